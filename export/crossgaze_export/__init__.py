@@ -1,0 +1,1 @@
+"""Checkpoint readers, graph builders and the bundle format. Internal."""

@@ -1,0 +1,1 @@
+"""PyTorch architectures and training. Internal; importing this package loads no torch."""
