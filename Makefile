@@ -1,0 +1,58 @@
+# Each target sets up what it needs. Only Python 3.11 or later has to be there.
+PYTHON ?= python3
+# Flags for the command that a target runs: make serve ARGS="--port 9000"
+ARGS ?=
+# An optional dependency group to serve with: make serve EXTRA=cuda
+EXTRA ?=
+
+# Two environments, so that the one that serves never holds torch.
+SERVE_VENV := .venv
+DEV_VENV := .venv-dev
+
+.PHONY: help serve test bench check-image
+
+help:
+	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
+	@echo "make test         run the linters, the type checker and the tests (ARGS= goes to pytest)"
+	@echo "make bench        measure speed beside CTranslate2"
+	@echo "make check-image  build the CPU image and translate through it"
+
+serve: $(SERVE_VENV)/installed$(if $(EXTRA),-$(EXTRA))
+	$(SERVE_VENV)/bin/crossgaze serve $(ARGS)
+
+test: $(DEV_VENV)/installed-dev
+	$(DEV_VENV)/bin/ruff check .
+	$(DEV_VENV)/bin/ruff format --check .
+	$(DEV_VENV)/bin/mypy
+	$(DEV_VENV)/bin/lint-imports
+	$(DEV_VENV)/bin/pytest $(ARGS)
+
+bench: $(DEV_VENV)/installed-bench
+	$(DEV_VENV)/bin/python -m benchmarks.speed $(ARGS)
+
+check-image:
+	deploy/check-image.sh $(ARGS)
+
+# The stamp files below are written last, so an interrupted set-up is done again.
+$(SERVE_VENV)/created $(DEV_VENV)/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "Crossgaze needs Python 3.11 or later, but '$(PYTHON)' is" \
+			"$$($(PYTHON) -V >/dev/null 2>&1 && $(PYTHON) -V 2>&1 || echo missing)." \
+			"Name another: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip, venv' 2>/dev/null || { \
+		echo "'$(PYTHON)' cannot create virtual environments." \
+			"On Debian and Ubuntu, install the python3-venv package." >&2; exit 1; }
+	$(PYTHON) -m venv $(@D)
+	@touch $@
+
+$(SERVE_VENV)/installed: pyproject.toml $(SERVE_VENV)/created
+	$(@D)/bin/python -m pip install --editable .
+	@touch $@
+
+$(SERVE_VENV)/installed-%: pyproject.toml $(SERVE_VENV)/created
+	$(@D)/bin/python -m pip install --editable '.[$*]'
+	@touch $@
+
+$(DEV_VENV)/installed-%: pyproject.toml $(DEV_VENV)/created
+	$(@D)/bin/python -m pip install --editable '.[$*]'
+	@touch $@
