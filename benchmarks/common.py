@@ -1,0 +1,73 @@
+"""What the benchmarks share: the task, its data files and facts about the machine."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from sacrebleu import BLEU
+
+MODEL = "google-t5/t5-small"
+SOURCE, TARGET = "en", "de"
+TASK_PREFIX = "translate English to German: "
+BEAM_SIZE = 4
+
+Item = TypeVar("Item")
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        text = path.read_text(encoding="utf-8")
+    except (OSError, UnicodeDecodeError) as error:
+        raise SystemExit(f"cannot read {path}: {error}") from error
+    # Not splitlines(), which also breaks at U+2028 and would put two files out of step.
+    return text.removesuffix("\n").split("\n")
+
+
+def read_pairs(source: Path, reference: Path) -> list[tuple[str, str]]:
+    sources, references = read_lines(source), read_lines(reference)
+    if len(sources) != len(references):
+        raise SystemExit(f"{source} has {len(sources)} lines but {reference} has {len(references)}")
+    return list(zip(sources, references, strict=True))
+
+
+def evenly_spaced(items: Sequence[Item], count: int) -> list[Item]:
+    if not 0 < count <= len(items):
+        raise SystemExit(f"cannot sample {count} lines out of {len(items)}")
+    return [items[index * len(items) // count] for index in range(count)]
+
+
+def bleu(translations: Sequence[str], references: Sequence[str]) -> tuple[float, str]:
+    """sacreBLEU's default score, and its signature."""
+    metric = BLEU()
+    return metric.corpus_score(translations, [references]).score, str(metric.get_signature())
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def core_count() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def cpu_name() -> str:
+    return _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()
+
+
+def peak_memory(pid: int) -> str:
+    """The most resident memory that a running process has held."""
+    # Not ru_maxrss, which a child inherits from its parent.
+    kibibytes = _proc_field(f"{pid}/status", "VmHWM")
+    return f"{int(kibibytes.split()[0]) * 1024 / 1e6:.0f} MB" if kibibytes else "unknown"
+
+
+def _proc_field(file: str, field: str) -> str | None:
+    path = Path("/proc", file)
+    found = re.search(rf"^{field}\s*:\s*(.+)$", path.read_text(), re.M) if path.exists() else None
+    return found[1] if found else None
