@@ -23,7 +23,6 @@ class Setting:
     inter_threads: int
     intra_threads: int
     max_batch_size: int = 0  # 0: a call's sentences are one batch
-    packed_mkl: bool = False  # force Intel MKL with packed weights, whatever the CPU's maker
 
 
 @dataclass(frozen=True)
@@ -79,8 +78,6 @@ def _convert(folder: Path) -> None:
 
 @cache
 def _load(folder: Path, setting: Setting) -> tuple[Any, Any]:
-    if setting.packed_mkl:
-        os.environ.update(CT2_USE_MKL="1", CT2_USE_EXPERIMENTAL_PACKED_GEMM="1")
     # Its converters import these if they can, which would be counted as its memory.
     sys.modules.update(torch=None, transformers=None)  # type: ignore[call-overload]
     import ctranslate2

@@ -31,6 +31,7 @@ class Workload:
         return [sample[at : at + self.per_call] for at in range(0, len(sample), self.per_call)]
 
 
+# The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
 WORKLOADS = {
     "batch": Workload(
         sentences=128,
@@ -38,18 +39,12 @@ WORKLOADS = {
         peer_settings=(
             *(Setting(CORES, 1, size) for size in (16, 8, 32)),
             Setting(1, CORES, 32),
-            Setting(CORES, 1, 16, packed_mkl=True),
         ),
     ),
     "single": Workload(
         sentences=32,
         per_call=1,
-        peer_settings=(
-            Setting(1, 1),
-            Setting(1, CORES),
-            Setting(1, 1, packed_mkl=True),
-            Setting(1, CORES, packed_mkl=True),
-        ),
+        peer_settings=(Setting(1, CORES), Setting(1, 1)),
     ),
 }
 
@@ -103,7 +98,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--input", type=Path, required=True, help="English, a sentence a line")
     parser.add_argument("--reference", type=Path, required=True, help="its German translation")
     parser.add_argument("--only", choices=WORKLOADS, action="append", help="run this workload")
-    parser.add_argument("--rounds", type=int, default=5, help="turns for each side (default 5)")
+    parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default 3)")
     parser.add_argument(
         "--tune", action="store_true", help="first sweep CTranslate2's settings and take the best"
     )
