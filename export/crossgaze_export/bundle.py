@@ -1,0 +1,148 @@
+"""Bundle folders: validated when opened, and either whole or absent when written."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from crossgaze_export.manifest import FORMAT_VERSION, FileStamp, Manifest
+from crossgaze_models.errors import ModelError
+
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.bin"
+GRAPHS = ("encode", "step", "score", "move")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: Manifest
+
+    def graph(self, name: str) -> Path:
+        return self.folder / f"{name}.onnx"
+
+
+def is_bundle(folder: Path) -> bool:
+    """True for a damaged bundle too, so that it is reported as one."""
+    return any((folder / name).is_file() for name in (MANIFEST, WEIGHTS, "step.onnx"))
+
+
+def stamp(path: Path) -> FileStamp:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return FileStamp(size=path.stat().st_size, sha256=digest)
+
+
+def open_bundle(folder: Path) -> Bundle:
+    manifest = _read_manifest(folder)
+    problems = [*_file_problems(folder, manifest), *_head_problems(manifest)]
+    if problems:
+        raise _damaged(folder, "; ".join(problems))
+    return Bundle(folder, manifest)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+@contextmanager
+def locked(destination: Path) -> Iterator[None]:
+    """Keep other processes from writing the same bundle."""
+    try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(destination.with_name(f".{destination.name}.lock")):
+            yield
+    except OSError as error:
+        raise ModelError(f"cannot write the bundle {destination}: {error}") from error
+
+
+@contextmanager
+def staged(destination: Path) -> Iterator[Path]:
+    """Yield a hidden folder that becomes `destination` on success. Call it under `locked`."""
+    if destination.exists() and not _replaceable(destination):
+        raise ModelError(f"{destination} holds something other than a bundle: name a new folder")
+    partial = destination.with_name(f".{destination.name}.partial")
+    replaced = destination.with_name(f".{destination.name}.replaced")
+    for leftover in (partial, replaced):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir()
+    try:
+        yield partial
+        for path in partial.iterdir():
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        if destination.exists():
+            destination.rename(replaced)
+        partial.rename(destination)
+    finally:
+        for leftover in (partial, replaced):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _replaceable(folder: Path) -> bool:
+    """Whether the folder is empty or holds a bundle's own files alone."""
+    if not folder.is_dir():
+        return False
+    own = {MANIFEST, WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
+    present = {path.name for path in folder.iterdir()}
+    try:
+        own |= set(_read_manifest(folder).files)
+    except ModelError:
+        return not present
+    return present <= own
+
+
+def _damaged(folder: Path, cause: str) -> ModelError:
+    return ModelError(f"the bundle {folder} is damaged ({cause}): delete it and export it again")
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = json.loads((folder / MANIFEST).read_bytes())
+    except OSError as error:
+        raise _damaged(folder, f"{MANIFEST}: {error.strerror}") from error
+    except ValueError as error:
+        raise _damaged(folder, f"{MANIFEST} is not JSON") from error
+    version = fields.get("format_version") if isinstance(fields, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise _damaged(folder, f"{MANIFEST} has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise ModelError(
+            f"the bundle {folder} has format version {version}, newer than version "
+            f"{FORMAT_VERSION} that this Crossgaze reads: upgrade Crossgaze"
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise _damaged(folder, f"{MANIFEST}: {'; '.join(causes)}") from error
+
+
+def _file_problems(folder: Path, manifest: Manifest) -> Iterator[str]:
+    needed = {WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
+    for vocabulary in (manifest.model.source_vocabulary, manifest.model.target_vocabulary):
+        needed |= {vocabulary.tokenizer, vocabulary.ids or vocabulary.tokenizer}
+    for name in sorted(needed | set(manifest.files)):
+        if name not in manifest.files or Path(name).name != name:
+            yield f"{name} is not listed as a file of the bundle"
+            continue
+        try:
+            if stamp(folder / name) != manifest.files[name]:
+                yield f"{name} does not match its checksum"
+        except FileNotFoundError:
+            yield f"{name} is missing"
+        except OSError as error:
+            yield f"{name}: {error.strerror}"
+
+
+def _head_problems(manifest: Manifest) -> Iterator[str]:
+    for head in manifest.alignment_heads:
+        if head.layer >= manifest.dimensions.layers or head.head >= manifest.dimensions.heads:
+            yield f"the model has no head {head.head} in layer {head.layer}"

@@ -1,0 +1,1 @@
+"""ONNX graphs, built operator by operator from the weights."""

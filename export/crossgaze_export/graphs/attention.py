@@ -1,0 +1,90 @@
+"""Multi-head attention over rows, for whole sequences and for one decoding step."""
+
+from typing import Protocol
+
+import numpy as np
+
+from crossgaze_export.graphs.builder import Builder, Value
+from crossgaze_export.graphs.contract import Step
+
+
+def attend(
+    g: Builder, queries: Value, keys: Value, values: Value, bias: Value
+) -> tuple[Value, Value]:
+    """[B, H, Q, d] against [B, H, N, d] gives contexts [B, H, Q, d] and weights [B, H, Q, N]."""
+    weights = g.Softmax(g.Add(g.FusedMatMul(queries, keys, transB=1), bias), axis=3)
+    return g.MatMul(weights, values), weights
+
+
+class Layout(Protocol):
+    """How the rows that products work on map to the [B, H, Q, d] that attention works on."""
+
+    def queries(self, rows: Value) -> Value:
+        """[rows, H × d] to [B, H, Q, d]."""
+
+    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
+        """[rows, 3 × H × d] to the queries, and all keys and values that they may see."""
+
+    def merge(self, contexts: Value) -> Value:
+        """[B, H, Q, d] to [rows, H × d]."""
+
+
+class Sequences:
+    """A row for every position of a padded batch."""
+
+    def __init__(self, g: Builder, ids: Value, heads: int, head_width: int) -> None:
+        self._g, self._ids, self._heads, self._head_width = g, ids, heads, head_width
+
+    def queries(self, rows: Value) -> Value:
+        return self.split(rows, 1)[0]
+
+    def split(self, rows: Value, parts: int) -> list[Value]:
+        """[rows, parts × H × d] to one [B, H, Q, d] a part."""
+        g = self._g
+        shape = g.shape(g.Shape(self._ids), parts * self._heads, self._head_width)
+        heads = g.Transpose(g.Reshape(rows, shape), perm=[0, 2, 1, 3])
+        if parts == 1:
+            return [heads]
+        return list(g.multiple("Split", parts, heads, axis=1, num_outputs=parts))
+
+    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
+        return self.split(rows, 3)
+
+    def merge(self, contexts: Value) -> Value:
+        rows = self._g.Transpose(contexts, perm=[0, 2, 1, 3])
+        return self._g.Reshape(rows, [-1, self._heads * self._head_width])
+
+
+class Beams:
+    """A row for every live hypothesis. A sentence's hypotheses lie on the query axis."""
+
+    def __init__(self, g: Builder, step: Step, heads: int, head_width: int) -> None:
+        self._g, self._step, self._heads, self._head_width = g, step, heads, head_width
+        self._head_numbers = np.arange(heads, dtype=np.int64)
+        beam = g.size(step.grid, 1)
+        lane_start = g.Mul(g.Mul(step.rows("lanes"), beam), heads - 1)
+        first_head = g.Unsqueeze(g.Add(step.rows("cells"), lane_start), [1])
+        self._merge_index = g.Add(first_head, g.Mul(self._head_numbers, beam))  # [R, H]
+        self._query_index: dict[int, Value] = {}
+
+    def queries(self, rows: Value) -> Value:
+        return self._queries(rows, 1)
+
+    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
+        g = self._g
+        parts = g.Reshape(rows, [-1, 3, self._heads, self._head_width])
+        keys = self._step.write(f"self_keys.{layer}", g.Gather(parts, 1, axis=1))
+        values = self._step.write(f"self_values.{layer}", g.Gather(parts, 2, axis=1))
+        return [self._queries(rows, 3), keys, values]
+
+    def merge(self, contexts: Value) -> Value:
+        g = self._g
+        rows = g.Gather(g.Reshape(contexts, [-1, self._head_width]), self._merge_index)
+        return g.Reshape(rows, [0, -1])
+
+    def _queries(self, rows: Value, parts: int) -> Value:
+        g = self._g
+        if parts not in self._query_index:
+            row_start = g.Mul(g.Unsqueeze(self._step.grid, [1]), parts * self._heads)
+            self._query_index[parts] = g.Add(row_start, self._head_numbers[:, None])  # [B, H, K]
+        return g.Gather(g.Reshape(rows, [-1, self._head_width]), self._query_index[parts])

@@ -1,0 +1,172 @@
+"""A small vocabulary for writing ONNX graphs, over one weight file that they share."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, BinaryIO, TypeVar, cast
+
+import numpy as np
+import onnx_ir as ir
+from numpy.typing import DTypeLike, NDArray
+
+from crossgaze_export.bundle import WEIGHTS
+from crossgaze_export.manifest import Precision
+
+OPSET = 21
+RUNTIME_DOMAIN = "com.microsoft"
+_RUNTIME_OPERATORS = {"FusedMatMul", "MatMulIntegerToFloat"}
+_INLINE_BYTES = 1024
+_ALIGNMENT = 4096
+
+Value = ir.Value
+Operand = Value | NDArray[Any] | int | Sequence[int] | None
+T = TypeVar("T")
+
+
+class WeightFile:
+    """Stores each distinct array once, however many graphs use it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._offsets: dict[bytes, int] = {}
+        self._derived: dict[Hashable, Any] = {}
+
+    def derive(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Compute a converted form of some weights once for all graphs."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return cast(T, self._derived[key])
+
+    def store(self, array: NDArray[Any], name: str) -> ir.ExternalTensor:
+        content = np.ascontiguousarray(array).data
+        digest = hashlib.sha256(content).digest()
+        if digest not in self._offsets:
+            self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+            self._offsets[digest] = self._file.tell()
+            self._file.write(content)
+        return ir.ExternalTensor(
+            WEIGHTS,
+            self._offsets[digest],
+            array.nbytes,
+            _onnx_type(array.dtype),
+            shape=ir.Shape(array.shape),
+            name=name,
+        )
+
+
+class Builder:
+    """`g.Add(a, b)` appends an operator. Arrays and integers among the inputs become constants."""
+
+    def __init__(self, name: str, weights: WeightFile, precision: Precision) -> None:
+        self.weights = weights
+        self.precision = precision
+        self.float = np.dtype(np.float16 if precision == "float16" else np.float32)
+        self._root = self._graph = ir.Graph(
+            [], [], nodes=[], opset_imports={"": OPSET, RUNTIME_DOMAIN: 1}, name=name
+        )
+        self._numbers = itertools.count()
+        self._constants: dict[Hashable, Value] = {}
+        self._inputs: dict[str, Value] = {}
+
+    def __getattr__(self, operator: str) -> Callable[..., Value]:
+        if not operator[0].isupper():
+            raise AttributeError(operator)
+        return partial(self._single, operator)
+
+    def _single(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
+        return self.multiple(operator, 1, *inputs, **attributes)[0]
+
+    def multiple(
+        self, operator: str, outputs: int, *inputs: Operand, **attributes: Any
+    ) -> Sequence[Value]:
+        """Append an operator that has several outputs."""
+        name = f"{operator}_{next(self._numbers)}"
+        node = ir.node(
+            operator,
+            [self._operand(each) for each in inputs],
+            attributes,
+            domain=RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else "",
+            num_outputs=outputs,
+            name=name,
+        )
+        for index, output in enumerate(node.outputs):
+            output.name = f"{name}.{index}"
+        self._graph.append(node)
+        return node.outputs
+
+    def input(self, name: str, dtype: DTypeLike, *shape: str | int) -> Value:
+        """Declare an input on first use, so that a graph asks only for what it reads."""
+        if name not in self._inputs:
+            self._inputs[name] = _typed(Value(name=name), dtype, shape)
+            self._root.inputs.append(self._inputs[name])
+        return self._inputs[name]
+
+    def output(self, name: str, value: Value, dtype: DTypeLike, *shape: str | int | None) -> None:
+        if value.is_graph_output() or value.producer() is None:
+            value = self.Identity(value)
+        value.name = name
+        self._graph.outputs.append(_typed(value, dtype, shape))
+
+    def constant(self, array: NDArray[Any]) -> Value:
+        name = f"constant_{next(self._numbers)}"
+        tensor: ir.TensorProtocol
+        key: Hashable
+        if array.nbytes <= _INLINE_BYTES:
+            tensor = ir.tensor(array.copy(), name=name)
+            key = (array.dtype, array.shape, array.tobytes())
+        else:
+            tensor = stored = self.weights.store(array, name)
+            key = (array.dtype, array.shape, stored.offset)
+        if key not in self._constants:
+            value = Value(name=name, const_value=tensor)
+            self._constants[key] = _typed(value, array.dtype, array.shape)
+            self._root.register_initializer(value)
+        return self._constants[key]
+
+    def floats(self, values: Any) -> Value:
+        """A constant of the type that the graph computes in."""
+        return self.constant(np.asarray(values, self.float))
+
+    def cast(self, value: Value, dtype: DTypeLike) -> Value:
+        return self.Cast(value, to=int(_onnx_type(dtype)))
+
+    def widen(self, value: Value) -> Value:
+        """From the computing type to float32."""
+        return value if self.float == np.float32 else self.cast(value, np.float32)
+
+    def narrow(self, value: Value) -> Value:
+        """From float32 to the computing type."""
+        return value if self.float == np.float32 else self.cast(value, self.float)
+
+    def size(self, value: Value, axis: int) -> Value:
+        """The length of one axis, as a vector of one element."""
+        return self.Shape(value, start=axis, end=axis + 1)
+
+    def shape(self, *sizes: Value | int) -> Value:
+        return self.Concat(*([each] if isinstance(each, int) else each for each in sizes), axis=0)
+
+    def indices(self, value: Value, axis: int) -> Value:
+        """0, 1, ... along one axis of `value`."""
+        return self.Range(0, self.Squeeze(self.size(value, axis)), 1)
+
+    def serialize(self) -> bytes:
+        model = ir.Model(self._root, ir_version=10, producer_name="crossgaze")
+        return cast(bytes, ir.to_proto(model).SerializeToString())
+
+    def _operand(self, operand: Operand) -> Value | None:
+        if operand is None or isinstance(operand, Value):
+            return operand
+        if isinstance(operand, np.ndarray):
+            return self.constant(operand)
+        return self.constant(np.array(operand, np.int64))
+
+
+def _onnx_type(dtype: DTypeLike) -> ir.DataType:
+    return ir.DataType.from_numpy(np.dtype(dtype))
+
+
+def _typed(value: Value, dtype: DTypeLike, shape: Sequence[str | int | None]) -> Value:
+    value.type = ir.TensorType(_onnx_type(dtype))
+    value.shape = ir.Shape(shape)
+    return value

@@ -1,0 +1,64 @@
+"""One description of an encoder-decoder Transformer that T5, Marian and our own all fit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from crossgaze_export.graphs.layers import Floats, Linear, Norm
+
+Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]
+
+
+@dataclass(frozen=True)
+class SelfAttention:
+    norm: Norm
+    query_key_value: Linear  # any scaling of the scores is already in the query
+    output: Linear
+
+
+@dataclass(frozen=True)
+class CrossAttention:
+    norm: Norm
+    query: Linear
+    key_value: Linear
+    output: Linear
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    norm: Norm
+    up: Linear
+    down: Linear
+    activation: Activation
+    gated: bool = False  # `up` gives the activation's input, then the factor that multiplies it
+    overflows_float16: bool = False
+
+
+@dataclass(frozen=True)
+class Layer:
+    self_attention: SelfAttention
+    cross_attention: CrossAttention | None
+    feed_forward: FeedForward
+
+
+@dataclass(frozen=True)
+class Stack:
+    embedding: Floats  # [V, width], already scaled
+    layers: list[Layer]
+    heads: int
+    positions: Floats | None = None  # [max length, width]
+    # [2 × reach + 1, H], by key position minus query position, from -reach to reach
+    relative_bias: Floats | None = None
+    final_norm: Norm | None = None
+
+    @property
+    def head_width(self) -> int:
+        return int(self.layers[0].self_attention.output.weight.shape[1]) // self.heads
+
+
+def sinusoids(length: int, width: int) -> Floats:
+    """[length, width]: all the sines, then all the cosines."""
+    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, width, 2) / width)
+    table = np.concatenate([np.sin(angles), np.cos(angles[:, : width // 2])], axis=1)
+    return table.astype(np.float32)

@@ -1,0 +1,35 @@
+"""Choose the reader for a checkpoint folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, read_json
+from crossgaze_export.readers.marian import read_marian
+from crossgaze_export.readers.t5 import read_t5
+from crossgaze_models.errors import ModelError
+
+_READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Checkpoint]] = {
+    "t5": read_t5,
+    "marian": read_marian,
+}
+
+
+def check_architecture(config: dict[str, Any], name: str) -> None:
+    if not isinstance(family := config.get("model_type"), str) or family not in _READERS:
+        raise ModelError(
+            f"{name} has the unsupported architecture {family!r}; supported: {', '.join(_READERS)}"
+        )
+
+
+def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Checkpoint:
+    """`pairs`, if any, replace the language pairs that the checkpoint declares."""
+    config = read_json(folder / "config.json")
+    check_architecture(config, name)
+    try:
+        return _READERS[config["model_type"]](folder, config, name, pairs)
+    except KeyError as error:
+        raise ModelError(f"config.json of {name} lacks the setting {error}") from error
+    except (TypeError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise ModelError(f"config.json of {name} does not fit its weights: {cause}") from error

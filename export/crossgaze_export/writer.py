@@ -1,0 +1,40 @@
+"""Write a checkpoint as a bundle."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import onnx
+
+from crossgaze_export.bundle import WEIGHTS, Bundle, stamp, write_manifest
+from crossgaze_export.graphs.builder import Builder, WeightFile
+from crossgaze_export.graphs.contract import BUILDERS
+from crossgaze_export.manifest import Manifest, Precision
+from crossgaze_export.readers.checkpoint import Checkpoint
+
+
+def write_bundle(
+    checkpoint: Checkpoint,
+    folder: Path,
+    precision: Precision,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Bundle:
+    """Fill an empty folder; `progress` hears the share of the work that is done."""
+    for name, content in checkpoint.files.items():
+        (folder / name).write_bytes(content)
+    with (folder / WEIGHTS).open("wb") as file:
+        weights = WeightFile(file)
+        for done, (name, build) in enumerate(BUILDERS.items(), start=1):
+            graph = Builder(name, weights, precision)
+            build(graph, checkpoint.network)
+            (folder / f"{name}.onnx").write_bytes(graph.serialize())
+            progress(done / len(BUILDERS))
+    for name in BUILDERS:
+        onnx.checker.check_model(folder / f"{name}.onnx")
+    manifest = Manifest(
+        precision=precision,
+        model=checkpoint.card,
+        dimensions=checkpoint.network.dimensions,
+        files={path.name: stamp(path) for path in sorted(folder.iterdir())},
+    )
+    write_manifest(folder, manifest)
+    return Bundle(folder, manifest)

@@ -1,0 +1,3 @@
+from crossgaze.cli import main
+
+main()

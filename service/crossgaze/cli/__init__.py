@@ -1,0 +1,27 @@
+"""The `crossgaze` command. Results go to standard output, all else to standard error."""
+
+import logging
+import sys
+
+import typer
+
+from crossgaze.cli import evaluate, export, models, serve, translate
+from crossgaze.errors import CrossgazeError
+
+app = typer.Typer(
+    help="A translation service that shows its work.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, translate.translate, export.export, evaluate.evaluate, models.models):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("crossgaze").setLevel(logging.INFO)
+    try:
+        app(prog_name="crossgaze")
+    except CrossgazeError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,67 @@
+"""crossgaze evaluate"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from crossgaze.cli import shared
+from crossgaze.cli.output import write_output
+from crossgaze.errors import CrossgazeError
+from crossgaze.progress import progress_bar
+from crossgaze.translator import Translator
+from crossgaze_models.textfile import read_parallel
+
+_LINES_AT_A_TIME = 512
+
+
+def evaluate(
+    target: shared.Target,
+    input_file: Annotated[Path, Option("--input", help="Source text, one segment a line.")],
+    reference: Annotated[Path, Option(help="Its reference translation, line by line.")],
+    source: shared.Source = "auto",
+    output: Annotated[Path | None, Option(help="Keep the translations in this file.")] = None,
+    raw: shared.Raw = False,
+    beam_size: shared.BeamSize = None,
+    tokenize: Annotated[
+        Literal["13a", "intl", "zh", "char", "none"] | None,
+        Option(help="BLEU's tokeniser. Default: zh for Chinese, char for Japanese, else 13a."),
+    ] = None,
+    lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
+    model: shared.Models = None,
+    model_dir: shared.ModelDir = None,
+    offline: shared.Offline = False,
+    device: shared.Device = "auto",
+    precision: shared.Precision = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Translate a test set, and print sacreBLEU's BLEU and chrF with their signatures."""
+    from sacrebleu import BLEU, CHRF
+
+    pairs = read_parallel(input_file, reference)
+    if not pairs:
+        raise CrossgazeError(f"{input_file} is empty")
+    names = shared.named_models(model, model_dir)
+    translations: list[str] = []
+    with (
+        Translator(
+            *names, device=device, precision=precision, threads=threads, offline=offline
+        ) as translator,
+        progress_bar("Translating") as report,
+    ):
+        for start in range(0, len(pairs), _LINES_AT_A_TIME):
+            lines = [line for line, _ in pairs[start : start + _LINES_AT_A_TIME]]
+            results = translator.translate(
+                lines, target=target, source=source, raw=raw, beam_size=beam_size
+            )
+            translations += [result.text for result in results]
+            report(len(translations) / len(pairs))
+    if output:
+        write_output("".join(f"{line}\n" for line in translations).encode(), output)
+    usual = {"zh": "zh", "ja": "char"}.get(results[0].target.partition("-")[0], "13a")
+    for metric in (
+        BLEU(tokenize=tokenize or usual, lowercase=lowercase),
+        CHRF(lowercase=lowercase),
+    ):
+        score = metric.corpus_score(translations, [[line for _, line in pairs]])
+        print(score.format(signature=str(metric.get_signature())))

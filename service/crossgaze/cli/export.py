@@ -1,0 +1,32 @@
+"""crossgaze export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crossgaze import prepare
+from crossgaze.cli import shared
+from crossgaze.engine.device import choose_device
+from crossgaze.sources import resolve
+from crossgaze_export.languages import parse_pair
+
+
+def export(
+    model: Annotated[str, Argument(help="A hub name, a checkpoint folder or a bundled model.")],
+    output: Annotated[Path, Option(help="The bundle folder to write.")],
+    precision: shared.Precision = "auto",
+    pairs: Annotated[
+        str | None, Option(help="Language pairs, as in en-de,en-fr. Default: the model's own.")
+    ] = None,
+    offline: shared.Offline = False,
+) -> None:
+    """Turn a checkpoint into a bundle: ONNX graphs, tokenizer and manifest."""
+    bundle = prepare.export(
+        resolve(model),
+        output,
+        choose_device("auto").best_precision if precision == "auto" else precision,
+        list(dict.fromkeys(map(parse_pair, pairs.split(",")))) if pairs else [],
+        offline=offline,
+    )
+    print(bundle.folder)

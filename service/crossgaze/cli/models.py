@@ -1,0 +1,33 @@
+"""crossgaze models"""
+
+from typing import Annotated
+
+from typer import Option
+
+from crossgaze.api.encoding import to_json
+from crossgaze.cli import shared
+from crossgaze.cli.output import write_output
+from crossgaze.translator import Translator
+
+
+def models(
+    model: shared.Models = None,
+    model_dir: shared.ModelDir = None,
+    offline: shared.Offline = False,
+    device: shared.Device = "auto",
+    precision: shared.Precision = "auto",
+    as_json: Annotated[bool, Option("--json", help="Print what /v1/models gives.")] = False,
+) -> None:
+    """List the models that `serve` would load with the same flags."""
+    names = shared.named_models(model, model_dir)
+    with Translator(*names, device=device, precision=precision, offline=offline) as translator:
+        loaded = translator.models
+    if as_json:
+        write_output(to_json({"models": loaded}) + b"\n", None)
+        return
+    width = max(len(each.name) for each in loaded)
+    for each in loaded:
+        pairs = " ".join(f"{source}-{target}" for source, target in each.pairs)
+        print(
+            f"{each.name:{width}}  {each.architecture:11}  {each.device}  {each.precision}  {pairs}"
+        )

@@ -1,0 +1,44 @@
+"""Flags and steps that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crossgaze.engine.device import DeviceChoice
+from crossgaze.sources import ModelName, bundles_in
+from crossgaze.translator import PrecisionChoice
+
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        envvar="CROSSGAZE_MODEL",
+        metavar="MODEL",
+        help="A hub name, a checkpoint or bundle folder, or a bundled model. Repeatable.",
+    ),
+]
+ModelDir = Annotated[
+    Path | None, Option(envvar="CROSSGAZE_MODEL_DIR", help="Use every bundle in this folder.")
+]
+Offline = Annotated[
+    bool, Option("--offline", envvar="CROSSGAZE_OFFLINE", help="Never download a model.")
+]
+Device = Annotated[
+    DeviceChoice, Option(envvar="CROSSGAZE_DEVICE", help="auto takes CUDA where it works.")
+]
+Precision = Annotated[
+    PrecisionChoice,
+    Option(envvar="CROSSGAZE_PRECISION", help="auto is float16 on CUDA and int8 on the CPU."),
+]
+Threads = Annotated[
+    int | None, Option(envvar="CROSSGAZE_THREADS", min=1, help="Default: the usable cores.")
+]
+Target = Annotated[str, Option("--to", metavar="LANGUAGE", help="The target language.")]
+Source = Annotated[str, Option("--from", metavar="LANGUAGE", help="The source language.")]
+BeamSize = Annotated[int | None, Option(help="1 is greedy. Default: the model's, or 4.")]
+Raw = Annotated[bool, Option("--raw", help="Give the model the text untouched.")]
+
+
+def named_models(models: list[str] | None, model_dir: Path | None) -> list[ModelName]:
+    return [*(models or []), *(bundles_in(model_dir) if model_dir else [])]

@@ -1,0 +1,54 @@
+"""What a task forbids or forces, applied to one sentence's candidates at each step."""
+
+import numpy as np
+
+from crossgaze.engine.model import Floats, Ints
+from crossgaze.engine.tasks import SearchTask
+
+
+class Constraints:
+    def __init__(self, task: SearchTask) -> None:
+        self._task = task
+        self._histories: list[tuple[int, ...]] = [()]  # the tokens of each live hypothesis
+        self._banned: list[list[int]] = [[]]
+
+    @staticmethod
+    def needed_by(task: SearchTask) -> bool:
+        return bool(task.prefix or task.no_repeat_ngram)
+
+    @property
+    def spare_candidates(self) -> int:
+        """How many of a hypothesis' best tokens may turn out to be banned."""
+        return max(map(len, self._banned))
+
+    def wanted(self) -> list[list[int]]:
+        """For each hypothesis, tokens to score even if they are not among its best."""
+        return [self._forced(history) for history in self._histories]
+
+    def rank(self, ids: Ints, totals: Floats) -> Floats:
+        """What candidates [hypotheses, columns] are chosen by: -inf rules one out."""
+        keys = totals.copy()
+        for beam, history in enumerate(self._histories):
+            if forced := self._forced(history):
+                keys[beam, ids[beam] != forced[0]] = -np.inf
+            elif self._banned[beam]:
+                keys[beam, np.isin(ids[beam], self._banned[beam])] = -np.inf
+        return keys
+
+    def advance(self, parents: list[int], tokens: list[int]) -> None:
+        self._histories = [
+            (*self._histories[parent], token) for parent, token in zip(parents, tokens, strict=True)
+        ]
+        self._banned = [self._repeating(history) for history in self._histories]
+
+    def _forced(self, history: tuple[int, ...]) -> list[int]:
+        return self._task.prefix[len(history) : len(history) + 1]
+
+    def _repeating(self, history: tuple[int, ...]) -> list[int]:
+        """The tokens that would complete an n-gram for the second time."""
+        size = self._task.no_repeat_ngram
+        if not 0 < size <= len(history):
+            return []
+        tail = history[len(history) - size + 1 :]
+        ends = range(size - 1, len(history))
+        return list({history[end] for end in ends if history[end - size + 1 : end] == tail})

@@ -1,0 +1,93 @@
+"""Choose between CUDA and the CPU, and open ONNX Runtime sessions there."""
+
+import ctypes
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnxruntime as ort
+
+from crossgaze.errors import DeviceError, InvalidRequestError
+from crossgaze_export.manifest import Precision
+
+DeviceChoice = Literal["auto", "cpu", "cuda"]
+
+_CUDA = "CUDAExecutionProvider"
+
+
+@dataclass(frozen=True)
+class Device:
+    name: Literal["cpu", "cuda"]
+    reason: str
+
+    @property
+    def best_precision(self) -> Precision:
+        return "float16" if self.name == "cuda" else "int8"
+
+
+def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> Device:
+    """`precision` is that of the graphs to run, where it is already fixed."""
+    if choice == "cpu":
+        return Device("cpu", "the CPU was asked for")
+    if choice not in ("auto", "cuda"):
+        raise InvalidRequestError(f"device must be auto, cpu or cuda, not {choice!r}")
+    obstacle = cuda_obstacle()
+    if obstacle is None and precision == "int8":
+        obstacle = "int8 graphs have no CUDA kernels; use float16"
+    if obstacle is None:
+        return Device("cuda", "CUDA works" if choice == "auto" else "CUDA was asked for")
+    if choice == "cuda":
+        raise DeviceError(f"cannot use CUDA: {obstacle}")
+    return Device("cpu", f"CUDA is not usable: {obstacle}")
+
+
+def open_session(graph: Path | bytes, device: str) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    # The scheduler runs a worker per core; a pool per session would multiply with the models.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # Shapes change at every step, so planned patterns would only pile up.
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    cuda = (_CUDA, {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"})
+    providers: list[Any] = [cuda] if device == "cuda" else []
+    session = ort.InferenceSession(
+        graph, options, providers=[*providers, "CPUExecutionProvider"], enable_fallback=0
+    )
+    # With a library missing, ONNX Runtime only logs and goes on with the CPU.
+    if device == "cuda" and session.get_providers()[0] != _CUDA:
+        raise DeviceError(
+            "ONNX Runtime could not load the CUDA libraries; it needs driver 580 or later "
+            "and this package's cuda extra"
+        )
+    return session
+
+
+@cache
+def cuda_obstacle() -> str | None:
+    """Why CUDA cannot be used, or None once a small graph has run on it."""
+    if _CUDA not in ort.get_available_providers():
+        return "this build of ONNX Runtime has no CUDA provider"
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return "no NVIDIA driver was found"
+    if status := driver.cuInit(0):
+        return f"the NVIDIA driver found no usable GPU (CUDA error {status})"
+    try:
+        ort.preload_dlls()
+        open_session(_probe_graph(), "cuda").run(None, {"x": np.ones((4, 4), np.float16)})
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        return " ".join(str(error).split())
+    return None
+
+
+def _probe_graph() -> bytes:
+    """A product and a reduction, which need cuBLAS and cuDNN."""
+    from onnx.parser import parse_model
+
+    text = """<ir_version: 10, opset_import: ["" : 21]>
+        probe (float16[N, N] x) => (float16[1, 1] y) { p = MatMul(x, x)  y = ReduceMax(p) }"""
+    return bytes(parse_model(text).SerializeToString())

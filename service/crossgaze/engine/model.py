@@ -1,0 +1,77 @@
+"""A bundle, loaded on a device."""
+
+import threading
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from crossgaze.engine.device import Device, open_session
+from crossgaze.errors import CrossgazeError, ModelError
+from crossgaze_export.bundle import Bundle
+from crossgaze_export.manifest import Head
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+# The rows of `head_mixes`.
+UNSHIFTED, SHIFTED, LAST_LAYER = range(3)
+
+
+class Model:
+    def __init__(self, bundle: Bundle, device: Device) -> None:
+        self.bundle = bundle
+        self.device = device
+        self.card = bundle.manifest.model
+        self.dimensions = bundle.manifest.dimensions
+        self.has_attention = bool(self.dimensions.attention)
+        self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
+        self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
+        self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
+        self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
+        self._score: ort.InferenceSession | None = None
+        self._score_lock = threading.Lock()
+
+    @property
+    def score(self) -> ort.InferenceSession:
+        """Opened on first use, since it packs the weights a second time."""
+        with self._score_lock:
+            if self._score is None:
+                self._score = self._open("score")
+            return self._score
+
+    def mixes_for(self, heads: list[Head]) -> Floats:
+        """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""
+        layers, width = self.dimensions.layers, self.dimensions.heads
+        mixes = np.zeros((3, layers, width), np.float32)
+        if self.has_attention:
+            mixes[LAST_LAYER, -1] = 1 / width
+        for each in heads:
+            mixes[SHIFTED if each.shift else UNSHIFTED, each.layer, each.head] += 1 / len(heads)
+        if not heads:
+            mixes[UNSHIFTED] = mixes[LAST_LAYER]
+        return mixes.reshape(3, layers * width)
+
+    def _open(self, name: str) -> ort.InferenceSession:
+        try:
+            return open_session(self.bundle.graph(name), self.device.name)
+        except CrossgazeError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            cause = " ".join(str(error).split())
+            raise ModelError(f"cannot load {self.bundle.graph(name)}: {cause}") from error
+
+
+def aligned_attention(mixed: Floats) -> Floats:
+    """Head mixes by step [3, T, S] to one row per target token [T, S]."""
+    following = np.concatenate([mixed[SHIFTED, 1:], mixed[SHIFTED, -1:]])
+    return np.asarray(mixed[UNSHIFTED] + following)
+
+
+def padded(sequences: list[list[int]]) -> tuple[Ints, Ints]:
+    """Ids [B, longest] and lengths [B]."""
+    lengths = np.array([len(each) for each in sequences], np.int64)
+    ids = np.zeros((len(sequences), lengths.max()), np.int64)
+    for row, sequence in zip(ids, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return ids, lengths

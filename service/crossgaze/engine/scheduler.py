@@ -1,0 +1,216 @@
+"""Worker threads that step the batches which the policy chooses."""
+
+import itertools
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from crossgaze.engine.cancellation import current_cancellation
+from crossgaze.engine.model import Model
+from crossgaze.engine.policy import Policy, Queue, Request, Sentence, Turn
+from crossgaze.engine.scoring import Scoring
+from crossgaze.engine.search import Search
+from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
+from crossgaze.errors import CancelledError, InferenceError
+
+logger = logging.getLogger(__name__)
+
+# A request feeds the queue this many sentences at a time, and at most two such windows.
+_WINDOW = 256
+# Requests of up to this many sentences have batches of their own, with more of the time.
+_SHORT_REQUEST = 4
+_SHORT_WEIGHT = 3.0
+_OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
+
+
+class Budget(NamedTuple):
+    hypotheses: int
+    search_tokens: int
+    score_tokens: int
+
+
+_BUDGETS = {"cpu": Budget(64, 1024, 256), "cuda": Budget(1024, 16384, 4096)}
+
+
+class Batch(Protocol):
+    def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
+    def drop(self, ticket: Hashable) -> None: ...
+    def step(self) -> Mapping[Hashable, Any]: ...
+
+
+class _Kind(NamedTuple):
+    model: Model
+    beam_size: int | None  # None: scoring
+
+    def open(self) -> Batch:
+        return Search(self.model, self.beam_size) if self.beam_size else Scoring(self.model)
+
+
+@dataclass(eq=False)
+class _Call(Request):
+    tasks: dict[int, Any] = field(default_factory=dict)
+    results: dict[int, Any] = field(default_factory=dict)
+    error: Exception | None = None
+    changed: threading.Event = field(default_factory=threading.Event)
+
+
+class Scheduler:
+    def __init__(self, workers: int) -> None:
+        self._policy = Policy(workers)
+        self._lock = threading.Condition()
+        self._calls: dict[Request, _Call] = {}
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._work, args=(each,), name=f"crossgaze-{each}", daemon=True)
+            for each in range(workers)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return all(thread.is_alive() for thread in self._threads)
+
+    def search(
+        self, model: Model, beam_size: int, tasks: Iterable[SearchTask]
+    ) -> Generator[list[Hypothesis], None, None]:
+        """Results in the order of `tasks`, which is read lazily. Closing it drops the rest."""
+        budget = _BUDGETS[model.device.name]
+        sentences = max(1, budget.hypotheses // max(beam_size, 2))
+        return self._run(_Kind(model, beam_size), sentences, budget.search_tokens, tasks)
+
+    def score(self, model: Model, tasks: Iterable[ScoreTask]) -> Generator[Scored, None, None]:
+        budget = _BUDGETS[model.device.name]
+        return self._run(_Kind(model, None), budget.hypotheses, budget.score_tokens, tasks)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for call in self._calls.values():
+                self._fail(call, CancelledError("the translator was closed"))
+            self._lock.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(
+        self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any]
+    ) -> Generator[Any, None, None]:
+        numbered = enumerate(tasks)
+        window = dict(itertools.islice(numbered, _WINDOW))
+        weight = _SHORT_WEIGHT if len(window) <= _SHORT_REQUEST else 1.0
+        call = _Call(Queue(kind, sentences, tokens, weight))
+        with self._lock:
+            if self._closed:
+                raise CancelledError("the translator was closed")
+            self._calls[call] = call
+        try:
+            with current_cancellation().watched(self._canceller(call)):
+                self._submit(call, window)
+                while window:
+                    following = dict(itertools.islice(numbered, _WINDOW))
+                    self._submit(call, following)
+                    for index in window:
+                        yield self._wait(call, index)
+                    window = following
+        finally:
+            with self._lock:
+                self._policy.abandon(call)
+                del self._calls[call]
+
+    def _canceller(self, call: _Call) -> Callable[[], None]:
+        def cancel() -> None:
+            with self._lock:
+                self._fail(call, CancelledError("the request was cancelled"))
+
+        return cancel
+
+    def _submit(self, call: _Call, tasks: dict[int, Any]) -> None:
+        if tasks:
+            with self._lock:
+                call.tasks.update(tasks)
+                self._policy.add(
+                    call, [Sentence(call, at, task.length) for at, task in tasks.items()]
+                )
+                self._lock.notify_all()
+
+    def _wait(self, call: _Call, index: int) -> Any:
+        while True:
+            with self._lock:
+                if call.error:
+                    raise call.error
+                if index in call.results:
+                    del call.tasks[index]
+                    return call.results.pop(index)
+                call.changed.clear()
+            call.changed.wait()
+
+    def _fail(self, call: _Call, error: Exception) -> None:
+        self._policy.abandon(call)
+        call.error = call.error or error
+        call.changed.set()
+
+    def _work(self, worker: int) -> None:
+        batches: dict[Queue, Batch] = {}
+        while self._take_turn(worker, batches):
+            pass
+
+    def _take_turn(self, worker: int, batches: dict[Queue, Batch]) -> bool:
+        with self._lock:
+            while not self._closed and (turn := self._policy.begin_turn(worker)) is None:
+                self._lock.wait()
+            if self._closed or turn is None:
+                return False
+            tasks = {each: self._calls[each.request].tasks[each.index] for each in turn.admitted}
+        started = time.perf_counter()
+        results: Mapping[Hashable, Any] = {}
+        failure = None
+        try:
+            results = _step(batches, turn, tasks) if turn.running else {}
+        except Exception as error:  # whatever a batch raises, the worker must outlive it
+            logger.exception("a batch of %d sentences failed", len(turn.running))
+            failure = error
+        with self._lock:
+            finished = {each for each in turn.running if failure or each in results}
+            if not self._policy.end_turn(worker, turn, finished, time.perf_counter() - started):
+                batches.pop(turn.queue, None)
+            if failure:
+                self._recover(turn, failure)
+            else:
+                for sentence in finished:
+                    self._deliver(sentence, results[sentence])
+        return True
+
+    def _deliver(self, sentence: Sentence, result: Any) -> None:
+        call = self._calls.get(sentence.request)
+        if call and isinstance(result, Exception):
+            self._fail(call, result)
+        elif call:
+            call.results[sentence.index] = result
+            if sentence.index == next(iter(call.tasks)):  # the one that the caller waits for
+                call.changed.set()
+
+    def _recover(self, turn: Turn, failure: Exception) -> None:
+        cause = " ".join(str(failure).split()) or type(failure).__name__
+        out_of_memory = isinstance(failure, MemoryError) or bool(_OUT_OF_MEMORY.search(cause))
+        for request in self._policy.recover(turn, out_of_memory=out_of_memory):
+            if call := self._calls.get(request):
+                self._fail(call, InferenceError(f"the model failed on a sentence: {cause}"))
+        self._lock.notify_all()
+
+
+def _step(
+    batches: dict[Queue, Batch], turn: Turn, tasks: Mapping[Any, Any]
+) -> Mapping[Hashable, Any]:
+    if turn.queue not in batches:
+        kind: Any = turn.queue.kind
+        batches[turn.queue] = kind.open()
+    batch = batches[turn.queue]
+    for sentence in turn.dropped:
+        batch.drop(sentence)
+    if tasks:
+        batch.add(tasks)
+    return batch.step()

@@ -1,0 +1,66 @@
+"""Teacher-forced passes: the score and the raw attention of given translations."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+
+from crossgaze.engine.model import Floats, Model, padded
+from crossgaze.engine.tasks import Scored, ScoreTask
+from crossgaze.errors import InferenceError
+from crossgaze_export.manifest import AttentionKind
+
+
+class Scoring:
+    """A batch like Search, which finishes all of its sentences in one step."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tasks: dict[Hashable, ScoreTask] = {}
+
+    def add(self, tasks: Mapping[Hashable, ScoreTask]) -> None:
+        self._tasks.update(tasks)
+
+    def drop(self, ticket: Hashable) -> None:
+        self._tasks.pop(ticket, None)
+
+    def step(self) -> dict[Hashable, Scored | InferenceError]:
+        model, tasks, self._tasks = self._model, self._tasks, {}
+        source_ids, source_lengths = padded([task.source for task in tasks.values()])
+        target_ids, _ = padded([task.target for task in tasks.values()])
+        starts = np.full((len(tasks), 1), model.card.start_id, np.int64)
+        feeds = {
+            "source_ids": source_ids,
+            "source_lengths": source_lengths,
+            "decoder_ids": np.concatenate([starts, target_ids[:, :-1]], axis=1),
+            "target_ids": target_ids,
+        }
+        asked = {"cross", *(kind for task in tasks.values() for kind in task.kinds)}
+        kinds = [kind for kind in model.dimensions.attention if kind in asked]
+        log_probs, *weights = model.score.run(["log_probs", *kinds], feeds)
+        return {
+            ticket: _unpadded(
+                task,
+                log_probs[row],
+                {kind: each[row] for kind, each in zip(kinds, weights, strict=True)},
+            )
+            for row, (ticket, task) in enumerate(tasks.items())
+        }
+
+
+def _unpadded(
+    task: ScoreTask, log_probs: Floats, attention: dict[AttentionKind, Floats]
+) -> Scored | InferenceError:
+    source, target = len(task.source), len(task.target)
+    sizes = {"cross": (target, source), "encoder": (source, source), "decoder": (target, target)}
+    cut = {kind: each[..., : sizes[kind][0], : sizes[kind][1]] for kind, each in attention.items()}
+    total = float(log_probs[:target].sum())
+    if not np.isfinite(total):
+        return InferenceError(
+            "the model gave no finite score for a sentence; try precision float32"
+        )
+    last_layer = cut["cross"][-1].mean(axis=0) if cut else None
+    return Scored(
+        log_probs=log_probs[:target].tolist(),
+        score=task.ranking.score(total, target, last_layer),
+        attention={kind: each.copy() for kind, each in cut.items() if kind in task.kinds},
+    )

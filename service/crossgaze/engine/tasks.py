@@ -1,0 +1,69 @@
+"""What the engine is asked to do with a sentence, and what it answers."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crossgaze.engine.model import Floats
+from crossgaze_export.manifest import AttentionKind, LengthNorm
+
+_COVERAGE_FLOOR = 1e-10
+
+
+@dataclass(frozen=True)
+class Ranking:
+    length_penalty: float = 1.0
+    length_norm: LengthNorm = "power"
+    coverage_penalty: float = 0.0
+
+    def score(self, log_prob: float, length: int, attention: Floats | None) -> float:
+        """`attention` is the last layer's mean [T, S]; only the coverage penalty reads it."""
+        base = length if self.length_norm == "power" else (5 + length) / 6
+        score = float(log_prob / base**self.length_penalty)
+        if self.coverage_penalty and attention is not None:
+            coverage = np.clip(attention.sum(axis=0), _COVERAGE_FLOOR, 1)
+            score += self.coverage_penalty * float(np.log(coverage).sum())
+        return score
+
+
+@dataclass(frozen=True)
+class SearchTask:
+    source: list[int]
+    max_tokens: int  # the end mark counts
+    beam_size: int = 4
+    n_best: int = 1
+    ranking: Ranking = Ranking()
+    no_repeat_ngram: int = 0
+    prefix: list[int] = field(default_factory=list)
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source), len(self.prefix))
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    ids: list[int]  # ends with the end mark, unless truncated
+    log_probs: list[float]
+    score: float
+    truncated: bool
+    attention: Floats | None  # [T, S], the mean of the alignment heads
+
+
+@dataclass(frozen=True)
+class ScoreTask:
+    source: list[int]
+    target: list[int]
+    ranking: Ranking = Ranking()
+    kinds: tuple[AttentionKind, ...] = ("cross",)
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source), len(self.target))
+
+
+@dataclass(frozen=True)
+class Scored:
+    log_probs: list[float]
+    score: float
+    attention: dict[AttentionKind, Floats]  # [L, H, rows, columns]

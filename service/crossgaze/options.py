@@ -1,0 +1,126 @@
+"""The fields of each request, validated the same way for HTTP and for Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze_export.manifest import AttentionKind, LengthNorm
+
+
+def _whole_characters(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"has a lone surrogate at position {error.start}; send valid Unicode"
+        ) from None
+    return text
+
+
+def _string_or_strings(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(each, str) for each in items):
+        raise ValueError("must be a string or a list of strings")
+    for each in items:
+        _whole_characters(each)
+    return value if isinstance(value, str) else list(value)
+
+
+Text = Annotated[str, AfterValidator(_whole_characters)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Count = Annotated[int, Field(ge=1, le=256)]
+Indices = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=256)]
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
+
+
+class Routed(Fields):
+    target: Name = Field(description="Language code, such as `de`, `deu` or `zh-Hans`")
+    source: Name = Field("auto", description="Language code, or `auto`")
+    model: Name | None = Field(None, description="Default: the first that serves the pair")
+    offsets: Literal["codepoints", "utf16"] = Field(
+        "codepoints", description="`utf16` counts spans as JavaScript does"
+    )
+
+
+class Searched(Routed):
+    raw: bool = Field(False, description="The model gets the text untouched, as one sentence")
+    beam_size: Count | None = Field(None, description="1 is greedy. Default: the model's, or 4")
+
+
+class TranslateRequest(Searched):
+    text: Annotated[str | list[str], BeforeValidator(_string_or_strings)]
+    format: Literal["text"] = "text"
+    split_sentences: bool = Field(True, description="false: each text is one sentence")
+    n_best: Count = Field(1, description="Adds up to `n_best` - 1 alternatives to each sentence")
+    length_penalty: float | None = Field(None, ge=-10, le=10)
+    length_norm: LengthNorm | None = None
+    coverage_penalty: float | None = Field(None, ge=0, le=10)
+    max_tokens: int | None = Field(None, ge=1, description="Per sentence, with the end mark")
+    no_repeat_ngram: int = Field(0, ge=0, le=256)
+    prefix: Text | None = Field(None, description="The translation must start so")
+    attention: bool = Field(False, description="Adds tokens and the attention matrix")
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"text": "Tom chases Jerry.", "target": "de", "attention": True}]
+        }
+    )
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text] if isinstance(self.text, str) else self.text
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.prefix and len(self.texts) > 1:
+            raise ValueError("prefix: needs a single text of one sentence")
+        return self
+
+
+class AttentionRequest(Searched):
+    text: Text
+    translation: Text | None = Field(None, description="Force this text instead of searching")
+    kinds: list[AttentionKind] = Field(["cross"], min_length=1, max_length=3)
+    layers: Indices | None = Field(None, description="Default: all")
+    heads: Indices | None = Field(None, description="Default: all")
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"text": "Tom chases Jerry.", "target": "de", "layers": [0], "heads": [1]}]
+        }
+    )
+
+
+F = TypeVar("F", bound=Fields)
+
+
+def validated(kind: type[F], fields: Mapping[str, Any]) -> F:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidRequestError(describe_problems(error.errors())) from None
+
+
+def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
+    """One line that names each field and its fault, without echoing the input."""
+    lines = []
+    for problem in problems[:5]:
+        field = ".".join(str(part)[:40] for part in problem["loc"])
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            cause = "unknown field; remove it or check its spelling"
+        lines.append(f"{field}: {cause}" if field else cause)
+    return "; ".join(lines).encode(errors="replace").decode()

@@ -1,0 +1,24 @@
+"""The token lists of a result."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from crossgaze.pipeline.routes import Route
+from crossgaze.results import SourceToken, Span, TargetToken
+
+
+def source_tokens(route: Route, ids: list[int], spans: Sequence[Span]) -> list[SourceToken]:
+    piece = route.model.source_vocabulary.piece
+    placed = zip_longest(route.framed(ids), [*[None] * len(route.lead), *spans])
+    return [SourceToken(piece(token_id), span) for token_id, span in placed]
+
+
+def target_tokens(
+    route: Route, ids: list[int], spans: Sequence[Span], log_probs: list[float]
+) -> list[TargetToken]:
+    """`spans` has none for the end mark."""
+    piece = route.model.target_vocabulary.piece
+    return [
+        TargetToken(piece(token_id), span, log_prob)
+        for token_id, span, log_prob in zip(ids, [*spans, None], log_probs, strict=False)
+    ]

@@ -1,0 +1,110 @@
+"""From a MODEL to a bundle: download, export and cache. A cached one needs no network."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossgaze.engine.device import Device
+from crossgaze.engine.model import Model
+from crossgaze.errors import ModelError
+from crossgaze.pipeline.routes import ServedModel
+from crossgaze.progress import progress_bar
+from crossgaze.sources import Source
+from crossgaze_export.bundle import Bundle, locked, open_bundle, staged, stamp
+from crossgaze_export.manifest import BUILDER_VERSION, Precision
+
+logger = logging.getLogger(__name__)
+
+_CHECKPOINT_SUFFIXES = {".json", ".safetensors", ".bin", ".model", ".spm", ".md"}
+
+
+def cache_folder() -> Path:
+    if folder := os.environ.get("CROSSGAZE_CACHE"):
+        return Path(folder)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crossgaze"
+
+
+def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
+    """The source itself if it is a bundle, and otherwise its export in the cache."""
+    if source.kind == "bundle":
+        return open_bundle(Path(source.location))
+    variant = f"{precision}-v{BUILDER_VERSION}"
+    if source.kind == "hub":
+        home = cache_folder() / "hub" / source.location.replace("/", "--")
+        if exported := [path for path in home.glob(f"*-{variant}") if path.name[0] != "."]:
+            return open_bundle(max(exported, key=lambda path: path.stat().st_mtime))
+        folder = _fetch(source, offline)
+        destination = home / f"{folder.name}-{variant}"
+    else:
+        folder = Path(source.location)
+        destination = cache_folder() / "local" / source.name / f"{_content_hash(folder)}-{variant}"
+    if not destination.exists():
+        with locked(destination):
+            if not destination.exists():  # another process may have made it meanwhile
+                _export(folder, source.name, destination, precision, [])
+    return open_bundle(destination)
+
+
+def export(
+    source: Source,
+    destination: Path,
+    precision: Precision,
+    pairs: Sequence[tuple[str, str]] = (),
+    *,
+    offline: bool = False,
+) -> Bundle:
+    if source.kind == "bundle":
+        raise ModelError(f"{source.location} is a bundle already; export its checkpoint instead")
+    folder = _fetch(source, offline) if source.kind == "hub" else Path(source.location)
+    destination = destination.resolve()
+    with locked(destination):
+        _export(folder, source.name, destination, precision, list(pairs))
+        return open_bundle(destination)
+
+
+def _export(
+    folder: Path, name: str, destination: Path, precision: Precision, pairs: list[tuple[str, str]]
+) -> None:
+    # Imported here, so that a start from the cache does not pay for the graph builders.
+    from crossgaze_export.readers.families import read_checkpoint
+    from crossgaze_export.writer import write_bundle
+
+    with staged(destination) as partial:
+        checkpoint = read_checkpoint(folder, name, pairs)
+        with progress_bar(f"Exporting {name} in {precision}") as report:
+            bundle = write_bundle(checkpoint, partial, precision, report)
+            del checkpoint
+            ServedModel(name, Model(bundle, Device("cpu", "a bundle must load before it is kept")))
+
+
+def _fetch(source: Source, offline: bool) -> Path:
+    from crossgaze_export import hub
+
+    copy = hub.find_downloaded(source.location)
+    if offline:
+        if copy is None:
+            raise ModelError(
+                f"{source.location} is neither a folder nor in the cache, and offline forbids a "
+                "download; export it on a machine with a network and serve it with --model-dir"
+            )
+        return copy
+    logger.info("Fetching %s from the Hugging Face hub", source.location)
+    try:
+        return hub.download(source.location)
+    except ModelError:
+        if copy is None:
+            raise
+        return copy
+
+
+def _content_hash(folder: Path) -> str:
+    digest = hashlib.sha256()
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.suffix in _CHECKPOINT_SUFFIXES and path.is_file():
+                digest.update(os.fsencode(path.name) + stamp(path).sha256.encode())
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename}: {error.strerror}") from error
+    return digest.hexdigest()[:20]

@@ -1,0 +1,106 @@
+"""What callers get back. The names are those of the JSON; spans are [start, end)."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import GetPydanticSchema
+
+from crossgaze_export.manifest import Head, Precision, SearchDefaults
+
+Span = tuple[int, int]
+WarningCode = Literal["truncated"]
+
+
+def _documented_as(json_type: Any) -> GetPydanticSchema:
+    return GetPydanticSchema(lambda _, handler: handler(json_type))
+
+
+Matrix = Annotated[NDArray[np.float32], _documented_as(list[list[float]])]
+HeadMatrices = Annotated[NDArray[np.float32], _documented_as(list[list[list[list[float]]]])]
+
+# A field whose default is None is left out of the JSON unless the request asked for it.
+
+
+@dataclass
+class SourceToken:
+    text: str
+    span: Span | None
+
+
+@dataclass
+class TargetToken:
+    text: str
+    span: Span | None
+    log_prob: float
+
+
+@dataclass
+class TranslationWarning:
+    code: WarningCode
+    message: str
+    source_span: Span
+
+
+@dataclass
+class Alternative:
+    text: str
+    score: float
+    target_tokens: list[TargetToken] | None = None  # their spans are into this `text`
+    attention: Matrix | None = None
+
+
+@dataclass
+class Sentence:
+    source_span: Span
+    target_span: Span
+    score: float
+    alternatives: list[Alternative] = field(default_factory=list)
+    source_tokens: list[SourceToken] | None = None
+    target_tokens: list[TargetToken] | None = None
+    attention: Matrix | None = None
+
+
+@dataclass
+class Translation:
+    text: str
+    source: str
+    target: str
+    model: str
+    warnings: list[TranslationWarning]
+    sentences: list[Sentence]
+
+
+@dataclass
+class AttentionResult:
+    translation: str
+    score: float
+    model: str
+    precision: Precision
+    layers: list[int]
+    heads: list[int]
+    source_tokens: list[SourceToken]
+    target_tokens: list[TargetToken]
+    warnings: list[TranslationWarning]
+    cross: HeadMatrices | None = None
+    encoder: HeadMatrices | None = None
+    decoder: HeadMatrices | None = None
+
+
+@dataclass
+class ModelInfo:
+    name: str
+    architecture: str
+    pairs: list[tuple[str, str]]
+    device: str
+    device_reason: str
+    precision: Precision
+    layers: int
+    heads: int
+    attention: list[str]
+    calibrated: bool
+    alignment_heads: list[Head]
+    search_defaults: SearchDefaults
+    max_length: int
+    credit: str

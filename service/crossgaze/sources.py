@@ -1,0 +1,57 @@
+"""What a MODEL argument can name: a bundle, a checkpoint folder or a hub repository."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from crossgaze.errors import ModelError
+from crossgaze_export.bundle import is_bundle
+
+DEFAULT_HUB_MODEL = "google-t5/t5-small"
+
+ModelName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    kind: Literal["bundle", "checkpoint", "hub"]
+    location: str
+
+
+def resolve(model: ModelName) -> Source:
+    given = os.fspath(model)
+    path = Path(given).expanduser()
+    if given and path.is_dir():
+        # Not resolve(): a link's own name is the one that the user chose.
+        name = Path(os.path.normpath(path.absolute())).name
+        return Source(name, "bundle" if is_bundle(path) else "checkpoint", str(path))
+    if path.is_file():
+        raise ModelError(f"{given} is a file; name the model's folder")
+    if not isinstance(model, str) or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", given):
+        raise ModelError(f"there is no folder {given!r}")
+    return Source(given.rpartition("/")[2], "hub", given)
+
+
+def resolve_all(models: Sequence[ModelName]) -> list[Source]:
+    sources = [resolve(model) for model in models or [DEFAULT_HUB_MODEL]]
+    for name, count in Counter(source.name for source in sources).items():
+        if count > 1:
+            places = " and ".join(source.location for source in sources if source.name == name)
+            raise ModelError(f"{places} would both be named {name}; rename a folder or drop one")
+    return sources
+
+
+def bundles_in(folder: Path) -> list[Path]:
+    try:
+        visible = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        found = [folder] if is_bundle(folder) else [path for path in visible if is_bundle(path)]
+    except OSError as error:
+        raise ModelError(f"cannot read the model folder {folder}: {error.strerror}") from error
+    if not found:
+        raise ModelError(f"{folder} holds no bundle; make one with crossgaze export")
+    return found

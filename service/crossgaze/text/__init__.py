@@ -1,0 +1,1 @@
+"""Strings and spans into them. Nothing here knows about ONNX."""
