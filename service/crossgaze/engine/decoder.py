@@ -62,7 +62,7 @@ class Decoder:
         """Lane i goes on with the sentence that was in `lanes[i]`."""
         moved = np.flatnonzero(lanes != np.arange(len(lanes)))
         for state in (self._sentences, self._tokens):
-            state.copy(state.tensors, lanes[moved], moved)
+            state.relocate(lanes[moved], moved)
         self._source_lengths, self._ages = self._source_lengths[lanes], self._ages[lanes]
 
     def step(
@@ -147,8 +147,7 @@ class Decoder:
         for name in self._sentences.names:
             binding.bind_output(name, self._model.device.name)
         self._model.encode.run_with_iobinding(binding)
-        encoded = dict(zip(self._sentences.names, binding.get_outputs(), strict=True))
-        self._sentences.copy(encoded, np.arange(len(lanes)), lanes)
+        self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
 
 
 def _similar_lengths(sources: list[list[int]]) -> Iterator[list[int]]:
