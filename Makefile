@@ -14,7 +14,7 @@ DEV_VENV := .venv-dev
 help:
 	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
 	@echo "make test         run the linters, the type checker and the tests (ARGS= goes to pytest)"
-	@echo "make bench        measure speed beside CTranslate2"
+	@echo "make bench        measure speed beside CTranslate2 (ARGS='--input FILE --reference FILE')"
 	@echo "make check-image  build the CPU image and translate through it"
 
 serve: $(SERVE_VENV)/installed$(if $(EXTRA),-$(EXTRA))

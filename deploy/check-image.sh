@@ -125,4 +125,7 @@ reply=$(request /v1/translate --header 'Content-Type: application/json' \
 [[ $reply == *'Guten Morgen'* && $reply == *'"attention":[['* ]] ||
     fail "expected 'Guten Morgen' with an attention matrix, got: $reply"
 
+echo "check-image: stopping the container, which buildah reports as an error"
+trap - EXIT
+clean_up
 echo "check-image: passed with $engine: user $user, healthy, 'Good morning.' gave 'Guten Morgen'"
