@@ -65,26 +65,27 @@ class Beams:
         lane_start = g.Mul(g.Mul(step.rows("lanes"), beam), heads - 1)
         first_head = g.Unsqueeze(g.Add(step.rows("cells"), lane_start), [1])
         self._merge_index = g.Add(first_head, g.Mul(self._head_numbers, beam))  # [R, H]
-        self._query_index: dict[int, Value] = {}
+        self._rows = g.Unsqueeze(g.indices(step.rows("lanes"), 0), [1])
+        self._grid = g.Unsqueeze(step.grid, [1])
+
+    # ONNX Runtime merges the index arithmetic that every layer repeats.
 
     def queries(self, rows: Value) -> Value:
-        return self._queries(rows, 1)
+        index = self._g.Add(self._g.Mul(self._grid, self._heads), self._head_numbers[:, None])
+        return self._g.Gather(self._head_vectors(rows), index)  # by [B, H, K]
 
     def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
-        g = self._g
-        parts = g.Reshape(rows, [-1, 3, self._heads, self._head_width])
-        keys = self._step.write(f"self_keys.{layer}", g.Gather(parts, 1, axis=1))
-        values = self._step.write(f"self_values.{layer}", g.Gather(parts, 2, axis=1))
-        return [self._queries(rows, 3), keys, values]
+        g, heads, vectors = self._g, self._heads, self._head_vectors(rows)
+        query_index = g.Add(g.Mul(self._grid, 3 * heads), self._head_numbers[:, None])
+        inputs = [g.Gather(vectors, query_index)]
+        for part, name in enumerate(("self_keys", "self_values"), start=1):
+            index = g.Add(g.Mul(self._rows, 3 * heads), part * heads + self._head_numbers)  # [R, H]
+            inputs.append(self._step.write(f"{name}.{layer}", g.Gather(vectors, index)))
+        return inputs
 
     def merge(self, contexts: Value) -> Value:
-        g = self._g
-        rows = g.Gather(g.Reshape(contexts, [-1, self._head_width]), self._merge_index)
-        return g.Reshape(rows, [0, -1])
+        rows = self._g.Gather(self._head_vectors(contexts), self._merge_index)
+        return self._g.Reshape(rows, [0, -1])
 
-    def _queries(self, rows: Value, parts: int) -> Value:
-        g = self._g
-        if parts not in self._query_index:
-            row_start = g.Mul(g.Unsqueeze(self._step.grid, [1]), parts * self._heads)
-            self._query_index[parts] = g.Add(row_start, self._head_numbers[:, None])  # [B, H, K]
-        return g.Gather(g.Reshape(rows, [-1, self._head_width]), self._query_index[parts])
+    def _head_vectors(self, x: Value) -> Value:
+        return self._g.Reshape(x, [-1, self._head_width])

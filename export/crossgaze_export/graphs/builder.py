@@ -15,7 +15,7 @@ from crossgaze_export.manifest import Precision
 
 OPSET = 21
 RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = {"FusedMatMul", "MatMulIntegerToFloat"}
+_RUNTIME_OPERATORS = {"FusedMatMul", "MatMulIntegerToFloat", "SkipSimplifiedLayerNormalization"}
 _INLINE_BYTES = 1024
 _ALIGNMENT = 4096
 

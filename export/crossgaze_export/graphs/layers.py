@@ -37,15 +37,21 @@ class Norm:
     epsilon: float
 
 
-def norm(g: Builder, x: Value, weights: Norm) -> Value:
-    """float32 [rows, width] in and out."""
+def add_and_norm(
+    g: Builder, stream: Value, update: Value | None, weights: Norm
+) -> tuple[Value, Value]:
+    """float32 [rows, width]: the norm of `stream` + `update`, and that sum itself."""
     if weights.bias is not None:
-        return g.LayerNormalization(x, weights.gain, weights.bias, epsilon=weights.epsilon)
-    mean_square = g.Div(
-        g.ReduceSumSquare(x, [1]), np.array(len(weights.gain), np.float32)
-    )  # [rows, 1]
-    root = g.Sqrt(g.Add(mean_square, np.array(weights.epsilon, np.float32)))
-    return g.Mul(g.Div(x, root), weights.gain)
+        total = stream if update is None else g.Add(stream, update)
+        return g.LayerNormalization(
+            total, weights.gain, weights.bias, epsilon=weights.epsilon
+        ), total
+    if update is None:
+        update = g.Sub(stream, stream)
+    normed, _, _, total = g.multiple(
+        "SkipSimplifiedLayerNormalization", 4, stream, update, weights.gain, epsilon=weights.epsilon
+    )
+    return normed, total
 
 
 def embed(g: Builder, ids: Value, table: Floats) -> Value:
@@ -56,11 +62,11 @@ def embed(g: Builder, ids: Value, table: Floats) -> Value:
     return g.cast(g.Gather(halves, ids), np.float32)
 
 
-def linear(g: Builder, x: Value, layer: Linear, *, non_negative: bool = False) -> Value:
-    """[rows, in] to [rows, out], in the computing type."""
+def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Value:
+    """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
     if g.precision != "int8":
-        return float_linear(g, x, layer)
-    product = _int8_product(g, x, layer, non_negative)
+        return float_linear(g, g.Relu(x) if rectify else x, layer)
+    product = _int8_product(g, x, layer, rectify)
     return product if layer.bias is None else g.Add(product, layer.bias)
 
 
@@ -77,19 +83,16 @@ def padding_bias(g: Builder, positions: Value, lengths: Value) -> Value:
     return g.Mul(g.cast(is_padding, g.float), g.floats(MASKED))
 
 
-def _int8_product(g: Builder, x: Value, layer: Linear, non_negative: bool) -> Value:
+def _int8_product(g: Builder, x: Value, layer: Linear, rectify: bool) -> Value:
     # Each row has its own scale, so that a sentence's result is blind to its batch mates.
     weight, column_scale = g.weights.derive(layer, lambda: quantize(layer.weight))
-    zero, levels = (0, 255) if non_negative else (128, 127)
-    peak = g.ReduceMax(x if non_negative else g.Abs(x), [1])  # [rows, 1]
-    row_scale = g.Mul(peak, np.array(1 / levels, np.float32))
-    zero_point = np.array(zero, np.uint8)
-    zeros = g.Expand(zero_point, g.Shape(row_scale))
-    quantized = g.QuantizeLinear(x, row_scale, zeros, axis=1, block_size=weight.shape[0])
-    one = np.array(1, np.float32)
-    return g.Mul(
-        g.MatMulIntegerToFloat(quantized, weight, one, column_scale, zero_point), row_scale
-    )
+    if rectify:  # quantising clips what is negative anyway
+        zero, levels, peak = 0, 255, g.Relu(g.ReduceMax(x, [1]))
+    else:
+        zero, levels, peak = 128, 127, g.ReduceMax(g.Abs(x), [1])  # [rows, 1]
+    zero_point, step = np.array(zero, np.uint8), np.array(1 / levels, np.float32)
+    quantized = g.QuantizeLinear(g.Div(x, peak), step, zero_point)
+    return g.MatMulIntegerToFloat(quantized, weight, peak, column_scale * step, zero_point)
 
 
 def quantize(weight: Floats) -> tuple[NDArray[np.int8], Floats]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from crossgaze_export.graphs.layers import (
     MASKED,
     Linear,
     Norm,
+    add_and_norm,
     embed,
     float_linear,
     linear,
-    norm,
     padding_bias,
 )
 from crossgaze_export.graphs.transformer_weights import (
@@ -129,63 +130,61 @@ class _Pass:
     def through(
         self,
         stack: Stack,
-        stream: Value,
+        embedded: Value,
         memory: Callable[[str], Value] | None = None,
         source_bias: Value | None = None,
     ) -> Value:
+        blocks: list[tuple[Norm, Callable[[Value], Value]]] = []
         for index, layer in enumerate(stack.layers):
-            stream = self._self_attention(stream, layer.self_attention, index)
-            if layer.cross_attention and memory and source_bias is not None:
-                keys, values = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}")
-                stream = self._cross_attention(
-                    stream, layer.cross_attention, keys, values, source_bias
-                )
-            stream = self._feed_forward(stream, layer.feed_forward)
-        return self.g.narrow(norm(self.g, stream, stack.final_norm) if stack.final_norm else stream)
+            own, cross, forward = layer.self_attention, layer.cross_attention, layer.feed_forward
+            blocks.append((own.norm, partial(self._self_attention, own, index)))
+            if cross and memory and source_bias is not None:
+                source = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}"), source_bias
+                blocks.append((cross.norm, partial(self._cross_attention, cross, source)))
+            blocks.append((forward.norm, partial(self._feed_forward, forward)))
+        g, stream, update = self.g, embedded, None
+        for weights, block in blocks:
+            if self.pre_norm:
+                normed, stream = add_and_norm(g, stream, update, weights)
+                update = block(g.narrow(normed))
+            else:
+                stream, _ = add_and_norm(g, stream, block(g.narrow(stream)), weights)
+        if stack.final_norm:
+            stream, _ = add_and_norm(g, stream, update, stack.final_norm)
+        return g.narrow(stream)
 
-    def _read(self, stream: Value, weights: Norm) -> Value:
-        return self.g.narrow(norm(self.g, stream, weights) if self.pre_norm else stream)
-
-    def _add(self, stream: Value, update: Value, weights: Norm) -> Value:
-        total = self.g.Add(stream, update)
-        return total if self.pre_norm else norm(self.g, total, weights)
-
-    def _self_attention(self, stream: Value, block: SelfAttention, layer: int) -> Value:
+    def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> Value:
         g = self.g
-        projected = linear(g, self._read(stream, block.norm), block.query_key_value)
+        projected = linear(g, x, block.query_key_value)
         queries, keys, values = self.layout.self_attention_inputs(projected, layer)
         contexts, weights = attend(g, queries, keys, values, self.self_bias)
         self.self_weights.append(weights)
-        update = linear(g, self.layout.merge(contexts), block.output)
-        return self._add(stream, g.widen(update), block.norm)
+        return g.widen(linear(g, self.layout.merge(contexts), block.output))
 
     def _cross_attention(
-        self, stream: Value, block: CrossAttention, keys: Value, values: Value, bias: Value
+        self, block: CrossAttention, source: tuple[Value, Value, Value], x: Value
     ) -> Value:
         g = self.g
-        queries = self.layout.queries(linear(g, self._read(stream, block.norm), block.query))
-        contexts, weights = attend(g, queries, keys, values, bias)
+        contexts, weights = attend(g, self.layout.queries(linear(g, x, block.query)), *source)
         self.cross_weights.append(weights)
-        update = linear(g, self.layout.merge(contexts), block.output)
-        return self._add(stream, g.widen(update), block.norm)
+        return g.widen(linear(g, self.layout.merge(contexts), block.output))
 
-    def _feed_forward(self, stream: Value, block: FeedForward) -> Value:
+    def _feed_forward(self, block: FeedForward, x: Value) -> Value:
         g = self.g
         wide = block.overflows_float16 and g.precision == "float16"
-        hidden = linear(g, self._read(stream, block.norm), block.up)
+        hidden = linear(g, x, block.up)
         if wide:
             hidden = g.widen(hidden)
+        elif block.activation == "relu" and not block.gated:
+            return g.widen(linear(g, hidden, block.down, rectify=True))
         if block.gated:
             hidden, factor = g.multiple("Split", 2, hidden, axis=1, num_outputs=2)
             hidden = g.Mul(_activate(g, hidden, block.activation), factor)
         else:
             hidden = _activate(g, hidden, block.activation)
         if wide:
-            update = float_linear(g, hidden, block.down, wide=True)
-        else:
-            non_negative = block.activation == "relu" and not block.gated
-            update = g.widen(linear(g, hidden, block.down, non_negative=non_negative))
-        return self._add(stream, update, block.norm)
+            return float_linear(g, hidden, block.down, wide=True)
+        return g.widen(linear(g, hidden, block.down))
 
 
 def _activate(g: Builder, x: Value, activation: Activation) -> Value:

@@ -17,6 +17,8 @@ _SOURCE_STEP = 4
 _SLOT_STEP = 12
 # The encoder takes sentences together while padding stays below this share.
 _PADDING_SHARE = 0.15
+# On a CPU, more tokens than this at once are no faster, and ONNX Runtime keeps the memory.
+_ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Decoder:
         self._ages[lanes] = 0
         self._reserve(max(self._tokens.length, 1), filled)
         self._tokens.clear(lanes)
-        for group in _similar_lengths(sources):
+        for group in _similar_lengths(sources, _ENCODER_TOKENS[self._model.device.name]):
             self._encode([sources[index] for index in group], lanes[group])
 
     def release(self, lane: int) -> None:
@@ -150,10 +152,12 @@ class Decoder:
         self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
 
 
-def _similar_lengths(sources: list[list[int]]) -> Iterator[list[int]]:
+def _similar_lengths(sources: list[list[int]], max_tokens: int) -> Iterator[list[int]]:
     group: list[int] = []
     for index in sorted(range(len(sources)), key=lambda each: -len(sources[each])):
-        if group and len(sources[index]) < (1 - _PADDING_SHARE) * len(sources[group[0]]):
+        longest = len(sources[group[0]]) if group else 0
+        too_short = len(sources[index]) < (1 - _PADDING_SHARE) * longest
+        if too_short or longest * (len(group) + 1) > max_tokens:
             yield group
             group = []
         group.append(index)

@@ -64,7 +64,9 @@ class StateTensors:
         """Zero some lanes: a masked NaN left in fresh memory would still poison a sum."""
         device, dtype = self._model.device.name, self._model.float
         zeros = ort.OrtValue.ortvalue_from_numpy(np.zeros(self._widest, dtype), device)
-        given = [(device, 0, dtype, _shape(each, 1, 1), zeros.data_ptr()) for each in self._declared]
+        given = [
+            (device, 0, dtype, _shape(each, 1, 1), zeros.data_ptr()) for each in self._declared
+        ]
         self._move(list(enumerate(given)), np.zeros_like(lanes), lanes)
 
     def bind(self, binding: ort.IOBinding, lanes: int, *, written: bool) -> None:
