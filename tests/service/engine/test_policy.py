@@ -1,0 +1,110 @@
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossgaze.engine.policy import Policy, Queue, Request, Sentence
+
+QUEUE = Queue("model", max_sentences=4, max_tokens=100)
+
+
+def submit(policy, lengths, queue=QUEUE):
+    request = Request(queue)
+    policy.add(request, [Sentence(request, *each) for each in enumerate(lengths)])
+    return request
+
+
+def take_turn(policy, worker=0, finishing=0):
+    """A turn of one second, in which the first sentences of the batch finish."""
+    if turn := policy.begin_turn(worker):
+        policy.end_turn(worker, turn, set(turn.running[:finishing]), 1.0)
+    return turn
+
+
+def lengths(sentences):
+    return [each.length for each in sentences]
+
+
+def test_a_batch_takes_the_longest_first_and_refills_as_they_finish():
+    policy = Policy(1)
+    submit(policy, [1, 6, 3, 5, 2, 4])
+    assert lengths(take_turn(policy, finishing=1).running) == [6, 5, 4, 3]
+    turn = take_turn(policy)
+    assert (lengths(turn.admitted), lengths(turn.running)) == ([2], [5, 4, 3, 2])
+    assert policy.waiting == 1
+
+
+def test_requests_take_turns_to_fill_a_batch():
+    policy = Policy(1)
+    large, small = submit(policy, [5] * 50), submit(policy, [5] * 2)
+    assert [each.request for each in take_turn(policy).running] == [large, small] * 2
+
+
+def test_a_sentence_over_the_budget_runs_alone_and_is_not_overtaken():
+    policy = Policy(1)
+    submit(policy, [5] * 50)
+    take_turn(policy)
+    submit(policy, [500])
+    batches = [lengths(take_turn(policy, finishing=1).running) for _ in range(8)]
+    assert [500] in batches
+
+
+def test_workers_split_the_work():
+    policy = Policy(2)
+    submit(policy, [5] * 4)
+    assert [len(take_turn(policy, worker).running) for worker in (0, 1)] == [2, 2]
+
+
+def test_a_new_queue_goes_first_and_then_time_is_shared_by_weight():
+    policy, urgent = Policy(1), Queue("urgent", 4, 100, weight=3)
+    submit(policy, [5])
+    for _ in range(100):
+        take_turn(policy)
+    submit(policy, [5], urgent)
+    served = [take_turn(policy).queue for _ in range(40)]
+    assert served[0] == urgent
+    assert 29 <= Counter(served)[urgent] <= 31
+
+
+def test_an_abandoned_request_leaves_both_queue_and_batch():
+    policy = Policy(1)
+    request = submit(policy, [5] * 10)
+    running = take_turn(policy).running
+    policy.abandon(request)
+    policy.add(request, [Sentence(request, 10, 5)])
+    turn = take_turn(policy)
+    assert (turn.dropped, turn.running, policy.waiting) == (running, [], 0)
+    assert policy.begin_turn(0) is None
+
+
+def test_after_a_failure_requests_run_apart_so_that_only_one_is_blamed():
+    policy = Policy(1)
+    requests = {submit(policy, [5]), submit(policy, [5])}
+    assert policy.recover(take_turn(policy, finishing=4), out_of_memory=False) == []
+    [passed], failed = take_turn(policy, finishing=4).running, take_turn(policy, finishing=4)
+    assert policy.recover(failed, out_of_memory=False) == list(requests - {passed.request})
+
+
+def test_batches_halve_while_memory_runs_out():
+    policy = Policy(1)
+    request = submit(policy, [5] * 8)
+    for size, blamed in [(4, []), (2, []), (1, [request])]:
+        turn = take_turn(policy, finishing=4)
+        assert (len(turn.running), policy.recover(turn, out_of_memory=True)) == (size, blamed)
+
+
+@settings(deadline=None, database=None)
+@given(st.lists(st.lists(st.integers(1, 150), max_size=12), max_size=6), st.integers(1, 3))
+def test_every_sentence_runs_once_and_within_the_budget(requests, workers):
+    policy, turns = Policy(workers), []
+    for each in requests:
+        submit(policy, each)
+        turns += [take_turn(policy, worker, finishing=1) for worker in range(workers)]
+    for _ in range(sum(map(len, requests))):
+        turns += [take_turn(policy, worker, finishing=1) for worker in range(workers)]
+    assert not any(policy.begin_turn(worker) for worker in range(workers))
+    admitted = [each for turn in filter(None, turns) for each in turn.admitted]
+    assert len(set(admitted)) == len(admitted) == sum(map(len, requests))
+    for batch in (lengths(turn.running) for turn in filter(None, turns)):
+        assert len(batch) <= QUEUE.max_sentences
+        assert len(batch) == 1 or len(batch) * max(batch) <= QUEUE.max_tokens

@@ -1,0 +1,51 @@
+import itertools
+
+import pytest
+
+from crossgaze.engine.cancellation import Cancellation
+from crossgaze.engine.scheduler import Scheduler
+from crossgaze.engine.search import Search
+from crossgaze.engine.tasks import SearchTask
+from crossgaze.errors import CancelledError, InferenceError
+
+TASKS = [SearchTask([10 + each, 30, 1], max_tokens=4) for each in range(8)]
+
+
+@pytest.fixture
+def search(zoo):
+    scheduler = Scheduler(1)
+    yield lambda tasks: (best.ids for [best] in scheduler.search(zoo.engine("t5"), 4, tasks))
+    scheduler.close()
+
+
+def test_the_worker_outlives_a_sentence_that_breaks_the_model(search):
+    expected = list(search(TASKS))
+    with pytest.raises(InferenceError, match="failed on a sentence"):
+        list(search([SearchTask([1_000_000, 1], max_tokens=4)]))
+    assert list(search(TASKS)) == expected
+
+
+def test_a_batch_too_large_for_memory_is_run_in_parts(search, monkeypatch):
+    expected, add, refused = list(search(TASKS)), Search.add, []
+
+    def add_few(self, tasks):
+        if len(tasks) > 2:
+            refused.append(len(tasks))
+            raise MemoryError
+        add(self, tasks)
+
+    monkeypatch.setattr(Search, "add", add_few)
+    assert list(search(TASKS)) == expected
+    assert refused == [8, 4]
+
+
+def test_cancelling_stops_an_endless_request(search):
+    cancellation = Cancellation()
+
+    def work():
+        for _ in search(itertools.cycle(TASKS)):
+            cancellation.cancel()
+
+    with pytest.raises(CancelledError):
+        cancellation.run(work)
+    assert len(list(search(TASKS))) == len(TASKS)

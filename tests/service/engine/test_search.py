@@ -1,0 +1,127 @@
+import itertools
+import random
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from safetensors.numpy import load_file, save_file
+
+from crossgaze.engine.device import choose_device
+from crossgaze.engine.model import Model
+from crossgaze.engine.scoring import Scoring
+from crossgaze.engine.search import Search
+from crossgaze.engine.tasks import Ranking, ScoreTask, SearchTask
+from crossgaze_export.readers.families import read_checkpoint
+from crossgaze_export.writer import write_bundle
+from tests.checkpoints import SENTENCES
+from tests.oracle import Oracle
+from tests.zoo import edit_json
+
+RANKINGS = [Ranking(), Ranking(0.0), Ranking(0.6, "gnmt"), Ranking(0.2, "gnmt", 0.5)]
+END, WORDS, SOURCE, DEPTH = 1, (0, 2, 3), [3, 2, 2, 3, 0, 1], 4
+
+
+def alone(model, task):
+    search = Search(model, task.beam_size)
+    search.add({"only": task})
+    while not (finished := search.step()):
+        pass
+    return finished["only"]
+
+
+@pytest.fixture(scope="module")
+def four_tokens(zoo, tmp_path_factory):
+    """A T5 with a vocabulary of four, and every output of up to DEPTH tokens, forced."""
+    folder = shutil.copytree(zoo.checkpoint("t5"), tmp_path_factory.mktemp("four") / "t5")
+    weights = load_file(folder / "model.safetensors")
+    weights["shared.weight"] = weights["shared.weight"][:4] / 4
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    edit_json(folder / "config.json", vocab_size=4)
+    bundle = write_bundle(
+        read_checkpoint(folder, "t5", []), tmp_path_factory.mktemp("b"), "float32"
+    )
+    outputs = [(*w, END) for size in range(DEPTH) for w in itertools.product(WORDS, repeat=size)]
+    outputs += itertools.product(WORDS, repeat=DEPTH)
+    oracle = Oracle(folder)
+    forced = {ids: oracle.force(SOURCE, list(ids)) for ids in outputs}
+    return Model(bundle, choose_device("cpu")), forced
+
+
+@pytest.mark.parametrize("ranking", RANKINGS, ids=str)
+def test_a_beam_that_holds_everything_is_exhaustive(four_tokens, ranking):
+    model, forced = four_tokens
+    expected = {ids: each.score(**vars(ranking)) for ids, each in forced.items()}
+    found = alone(model, SearchTask(SOURCE, DEPTH, 128, 128, ranking))
+    assert len(found) == len(expected)
+    assert {tuple(each.ids): each.score for each in found} == pytest.approx(expected, abs=1e-4)
+    [best] = alone(model, SearchTask(SOURCE, DEPTH, 128, 1, ranking))
+    assert tuple(best.ids) == max(expected, key=expected.get)
+    assert all(each.truncated == (each.ids[-1] != END) for each in found)
+
+
+def test_constraints_leave_exactly_the_outputs_that_obey_them(four_tokens):
+    model, forced = four_tokens
+    found = alone(model, SearchTask(SOURCE, DEPTH, 128, 128, no_repeat_ngram=2, prefix=[2]))
+    allowed = [i for i in forced if i[0] == 2 and len(set(itertools.pairwise(i))) == len(i) - 1]
+    assert sorted(tuple(each.ids) for each in found) == sorted(allowed)
+
+
+@pytest.mark.parametrize("name", ["t5", "t5-gated", "marian"])
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_cached_steps_equal_one_full_pass(zoo, name, precision):
+    """The long prefix takes the cache through several enlargements."""
+    model, oracle = zoo.engine(name, precision), zoo.oracle(name)
+    prefix = oracle.tokenizer(text_target=SENTENCES[-1]).input_ids[:-1]
+    scoring, searched = Scoring(model), {}
+    for text, start, ranking in zip(SENTENCES[::3], [[], prefix] * 2, RANKINGS, strict=True):
+        task = SearchTask(oracle.source_ids(text), len(start) + 20, 3, 3, ranking, prefix=start)
+        for rank, found in enumerate(alone(model, task)):
+            searched[text, rank] = found
+            scoring.add({(text, rank): ScoreTask(task.source, found.ids, ranking)})
+    # In int8 a last-bit difference can round an activation to the next level.
+    summary, tolerance = (np.mean, 0.03) if precision == "int8" else (np.max, 1e-3)
+    scored = scoring.step()
+    assert scored.keys() == searched.keys()
+    for key, found in searched.items():
+        assert summary(np.abs(np.subtract(found.log_probs, scored[key].log_probs))) < tolerance
+        assert found.score == pytest.approx(scored[key].score, rel=tolerance, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", ["t5", "marian"])
+@pytest.mark.parametrize("beam_size", [1, 3])
+def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size):
+    model, oracle, chance = zoo.engine(name), zoo.oracle(name), random.Random(beam_size)
+    tasks = {
+        ticket: SearchTask(
+            oracle.source_ids(chance.choice(SENTENCES)),
+            max_tokens=chance.choice([4, 9, 40]),
+            beam_size=beam_size,
+            n_best=beam_size,
+            ranking=chance.choice(RANKINGS),
+            no_repeat_ngram=chance.choice([0, 0, 2]),
+            prefix=chance.choice([[], [], [20, 21, 22]]),
+        )
+        for ticket in range(40)
+    }
+    search, waiting, running, finished = Search(model, beam_size), list(tasks), set(), {}
+    dropped = set()
+    while waiting or running:
+        if running and chance.random() < 0.15:
+            dropped.add(leaving := chance.choice(sorted(running)))
+            search.drop(leaving)
+            running.remove(leaving)
+        if joining := waiting[: chance.choice([0, 0, 0, 0, 1, 1, 2, 9])]:
+            search.add({ticket: tasks[ticket] for ticket in joining})
+            running.update(joining)
+            del waiting[: len(joining)]
+        if running:
+            finished |= search.step()
+            running -= finished.keys()
+
+    assert dropped and finished.keys() == tasks.keys() - dropped
+    for ticket, found in finished.items():
+        for together, apart in zip(found, alone(model, tasks[ticket]), strict=True):
+            assert together.ids == apart.ids
+            assert together.score == pytest.approx(apart.score, abs=1e-3)
+            assert_allclose(together.attention, apart.attention, atol=1e-3)

@@ -1,0 +1,67 @@
+"""The tiny models by name, each built and loaded once, when a test first asks for it."""
+
+import json
+from contextlib import ExitStack
+from functools import cache, partial
+
+from crossgaze import Translator
+from crossgaze.engine.device import choose_device
+from crossgaze.engine.model import Model
+from crossgaze.prepare import export
+from crossgaze.sources import resolve
+from crossgaze_export.bundle import open_bundle
+from tests.checkpoints import tiny_marian, tiny_t5
+from tests.oracle import Oracle
+
+RECIPES = {
+    "t5": tiny_t5,
+    "t5-gated": partial(tiny_t5, gated=True),
+    "marian": tiny_marian,
+    "marian-zip": partial(tiny_marian, weights="zip"),
+    "marian-legacy": partial(tiny_marian, weights="legacy"),
+    "marian-multi": partial(tiny_marian, multi_target=True),
+    "marian-separate": partial(tiny_marian, separate_vocabs=True),
+}
+# What transformers' tokenizer must be given before the text, to translate into German.
+_LEADS = {
+    "t5": "translate English to German: ",
+    "t5-gated": "translate English to German: ",
+    "marian-multi": ">>deu<< ",
+}
+
+
+class Zoo(ExitStack):
+    """Its folders are shared between tests: change only a copy."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self._folder = folder
+        for method in ("checkpoint", "translator", "engine", "oracle"):
+            setattr(self, method, cache(getattr(self, method)))
+
+    def checkpoint(self, name):
+        return RECIPES[name](self._folder / "checkpoints" / name)
+
+    def bundle(self, name, precision="float32"):
+        folder = self._folder / precision / name
+        if not folder.exists():
+            export(resolve(self.checkpoint(name)), folder, precision)
+        return folder
+
+    def translator(self, name, precision="float32"):
+        return self.enter_context(Translator(self.bundle(name, precision), device="cpu", threads=2))
+
+    def engine(self, name, precision="float32"):
+        return Model(open_bundle(self.bundle(name, precision)), choose_device("cpu"))
+
+    def oracle(self, name):
+        return Oracle(self.checkpoint(name), _LEADS.get(name, ""))
+
+
+def edit_json(path, **changes):
+    fields = json.loads(path.read_bytes()) | changes
+    path.write_text(json.dumps(fields), encoding="utf-8")
+
+
+def pieces(tokens):
+    return [token.text for token in tokens]
