@@ -1,5 +1,7 @@
 """crossgaze evaluate"""
 
+import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -59,9 +61,19 @@ def evaluate(
     if output:
         write_output("".join(f"{line}\n" for line in translations).encode(), output)
     usual = {"zh": "zh", "ja": "char"}.get(results[0].target.partition("-")[0], "13a")
+    hypotheses = _composed(translations, "the translations")
+    references = _composed([line for _, line in pairs], str(reference))
     for metric in (
         BLEU(tokenize=tokenize or usual, lowercase=lowercase),
         CHRF(lowercase=lowercase),
     ):
-        score = metric.corpus_score(translations, [[line for _, line in pairs]])
+        score = metric.corpus_score(hypotheses, [references])
         print(score.format(signature=str(metric.get_signature())))
+
+
+def _composed(lines: list[str], name: str) -> list[str]:
+    """sacreBLEU compares code points, so an accent stored apart from its letter would miss."""
+    composed = [unicodedata.normalize("NFC", line) for line in lines]
+    if composed != lines:
+        print(f"note: scoring {name} in composed form (Unicode NFC)", file=sys.stderr)
+    return composed

@@ -1,6 +1,7 @@
 import json
 import socket
 import subprocess
+import unicodedata
 
 import pytest
 from sacrebleu import BLEU, CHRF
@@ -146,3 +147,11 @@ def test_evaluate_prints_sacrebleu_s_scores_and_signatures(evaluate, expected, t
 def test_evaluate_refuses_files_that_do_not_match(evaluate):
     assert "has 3 lines but" in error_line(evaluate(SENTENCES[:3], SENTENCES[:2]))
     assert "is empty" in error_line(evaluate([], []))
+
+
+def test_evaluate_is_blind_to_how_accents_are_stored(evaluate, expected):
+    reference = f"{expected(TEXT).text} schön"
+    composed = evaluate([TEXT], [reference])
+    decomposed = evaluate([TEXT], [unicodedata.normalize("NFD", reference)])
+    assert decomposed.out == composed.out
+    assert "NFC" in decomposed.err and "NFC" not in composed.err
