@@ -41,7 +41,7 @@ def stamp(path: Path) -> FileStamp:
 
 
 def open_bundle(folder: Path) -> Bundle:
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     problems = [*_file_problems(folder, manifest), *_head_problems(manifest)]
     if problems:
         raise _damaged(folder, "; ".join(problems))
@@ -93,7 +93,7 @@ def _replaceable(folder: Path) -> bool:
     own = {MANIFEST, WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
     present = {path.name for path in folder.iterdir()}
     try:
-        own |= set(_read_manifest(folder).files)
+        own |= set(read_manifest(folder).files)
     except ModelError:
         return not present
     return present <= own
@@ -103,7 +103,7 @@ def _damaged(folder: Path, cause: str) -> ModelError:
     return ModelError(f"the bundle {folder} is damaged ({cause}): delete it and export it again")
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
     try:
         fields = json.loads((folder / MANIFEST).read_bytes())
     except OSError as error:

@@ -9,9 +9,15 @@ from pathlib import Path
 from typing import Literal
 
 from crossgaze.errors import ModelError
-from crossgaze_export.bundle import is_bundle
+from crossgaze_export.bundle import is_bundle, read_manifest
+from crossgaze_export.manifest import Direction
+from crossgaze_models.checkpoint import BUNDLED, CHECKPOINT, TrainedModel
 
 DEFAULT_HUB_MODEL = "google-t5/t5-small"
+# Best first, since a request that names no model gets the first that serves its pair.
+_BUNDLED_NAMES = [
+    f"en-zh-{each}" for each in ("transformer", "bahdanau", "luong", "gnmt", "seq2seq")
+]
 
 ModelName = str | os.PathLike[str]
 
@@ -23,6 +29,14 @@ class Source:
     location: str
 
 
+def bundled_models() -> list[str]:
+    return [name for name in _BUNDLED_NAMES if (BUNDLED / name).is_dir()]
+
+
+def default_models() -> list[ModelName]:
+    return [DEFAULT_HUB_MODEL, *(BUNDLED / name for name in bundled_models())]
+
+
 def resolve(model: ModelName) -> Source:
     given = os.fspath(model)
     path = Path(given).expanduser()
@@ -30,6 +44,8 @@ def resolve(model: ModelName) -> Source:
         # Not resolve(): a link's own name is the one that the user chose.
         name = Path(os.path.normpath(path.absolute())).name
         return Source(name, "bundle" if is_bundle(path) else "checkpoint", str(path))
+    if given in bundled_models():
+        return Source(given, "checkpoint", str(BUNDLED / given))
     if path.is_file():
         raise ModelError(f"{given} is a file; name the model's folder")
     if not isinstance(model, str) or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", given):
@@ -38,12 +54,25 @@ def resolve(model: ModelName) -> Source:
 
 
 def resolve_all(models: Sequence[ModelName]) -> list[Source]:
-    sources = [resolve(model) for model in models or [DEFAULT_HUB_MODEL]]
+    sources = [resolve(model) for model in models or default_models()]
     for name, count in Counter(source.name for source in sources).items():
         if count > 1:
             places = " and ".join(source.location for source in sources if source.name == name)
             raise ModelError(f"{places} would both be named {name}; rename a folder or drop one")
     return sources
+
+
+def known_directions(source: Source) -> list[Direction] | None:
+    """What a model translates, where that can be told without a download or an export."""
+    folder = Path(source.location)
+    if source.kind == "bundle":
+        return read_manifest(folder).model.directions
+    if source.location == DEFAULT_HUB_MODEL:
+        return [Direction(source="en", target=target) for target in ("de", "fr", "ro")]
+    if (folder / CHECKPOINT).is_file():
+        about = TrainedModel.load(folder / CHECKPOINT).about
+        return [Direction(source=about.source, target=about.target)]
+    return None
 
 
 def bundles_in(folder: Path) -> list[Path]:

@@ -150,6 +150,31 @@ class Builder:
         """0, 1, ... along one axis of `value`."""
         return self.Range(0, self.Squeeze(self.size(value, axis)), 1)
 
+    def scan(
+        self,
+        body: Callable[..., Sequence[Value]],
+        state: Value,
+        sequences: Sequence[tuple[Value, np.dtype[Any]]],
+    ) -> Sequence[Value]:
+        """Loop over the sequences' first axis, and give the body's outputs stacked along it.
+
+        `body` takes the state and an item of each sequence, and gives the new state first.
+        """
+        dtypes = [self.float, *(dtype for _, dtype in sequences)]
+        items = [
+            Value(name=f"item_{next(self._numbers)}", type=ir.TensorType(_onnx_type(dtype)))
+            for dtype in dtypes
+        ]
+        outer, inner = self._graph, ir.Graph(items, [], nodes=[], name="body")
+        self._graph = inner
+        for output in body(*items):
+            output.type = ir.TensorType(_onnx_type(self.float))
+            inner.outputs.append(output)
+        self._graph = outer
+        inputs = [state, *(sequence for sequence, _ in sequences)]
+        count = len(inner.outputs)
+        return self.multiple("Scan", count, *inputs, body=inner, num_scan_inputs=len(sequences))[1:]
+
     def serialize(self) -> bytes:
         model = ir.Model(self._root, ir_version=10, producer_name="crossgaze")
         return cast(bytes, ir.to_proto(model).SerializeToString())

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 
 Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]
@@ -55,10 +53,3 @@ class Stack:
     @property
     def head_width(self) -> int:
         return int(self.layers[0].self_attention.output.weight.shape[1]) // self.heads
-
-
-def sinusoids(length: int, width: int) -> Floats:
-    """[length, width]: all the sines, then all the cosines."""
-    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, width, 2) / width)
-    table = np.concatenate([np.sin(angles), np.cos(angles[:, : width // 2])], axis=1)
-    return table.astype(np.float32)

@@ -7,6 +7,8 @@ from typing import Any
 from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, read_json
 from crossgaze_export.readers.marian import read_marian
 from crossgaze_export.readers.t5 import read_t5
+from crossgaze_export.readers.trained import read_trained
+from crossgaze_models.checkpoint import CHECKPOINT
 from crossgaze_models.errors import ModelError
 
 _READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Checkpoint]] = {
@@ -24,6 +26,10 @@ def check_architecture(config: dict[str, Any], name: str) -> None:
 
 def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Checkpoint:
     """`pairs`, if any, replace the language pairs that the checkpoint declares."""
+    if (folder / CHECKPOINT).is_file():
+        return read_trained(folder / CHECKPOINT, pairs)
+    if (folder / "state").is_dir() and not (folder / "config.json").exists():
+        raise ModelError(f"{folder} holds no model yet: its training has not finished an epoch")
     config = read_json(folder / "config.json")
     check_architecture(config, name)
     try:

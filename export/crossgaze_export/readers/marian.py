@@ -13,12 +13,12 @@ from crossgaze_export.graphs.transformer_weights import (
     Layer,
     SelfAttention,
     Stack,
-    sinusoids,
 )
 from crossgaze_export.manifest import ModelCard, VocabularyFiles
 from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file, read_json
 from crossgaze_export.readers.marian_languages import marian_directions
 from crossgaze_export.readers.weights import load_weights
+from crossgaze_models.positions import sinusoids
 
 
 def read_marian(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Checkpoint:

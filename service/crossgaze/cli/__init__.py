@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crossgaze.cli import evaluate, export, models, serve, translate
+from crossgaze.cli import evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in (serve.serve, translate.translate, export.export, evaluate.evaluate, models.models):
     app.command()(command)
+app.command(cls=train.TrainCommand)(train.train)
 
 
 def main() -> None:

@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 from typer import Option
 
 from crossgaze.cli import shared
+from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.progress import progress_bar
-from crossgaze.translator import Translator
+from crossgaze_models.bleu import usual_tokenizer
 from crossgaze_models.textfile import read_parallel
 
 _LINES_AT_A_TIME = 512
@@ -43,11 +44,10 @@ def evaluate(
     pairs = read_parallel(input_file, reference)
     if not pairs:
         raise CrossgazeError(f"{input_file} is empty")
-    names = shared.named_models(model, model_dir)
     translations: list[str] = []
     with (
-        Translator(
-            *names, device=device, precision=precision, threads=threads, offline=offline
+        open_translator(
+            model, model_dir, offline, device, precision, threads, pair=(source, target)
         ) as translator,
         progress_bar("Translating") as report,
     ):
@@ -60,7 +60,7 @@ def evaluate(
             report(len(translations) / len(pairs))
     if output:
         write_output("".join(f"{line}\n" for line in translations).encode(), output)
-    usual = {"zh": "zh", "ja": "char"}.get(results[0].target.partition("-")[0], "13a")
+    usual = usual_tokenizer(results[0].target)
     hypotheses = _composed(translations, "the translations")
     references = _composed([line for _, line in pairs], str(reference))
     for metric in (

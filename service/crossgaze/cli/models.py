@@ -6,8 +6,8 @@ from typer import Option
 
 from crossgaze.api.encoding import to_json
 from crossgaze.cli import shared
+from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
-from crossgaze.translator import Translator
 
 
 def models(
@@ -19,8 +19,7 @@ def models(
     as_json: Annotated[bool, Option("--json", help="Print what /v1/models gives.")] = False,
 ) -> None:
     """List the models that `serve` would load with the same flags."""
-    names = shared.named_models(model, model_dir)
-    with Translator(*names, device=device, precision=precision, offline=offline) as translator:
+    with open_translator(model, model_dir, offline, device, precision) as translator:
         loaded = translator.models
     if as_json:
         write_output(to_json({"models": loaded}) + b"\n", None)

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from crossgaze.cli import shared
+from crossgaze.cli.loading import open_translator
 from crossgaze.errors import CrossgazeError
-from crossgaze.translator import Translator
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +28,9 @@ def serve(
 
     from crossgaze.api.app import create_app
 
-    names = shared.named_models(model, model_dir)
     with (
         _bind(host, port) as listener,
-        Translator(
-            *names, device=device, precision=precision, threads=threads, offline=offline
-        ) as translator,
+        open_translator(model, model_dir, offline, device, precision, threads) as translator,
     ):
         config = uvicorn.Config(create_app(translator), log_config=None, access_log=False)
         listener.listen(config.backlog)

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from crossgaze.engine.device import DeviceChoice
-from crossgaze.sources import ModelName, bundles_in
 from crossgaze.translator import PrecisionChoice
 
 Models = Annotated[
@@ -38,7 +37,3 @@ Target = Annotated[str, Option("--to", metavar="LANGUAGE", help="The target lang
 Source = Annotated[str, Option("--from", metavar="LANGUAGE", help="The source language.")]
 BeamSize = Annotated[int | None, Option(help="1 is greedy. Default: the model's, or 4.")]
 Raw = Annotated[bool, Option("--raw", help="Give the model the text untouched.")]
-
-
-def named_models(models: list[str] | None, model_dir: Path | None) -> list[ModelName]:
-    return [*(models or []), *(bundles_in(model_dir) if model_dir else [])]

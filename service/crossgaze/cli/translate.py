@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from crossgaze.api.encoding import to_json
 from crossgaze.cli import shared
+from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
 from crossgaze.errors import CrossgazeError
-from crossgaze.translator import Translator
 from crossgaze_export.manifest import LengthNorm
 from crossgaze_models.textfile import decode_text, read_text
 
@@ -49,9 +49,8 @@ def translate(
         content = (
             read_text(input_file) if input_file else decode_text(sys.stdin.buffer.read(), "input")
         )
-    names = shared.named_models(model, model_dir)
-    with Translator(
-        *names, device=device, precision=precision, threads=threads, offline=offline
+    with open_translator(
+        model, model_dir, offline, device, precision, threads, pair=(source, target)
     ) as translator:
         result = translator.translate(
             content,

@@ -93,6 +93,7 @@ def language_field(field: str, code: str) -> str:
 
 
 def find_route(models: list[ServedModel], request: Routed) -> Route:
+    """The first route that fits the request's languages best."""
     if request.model is not None:
         named = [model for model in models if model.name == request.model]
         if not named:
@@ -100,27 +101,37 @@ def find_route(models: list[ServedModel], request: Routed) -> Route:
             raise UnknownModelError(f"model: {request.model!r} is not loaded; use one of {loaded}")
         models = named
     routes = [route for model in models for route in model.routes]
-    return routes[choose_direction([route.direction for route in routes], request)]
-
-
-def choose_direction(directions: list[Direction], request: Routed) -> int:
-    """The index of the first direction that fits the request's languages best."""
-    target = language_field("target", request.target)
-    source = None if request.source.lower() == "auto" else language_field("source", request.source)
-    fits = [
-        min(3, fit(target, each.target)) * (min(3, fit(source, each.source)) if source else 1)
-        for each in directions
-    ]
+    directions = [route.direction for route in routes]
+    fits = direction_fits(directions, request)
     if not any(fits):
-        pairs = list(dict.fromkeys(f"{each.source}→{each.target}" for each in directions))
-        served = ", ".join(pairs[:20]) + (", …" if len(pairs) > 20 else "")
-        subject = f"{request.model} does not translate" if request.model else "no model translates"
-        raise UnservedPairError(
-            f"target: {subject} {f'from {source} ' if source else ''}to {target}; served: {served}"
-        )
+        raise unserved_pair(directions, request)
     sources = sorted(
         {each.source for each, fitting in zip(directions, fits, strict=True) if fitting}
     )
-    if source is None and len(sources) > 1:
+    if request.source.lower() == "auto" and len(sources) > 1:
         raise InvalidRequestError(f"source: name one of {', '.join(sources[:20])}")
-    return fits.index(max(fits))
+    return routes[fits.index(max(fits))]
+
+
+def direction_fits(directions: list[Direction], request: Routed) -> list[int]:
+    """How well each direction serves the request: 0 is not at all."""
+    source, target = _languages(request)
+    return [
+        fit(target, each.target) * (fit(source, each.source) if source else 1)
+        for each in directions
+    ]
+
+
+def unserved_pair(directions: list[Direction], request: Routed) -> UnservedPairError:
+    source, target = _languages(request)
+    pairs = list(dict.fromkeys(f"{each.source}→{each.target}" for each in directions))
+    served = ", ".join(pairs[:20]) + (", …" if len(pairs) > 20 else "")
+    subject = f"{request.model} does not translate" if request.model else "no model translates"
+    return UnservedPairError(
+        f"target: {subject} {f'from {source} ' if source else ''}to {target}; served: {served}"
+    )
+
+
+def _languages(request: Routed) -> tuple[str | None, str]:
+    source = None if request.source.lower() == "auto" else language_field("source", request.source)
+    return source, language_field("target", request.target)

@@ -1,0 +1,82 @@
+"""A trained model as one safetensors file: weights, tokenizers, recipe and credit. No torch."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from crossgaze_models.config import Recipe, Section
+from crossgaze_models.errors import ModelError
+
+FORMAT_VERSION = 1
+CHECKPOINT = "checkpoint.safetensors"
+BUNDLED = Path(__file__).parent / "bundled"
+
+Arrays = dict[str, NDArray[Any]]
+_SIDES = ("source", "target")
+
+
+class About(Section):
+    recipe: Recipe
+    source: str
+    target: str
+    credit: str = ""
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    about: About
+    tokenizers: tuple[bytes, bytes]  # SentencePiece models, source and target
+    weights: Arrays
+
+    def save(self, path: Path) -> None:
+        packed = {
+            f"tokenizer.{side}": np.frombuffer(model, np.uint8)
+            for side, model in zip(_SIDES, self.tokenizers, strict=True)
+        }
+        write_tensors(path, self.weights | packed, {"about": self.about.model_dump_json()})
+
+    @staticmethod
+    def load(path: Path) -> "TrainedModel":
+        arrays, notes = read_tensors(path)
+        try:
+            source, target = (arrays.pop(f"tokenizer.{side}").tobytes() for side in _SIDES)
+            return TrainedModel(About.model_validate_json(notes["about"]), (source, target), arrays)
+        except (KeyError, ValueError) as error:
+            cause = " ".join(str(error).split())
+            raise ModelError(f"the checkpoint {path} is damaged: {cause}") from error
+
+
+def write_tensors(path: Path, arrays: Arrays, notes: Mapping[str, str]) -> None:
+    """The file is replaced whole or not at all."""
+    metadata = {**notes, "format_version": str(FORMAT_VERSION)}
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(safetensors.numpy.save(arrays, metadata))
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def read_tensors(path: Path) -> tuple[Arrays, dict[str, str]]:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            notes: dict[str, str] = file.metadata() or {}
+            version = TypeAdapter(int).validate_python(notes.get("format_version"))
+            if version > FORMAT_VERSION:
+                raise ModelError(
+                    f"the checkpoint {path} has format version {version}, newer than version "
+                    f"{FORMAT_VERSION} that this Crossgaze reads: upgrade Crossgaze"
+                )
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, notes
+    except (OSError, ValueError, safetensors.SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise ModelError(f"the checkpoint {path} is damaged: {cause}") from error

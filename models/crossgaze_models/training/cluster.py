@@ -1,0 +1,67 @@
+"""The processes of a run: one, or those that torchrun started."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar, cast
+
+import torch
+import torch.distributed as distributed
+
+from crossgaze_models.errors import CrossgazeError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """The leader alone touches the output folder, so machines need no shared disk."""
+        return self.rank == 0
+
+    def from_leader(self, make: Callable[[], T]) -> T:
+        """Run `make` on the leader, and give everyone its result or its error."""
+        if self.size == 1:
+            return make()
+        box: list[object] = [None]
+        if self.leads:
+            try:
+                box[0] = make()
+            except CrossgazeError as error:
+                box[0] = error
+        distributed.broadcast_object_list(box)
+        if isinstance(box[0], CrossgazeError):
+            raise box[0]
+        return cast(T, box[0])
+
+    def sum_in_place(self, tensors: list[torch.Tensor]) -> None:
+        if self.size > 1:
+            flat = torch.cat([each.flatten() for each in tensors])
+            distributed.all_reduce(flat)
+            for each, total in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+                each.copy_(total.view_as(each))
+
+
+@contextmanager
+def join_cluster(choice: str) -> Iterator[Cluster]:
+    has_gpu = torch.cuda.is_available()
+    if choice == "cuda" and not has_gpu:
+        raise CrossgazeError(f"cannot use CUDA: PyTorch {torch.__version__} finds no GPU")
+    device = torch.device("cpu")
+    if has_gpu and choice != "cpu":
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(device)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield Cluster(device)
+        return
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Cluster(device, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()

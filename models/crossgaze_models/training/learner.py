@@ -1,0 +1,113 @@
+"""A model with its optimisers: one update at a time, and all state as plain arrays."""
+
+import torch
+from torch import Tensor
+
+from crossgaze_models.architectures import EncoderDecoder
+from crossgaze_models.checkpoint import Arrays
+from crossgaze_models.config import PAD_ID, TrainingConfig
+from crossgaze_models.errors import CrossgazeError
+from crossgaze_models.training.batches import Batch, Example, collate
+from crossgaze_models.training.cluster import Cluster
+from crossgaze_models.training.optimizers import build_optimizers
+
+
+def summed_loss(model: EncoderDecoder, batch: Batch, label_smoothing: float = 0.0) -> Tensor:
+    real = batch.target != PAD_ID
+    features = model(batch.source, batch.lengths, batch.decoder_ids).features[real]
+    return torch.nn.functional.cross_entropy(
+        model.logits(features).float(),
+        batch.target[real],
+        reduction="sum",
+        label_smoothing=label_smoothing,
+    )
+
+
+def weights_of(model: EncoderDecoder) -> Arrays:
+    return {name: each.cpu().numpy().copy() for name, each in model.state_dict().items()}
+
+
+def load_weights(model: EncoderDecoder, weights: Arrays) -> None:
+    model.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+
+
+class Learner:
+    def __init__(self, model: EncoderDecoder, config: TrainingConfig, cluster: Cluster) -> None:
+        self.model = model.to(cluster.device)
+        self.precision = _precision(config, cluster.device)
+        self._config, self._cluster = config, cluster
+        self._optimizers = build_optimizers(model, config)
+        self._scaler = torch.GradScaler(
+            cluster.device.type, enabled=self.precision == torch.float16
+        )
+
+    def update(self, examples: list[Example], number: int, rate: float) -> float:
+        """Learn from a batch, of which each process takes its share. Gives the summed loss."""
+        cluster, parameters = self._cluster, list(self.model.parameters())
+        # Seeded by the update's number, so that a resumed run draws the same dropout.
+        torch.manual_seed(hash((self._config.seed, number, cluster.rank)) % 2**32)
+        self.model.train()
+        self.model.zero_grad()
+        loss = torch.zeros((), device=cluster.device)
+        if own := examples[cluster.rank :: cluster.size]:
+            mixed = self.precision != torch.float32
+            with torch.autocast(cluster.device.type, self.precision if mixed else None, mixed):
+                batch = collate(own, cluster.device)
+                loss = summed_loss(self.model, batch, self._config.label_smoothing)
+        tokens = sum(len(each.target) for each in examples)
+        scaled = self._scaler.scale(loss / tokens)
+        if own:
+            torch.autograd.backward(scaled)
+        for each in parameters:
+            each.grad = torch.zeros_like(each) if each.grad is None else each.grad
+        loss = loss.detach()
+        cluster.sum_in_place([loss, *(each.grad for each in parameters if each.grad is not None)])
+        if not loss.isfinite() and not self._scaler.is_enabled():
+            raise CrossgazeError(f"training diverged at update {number}: lower learning_rate")
+        self._apply(parameters, rate)
+        return loss.item()
+
+    def optimizer_state(self) -> Arrays:
+        arrays = {
+            f"{index}.{parameter}.{name}": value.cpu().numpy()
+            for index, optimizer in enumerate(self._optimizers)
+            for parameter, values in optimizer.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+        scaler = self._scaler.state_dict()
+        return arrays | {
+            f"scaler.0.{name}": torch.tensor(value).numpy() for name, value in scaler.items()
+        }
+
+    def load_optimizer_state(self, arrays: Arrays) -> None:
+        states: dict[str, dict[int, dict[str, Tensor]]] = {}
+        for key, array in arrays.items():
+            owner, parameter, name = key.split(".")
+            states.setdefault(owner, {}).setdefault(int(parameter), {})[name] = torch.tensor(array)
+        for index, optimizer in enumerate(self._optimizers):
+            optimizer.load_state_dict(
+                optimizer.state_dict() | {"state": states.get(str(index), {})}
+            )
+        if "scaler" in states:
+            self._scaler.load_state_dict({k: v.item() for k, v in states["scaler"][0].items()})
+
+    def _apply(self, parameters: list[torch.nn.Parameter], rate: float) -> None:
+        for optimizer in self._optimizers:
+            self._scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(parameters, self._config.clip_norm)
+        for optimizer in self._optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            self._scaler.step(optimizer)
+        self._scaler.update()
+
+
+def _precision(config: TrainingConfig, device: torch.device) -> torch.dtype:
+    if config.precision != "auto":
+        chosen: torch.dtype = getattr(torch, config.precision)
+        return chosen
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    # Where a CPU only emulates bfloat16, it is many times slower than float32.
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

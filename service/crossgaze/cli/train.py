@@ -1,0 +1,60 @@
+"""crossgaze train"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+from crossgaze.cli import shared
+from crossgaze.errors import CrossgazeError
+from crossgaze.pipeline.routes import language_field
+from crossgaze_models.checkpoint import About
+from crossgaze_models.config import load_recipe, shipped_recipes
+
+_FILES = "One TSV file, or a source file and a target file."
+
+
+class TrainCommand(TyperCommand):
+    """Lets --train and --dev take a second file without repeating the flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for argument in args:
+            flag = spelled_out[-2] if len(spelled_out) > 1 else None
+            if flag in ("--train", "--dev") and not argument.startswith("-"):
+                spelled_out.append(flag)
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)
+
+
+def train(
+    recipe: Annotated[str, Argument(help=f"A TOML file, or: {', '.join(shipped_recipes())}.")],
+    source: shared.Source,
+    target: shared.Target,
+    train_files: Annotated[list[Path], Option("--train", metavar="FILE...", help=_FILES)],
+    dev_files: Annotated[list[Path], Option("--dev", metavar="FILE...", help=_FILES)],
+    output: Annotated[Path, Option(help="The model's folder. An unfinished run there resumes.")],
+    epochs: Annotated[int | None, Option(min=1, help="Default: the recipe's.")] = None,
+    credit: Annotated[str, Option(help="Who made the data, and its licence.")] = "",
+    device: shared.Device = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Train a model on parallel text. Start it with torchrun to use several processes."""
+    chosen = load_recipe(recipe)
+    if epochs:
+        training = chosen.training.model_copy(update={"epochs": epochs})
+        chosen = chosen.model_copy(update={"training": training})
+    languages = {
+        "source": language_field("--from", source),
+        "target": language_field("--to", target),
+    }
+    try:
+        from crossgaze_models.training import run
+    except ModuleNotFoundError as error:
+        raise CrossgazeError(
+            f"training needs {error.name}: install the train extra, as in pip install '.[train]'"
+        ) from error
+    about = About(recipe=chosen, credit=credit, **languages)
+    run.train(about, train_files, dev_files, output, device, threads)
+    print(output)
