@@ -1,0 +1,1 @@
+"""A module for each format. Each parses a string into a Document."""
