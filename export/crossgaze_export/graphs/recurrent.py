@@ -129,8 +129,9 @@ class Recurrent(ABC):
         values, state = self.read(g, embedded, lengths)
         encoded = {"initial": g.Concat(*state, axis=1)}
         if self._attention:
-            values = g.Transpose(values, perm=[1, 0, 2])
-            encoded |= {"keys": self._attention.keys(g, values), "values": values}
+            # Transposed last: ONNX Runtime 1.32 crashes on a float16 product of this transpose.
+            for name, each in {"keys": self._attention.keys(g, values), "values": values}.items():
+                encoded[name] = g.Transpose(each, perm=[1, 0, 2])
         return encoded
 
     def _advance(

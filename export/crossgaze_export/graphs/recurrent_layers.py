@@ -6,6 +6,7 @@ import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import Floats, Linear, float_linear
+from crossgaze_models.errors import ModelError
 
 # Where ONNX's gates stand in PyTorch's order: z, r, n in r, z, n, and i, o, f, g in i, f, g, o.
 _GATE_ORDER = {"GRU": [1, 0, 2], "LSTM": [0, 3, 1, 2]}
@@ -18,6 +19,8 @@ class Parameters:
         self._arrays, self._prefix = arrays, prefix
 
     def __getitem__(self, name: str) -> Floats:
+        if name not in self:
+            raise ModelError(f"the checkpoint is damaged: it lacks the tensor {self._prefix}{name}")
         return self._arrays[self._prefix + name]
 
     def __contains__(self, name: str) -> bool:

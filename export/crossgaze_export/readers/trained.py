@@ -21,7 +21,6 @@ from crossgaze_export.manifest import Direction, ModelCard, SearchDefaults, Voca
 from crossgaze_export.readers.checkpoint import Checkpoint, Pairs
 from crossgaze_models.checkpoint import TrainedModel
 from crossgaze_models.config import END_ID, START_ID, ModelConfig, TransformerConfig
-from crossgaze_models.errors import ModelError
 from crossgaze_models.positions import sinusoids
 
 _GNMT_SEARCH = SearchDefaults(length_norm="gnmt", length_penalty=0.2, coverage_penalty=0.2)
@@ -45,17 +44,14 @@ def read_trained(path: Path, pairs: Pairs) -> Checkpoint:
         credit=about.credit,
     )
     weights = Parameters({name: each.astype(np.float32) for name, each in trained.weights.items()})
-    try:
-        network = _network(config, weights)
-    except KeyError as error:
-        raise ModelError(f"the checkpoint {path} lacks the tensor {error}") from error
+    network = _network(config, weights, about.recipe.tokenizer.joint)
     files = dict(zip(("source.spm", "target.spm"), trained.tokenizers, strict=True))
     return Checkpoint(card, network, files)
 
 
-def _network(config: ModelConfig, weights: Parameters) -> Network:
+def _network(config: ModelConfig, weights: Parameters, joint: bool) -> Network:
     target = weights["target_embedding.weight"]
-    source = weights["source_embedding.weight"] if "source_embedding.weight" in weights else target
+    source = target if joint else weights["source_embedding.weight"]
     scale = np.float32(target.shape[1] ** 0.5)
     ends = Ends(source * scale, target * scale, Linear(target, weights["output_bias"]))
     match config.architecture:
