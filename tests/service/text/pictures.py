@@ -1,0 +1,49 @@
+"""Readable views of a parsed document, for the tests of the markup formats."""
+
+from itertools import pairwise
+
+from crossgaze.text.document import OBJECT
+from crossgaze.text.mapped import Mapped
+
+SIGNS = {"open": "⟨", "close": "⟩", "void": "·"}
+
+
+def pictures(blocks):
+    """Each block's content, with a sign for each mark and □ for each object."""
+    return [_picture(block) for block in blocks]
+
+
+def _picture(block):
+    signs = [(mark.span[0], SIGNS[mark.kind]) for mark in block.marks]
+    letters = zip(block.content.starts, block.content.text.replace(OBJECT, "□"), strict=True)
+    return "".join(sign for _, sign in sorted([*signs, *letters], key=lambda x: x[0])).strip()
+
+
+def spellings(document, character):
+    """What this character of the content stands for, each time it occurs."""
+    return [
+        document.source[slice(*block.content.origin(at, at + 1))]
+        for block in document.blocks
+        for at, found in enumerate(block.content.text)
+        if found == character
+    ]
+
+
+def edited(text, edits):
+    return Mapped.verbatim(text).edited(edits).text
+
+
+def check_spans(document):
+    """Characters and marks tile each block with no gap, and everything is in order."""
+    for blocks in (document.blocks, document.attributes):
+        reached = 0
+        for block in blocks:
+            letters = list(zip(block.content.starts, block.content.ends, strict=True))
+            marks = [mark.span for mark in block.marks]
+            assert len(letters) == len(block.content.text)
+            assert letters == sorted(letters) and marks == sorted(marks)
+            spans = sorted({*letters, *marks})
+            assert all(left[1] == right[0] for left, right in pairwise(spans))
+            assert reached <= spans[0][0] and spans[-1][1] <= len(document.source)
+            reached = spans[-1][1]
+    assert all(left.end <= right.start for left, right in pairwise(document.edits))
