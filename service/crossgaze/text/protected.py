@@ -1,0 +1,156 @@
+"""Find the pieces of a text that must come back letter for letter.
+
+The search is linear: a pattern either starts at a character that ends its own scan, or only at
+the start of a run, and its repeats are possessive or bounded.
+"""
+
+from typing import Literal, NamedTuple
+
+import regex
+
+from crossgaze.text.document import OBJECT
+
+Kind = Literal["number", "emoji", "name"]
+
+
+class Protected(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+# Not \w: in scripts without spaces, the prose touches the piece.
+_WORD = r"\p{Latin}\p{Greek}\p{Cyrillic}\u0300-\u036f0-9_"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
+_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
+
+_PICTURE = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}]"
+_EMOJI = rf"""(?:
+    (?: [0-9\#*]\ufe0f?\u20e3 | \p{{Regional_Indicator}} | (?![©®™](?!\ufe0f)){_PICTURE} )
+    [\p{{M}}\u200d\U000e0020-\U000e007f]*+
+)++"""
+
+_URL_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}/\#%&+=@_~$\-]--[{_UNSPACED}\ufe0f]]"
+_URL_REST = rf"""(?:
+    [.,;:!?'*|]*+
+    (?: {_URL_LETTER}++ | (?<=[/=\#])[{_UNSPACED}]++
+      | \((?:[^\s()]++|\([^\s()]*+\))*+\) | \[[^\s\[\]]*+\] | \{{++[^\s{{}}]*+\}}++ )
+)++"""
+_FILE_NAME = rf"(?:\.*+[{_WORD}~+@\-]++)++"
+_ENDINGS = (
+    "com|org|net|edu|gov|io|txt|md|pdf|docx?|xlsx?|pptx?|csv|json|ya?ml|toml|xml|html?|css|js|py"
+    "|sh|ini|cfg|conf|log|png|jpe?g|gif|svg|mp[34]|zip|gz|exe|dll"
+)
+_ADDRESS = rf"""
+    (?<![A-Za-z]) (?: [A-Za-z][A-Za-z0-9+]{{1,15}}+:// | [Ww]{{3}}\. | mailto: | tel:(?=[+\d]) )
+        {_URL_REST}
+  | (?<![{_WORD}]|[{_WORD}][.+\-']) [{_WORD}]++ (?:[.+\-'][{_WORD}]++)*+
+        @ [{_WORD}\-]++ (?:\.[{_WORD}\-]++)*+
+"""
+_PATH = rf"""
+    (?<![{_WORD}/.>)\]%]) (?: ~ | \.\.? | (?=/\.?[A-Za-z_]) ) (?:/(?:\.\./)*+{_FILE_NAME})++ /?
+  | (?<![{_WORD}\\]) (?: [A-Z]:(?=\\) | \\(?=\\[\w.\-]++\\) | \.\.?(?=\\[\w\-]++[.\\]\w) )
+        (?: \\ (?:[\w\-]++(?:\ [A-Z(][\w()]*+){{1,3}}+(?=\\) | {_FILE_NAME})? )++
+"""
+_FILE = rf"""
+    (?<![{_WORD}\-]|[{_WORD}\-][./]) (?:[{_WORD}\-]++[./](?=[{_WORD}]))++ (?<=\.)
+    (?: (?:{_ENDINGS})(?![{_WORD}]) (?:(?=/){_URL_REST})?
+      | (?<=/[{_WORD}.\-]{{2,80}}) [a-z]{{1,4}}+(?![{_WORD}]) )
+  | (?<![{_WORD}.\-]) (?:[a-z0-9\-]++\.)++ (?<=[a-z]{{2}}\.) [a-z]{{2,6}}+ (?=/) {_URL_REST}
+"""
+_SNAKE_CASE = rf"""
+    (?<![{_WORD}]) (?=__\p{{L}}|_?[[{_WORD}]--_]++_++[{_WORD}]) [{_WORD}]++ (?:\(\))?
+"""
+# A hyphen joins codes (ORD-77000), but not words (10000-strong).
+_CODE = r"(?:[A-Z]++(?![a-z\d])|[A-Za-z]*+\d[A-Za-z\d]*+)"
+_LONG_NUMBER = rf"""
+    (?<![A-Za-z\d]) (?=(?:[A-Za-z\d]{{1,40}}+[\-/.,]){{0,6}}[A-Za-z\d]*?\d{{5}})
+    (?P<code>{_CODE} (?: (?:[\-/]|(?<=\d)[.,](?=\d)) {_CODE} )*+)
+"""
+
+_PRINTF_OPTIONS = r"""
+    % (?:\(\w++\)|\d++\$)? [\-+\#0]{0,4}+ (?:\d++|\*)? (?:\.(?:\d++|\*))? (?:hh?|ll?|[zjtL](?=[dui]))?
+"""
+# After a digit, % is a per cent sign unless a lone letter follows: 50%discount, but 5%d.
+_PRINTF_NUMBER = rf"(?<!\d){_PRINTF_OPTIONS}[df] | {_PRINTF_OPTIONS}[diufeg](?![\p{{Latin}}'’])"
+_PRINTF_NAME = rf"""
+    %% | (?<!\d){_PRINTF_OPTIONS}(?:[s@]|[A-Za-z](?!\p{{Latin}})) | {_PRINTF_OPTIONS}s(?!\p{{Latin}})
+  | (?<!\d)%[1-9](?![.,]?\d)
+"""
+_VARIABLE = rf"""
+    %(?:[A-Z_][A-Za-z0-9_]++|[a-z][a-z_]{{3,}}+)% | (?<![A-Z])\${_IDENTIFIER} | \$[@\#?*](?!\w)
+  | \$\((?:[^()]++|\([^()]*+\))++\)
+"""
+_MARKUP = rf"""
+    </?[\w|][\w|:.\-]*+ (?:\s++[\w:\-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+ \s?/?>
+  | >>\w++<< | \[(?:CLS|SEP|MASK|PAD|UNK)\] | &(?:[a-z]{{2,8}}|\#\d{{1,7}}|\#x[0-9A-Fa-f]{{1,6}});
+  | (?:\x1b|\\e|\\033|\\x1[bB]|\\u001[bB]) \[ [0-9;?]*+ [A-Za-z]
+  | (?:\\(?:[nrt\\]|[0abfv](?![a-z])|x[0-9A-Fa-f]{{2}}|u[0-9A-Fa-f]{{4}}|U[0-9A-Fa-f]{{8}}))++
+  | (?<![{_WORD}`]) (?P<ticks>`++) [^`]++ (?P=ticks) (?![{_WORD}`])
+  | (?<![{_WORD}]) @[{_WORD}]++ (?:[.\-@/][{_WORD}]++)*+
+  | (?<![{_WORD}]) \#\d*+[\p{{L}}_] [\w--\ufe0f]*+ (?:-[{_WORD}]++)*+
+  | {OBJECT}
+"""
+# The look-aheads let ordinary words and spaces fail early.
+_PIECE = regex.compile(
+    rf"""
+    (?=[^\sA-Za-z]|(?<![A-Za-z])[A-Za-z]++[^\s,])
+    (?: (?P<emoji>{_EMOJI}) | (?P<brace>[$%\#]?\{{) | (?P<argument>\$\d(?![.,]?\d|\w))
+      | {_ADDRESS} | {_PATH} | {_FILE} | {_VARIABLE} | (?P<number>{_PRINTF_NUMBER})
+      | {_PRINTF_NAME} | {_MARKUP} | {_SNAKE_CASE} | {_LONG_NUMBER} | (?P<number>\d{{5,}}+) )
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_BRACE = regex.compile(r"[{}]")
+_PROSE_IN_BRACES = regex.compile(r"\{\s?(?:[\p{L}'’]++\s){3}")
+_NUMBER_IN_BRACES = regex.compile(
+    r"""[$%\#]?\{{1,3}\s?
+    (?: (?:\w{0,30}(?:_|(?<=[a-z])(?=[A-Z])))?
+            (?i:n|num|number|count|total|amount|quantity|qty) \s?\}
+      | (?:n|num)(?:_|[A-Z])\w*+\}
+      | [\w.]*+ (?: ,\s?number\b | :[<>^+\#,_.\d]*+[dfegn%]\} | :[NFDCP]\d?\} ) )""",
+    regex.VERBOSE,
+)
+_PRICE_GOES_ON = regex.compile(r"[\s\-](?:[mb]illion|trillion|thousand|bn|per|each|an?|off)\b")
+_FIVE_DIGITS = regex.compile(r"\d{5}")
+
+
+def _brace_ends(text: str) -> dict[int, int]:
+    """For each opening brace that is closed, where its pair ends."""
+    ends, opened = {}, []
+    for brace in _BRACE.finditer(text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif opened:
+            ends[opened.pop()] = brace.end()
+    return ends
+
+
+def protected_spans(text: str) -> list[Protected]:
+    """In order, and not overlapping. The kind says what sort of word may stand in for a piece."""
+    pieces = []
+    brace_ends = _brace_ends(text)
+    position, next_argument = 0, 1
+    while match := _PIECE.search(text, position):
+        start, position = match.span()
+        kind: Kind = "name"
+        if match["brace"]:
+            if position - 1 not in brace_ends or _PROSE_IN_BRACES.match(text, position - 1):
+                continue
+            position = brace_ends[position - 1]
+            if _NUMBER_IN_BRACES.match(text, start, position):
+                kind = "number"
+        elif match["argument"]:
+            # $2 is an argument after a $1, and a price without one.
+            index = int(match[0][1])
+            if index > next_argument or _PRICE_GOES_ON.match(text, position):
+                continue
+            next_argument = max(next_argument, index + 1)
+        elif match["code"] and not _FIVE_DIGITS.search(match[0]):
+            continue
+        elif match["code"] or match["number"]:
+            kind = "number"
+        elif match["emoji"]:
+            kind = "emoji"
+        pieces.append(Protected(start, position, kind))
+    return pieces
