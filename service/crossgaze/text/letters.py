@@ -1,9 +1,11 @@
 """Restore the letters that a model wrote as <unk> because its vocabulary lacks them."""
 
+import gzip
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import msgpack  # type: ignore[import-untyped]
 import regex
 
 from crossgaze.text.mapped import Edit
@@ -16,12 +18,14 @@ _SEEN = 650
 
 _LONGEST_WORD = 64
 _MOST_GAPS = 6
+_MOST_NAMES = 64
 _SHORTEST_STEM = 5
 _COMPOUNDING = frozenset({"da", "de", "fi", "hu", "is", "nb", "nl", "sv"})
 _UNSPACED = frozenset({"ja", "zh"})
 _GAP = "\0"
 
 _WORD = regex.compile(rf"(?:[\p{{L}}\p{{M}}]++|{UNKNOWN})++")
+_NAME = regex.compile(rf"\b\p{{Lu}}\p{{L}}{{2,{_LONGEST_WORD}}}+\b")
 _SENTENCE_START = regex.compile(r"(?<=(?:\A|[.!?…:«„“\"(])[\s\p{P}]{0,4})")
 _WORD_FOLLOWS = regex.compile(r" [\w«“\"]")
 _GAPS = regex.compile(f"{_GAP}+")
@@ -40,10 +44,15 @@ def _word_list(language: str) -> _WordList | None:
     path = wordfreq.available_languages("best").get(language)
     if path is None or language in _UNSPACED:
         return None
-    by_rarity = ["\n".join(words).encode() for words in wordfreq.read_cBpack(path)]
+    # Read a rarity at a time: wordfreq's own reader takes 60 MB for German.
+    with gzip.open(path) as file:
+        unpacker = msgpack.Unpacker(file)
+        rarities = unpacker.read_array_header() - 1
+        unpacker.skip()  # the header
+        by_rarity = ["\n".join(unpacker.unpack()).encode() for _ in range(rarities)]
 
     def letters(rarity: int) -> frozenset[str]:
-        return frozenset(filter(str.isalpha, set(b"".join(by_rarity[:rarity]).decode())))
+        return frozenset(filter(str.isalpha, set().union(*map(bytes.decode, by_rarity[:rarity]))))
 
     return _WordList(by_rarity, letters(_SEEN), letters(_COMMON))
 
@@ -107,6 +116,10 @@ class _Restorer:
         gaps = dict.fromkeys(map(ord, missing), _GAP)
         return {_outline(word, gaps): word for word in _WORD.findall(self._source)}
 
+    @cached_property
+    def _source_names(self) -> str:
+        return " ".join(_NAME.findall(self._source)[:_MOST_NAMES])
+
     def _capital(self, letter: str) -> str:
         return "İ" if letter == "i" and self._language == "tr" else letter.upper()
 
@@ -128,7 +141,7 @@ class _Restorer:
             return []  # more likely a quotation mark than a letter
         capitals = known.isupper() and (len(known) > 1 or not parts[0])
         # The list's own spelling: no capitals, ss for ß, and commas for Romanian cedillas.
-        folded = [preprocess_text(part, self._language) for part in parts]
+        folded = [preprocess_text(part, self._language) for part in parts]  # type: ignore[arg-type]
         for fillings, rarity in self._listed.fillings(folded):
             # Beside a letter or two, an <unk> is as likely to be a symbol.
             is_doubtful = len(known) < 3 and not self._words.own_letters >= set("".join(fillings))
@@ -139,6 +152,14 @@ class _Restorer:
             if all(cased) and rarity <= rarest and not is_doubtful:
                 return cased
         return []
+
+    def _from_bare_name(self, parts: list[str]) -> list[str]:
+        """Where the model gave accents to a name that the source spells without, undo that."""
+        if sum(map(len, parts)) < len(parts):
+            return []
+        pattern = r"(\p{L}{1,2})".join(map(regex.escape, parts))
+        found = {name.groups() for name in regex.finditer(rf"\b{pattern}\b", self._source_names)}
+        return list(found.pop()) if len(found) == 1 else []
 
     def _from_stem(self, parts: list[str], starts_sentence: bool) -> list[str]:
         """A compound that the list lacks is spelt as its longest listed first part."""
@@ -158,10 +179,11 @@ class _Restorer:
         if not any(parts):  # a symbol, unless it is a word such as the French À
             is_word = starts_sentence and _WORD_FOLLOWS.match(text, word.end())
             return self._from_list(parts, True, _EVERYDAY) if is_word else []
-        name = self._source_words.get(_GAPS.sub(_GAP, _GAP.join(parts)), "")
+        name = self._source_words.get(_GAPS.sub(_GAP, _GAP.join(parts)))
         return (
-            list(_between(parts, name))
+            list(_between(parts, name) if name else ())
             or self._from_list(parts, starts_sentence, len(self._words.by_rarity))
+            or self._from_bare_name(parts)
             or self._from_stem(parts, starts_sentence)
         )
 

@@ -42,6 +42,11 @@ def test_names_come_from_the_source():
     assert restored(masked(text), "de", "Mr Žďárskøvič goes to Łódź.") == text
 
 
+def test_a_name_without_accents_in_the_source_keeps_that_spelling():
+    assert restored("Er wohnt in <unk>umperk.", "de", "In Sumperk.") == "Er wohnt in Sumperk."
+    assert restored("In <unk>umperk.", "de", "In Sumperk or Zumperk.") == "In <unk>umperk."
+
+
 @pytest.mark.parametrize(
     ("language", "text"),
     [
