@@ -69,12 +69,14 @@ _LONG_NUMBER = rf"""
 """
 
 _PRINTF_OPTIONS = r"""
-    % (?:\(\w++\)|\d++\$)? [\-+\#0]{0,4}+ (?:\d++|\*)? (?:\.(?:\d++|\*))? (?:hh?|ll?|[zjtL](?=[dui]))?
+    % (?:\(\w++\)|\d++\$)? [\-+\#0]{0,4}+ (?:\d++|\*)? (?:\.(?:\d++|\*))?
+    (?:hh?|ll?|[zjtL](?=[dui]))?
 """
 # After a digit, % is a per cent sign unless a lone letter follows: 50%discount, but 5%d.
 _PRINTF_NUMBER = rf"(?<!\d){_PRINTF_OPTIONS}[df] | {_PRINTF_OPTIONS}[diufeg](?![\p{{Latin}}'’])"
 _PRINTF_NAME = rf"""
-    %% | (?<!\d){_PRINTF_OPTIONS}(?:[s@]|[A-Za-z](?!\p{{Latin}})) | {_PRINTF_OPTIONS}s(?!\p{{Latin}})
+    %% | (?<!\d){_PRINTF_OPTIONS}(?:[s@]|[A-Za-z](?!\p{{Latin}}))
+  | {_PRINTF_OPTIONS}s(?!\p{{Latin}})
   | (?<!\d)%[1-9](?![.,]?\d)
 """
 _VARIABLE = rf"""
