@@ -7,10 +7,11 @@ from crossgaze.errors import (
     ModelError,
     UnknownModelError,
 )
-from crossgaze.results import AttentionResult, Translation
+from crossgaze.results import AlignResult, AttentionResult, Translation
 from crossgaze.translator import Translator
 
 __all__ = [
+    "AlignResult",
     "AttentionResult",
     "CrossgazeError",
     "DeviceError",

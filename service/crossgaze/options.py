@@ -14,7 +14,9 @@ from pydantic import (
 )
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze_export.manifest import AttentionKind, LengthNorm
+from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
+
+_LONGEST_TERM = 200
 
 
 def _whole_characters(text: str) -> str:
@@ -34,6 +36,26 @@ def _string_or_strings(value: Any) -> Any:
     for each in items:
         _whole_characters(each)
     return value if isinstance(value, str) else list(value)
+
+
+def _usable_terms(glossary: dict[str, str]) -> dict[str, str]:
+    terms = [*glossary, *glossary.values()]
+    _whole_characters("".join(terms))
+    if not all(map(str.strip, terms)):
+        raise ValueError("has an empty term; give each entry a source and a target")
+    if max(map(len, terms), default=0) > _LONGEST_TERM:
+        raise ValueError(f"has a term of over {_LONGEST_TERM} characters; shorten it")
+    return glossary
+
+
+def _named_head(value: Any) -> Any:
+    is_triple = isinstance(value, list | tuple) and len(value) == 3
+    return dict(zip(Head.model_fields, value, strict=True)) if is_triple else value
+
+
+def _named_pair(value: Any) -> Any:
+    is_pair = isinstance(value, tuple) and len(value) == 2
+    return {"text": value[0], "translation": value[1]} if is_pair else value
 
 
 Text = Annotated[str, AfterValidator(_whole_characters)]
@@ -62,7 +84,10 @@ class Searched(Routed):
 
 class TranslateRequest(Searched):
     text: Annotated[str | list[str], BeforeValidator(_string_or_strings)]
-    format: Literal["text"] = "text"
+    format: Literal["text", "html", "xml", "markdown"] = "text"
+    newlines: Literal["auto", "break"] = Field(
+        "auto", description="In plain text. `auto`: a break inside a sentence is a soft wrap"
+    )
     split_sentences: bool = Field(True, description="false: each text is one sentence")
     n_best: Count = Field(1, description="Adds up to `n_best` - 1 alternatives to each sentence")
     length_penalty: float | None = Field(None, ge=-10, le=10)
@@ -72,6 +97,10 @@ class TranslateRequest(Searched):
     no_repeat_ngram: int = Field(0, ge=0, le=256)
     prefix: Text | None = Field(None, description="The translation must start so")
     attention: bool = Field(False, description="Adds tokens and the attention matrix")
+    alignment: bool = Field(False, description="Adds word links")
+    glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = Field(
+        None, description="Source terms, and the translations that they must get"
+    )
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -87,6 +116,8 @@ class TranslateRequest(Searched):
     def _consistent(self) -> Self:
         if self.prefix and len(self.texts) > 1:
             raise ValueError("prefix: needs a single text of one sentence")
+        if self.raw and self.format != "text":
+            raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
         return self
 
 
@@ -100,6 +131,31 @@ class AttentionRequest(Searched):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [{"text": "Tom chases Jerry.", "target": "de", "layers": [0], "heads": [1]}]
+        }
+    )
+
+
+class Pair(Fields):
+    text: Text
+    translation: Text
+
+
+class AlignRequest(Routed):
+    pairs: list[Annotated[Pair, BeforeValidator(_named_pair)]]
+    heads: list[Annotated[Head, BeforeValidator(_named_head)]] | None = Field(
+        None, min_length=1, max_length=1024, description="Default: the model's alignment heads"
+    )
+    threshold: float | None = Field(None, ge=0, le=1, description="Lower gives more links")
+    tokenized: bool = Field(False, description="Words are what spaces separate; adds `pharaoh`")
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "pairs": [{"text": "the red house", "translation": "la maison rouge"}],
+                    "target": "fr",
+                }
+            ]
         }
     )
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from crossgaze.engine.device import Device
 from crossgaze.engine.model import Model
 from crossgaze.errors import ModelError
+from crossgaze.pipeline.calibration import find_alignment_heads
 from crossgaze.pipeline.routes import ServedModel
 from crossgaze.progress import progress_bar
 from crossgaze.sources import Source
-from crossgaze_export.bundle import Bundle, locked, open_bundle, staged, stamp
+from crossgaze_export.bundle import Bundle, locked, open_bundle, staged, stamp, write_manifest
 from crossgaze_export.manifest import BUILDER_VERSION, Precision
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
     if not destination.exists():
         with locked(destination):
             if not destination.exists():  # another process may have made it meanwhile
-                _export(folder, source.name, destination, precision, [])
+                _export(folder, source.name, destination, precision, [], [])
     return open_bundle(destination)
 
 
@@ -52,6 +53,7 @@ def export(
     destination: Path,
     precision: Precision,
     pairs: Sequence[tuple[str, str]] = (),
+    calibration_text: Sequence[str] = (),
     *,
     offline: bool = False,
 ) -> Bundle:
@@ -60,12 +62,17 @@ def export(
     folder = _fetch(source, offline) if source.kind == "hub" else Path(source.location)
     destination = destination.resolve()
     with locked(destination):
-        _export(folder, source.name, destination, precision, list(pairs))
+        _export(folder, source.name, destination, precision, list(pairs), calibration_text)
         return open_bundle(destination)
 
 
 def _export(
-    folder: Path, name: str, destination: Path, precision: Precision, pairs: list[tuple[str, str]]
+    folder: Path,
+    name: str,
+    destination: Path,
+    precision: Precision,
+    pairs: list[tuple[str, str]],
+    calibration_text: Sequence[str],
 ) -> None:
     # Imported here, so that a start from the cache does not pay for the graph builders.
     from crossgaze_export.readers.families import read_checkpoint
@@ -74,9 +81,12 @@ def _export(
     with staged(destination) as partial:
         checkpoint = read_checkpoint(folder, name, pairs)
         with progress_bar(f"Exporting {name} in {precision}") as report:
-            bundle = write_bundle(checkpoint, partial, precision, report)
+            bundle = write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
-            ServedModel(name, Model(bundle, Device("cpu", "a bundle must load before it is kept")))
+            model = ServedModel(name, Model(bundle, Device("cpu", "calibration")))
+            heads = find_alignment_heads(model, calibration_text)
+            write_manifest(partial, bundle.manifest.model_copy(update={"alignment_heads": heads}))
+            report(1)
 
 
 def _fetch(source: Source, offline: bool) -> Path:

@@ -10,7 +10,16 @@ from pydantic import GetPydanticSchema
 from crossgaze_export.manifest import Head, Precision, SearchDefaults
 
 Span = tuple[int, int]
-WarningCode = Literal["truncated"]
+WarningCode = Literal[
+    "truncated",
+    "repetition",
+    "omission",
+    "untranslated",
+    "number_mismatch",
+    "unknown_characters",
+    "glossary_miss",
+    "long_sentence_split",
+]
 
 
 def _documented_as(json_type: Any) -> GetPydanticSchema:
@@ -44,6 +53,13 @@ class TranslationWarning:
 
 
 @dataclass
+class Link:
+    source: Span
+    target: Span
+    weight: float
+
+
+@dataclass
 class Alternative:
     text: str
     score: float
@@ -70,6 +86,15 @@ class Translation:
     model: str
     warnings: list[TranslationWarning]
     sentences: list[Sentence]
+    alignment: list[Link] | None = None
+
+
+@dataclass
+class AlignResult:
+    score: float
+    alignment: list[Link]
+    warnings: list[TranslationWarning]
+    pharaoh: str | None = None
 
 
 @dataclass

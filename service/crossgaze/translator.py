@@ -8,18 +8,20 @@ from crossgaze.engine.device import DeviceChoice, choose_device
 from crossgaze.engine.model import Model
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError, ModelError
-from crossgaze.options import AttentionRequest, TranslateRequest, validated
+from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest, validated
+from crossgaze.pipeline.align import align
 from crossgaze.pipeline.inspect import inspect
 from crossgaze.pipeline.routes import ServedModel, find_route
 from crossgaze.pipeline.translate import translate
 from crossgaze.prepare import prepare
-from crossgaze.results import AttentionResult, ModelInfo, Translation
+from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 from crossgaze.sources import ModelName, Source, resolve_all
 from crossgaze_export.manifest import Precision
 
 logger = logging.getLogger(__name__)
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
+TextPair = tuple[str, str] | dict[str, str]
 
 
 class Translator:
@@ -72,6 +74,20 @@ class Translator:
         """Takes the fields of POST /v1/attention. The weights are NumPy arrays."""
         request = validated(AttentionRequest, {"text": text, "target": target, **fields})
         return inspect(self._scheduler, find_route(self._models, request), request)
+
+    @overload
+    def align(self, pairs: list[Any], *, target: str, **fields: Any) -> list[AlignResult]: ...
+    @overload
+    def align(self, pairs: TextPair, *, target: str, **fields: Any) -> AlignResult: ...
+    def align(
+        self, pairs: list[Any] | TextPair, *, target: str, **fields: Any
+    ) -> AlignResult | list[AlignResult]:
+        """Takes the fields of POST /v1/align. A pair is a dict or a (text, translation) tuple."""
+        several = isinstance(pairs, list)
+        given = {"pairs": pairs if several else [pairs], "target": target, **fields}
+        request = validated(AlignRequest, given)
+        results = align(self._scheduler, find_route(self._models, request), request)
+        return results if several else results[0]
 
     def close(self) -> None:
         self._scheduler.close()

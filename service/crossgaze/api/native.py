@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 from crossgaze.api.encoding import to_json, to_npz
 from crossgaze.api.errors import documented
 from crossgaze.api.service import Service
-from crossgaze.options import AttentionRequest, TranslateRequest
-from crossgaze.results import AttentionResult, ModelInfo, Translation
+from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
+from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 
 JSON, NPZ = "application/json", "application/x-npz"
 
@@ -16,6 +16,11 @@ JSON, NPZ = "application/json", "application/x-npz"
 @dataclass
 class TranslateReply:
     translations: list[Translation]
+
+
+@dataclass
+class AlignReply:
+    results: list[AlignResult]
 
 
 @dataclass
@@ -52,6 +57,16 @@ def native_routes(service: Service) -> APIRouter:
             return encoders[media_type](translator.attention(**dict(body)))
 
         return Response(await service.run(request, work), media_type=media_type)
+
+    @router.post("/align", response_model=AlignReply, responses=failures)
+    async def align(body: AlignRequest, request: Request) -> Response:
+        """Score and align translations that you already have."""
+
+        def work() -> bytes:
+            fields = {name: value for name, value in body if name != "pairs"}
+            return to_json(AlignReply(translator.align(body.pairs, **fields)))
+
+        return Response(await service.run(request, work), media_type=JSON)
 
     @router.get("/models", response_model=ModelsReply)
     async def models() -> Response:

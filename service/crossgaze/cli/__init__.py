@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crossgaze.cli import evaluate, export, models, serve, train, translate
+from crossgaze.cli import align, evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
 
 app = typer.Typer(
@@ -14,7 +14,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve.serve, translate.translate, export.export, evaluate.evaluate, models.models):
+for command in (
+    serve.serve,
+    translate.translate,
+    align.align,
+    export.export,
+    evaluate.evaluate,
+    models.models,
+):
     app.command()(command)
 app.command(cls=train.TrainCommand)(train.train)
 

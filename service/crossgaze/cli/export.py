@@ -8,8 +8,10 @@ from typer import Argument, Option
 from crossgaze import prepare
 from crossgaze.cli import shared
 from crossgaze.engine.device import choose_device
+from crossgaze.errors import CrossgazeError
 from crossgaze.sources import resolve
 from crossgaze_export.languages import parse_pair
+from crossgaze_models.textfile import read_lines
 
 
 def export(
@@ -19,14 +21,24 @@ def export(
     pairs: Annotated[
         str | None, Option(help="Language pairs, as in en-de,en-fr. Default: the model's own.")
     ] = None,
+    calibration_text: Annotated[
+        Path | None,
+        Option(help="A few dozen source sentences, one a line, to find the alignment heads with."),
+    ] = None,
     offline: shared.Offline = False,
 ) -> None:
     """Turn a checkpoint into a bundle: ONNX graphs, tokenizer and manifest."""
+    sentences = (
+        [each for each in read_lines(calibration_text) if each.strip()] if calibration_text else []
+    )
+    if calibration_text and not sentences:
+        raise CrossgazeError(f"{calibration_text} holds no sentence")
     bundle = prepare.export(
         resolve(model),
         output,
         choose_device("auto").best_precision if precision == "auto" else precision,
         list(dict.fromkeys(map(parse_pair, pairs.split(",")))) if pairs else [],
+        sentences,
         offline=offline,
     )
     print(bundle.folder)

@@ -56,5 +56,5 @@ def train(
             f"training needs {error.name}: install the train extra, as in pip install '.[train]'"
         ) from error
     about = About(recipe=chosen, credit=credit, **languages)
-    run.train(about, train_files, dev_files, output, device, threads)
-    print(output)
+    if run.train(about, train_files, dev_files, output, device, threads):
+        print(output)

@@ -3,18 +3,20 @@
 import numpy as np
 
 from crossgaze.engine.model import Floats, Ints
+from crossgaze.engine.steering import Steering
 from crossgaze.engine.tasks import SearchTask
 
 
 class Constraints:
-    def __init__(self, task: SearchTask) -> None:
+    def __init__(self, task: SearchTask, end_id: int) -> None:
         self._task = task
+        self._steering = Steering(task.terms, end_id) if task.terms else None
         self._histories: list[tuple[int, ...]] = [()]  # the tokens of each live hypothesis
         self._banned: list[list[int]] = [[]]
 
     @staticmethod
     def needed_by(task: SearchTask) -> bool:
-        return bool(task.prefix or task.no_repeat_ngram)
+        return bool(task.prefix or task.no_repeat_ngram or task.terms)
 
     @property
     def spare_candidates(self) -> int:
@@ -23,9 +25,13 @@ class Constraints:
 
     def wanted(self) -> list[list[int]]:
         """For each hypothesis, tokens to score even if they are not among its best."""
-        return [self._forced(history) for history in self._histories]
+        steered = self._steering.wanted() if self._steering else [[]] * len(self._histories)
+        return [
+            self._forced(each) or tokens
+            for each, tokens in zip(self._histories, steered, strict=True)
+        ]
 
-    def rank(self, ids: Ints, totals: Floats) -> Floats:
+    def rank(self, ids: Ints, totals: Floats, attention: Floats | None) -> Floats:
         """What candidates [hypotheses, columns] are chosen by: -inf rules one out."""
         keys = totals.copy()
         for beam, history in enumerate(self._histories):
@@ -33,12 +39,17 @@ class Constraints:
                 keys[beam, ids[beam] != forced[0]] = -np.inf
             elif self._banned[beam]:
                 keys[beam, np.isin(ids[beam], self._banned[beam])] = -np.inf
-        return keys
+        return self._steering.rank(ids, keys, attention) if self._steering else keys
+
+    def penalty(self, parent: int, token: int) -> float:
+        return self._steering.penalty(parent, token) if self._steering else 0.0
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         self._histories = [
             (*self._histories[parent], token) for parent, token in zip(parents, tokens, strict=True)
         ]
+        if self._steering:
+            self._steering.advance(parents, tokens)
         self._banned = [self._repeating(history) for history in self._histories]
 
     def _forced(self, history: tuple[int, ...]) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from crossgaze.engine.model import Floats, Model, padded
+from crossgaze.engine.model import Floats, Model, aligned_attention, padded
 from crossgaze.engine.tasks import Scored, ScoreTask
 from crossgaze.errors import InferenceError
 from crossgaze_export.manifest import AttentionKind
@@ -59,7 +59,13 @@ def _unpadded(
             "the model gave no finite score for a sentence; try precision float32"
         )
     last_layer = cut["cross"][-1].mean(axis=0) if cut else None
+    aligned = None
+    if task.head_mixes is not None:
+        aligned = aligned_attention(
+            np.tensordot(task.head_mixes, cut["cross"].reshape(-1, target, source), 1)
+        )
     return Scored(
+        aligned=aligned,
         log_probs=log_probs[:target].tolist(),
         score=task.ranking.score(total, target, last_layer),
         attention={kind: each.copy() for kind, each in cut.items() if kind in task.kinds},

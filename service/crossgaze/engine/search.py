@@ -42,7 +42,9 @@ class Search:
         places = [*free, *range(len(self._lanes), len(self._lanes) + added)][: len(tasks)]
         self._lanes += [None] * added
         for place, (ticket, task) in zip(places, tasks.items(), strict=True):
-            constraints = Constraints(task) if Constraints.needed_by(task) else None
+            constraints = (
+                Constraints(task, self._model.card.end_id) if Constraints.needed_by(task) else None
+            )
             self._lanes[place] = _Lane(
                 ticket, task, Trail(task, self._model.card.end_id), constraints
             )
@@ -75,7 +77,8 @@ class Search:
         if guided:
             keys = totals.copy()
             for index, constraints in guided.items():
-                keys[index] = constraints.rank(ids[index], totals[index])
+                attention = None if output.attention is None else output.attention[index]
+                keys[index] = constraints.rank(ids[index], totals[index], attention)
         self._select(lanes, positions, ids, log_probs, totals, keys, output.attention)
         return self._collect(lanes)
 
@@ -110,8 +113,10 @@ class Search:
         at_limit = positions + 1 >= [lane.task.max_tokens for lane in lanes]
         ends = (ids == self._model.card.end_id) | at_limit[:, None]
         for index, rank in zip(*np.nonzero((possible & ends)[:, :beam_size]), strict=True):
-            found = (each.item(index, rank) for each in (parents, ids, log_probs, totals))
-            lanes[index].trail.endings.append(Ending(positions.item(index) + 1, *found))
+            lane, parent, token = lanes[index], parents.item(index, rank), ids.item(index, rank)
+            penalty = lane.constraints.penalty(parent, token) if lane.constraints else 0.0
+            scores = log_probs.item(index, rank), totals.item(index, rank), penalty
+            lane.trail.endings.append(Ending(positions.item(index) + 1, parent, token, *scores))
         goes_on = possible & ~ends
         kept = (rows, np.argsort(~goes_on, axis=1, kind="stable")[:, :beam_size])
         self._tokens, self._parents = ids[kept], parents[kept]

@@ -27,6 +27,14 @@ class Ranking:
 
 
 @dataclass(frozen=True)
+class Term:
+    """Tokens that must be written where some source tokens are translated."""
+
+    spellings: list[list[int]]  # any one will do
+    source_positions: list[int]
+
+
+@dataclass(frozen=True)
 class SearchTask:
     source: list[int]
     max_tokens: int  # the end mark counts
@@ -35,6 +43,7 @@ class SearchTask:
     ranking: Ranking = Ranking()
     no_repeat_ngram: int = 0
     prefix: list[int] = field(default_factory=list)
+    terms: list[Term] = field(default_factory=list)
 
     @property
     def length(self) -> int:
@@ -56,6 +65,7 @@ class ScoreTask:
     target: list[int]
     ranking: Ranking = Ranking()
     kinds: tuple[AttentionKind, ...] = ("cross",)
+    head_mixes: Floats | None = None  # asks for `aligned`
 
     @property
     def length(self) -> int:
@@ -67,3 +77,4 @@ class Scored:
     log_probs: list[float]
     score: float
     attention: dict[AttentionKind, Floats]  # [L, H, rows, columns]
+    aligned: Floats | None  # [T, S]

@@ -25,6 +25,7 @@ class Ending(NamedTuple):
     token: int
     log_prob: float
     total: float
+    penalty: float  # counts against it in the choice, but not in its score
 
 
 class Trail:
@@ -38,10 +39,14 @@ class Trail:
         task, endings = self._task, self.endings
         if not task.ranking.coverage_penalty:  # then ranking needs no tracing
             endings = sorted(
-                endings, key=lambda end: -task.ranking.score(end.total, end.length, None)
-            )
-            endings = endings[: task.n_best]
-        return sorted(map(self._trace, endings), key=lambda each: -each.score)[: task.n_best]
+                endings,
+                key=lambda end: -task.ranking.score(end.total - end.penalty, end.length, None),
+            )[: task.n_best]
+        traced = [
+            (self._trace(end), task.ranking.score(end.penalty, end.length, None)) for end in endings
+        ]
+        traced.sort(key=lambda each: each[1] - each[0].score)
+        return [hypothesis for hypothesis, _ in traced[: task.n_best]]
 
     def _trace(self, ending: Ending) -> Hypothesis:
         ids, log_probs, beam = [ending.token], [ending.log_prob], ending.parent

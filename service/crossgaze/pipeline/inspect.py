@@ -6,43 +6,59 @@ from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import ScoreTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.options import AttentionRequest, TranslateRequest
-from crossgaze.pipeline.planning import SearchPlan, default_ranking
+from crossgaze.pipeline.assembly import Assembly
+from crossgaze.pipeline.planning import default_ranking
 from crossgaze.pipeline.routes import Route
+from crossgaze.pipeline.sentences import SentenceTranslator
 from crossgaze.pipeline.tokens import source_tokens, target_tokens
-from crossgaze.results import AttentionResult, TranslationWarning
+from crossgaze.results import AttentionResult, Span
+from crossgaze.text.document import Block, Document
+from crossgaze.text.glossary import Glossary
+from crossgaze.text.mapped import Edit, Mapped
+from crossgaze.text.normalize import normalized
 from crossgaze.text.offsets import attention_to_utf16
+from crossgaze.text.prompt import Prompt, is_shouted, sentence_case
+from crossgaze.text.segments import Segment, Segmenter, raw_segment
 
 
 def inspect(scheduler: Scheduler, route: Route, request: AttentionRequest) -> AttentionResult:
     model, engine = route.model, route.model.engine
     layers, heads = selection(route, request)
-    source = model.source_vocabulary.encode(request.text)
-    if not source.ids and not request.raw:
-        raise InvalidRequestError("text: has nothing to translate")
-    warnings = []
+    search = TranslateRequest(
+        text=request.text,
+        target=request.target,
+        raw=request.raw,
+        beam_size=request.beam_size,
+        attention=True,
+    )
+    translator = SentenceTranslator(scheduler, route, search)
+    block = Block(Mapped.verbatim(request.text))
+    segment = raw_segment(block, Glossary({})) if request.raw else _only_sentence(route, block)
+    prompt = translator.prompt(segment)
     if request.translation is None:
-        search = TranslateRequest(text="", target=request.target, beam_size=request.beam_size)
-        plan = SearchPlan(route, search)
-        [[best]] = scheduler.search(engine, plan.beam_size, [plan.task(source.ids)])
-        ids = best.ids
-        target = model.target_vocabulary.decode(ids if best.truncated else ids[:-1])
-        if best.truncated:
-            message = f"the translation stops at the limit of {len(ids)} tokens"
-            warnings.append(TranslationWarning("truncated", message, (0, len(request.text))))
+        [candidates] = translator.translate([prompt])
+        assembly = Assembly(route, search, Document(request.text, [block]))
+        assembly.add(segment, candidates)
+        searched, ids = assembly.finish(), candidates[0].hypothesis.ids
+        translation, warnings = searched.text, searched.warnings
+        spans = [each.span for each in searched.sentences[0].target_tokens or () if each.span]
     else:
-        target = model.target_vocabulary.encode(request.translation)
-        ids = route.ended(target.ids)
-    task = ScoreTask(route.framed(source.ids), ids, default_ranking(route), tuple(request.kinds))
+        translation, warnings = request.translation, []
+        ids, spans = _forced(route, request, translation, prompt)
+    task = ScoreTask(
+        route.framed(prompt.tokens.ids), ids, default_ranking(route), tuple(request.kinds)
+    )
     [scored] = scheduler.score(engine, [task])
+    source_spans = [prompt.shown.origin(*each) for each in prompt.tokens.spans]
     result = AttentionResult(
-        translation=target.text,
+        translation=translation,
         score=scored.score,
         model=model.name,
         precision=engine.bundle.manifest.precision,
         layers=layers,
         heads=heads,
-        source_tokens=source_tokens(route, source.ids, source.spans),
-        target_tokens=target_tokens(route, ids, target.spans, scored.log_probs),
+        source_tokens=source_tokens(route, prompt.tokens.ids, source_spans),
+        target_tokens=target_tokens(route, ids, spans, scored.log_probs),
         warnings=warnings,
     )
     for kind, weights in scored.attention.items():
@@ -50,6 +66,39 @@ def inspect(scheduler: Scheduler, route: Route, request: AttentionRequest) -> At
     if request.offsets == "utf16":
         attention_to_utf16(result, request.text)
     return result
+
+
+def _only_sentence(route: Route, block: Block) -> Segment:
+    segmenter = Segmenter(
+        route.direction.source,
+        route.model.source_vocabulary,
+        route.room,
+        Glossary({}),
+        split_sentences=False,
+    )
+    segments = list(segmenter.segments(block.content.text, block))
+    if len(segments) > 1:
+        raise InvalidRequestError("text: is too long for one sentence; shorten it, or set raw")
+    if not segments or not segments[0].has_words:
+        raise InvalidRequestError("text: has nothing to translate; set raw to give it to the model")
+    return segments[0]
+
+
+def _forced(
+    route: Route, request: AttentionRequest, translation: str, prompt: Prompt
+) -> tuple[list[int], list[Span]]:
+    """A given translation as the model would have written it, with the source's stand-ins."""
+    shown = Mapped.verbatim(translation)
+    if not request.raw:
+        for stand_in in prompt.stand_ins:
+            piece = request.text[slice(*stand_in.origin)]
+            if (at := shown.text.find(piece)) >= 0:
+                shown = shown.edited([Edit(at, at + len(piece), stand_in.text)])
+        shown = normalized(shown)
+        if prompt.capitals and is_shouted(shown.text):
+            shown = sentence_case(shown)
+    tokens = route.model.target_vocabulary.encode(shown.text)
+    return route.ended(tokens.ids), [shown.origin(*each) for each in tokens.spans]
 
 
 def selection(route: Route, request: AttentionRequest) -> tuple[list[int], list[int]]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from crossgaze.engine.model import Model
+from crossgaze.engine.model import Floats, Model
 from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
 from crossgaze.options import Routed
 from crossgaze.results import ModelInfo
@@ -65,6 +65,10 @@ class Route:
     def room(self) -> int:
         """How many tokens of text fit between the lead and the end mark."""
         return self.model.engine.card.max_length - len(self.lead) - 1
+
+    def between_texts(self, attention: Floats, source_tokens: int, target_tokens: int) -> Floats:
+        """Attention [..., T, S] without the lead and the end marks."""
+        return attention[..., :target_tokens, len(self.lead) : len(self.lead) + source_tokens]
 
     def framed(self, ids: list[int]) -> list[int]:
         if len(ids) > self.room:

@@ -1,86 +1,79 @@
-"""Translate texts sentence by sentence."""
+"""Translate texts: parse each, send all their sentences through the engine, and reassemble."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.engine.tasks import Hypothesis
 from crossgaze.errors import InvalidRequestError
 from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.planning import SearchPlan
+from crossgaze.pipeline.assembly import Assembly
 from crossgaze.pipeline.routes import Route
-from crossgaze.pipeline.tokens import source_tokens, target_tokens
-from crossgaze.results import Alternative, Sentence, Span, Translation, TranslationWarning
+from crossgaze.pipeline.sentences import SentenceTranslator
+from crossgaze.results import Translation
+from crossgaze.text.document import Block, Document
+from crossgaze.text.formats import parse
+from crossgaze.text.glossary import Glossary
+from crossgaze.text.mapped import Mapped
 from crossgaze.text.offsets import translation_to_utf16
-from crossgaze.text.sentences import sentence_spans, trimmed
-from crossgaze.text.vocabulary import Tokenized
+from crossgaze.text.segments import Segment, Segmenter, raw_segment
+
+
+class _Job(NamedTuple):
+    assembly: Assembly
+    segment: Segment
+    in_attribute: bool
 
 
 def translate(scheduler: Scheduler, route: Route, request: TranslateRequest) -> list[Translation]:
-    plan = SearchPlan(route, request)
-    encode = route.model.source_vocabulary.encode
-    documents = [
-        {span: encode(text[slice(*span)]) for span in _spans(text, route, request)}
-        for text in request.texts
-    ]
-    if request.prefix and any(len(each) > 1 for each in documents):
-        raise InvalidRequestError("prefix: needs one sentence; or set split_sentences to false")
-    tasks = [plan.task(each.ids) for sentences in documents for each in sentences.values()]
-    with closing(scheduler.search(route.model.engine, plan.beam_size, tasks)) as found:
-        return [
-            _assemble(route, request, text, sentences, found)
-            for text, sentences in zip(request.texts, documents, strict=True)
-        ]
-
-
-def _spans(text: str, route: Route, request: TranslateRequest) -> list[Span]:
-    if request.raw:
-        return [(0, len(text))]
-    if request.split_sentences:
-        return sentence_spans(text, route.direction.source)
-    return [trimmed(text, 0, len(text))] if text.strip() else []
-
-
-def _assemble(
-    route: Route,
-    request: TranslateRequest,
-    text: str,
-    sentences: dict[Span, Tokenized],
-    found: Iterator[list[Hypothesis]],
-) -> Translation:
-    result = Translation(
-        "", route.direction.source, route.direction.target, route.model.name, [], []
-    )
-    done = 0
-    for (start, end), source in sentences.items():
-        best, *others = next(found)
-        result.text += text[done:start]
-        done, offset = end, len(result.text)
-        output = _written(route, request, best, offset)
-        result.text += output.text
-        alternatives = [_written(route, request, each, 0) for each in others]
-        sentence = Sentence((start, end), (offset, len(result.text)), best.score, alternatives)
-        if request.attention:
-            spans = [(start + first, start + last) for first, last in source.spans]
-            sentence.source_tokens = source_tokens(route, source.ids, spans)
-            sentence.target_tokens, sentence.attention = output.target_tokens, output.attention
-        if best.truncated:
-            message = f"the translation stops at the limit of {len(best.ids)} tokens (max_tokens)"
-            result.warnings.append(TranslationWarning("truncated", message, (start, end)))
-        result.sentences.append(sentence)
-    result.text += text[done:]
+    translator = SentenceTranslator(scheduler, route, request)
+    documents = [_document(text, route, request) for text in request.texts]
+    assemblies = [Assembly(route, request, document) for document in documents]
+    jobs = _jobs(route, request, documents, assemblies)
+    if request.prefix:
+        only = list(itertools.islice(jobs, 2))
+        if len(only) != 1:
+            raise InvalidRequestError("prefix: needs exactly one sentence; see split_sentences")
+        jobs = iter(only)
+    ahead, behind = itertools.tee(jobs)
+    with closing(translator.translate(translator.prompt(job.segment) for job in ahead)) as results:
+        for candidates, job in zip(results, behind, strict=True):
+            add = job.assembly.add_attribute if job.in_attribute else job.assembly.add
+            add(job.segment, candidates)
+    translations = [assembly.finish() for assembly in assemblies]
     if request.offsets == "utf16":
-        translation_to_utf16(result, text)
-    return result
+        for translation, text in zip(translations, request.texts, strict=True):
+            translation_to_utf16(translation, text)
+    return translations
 
 
-def _written(
-    route: Route, request: TranslateRequest, found: Hypothesis, offset: int
-) -> Alternative:
-    decoded = route.model.target_vocabulary.decode(found.ids if found.truncated else found.ids[:-1])
-    written = Alternative(decoded.text, found.score)
-    if request.attention:
-        spans = [(offset + start, offset + end) for start, end in decoded.spans]
-        written.target_tokens = target_tokens(route, found.ids, spans, found.log_probs)
-        written.attention = found.attention
-    return written
+def _document(text: str, route: Route, request: TranslateRequest) -> Document:
+    one_sentence = not request.split_sentences and request.newlines == "auto"
+    if request.raw or (request.format == "text" and one_sentence):
+        return Document(text, [Block(Mapped.verbatim(text))])
+    return parse(text, request.format, route.direction.target, request.newlines)
+
+
+def _jobs(
+    route: Route, request: TranslateRequest, documents: list[Document], assemblies: list[Assembly]
+) -> Iterator[_Job]:
+    glossary = Glossary(request.glossary or {})
+    segmenter = Segmenter(
+        route.direction.source,
+        route.model.source_vocabulary,
+        route.room,
+        glossary,
+        request.split_sentences,
+    )
+    for document, assembly in zip(documents, assemblies, strict=True):
+        if request.raw:
+            yield _Job(assembly, raw_segment(document.blocks[0], glossary), in_attribute=False)
+            continue
+        for blocks, in_attribute in ((document.attributes, True), (document.blocks, False)):
+            for block in blocks:
+                for segment in segmenter.segments(document.source, block):
+                    if segment.has_words:
+                        yield _Job(assembly, segment, in_attribute)
+                    else:
+                        assembly.pass_over(segment)

@@ -4,7 +4,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
-from crossgaze.results import AttentionResult, SourceToken, Span, TargetToken, Translation
+from crossgaze.results import (
+    AlignResult,
+    AttentionResult,
+    Link,
+    SourceToken,
+    Span,
+    TargetToken,
+    Translation,
+)
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 Recount = Callable[[Span], Span]
@@ -14,6 +22,7 @@ def translation_to_utf16(result: Translation, text: str) -> None:
     source, target = _recounter(text), _recounter(result.text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
+    _recount_links(result.alignment, source, target)
     for sentence in result.sentences:
         sentence.source_span = source(sentence.source_span)
         sentence.target_span = target(sentence.target_span)
@@ -29,6 +38,18 @@ def attention_to_utf16(result: AttentionResult, text: str) -> None:
         warning.source_span = source(warning.source_span)
     _recount_tokens(result.source_tokens, source)
     _recount_tokens(result.target_tokens, _recounter(result.translation))
+
+
+def alignment_to_utf16(result: AlignResult, text: str, translation: str) -> None:
+    source = _recounter(text)
+    for warning in result.warnings:
+        warning.source_span = source(warning.source_span)
+    _recount_links(result.alignment, source, _recounter(translation))
+
+
+def _recount_links(links: Iterable[Link] | None, source: Recount, target: Recount) -> None:
+    for link in links or ():
+        link.source, link.target = source(link.source), target(link.target)
 
 
 def _recounter(text: str) -> Recount:

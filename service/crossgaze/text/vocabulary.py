@@ -1,8 +1,10 @@
 """Text to token ids and back, with each token's span."""
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
@@ -43,6 +45,15 @@ class Vocabulary:
         except Exception as error:  # `tokenizers` raises bare Exceptions
             raise ModelError(f"cannot read the tokenizer {files.tokenizer}: {error}") from error
         self._pieces = {number: piece for piece, number in self._ids.items()}
+        self.can_spell = lru_cache(maxsize=1 << 14)(self._can_spell)
+
+    def _can_spell(self, character: str) -> bool:
+        """False too where the tokenizer would drop the character, or turn ™ into TM."""
+        ids = self.encode(character).ids
+        if self.unknown_id in ids:
+            return False
+        spelt = self.decode(ids).text
+        return spelt == character or (bool(spelt) and unicodedata.category(character)[0] in "LP")
 
     def piece(self, token_id: int) -> str:
         return self._pieces.get(token_id, UNKNOWN)
