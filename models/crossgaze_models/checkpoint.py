@@ -10,9 +10,9 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from pydantic import ValidationError
 
-from crossgaze_models.config import Recipe, Section
+from crossgaze_models.config import Recipe, Section, causes
 from crossgaze_models.errors import ModelError
 
 FORMAT_VERSION = 1
@@ -50,8 +50,16 @@ class TrainedModel:
             source, target = (arrays.pop(f"tokenizer.{side}").tobytes() for side in _SIDES)
             return TrainedModel(About.model_validate_json(notes["about"]), (source, target), arrays)
         except (KeyError, ValueError) as error:
-            cause = " ".join(str(error).split())
-            raise ModelError(f"the checkpoint {path} is damaged: {cause}") from error
+            raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: Exception) -> ModelError:
+    cause = " ".join(str(error).split())
+    if isinstance(error, KeyError):
+        cause = f"it lacks {cause}"
+    elif isinstance(error, ValidationError):
+        cause = causes(error)
+    return ModelError(f"the checkpoint {path} is damaged: {cause}")
 
 
 def write_tensors(path: Path, arrays: Arrays, notes: Mapping[str, str]) -> None:
@@ -69,7 +77,7 @@ def read_tensors(path: Path) -> tuple[Arrays, dict[str, str]]:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             notes: dict[str, str] = file.metadata() or {}
-            version = TypeAdapter(int).validate_python(notes.get("format_version"))
+            version = int(notes["format_version"])
             if version > FORMAT_VERSION:
                 raise ModelError(
                     f"the checkpoint {path} has format version {version}, newer than version "
@@ -77,6 +85,7 @@ def read_tensors(path: Path) -> tuple[Arrays, dict[str, str]]:
                 )
             names = file.keys()
             return {name: file.get_tensor(name) for name in names}, notes
-    except (OSError, ValueError, safetensors.SafetensorError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ModelError(f"the checkpoint {path} is damaged: {cause}") from error
+    except OSError as error:
+        raise ModelError(f"cannot read the checkpoint {path}: {error}") from error
+    except (KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
+        raise damaged(path, error) from error

@@ -131,5 +131,10 @@ def load_recipe(name: str) -> Recipe:
     except tomllib.TOMLDecodeError as error:
         raise CrossgazeError(f"{path} is not TOML: {error}") from error
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise CrossgazeError(f"{path}: {'; '.join(causes)}") from error
+        raise CrossgazeError(f"{path}: {causes(error)}") from error
+
+
+def causes(error: ValidationError) -> str:
+    """Every fault with its field, on one line."""
+    faults = ((".".join(map(str, each["loc"])), each["msg"]) for each in error.errors())
+    return "; ".join(f"{field}: {message}" if field else message for field, message in faults)

@@ -11,6 +11,8 @@ from crossgaze_models.architectures.seq2seq import Seq2Seq
 from crossgaze_models.architectures.transformer import Transformer
 from crossgaze_models.config import ModelConfig
 
+__all__ = ["EncoderDecoder", "Vocabularies", "build_model"]
+
 
 def build_model(config: ModelConfig, vocabularies: Vocabularies) -> EncoderDecoder:
     match config.architecture:

@@ -20,7 +20,7 @@ class Scorer(nn.Module):
         if score == "location":
             self.query = nn.Linear(query_width, max_length)
         if score == "cosine":
-            # Cosines alone give a nearly flat softmax, hence the key strength of Graves et al. 2014.
+            # Bare cosines give a nearly flat softmax, hence the key strength of Graves et al. 2014.
             self.strength = nn.Parameter(torch.full((1,), 5.0))
 
     def keys(self, values: Tensor) -> Tensor:

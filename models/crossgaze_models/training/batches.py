@@ -38,9 +38,8 @@ def encode_corpus(
     pairs, corpus.pairs, examples = corpus.pairs, [], []
     for pair, example in zip(pairs, map(Example, sources, targets), strict=True):
         if example.length > max_length:
-            corpus.skipped[f"a side has more than {max_length} tokens (max_length)"].append(
-                pair.line
-            )
+            reason = f"a side has more than {max_length} tokens, the recipe's max_length"
+            corpus.skipped[reason].append(pair.line)
         else:
             corpus.pairs.append(pair)
             examples.append(example)

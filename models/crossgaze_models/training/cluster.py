@@ -40,11 +40,19 @@ class Cluster:
             raise box[0]
         return cast(T, box[0])
 
+    def agrees_on(self, value: object) -> bool:
+        """Whether every process holds this same value."""
+        values = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
+        return all(each == value for each in values)
+
     def sum_in_place(self, tensors: list[torch.Tensor]) -> None:
         if self.size > 1:
             flat = torch.cat([each.flatten() for each in tensors])
             distributed.all_reduce(flat)
-            for each, total in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+            totals = torch.split(flat, [each.numel() for each in tensors])
+            for each, total in zip(tensors, totals, strict=True):
                 each.copy_(total.view_as(each))
 
 

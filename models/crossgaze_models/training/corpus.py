@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze_models.textfile import UnreadableFileError, read_lines, read_parallel
+from crossgaze_models.training.table import headed_columns, split_rows, text_columns
 
 # A count of columns that this share of a file's lines has is a layout, not an accident.
 _LAYOUT_SHARE = 0.1
-_HEADINGS = {"source", "target", "src", "tgt", "trg", "text", "translation", "english"}
 
 
 class Pair(NamedTuple):
@@ -30,9 +30,8 @@ class Corpus:
         if source and target:
             self.pairs.append(Pair(source, target, line))
         else:
-            self.skipped["one side is empty" if source or target else "the line is empty"].append(
-                line
-            )
+            reason = "one side is empty" if source or target else "the line is empty"
+            self.skipped[reason].append(line)
 
     def report(self) -> Iterator[str]:
         skipped = sum(map(len, self.skipped.values()))
@@ -43,7 +42,8 @@ class Corpus:
 
     def require_pairs(self) -> None:
         if not self.pairs:
-            raise UnreadableFileError("no usable pair in " + ";".join(self.report()))
+            reasons = "; ".join(line.strip() for line in list(self.report())[1:]) or "it is empty"
+            raise UnreadableFileError(f"no usable pair in {self.name}: {reasons}")
 
 
 def read_corpus(files: Sequence[Path], languages: tuple[str, str]) -> Corpus:
@@ -63,37 +63,29 @@ def read_corpus(files: Sequence[Path], languages: tuple[str, str]) -> Corpus:
 
 
 def _read_table(path: Path, corpus: Corpus, languages: tuple[str, str]) -> None:
-    rows = [line.split("\t") for line in read_lines(path)]
-    counts = Counter(len(row) for row in rows if len(row) > 1 and any(map(str.strip, row)))
+    rows = split_rows(read_lines(path))
+    tabbed = [row for _, row in rows if len(row) > 1 and any(map(str.strip, row))]
+    counts = Counter(map(len, tabbed))
     usual = max(counts, key=lambda count: (counts[count], -count), default=2)
     common = max(2, _LAYOUT_SHARE * counts.total())
-    for line, row in enumerate(rows, start=1):
+    source, target = text_columns([row for row in tabbed if len(row) == usual])
+    for line, row in rows:
         filled = [cell for cell in row if cell.strip()]
-        if len(row) > usual >= len(filled) >= 2 and counts[len(row)] < common:
+        rare = counts[len(row)] < common
+        if len(row) > usual and (len(filled) == usual or (rare and 2 <= len(filled) < usual)):
             row = filled  # a stray tab beside another, or at an end of the line
-        elif len(row) > usual == len(filled):
-            row = filled
         if not filled:
             corpus.add("", "", line)
         elif len(row) < 2:
             corpus.skipped["no tab separates two sentences"].append(line)
-        elif len(row) > usual and counts[len(row)] < common:
-            corpus.skipped["an extra tab leaves it unclear where the source ends"].append(line)
-        elif not corpus.pairs and _is_heading(row[:2], languages):
+        elif not corpus.pairs and (headed := headed_columns(row, languages)):
+            source, target = headed
             corpus.skipped["it is a heading"].append(line)
+        elif len(row) > usual and rare:
+            corpus.skipped["an extra tab leaves it unclear where the source ends"].append(line)
+        elif len(row) <= max(source, target):
+            corpus.skipped["it has too few columns"].append(line)
         else:
-            corpus.add(_unquoted(row[0]), _unquoted(row[1]), line)
-
-
-def _is_heading(cells: list[str], languages: tuple[str, str]) -> bool:
-    names = [cell.strip(' "').lower() for cell in cells]
-    return names == [each.lower() for each in languages] or (
-        names[0] in _HEADINGS and names[1].isascii() and names[1].isalpha() and names[0] != names[1]
-    )
-
-
-def _unquoted(cell: str) -> str:
-    """Undo a spreadsheet's quoting, which doubles the quotes inside a cell."""
-    inner = cell[1:-1]
-    quoted = cell[:1] == cell[-1:] == '"' and '""' in inner and '"' not in inner.replace('""', "")
-    return inner.replace('""', '"') if quoted else cell
+            corpus.add(row[source], row[target], line)
+    if (source, target) != (0, 1) or max(counts, default=2) > 2:
+        corpus.name += f" (columns {source + 1} and {target + 1})"

@@ -31,6 +31,12 @@ def load_weights(model: EncoderDecoder, weights: Arrays) -> None:
     model.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
 
 
+def diverged(update: int) -> CrossgazeError:
+    return CrossgazeError(
+        f"training diverged at update {update}: lower learning_rate, and choose another --output"
+    )
+
+
 class Learner:
     def __init__(self, model: EncoderDecoder, config: TrainingConfig, cluster: Cluster) -> None:
         self.model = model.to(cluster.device)
@@ -62,10 +68,9 @@ class Learner:
             each.grad = torch.zeros_like(each) if each.grad is None else each.grad
         loss = loss.detach()
         cluster.sum_in_place([loss, *(each.grad for each in parameters if each.grad is not None)])
-        if not loss.isfinite() and not self._scaler.is_enabled():
-            raise CrossgazeError(f"training diverged at update {number}: lower learning_rate")
-        self._apply(parameters, rate)
-        return loss.item()
+        if not self._apply(parameters, rate) and not self._scaler.is_enabled():
+            raise diverged(number)
+        return loss.item() if loss.isfinite() else 0.0
 
     def optimizer_state(self) -> Arrays:
         arrays = {
@@ -91,15 +96,19 @@ class Learner:
         if "scaler" in states:
             self._scaler.load_state_dict({k: v.item() for k, v in states["scaler"][0].items()})
 
-    def _apply(self, parameters: list[torch.nn.Parameter], rate: float) -> None:
+    def _apply(self, parameters: list[torch.nn.Parameter], rate: float) -> bool:
+        """False if a gradient overflowed, so that the weights were left alone."""
         for optimizer in self._optimizers:
             self._scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(parameters, self._config.clip_norm)
-        for optimizer in self._optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
-            self._scaler.step(optimizer)
+        # Clipping spreads one optimiser's overflow to the other's gradients, so both must skip.
+        finite = bool(torch.nn.utils.clip_grad_norm_(parameters, self._config.clip_norm).isfinite())
+        if finite:
+            for optimizer in self._optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = rate
+                self._scaler.step(optimizer)
         self._scaler.update()
+        return finite
 
 
 def _precision(config: TrainingConfig, device: torch.device) -> torch.dtype:

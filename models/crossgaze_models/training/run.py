@@ -1,8 +1,10 @@
 """A training run, from files to a checkpoint. Run again, it resumes."""
 
 import hashlib
+import math
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +21,7 @@ from crossgaze_models.training.batches import encode_corpus, plan_batches
 from crossgaze_models.training.cluster import Cluster, join_cluster
 from crossgaze_models.training.corpus import Corpus, read_corpus
 from crossgaze_models.training.history import Epoch, History
-from crossgaze_models.training.learner import Learner, load_weights, weights_of
+from crossgaze_models.training.learner import Learner, diverged, load_weights, weights_of
 from crossgaze_models.training.optimizers import learning_rate
 from crossgaze_models.training.tokenizers import learn_tokenizers
 from crossgaze_models.training.validation import DevScore, DevSet
@@ -37,27 +39,34 @@ def train(
     output: Path,
     device: str = "auto",
     threads: int | None = None,
-) -> None:
+) -> bool:
+    """Whether this process is the one that wrote `output`."""
     if threads:
         torch.set_num_threads(threads)
     languages = about.source, about.target
     corpus, dev = read_corpus(train_files, languages), read_corpus(dev_files, languages)
+    digest = _digest(corpus, dev)
+    workspace = Workspace(output, about, digest)
     try:
-        with join_cluster(device) as cluster:
-            _Run(about, corpus, dev, output, cluster).finish()
+        with join_cluster(device) as cluster, ExitStack() as held:
+            if not cluster.agrees_on((about.recipe, languages, digest)):
+                raise CrossgazeError("the processes differ in their recipe, languages or data")
+            cluster.from_leader(lambda: held.enter_context(workspace.claimed()))
+            _Run(about, corpus, dev, workspace, cluster).finish()
+            return cluster.leads
     except OSError as error:
         raise CrossgazeError(f"cannot write to {output}: {error}") from error
 
 
 class _Run:
     def __init__(
-        self, about: About, corpus: Corpus, dev: Corpus, output: Path, cluster: Cluster
+        self, about: About, corpus: Corpus, dev: Corpus, workspace: Workspace, cluster: Cluster
     ) -> None:
         recipe, self._config, self._cluster = about.recipe, about.recipe.training, cluster
         self._console = Console(
             stderr=True, quiet=not cluster.leads, markup=False, highlight=False, soft_wrap=True
         )
-        self._workspace = Workspace(output, about, _digest(corpus, dev))
+        self._workspace = workspace
         resumed = cluster.from_leader(self._workspace.resume)
         tokenizers = (
             resumed.model.tokenizers
@@ -69,6 +78,11 @@ class _Run:
         dev_examples = encode_corpus(dev, tokenizers, recipe.model.max_length)
         self._dev = DevSet(dev_examples, [pair.target for pair in dev.pairs], tokenizers[1], about)
         self._console.print(*corpus.report(), *dev.report(), sep="\n")
+        # Shown so that swapped columns or files are noticed before the hours of training.
+        first = corpus.pairs[0]
+        self._console.print(
+            f"First pair: [{about.source}] {first.source} [{about.target}] {first.target}"
+        )
 
         torch.manual_seed(self._config.seed)
         source, target = (len(SentencePieceProcessor(model_proto=each)) for each in tokenizers)
@@ -84,7 +98,8 @@ class _Run:
         self._batch_tokens = min(self._config.batch_tokens, fitting)
         self._console.print(
             f"{recipe.model.architecture}: {sum(each.numel() for each in model.parameters()):,} "
-            f"parameters, {self._batch_tokens} tokens an update, {cluster.size} × {cluster.device.type}, "
+            f"parameters, {self._batch_tokens} tokens an update, "
+            f"{cluster.size} × {cluster.device.type}, "
             f"{str(self._learner.precision).removeprefix('torch.')}"
         )
         self._saved_at = time.monotonic()
@@ -128,6 +143,8 @@ class _Run:
     def _close_epoch(self, rate: float) -> History:
         history, workspace = self._history, self._workspace
         score = self._dev.score(self._learner.model)
+        if not math.isfinite(score.loss):
+            raise diverged(history.updates)
         epoch = Epoch(
             epoch=len(history.epochs) + 1,
             updates=history.updates,

@@ -5,6 +5,7 @@ import io
 from sentencepiece import SentencePieceTrainer
 
 from crossgaze_models.config import END_ID, PAD_ID, START_ID, UNKNOWN_ID, TokenizerConfig
+from crossgaze_models.errors import CrossgazeError
 from crossgaze_models.training.corpus import Pair
 
 _MAX_SENTENCES = 2_000_000
@@ -13,10 +14,14 @@ _MAX_SENTENCES = 2_000_000
 def learn_tokenizers(pairs: list[Pair], config: TokenizerConfig) -> tuple[bytes, bytes]:
     sample = pairs[:: len(pairs) // _MAX_SENTENCES + 1]
     sources, targets = [pair.source for pair in sample], [pair.target for pair in sample]
-    if config.joint:
-        joint = _learn(sources + targets, config.target_size)
-        return joint, joint
-    return _learn(sources, config.source_size), _learn(targets, config.target_size)
+    try:
+        if config.joint:
+            joint = _learn(sources + targets, config.target_size)
+            return joint, joint
+        return _learn(sources, config.source_size), _learn(targets, config.target_size)
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())
+        raise CrossgazeError(f"cannot learn a vocabulary from this corpus: {cause}") from error
 
 
 def _learn(sentences: list[str], size: int) -> bytes:

@@ -1,10 +1,13 @@
 """A run's output folder: the model, its metrics, and what a resumed run starts from."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from crossgaze_models.checkpoint import (
@@ -12,6 +15,7 @@ from crossgaze_models.checkpoint import (
     About,
     Arrays,
     TrainedModel,
+    damaged,
     read_tensors,
     write_tensors,
 )
@@ -43,6 +47,17 @@ class Workspace:
         self._state = folder / "state"
         self._about, self._data = about, data_digest
 
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Two runs in one folder would overwrite each other's files."""
+        self._state.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._state / "lock").acquire(timeout=0)
+        except Timeout as error:
+            raise CrossgazeError(f"another run is writing to {self.folder}") from error
+        with lock:
+            yield
+
     def resume(self) -> Snapshot | None:
         path = self._state / "resume.safetensors"
         if not path.exists():
@@ -50,10 +65,13 @@ class Workspace:
                 raise CrossgazeError(
                     f"{self.folder} holds a model already; choose another --output"
                 )
-            self._state.mkdir(parents=True, exist_ok=True)
             return None
         arrays, metadata = read_tensors(path)
-        notes = _Notes.model_validate_json(metadata["run"])
+        try:
+            notes = _Notes.model_validate_json(metadata["run"])
+            source, target = (arrays.pop(f"tokenizer.{side}").tobytes() for side in range(2))
+        except (KeyError, ValueError) as error:
+            raise damaged(path, error) from error
         changes = {
             "recipe": notes.about.recipe != self._about.recipe,
             "languages": (notes.about.source, notes.about.target)
@@ -65,7 +83,6 @@ class Workspace:
                 f"{self.folder} holds a run that differs in its {' and '.join(changed)}; "
                 "repeat that run's command to resume it, or choose another --output"
             )
-        source, target = (arrays.pop(f"tokenizer.{side}").tobytes() for side in range(2))
         saved = [name for name in arrays if name.startswith(_OPTIMIZER)]
         optimizer = {name.removeprefix(_OPTIMIZER): arrays.pop(name) for name in saved}
         return Snapshot(
@@ -82,7 +99,7 @@ class Workspace:
         write_tensors(self._state / "resume.safetensors", arrays, {"run": notes.model_dump_json()})
 
     def publish(self, model: TrainedModel) -> None:
-        """Make this the model that the folder serves. float16 halves it at no cost in BLEU."""
+        """Make this the model that the folder serves. float16 halves its size."""
         halves = {name: each.astype(np.float16) for name, each in model.weights.items()}
         replace(model, weights=halves).save(self.folder / CHECKPOINT)
 
