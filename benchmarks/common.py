@@ -1,5 +1,6 @@
 """What the benchmarks share: the task, its data files and facts about the machine."""
 
+import argparse
 import os
 import platform
 import re
@@ -71,3 +72,20 @@ def _proc_field(file: str, field: str) -> str | None:
     path = Path("/proc", file)
     found = re.search(rf"^{field}\s*:\s*(.+)$", path.read_text(), re.M) if path.exists() else None
     return found[1] if found else None
+
+
+def half_parser(module: str, description: str | None) -> argparse.ArgumentParser:
+    """For data whose odd lines are for tuning and whose even lines are for reporting."""
+    parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
+    parser.add_argument("--lines", choices=["odd", "even", "all"], default="even")
+    parser.add_argument("--sample", type=int, help="take this many of them, evenly spaced")
+    return parser
+
+
+def chosen_lines(items: Sequence[Item], arguments: argparse.Namespace) -> list[Item]:
+    half = {"odd": items[::2], "even": items[1::2], "all": items}[arguments.lines]
+    return evenly_spaced(half, arguments.sample or len(half))
+
+
+def share(count: int, total: int) -> str:
+    return f"{count} of {total}" + (f" ({count / total:.1%})" if total else "")

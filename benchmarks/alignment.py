@@ -1,0 +1,28 @@
+"""Alignment error rate against people's links, from a TSV of source, translation and links."""
+
+from pathlib import Path
+
+from benchmarks.common import MODEL, chosen_lines, half_parser, read_lines
+from crossgaze import Translator
+from crossgaze.text.pharaoh import error_rate, parse_gold
+
+
+def main() -> None:
+    parser = half_parser("benchmarks.alignment", __doc__)
+    parser.add_argument("--input", type=Path, required=True)
+    parser.add_argument("--to", required=True)
+    arguments = parser.parse_args()
+    rows = [line.split("\t") for line in chosen_lines(read_lines(arguments.input), arguments)]
+    truth = [
+        parse_gold(links, len(text.split()), len(other.split())) for text, other, links in rows
+    ]
+    with Translator(MODEL) as translator:
+        results = translator.align(
+            [tuple(row[:2]) for row in rows], target=arguments.to, tokenized=True
+        )
+    rate = error_rate([result.pharaoh for result in results], truth)
+    print(f"Alignment error rate {rate:.1%} on {len(rows)} pairs")
+
+
+if __name__ == "__main__":
+    main()

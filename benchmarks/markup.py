@@ -1,0 +1,58 @@
+"""Whether XLIFF inline tags come back whole and in their place, and what they cost in BLEU."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+from benchmarks.common import MODEL, TARGET, bleu, chosen_lines, half_parser, read_pairs, share
+from crossgaze import Translator
+
+
+def parsed(fragment: str) -> ElementTree.Element:
+    return ElementTree.fromstring(f"<root>{fragment}</root>")
+
+
+def plain(element: ElementTree.Element) -> str:
+    return "".join(element.itertext())
+
+
+def phrases(fragment: str) -> dict[str, str]:
+    return {each.attrib["id"]: plain(each).strip() for each in parsed(fragment).iter("g")}
+
+
+def tags(fragment: str) -> Counter[str]:
+    return Counter(re.findall(r"<[^>]*>", fragment))
+
+
+def main() -> None:
+    parser = half_parser("benchmarks.markup", __doc__)
+    parser.add_argument("--input", type=Path, required=True)
+    parser.add_argument("--reference", type=Path, required=True)
+    arguments = parser.parse_args()
+    pairs = chosen_lines(read_pairs(arguments.input, arguments.reference), arguments)
+    sources, references = map(list, zip(*pairs, strict=True))
+    with Translator(MODEL) as translator:
+        tagged = [each.text for each in translator.translate(sources, target=TARGET, format="xml")]
+        bare = translator.translate([plain(parsed(each)) for each in sources], target=TARGET)
+    texts = [plain(parsed(each)) for each in tagged]  # raises unless all are well formed
+    whole = sum(
+        tags(source) == tags(output) for source, output in zip(sources, tagged, strict=True)
+    )
+    print(f"Well formed, with every tag: {share(whole, len(pairs))}")
+    placed = [
+        phrases(output).get(name) == phrase
+        for output, text, reference in zip(tagged, texts, references, strict=True)
+        for name, phrase in phrases(reference).items()
+        if phrase
+        and text.count(phrase) == 1
+        and re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text)
+    ]
+    print(f"Exactly around the reference's phrase: {share(sum(placed), len(placed))}")
+    truth = [plain(parsed(each)) for each in references]
+    without = bleu([each.text for each in bare], truth)[0]
+    print(f"BLEU {bleu(texts, truth)[0]:.2f} with tags, {without:.2f} without")
+
+
+if __name__ == "__main__":
+    main()
