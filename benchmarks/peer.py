@@ -6,16 +6,17 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import BEAM_SIZE, MODEL, TASK_PREFIX, peak_memory, progress
+from benchmarks.common import BEAM_SIZE, peak_memory, progress
+from benchmarks.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -31,57 +32,89 @@ class Run:
 
     translations: list[str]
     seconds: float
-    target_tokens: int | None = None
 
 
 @dataclass(frozen=True)
 class Peer:
     worker: ProcessPoolExecutor
+    subject: Subject
     folder: Path
     setting: Setting
 
     def run(self, calls: list[list[str]]) -> Run:
-        return self.worker.submit(_timed_run, self.folder, self.setting, calls).result()
+        return self.worker.submit(
+            _timed_run, self.subject, self.folder, self.setting, calls
+        ).result()
 
     def peak_memory(self) -> str:
         return peak_memory(self.worker.submit(os.getpid).result())
 
 
+class Pieces:
+    """Text to vocabulary pieces and back, by the library that reads the model's tokenizer."""
+
+    def __init__(self, path: Path) -> None:
+        self._is_json = path.suffix == ".json"
+        if self._is_json:
+            from tokenizers import Tokenizer
+
+            self._tokenizer: Any = Tokenizer.from_file(str(path))
+        else:
+            from sentencepiece import SentencePieceProcessor
+
+            self._tokenizer = SentencePieceProcessor(model_file=str(path))
+
+    def split(self, text: str) -> list[str]:
+        """With the end mark."""
+        if self._is_json:
+            return list(self._tokenizer.encode(text).tokens)
+        return [*self._tokenizer.encode(text, out_type=str), "</s>"]
+
+    def join(self, pieces: list[str]) -> str:
+        if self._is_json:
+            return str(self._tokenizer.decode(list(map(self._tokenizer.token_to_id, pieces))))
+        return "".join(pieces).replace("▁", " ").strip()
+
+
 @contextmanager
-def start_peer(folder: Path, setting: Setting) -> Iterator[Peer]:
-    with _new_worker() as worker:
-        yield Peer(worker, folder, setting)
+def start_peer(subject: Subject, folder: Path, setting: Setting) -> Iterator[Peer]:
+    with new_worker() as worker:
+        yield Peer(worker, subject, folder, setting)
 
 
-def converted_model(cache_folder: Path) -> Path:
+def converted_model(subject: Subject, cache_folder: Path) -> Path:
     """The model in CTranslate2's format, converted on first use."""
-    folder = cache_folder / f"{Path(MODEL).name}-int8-ctranslate2-{version('ctranslate2')}"
+    name = f"{Path(subject.model).name}-int8-ctranslate2-{version('ctranslate2')}"
+    return built_once(cache_folder / name, partial(_convert, subject))
+
+
+def built_once(folder: Path, build: Callable[[Path], None]) -> Path:
+    """If the folder is missing, a worker process builds it, whole or not at all."""
     if not folder.exists():
-        progress(f"Converting {MODEL} into {folder}")
-        cache_folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache_folder) as scratch, _new_worker() as worker:
-            worker.submit(_convert, Path(scratch, "model")).result()
+        progress(f"Building {folder}")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, new_worker() as worker:
+            worker.submit(build, Path(scratch, "model")).result()
             shutil.move(Path(scratch, "model"), folder)
     return folder
 
 
-def _new_worker() -> ProcessPoolExecutor:
+def new_worker() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def _convert(folder: Path) -> None:
+def _convert(subject: Subject, folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
-    converter = TransformersConverter(MODEL, copy_files=["tokenizer.json"])
+    converter = TransformersConverter(subject.model, copy_files=[subject.tokenizer_file])
     converter.convert(str(folder), quantization="int8")
 
 
 @cache
-def _load(folder: Path, setting: Setting) -> tuple[Any, Any]:
+def _load(subject: Subject, folder: Path, setting: Setting) -> tuple[Any, Pieces]:
     # Its converters import these if they can, which would be counted as its memory.
     sys.modules.update(torch=None, transformers=None)  # type: ignore[call-overload]
     import ctranslate2
-    from tokenizers import Tokenizer
 
     translator = ctranslate2.Translator(
         str(folder),
@@ -89,21 +122,20 @@ def _load(folder: Path, setting: Setting) -> tuple[Any, Any]:
         inter_threads=setting.inter_threads,
         intra_threads=setting.intra_threads,
     )
-    return translator, Tokenizer.from_file(str(folder / "tokenizer.json"))
+    return translator, Pieces(folder / subject.tokenizer_file)
 
 
-def _timed_run(folder: Path, setting: Setting, calls: list[list[str]]) -> Run:
-    translator, tokenizer = _load(folder, setting)
-    translations, target_tokens = [], 0
+def _timed_run(subject: Subject, folder: Path, setting: Setting, calls: list[list[str]]) -> Run:
+    translator, pieces = _load(subject, folder, setting)
+    limit = {"max_decoding_length": subject.fixed_length} if subject.fixed_length else {}
+    translations = []
     start = time.perf_counter()
     for sentences in calls:
         results = translator.translate_batch(
-            [tokenizer.encode(TASK_PREFIX + sentence).tokens for sentence in sentences],
+            [pieces.split(subject.task_prefix + sentence) for sentence in sentences],
             beam_size=BEAM_SIZE,
             max_batch_size=setting.max_batch_size,
+            **limit,
         )
-        for result in results:
-            ids = [tokenizer.token_to_id(piece) for piece in result.hypotheses[0]]
-            translations.append(tokenizer.decode(ids))
-            target_tokens += len(ids)
-    return Run(translations, time.perf_counter() - start, target_tokens)
+        translations += [pieces.join(result.hypotheses[0]) for result in results]
+    return Run(translations, time.perf_counter() - start)

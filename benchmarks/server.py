@@ -1,41 +1,68 @@
 """A `crossgaze serve` process on loopback, and a keep-alive client for it."""
 
 import http.client
-import json
+import select
 import shutil
 import socket
 import subprocess
 import sysconfig
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.common import BEAM_SIZE, MODEL, SOURCE, TARGET, peak_memory
+import orjson
+
+from benchmarks.common import BEAM_SIZE, SOURCE, TARGET, peak_memory
 from benchmarks.peer import Run
+from benchmarks.subject import T5_SMALL, Subject
 
 _HOST = "127.0.0.1"
-_PATIENCE_SECONDS = 900  # a first start downloads and exports the model
+_PATIENCE_SECONDS = 900
+_TRANSLATE = "/v1/translate"
 
 
 @dataclass(frozen=True)
 class Server:
+    subject: Subject
     pid: int
     port: int
     seconds_to_ready: float
 
-    def run(self, calls: list[list[str]]) -> Run:
-        options = {"source": SOURCE, "target": TARGET, "beam_size": BEAM_SIZE}
-        translations = []
-        # A connection a run: the server drops an idle one while the other side has its turn.
-        with _connect(self.port) as connection:
+    def run(self, calls: list[list[str]], clients: int = 1, **options: object) -> Run:
+        """Each client takes the next call as soon as it has its reply."""
+        waiting = iter(range(len(calls)))
+        texts: list[list[str]] = [[] for _ in calls]
+
+        def client() -> None:
+            # A connection a run: the server drops an idle one while the other side has its turn.
+            with _connect(self.port) as connection:
+                for index in waiting:
+                    reply = _call(connection, _TRANSLATE, self._body(calls[index]) | options)
+                    texts[index] = [translation["text"] for translation in reply["translations"]]
+
+        with ThreadPoolExecutor(clients) as pool:
             start = time.perf_counter()
-            for sentences in calls:
-                reply = _call(connection, "/v1/translate", {"text": sentences, **options})
-                translations += [translation["text"] for translation in reply["translations"]]
-            return Run(translations, time.perf_counter() - start)
+            for running in [pool.submit(client) for _ in range(clients)]:
+                running.result()
+            seconds = time.perf_counter() - start
+        return Run([text for each in texts for text in each], seconds)
+
+    @contextmanager
+    def translating(self, text: str) -> Iterator[Callable[[], bool]]:
+        """Sends a request and drops it on exit. Gives a test of whether it is still under way."""
+        with _connect(self.port) as connection:
+            _send(connection, _TRANSLATE, self._body([text]))
+
+            def under_way() -> bool:
+                return not select.select([connection.sock], [], [], 0)[0]
+
+            yield under_way
+            if not under_way():
+                _receive(connection, _TRANSLATE)  # so that a refusal is reported
 
     def describe_model(self) -> str:
         with _connect(self.port) as connection:
@@ -45,15 +72,30 @@ class Server:
     def peak_memory(self) -> str:
         return peak_memory(self.pid)
 
+    def _body(self, texts: list[str]) -> dict[str, object]:
+        body = {"text": texts, "source": SOURCE, "target": TARGET, "beam_size": BEAM_SIZE}
+        length = self.subject.fixed_length
+        return {**body, "raw": True, "max_tokens": length} if length else {**body}
+
+
+def export_once(subject: Subject) -> None:
+    """Fills Crossgaze's cache, so that an export is no part of a server's start or memory."""
+    # Imported here, or the peer's worker would load them too and count them as its memory.
+    from crossgaze.prepare import prepare
+    from crossgaze.sources import resolve
+
+    prepare(resolve(subject.model), "int8", offline=False)
+
 
 @contextmanager
-def start_server() -> Iterator[Server]:
+def start_server(subject: Subject = T5_SMALL) -> Iterator[Server]:
     """Serves the model on the CPU, where the peer runs, with every other setting at its default."""
     program = shutil.which("crossgaze", path=sysconfig.get_path("scripts"))
     if program is None:
         raise SystemExit("crossgaze is not installed here: run `pip install '.[bench]'`")
+    export_once(subject)
     port = _free_port()
-    flags = ["--model", MODEL, "--device", "cpu", "--host", _HOST, "--port", str(port)]
+    flags = ["--model", subject.model, "--device", "cpu", "--host", _HOST, "--port", str(port)]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         process = subprocess.Popen([program, "serve", *flags], stdout=log, stderr=log)
@@ -63,7 +105,7 @@ def start_server() -> Iterator[Server]:
                     log.seek(0)
                     raise SystemExit(f"{log.read()}crossgaze serve did not become ready")
                 time.sleep(0.02)
-            yield Server(process.pid, port, time.perf_counter() - start)
+            yield Server(subject, process.pid, port, time.perf_counter() - start)
         finally:
             process.terminate()
             try:
@@ -91,13 +133,20 @@ def _is_ready(port: int) -> bool:
 
 
 def _call(connection: http.client.HTTPConnection, route: str, body: object = None) -> Any:
+    _send(connection, route, body)
+    return _receive(connection, route)
+
+
+def _send(connection: http.client.HTTPConnection, route: str, body: object) -> None:
     if body is None:
         connection.request("GET", route)
     else:
-        headers = {"Content-Type": "application/json"}
-        connection.request("POST", route, json.dumps(body).encode(), headers)
+        connection.request("POST", route, orjson.dumps(body), {"Content-Type": "application/json"})
+
+
+def _receive(connection: http.client.HTTPConnection, route: str) -> Any:
     response = connection.getresponse()
     content = response.read()
     if response.status != http.HTTPStatus.OK:
         raise SystemExit(f"{route} answered {response.status}: {content.decode()}")
-    return json.loads(content)
+    return orjson.loads(content)

@@ -2,94 +2,86 @@
 
 The sides take turns, and the figure is the median of the rounds' ratios, because a shared
 host's speed drifts. Both are timed from text to text; only our side pays for HTTP.
+Our peak memory is the server's since its start, so it covers the workloads that came before.
 """
 
 import argparse
 import os
-from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
-from benchmarks.common import bleu, core_count, cpu_name, evenly_spaced, progress, read_pairs
-from benchmarks.peer import Run, Setting, converted_model, start_peer
-from benchmarks.server import Server, start_server
+from benchmarks.baseline import run_transformers
+from benchmarks.common import bleu, core_count, evenly_spaced, read_pairs
+from benchmarks.comparison import PEER, Comparison, Workload
+from benchmarks.figures import Figures, add_count, machine, save
+from benchmarks.marian import random_marian
+from benchmarks.peer import Setting, converted_model
+from benchmarks.server import Server, export_once, start_server
+from benchmarks.subject import T5_SMALL
 
 CORES = core_count()
-WARM_UP = [["This sentence warms the model up."] * 2 * CORES]
-TUNING_ROUNDS = 2
-
-
-@dataclass(frozen=True)
-class Workload:
-    sentences: int
-    per_call: int
-    peer_settings: tuple[Setting, ...]  # what --tune tries; without it, the first is used
-
-    def calls(self, pairs: list[tuple[str, str]]) -> list[list[str]]:
-        sample = [source for source, _ in evenly_spaced(pairs, self.sentences)]
-        return [sample[at : at + self.per_call] for at in range(0, len(sample), self.per_call)]
-
-
+PARTS = ("batch", "single", "clients", "attention", "transformers")
 # The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
-WORKLOADS = {
-    "batch": Workload(
-        sentences=128,
-        per_call=128,
-        peer_settings=(
-            *(Setting(CORES, 1, size) for size in (16, 8, 32)),
-            Setting(1, CORES, 32),
-        ),
-    ),
-    "single": Workload(
-        sentences=32,
-        per_call=1,
-        peer_settings=(Setting(1, CORES), Setting(1, 1)),
-    ),
-}
+BATCH_SETTINGS = (*(Setting(CORES, 1, size) for size in (16, 8, 32)), Setting(1, CORES, 32))
+SINGLE_SETTINGS = (Setting(1, CORES), Setting(1, 1))
+SINGLE = Workload("single", "One sentence at a time", 3, one_a_call=True)
 
 
-def tune(workload: Workload, pairs: list[tuple[str, str]], folder: Path) -> Setting:
-    """The peer's fastest setting, each judged by its best round."""
-    seconds = dict.fromkeys(workload.peer_settings, float("inf"))
-    for setting in list(seconds) * TUNING_ROUNDS:
-        with start_peer(folder, setting) as peer:
-            peer.run(WARM_UP)
-            run = peer.run(workload.calls(pairs))
-        progress(f"{setting}: {(run.target_tokens or 0) / run.seconds:.0f} target tokens/s")
-        seconds[setting] = min(seconds[setting], run.seconds)
-    return min(seconds, key=seconds.__getitem__)
+def batch_workloads(arguments: argparse.Namespace) -> list[Workload]:
+    """In the order of their turns, which puts the plain batch next to the peer's."""
+    size, clients = arguments.sentences, arguments.clients
+    if arguments.marian:
+        return [Workload("batch", f"Batch of {size}, Marian with random weights", 1.2)]
+    extras = {"attention": True, "alignment": True}
+    return [
+        Workload("attention", "Batch with attention and alignment", 1.3, options=extras),
+        Workload("batch", f"Batch of {size} sentences", 1.5),
+        Workload("clients", f"{clients} clients, a sentence each", 1.2, True, clients),
+    ]
 
 
-def compare(
-    workload: Workload, pairs: list[tuple[str, str]], server: Server, folder: Path, rounds: int
-) -> None:
-    calls, setting = workload.calls(pairs), workload.peer_settings[0]
-    references = [reference for _, reference in evenly_spaced(pairs, workload.sentences)]
-    ours: list[Run] = []
-    theirs: list[Run] = []
-    with start_peer(folder, setting) as peer:
-        turns = [(server.run, ours), (peer.run, theirs)]
-        for translate, _ in turns:
-            translate(WARM_UP)
-        for number in range(1, rounds + 1):
-            for translate, runs in turns:
-                runs.append(translate(calls))
-            turns.reverse()  # so that a steady drift favours neither side
-            progress(f"round {number}: {ours[-1].seconds:.2f} s against {theirs[-1].seconds:.2f} s")
-        sides = [
-            ("Crossgaze", ours, server.peak_memory()),
-            ("CTranslate2", theirs, peer.peak_memory()),
-        ]
+def report(result: Figures) -> None:
+    print(f"{result['label']} ({result['sentences']} sentences)")
+    for name in ("Crossgaze", PEER):
+        _print_side(name, result[name])
+    print(f"  {PEER}'s {Setting(**result[PEER]['setting'])}")
+    if ceiling := result.get("ceiling"):
+        print(
+            f"  {ceiling['share']:.0%} of the multiplication ceiling: "
+            f"{ceiling['operations'] / 1e9:.0f} Gop of work, "
+            f"on cores that reach {ceiling['operations_a_second'] / 1e9:.0f} Gop/s"
+        )
+    ratios = result["ratios"]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f} over {len(ratios)} rounds"
+    verdict = (
+        f"target {result['target']} {'met' if result['ratio'] >= result['target'] else 'missed'}"
+    )
+    print(f"  Speed ratio {result['ratio']:7.2f} ({spread}); {verdict}", flush=True)
 
-    print(f"  CTranslate2's {setting}")
-    for name, runs, memory in sides:
-        speed = workload.sentences / median(run.seconds for run in runs)
-        score, _ = bleu(runs[0].translations, references)
-        print(f"  {name:<12}{speed:7.2f} sentences/s   BLEU {score:5.2f}   peak memory {memory}")
-    ratios = [their.seconds / our.seconds for our, their in zip(ours, theirs, strict=True)]
-    spread = f"{min(ratios):.2f} to {max(ratios):.2f} over {rounds} rounds"
-    print(f"  Speed ratio {median(ratios):7.2f} ({spread})", flush=True)
+
+def baseline(server: Server, pairs: list[tuple[str, str]]) -> Figures:
+    """One run of transformers, and one of ours on the same sentences."""
+    sentences, references = [source for source, _ in pairs], [target for _, target in pairs]
+    theirs, their_memory = run_transformers(sentences)
+    server.run([["Hello."]])
+    ours = server.run([sentences])
+    result: Figures = {"sentences": len(pairs), "ratio": theirs.seconds / ours.seconds}
+    print(f"Baseline: transformers in float32 ({len(pairs)} sentences, one run)")
+    sides = (("Crossgaze", ours, server.peak_memory()), ("transformers", theirs, their_memory))
+    for name, run, memory in sides:
+        result[name] = {
+            "sentences_a_second": len(pairs) / run.seconds,
+            "bleu": bleu(run.translations, references)[0],
+            "peak_memory": memory,
+        }
+        _print_side(name, result[name])
+    print(f"  Speed ratio {result['ratio']:7.2f}", flush=True)
+    return result
+
+
+def _print_side(name: str, side: Figures) -> None:
+    score = "" if side["bleu"] is None else f"   BLEU {side['bleu']:5.2f}"
+    speed = f"{side['sentences_a_second']:7.2f} sentences/s"
+    print(f"  {name:<12}{speed}{score}   peak memory {side['peak_memory']}")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -97,40 +89,70 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--input", type=Path, required=True, help="English, a sentence a line")
     parser.add_argument("--reference", type=Path, required=True, help="its German translation")
-    parser.add_argument("--only", choices=WORKLOADS, action="append", help="run this workload")
-    parser.add_argument("--rounds", type=int, default=3, help="turns for each side (default 3)")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--only", choices=PARTS, action="append", help="run this part; repeatable")
+    choice.add_argument(
+        "--marian",
+        action="store_true",
+        help="instead, run the batch on a random-weight Marian of OPUS-MT base size",
+    )
+    add_count(parser, "--rounds", 3, "turns for each side")
+    add_count(parser, "--sentences", 128, "sample for batch, clients and attention")
+    add_count(parser, "--single-sentences", 32, "sample for single")
+    add_count(parser, "--transformers-sentences", 16, "sample for transformers")
+    add_count(parser, "--clients", 32, "clients at once")
+    add_count(parser, "--marian-tokens", 30, "length of each of the Marian's translations")
     parser.add_argument(
         "--tune", action="store_true", help="first sweep CTranslate2's settings and take the best"
     )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="save the figures here")
+    parser.add_argument("--prepare", action="store_true", help="fill the caches, and time nothing")
     parser.add_argument(
         "--cache-dir",
         type=Path,
         default=cache_home / "crossgaze-benchmarks",
-        help="where CTranslate2's converted model is kept",
+        help="where the Marian checkpoint and CTranslate2's converted models are kept",
     )
-    arguments = parser.parse_args()
-    if arguments.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    return arguments
+    return parser.parse_args()
 
 
 def main() -> None:
     arguments = parse_arguments()
     pairs = read_pairs(arguments.input, arguments.reference)
-    folder = converted_model(arguments.cache_dir)
-    print(f"{cpu_name()}, {CORES} cores; CTranslate2 {version('ctranslate2')}")
+    parts = arguments.only or (["batch"] if arguments.marian else PARTS)
+    subject = T5_SMALL
+    if arguments.marian:
+        subject = random_marian(arguments.cache_dir, arguments.marian_tokens)
+    folder = converted_model(subject, arguments.cache_dir)
+    if arguments.prepare:
+        export_once(subject)
+        return
 
-    progress("Starting the server once, so that the model is exported and the next start is warm")
-    with start_server() as server:
-        print(f"Crossgaze {version('crossgaze')}: {server.describe_model()}")
-    with start_server() as server:
-        print(f"Warm start: ready in {server.seconds_to_ready:.2f} s")
-        for name in arguments.only or WORKLOADS:
-            workload = WORKLOADS[name]
-            print(f"{name}: {workload.sentences} sentences, {workload.per_call} a call", flush=True)
-            if arguments.tune:
-                workload = replace(workload, peer_settings=(tune(workload, pairs, folder),))
-            compare(workload, pairs, server, folder, arguments.rounds)
+    figures = machine("ctranslate2", "transformers")
+    figures |= {"model": Path(subject.model).name, "fixed_length": subject.fixed_length}
+    results = figures["workloads"] = {}
+    groups = [
+        (batch_workloads(arguments), arguments.sentences, BATCH_SETTINGS, False),
+        ([SINGLE], arguments.single_sentences, SINGLE_SETTINGS, True),
+    ]
+    with start_server(subject) as server:
+        figures["seconds_to_ready"] = server.seconds_to_ready
+        print(f"{server.describe_model()}; warm start: ready in {server.seconds_to_ready:.2f} s")
+        for workloads, size, settings, one_a_call in groups:
+            if chosen := [workload for workload in workloads if workload.name in parts]:
+                sample = evenly_spaced(pairs, size)
+                comparison = Comparison(server, folder, chosen, sample, one_a_call)
+                setting = comparison.tune(settings) if arguments.tune else settings[0]
+                for name, result in comparison.measure(setting, arguments.rounds).items():
+                    results[name] = result
+                    report(result)
+                save(figures, arguments.json)
+        if subject.fixed_length:
+            print(f"  Both sides wrote {subject.fixed_length} tokens for every sentence")
+        if "transformers" in parts:
+            sample = evenly_spaced(pairs, arguments.transformers_sentences)
+            figures["baseline"] = baseline(server, sample)
+            save(figures, arguments.json)
 
 
 if __name__ == "__main__":
