@@ -44,7 +44,8 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+", metavar="FILE", help="one for each model")
     parser.add_argument("--output", type=Path, required=True, help="such as docs/speed.svg")
     arguments = parser.parse_args()
-    results, machines = [], {}
+    results: list[Figures] = []
+    machines: dict[str, None] = {}
     for path in arguments.files:
         try:
             saved = json.loads(path.read_bytes())
