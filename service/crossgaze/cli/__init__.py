@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crossgaze.cli import align, evaluate, export, models, serve, train, translate
+from crossgaze.cli import align, check, evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     export.export,
     evaluate.evaluate,
     models.models,
+    check.check,
 ):
     app.command()(command)
 app.command(cls=train.TrainCommand)(train.train)

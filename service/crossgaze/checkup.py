@@ -1,0 +1,165 @@
+"""Find out whether a model runs rightly on this machine, and how fast."""
+
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from crossgaze.engine.device import Device, DeviceChoice, choose_device
+from crossgaze.engine.model import Model
+from crossgaze.engine.placement import Placement, ProfiledModel, placement
+from crossgaze.engine.scheduler import Scheduler
+from crossgaze.engine.tasks import Hypothesis, ScoreTask, SearchTask
+from crossgaze.errors import ModelError
+from crossgaze.pipeline.routes import ServedModel
+from crossgaze.prepare import prepare
+from crossgaze.results import ModelInfo
+from crossgaze.sources import ModelName, Source, resolve
+from crossgaze.translator import PrecisionChoice, Translator
+from crossgaze_export.bundle import Bundle
+from crossgaze_export.manifest import Precision
+
+# The mean difference of a token's log probability that rounding can explain.
+TOLERANCES: dict[Precision, float] = {"float32": 0.005, "float16": 0.05, "int8": 0.25}
+BEAM_SIZE = 4
+_COMPARED = 8
+_TIMED_ALONE = 5
+_MAX_TOKENS = 64
+
+
+@dataclass(frozen=True)
+class Agreement:
+    reference: str
+    sentences: int
+    same_text: int
+    search_error: float
+    score_error: float
+    tolerance: float
+
+    @property
+    def holds(self) -> bool:
+        return self.search_error <= self.tolerance and self.score_error <= self.tolerance
+
+
+@dataclass(frozen=True)
+class Speed:
+    batch: int
+    sentences_a_second: float
+    seconds_alone: float
+
+
+@dataclass(frozen=True)
+class Checkup:
+    model: ModelInfo
+    placement: Placement
+    agreement: Agreement
+    speed: Speed
+
+
+def check_model(
+    name: ModelName,
+    choice: DeviceChoice,
+    precision: PrecisionChoice,
+    threads: int | None,
+    offline: bool,
+) -> Checkup:
+    with Translator(
+        name, device=choice, precision=precision, threads=threads, offline=offline
+    ) as translator:
+        [info] = translator.models
+        sentences = _sample_text(info.pairs[0][0])
+        speed = _speed(translator, info, sentences)
+    del translator  # its weights would hold the device's memory
+    source = resolve(name)
+    bundle = prepare(source, info.precision, offline=offline)
+    device = choose_device(choice, info.precision)
+    with closing(Scheduler(1)) as scheduler:
+        tested = ServedModel(info.name, Model(bundle, device))
+        route = tested.routes[0]
+        sources = [
+            route.framed(tested.source_vocabulary.encode(each).ids[: route.room])
+            for each in sentences[:_COMPARED]
+        ]
+        agreement = _agreement(
+            scheduler, tested.engine, *_reference(source, bundle, offline), sources
+        )
+        return Checkup(info, _placement(scheduler, bundle, device, sources[0]), agreement, speed)
+
+
+def _sample_text(language: str) -> list[str]:
+    """Arithmetic can be checked on any text, so English stands in for a language without one."""
+    folder = files("crossgaze.text") / "calibration"
+    own = folder / f"{language.partition('-')[0]}.txt"
+    return (own if own.is_file() else folder / "en.txt").read_text(encoding="utf-8").splitlines()
+
+
+def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Speed:
+    source, target = info.pairs[0]
+    limit = min(_MAX_TOKENS, info.max_length)
+
+    def seconds(texts: list[str]) -> float:
+        started = time.perf_counter()
+        translator.translate(
+            texts, source=source, target=target, beam_size=BEAM_SIZE, max_tokens=limit
+        )
+        return time.perf_counter() - started
+
+    seconds(sentences)  # the first run allocates memory and chooses kernels
+    alone = statistics.median(seconds([each]) for each in sentences[:_TIMED_ALONE])
+    return Speed(len(sentences), len(sentences) / seconds(sentences), alone)
+
+
+def _reference(source: Source, tested: Bundle, offline: bool) -> tuple[Bundle, str]:
+    if source.kind == "bundle":
+        return tested, "the same bundle on the CPU"
+    try:
+        return prepare(source, "float32", offline=offline), "float32 on the CPU"
+    except ModelError as error:  # the cache may hold a bundle without its checkpoint
+        return tested, f"the same bundle on the CPU (no float32: {error})"
+
+
+def _agreement(
+    scheduler: Scheduler, tested: Model, bundle: Bundle, described: str, sources: list[list[int]]
+) -> Agreement:
+    """The reference is forced along the tested model's tokens, so near ties do not count."""
+    reference = Model(bundle, choose_device("cpu"))
+    found, expected = (
+        _search(scheduler, each, sources, _MAX_TOKENS) for each in (tested, reference)
+    )
+    tasks = [ScoreTask(source, best.ids) for source, best in zip(sources, found, strict=True)]
+    scored, forced = (
+        np.concatenate([each.log_probs for each in scheduler.score(model, tasks)])
+        for model in (tested, reference)
+    )
+    searched = np.concatenate([each.log_probs for each in found])
+    return Agreement(
+        reference=described,
+        sentences=len(sources),
+        same_text=sum(a.ids == b.ids for a, b in zip(found, expected, strict=True)),
+        search_error=float(np.abs(searched - forced).mean()),
+        score_error=float(np.abs(scored - forced).mean()),
+        tolerance=TOLERANCES[tested.bundle.manifest.precision],
+    )
+
+
+def _placement(
+    scheduler: Scheduler, bundle: Bundle, device: Device, source: list[int]
+) -> Placement:
+    with tempfile.TemporaryDirectory() as folder:
+        model = ProfiledModel(bundle, device, Path(folder))
+        [best] = _search(scheduler, model, [source], 2)
+        list(scheduler.score(model, [ScoreTask(source, best.ids)]))
+        return placement(model.end_profiles(), device.name)
+
+
+def _search(
+    scheduler: Scheduler, model: Model, sources: list[list[int]], max_tokens: int
+) -> list[Hypothesis]:
+    limit = min(max_tokens, model.card.max_length)
+    tasks = [SearchTask(each, limit, BEAM_SIZE) for each in sources]
+    return [found[0] for found in scheduler.search(model, BEAM_SIZE, tasks)]

@@ -1,0 +1,92 @@
+"""crossgaze check"""
+
+import platform
+from importlib.metadata import version
+
+import onnxruntime
+from typer import Exit
+
+from crossgaze.checkup import BEAM_SIZE, Checkup, check_model
+from crossgaze.cli import shared
+from crossgaze.engine.cores import usable_cores
+from crossgaze.errors import CrossgazeError
+from crossgaze.sources import ModelName, bundles_in, default_models
+
+
+def check(
+    model: shared.Models = None,
+    model_dir: shared.ModelDir = None,
+    offline: shared.Offline = False,
+    device: shared.Device = "auto",
+    precision: shared.Precision = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Test whether this machine translates rightly, where, and how fast. Exits with 1 if not."""
+    names: list[ModelName] = [*(model or []), *(bundles_in(model_dir) if model_dir else [])]
+    _row(
+        "versions",
+        f"crossgaze {version('crossgaze')}, ONNX Runtime {onnxruntime.__version__}, "
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}",
+    )
+    _row("cores", str(usable_cores()))
+    failed = False
+    for name in names or default_models()[:1]:
+        print()
+        _row("model", str(name))
+        try:
+            checkup = check_model(name, device, precision, threads, offline)
+        except CrossgazeError as error:
+            _row("verdict", f"FAILED: {error}")
+            failed = True
+            continue
+        _report(checkup)
+        failed |= not checkup.agreement.holds
+    if failed:
+        raise Exit(1)
+
+
+def _report(checkup: Checkup) -> None:
+    info, nodes, agreement, speed = (
+        checkup.model,
+        checkup.placement,
+        checkup.agreement,
+        checkup.speed,
+    )
+    _row("provider", f"{info.device} ({info.device_reason})")
+    _row("precision", info.precision)
+    placed = f"{nodes.on_device} on {info.device}"
+    if info.device != "cpu":
+        placed += (
+            f", {nodes.shape_arithmetic} of shape arithmetic on the CPU by design, "
+            f"{nodes.fallbacks.total()} fell back to the CPU"
+        )
+    _row("nodes", placed)
+    for node, count in nodes.fallbacks.most_common():
+        _row("fell back", f"{node} ({count})")
+    _row("reference", agreement.reference)
+    _row("same text", f"{agreement.same_text} of {agreement.sentences} sentences")
+    _row(
+        "log probs",
+        f"differ by {agreement.search_error:.4f} searched and {agreement.score_error:.4f} forced, "
+        f"on average; the limit is {agreement.tolerance}",
+    )
+    _row(
+        "speed",
+        f"{speed.sentences_a_second:.1f} sentences a second in a batch of {speed.batch}, "
+        f"{speed.seconds_alone * 1000:.0f} ms for one alone (beam {BEAM_SIZE})",
+    )
+    _row("verdict", _verdict(checkup))
+
+
+def _verdict(checkup: Checkup) -> str:
+    if not checkup.agreement.holds:
+        return f"FAILED: the results differ from those of {checkup.agreement.reference}"
+    if checkup.model.device == "cpu":
+        return "works on the CPU; no GPU is used"
+    if checkup.placement.fallbacks:
+        return "works on the GPU, slowed by the nodes that fell back; try a newer ONNX Runtime"
+    return "works on the GPU"
+
+
+def _row(label: str, text: str) -> None:
+    print(f"{label:11}{text}", flush=True)
