@@ -41,8 +41,9 @@ class Constraints:
                 keys[beam, np.isin(ids[beam], self._banned[beam])] = -np.inf
         return self._steering.rank(ids, keys, attention) if self._steering else keys
 
-    def penalty(self, parent: int, token: int) -> float:
-        return self._steering.penalty(parent, token) if self._steering else 0.0
+    def end(self, parent: int, token: int, total: float) -> float:
+        """The penalty of a hypothesis that ends here."""
+        return self._steering.end(parent, token, total) if self._steering else 0.0
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         self._histories = [

@@ -114,9 +114,10 @@ class Search:
         ends = (ids == self._model.card.end_id) | at_limit[:, None]
         for index, rank in zip(*np.nonzero((possible & ends)[:, :beam_size]), strict=True):
             lane, parent, token = lanes[index], parents.item(index, rank), ids.item(index, rank)
-            penalty = lane.constraints.penalty(parent, token) if lane.constraints else 0.0
-            scores = log_probs.item(index, rank), totals.item(index, rank), penalty
-            lane.trail.endings.append(Ending(positions.item(index) + 1, parent, token, *scores))
+            length, total = positions.item(index) + 1, totals.item(index, rank)
+            penalty = lane.constraints.end(parent, token, total) if lane.constraints else 0.0
+            ending = Ending(length, parent, token, log_probs.item(index, rank), total, penalty)
+            lane.trail.endings.append(ending)
         goes_on = possible & ~ends
         kept = (rows, np.argsort(~goes_on, axis=1, kind="stable")[:, :beam_size])
         self._tokens, self._parents = ids[kept], parents[kept]

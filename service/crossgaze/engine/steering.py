@@ -17,6 +17,7 @@ from crossgaze.engine.tasks import Term
 # All in nats.
 _MISPLACED = 6.0
 _TRANSLATED_OTHERWISE = 6.0
+_RUN_ON = 6.0  # a cost and no ban, since grammar may demand an ending
 _REWARD = 4.0
 _HOPELESS = 4.0
 _UNWRITTEN = 1000.0
@@ -54,11 +55,10 @@ class Steering:
         for beam, progress in enumerate(self._beams):
             useful = {tokens[0] for _, tokens in self._openings(progress)}
             for column in np.flatnonzero(totals[beam] > -np.inf).tolist():
-                token, value = ids.item(beam, column), totals.item(beam, column) - progress.penalty
-                if token == self._end_id:
-                    if len(progress.written) < len(self._terms):
-                        continue
-                    self._best_ending = max(self._best_ending, value)
+                token = ids.item(beam, column)
+                value = totals.item(beam, column) - self._penalty_after(progress, token)
+                if token == self._end_id and len(progress.written) < len(self._terms):
+                    continue
                 level = (
                     self._after(progress, token).level
                     if token in useful
@@ -76,11 +76,13 @@ class Steering:
             keys[beam, column] = -place
         return keys
 
-    def penalty(self, parent: int, token: int) -> float:
-        """What counts against a hypothesis that ends with this token."""
+    def end(self, parent: int, token: int, total: float) -> float:
+        """Note that a hypothesis ends with this token, and give what counts against it."""
         progress = self._after(self._beams[parent], token)
         unwritten = len(self._terms) - len(progress.written) + (token != self._end_id) / 2
-        return progress.penalty + _UNWRITTEN * unwritten
+        penalty = progress.penalty + _UNWRITTEN * unwritten
+        self._best_ending = max(self._best_ending, total - penalty)
+        return penalty
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         steps = zip(parents, tokens, strict=True)
@@ -98,7 +100,14 @@ class Steering:
         begun = [(index, rest) for index, rest in begun if rest and index not in done[:1]]
         writing = done[0] if done else begun[0][0] if begun else None
         written = progress.written.union(done[:1])
-        return replace(progress, written=written, begun=tuple(begun), writing=writing)
+        penalty = self._penalty_after(progress, token)
+        return _Progress(written, tuple(begun), writing, penalty, progress.focus)
+
+    def _penalty_after(self, progress: _Progress, token: int) -> float:
+        term = progress.writing
+        if term is None or term not in progress.written or progress.begun:
+            return progress.penalty
+        return progress.penalty + _RUN_ON * (token in self._terms[term].suffixes)
 
     def _charge(self, attention: Floats) -> None:
         """Judge each hypothesis' last token, whose attention this step [3, K, S] completes."""

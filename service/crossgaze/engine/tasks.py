@@ -32,6 +32,8 @@ class Term:
 
     spellings: list[list[int]]  # any one will do
     source_positions: list[int]
+    # Tokens that would run on into a longer word, and had better not follow.
+    suffixes: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -94,4 +94,5 @@ class SearchPlan:
         spellings += [
             ids[1:] for ids in spellings if len(ids) > 1 and vocabulary.piece(ids[0]) == WORD_START
         ]
-        return Term(spellings, [len(self._route.lead) + at for at in prompt.tokens_in(span)])
+        positions = [len(self._route.lead) + at for at in prompt.tokens_in(span)]
+        return Term(spellings, positions, vocabulary.suffixes)

@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from crossgaze.results import Span, WarningCode
 from crossgaze.text.alignment import Side, WordAlignment
+from crossgaze.text.words import is_unspaced
 
-# A source word counts as dropped by how far its strongest link falls below the first figure;
-# a run of words is reported when that adds up to the second.
-_COVERED = 0.35
-_OMITTED = 0.8
+# A source word counts as dropped by how far its strongest link falls below the first figure,
+# and by its length; a run of words is reported when that adds up to the second.
+_COVERED = 0.4
+_OMITTED = 0.65
 _COPIED_SHARE = 0.8
 _SPELLED_OUT_UP_TO = 20
 _NUMBER = re.compile(r"\d{1,3}(?:[ .,'’]\d{3})+(?!\d)|\d+")
@@ -84,7 +83,8 @@ def _changed_number(source: str, target: str) -> Span | None:
     afternoon = {
         hour.lstrip("0"): str(int(hour) + 12) for hour in _AFTERNOON.findall(source + " " + target)
     }
-    same = afternoon | {late: hour for hour, late in afternoon.items()}
+    decades = {each: each[2:] for each in given | written if re.fullmatch(r"(19|20)[1-9]0", each)}
+    same = afternoon | decades | {other: one for one, other in (afternoon | decades).items()}
 
     def absent(numbers: dict[str, Span], others: dict[str, Span], other_text: str) -> list[str]:
         parts = {each.lstrip("0") for each in re.findall(r"\d+", other_text)}
@@ -105,14 +105,18 @@ def _changed_number(source: str, target: str) -> Span | None:
 def _omitted(alignment: WordAlignment) -> Span | None:
     source = alignment.source
     best, best_span, total, start = _OMITTED, None, 0.0, 0
-    for index, shortfall in enumerate(shortfalls(alignment).tolist()):
+    strongest = alignment.strengths.max(axis=0, initial=0).tolist()
+    for index, (word, strength) in enumerate(zip(source.strings, strongest, strict=True)):
         if total <= 0:
             total, start = 0.0, index
-        total += shortfall
+        total += (_COVERED - strength) * _weight(word)
         if total > best:
             best, best_span = total, (source.words[start][0], source.words[index][1])
     return best_span
 
 
-def shortfalls(alignment: WordAlignment) -> "np.typing.NDArray[np.float32]":
-    return _COVERED - alignment.strengths.max(axis=0)
+def _weight(word: str) -> float:
+    """Short words and punctuation often have no counterpart in a good translation."""
+    if not word[0].isalnum():
+        return 0.2
+    return min(len(word) * (3 if is_unspaced(word[0]) else 1), 6) / 5

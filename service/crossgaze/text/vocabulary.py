@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 
 from crossgaze.errors import ModelError
 from crossgaze.results import Span
+from crossgaze.text.words import is_unspaced
 from crossgaze_export.manifest import VocabularyFiles
 
 WORD_START = "▁"
@@ -54,6 +55,15 @@ class Vocabulary:
             return False
         spelt = self.decode(ids).text
         return spelt == character or (bool(spelt) and unicodedata.category(character)[0] in "LP")
+
+    @cached_property
+    def suffixes(self) -> frozenset[int]:
+        """The tokens that go on with a word, in a script that separates words."""
+        return frozenset(
+            number
+            for number, piece in self._pieces.items()
+            if piece[:1].isalnum() and not is_unspaced(piece[0])
+        )
 
     def piece(self, token_id: int) -> str:
         return self._pieces.get(token_id, UNKNOWN)
