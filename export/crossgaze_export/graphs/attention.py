@@ -9,10 +9,15 @@ from crossgaze_export.graphs.contract import Step
 
 
 def attend(
-    g: Builder, queries: Value, keys: Value, values: Value, bias: Value
+    g: Builder, layout: "Layout", queries: Value, keys: Value, values: Value, bias: Value
 ) -> tuple[Value, Value]:
     """[B, H, Q, d] against [B, H, N, d] gives contexts [B, H, Q, d] and weights [B, H, Q, N]."""
-    weights = g.Softmax(g.Add(g.FusedMatMul(queries, keys, transB=1), bias), axis=3)
+    if isinstance(layout, Beams) and g.precision != "float16":
+        # A CPU product repacks its right operand, so the few queries go there, not the cache.
+        scores = g.Transpose(g.FusedMatMul(keys, queries, transB=1), perm=[0, 1, 3, 2])
+    else:
+        scores = g.FusedMatMul(queries, keys, transB=1)
+    weights = g.Softmax(g.Add(scores, bias), axis=3)
     return g.MatMul(weights, values), weights
 
 

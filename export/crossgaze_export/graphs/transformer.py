@@ -157,7 +157,7 @@ class _Pass:
         g = self.g
         projected = linear(g, x, block.query_key_value)
         queries, keys, values = self.layout.self_attention_inputs(projected, layer)
-        contexts, weights = attend(g, queries, keys, values, self.self_bias)
+        contexts, weights = attend(g, self.layout, queries, keys, values, self.self_bias)
         self.self_weights.append(weights)
         return g.widen(linear(g, self.layout.merge(contexts), block.output))
 
@@ -165,7 +165,9 @@ class _Pass:
         self, block: CrossAttention, source: tuple[Value, Value, Value], x: Value
     ) -> Value:
         g = self.g
-        contexts, weights = attend(g, self.layout.queries(linear(g, x, block.query)), *source)
+        contexts, weights = attend(
+            g, self.layout, self.layout.queries(linear(g, x, block.query)), *source
+        )
         self.cross_weights.append(weights)
         return g.widen(linear(g, self.layout.merge(contexts), block.output))
 

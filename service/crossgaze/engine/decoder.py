@@ -78,7 +78,7 @@ class Decoder:
     ) -> StepOutput:
         """`live`, `tokens` and `parents` are [B, K]; `positions` is [B], `wanted` [B, K, W]."""
         lanes, beams = np.nonzero(live)
-        slots, parent_slots = self._take_slots(live, parents, lanes, beams)
+        slots, parent_slots = self._take_slots(parents[lanes, beams], lanes, beams)
         grid = np.zeros(live.shape, np.int64)
         grid[lanes, beams] = np.arange(len(lanes))
         feeds = {
@@ -111,35 +111,34 @@ class Decoder:
             self._sentences.bind(binding, len(live), written=False)
             self._tokens.bind(binding, len(live), written=True)
         self._model.step.run_with_iobinding(binding)
-        outputs = binding.get_outputs()[: len(self._outputs)]
+        bound = binding.get_outputs_as_ortvaluevector()
+        outputs = (bound[index] for index in range(len(self._outputs)))
         top_log_probs, top_ids, wanted_log_probs, *attention = (each.numpy() for each in outputs)
         return StepOutput(top_log_probs, top_ids, wanted_log_probs, *(attention or [None]))
 
-    def _take_slots(
-        self, live: NDArray[np.bool_], parents: Ints, lanes: Ints, beams: Ints
-    ) -> tuple[Ints, Ints]:
+    def _take_slots(self, parents: Ints, lanes: Ints, beams: Ints) -> tuple[Ints, Ints]:
         """Give each live hypothesis the lowest slot that no live one in its sentence needs."""
+        inherited = self._ages[lanes, parents]  # [R, slots]
+        inherited += inherited > 0
         count, width, length = self._ages.shape
         ages = np.zeros((count, width, length + width), np.int64)
-        inherited = self._ages[lanes, parents[lanes, beams]]  # [R, slots]
-        ages[lanes, beams, :length] = inherited + (inherited > 0)
-        free_first = np.argsort(ages.any(axis=1), axis=1, kind="stable")
-        slots = free_first[lanes, (np.cumsum(live, axis=1) - 1)[lanes, beams]]
-        ages[lanes, beams, slots] = 1
+        ages[lanes, beams, :length] = inherited
+        held = ages.any(axis=1)  # [B, slots]
+        # The live hypotheses of a sentence are always its first ones.
+        slots = held.argsort(axis=1, kind="stable")[lanes, beams]
+        ages[lanes, beams, slots] = held[lanes, slots] = True
         self._ages = ages
-        self._reserve(int(np.flatnonzero(ages.any(axis=(0, 1)))[-1]) + 1, np.arange(count))
-        return slots, (inherited == 1).argmax(axis=1)
+        self._reserve(int(held.any(axis=0).nonzero()[0][-1]) + 1, np.arange(count))
+        return slots, (inherited == 2).argmax(axis=1)
 
     def _reserve(self, slots: int, filled: Ints) -> None:
-        count, width, known = self._ages.shape
-        longest = int(self._source_lengths.max())
-        if self._sentences.reserve(count, longest, filled) | self._tokens.reserve(
-            count, slots, filled
-        ):
+        count, _, known = self._ages.shape
+        moved = self._sentences.reserve(count, int(self._source_lengths.max()), filled)
+        if self._tokens.reserve(count, slots, filled) or moved:
             self._bound_lanes = 0
-        ages = np.zeros((count, width, self._tokens.length), np.int64)
-        ages[:, :, :known] = self._ages[:, :, : self._tokens.length]
-        self._ages = ages
+        if known < self._tokens.length:
+            self._ages = np.pad(self._ages, ((0, 0), (0, 0), (0, self._tokens.length - known)))
+        self._ages = self._ages[:, :, : self._tokens.length]
 
     def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
         ids, lengths = padded(sources)

@@ -1,15 +1,20 @@
 """Decoder state that stays on the device, with a lane for each sentence of a batch."""
 
+import mmap
+import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import onnxruntime as ort
+from numpy.typing import DTypeLike, NDArray
 
 from crossgaze.engine.model import Ints, Model
 from crossgaze_export.manifest import State
 
 # Spare room in a new block, so that the next few growths need no allocation.
 _HEADROOM = 1.4
+_LARGE_BLOCK = 4 << 20
 
 
 class StateTensors:
@@ -84,8 +89,8 @@ class StateTensors:
     def _allocate(self, cells: int) -> None:
         device, dtype = self._model.device.name, self._model.float
         shape = [len(self._declared) + 1, cells * self._widest]
-        if device == "cpu":  # NumPy asks Linux for huge pages
-            self._block = ort.OrtValue.ortvalue_from_numpy(np.empty(shape, dtype))
+        if device == "cpu":
+            self._block = ort.OrtValue.ortvalue_from_numpy(_host_memory(shape[0] * shape[1], dtype))
         else:
             self._block = ort.OrtValue.ortvalue_from_shape_and_type(shape, dtype, device)
         size = shape[1] * np.dtype(dtype).itemsize
@@ -106,6 +111,17 @@ class StateTensors:
             binding.bind_input("into", *self._where(index))
             binding.bind_output("moved", *self._where(index))
             self._model.move.run_with_iobinding(binding)
+
+
+def _host_memory(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    size = count * np.dtype(dtype).itemsize
+    if sys.platform != "linux" or size < _LARGE_BLOCK:
+        return np.empty(count, dtype)
+    # malloc would keep each outgrown block; a mapping goes back to the system at once.
+    mapping = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with suppress(OSError):
+        mapping.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(mapping, dtype)
 
 
 def _shape(state: State, lanes: int, length: int) -> tuple[int, ...]:
