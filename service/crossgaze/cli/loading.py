@@ -21,7 +21,8 @@ def open_translator(
     pair: tuple[str, str] | None = None,
 ) -> Translator:
     """With a `pair` (source or auto, target), models that would not be used are left out."""
-    names = [*(models or []), *(bundles_in(model_dir) if model_dir else [])] or default_models()
+    given: list[ModelName] = [*(models or []), *(bundles_in(model_dir) if model_dir else [])]
+    names = given or list[ModelName](default_models())
     if pair and len(names) > 1:
         names = _needed(names, validated(Routed, {"source": pair[0], "target": pair[1]}))
     return Translator(*names, device=device, precision=precision, threads=threads, offline=offline)

@@ -58,7 +58,7 @@ def translate(
         content = (
             read_text(input_file) if input_file else decode_text(sys.stdin.buffer.read(), "input")
         )
-    terms = parse_glossary(read_text(glossary), str(glossary)) if glossary else None
+    terms = parse_glossary(read_text(glossary), str(glossary), target) if glossary else None
     with open_translator(
         model, model_dir, offline, device, precision, threads, pair=(source, target)
     ) as translator:

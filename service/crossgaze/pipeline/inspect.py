@@ -14,10 +14,10 @@ from crossgaze.pipeline.tokens import source_tokens, target_tokens
 from crossgaze.results import AttentionResult, Span
 from crossgaze.text.document import Block, Document
 from crossgaze.text.glossary import Glossary
-from crossgaze.text.mapped import Edit, Mapped
+from crossgaze.text.mapped import Mapped
 from crossgaze.text.normalize import normalized
 from crossgaze.text.offsets import attention_to_utf16
-from crossgaze.text.prompt import Prompt, is_shouted, sentence_case
+from crossgaze.text.prompt import Prompt, is_shouted, sentence_case, with_stand_ins
 from crossgaze.text.segments import Segment, Segmenter, raw_segment
 
 
@@ -90,11 +90,7 @@ def _forced(
     """A given translation as the model would have written it, with the source's stand-ins."""
     shown = Mapped.verbatim(translation)
     if not request.raw:
-        for stand_in in prompt.stand_ins:
-            piece = request.text[slice(*stand_in.origin)]
-            if (at := shown.text.find(piece)) >= 0:
-                shown = shown.edited([Edit(at, at + len(piece), stand_in.text)])
-        shown = normalized(shown)
+        shown = normalized(with_stand_ins(translation, request.text, prompt))
         if prompt.capitals and is_shouted(shown.text):
             shown = sentence_case(shown)
     tokens = route.model.target_vocabulary.encode(shown.text)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 from crossgaze.engine.scheduler import Scheduler
@@ -12,11 +13,12 @@ from crossgaze.pipeline.assembly import Assembly
 from crossgaze.pipeline.routes import Route
 from crossgaze.pipeline.sentences import SentenceTranslator
 from crossgaze.results import Translation
-from crossgaze.text.document import Block, Document
+from crossgaze.text.document import OBJECT, Block, Document
 from crossgaze.text.formats import parse
 from crossgaze.text.glossary import Glossary
 from crossgaze.text.mapped import Mapped
 from crossgaze.text.offsets import translation_to_utf16
+from crossgaze.text.prompt import with_stand_ins
 from crossgaze.text.segments import Segment, Segmenter, raw_segment
 
 
@@ -27,6 +29,9 @@ class _Job(NamedTuple):
 
 
 def translate(scheduler: Scheduler, route: Route, request: TranslateRequest) -> list[Translation]:
+    if OBJECT in "".join([request.prefix or "", *(request.glossary or {}).values()]):
+        field = "prefix" if OBJECT in (request.prefix or "") else "glossary"
+        raise InvalidRequestError(f"{field}: holds U+FFFC, the mark of a lost object; remove it")
     translator = SentenceTranslator(scheduler, route, request)
     documents = [_document(text, route, request) for text in request.texts]
     assemblies = [Assembly(route, request, document) for document in documents]
@@ -35,7 +40,12 @@ def translate(scheduler: Scheduler, route: Route, request: TranslateRequest) -> 
         only = list(itertools.islice(jobs, 2))
         if len(only) != 1:
             raise InvalidRequestError("prefix: needs exactly one sentence; see split_sentences")
-        jobs = iter(only)
+        segment = replace(only[0].segment, prefix=request.prefix)
+        jobs = iter([only[0]._replace(segment=segment)])
+        prefix = with_stand_ins(request.prefix, documents[0].source, translator.prompt(segment))
+        translator = SentenceTranslator(
+            scheduler, route, request.model_copy(update={"prefix": prefix.text})
+        )
     ahead, behind = itertools.tee(jobs)
     with closing(translator.translate(translator.prompt(job.segment) for job in ahead)) as results:
         for candidates, job in zip(results, behind, strict=True):

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import regex
 
 from crossgaze.results import Span
+from crossgaze.text.mapped import Mapped
+from crossgaze.text.normalize import normalized
 from crossgaze.text.words import UNSPACED
 
 # A term begins and ends where these do: a word, or any other character.
@@ -56,6 +58,8 @@ class Glossary:
 
 def _key(term: str) -> str:
     if not term.isascii():
+        if not term.isprintable():  # soft hyphens and the like, which the text has lost
+            term = normalized(Mapped.verbatim(term)).text
         term = unicodedata.normalize("NFC", term).replace("’", "'")
     return " ".join(term.casefold().split())
 

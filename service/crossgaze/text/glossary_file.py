@@ -2,13 +2,17 @@
 
 import csv
 import io
+import re
+from functools import cache
+
+from babel import Locale
 
 from crossgaze.errors import InvalidRequestError
 
 _HEADINGS = {("source", "target"), ("source term", "target term"), ("term", "translation")}
 
 
-def parse_glossary(content: str, name: str) -> dict[str, str]:
+def parse_glossary(content: str, name: str, target_language: str) -> dict[str, str]:
     """The first two columns are the source term and its translation; others are ignored."""
     lines = [line for line in content.splitlines() if line.strip()]
     if lines and len(lines[0]) == 5 and lines[0].startswith("sep="):  # Excel's hint
@@ -19,11 +23,15 @@ def parse_glossary(content: str, name: str) -> dict[str, str]:
         io.StringIO(content, newline=""), delimiter=delimiter, skipinitialspace=True
     )
     glossary: dict[str, str] = {}
+    order = 1  # -1 under a heading that puts the target first
     try:
         for row in reader:
-            source, target = (cell.strip() for cell in [*row, "", ""][:2])
+            source, target = (cell.strip() for cell in [*row, "", ""][:2][::order])
             where = f"{name}, line {reader.line_num}"
-            if not any(map(str.strip, row)) or (source.lower(), target.lower()) in _HEADINGS:
+            if not any(map(str.strip, row)) or _is_heading(source, target, target_language):
+                continue
+            if not glossary and _is_heading(target, source, target_language):
+                order = -order
                 continue
             if not source or not target or "\n" in source + target:
                 raise InvalidRequestError(
@@ -34,4 +42,26 @@ def parse_glossary(content: str, name: str) -> dict[str, str]:
                 raise InvalidRequestError(f"{where}: {source!r} has another translation further up")
     except csv.Error as error:
         raise InvalidRequestError(f"{name}, line {reader.line_num}: {error}") from error
+    if not glossary:
+        raise InvalidRequestError(f"{name} holds no term")
     return glossary
+
+
+def _is_heading(source: str, target: str, target_language: str) -> bool:
+    """Such as source,target or, for a translation into German, en,de and English,German."""
+    if tuple(re.sub(r"[\s_]+", " ", each.lower()) for each in (source, target)) in _HEADINGS:
+        return True
+    wanted = _language(target_language)
+    return _language(target) == wanted is not None and _language(source) not in (None, wanted)
+
+
+def _language(label: str) -> str | None:
+    """The code of the language that a code or an English name means."""
+    label = re.sub(r"(?:[-_][a-z]{2,4}| \(.*\))$", "", label.lower())
+    return _codes().get(label)
+
+
+@cache
+def _codes() -> dict[str, str]:
+    names = {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
+    return {label: code for code, name in names.items() for label in (code, name.lower())}

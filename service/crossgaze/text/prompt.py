@@ -49,8 +49,9 @@ def prompt_for(segment: Segment, vocabulary: Vocabulary) -> Prompt:
     stand_ins: list[StandIn] = []
     edits, growth = [], 0
     # Short strings that models copy, and that fit where a name or a count would.
-    names = _unused(map("X{}".format, itertools.count(1)), content.text)
-    numbers = _unused(map(str, itertools.count(37, 6)), content.text)
+    taken = "\n".join([content.text, segment.prefix, *(term.target for term in segment.terms)])
+    names = _unused(map("X{}".format, itertools.count(1)), taken)
+    numbers = _unused(map(str, itertools.count(37, 6)), taken)
     for piece, match in zip(segment.pieces, re.finditer(OBJECT, content.text), strict=True):
         at, invented = match.start(), piece.kind != "symbol"
         text = next(numbers if piece.kind == "number" else names) if invented else piece.text
@@ -66,6 +67,21 @@ def prompt_for(segment: Segment, vocabulary: Vocabulary) -> Prompt:
     shown = content.edited(edits)
     terms = [(shown.locate(*term.span), term.target) for term in segment.terms]
     return Prompt(shown, vocabulary.encode(shown.text), stand_ins, terms, capitals)
+
+
+def with_stand_ins(translation: str, source: str, prompt: Prompt) -> Mapped:
+    """A caller's translation, or its start, as the model would write it for this prompt."""
+    free, edits = translation, []
+    # The longest first, since $user is also the start of $username.
+    for stand_in in sorted(prompt.stand_ins, key=lambda each: each.origin[0] - each.origin[1]):
+        piece = source[slice(*stand_in.origin)]
+        if (start := free.find(piece)) >= 0:
+            end = start + len(piece)
+            free = free[:start] + "\ud800" * len(piece) + free[end:]  # valid text holds none
+            before = stand_in.glued[0] and translation[start - 1 : start].isalnum()
+            after = stand_in.glued[1] and translation[end : end + 1].isalnum()
+            edits.append(Edit(start, end, " " * before + stand_in.text + " " * after))
+    return Mapped.verbatim(translation).edited(sorted(edits))
 
 
 def _unused(candidates: Iterator[str], text: str) -> Iterator[str]:

@@ -70,10 +70,13 @@ class Reader:
         missed, inexact = _missed_terms(text.text, prompt)
         objects: dict[int, StandIn] = {}
         lost = 0
+        forced = text.origin(0, min(len(self.prefix), len(text.text)))
         if prompt.stand_ins:
-            text, objects, lost = _with_objects(text, prompt, decoded.spans, attention)
+            text, objects, lost = _with_objects(
+                text, prompt, decoded.spans, attention, len(self.prefix)
+            )
         if prompt.capitals and not self.raw:
-            text = _in_capitals(text, len(self.prefix))
+            text = _in_capitals(text, text.locate(*forced)[1] if self.prefix else 0)
             places = (match.start() for match in re.finditer(OBJECT, text.text))
             objects = dict(zip(places, objects.values(), strict=True))
         spans = decoded.spans if text is plain else [text.locate(*each) for each in decoded.spans]
@@ -133,7 +136,7 @@ def _missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], in
 
 
 def _with_objects(
-    text: Mapped, prompt: Prompt, token_spans: list[Span], attention: Floats
+    text: Mapped, prompt: Prompt, token_spans: list[Span], attention: Floats, prefix_end: int
 ) -> tuple[Mapped, dict[int, StandIn], int]:
     """Leave exactly one OBJECT for each stand-in, however often the model wrote it."""
     spans = [text.locate(*each) for each in token_spans]
@@ -153,11 +156,13 @@ def _with_objects(
             continue
         if stand_in.invented:
             taken |= dict.fromkeys(found)
-        taken[max(found, key=found.__getitem__)] = stand_in
+        taken[max(found, key=lambda span: (span[0] < prefix_end, found[span]))] = stand_in
     changes = [(span, OBJECT if each else "", each) for span, each in taken.items()]
     words = word_spans(text.text, spans, sorted(taken))
     for stand_in in lost:
         at = _place_of_lost(stand_in, prompt, words, spans, attention)
+        if at < prefix_end:
+            at = next((end for _, end in words if end >= prefix_end), len(text.text))
         spaced = bool(text.text) and not is_unspaced(text.text[max(at - 1, 0)])
         changes.append(
             ((at, at), " " * (spaced and at > 0) + OBJECT + " " * (spaced and not at), stand_in)
@@ -175,7 +180,8 @@ def _pattern(stand_in: StandIn) -> re.Pattern[str]:
         return re.compile(re.escape(stand_in.text))
     if stand_in.text.isdigit():
         return re.compile(rf"(?<![\dX])(?<!\d[.,]){stand_in.text}(?![.,]?\d)")
-    return re.compile(rf"{stand_in.text[0]} ?{stand_in.text[1:]}(?!\d)", re.IGNORECASE)
+    # The x that ends a word, as in "prix 2", is none.
+    return re.compile(rf"(?:X|(?<![^\W\d])x) ?{stand_in.text[1:]}(?!\d)")
 
 
 def _place_of_lost(

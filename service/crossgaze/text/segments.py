@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from crossgaze.text.vocabulary import Vocabulary
 _LONGEST_SENTENCE = 128
 _CLAUSE_TOKENS = 48
 _STAND_IN_TOKENS = 4
+_BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
 _SPACES = re.compile(r"\s+")
 
 
@@ -39,6 +40,7 @@ class Segment:
     marks: list[Mark]
     gaps: list[Gap]
     cut_from: Span | None  # the overlong sentence that this is the first part of
+    prefix: str = ""  # the caller's start of the translation
 
     @property
     def has_words(self) -> bool:
@@ -84,14 +86,23 @@ class Segmenter:
 
         text = re.sub(OBJECT, as_word, content.text)
         found = sentence_spans(text, self.language) if self.split_sentences else [(0, len(text))]
-        for start, end in found:
+        terms = [content.locate(*term.span) for term in whole.terms]
+        term_ends = {at: end for start, end in terms for at in range(start + 1, end)}
+        for start, end in _joined_within_terms(found, term_ends):
             parts = self._clauses(text[start:end], content.text[start:end])
             cut_from = content.origin(start, end) if len(parts) > 1 else None
+            done = 0
             for first, last in parts:
+                # A cut that falls within a term moves to the term's end.
+                first, last = max(first, done), term_ends.get(start + last, start + last) - start
+                done = last
                 part = text[start + first : start + last]
                 # Decorations at either end stay where they are, outside the sentence.
                 first += len(part) - len(part.lstrip(f" {OBJECT}"))
                 last -= len(part) - len(part.rstrip(f" {OBJECT}"))
+                # So do brackets around all of it, which models tend to drop.
+                if _BRACKETED.fullmatch(text, start + first, start + last):
+                    first, last = first + 1, last - 1
                 if first < last:
                     yield start + first, start + last, cut_from
                     cut_from = None
@@ -106,6 +117,16 @@ class Segmenter:
         if len(starts) <= limit:
             return [(0, len(sentence))]
         return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
+
+
+def _joined_within_terms(sentences: list[Span], inside_terms: Container[int]) -> list[Span]:
+    """No sentence ends within a term such as "Yahoo! Mail"."""
+    joined: list[Span] = []
+    for start, end in sentences:
+        if joined and joined[-1][1] in inside_terms:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
 
 
 class _Layout:

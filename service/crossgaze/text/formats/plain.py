@@ -125,7 +125,8 @@ def _is_full(line: _Line, following: _Line, width: int) -> bool:
     return line.width + 1 + _columns(following.words[0]) > 0.85 * width
 
 
-def _may_run_on(line: _Line, following: _Line, width: int) -> bool:
+def _may_run_on(line: _Line, following: _Line, width: int, *, continues: bool) -> bool:
+    """`continues`: the line before may run on into this one."""
     full = _is_full(line, following, width)
     wrapped = full and width in WRAP_WIDTHS
     lower = following.initial.islower()
@@ -141,7 +142,8 @@ def _may_run_on(line: _Line, following: _Line, width: int) -> bool:
         return True
     if _OPENER.fullmatch(following.words[0]) or (line.is_title and not line.text.endswith(_COMMAS)):
         return False
-    return full and len(line.words) >= 3 and width < WRAP_WIDTHS.stop
+    mid_sentence = continues and line.initial.islower()
+    return (full or mid_sentence) and len(line.words) >= 3 and width < WRAP_WIDTHS.stop
 
 
 def _wraps(lines: list[_Line], width: int) -> list[bool]:
@@ -176,7 +178,7 @@ def _joined(paragraph: list[_Line]) -> Iterator[list[Span]]:
     width = max((line.width for line in paragraph if len(line.words) > 1), default=0)
     runs = [[paragraph[0]]]
     for line, following in pairwise(paragraph):
-        if _may_run_on(line, following, width):
+        if _may_run_on(line, following, width, continues=len(runs[-1]) > 1):
             runs[-1].append(following)
         else:
             runs.append([following])
