@@ -1,6 +1,7 @@
 import io
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -8,9 +9,17 @@ from typing import NamedTuple
 
 import pytest
 
+_USERS_ENVIRONMENT = pytest.StashKey[dict[str, str]]()
+_DOWNLOAD = """
+from crossgaze_export import hub
+name = "google-t5/t5-small"
+print(hub.find_downloaded(name) or hub.download(name))
+"""
+
 
 def pytest_configure(config):
     """Keep the tests from the user's settings, the user's caches and the network."""
+    config.stash[_USERS_ENVIRONMENT] = dict(os.environ)
     home = Path(tempfile.mkdtemp(prefix="crossgaze-tests-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     for name in [name for name in os.environ if name.startswith("CROSSGAZE_")]:
@@ -33,6 +42,29 @@ def zoo(tmp_path_factory):
 
     with Zoo(tmp_path_factory.mktemp("zoo")) as models:
         yield models
+
+
+@pytest.fixture(scope="session")
+def t5_small(pytestconfig, tmp_path_factory):
+    """A Translator for the real model, whose checkpoint is kept in the user's own hub cache."""
+    from crossgaze import Translator
+    from crossgaze.prepare import export
+    from crossgaze.sources import resolve
+
+    # In a process of its own, so that this one stays away from that cache and the network.
+    download = subprocess.run(
+        [sys.executable, "-c", _DOWNLOAD],
+        env=pytestconfig.stash[_USERS_ENVIRONMENT],
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if download.returncode:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("cannot download google-t5/t5-small: " + download.stderr.strip().rpartition("\n")[2])
+    bundle = tmp_path_factory.mktemp("real") / "t5-small"
+    export(resolve(download.stdout.strip()), bundle, "int8")
+    with Translator(bundle, device="cpu", threads=1) as translator:
+        yield translator
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def test_models_are_listed_in_order_with_their_device(server):
 
 def test_the_openapi_examples_work(client):
     schema = client.get("/openapi.json").json()
-    for path in ("/v1/translate", "/v1/attention"):
+    for path in ("/v1/translate", "/v1/attention", "/v1/align"):
         operation = schema["paths"][path]["post"]
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
         examples = schema["components"]["schemas"][name.rpartition("/")[2]]["examples"]

@@ -65,6 +65,13 @@ def test_search_flags_reach_the_search(cli, t5, expected):
     assert len(sentence["attention"]) == len(sentence["target_tokens"])
 
 
+def test_a_glossary_file_steers_the_translation(cli, t5, expected, tmp_path):
+    (tmp_path / "terms.csv").write_bytes("English;German\r\ncat;Kätzchen\r\n".encode("utf-8-sig"))
+    outcome = cli("translate", TEXT, *t5, "--glossary", tmp_path / "terms.csv")
+    assert outcome.out == expected(TEXT, glossary={"cat": "Kätzchen"}).text + "\n"
+    assert "Kätzchen" in outcome.out
+
+
 def test_warnings_give_their_line(cli, t5):
     outcome = cli("translate", "Hello.\n\nThank you!", *t5, "--max-tokens", 2)
     assert outcome.status == 0

@@ -1,0 +1,63 @@
+import pytest
+
+from crossgaze import InvalidRequestError
+from crossgaze.text.glossary import Glossary
+from crossgaze.text.glossary_file import parse_glossary
+
+
+@pytest.mark.parametrize(
+    ("entries", "text", "expected"),
+    [
+        ({"cat": "A"}, "Cats scatter; a CAT's cat_2 naps", [("CAT", "A")]),
+        (
+            {"drive": "A", "hard drive": "B"},
+            "Drive the hard drive",
+            [("Drive", "A"), ("hard drive", "B")],
+        ),
+        ({"red oil": "A", "oil filter": "B"}, "a red oil filter", [("oil filter", "B")]),
+        ({"US": "A", "us": "B"}, "Tell us of the US", [("us", "B"), ("US", "A")]),
+        ({"C++": "A"}, "C and C++.", [("C++", "A")]),
+        ({"数据": "A"}, "这些数据很好", [("数据", "A")]),
+        ({"cafe\u0301": "A"}, "the Café", [("Café", "A")]),
+        ({"user’s\u00a0hand\u00adbook": "A"}, "a user's handbook", [("user's handbook", "A")]),
+    ],
+)
+def test_terms_match_whole_words_longest_first_ignoring_case(entries, text, expected):
+    found = Glossary(entries).matches(text)
+    assert [(text[slice(*span)], target) for span, target in found] == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'oil,Öl\n"nuts, bolts",Teile\n',
+        "oil\tÖl\ta note\nnuts, bolts\tTeile",
+        "sep=;\r\nSource;Target\r\n oil ; Öl \r\n;\r\n\r\nnuts, bolts;Teile\r\noil;Öl\r\n",
+        "en-US\tde_DE\noil\tÖl\nnuts, bolts\tTeile",
+        "target;source\nÖl;oil\nTeile;nuts, bolts",
+        "English;German\noil;Öl\nnuts, bolts;Teile",
+    ],
+)
+def test_a_file_may_be_written_in_many_ways(content):
+    assert parse_glossary(content, "terms", "de") == {"oil": "Öl", "nuts, bolts": "Teile"}
+
+
+def test_terms_that_look_like_languages_are_kept():
+    assert parse_glossary("it,es\nGerman,Deutsch", "terms", "de") == {
+        "it": "es",
+        "German": "Deutsch",
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("oil,Öl\nwater\n", "line 2: needs a source term and a target term"),
+        ("oil,Öl\ntea,Tee\noil,Erdöl\n", "line 3: 'oil' has another translation"),
+        ('oil,"Öl\ntea,Tee\n', "needs a source term"),
+        ("source,target\n", "holds no term"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_line(content, cause):
+    with pytest.raises(InvalidRequestError, match=cause):
+        parse_glossary(content, "terms", "de")
