@@ -47,7 +47,11 @@ class Translator:
         fixed = None if precision == "auto" else precision
         self._models = [_load(source, device, fixed, offline) for source in resolve_all(models)]
         on_gpu = all(model.engine.device.name == "cuda" for model in self._models)
-        self._scheduler = Scheduler(threads or (1 if on_gpu else usable_cores()))
+        workers = threads or (1 if on_gpu else usable_cores())
+        for model in self._models:  # one model at most, since each would bring its own threads
+            if model.engine.spread_lone_batches(workers):
+                break
+        self._scheduler = Scheduler(workers)
 
     @property
     def models(self) -> list[ModelInfo]:

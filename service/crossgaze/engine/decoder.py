@@ -39,6 +39,7 @@ class Decoder:
         self._tokens = StateTensors(model, "token", _SLOT_STEP)
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._ages = np.zeros((0, width, 0), np.int64)  # [B, K, slots]
+        self._session = model.step
         self._binding = model.step.io_binding()
         self._bound_lanes = 0
         self._outputs = ["top_log_probs", "top_ids", "wanted_log_probs"]
@@ -66,6 +67,11 @@ class Decoder:
         for state in (self._sentences, self._tokens):
             state.relocate(lanes[moved], moved)
         self._source_lengths, self._ages = self._source_lengths[lanes], self._ages[lanes]
+
+    def spread(self, over_cores: bool) -> None:
+        session = self._model.shared_step if over_cores else self._model.step
+        if session is not self._session:
+            self._session, self._binding, self._bound_lanes = session, session.io_binding(), 0
 
     def step(
         self,
@@ -110,7 +116,7 @@ class Decoder:
             self._bound_lanes = len(live)
             self._sentences.bind(binding, len(live), written=False)
             self._tokens.bind(binding, len(live), written=True)
-        self._model.step.run_with_iobinding(binding)
+        self._session.run_with_iobinding(binding)
         bound = binding.get_outputs_as_ortvaluevector()
         outputs = (bound[index] for index in range(len(self._outputs)))
         top_log_probs, top_ids, wanted_log_probs, *attention = (each.numpy() for each in outputs)
@@ -123,12 +129,12 @@ class Decoder:
         count, width, length = self._ages.shape
         ages = np.zeros((count, width, length + width), np.int64)
         ages[lanes, beams, :length] = inherited
-        held = ages.any(axis=1)  # [B, slots]
+        held: NDArray[np.bool_] = np.logical_or.reduce(ages, axis=1)  # [B, slots]
         # The live hypotheses of a sentence are always its first ones.
         slots = held.argsort(axis=1, kind="stable")[lanes, beams]
-        ages[lanes, beams, slots] = held[lanes, slots] = True
+        ages[lanes, beams, slots], held[lanes, slots] = 1, True
         self._ages = ages
-        self._reserve(int(held.any(axis=0).nonzero()[0][-1]) + 1, np.arange(count))
+        self._reserve(int(held.nonzero()[1].max()) + 1, np.arange(count))
         return slots, (inherited == 2).argmax(axis=1)
 
     def _reserve(self, slots: int, filled: Ints) -> None:

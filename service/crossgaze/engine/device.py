@@ -44,10 +44,11 @@ def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> D
     return Device("cpu", f"CUDA is not usable: {obstacle}")
 
 
-def open_session(graph: Path | bytes, device: str) -> ort.InferenceSession:
+def open_session(graph: Path | bytes, device: str, threads: int = 1) -> ort.InferenceSession:
     options = ort.SessionOptions()
     # The scheduler runs a worker per core; a pool per session would multiply with the models.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle costs no CPU
     # Shapes change at every step, so planned patterns would only pile up.
     options.enable_mem_pattern = False
     options.log_severity_level = 4

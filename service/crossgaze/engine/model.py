@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crossgaze.engine.device import Device, open_session
 from crossgaze.errors import CrossgazeError, ModelError
-from crossgaze_export.bundle import Bundle
+from crossgaze_export.bundle import WEIGHTS, Bundle
 from crossgaze_export.manifest import Head
 
 Floats = NDArray[np.float32]
@@ -16,6 +16,8 @@ Ints = NDArray[np.int64]
 
 # The rows of `head_mixes`.
 UNSHIFTED, SHIFTED, LAST_LAYER = range(3)
+_WORTH_SPREADING = 32 << 20  # bytes of weights
+_MAX_STEP_THREADS = 4
 
 
 class Model:
@@ -28,6 +30,7 @@ class Model:
         self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
         self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
+        self.shared_step = self.step  # for a batch that has the machine to itself
         self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
@@ -39,6 +42,13 @@ class Model:
             if self._score is None:
                 self._score = self._open("score")
             return self._score
+
+    def spread_lone_batches(self, threads: int) -> bool:
+        """Let a lone batch step on several cores, if the model is large enough to gain by it."""
+        large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
+        if threads > 1 and large and self.device.name == "cpu":
+            self.shared_step = self._open("step", min(threads, _MAX_STEP_THREADS))
+        return self.shared_step is not self.step
 
     def mixes_for(self, heads: list[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""
@@ -52,9 +62,9 @@ class Model:
             mixes[UNSHIFTED] = mixes[LAST_LAYER]
         return mixes.reshape(3, layers * width)
 
-    def _open(self, name: str) -> ort.InferenceSession:
+    def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
         try:
-            return open_session(self.bundle.graph(name), self.device.name)
+            return open_session(self.bundle.graph(name), self.device.name, threads)
         except CrossgazeError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class

@@ -41,6 +41,7 @@ class Turn:
     admitted: list[Sentence]
     dropped: list[Sentence]
     running: list[Sentence]  # the admitted among them
+    alone: bool  # the other workers have nothing to do, so their cores are free
 
 
 class Policy:
@@ -81,7 +82,8 @@ class Policy:
         batches[queue] = running = [each for each in before if not each.request.abandoned]
         admitted = self._admit(queue, running)
         dropped = [each for each in before if each.request.abandoned]
-        return Turn(queue, admitted, dropped, list(running))
+        alone = not self._requests and sum(map(bool, self._running)) == 1
+        return Turn(queue, admitted, dropped, list(running), alone)
 
     def end_turn(self, worker: int, turn: Turn, finished: set[Sentence], seconds: float) -> bool:
         """Whether the batch still holds sentences."""

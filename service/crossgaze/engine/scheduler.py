@@ -39,7 +39,7 @@ _BUDGETS = {"cpu": Budget(48, 640, 256), "cuda": Budget(1024, 16384, 4096)}
 class Batch(Protocol):
     def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
     def drop(self, ticket: Hashable) -> None: ...
-    def step(self) -> Mapping[Hashable, Any]: ...
+    def step(self, alone: bool) -> Mapping[Hashable, Any]: ...
 
 
 class _Kind(NamedTuple):
@@ -213,4 +213,4 @@ def _step(
         batch.drop(sentence)
     if tasks:
         batch.add(tasks)
-    return batch.step()
+    return batch.step(turn.alone)

@@ -60,8 +60,9 @@ class Search:
             if lane and lane.ticket == ticket:
                 self._release(index)
 
-    def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
+    def step(self, alone: bool = False) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         """Extend every hypothesis by one token, and give the sentences that this finished."""
+        self._decoder.spread(alone)
         lanes = self._close_gaps()
         guided = {index: lane.constraints for index, lane in enumerate(lanes) if lane.constraints}
         positions = np.array([len(lane.trail.steps) for lane in lanes], np.int64)

@@ -59,19 +59,20 @@ class Steering:
                 value = totals.item(beam, column) - self._penalty_after(progress, token)
                 if token == self._end_id and len(progress.written) < len(self._terms):
                     continue
-                level = (
-                    self._after(progress, token).level
+                stage = (
+                    self._stage(self._after(progress, token))
                     if token in useful
-                    else 2 * len(progress.written)
+                    else (2 * len(progress.written), 0)
                 )
-                candidates.append((value, level, beam, column))
-        keys, taken = np.full_like(totals, -np.inf), Counter[int]()
+                candidates.append((value, stage, beam, column))
+        keys, taken = np.full_like(totals, -np.inf), Counter[tuple[int, int]]()
         ranked = []
-        for place, (value, level, beam, column) in enumerate(sorted(candidates, reverse=True)):
+        furthest = max((stage for _, stage, _, _ in candidates), default=None)
+        for place, (value, stage, beam, column) in enumerate(sorted(candidates, reverse=True)):
             if value >= self._best_ending - _HOPELESS:
-                turn = taken[level] if place else -1  # the best of all always goes on
-                ranked.append((turn, -value - _REWARD * level, beam, column))
-                taken[level] += 1
+                turn = taken[stage] - (stage == furthest) if place else -2  # the best goes on
+                ranked.append((turn, -value - _REWARD * stage[0], beam, column))
+                taken[stage] += 1
         for place, (_, _, beam, column) in enumerate(sorted(ranked)):
             keys[beam, column] = -place
         return keys
@@ -87,6 +88,11 @@ class Steering:
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         steps = zip(parents, tokens, strict=True)
         self._beams = [self._after(self._beams[parent], token) for parent, token in steps]
+
+    def _stage(self, progress: _Progress) -> tuple[int, int]:
+        """The level, and how far into a term, so that a dear token is not up against a start."""
+        done = (len(self._terms[at].spellings[0]) - len(rest) for at, rest in progress.begun)
+        return progress.level, max(done, default=0)
 
     def _openings(self, progress: _Progress) -> list[tuple[int, tuple[int, ...]]]:
         unwritten = (each for each in enumerate(self._terms) if each[0] not in progress.written)

@@ -59,6 +59,7 @@ class Hypothesis:
     score: float
     truncated: bool
     attention: Floats | None  # [T, S], the mean of the alignment heads
+    strain: float = 0.0  # in nats: how badly the attention fits the places of the task's terms
 
 
 @dataclass(frozen=True)

@@ -67,4 +67,5 @@ class Trail:
             score=self._task.ranking.score(ending.total, ending.length, last_layer),
             truncated=ending.token != self._end_id,
             attention=None if mixed is None else aligned_attention(mixed),
+            strain=ending.penalty,
         )

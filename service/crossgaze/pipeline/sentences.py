@@ -1,7 +1,7 @@
 """Translate a stream of sentences, and try again where the first result will not do."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -10,12 +10,13 @@ from crossgaze.engine.tasks import Hypothesis
 from crossgaze.options import TranslateRequest
 from crossgaze.pipeline.planning import SearchPlan
 from crossgaze.pipeline.routes import Route
-from crossgaze.text.prompt import Prompt, prompt_for, raw_prompt
+from crossgaze.text.prompt import Prompt, hinted, prompt_for, raw_prompt
 from crossgaze.text.reading import Reader, Reading
 from crossgaze.text.segments import Segment
 
 # Second tries are gathered from this many sentences, so that they too share batches.
 _RETRY_WINDOW = 64
+_STRAINED = 2.0  # nats
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Candidate:
         """What steering can mend, the graver first."""
         reading = self.reading
         return reading.lost_stand_ins + len(reading.missed_terms), reading.inexact_terms
+
+    @property
+    def demerits(self) -> tuple[bool, tuple[int, int], float]:
+        return self.hypothesis.truncated, self.faults, self.hypothesis.strain
 
 
 class SentenceTranslator:
@@ -57,21 +62,35 @@ class SentenceTranslator:
                 else:
                     yield first
 
-    def _steer(self, window: list[list[Candidate]]) -> Iterator[list[Candidate]]:
-        faulty = [each[0] for each in window if any(each[0].faults)]
+    def _steer(self, window: list[list[Candidate]]) -> list[list[Candidate]]:
+        """Steer the faulty ones; where that is strained, show the model the terms as well."""
+        self._retry(
+            window,
+            {at: each[0].reading.prompt for at, each in enumerate(window) if any(each[0].faults)},
+        )
+        if not self._request.raw:
+            hints = {
+                at: hinted(best.reading.prompt, self._route.model.source_vocabulary)
+                for at, (best, *_) in enumerate(window)
+                if best.faults[0] or best.hypothesis.strain > _STRAINED
+            }
+            room = self._route.room
+            self._retry(
+                window,
+                {at: hint for at, hint in hints.items() if hint and len(hint.tokens.ids) <= room},
+            )
+        return window
+
+    def _retry(self, window: list[list[Candidate]], prompts: dict[int, Prompt]) -> None:
         tasks = [
-            self.plan.steered(each.reading.prompt, len(each.hypothesis.ids)) for each in faulty
+            self.plan.steered(each, len(window[at][0].hypothesis.ids))
+            for at, each in prompts.items()
         ]
-        engine = self._route.model.engine
-        steered = iter(list(self._scheduler.search(engine, self.plan.steered_beam_size, tasks)))
-        for candidates in window:
-            best = candidates[0]
-            if any(best.faults):
-                second = self._read(best.reading.prompt, next(steered))
-                cut_short = second[0].hypothesis.truncated > best.hypothesis.truncated
-                if second[0].faults < best.faults and not cut_short:
-                    candidates = second
-            yield candidates
+        found = self._scheduler.search(self._route.model.engine, self.plan.steered_beam_size, tasks)
+        for (at, prompt), hypotheses in zip(prompts.items(), list(found), strict=True):
+            window[at] = min(
+                window[at], self._read(prompt, hypotheses), key=lambda each: each[0].demerits
+            )
 
     def _read(self, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
         candidates: list[Candidate] = []

@@ -48,9 +48,10 @@ def is_copied(source: Side, target: Side) -> bool:
     words = [word for word in source.strings if word[0].isalpha() and word[-1].isalpha()]
     written = Counter(word.casefold() for word in target.strings)
     copied = Counter(word.casefold() for word in words) & written
+    written_words = sum(word[0].isalpha() for word in target.strings)
     # A few capitalised words may well be a name, which should be copied.
     telling = sum(not word[0].isupper() for word in words) >= 2 or len(words) >= 4
-    return telling and copied.total() >= _COPIED_SHARE * len(words)
+    return telling and copied.total() >= _COPIED_SHARE * min(len(words), max(4, written_words))
 
 
 def _repeats(words: list[str]) -> int:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crossgaze.results import Span
 from crossgaze.text.document import OBJECT
@@ -99,3 +99,33 @@ def sentence_case(content: Mapped) -> Mapped:
     rest = "".join(each.lower()[0] for each in content.text[first + 1 :])
     text = content.text[: first + 1] + re.sub(r"(?<= )i(?=[ '’])", "I", rest)
     return Mapped(text, content.starts, content.ends)
+
+
+def hinted(prompt: Prompt, vocabulary: Vocabulary) -> Prompt | None:
+    """The prompt with each term's translation in its place, which a model tends to copy.
+
+    None if there is no term that the source vocabulary can mostly spell.
+    """
+    edits = [
+        Edit(*span, term)
+        for span, term in prompt.terms
+        if 2 * sum(map(vocabulary.can_spell, term)) > len(term)
+    ]
+    if not edits:
+        return None
+
+    def moved(span: Span) -> Span:
+        start, end = (
+            at + sum(len(text) - (last - first) for first, last, text in edits if last <= at)
+            for at in span
+        )
+        return start, end
+
+    shown = prompt.shown.edited(edits)
+    return Prompt(
+        shown=shown,
+        tokens=vocabulary.encode(shown.text),
+        stand_ins=[replace(each, span=moved(each.span)) for each in prompt.stand_ins],
+        terms=[(moved(span), term) for span, term in prompt.terms],
+        capitals=prompt.capitals,
+    )
