@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.common import MODEL, TARGET
 from crossgaze import Translator
 from crossgaze.engine.tasks import Hypothesis
+from crossgaze.translator import pipeline_of
 
 PARAGRAPHS = {
     "text": "Dear {name}, the ferry to Tromsø leaves at nine and\nit is full. Write to us.\n\n",
@@ -24,7 +25,7 @@ class Echo:
     def __init__(self, lead: int) -> None:
         self._lead = lead
 
-    def search(self, model, beam_size, tasks):
+    def search(self, model, beam_size, tasks, in_order=False):
         for task in tasks:
             ids = task.source[self._lead :]
             attention = np.eye(len(ids), len(task.source), self._lead, dtype=np.float32)
@@ -35,7 +36,7 @@ def seconds(translator: Translator, text: str, rounds: int, **fields) -> float:
     times = []
     for _ in range(rounds):
         start = time.process_time()
-        translator.translate(text, target=TARGET, alignment=True, **fields)
+        translator.translate(text, source="en", target=TARGET, alignment=True, **fields)
         times.append(time.process_time() - start)
     return median(times)
 
@@ -43,7 +44,8 @@ def seconds(translator: Translator, text: str, rounds: int, **fields) -> float:
 def main() -> None:
     translator = Translator(MODEL)
     translator.close()
-    translator._scheduler = Echo(len(translator._models[0].routes[0].lead))
+    pipeline = pipeline_of(translator)
+    pipeline.scheduler = Echo(len(pipeline.catalog.models[0].routes[0].lead))
     for name, paragraph in PARAGRAPHS.items():
         small, large = (
             seconds(translator, paragraph * (size // len(paragraph)), rounds, format=name)

@@ -1,17 +1,7 @@
 """Errors that callers can tell apart. Each derives from CrossgazeError."""
 
-from crossgaze_models.errors import CrossgazeError, ModelError
-
-__all__ = [
-    "CancelledError",
-    "CrossgazeError",
-    "DeviceError",
-    "InferenceError",
-    "InvalidRequestError",
-    "ModelError",
-    "UnknownModelError",
-    "UnservedPairError",
-]
+from crossgaze_models.errors import CrossgazeError as CrossgazeError
+from crossgaze_models.errors import ModelError as ModelError
 
 
 class InvalidRequestError(CrossgazeError):
@@ -36,3 +26,26 @@ class InferenceError(CrossgazeError):
 
 class CancelledError(CrossgazeError):
     """The caller went away, or the translator was closed."""
+
+
+class LimitError(CrossgazeError):
+    """A request is larger than the operator allows."""
+
+    def __init__(self, cause: str, setting: str, remedy: str) -> None:
+        super().__init__(f"{cause} ({setting_names(setting)}); {remedy}")
+
+
+class OverloadedError(CrossgazeError):
+    """The service has no room for another request just now."""
+
+
+class MissingKeyError(CrossgazeError):
+    """The service demands an API key."""
+
+
+class WrongKeyError(CrossgazeError):
+    """The API key is none of the service's."""
+
+
+def setting_names(setting: str) -> str:
+    return f"--{setting.replace('_', '-')} or CROSSGAZE_{setting.upper()}"

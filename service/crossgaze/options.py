@@ -88,6 +88,9 @@ class TranslateRequest(Searched):
     newlines: Literal["auto", "break"] = Field(
         "auto", description="In plain text. `auto`: a break inside a sentence is a soft wrap"
     )
+    ignore_tags: list[Name] = Field(
+        [], max_length=256, description="In html and xml, elements whose content stays as it is"
+    )
     split_sentences: bool = Field(True, description="false: each text is one sentence")
     n_best: Count = Field(1, description="Adds up to `n_best` - 1 alternatives to each sentence")
     length_penalty: float | None = Field(None, ge=-10, le=10)
@@ -116,6 +119,8 @@ class TranslateRequest(Searched):
     def _consistent(self) -> Self:
         if self.prefix and len(self.texts) > 1:
             raise ValueError("prefix: needs a single text of one sentence")
+        if self.ignore_tags and self.format not in ("html", "xml"):
+            raise ValueError("ignore_tags: needs format html or xml")
         if self.raw and self.format != "text":
             raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
         return self

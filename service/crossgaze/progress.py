@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from crossgaze.logs import logs_are_json
+
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
@@ -11,6 +13,8 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
+    with Progress(
+        console=Console(stderr=True), redirect_stdout=False, disable=logs_are_json()
+    ) as progress:
         task = progress.add_task(escape(description), total=1)
         yield lambda share: progress.update(task, completed=share)

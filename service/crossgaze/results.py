@@ -19,6 +19,7 @@ WarningCode = Literal[
     "unknown_characters",
     "glossary_miss",
     "long_sentence_split",
+    "wrong_language",
 ]
 
 
@@ -87,6 +88,14 @@ class Translation:
     warnings: list[TranslationWarning]
     sentences: list[Sentence]
     alignment: list[Link] | None = None
+
+
+@dataclass
+class StreamedSentence:
+    index: int  # of its text in the request
+    source_span: Span
+    text: str
+    score: float
 
 
 @dataclass

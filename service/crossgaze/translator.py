@@ -6,13 +6,10 @@ from typing import Any, Literal, Self, get_args, overload
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.device import DeviceChoice, choose_device
 from crossgaze.engine.model import Model
-from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError, ModelError
 from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest, validated
-from crossgaze.pipeline.align import align
-from crossgaze.pipeline.inspect import inspect
-from crossgaze.pipeline.routes import ServedModel, find_route
-from crossgaze.pipeline.translate import translate
+from crossgaze.pipeline.core import Pipeline
+from crossgaze.pipeline.routes import ServedModel
 from crossgaze.prepare import prepare
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 from crossgaze.sources import ModelName, Source, resolve_all
@@ -45,22 +42,17 @@ class Translator:
         if threads is not None and threads < 1:
             raise InvalidRequestError("threads: must be at least 1")
         fixed = None if precision == "auto" else precision
-        self._models = [_load(source, device, fixed, offline) for source in resolve_all(models)]
-        on_gpu = all(model.engine.device.name == "cuda" for model in self._models)
+        loaded = [_load(source, device, fixed, offline) for source in resolve_all(models)]
+        on_gpu = all(model.engine.device.name == "cuda" for model in loaded)
         workers = threads or (1 if on_gpu else usable_cores())
-        for model in self._models:  # one model at most, since each would bring its own threads
+        for model in loaded:  # one model at most, since each would bring its own threads
             if model.engine.spread_lone_batches(workers):
                 break
-        self._scheduler = Scheduler(workers)
+        self._pipeline = Pipeline(loaded, workers)
 
     @property
     def models(self) -> list[ModelInfo]:
-        return [model.info() for model in self._models]
-
-    @property
-    def alive(self) -> bool:
-        """Whether work that is handed in now will be done."""
-        return self._scheduler.alive
+        return [model.info() for model in self._pipeline.catalog.models]
 
     @overload
     def translate(self, text: str, *, target: str, **fields: Any) -> Translation: ...
@@ -71,13 +63,13 @@ class Translator:
     ) -> Translation | list[Translation]:
         """Takes the fields of POST /v1/translate. A string gives one result, a list a list."""
         request = validated(TranslateRequest, {"text": text, "target": target, **fields})
-        results = translate(self._scheduler, find_route(self._models, request), request)
+        results = self._pipeline.translate(request)
         return results[0] if isinstance(text, str) else results
 
     def attention(self, text: str, *, target: str, **fields: Any) -> AttentionResult:
         """Takes the fields of POST /v1/attention. The weights are NumPy arrays."""
         request = validated(AttentionRequest, {"text": text, "target": target, **fields})
-        return inspect(self._scheduler, find_route(self._models, request), request)
+        return self._pipeline.attention(request)
 
     @overload
     def align(self, pairs: list[Any], *, target: str, **fields: Any) -> list[AlignResult]: ...
@@ -90,17 +82,22 @@ class Translator:
         several = isinstance(pairs, list)
         given = {"pairs": pairs if several else [pairs], "target": target, **fields}
         request = validated(AlignRequest, given)
-        results = align(self._scheduler, find_route(self._models, request), request)
+        results = self._pipeline.align(request)
         return results if several else results[0]
 
     def close(self) -> None:
-        self._scheduler.close()
+        self._pipeline.scheduler.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def pipeline_of(translator: Translator) -> Pipeline:
+    """For the service and the commands, which need more than the public methods give."""
+    return translator._pipeline
 
 
 def _load(

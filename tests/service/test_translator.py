@@ -129,7 +129,7 @@ def test_a_bad_setting_is_named(zoo, setting):
 
 def test_a_closed_translator_refuses_work(zoo):
     with Translator(zoo.bundle("t5"), device="cpu") as translator:
-        assert translator.alive
-    assert not translator.alive
+        assert pipeline_of(translator).scheduler.is_healthy(60)
+    assert not pipeline_of(translator).scheduler.is_healthy(60)
     with pytest.raises(CrossgazeError, match="closed"):
         translator.translate("Hello.", **RAW)

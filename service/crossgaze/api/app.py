@@ -3,23 +3,42 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api.errors import handle_errors
-from crossgaze.api.health import health_routes
-from crossgaze.api.native import native_routes
+from crossgaze.api import health, native
+from crossgaze.api.gate import ErrorWriter, Gate
+from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
-from crossgaze.translator import Translator
+
+PROTOCOLS = [native.PROTOCOL, health.PROTOCOL]
 
 
-def create_app(translator: Translator) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="Crossgaze",
         summary="Translations with their attention weights",
         version=version("crossgaze"),
         redoc_url=None,
     )
-    service = Service(translator)
-    handle_errors(app)
-    app.include_router(native_routes(service))
-    app.include_router(health_routes(service))
+    owners: dict[str, Protocol] = {}
+    for protocol in PROTOCOLS:
+        router = protocol.routes(service)
+        app.include_router(router)
+        owners |= {route.path: protocol for route in router.routes if isinstance(route, APIRoute)}
+    # FastAPI would answer these two itself; all other errors reach the gate.
+    for kind in (RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, ErrorWriter(owners))
+    app.add_middleware(Gate, service=service, protocols=owners)
+    if origins := service.settings.cors_origin:
+        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition"]
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=exposed,
+        )
     return app

@@ -1,23 +1,33 @@
-"""One table from error to status, and the error shape."""
+"""One table from error to status. Each protocol gives the result its own shape."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from crossgaze import errors
-from crossgaze.api.encoding import to_json
 from crossgaze.options import describe_problems
+from crossgaze_models.textfile import UnreadableFileError
 
 _STATUSES: dict[type, tuple[int, str]] = {
+    errors.MissingKeyError: (401, "missing_key"),
+    errors.WrongKeyError: (401, "wrong_key"),
+    errors.UnknownModelError: (404, "unknown_model"),
+    errors.LimitError: (413, "over_limit"),
     errors.UnservedPairError: (422, "unserved_pair"),
     errors.InvalidRequestError: (422, "invalid_field"),
-    errors.UnknownModelError: (404, "unknown_model"),
+    UnreadableFileError: (422, "unreadable_file"),
+    errors.OverloadedError: (429, "overloaded"),
+    errors.InferenceError: (500, "inference_failed"),
     errors.CancelledError: (503, "not_ready"),
-    errors.CrossgazeError: (500, "inference_failed"),
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
 }
 _NOT_JSON = "send a JSON object in UTF-8, with the header Content-Type: application/json"
 
@@ -33,34 +43,31 @@ class ErrorReply:
     error: Problem
 
 
-def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {
-        each: {"model": ErrorReply, "description": HTTPStatus(each).phrase} for each in statuses
-    }
+def documented(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
+    return {each: {"model": model, "description": HTTPStatus(each).phrase} for each in statuses}
 
 
-def handle_errors(app: FastAPI) -> None:
-    for kind in (errors.CrossgazeError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _reply)
+def error_headers(status: int, error: BaseException) -> dict[str, str]:
+    own = error.headers if isinstance(error, HTTPException) else None
+    return {**_HEADERS.get(status, {}), **(own or {})}
 
 
-async def _reply(request: Request, error: Exception) -> Response:
-    status, problem = _classify(error)
-    headers = error.headers if isinstance(error, HTTPException) else None
-    return Response(to_json(ErrorReply(problem)), status, headers, "application/json")
-
-
-def _classify(error: Exception) -> tuple[int, Problem]:
+def classify(error: BaseException) -> tuple[int, Problem]:
     if isinstance(error, RequestValidationError):
         return _invalid_body(error)
     if isinstance(error, HTTPException):
+        # FastAPI wraps whatever goes wrong while it reads a body.
+        if isinstance(error.__cause__, errors.CrossgazeError):
+            return classify(error.__cause__)
         if error.status_code == 400:
-            return 400, Problem("unreadable_body", f"the body cannot be read; {_NOT_JSON}")
+            return 400, Problem("unreadable_body", f"the body cannot be read: {error.detail}")
         return error.status_code, Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
+    if isinstance(error, ClientDisconnect):
+        return 400, Problem("unreadable_body", "the client left before it had sent the body")
     for kind in type(error).__mro__:
         if kind in _STATUSES:
             status, code = _STATUSES[kind]
-            return status, Problem(code, str(error))
+            return status, Problem(code, str(error).encode(errors="replace").decode())
     return 500, Problem("internal_error", "the service failed; its log has the cause")
 
 
@@ -69,7 +76,7 @@ def _invalid_body(error: RequestValidationError) -> tuple[int, Problem]:
     if first["type"] == "json_invalid":
         cause = f"{first['ctx']['error']} at character {first['loc'][-1]}"
         return 400, Problem("unreadable_body", f"the body is not JSON: {cause}")
-    if error.body is None or isinstance(error.body, bytes):
+    if first["loc"] == ("body",) and (error.body is None or isinstance(error.body, bytes)):
         return 400, Problem("unreadable_body", _NOT_JSON)
-    problems = [each | {"loc": each["loc"][1:]} for each in error.errors()]
+    problems = [each | {"loc": each["loc"][1:]} for each in error.errors()[:5]]
     return 422, Problem("invalid_field", describe_problems(problems))

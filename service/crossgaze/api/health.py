@@ -1,26 +1,37 @@
-"""Probes for an orchestrator."""
+"""Probes for an orchestrator, and metrics."""
 
-from fastapi import APIRouter
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
+from crossgaze.api.errors import documented
+from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 
 
-def health_routes(service: Service) -> APIRouter:
-    router = APIRouter(prefix="/health", tags=["Health"], responses={503: {}})
+def operation_routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["Operation"])
 
-    @router.get("/live")
+    @router.get("/health/live", responses={503: {}})
     async def live() -> JSONResponse:
-        """503 means that the process should be restarted."""
-        return _status(service.translator.alive)
+        """503 means that a worker is dead or stuck, and the process should be restarted."""
+        return health_reply(service.alive)
 
-    @router.get("/ready")
+    @router.get("/health/ready", responses={503: {}})
     async def ready() -> JSONResponse:
         """503 means that requests should go elsewhere."""
-        return _status(service.translator.alive)
+        return health_reply(service.ready)
+
+    @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401))
+    async def metrics() -> Response:
+        """Prometheus metrics."""
+        return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     return router
 
 
-def _status(healthy: bool) -> JSONResponse:
+def health_reply(healthy: bool) -> JSONResponse:
     return JSONResponse({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
+
+
+PROTOCOL = Protocol(operation_routes)

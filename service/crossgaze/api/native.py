@@ -1,16 +1,23 @@
 """The /v1 routes."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.security import HTTPBearer
 
 from crossgaze.api.encoding import to_json, to_npz
 from crossgaze.api.errors import documented
+from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
+from crossgaze.api.streaming import EVENTS, Emit, EventStream
 from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 
 JSON, NPZ = "application/json", "application/x-npz"
+FAILURES = (400, 401, 404, 413, 422, 429, 503)
+# Only tells the API page to offer a key: the gate has checked it already.
+BEARER = Depends(HTTPBearer(auto_error=False))
 
 
 @dataclass
@@ -29,19 +36,30 @@ class ModelsReply:
 
 
 def native_routes(service: Service) -> APIRouter:
-    router = APIRouter(prefix="/v1", tags=["Crossgaze"])
-    translator = service.translator
-    failures = documented(400, 404, 422, 503)
+    router = APIRouter(prefix="/v1", tags=["Crossgaze"], dependencies=[BEARER])
+    failures = documented(*FAILURES)
 
     @router.post("/translate", response_model=TranslateReply, responses=failures)
     async def translate(body: TranslateRequest, request: Request) -> Response:
         """Translate a text or a list of texts. `translations` is always a list."""
 
         def work() -> bytes:
-            fields = {name: value for name, value in body if name != "text"}
-            return to_json(TranslateReply(translator.translate(body.texts, **fields)))
+            return to_json(TranslateReply(service.translate(body)))
 
         return Response(await service.run(request, work), media_type=JSON)
+
+    @router.post(
+        "/translate/stream",
+        response_class=Response,
+        responses={**failures, 200: {"content": {EVENTS: {}}}},
+    )
+    async def stream(body: TranslateRequest, request: Request) -> Response:
+        """Events: a `sentence` for each, in order; then `done` with the whole reply, or `error`."""
+
+        def work(emit: Emit) -> None:
+            emit("done", TranslateReply(service.translate(body, partial(emit, "sentence"))))
+
+        return EventStream(service, request, work)
 
     @router.post(
         "/attention",
@@ -54,7 +72,7 @@ def native_routes(service: Service) -> APIRouter:
         media_type = _negotiate(request.headers.get("accept", ""), list(encoders))
 
         def work() -> bytes:
-            return encoders[media_type](translator.attention(**dict(body)))
+            return encoders[media_type](service.attention(body))
 
         return Response(await service.run(request, work), media_type=media_type)
 
@@ -63,15 +81,14 @@ def native_routes(service: Service) -> APIRouter:
         """Score and align translations that you already have."""
 
         def work() -> bytes:
-            fields = {name: value for name, value in body if name != "pairs"}
-            return to_json(AlignReply(translator.align(body.pairs, **fields)))
+            return to_json(AlignReply(service.align(body)))
 
         return Response(await service.run(request, work), media_type=JSON)
 
-    @router.get("/models", response_model=ModelsReply)
+    @router.get("/models", response_model=ModelsReply, responses=documented(401))
     async def models() -> Response:
         """The loaded models, in the order in which they are preferred."""
-        return Response(to_json(ModelsReply(translator.models)), media_type=JSON)
+        return Response(to_json(ModelsReply(service.translator.models)), media_type=JSON)
 
     return router
 
@@ -83,3 +100,6 @@ def _negotiate(accept: str, offered: list[str]) -> str:
         media_type, _, quality = item.partition(";q=")
         ranks[media_type] = float(quality) if quality.replace(".", "", 1).isdecimal() else 1.0
     return max(offered, key=lambda each: ranks.get(each, 0.0))
+
+
+PROTOCOL = Protocol(native_routes)

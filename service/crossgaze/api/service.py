@@ -1,35 +1,127 @@
-"""What the routes share: the translator, and threads to wait for it on."""
+"""What every protocol's routes share: the pipeline, behind the operator's keys and limits."""
 
 import asyncio
+import hashlib
+import hmac
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from fastapi import Request
 
+from crossgaze.api.metrics import Metrics
+from crossgaze.api.settings import Settings
 from crossgaze.engine.cancellation import Cancellation
-from crossgaze.translator import Translator
+from crossgaze.errors import (
+    CancelledError,
+    InvalidRequestError,
+    LimitError,
+    MissingKeyError,
+    OverloadedError,
+    WrongKeyError,
+    setting_names,
+)
+from crossgaze.options import AlignRequest, AttentionRequest, Searched, TranslateRequest
+from crossgaze.pipeline.jobs import Listener
+from crossgaze.results import AlignResult, AttentionResult, Translation
+from crossgaze.translator import Translator, pipeline_of
 
 T = TypeVar("T")
 
-# These threads mostly wait; the scheduler's workers do the computing.
-_REQUEST_THREADS = 128
-
 
 class Service:
-    def __init__(self, translator: Translator) -> None:
+    """`translate`, `attention` and `align` block, so routes call them inside `run`."""
+
+    def __init__(self, translator: Translator, settings: Settings) -> None:
         self.translator = translator
-        self._threads = ThreadPoolExecutor(_REQUEST_THREADS, "crossgaze-request")
+        self.settings = settings
+        self._pipeline = pipeline_of(translator)
+        self.catalog = self._pipeline.catalog
+        self.metrics = Metrics(self._pipeline.scheduler, lambda: self.in_progress)
+        self.in_progress = 0  # changed on the event loop alone
+        self.draining = False
+        self._key_digests = [_digest(key) for key in settings.api_key]
+        # These threads mostly wait; the scheduler's workers do the computing.
+        self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
+
+    @property
+    def alive(self) -> bool:
+        return self._pipeline.scheduler.is_healthy(self.settings.stuck_seconds)
+
+    @property
+    def ready(self) -> bool:
+        return self.alive and not self.draining
+
+    def authorize(self, key: str | None) -> None:
+        if not self._key_digests:
+            return
+        if not key:
+            raise MissingKeyError("this service needs an API key, and the request has none")
+        given = _digest(key)
+        # Digests hide each key's length, and a sum never stops at the first match.
+        if not sum(hmac.compare_digest(given, each) for each in self._key_digests):
+            raise WrongKeyError("the API key is not valid")
+
+    def admit(self) -> None:
+        if not self.ready:
+            raise CancelledError("the service is shutting down; send the request again")
+        if self.in_progress >= self.settings.max_requests:
+            raise OverloadedError(
+                f"{self.settings.max_requests} requests are in progress, which is the limit "
+                f"({setting_names('max_requests')}); retry shortly"
+            )
 
     async def run(self, request: Request, work: Callable[[], T]) -> T:
-        """Do `work` off the event loop, and drop it if the client goes away."""
+        """Do `work` off the event loop, if there is room, and drop it if the client goes away."""
+        self.admit()
         cancellation = Cancellation()
         watcher = asyncio.create_task(_cancel_on_disconnect(request, cancellation))
+        self.in_progress += 1
         try:
             return await asyncio.wrap_future(self._threads.submit(cancellation.run, work))
         finally:
+            self.in_progress -= 1
             watcher.cancel()
             cancellation.cancel()
+
+    def translate(
+        self,
+        request: TranslateRequest,
+        listener: Listener | None = None,
+        *,
+        from_file: bool = False,
+    ) -> list[Translation]:
+        """A file is limited by its size, however many texts it holds."""
+        self._check_beam(request)
+        if not from_file:
+            self._check_count("text", len(request.texts))
+        results = self._pipeline.translate(request, listener, self.settings.max_attention_cells)
+        self.metrics.count_warnings(each for result in results for each in result.warnings)
+        return results
+
+    def attention(self, request: AttentionRequest) -> AttentionResult:
+        self._check_beam(request)
+        return self._pipeline.attention(request, self.settings.max_attention_cells)
+
+    def align(self, request: AlignRequest) -> list[AlignResult]:
+        self._check_count("pairs", len(request.pairs))
+        return self._pipeline.align(request)
+
+    def _check_beam(self, request: Searched) -> None:
+        if request.beam_size and request.beam_size > self.settings.max_beam_size:
+            raise InvalidRequestError(
+                f"beam_size: the limit is {self.settings.max_beam_size} "
+                f"({setting_names('max_beam_size')})"
+            )
+
+    def _check_count(self, field: str, count: int) -> None:
+        if count > self.settings.max_texts:
+            cause = f"{field}: has {count} items, over the limit of {self.settings.max_texts}"
+            raise LimitError(cause, "max_texts", "send them in several requests")
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
 
 
 async def _cancel_on_disconnect(request: Request, cancellation: Cancellation) -> None:

@@ -1,12 +1,12 @@
 """The `crossgaze` command. Results go to standard output, all else to standard error."""
 
-import logging
 import sys
 
 import typer
 
 from crossgaze.cli import align, check, evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
+from crossgaze.logs import configure_logs
 
 app = typer.Typer(
     help="A translation service that shows its work.",
@@ -28,8 +28,7 @@ app.command(cls=train.TrainCommand)(train.train)
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("crossgaze").setLevel(logging.INFO)
+    configure_logs()
     try:
         app(prog_name="crossgaze")
     except CrossgazeError as error:

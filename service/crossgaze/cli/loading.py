@@ -4,10 +4,9 @@ from pathlib import Path
 
 from crossgaze.engine.device import DeviceChoice
 from crossgaze.options import Routed, validated
-from crossgaze.pipeline.routes import direction_fits, unserved_pair
+from crossgaze.pipeline.catalog import find_ways
 from crossgaze.sources import ModelName, bundles_in, default_models, known_directions, resolve_all
 from crossgaze.translator import PrecisionChoice, Translator
-from crossgaze_export.manifest import Direction
 
 
 def open_translator(
@@ -29,17 +28,10 @@ def open_translator(
 
 
 def _needed(names: list[ModelName], request: Routed) -> list[ModelName]:
-    needed, seen = [], list[Direction]()
-    for name, source in zip(names, resolve_all(names), strict=True):
-        directions = known_directions(source)
-        fresh = [
-            each
-            for each in directions or []
-            if not any((each.source, each.target) == (old.source, old.target) for old in seen)
-        ]
-        if directions is None or any(direction_fits(fresh, request)):
-            needed.append(name)
-        seen += fresh
-    if not needed:
-        raise unserved_pair(seen, request)
-    return needed
+    known = [known_directions(source) for source in resolve_all(names)]
+    if None in known:  # any of the others may be one half of a way through English
+        return names
+    owners = [name for name, directions in zip(names, known, strict=True) for _ in directions or ()]
+    ways = find_ways([each for directions in known for each in directions or ()], request)
+    used = {owners[at] for way in ways.values() for at in way}
+    return [name for name in names if name in used]

@@ -1,16 +1,17 @@
 """crossgaze serve"""
 
-import logging
-import socket
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.errors import CrossgazeError
+from crossgaze.logs import LogFormat, configure_logs
 
-logger = logging.getLogger(__name__)
+
+def _setting(name: str, about: str) -> Any:
+    """Settings reads the variable itself, so that it is the same under Ray Serve."""
+    return Option(help=f"{about} (CROSSGAZE_{name})", rich_help_panel="Limits and access")
 
 
 def serve(
@@ -22,34 +23,40 @@ def serve(
     device: shared.Device = "auto",
     precision: shared.Precision = "auto",
     threads: shared.Threads = None,
+    log_format: Annotated[LogFormat, Option(envvar="CROSSGAZE_LOG_FORMAT")] = "text",
+    api_key: Annotated[
+        list[str] | None, _setting("API_KEY", "Demand this key. Repeatable.")
+    ] = None,
+    cors_origin: Annotated[
+        list[str] | None, _setting("CORS_ORIGIN", "Let pages from this origin call. Repeatable.")
+    ] = None,
+    max_body_bytes: Annotated[int | None, _setting("MAX_BODY_BYTES", "Default: 2 MiB.")] = None,
+    max_file_bytes: Annotated[int | None, _setting("MAX_FILE_BYTES", "Default: 20 MiB.")] = None,
+    max_texts: Annotated[int | None, _setting("MAX_TEXTS", "In a request. Default: 1024.")] = None,
+    max_beam_size: Annotated[int | None, _setting("MAX_BEAM_SIZE", "Default: 16.")] = None,
+    max_attention_cells: Annotated[
+        int | None, _setting("MAX_ATTENTION_CELLS", "In a request. Default: 4000000.")
+    ] = None,
+    max_requests: Annotated[
+        int | None, _setting("MAX_REQUESTS", "In progress; more get 429. Default: 128.")
+    ] = None,
+    stuck_seconds: Annotated[
+        float | None, _setting("STUCK_SECONDS", "A longer step fails liveness. Default: 120.")
+    ] = None,
 ) -> None:
     """Run the HTTP service."""
-    import uvicorn
+    flags = dict(locals())
+    from crossgaze.api.server import claim_port, run_server
+    from crossgaze.api.service import Service
+    from crossgaze.api.settings import Settings, load_settings
 
-    from crossgaze.api.app import create_app
-
+    configure_logs(log_format)
+    settings = load_settings(
+        {name: flags[name] for name in Settings.model_fields if flags[name] is not None}
+    )
+    # The port is claimed first, so that a clash shows before a long export.
     with (
-        _bind(host, port) as listener,
+        claim_port(host, port) as listener,
         open_translator(model, model_dir, offline, device, precision, threads) as translator,
     ):
-        config = uvicorn.Config(create_app(translator), log_config=None, access_log=False)
-        listener.listen(config.backlog)
-        shown = f"[{host}]" if ":" in host else host
-        logger.info("Crossgaze is ready at http://%s:%d", shown, listener.getsockname()[1])
-        uvicorn.Server(config).run([listener])
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    """Claim the port first, so that a clash shows before a long export."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    # asyncio turns Nagle's algorithm off only on sockets that name their protocol.
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        listener.close()
-        raise CrossgazeError(
-            f"cannot listen on {host}:{port}: {error.strerror}; choose another --host or --port"
-        ) from error
-    return listener
+        run_server(Service(translator, settings), listener)

@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from crossgaze.cli import shared
 from crossgaze.errors import CrossgazeError
-from crossgaze.pipeline.routes import language_field
+from crossgaze.pipeline.catalog import language_field
 from crossgaze_models.checkpoint import About
 from crossgaze_models.config import load_recipe, shipped_recipes
 

@@ -43,7 +43,7 @@ class ProfiledModel(Model):
             for name, session in self._profiled.items()
         }
 
-    def _open(self, name: str) -> ort.InferenceSession:
+    def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
         plain = super()._open(name)
         options = plain.get_session_options()
         options.enable_profiling, options.profile_file_prefix = True, str(self._folder / name)

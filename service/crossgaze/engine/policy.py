@@ -24,6 +24,7 @@ class Request:
     queue: Queue
     waiting: deque["Sentence"] = field(default_factory=deque)
     abandoned: bool = False
+    in_order: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,18 @@ class Policy:
     def waiting(self) -> int:
         return sum(len(each.waiting) for queue in self._requests.values() for each in queue)
 
+    @property
+    def running(self) -> int:
+        return sum(len(batch) for batches in self._running for batch in batches.values())
+
     def add(self, request: Request, sentences: Iterable[Sentence]) -> None:
         if request.abandoned:
             return
         was_waiting = bool(request.waiting)
         # Longest first: a batch's lengths stay alike, and the last ones to run are the quickest.
-        request.waiting.extend(sorted(sentences, key=lambda sentence: -sentence.length))
+        request.waiting.extend(
+            sentences if request.in_order else sorted(sentences, key=lambda each: -each.length)
+        )
         if request.waiting and not was_waiting:
             self._requests.setdefault(request.queue, deque()).append(request)
 

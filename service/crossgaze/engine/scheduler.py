@@ -24,6 +24,7 @@ _WINDOW = 256
 # Requests of up to this many sentences have batches of their own, with more of the time.
 _SHORT_REQUEST = 4
 _SHORT_WEIGHT = 3.0
+_CLOSING_SECONDS = 10
 _OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
 
 
@@ -64,6 +65,9 @@ class Scheduler:
         self._lock = threading.Condition()
         self._calls: dict[Request, _Call] = {}
         self._closed = False
+        self._stepping_since: list[float | None] = [None] * workers
+        # Hears each step's sentences, and the source and target tokens of finished searches.
+        self.on_step: Callable[[int, int, int], None] = lambda *counts: None
         self._threads = [
             threading.Thread(target=self._work, args=(each,), name=f"crossgaze-{each}", daemon=True)
             for each in range(workers)
@@ -71,17 +75,28 @@ class Scheduler:
         for thread in self._threads:
             thread.start()
 
+    def is_healthy(self, stuck_seconds: float) -> bool:
+        """False once a worker has died, or while one has been in a single step for so long."""
+        now = time.perf_counter()
+        stuck = any(since and now - since > stuck_seconds for since in self._stepping_since)
+        return not stuck and all(thread.is_alive() for thread in self._threads)
+
     @property
-    def alive(self) -> bool:
-        return all(thread.is_alive() for thread in self._threads)
+    def load(self) -> tuple[int, int]:
+        """How many sentences wait, and how many are in batches."""
+        with self._lock:
+            return self._policy.waiting, self._policy.running
 
     def search(
-        self, model: Model, beam_size: int, tasks: Iterable[SearchTask]
+        self, model: Model, beam_size: int, tasks: Iterable[SearchTask], *, in_order: bool = False
     ) -> Generator[list[Hypothesis], None, None]:
-        """Results in the order of `tasks`, which is read lazily. Closing it drops the rest."""
+        """Results in the order of `tasks`, which is read lazily. Closing it drops the rest.
+
+        `in_order` starts them in that order too, which is slower but gives the first ones soon.
+        """
         budget = _BUDGETS[model.device.name]
         sentences = max(1, budget.hypotheses // max(beam_size, 2))
-        return self._run(_Kind(model, beam_size), sentences, budget.search_tokens, tasks)
+        return self._run(_Kind(model, beam_size), sentences, budget.search_tokens, tasks, in_order)
 
     def score(self, model: Model, tasks: Iterable[ScoreTask]) -> Generator[Scored, None, None]:
         budget = _BUDGETS[model.device.name]
@@ -94,15 +109,15 @@ class Scheduler:
                 self._fail(call, CancelledError("the translator was closed"))
             self._lock.notify_all()
         for thread in self._threads:
-            thread.join()
+            thread.join(_CLOSING_SECONDS)  # a stuck worker must not keep the process alive
 
     def _run(
-        self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any]
+        self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any], in_order: bool = False
     ) -> Generator[Any, None, None]:
         numbered = enumerate(tasks)
         window = dict(itertools.islice(numbered, _WINDOW))
         weight = _SHORT_WEIGHT if len(window) <= _SHORT_REQUEST else 1.0
-        call = _Call(Queue(kind, sentences, tokens, weight))
+        call = _Call(Queue(kind, sentences, tokens, weight), in_order=in_order)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
@@ -165,7 +180,7 @@ class Scheduler:
             if self._closed or turn is None:
                 return False
             tasks = {each: self._calls[each.request].tasks[each.index] for each in turn.admitted}
-        started = time.perf_counter()
+        started = self._stepping_since[worker] = time.perf_counter()
         results: Mapping[Hashable, Any] = {}
         failure = None
         try:
@@ -173,6 +188,9 @@ class Scheduler:
         except Exception as error:  # whatever a batch raises, the worker must outlive it
             logger.exception("a batch of %d sentences failed", len(turn.running))
             failure = error
+        self._stepping_since[worker] = None
+        if turn.running:
+            self.on_step(len(turn.running), *_token_counts(results))
         with self._lock:
             finished = {each for each in turn.running if failure or each in results}
             if not self._policy.end_turn(worker, turn, finished, time.perf_counter() - started):
@@ -214,3 +232,8 @@ def _step(
     if tasks:
         batch.add(tasks)
     return batch.step(turn.alone)
+
+
+def _token_counts(results: Mapping[Any, Any]) -> tuple[int, int]:
+    searched = {each: found[0] for each, found in results.items() if isinstance(found, list)}
+    return sum(each.length for each in searched), sum(len(best.ids) for best in searched.values())

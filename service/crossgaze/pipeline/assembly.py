@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.routes import Route
+from crossgaze.pipeline.catalog import Journey
 from crossgaze.pipeline.sentences import Candidate
 from crossgaze.pipeline.tokens import source_tokens, target_tokens
 from crossgaze.results import Alternative, Link, Sentence, Span, Translation, TranslationWarning
@@ -26,8 +26,9 @@ class _Draft:
 class Assembly:
     """Takes a document's attribute sentences first, since the others may copy them in tags."""
 
-    def __init__(self, route: Route, request: TranslateRequest, document: Document) -> None:
-        self._route, self._request, self._source = route, request, document.source
+    def __init__(self, journey: Journey, request: TranslateRequest, document: Document) -> None:
+        self._journey, self._request, self._source = journey, request, document.source
+        self._route = journey.legs[0]  # tokens are listed only where it is the one leg
         self._warnings: list[TranslationWarning] = []
         self._in_tags: list[tuple[Span, Written[_Draft]]] = [
             ((start, end), Written([text], len(text))) for start, end, text in document.edits
@@ -36,11 +37,12 @@ class Assembly:
         self._written = Written[_Draft]()
         self._done = 0
 
-    def add_attribute(self, segment: Segment, candidates: list[Candidate]) -> None:
+    def add_attribute(self, segment: Segment, candidates: list[Candidate]) -> tuple[str, float]:
         written = self._write(segment, candidates, Copier(self._source, []))
         self._in_tags.append((segment.span, written))
+        return written.text, candidates[0].hypothesis.score
 
-    def add(self, segment: Segment, candidates: list[Candidate]) -> None:
+    def add(self, segment: Segment, candidates: list[Candidate]) -> tuple[str, float]:
         copier = self._ready_copier()
         start, end = segment.span
         written = self._write(segment, candidates, copier)
@@ -49,6 +51,7 @@ class Assembly:
         copier.copy((self._done, start), self._written)
         self._written.extend(written)
         self._done = end
+        return written.text, candidates[0].hypothesis.score
 
     def pass_over(self, segment: Segment) -> None:
         """A sentence with no word that the model can read stays as it is."""
@@ -66,9 +69,9 @@ class Assembly:
         )
         return Translation(
             text=self._written.text,
-            source=self._route.direction.source,
-            target=self._route.direction.target,
-            model=self._route.model.name,
+            source=self._journey.source,
+            target=self._journey.target,
+            model=self._journey.name,
             warnings=sorted(self._warnings, key=lambda each: each.source_span),
             sentences=sorted((each.sentence for each in drafts), key=lambda each: each.source_span),
             alignment=links if self._request.alignment else None,
@@ -132,7 +135,8 @@ class Assembly:
             yield Finding("unknown_characters", message, whole)
         # A cut translation lacks words and numbers for a reason that is already given.
         if not self._request.raw and not found.truncated:
-            yield from findings(reading.alignment, attends=self._route.model.engine.has_attention)
+            attends = all(leg.model.engine.has_attention for leg in self._journey.legs)
+            yield from findings(reading.alignment, attends=attends)
 
 
 def _need_space(source_before: str, translation: str) -> bool:

@@ -1,5 +1,7 @@
 """The raw attention of one sentence."""
 
+import itertools
+
 import numpy as np
 
 from crossgaze.engine.scheduler import Scheduler
@@ -7,6 +9,8 @@ from crossgaze.engine.tasks import ScoreTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.options import AttentionRequest, TranslateRequest
 from crossgaze.pipeline.assembly import Assembly
+from crossgaze.pipeline.budget import CellBudget
+from crossgaze.pipeline.catalog import Journey
 from crossgaze.pipeline.planning import default_ranking
 from crossgaze.pipeline.routes import Route
 from crossgaze.pipeline.sentences import SentenceTranslator
@@ -21,7 +25,9 @@ from crossgaze.text.prompt import Prompt, is_shouted, sentence_case, with_stand_
 from crossgaze.text.segments import Segment, Segmenter, raw_segment
 
 
-def inspect(scheduler: Scheduler, route: Route, request: AttentionRequest) -> AttentionResult:
+def inspect(
+    scheduler: Scheduler, route: Route, request: AttentionRequest, budget: CellBudget
+) -> AttentionResult:
     model, engine = route.model, route.model.engine
     layers, heads = selection(route, request)
     search = TranslateRequest(
@@ -35,9 +41,16 @@ def inspect(scheduler: Scheduler, route: Route, request: AttentionRequest) -> At
     block = Block(Mapped.verbatim(request.text))
     segment = raw_segment(block, Glossary({})) if request.raw else _only_sentence(route, block)
     prompt = translator.prompt(segment)
+    source = route.framed(prompt.tokens.ids)
+
+    def check_size(rows: int) -> None:
+        cells = {"cross": rows * len(source), "encoder": len(source) ** 2, "decoder": rows**2}
+        budget.spend(len(layers) * len(heads) * sum(cells[kind] for kind in set(request.kinds)))
+
     if request.translation is None:
+        check_size(translator.plan.length_limit(len(prompt.tokens.ids)))
         [candidates] = translator.translate([prompt])
-        assembly = Assembly(route, search, Document(request.text, [block]))
+        assembly = Assembly(Journey((route,)), search, Document(request.text, [block]))
         assembly.add(segment, candidates)
         searched, ids = assembly.finish(), candidates[0].hypothesis.ids
         translation, warnings = searched.text, searched.warnings
@@ -45,9 +58,8 @@ def inspect(scheduler: Scheduler, route: Route, request: AttentionRequest) -> At
     else:
         translation, warnings = request.translation, []
         ids, spans = _forced(route, request, translation, prompt)
-    task = ScoreTask(
-        route.framed(prompt.tokens.ids), ids, default_ranking(route), tuple(request.kinds)
-    )
+        check_size(len(ids))
+    task = ScoreTask(source, ids, default_ranking(route), tuple(request.kinds))
     [scored] = scheduler.score(engine, [task])
     source_spans = [prompt.shown.origin(*each) for each in prompt.tokens.spans]
     result = AttentionResult(
@@ -76,7 +88,7 @@ def _only_sentence(route: Route, block: Block) -> Segment:
         Glossary({}),
         split_sentences=False,
     )
-    segments = list(segmenter.segments(block.content.text, block))
+    segments = list(itertools.islice(segmenter.segments(block.content.text, block), 2))
     if len(segments) > 1:
         raise InvalidRequestError("text: is too long for one sentence; shorten it, or set raw")
     if not segments or not segments[0].has_words:

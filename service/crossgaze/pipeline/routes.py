@@ -1,14 +1,12 @@
-"""The loaded models, and which of them serves a request."""
+"""A loaded model with its vocabularies, and the directions that it translates in."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 from crossgaze.engine.model import Floats, Model
-from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
-from crossgaze.options import Routed
+from crossgaze.errors import InvalidRequestError
 from crossgaze.results import ModelInfo
 from crossgaze.text.vocabulary import Vocabulary
-from crossgaze_export.languages import fit, standard_code
 from crossgaze_export.manifest import Direction
 
 
@@ -87,55 +85,3 @@ class Route:
                 f"{card.max_length - 1}; split it"
             )
         return [*ids, card.end_id]
-
-
-def language_field(field: str, code: str) -> str:
-    standard = standard_code(code)
-    if standard is None:
-        raise UnservedPairError(f"{field}: {code!r} is not a language code; use one such as de")
-    return standard
-
-
-def find_route(models: list[ServedModel], request: Routed) -> Route:
-    """The first route that fits the request's languages best."""
-    if request.model is not None:
-        named = [model for model in models if model.name == request.model]
-        if not named:
-            loaded = ", ".join(model.name for model in models)
-            raise UnknownModelError(f"model: {request.model!r} is not loaded; use one of {loaded}")
-        models = named
-    routes = [route for model in models for route in model.routes]
-    directions = [route.direction for route in routes]
-    fits = direction_fits(directions, request)
-    if not any(fits):
-        raise unserved_pair(directions, request)
-    sources = sorted(
-        {each.source for each, fitting in zip(directions, fits, strict=True) if fitting}
-    )
-    if request.source.lower() == "auto" and len(sources) > 1:
-        raise InvalidRequestError(f"source: name one of {', '.join(sources[:20])}")
-    return routes[fits.index(max(fits))]
-
-
-def direction_fits(directions: list[Direction], request: Routed) -> list[int]:
-    """How well each direction serves the request: 0 is not at all."""
-    source, target = _languages(request)
-    return [
-        fit(target, each.target) * (fit(source, each.source) if source else 1)
-        for each in directions
-    ]
-
-
-def unserved_pair(directions: list[Direction], request: Routed) -> UnservedPairError:
-    source, target = _languages(request)
-    pairs = list(dict.fromkeys(f"{each.source}→{each.target}" for each in directions))
-    served = ", ".join(pairs[:20]) + (", …" if len(pairs) > 20 else "")
-    subject = f"{request.model} does not translate" if request.model else "no model translates"
-    return UnservedPairError(
-        f"target: {subject} {f'from {source} ' if source else ''}to {target}; served: {served}"
-    )
-
-
-def _languages(request: Routed) -> tuple[str | None, str]:
-    source = None if request.source.lower() == "auto" else language_field("source", request.source)
-    return source, language_field("target", request.target)

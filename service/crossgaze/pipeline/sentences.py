@@ -49,12 +49,16 @@ class SentenceTranslator:
             return raw_prompt(segment.content, vocabulary, list(segment.terms))
         return prompt_for(segment, vocabulary)
 
-    def translate(self, prompts: Iterable[Prompt]) -> Generator[list[Candidate], None, None]:
+    def translate(
+        self, prompts: Iterable[Prompt], *, in_order: bool = False
+    ) -> Generator[list[Candidate], None, None]:
         """For each prompt in order, its translations, the best first."""
         ahead, behind = itertools.tee(prompts)
         tasks = (self.plan.task(prompt.tokens.ids) for prompt in ahead)
         engine = self._route.model.engine
-        with closing(self._scheduler.search(engine, self.plan.beam_size, tasks)) as found:
+        with closing(
+            self._scheduler.search(engine, self.plan.beam_size, tasks, in_order=in_order)
+        ) as found:
             results = (self._read(prompt, each) for each, prompt in zip(found, behind, strict=True))
             for first in results:
                 if any(first[0].faults):

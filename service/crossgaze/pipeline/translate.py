@@ -1,89 +1,102 @@
-"""Translate texts: parse each, send all their sentences through the engine, and reassemble."""
+"""Translate a request's texts: parse each, choose its models, and gather the results."""
 
-import itertools
-from collections.abc import Iterator
-from contextlib import closing
+from collections import defaultdict
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache
 
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError
 from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.assembly import Assembly
-from crossgaze.pipeline.routes import Route
-from crossgaze.pipeline.sentences import SentenceTranslator
-from crossgaze.results import Translation
+from crossgaze.pipeline.budget import CellBudget
+from crossgaze.pipeline.catalog import Catalog, Journey, language_field
+from crossgaze.pipeline.jobs import Jobs, Listener
+from crossgaze.results import Translation, TranslationWarning
+from crossgaze.text.detection import Detected, detect, sample_of
 from crossgaze.text.document import OBJECT, Block, Document
 from crossgaze.text.formats import parse
-from crossgaze.text.glossary import Glossary
 from crossgaze.text.mapped import Mapped
-from crossgaze.text.offsets import translation_to_utf16
-from crossgaze.text.prompt import with_stand_ins
-from crossgaze.text.segments import Segment, Segmenter, raw_segment
+from crossgaze.text.offsets import translation_to_utf16, utf16_recounter
 
 
-class _Job(NamedTuple):
-    assembly: Assembly
-    segment: Segment
-    in_attribute: bool
-
-
-def translate(scheduler: Scheduler, route: Route, request: TranslateRequest) -> list[Translation]:
+def translate(
+    scheduler: Scheduler,
+    catalog: Catalog,
+    request: TranslateRequest,
+    budget: CellBudget,
+    listener: Listener | None = None,
+) -> list[Translation]:
     if OBJECT in "".join([request.prefix or "", *(request.glossary or {}).values()]):
         field = "prefix" if OBJECT in (request.prefix or "") else "glossary"
         raise InvalidRequestError(f"{field}: holds U+FFFC, the mark of a lost object; remove it")
-    translator = SentenceTranslator(scheduler, route, request)
-    documents = [_document(text, route, request) for text in request.texts]
-    assemblies = [Assembly(route, request, document) for document in documents]
-    jobs = _jobs(route, request, documents, assemblies)
-    if request.prefix:
-        only = list(itertools.islice(jobs, 2))
-        if len(only) != 1:
-            raise InvalidRequestError("prefix: needs exactly one sentence; see split_sentences")
-        segment = replace(only[0].segment, prefix=request.prefix)
-        jobs = iter([only[0]._replace(segment=segment)])
-        prefix = with_stand_ins(request.prefix, documents[0].source, translator.prompt(segment))
-        translator = SentenceTranslator(
-            scheduler, route, request.model_copy(update={"prefix": prefix.text})
-        )
-    ahead, behind = itertools.tee(jobs)
-    with closing(translator.translate(translator.prompt(job.segment) for job in ahead)) as results:
-        for candidates, job in zip(results, behind, strict=True):
-            add = job.assembly.add_attribute if job.in_attribute else job.assembly.add
-            add(job.segment, candidates)
-    translations = [assembly.finish() for assembly in assemblies]
+    journeys, target = catalog.journeys(request), language_field("target", request.target)
+    documents = [_document(text, request, target) for text in request.texts]
+    languages = [_language(document, request, list(journeys), target) for document in documents]
+    by_source: dict[str, dict[int, Document]] = defaultdict(dict)
+    for index, (document, language) in enumerate(zip(documents, languages, strict=True)):
+        own = by_source[language.source]  # made even if it stays empty, so the fields are checked
+        if language.other != target:
+            own[index] = document
+    if listener and request.offsets == "utf16":
+        listener = _in_utf16(listener, request.texts)
+    with ExitStack() as stack:
+        results = {
+            source: stack.enter_context(
+                closing(
+                    Jobs(scheduler, journeys[source], request, own, budget).translations(listener)
+                )
+            )
+            for source, own in by_source.items()
+        }
+        translations = [
+            _unchanged(document.source, journeys[language.source], request)
+            if language.other == target
+            else _with_language_warning(next(results[language.source]), document, language)
+            for document, language in zip(documents, languages, strict=True)
+        ]
     if request.offsets == "utf16":
         for translation, text in zip(translations, request.texts, strict=True):
             translation_to_utf16(translation, text)
     return translations
 
 
-def _document(text: str, route: Route, request: TranslateRequest) -> Document:
+def _document(text: str, request: TranslateRequest, target: str) -> Document:
     one_sentence = not request.split_sentences and request.newlines == "auto"
     if request.raw or (request.format == "text" and one_sentence):
         return Document(text, [Block(Mapped.verbatim(text))])
-    return parse(text, request.format, route.direction.target, request.newlines)
+    return parse(text, request.format, target, request.newlines, request.ignore_tags)
 
 
-def _jobs(
-    route: Route, request: TranslateRequest, documents: list[Document], assemblies: list[Assembly]
-) -> Iterator[_Job]:
-    glossary = Glossary(request.glossary or {})
-    segmenter = Segmenter(
-        route.direction.source,
-        route.model.source_vocabulary,
-        route.room,
-        glossary,
-        request.split_sentences,
+def _language(
+    document: Document, request: TranslateRequest, sources: list[str], target: str
+) -> Detected:
+    must_translate = request.raw or bool(request.prefix)
+    if request.source.lower() != "auto" or (must_translate and len(sources) == 1):
+        return Detected(sources[0])
+    detected = detect(sample_of(document), sources, target)
+    return Detected(detected.source) if must_translate else detected
+
+
+def _unchanged(text: str, journey: Journey, request: TranslateRequest) -> Translation:
+    target = journey.target
+    return Translation(
+        text, target, target, journey.name, [], [], [] if request.alignment else None
     )
-    for document, assembly in zip(documents, assemblies, strict=True):
-        if request.raw:
-            yield _Job(assembly, raw_segment(document.blocks[0], glossary), in_attribute=False)
-            continue
-        for blocks, in_attribute in ((document.attributes, True), (document.blocks, False)):
-            for block in blocks:
-                for segment in segmenter.segments(document.source, block):
-                    if segment.has_words:
-                        yield _Job(assembly, segment, in_attribute)
-                    else:
-                        assembly.pass_over(segment)
+
+
+def _with_language_warning(
+    result: Translation, document: Document, language: Detected
+) -> Translation:
+    if language.other:
+        message = (
+            f"the text seems to be in {language.other}, which no model here translates to "
+            f"{result.target}; it was read as {result.source}"
+        )
+        warning = TranslationWarning("wrong_language", message, (0, len(document.source)))
+        result.warnings.insert(0, warning)
+    return result
+
+
+def _in_utf16(listener: Listener, texts: list[str]) -> Listener:
+    recounter = cache(lambda index: utf16_recounter(texts[index]))
+    return lambda each: listener(replace(each, source_span=recounter(each.index)(each.source_span)))

@@ -19,7 +19,7 @@ Recount = Callable[[Span], Span]
 
 
 def translation_to_utf16(result: Translation, text: str) -> None:
-    source, target = _recounter(text), _recounter(result.text)
+    source, target = utf16_recounter(text), utf16_recounter(result.text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
     _recount_links(result.alignment, source, target)
@@ -29,22 +29,22 @@ def translation_to_utf16(result: Translation, text: str) -> None:
         _recount_tokens(sentence.source_tokens, source)
         _recount_tokens(sentence.target_tokens, target)
         for alternative in sentence.alternatives:
-            _recount_tokens(alternative.target_tokens, _recounter(alternative.text))
+            _recount_tokens(alternative.target_tokens, utf16_recounter(alternative.text))
 
 
 def attention_to_utf16(result: AttentionResult, text: str) -> None:
-    source = _recounter(text)
+    source = utf16_recounter(text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
     _recount_tokens(result.source_tokens, source)
-    _recount_tokens(result.target_tokens, _recounter(result.translation))
+    _recount_tokens(result.target_tokens, utf16_recounter(result.translation))
 
 
 def alignment_to_utf16(result: AlignResult, text: str, translation: str) -> None:
-    source = _recounter(text)
+    source = utf16_recounter(text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
-    _recount_links(result.alignment, source, _recounter(translation))
+    _recount_links(result.alignment, source, utf16_recounter(translation))
 
 
 def _recount_links(links: Iterable[Link] | None, source: Recount, target: Recount) -> None:
@@ -52,7 +52,7 @@ def _recount_links(links: Iterable[Link] | None, source: Recount, target: Recoun
         link.source, link.target = source(link.source), target(link.target)
 
 
-def _recounter(text: str) -> Recount:
+def utf16_recounter(text: str) -> Recount:
     doubled = [match.start() for match in _ASTRAL.finditer(text)]
 
     def recount(span: Span) -> Span:

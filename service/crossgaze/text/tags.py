@@ -16,6 +16,7 @@ from crossgaze.text.document import Mark
 
 # A target word joins an element if more than this share of its attention is on the element.
 _INSIDE = 0.4
+_TAKEN = -1e6  # the gain of a word that a sibling has
 
 
 class Placed(NamedTuple):
@@ -105,7 +106,7 @@ def _place_runs(parent: _Element, shares: Floats) -> None:
         return -np.inf if reaches_out else -float(gains[id(child)].max(initial=-1))
 
     for child in sorted((each for each in parent.children if each.source), key=urgency):
-        gain = np.where(free, gains[id(child)], -1e6)
+        gain = np.where(free, gains[id(child)], _TAKEN)
         if child.source == parent.source and free.all():
             start, end = 0, len(gain)
         elif child.opening is None:
@@ -119,12 +120,13 @@ def _place_runs(parent: _Element, shares: Floats) -> None:
 
 
 def _best_prefix(gain: Floats) -> int:
-    return int(np.concatenate([[0], np.cumsum(gain)]).argmax())
+    """At least one word, if the first is free."""
+    return int(np.cumsum(gain).argmax()) + 1 if len(gain) and gain[0] > _TAKEN else 0
 
 
 def _best_run(gain: Floats) -> Span:
     """The run with the largest sum; it is empty only if no word is free."""
-    best, best_run, total, start = -1e5, (0, 0), 0.0, 0
+    best, best_run, total, start = _TAKEN, (0, 0), 0.0, 0
     for index, value in enumerate(gain.tolist()):
         if total <= 0:
             total, start = 0.0, index

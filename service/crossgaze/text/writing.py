@@ -8,6 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from crossgaze.results import Span
 from crossgaze.text.document import Mark
+from crossgaze.text.formats.markdown_escape import MarkdownEscape
+from crossgaze.text.formats.markdown_repair import is_delimiter, respell
 from crossgaze.text.mapped import Edit
 from crossgaze.text.reading import Reading
 from crossgaze.text.segments import Segment
@@ -83,6 +85,8 @@ def write_sentence(
     if not changes:
         written.add(text)
         return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
+    if isinstance(segment.block.escape, MarkdownEscape):
+        changes = _readable_as_markdown(changes, segment, text, copier.source)
     starts: list[int] = []  # where each character begins
     ends = [0]  # where the character before each position ends
     for (start, end), inserted, copies in [*changes, _Change((len(text), len(text)))]:
@@ -118,6 +122,42 @@ def _changes(segment: Segment, reading: Reading, source: str) -> list[_Change]:
     changes += [
         _Change((start, end), text) for start, end, text in _escapes(segment, reading, source)
     ]
+    return changes
+
+
+def _readable_as_markdown(
+    changes: list[_Change], segment: Segment, text: str, source: str
+) -> list[_Change]:
+    """Keep emphasis, code spans and links working beside their new neighbours."""
+    kinds = {mark.span: mark.kind for mark in segment.marks}
+    first, last = segment.span
+    parts, done = [source[first - 1 : first] or " "], 0
+    owners: dict[int, int] = {}  # from parts to changes
+    pairs: dict[int, int] = {}
+    opened: list[int] = []
+    changes = list(changes)
+    for index, change in enumerate(changes):
+        parts += filter(None, [text[done : change.span[0]]])
+        done = max(done, change.span[1])
+        part = change.text + "".join(source[slice(*span)] for span in change.copies)
+        if change.copies and parts[-1][-1] + part[:1] in ("``", "!["):
+            changes[index], part = change._replace(text=" "), " " + part
+        kind = kinds.get(change.copies[0]) if change.copies else None
+        if kind == "open":
+            opened.append(len(parts))
+        elif kind == "close" and opened and is_delimiter(parts[start := opened.pop()]):
+            pairs[start] = len(parts)
+        owners[len(parts)] = index
+        parts += filter(None, [change.text, part[len(change.text) :]])
+        if kind == "open" and change.text:
+            opened[-1] += 1
+            owners[opened[-1]] = index
+    parts += filter(None, [text[done:], source[last : last + 1] or " "])
+    respell(parts, pairs)
+    for at in (*pairs, *pairs.values()):
+        if not is_delimiter(parts[at]):
+            change = changes[owners[at]]
+            changes[owners[at]] = _Change(change.span, change.text + parts[at])
     return changes
 
 

@@ -9,6 +9,8 @@ import httpx
 
 from crossgaze import Translator
 from crossgaze.api.app import create_app
+from crossgaze.api.service import Service
+from crossgaze.api.settings import Settings
 from tests.checkpoints import SENTENCES
 from tests.server import serving
 
@@ -53,7 +55,7 @@ def test_health_and_short_requests_are_answered_during_a_long_one(client, post):
 
 def test_without_workers_everything_is_503(zoo):
     with Translator(zoo.bundle("t5"), device="cpu") as translator:
-        transport = httpx.ASGITransport(create_app(translator))
+        transport = httpx.ASGITransport(create_app(Service(translator, Settings())))
 
     async def ask():
         async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:

@@ -1,5 +1,6 @@
 """A module for each format. Each parses a string into a Document."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from crossgaze.text.document import Document
@@ -8,12 +9,18 @@ from crossgaze.text.formats.markdown import parse_markdown
 from crossgaze.text.formats.plain import parse_plain
 from crossgaze.text.formats.xml import parse_xml
 
-_MARKUP = {"html": parse_html, "xml": parse_xml, "markdown": parse_markdown}
-
 
 def parse(
-    source: str, name: str, target_language: str, newlines: Literal["auto", "break"]
+    source: str,
+    name: str,
+    target_language: str,
+    newlines: Literal["auto", "break"],
+    ignore_tags: Collection[str] = (),
 ) -> Document:
     if name == "text":
         return parse_plain(source, newlines)
-    return _MARKUP[name](source, target_language)
+    if name == "markdown":
+        return parse_markdown(source, target_language)
+    return (parse_html if name == "html" else parse_xml)(
+        source, target_language, ignore_tags=ignore_tags
+    )

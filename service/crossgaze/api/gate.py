@@ -1,0 +1,126 @@
+"""What every request passes through: its id, its key, the body limit, errors and the log."""
+
+import logging
+import re
+import time
+import traceback
+import uuid
+from collections.abc import Mapping
+
+from fastapi import Request, Response
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crossgaze.api.encoding import to_json
+from crossgaze.api.errors import ErrorReply, classify, error_headers
+from crossgaze.api.protocol import Protocol
+from crossgaze.api.service import Service
+from crossgaze.errors import LimitError
+
+logger = logging.getLogger("crossgaze.access")
+
+FILE_ROUTE = "/v1/translate/file"
+_OPEN_PATH = re.compile(r"/|/health(/live|/ready)?|/docs|/openapi\.json|/static/.+")
+_SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+class ErrorWriter:
+    """Answers with an error in the shape of the protocol that owns the path."""
+
+    def __init__(self, protocols: Mapping[str, Protocol]) -> None:
+        self._protocols = protocols
+
+    async def __call__(self, request: Request, error: Exception) -> Response:
+        status, problem = classify(error)
+        if status == 500:
+            log_failure(error, request.scope)
+        headers, body = error_headers(status, error), ErrorReply(problem)
+        if protocol := self._protocols.get(_path(request.scope)):
+            status, body = protocol.error_reply(status, problem)
+        return Response(to_json(body), status, headers, "application/json")
+
+
+def log_failure(error: BaseException, scope: Scope) -> None:
+    # An error's own message may quote the user's text; its type and its place cannot.
+    place = "".join(traceback.format_tb(error.__traceback__))
+    logger.error(
+        "%s at\n%s", type(error).__name__, place, extra={"fields": scope.get("crossgaze.log")}
+    )
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service, protocols: Mapping[str, Protocol]) -> None:
+        self._app, self._service, self._protocols = app, service, protocols
+        self._write_error = ErrorWriter(protocols)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status, headers, path = time.perf_counter(), 0, Headers(scope=scope), _path(scope)
+        given = headers.get("x-request-id", "")
+        request_id = given if _SAFE_ID.fullmatch(given) else uuid.uuid4().hex
+        scope["crossgaze.log"] = {"request_id": request_id}
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                MutableHeaders(scope=message)["X-Request-ID"] = request_id
+            await send(message)
+
+        try:
+            self._check_key(path, headers)
+            await self._app(scope, self._limited(receive, path, headers), send_with_id)
+        except Exception as error:  # nothing may reach the server's own log, which would quote it
+            reply = await self._write_error(Request(scope), error)
+            if not status:
+                await reply(scope, receive, send_with_id)
+        finally:
+            self._record(path, status, time.perf_counter() - started, request_id)
+
+    def _check_key(self, path: str, headers: Headers) -> None:
+        protocol = self._protocols.get(path)
+        if not _OPEN_PATH.fullmatch(path) and not (protocol and protocol.checks_keys):
+            scheme, _, key = headers.get("authorization", "").partition(" ")
+            self._service.authorize(key.strip() if scheme.lower() == "bearer" else None)
+
+    def _limited(self, receive: Receive, path: str, headers: Headers) -> Receive:
+        settings, seen = self._service.settings, 0
+        # A file's own size is checked by its route; the rest of the form counts as a body.
+        room = settings.max_body_bytes + (settings.max_file_bytes if path == FILE_ROUTE else 0)
+
+        def check(size: int) -> None:
+            if size > room:
+                setting = "max_file_bytes" if path == FILE_ROUTE else "max_body_bytes"
+                cause = f"the body is over the limit of {getattr(settings, setting)} bytes"
+                raise LimitError(cause, setting, "send it in parts")
+
+        async def receive_within_limit() -> Message:
+            nonlocal seen
+            message = await receive()
+            seen += len(message.get("body", b""))
+            check(seen)
+            return message
+
+        declared = headers.get("content-length", "")
+        check(int(declared[:20]) if declared.isdecimal() else 0)
+        return receive_within_limit
+
+    def _record(self, path: str, status: int, seconds: float, request_id: str) -> None:
+        if path.startswith("/health") and status == 200:
+            return
+        # An unknown path is the client's own text, and a query string may hold a key.
+        route = path if path in self._protocols else "other"
+        self._service.metrics.count_request(route, status, seconds)
+        fields = {
+            "request_id": request_id,
+            "route": route,
+            "status": status,
+            "seconds": round(seconds, 4),
+        }
+        logger.info("%s %d %.0f ms", route, status, seconds * 1000, extra={"fields": fields})
+
+
+def _path(scope: Scope) -> str:
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))

@@ -1,0 +1,42 @@
+"""What an operator can set. Each is a flag of `serve`, and a CROSSGAZE_* variable."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from crossgaze.errors import CrossgazeError, setting_names
+
+
+def _words(value: Any) -> Any:
+    given = [value] if isinstance(value, str) else value
+    return [word for each in given for word in each.replace(",", " ").split()]
+
+
+Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CROSSGAZE_", env_ignore_empty=True, frozen=True)
+
+    api_key: Words = Field([], repr=False)
+    cors_origin: Words = []
+    max_body_bytes: PositiveInt = 2 * 1024 * 1024
+    max_file_bytes: PositiveInt = 20 * 1024 * 1024
+    max_texts: PositiveInt = 1024
+    max_beam_size: PositiveInt = 16
+    max_attention_cells: PositiveInt = 4_000_000
+    max_requests: PositiveInt = 128
+    stuck_seconds: PositiveFloat = 120
+
+
+def load_settings(flags: Mapping[str, Any]) -> Settings:
+    """`flags` override the environment."""
+    if "api_key" in flags and not _words(flags["api_key"]):
+        raise CrossgazeError("--api-key is empty, which would leave the service open; give a key")
+    try:
+        return Settings(**flags)
+    except ValidationError as error:
+        causes = (f"{setting_names(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
+        raise CrossgazeError("; ".join(causes)) from None

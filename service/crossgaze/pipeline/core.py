@@ -1,0 +1,37 @@
+"""The loaded models and their scheduler: what both the Python API and the service call."""
+
+from crossgaze.engine.scheduler import Scheduler
+from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
+from crossgaze.pipeline.align import align
+from crossgaze.pipeline.budget import CellBudget
+from crossgaze.pipeline.catalog import Catalog
+from crossgaze.pipeline.inspect import inspect
+from crossgaze.pipeline.jobs import Listener
+from crossgaze.pipeline.routes import ServedModel
+from crossgaze.pipeline.translate import translate
+from crossgaze.results import AlignResult, AttentionResult, Translation
+
+_SAMPLE_PAIRS = 10
+
+
+class Pipeline:
+    def __init__(self, models: list[ServedModel], workers: int) -> None:
+        self.catalog = Catalog(models)
+        self.scheduler = Scheduler(workers)
+
+    def translate(
+        self,
+        request: TranslateRequest,
+        listener: Listener | None = None,
+        max_cells: int | None = None,
+    ) -> list[Translation]:
+        """`listener` hears each sentence as soon as it and all before it are done."""
+        return translate(self.scheduler, self.catalog, request, CellBudget(max_cells), listener)
+
+    def attention(self, request: AttentionRequest, max_cells: int | None = None) -> AttentionResult:
+        route = self.catalog.direct_route(request, request.text[:1000])
+        return inspect(self.scheduler, route, request, CellBudget(max_cells))
+
+    def align(self, request: AlignRequest) -> list[AlignResult]:
+        sample = " ".join(pair.text[:100] for pair in request.pairs[:_SAMPLE_PAIRS])
+        return align(self.scheduler, self.catalog.direct_route(request, sample), request)
