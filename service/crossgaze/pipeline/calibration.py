@@ -1,13 +1,16 @@
 """Find a model's alignment heads from its own translations, without any labels.
 
-A head that aligns words links them about one to one; most heads do not.
+A head that aligns words links them about one to one; most heads do not. That holds just as well
+when it is read one step off, so each head's shift is the one that links words which keep company.
 """
 
 import itertools
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,26 +34,54 @@ _MAX_HEADS = 6
 _SHARE_OF_BEST = 0.94
 
 
+class _Sample(NamedTuple):
+    source: list[str]
+    target: list[str]
+    links: Floats  # [shift, L, H, target words, source words]
+
+
 def find_alignment_heads(model: ServedModel, own_text: Sequence[str] = ()) -> list[Head]:
     """Empty for a model without attention, or if there is no text in its source languages."""
     if not model.engine.has_attention:
         return []
     deadline = time.monotonic() + _SECONDS
-    fits: list[Floats] = []
+    samples: list[_Sample] = []
     with closing(Scheduler(usable_cores())) as scheduler:
         for route, sentences in _work(model, own_text):
-            fits += _one_to_one(scheduler, route, sentences)
-            if fits and time.monotonic() > deadline:
+            samples += _samples(scheduler, route, sentences)
+            if samples and time.monotonic() > deadline:
                 break
-    if not fits:
+    if not samples:
         return []
-    mean = np.mean(fits, axis=0)  # [shift, L, H]
-    best = np.argsort(-mean, axis=None)[:_MAX_HEADS]
+    shifts = _on_related_words(samples).argmax(axis=0)  # [L, H]
+    one_to_one = np.mean([each.links.max(axis=-1).mean(axis=-1) for each in samples], axis=0)
+    fits = np.take_along_axis(one_to_one, shifts[None], axis=0)[0]
+    best = np.argsort(-fits, axis=None)[:_MAX_HEADS]
     return [
-        Head.model_validate({"layer": int(layer), "head": int(head), "shift": int(shift)})
-        for shift, layer, head in zip(*np.unravel_index(best, mean.shape), strict=True)
-        if mean[shift, layer, head] >= _SHARE_OF_BEST * mean.max()
+        Head(layer=int(layer), head=int(head), shift=1 if shifts[layer, head] else 0)
+        for layer, head in zip(*np.unravel_index(best, fits.shape), strict=True)
+        if fits[layer, head] >= _SHARE_OF_BEST * fits.max()
     ]
+
+
+def _on_related_words(samples: list[_Sample]) -> Floats:
+    """[shift, L, H]: link strength between words that are the same, or often occur together."""
+    sources = Counter(word for each in samples for word in set(each.source))
+    targets = Counter(word for each in samples for word in set(each.target))
+    pairs = Counter(
+        pair for each in samples for pair in itertools.product(set(each.source), set(each.target))
+    )
+
+    def relatedness(source: str, target: str) -> float:
+        together = pairs[source, target]
+        dice = 2 * together / (sources[source] + targets[target]) if together > 1 else 0
+        return 1.0 if source == target else dice**2
+
+    total = np.zeros(samples[0].links.shape[:3], np.float32)
+    for each in samples:
+        related = np.array([[relatedness(s, t) for s in each.source] for t in each.target])
+        total += (each.links * related).sum(axis=(-2, -1))
+    return total
 
 
 def _shipped_text(language: str) -> list[str]:
@@ -67,8 +98,7 @@ def _work(model: ServedModel, own_text: Sequence[str]) -> Iterator[tuple[Route, 
         yield route, text[turn::rounds][:_AT_A_TIME]
 
 
-def _one_to_one(scheduler: Scheduler, route: Route, sentences: Sequence[str]) -> Iterator[Floats]:
-    """For each sentence, [shift, L, H]: the mean strength of each target word's best link."""
+def _samples(scheduler: Scheduler, route: Route, sentences: Sequence[str]) -> Iterator[_Sample]:
     model, engine = route.model, route.model.engine
     sources = [model.source_vocabulary.encode(each) for each in sentences]
     sources = [each for each in sources if 0 < len(each.ids) <= min(route.room, 2 * _MAX_TOKENS)]
@@ -81,9 +111,13 @@ def _one_to_one(scheduler: Scheduler, route: Route, sentences: Sequence[str]) ->
         cross = scored.attention["cross"]  # [L, H, T, S]
         shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
         between = route.between_texts(shifts, len(source.ids), len(target.ids))
-        weights = word_attention(between, _side(source), _side(target))
+        sides = _side(source), _side(target)
+        weights = word_attention(between, *sides)
         if weights.size:
-            yield mutual(weights).max(axis=-1).mean(axis=-1)
+            source_words, target_words = (
+                [word.casefold() for word in each.strings] for each in sides
+            )
+            yield _Sample(source_words, target_words, mutual(weights))
 
 
 def _side(tokens: Tokenized) -> Side:
