@@ -1,8 +1,11 @@
 """From a MODEL to a bundle: download, export and cache. A cached one needs no network."""
 
+import atexit
 import hashlib
 import logging
 import os
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,6 +44,14 @@ def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
     else:
         folder = Path(source.location)
         destination = cache_folder() / "local" / source.name / f"{_content_hash(folder)}-{variant}"
+    if not destination.exists() and not _can_write(destination.parent):
+        logger.warning(
+            "The cache %s is read-only, so %s is exported at each start; set CROSSGAZE_CACHE",
+            cache_folder(),
+            source.name,
+        )
+        destination = Path(tempfile.mkdtemp(prefix="crossgaze-")) / source.name
+        atexit.register(shutil.rmtree, destination.parent, ignore_errors=True)
     if not destination.exists():
         with locked(destination):
             if not destination.exists():  # another process may have made it meanwhile
@@ -107,6 +118,14 @@ def _fetch(source: Source, offline: bool) -> Path:
         if copy is None:
             raise
         return copy
+
+
+def _can_write(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)
 
 
 def _content_hash(folder: Path) -> str:

@@ -46,6 +46,8 @@ def align(scheduler: Scheduler, route: Route, request: AlignRequest) -> list[Ali
     mixes = engine.mixes_for(request.heads) if request.heads else engine.head_mixes
     texts, tasks = [], []
     for index, pair in enumerate(request.pairs):
+        for field, text in pair:
+            route.refuse_endless(f"pairs.{index}.{field}", text)
         source = _Text(pair.text, model.source_vocabulary, request.tokenized)
         target = _Text(pair.translation, model.target_vocabulary, request.tokenized)
         try:

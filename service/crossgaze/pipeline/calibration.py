@@ -73,6 +73,8 @@ def _on_related_words(samples: list[_Sample]) -> Floats:
     )
 
     def relatedness(source: str, target: str) -> float:
+        if not (source[0].isalnum() and target[0].isalnum()):
+            return 0.0  # the last stop follows the last word under either shift
         together = pairs[source, target]
         dice = 2 * together / (sources[source] + targets[target]) if together > 1 else 0
         return 1.0 if source == target else dice**2

@@ -30,6 +30,8 @@ def inspect(
 ) -> AttentionResult:
     model, engine = route.model, route.model.engine
     layers, heads = selection(route, request)
+    route.refuse_endless("text", request.text)
+    route.refuse_endless("translation", request.translation or "")
     search = TranslateRequest(
         text=request.text,
         target=request.target,

@@ -40,6 +40,7 @@ class SearchPlan:
                 model.require_attention(field)
         given = request.model_dump(include=set(vars(default)), exclude_none=True)
         self._ranking = Ranking(**vars(default) | given)
+        route.refuse_endless("prefix", request.prefix or "")
         self.prefix = model.target_vocabulary.encode(request.prefix or "")
         if len(self.prefix.ids) > (limit := request.max_tokens or card.max_length):
             raise InvalidRequestError(

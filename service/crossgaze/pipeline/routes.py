@@ -9,6 +9,8 @@ from crossgaze.results import ModelInfo
 from crossgaze.text.vocabulary import Vocabulary
 from crossgaze_export.manifest import Direction
 
+_LONGEST_PIECE = 32  # characters
+
 
 class ServedModel:
     def __init__(self, name: str, engine: Model) -> None:
@@ -67,6 +69,15 @@ class Route:
     def between_texts(self, attention: Floats, source_tokens: int, target_tokens: int) -> Floats:
         """Attention [..., T, S] without the lead and the end marks."""
         return attention[..., :target_tokens, len(self.lead) : len(self.lead) + source_tokens]
+
+    def refuse_endless(self, field: str, text: str) -> None:
+        """Refuse what cannot be one sentence, without the wait for its tokens."""
+        limit = self.model.engine.card.max_length
+        if len(text) > limit * _LONGEST_PIECE:
+            raise InvalidRequestError(
+                f"{field}: has {len(text)} characters, and {self.model.name} takes at most "
+                f"{limit} tokens as one sentence; split it"
+            )
 
     def framed(self, ids: list[int]) -> list[int]:
         if len(ids) > self.room:

@@ -46,6 +46,7 @@ class SentenceTranslator:
     def prompt(self, segment: Segment) -> Prompt:
         vocabulary = self._route.model.source_vocabulary
         if self._request.raw:
+            self._route.refuse_endless("text", segment.content.text)
             return raw_prompt(segment.content, vocabulary, list(segment.terms))
         return prompt_for(segment, vocabulary)
 
