@@ -30,8 +30,8 @@ _MAX_TOKENS = 64
 _MAX_DIRECTIONS = 3
 # A large model on a slow machine makes do with fewer sentences.
 _SECONDS = 10
-_MAX_HEADS = 6
-_SHARE_OF_BEST = 0.94
+# How near the best head each further one must come. A mean of three is steadier than one head.
+_SHARES_OF_BEST = (1, 0.85, 0.85, 0.94, 0.94, 0.94)
 
 
 class _Sample(NamedTuple):
@@ -56,11 +56,13 @@ def find_alignment_heads(model: ServedModel, own_text: Sequence[str] = ()) -> li
     shifts = _on_related_words(samples).argmax(axis=0)  # [L, H]
     one_to_one = np.mean([each.links.max(axis=-1).mean(axis=-1) for each in samples], axis=0)
     fits = np.take_along_axis(one_to_one, shifts[None], axis=0)[0]
-    best = np.argsort(-fits, axis=None)[:_MAX_HEADS]
+    best = np.argsort(-fits, axis=None)
     return [
         Head(layer=int(layer), head=int(head), shift=1 if shifts[layer, head] else 0)
-        for layer, head in zip(*np.unravel_index(best, fits.shape), strict=True)
-        if fits[layer, head] >= _SHARE_OF_BEST * fits.max()
+        for layer, head, share in zip(
+            *np.unravel_index(best, fits.shape), _SHARES_OF_BEST, strict=False
+        )
+        if fits[layer, head] >= share * fits.max()
     ]
 
 
