@@ -8,12 +8,12 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import health, native
+from crossgaze.api import deepl, health, libretranslate, native
 from crossgaze.api.gate import ErrorWriter, Gate
 from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 
-PROTOCOLS = [native.PROTOCOL, health.PROTOCOL]
+PROTOCOLS = [native.PROTOCOL, libretranslate.PROTOCOL, deepl.PROTOCOL, health.PROTOCOL]
 
 
 def create_app(service: Service) -> FastAPI:

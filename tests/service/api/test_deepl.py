@@ -1,0 +1,191 @@
+import deepl
+import pytest
+from fastapi.testclient import TestClient
+
+from crossgaze.api.app import create_app
+from crossgaze.api.service import Service
+from crossgaze.api.settings import Settings
+from tests.service.api.protocols import (
+    ENGLISH,
+    GERMAN,
+    KEY,
+    MALFORMED,
+    MAX_BODY,
+    SPANISH,
+    guarded_server,
+    native,
+)
+
+HEADERS = {"Authorization": f"DeepL-Auth-Key {KEY}"}
+LINES = "Tom chases\nthe cat. Thank you!"
+
+
+@pytest.fixture(scope="module")
+def server(zoo):
+    with guarded_server(zoo) as running:
+        yield running
+
+
+@pytest.fixture
+def translator(client):
+    return deepl.DeepLClient(KEY, server_url=str(client.base_url))
+
+
+def test_a_text_and_a_list(client, translator):
+    one = translator.translate_text(ENGLISH, source_lang="EN", target_lang="FR")
+    assert one.text == native(client, ENGLISH, target="fr")["text"]
+    assert (one.detected_source_lang, one.billed_characters) == ("EN", len(ENGLISH))
+    several = translator.translate_text([ENGLISH, GERMAN, ""], target_lang="DE-DE")
+    assert [each.text for each in several] == [native(client, ENGLISH)["text"], GERMAN, ""]
+    assert [each.detected_source_lang for each in several] == ["EN", "DE", "EN"]
+
+
+@pytest.mark.parametrize("markup", ["html", "xml"])
+def test_markup_and_ignored_tags(client, translator, markup):
+    page = "<p>Tom <b>chases</b> the <x>warm cat</x> and <y>Jerry</y>.</p>"
+    result = translator.translate_text(
+        page, target_lang="DE", tag_handling=markup, ignore_tags="x,y"
+    )
+    assert result.text == native(client, page, format=markup, ignore_tags=["x", "y"])["text"]
+    assert all(each in result.text for each in ("<b>", "<x>warm cat</x>", "<y>Jerry</y>"))
+
+
+def test_each_way_of_splitting(client, translator):
+    ways = {
+        None: {"newlines": "break"},
+        deepl.SplitSentences.ALL: {"newlines": "break"},
+        deepl.SplitSentences.NO_NEWLINES: {},
+        deepl.SplitSentences.OFF: {"split_sentences": False},
+    }
+    texts = [
+        translator.translate_text(LINES, target_lang="DE", split_sentences=way).text for way in ways
+    ]
+    assert texts == [native(client, LINES, **fields)["text"] for fields in ways.values()]
+    assert len(set(texts)) == 3
+
+
+def test_forms_and_queries_as_other_clients_send_them(client):
+    texts = [LINES, "Café & tea."]
+    fields = {"text": texts, "target_lang": "de", "split_sentences": "false", "source_lang": ""}
+    replies = [
+        client.post("/v2/translate", data=fields | {"preserve_formatting": "1"}, headers=HEADERS),
+        client.post("/v2/translate", json=fields | {"split_sentences": 0}, headers=HEADERS),
+        client.get("/v2/translate", params=fields | {"auth_key": KEY}),
+    ]
+    expected = [native(client, each, split_sentences=False)["text"] for each in texts]
+    for reply in replies:
+        assert [each["text"] for each in reply.json()["translations"]] == expected
+
+
+def test_harmless_options_change_nothing(client, translator):
+    result = translator.translate_text(
+        ENGLISH,
+        target_lang="DE",
+        formality="prefer_more",
+        context="A story.",
+        preserve_formatting=True,
+        model_type="quality_optimized",
+        ignore_tags=["x"],
+    )
+    assert result.text == native(client, ENGLISH)["text"]
+
+
+def test_the_same_language_comes_back_unchanged(translator):
+    assert translator.translate_text(LINES, source_lang="EN", target_lang="EN-US").text == LINES
+
+
+def test_warnings_are_named_in_a_header(client):
+    text = "We sold 25 old books on Monday."
+    reply = client.post("/v2/translate", json={"text": text, "target_lang": "DE"}, headers=HEADERS)
+    codes = {each["code"] for each in native(client, text)["warnings"]}
+    assert set(reply.headers["X-Crossgaze-Warnings"].split(", ")) == codes
+
+
+def test_languages_and_usage(translator):
+    assert [(each.code, each.name) for each in translator.get_source_languages()] == [
+        ("EN", "English")
+    ]
+    targets = translator.get_target_languages()
+    assert [(each.code, each.supports_formality) for each in targets] == [
+        ("DE", False),
+        ("FR", False),
+    ]
+    usage = translator.get_usage()
+    assert usage.character.valid
+    assert not usage.any_limit_reached
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ({"target_lang": "JA"}, 400, "target_lang: no model translates to ja"),
+        ({"source_lang": "no such"}, 400, "source_lang: "),
+        ({"text": SPANISH}, 400, "seems to be in es"),
+        ({"text": []}, 400, "text: "),
+        ({"text": [1]}, 400, "text: "),
+        ({"text": "\ud800"}, 400, "surrogate"),
+        ({"text": ["a"] * 5}, 413, "--max-texts"),
+        ({"text": "a" * MAX_BODY}, 413, "--max-body-bytes"),
+        ({"text": "<a>", "tag_handling": "xml"}, 400, "line 1"),
+        ({"formality": "more"}, 400, "use prefer_more"),
+        ({"glossary": "id", "source_lang": "EN"}, 400, "glossary_id: "),
+        ({"custom_instructions": ["Be brief"]}, 400, "custom_instructions: "),
+        ({"splitting_tags": "p", "tag_handling": "xml"}, 400, "splitting_tags: "),
+        ({"split_sentences": "2"}, 400, "split_sentences: "),
+        ({"tag_handling": "pdf"}, 400, "tag_handling: "),
+        ({"extra_body_parameters": {"ignore_tags": 5}}, 400, "ignore_tags: "),
+    ],
+)
+def test_refusals_reach_the_client(translator, options, status, cause):
+    with pytest.raises(deepl.DeepLException, match=cause) as refusal:
+        translator.translate_text(**{"text": "Hello.", "target_lang": "DE", **options})
+    assert refusal.value.http_status_code == status
+
+
+def test_what_needs_stored_state_names_its_replacement(translator):
+    with pytest.raises(deepl.DeepLException, match="/v1/translate/file"):
+        translator.translate_document_upload(b"Hello.", target_lang="DE", filename="a.txt")
+    with pytest.raises(deepl.DeepLException, match="stores no glossaries"):
+        translator.list_glossaries()
+
+
+def test_a_wrong_key(client):
+    stranger = deepl.DeepLClient("wrong", server_url=str(client.base_url))
+    with pytest.raises(deepl.AuthorizationException, match="not valid"):
+        stranger.translate_text("Hello.", target_lang="DE")
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize("route", ["translate", "languages", "usage", "document", "glossaries"])
+def test_every_route_checks_the_key(client, method, route):
+    for fields in ({}, {"auth_key": "wrong"}):
+        assert client.request(method, f"/v2/{route}", params=fields).status_code == 403
+
+
+@pytest.mark.parametrize(("content_type", "body", "cause"), MALFORMED)
+def test_malformed_bodies_get_400(client, content_type, body, cause):
+    headers = HEADERS | {"Content-Type": content_type}
+    reply = client.post("/v2/translate", content=body, headers=headers)
+    assert reply.status_code == 400
+    assert cause in reply.json()["message"]
+
+
+def test_a_form_of_too_many_fields_gets_413(client):
+    reply = client.post("/v2/translate", data={"x": ["a"] * 1000}, headers=HEADERS)
+    assert reply.status_code == 413
+    assert "--max-texts" in reply.json()["message"]
+
+
+@pytest.mark.parametrize(("path", "field"), [("/v2/translate", "message"), ("/translate", "error")])
+def test_a_busy_or_draining_service_answers_in_each_protocols_shape(zoo, path, field):
+    service = Service(zoo.translator("t5"), Settings(max_requests=1))
+    client = TestClient(create_app(service))
+    documented = client.get("/openapi.json").json()["paths"][path]["post"]["responses"]
+    service.in_progress = 1
+    busy = client.post(path)
+    service.draining = True
+    draining = client.post(path)
+    for reply, status, cause in [(busy, 429, "--max-requests"), (draining, 503, "shutting down")]:
+        assert (reply.status_code, reply.headers["Retry-After"]) == (status, "1")
+        assert cause in reply.json()[field]
+        assert str(status) in documented
