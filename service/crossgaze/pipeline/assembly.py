@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from crossgaze.options import TranslateRequest
 from crossgaze.pipeline.catalog import Journey
+from crossgaze.pipeline.pivot import PivotCandidate
 from crossgaze.pipeline.sentences import Candidate
 from crossgaze.pipeline.tokens import source_tokens, target_tokens
 from crossgaze.results import Alternative, Link, Sentence, Span, Translation, TranslationWarning
@@ -125,6 +126,13 @@ class Assembly:
     def _findings(self, candidate: Candidate) -> Iterator[Finding]:
         reading, found = candidate.reading, candidate.hypothesis
         whole = (0, len(reading.prompt.shown.text))
+        english_cut = isinstance(candidate, PivotCandidate) and candidate.english_cut
+        if english_cut:
+            message = (
+                f"the English from {self._route.model.name} reached a length limit, "
+                "and only its start was translated onward; split the sentence"
+            )
+            yield Finding("truncated", message, whole)
         if found.truncated:
             message = f"the translation stops at the limit of {len(found.ids)} tokens (max_tokens)"
             yield Finding("truncated", message, whole)
@@ -134,7 +142,7 @@ class Assembly:
             message = "the model could not spell some letters; \ufffd stands for each"
             yield Finding("unknown_characters", message, whole)
         # A cut translation lacks words and numbers for a reason that is already given.
-        if not self._request.raw and not found.truncated:
+        if not self._request.raw and not (found.truncated or english_cut):
             attends = all(leg.model.engine.has_attention for leg in self._journey.legs)
             yield from findings(reading.alignment, attends=attends)
 

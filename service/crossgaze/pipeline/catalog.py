@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
 from crossgaze.options import Routed
 from crossgaze.pipeline.routes import Route, ServedModel
-from crossgaze.text.detection import detect
+from crossgaze.text.detection import Detected, detect
 from crossgaze_export.languages import fit, standard_code
 from crossgaze_export.manifest import Direction
 
@@ -52,16 +52,29 @@ class Catalog:
             raise UnknownModelError(f"model: {request.model!r} is not loaded; use one of {loaded}")
         routes = [route for model in models for route in model.routes]
         ways = find_ways([route.direction for route in routes], request)
-        return {source: Journey(tuple(routes[at] for at in way)) for source, way in ways.items()}
+        direct_first = sorted(ways.items(), key=lambda each: len(each[1]))
+        return {source: Journey(tuple(routes[at] for at in way)) for source, way in direct_first}
 
     def direct_route(self, request: Routed, sample: str) -> Route:
         """For what needs one model's own attention."""
         journeys = self.journeys(request)
         source = next(iter(journeys))
         if len(journeys) > 1:
-            source = detect(sample, list(journeys), request.target).source
+            target = language_field("target", request.target)
+            source = detect_source(sample, journeys, target, one_model=True).source
         require_one_model(journeys[source], "target")
         return journeys[source].legs[0]
+
+
+def detect_source(
+    sample: str, journeys: dict[str, Journey], target: str, *, one_model: bool
+) -> Detected:
+    """With `one_model`, a way through English is refused, so a mere guess never takes it."""
+    direct = [source for source, journey in journeys.items() if len(journey.legs) == 1]
+    if one_model and direct and not (detected := detect(sample, direct, target)).other:
+        return detected
+    detected = detect(sample, list(journeys), target)
+    return Detected(next(iter(journeys)), target) if detected.other == target else detected
 
 
 def require_one_model(journey: Journey, field: str) -> None:

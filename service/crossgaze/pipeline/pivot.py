@@ -1,9 +1,10 @@
 """Translate through English, with the two models' attention composed into one."""
 
 import itertools
+from collections import Counter
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +18,15 @@ from crossgaze.text.mapped import Edit, Mapped
 from crossgaze.text.prompt import Prompt
 from crossgaze.text.reading import Reading
 from crossgaze.text.segments import Segment
+from crossgaze.text.words import is_unspaced
 
 # The request's demands on the result concern the second model alone.
 _FIRST_LEG = {"prefix": None, "n_best": 1, "max_tokens": None}
+
+
+@dataclass(frozen=True)
+class PivotCandidate(Candidate):
+    english_cut: bool  # the hypothesis is the second model's, and is `truncated` by that one alone
 
 
 class PivotTranslator:
@@ -27,7 +34,8 @@ class PivotTranslator:
         first, second = journey.legs
         self._first = SentenceTranslator(scheduler, first, request.model_copy(update=_FIRST_LEG))
         self._second = SentenceTranslator(scheduler, second, request)
-        self._vocabulary = second.model.source_vocabulary
+        self._vocabulary, self._room = second.model.source_vocabulary, second.room
+        self._has_prefix = bool(request.prefix)
 
     def prompt(self, segment: Segment) -> Prompt:
         return self._first.prompt(segment)
@@ -38,55 +46,76 @@ class PivotTranslator:
         given, to_first, to_bridge = itertools.tee(prompts, 3)
         plain = (replace(each, terms=[], capitals=False) for each in to_first)
         with closing(self._first.translate(plain, in_order=in_order)) as halfway:
-            ahead, behind = itertools.tee(each[0] for each in halfway)
-            bridges = (self._bridge(a.reading, b) for a, b in zip(ahead, to_bridge, strict=True))
+            ahead, behind = itertools.tee(
+                (best, *self._bridge(best.reading, prompt))
+                for (best, *_), prompt in zip(halfway, to_bridge, strict=True)
+            )
+            bridges = (bridge for _, bridge, _ in ahead)
             with closing(self._second.translate(bridges, in_order=in_order)) as found:
-                for candidates, first, prompt in zip(found, behind, given, strict=True):
-                    yield [_composed(prompt, first, second) for second in candidates]
+                for candidates, (first, _, cut), prompt in zip(found, behind, given, strict=True):
+                    yield [_composed(prompt, first, second, cut) for second in candidates]
 
-    def _bridge(self, english: Reading, prompt: Prompt) -> Prompt:
-        """The English as a prompt, whose spans map to the first model's output."""
-        edits = [Edit(at, at + 1, stand_in.text) for at, stand_in in english.objects.items()]
+    def _bridge(self, english: Reading, prompt: Prompt) -> tuple[Prompt, bool]:
+        """The English as a prompt, and whether it is more than the second model can read."""
+        edits, stand_ins, growth = [], [], 0
+        for at, stand_in in english.objects.items():
+            before, after = (
+                stand_in.invented and edge.isalnum() and not is_unspaced(edge)
+                for edge in (english.text[at - 1 : at], english.text[at + 1 : at + 2])
+            )
+            edits.append(Edit(at, at + 1, " " * before + stand_in.text + " " * after))
+            start = at + growth + before
+            span = (start, start + len(stand_in.text))
+            # A prefix is spaced for the source's stand-ins, and must come back as it was given.
+            glued = stand_in.glued if self._has_prefix else (before, after)
+            stand_ins.append(replace(stand_in, span=span, glued=glued))
+            growth += len(edits[-1].text) - 1
         shown = Mapped.verbatim(english.text).edited(edits)
-        stand_ins = [
-            replace(stand_in, span=shown.locate(at, at + 1))
-            for at, stand_in in english.objects.items()
-        ]
-        terms = [(shown.locate(*_counterpart(english, span)), term) for span, term in prompt.terms]
-        terms = [(span, term) for span, term in terms if span[0] < span[1]]
-        return Prompt(shown, self._vocabulary.encode(shown.text), stand_ins, terms, prompt.capitals)
+        terms = [(shown.locate(*span), term) for span, term in _english_terms(english, prompt)]
+        tokens = self._vocabulary.encode(shown.text)
+        read = replace(tokens, ids=tokens.ids[: self._room], spans=tokens.spans[: self._room])
+        return Prompt(shown, read, stand_ins, terms, prompt.capitals), len(tokens.ids) > self._room
 
 
-def _counterpart(english: Reading, span: Span) -> Span:
-    """The English word that a span of the source most became."""
+def _english_terms(english: Reading, prompt: Prompt) -> list[tuple[Span, str]]:
+    """Each term at the English word that its source most became. No word takes two."""
+    if not prompt.terms:
+        return []
     source, target = english.alignment.source, english.alignment.target
-    columns = [at for at, (a, b) in enumerate(source.words) if a < span[1] and b > span[0]]
-    words = [at for at, word in enumerate(target.strings) if word[0].isalnum()]
-    if not words:
-        return 0, 0
-    pull = english.alignment.strengths[words][:, columns].sum(axis=1)
-    return target.words[words[int(pull.argmax())]]
+    free = [at for at, word in enumerate(target.strings) if word[:1].isalnum()]
+    terms = []
+    for (start, end), term in prompt.terms[: len(free)]:
+        columns = [at for at, (a, b) in enumerate(source.words) if a < end and b > start]
+        pull = english.alignment.strengths[free][:, columns].sum(axis=1)
+        terms.append((target.words[free.pop(int(pull.argmax()))], term))
+    return sorted(terms)
 
 
-def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
+def _missed_terms(prompt: Prompt, final: Reading) -> list[tuple[Span, str]]:
+    written = Counter(term for _, term in final.prompt.terms)
+    written.subtract(term for _, term in final.missed_terms)
+    missed = []
+    for span, term in prompt.terms:
+        written[term] -= 1
+        if written[term] < 0:
+            missed.append((span, term))
+    return missed
+
+
+def _composed(prompt: Prompt, first: Candidate, second: Candidate, overflowed: bool) -> Candidate:
     english, final = first.reading, second.reading
     read = [final.prompt.shown.origin(*each) for each in final.prompt.tokens.spans]
     # [the second model's source tokens, the first model's target tokens]
     overlap = Side("", [(a, max(b, a + 1)) for a, b in read], english.token_spans).membership()
     overlap /= np.maximum(overlap.sum(axis=1, keepdims=True), 1)
     originals = {stand_in.origin: stand_in for stand_in in prompt.stand_ins}
-    written = {term for _, term in final.prompt.terms} - {term for _, term in final.missed_terms}
     reading = replace(
         final,
         prompt=prompt,
         attention=final.attention @ overlap @ english.attention,
         objects={at: originals[stand_in.origin] for at, stand_in in final.objects.items()},
         lost_letters=english.lost_letters + final.lost_letters,
-        missed_terms=[(span, term) for span, term in prompt.terms if term not in written],
+        missed_terms=_missed_terms(prompt, final),
     )
-    hypothesis = replace(
-        second.hypothesis,
-        score=first.hypothesis.score + second.hypothesis.score,
-        truncated=first.hypothesis.truncated or second.hypothesis.truncated,
-    )
-    return Candidate(hypothesis, reading)
+    hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)
+    return PivotCandidate(hypothesis, reading, first.hypothesis.truncated or overflowed)

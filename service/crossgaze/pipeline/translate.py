@@ -9,10 +9,10 @@ from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError
 from crossgaze.options import TranslateRequest
 from crossgaze.pipeline.budget import CellBudget
-from crossgaze.pipeline.catalog import Catalog, Journey, language_field
+from crossgaze.pipeline.catalog import Catalog, Journey, detect_source, language_field
 from crossgaze.pipeline.jobs import Jobs, Listener
 from crossgaze.results import Translation, TranslationWarning
-from crossgaze.text.detection import Detected, detect, sample_of
+from crossgaze.text.detection import Detected, sample_of
 from crossgaze.text.document import OBJECT, Block, Document
 from crossgaze.text.formats import parse
 from crossgaze.text.mapped import Mapped
@@ -31,7 +31,7 @@ def translate(
         raise InvalidRequestError(f"{field}: holds U+FFFC, the mark of a lost object; remove it")
     journeys, target = catalog.journeys(request), language_field("target", request.target)
     documents = [_document(text, request, target) for text in request.texts]
-    languages = [_language(document, request, list(journeys), target) for document in documents]
+    languages = [_language(document, request, journeys, target) for document in documents]
     by_source: dict[str, dict[int, Document]] = defaultdict(dict)
     for index, (document, language) in enumerate(zip(documents, languages, strict=True)):
         own = by_source[language.source]  # made even if it stays empty, so the fields are checked
@@ -68,12 +68,12 @@ def _document(text: str, request: TranslateRequest, target: str) -> Document:
 
 
 def _language(
-    document: Document, request: TranslateRequest, sources: list[str], target: str
+    document: Document, request: TranslateRequest, journeys: dict[str, Journey], target: str
 ) -> Detected:
     must_translate = request.raw or bool(request.prefix)
-    if request.source.lower() != "auto" or (must_translate and len(sources) == 1):
-        return Detected(sources[0])
-    detected = detect(sample_of(document), sources, target)
+    if request.source.lower() != "auto" or (must_translate and len(journeys) == 1):
+        return Detected(next(iter(journeys)))
+    detected = detect_source(sample_of(document), journeys, target, one_model=request.attention)
     return Detected(detected.source) if must_translate else detected
 
 

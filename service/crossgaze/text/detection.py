@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from crossgaze.text.document import Document
@@ -13,9 +13,14 @@ from crossgaze.text.normalize import normalized
 from crossgaze.text.protected import protected_spans
 
 _SAMPLE_CHARACTERS = 1000
+_SAMPLE_PARTS = 5
 # A lead of this many nats over every served source. Names and fragments of a few words stay
 # below it, and five words of another language nearly always pass it.
 _CONFIDENT = 16.0
+# The first source's head start, so that a word such as "Save" is not sent elsewhere by chance.
+_FIRST_SOURCE_LEAD = 2.0
+_DETECTORS_CODES = {"nb": "no", "fil": "tl"}
+_NO_LANGUAGE = "zxx"
 _loading = threading.Lock()
 
 
@@ -26,28 +31,45 @@ class Detected:
 
 
 def sample_of(document: Document) -> str:
-    """The first words of the text, without markup and placeholders."""
-    sample = ""
-    for block in [*document.blocks, *document.attributes]:
-        sample += block.content.text[: _SAMPLE_CHARACTERS - len(sample)] + " "
-        if len(sample) >= _SAMPLE_CHARACTERS:
-            break
-    return sample
+    """The text without its markup or, if it is long, parts from all over it: a line for each."""
+    blocks = [*document.blocks, *document.attributes]
+    text = "\n".join(block.content.text.replace("\n", " ") for block in blocks)
+    if len(text) <= _SAMPLE_CHARACTERS:
+        return text
+    size = _SAMPLE_CHARACTERS // _SAMPLE_PARTS
+    starts = ((len(text) - size) * part // (_SAMPLE_PARTS - 1) for part in range(_SAMPLE_PARTS))
+    return "\n".join(text[start : start + size].replace("\n", " ") for start in starts)
 
 
 def detect(sample: str, sources: Sequence[str], target: str) -> Detected:
+    """`sources` are in order of preference."""
+    detected = _detect(sample, sources, target)
+    if detected.other == target and "\n" in sample:
+        # A text that is only partly in the target language must not come back untranslated.
+        for part in sample.split("\n"):
+            scores = _scores(part)
+            source = max(sources, key=partial(_score, scores))
+            if _score(scores, source) > _score(scores, target) + _CONFIDENT:
+                return Detected(source)
+    return detected
+
+
+def _detect(sample: str, sources: Sequence[str], target: str) -> Detected:
     scores = _scores(sample)
-
-    def score(code: str) -> float:
-        return scores.get(code.partition("-")[0], -math.inf)
-
-    source, best = max(sources, key=score), max(scores, key=score, default=None)
+    score = partial(_score, scores)
+    source = max(sources, key=lambda code: score(code) + _FIRST_SOURCE_LEAD * (code == sources[0]))
+    best = max(scores, key=score, default=None)
     # A served language that the detector does not know may be what it is looking at.
     if best is None or -math.inf in map(score, sources) or score(best) < score(source) + _CONFIDENT:
         return Detected(source)
     # Close relatives, such as Mandarin and Cantonese, are not told apart.
-    is_target = score(target) > max(score(best) - _CONFIDENT, score(source) + _CONFIDENT)
+    is_target = score(target) >= max(score(best) - _CONFIDENT, score(source) + _CONFIDENT)
     return Detected(source, target if is_target else best)
+
+
+def _score(scores: dict[str, float], code: str) -> float:
+    language = code.partition("-")[0]
+    return scores.get(_DETECTORS_CODES.get(language, language), -math.inf)
 
 
 def ranked_languages(text: str, preferred: Sequence[str]) -> list[tuple[str, float]]:
@@ -64,12 +86,17 @@ def ranked_languages(text: str, preferred: Sequence[str]) -> list[tuple[str, flo
 
 
 def _scores(sample: str) -> dict[str, float]:
-    """Log likelihoods by language; none for a text without letters."""
+    """Log likelihoods by language; none for a text that gives no clue."""
     plain = normalized(Mapped.verbatim(sample))
     text = plain.edited(Edit(start, end, " ") for start, end, _ in protected_spans(plain.text)).text
     if not any(map(str.isalpha, text)):
         return {}
-    return dict(identifier().rank(text.lower() if text.isupper() else text))
+    # A word is no better evidence for being repeated.
+    words = dict.fromkeys((text.lower() if text.isupper() else text).split())
+    scores = dict(identifier().rank(" ".join(words)))
+    scores.pop(_NO_LANGUAGE, None)
+    # Where it knows nothing in the text, the detector gives every language its lowest number.
+    return scores if len(set(scores.values())) > 1 else {}
 
 
 def identifier() -> Any:
