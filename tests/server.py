@@ -54,7 +54,7 @@ def serving(*flags, env=None):
 def _address(process, log_file):
     deadline = time.monotonic() + _PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
-        if found := re.search(rb"ready at (http://127\.0\.0\.1:\d+)\s", log_file.read_bytes()):
+        if found := re.search(rb"ready at (http://127\.0\.0\.1:\d+)\D", log_file.read_bytes()):
             return found[1].decode()
         time.sleep(0.05)
     raise RuntimeError(f"the server did not start:\n{log_file.read_text(encoding='utf-8')}")

@@ -12,6 +12,8 @@ from crossgaze import errors
 from crossgaze.options import describe_problems
 from crossgaze_models.textfile import UnreadableFileError
 
+# Seen in logs and metrics alone. As in nginx, it keeps a hang-up apart from a failure.
+CLIENT_LEFT = 499
 _STATUSES: dict[type, tuple[int, str]] = {
     errors.MissingKeyError: (401, "missing_key"),
     errors.WrongKeyError: (401, "wrong_key"),
@@ -57,13 +59,15 @@ def classify(error: BaseException) -> tuple[int, Problem]:
         return _invalid_body(error)
     if isinstance(error, HTTPException):
         # FastAPI wraps whatever goes wrong while it reads a body.
-        if isinstance(error.__cause__, errors.CrossgazeError):
+        if isinstance(error.__cause__, errors.CrossgazeError | ClientDisconnect):
             return classify(error.__cause__)
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            return 400, Problem("unreadable_body", _NOT_JSON)
         if error.status_code == 400:
             return 400, Problem("unreadable_body", f"the body cannot be read: {error.detail}")
         return error.status_code, Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
     if isinstance(error, ClientDisconnect):
-        return 400, Problem("unreadable_body", "the client left before it had sent the body")
+        return CLIENT_LEFT, Problem("client_left", "the client left before it had its answer")
     for kind in type(error).__mro__:
         if kind in _STATUSES:
             status, code = _STATUSES[kind]

@@ -71,6 +71,8 @@ class Gate:
 
         try:
             self._check_key(path, headers)
+            if scope["method"] == "POST" and path.startswith("/v1/") and path in self._protocols:
+                self._service.admit()  # before the body is read, so that a refusal costs little
             await self._app(scope, self._limited(receive, path, headers), send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
             reply = await self._write_error(Request(scope), error)

@@ -1,7 +1,9 @@
 """The /v1 routes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
@@ -11,6 +13,7 @@ from crossgaze.api.errors import documented
 from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 from crossgaze.api.streaming import EVENTS, Emit, EventStream
+from crossgaze.errors import InvalidRequestError
 from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 
@@ -18,6 +21,7 @@ JSON, NPZ = "application/json", "application/x-npz"
 FAILURES = (400, 401, 404, 413, 422, 429, 503)
 # Only tells the API page to offer a key: the gate has checked it already.
 BEARER = Depends(HTTPBearer(auto_error=False))
+_MOST_FIELDS = 64
 
 
 @dataclass
@@ -38,6 +42,13 @@ class ModelsReply:
 def native_routes(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Crossgaze"], dependencies=[BEARER])
     failures = documented(*FAILURES)
+
+    async def limits_first(request: Request) -> None:
+        if "json" in request.headers.get("content-type", "").lower():
+            with suppress(ValueError, RecursionError):  # validation names an unreadable body
+                _check_limits(service, await request.json())
+
+    router.dependencies.append(Depends(limits_first))
 
     @router.post("/translate", response_model=TranslateReply, responses=failures)
     async def translate(body: TranslateRequest, request: Request) -> Response:
@@ -91,6 +102,25 @@ def native_routes(service: Service) -> APIRouter:
         return Response(to_json(ModelsReply(service.translator.models)), media_type=JSON)
 
     return router
+
+
+def _check_limits(service: Service, body: Any) -> None:
+    """Runs before validation, which would describe each of a million faults on the event loop."""
+    if not isinstance(body, dict):
+        return
+    if type(body.get("beam_size")) is int:
+        service.check_beam(body["beam_size"])
+    objects = [body]
+    for field in ("text", "pairs", "heads"):
+        if isinstance(items := body.get(field), list):
+            if field != "heads":
+                service.check_count(field, len(items))
+            objects += [each for each in items if isinstance(each, dict)]
+    if any(len(each) > _MOST_FIELDS for each in objects):
+        raise InvalidRequestError(f"an object has over {_MOST_FIELDS} fields; remove unknown ones")
+    glossary = body.get("glossary")
+    if isinstance(glossary, dict) and not all(isinstance(each, str) for each in glossary.values()):
+        raise InvalidRequestError("glossary: each term's translation must be a string")
 
 
 def _negotiate(accept: str, offered: list[str]) -> str:

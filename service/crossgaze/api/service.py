@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
 
 from crossgaze.api.metrics import Metrics
 from crossgaze.api.settings import Settings
@@ -21,7 +22,7 @@ from crossgaze.errors import (
     WrongKeyError,
     setting_names,
 )
-from crossgaze.options import AlignRequest, AttentionRequest, Searched, TranslateRequest
+from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.pipeline.jobs import Listener
 from crossgaze.results import AlignResult, AttentionResult, Translation
 from crossgaze.translator import Translator, pipeline_of
@@ -63,7 +64,9 @@ class Service:
             raise WrongKeyError("the API key is not valid")
 
     def admit(self) -> None:
-        if not self.ready:
+        if not self.alive:
+            raise CancelledError("an inference worker is dead or stuck; send the request again")
+        if self.draining:
             raise CancelledError("the service is shutting down; send the request again")
         if self.in_progress >= self.settings.max_requests:
             raise OverloadedError(
@@ -79,6 +82,10 @@ class Service:
         self.in_progress += 1
         try:
             return await asyncio.wrap_future(self._threads.submit(cancellation.run, work))
+        except CancelledError:
+            if watcher.done():
+                raise ClientDisconnect from None
+            raise
         finally:
             self.in_progress -= 1
             watcher.cancel()
@@ -92,29 +99,29 @@ class Service:
         from_file: bool = False,
     ) -> list[Translation]:
         """A file is limited by its size, however many texts it holds."""
-        self._check_beam(request)
+        self.check_beam(request.beam_size)
         if not from_file:
-            self._check_count("text", len(request.texts))
+            self.check_count("text", len(request.texts))
         results = self._pipeline.translate(request, listener, self.settings.max_attention_cells)
         self.metrics.count_warnings(each for result in results for each in result.warnings)
         return results
 
     def attention(self, request: AttentionRequest) -> AttentionResult:
-        self._check_beam(request)
+        self.check_beam(request.beam_size)
         return self._pipeline.attention(request, self.settings.max_attention_cells)
 
     def align(self, request: AlignRequest) -> list[AlignResult]:
-        self._check_count("pairs", len(request.pairs))
+        self.check_count("pairs", len(request.pairs))
         return self._pipeline.align(request)
 
-    def _check_beam(self, request: Searched) -> None:
-        if request.beam_size and request.beam_size > self.settings.max_beam_size:
+    def check_beam(self, size: int | None) -> None:
+        if size and size > self.settings.max_beam_size:
             raise InvalidRequestError(
                 f"beam_size: the limit is {self.settings.max_beam_size} "
                 f"({setting_names('max_beam_size')})"
             )
 
-    def _check_count(self, field: str, count: int) -> None:
+    def check_count(self, field: str, count: int) -> None:
         if count > self.settings.max_texts:
             cause = f"{field}: has {count} items, over the limit of {self.settings.max_texts}"
             raise LimitError(cause, "max_texts", "send them in several requests")

@@ -3,7 +3,14 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from crossgaze.errors import CrossgazeError, setting_names
@@ -11,7 +18,16 @@ from crossgaze.errors import CrossgazeError, setting_names
 
 def _words(value: Any) -> Any:
     given = [value] if isinstance(value, str) else value
-    return [word for each in given for word in each.replace(",", " ").split()]
+    words = [word for each in given for word in each.replace(",", " ").split()]
+    if given and not words:  # a blank key would leave the service open
+        raise ValueError("is blank; give a value, or leave the setting out")
+    if not all(word.isascii() and word.isprintable() for word in words):
+        raise ValueError("must be printable ASCII, since it travels in a header")
+    return words
+
+
+def _without_slash(origins: list[str]) -> list[str]:
+    return [origin.rstrip("/") for origin in origins]  # as browsers send it
 
 
 Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
@@ -21,7 +37,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CROSSGAZE_", env_ignore_empty=True, frozen=True)
 
     api_key: Words = Field([], repr=False)
-    cors_origin: Words = []
+    cors_origin: Annotated[Words, AfterValidator(_without_slash)] = []
     max_body_bytes: PositiveInt = 2 * 1024 * 1024
     max_file_bytes: PositiveInt = 20 * 1024 * 1024
     max_texts: PositiveInt = 1024
@@ -33,10 +49,11 @@ class Settings(BaseSettings):
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
     """`flags` override the environment."""
-    if "api_key" in flags and not _words(flags["api_key"]):
-        raise CrossgazeError("--api-key is empty, which would leave the service open; give a key")
     try:
         return Settings(**flags)
     except ValidationError as error:
-        causes = (f"{setting_names(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
+        causes = (
+            f"{setting_names(str(each['loc'][0]))}: {each['msg'].removeprefix('Value error, ')}"
+            for each in error.errors()
+        )
         raise CrossgazeError("; ".join(causes)) from None

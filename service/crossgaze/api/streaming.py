@@ -1,7 +1,8 @@
 """Server-sent events from work that runs on another thread."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 
 from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
@@ -27,15 +28,16 @@ class EventStream(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
         started = False
-        async for event in self._events():
-            if not started:
-                raw = [(name.encode(), value.encode()) for name, value in headers.items()]
-                await send({"type": "http.response.start", "status": 200, "headers": raw})
-                started = True
-            await send({"type": "http.response.body", "body": event, "more_body": True})
+        async with aclosing(self._events()) as events:
+            async for event in events:
+                if not started:
+                    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
+                    await send({"type": "http.response.start", "status": 200, "headers": raw})
+                    started = True
+                await send({"type": "http.response.body", "body": event, "more_body": True})
         await send({"type": "http.response.body", "body": b""})
 
-    async def _events(self) -> AsyncIterator[bytes]:
+    async def _events(self) -> AsyncGenerator[bytes, None]:
         loop, queue = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
 
         def emit(name: str, data: object) -> None:

@@ -39,7 +39,7 @@ def test_the_openapi_examples_work(client):
 
 def test_health_and_short_requests_are_answered_during_a_long_one(client, post):
     texts = [f"{SENTENCES[-1]} {number}" for number in range(500)]
-    body = json.dumps({"text": texts, "target": "de", "beam_size": 32, "raw": True})
+    body = json.dumps({"text": texts, "target": "de", "beam_size": 16, "raw": True})
     address = client.base_url
     with closing(http.client.HTTPConnection(address.host, address.port)) as long_request:
         long_request.request("POST", "/v1/translate", body, {"Content-Type": "application/json"})

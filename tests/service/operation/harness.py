@@ -1,0 +1,128 @@
+"""A server in this process, whose engine a test can hold, fail and watch."""
+
+import http.client
+import json
+import threading
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import httpx
+import uvicorn
+from prometheus_client.parser import text_string_to_metric_families
+
+from crossgaze import Translator
+from crossgaze.api.app import create_app
+from crossgaze.api.server import claim_port
+from crossgaze.api.service import Service
+from crossgaze.api.settings import Settings
+from crossgaze.engine import scheduler
+
+PATIENCE = 120  # seconds; reached only when something hangs
+HELLO = {"text": "Hello.", "source": "en", "target": "de"}
+JSON = {"Content-Type": "application/json"}
+
+
+@dataclass
+class Running:
+    service: Service
+    client: httpx.Client
+
+    def translate(self, route="translate", **fields):
+        return self.client.post(f"/v1/{route}", json=HELLO | fields)
+
+
+@contextmanager
+def running(bundle, **settings):
+    with (
+        Translator(bundle, device="cpu", threads=1) as translator,
+        claim_port("127.0.0.1", 0) as listener,
+    ):
+        service = Service(translator, Settings(**settings))
+        config = uvicorn.Config(create_app(service), log_config=None, access_log=False)
+        server = uvicorn.Server(config)
+        listener.listen()
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
+                yield Running(service, client)
+        finally:
+            server.should_exit = server.force_exit = True
+            thread.join(PATIENCE)
+
+
+class Engine:
+    """Stands between the workers and the model. `before_step` gets the newly admitted tasks."""
+
+    def __init__(self, monkeypatch):
+        self.before_step = lambda tasks: None
+        self.admitted = 0
+        step = scheduler._step
+
+        def watched(batches, turn, tasks):
+            self.admitted += len(tasks)
+            self.before_step(list(tasks.values()))
+            return step(batches, turn, tasks)
+
+        monkeypatch.setattr(scheduler, "_step", watched)
+
+    @contextmanager
+    def held(self, when=lambda tasks: True):
+        """Gives an event that is set once a step is being held."""
+        holding, released = threading.Event(), threading.Event()
+        self.release = released.set
+
+        def hold(tasks):
+            if when(tasks):
+                holding.set()
+                released.wait(PATIENCE)
+
+        self.before_step = hold
+        try:
+            yield holding
+        finally:
+            released.set()
+
+
+@contextmanager
+def sent(client, route, **fields):
+    """A request whose reply has not been read. Leaving the block hangs up."""
+    address = client.base_url
+    with closing(http.client.HTTPConnection(address.host, address.port, PATIENCE)) as connection:
+        connection.request("POST", f"/v1/{route}", json.dumps(HELLO | fields), JSON)
+        yield connection
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def metric(client, name, **labels):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return sum(
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == f"crossgaze_{name}" and labels.items() <= sample.labels.items()
+    )
+
+
+def refusal(reply):
+    error = reply.json()["error"]
+    return reply.status_code, error["code"], error["message"]
+
+
+def events(reply):
+    assert reply.status_code == 200, reply.text
+    assert reply.headers["content-type"] == "text/event-stream"
+    *blocks, rest = reply.text.split("\n\n")
+    assert not rest
+    return [
+        (name.removeprefix("event: "), json.loads(data.removeprefix("data: ")))
+        for name, data in map(str.splitlines, blocks)
+    ]
