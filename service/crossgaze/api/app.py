@@ -8,12 +8,18 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import deepl, health, libretranslate, native
+from crossgaze.api import deepl, files, health, libretranslate, native
 from crossgaze.api.gate import ErrorWriter, Gate
 from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 
-PROTOCOLS = [native.PROTOCOL, libretranslate.PROTOCOL, deepl.PROTOCOL, health.PROTOCOL]
+PROTOCOLS = [
+    native.PROTOCOL,
+    files.PROTOCOL,
+    libretranslate.PROTOCOL,
+    deepl.PROTOCOL,
+    health.PROTOCOL,
+]
 
 
 def create_app(service: Service) -> FastAPI:
@@ -33,7 +39,7 @@ def create_app(service: Service) -> FastAPI:
         app.add_exception_handler(kind, ErrorWriter(owners))
     app.add_middleware(Gate, service=service, protocols=owners)
     if origins := service.settings.cors_origin:
-        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition"]
+        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", files.WARNINGS_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,

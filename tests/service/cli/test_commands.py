@@ -42,7 +42,7 @@ def test_a_file_or_standard_input_keeps_its_line_ends(cli, t5, expected, tmp_pat
     source, output = tmp_path / "in.txt", tmp_path / "out.txt"
     source.write_bytes(text.encode("utf-16"))
     assert cli("translate", *t5, "--input", source, "--output", output)[:2] == (0, "")
-    assert output.read_bytes().decode() == expected(text).text
+    assert output.read_bytes() == expected(text).text.encode("utf-8-sig")
     assert cli("translate", *t5, stdin=text.encode()).out == expected(text).text
 
 

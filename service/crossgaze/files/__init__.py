@@ -1,0 +1,1 @@
+"""Translate whole files: a module for each type, and `kinds` to choose one by suffix."""

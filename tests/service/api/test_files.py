@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from tests.server import serving
+from tests.service.files.fakes import SAMPLES
+
+ROUTE, LIMIT = "/v1/translate/file", 4000
+TEXT = "The cat sleeps."
+
+
+@pytest.fixture(scope="module")
+def client(zoo):
+    limits = {"MAX_FILE_BYTES": LIMIT, "MAX_BODY_BYTES": 2000, "MAX_TEXTS": 2}
+    env = {f"CROSSGAZE_{name}": value for name, value in limits.items()}
+    with serving("--model", zoo.bundle("t5"), "--threads", 1, env=env) as server:
+        yield server.client
+
+
+@pytest.fixture
+def send(client):
+    def post(content=TEXT, name="a.txt", files=(), **fields):
+        files = {"file": (name, content), **dict(files)}
+        return client.post(ROUTE, files=files, data={"target": "de", **fields})
+
+    return post
+
+
+def test_options_and_either_kind_of_glossary_reach_the_search(send, post):
+    options = {"beam_size": 2, "length_penalty": 0.5, "split_sentences": False}
+    wanted = post("translate", TEXT, glossary={"cat": "Kätzchen"}, **options)["translations"][0]
+    assert "Kätzchen" in wanted["text"]
+    assert send(glossary='{"cat": "Kätzchen"}', prefix="", **options).text == wanted["text"]
+    upload = {"glossary": ("terms.tsv", "cat\tKätzchen\r\n".encode("utf-16"))}
+    assert send(files=upload, **options).text == wanted["text"]
+    page = "<h1>Thank you!</h1><h2>Hello.</h2>"
+    assert send(page, "a.html", ignore_tags=["h1", "h2,h3"]).text == page
+
+
+def test_a_file_may_hold_more_texts_than_a_request(send, client):
+    reply = send((SAMPLES / "app.pot").read_bytes(), "app.pot", max_tokens=4)
+    assert reply.headers["content-disposition"] == 'attachment; filename="app.de.po"'
+    assert '"Language: de\\n"' in reply.text
+    documented = client.get("/openapi.json").json()["paths"][ROUTE]["post"]["responses"]
+    assert reply.headers["content-type"].partition(";")[0] in documented["200"]["content"]
+
+
+def test_the_file_name_stays_text(send):
+    assert send(name="../x/Tür; a=b.txt").headers["content-disposition"] == (
+        "attachment; filename=\"T_r_ a_b.de.txt\"; filename*=UTF-8''T%C3%BCr%3B%20a%3Db.de.txt"
+    )
+
+
+def test_warnings_are_counted_in_full_and_listed_in_part(send):
+    header = send("Thank you!\r\r" * 100, max_tokens=1).headers["x-crossgaze-warnings"]
+    report = json.loads(header)
+    assert len(header) < 2600 and report["count"] == 100
+    assert [each["line"] for each in report["warnings"][:3]] == [1, 3, 5]
+
+
+def test_sizes_are_limited(send):
+    assert send(" " * LIMIT).status_code == 200
+    for reply, flag in (
+        (send(" " * (LIMIT + 1)), "--max-file-bytes"),
+        (send(files={"glossary": ("a.csv", "a,b\n" * 600)}), "--max-body-bytes"),
+    ):
+        assert reply.status_code == 413 and flag in reply.text
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"text": "Hi"}, "text: unknown field"),
+        ({"target": ["de", "fr"]}, "target: is given twice"),
+        ({"target": ""}, "target: Field required"),
+        ({"beam_size": "many"}, "beam_size: "),
+        ({"beam_size": 17}, "--max-beam-size"),
+        ({"alignment": True}, "alignment: has no place"),
+        ({"glossary": "cat,Katze"}, "glossary: must be JSON"),
+        ({"glossary": "[1]"}, "glossary: "),
+        ({"files": {"model": ("a", "t5")}}, "model: must be a value"),
+        ({"name": "a.docx"}, "cannot translate a .docx file"),
+        ({"content": b"A first line of text\rand a \0 byte"}, "a.txt, line 2: holds a NUL"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(send, fields, cause):
+    reply = send(**fields)
+    assert reply.status_code == 422 and cause in reply.json()["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "media_type", ["application/json", "multipart/form-data", "multipart/form-data; boundary=x"]
+)
+def test_a_body_that_is_no_form_is_refused(client, media_type):
+    reply = client.post(ROUTE, content=b"{}", headers={"content-type": media_type})
+    assert (reply.status_code, reply.json()["error"]["code"]) == (400, "unreadable_body")

@@ -1,0 +1,120 @@
+import codecs
+
+import pytest
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.files.job import FileJob
+from crossgaze.translator import pipeline_of
+from crossgaze_models.textfile import UnreadableFileError
+from tests.service.files.fakes import SAMPLES, Fake
+
+SAVED = [
+    ("utf-8-sig", "\r\n"),
+    ("utf-16", "\r\n"),
+    ("utf-16-be", "\n"),
+    ("windows-1252", "\r\n"),
+    ("utf-8", "\r"),
+]
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_every_usual_way_of_saving_gives_the_clean_file_s_translation(zoo, sample):
+    pipeline, shares = pipeline_of(zoo.translator("t5")), []
+
+    def run(content):
+        job = FileJob(content, sample.name, {"target": "de", "beam_size": 1, "max_tokens": 6})
+        return job.run(pipeline.translate, ["en"], shares.append)
+
+    source, is_po = sample.read_text(encoding="utf-8"), sample.suffix == ".pot"
+    clean = run(source.encode())
+    assert clean.content.decode() != source
+    assert 0 < shares[0] < shares[-1] == 1
+    for encoding, end in SAVED:
+        done = run(source.replace("\n", end).encode(encoding))
+        mark = codecs.BOM_UTF8 if encoding in ("utf-8-sig", "utf-16") and not is_po else b""
+        kept = "\n" if is_po and end == "\r" else end
+        assert done.content == mark + clean.content.replace(b"\n", kept.encode())
+        assert done.warnings == clean.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.html", '<!-- <meta charset="big5"> --><meta charset={}><p>Привет</p>'),
+        ("a.HTM", '<meta http-equiv="Content-Type" content="text/html; charset={}">Привет'),
+        ("a.xml", "<?xml version='1.0' encoding='{}'?><a>Привет</a>"),
+        (
+            "a.po",
+            'msgid ""\nmsgstr "Content-Type: text/plain; charset={}"\nmsgid "Привет"\nmsgstr ""',
+        ),
+    ],
+)
+def test_a_declared_charset_is_honoured_and_updated(name, content):
+    wanted = Fake().text(content.format("UTF-8"), name)
+    assert "ПРИВЕТ" in wanted
+    for encoding in ("koi8-r", "utf-8", "utf-16-le"):  # the last two: saved again by an editor
+        assert Fake().text(content.format("KOI8-R").encode(encoding), name) == wanted
+    with pytest.raises(UnreadableFileError, match=r"line \d: unknown character set punycode"):
+        Fake().file(content.format("punycode").encode("koi8-r"), name)
+
+
+def test_the_language_is_detected_once_for_the_file():
+    cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren.", "Hello, my friend!"]
+    film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
+    fake = Fake(sources=["en", "de"])
+    assert not fake.file(film, "a.srt", source="auto", target="fr").warnings
+    assert [request.source for request in fake.requests] == ["de"]
+    for target, unchanged in (("de", True), ("fr", False)):
+        done = Fake().file(film, "a.srt", source="auto", target=target)
+        assert (done.content.decode() == film) is unchanged
+        assert [each.code for each in done.warnings] == ["wrong_language"]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "value"),
+    [
+        ("a.txt", "attention", True),
+        ("a.txt", "n_best", 2),
+        ("a.txt", "ignore_tags", ["b"]),
+        ("a.md", "newlines", "break"),
+        ("a.html", "raw", True),
+        ("a.srt", "format", "html"),
+        ("a.srt", "prefix", "Die"),
+        ("a.po", "raw", True),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(name, field, value):
+    with pytest.raises(InvalidRequestError, match=f"^{field}: "):
+        Fake().file("", name, **{field: value})
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.po"])
+def test_an_empty_export_is_refused(name):
+    with pytest.raises(UnreadableFileError, match="is empty"):
+        Fake().file("\n", name)
+
+
+def test_a_message_is_not_taken_for_the_header():
+    entry = 'msgid "Content-Type: text/html; charset=big5"\nmsgstr "Typ"\n'
+    assert Fake().text(entry, "a.po").endswith(entry)
+
+
+def test_an_unknown_suffix_needs_a_format():
+    with pytest.raises(InvalidRequestError, match=r"cannot translate a \.rst file"):
+        Fake().file("Hi", "a.rst")
+    assert Fake().text("Hi", "a.rst", format="text") == "HI"
+
+
+def test_the_command_takes_a_file_s_type_from_its_suffix(cli, zoo, tmp_path):
+    t5, page = ["--model", zoo.bundle("t5"), "--to", "de"], tmp_path / "a.html"
+    page.write_bytes(b"<h1>Keep this</h1>\r\r<p>Thank you!</p>")
+    outcome = cli("translate", *t5, "--input", page, "--ignore-tags", "h1,h2", "--max-tokens", 2)
+    assert outcome.out.startswith("<h1>Keep this</h1>\r\r<p>") and "Thank you" not in outcome.out
+    assert "warning: line 3: truncated" in outcome.err and "100%" in outcome.err
+    assert "json: " in cli("translate", *t5, "--input", SAMPLES / "film.srt", "--json").err
+
+
+def test_an_unwritable_output_is_noticed_before_a_model_is_loaded(cli, tmp_path):
+    for output in (tmp_path, tmp_path / "absent" / "a.txt"):
+        outcome = cli("translate", "Hi", "--to", "de", "--model", "acme/absent", "--output", output)
+        assert f"cannot write {output}" in outcome.err
