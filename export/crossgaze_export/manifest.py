@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 1
 # Part of the cache's key. Raise it whenever a builder's output changes.
-BUILDER_VERSION = 1
+BUILDER_VERSION = 2
 
 Precision = Literal["float32", "int8", "float16"]
 AttentionKind = Literal["cross", "encoder", "decoder"]
@@ -80,6 +80,15 @@ class Head(Record):
     shift: Literal[0, 1]  # 1: read the step at which the target token is the decoder's input
 
 
+class Table(Record):
+    """An embedding in the weight file, which the graphs can share in memory too."""
+
+    name: str
+    offset: int = Field(ge=0)
+    dtype: Literal["float16", "float32"]
+    shape: tuple[int, int]
+
+
 class FileStamp(Record):
     size: int
     sha256: str
@@ -91,4 +100,5 @@ class Manifest(Record):
     model: ModelCard
     dimensions: Dimensions
     alignment_heads: list[Head] = []
+    tables: list[Table] = []
     files: dict[str, FileStamp]

@@ -34,6 +34,7 @@ def write_bundle(
         precision=precision,
         model=checkpoint.card,
         dimensions=checkpoint.network.dimensions,
+        tables=list(weights.tables.values()),
         files={path.name: stamp(path) for path in sorted(folder.iterdir())},
     )
     write_manifest(folder, manifest)

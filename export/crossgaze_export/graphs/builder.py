@@ -11,7 +11,7 @@ import onnx_ir as ir
 from numpy.typing import DTypeLike, NDArray
 
 from crossgaze_export.bundle import WEIGHTS
-from crossgaze_export.manifest import Precision
+from crossgaze_export.manifest import Precision, Table
 
 OPSET = 21
 RUNTIME_DOMAIN = "com.microsoft"
@@ -30,6 +30,7 @@ class WeightFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._offsets: dict[bytes, int] = {}
+        self.tables: dict[str, Table] = {}
         self._derived: dict[Hashable, Any] = {}
 
     def derive(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -123,6 +124,15 @@ class Builder:
             self._constants[key] = _typed(value, array.dtype, array.shape)
             self._root.register_initializer(value)
         return self._constants[key]
+
+    def table(self, array: NDArray[Any]) -> Value:
+        """A constant that is only looked up, under the same name in every graph."""
+        value = self.constant(array)
+        if isinstance(stored := value.const_value, ir.ExternalTensor):
+            value.name = name = f"table_{stored.offset}"
+            fields = {"offset": stored.offset, "dtype": array.dtype.name, "shape": array.shape}
+            self.weights.tables[name] = Table.model_validate({"name": name, **fields})
+        return value
 
     def floats(self, values: Any) -> Value:
         """A constant of the type that the graph computes in."""

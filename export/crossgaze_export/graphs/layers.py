@@ -57,9 +57,9 @@ def add_and_norm(
 def embed(g: Builder, ids: Value, table: Floats) -> Value:
     """float32 rows of `table`. A look-up gains nothing from int8, so it is kept in float16."""
     if g.precision == "float32" or np.abs(table).max() > np.finfo(np.float16).max:
-        return g.Gather(table, ids)
+        return g.Gather(g.table(table), ids)
     halves = g.weights.derive(id(table), lambda: table.astype(np.float16))
-    return g.cast(g.Gather(halves, ids), np.float32)
+    return g.cast(g.Gather(g.table(halves), ids), np.float32)
 
 
 def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Value:

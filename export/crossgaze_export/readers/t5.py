@@ -1,5 +1,6 @@
 """The T5 family: T5, T5 1.1 and Flan-T5."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from crossgaze_export.graphs.transformer_weights import (
 )
 from crossgaze_export.languages import english_name, standard_code
 from crossgaze_export.manifest import Direction, ModelCard, VocabularyFiles
-from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file
+from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file, read_json
 from crossgaze_export.readers.weights import load_weights
 from crossgaze_models.errors import ModelError
 
@@ -26,18 +27,32 @@ _PRETRAINED_PAIRS = [("en", "de"), ("en", "fr"), ("en", "ro")]
 
 
 def read_t5(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Checkpoint:
-    tokenizer = "tokenizer.json" if (folder / "tokenizer.json").is_file() else "spiece.model"
-    files = {tokenizer: read_file(folder / tokenizer)}
+    vocabulary, files = _vocabulary(folder)
     card = ModelCard(
         architecture="t5",
         directions=_directions(config, pairs),
-        source_vocabulary=VocabularyFiles(tokenizer=tokenizer),
-        target_vocabulary=VocabularyFiles(tokenizer=tokenizer),
+        source_vocabulary=vocabulary,
+        target_vocabulary=vocabulary,
         start_id=config.get("decoder_start_token_id") or config.get("pad_token_id") or 0,
         end_id=config.get("eos_token_id", 1),
         max_length=config.get("n_positions", 512),
     )
     return Checkpoint(card, _T5Weights(folder, config).network(), files)
+
+
+def _vocabulary(folder: Path) -> tuple[VocabularyFiles, dict[str, bytes]]:
+    """SentencePiece takes a fraction of the memory, but knows nothing of added words."""
+    pieces, whole = folder / "spiece.model", folder / "tokenizer.json"
+    if not whole.is_file():
+        return VocabularyFiles(tokenizer=pieces.name), {pieces.name: read_file(pieces)}
+    described = read_json(whole)
+    added = described.get("added_tokens") or []
+    if not pieces.is_file() or not all(each.get("special") for each in added):
+        return VocabularyFiles(tokenizer=whole.name), {whole.name: read_file(whole)}
+    ids = {piece: number for number, (piece, _) in enumerate(described["model"]["vocab"])}
+    ids |= {each["content"]: each["id"] for each in added}
+    files = {pieces.name: read_file(pieces), "vocab.json": json.dumps(ids).encode()}
+    return VocabularyFiles(tokenizer=pieces.name, ids="vocab.json"), files
 
 
 def _directions(config: dict[str, Any], pairs: Pairs) -> list[Direction]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -44,13 +45,20 @@ def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> D
     return Device("cpu", f"CUDA is not usable: {obstacle}")
 
 
-def open_session(graph: Path | bytes, device: str, threads: int = 1) -> ort.InferenceSession:
+def open_session(
+    graph: Path | bytes,
+    device: str,
+    threads: int = 1,
+    shared: Mapping[str, ort.OrtValue] | None = None,
+) -> ort.InferenceSession:
     options = ort.SessionOptions()
     # The scheduler runs a worker per core; a pool per session would multiply with the models.
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle costs no CPU
     # Shapes change at every step, so planned patterns would only pile up.
     options.enable_mem_pattern = False
+    for name, tensor in (shared or {}).items():
+        options.add_initializer(name, tensor)
     options.log_severity_level = 4
     cuda = (_CUDA, {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"})
     providers: list[Any] = [cuda] if device == "cuda" else []

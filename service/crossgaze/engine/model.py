@@ -29,6 +29,7 @@ class Model:
         self.has_attention = bool(self.dimensions.attention)
         self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
+        self._tables = _mapped_tables(bundle) if device.name == "cpu" else {}
         self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
         self.shared_step = self.step  # for a batch that has the machine to itself
         self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
@@ -64,12 +65,25 @@ class Model:
 
     def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
         try:
-            return open_session(self.bundle.graph(name), self.device.name, threads)
+            return open_session(self.bundle.graph(name), self.device.name, threads, self._tables)
         except CrossgazeError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = " ".join(str(error).split())
             raise ModelError(f"cannot load {self.bundle.graph(name)}: {cause}") from error
+
+
+def _mapped_tables(bundle: Bundle) -> dict[str, ort.OrtValue]:
+    """Left alone, each session would map the embeddings again."""
+    try:
+        return {
+            each.name: ort.OrtValue.ortvalue_from_numpy(
+                np.memmap(bundle.folder / WEIGHTS, each.dtype, "r", each.offset, each.shape)
+            )
+            for each in bundle.manifest.tables
+        }
+    except (OSError, ValueError) as error:
+        raise ModelError(f"the bundle {bundle.folder} is damaged: {error}") from error
 
 
 def aligned_attention(mixed: Floats) -> Floats:

@@ -34,7 +34,7 @@ class Budget(NamedTuple):
     score_tokens: int
 
 
-_BUDGETS = {"cpu": Budget(48, 640, 256), "cuda": Budget(1024, 16384, 4096)}
+_BUDGETS = {"cpu": Budget(48, 512, 256), "cuda": Budget(1024, 16384, 4096)}
 
 
 class Batch(Protocol):

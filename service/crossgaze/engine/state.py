@@ -2,8 +2,7 @@
 
 import mmap
 import sys
-from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime as ort
@@ -12,16 +11,22 @@ from numpy.typing import DTypeLike, NDArray
 from crossgaze.engine.model import Ints, Model
 from crossgaze_export.manifest import State
 
-# Spare room in a new block, so that the next few growths need no allocation.
-_HEADROOM = 1.4
-_LARGE_BLOCK = 4 << 20
+# Spare room in a new buffer, so that the next few growths need no allocation.
+_HEADROOM = 2
+_LARGE_BUFFER = 1 << 19  # bytes
+
+
+class _Buffer(NamedTuple):
+    owner: ort.OrtValue
+    address: int
+    cells: int  # lanes × length
 
 
 class StateTensors:
     """All of a model's state tensors of one kind, each [lanes, groups, length, width].
 
-    They lie in equal regions of one block. Fresh memory is slow to touch, so a change of length
-    moves each tensor into a spare region, and the one that it leaves becomes the spare.
+    Fresh memory is slow to touch, so a change of length moves each tensor into a spare buffer,
+    and the one that it leaves becomes the spare.
     """
 
     def __init__(self, model: Model, kind: str, length_step: int) -> None:
@@ -30,9 +35,8 @@ class StateTensors:
         self._declared = [state for state in model.dimensions.states if state.kind == kind]
         self.names = [state.name for state in self._declared]
         self._widest = max(state.groups * state.width for state in self._declared)
-        self._block: ort.OrtValue | None = None
-        self._addresses: list[int] = []  # each tensor's, then the spare region's
-        self._region_cells = 0  # lanes × length
+        self._buffers: dict[int, _Buffer] = {}
+        self._spare: _Buffer | None = None
         self._lanes = self.length = 0
 
     def reserve(self, lanes: int, length: int, filled: Ints) -> bool:
@@ -43,16 +47,16 @@ class StateTensors:
         step = self._length_step
         if lanes <= self._lanes and length <= self.length < length + 2 * step:
             return False
-        old_block, old = self._block, [self._where(at) for at in range(len(self._addresses) - 1)]
+        old = [self._where(index) for index in self._buffers]
         self.length = -(-length // step) * step
-        if lanes * self.length > self._region_cells:
-            self._allocate(int(lanes * self.length * _HEADROOM))
-        self._lanes = self._region_cells // self.length
-        addresses = self._addresses
-        for index, where in enumerate(old):
-            if self._block is old_block:
-                addresses[index], addresses[-1] = addresses[-1], addresses[index]
-            self._move([(index, where)], filled, filled)
+        self._lanes, cells = lanes, lanes * self.length
+        for index in range(len(self._declared)):
+            spare = self._spare
+            fresh = spare if spare and spare.cells >= cells else self._allocate(cells * _HEADROOM)
+            self._spare, self._buffers[index] = self._buffers.get(index), fresh
+            if old:
+                self._move([(index, old[index])], filled, filled)
+        self._lanes = min(each.cells for each in self._buffers.values()) // self.length
         return True
 
     def write(self, tensors: list[ort.OrtValue], from_lanes: Ints, into_lanes: Ints) -> None:
@@ -84,18 +88,15 @@ class StateTensors:
 
     def _where(self, index: int, lanes: int | None = None) -> tuple[Any, ...]:
         shape = _shape(self._declared[index], lanes or self._lanes, self.length)
-        return self._model.device.name, 0, self._model.float, shape, self._addresses[index]
+        return self._model.device.name, 0, self._model.float, shape, self._buffers[index].address
 
-    def _allocate(self, cells: int) -> None:
-        device, dtype = self._model.device.name, self._model.float
-        shape = [len(self._declared) + 1, cells * self._widest]
+    def _allocate(self, cells: int) -> _Buffer:
+        device, dtype, count = self._model.device.name, self._model.float, cells * self._widest
         if device == "cpu":
-            self._block = ort.OrtValue.ortvalue_from_numpy(_host_memory(shape[0] * shape[1], dtype))
+            owner = ort.OrtValue.ortvalue_from_numpy(_host_memory(count, dtype))
         else:
-            self._block = ort.OrtValue.ortvalue_from_shape_and_type(shape, dtype, device)
-        size = shape[1] * np.dtype(dtype).itemsize
-        self._addresses = [self._block.data_ptr() + size * index for index in range(shape[0])]
-        self._region_cells = cells
+            owner = ort.OrtValue.ortvalue_from_shape_and_type([count], dtype, device)
+        return _Buffer(owner, owner.data_ptr(), cells)
 
     def _move(
         self, sources: list[tuple[int, tuple[Any, ...]]], from_lanes: Ints, into_lanes: Ints
@@ -115,13 +116,10 @@ class StateTensors:
 
 def _host_memory(count: int, dtype: DTypeLike) -> NDArray[Any]:
     size = count * np.dtype(dtype).itemsize
-    if sys.platform != "linux" or size < _LARGE_BLOCK:
+    if sys.platform != "linux" or size < _LARGE_BUFFER:
         return np.empty(count, dtype)
-    # malloc would keep each outgrown block; a mapping goes back to the system at once.
-    mapping = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    with suppress(OSError):
-        mapping.madvise(mmap.MADV_HUGEPAGE)
-    return np.frombuffer(mapping, dtype)
+    # malloc would keep each outgrown buffer; a mapping goes back to the system at once.
+    return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype)
 
 
 def _shape(state: State, lanes: int, length: int) -> tuple[int, ...]:
