@@ -2,6 +2,11 @@
 
 from crossgaze.errors import LimitError
 
+# Counting exactly means splitting and tokenising, which takes seconds for a megabyte. These floors
+# bound that work. Ordinary prose costs about as much as the first, and several times the second.
+_CELLS_A_CHARACTER = 32
+_CELLS_A_SENTENCE = 1000
+
 
 class CellBudget:
     """A cell is one weight. A search counts at its length limit, since it may reach it."""
@@ -10,8 +15,18 @@ class CellBudget:
         self._limit = limit
         self._spent = 0
 
+    def admit(self, characters: int) -> None:
+        if self._limit is not None and characters * _CELLS_A_CHARACTER > self._limit:
+            raise LimitError(
+                f"attention: {self._limit} cells allow {self._limit // _CELLS_A_CHARACTER} "
+                f"characters, and the request has {characters}",
+                "max_attention_cells",
+                "ask for fewer sentences",
+            )
+
     def spend(self, cells: int) -> None:
-        self._spent += cells
+        """For one sentence."""
+        self._spent += max(cells, _CELLS_A_SENTENCE)
         if self._limit is not None and self._spent > self._limit:
             raise LimitError(
                 f"attention: source tokens × length limit × matrices is over {self._limit} cells",

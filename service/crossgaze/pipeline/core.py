@@ -29,8 +29,10 @@ class Pipeline:
         return translate(self.scheduler, self.catalog, request, CellBudget(max_cells), listener)
 
     def attention(self, request: AttentionRequest, max_cells: int | None = None) -> AttentionResult:
+        budget = CellBudget(max_cells)
+        budget.admit(len(request.text) + len(request.translation or ""))
         route = self.catalog.direct_route(request, request.text[:1000])
-        return inspect(self.scheduler, route, request, CellBudget(max_cells))
+        return inspect(self.scheduler, route, request, budget)
 
     def align(self, request: AlignRequest) -> list[AlignResult]:
         sample = " ".join(pair.text[:100] for pair in request.pairs[:_SAMPLE_PAIRS])

@@ -30,6 +30,8 @@ def translate(
         field = "prefix" if OBJECT in (request.prefix or "") else "glossary"
         raise InvalidRequestError(f"{field}: holds U+FFFC, the mark of a lost object; remove it")
     journeys, target = catalog.journeys(request), language_field("target", request.target)
+    if request.attention:
+        budget.admit(sum(map(len, request.texts)))
     documents = [_document(text, request, target) for text in request.texts]
     languages = [_language(document, request, journeys, target) for document in documents]
     by_source: dict[str, dict[int, Document]] = defaultdict(dict)

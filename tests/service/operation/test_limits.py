@@ -75,12 +75,22 @@ def test_attention_cells_are_counted_before_any_work(tight, engine, texts, n_bes
     assert tight.translate(**fields, max_tokens=longest).status_code == 200
 
 
+def test_characters_and_sentences_have_a_least_cost_in_cells(tight):
+    def post(text):
+        return tight.translate(text=text, attention=True, max_tokens=1)
+
+    assert post("Hello.".ljust(CELLS // 32)).status_code == 200
+    assert_over(post("Hello.".ljust(CELLS // 32 + 1)), "max-attention-cells")
+    assert post(["a"] * 2).status_code == 200
+    assert_over(post(["a"] * 3), "max-attention-cells")
+
+
 def test_attention_cells_count_each_head(tight):
-    fields = {"text": "The cat sleeps on the warm mat.", "translation": "Es regnet. " * 3}
+    fields = {"text": "The cat sleeps on the warm mat.", "translation": "Es regnet. " * 2}
     reply = tight.translate("attention", **fields, layers=[0], heads=[0]).json()
     cells = len(reply["source_tokens"]) * len(reply["target_tokens"])
     assert cells <= CELLS < 6 * cells
-    assert_over(tight.translate("attention", **fields), "max-attention-cells")
+    assert "matrices" in refusal(tight.translate("attention", **fields))[2]
 
 
 def test_the_default_budget_admits_128_news_sentences(plain):
