@@ -4,21 +4,28 @@ PYTHON ?= python3
 ARGS ?=
 # An optional dependency group to serve with: make serve EXTRA=cuda
 EXTRA ?=
+# The English to German bundle that check-ray serves. The default is exported when missing.
+BUNDLE ?= build/t5-small
 
 # Two environments, so that the one that serves never holds torch.
 SERVE_VENV := .venv
 DEV_VENV := .venv-dev
 
-.PHONY: help serve test bench check-image
+.PHONY: help serve serve-ray test bench check-image check-ray
 
 help:
 	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
+	@echo "make serve-ray    start it as autoscaled Ray Serve replicas (takes ARGS= and EXTRA= too)"
 	@echo "make test         run the linters, the type checker and the tests (ARGS= goes to pytest)"
 	@echo "make bench        measure speed beside CTranslate2 (ARGS='--input FILE --reference FILE')"
 	@echo "make check-image  build the CPU image and translate through it"
+	@echo "make check-ray    run two Ray Serve replicas with only loopback, and kill one (Linux)"
 
 serve: $(SERVE_VENV)/installed$(if $(EXTRA),-$(EXTRA))
 	$(SERVE_VENV)/bin/crossgaze serve $(ARGS)
+
+serve-ray: $(SERVE_VENV)/installed-ray $(if $(EXTRA),$(SERVE_VENV)/installed-$(EXTRA))
+	$(SERVE_VENV)/bin/python deploy/ray_serve.py $(ARGS)
 
 test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/ruff check .
@@ -32,6 +39,15 @@ bench: $(DEV_VENV)/installed-bench
 
 check-image:
 	deploy/check-image.sh $(ARGS)
+
+# In namespaces of its own, so that Ray reaches no network and none of its processes is left.
+check-ray: $(DEV_VENV)/installed-check-ray | $(BUNDLE)
+	unshare --map-root-user --net --pid --kill-child --mount-proc sh -c \
+		'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && "$$@"' sh \
+		$(DEV_VENV)/bin/python -u -m tests.deploy.check_ray $(BUNDLE)
+
+build/t5-small: | $(DEV_VENV)/installed-check-ray
+	$(DEV_VENV)/bin/crossgaze export google-t5/t5-small --output $@ --precision int8
 
 # The stamp files below are written last, so an interrupted set-up is done again.
 $(SERVE_VENV)/created $(DEV_VENV)/created:
