@@ -7,6 +7,7 @@ from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.device import DeviceChoice, choose_device
 from crossgaze.engine.model import Model
 from crossgaze.errors import InvalidRequestError, ModelError
+from crossgaze.memory import release_freed_memory
 from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest, validated
 from crossgaze.pipeline.core import Pipeline
 from crossgaze.pipeline.routes import ServedModel
@@ -49,6 +50,7 @@ class Translator:
             if model.engine.spread_lone_batches(workers):
                 break
         self._pipeline = Pipeline(loaded, workers)
+        release_freed_memory()
 
     @property
     def models(self) -> list[ModelInfo]:

@@ -31,7 +31,8 @@ class Model:
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
         self._tables = _mapped_tables(bundle) if device.name == "cpu" else {}
         self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
-        self.shared_step = self.step  # for a batch that has the machine to itself
+        # For a batch that has the machine to itself.
+        self.spread_encode, self.spread_step = self.encode, self.step
         self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
@@ -48,8 +49,11 @@ class Model:
         """Let a lone batch step on several cores, if the model is large enough to gain by it."""
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if threads > 1 and large and self.device.name == "cpu":
-            self.shared_step = self._open("step", min(threads, _MAX_STEP_THREADS))
-        return self.shared_step is not self.step
+            threads = min(threads, _MAX_STEP_THREADS)
+            self.spread_encode, self.spread_step = (
+                self._open(name, threads) for name in ("encode", "step")
+            )
+        return self.spread_step is not self.step
 
     def mixes_for(self, heads: list[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""

@@ -34,13 +34,13 @@ class Budget(NamedTuple):
     score_tokens: int
 
 
-_BUDGETS = {"cpu": Budget(48, 512, 256), "cuda": Budget(1024, 16384, 4096)}
+_BUDGETS = {"cpu": Budget(40, 448, 256), "cuda": Budget(1024, 16384, 4096)}
 
 
 class Batch(Protocol):
     def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
     def drop(self, ticket: Hashable) -> None: ...
-    def step(self, alone: bool) -> Mapping[Hashable, Any]: ...
+    def step(self) -> Mapping[Hashable, Any]: ...
 
 
 class _Kind(NamedTuple):
@@ -227,11 +227,13 @@ def _step(
         kind: Any = turn.queue.kind
         batches[turn.queue] = kind.open()
     batch = batches[turn.queue]
+    if isinstance(batch, Search):
+        batch.spread(turn.alone)
     for sentence in turn.dropped:
         batch.drop(sentence)
     if tasks:
         batch.add(tasks)
-    return batch.step(turn.alone)
+    return batch.step()
 
 
 def _token_counts(results: Mapping[Any, Any]) -> tuple[int, int]:

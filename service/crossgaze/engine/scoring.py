@@ -23,7 +23,7 @@ class Scoring:
     def drop(self, ticket: Hashable) -> None:
         self._tasks.pop(ticket, None)
 
-    def step(self, alone: bool = False) -> dict[Hashable, Scored | InferenceError]:
+    def step(self) -> dict[Hashable, Scored | InferenceError]:
         model, tasks, self._tasks = self._model, self._tasks, {}
         source_ids, source_lengths = padded([task.source for task in tasks.values()])
         target_ids, _ = padded([task.target for task in tasks.values()])

@@ -36,6 +36,9 @@ class Search:
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
 
+    def spread(self, over_cores: bool) -> None:
+        self._decoder.spread(over_cores)
+
     def add(self, tasks: Mapping[Hashable, SearchTask]) -> None:
         free = [index for index, lane in enumerate(self._lanes) if lane is None]
         added = max(0, len(tasks) - len(free))
@@ -60,9 +63,8 @@ class Search:
             if lane and lane.ticket == ticket:
                 self._release(index)
 
-    def step(self, alone: bool = False) -> dict[Hashable, list[Hypothesis] | InferenceError]:
+    def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         """Extend every hypothesis by one token, and give the sentences that this finished."""
-        self._decoder.spread(alone)
         lanes = self._close_gaps()
         guided = {index: lane.constraints for index, lane in enumerate(lanes) if lane.constraints}
         positions = np.array([len(lane.trail.steps) for lane in lanes], np.int64)

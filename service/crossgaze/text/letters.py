@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgpack  # type: ignore[import-untyped]
 import regex
 
+from crossgaze.memory import release_freed_memory
 from crossgaze.text.mapped import Edit
 from crossgaze.text.vocabulary import UNKNOWN
 
@@ -84,7 +85,9 @@ class _Index:
 def _index(language: str, letters: frozenset[str]) -> _Index:
     words = _word_list(language)
     assert words
-    return _Index(words, letters)
+    index = _Index(words, letters)
+    release_freed_memory()
+    return index
 
 
 def _between(parts: list[str], word: str) -> tuple[str, ...]:
