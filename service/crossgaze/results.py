@@ -1,5 +1,6 @@
 """What callers get back. The names are those of the JSON; spans are [start, end)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import GetPydanticSchema
 
+from crossgaze.heatmap import Panel, render
 from crossgaze_export.manifest import Head, Precision, SearchDefaults
 
 Span = tuple[int, int]
@@ -78,6 +80,15 @@ class Sentence:
     target_tokens: list[TargetToken] | None = None
     attention: Matrix | None = None
 
+    def _panels(self) -> list[Panel]:
+        if self.attention is None:
+            return []
+        rows, columns = _labels(self.target_tokens), _labels(self.source_tokens)
+        return [Panel("Cross-attention", f"Score {self.score:.3f}", rows, columns, self.attention)]
+
+    def _repr_svg_(self) -> str | None:
+        return render(panels) if (panels := self._panels()) else None
+
 
 @dataclass
 class Translation:
@@ -88,6 +99,10 @@ class Translation:
     warnings: list[TranslationWarning]
     sentences: list[Sentence]
     alignment: list[Link] | None = None
+
+    def _repr_svg_(self) -> str | None:
+        panels = [panel for sentence in self.sentences for panel in sentence._panels()]
+        return render(panels) if panels else None
 
 
 @dataclass
@@ -120,6 +135,33 @@ class AttentionResult:
     cross: HeadMatrices | None = None
     encoder: HeadMatrices | None = None
     decoder: HeadMatrices | None = None
+    aligned: Matrix | None = None  # as /v1/translate's; given where no layer or head is named
+
+    def to_svg(self) -> str:
+        """A heatmap for each kind: of `aligned` where there is one, else of the heads' mean."""
+        source, target = _labels(self.source_tokens), _labels(self.target_tokens)
+        layers, heads = (", ".join(map(str, each)) for each in (self.layers, self.heads))
+        chosen = f"Layer {layers}; head {heads}"
+        if len(self.layers) * len(self.heads) > 1:
+            chosen = f"Mean of layers {layers}; heads {heads}"
+        kinds = [
+            ("Cross-attention", target, source, self.cross),
+            ("Encoder self-attention", source, source, self.encoder),
+            ("Decoder self-attention", target, ["<start>", *target[:-1]], self.decoder),
+        ]
+        panels = [
+            Panel(f"{title} of {self.model}", chosen, rows, columns, weights.mean(axis=(0, 1)))
+            for title, rows, columns, weights in kinds
+            if weights is not None
+        ]
+        if self.aligned is not None:
+            panels[0] = panels[0]._replace(
+                subtitle="Mean of the alignment heads", weights=self.aligned
+            )
+        return render(panels)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
 
 
 @dataclass
@@ -138,3 +180,7 @@ class ModelInfo:
     search_defaults: SearchDefaults
     max_length: int
     credit: str
+
+
+def _labels(tokens: Sequence[SourceToken | TargetToken] | None) -> list[str]:
+    return [token.text for token in tokens or ()]

@@ -5,11 +5,13 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from crossgaze.api import deepl, files, health, libretranslate, native
 from crossgaze.api.gate import ErrorWriter, Gate
+from crossgaze.api.pages import add_playground
 from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 
@@ -23,17 +25,20 @@ PROTOCOLS = [
 
 
 def create_app(service: Service) -> FastAPI:
-    app = FastAPI(
+    app: FastAPI = FastAPIOffline(
         title="Crossgaze",
         summary="Translations with their attention weights",
         version=version("crossgaze"),
         redoc_url=None,
+        static_url="/static/docs",
+        swagger_ui_parameters={"validatorUrl": None},
     )
     owners: dict[str, Protocol] = {}
     for protocol in PROTOCOLS:
         router = protocol.routes(service)
         app.include_router(router)
         owners |= {route.path: protocol for route in router.routes if isinstance(route, APIRoute)}
+    add_playground(app)
     # FastAPI would answer these two itself; all other errors reach the gate.
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, ErrorWriter(owners))

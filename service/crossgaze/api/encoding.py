@@ -17,6 +17,10 @@ def to_json(value: Any) -> bytes:
     return orjson.dumps(value, default=_plain, option=options)
 
 
+def to_svg(result: AttentionResult) -> bytes:
+    return result.to_svg().encode()
+
+
 def to_npz(result: AttentionResult) -> bytes:
     """Every field as an array that loads without pickle."""
     arrays = _plain(result) | {

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from crossgaze.api.encoding import to_json, to_npz
+from crossgaze.api.encoding import to_json, to_npz, to_svg
 from crossgaze.api.errors import documented
 from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
@@ -17,7 +17,7 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
 
-JSON, NPZ = "application/json", "application/x-npz"
+JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
 FAILURES = (400, 401, 404, 413, 422, 429, 503)
 # Only tells the API page to offer a key: the gate has checked it already.
 BEARER = Depends(HTTPBearer(auto_error=False))
@@ -75,11 +75,11 @@ def native_routes(service: Service) -> APIRouter:
     @router.post(
         "/attention",
         response_model=AttentionResult,
-        responses={**failures, 200: {"content": {NPZ: {}}}},
+        responses={**failures, 200: {"content": {NPZ: {}, SVG: {}}}},
     )
     async def attention(body: AttentionRequest, request: Request) -> Response:
         """The raw weights of one sentence, as [layer][head][row][column]."""
-        encoders = {JSON: to_json, NPZ: to_npz}
+        encoders = {JSON: to_json, NPZ: to_npz, SVG: to_svg}
         media_type = _negotiate(request.headers.get("accept", ""), list(encoders))
 
         def work() -> bytes:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crossgaze.cli import align, check, evaluate, export, models, serve, train, translate
+from crossgaze.cli import align, attention, check, evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
 from crossgaze.logs import configure_logs
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     serve.serve,
     translate.translate,
+    attention.attention,
     align.align,
     export.export,
     evaluate.evaluate,

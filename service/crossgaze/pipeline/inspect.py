@@ -61,7 +61,9 @@ def inspect(
         translation, warnings = request.translation, []
         ids, spans = _forced(route, request, translation, prompt)
         check_size(len(ids))
-    task = ScoreTask(source, ids, default_ranking(route), tuple(request.kinds))
+    whole = "cross" in request.kinds and not (request.layers or request.heads)
+    mixes = engine.head_mixes if whole else None
+    task = ScoreTask(source, ids, default_ranking(route), tuple(request.kinds), mixes)
     [scored] = scheduler.score(engine, [task])
     source_spans = [prompt.shown.origin(*each) for each in prompt.tokens.spans]
     result = AttentionResult(
@@ -74,6 +76,7 @@ def inspect(
         source_tokens=source_tokens(route, prompt.tokens.ids, source_spans),
         target_tokens=target_tokens(route, ids, spans, scored.log_probs),
         warnings=warnings,
+        aligned=scored.aligned,
     )
     for kind, weights in scored.attention.items():
         setattr(result, kind, weights[np.ix_(layers, heads)])

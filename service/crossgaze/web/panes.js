@@ -1,0 +1,138 @@
+// The two panes: words that light their counterparts, and sentences that can be chosen.
+
+import { byId, element, rove } from "./dom.js";
+
+// A word is doubtful if the model gave one of its tokens less than this chance.
+const DOUBT = Math.log(0.3);
+const WORD = new Intl.Segmenter(undefined, { granularity: "word" });
+
+const overlap = (a, b) => a[0] < b[1] && b[0] < a[1];
+const shifted = (span, by) => span && [span[0] + by, span[1] + by];
+
+/** A reply's sentences, each with target spans counted from its own start, so it can be swapped. */
+export function sentencesOf(translation) {
+  const sentences = [];
+  let done = 0;
+  for (const sentence of translation.sentences) {
+    const [start, end] = sentence.target_span;
+    if (start < done) continue; // an attribute inside the sentence before
+    const links = (translation.alignment ?? [])
+      .filter((link) => overlap(link.target, sentence.target_span))
+      .map((link) => ({ source: link.source, target: shifted(link.target, -start) }));
+    const tokens = sentence.target_tokens?.map((t) => ({ ...t, span: shifted(t.span, -start) }));
+    const text = translation.text.slice(start, end);
+    const best = { text, score: sentence.score, target_tokens: tokens, links };
+    const before = translation.text.slice(done, start);
+    const versions = [best, ...sentence.alternatives];
+    sentences.push({ span: sentence.source_span, before, versions, shown: best });
+    done = end;
+  }
+  return { sentences, after: translation.text.slice(done) };
+}
+
+/** The text as nodes. The linked spans are words, and so are the other words between them. */
+function wordNodes(text, linked, makeWord) {
+  const nodes = [];
+  let done = 0;
+  const last = [text.length, text.length];
+  for (const span of [...linked.toSorted((a, b) => a[0] - b[0]), last]) {
+    if (span[0] < done) continue;
+    for (const { segment, index, isWordLike } of WORD.segment(text.slice(done, span[0]))) {
+      nodes.push(isWordLike ? makeWord(shifted([index, index + segment.length], done)) : segment);
+    }
+    if (span[0] < span[1]) nodes.push(makeWord(span));
+    done = span[1];
+  }
+  return nodes;
+}
+
+export class Panes {
+  #partners = new Map();
+  #sourceWords = [];
+  #lit = [];
+
+  constructor(onChoose) {
+    this.onChoose = onChoose;
+    const [text, output] = [byId("text"), byId("output")];
+    text.addEventListener("pointermove", ({ clientX, clientY }) => {
+      this.#light(document.elementsFromPoint(clientX, clientY).find((n) => this.#partners.has(n)));
+    });
+    for (const type of ["keyup", "click"]) {
+      text.addEventListener(type, () => {
+        const at = text.selectionStart;
+        this.#light(this.#sourceWords.find(({ span }) => span[0] <= at && at <= span[1])?.node);
+      });
+    }
+    for (const type of ["pointerover", "focusin"]) {
+      output.addEventListener(type, ({ target }) => this.#light(target));
+    }
+    for (const pane of [text, output]) {
+      pane.addEventListener("pointerleave", (e) => e.pointerType === "mouse" && this.#light());
+      pane.addEventListener("focusout", () => this.#light());
+    }
+    rove(output, ".word");
+  }
+
+  /** Forget all links, as the text no longer fits them. */
+  reset() {
+    this.#partners.clear();
+    this.#sourceWords = [];
+    byId("mirror").textContent = `${byId("text").value}\n`;
+  }
+
+  show(source, { sentences, after }, warnings) {
+    this.reset();
+    const links = sentences.flatMap(({ shown }) => shown.links ?? []);
+    const byStart = new Map();
+    const sourceNodes = wordNodes(source, links.map((link) => link.source), (span) => {
+      const node = this.#word(source.slice(...span));
+      node.classList.toggle("warned", warnings.some((each) => overlap(each.source_span, span)));
+      this.#sourceWords.push({ span, node });
+      byStart.set(span[0], node);
+      return node;
+    });
+    byId("mirror").replaceChildren(element("span", {}, sourceNodes), "\n");
+    const nodes = sentences.flatMap((each, index) => [each.before, this.#sentence(each, index, byStart)]);
+    byId("output").replaceChildren(element("span", {}, nodes), after);
+    byId("output").querySelector(".word")?.setAttribute("tabindex", 0);
+  }
+
+  markChosen(index) {
+    const all = byId("output").querySelectorAll(".sentence");
+    all.forEach((node, at) => node.classList.toggle("chosen", at === index && all.length > 1));
+  }
+
+  #sentence({ shown }, index, sourceByStart) {
+    const links = shown.links ?? [];
+    const words = wordNodes(shown.text, links.map((link) => link.target), (span) => {
+      const node = this.#word(shown.text.slice(...span));
+      node.tabIndex = -1;
+      const tokens = (shown.target_tokens ?? []).filter((t) => t.span && overlap(t.span, span));
+      const least = Math.min(...tokens.map((token) => token.log_prob));
+      if (least < DOUBT) {
+        node.classList.add("doubtful");
+        node.title = `The model gave this a chance of ${Math.round(100 * Math.exp(least))}%`;
+      }
+      for (const link of links.filter(({ target }) => target[0] === span[0])) {
+        const partner = sourceByStart.get(link.source[0]);
+        if (!partner) continue;
+        this.#partners.get(node).push(partner);
+        this.#partners.get(partner).push(node);
+      }
+      return node;
+    });
+    return element("span", { class: "sentence", onfocusin: () => this.onChoose(index) }, words);
+  }
+
+  #word(text) {
+    const node = element("span", { class: "word" }, text);
+    this.#partners.set(node, []);
+    return node;
+  }
+
+  #light(word) {
+    for (const node of this.#lit) node.classList.remove("lit");
+    this.#lit = this.#partners.has(word) ? [word, ...this.#partners.get(word)] : [];
+    for (const node of this.#lit) node.classList.add("lit");
+  }
+}
