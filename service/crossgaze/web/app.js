@@ -4,7 +4,7 @@ import { asCurl, call, latestOnly, stream } from "./api.js";
 import { AttentionView } from "./attention.js";
 import { compare, hideComparison } from "./compare.js";
 import { byId, element, languageName, setOptions, showError } from "./dom.js";
-import { Panes, sentencesOf } from "./panes.js";
+import { Panes, sentencesOf, whatDiffers } from "./panes.js";
 import { Pickers } from "./pickers.js";
 
 const TYPING_PAUSE = 450; // ms
@@ -111,9 +111,10 @@ function choose(index) {
   const buttons = sentence.versions.map((version) => element("button", {
     type: "button",
     dir: "auto",
+    title: version.text,
     "aria-pressed": version === sentence.shown,
     onclick: () => useVersion(index, version, served, fields),
-  }, element("span", { lang: target }, version.text), element("small", {}, version.score.toFixed(2))));
+  }, element("span", { lang: target }, whatDiffers(version.text, sentence.versions[0].text)), element("small", {}, version.score.toFixed(2))));
   byId("alternatives").replaceChildren(...(buttons.length > 1 ? ["Alternatives:", ...buttons] : []));
   attentionView.show(served, { ...fields, model }, sentence.shown.text);
   compare(pickers, fields);

@@ -10,6 +10,9 @@ const KINDS = {
   decoder: "Decoder: translation to itself",
 };
 
+// With more tokens than this, the heatmap takes the whole width and the overview goes below.
+const MOST_COLUMNS_BESIDE = 34;
+
 export class AttentionView {
   #nextSignal = latestOnly();
   #head = null; // {layer, head}, or null for the mean of the alignment heads
@@ -101,7 +104,11 @@ export class AttentionView {
     const mean = this.#model.calibrated ? "Mean of the alignment heads" : "Mean of the last layer";
     const name = chosen ? `Layer ${chosen.layer}, head ${chosen.head}` : mean;
     const [source, target] = [labelsOf(reply.source_tokens), labelsOf(reply.target_tokens)];
-    byId("caption").textContent = `${name}: each row looks at the columns`;
+    const late = kind === "cross" && this.#model.alignment_heads.some((each) =>
+      each.shift && each.layer === chosen?.layer && each.head === chosen?.head);
+    const reading = late ? "it aligns the token one row up" : "each row looks at the columns";
+    byId("caption").textContent = `${name}: ${reading}`;
+    byId("maps").classList.toggle("wide", (kind === "decoder" ? target : source).length > MOST_COLUMNS_BESIDE);
     byId("heatmap").replaceChildren(heatmap({
       name,
       rows: kind === "encoder" ? source : target,

@@ -8,8 +8,8 @@ const ABOUT = {
   transformer: "Attention alone, in many heads",
   bahdanau: "A GRU that attends, then steps",
   luong: "LSTMs that step, then attend",
-  gnmt: "Deep residual LSTMs that attend from the bottom layer",
-  seq2seq: "No attention: one vector must hold the whole sentence",
+  gnmt: "A deep stack of residual LSTMs",
+  seq2seq: "No attention: one state holds the sentence",
 };
 const nextSignal = latestOnly();
 

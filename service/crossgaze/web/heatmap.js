@@ -28,7 +28,7 @@ export function heatmap({ name, rows, columns, weights, room, largest = 32 }) {
   const tip = shape("title");
   const frame = shape("rect", { class: "frame", width, height }, tip);
   const cursor = shape("rect", { class: "cursor", ...square, visibility: "hidden" });
-  const readout = element("p", { class: "readout", "aria-live": "polite" }, "Point at a cell for its weight.");
+  const readout = element("p", { class: "readout", "aria-live": "polite" }, "Point at a cell for its weight. · starts a word.");
 
   let [row, column] = [0, 0];
   function moveTo(y, x) {

@@ -4,6 +4,8 @@ import { byId, element, rove } from "./dom.js";
 
 // A word is doubtful if the model gave one of its tokens less than this chance.
 const DOUBT = Math.log(0.3);
+const SHORT_SENTENCE = 70; // characters
+const CONTEXT = 6; // words and the spaces between them
 const WORD = new Intl.Segmenter(undefined, { granularity: "word" });
 
 const overlap = (a, b) => a[0] < b[1] && b[0] < a[1];
@@ -28,6 +30,17 @@ export function sentencesOf(translation) {
     done = end;
   }
   return { sentences, after: translation.text.slice(done) };
+}
+
+/** A long alternative, without the beginning and the end that it shares with the best. */
+export function whatDiffers(text, best) {
+  if (text.length <= SHORT_SENTENCE) return text;
+  const [own, other] = [text, best].map((each) => [...WORD.segment(each)].map((w) => w.segment));
+  const first = own.findIndex((word, at) => word !== other[at]);
+  const last = own.findLastIndex((word, at) => word !== other[at + other.length - own.length]);
+  const start = Math.max(0, first - CONTEXT);
+  const end = Math.max(first, last, first < 0 ? CONTEXT : 0) + CONTEXT + 1;
+  return (start ? "… " : "") + own.slice(start, end).join("") + (end < own.length ? " …" : "");
 }
 
 /** The text as nodes. The linked spans are words, and so are the other words between them. */
