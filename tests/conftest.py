@@ -45,9 +45,8 @@ def zoo(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def t5_small(pytestconfig, tmp_path_factory):
-    """A Translator for the real model, whose checkpoint is kept in the user's own hub cache."""
-    from crossgaze import Translator
+def t5_small_bundle(pytestconfig, tmp_path_factory):
+    """The real model, whose checkpoint is kept in the user's own hub cache."""
     from crossgaze.prepare import export
     from crossgaze.sources import resolve
 
@@ -63,7 +62,14 @@ def t5_small(pytestconfig, tmp_path_factory):
         stop("cannot download google-t5/t5-small: " + download.stderr.strip().rpartition("\n")[2])
     bundle = tmp_path_factory.mktemp("real") / "t5-small"
     export(resolve(download.stdout.strip()), bundle, "int8")
-    with Translator(bundle, device="cpu", threads=1) as translator:
+    return bundle
+
+
+@pytest.fixture(scope="session")
+def t5_small(t5_small_bundle):
+    from crossgaze import Translator
+
+    with Translator(t5_small_bundle, device="cpu", threads=1) as translator:
         yield translator
 
 

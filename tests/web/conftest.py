@@ -1,0 +1,91 @@
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from crossgaze.sources import bundled_models
+from crossgaze_models.checkpoint import CHECKPOINT
+from tests.models.tiny import tiny_checkpoint
+from tests.programs import find_program
+from tests.server import serving
+from tests.web.visit import KEY, Visit
+
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+
+
+# Not for the session: Playwright keeps an event loop running, which asyncio.run would refuse.
+@pytest.fixture(scope="module")
+def browser():
+    path = find_program("chromium", "chromium-browser", "google-chrome")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path, args=_FLAGS) as chromium,
+    ):
+        yield chromium
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    """The bundled models, and a tiny one without attention into German. It demands a key."""
+    tiny = tmp_path_factory.mktemp("models") / "tiny-seq2seq"
+    tiny.mkdir()
+    tiny_checkpoint("seq2seq").save(tiny / CHECKPOINT)
+    flags = [part for name in [*bundled_models(), tiny] for part in ("--model", name)]
+    with serving(*flags, "--api-key", KEY, "--threads", 1) as running:
+        running.client.headers["Authorization"] = f"Bearer {KEY}"
+        yield running
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens a page, which must end without an error and without a request to another host."""
+    visits = []
+
+    def open_page(path="/", *, with_key=True, width=1280, **options):
+        context = browser.new_context(
+            viewport={"width": width, "height": 900},
+            extra_http_headers={"Authorization": f"Bearer {KEY}"} if with_key else {},
+            permissions=["clipboard-read", "clipboard-write"],
+            **options,
+        )
+        visits.append(Visit(contexts.enter_context(context), server.client.base_url, path))
+        return visits[-1]
+
+    with ExitStack() as contexts:
+        yield open_page
+        for each in visits:
+            each.settle()
+            assert each.problems == []
+
+
+@pytest.fixture
+def playground(visit):
+    """The page, once it has translated its first example."""
+    opened = visit()
+    opened.wait_for_translation()
+    return opened
+
+
+@pytest.fixture
+def page(playground):
+    return playground.page
+
+
+@pytest.fixture
+def post(server):
+    """What the service itself answers, to hold the page against."""
+
+    def send(route, **fields):
+        reply = server.client.post(f"/v1/{route}", json={"source": "en", "target": "zh", **fields})
+        assert reply.status_code == 200, reply.text
+        return reply.json()["translations"][0] if route == "translate" else reply.json()
+
+    return send
