@@ -15,6 +15,8 @@ from crossgaze.text.segments import Segment
 from crossgaze.text.words import is_unspaced
 from crossgaze.text.writing import Copier, SpanMap, Written, write_sentence
 
+_MISPLACED_STRAIN = 4.5  # nats
+
 
 @dataclass(frozen=True)
 class _Draft:
@@ -138,6 +140,11 @@ class Assembly:
             yield Finding("truncated", message, whole)
         for span, term in reading.missed_terms:
             yield Finding("glossary_miss", f"the translation lacks the term {term!r}", span)
+        # A term that runs on into a longer word is strained too, but it is in its place.
+        if found.strain > _MISPLACED_STRAIN and not reading.inexact_terms:
+            for span, term in reading.prompt.terms:
+                message = f"the term {term!r} is used, but perhaps not where its source term stood"
+                yield Finding("glossary_miss", message, span)
         if reading.lost_letters:
             message = "the model could not spell some letters; \ufffd stands for each"
             yield Finding("unknown_characters", message, whole)

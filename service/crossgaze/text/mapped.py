@@ -26,7 +26,9 @@ class Mapped:
     @staticmethod
     def verbatim(text: str, offset: int = 0) -> "Mapped":
         """Text that stands in the original, letter for letter, from `offset` on."""
-        return Mapped(text, range(offset, offset + len(text)), range(offset + 1, offset + len(text) + 1))
+        return Mapped(
+            text, range(offset, offset + len(text)), range(offset + 1, offset + len(text) + 1)
+        )
 
     @staticmethod
     def standing_for(text: str, span: Span) -> "Mapped":

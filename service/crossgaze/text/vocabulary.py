@@ -50,6 +50,9 @@ class Vocabulary:
 
     def _can_spell(self, character: str) -> bool:
         """False too where the tokenizer would drop the character, or turn ™ into TM."""
+        # Ids follow frequency. A model that rarely saw the curly apostrophe stumbles over it.
+        if character == "’" and self._ids.get("’", 0) > self._ids.get("'", len(self._ids)):
+            return False
         ids = self.encode(character).ids
         if self.unknown_id in ids:
             return False

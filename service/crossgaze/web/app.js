@@ -116,7 +116,7 @@ function choose(index) {
     onclick: () => useVersion(index, version, served, fields),
   }, element("span", { lang: target }, whatDiffers(version.text, sentence.versions[0].text)), element("small", {}, version.score.toFixed(2))));
   byId("alternatives").replaceChildren(...(buttons.length > 1 ? ["Alternatives:", ...buttons] : []));
-  attentionView.show(served, { ...fields, model }, sentence.shown.text);
+  attentionView.show(served, { ...fields, model }, sentence.shown.text, sentence.shown === sentence.versions[0]);
   compare(pickers, fields);
 }
 

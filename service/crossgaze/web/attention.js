@@ -13,11 +13,15 @@ const KINDS = {
 // With more tokens than this, the heatmap takes the whole width and the overview goes below.
 const MOST_COLUMNS_BESIDE = 34;
 
+// A search counts at its length limit, so a long one could pass the service's budget.
+const MOST_CHARACTERS_SEARCHED = 200;
+
 export class AttentionView {
   #nextSignal = latestOnly();
   #head = null; // {layer, head}, or null for the mean of the alignment heads
   #model;
   #request;
+  #searched;
   #reply;
 
   constructor() {
@@ -33,10 +37,11 @@ export class AttentionView {
   }
 
   /** `model` is undefined for a translation that took two. */
-  show(model, fields, translation) {
+  show(model, fields, translation, isBest) {
     if (model?.name !== this.#model?.name) this.#head = null;
     this.#model = model;
     this.#request = fields;
+    this.#searched = isBest && fields.text.length <= MOST_CHARACTERS_SEARCHED ? translation : null;
     const kinds = model?.attention ?? [];
     byId("attention").hidden = false;
     byId("forced").value = translation;
@@ -56,9 +61,16 @@ export class AttentionView {
 
   async #load() {
     const kinds = [byId("kind").value];
-    const request = { ...this.#request, translation: byId("forced").value, kinds };
+    const translation = byId("forced").value;
+    const signal = this.#nextSignal();
+    const ask = async (fields) => {
+      const request = { ...this.#request, kinds, ...fields };
+      return { ...(await call("v1/attention", request, signal)), request };
+    };
     try {
-      this.#reply = { ...(await call("v1/attention", request, this.#nextSignal())), request };
+      // A forced text is tokenised anew, and may not get the tokens that the search wrote.
+      const searched = translation === this.#searched && (await ask({}));
+      this.#reply = searched?.translation === translation ? searched : await ask({ translation });
     } catch (error) {
       return error.name === "AbortError" || this.#fail(error);
     }
