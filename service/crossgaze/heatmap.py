@@ -27,7 +27,8 @@ class Panel(NamedTuple):
 
 def render(panels: Sequence[Panel]) -> str:
     """The panels one below the other, and the scale."""
-    parts, width, top = [], _MIN_WIDTH, _MARGIN
+    parts: list[str] = []
+    width, top = _MIN_WIDTH, _MARGIN
     for panel in panels:
         left = _MARGIN + _widest(panel.rows) + 8
         labels = round(_widest(panel.columns) * 0.87) + 8  # they lean at 60°
