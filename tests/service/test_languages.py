@@ -167,7 +167,7 @@ def test_a_pivot_obeys_glossary_prefix_and_n_best(translator):
     glossary = {"chat": "Katze", "tapis": "Matte"}
     result = translator.translate(FRENCH, **PIVOT, glossary=glossary)
     assert "Katze" in result.text and "Matte" in result.text
-    assert "glossary_miss" not in codes(result)
+    assert not [each for each in result.warnings if "lacks the term" in each.message]
     assert translator.translate("Oui {name}.", **PIVOT, prefix="Es {name}").text.startswith(
         "Es {name}"
     )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crossgaze import InvalidRequestError
+from crossgaze import InvalidRequestError, Translator
 
 TEXT = "The cat sleeps on the warm mat."
 
@@ -22,7 +22,20 @@ def test_terms_are_written_by_the_search(translate):
     written = "".join(token.text for token in result.sentences[0].target_tokens)
     for term in ("Bahnhof", "Bruder"):
         assert term in result.text and term in written and term not in translate().text
-    assert warned(result, "glossary_miss") == []
+    # A random model's attention cannot vouch for their places, so that doubt may be raised.
+    assert not [each for each in result.warnings if "lacks the term" in each.message]
+
+
+def test_a_term_in_the_wrong_place_is_a_miss():
+    with Translator("en-zh-transformer", threads=1) as translator:
+        for text, glossary, missed in [
+            ("My teacher is very kind.", {"teacher": "导师"}, []),
+            # The model will not give up its own word for Tom, and adds the term afterwards.
+            ("Tom likes cats.", {"Tom": "托姆"}, ["Tom"]),
+        ]:
+            result = translator.translate(text, target="zh", glossary=glossary)
+            assert all(term in result.text for term in glossary.values())
+            assert warned(result, "glossary_miss", text) == missed
 
 
 def test_a_term_keeps_letters_that_the_model_cannot_spell(translate):

@@ -81,8 +81,7 @@ def test_an_alternative_replaces_only_its_own_sentence(playground, page, post):
 
 def test_heads_and_kinds(playground, page, post, server):
     playground.translate(TEXT)
-    fields = {"text": TEXT, "translation": page.text_content("#output")}
-    reply = post("attention", **fields, kinds=["cross", "encoder", "decoder"])
+    reply = post("attention", text=TEXT, kinds=["cross", "encoder", "decoder"])
     source, target = labels(reply["source_tokens"]), labels(reply["target_tokens"])
     model = server.client.get("/v1/models").json()["models"][0]
     assert page.locator("#heads button").count() == model["layers"] * model["heads"]
@@ -187,7 +186,7 @@ def test_an_error_is_put_in_words_and_goes_when_mended(playground, page):
 
 @pytest.mark.parametrize("route", ["translate/stream", "attention"])
 def test_a_slow_reply_never_overwrites_a_newer_one(playground, page, post, route):
-    reply = post("attention", text=TEXT, translation=post("translate", text=TEXT)["text"])
+    reply = post("attention", text=TEXT)
     with playground.slow_reply(route, lambda: page.fill("#text", OTHER)):
         playground.translate(TEXT)
     assert page.text_content("#output") == reply["translation"]

@@ -146,9 +146,9 @@ def _index_plain(path: Path) -> tuple[object, Callable[[_Storage], bytes]]:
         state = unpickler.load()
         for key in _TensorUnpickler(file).load():
             storage = unpickler.storages[key]
+            starts[key] = file.tell() + _COUNT_BYTES
             count = int.from_bytes(file.read(_COUNT_BYTES), "little")
-            starts[key] = file.tell()
-            if file.seek(storage.nbytes, io.SEEK_CUR) > path.stat().st_size:
+            if file.seek(starts[key] + storage.nbytes) > path.stat().st_size:
                 raise ValueError("it is cut short")
             if count != storage.length:
                 raise ValueError(f"storage {key} has the wrong size")

@@ -95,7 +95,7 @@ def _with_language_warning(
             f"{result.target}; it was read as {result.source}"
         )
         warning = TranslationWarning("wrong_language", message, (0, len(document.source)))
-        result.warnings.insert(0, warning)
+        result.warnings = sorted([warning, *result.warnings], key=lambda each: each.source_span)
     return result
 
 
