@@ -1,10 +1,22 @@
-"""Hand freed memory back to the system."""
+"""Keep glibc's allocator from holding on to freed memory. Elsewhere these do nothing."""
 
 import ctypes
 import sys
 
+_M_ARENA_MAX = -8
+_HEAPS_BESIDE_WORKERS = 2
+
 
 def release_freed_memory() -> None:
-    """glibc keeps what a large load freed, often tens of megabytes, unless it is asked."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """What a large load freed is often tens of megabytes."""
+    _call("malloc_trim", 0)
+
+
+def limit_heaps(workers: int) -> None:
+    """Each request thread would get a heap of its own, which keeps its own peak."""
+    _call("mallopt", _M_ARENA_MAX, workers + _HEAPS_BESIDE_WORKERS)
+
+
+def _call(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)

@@ -6,7 +6,9 @@ from typer import Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
+from crossgaze.engine.cores import usable_cores
 from crossgaze.logs import LogFormat, configure_logs
+from crossgaze.memory import limit_heaps
 
 
 def _setting(name: str, about: str) -> Any:
@@ -51,6 +53,7 @@ def serve(
     from crossgaze.api.settings import Settings, load_settings
 
     configure_logs(log_format)
+    limit_heaps(threads or usable_cores())
     settings = load_settings(
         {name: flags[name] for name in Settings.model_fields if flags[name] is not None}
     )

@@ -39,7 +39,7 @@ class Decoder:
         self._tokens = StateTensors(model, "token", _SLOT_STEP)
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._ages = np.zeros((0, width, 0), np.int64)  # [B, K, slots]
-        self._encoder, self._session = model.encode, model.step
+        self._session = model.step
         self._binding = model.step.io_binding()
         self._bound_lanes = 0
         self._outputs = ["top_log_probs", "top_ids", "wanted_log_probs"]
@@ -69,7 +69,6 @@ class Decoder:
         self._source_lengths, self._ages = self._source_lengths[lanes], self._ages[lanes]
 
     def spread(self, over_cores: bool) -> None:
-        self._encoder = self._model.spread_encode if over_cores else self._model.encode
         session = self._model.spread_step if over_cores else self._model.step
         if session is not self._session:
             self._session, self._binding, self._bound_lanes = session, session.io_binding(), 0
@@ -149,12 +148,12 @@ class Decoder:
 
     def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
         ids, lengths = padded(sources)
-        binding = self._encoder.io_binding()
+        binding = self._model.encode.io_binding()
         binding.bind_cpu_input("source_ids", ids)
         binding.bind_cpu_input("source_lengths", lengths)
         for name in self._sentences.names:
             binding.bind_output(name, self._model.device.name)
-        self._encoder.run_with_iobinding(binding)
+        self._model.encode.run_with_iobinding(binding)
         self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
 
 

@@ -32,7 +32,7 @@ class Model:
         self._tables = _mapped_tables(bundle) if device.name == "cpu" else {}
         self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
         # For a batch that has the machine to itself.
-        self.spread_encode, self.spread_step = self.encode, self.step
+        self.spread_step = self.step
         self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
@@ -49,10 +49,7 @@ class Model:
         """Let a lone batch step on several cores, if the model is large enough to gain by it."""
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if threads > 1 and large and self.device.name == "cpu":
-            threads = min(threads, _MAX_STEP_THREADS)
-            self.spread_encode, self.spread_step = (
-                self._open(name, threads) for name in ("encode", "step")
-            )
+            self.spread_step = self._open("step", min(threads, _MAX_STEP_THREADS))
         return self.spread_step is not self.step
 
     def mixes_for(self, heads: list[Head]) -> Floats:

@@ -25,6 +25,8 @@ _WINDOW = 256
 _SHORT_REQUEST = 4
 _SHORT_WEIGHT = 3.0
 _CLOSING_SECONDS = 10
+# A larger batch would grow the memory of the many-core session too, for little gain.
+_SPREAD_SENTENCES = 2
 _OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
 
 
@@ -228,7 +230,7 @@ def _step(
         batches[turn.queue] = kind.open()
     batch = batches[turn.queue]
     if isinstance(batch, Search):
-        batch.spread(turn.alone)
+        batch.spread(turn.alone and len(turn.running) <= _SPREAD_SENTENCES)
     for sentence in turn.dropped:
         batch.drop(sentence)
     if tasks:
