@@ -10,6 +10,8 @@ BUNDLE ?= build/t5-small
 # Two environments, so that the one that serves never holds torch.
 SERVE_VENV := .venv
 DEV_VENV := .venv-dev
+# An install compiles the kernels, so it is done again when they change.
+BUILD_INPUTS := pyproject.toml hatch_build.py $(wildcard service/crossgaze/engine/kernels/*.[ch])
 
 .PHONY: help serve serve-ray test bench check-image check-ray
 
@@ -61,14 +63,14 @@ $(SERVE_VENV)/created $(DEV_VENV)/created:
 	$(PYTHON) -m venv $(@D)
 	@touch $@
 
-$(SERVE_VENV)/installed: pyproject.toml $(SERVE_VENV)/created
+$(SERVE_VENV)/installed: $(BUILD_INPUTS) $(SERVE_VENV)/created
 	$(@D)/bin/python -m pip install --editable .
 	@touch $@
 
-$(SERVE_VENV)/installed-%: pyproject.toml $(SERVE_VENV)/created
+$(SERVE_VENV)/installed-%: $(BUILD_INPUTS) $(SERVE_VENV)/created
 	$(@D)/bin/python -m pip install --editable '.[$*]'
 	@touch $@
 
-$(DEV_VENV)/installed-%: pyproject.toml $(DEV_VENV)/created
+$(DEV_VENV)/installed-%: $(BUILD_INPUTS) $(DEV_VENV)/created
 	$(@D)/bin/python -m pip install --editable '.[$*]'
 	@touch $@

@@ -52,7 +52,7 @@ class Zoo(ExitStack):
         return self.enter_context(Translator(self.bundle(name, precision), device="cpu", threads=2))
 
     def engine(self, name, precision="float32"):
-        return Model(open_bundle(self.bundle(name, precision)), choose_device("cpu"))
+        return Model(open_bundle(self.bundle(name, precision)), choose_device("cpu", precision))
 
     def oracle(self, name):
         return Oracle(self.checkpoint(name), _LEADS.get(name, ""))

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 1
 # Part of the cache's key. Raise it whenever a builder's output changes.
-BUILDER_VERSION = 2
+BUILDER_VERSION = 3
 
 Precision = Literal["float32", "int8", "float16"]
 AttentionKind = Literal["cross", "encoder", "decoder"]
@@ -81,12 +81,12 @@ class Head(Record):
 
 
 class Table(Record):
-    """An embedding in the weight file, which the graphs can share in memory too."""
+    """Embeddings or int8 weights in the weight file, which the graphs can share in memory too."""
 
     name: str
     offset: int = Field(ge=0)
-    dtype: Literal["float16", "float32"]
-    shape: tuple[int, int]
+    dtype: Literal["float16", "float32", "int8"]
+    shape: tuple[int, ...]
 
 
 class FileStamp(Record):
@@ -101,4 +101,5 @@ class Manifest(Record):
     dimensions: Dimensions
     alignment_heads: list[Head] = []
     tables: list[Table] = []
+    functions: list[str] = []  # the ONNX functions in the graphs, which may run as kernels
     files: dict[str, FileStamp]

@@ -21,12 +21,14 @@ def write_bundle(
     """Fill an empty folder; `progress` hears the share of the work that is done."""
     for name, content in checkpoint.files.items():
         (folder / name).write_bytes(content)
+    functions: set[str] = set()
     with (folder / WEIGHTS).open("wb") as file:
         weights = WeightFile(file)
         for done, (name, build) in enumerate(BUILDERS.items(), start=1):
             graph = Builder(name, weights, precision)
             build(graph, checkpoint.network)
             (folder / f"{name}.onnx").write_bytes(graph.serialize())
+            functions |= graph.function_names
             progress(done / len(BUILDERS))
     for name in BUILDERS:
         onnx.checker.check_model(folder / f"{name}.onnx")
@@ -35,6 +37,7 @@ def write_bundle(
         model=checkpoint.card,
         dimensions=checkpoint.network.dimensions,
         tables=list(weights.tables.values()),
+        functions=sorted(functions),
         files={path.name: stamp(path) for path in sorted(folder.iterdir())},
     )
     write_manifest(folder, manifest)

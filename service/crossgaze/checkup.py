@@ -115,12 +115,13 @@ def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Spe
 
 
 def _reference(source: Source, tested: Bundle, offline: bool) -> tuple[Bundle, str]:
+    same = "the same bundle on the CPU" + (", in plain ONNX" if tested.manifest.functions else "")
     if source.kind == "bundle":
-        return tested, "the same bundle on the CPU"
+        return tested, same
     try:
         return prepare(source, "float32", offline=offline), "float32 on the CPU"
     except ModelError as error:  # the cache may hold a bundle without its checkpoint
-        return tested, f"the same bundle on the CPU (no float32: {error})"
+        return tested, f"{same} (no float32: {error})"
 
 
 def _agreement(

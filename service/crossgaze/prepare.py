@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossgaze.engine.device import Device
+from crossgaze.engine.device import choose_device
 from crossgaze.engine.model import Model
 from crossgaze.errors import ModelError
 from crossgaze.pipeline.calibration import find_alignment_heads
@@ -94,7 +94,7 @@ def _export(
         with progress_bar(f"Exporting {name} in {precision}") as report:
             bundle = write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
-            model = ServedModel(name, Model(bundle, Device("cpu", "calibration")))
+            model = ServedModel(name, Model(bundle, choose_device("cpu", precision)))
             heads = find_alignment_heads(model, calibration_text)
             write_manifest(partial, bundle.manifest.model_copy(update={"alignment_heads": heads}))
             report(1)

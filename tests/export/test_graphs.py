@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from crossgaze_export.bundle import GRAPHS, WEIGHTS
-from crossgaze_export.graphs.layers import quantize
+from crossgaze_export.graphs.int8 import quantize
 
 matrices = arrays(
     np.float32,
@@ -38,7 +38,7 @@ def test_lower_precisions_are_smaller(zoo):
 @given(matrices)
 def test_neighbouring_int8_products_fit_16_bits(weight):
     levels, _ = quantize(weight)
-    levels = levels.astype(np.int64)  # [in, out]
+    levels = levels.T.astype(np.int64)  # [in, out]
     first, second = levels[:-1:2], levels[1::2]
     for a, b in [(255, 255), (255, 0), (0, 255)]:
         assert np.abs(a * first + b * second).max(initial=0) <= np.iinfo(np.int16).max
@@ -48,6 +48,6 @@ def test_neighbouring_int8_products_fit_16_bits(weight):
 @given(matrices)
 def test_int8_weights_are_within_half_a_level(weight):
     levels, scale = quantize(weight)
-    assert (np.abs(levels * scale - weight.T) <= 0.501 * scale).all()
+    assert (np.abs(levels.T * scale - weight.T) <= 0.501 * scale).all()
     peak = np.abs(weight).max(axis=1)
     assert (scale <= 2.001 * peak / 127)[peak > 0].all()

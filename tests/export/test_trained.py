@@ -49,7 +49,7 @@ def engine(tmp_path_factory):
         tiny_checkpoint(name).save(folder / CHECKPOINT)
         checkpoint = read_checkpoint(folder, name, [])
         bundle = write_bundle(checkpoint, tmp_path_factory.mktemp(name), precision)
-        return Model(bundle, choose_device("cpu"))
+        return Model(bundle, choose_device("cpu", precision))
 
     return load
 

@@ -1,96 +1,137 @@
 """Multi-head attention over rows, for whole sequences and for one decoding step."""
 
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.contract import Step
+from crossgaze_export.graphs.builder import Body, Builder, Value
+from crossgaze_export.graphs.contract import Step, slot_index
+
+_KERNEL_WIDTH_STEP = 16
 
 
-def attend(
-    g: Builder, layout: "Layout", queries: Value, keys: Value, values: Value, bias: Value
-) -> tuple[Value, Value]:
-    """[B, H, Q, d] against [B, H, N, d] gives contexts [B, H, Q, d] and weights [B, H, Q, N]."""
-    if isinstance(layout, Beams) and g.precision != "float16":
-        # A CPU product repacks its right operand, so the few queries go there, not the cache.
-        scores = g.Transpose(g.FusedMatMul(keys, queries, transB=1), perm=[0, 1, 3, 2])
-    else:
-        scores = g.FusedMatMul(queries, keys, transB=1)
-    weights = g.Softmax(g.Add(scores, bias), axis=3)
-    return g.MatMul(weights, values), weights
+class Heads(NamedTuple):
+    number: int
+    width: int
 
 
-class Layout(Protocol):
-    """How the rows that products work on map to the [B, H, Q, d] that attention works on."""
+class Attention(Protocol):
+    """Both methods give contexts [rows, H × d], and keep the weights [B, H, Q, N] that they may."""
 
-    def queries(self, rows: Value) -> Value:
-        """[rows, H × d] to [B, H, Q, d]."""
+    def to_own(self, projected: Value, layer: int) -> Value:
+        """From queries, keys and values, side by side: [rows, 3 × H × d]."""
 
-    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
-        """[rows, 3 × H × d] to the queries, and all keys and values that they may see."""
-
-    def merge(self, contexts: Value) -> Value:
-        """[B, H, Q, d] to [rows, H × d]."""
+    def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
+        """From queries [rows, H × d], and keys and values [B, H, S, d]."""
 
 
+def bias_by_age(g: Builder, ages: Value, table: Value, oldest: int) -> Value:
+    """Ages [B, Q, N] and a table [oldest + 1, H or 1] to [B, H or 1, Q, N]."""
+    return g.Transpose(g.Gather(table, g.Min(ages, oldest)), perm=[0, 3, 1, 2])
+
+
+def split_heads(g: Builder, rows: Value, ids: Value, heads: Heads, parts: int) -> Sequence[Value]:
+    """[B × Q, parts × H × d] to one [B, H, Q, d] a part, where `ids` is [B, Q]."""
+    shape = g.shape(g.Shape(ids), parts * heads.number, heads.width)
+    split = g.Transpose(g.Reshape(rows, shape), perm=[0, 2, 1, 3])
+    return g.multiple("Split", parts, split, axis=1, num_outputs=parts) if parts > 1 else [split]
+
+
+@dataclass
 class Sequences:
     """A row for every position of a padded batch."""
 
-    def __init__(self, g: Builder, ids: Value, heads: int, head_width: int) -> None:
-        self._g, self._ids, self._heads, self._head_width = g, ids, heads, head_width
+    g: Builder
+    ids: Value
+    heads: Heads
+    own_bias: Value
+    source_bias: Value | None = None
+    own_weights: list[Value] = field(default_factory=list)
+    source_weights: list[Value] = field(default_factory=list)
 
-    def queries(self, rows: Value) -> Value:
-        return self.split(rows, 1)[0]
+    def to_own(self, projected: Value, layer: int) -> Value:
+        inputs = split_heads(self.g, projected, self.ids, self.heads, 3)
+        return self._attend(inputs, self.own_bias, self.own_weights)
 
-    def split(self, rows: Value, parts: int) -> list[Value]:
-        """[rows, parts × H × d] to one [B, H, Q, d] a part."""
-        g = self._g
-        shape = g.shape(g.Shape(self._ids), parts * self._heads, self._head_width)
-        heads = g.Transpose(g.Reshape(rows, shape), perm=[0, 2, 1, 3])
-        if parts == 1:
-            return [heads]
-        return list(g.multiple("Split", parts, heads, axis=1, num_outputs=parts))
+    def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
+        inputs = [*split_heads(self.g, queries, self.ids, self.heads, 1), keys, values]
+        return self._attend(inputs, self.source_bias, self.source_weights)
 
-    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
-        return self.split(rows, 3)
-
-    def merge(self, contexts: Value) -> Value:
-        rows = self._g.Transpose(contexts, perm=[0, 2, 1, 3])
-        return self._g.Reshape(rows, [-1, self._heads * self._head_width])
+    def _attend(self, inputs: Sequence[Value], bias: Value | None, kept: list[Value]) -> Value:
+        g, (queries, keys, values) = self.g, inputs
+        kept.append(g.Softmax(g.Add(g.FusedMatMul(queries, keys, transB=1), bias), axis=3))
+        contexts = g.Transpose(g.MatMul(kept[-1], values), perm=[0, 2, 1, 3])
+        return g.Reshape(contexts, [-1, self.heads.number * self.heads.width])
 
 
+@dataclass
 class Beams:
     """A row for every live hypothesis. A sentence's hypotheses lie on the query axis."""
 
-    def __init__(self, g: Builder, step: Step, heads: int, head_width: int) -> None:
-        self._g, self._step, self._heads, self._head_width = g, step, heads, head_width
-        self._head_numbers = np.arange(heads, dtype=np.int64)
-        beam = g.size(step.grid, 1)
-        lane_start = g.Mul(g.Mul(step.rows("lanes"), beam), heads - 1)
-        first_head = g.Unsqueeze(g.Add(step.rows("cells"), lane_start), [1])
-        self._merge_index = g.Add(first_head, g.Mul(self._head_numbers, beam))  # [R, H]
-        self._rows = g.Unsqueeze(g.indices(step.rows("lanes"), 0), [1])
-        self._grid = g.Unsqueeze(step.grid, [1])
+    g: Builder
+    step: Step
+    heads: Heads
+    by_age: np.ndarray
+    source_bias: Value
+    source_weights: list[Value] = field(default_factory=list)
+
+    def to_own(self, projected: Value, layer: int) -> Value:
+        step, names = self.step, (f"self_keys.{layer}", f"self_values.{layer}")
+        inputs = [projected, *map(step.state, names), step.ages, self.g.floats(self.by_age)]
+        inputs += [*self._places(), step.rows("slots")]
+        contexts, *pools = self._fused("SelfAttention", self._to_own, inputs)
+        for name, pool in zip(names, pools, strict=True):
+            step.update(name, pool)
+        return contexts
+
+    def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
+        inputs = [queries, keys, values, self.source_bias, *self._places()]
+        contexts, weights = self._fused("CrossAttention", self._attend, inputs)
+        self.source_weights.append(weights)
+        return contexts
+
+    def _places(self) -> list[Value]:
+        return [self.step.grid, self.step.rows("lanes"), self.step.rows("cells")]
+
+    def _fused(self, name: str, body: Body, inputs: list[Value]) -> Sequence[Value]:
+        if self.heads.width % _KERNEL_WIDTH_STEP:
+            return body(self.g, *inputs)
+        return self.g.fused(name, body, *inputs)
 
     # ONNX Runtime merges the index arithmetic that every layer repeats.
 
-    def queries(self, rows: Value) -> Value:
-        index = self._g.Add(self._g.Mul(self._grid, self._heads), self._head_numbers[:, None])
-        return self._g.Gather(self._head_vectors(rows), index)  # by [B, H, K]
+    def _to_own(self, g: Builder, *inputs: Value) -> list[Value]:
+        projected, keys, values, ages, by_age, grid, lanes, cells, slots = inputs
+        count, vectors = self.heads.number, g.Reshape(projected, [-1, self.heads.width])
+        starts = g.Mul(g.Unsqueeze(g.indices(lanes, 0), [1]), 3 * count)  # [R, 1]
+        index = slot_index(g, lanes, slots, count)
+        keys, values = (
+            g.ScatterND(pool, index, g.Gather(vectors, g.Add(starts, part * count + _upto(count))))
+            for part, pool in ((1, keys), (2, values))
+        )
+        bias = bias_by_age(g, ages, by_age, len(self.by_age) - 1)
+        contexts, _ = self._attend(g, projected, keys, values, bias, grid, lanes, cells, parts=3)
+        return [contexts, keys, values]
 
-    def self_attention_inputs(self, rows: Value, layer: int) -> list[Value]:
-        g, heads, vectors = self._g, self._heads, self._head_vectors(rows)
-        query_index = g.Add(g.Mul(self._grid, 3 * heads), self._head_numbers[:, None])
-        inputs = [g.Gather(vectors, query_index)]
-        for part, name in enumerate(("self_keys", "self_values"), start=1):
-            index = g.Add(g.Mul(self._rows, 3 * heads), part * heads + self._head_numbers)  # [R, H]
-            inputs.append(self._step.write(f"{name}.{layer}", g.Gather(vectors, index)))
-        return inputs
+    def _attend(self, g: Builder, *inputs: Value, parts: int = 1) -> list[Value]:
+        """Each row holds `parts` × H vectors, of which the queries come first."""
+        rows, keys, values, bias, grid, lanes, cells = inputs
+        count, width = self.heads
+        index = g.Add(g.Mul(g.Unsqueeze(grid, [1]), parts * count), _upto(count)[:, None])
+        queries = g.Gather(g.Reshape(rows, [-1, width]), index)  # [B, H, K, d]
+        if g.precision == "float16":
+            scores = g.FusedMatMul(queries, keys, transB=1)
+        else:  # a CPU product repacks its right operand, so the few queries go there, not the cache
+            scores = g.Transpose(g.FusedMatMul(keys, queries, transB=1), perm=[0, 1, 3, 2])
+        weights = g.Softmax(g.Add(scores, bias), axis=3)
+        beam = g.size(grid, 1)
+        first_head = g.Unsqueeze(g.Add(cells, g.Mul(g.Mul(lanes, beam), count - 1)), [1])
+        index = g.Add(first_head, g.Mul(_upto(count), beam))  # [R, H]
+        contexts = g.Gather(g.Reshape(g.MatMul(weights, values), [-1, width]), index)
+        return [g.Reshape(contexts, [0, -1]), weights]
 
-    def merge(self, contexts: Value) -> Value:
-        rows = self._g.Gather(self._head_vectors(contexts), self._merge_index)
-        return self._g.Reshape(rows, [0, -1])
 
-    def _head_vectors(self, x: Value) -> Value:
-        return self._g.Reshape(x, [-1, self._head_width])
+def _upto(count: int) -> np.ndarray:
+    return np.arange(count, dtype=np.int64)

@@ -15,12 +15,15 @@ from crossgaze_export.manifest import Precision, Table
 
 OPSET = 21
 RUNTIME_DOMAIN = "com.microsoft"
+# A kernel stands in for the function of its name, so a function that changes needs a new name.
+FUNCTION_DOMAIN = "crossgaze"
 _RUNTIME_OPERATORS = {"FusedMatMul", "MatMulIntegerToFloat", "SkipSimplifiedLayerNormalization"}
 _INLINE_BYTES = 1024
 _ALIGNMENT = 4096
 
 Value = ir.Value
 Operand = Value | NDArray[Any] | int | Sequence[int] | None
+Body = Callable[..., Sequence[Value]]
 T = TypeVar("T")
 
 
@@ -69,6 +72,11 @@ class Builder:
         self._numbers = itertools.count()
         self._constants: dict[Hashable, Value] = {}
         self._inputs: dict[str, Value] = {}
+        self._functions: dict[tuple[str, str], ir.Function] = {}
+
+    @property
+    def function_names(self) -> set[str]:
+        return {name for name, _ in self._functions}
 
     def __getattr__(self, operator: str) -> Callable[..., Value]:
         if not operator[0].isupper():
@@ -82,19 +90,33 @@ class Builder:
         self, operator: str, outputs: int, *inputs: Operand, **attributes: Any
     ) -> Sequence[Value]:
         """Append an operator that has several outputs."""
-        name = f"{operator}_{next(self._numbers)}"
-        node = ir.node(
-            operator,
-            [self._operand(each) for each in inputs],
-            attributes,
-            domain=RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else "",
-            num_outputs=outputs,
-            name=name,
+        domain = RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else ""
+        operands = [self._operand(each) for each in inputs]
+        return self._append(
+            ir.node(operator, operands, attributes, domain=domain, num_outputs=outputs)
         )
-        for index, output in enumerate(node.outputs):
-            output.name = f"{name}.{index}"
-        self._graph.append(node)
-        return node.outputs
+
+    def fused(self, name: str, body: Body, *inputs: Operand, variant: str = "") -> Sequence[Value]:
+        """`body(builder, *inputs)`, in int8 as an ONNX function, which can run as one kernel.
+
+        A runtime that has no such kernel runs the body. A graph keeps one body for each `name`
+        and `variant`.
+        """
+        operands = [self._operand(each) for each in inputs if each is not None]
+        if self.precision != "int8":
+            return body(self, *operands)
+        overload = f"{variant}{len(operands)}"
+        if (name, overload) not in self._functions:
+            graph = _FunctionBuilder(name, self.weights, self.precision).of(body, len(operands))
+            function = ir.Function(FUNCTION_DOMAIN, name, overload, graph=graph, attributes=[])
+            self._functions[name, overload] = function
+            self._root.opset_imports[FUNCTION_DOMAIN] = 1
+        count = len(self._functions[name, overload].outputs)
+        node = ir.node(name, operands, domain=FUNCTION_DOMAIN, overload=overload, num_outputs=count)
+        # ONNX cannot infer a type through ONNX Runtime's operators. `output` corrects an integer's.
+        for output in node.outputs:
+            output.type = ir.TensorType(ir.DataType.FLOAT)
+        return self._append(node)
 
     def input(self, name: str, dtype: DTypeLike, *shape: str | int) -> Value:
         """Declare an input on first use, so that a graph asks only for what it reads."""
@@ -126,7 +148,7 @@ class Builder:
         return self._constants[key]
 
     def table(self, array: NDArray[Any]) -> Value:
-        """A constant that is only looked up, under the same name in every graph."""
+        """A constant that is read where it lies, under the same name in every graph."""
         value = self.constant(array)
         if isinstance(stored := value.const_value, ir.ExternalTensor):
             value.name = name = f"table_{stored.offset}"
@@ -162,7 +184,7 @@ class Builder:
 
     def scan(
         self,
-        body: Callable[..., Sequence[Value]],
+        body: Body,
         state: Value,
         sequences: Sequence[tuple[Value, np.dtype[Any]]],
     ) -> Sequence[Value]:
@@ -186,8 +208,16 @@ class Builder:
         return self.multiple("Scan", count, *inputs, body=inner, num_scan_inputs=len(sequences))[1:]
 
     def serialize(self) -> bytes:
-        model = ir.Model(self._root, ir_version=10, producer_name="crossgaze")
+        functions = list(self._functions.values())
+        model = ir.Model(self._root, ir_version=10, producer_name="crossgaze", functions=functions)
         return cast(bytes, ir.to_proto(model).SerializeToString())
+
+    def _append(self, node: ir.Node) -> Sequence[Value]:
+        node.name = f"{node.op_type}_{next(self._numbers)}"
+        for index, output in enumerate(node.outputs):
+            output.name = f"{node.name}.{index}"
+        self._graph.append(node)
+        return node.outputs
 
     def _operand(self, operand: Operand) -> Value | None:
         if operand is None or isinstance(operand, Value):
@@ -195,6 +225,17 @@ class Builder:
         if isinstance(operand, np.ndarray):
             return self.constant(operand)
         return self.constant(np.array(operand, np.int64))
+
+
+class _FunctionBuilder(Builder):
+    def of(self, body: Body, inputs: int) -> ir.Graph:
+        self._graph.inputs.extend(Value(name=f"input_{each}") for each in range(inputs))
+        self._graph.outputs.extend(body(self, *self._graph.inputs))
+        return self._graph
+
+    def constant(self, array: NDArray[Any]) -> Value:
+        """A function can have no initializers."""
+        return self.Constant(value=ir.tensor(array.copy()))
 
 
 def _onnx_type(dtype: DTypeLike) -> ir.DataType:

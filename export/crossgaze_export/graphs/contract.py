@@ -5,12 +5,13 @@ T target tokens, L layers, H heads and V the vocabulary.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
+from crossgaze_export.graphs.layers import Linear
+from crossgaze_export.graphs.vocabulary import best_tokens, log_probs
 from crossgaze_export.manifest import AttentionKind, Dimensions
 
 
@@ -42,24 +43,19 @@ class Step:
     def state(self, name: str) -> Value:
         return self._g.input(name, self._g.float, *self._shape(name))
 
-    def write(self, name: str, entries: Value) -> Value:
-        """Put [R, groups, width] into each row's slot, and give the pool after that."""
-        pool = self._g.ScatterND(self.state(name), self._slot_index, entries)
+    def update(self, name: str, pool: Value) -> None:
         self._g.output(f"next.{name}", pool, self._g.float, *self._shape(name))
-        return pool
 
     def _shape(self, name: str) -> tuple[str | int, ...]:
         state = self._declared[name]
         return "B", state.groups, "S" if state.kind == "sentence" else "slots", state.width
 
-    @cached_property
-    def _slot_index(self) -> Value:
-        """[R, groups, 3]: lane, group and slot. All token state has the same groups."""
-        g = self._g
-        groups = next(state.groups for state in self._declared.values() if state.kind == "token")
-        lanes = g.Mul(g.Unsqueeze(self.rows("lanes"), [1, 2]), [1, 0, 0])
-        slots = g.Mul(g.Unsqueeze(self.rows("slots"), [1, 2]), [0, 0, 1])
-        return g.Add(g.Add(lanes, slots), np.outer(np.arange(groups, dtype=np.int64), [0, 1, 0]))
+
+def slot_index(g: Builder, lanes: Value, slots: Value, groups: int) -> Value:
+    """[R, groups, 3]: the lane, group and slot of each row's vectors in a pool."""
+    lanes = g.Mul(g.Unsqueeze(lanes, [1, 2]), [1, 0, 0])
+    slots = g.Mul(g.Unsqueeze(slots, [1, 2]), [0, 0, 1])
+    return g.Add(g.Add(lanes, slots), np.outer(np.arange(groups, dtype=np.int64), [0, 1, 0]))
 
 
 class Network(Protocol):
@@ -68,16 +64,20 @@ class Network(Protocol):
     @property
     def dimensions(self) -> Dimensions: ...
 
+    @property
+    def output(self) -> Linear:
+        """From features to logits."""
+
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         """The sentence state, by name."""
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value | None]:
-        """float32 logits [R, V], and cross-attention [B, L × H, K, S] if there is any."""
+        """Features [R, width], and cross-attention [B, L × H, K, S] if there is any."""
 
     def score(
         self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
     ) -> tuple[Value, Mapping[AttentionKind, Value]]:
-        """float32 logits [B × T, V], and attention [B, L, H, rows, columns] by kind."""
+        """Features [B × T, width], and attention [B, L, H, rows, columns] by kind."""
 
 
 def _source(g: Builder) -> tuple[Value, Value]:
@@ -93,12 +93,11 @@ def build_encode(g: Builder, network: Network) -> None:
 
 def build_step(g: Builder, network: Network) -> None:
     dimensions = network.dimensions
-    logits, attention = network.step(g, Step(g, dimensions))
-    log_probs = g.LogSoftmax(logits, axis=1)
-    top_log_probs, top_ids = g.multiple("TopK", 2, log_probs, g.input("k", np.int64, 1))
+    features, attention = network.step(g, Step(g, dimensions))
+    asked = g.input("k", np.int64, 1), g.input("wanted_ids", np.int64, "R", "W")
+    top_log_probs, top_ids, wanted = best_tokens(g, features, network.output, *asked)
     g.output("top_log_probs", top_log_probs, np.float32, "R", None)
     g.output("top_ids", top_ids, np.int64, "R", None)
-    wanted = g.GatherElements(log_probs, g.input("wanted_ids", np.int64, "R", "W"), axis=1)
     g.output("wanted_log_probs", wanted, np.float32, "R", "W")
     if attention is not None:
         mixes = g.input("head_mixes", np.float32, "M", dimensions.layers * dimensions.heads)
@@ -111,8 +110,9 @@ def build_score(g: Builder, network: Network) -> None:
     source = _source(g)
     decoder_ids = g.input("decoder_ids", np.int64, "B", "T")
     target_ids = g.input("target_ids", np.int64, "B", "T")
-    logits, attention = network.score(g, *source, decoder_ids)
-    chosen = g.GatherElements(g.LogSoftmax(logits, axis=1), g.Reshape(target_ids, [-1, 1]), axis=1)
+    features, attention = network.score(g, *source, decoder_ids)
+    every = log_probs(g, features, network.output)
+    chosen = g.GatherElements(every, g.Reshape(target_ids, [-1, 1]), axis=1)
     g.output("log_probs", g.Reshape(chosen, g.Shape(target_ids)), np.float32, "B", "T")
     axes = {"cross": ("T", "S"), "encoder": ("S", "S"), "decoder": ("T", "T")}
     for kind, weights in attention.items():
@@ -123,11 +123,15 @@ def build_move(g: Builder, network: Network) -> None:
     """Copy sentences' state between tensors, cut or zero-padded to the receiver's length."""
     into = g.input("into", g.float, "lanes", "groups", "length", "width")
     given = g.input("from", g.float, "from_lanes", "groups", "from_length", "width")
-    chosen = g.Gather(given, g.input("from_lanes", np.int64, "N"))
-    growth = g.Sub(g.size(into, 2), g.size(given, 2))
-    fitted = g.Pad(chosen, g.shape(0, 0, 0, 0, 0, 0, growth, 0))
-    moved = g.ScatterND(into, g.input("into_lanes", np.int64, "N", 1), fitted)
+    lanes = g.input("from_lanes", np.int64, "N"), g.input("into_lanes", np.int64, "N", 1)
+    [moved] = g.fused("MoveLanes", _move_lanes, into, given, *lanes)
     g.output("moved", moved, g.float, "lanes", "groups", "length", "width")
+
+
+def _move_lanes(g: Builder, into: Value, given: Value, givers: Value, takers: Value) -> list[Value]:
+    growth = g.Sub(g.size(into, 2), g.size(given, 2))
+    fitted = g.Pad(g.Gather(given, givers), g.shape(0, 0, 0, 0, 0, 0, growth, 0))
+    return [g.ScatterND(into, takers, fitted)]
 
 
 BUILDERS: dict[str, Callable[[Builder, Network], None]] = {

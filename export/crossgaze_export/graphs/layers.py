@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze_export.graphs.builder import Builder, Value
+from crossgaze_export.graphs.int8 import int8_linear, int8_weights
 
 Floats = NDArray[np.float32]
 
@@ -41,16 +42,23 @@ def add_and_norm(
     g: Builder, stream: Value, update: Value | None, weights: Norm
 ) -> tuple[Value, Value]:
     """float32 [rows, width]: the norm of `stream` + `update`, and that sum itself."""
-    if weights.bias is not None:
-        total = stream if update is None else g.Add(stream, update)
-        return g.LayerNormalization(
-            total, weights.gain, weights.bias, epsilon=weights.epsilon
-        ), total
-    if update is None:
-        update = g.Sub(stream, stream)
-    normed, _, _, total = g.multiple(
-        "SkipSimplifiedLayerNormalization", 4, stream, update, weights.gain, epsilon=weights.epsilon
-    )
+    if update is None and weights.bias is not None:
+        normed = g.LayerNormalization(stream, weights.gain, weights.bias, epsilon=weights.epsilon)
+        return normed, stream
+
+    def body(g: Builder, stream: Value, update: Value, gain: Value, *rest: Value) -> list[Value]:
+        if weights.bias is not None:
+            total = g.Add(stream, update)
+            return [g.LayerNormalization(total, gain, rest[-1], epsilon=weights.epsilon), total]
+        normed, _, _, total = g.multiple(
+            "SkipSimplifiedLayerNormalization", 4, stream, update, gain, epsilon=weights.epsilon
+        )
+        return [normed, total]
+
+    # The kernel reads epsilon as an input, which the body's operators cannot.
+    epsilon = np.array(weights.epsilon, np.float32) if g.precision == "int8" else None
+    inputs = stream, update or g.Sub(stream, stream), weights.gain, epsilon, weights.bias
+    normed, total = g.fused("AddAndNorm", body, *inputs, variant=f"{weights.epsilon}_")
     return normed, total
 
 
@@ -66,8 +74,8 @@ def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Val
     """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
     if g.precision != "int8":
         return float_linear(g, g.Relu(x) if rectify else x, layer)
-    product = _int8_product(g, x, layer, rectify)
-    return product if layer.bias is None else g.Add(product, layer.bias)
+    weights = g.weights.derive(layer, lambda: int8_weights(layer.weight))
+    return int8_linear(g, x, weights, layer.bias, rectify)
 
 
 def float_linear(g: Builder, x: Value, layer: Linear, *, wide: bool = False) -> Value:
@@ -81,27 +89,3 @@ def padding_bias(g: Builder, positions: Value, lengths: Value) -> Value:
     """[sentences, positions]: 0 on a sentence's own tokens, MASKED on its padding."""
     is_padding = g.GreaterOrEqual(positions, g.Unsqueeze(lengths, [1]))
     return g.Mul(g.cast(is_padding, g.float), g.floats(MASKED))
-
-
-def _int8_product(g: Builder, x: Value, layer: Linear, rectify: bool) -> Value:
-    # Each row has its own scale, so that a sentence's result is blind to its batch mates.
-    weight, column_scale = g.weights.derive(layer, lambda: quantize(layer.weight))
-    if rectify:  # quantising clips what is negative anyway
-        zero, levels, peak = 0, 255, g.Relu(g.ReduceMax(x, [1]))
-    else:
-        zero, levels, peak = 128, 127, g.ReduceMax(g.Abs(x), [1])  # [rows, 1]
-    zero_point, step = np.array(zero, np.uint8), np.array(1 / levels, np.float32)
-    quantized = g.QuantizeLinear(g.Div(x, peak), step, zero_point)
-    return g.MatMulIntegerToFloat(quantized, weight, peak, column_scale * step, zero_point)
-
-
-def quantize(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """[out, in] to int8 [in, out] and a scale per output.
-
-    Without VNNI, x86 adds two neighbouring u8 × s8 products in 16 bits, with saturation.
-    Keeping each pair of weights within 128 in sum makes that exact, for under half a bit.
-    """
-    pairs = weight[:, :-1:2] + weight[:, 1::2]
-    peak = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1, initial=0))
-    scale = np.where(peak > 0, peak / 127, 1).astype(np.float32)
-    return np.ascontiguousarray(np.rint(weight / scale[:, None]).astype(np.int8).T), scale

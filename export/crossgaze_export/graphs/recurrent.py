@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.contract import Step
-from crossgaze_export.graphs.layers import Floats, Linear, embed, linear
+from crossgaze_export.graphs.contract import Step, slot_index
+from crossgaze_export.graphs.layers import Floats, Linear, embed
 from crossgaze_export.graphs.recurrent_attention import RecurrentAttention, Source
 from crossgaze_export.graphs.recurrent_layers import Parameters
 from crossgaze_export.manifest import AttentionKind, Dimensions, State
@@ -36,7 +36,7 @@ class Recurrent(ABC):
         attention: RecurrentAttention | None,
         value_width: int = 0,
     ) -> None:
-        self.weights, self.width = weights, width
+        self.weights, self.width, self.output = weights, width, ends.output
         self._ends, self._parts, self._attention = ends, parts, attention
         self._value_width = value_width or width
 
@@ -95,8 +95,9 @@ class Recurrent(ABC):
             )
         embedded = g.narrow(embed(g, step.rows("tokens"), self._ends.target_embedding))
         state, features, *weights = self._advance(g, embedded, state, source)
-        step.write("hidden", g.Unsqueeze(state, [1]))
-        return self._logits(g, features), g.Unsqueeze(weights[0], [1]) if weights else None
+        index = slot_index(g, step.rows("lanes"), step.rows("slots"), 1)
+        step.update("hidden", g.ScatterND(step.state("hidden"), index, g.Unsqueeze(state, [1])))
+        return features, g.Unsqueeze(weights[0], [1]) if weights else None
 
     def score(
         self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
@@ -119,10 +120,10 @@ class Recurrent(ABC):
         embedded = g.narrow(embed(g, g.Transpose(decoder_ids), self._ends.target_embedding))
         sequences = [(embedded, g.float), (g.indices(decoder_ids, 1), np.dtype(np.int64))]
         features, *weights = g.scan(body, encoded["initial"], sequences)  # [T, B, ...]
-        logits = self._logits(g, g.Flatten(g.Transpose(features, perm=[1, 0, 2]), axis=2))
+        features = g.Flatten(g.Transpose(features, perm=[1, 0, 2]), axis=2)
         if not weights:
-            return logits, {}
-        return logits, {"cross": g.Unsqueeze(g.Transpose(weights[0], perm=[1, 2, 0, 3]), [1])}
+            return features, {}
+        return features, {"cross": g.Unsqueeze(g.Transpose(weights[0], perm=[1, 2, 0, 3]), [1])}
 
     def _encode(self, g: Builder, source_ids: Value, lengths: Value) -> dict[str, Value]:
         embedded = g.narrow(embed(g, g.Transpose(source_ids), self._ends.source_embedding))
@@ -149,6 +150,3 @@ class Recurrent(ABC):
         parts = g.multiple("Split", self._parts, state, axis=1, num_outputs=self._parts)
         features, new_parts = self.advance(g, embedded, list(parts), attend)
         return [g.Concat(*new_parts, axis=1), features, *weights]
-
-    def _logits(self, g: Builder, features: Value) -> Value:
-        return g.widen(linear(g, features, self._ends.output))

@@ -1,16 +1,24 @@
 """The Transformer's graphs. The residual stream is float32 in every precision."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from crossgaze_export.graphs.attention import Beams, Layout, Sequences, attend
+from crossgaze_export.graphs.attention import (
+    Attention,
+    Beams,
+    Heads,
+    Sequences,
+    bias_by_age,
+    split_heads,
+)
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step
 from crossgaze_export.graphs.layers import (
     MASKED,
+    Floats,
     Linear,
     Norm,
     add_and_norm,
@@ -63,12 +71,11 @@ class Transformer:
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value]:
         decoder = self.decoder
-        layout = Beams(g, step, decoder.heads, decoder.head_width)
         source_bias = _source_bias(g, step.state("cross_keys.0"), 2, step.source_lengths)
-        run = _Pass(g, layout, self.pre_norm, _causal_bias(g, decoder, step.ages))
+        beams = Beams(g, step, _heads(decoder), _bias_table(decoder), source_bias)
         stream = _embed(g, decoder, step.rows("tokens"), lambda: step.rows("positions"))
-        hidden = run.through(decoder, stream, step.state, source_bias)
-        return g.widen(linear(g, hidden, self.output)), g.Concat(*run.cross_weights, axis=1)
+        hidden = _Pass(g, beams, self.pre_norm).through(decoder, stream, step.state)
+        return hidden, g.Concat(*beams.source_weights, axis=1)
 
     def score(
         self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
@@ -77,19 +84,20 @@ class Transformer:
         memory, encoder_weights = self._encode(g, source_ids, lengths)
         positions = g.indices(decoder_ids, 1)
         ages = g.Max(g.Sub(g.Add(g.Unsqueeze(positions, [0, 2]), 1), positions), 0)  # [1, T, T]
-        layout = Sequences(g, decoder_ids, decoder.heads, decoder.head_width)
-        run = _Pass(g, layout, self.pre_norm, _causal_bias(g, decoder, ages))
-        stream = _embed(g, decoder, decoder_ids, lambda: positions)
+        table = _bias_table(decoder)
+        own_bias = bias_by_age(g, ages, g.floats(table), len(table) - 1)
         source_bias = _source_bias(g, source_ids, 1, lengths)
-        hidden = run.through(decoder, stream, memory.__getitem__, source_bias)
+        attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias)
+        stream = _embed(g, decoder, decoder_ids, lambda: positions)
+        hidden = _Pass(g, attention, self.pre_norm).through(decoder, stream, memory.__getitem__)
 
         def by_layer(weights: list[Value]) -> Value:
             return g.Concat(*(g.Unsqueeze(each, [1]) for each in weights), axis=1)
 
-        return g.widen(linear(g, hidden, self.output)), {
-            "cross": by_layer(run.cross_weights),
+        return hidden, {
+            "cross": by_layer(attention.source_weights),
             "encoder": by_layer(encoder_weights),
-            "decoder": by_layer(run.self_weights),
+            "decoder": by_layer(attention.own_weights),
         }
 
     def _encode(
@@ -103,43 +111,38 @@ class Transformer:
             offsets = g.Sub(positions, g.Unsqueeze(positions, [1]))  # [S, S]
             buckets = g.Add(g.Min(g.Max(offsets, -reach), reach), reach)
             bias = g.Add(bias, g.Gather(g.floats(encoder.relative_bias.T), buckets, axis=1))
-        layout = Sequences(g, source_ids, encoder.heads, encoder.head_width)
-        run = _Pass(g, layout, self.pre_norm, bias)
-        hidden = run.through(encoder, _embed(g, encoder, source_ids, lambda: positions))
-        decoder_layout = Sequences(g, source_ids, decoder.heads, decoder.head_width)
+        attention = Sequences(g, source_ids, _heads(encoder), bias)
+        stream = _embed(g, encoder, source_ids, lambda: positions)
+        hidden = _Pass(g, attention, self.pre_norm).through(encoder, stream)
         memory: dict[str, Value] = {}
         for index, layer in enumerate(decoder.layers):
             if layer.cross_attention:
                 projected = linear(g, hidden, layer.cross_attention.key_value)
-                keys, values = decoder_layout.split(projected, 2)
+                keys, values = split_heads(g, projected, source_ids, _heads(decoder), 2)
                 memory |= {f"cross_keys.{index}": keys, f"cross_values.{index}": values}
-        return memory, run.self_weights
+        return memory, attention.own_weights
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Pass:
-    """One trip through a stack, which collects the attention weights on its way."""
+    """One trip through a stack."""
 
     g: Builder
-    layout: Layout
+    attention: Attention
     pre_norm: bool
-    self_bias: Value
-    self_weights: list[Value] = field(default_factory=list)
-    cross_weights: list[Value] = field(default_factory=list)
 
     def through(
         self,
         stack: Stack,
         embedded: Value,
         memory: Callable[[str], Value] | None = None,
-        source_bias: Value | None = None,
     ) -> Value:
         blocks: list[tuple[Norm, Callable[[Value], Value]]] = []
         for index, layer in enumerate(stack.layers):
             own, cross, forward = layer.self_attention, layer.cross_attention, layer.feed_forward
             blocks.append((own.norm, partial(self._self_attention, own, index)))
-            if cross and memory and source_bias is not None:
-                source = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}"), source_bias
+            if cross and memory:
+                source = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}")
                 blocks.append((cross.norm, partial(self._cross_attention, cross, source)))
             blocks.append((forward.norm, partial(self._feed_forward, forward)))
         g, stream, update = self.g, embedded, None
@@ -155,21 +158,15 @@ class _Pass:
 
     def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> Value:
         g = self.g
-        projected = linear(g, x, block.query_key_value)
-        queries, keys, values = self.layout.self_attention_inputs(projected, layer)
-        contexts, weights = attend(g, self.layout, queries, keys, values, self.self_bias)
-        self.self_weights.append(weights)
-        return g.widen(linear(g, self.layout.merge(contexts), block.output))
+        contexts = self.attention.to_own(linear(g, x, block.query_key_value), layer)
+        return g.widen(linear(g, contexts, block.output))
 
     def _cross_attention(
-        self, block: CrossAttention, source: tuple[Value, Value, Value], x: Value
+        self, block: CrossAttention, source: tuple[Value, Value], x: Value
     ) -> Value:
         g = self.g
-        contexts, weights = attend(
-            g, self.layout, self.layout.queries(linear(g, x, block.query)), *source
-        )
-        self.cross_weights.append(weights)
-        return g.widen(linear(g, self.layout.merge(contexts), block.output))
+        contexts = self.attention.to_source(linear(g, x, block.query), *source)
+        return g.widen(linear(g, contexts, block.output))
 
     def _feed_forward(self, block: FeedForward, x: Value) -> Value:
         g = self.g
@@ -210,11 +207,13 @@ def _source_bias(g: Builder, source: Value, axis: int, lengths: Value) -> Value:
     return g.Unsqueeze(padding_bias(g, g.indices(source, axis), lengths), [1, 2])
 
 
-def _causal_bias(g: Builder, stack: Stack, ages: Value) -> Value:
-    """Ages [B, Q, N] to [B, H or 1, Q, N]: the mask and any relative bias in one look-up."""
+def _bias_table(stack: Stack) -> Floats:
+    """[ages, H or 1]: the causal mask and any relative bias in one look-up."""
     by_distance = np.zeros((1, 1), np.float32)
     if stack.relative_bias is not None:
         by_distance = stack.relative_bias[len(stack.relative_bias) // 2 :: -1]
-    by_age = np.concatenate([np.full_like(by_distance[:1], MASKED), by_distance])
-    bias = g.Gather(g.floats(by_age), g.Min(ages, len(by_distance)))
-    return g.Transpose(bias, perm=[0, 3, 1, 2])
+    return np.concatenate([np.full_like(by_distance[:1], MASKED), by_distance])
+
+
+def _heads(stack: Stack) -> Heads:
+    return Heads(stack.heads, stack.head_width)

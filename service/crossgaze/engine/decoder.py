@@ -1,33 +1,37 @@
-"""Drive `encode` and `step` for a batch whose sentences come and go.
-
-A sentence's hypotheses share most of their tokens, so they share one pool of cache slots.
-Reordering a beam then moves only small tables of ages, never the cache itself.
-"""
+"""Drive `encode` and `step` for a batch whose sentences come and go."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze.engine.model import Floats, Ints, Model, padded
+from crossgaze.engine.slots import Rows, Slots
 from crossgaze.engine.state import StateTensors
 
-_SOURCE_STEP = 4
-_SLOT_STEP = 12
+# The state's length changes in such steps: fine ones where attention pays for the padding.
+_SOURCE_STEP, _SLOT_STEP, _FREE_PADDING_STEP = 4, 12, 32
 # The encoder takes sentences together while padding stays below this share.
 _PADDING_SHARE = 0.15
 # On a CPU, more tokens than this at once are no faster, and ONNX Runtime keeps the memory.
 _ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
 
 
-@dataclass(frozen=True)
-class StepOutput:
-    """A row for each live hypothesis, in the grid's order."""
+class Asked(NamedTuple):
+    """What a step is to give the host."""
+
+    k: int
+    wanted_ids: Ints | None  # [R, W]
+    attention: bool
+
+
+class StepOutput(NamedTuple):
+    """A row for each live hypothesis. The next step writes over these arrays."""
 
     top_log_probs: Floats  # [R, k]
     top_ids: Ints  # [R, k]
-    wanted_log_probs: Floats  # [R, W]
+    wanted_log_probs: Floats | None  # [R, W]
     attention: Floats | None  # [B, 3, K, S]
 
 
@@ -35,25 +39,29 @@ class Decoder:
     def __init__(self, model: Model, width: int) -> None:
         """`width` is K, the hypotheses that a sentence may have."""
         self._model = model
-        self._sentences = StateTensors(model, "sentence", _SOURCE_STEP)
-        self._tokens = StateTensors(model, "token", _SLOT_STEP)
+        free = _FREE_PADDING_STEP if model.skips_padding else 0
+        self._sentences = StateTensors(model, "sentence", free or _SOURCE_STEP)
+        self._tokens = StateTensors(model, "token", free or _SLOT_STEP)
         self._source_lengths = np.zeros(0, np.int64)  # [B]
-        self._ages = np.zeros((0, width, 0), np.int64)  # [B, K, slots]
-        self._session = model.step
-        self._binding = model.step.io_binding()
-        self._bound_lanes = 0
-        self._outputs = ["top_log_probs", "top_ids", "wanted_log_probs"]
-        self._outputs += ["attention"] if model.has_attention else []
+        self._slots = Slots(width)
+        self._sessions = model.sessions
+        self._binding = model.sessions.step.io_binding()
+        # A binding holds addresses only, so these arrays must outlive its runs.
+        self._inputs: dict[str, NDArray[Any]] = {}
+        self._output: StepOutput | None = None
+        # What the binding was last set up for: most steps are shaped like the one before.
+        self._bound_state = False
+        self._bound_shapes: tuple[object, ...] = ()
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""
-        filled = np.setdiff1d(np.flatnonzero(self._source_lengths), lanes)
+        filled = np.array(sorted({*np.flatnonzero(self._source_lengths)} - {*lanes}), np.int64)
         added = max(0, int(lanes.max()) + 1 - len(self._source_lengths))
-        self._source_lengths = np.pad(self._source_lengths, (0, added))
+        self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
         self._source_lengths[lanes] = [len(source) for source in sources]
-        self._ages = np.pad(self._ages, ((0, added), (0, 0), (0, 0)))
-        self._ages[lanes] = 0
-        self._reserve(max(self._tokens.length, 1), filled)
+        self._slots.resize(len(self._source_lengths), self._tokens.length)
+        self._slots.ages[lanes] = 0
+        self._reserve(filled)
         self._tokens.clear(lanes)
         for group in _similar_lengths(sources, _ENCODER_TOKENS[self._model.device.name]):
             self._encode([sources[index] for index in group], lanes[group])
@@ -63,97 +71,90 @@ class Decoder:
 
     def keep(self, lanes: Ints) -> None:
         """Lane i goes on with the sentence that was in `lanes[i]`."""
-        moved = np.flatnonzero(lanes != np.arange(len(lanes)))
+        every = np.arange(len(lanes))
+        moved = np.flatnonzero(lanes != every)
         for state in (self._sentences, self._tokens):
             state.relocate(lanes[moved], moved)
-        self._source_lengths, self._ages = self._source_lengths[lanes], self._ages[lanes]
+        self._source_lengths = self._source_lengths[lanes]
+        self._slots.ages = self._slots.ages[lanes]
+        self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:
-        session = self._model.spread_step if over_cores else self._model.step
-        if session is not self._session:
-            self._session, self._binding, self._bound_lanes = session, session.io_binding(), 0
+        sessions = self._model.spread_sessions if over_cores else self._model.sessions
+        if sessions is not self._sessions:
+            self._sessions, self._binding = sessions, sessions.step.io_binding()
+            self._bound_state = False
 
     def step(
-        self,
-        live: NDArray[np.bool_],
-        tokens: Ints,
-        parents: Ints,
-        positions: Ints,
-        k: int,
-        wanted: Ints,
+        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
     ) -> StepOutput:
-        """`live`, `tokens` and `parents` are [B, K]; `positions` is [B], `wanted` [B, K, W]."""
-        lanes, beams = np.nonzero(live)
-        slots, parent_slots = self._take_slots(parents[lanes, beams], lanes, beams)
-        grid = np.zeros(live.shape, np.int64)
-        grid[lanes, beams] = np.arange(len(lanes))
-        feeds = {
-            "tokens": tokens[lanes, beams],
-            "positions": positions[lanes],
-            "lanes": lanes,
-            "cells": lanes * live.shape[1] + beams,
-            "slots": slots,
-            "parent_slots": parent_slots,
-            "grid": grid,
-            "ages": self._ages,
-            "source_lengths": self._source_lengths,
-            "k": np.array([k], np.int64),
-            "wanted_ids": wanted[lanes, beams],
-            "head_mixes": self._model.head_mixes,
-        }
-        # The binding holds addresses only: these arrays must outlive the run.
-        inputs = {
-            name: np.ascontiguousarray(array)
-            for name, array in feeds.items()
-            if name in self._model.step_inputs
-        }
-        binding = self._binding
-        for name, array in inputs.items():
-            binding.bind_cpu_input(name, array)
-        for name in self._outputs:
-            binding.bind_output(name, "cpu")
-        if self._bound_lanes != len(live):
-            self._bound_lanes = len(live)
-            self._sentences.bind(binding, len(live), written=False)
-            self._tokens.bind(binding, len(live), written=True)
-        self._session.run_with_iobinding(binding)
-        bound = binding.get_outputs_as_ortvaluevector()
-        outputs = (bound[index] for index in range(len(self._outputs)))
-        top_log_probs, top_ids, wanted_log_probs, *attention = (each.numpy() for each in outputs)
-        return StepOutput(top_log_probs, top_ids, wanted_log_probs, *(attention or [None]))
+        """`tokens` and `parents` are [B, K], and `positions` is [B]."""
+        if self._slots.is_cramped:
+            self._reserve(np.arange(len(positions)))
+        slots = self._slots.take(rows, parents)
+        self._feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)
+        if "positions" in self._model.step_inputs:
+            self._feed(positions=positions.take(rows.lanes))
+        if "parent_slots" in self._model.step_inputs:
+            self._feed(parent_slots=self._slots.of_parents(rows))
+        if asked.wanted_ids is not None:
+            self._feed(wanted_ids=asked.wanted_ids)
+        wanted_shape = None if asked.wanted_ids is None else asked.wanted_ids.shape
+        shapes = rows, asked.k, wanted_shape, asked.attention
+        if not (self._bound_state and self._output and shapes == self._bound_shapes):
+            self._output, self._bound_shapes = self._bind(rows, asked), shapes
+        self._sessions.step.run_with_iobinding(self._binding)
+        return self._output
 
-    def _take_slots(self, parents: Ints, lanes: Ints, beams: Ints) -> tuple[Ints, Ints]:
-        """Give each live hypothesis the lowest slot that no live one in its sentence needs."""
-        inherited = self._ages[lanes, parents]  # [R, slots]
-        inherited += inherited > 0
-        count, width, length = self._ages.shape
-        ages = np.zeros((count, width, length + width), np.int64)
-        ages[lanes, beams, :length] = inherited
-        held: NDArray[np.bool_] = np.logical_or.reduce(ages, axis=1)  # [B, slots]
-        # The live hypotheses of a sentence are always its first ones.
-        slots = held.argsort(axis=1, kind="stable")[lanes, beams]
-        ages[lanes, beams, slots], held[lanes, slots] = 1, True
-        self._ages = ages
-        self._reserve(int(held.nonzero()[1].max()) + 1, np.arange(count))
-        return slots, (inherited == 2).argmax(axis=1)
+    def _feed(self, **arrays: NDArray[Any]) -> None:
+        for name, array in arrays.items():
+            if name in self._model.step_inputs:
+                self._inputs[name] = array
+                self._binding.bind_cpu_input(name, array)
 
-    def _reserve(self, slots: int, filled: Ints) -> None:
-        count, _, known = self._ages.shape
-        moved = self._sentences.reserve(count, int(self._source_lengths.max()), filled)
-        if self._tokens.reserve(count, slots, filled) or moved:
-            self._bound_lanes = 0
-        if known < self._tokens.length:
-            self._ages = np.pad(self._ages, ((0, 0), (0, 0), (0, self._tokens.length - known)))
-        self._ages = self._ages[:, :, : self._tokens.length]
+    def _bind(self, rows: Rows, asked: Asked) -> StepOutput:
+        """Bind what stays from step to step. An output that is not bound stays on the device."""
+        (lanes, width), count, binding = rows.live.shape, len(rows.cells), self._binding
+        self._feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([asked.k]))
+        if asked.wanted_ids is None:
+            self._feed(wanted_ids=np.zeros((count, 1), np.int64))
+        attention_shape = lanes, len(self._model.head_mixes), width, self._sentences.length
+        output = StepOutput(
+            np.empty((count, asked.k), np.float32),
+            np.empty((count, asked.k), np.int64),
+            None if asked.wanted_ids is None else np.empty(asked.wanted_ids.shape, np.float32),
+            np.empty(attention_shape, np.float32) if asked.attention else None,
+        )
+        if self._output and [each is None for each in output] != [
+            each is None for each in self._output
+        ]:
+            self._bound_state = False
+        if not self._bound_state:
+            binding.clear_binding_outputs()
+            self._feed(source_lengths=self._source_lengths, head_mixes=self._model.head_mixes)
+            self._sentences.bind(binding, lanes, written=False)
+            self._tokens.bind(binding, lanes, written=True)
+            self._bound_state = True
+        for name, array in output._asdict().items():
+            if array is not None:
+                binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        return output
+
+    def _reserve(self, filled: Ints) -> None:
+        lanes = len(self._source_lengths)
+        self._sentences.reserve(lanes, int(self._source_lengths.max()), filled)
+        self._tokens.reserve(lanes, self._slots.needed, filled)
+        self._slots.resize(lanes, self._tokens.length)
+        self._bound_state = False
 
     def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
         ids, lengths = padded(sources)
-        binding = self._model.encode.io_binding()
+        binding = self._sessions.encode.io_binding()
         binding.bind_cpu_input("source_ids", ids)
         binding.bind_cpu_input("source_lengths", lengths)
         for name in self._sentences.names:
             binding.bind_output(name, self._model.device.name)
-        self._model.encode.run_with_iobinding(binding)
+        self._sessions.encode.run_with_iobinding(binding)
         self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
 
 

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import onnxruntime as ort
 
+from crossgaze.engine.kernels import choose_kernels
 from crossgaze.errors import DeviceError, InvalidRequestError
 from crossgaze_export.manifest import Precision
 
@@ -23,6 +24,7 @@ _CUDA = "CUDAExecutionProvider"
 class Device:
     name: Literal["cpu", "cuda"]
     reason: str
+    kernels: Path | None = None  # the library that runs the int8 graphs' functions
 
     @property
     def best_precision(self) -> Precision:
@@ -32,7 +34,7 @@ class Device:
 def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> Device:
     """`precision` is that of the graphs to run, where it is already fixed."""
     if choice == "cpu":
-        return Device("cpu", "the CPU was asked for")
+        return _cpu("the CPU was asked for", precision)
     if choice not in ("auto", "cuda"):
         raise InvalidRequestError(f"device must be auto, cpu or cuda, not {choice!r}")
     obstacle = cuda_obstacle()
@@ -42,7 +44,14 @@ def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> D
         return Device("cuda", "CUDA works" if choice == "auto" else "CUDA was asked for")
     if choice == "cuda":
         raise DeviceError(f"cannot use CUDA: {obstacle}")
-    return Device("cpu", f"CUDA is not usable: {obstacle}")
+    return _cpu(f"CUDA is not usable: {obstacle}", precision)
+
+
+def _cpu(reason: str, precision: Precision | None) -> Device:
+    if precision != "int8":
+        return Device("cpu", reason)
+    library, description = choose_kernels()
+    return Device("cpu", f"{reason}; {description}", library)
 
 
 def open_session(
@@ -50,15 +59,19 @@ def open_session(
     device: str,
     threads: int = 1,
     shared: Mapping[str, ort.OrtValue] | None = None,
+    kernels: Path | None = None,
 ) -> ort.InferenceSession:
     options = ort.SessionOptions()
     # The scheduler runs a worker per core; a pool per session would multiply with the models.
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle costs no CPU
+    # Its threads stay awake from one step to the next, and no longer: idle costs no CPU.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
     # Shapes change at every step, so planned patterns would only pile up.
     options.enable_mem_pattern = False
     for name, tensor in (shared or {}).items():
         options.add_initializer(name, tensor)
+    if kernels:
+        options.register_custom_ops_library(str(kernels))
     options.log_severity_level = 4
     cuda = (_CUDA, {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"})
     providers: list[Any] = [cuda] if device == "cuda" else []

@@ -1,6 +1,7 @@
 """A bundle, loaded on a device."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime as ort
@@ -20,6 +21,11 @@ _WORTH_SPREADING = 32 << 20  # bytes of weights
 _MAX_STEP_THREADS = 4
 
 
+class Sessions(NamedTuple):
+    encode: ort.InferenceSession
+    step: ort.InferenceSession
+
+
 class Model:
     def __init__(self, bundle: Bundle, device: Device) -> None:
         self.bundle = bundle
@@ -29,17 +35,18 @@ class Model:
         self.has_attention = bool(self.dimensions.attention)
         self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
-        self._tables = _mapped_tables(bundle) if device.name == "cpu" else {}
-        self.encode, self.step, self.move = map(self._open, ("encode", "step", "move"))
-        # For a batch that has the machine to itself.
-        self.spread_step = self.step
-        self.step_inputs = frozenset(each.name for each in self.step.get_inputs())
+        self._tables = _mapped_tables(bundle, device) if device.name == "cpu" else {}
+        self.skips_padding = bool(device.kernels) and "SelfAttention" in bundle.manifest.functions
+        self.move = self._open("move")
+        self.sessions = Sessions(self._open("encode"), self._open("step"))
+        self.spread_sessions = self.sessions  # for a batch that has the machine to itself
+        self.step_inputs = frozenset(each.name for each in self.sessions.step.get_inputs())
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
 
     @property
     def score(self) -> ort.InferenceSession:
-        """Opened on first use, since it packs the weights a second time."""
+        """Opened on first use, since without our kernels it packs the weights a second time."""
         with self._score_lock:
             if self._score is None:
                 self._score = self._open("score")
@@ -49,8 +56,11 @@ class Model:
         """Let a lone batch step on several cores, if the model is large enough to gain by it."""
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if threads > 1 and large and self.device.name == "cpu":
-            self.spread_step = self._open("step", min(threads, _MAX_STEP_THREADS))
-        return self.spread_step is not self.step
+            threads = min(threads, _MAX_STEP_THREADS)
+            self.spread_sessions = Sessions(
+                *(self._open(each, threads) for each in Sessions._fields)
+            )
+        return self.spread_sessions is not self.sessions
 
     def mixes_for(self, heads: list[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""
@@ -66,7 +76,13 @@ class Model:
 
     def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
         try:
-            return open_session(self.bundle.graph(name), self.device.name, threads, self._tables)
+            return open_session(
+                self.bundle.graph(name),
+                self.device.name,
+                threads,
+                self._tables,
+                self.device.kernels,
+            )
         except CrossgazeError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
@@ -74,14 +90,15 @@ class Model:
             raise ModelError(f"cannot load {self.bundle.graph(name)}: {cause}") from error
 
 
-def _mapped_tables(bundle: Bundle) -> dict[str, ort.OrtValue]:
-    """Left alone, each session would map the embeddings again."""
+def _mapped_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
+    """Left alone, each session would map them again."""
     try:
         return {
             each.name: ort.OrtValue.ortvalue_from_numpy(
                 np.memmap(bundle.folder / WEIGHTS, each.dtype, "r", each.offset, each.shape)
             )
             for each in bundle.manifest.tables
+            if device.kernels or each.dtype != "int8"  # ONNX Runtime's own products repack those
         }
     except (OSError, ValueError) as error:
         raise ModelError(f"the bundle {bundle.folder} is damaged: {error}") from error

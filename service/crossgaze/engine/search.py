@@ -6,13 +6,14 @@ finishes a hypothesis, and a sentence is done at `beam` finished ones.
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crossgaze.engine.constraints import Constraints
-from crossgaze.engine.decoder import Decoder, StepOutput
+from crossgaze.engine.decoder import Asked, Decoder, StepOutput
 from crossgaze.engine.model import Floats, Ints, Model
+from crossgaze.engine.slots import Rows
 from crossgaze.engine.tasks import Hypothesis, SearchTask
 from crossgaze.engine.trail import Ending, StepRecord, Trail
 from crossgaze.errors import InferenceError
@@ -26,6 +27,15 @@ class _Lane:
     constraints: Constraints | None
 
 
+class _Ranked(NamedTuple):
+    """Each sentence's 2K best candidates, the best first: [B, 2K]."""
+
+    parents: Ints
+    ids: Ints
+    log_probs: Floats
+    totals: Floats  # -inf for a candidate that is ruled out
+
+
 class Search:
     def __init__(self, model: Model, beam_size: int) -> None:
         self._model = model
@@ -35,6 +45,7 @@ class Search:
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
+        self._rows = Rows(self._totals > -np.inf)
 
     def spread(self, over_cores: bool) -> None:
         self._decoder.spread(over_cores)
@@ -51,9 +62,11 @@ class Search:
             self._lanes[place] = _Lane(
                 ticket, task, Trail(task, self._model.card.end_id), constraints
             )
-        rows = ((0, added), (0, 0))
-        self._totals = np.pad(self._totals, rows)
-        self._tokens, self._parents = np.pad(self._tokens, rows), np.pad(self._parents, rows)
+        # Copies, since the trails hold these arrays.
+        shape = len(self._lanes), self._beam_size
+        self._totals = np.resize(self._totals, shape)
+        self._tokens = np.resize(self._tokens, shape)
+        self._parents = np.resize(self._parents, shape)
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
         self._tokens[places], self._parents[places] = self._model.card.start_id, 0
         self._decoder.place(np.array(places, np.int64), [task.source for task in tasks.values()])
@@ -69,70 +82,82 @@ class Search:
         guided = {index: lane.constraints for index, lane in enumerate(lanes) if lane.constraints}
         positions = np.array([len(lane.trail.steps) for lane in lanes], np.int64)
         live = self._totals > -np.inf
+        if live.tobytes() != self._rows.live.tobytes():
+            self._rows = Rows(live)
         spare = max((each.spare_candidates for each in guided.values()), default=0)
         k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
         wanted = self._wanted(guided)
-        output = self._decoder.step(
-            live, self._tokens, self._parents, positions, k, np.maximum(wanted, 0)
-        )
-        ids, log_probs = _candidates(output, live, wanted)  # [B, K, k + W]
+        attends = self._model.has_attention and any(lane.task.needs_attention for lane in lanes)
+        asked = Asked(k, None if wanted is None else np.maximum(wanted, 0), attends)
+        output = self._decoder.step(self._rows, self._tokens, self._parents, positions, asked)
+        attention = None if output.attention is None else output.attention.copy()
+        ranked = self._rank(*_candidates(output, self._rows, wanted), guided, attention)
+        parents, ids, log_probs, self._totals = self._survivors(lanes, ranked)
+        self._parents, self._tokens = parents, ids
+        record = StepRecord(ids, parents, log_probs, attention)
+        for index, lane in enumerate(lanes):
+            lane.trail.steps.append((record, index))
+        return self._collect(lanes)
+
+    def _wanted(self, guided: Mapping[int, Constraints]) -> Ints | None:
+        """[R, W], padded with -1."""
+        asked = {index: constraints.wanted() for index, constraints in guided.items()}
+        width = max((len(tokens) for beams in asked.values() for tokens in beams), default=0)
+        if not width:
+            return None
+        wanted = np.full((*self._totals.shape, width), -1, np.int64)
+        for index, beams in asked.items():
+            for beam, tokens in enumerate(beams):
+                wanted[index, beam, : len(tokens)] = tokens
+        return wanted[self._rows.live]
+
+    def _rank(
+        self,
+        ids: Ints,
+        log_probs: Floats,
+        guided: Mapping[int, Constraints],
+        attention: Floats | None,
+    ) -> _Ranked:
+        """From each hypothesis' candidates, [B, K, columns]."""
+        count, beam_size, columns = ids.shape
         keys = totals = self._totals[:, :, None] + log_probs
         if guided:
             keys = totals.copy()
             for index, constraints in guided.items():
-                attention = None if output.attention is None else output.attention[index]
-                keys[index] = constraints.rank(ids[index], totals[index], attention)
-        self._select(lanes, positions, ids, log_probs, totals, keys, output.attention)
-        return self._collect(lanes)
+                own_attention = None if attention is None else attention[index]
+                keys[index] = constraints.rank(ids[index], totals[index], own_attention)
+            totals = np.where(keys > -np.inf, totals, -np.inf)
+        best = (-keys).reshape(count, -1).argsort(axis=1, kind="stable")[:, : 2 * beam_size]
+        chosen = best + self._rows.lane_column * (beam_size * columns)
+        return _Ranked(
+            best // columns, ids.take(chosen), log_probs.take(chosen), totals.take(chosen)
+        )
 
-    def _wanted(self, guided: Mapping[int, Constraints]) -> Ints:
-        """[B, K, W], padded with -1."""
-        asked = {index: constraints.wanted() for index, constraints in guided.items()}
-        width = max((len(tokens) for beams in asked.values() for tokens in beams), default=1)
-        wanted = np.full((*self._totals.shape, max(width, 1)), -1, np.int64)
-        for index, beams in asked.items():
-            for beam, tokens in enumerate(beams):
-                wanted[index, beam, : len(tokens)] = tokens
-        return wanted
-
-    def _select(
-        self,
-        lanes: list[_Lane],
-        positions: Ints,
-        ids: Ints,
-        log_probs: Floats,
-        totals: Floats,
-        keys: Floats,
-        attention: Floats | None,
-    ) -> None:
-        """Set finished candidates aside, and keep the best of the others alive."""
-        count, beam_size, columns = ids.shape
-        rows = np.arange(count)[:, None]
-        best = np.argsort(-keys.reshape(count, -1), axis=1, kind="stable")[:, : 2 * beam_size]
-        parents = best // columns  # [B, 2K], as is all that follows
-        chosen = (rows, parents, best % columns)
-        ids, log_probs, totals = ids[chosen], log_probs[chosen], totals[chosen]
-        possible = keys[chosen] > -np.inf
-        at_limit = positions + 1 >= [lane.task.max_tokens for lane in lanes]
-        ends = (ids == self._model.card.end_id) | at_limit[:, None]
-        for index, rank in zip(*np.nonzero((possible & ends)[:, :beam_size]), strict=True):
+    def _survivors(self, lanes: list[_Lane], ranked: _Ranked) -> tuple[Ints, Ints, Floats, Floats]:
+        """Set finished candidates aside, and give the best K of the others, as in `_Ranked`."""
+        parents, ids, log_probs, totals = ranked
+        size = self._beam_size
+        ends = ids == self._model.card.end_id
+        for index, lane in enumerate(lanes):
+            if len(lane.trail.steps) + 1 >= lane.task.max_tokens:
+                ends[index] = True
+        if not np.count_nonzero(ends[:, :size]):  # most steps
+            return parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size]
+        possible = totals > -np.inf
+        for index, rank in zip(*np.nonzero((possible & ends)[:, :size]), strict=True):
             lane, parent, token = lanes[index], parents.item(index, rank), ids.item(index, rank)
-            length, total = positions.item(index) + 1, totals.item(index, rank)
+            length, total = len(lane.trail.steps) + 1, totals.item(index, rank)
             penalty = lane.constraints.end(parent, token, total) if lane.constraints else 0.0
             ending = Ending(length, parent, token, log_probs.item(index, rank), total, penalty)
             lane.trail.endings.append(ending)
-        goes_on = possible & ~ends
-        kept = (rows, np.argsort(~goes_on, axis=1, kind="stable")[:, :beam_size])
-        self._tokens, self._parents = ids[kept], parents[kept]
-        self._totals = np.where(goes_on[kept], totals[kept], -np.inf)
-        record = StepRecord(self._tokens, self._parents, log_probs[kept], attention)
-        for index, lane in enumerate(lanes):
-            lane.trail.steps.append((record, index))
+        stops = ends | ~possible
+        kept = self._rows.lane_column, stops.argsort(axis=1, kind="stable")[:, :size]
+        return parents[kept], ids[kept], log_probs[kept], np.where(stops, -np.inf, totals)[kept]
 
     def _collect(self, lanes: list[_Lane]) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         finished: dict[Hashable, list[Hypothesis] | InferenceError] = {}
-        alive = (self._totals > -np.inf).sum(axis=1).tolist()
-        for index, (lane, count) in enumerate(zip(lanes, alive, strict=True)):
+        for index, (lane, totals) in enumerate(zip(lanes, self._totals.tolist(), strict=True)):
+            count = sum(total > -np.inf for total in totals)
             if not count or len(lane.trail.endings) >= self._beam_size:
                 finished[lane.ticket] = lane.trail.best() or InferenceError(
                     "the model gave no finite score for a sentence; try precision float32"
@@ -161,15 +186,11 @@ class Search:
         return [filled[index] for index in order]
 
 
-def _candidates(output: StepOutput, live: NDArray[np.bool_], wanted: Ints) -> tuple[Ints, Floats]:
-    """Each hypothesis' best tokens, then its wanted ones, with -inf for padding and repeats."""
-    k = output.top_ids.shape[1]
-    ids = np.zeros((*live.shape, k + wanted.shape[2]), np.int64)
-    log_probs = np.full(ids.shape, -np.inf, np.float32)
-    ids[live, :k], log_probs[live, :k] = output.top_ids, output.top_log_probs
-    if wanted.max() >= 0:
-        asked = wanted[live]  # [R, W]
-        fresh = (asked >= 0) & (asked[:, :, None] != output.top_ids[:, None]).all(axis=2)
-        ids[live, k:] = asked
-        log_probs[live, k:] = np.where(fresh, output.wanted_log_probs, -np.inf)
-    return ids, log_probs
+def _candidates(output: StepOutput, rows: Rows, wanted: Ints | None) -> tuple[Ints, Floats]:
+    """[B, K, k + W]: each hypothesis' best tokens, then its wanted ones; -inf pads and repeats."""
+    ids, log_probs = output.top_ids, output.top_log_probs
+    if wanted is not None and output.wanted_log_probs is not None:
+        fresh = (wanted >= 0) & (wanted[:, :, None] != ids[:, None]).all(axis=2)
+        ids = np.hstack([ids, wanted])
+        log_probs = np.hstack([log_probs, np.where(fresh, output.wanted_log_probs, -np.inf)])
+    return rows.on_grid(ids, 0), rows.on_grid(log_probs, -np.inf)

@@ -39,14 +39,14 @@ class StateTensors:
         self._spare: _Buffer | None = None
         self._lanes = self.length = 0
 
-    def reserve(self, lanes: int, length: int, filled: Ints) -> bool:
-        """Make room, keeping the `filled` lanes. True if the tensors have moved.
+    def reserve(self, lanes: int, length: int, filled: Ints) -> None:
+        """Make room, keeping the `filled` lanes.
 
-        Every step reads the whole length, so it shrinks too, though lazily, as that is a copy.
+        Padding costs memory and often time, so it shrinks too, though lazily, as that is a copy.
         """
         step = self._length_step
         if lanes <= self._lanes and length <= self.length < length + 2 * step:
-            return False
+            return
         old = [self._where(index) for index in self._buffers]
         self.length = -(-length // step) * step
         self._lanes, cells = lanes, lanes * self.length
@@ -57,7 +57,6 @@ class StateTensors:
             if old:
                 self._move([(index, old[index])], filled, filled)
         self._lanes = min(each.cells for each in self._buffers.values()) // self.length
-        return True
 
     def write(self, tensors: list[ort.OrtValue], from_lanes: Ints, into_lanes: Ints) -> None:
         """Copy from tensors, in the order of `names`, cutting or zero-padding their length."""

@@ -46,6 +46,11 @@ class SearchTask:
     no_repeat_ngram: int = 0
     prefix: list[int] = field(default_factory=list)
     terms: list[Term] = field(default_factory=list)
+    attention: bool = True  # whether the caller wants it
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.attention or self.terms or self.ranking.coverage_penalty)
 
     @property
     def length(self) -> int:

@@ -57,7 +57,7 @@ class Trail:
                 ids.append(record.tokens.item(lane, beam))
                 log_probs.append(record.log_probs.item(lane, beam))
                 beam = record.parents.item(lane, beam)
-            if record.attention is not None:
+            if record.attention is not None and self._task.needs_attention:
                 rows.append(record.attention[lane, :, beam, : len(self._task.source)])
         mixed = np.array(rows[::-1]).swapaxes(0, 1) if rows else None  # [3, T, S]
         last_layer = None if mixed is None else mixed[LAST_LAYER]

@@ -38,6 +38,9 @@ class SearchPlan:
         for field in ("attention", "alignment", "glossary", "coverage_penalty"):
             if getattr(request, field):
                 model.require_attention(field)
+        self._reads_attention = not request.raw or bool(
+            request.attention or request.alignment or request.glossary
+        )
         given = request.model_dump(include=set(vars(default)), exclude_none=True)
         self._ranking = Ranking(**vars(default) | given)
         route.refuse_endless("prefix", request.prefix or "")
@@ -63,6 +66,7 @@ class SearchPlan:
             ranking=self._ranking,
             no_repeat_ngram=self._request.no_repeat_ngram,
             prefix=self.prefix.ids,
+            attention=self._reads_attention,
         )
 
     def steered(self, prompt: Prompt, unsteered_length: int) -> SearchTask:

@@ -1,0 +1,85 @@
+"""Products in int8: how weights are stored, and how rows are quantised."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgaze_export.graphs.builder import Builder, Value
+
+# One instruction multiplies four inputs by a panel's columns, and up to four panels run together.
+_INPUTS, _PANEL, _BLOCK = 4, 16, 64
+
+
+class Int8Weights(NamedTuple):
+    panels: NDArray[np.int8]
+    scale: NDArray[np.float32]  # [out]
+    sums: NDArray[np.int32]  # [out]
+    shape: tuple[int, ...]  # out, in
+
+
+def quantize(weight: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """[out, in] to int8 of the same shape and a scale per output.
+
+    Without VNNI, x86 adds two neighbouring u8 × s8 products in 16 bits, with saturation.
+    Keeping each pair of weights within 128 in sum makes that exact, for under half a bit.
+    """
+    pairs = weight[:, :-1:2] + weight[:, 1::2]
+    peak = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1, initial=0))
+    scale = np.where(peak > 0, peak / 127, 1).astype(np.float32)
+    return np.rint(weight / scale[:, None]).astype(np.int8), scale
+
+
+def as_panels(levels: NDArray[np.int8]) -> NDArray[np.int8]:
+    """[out, in] to [out / 16, in / 4, 16, 4], padded with zeros: the order of their use."""
+    outputs, inputs = levels.shape
+    padded = np.pad(levels, ((0, -outputs % _BLOCK), (0, -inputs % _INPUTS)))
+    panels = padded.reshape(len(padded) // _PANEL, _PANEL, -1, _INPUTS).swapaxes(1, 2)
+    return np.ascontiguousarray(panels)
+
+
+def int8_weights(weight: NDArray[np.float32]) -> Int8Weights:
+    levels, scale = quantize(weight)
+    return Int8Weights(as_panels(levels), scale, levels.sum(axis=1, dtype=np.int32), levels.shape)
+
+
+def int8_linear(
+    g: Builder, x: Value, weights: Int8Weights, bias: NDArray[np.float32] | None, rectify: bool
+) -> Value:
+    def body(g: Builder, *inputs: Value) -> list[Value]:
+        x, panels, size, scale, _zero_point, _offsets, *bias = inputs  # two are for the kernel
+        # ONNX Runtime folds this into a constant as it loads the graph.
+        weight = g.Slice(g.Flatten(g.Transpose(panels, perm=[1, 3, 0, 2]), axis=2), [0, 0], size)
+        return [int8_product(g, x, weight, scale, bias, rectify)]
+
+    zero_point, step = row_levels(rectify)
+    return g.fused(
+        "Int8Linear",
+        body,
+        x,
+        g.table(weights.panels),
+        weights.shape[::-1],
+        weights.scale * step,
+        zero_point,
+        weights.sums * int(zero_point),
+        bias,
+        variant="rectified" if rectify else "signed",
+    )[0]
+
+
+def row_levels(rectify: bool) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+    """The zero point and the step for a row whose peak is 1. At 0, quantising is ReLU too."""
+    zero_point = 0 if rectify else 128
+    return np.array(zero_point, np.uint8), np.array(1 / (255 - zero_point), np.float32)
+
+
+def int8_product(
+    g: Builder, x: Value, weight: Value, scale: Value, bias: list[Value], rectify: bool
+) -> Value:
+    """`weight` is [in, out], and `scale` includes the step of `row_levels`."""
+    zero_point, step = row_levels(rectify)
+    # Each row has its own scale, so that a sentence's result is blind to its batch mates.
+    peak = g.Relu(g.ReduceMax(x, [1])) if rectify else g.ReduceMax(g.Abs(x), [1])  # [rows, 1]
+    quantized = g.QuantizeLinear(g.Div(x, peak), step, zero_point)
+    product = g.MatMulIntegerToFloat(quantized, weight, peak, scale, zero_point)
+    return g.Add(product, *bias) if bias else product

@@ -1,0 +1,46 @@
+"""Compile the CPU kernels into the package, with the C compiler that the ziglang wheel brings."""
+
+import importlib.util
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+SOURCES = Path(__file__).parent / "service" / "crossgaze" / "engine" / "kernels"
+INSTRUCTION_SETS = {
+    "avx2": [],
+    "avx_vnni": ["-mavxvnni"],
+    "avx512_vnni": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"],
+}
+_FLAGS = [
+    *("-target", "x86_64-linux-gnu.2.17", "-mavx2", "-mfma", "-O2", "-fno-math-errno"),
+    *("-std=gnu17", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-s", "-lm"),
+]
+
+
+def compile_kernels(library: Path, flags: Sequence[str]) -> None:
+    sources = sorted(map(str, SOURCES.glob("*.c")))
+    command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, *flags, *sources]
+    # Written aside, since a running server may have the old one mapped.
+    with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
+        subprocess.run([*command, "-o", Path(scratch, library.name)], check=True)
+        Path(scratch, library.name).replace(library)
+
+
+class KernelsHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if sysconfig.get_platform() != "linux-x86_64":
+            return
+        if importlib.util.find_spec("ziglang") is None:
+            self.app.display_warning("ziglang is missing, so this build has no CPU kernels")
+            return
+        for name, flags in INSTRUCTION_SETS.items():
+            library = SOURCES / f"{name}.so"
+            compile_kernels(library, flags)
+            build_data["artifacts"].append(library.relative_to(self.root).as_posix())
+        build_data |= {"pure_python": False, "tag": "py3-none-manylinux_2_17_x86_64"}

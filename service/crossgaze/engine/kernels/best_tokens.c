@@ -1,0 +1,75 @@
+// BestTokens: choose from exact logits.
+
+#include "best_tokens.h"
+
+#include <math.h>
+
+#include "vectors.h"
+
+// Puts a token into a sorted list, in place of its entry `last`.
+static void insert(float *best, int64_t *ids, int64_t last, float logit, int64_t id) {
+    for (; last > 0 && logit > best[last - 1]; last--) {
+        best[last] = best[last - 1];
+        ids[last] = ids[last - 1];
+    }
+    best[last] = logit;
+    ids[last] = id;
+}
+
+void find_top(const float *logits, int64_t size, int64_t k, float *best, int64_t *ids) {
+    for (int64_t id = 0; id < k; id++) insert(best, ids, id, logits[id], id);
+    Floats bar = repeated(best[k - 1]);
+    for (int64_t at = k; at < size; at += 8) {
+        Floats next = load_some(logits + at, size - at, -INFINITY);
+        for (int above = _mm256_movemask_ps(next > bar); above; above &= above - 1) {
+            const int64_t id = at + __builtin_ctz(above);
+            if (logits[id] > best[k - 1]) insert(best, ids, k - 1, logits[id], id);
+            bar = repeated(best[k - 1]);
+        }
+    }
+}
+
+float normalizer_of(const float *logits, int64_t size, float peak) {
+    Floats sums = repeated(0);
+    for (int64_t at = 0; at < size; at += 8)
+        sums += exponential(load_some(logits + at, size - at, -INFINITY) - peak);
+    return logf(sum_of(sums));
+}
+
+Failure begin_choice(Call *call, const Tensor *inputs, int64_t vocabulary, Choice *choice) {
+    const Tensor k = inputs[1], wanted = inputs[2];
+    const int64_t rows = inputs[0].shape[0];
+    REQUIRE(inputs[0].rank == 2 && rows && SHAPED(k, 1) && all_within(&k, 1, vocabulary));
+    REQUIRE(SHAPED(wanted, rows, wanted.shape[1]) && all_within(&wanted, 0, vocabulary - 1));
+    *choice = (Choice){vocabulary, *(const int64_t *)k.data, wanted.shape[1], .wanted = wanted.data};
+    choice->top_log_probs = output(call, 0, (int64_t[]){rows, choice->k}, 2);
+    choice->top_ids = output(call, 1, (int64_t[]){rows, choice->k}, 2);
+    choice->wanted_log_probs = output(call, 2, wanted.shape, 2);
+    const bool has_wanted = choice->wanted_log_probs || !choice->wanted_count;
+    return choice->top_log_probs && choice->top_ids && has_wanted ? NULL : OUT_OF_MEMORY;
+}
+
+void finish_choice(const Choice *choice, int64_t row, float peak, float normalizer) {
+    const float *logits = choice->logits + row * choice->vocabulary;
+    for (int64_t at = row * choice->k; at < (row + 1) * choice->k; at++)
+        choice->top_log_probs[at] = choice->top_log_probs[at] - peak - normalizer;
+    for (int64_t at = row * choice->wanted_count; at < (row + 1) * choice->wanted_count; at++)
+        choice->wanted_log_probs[at] = logits[choice->wanted[at]] - peak - normalizer;
+}
+
+static void choose(void *job, size_t row) {
+    const Choice *choice = job;
+    const float *logits = choice->logits + row * choice->vocabulary;
+    float *best = choice->top_log_probs + row * choice->k;
+    find_top(logits, choice->vocabulary, choice->k, best, choice->top_ids + row * choice->k);
+    finish_choice(choice, row, best[0], normalizer_of(logits, choice->vocabulary, best[0]));
+}
+
+Failure best_tokens(Call *call, const Tensor *inputs) {
+    Choice choice;
+    Failure failure = begin_choice(call, inputs, inputs[0].shape[1], &choice);
+    if (failure) return failure;
+    choice.logits = inputs[0].data;
+    in_parallel(call, choose, inputs[0].shape[0], &choice);
+    return NULL;
+}

@@ -1,0 +1,63 @@
+// Integer products, and the tile of sums that fills the registers, for each instruction set.
+#pragma once
+
+#include "vectors.h"
+
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(IMITATE_AVX512) || defined(IMITATE_AVXVNNI)
+#define HAS_VNNI
+#endif
+
+#if defined(__AVX512VNNI__) || defined(IMITATE_AVX512)
+enum { LANES = 16, TILE_ROWS = 6, TILE_VECTORS = 4 };
+#elif defined(HAS_VNNI)
+enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2 };
+#else
+enum { LANES = 8, TILE_ROWS = 4, TILE_VECTORS = 2 };
+#endif
+
+// A lane for each column of the product.
+typedef int32_t Sums __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
+typedef float Results __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
+
+// Each lane adds the products of four unsigned and four signed bytes.
+INLINE Sums add_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes) {
+#if defined(__AVX512VNNI__)
+    return (Sums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+#elif defined(__AVXVNNI__)
+    return (Sums)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)unsigned_bytes, (__m256i)signed_bytes);
+#elif defined(HAS_VNNI)
+    // An imitation, so that the tests reach those tiles on any processor.
+    for (int shift = 0; shift < 32; shift += 8)
+        sums += (unsigned_bytes >> shift & 255) * (((signed_bytes >> shift & 255) ^ 128) - 128);
+    return sums;
+#else
+    // This saturates at 16 bits, which the export keeps each pair of weights from reaching.
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
+    sums += (Sums)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+    __asm__("" : "+x"(sums));  // reordered, the sums would need more registers than there are
+    return sums;
+#endif
+}
+
+// The same for sums that will fit 16 bits. Without VNNI that takes half the multiplications: each
+// half of a lane keeps a sum of its own, which may wrap on the way.
+INLINE Sums add_small_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes) {
+#if defined(HAS_VNNI)
+    return add_products(sums, unsigned_bytes, signed_bytes);
+#else
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
+    sums = (Sums)_mm256_add_epi16((__m256i)sums, pairs);
+    __asm__("" : "+x"(sums));
+    return sums;
+#endif
+}
+
+// What add_small_products summed, less an offset that brings it into 16 bits.
+INLINE Sums small_totals(Sums sums, int32_t offset) {
+#if defined(HAS_VNNI)
+    return sums - offset;
+#else
+    Sums wrapped = (Sums)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1)) - offset;
+    return (Sums)_mm256_slli_epi32((__m256i)wrapped, 16) >> 16;
+#endif
+}

@@ -1,0 +1,43 @@
+// What an operator sees of ONNX Runtime. Each one computes the ONNX function of the same name in
+// crossgaze_export.graphs, which is its definition.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_RANK = 4, MAX_INPUTS = 10 };
+
+typedef struct {
+    void *data;  // NULL for an optional input that is not given
+    int64_t shape[MAX_RANK];
+    size_t rank;
+} Tensor;
+
+typedef struct Call Call;
+
+// NULL, or why the operator cannot run.
+typedef const char *Failure;
+#define OUT_OF_MEMORY "out of memory"
+// A bundle is a user's file, so no shape or index is trusted.
+#define REQUIRE(condition) \
+    if (!(condition)) return "a kernel's inputs break the rule " #condition
+#define SHAPED(tensor, ...) \
+    has_shape(&(tensor), (int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / 8)
+
+bool has_shape(const Tensor *tensor, const int64_t *shape, size_t rank);
+bool all_within(const Tensor *indices, int64_t lowest, int64_t highest);
+
+// The data of an output; NULL if there is no memory for it.
+void *output(Call *call, size_t index, const int64_t *shape, size_t rank);
+// An output that starts as a copy of `state`. Bound at the same address, it costs nothing.
+float *updated(Call *call, size_t index, const Tensor *state);
+// Runs work(job, 0) to work(job, parts - 1), on the session's threads if it has any.
+void in_parallel(Call *call, void (*work)(void *job, size_t part), size_t parts, void *job);
+
+typedef Failure Operator(Call *call, const Tensor *inputs);
+Operator add_and_norm, best_tokens, cross_attention, int8_linear, move_lanes, screened_best_tokens,
+    self_attention;
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }

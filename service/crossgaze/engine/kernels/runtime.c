@@ -1,0 +1,177 @@
+// Registers the operators with ONNX Runtime. Its Python package ships no header, so the few parts
+// of its C interface that are needed are declared here. That interface only ever grows at its end.
+
+#include <string.h>
+
+#include "operator.h"
+
+enum { API_VERSION = 24, ENTRY_VERSION = 17 };
+// Places in the table of functions, OrtApi.
+enum {
+    CREATE_STATUS = 0,
+    CREATE_DOMAIN = 26,
+    ADD_TO_DOMAIN = 27,
+    ADD_DOMAIN = 28,
+    TENSOR_DATA = 51,
+    GET_INPUT = 90,
+    GET_OUTPUT = 91,
+    PARALLEL_FOR = 274,
+    TYPE_AND_SHAPE = 414,
+};
+enum { FAIL = 1, FLOAT = 1, UINT8 = 2, INT8 = 3, INT32 = 6, INT64 = 7 };
+
+typedef void *Status;  // NULL on success
+static void *const *api;
+#define ORT(place, ...) ((Status(*)(__VA_ARGS__))api[place])
+
+// The calls of OrtCustomOp, followed by our own description of the operator.
+typedef struct Entry Entry;
+struct Entry {
+    uint32_t version;
+    void *create_v1;
+    const char *(*get_name)(const Entry *);
+    void *(*get_provider)(const Entry *);
+    int (*input_type)(const Entry *, size_t);
+    size_t (*input_count)(const Entry *);
+    int (*output_type)(const Entry *, size_t);
+    size_t (*output_count)(const Entry *);
+    void *compute_v1;
+    void (*destroy)(void *);
+    int (*input_need)(const Entry *, size_t);
+    int (*output_need)(const Entry *, size_t);
+    int (*input_memory)(const Entry *, size_t);
+    void *variadic[4];
+    Status (*create)(const Entry *, const void *api, const void *info, const Entry **kernel);
+    Status (*compute)(const Entry *, void *context);
+    void *infer_shapes, *start_version, *end_version;
+
+    const char *name;
+    Operator *run;
+    // A letter a tensor: float, uint8, int8 (b), int32, int64 (l). F is an optional float.
+    const char *inputs, *outputs;
+};
+
+struct Call {
+    void *context;
+    Status status;  // the first error of ONNX Runtime's own
+};
+
+static int64_t element_count(const Tensor *tensor) {
+    int64_t count = 1;
+    for (size_t axis = 0; axis < tensor->rank; axis++) count *= tensor->shape[axis];
+    return count;
+}
+
+bool has_shape(const Tensor *tensor, const int64_t *shape, size_t rank) {
+    return tensor->rank == rank && !memcmp(tensor->shape, shape, rank * sizeof *shape);
+}
+
+bool all_within(const Tensor *indices, int64_t lowest, int64_t highest) {
+    const int64_t *values = indices->data, count = element_count(indices);
+    bool outside = false;
+    for (int64_t at = 0; at < count; at++) outside |= values[at] < lowest || values[at] > highest;
+    return !outside;
+}
+
+void *output(Call *call, size_t index, const int64_t *shape, size_t rank) {
+    void *value, *data = NULL;
+    if (!call->status)
+        call->status = ORT(GET_OUTPUT, void *, size_t, const int64_t *, size_t, void **)(
+            call->context, index, shape, rank, &value);
+    if (!call->status && value) call->status = ORT(TENSOR_DATA, void *, void **)(value, &data);
+    return data;
+}
+
+float *updated(Call *call, size_t index, const Tensor *state) {
+    float *data = output(call, index, state->shape, state->rank);
+    if (data && data != state->data) memcpy(data, state->data, element_count(state) * sizeof *data);
+    return data;
+}
+
+void in_parallel(Call *call, void (*work)(void *, size_t), size_t parts, void *job) {
+    if (call->status) return;
+    call->status = ORT(PARALLEL_FOR, void *, void (*)(void *, size_t), size_t, size_t, void *)(
+        call->context, work, parts, 0, job);
+}
+
+static Status failed(Failure cause) { return ORT(CREATE_STATUS, int, const char *)(FAIL, cause); }
+
+static Status read_input(void *context, size_t index, Tensor *tensor) {
+    void *value = NULL;
+    const int64_t *shape;
+    int type;
+    Status status = ORT(GET_INPUT, void *, size_t, void **)(context, index, &value);
+    if (status || !value) return status;
+    status = ORT(TYPE_AND_SHAPE, void *, int *, const int64_t **, size_t *)(value, &type, &shape, &tensor->rank);
+    if (status) return status;
+    if (tensor->rank > MAX_RANK) return failed("a kernel's input has too many axes");
+    for (size_t axis = 0; axis < tensor->rank; axis++) tensor->shape[axis] = shape[axis];
+    return ORT(TENSOR_DATA, void *, void **)(value, &tensor->data);
+}
+
+static Status compute(const Entry *entry, void *context) {
+    Tensor inputs[MAX_INPUTS] = {0};
+    Call call = {context, NULL};
+    for (size_t index = 0; entry->inputs[index] && !call.status; index++)
+        call.status = read_input(context, index, &inputs[index]);
+    Failure failure = call.status ? NULL : entry->run(&call, inputs);
+    return call.status || !failure ? call.status : failed(failure);
+}
+
+static int type_of(char letter) {
+    switch (letter) {
+        case 'u': return UINT8;
+        case 'b': return INT8;
+        case 'i': return INT32;
+        case 'l': return INT64;
+        default: return FLOAT;
+    }
+}
+
+static const char *get_name(const Entry *entry) { return entry->name; }
+static void *on_the_cpu(const Entry *entry) { return NULL; }
+static int input_type(const Entry *entry, size_t at) { return type_of(entry->inputs[at]); }
+static int output_type(const Entry *entry, size_t at) { return type_of(entry->outputs[at]); }
+static size_t input_count(const Entry *entry) { return strlen(entry->inputs); }
+static size_t output_count(const Entry *entry) { return strlen(entry->outputs); }
+static int input_need(const Entry *entry, size_t at) { return entry->inputs[at] == 'F'; }
+static int the_default(const Entry *entry, size_t at) { return 0; }
+static void destroy(void *kernel) {}
+
+// No operator has attributes or state, so its entry serves as its kernel.
+static Status create(const Entry *entry, const void *api, const void *info, const Entry **kernel) {
+    *kernel = entry;
+    return NULL;
+}
+
+#define ENTRY(...)                                                                             \
+    {ENTRY_VERSION,  NULL,   get_name, on_the_cpu, input_type,  input_count, output_type,        \
+     output_count, NULL,   destroy,  input_need, the_default, the_default, {0},                \
+     create,       compute, NULL,    NULL,       NULL,        __VA_ARGS__}
+
+static const Entry entries[] = {
+    ENTRY("AddAndNorm", add_and_norm, "ffffF", "ff"),
+    ENTRY("BestTokens", best_tokens, "fll", "flf"),
+    ENTRY("CrossAttention", cross_attention, "fffflll", "ff"),
+    ENTRY("Int8Linear", int8_linear, "fblfuiF", "f"),
+    ENTRY("MoveLanes", move_lanes, "ffll", "f"),
+    ENTRY("ScreenedBestTokens", screened_best_tokens, "fllbfbffF", "flff"),
+    ENTRY("SelfAttention", self_attention, "ffflfllll", "fff"),
+};
+
+typedef struct {
+    void *const *(*get_api)(uint32_t version);
+} ApiBase;
+
+// ONNX Runtime calls this for each session, one at a time. They all share one domain.
+__attribute__((visibility("default"))) Status RegisterCustomOps(void *options, const ApiBase *base) {
+    static void *domain;
+    Status status = NULL;
+    if (!domain) {
+        api = base->get_api(API_VERSION);
+        status = ORT(CREATE_DOMAIN, const char *, void **)("crossgaze", &domain);
+        for (size_t at = 0; at < sizeof entries / sizeof *entries && !status; at++)
+            status = ORT(ADD_TO_DOMAIN, void *, const Entry *)(domain, &entries[at]);
+    }
+    return status ? status : ORT(ADD_DOMAIN, void *, void *)(options, domain);
+}

@@ -1,0 +1,69 @@
+"""Which cache slots each hypothesis may see.
+
+A sentence's hypotheses share most of their tokens, so they share one pool of slots. Reordering a
+beam then moves only a small table of ages, never the cache itself.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgaze.engine.model import Ints
+
+
+class Rows:
+    """The live hypotheses of a batch, in order. Those of a sentence are always its first ones."""
+
+    def __init__(self, live: NDArray[np.bool_]) -> None:
+        self.live = live  # [B, K]
+        self.lanes, self.beams = map(np.ascontiguousarray, np.nonzero(live))  # [R]
+        self.cells = self.lanes * live.shape[1] + self.beams  # [R], into the flattened grid
+        self.is_full = len(self.cells) == live.size
+        self.grid = self.on_grid(np.arange(len(self.cells)), 0)  # [B, K]: each hypothesis' row
+        self.lane_column = np.arange(len(live))[:, None]  # [B, 1]
+
+    def on_grid(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
+        """[R, ...] to [B, K, ...]."""
+        shape = (*self.live.shape, *values.shape[1:])
+        if self.is_full:
+            return values.reshape(shape)
+        grid = np.full(shape, filler, values.dtype)
+        grid[self.lanes, self.beams] = values
+        return grid
+
+
+class Slots:
+    def __init__(self, width: int) -> None:
+        self._width = width
+        # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 for others'
+        self.ages = np.zeros((0, width, 0), np.int64)
+
+    @property
+    def needed(self) -> int:
+        """A length that ends in a free slot for each hypothesis."""
+        return int(np.flatnonzero(self.ages.any(axis=(0, 1))).max(initial=-1)) + 1 + self._width
+
+    @property
+    def is_cramped(self) -> bool:
+        return bool(np.count_nonzero(self.ages[:, :, -self._width :]))
+
+    def resize(self, lanes: int, length: int) -> None:
+        kept = self.ages[:, :, :length]
+        self.ages = np.zeros((lanes, self._width, length), np.int64)
+        self.ages[: len(kept), :, : kept.shape[2]] = kept
+
+    def take(self, rows: Rows, parents: Ints) -> Ints:
+        """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
+        self.ages = ages = self.ages[rows.lane_column, parents]
+        ages += np.sign(ages)
+        if not rows.is_full:
+            ages[~rows.live] = 0
+        held: NDArray[np.bool_] = np.logical_or.reduce(ages, axis=1)  # [B, slots]
+        slots = held.argsort(axis=1, kind="stable")[rows.lanes, rows.beams]
+        ages[rows.lanes, rows.beams, slots] = 1
+        return slots
+
+    def of_parents(self, rows: Rows) -> Ints:
+        """[R]: the slot of each hypothesis' last token but one."""
+        return np.asarray((self.ages[rows.lanes, rows.beams] == 2).argmax(axis=1))
