@@ -10,8 +10,9 @@ BUNDLE ?= build/t5-small
 # Two environments, so that the one that serves never holds torch.
 SERVE_VENV := .venv
 DEV_VENV := .venv-dev
+KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*.[ch])
 # An install compiles the kernels, so it is done again when they change.
-BUILD_INPUTS := pyproject.toml hatch_build.py $(wildcard service/crossgaze/engine/kernels/*.[ch])
+BUILD_INPUTS := pyproject.toml hatch_build.py $(KERNEL_SOURCES)
 
 .PHONY: help serve serve-ray test bench check-image check-ray
 
@@ -32,6 +33,7 @@ serve-ray: $(SERVE_VENV)/installed-ray $(if $(EXTRA),$(SERVE_VENV)/installed-$(E
 test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/ruff check .
 	$(DEV_VENV)/bin/ruff format --check .
+	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES)
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
 	$(DEV_VENV)/bin/pytest $(ARGS)

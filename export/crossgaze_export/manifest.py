@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 FORMAT_VERSION = 1
 # Part of the cache's key. Raise it whenever a builder's output changes.
 BUILDER_VERSION = 3
+# Added to the scores of what must not be attended to. It is finite in float16.
+MASKED = -30000.0
 
 Precision = Literal["float32", "int8", "float16"]
 AttentionKind = Literal["cross", "encoder", "decoder"]

@@ -74,7 +74,6 @@ class Beams:
     step: Step
     heads: Heads
     by_age: np.ndarray
-    source_bias: Value
     source_weights: list[Value] = field(default_factory=list)
 
     def to_own(self, projected: Value, layer: int) -> Value:
@@ -87,7 +86,7 @@ class Beams:
         return contexts
 
     def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
-        inputs = [queries, keys, values, self.source_bias, *self._places()]
+        inputs = [queries, keys, values, self.step.source_bias, *self._places()]
         contexts, weights = self._fused("CrossAttention", self._attend, inputs)
         self.source_weights.append(weights)
         return contexts

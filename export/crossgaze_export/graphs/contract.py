@@ -40,6 +40,11 @@ class Step:
     def source_lengths(self) -> Value:
         return self._g.input("source_lengths", np.int64, "B")
 
+    @property
+    def source_bias(self) -> Value:
+        """[B, 1, 1, S]: 0 on a sentence's own tokens, MASKED on its padding."""
+        return self._g.input("source_bias", self._g.float, "B", 1, 1, "S")
+
     def state(self, name: str) -> Value:
         return self._g.input(name, self._g.float, *self._shape(name))
 
@@ -102,8 +107,7 @@ def build_step(g: Builder, network: Network) -> None:
     if attention is not None:
         mixes = g.input("head_mixes", np.float32, "M", dimensions.layers * dimensions.heads)
         mixed = g.MatMul(mixes, g.Reshape(g.widen(attention), [0, 0, -1]))  # [B, M, K × S]
-        shape = g.shape(0, 0, g.Shape(attention, start=2))
-        g.output("attention", g.Reshape(mixed, shape), np.float32, "B", "M", "K", "S")
+        g.output("attention", mixed, np.float32, "B", "M", None)
 
 
 def build_score(g: Builder, network: Network) -> None:
@@ -120,7 +124,10 @@ def build_score(g: Builder, network: Network) -> None:
 
 
 def build_move(g: Builder, network: Network) -> None:
-    """Copy sentences' state between tensors, cut or zero-padded to the receiver's length."""
+    """Copy sentences' state between tensors, cut or zero-padded to the receiver's length.
+
+    Within one tensor, no lane may both give and take.
+    """
     into = g.input("into", g.float, "lanes", "groups", "length", "width")
     given = g.input("from", g.float, "from_lanes", "groups", "from_length", "width")
     lanes = g.input("from_lanes", np.int64, "N"), g.input("into_lanes", np.int64, "N", 1)

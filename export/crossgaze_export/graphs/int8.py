@@ -1,7 +1,5 @@
 """Products in int8: how weights are stored, and how rows are quantised."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,13 +7,6 @@ from crossgaze_export.graphs.builder import Builder, Value
 
 # One instruction multiplies four inputs by a panel's columns, and up to four panels run together.
 _INPUTS, _PANEL, _BLOCK = 4, 16, 64
-
-
-class Int8Weights(NamedTuple):
-    panels: NDArray[np.int8]
-    scale: NDArray[np.float32]  # [out]
-    sums: NDArray[np.int32]  # [out]
-    shape: tuple[int, ...]  # out, in
 
 
 def quantize(weight: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
@@ -38,33 +29,26 @@ def as_panels(levels: NDArray[np.int8]) -> NDArray[np.int8]:
     return np.ascontiguousarray(panels)
 
 
-def int8_weights(weight: NDArray[np.float32]) -> Int8Weights:
-    levels, scale = quantize(weight)
-    return Int8Weights(as_panels(levels), scale, levels.sum(axis=1, dtype=np.int32), levels.shape)
-
-
 def int8_linear(
-    g: Builder, x: Value, weights: Int8Weights, bias: NDArray[np.float32] | None, rectify: bool
+    g: Builder,
+    x: Value,
+    quantized: tuple[NDArray[np.int8], NDArray[np.float32]],
+    bias: NDArray[np.float32] | None,
+    rectify: bool,
 ) -> Value:
     def body(g: Builder, *inputs: Value) -> list[Value]:
-        x, panels, size, scale, _zero_point, _offsets, *bias = inputs  # two are for the kernel
+        x, panels, size, scale, _for_the_kernel, *bias = inputs
         # ONNX Runtime folds this into a constant as it loads the graph.
         weight = g.Slice(g.Flatten(g.Transpose(panels, perm=[1, 3, 0, 2]), axis=2), [0, 0], size)
         return [int8_product(g, x, weight, scale, bias, rectify)]
 
+    levels, scale = quantized
     zero_point, step = row_levels(rectify)
-    return g.fused(
-        "Int8Linear",
-        body,
-        x,
-        g.table(weights.panels),
-        weights.shape[::-1],
-        weights.scale * step,
-        zero_point,
-        weights.sums * int(zero_point),
-        bias,
-        variant="rectified" if rectify else "signed",
-    )[0]
+    inputs = x, g.table(as_panels(levels)), levels.shape[::-1], scale * step
+    if rectify:  # the kernel skips the inputs that are 0, so it needs the weights by input too
+        return g.fused("Int8ReluLinear", body, *inputs, g.table(levels.T), bias)[0]
+    offsets = levels.sum(axis=1, dtype=np.int32) * int(zero_point)
+    return g.fused("Int8Linear", body, *inputs, offsets, bias)[0]
 
 
 def row_levels(rectify: bool) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:

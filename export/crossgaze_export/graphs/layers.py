@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.int8 import int8_linear, int8_weights
+from crossgaze_export.graphs.int8 import int8_linear, quantize
+from crossgaze_export.manifest import MASKED
 
 Floats = NDArray[np.float32]
-
-# Added to the scores of what must not be attended to. It is finite in float16.
-MASKED = -30000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +72,8 @@ def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Val
     """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
     if g.precision != "int8":
         return float_linear(g, g.Relu(x) if rectify else x, layer)
-    weights = g.weights.derive(layer, lambda: int8_weights(layer.weight))
-    return int8_linear(g, x, weights, layer.bias, rectify)
+    quantized = g.weights.derive(layer, lambda: quantize(layer.weight))
+    return int8_linear(g, x, quantized, layer.bias, rectify)
 
 
 def float_linear(g: Builder, x: Value, layer: Linear, *, wide: bool = False) -> Value:

@@ -17,7 +17,6 @@ from crossgaze_export.graphs.attention import (
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step
 from crossgaze_export.graphs.layers import (
-    MASKED,
     Floats,
     Linear,
     Norm,
@@ -34,7 +33,7 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.manifest import AttentionKind, Dimensions, State
+from crossgaze_export.manifest import MASKED, AttentionKind, Dimensions, State
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,7 @@ class Transformer:
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value]:
         decoder = self.decoder
-        source_bias = _source_bias(g, step.state("cross_keys.0"), 2, step.source_lengths)
-        beams = Beams(g, step, _heads(decoder), _bias_table(decoder), source_bias)
+        beams = Beams(g, step, _heads(decoder), _bias_table(decoder))
         stream = _embed(g, decoder, step.rows("tokens"), lambda: step.rows("positions"))
         hidden = _Pass(g, beams, self.pre_norm).through(decoder, stream, step.state)
         return hidden, g.Concat(*beams.source_weights, axis=1)
@@ -86,7 +84,7 @@ class Transformer:
         ages = g.Max(g.Sub(g.Add(g.Unsqueeze(positions, [0, 2]), 1), positions), 0)  # [1, T, T]
         table = _bias_table(decoder)
         own_bias = bias_by_age(g, ages, g.floats(table), len(table) - 1)
-        source_bias = _source_bias(g, source_ids, 1, lengths)
+        source_bias = _source_bias(g, source_ids, lengths)
         attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias)
         stream = _embed(g, decoder, decoder_ids, lambda: positions)
         hidden = _Pass(g, attention, self.pre_norm).through(decoder, stream, memory.__getitem__)
@@ -105,7 +103,7 @@ class Transformer:
     ) -> tuple[dict[str, Value], list[Value]]:
         encoder, decoder = self.encoder, self.decoder
         positions = g.indices(source_ids, 1)
-        bias = _source_bias(g, source_ids, 1, lengths)
+        bias = _source_bias(g, source_ids, lengths)
         if encoder.relative_bias is not None:
             reach = len(encoder.relative_bias) // 2
             offsets = g.Sub(positions, g.Unsqueeze(positions, [1]))  # [S, S]
@@ -202,9 +200,9 @@ def _embed(g: Builder, stack: Stack, ids: Value, positions: Callable[[], Value])
     return g.Reshape(embedded, [-1, stack.embedding.shape[1]])
 
 
-def _source_bias(g: Builder, source: Value, axis: int, lengths: Value) -> Value:
-    """[B, 1, 1, S], where S is one axis of `source`."""
-    return g.Unsqueeze(padding_bias(g, g.indices(source, axis), lengths), [1, 2])
+def _source_bias(g: Builder, source_ids: Value, lengths: Value) -> Value:
+    """[B, 1, 1, S]."""
+    return g.Unsqueeze(padding_bias(g, g.indices(source_ids, 1), lengths), [1, 2])
 
 
 def _bias_table(stack: Stack) -> Floats:

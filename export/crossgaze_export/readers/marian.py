@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crossgaze_export.graphs.layers import MASKED, Floats, Linear, Norm
+from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.transformer import Transformer
 from crossgaze_export.graphs.transformer_weights import (
     CrossAttention,
@@ -14,7 +14,7 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.manifest import ModelCard, VocabularyFiles
+from crossgaze_export.manifest import MASKED, ModelCard, VocabularyFiles
 from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file, read_json
 from crossgaze_export.readers.marian_languages import marian_directions
 from crossgaze_export.readers.weights import load_weights

@@ -1,68 +1,47 @@
 """Drive `encode` and `step` for a batch whose sentences come and go."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from crossgaze.engine.model import Floats, Ints, Model, padded
+from crossgaze.engine.binding import Asked, StepBinding, StepOutput
+from crossgaze.engine.model import Ints, Model, padded
 from crossgaze.engine.slots import Rows, Slots
 from crossgaze.engine.state import StateTensors
 
 # The state's length changes in such steps: fine ones where attention pays for the padding.
-_SOURCE_STEP, _SLOT_STEP, _FREE_PADDING_STEP = 4, 12, 32
+_STEPS = {"sentence": 4, "token": 12}
+_STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
+_SLOTS_A_SOURCE_TOKEN = 1.5
 # The encoder takes sentences together while padding stays below this share.
 _PADDING_SHARE = 0.15
 # On a CPU, more tokens than this at once are no faster, and ONNX Runtime keeps the memory.
 _ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
 
 
-class Asked(NamedTuple):
-    """What a step is to give the host."""
-
-    k: int
-    wanted_ids: Ints | None  # [R, W]
-    attention: bool
-
-
-class StepOutput(NamedTuple):
-    """A row for each live hypothesis. The next step writes over these arrays."""
-
-    top_log_probs: Floats  # [R, k]
-    top_ids: Ints  # [R, k]
-    wanted_log_probs: Floats | None  # [R, W]
-    attention: Floats | None  # [B, 3, K, S]
-
-
 class Decoder:
     def __init__(self, model: Model, width: int) -> None:
         """`width` is K, the hypotheses that a sentence may have."""
         self._model = model
-        free = _FREE_PADDING_STEP if model.skips_padding else 0
-        self._sentences = StateTensors(model, "sentence", free or _SOURCE_STEP)
-        self._tokens = StateTensors(model, "token", free or _SLOT_STEP)
+        steps = _STEPS_IF_PADDING_IS_FREE if model.skips_padding else _STEPS
+        self._sentences = StateTensors(model, "sentence", steps["sentence"])
+        self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._slots = Slots(width)
         self._sessions = model.sessions
-        self._binding = model.sessions.step.io_binding()
-        # A binding holds addresses only, so these arrays must outlive its runs.
-        self._inputs: dict[str, NDArray[Any]] = {}
-        self._output: StepOutput | None = None
-        # What the binding was last set up for: most steps are shaped like the one before.
-        self._bound_state = False
-        self._bound_shapes: tuple[object, ...] = ()
+        self._binding: StepBinding | None = None
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""
-        filled = np.array(sorted({*np.flatnonzero(self._source_lengths)} - {*lanes}), np.int64)
+        filled = np.flatnonzero(self._source_lengths)
         added = max(0, int(lanes.max()) + 1 - len(self._source_lengths))
         self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
         self._source_lengths[lanes] = [len(source) for source in sources]
         self._slots.resize(len(self._source_lengths), self._tokens.length)
         self._slots.ages[lanes] = 0
         self._reserve(filled)
-        self._tokens.clear(lanes)
+        if not self._model.skips_padding:  # otherwise a slot is written before it is read
+            self._tokens.clear(lanes)
         for group in _similar_lengths(sources, _ENCODER_TOKENS[self._model.device.name]):
             self._encode([sources[index] for index in group], lanes[group])
 
@@ -82,70 +61,40 @@ class Decoder:
     def spread(self, over_cores: bool) -> None:
         sessions = self._model.spread_sessions if over_cores else self._model.sessions
         if sessions is not self._sessions:
-            self._sessions, self._binding = sessions, sessions.step.io_binding()
-            self._bound_state = False
+            self._sessions, self._binding = sessions, None
 
     def step(
-        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
+        self,
+        rows: Rows,
+        tokens: Ints,
+        parents: Ints,
+        positions: Ints,
+        asked: Asked,
+        wanted: Ints | None,
     ) -> StepOutput:
-        """`tokens` and `parents` are [B, K], and `positions` is [B]."""
+        """`tokens` and `parents` are [B, K], `positions` [B], and `wanted` [R, W]; -1 pads it."""
         if self._slots.is_cramped:
             self._reserve(np.arange(len(positions)))
-        slots = self._slots.take(rows, parents)
-        self._feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)
-        if "positions" in self._model.step_inputs:
-            self._feed(positions=positions.take(rows.lanes))
-        if "parent_slots" in self._model.step_inputs:
-            self._feed(parent_slots=self._slots.of_parents(rows))
-        if asked.wanted_ids is not None:
-            self._feed(wanted_ids=asked.wanted_ids)
-        wanted_shape = None if asked.wanted_ids is None else asked.wanted_ids.shape
-        shapes = rows, asked.k, wanted_shape, asked.attention
-        if not (self._bound_state and self._output and shapes == self._bound_shapes):
-            self._output, self._bound_shapes = self._bind(rows, asked), shapes
-        self._sessions.step.run_with_iobinding(self._binding)
-        return self._output
-
-    def _feed(self, **arrays: NDArray[Any]) -> None:
-        for name, array in arrays.items():
-            if name in self._model.step_inputs:
-                self._inputs[name] = array
-                self._binding.bind_cpu_input(name, array)
-
-    def _bind(self, rows: Rows, asked: Asked) -> StepOutput:
-        """Bind what stays from step to step. An output that is not bound stays on the device."""
-        (lanes, width), count, binding = rows.live.shape, len(rows.cells), self._binding
-        self._feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([asked.k]))
-        if asked.wanted_ids is None:
-            self._feed(wanted_ids=np.zeros((count, 1), np.int64))
-        attention_shape = lanes, len(self._model.head_mixes), width, self._sentences.length
-        output = StepOutput(
-            np.empty((count, asked.k), np.float32),
-            np.empty((count, asked.k), np.int64),
-            None if asked.wanted_ids is None else np.empty(asked.wanted_ids.shape, np.float32),
-            np.empty(attention_shape, np.float32) if asked.attention else None,
+        self._binding = binding = self._binding or StepBinding(
+            self._model, self._sessions.step, self._sentences, self._tokens, self._source_lengths
         )
-        if self._output and [each is None for each in output] != [
-            each is None for each in self._output
-        ]:
-            self._bound_state = False
-        if not self._bound_state:
-            binding.clear_binding_outputs()
-            self._feed(source_lengths=self._source_lengths, head_mixes=self._model.head_mixes)
-            self._sentences.bind(binding, lanes, written=False)
-            self._tokens.bind(binding, lanes, written=True)
-            self._bound_state = True
-        for name, array in output._asdict().items():
-            if array is not None:
-                binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
-        return output
+        slots = self._slots.take(rows, parents)
+        binding.feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)
+        binding.feed(positions=positions.take(rows.lanes))
+        if "parent_slots" in self._model.step_inputs:
+            binding.feed(parent_slots=self._slots.of_parents(rows))
+        if wanted is not None:
+            binding.feed(wanted_ids=np.maximum(wanted, 0))
+        return binding.run(rows, asked)
 
     def _reserve(self, filled: Ints) -> None:
-        lanes = len(self._source_lengths)
-        self._sentences.reserve(lanes, int(self._source_lengths.max()), filled)
-        self._tokens.reserve(lanes, self._slots.needed, filled)
+        lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
+        self._sentences.reserve(lanes, longest, filled)
+        # To grow is to copy, so where spare slots cost nothing, enough are there from the start.
+        expected = int(_SLOTS_A_SOURCE_TOKEN * longest) if self._model.skips_padding else 0
+        self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)
         self._slots.resize(lanes, self._tokens.length)
-        self._bound_state = False
+        self._binding = None
 
     def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
         ids, lengths = padded(sources)

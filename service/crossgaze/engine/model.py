@@ -53,13 +53,13 @@ class Model:
             return self._score
 
     def spread_lone_batches(self, threads: int) -> bool:
-        """Let a lone batch step on several cores, if the model is large enough to gain by it."""
+        """Let a lone batch run on several cores, if the model is large enough to gain by it."""
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if threads > 1 and large and self.device.name == "cpu":
             threads = min(threads, _MAX_STEP_THREADS)
-            self.spread_sessions = Sessions(
-                *(self._open(each, threads) for each in Sessions._fields)
-            )
+            # Without our kernels a session packs its own weights: too dear for the encoder.
+            encode = self._open("encode", threads) if self.device.kernels else self.sessions.encode
+            self.spread_sessions = Sessions(encode, self._open("step", threads))
         return self.spread_sessions is not self.sessions
 
     def mixes_for(self, heads: list[Head]) -> Floats:

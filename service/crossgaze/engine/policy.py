@@ -9,6 +9,9 @@ from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
+# Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
+_SENTENCES_TO_REGROW = 64
+
 
 @dataclass(frozen=True)
 class Queue:
@@ -50,7 +53,7 @@ class Policy:
         self._requests: dict[Queue, deque[Request]] = {}  # those with sentences waiting
         self._running: list[dict[Queue, list[Sentence]]] = [{} for _ in range(workers)]
         self._spent: list[dict[Queue, float]] = [{} for _ in range(workers)]
-        self._sentence_caps: dict[Hashable, int] = {}
+        self._sentence_caps: dict[Hashable, float] = {}  # where memory has run out
 
     @property
     def waiting(self) -> int:
@@ -95,6 +98,8 @@ class Policy:
     def end_turn(self, worker: int, turn: Turn, finished: set[Sentence], seconds: float) -> bool:
         """Whether the batch still holds sentences."""
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
+        if turn.queue.kind in self._sentence_caps:
+            self._sentence_caps[turn.queue.kind] += len(finished) / _SENTENCES_TO_REGROW
         left = [each for each in turn.running if each not in finished]
         self._running[worker][turn.queue] = left
         if not left:
@@ -131,7 +136,7 @@ class Policy:
         work = sum(len(each.waiting) for each in requests)
         work += sum(len(batches.get(queue, [])) for batches in self._running)
         own_share = -(-work // len(self._running))
-        room = min(own_share, queue.max_sentences, self._sentence_caps.get(queue.kind, work))
+        room = min(own_share, queue.max_sentences, int(self._sentence_caps.get(queue.kind, work)))
         longest = max((each.length for each in running), default=0)
         already = len(running)
         while requests and len(running) < room:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze.engine.binding import Asked, StepOutput
 from crossgaze.engine.constraints import Constraints
-from crossgaze.engine.decoder import Asked, Decoder, StepOutput
+from crossgaze.engine.decoder import Decoder
 from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.tasks import Hypothesis, SearchTask
@@ -88,9 +89,13 @@ class Search:
         k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
         wanted = self._wanted(guided)
         attends = self._model.has_attention and any(lane.task.needs_attention for lane in lanes)
-        asked = Asked(k, None if wanted is None else np.maximum(wanted, 0), attends)
-        output = self._decoder.step(self._rows, self._tokens, self._parents, positions, asked)
-        attention = None if output.attention is None else output.attention.copy()
+        asked = Asked(k, 0 if wanted is None else wanted.shape[1], attends)
+        output = self._decoder.step(
+            self._rows, self._tokens, self._parents, positions, asked, wanted
+        )
+        attention = output.attention
+        if attention is not None:  # the trails keep it, as [B, 3, K, S]
+            attention = attention.reshape(*attention.shape[:2], self._beam_size, -1).copy()
         ranked = self._rank(*_candidates(output, self._rows, wanted), guided, attention)
         parents, ids, log_probs, self._totals = self._survivors(lanes, ranked)
         self._parents, self._tokens = parents, ids

@@ -77,13 +77,15 @@ class StateTensors:
         ]
         self._move(list(enumerate(given)), np.zeros_like(lanes), lanes)
 
-    def bind(self, binding: ort.IOBinding, lanes: int, *, written: bool) -> None:
-        """Bind the first lanes. An output at its input's address is updated in place."""
+    def bind_inputs(self, binding: ort.IOBinding, lanes: int) -> None:
+        """Bind the first lanes."""
         for index, name in enumerate(self.names):
-            where = self._where(index, lanes)
-            binding.bind_input(name, *where)
-            if written:
-                binding.bind_output(f"next.{name}", *where)
+            binding.bind_input(name, *self._where(index, lanes))
+
+    def bind_outputs(self, binding: ort.IOBinding, lanes: int) -> None:
+        """An output at its input's address is updated in place."""
+        for index, name in enumerate(self.names):
+            binding.bind_output(f"next.{name}", *self._where(index, lanes))
 
     def _where(self, index: int, lanes: int | None = None) -> tuple[Any, ...]:
         shape = _shape(self._declared[index], lanes or self._lanes, self.length)

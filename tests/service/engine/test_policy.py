@@ -93,6 +93,17 @@ def test_batches_halve_while_memory_runs_out():
         assert (len(turn.running), policy.recover(turn, out_of_memory=True)) == (size, blamed)
 
 
+def test_a_halved_batch_slowly_grows_back():
+    policy = Policy(1)
+    submit(policy, [5] * 200)
+    policy.recover(take_turn(policy, finishing=4), out_of_memory=True)
+    sizes = []
+    while turn := take_turn(policy, finishing=4):
+        sizes.append(len(turn.running))
+    assert sizes[:10] == [2] * 10
+    assert sorted(sizes[:-1]) == sizes[:-1] and max(sizes) == 4
+
+
 @settings(deadline=None, database=None)
 @given(st.lists(st.lists(st.integers(1, 150), max_size=12), max_size=6), st.integers(1, 3))
 def test_every_sentence_runs_once_and_within_the_budget(requests, workers):

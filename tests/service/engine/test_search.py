@@ -7,6 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file, save_file
 
+from crossgaze.engine import state
+from crossgaze.engine.binding import StepBinding
 from crossgaze.engine.device import choose_device
 from crossgaze.engine.model import Model
 from crossgaze.engine.scoring import Scoring
@@ -101,6 +103,7 @@ def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size):
             ranking=chance.choice(RANKINGS),
             no_repeat_ngram=chance.choice([0, 0, 2]),
             prefix=chance.choice([[], [], [20, 21, 22]]),
+            attention=chance.random() < 0.3,
         )
         for ticket in range(40)
     }
@@ -124,4 +127,36 @@ def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size):
         for together, apart in zip(found, alone(model, tasks[ticket]), strict=True):
             assert together.ids == apart.ids
             assert together.score == pytest.approx(apart.score, abs=1e-3)
-            assert_allclose(together.attention, apart.attention, atol=1e-3)
+            if tasks[ticket].needs_attention:
+                assert_allclose(together.attention, apart.attention, atol=1e-3)
+            else:
+                assert together.attention is None
+
+
+def test_attention_reaches_the_host_only_while_a_sentence_needs_it(zoo, monkeypatch):
+    fetched, run = [], StepBinding.run
+
+    def watched(self, rows, asked):
+        output = run(self, rows, asked)
+        fetched.append(len(self._binding.get_outputs()))
+        return output
+
+    monkeypatch.setattr(StepBinding, "run", watched)
+    model, search = zoo.engine("t5"), Search(zoo.engine("t5"), 2)
+    search.add({"without": SearchTask(SOURCE, 9, 2, prefix=[5] * 8, attention=False)})
+    search.step()
+    search.add({"with": SearchTask(SOURCE, 1, 2)})
+    assert search.step()["with"][0].attention.shape == (1, len(SOURCE))
+    search.step()
+    states = sum(each.kind == "token" for each in model.dimensions.states)
+    assert [each - states for each in fetched] == [3, 4, 3]
+
+
+def test_an_int8_sentence_is_blind_to_what_its_lane_held_before(zoo, monkeypatch):
+    """The kernels take over a lane's memory without clearing it."""
+    model, task = zoo.engine("t5", "int8"), SearchTask(SOURCE, 60, 5, 5, prefix=[5, 6] * 20)
+    expected = alone(model, task)
+    monkeypatch.setattr(state, "_host_memory", lambda count, dtype: np.full(count, np.nan, dtype))
+    assert [(each.ids, each.score) for each in alone(model, task)] == [
+        (each.ids, each.score) for each in expected
+    ]

@@ -13,11 +13,11 @@ enum { TOGETHER = 4, WIDTH_STEP = 16, MAX_PARTS = 4, MASKED = -30000 };
 typedef struct {
     int64_t lanes, heads, length, width;  // the caches' shape
     int64_t beams, rows, query_stride;
-    const float *queries;         // [rows, query_stride]
-    float *keys, *values;         // [lanes, heads, length, width]
-    const int64_t *cells;         // [rows], rising: lane × beams + beam
-    float *contexts;              // [rows, heads × width]
-    __m128 *scratch;              // [parts, length + 1]
+    const float *queries;  // [rows, query_stride]
+    float *keys, *values;  // [lanes, heads, length, width]
+    const int64_t *cells;  // [rows], rising: lane × beams + beam
+    float *contexts;       // [rows, heads × width]
+    __m128 *scratch;       // [parts, length + 1]
     int64_t parts;
 
     // Self-attention: a row's key and value follow its query.
@@ -27,8 +27,8 @@ typedef struct {
     int64_t oldest, bias_heads;
 
     // Cross-attention.
-    const float *source_biases;     // [lanes, length]
-    float *weights;                 // [lanes, heads, beams, length]
+    const float *source_biases;  // [lanes, length]
+    float *weights;              // [lanes, heads, beams, length]
 } Attention;
 
 // Adds each key's product with the four queries to `scores` [count].
@@ -41,9 +41,11 @@ static void score(const float *queries[TOGETHER], const float *keys, const float
             __builtin_prefetch(values + at);
             const Floats first = load(keys + at), second = load(keys + at + 8);
             for (int each = 0; each < TOGETHER; each++)
-                sums[each] += first * load(queries[each] + at) + second * load(queries[each] + at + 8);
+                sums[each] +=
+                    first * load(queries[each] + at) + second * load(queries[each] + at + 8);
         }
-        Floats halves = _mm256_hadd_ps(_mm256_hadd_ps(sums[0], sums[1]), _mm256_hadd_ps(sums[2], sums[3]));
+        Floats halves =
+            _mm256_hadd_ps(_mm256_hadd_ps(sums[0], sums[1]), _mm256_hadd_ps(sums[2], sums[3]));
         scores[slot] += low_half(halves) + high_half(halves);
     }
 }
@@ -92,13 +94,16 @@ static int64_t start_scores(const Attention *a, int64_t lane, int64_t head,
         return count;
     }
     const int64_t *ages[TOGETHER];
-    for (int each = 0; each < TOGETHER; each++) ages[each] = a->ages + a->cells[rows[each]] * a->length;
-    while (count && !(ages[0][count - 1] | ages[1][count - 1] | ages[2][count - 1] | ages[3][count - 1]))
+    for (int each = 0; each < TOGETHER; each++)
+        ages[each] = a->ages + a->cells[rows[each]] * a->length;
+    while (count &&
+           !(ages[0][count - 1] | ages[1][count - 1] | ages[2][count - 1] | ages[3][count - 1]))
         count--;
     const float *biases = a->biases + head % a->bias_heads;
     for (int64_t slot = 0; slot < count; slot++)
         for (int each = 0; each < TOGETHER; each++)
-            ((float *)(scores + slot))[each] = biases[smaller(ages[each][slot], a->oldest) * a->bias_heads];
+            ((float *)(scores + slot))[each] =
+                biases[smaller(ages[each][slot], a->oldest) * a->bias_heads];
     return count;
 }
 
@@ -128,7 +133,8 @@ static void attend(const Attention *a, int64_t first, int64_t end, int64_t head,
         for (int each = 0; a->weights && each < TOGETHER; each++) {
             const int64_t beam = a->cells[rows[each]] % a->beams;
             float *weights = a->weights + ((lane * a->heads + head) * a->beams + beam) * a->length;
-            for (int64_t slot = 0; slot < count; slot++) weights[slot] = ((float *)(scores + slot))[each];
+            for (int64_t slot = 0; slot < count; slot++)
+                weights[slot] = ((float *)(scores + slot))[each];
         }
     }
 }
@@ -138,7 +144,8 @@ static void attend_part(void *job, size_t part) {
     const Attention *a = job;
     for (int64_t first = 0, end = 0; first < a->rows; first = end) {
         while (end < a->rows && a->cells[end] / a->beams == a->cells[first] / a->beams) end++;
-        for (int64_t head = a->heads * part / a->parts; head < a->heads * (part + 1) / a->parts; head++)
+        for (int64_t head = a->heads * part / a->parts; head < a->heads * (part + 1) / a->parts;
+             head++)
             attend(a, first, end, head, a->scratch + part * (a->length + 1));
     }
 }
@@ -146,11 +153,20 @@ static void attend_part(void *job, size_t part) {
 // Both operators take rows, keys and values first, and the grid, lanes and cells at `layout`.
 static Failure describe(Attention *a, const Tensor *inputs, const Tensor *layout, int64_t vectors) {
     const Tensor queries = inputs[0], keys = inputs[1], grid = layout[0], cells = layout[2];
-    *a = (Attention){keys.shape[0],    keys.shape[1],    keys.shape[2], keys.shape[3],
-                     grid.shape[1],    queries.shape[0], queries.shape[1], queries.data,
-                     keys.data,        inputs[2].data,   cells.data};
+    *a = (Attention){.lanes = keys.shape[0],
+                     .heads = keys.shape[1],
+                     .length = keys.shape[2],
+                     .width = keys.shape[3],
+                     .beams = grid.shape[1],
+                     .rows = queries.shape[0],
+                     .query_stride = queries.shape[1],
+                     .queries = queries.data,
+                     .keys = keys.data,
+                     .values = inputs[2].data,
+                     .cells = cells.data};
     REQUIRE(keys.rank == 4 && has_shape(&inputs[2], keys.shape, 4) && a->width % WIDTH_STEP == 0);
-    REQUIRE(SHAPED(queries, a->rows, vectors * a->heads * a->width) && SHAPED(grid, a->lanes, a->beams));
+    REQUIRE(SHAPED(queries, a->rows, vectors * a->heads * a->width) &&
+            SHAPED(grid, a->lanes, a->beams));
     REQUIRE(SHAPED(cells, a->rows) && all_within(&cells, 0, a->lanes * a->beams - 1));
     for (int64_t row = 1; row < a->rows; row++) REQUIRE(a->cells[row - 1] < a->cells[row]);
     return NULL;

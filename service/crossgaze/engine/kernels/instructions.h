@@ -3,7 +3,8 @@
 
 #include "vectors.h"
 
-#if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(IMITATE_AVX512) || defined(IMITATE_AVXVNNI)
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__) || defined(IMITATE_AVX512) || \
+    defined(IMITATE_AVXVNNI)
 #define HAS_VNNI
 #endif
 
@@ -24,7 +25,8 @@ INLINE Sums add_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes) {
 #if defined(__AVX512VNNI__)
     return (Sums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
 #elif defined(__AVXVNNI__)
-    return (Sums)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)unsigned_bytes, (__m256i)signed_bytes);
+    return (Sums)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)unsigned_bytes,
+                                         (__m256i)signed_bytes);
 #elif defined(HAS_VNNI)
     // An imitation, so that the tests reach those tiles on any processor.
     for (int shift = 0; shift < 32; shift += 8)

@@ -36,8 +36,8 @@ float *updated(Call *call, size_t index, const Tensor *state);
 void in_parallel(Call *call, void (*work)(void *job, size_t part), size_t parts, void *job);
 
 typedef Failure Operator(Call *call, const Tensor *inputs);
-Operator add_and_norm, best_tokens, cross_attention, int8_linear, move_lanes, screened_best_tokens,
-    self_attention;
+Operator add_and_norm, best_tokens, cross_attention, int8_linear, int8_relu_linear, move_lanes,
+    screened_best_tokens, self_attention;
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }

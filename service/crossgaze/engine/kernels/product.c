@@ -9,8 +9,6 @@ enum {
     TILE_COLUMNS = TILE_VECTORS * LANES,
     TILE_PANELS = TILE_COLUMNS / PANEL_COLUMNS,
     VECTORS_A_LINE = PANEL_COLUMNS / LANES,
-    BLOCK_VECTORS = BLOCK_COLUMNS / LANES,
-    BLOCK_PANELS = BLOCK_COLUMNS / PANEL_COLUMNS,
     MAX_PARTS = 4,
     PART_WEIGHTS = 1 << 16,  // fewer are not worth another thread
 };
@@ -19,8 +17,9 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     float *results = p->results + row * p->columns + column, row_scale = p->row_scales[row];
     if (nibbles) sums = small_totals(sums, p->offsets[row]);
     if (column + LANES <= p->columns) {
-        if (!nibbles) sums -= *(const Sums *)(p->offsets + column);
-        Results scaled = __builtin_convertvector(sums, Results) * (*(const Results *)(p->scales + column) * row_scale);
+        if (!nibbles && p->offsets) sums -= *(const Sums *)(p->offsets + column);
+        Results scaled = __builtin_convertvector(sums, Results) *
+                         (*(const Results *)(p->scales + column) * row_scale);
         *(Results *)results = p->biases ? scaled + *(const Results *)(p->biases + column) : scaled;
         return;
     }
@@ -28,15 +27,18 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     memcpy(last, &sums, sizeof last);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (int64_t lane = 0, at = column; at < p->columns; lane++, at++) {
-        float scaled = (float)(last[lane] - (nibbles ? 0 : p->offsets[at])) * (p->scales[at] * row_scale);
+        float scaled = (float)(last[lane] - (nibbles || !p->offsets ? 0 : p->offsets[at])) *
+                       (p->scales[at] * row_scale);
         results[lane] = p->biases ? scaled + p->biases[at] : scaled;
     }
 }
 
-// `nibbles` and `rows` are constants at each call, so the loops unroll and the sums stay in registers.
+// `nibbles` and `rows` are constants at each call, so the loops unroll and the sums stay in
+// registers.
 INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t first_row,
                           int64_t column, uintptr_t ahead, int64_t pace) {
-    const int64_t panel_size = p->lines * LINE, halves = nibbles ? 2 : 1, stride = p->lines * halves;
+    const int64_t panel_size = p->lines * LINE, halves = nibbles ? 2 : 1,
+                  stride = p->lines * halves;
     const int8_t *weights = p->weights + column / PANEL_COLUMNS * panel_size;
     const int32_t *levels = (const int32_t *)p->levels + first_row * stride;
     Sums sums[TILE_ROWS][TILE_VECTORS] = {0};
@@ -50,8 +52,9 @@ INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t firs
             Sums loaded[TILE_VECTORS];
 #pragma unroll
             for (int at = 0; at < TILE_VECTORS; at++) {
-                loaded[at] = ((const Sums *)(weights + at / VECTORS_A_LINE * panel_size))[at % VECTORS_A_LINE];
-                if (nibbles) loaded[at] = loaded[at] >> 4 * half & 0x0f0f0f0f;
+                const int8_t *line = weights + at / VECTORS_A_LINE * panel_size;
+                loaded[at] = ((const Sums *)line)[at % VECTORS_A_LINE];
+                if (nibbles) loaded[at] = loaded[at] >> (4 * half) & 0x0f0f0f0f;
             }
 #pragma unroll
             for (int row = 0; row < rows; row++) {
@@ -70,25 +73,6 @@ INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t firs
             write_results(p, nibbles, first_row + row, column + at * LANES, sums[row][at]);
 }
 
-// One row against a block of columns, over only the lines where the row is not zero.
-static void multiply_sparse_row(const Product *p, int64_t row, int64_t column) {
-    const int64_t panel_size = p->lines * LINE;
-    const int8_t *block = p->weights + column / PANEL_COLUMNS * panel_size;
-    const int32_t *levels = (const int32_t *)p->levels + row * p->lines;
-    Sums sums[BLOCK_VECTORS] = {0};
-    for (const int32_t *line = p->busy_lines + row * (p->lines + 1); *line >= 0; line++) {
-        const Sums inputs = (Sums){0} + levels[*line];
-#pragma unroll
-        for (int at = 0; at < BLOCK_VECTORS; at++) {
-            const int8_t *weights = block + at / VECTORS_A_LINE * panel_size + *line * LINE;
-            if (at % VECTORS_A_LINE == 0) __builtin_prefetch(weights + BLOCK_PANELS * panel_size, 0, 2);
-            sums[at] = add_products(sums[at], inputs, ((const Sums *)weights)[at % VECTORS_A_LINE]);
-        }
-    }
-#pragma unroll
-    for (int at = 0; at < BLOCK_VECTORS; at++) write_results(p, false, row, column + at * LANES, sums[at]);
-}
-
 static int64_t part_count(const Product *p) {
     return smaller(MAX_PARTS, parts_of(p->columns * p->lines * 4, PART_WEIGHTS));
 }
@@ -96,20 +80,19 @@ static int64_t part_count(const Product *p) {
 INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
     const int64_t size = parts_of(p.columns, part_count(&p) * BLOCK_COLUMNS) * BLOCK_COLUMNS;
     const int64_t end = smaller((part + 1) * size, p.columns);
-    if (p.busy_lines) {
-        for (int64_t column = part * size; column < end; column += BLOCK_COLUMNS)
-            for (int64_t row = 0; row < p.rows; row++) multiply_sparse_row(&p, row, column);
-        return;
-    }
     // The weights come from memory once. Fetching the next ones evenly, over all the tiles that
     // use these, hides that behind the arithmetic.
     const int64_t pace = parts_of(LINE, parts_of(p.rows, TILE_ROWS));
     for (int64_t column = part * size; column < end; column += TILE_COLUMNS) {
         uintptr_t ahead = (uintptr_t)p.weights + (column + TILE_COLUMNS) * p.lines * 4;
         for (int64_t row = 0; row < p.rows; row += TILE_ROWS, ahead += pace * p.lines) {
-#define TILE(count) \
-    case count: multiply_tile(&p, nibbles, smaller(count, TILE_ROWS), row, column, ahead, pace); break;
-            switch (smaller(p.rows - row, TILE_ROWS)) { TILE(1) TILE(2) TILE(3) TILE(4) TILE(5) TILE(6) }
+#define TILE(count)                                                                      \
+    case count:                                                                          \
+        multiply_tile(&p, nibbles, smaller(count, TILE_ROWS), row, column, ahead, pace); \
+        break;
+            switch (smaller(p.rows - row, TILE_ROWS)) {
+                TILE(1) TILE(2) TILE(3) TILE(4) TILE(5) TILE(6)
+            }
         }
     }
 }
@@ -118,5 +101,6 @@ static void multiply_bytes(void *job, size_t part) { multiply_part(*(Product *)j
 static void multiply_nibbles(void *job, size_t part) { multiply_part(*(Product *)job, true, part); }
 
 void multiply(Call *call, const Product *product) {
-    in_parallel(call, product->nibbles ? multiply_nibbles : multiply_bytes, part_count(product), (void *)product);
+    in_parallel(call, product->nibbles ? multiply_nibbles : multiply_bytes, part_count(product),
+                (void *)product);
 }

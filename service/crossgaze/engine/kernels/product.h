@@ -5,6 +5,7 @@
 #include "operator.h"
 
 enum { PANEL_COLUMNS = 16, BLOCK_COLUMNS = 64 };  // the panels are padded to whole blocks
+enum { LEVEL_ZERO = 128 };                        // the zero point of rows that have a sign
 
 typedef struct {
     int64_t rows, columns, lines;
@@ -12,11 +13,10 @@ typedef struct {
     // [rows, lines × 8], of which each line's first four meet the low halves of its bytes.
     bool nibbles;
     const void *levels;
-    // NULL, or [rows, lines + 1]: for each row, the lines whose levels are not all 0, then -1.
-    const int32_t *busy_lines;
     const float *row_scales;
     const int8_t *weights;
-    const int32_t *offsets;  // what the zero point adds to a sum: by column, or for nibbles by row
+    const int32_t
+        *offsets;  // what the zero point adds to a sum: by column or NULL; for nibbles by row
     const float *scales, *biases;  // by column; the biases may be NULL
     float *results;
 } Product;
@@ -30,3 +30,6 @@ static inline bool holds_panels(const Tensor *weights, int64_t columns, int64_t 
 // negative becomes 0.
 float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels);
 void multiply(Call *call, const Product *product);
+// The same results, bit for bit, from the weights [width, columns] of only the levels that are not
+// 0. It does nothing, and says so, unless those are few.
+bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weights, int64_t width);

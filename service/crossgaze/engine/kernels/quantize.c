@@ -19,7 +19,8 @@ float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels)
     float factor = peak > 0 ? (255 - zero_point) / peak : 0;
     for (int64_t at = 0; at < width; at += 8) {
         __m256i wide = _mm256_cvtps_epi32(load_some(row + at, width - at, 0) * factor);
-        __m128i narrow = _mm_packs_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
+        __m128i narrow =
+            _mm_packs_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
         narrow = _mm_adds_epi16(narrow, _mm_set1_epi16(zero_point));
         _mm_storel_epi64((__m128i *)(levels + at), _mm_packus_epi16(narrow, narrow));
     }

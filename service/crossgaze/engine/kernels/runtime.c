@@ -18,11 +18,11 @@ enum {
     PARALLEL_FOR = 274,
     TYPE_AND_SHAPE = 414,
 };
-enum { FAIL = 1, FLOAT = 1, UINT8 = 2, INT8 = 3, INT32 = 6, INT64 = 7 };
+enum { FAIL = 1, FLOAT = 1, INT8 = 3, INT32 = 6, INT64 = 7 };
 
 typedef void *Status;  // NULL on success
 static void *const *api;
-#define ORT(place, ...) ((Status(*)(__VA_ARGS__))api[place])
+#define ORT(place, ...) ((Status (*)(__VA_ARGS__))api[place])
 
 // The calls of OrtCustomOp, followed by our own description of the operator.
 typedef struct Entry Entry;
@@ -47,7 +47,7 @@ struct Entry {
 
     const char *name;
     Operator *run;
-    // A letter a tensor: float, uint8, int8 (b), int32, int64 (l). F is an optional float.
+    // A letter a tensor: float, int8 (b), int32, int64 (l). F is an optional float.
     const char *inputs, *outputs;
 };
 
@@ -102,7 +102,8 @@ static Status read_input(void *context, size_t index, Tensor *tensor) {
     int type;
     Status status = ORT(GET_INPUT, void *, size_t, void **)(context, index, &value);
     if (status || !value) return status;
-    status = ORT(TYPE_AND_SHAPE, void *, int *, const int64_t **, size_t *)(value, &type, &shape, &tensor->rank);
+    status = ORT(TYPE_AND_SHAPE, void *, int *, const int64_t **, size_t *)(value, &type, &shape,
+                                                                            &tensor->rank);
     if (status) return status;
     if (tensor->rank > MAX_RANK) return failed("a kernel's input has too many axes");
     for (size_t axis = 0; axis < tensor->rank; axis++) tensor->shape[axis] = shape[axis];
@@ -120,11 +121,14 @@ static Status compute(const Entry *entry, void *context) {
 
 static int type_of(char letter) {
     switch (letter) {
-        case 'u': return UINT8;
-        case 'b': return INT8;
-        case 'i': return INT32;
-        case 'l': return INT64;
-        default: return FLOAT;
+        case 'b':
+            return INT8;
+        case 'i':
+            return INT32;
+        case 'l':
+            return INT64;
+        default:
+            return FLOAT;
     }
 }
 
@@ -144,16 +148,28 @@ static Status create(const Entry *entry, const void *api, const void *info, cons
     return NULL;
 }
 
-#define ENTRY(...)                                                                             \
-    {ENTRY_VERSION,  NULL,   get_name, on_the_cpu, input_type,  input_count, output_type,        \
-     output_count, NULL,   destroy,  input_need, the_default, the_default, {0},                \
-     create,       compute, NULL,    NULL,       NULL,        __VA_ARGS__}
+#define ENTRY(...)                 \
+    {.version = ENTRY_VERSION,     \
+     .get_name = get_name,         \
+     .get_provider = on_the_cpu,   \
+     .input_type = input_type,     \
+     .input_count = input_count,   \
+     .output_type = output_type,   \
+     .output_count = output_count, \
+     .destroy = destroy,           \
+     .input_need = input_need,     \
+     .output_need = the_default,   \
+     .input_memory = the_default,  \
+     .create = create,             \
+     .compute = compute,           \
+     .name = __VA_ARGS__}
 
 static const Entry entries[] = {
     ENTRY("AddAndNorm", add_and_norm, "ffffF", "ff"),
     ENTRY("BestTokens", best_tokens, "fll", "flf"),
     ENTRY("CrossAttention", cross_attention, "fffflll", "ff"),
-    ENTRY("Int8Linear", int8_linear, "fblfuiF", "f"),
+    ENTRY("Int8Linear", int8_linear, "fblfiF", "f"),
+    ENTRY("Int8ReluLinear", int8_relu_linear, "fblfbF", "f"),
     ENTRY("MoveLanes", move_lanes, "ffll", "f"),
     ENTRY("ScreenedBestTokens", screened_best_tokens, "fllbfbffF", "flff"),
     ENTRY("SelfAttention", self_attention, "ffflfllll", "fff"),
@@ -164,7 +180,8 @@ typedef struct {
 } ApiBase;
 
 // ONNX Runtime calls this for each session, one at a time. They all share one domain.
-__attribute__((visibility("default"))) Status RegisterCustomOps(void *options, const ApiBase *base) {
+__attribute__((visibility("default"))) Status RegisterCustomOps(void *options,
+                                                                const ApiBase *base) {
     static void *domain;
     Status status = NULL;
     if (!domain) {

@@ -1,5 +1,6 @@
 // ScreenedBestTokens: estimate every logit from 4-bit weights, and compute in int8 only those that
-// the estimate's error could put among the best. The others keep their estimates in the softmax's sum.
+// the estimate's error could put among the best. The others keep their estimates in the softmax's
+// sum.
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +15,6 @@ enum {
     // depends on a sentence's batch mates.
     DEPTH = 16,
     DEVIATIONS = 5,  // of an estimate's error
-    LEVEL_ZERO = 128,
     NIBBLE_ZERO = 8,
 };
 
@@ -41,10 +41,12 @@ static void prepare_row(const Screening *s, int64_t row, const float *x) {
     int8_t *small = s->small_levels + row * width;
     s->peaks[row] = quantize(x, width, LEVEL_ZERO, levels);
     int32_t squares = 0, sum = 0;
-    for (int64_t at = 0; at < width; at++) squares += (levels[at] - LEVEL_ZERO) * (levels[at] - LEVEL_ZERO);
+    for (int64_t at = 0; at < width; at++)
+        squares += (levels[at] - LEVEL_ZERO) * (levels[at] - LEVEL_ZERO);
     const float length = sqrtf(squares), room = INT16_MAX / s->reach - sqrtf(width) / 2;
     const float shrink = length > room ? room / length : 1;
-    for (int64_t at = 0; at < width; at++) sum += small[at] = rintf((levels[at] - LEVEL_ZERO) * shrink);
+    for (int64_t at = 0; at < width; at++)
+        sum += small[at] = rintf((levels[at] - LEVEL_ZERO) * shrink);
     s->offsets[row] = NIBBLE_ZERO * sum;
     s->small_scales[row] = s->peaks[row] / shrink;
     // Both sides were rounded, each with errors of variance 1 / 12.
@@ -56,7 +58,8 @@ static void make_exact(const Screening *s, int64_t row, int64_t id) {
     const uint8_t *levels = s->levels + row * s->width;
     const int8_t *weights = s->weights + id * s->width;
     int32_t sum = 0;
-    for (int64_t at = 0; at < s->width; at++) sum += (int16_t)(levels[at] - LEVEL_ZERO) * (int16_t)weights[at];
+    for (int64_t at = 0; at < s->width; at++)
+        sum += (int16_t)(levels[at] - LEVEL_ZERO) * (int16_t)weights[at];
     const float logit = sum * (s->scales[id] * s->peaks[row]);
     s->choice.logits[row * s->choice.vocabulary + id] = s->biases ? logit + s->biases[id] : logit;
 }
@@ -64,10 +67,12 @@ static void make_exact(const Screening *s, int64_t row, int64_t id) {
 // Makes exact every logit that could reach `bar`.
 static void refine(const Screening *s, int64_t row, float bar) {
     const int64_t size = s->choice.vocabulary;
-    const float *logits = s->choice.logits + row * size, *scales = s->nibble_scales, margin = s->margins[row];
+    const float *logits = s->choice.logits + row * size, *scales = s->nibble_scales,
+                margin = s->margins[row];
     uint8_t *exact = s->exact + row * parts_of(size, 8);
     for (int64_t at = 0; at < size; at += 8) {
-        Floats most = load_some(logits + at, size - at, NAN) + load_some(scales + at, size - at, 0) * margin;
+        Floats most =
+            load_some(logits + at, size - at, NAN) + load_some(scales + at, size - at, 0) * margin;
         int rivals = _mm256_movemask_ps(most >= bar);
         if (!rivals) continue;
         rivals &= ~exact[at / 8];
@@ -107,10 +112,12 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
     if (failure) return failure;
     REQUIRE(SHAPED(weights, size, width) && size >= DEPTH && width && width % 8 == 0);
     REQUIRE(holds_panels(&nibbles, size, width / 8) && reach.rank == 0);
-    REQUIRE(SHAPED(scales, size) && SHAPED(nibble_scales, size) && (!biases.data || SHAPED(biases, size)));
+    REQUIRE(SHAPED(scales, size) && SHAPED(nibble_scales, size) &&
+            (!biases.data || SHAPED(biases, size)));
     s.reach = *(const float *)reach.data;
 
-    // The logits are an output that nothing reads, so that ONNX Runtime keeps their memory for reuse.
+    // The logits are an output that nothing reads, so that ONNX Runtime keeps their memory for
+    // reuse.
     s.choice.logits = output(call, 3, (int64_t[]){rows, size}, 2);
     const int64_t flag_bytes = rows * parts_of(size, 8);
     s.peaks = s.choice.logits ? malloc(rows * (4 * sizeof(float) + 2 * width) + flag_bytes) : NULL;
@@ -120,11 +127,19 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
     s.small_levels = (int8_t *)s.levels + rows * width;
     s.exact = memset(s.small_levels + rows * width, 0, flag_bytes);
 
-    for (int64_t row = 0; row < rows; row++) prepare_row(&s, row, (const float *)x.data + row * width);
-    multiply(call, &(Product){.rows = rows, .columns = size, .lines = width / 8, .nibbles = true,
-                              .levels = s.small_levels, .row_scales = s.small_scales,
-                              .weights = nibbles.data, .offsets = s.offsets, .scales = s.nibble_scales,
-                              .biases = s.biases, .results = s.choice.logits});
+    for (int64_t row = 0; row < rows; row++)
+        prepare_row(&s, row, (const float *)x.data + row * width);
+    multiply(call, &(Product){.rows = rows,
+                              .columns = size,
+                              .lines = width / 8,
+                              .nibbles = true,
+                              .levels = s.small_levels,
+                              .row_scales = s.small_scales,
+                              .weights = nibbles.data,
+                              .offsets = s.offsets,
+                              .scales = s.nibble_scales,
+                              .biases = s.biases,
+                              .results = s.choice.logits});
     in_parallel(call, choose, rows, &s);
     free(s.peaks);
     return NULL;

@@ -24,8 +24,10 @@ INLINE Floats load_some(const float *from, int64_t left, float filler) {
 }
 
 INLINE void store_some(float *into, int64_t left, Floats values) {
-    if (left >= 8) store(into, values);
-    else _mm256_maskstore_ps(into, first_lanes(left), values);
+    if (left >= 8)
+        store(into, values);
+    else
+        _mm256_maskstore_ps(into, first_lanes(left), values);
 }
 
 INLINE __m128 low_half(Floats x) { return _mm256_castps256_ps128(x); }
@@ -42,7 +44,8 @@ INLINE Floats exponential(Floats x) {
     Floats vanishes = _mm256_cmp_ps(x, repeated(-80), _CMP_LT_OQ);
     x = _mm256_andnot_ps(vanishes, x);
     Floats doublings = _mm256_round_ps(x * 1.44269504f, _MM_FROUND_TO_NEAREST_INT);
-    Floats rest = (x - doublings * 0.693359375f) + doublings * 2.12194440e-4f;  // ln 2, in two parts
+    Floats rest =
+        (x - doublings * 0.693359375f) + doublings * 2.12194440e-4f;  // ln 2, in two parts
     Floats series = rest * (1.f / 720) + 1.f / 120;
     series = series * rest + 1.f / 24;
     series = series * rest + 1.f / 6;
