@@ -1,7 +1,6 @@
 """What the benchmarks share: the task, its data files and facts about the machine."""
 
 import argparse
-import os
 import platform
 import re
 import sys
@@ -49,12 +48,6 @@ def bleu(translations: Sequence[str], references: Sequence[str]) -> tuple[float,
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
-
-
-def core_count() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def cpu_name() -> str:

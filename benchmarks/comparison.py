@@ -7,14 +7,15 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.ceiling import measure_ceiling, operations
-from benchmarks.common import bleu, core_count, progress
+from benchmarks.common import bleu, progress
 from benchmarks.figures import Figures
 from benchmarks.marian import check_lengths
 from benchmarks.peer import Pieces, Run, Setting, start_peer
 from benchmarks.server import Server
+from crossgaze.engine.cores import usable_cores
 
 PEER = "CTranslate2"
-_WARM_UP = ["This sentence warms the model up."] * 2 * core_count()
+_WARM_UP = ["This sentence warms the model up."] * 2 * usable_cores()
 _TUNING_ROUNDS = 2
 
 
@@ -58,13 +59,14 @@ class Comparison:
 
     def measure(self, setting: Setting, rounds: int) -> dict[str, Figures]:
         with start_peer(self.server.subject, self.folder, setting) as peer:
-            peer.run([_WARM_UP])
             turns: list[tuple[str, Callable[[], Run]]] = []
             for workload in self.workloads:
-                workload.run(self.server, _WARM_UP)
                 turns.append((workload.name, partial(workload.run, self.server, self.sentences)))
             peer_turn = partial(peer.run, _calls(self.sentences, self.peer_one_a_call))
             turns.insert((len(turns) + 1) // 2, (PEER, peer_turn))
+            # Untimed, so that neither side pays for what it loads or allocates on first use.
+            peer_turn()
+            self.workloads[0].run(self.server, self.sentences)
             runs, ceilings = self._take_turns(turns, rounds)
             theirs = self._side(runs[PEER], peer.peak_memory()) | {"setting": asdict(setting)}
         results = {}

@@ -67,7 +67,7 @@ class Server:
     def describe_model(self) -> str:
         with _connect(self.port) as connection:
             model = _call(connection, "/v1/models")["models"][0]
-        return f"{model['name']}, {model['device']}, {model['precision']}"
+        return f"{model['name']}, {model['precision']} ({model['device_reason']})"
 
     def peak_memory(self) -> str:
         return peak_memory(self.pid)

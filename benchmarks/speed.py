@@ -10,15 +10,16 @@ import os
 from pathlib import Path
 
 from benchmarks.baseline import run_transformers
-from benchmarks.common import bleu, core_count, evenly_spaced, read_pairs
+from benchmarks.common import bleu, evenly_spaced, read_pairs
 from benchmarks.comparison import PEER, Comparison, Workload
 from benchmarks.figures import Figures, add_count, machine, save
 from benchmarks.marian import random_marian
 from benchmarks.peer import Setting, converted_model
 from benchmarks.server import Server, export_once, start_server
 from benchmarks.subject import T5_SMALL
+from crossgaze.engine.cores import usable_cores
 
-CORES = core_count()
+CORES = usable_cores()
 PARTS = ("batch", "single", "clients", "attention", "transformers")
 # The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
 BATCH_SETTINGS = (*(Setting(CORES, 1, size) for size in (16, 8, 32)), Setting(1, CORES, 32))
@@ -96,7 +97,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="instead, run the batch on a random-weight Marian of OPUS-MT base size",
     )
-    add_count(parser, "--rounds", 3, "turns for each side")
+    add_count(parser, "--rounds", 5, "turns for each side")
     add_count(parser, "--sentences", 128, "sample for batch, clients and attention")
     add_count(parser, "--single-sentences", 32, "sample for single")
     add_count(parser, "--transformers-sentences", 16, "sample for transformers")

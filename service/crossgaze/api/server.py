@@ -1,5 +1,6 @@
 """Run the application under uvicorn, and drain it on a signal."""
 
+import gc
 import logging
 import socket
 import threading
@@ -59,6 +60,7 @@ def run_server(service: Service, listener: socket.socket) -> None:
         timeout_graceful_shutdown=_LAST_WRITE_SECONDS,
     )
     server = _DrainingServer(config, service)
+    gc.freeze()  # or each full collection would stop every request to walk through all the imports
     # The language detector loads beside the start, so that neither it nor a request waits long.
     threading.Thread(target=identifier, daemon=True).start()
     with server.capture_signals():

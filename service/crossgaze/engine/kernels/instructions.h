@@ -9,11 +9,11 @@
 #endif
 
 #if defined(__AVX512VNNI__) || defined(IMITATE_AVX512)
-enum { LANES = 16, TILE_ROWS = 6, TILE_VECTORS = 4 };
+enum { LANES = 16, TILE_ROWS = 6, TILE_VECTORS = 4, TILE_UNROLLING = 1 };
 #elif defined(HAS_VNNI)
-enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2 };
+enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2, TILE_UNROLLING = 1 };
 #else
-enum { LANES = 8, TILE_ROWS = 4, TILE_VECTORS = 2 };
+enum { LANES = 8, TILE_ROWS = 4, TILE_VECTORS = 2, TILE_UNROLLING = 2 };
 #endif
 
 // A lane for each column of the product.

@@ -42,7 +42,7 @@ INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t firs
     const int8_t *weights = p->weights + column / PANEL_COLUMNS * panel_size;
     const int32_t *levels = (const int32_t *)p->levels + first_row * stride;
     Sums sums[TILE_ROWS][TILE_VECTORS] = {0};
-#pragma unroll 2
+#pragma unroll TILE_UNROLLING
     for (int64_t left = p->lines; left; left--, weights += LINE, ahead += pace) {
 #pragma unroll
         for (int panel = 0; panel < TILE_PANELS; panel++)
