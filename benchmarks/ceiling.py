@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import BEAM_SIZE
+from benchmarks.common import BEAM_SIZE, core_count
 from benchmarks.subject import Dimensions
-from crossgaze.engine.cores import usable_cores
 
 _ROWS, _INPUTS, _OUTPUTS = 64, 512, 2048
 _PRODUCTS = 4  # in one graph, so that the call from Python costs next to nothing
@@ -34,7 +33,7 @@ def operations(model: Dimensions, source_tokens: int, target_lengths: Sequence[i
 
 def measure_ceiling() -> float:
     """Operations a second with a thread on every core: the best of a few short bursts."""
-    cores = usable_cores()
+    cores = core_count()
     with ThreadPoolExecutor(cores) as pool:
         return max(_burst(pool, [_session()] * cores) for _ in range(_BURSTS))
 

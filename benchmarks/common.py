@@ -50,6 +50,13 @@ def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def core_count() -> int:
+    # Imported here, or the peer's worker would load the service and count it as its memory.
+    from crossgaze.engine.cores import usable_cores
+
+    return usable_cores()
+
+
 def cpu_name() -> str:
     return _proc_field("cpuinfo", "model name") or platform.processor() or platform.machine()
 

@@ -12,10 +12,9 @@ from benchmarks.figures import Figures
 from benchmarks.marian import check_lengths
 from benchmarks.peer import Pieces, Run, Setting, start_peer
 from benchmarks.server import Server
-from crossgaze.engine.cores import usable_cores
 
 PEER = "CTranslate2"
-_WARM_UP = ["This sentence warms the model up."] * 2 * usable_cores()
+_WARM_UP = "This sentence warms the model up."
 _TUNING_ROUNDS = 2
 
 
@@ -51,7 +50,7 @@ class Comparison:
         seconds = dict.fromkeys(settings, float("inf"))
         for setting in list(seconds) * _TUNING_ROUNDS:
             with start_peer(self.server.subject, self.folder, setting) as peer:
-                peer.run([_WARM_UP])
+                peer.run([[_WARM_UP] * 2 * setting.inter_threads])
                 run = peer.run(_calls(self.sentences, self.peer_one_a_call))
             progress(f"{setting}: {run.seconds:.2f} s")
             seconds[setting] = min(seconds[setting], run.seconds)

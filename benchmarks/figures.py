@@ -6,8 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import cpu_name
-from crossgaze.engine.cores import usable_cores
+from benchmarks.common import core_count, cpu_name
 
 Figures = dict[str, Any]
 
@@ -26,8 +25,8 @@ def _count(text: str) -> int:
 
 def machine(*packages: str) -> Figures:
     versions = {name: version(name) for name in ("crossgaze", *packages)}
-    print(f"{cpu_name()}, {usable_cores()} cores;", ", ".join(map(" ".join, versions.items())))
-    return {"cpu": cpu_name(), "cores": usable_cores(), "versions": versions}
+    print(f"{cpu_name()}, {core_count()} cores;", ", ".join(map(" ".join, versions.items())))
+    return {"cpu": cpu_name(), "cores": core_count(), "versions": versions}
 
 
 def save(figures: Figures, path: Path | None) -> None:

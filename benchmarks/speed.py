@@ -10,20 +10,15 @@ import os
 from pathlib import Path
 
 from benchmarks.baseline import run_transformers
-from benchmarks.common import bleu, evenly_spaced, read_pairs
+from benchmarks.common import bleu, core_count, evenly_spaced, read_pairs
 from benchmarks.comparison import PEER, Comparison, Workload
 from benchmarks.figures import Figures, add_count, machine, save
 from benchmarks.marian import random_marian
 from benchmarks.peer import Setting, converted_model
 from benchmarks.server import Server, export_once, start_server
 from benchmarks.subject import T5_SMALL
-from crossgaze.engine.cores import usable_cores
 
-CORES = usable_cores()
 PARTS = ("batch", "single", "clients", "attention", "transformers")
-# The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
-BATCH_SETTINGS = (*(Setting(CORES, 1, size) for size in (16, 8, 32)), Setting(1, CORES, 32))
-SINGLE_SETTINGS = (Setting(1, CORES), Setting(1, 1))
 SINGLE = Workload("single", "One sentence at a time", 3, one_a_call=True)
 
 
@@ -132,9 +127,13 @@ def main() -> None:
     figures = machine("ctranslate2", "transformers")
     figures |= {"model": Path(subject.model).name, "fixed_length": subject.fixed_length}
     results = figures["workloads"] = {}
+    # The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
+    cores = core_count()
+    batch_settings = (*(Setting(cores, 1, size) for size in (16, 8, 32)), Setting(1, cores, 32))
+    single_settings = (Setting(1, cores), Setting(1, 1))
     groups = [
-        (batch_workloads(arguments), arguments.sentences, BATCH_SETTINGS, False),
-        ([SINGLE], arguments.single_sentences, SINGLE_SETTINGS, True),
+        (batch_workloads(arguments), arguments.sentences, batch_settings, False),
+        ([SINGLE], arguments.single_sentences, single_settings, True),
     ]
     with start_server(subject) as server:
         figures["seconds_to_ready"] = server.seconds_to_ready
