@@ -1,6 +1,8 @@
 """Compile the CPU kernels into the package, with the C compiler that the ziglang wheel brings."""
 
 import importlib.util
+import os
+import platform
 import subprocess
 import sys
 import sysconfig
@@ -23,24 +25,27 @@ _FLAGS = [
 ]
 
 
-def compile_kernels(library: Path, flags: Sequence[str]) -> None:
+def compile_kernels(library: Path, flags: Sequence[str], cache: Path) -> None:
+    """`cache` is the compiler's, since the user who builds may have no home folder."""
     sources = sorted(map(str, SOURCES.glob("*.c")))
-    command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, *flags, *sources]
-    # Written aside, since a running server may have the old one mapped.
-    with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-        subprocess.run([*command, "-o", Path(scratch, library.name)], check=True)
-        Path(scratch, library.name).replace(library)
+    command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, *flags, *sources, "-o", str(library)]
+    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(cache))
+    subprocess.run(command, check=True, env=os.environ | caches)
 
 
 class KernelsHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        if sysconfig.get_platform() != "linux-x86_64":
+        # Removed, not overwritten, since a running server may have one mapped.
+        for stale in SOURCES.glob("*.so"):
+            stale.unlink()
+        if sysconfig.get_platform() != "linux-x86_64" or platform.libc_ver()[0] != "glibc":
             return
         if importlib.util.find_spec("ziglang") is None:
             self.app.display_warning("ziglang is missing, so this build has no CPU kernels")
             return
-        for name, flags in INSTRUCTION_SETS.items():
-            library = SOURCES / f"{name}.so"
-            compile_kernels(library, flags)
-            build_data["artifacts"].append(library.relative_to(self.root).as_posix())
+        with tempfile.TemporaryDirectory() as cache:
+            for name, flags in INSTRUCTION_SETS.items():
+                library = SOURCES / f"{name}.so"
+                compile_kernels(library, flags, Path(cache))
+                build_data["artifacts"].append(library.relative_to(self.root).as_posix())
         build_data |= {"pure_python": False, "tag": "py3-none-manylinux_2_17_x86_64"}

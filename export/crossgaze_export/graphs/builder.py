@@ -151,7 +151,9 @@ class Builder:
         """A constant that is read where it lies, under the same name in every graph."""
         value = self.constant(array)
         if isinstance(stored := value.const_value, ir.ExternalTensor):
-            value.name = name = f"table_{stored.offset}"
+            value.name = name = "_".join(
+                map(str, ["table", stored.offset, array.dtype, *array.shape])
+            )
             fields = {"offset": stored.offset, "dtype": array.dtype.name, "shape": array.shape}
             self.weights.tables[name] = Table.model_validate({"name": name, **fields})
         return value

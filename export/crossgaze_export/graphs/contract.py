@@ -107,7 +107,8 @@ def build_step(g: Builder, network: Network) -> None:
     if attention is not None:
         mixes = g.input("head_mixes", np.float32, "M", dimensions.layers * dimensions.heads)
         mixed = g.MatMul(mixes, g.Reshape(g.widen(attention), [0, 0, -1]))  # [B, M, K × S]
-        g.output("attention", mixed, np.float32, "B", "M", None)
+        shape = g.shape(0, 0, g.Shape(attention, start=2))
+        g.output("attention", g.Reshape(mixed, shape), np.float32, "B", "M", "K", "S")
 
 
 def build_score(g: Builder, network: Network) -> None:

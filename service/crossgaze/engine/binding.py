@@ -26,7 +26,7 @@ class StepOutput(NamedTuple):
     top_log_probs: Floats  # [R, k]
     top_ids: Ints  # [R, k]
     wanted_log_probs: Floats | None  # [R, W]
-    attention: Floats | None  # [B, 3, K × S]
+    attention: Floats | None  # [B, 3, K, S]
 
 
 class StepBinding:
@@ -70,7 +70,7 @@ class StepBinding:
         self.feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([asked.k]))
         if not asked.wanted:
             self.feed(wanted_ids=np.zeros((count, 1), np.int64))
-        attention_shape = lanes, len(self._model.head_mixes), width * self._source_length
+        attention_shape = lanes, len(self._model.head_mixes), width, self._source_length
         output = StepOutput(
             np.empty((count, asked.k), np.float32),
             np.empty((count, asked.k), np.int64),

@@ -20,14 +20,13 @@ _ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
 
 
 class Decoder:
-    def __init__(self, model: Model, width: int) -> None:
-        """`width` is K, the hypotheses that a sentence may have."""
+    def __init__(self, model: Model, beam_size: int) -> None:
         self._model = model
         steps = _STEPS_IF_PADDING_IS_FREE if model.skips_padding else _STEPS
         self._sentences = StateTensors(model, "sentence", steps["sentence"])
         self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
-        self._slots = Slots(width)
+        self._slots = Slots(beam_size)
         self._sessions = model.sessions
         self._binding: StepBinding | None = None
 
@@ -38,7 +37,7 @@ class Decoder:
         self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
         self._source_lengths[lanes] = [len(source) for source in sources]
         self._slots.resize(len(self._source_lengths), self._tokens.length)
-        self._slots.ages[lanes] = 0
+        self._slots.clear(lanes)
         self._reserve(filled)
         if not self._model.skips_padding:  # otherwise a slot is written before it is read
             self._tokens.clear(lanes)
@@ -55,7 +54,7 @@ class Decoder:
         for state in (self._sentences, self._tokens):
             state.relocate(lanes[moved], moved)
         self._source_lengths = self._source_lengths[lanes]
-        self._slots.ages = self._slots.ages[lanes]
+        self._slots.keep(lanes)
         self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:

@@ -36,6 +36,7 @@ class Model:
         self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
         self._tables = _mapped_tables(bundle, device) if device.name == "cpu" else {}
+        # Then a step reads no state that its sentence has not written, so none needs clearing.
         self.skips_padding = bool(device.kernels) and "SelfAttention" in bundle.manifest.functions
         self.move = self._open("move")
         self.sessions = Sessions(self._open("encode"), self._open("step"))

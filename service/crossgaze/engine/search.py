@@ -63,7 +63,7 @@ class Search:
             self._lanes[place] = _Lane(
                 ticket, task, Trail(task, self._model.card.end_id), constraints
             )
-        # Copies, since the trails hold these arrays.
+        # Copies, since the trails hold these arrays. The rows that are added are set next.
         shape = len(self._lanes), self._beam_size
         self._totals = np.resize(self._totals, shape)
         self._tokens = np.resize(self._tokens, shape)
@@ -93,9 +93,7 @@ class Search:
         output = self._decoder.step(
             self._rows, self._tokens, self._parents, positions, asked, wanted
         )
-        attention = output.attention
-        if attention is not None:  # the trails keep it, as [B, 3, K, S]
-            attention = attention.reshape(*attention.shape[:2], self._beam_size, -1).copy()
+        attention = None if output.attention is None else output.attention.copy()  # for the trails
         ranked = self._rank(*_candidates(output, self._rows, wanted), guided, attention)
         parents, ids, log_probs, self._totals = self._survivors(lanes, ranked)
         self._parents, self._tokens = parents, ids

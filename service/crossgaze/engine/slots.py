@@ -34,24 +34,30 @@ class Rows:
 
 
 class Slots:
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self, beam_size: int) -> None:
+        self._beam_size = beam_size
         # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 for others'
-        self.ages = np.zeros((0, width, 0), np.int64)
+        self.ages = np.zeros((0, beam_size, 0), np.int64)
 
     @property
     def needed(self) -> int:
         """A length that ends in a free slot for each hypothesis."""
-        return int(np.flatnonzero(self.ages.any(axis=(0, 1))).max(initial=-1)) + 1 + self._width
+        return int(np.flatnonzero(self.ages.any(axis=(0, 1))).max(initial=-1)) + 1 + self._beam_size
 
     @property
     def is_cramped(self) -> bool:
-        return bool(np.count_nonzero(self.ages[:, :, -self._width :]))
+        return bool(np.count_nonzero(self.ages[:, :, -self._beam_size :]))
 
     def resize(self, lanes: int, length: int) -> None:
         kept = self.ages[:, :, :length]
-        self.ages = np.zeros((lanes, self._width, length), np.int64)
+        self.ages = np.zeros((lanes, self._beam_size, length), np.int64)
         self.ages[: len(kept), :, : kept.shape[2]] = kept
+
+    def clear(self, lanes: Ints) -> None:
+        self.ages[lanes] = 0
+
+    def keep(self, lanes: Ints) -> None:
+        self.ages = self.ages[lanes]
 
     def take(self, rows: Rows, parents: Ints) -> Ints:
         """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""

@@ -32,12 +32,14 @@ IMITATIONS = ["IMITATE_AVX512", "IMITATE_AVXVNNI"]
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kernels")
+
     @cache
     def find(name):
         if name not in IMITATIONS:
             return kernels.usable_libraries()[name]
-        path = tmp_path_factory.mktemp("kernels") / f"{name}.so"
-        hatch_build.compile_kernels(path, [f"-D{name}", "-Wno-psabi"])
+        path = folder / f"{name}.so"
+        hatch_build.compile_kernels(path, [f"-D{name}", "-Wno-psabi"], folder)
         return path
 
     return find
@@ -118,11 +120,20 @@ def test_a_sparse_row_is_the_same_alone_as_beside_dense_ones(both, any_build):
     assert_array_equal(compiled(x=sparse)[0], together[:3])
 
 
-def test_a_nan_is_not_hidden_and_stays_in_its_row(both):
-    _, compiled = both(lambda g: [linear(g, rows_of(g, 20), Linear(normal(9, 20)))])
+@pytest.mark.parametrize("rectify", [False, True])
+@pytest.mark.parametrize("nan", [np.nan, -np.nan])
+def test_a_nan_is_not_hidden_and_stays_in_its_row(both, rectify, nan):
+    layer = Linear(normal(9, 20))
+    _, compiled = both(lambda g: [linear(g, rows_of(g, 20), layer, rectify=rectify)])
     x = normal(3, 20)
-    x[1, 4] = np.nan
+    x[1, 4] = nan
     assert np.isnan(compiled(x=x)[0]).mean(axis=1).tolist() == [0, 1, 0]
+
+
+def test_a_layer_of_zeros_is_the_same_bytes_in_both_of_its_layouts(both):
+    layer = Linear(np.zeros((64, 128), np.float32), normal(64))
+    for session in both(lambda g: [linear(g, rows_of(g, 128), layer, rectify=True)]):
+        assert_array_equal(session(x=normal(1, 128))[0][0], layer.bias)
 
 
 @pytest.mark.parametrize("width", [3, 8, 45, 512])

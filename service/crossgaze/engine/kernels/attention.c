@@ -8,7 +8,13 @@
 #include "operator.h"
 #include "vectors.h"
 
-enum { TOGETHER = 4, WIDTH_STEP = 16, MAX_PARTS = 4, MASKED = -30000 };
+enum { TOGETHER = 4, MAX_PARTS = 4 };
+enum { WIDTH_STEP = 16, MASKED = -30000 };  // as in the export's attention.py and manifest.py
+// The inputs of both operators, then those of each. Only the functions' bodies read LANES.
+enum { QUERIES, KEYS, VALUES };
+enum { AGES = VALUES + 1, BIASES, OWN_PLACES, SLOTS = OWN_PLACES + 3 };
+enum { SOURCE_BIASES = VALUES + 1, SOURCE_PLACES };
+enum { GRID, LANES, CELLS };  // from either's PLACES on
 
 typedef struct {
     int64_t lanes, heads, length, width;  // the caches' shape
@@ -150,9 +156,9 @@ static void attend_part(void *job, size_t part) {
     }
 }
 
-// Both operators take rows, keys and values first, and the grid, lanes and cells at `layout`.
-static Failure describe(Attention *a, const Tensor *inputs, const Tensor *layout, int64_t vectors) {
-    const Tensor queries = inputs[0], keys = inputs[1], grid = layout[0], cells = layout[2];
+static Failure describe(Attention *a, const Tensor *inputs, const Tensor *places, int64_t vectors) {
+    const Tensor queries = inputs[QUERIES], keys = inputs[KEYS], grid = places[GRID],
+                 cells = places[CELLS];
     *a = (Attention){.lanes = keys.shape[0],
                      .heads = keys.shape[1],
                      .length = keys.shape[2],
@@ -162,9 +168,10 @@ static Failure describe(Attention *a, const Tensor *inputs, const Tensor *layout
                      .query_stride = queries.shape[1],
                      .queries = queries.data,
                      .keys = keys.data,
-                     .values = inputs[2].data,
+                     .values = inputs[VALUES].data,
                      .cells = cells.data};
-    REQUIRE(keys.rank == 4 && has_shape(&inputs[2], keys.shape, 4) && a->width % WIDTH_STEP == 0);
+    REQUIRE(keys.rank == 4 && has_shape(&inputs[VALUES], keys.shape, 4) &&
+            a->width % WIDTH_STEP == 0);
     REQUIRE(SHAPED(queries, a->rows, vectors * a->heads * a->width) &&
             SHAPED(grid, a->lanes, a->beams));
     REQUIRE(SHAPED(cells, a->rows) && all_within(&cells, 0, a->lanes * a->beams - 1));
@@ -183,25 +190,25 @@ static Failure run(Call *call, Attention *a) {
 }
 
 Failure self_attention(Call *call, const Tensor *inputs) {
-    const Tensor ages = inputs[3], biases = inputs[4], slots = inputs[8];
+    const Tensor ages = inputs[AGES], biases = inputs[BIASES], slots = inputs[SLOTS];
     Attention a;
-    Failure failure = describe(&a, inputs, inputs + 5, 3);
+    Failure failure = describe(&a, inputs, inputs + OWN_PLACES, 3);
     if (failure) return failure;
     REQUIRE(SHAPED(ages, a.lanes, a.beams, a.length) && all_within(&ages, 0, INT64_MAX));
     REQUIRE(SHAPED(slots, a.rows) && all_within(&slots, 0, a.length - 1));
     REQUIRE(biases.rank == 2 && biases.shape[0] && biases.shape[1]);
     a.slots = slots.data, a.ages = ages.data, a.biases = biases.data;
     a.oldest = biases.shape[0] - 1, a.bias_heads = biases.shape[1];
-    a.keys = updated(call, 1, &inputs[1]), a.values = updated(call, 2, &inputs[2]);
+    a.keys = updated(call, 1, &inputs[KEYS]), a.values = updated(call, 2, &inputs[VALUES]);
     return a.keys && a.values ? run(call, &a) : OUT_OF_MEMORY;
 }
 
 Failure cross_attention(Call *call, const Tensor *inputs) {
     Attention a;
-    Failure failure = describe(&a, inputs, inputs + 4, 1);
+    Failure failure = describe(&a, inputs, inputs + SOURCE_PLACES, 1);
     if (failure) return failure;
-    REQUIRE(SHAPED(inputs[3], a.lanes, 1, 1, a.length));
-    a.source_biases = inputs[3].data;
+    REQUIRE(SHAPED(inputs[SOURCE_BIASES], a.lanes, 1, 1, a.length));
+    a.source_biases = inputs[SOURCE_BIASES].data;
     a.weights = output(call, 1, (int64_t[]){a.lanes, a.heads, a.beams, a.length}, 4);
     if (!a.weights) return OUT_OF_MEMORY;
     memset(a.weights, 0, a.lanes * a.heads * a.beams * a.length * sizeof(float));

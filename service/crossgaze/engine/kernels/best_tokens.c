@@ -41,8 +41,10 @@ Failure begin_choice(Call *call, const Tensor *inputs, int64_t vocabulary, Choic
     const int64_t rows = inputs[0].shape[0];
     REQUIRE(inputs[0].rank == 2 && rows && SHAPED(k, 1) && all_within(&k, 1, vocabulary));
     REQUIRE(SHAPED(wanted, rows, wanted.shape[1]) && all_within(&wanted, 0, vocabulary - 1));
-    *choice =
-        (Choice){vocabulary, *(const int64_t *)k.data, wanted.shape[1], .wanted = wanted.data};
+    *choice = (Choice){.vocabulary = vocabulary,
+                       .k = *(const int64_t *)k.data,
+                       .wanted_count = wanted.shape[1],
+                       .wanted = wanted.data};
     choice->top_log_probs = output(call, 0, (int64_t[]){rows, choice->k}, 2);
     choice->top_ids = output(call, 1, (int64_t[]){rows, choice->k}, 2);
     choice->wanted_log_probs = output(call, 2, wanted.shape, 2);

@@ -4,10 +4,13 @@
 
 #include "product.h"
 
+enum { X, PANELS, SIZE, SCALES, OFFSETS, WEIGHTS_BY_INPUT = OFFSETS, BIASES };
+
 // `by_input` holds the same weights [width, columns], and is NULL unless the rows are rectified.
 static Failure project(Call *call, const Tensor *inputs, const int32_t *offsets,
                        const int8_t *by_input) {
-    const Tensor x = inputs[0], weights = inputs[1], scales = inputs[3], biases = inputs[5];
+    const Tensor x = inputs[X], weights = inputs[PANELS], scales = inputs[SCALES],
+                 biases = inputs[BIASES];
     const int64_t rows = x.shape[0], width = x.shape[1], columns = scales.shape[0];
     const int64_t lines = parts_of(width, 4);
     REQUIRE(x.rank == 2 && scales.rank == 1 && rows && width && columns);
@@ -27,7 +30,7 @@ static Failure project(Call *call, const Tensor *inputs, const int32_t *offsets,
                              .levels = levels,
                              .row_scales = peaks,
                              .weights = weights.data,
-                             .offsets = offsets,
+                             .column_offsets = offsets,
                              .scales = scales.data,
                              .biases = biases.data,
                              .results = results};
@@ -37,11 +40,11 @@ static Failure project(Call *call, const Tensor *inputs, const int32_t *offsets,
 }
 
 Failure int8_linear(Call *call, const Tensor *inputs) {
-    REQUIRE(SHAPED(inputs[4], inputs[3].shape[0]));
-    return project(call, inputs, inputs[4].data, NULL);
+    REQUIRE(SHAPED(inputs[OFFSETS], inputs[SCALES].shape[0]));
+    return project(call, inputs, inputs[OFFSETS].data, NULL);
 }
 
 Failure int8_relu_linear(Call *call, const Tensor *inputs) {
-    REQUIRE(SHAPED(inputs[4], inputs[0].shape[1], inputs[3].shape[0]));
-    return project(call, inputs, NULL, inputs[4].data);
+    REQUIRE(SHAPED(inputs[WEIGHTS_BY_INPUT], inputs[X].shape[1], inputs[SCALES].shape[0]));
+    return project(call, inputs, NULL, inputs[WEIGHTS_BY_INPUT].data);
 }

@@ -1,5 +1,5 @@
 // What an operator sees of ONNX Runtime. Each one computes the ONNX function of the same name in
-// crossgaze_export.graphs, which is its definition.
+// crossgaze_export.graphs, which is its definition; screening.c alone estimates a part.
 #pragma once
 
 #include <stdbool.h>

@@ -15,9 +15,9 @@ enum {
 
 INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t column, Sums sums) {
     float *results = p->results + row * p->columns + column, row_scale = p->row_scales[row];
-    if (nibbles) sums = small_totals(sums, p->offsets[row]);
+    if (nibbles) sums = small_totals(sums, p->row_offsets[row]);
     if (column + LANES <= p->columns) {
-        if (!nibbles && p->offsets) sums -= *(const Sums *)(p->offsets + column);
+        if (p->column_offsets) sums -= *(const Sums *)(p->column_offsets + column);
         Results scaled = __builtin_convertvector(sums, Results) *
                          (*(const Results *)(p->scales + column) * row_scale);
         *(Results *)results = p->biases ? scaled + *(const Results *)(p->biases + column) : scaled;
@@ -27,7 +27,7 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     memcpy(last, &sums, sizeof last);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (int64_t lane = 0, at = column; at < p->columns; lane++, at++) {
-        float scaled = (float)(last[lane] - (nibbles || !p->offsets ? 0 : p->offsets[at])) *
+        float scaled = (float)(last[lane] - (p->column_offsets ? p->column_offsets[at] : 0)) *
                        (p->scales[at] * row_scale);
         results[lane] = p->biases ? scaled + p->biases[at] : scaled;
     }

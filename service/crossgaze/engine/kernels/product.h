@@ -15,8 +15,8 @@ typedef struct {
     const void *levels;
     const float *row_scales;
     const int8_t *weights;
-    const int32_t
-        *offsets;  // what the zero point adds to a sum: by column or NULL; for nibbles by row
+    // What the zero point adds to a sum. Nibbles have it by row; int8 by column, unless it is 0.
+    const int32_t *row_offsets, *column_offsets;
     const float *scales, *biases;  // by column; the biases may be NULL
     float *results;
 } Product;

@@ -1,17 +1,19 @@
-#include <string.h>
+#include <math.h>
 
 #include "product.h"
 #include "vectors.h"
 
+// NaN if the row holds one, so that it reaches the results.
 static float peak_of(const float *row, int64_t width, bool rectified) {
-    // Compared as integers, floats keep their order, and a NaN wins.
-    __m256i kept = _mm256_set1_epi32(rectified ? -1 : INT32_MAX), peaks = _mm256_setzero_si256();
-    for (int64_t at = 0; at < width; at += 8)
-        peaks = _mm256_max_epi32(peaks, (__m256i)load_some(row + at, width - at, 0) & kept);
-    int32_t bits[8], peak = 0;
-    memcpy(bits, &peaks, sizeof bits);
-    for (int lane = 0; lane < 8; lane++) peak = bits[lane] > peak ? bits[lane] : peak;
-    return _mm_castsi128_ps(_mm_cvtsi32_si128(peak))[0];
+    Floats peaks = repeated(0), invalid = repeated(0);
+    for (int64_t at = 0; at < width; at += 8) {
+        const Floats x = load_some(row + at, width - at, 0);
+        peaks = _mm256_max_ps(peaks, rectified ? x : _mm256_andnot_ps(repeated(-0.f), x));
+        invalid = _mm256_or_ps(invalid, _mm256_cmp_ps(x, x, _CMP_UNORD_Q));
+    }
+    float peak = 0;
+    for (int lane = 0; lane < 8; lane++) peak = peaks[lane] > peak ? peaks[lane] : peak;
+    return _mm256_movemask_ps(invalid) ? NAN : peak;
 }
 
 float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels) {

@@ -184,11 +184,13 @@ __attribute__((visibility("default"))) Status RegisterCustomOps(void *options,
                                                                 const ApiBase *base) {
     static void *domain;
     Status status = NULL;
-    if (!domain) {
+    if (!api) {
         api = base->get_api(API_VERSION);
+        if (!api) return NULL;  // too old a runtime, which then runs the functions' bodies
         status = ORT(CREATE_DOMAIN, const char *, void **)("crossgaze", &domain);
         for (size_t at = 0; at < sizeof entries / sizeof *entries && !status; at++)
             status = ORT(ADD_TO_DOMAIN, void *, const Entry *)(domain, &entries[at]);
+        if (status) api = NULL;  // the next session starts afresh
     }
     return status ? status : ORT(ADD_DOMAIN, void *, void *)(options, domain);
 }

@@ -107,7 +107,11 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
     const Tensor x = inputs[0], weights = inputs[3], scales = inputs[4], nibbles = inputs[5],
                  nibble_scales = inputs[6], reach = inputs[7], biases = inputs[8];
     const int64_t rows = x.shape[0], width = x.shape[1], size = weights.shape[0];
-    Screening s = {.width = width, weights.data, scales.data, biases.data, nibble_scales.data};
+    Screening s = {.width = width,
+                   .weights = weights.data,
+                   .scales = scales.data,
+                   .biases = biases.data,
+                   .nibble_scales = nibble_scales.data};
     Failure failure = begin_choice(call, inputs, size, &s.choice);
     if (failure) return failure;
     REQUIRE(SHAPED(weights, size, width) && size >= DEPTH && width && width % 8 == 0);
@@ -116,8 +120,7 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
             (!biases.data || SHAPED(biases, size)));
     s.reach = *(const float *)reach.data;
 
-    // The logits are an output that nothing reads, so that ONNX Runtime keeps their memory for
-    // reuse.
+    // The logits are an output that nothing reads, so that ONNX Runtime reuses their memory.
     s.choice.logits = output(call, 3, (int64_t[]){rows, size}, 2);
     const int64_t flag_bytes = rows * parts_of(size, 8);
     s.peaks = s.choice.logits ? malloc(rows * (4 * sizeof(float) + 2 * width) + flag_bytes) : NULL;
@@ -136,7 +139,7 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
                               .levels = s.small_levels,
                               .row_scales = s.small_scales,
                               .weights = nibbles.data,
-                              .offsets = s.offsets,
+                              .row_offsets = s.offsets,
                               .scales = s.nibble_scales,
                               .biases = s.biases,
                               .results = s.choice.logits});
