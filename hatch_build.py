@@ -13,7 +13,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-SOURCES = Path(__file__).parent / "service" / "crossgaze" / "engine" / "kernels"
+_PACKAGE = "crossgaze/engine/kernels"
+SOURCES = Path(__file__).parent / "service" / _PACKAGE
 INSTRUCTION_SETS = {
     "avx2": [],
     "avx_vnni": ["-mavxvnni"],
@@ -22,6 +23,7 @@ INSTRUCTION_SETS = {
 _FLAGS = [
     *("-target", "x86_64-linux-gnu.2.17", "-mavx2", "-mfma", "-O2", "-fno-math-errno"),
     *("-std=gnu17", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-s", "-lm"),
+    *("-rtlib=none", "-fno-sanitize=undefined"),  # or the compiler builds its runtime first
 ]
 
 
@@ -35,17 +37,23 @@ def compile_kernels(library: Path, flags: Sequence[str], cache: Path) -> None:
 
 class KernelsHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        cache = Path(self._scratch.name)
+        folder = SOURCES if version == "editable" else cache
         # Removed, not overwritten, since a running server may have one mapped.
-        for stale in SOURCES.glob("*.so"):
+        for stale in folder.glob("*.so"):
             stale.unlink()
         if sysconfig.get_platform() != "linux-x86_64" or platform.libc_ver()[0] != "glibc":
             return
         if importlib.util.find_spec("ziglang") is None:
             self.app.display_warning("ziglang is missing, so this build has no CPU kernels")
             return
-        with tempfile.TemporaryDirectory() as cache:
-            for name, flags in INSTRUCTION_SETS.items():
-                library = SOURCES / f"{name}.so"
-                compile_kernels(library, flags, Path(cache))
-                build_data["artifacts"].append(library.relative_to(self.root).as_posix())
+        for name, flags in INSTRUCTION_SETS.items():
+            library = folder / f"{name}.so"
+            compile_kernels(library, flags, cache)
+            if version != "editable":
+                build_data["force_include"][str(library)] = f"{_PACKAGE}/{library.name}"
         build_data |= {"pure_python": False, "tag": "py3-none-manylinux_2_17_x86_64"}
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
