@@ -94,14 +94,15 @@ class Model:
 def _mapped_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
     """Left alone, each session would map them again."""
     try:
+        weights = np.memmap(bundle.folder / WEIGHTS, mode="r")  # one, as each keeps a file open
         return {
             each.name: ort.OrtValue.ortvalue_from_numpy(
-                np.memmap(bundle.folder / WEIGHTS, each.dtype, "r", each.offset, each.shape)
+                np.ndarray(each.shape, each.dtype, weights, each.offset)
             )
             for each in bundle.manifest.tables
             if device.kernels or each.dtype != "int8"  # ONNX Runtime's own products repack those
         }
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise ModelError(f"the bundle {bundle.folder} is damaged: {error}") from error
 
 

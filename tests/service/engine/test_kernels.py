@@ -3,6 +3,7 @@
 import sysconfig
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -298,6 +299,14 @@ def test_t5_small_translates_alike_without_kernels(t5_small, t5_small_bundle, mo
     assert sum(a.text == b.text for a, b in zip(found, expected, strict=True)) >= 5
     scores = [[each.sentences[0].score for each in side] for side in (found, expected)]
     assert_allclose(*scores, atol=0.05)
+
+
+def test_a_model_keeps_one_file_open_however_many_tables_it_has(zoo):
+    bundle = open_bundle(zoo.bundle("t5", "int8"))
+    before = len(list(Path("/proc/self/fd").iterdir()))
+    model = Model(bundle, choose_device("cpu", "int8"))
+    assert len(model.bundle.manifest.tables) > 10
+    assert len(list(Path("/proc/self/fd").iterdir())) <= before + 1
 
 
 def test_a_library_that_cannot_be_registered_is_named(zoo, tmp_path):
