@@ -93,6 +93,8 @@ class Model:
 
 def _mapped_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
     """Left alone, each session would map them again."""
+    if not bundle.manifest.tables:  # a tiny model's weight file is empty, and cannot be mapped
+        return {}
     try:
         weights = np.memmap(bundle.folder / WEIGHTS, mode="r")  # one, as each keeps a file open
         return {
