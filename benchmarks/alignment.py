@@ -4,7 +4,7 @@ from pathlib import Path
 
 from benchmarks.common import MODEL, chosen_lines, half_parser, read_lines
 from crossgaze import Translator
-from crossgaze.text.pharaoh import error_rate, parse_gold
+from crossgaze.text.target.pharaoh import error_rate, parse_gold
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from crossgaze.engine.device import choose_device, open_session
 from crossgaze_export.bundle import WEIGHTS
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.layers import Floats, Linear
-from crossgaze_export.graphs.vocabulary import best_tokens
+from crossgaze_export.graphs.output_layer import best_tokens
 
 
 def output_layer(name: str, pairs: list[tuple[str, str]]) -> tuple[Linear, list[Floats]]:

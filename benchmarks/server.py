@@ -81,8 +81,8 @@ class Server:
 def export_once(subject: Subject) -> None:
     """Fills Crossgaze's cache, so that an export is no part of a server's start or memory."""
     # Imported here, or the peer's worker would load them too and count them as its memory.
-    from crossgaze.prepare import prepare
-    from crossgaze.sources import resolve
+    from crossgaze.catalog.cache import prepare
+    from crossgaze.catalog.sources import resolve
 
     prepare(resolve(subject.model), "int8", offline=False)
 

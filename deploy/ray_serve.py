@@ -29,7 +29,7 @@ from crossgaze.cli.loading import open_translator
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.device import DeviceChoice
 from crossgaze.logs import LogFormat, configure_logs
-from crossgaze.text.detection import identifier
+from crossgaze.text.language.detection import identifier
 
 APPLICATION = "crossgaze"
 DRAIN_SECONDS = 50  # serve.delete gives up after 60

@@ -47,8 +47,8 @@ def zoo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def t5_small_bundle(pytestconfig, tmp_path_factory):
     """The real model, whose checkpoint is kept in the user's own hub cache."""
-    from crossgaze.prepare import export
-    from crossgaze.sources import resolve
+    from crossgaze.catalog.cache import export
+    from crossgaze.catalog.sources import resolve
 
     # In a process of its own, so that this one stays away from that cache and the network.
     download = subprocess.run(

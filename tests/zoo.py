@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from functools import cache, partial
 
 from crossgaze import Translator
+from crossgaze.catalog.cache import export
+from crossgaze.catalog.sources import resolve
 from crossgaze.engine.device import choose_device
 from crossgaze.engine.model import Model
-from crossgaze.prepare import export
-from crossgaze.sources import resolve
 from crossgaze_export.bundle import open_bundle
 from tests.checkpoints import tiny_marian, tiny_t5
 from tests.oracle import Oracle

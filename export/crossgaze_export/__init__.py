@@ -1,1 +1,1 @@
-"""Checkpoint readers, graph builders and the bundle format. Internal."""
+"""Exportable readers, graph builders and the bundle format. Internal."""

@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from crossgaze_export.manifest import FORMAT_VERSION, FileStamp, Manifest
-from crossgaze_models.errors import ModelError
+from crossgaze_models.base_errors import ModelError
 
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.bin"

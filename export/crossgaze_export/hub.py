@@ -5,9 +5,9 @@ from pathlib import Path
 
 from huggingface_hub import HfApi, hf_hub_download, snapshot_download
 
-from crossgaze_export.readers.checkpoint import read_json
+from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import check_architecture
-from crossgaze_models.errors import ModelError
+from crossgaze_models.base_errors import ModelError
 
 _SMALL_FILES = ["*.json", "*.spm", "spiece.model", "README.md"]
 

@@ -6,7 +6,7 @@ from babel import Locale
 from langcodes import Language, standardize_tag
 from langcodes.data_dicts import LIKELY_SUBTAGS
 
-from crossgaze_models.errors import CrossgazeError
+from crossgaze_models.base_errors import CrossgazeError
 
 
 @lru_cache(maxsize=1024)

@@ -9,11 +9,11 @@ from crossgaze_export.bundle import WEIGHTS, Bundle, stamp, write_manifest
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import BUILDERS
 from crossgaze_export.manifest import Manifest, Precision
-from crossgaze_export.readers.checkpoint import Checkpoint
+from crossgaze_export.readers.exportable import Exportable
 
 
 def write_bundle(
-    checkpoint: Checkpoint,
+    checkpoint: Exportable,
     folder: Path,
     precision: Precision,
     progress: Callable[[float], None] = lambda share: None,

@@ -12,8 +12,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from crossgaze_models.base_errors import ModelError
 from crossgaze_models.config import Recipe, Section, causes
-from crossgaze_models.errors import ModelError
 
 FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"

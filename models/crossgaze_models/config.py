@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from crossgaze_models.errors import CrossgazeError
+from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.textfile import read_text
 
 PAD_ID, UNKNOWN_ID, START_ID, END_ID = range(4)

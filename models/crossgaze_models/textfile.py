@@ -4,7 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
-from crossgaze_models.errors import CrossgazeError
+from crossgaze_models.base_errors import CrossgazeError
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

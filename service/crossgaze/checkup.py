@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
+from crossgaze.catalog.cache import prepare
+from crossgaze.catalog.loaded import ServedModel
+from crossgaze.catalog.sources import ModelName, Source, resolve
 from crossgaze.engine.device import Device, DeviceChoice, choose_device
 from crossgaze.engine.model import Model
 from crossgaze.engine.placement import Placement, ProfiledModel, placement
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Hypothesis, ScoreTask, SearchTask
 from crossgaze.errors import ModelError
-from crossgaze.pipeline.routes import ServedModel
-from crossgaze.prepare import prepare
 from crossgaze.results import ModelInfo
-from crossgaze.sources import ModelName, Source, resolve
 from crossgaze.translator import PrecisionChoice, Translator
 from crossgaze_export.bundle import Bundle
 from crossgaze_export.manifest import Precision
@@ -93,7 +93,7 @@ def check_model(
 
 def _sample_text(language: str) -> list[str]:
     """Arithmetic can be checked on any text, so English stands in for a language without one."""
-    folder = files("crossgaze.text") / "calibration"
+    folder = files("crossgaze.catalog") / "calibration_text"
     own = folder / f"{language.partition('-')[0]}.txt"
     return (own if own.is_file() else folder / "en.txt").read_text(encoding="utf-8").splitlines()
 

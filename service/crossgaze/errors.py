@@ -1,7 +1,7 @@
 """Errors that callers can tell apart. Each derives from CrossgazeError."""
 
-from crossgaze_models.errors import CrossgazeError as CrossgazeError
-from crossgaze_models.errors import ModelError as ModelError
+from crossgaze_models.base_errors import CrossgazeError as CrossgazeError
+from crossgaze_models.base_errors import ModelError as ModelError
 
 
 class InvalidRequestError(CrossgazeError):

@@ -2,27 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import GetPydanticSchema
 
 from crossgaze.heatmap import Panel, render
+from crossgaze.text.spans import Span
+from crossgaze.text.target.checks import WarningCode
 from crossgaze_export.manifest import Head, Precision, SearchDefaults
-
-Span = tuple[int, int]
-WarningCode = Literal[
-    "truncated",
-    "repetition",
-    "omission",
-    "untranslated",
-    "number_mismatch",
-    "unknown_characters",
-    "glossary_miss",
-    "long_sentence_split",
-    "wrong_language",
-]
 
 
 def _documented_as(json_type: Any) -> GetPydanticSchema:

@@ -3,17 +3,17 @@
 import logging
 from typing import Any, Literal, Self, get_args, overload
 
+from crossgaze.catalog.cache import prepare
+from crossgaze.catalog.loaded import ServedModel
+from crossgaze.catalog.sources import ModelName, Source, resolve_all
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.device import DeviceChoice, choose_device
 from crossgaze.engine.model import Model
 from crossgaze.errors import InvalidRequestError, ModelError
 from crossgaze.memory import release_freed_memory
-from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest, validated
 from crossgaze.pipeline.core import Pipeline
-from crossgaze.pipeline.routes import ServedModel
-from crossgaze.prepare import prepare
+from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest, validated
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
-from crossgaze.sources import ModelName, Source, resolve_all
 from crossgaze_export.manifest import Precision
 
 logger = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from crossgaze.sources import DEFAULT_HUB_MODEL, bundled_models
+from crossgaze.catalog.sources import DEFAULT_HUB_MODEL, bundled_models
 from tests.docs.manual import ROOT, blocks, commands, words
 from tests.programs import run_curl
 from tests.server import serving

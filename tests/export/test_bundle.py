@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from crossgaze import ModelError, Translator
-from crossgaze.prepare import export
-from crossgaze.sources import bundles_in, resolve
+from crossgaze.catalog.cache import export
+from crossgaze.catalog.sources import bundles_in, resolve
 from crossgaze_export.bundle import open_bundle
 from crossgaze_export.manifest import FORMAT_VERSION
 from tests.server import COMMAND

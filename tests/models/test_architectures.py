@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from crossgaze_models.architectures import Vocabularies, build_model
-from crossgaze_models.architectures.attention import Attention
+from crossgaze_models.architectures.attention_scores import Attention
 from crossgaze_models.architectures.base import Memory
 from crossgaze_models.config import END_ID, GnmtConfig, Recipe
 from crossgaze_models.training.batches import Example, collate

@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given, settings
 
 from crossgaze import Translator
+from crossgaze.catalog.cache import export
+from crossgaze.catalog.loaded import Route
+from crossgaze.catalog.sources import resolve
 from crossgaze.errors import InvalidRequestError, UnservedPairError
 from crossgaze.pipeline import pivot
-from crossgaze.pipeline.routes import Route
-from crossgaze.pipeline.sentences import Candidate
-from crossgaze.prepare import export
-from crossgaze.sources import resolve
-from crossgaze.text.alignment import Side
-from crossgaze.text.detection import ranked_languages
-from crossgaze.text.mapped import Mapped
-from crossgaze.text.prompt import raw_prompt
-from crossgaze.text.reading import Reading
+from crossgaze.pipeline.searching import Candidate
+from crossgaze.text.language.detection import ranked_languages
+from crossgaze.text.source.prompt import raw_prompt
+from crossgaze.text.spans import Mapped
+from crossgaze.text.target.alignment import Side
+from crossgaze.text.target.reading import Reading
 from crossgaze.translator import pipeline_of
 from tests.service.test_any_text import assert_links, search, texts
 

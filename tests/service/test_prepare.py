@@ -10,8 +10,8 @@ from unittest.mock import Mock
 import pytest
 
 from crossgaze import ModelError, Translator
-from crossgaze.prepare import prepare
-from crossgaze.sources import bundles_in, resolve
+from crossgaze.catalog.cache import prepare
+from crossgaze.catalog.sources import bundles_in, resolve
 from crossgaze_export import hub, writer
 from tests.zoo import edit_json
 
@@ -71,7 +71,7 @@ def test_the_cache_key_follows_content_precision_and_builder(checkpoint, monkeyp
     weights[-4] ^= 1
     (checkpoint / "model.safetensors").write_bytes(weights)
     folders.append(cached(checkpoint))
-    monkeypatch.setattr("crossgaze.prepare.BUILDER_VERSION", 999)
+    monkeypatch.setattr("crossgaze.catalog.cache.BUILDER_VERSION", 999)
     folders.append(cached(checkpoint))
     assert len(set(folders)) == 5
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from crossgaze import CrossgazeError, InvalidRequestError, Translator, UnknownModelError
-from crossgaze.prepare import export
-from crossgaze.sources import resolve
+from crossgaze.catalog.cache import export
+from crossgaze.catalog.sources import resolve
 from crossgaze.translator import pipeline_of
 from tests.checkpoints import SENTENCES
 from tests.zoo import edit_json

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import sync_playwright
 
-from crossgaze.sources import bundled_models
+from crossgaze.catalog.sources import bundled_models
 from crossgaze_models.checkpoint import CHECKPOINT
 from tests.models.tiny import tiny_checkpoint
 from tests.programs import find_program

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from crossgaze.sources import bundled_models
+from crossgaze.catalog.sources import bundled_models
 from tests.programs import run_curl
 from tests.web.visit import KEY
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import Linear
-from crossgaze_export.graphs.vocabulary import best_tokens, log_probs
+from crossgaze_export.graphs.output_layer import best_tokens, log_probs
 from crossgaze_export.manifest import AttentionKind, Dimensions
 
 

@@ -2,7 +2,6 @@
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import float_linear
-from crossgaze_export.graphs.recurrent import Attend, Ends, Recurrent
 from crossgaze_export.graphs.recurrent_attention import RecurrentAttention
 from crossgaze_export.graphs.recurrent_layers import (
     Parameters,
@@ -10,6 +9,7 @@ from crossgaze_export.graphs.recurrent_layers import (
     lstm_cell,
     recurrent_layer,
 )
+from crossgaze_export.graphs.recurrent_network import Attend, Ends, Recurrent
 from crossgaze_models.config import (
     GNMT_FIRST_RESIDUAL,
     BahdanauConfig,

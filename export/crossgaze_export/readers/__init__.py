@@ -1,1 +1,1 @@
-"""Checkpoint readers: one module for each family of models."""
+"""Exportable readers: one module for each family of models."""

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, read_json
+from crossgaze_export.readers.exportable import Exportable, Pairs, read_json
 from crossgaze_export.readers.marian import read_marian
 from crossgaze_export.readers.t5 import read_t5
 from crossgaze_export.readers.trained import read_trained
+from crossgaze_models.base_errors import ModelError
 from crossgaze_models.checkpoint import CHECKPOINT
-from crossgaze_models.errors import ModelError
 
-_READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Checkpoint]] = {
+_READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Exportable]] = {
     "t5": read_t5,
     "marian": read_marian,
 }
@@ -24,7 +24,7 @@ def check_architecture(config: dict[str, Any], name: str) -> None:
         )
 
 
-def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Checkpoint:
+def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Exportable:
     """`pairs`, if any, replace the language pairs that the checkpoint declares."""
     if (folder / CHECKPOINT).is_file():
         return read_trained(folder / CHECKPOINT, pairs)

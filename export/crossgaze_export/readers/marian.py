@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
-from crossgaze_export.graphs.transformer import Transformer
+from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
     CrossAttention,
     FeedForward,
@@ -15,13 +15,13 @@ from crossgaze_export.graphs.transformer_weights import (
     Stack,
 )
 from crossgaze_export.manifest import MASKED, ModelCard, VocabularyFiles
-from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file, read_json
+from crossgaze_export.readers.exportable import Exportable, Pairs, activation, read_file, read_json
 from crossgaze_export.readers.marian_languages import marian_directions
 from crossgaze_export.readers.weights import load_weights
 from crossgaze_models.positions import sinusoids
 
 
-def read_marian(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Checkpoint:
+def read_marian(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Exportable:
     settings_file = folder / "tokenizer_config.json"
     settings = read_json(settings_file) if settings_file.is_file() else {}
     target_ids = "target_vocab.json" if settings.get("separate_vocabs") else "vocab.json"
@@ -37,7 +37,7 @@ def read_marian(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -
         end_id=config["eos_token_id"],
         max_length=config["max_position_embeddings"],
     )
-    return Checkpoint(card, _MarianWeights(folder, config).network(), files)
+    return Exportable(card, _MarianWeights(folder, config).network(), files)
 
 
 class _MarianWeights:

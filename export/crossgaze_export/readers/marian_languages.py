@@ -6,8 +6,8 @@ from typing import Any
 
 from crossgaze_export.languages import fit, is_single_language, standard_code
 from crossgaze_export.manifest import Direction
-from crossgaze_export.readers.checkpoint import Pairs, read_json
-from crossgaze_models.errors import ModelError
+from crossgaze_export.readers.exportable import Pairs, read_json
+from crossgaze_models.base_errors import ModelError
 
 
 def marian_directions(

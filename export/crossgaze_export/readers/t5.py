@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
-from crossgaze_export.graphs.transformer import Transformer
+from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
     CrossAttention,
     FeedForward,
@@ -18,15 +18,15 @@ from crossgaze_export.graphs.transformer_weights import (
 )
 from crossgaze_export.languages import english_name, standard_code
 from crossgaze_export.manifest import Direction, ModelCard, VocabularyFiles
-from crossgaze_export.readers.checkpoint import Checkpoint, Pairs, activation, read_file, read_json
+from crossgaze_export.readers.exportable import Exportable, Pairs, activation, read_file, read_json
 from crossgaze_export.readers.weights import load_weights
-from crossgaze_models.errors import ModelError
+from crossgaze_models.base_errors import ModelError
 
 # Every published T5 learned these, though some configs do not list them.
 _PRETRAINED_PAIRS = [("en", "de"), ("en", "fr"), ("en", "ro")]
 
 
-def read_t5(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Checkpoint:
+def read_t5(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Exportable:
     vocabulary, files = _vocabulary(folder)
     card = ModelCard(
         architecture="t5",
@@ -37,7 +37,7 @@ def read_t5(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Ch
         end_id=config.get("eos_token_id", 1),
         max_length=config.get("n_positions", 512),
     )
-    return Checkpoint(card, _T5Weights(folder, config).network(), files)
+    return Exportable(card, _T5Weights(folder, config).network(), files)
 
 
 def _vocabulary(folder: Path) -> tuple[VocabularyFiles, dict[str, bytes]]:

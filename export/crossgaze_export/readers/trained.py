@@ -6,10 +6,10 @@ import numpy as np
 
 from crossgaze_export.graphs.contract import Network
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
-from crossgaze_export.graphs.recurrent import Ends
 from crossgaze_export.graphs.recurrent_layers import Parameters
 from crossgaze_export.graphs.recurrent_models import Bahdanau, Gnmt, Luong, Seq2Seq
-from crossgaze_export.graphs.transformer import Transformer
+from crossgaze_export.graphs.recurrent_network import Ends
+from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
     CrossAttention,
     FeedForward,
@@ -18,7 +18,7 @@ from crossgaze_export.graphs.transformer_weights import (
     Stack,
 )
 from crossgaze_export.manifest import Direction, ModelCard, SearchDefaults, VocabularyFiles
-from crossgaze_export.readers.checkpoint import Checkpoint, Pairs
+from crossgaze_export.readers.exportable import Exportable, Pairs
 from crossgaze_models.checkpoint import TrainedModel
 from crossgaze_models.config import END_ID, START_ID, ModelConfig, TransformerConfig
 from crossgaze_models.positions import sinusoids
@@ -26,7 +26,7 @@ from crossgaze_models.positions import sinusoids
 _GNMT_SEARCH = SearchDefaults(length_norm="gnmt", length_penalty=0.2, coverage_penalty=0.2)
 
 
-def read_trained(path: Path, pairs: Pairs) -> Checkpoint:
+def read_trained(path: Path, pairs: Pairs) -> Exportable:
     trained = TrainedModel.load(path)
     about, config = trained.about, trained.about.recipe.model
     card = ModelCard(
@@ -46,7 +46,7 @@ def read_trained(path: Path, pairs: Pairs) -> Checkpoint:
     weights = Parameters({name: each.astype(np.float32) for name, each in trained.weights.items()})
     network = _network(config, weights, about.recipe.tokenizer.joint)
     files = dict(zip(("source.spm", "target.spm"), trained.tokenizers, strict=True))
-    return Checkpoint(card, network, files)
+    return Exportable(card, network, files)
 
 
 def _network(config: ModelConfig, weights: Parameters, joint: bool) -> Network:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from crossgaze_export.readers.torch_file import TensorLoader, index_torch_file
-from crossgaze_models.errors import ModelError
+from crossgaze_models.base_errors import ModelError
 
 _LFS_POINTER = b"version https://git-lfs"
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from crossgaze_models.architectures.attention import Attention
+from crossgaze_models.architectures.attention_scores import Attention
 from crossgaze_models.architectures.base import Decoded, EncoderDecoder, Memory, Vocabularies
 from crossgaze_models.architectures.recurrent import run_unpadded
 from crossgaze_models.config import BahdanauConfig

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from crossgaze_models.architectures import EncoderDecoder
+from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays
 from crossgaze_models.config import PAD_ID, TrainingConfig
-from crossgaze_models.errors import CrossgazeError
 from crossgaze_models.training.batches import Batch, Example, collate
 from crossgaze_models.training.cluster import Cluster
 from crossgaze_models.training.optimizers import build_optimizers

@@ -15,8 +15,8 @@ from rich.progress import Progress
 from sentencepiece import SentencePieceProcessor
 
 from crossgaze_models.architectures import Vocabularies, build_model
+from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import About, TrainedModel
-from crossgaze_models.errors import CrossgazeError
 from crossgaze_models.training.batches import encode_corpus, plan_batches
 from crossgaze_models.training.cluster import Cluster, join_cluster
 from crossgaze_models.training.corpus import Corpus, read_corpus

@@ -4,8 +4,8 @@ import io
 
 from sentencepiece import SentencePieceTrainer
 
+from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.config import END_ID, PAD_ID, START_ID, UNKNOWN_ID, TokenizerConfig
-from crossgaze_models.errors import CrossgazeError
 from crossgaze_models.training.corpus import Pair
 
 _MAX_SENTENCES = 2_000_000

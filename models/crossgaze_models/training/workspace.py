@@ -10,6 +10,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import (
     CHECKPOINT,
     About,
@@ -19,7 +20,6 @@ from crossgaze_models.checkpoint import (
     read_tensors,
     write_tensors,
 )
-from crossgaze_models.errors import CrossgazeError
 from crossgaze_models.training.curves import draw_curves
 from crossgaze_models.training.history import History
 

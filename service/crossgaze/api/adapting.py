@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import Response
 from pydantic import BeforeValidator, Field
 
-from crossgaze.api.encoding import to_json
-from crossgaze.api.fields import JSON
+from crossgaze.api.forms import JSON
 from crossgaze.api.service import Service
+from crossgaze.catalog.routing import language_field
 from crossgaze.errors import UnservedPairError
-from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.catalog import language_field
+from crossgaze.requests import TranslateRequest
 from crossgaze.results import Translation
+from crossgaze.serialization import to_json
 from crossgaze_export.languages import fit
 
 WARNINGS_HEADER = "X-Crossgaze-Warnings"

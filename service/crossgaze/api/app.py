@@ -9,18 +9,18 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import deepl, files, health, libretranslate, native
+from crossgaze.api import deepl, health, libretranslate, native, uploads
+from crossgaze.api.dialect import Dialect
 from crossgaze.api.gate import ErrorWriter, Gate
 from crossgaze.api.pages import add_playground
-from crossgaze.api.protocol import Protocol
 from crossgaze.api.service import Service
 
-PROTOCOLS = [
-    native.PROTOCOL,
-    files.PROTOCOL,
-    libretranslate.PROTOCOL,
-    deepl.PROTOCOL,
-    health.PROTOCOL,
+DIALECTS = [
+    native.DIALECT,
+    uploads.DIALECT,
+    libretranslate.DIALECT,
+    deepl.DIALECT,
+    health.DIALECT,
 ]
 
 
@@ -33,18 +33,18 @@ def create_app(service: Service) -> FastAPI:
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},
     )
-    owners: dict[str, Protocol] = {}
-    for protocol in PROTOCOLS:
-        router = protocol.routes(service)
+    owners: dict[str, Dialect] = {}
+    for dialect in DIALECTS:
+        router = dialect.routes(service)
         app.include_router(router)
-        owners |= {route.path: protocol for route in router.routes if isinstance(route, APIRoute)}
+        owners |= {route.path: dialect for route in router.routes if isinstance(route, APIRoute)}
     add_playground(app)
     # FastAPI would answer these two itself; all other errors reach the gate.
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, ErrorWriter(owners))
-    app.add_middleware(Gate, service=service, protocols=owners)
+    app.add_middleware(Gate, service=service, dialects=owners)
     if origins := service.settings.cors_origin:
-        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", files.WARNINGS_HEADER]
+        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", uploads.WARNINGS_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,

@@ -13,13 +13,13 @@ from crossgaze.api.adapting import (
     translations,
     with_field_renamed,
 )
-from crossgaze.api.errors import Problem, documented
-from crossgaze.api.fields import ForeignFields, authorized_fields, documented_fields
+from crossgaze.api.dialect import Dialect
+from crossgaze.api.forms import ForeignFields, authorized_fields, documented_fields
 from crossgaze.api.native import BEARER
-from crossgaze.api.protocol import Protocol
+from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError
-from crossgaze.options import Name, TranslateRequest, validated
+from crossgaze.requests import Name, TranslateRequest, validated
 from crossgaze_export.languages import english_name
 
 _FIELD_NAMES = {"source": "source_lang", "target": "target_lang", "format": "tag_handling"}
@@ -214,4 +214,4 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, DeepLError]:
     return _STATUSES.get(status, status), DeepLError(message)
 
 
-PROTOCOL = Protocol(deepl_routes, _error_reply, checks_keys=True)
+DIALECT = Dialect(deepl_routes, _error_reply, checks_keys=True)

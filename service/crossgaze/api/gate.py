@@ -11,11 +11,11 @@ from fastapi import Request, Response
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crossgaze.api.encoding import to_json
-from crossgaze.api.errors import ErrorReply, classify, error_headers
-from crossgaze.api.protocol import Protocol
+from crossgaze.api.dialect import Dialect
+from crossgaze.api.problems import ErrorReply, classify, error_headers
 from crossgaze.api.service import Service
 from crossgaze.errors import LimitError
+from crossgaze.serialization import to_json
 
 logger = logging.getLogger("crossgaze.access")
 
@@ -27,16 +27,16 @@ _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 class ErrorWriter:
     """Answers with an error in the shape of the protocol that owns the path."""
 
-    def __init__(self, protocols: Mapping[str, Protocol]) -> None:
-        self._protocols = protocols
+    def __init__(self, dialects: Mapping[str, Dialect]) -> None:
+        self._dialects = dialects
 
     async def __call__(self, request: Request, error: Exception) -> Response:
         status, problem = classify(error)
         if status == 500:
             log_failure(error, request.scope)
         headers, body = error_headers(status, error), ErrorReply(problem)
-        if protocol := self._protocols.get(_path(request.scope)):
-            status, body = protocol.error_reply(status, problem)
+        if dialect := self._dialects.get(_path(request.scope)):
+            status, body = dialect.error_reply(status, problem)
         return Response(to_json(body), status, headers, "application/json")
 
 
@@ -49,9 +49,9 @@ def log_failure(error: BaseException, scope: Scope) -> None:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, service: Service, protocols: Mapping[str, Protocol]) -> None:
-        self._app, self._service, self._protocols = app, service, protocols
-        self._write_error = ErrorWriter(protocols)
+    def __init__(self, app: ASGIApp, service: Service, dialects: Mapping[str, Dialect]) -> None:
+        self._app, self._service, self._dialects = app, service, dialects
+        self._write_error = ErrorWriter(dialects)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -71,7 +71,7 @@ class Gate:
 
         try:
             self._check_key(path, headers)
-            if scope["method"] == "POST" and path.startswith("/v1/") and path in self._protocols:
+            if scope["method"] == "POST" and path.startswith("/v1/") and path in self._dialects:
                 self._service.admit()  # before the body is read, so that a refusal costs little
             await self._app(scope, self._limited(receive, path, headers), send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
@@ -82,8 +82,8 @@ class Gate:
             self._record(path, status, time.perf_counter() - started, request_id)
 
     def _check_key(self, path: str, headers: Headers) -> None:
-        protocol = self._protocols.get(path)
-        if not _OPEN_PATH.fullmatch(path) and not (protocol and protocol.checks_keys):
+        dialect = self._dialects.get(path)
+        if not _OPEN_PATH.fullmatch(path) and not (dialect and dialect.checks_keys):
             scheme, _, key = headers.get("authorization", "").partition(" ")
             self._service.authorize(key.strip() if scheme.lower() == "bearer" else None)
 
@@ -113,7 +113,7 @@ class Gate:
         if path.startswith("/health") and status == 200:
             return
         # An unknown path is the client's own text, and a query string may hold a key.
-        route = path if path in self._protocols else "other"
+        route = path if path in self._dialects else "other"
         self._service.metrics.count_request(route, status, seconds)
         fields = {
             "request_id": request_id,

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from crossgaze.api.errors import documented
-from crossgaze.api.protocol import Protocol
+from crossgaze.api.dialect import Dialect
+from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
 
 
@@ -34,4 +34,4 @@ def health_reply(healthy: bool) -> JSONResponse:
     return JSONResponse({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
 
 
-PROTOCOL = Protocol(operation_routes)
+DIALECT = Dialect(operation_routes)

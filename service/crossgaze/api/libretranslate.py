@@ -13,17 +13,17 @@ from crossgaze.api.adapting import (
     translations,
     with_field_renamed,
 )
-from crossgaze.api.errors import Problem, documented
-from crossgaze.api.fields import ForeignFields, authorized_fields, documented_fields
+from crossgaze.api.dialect import Dialect
+from crossgaze.api.forms import ForeignFields, authorized_fields, documented_fields
 from crossgaze.api.health import health_reply
 from crossgaze.api.native import BEARER
-from crossgaze.api.protocol import Protocol
+from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
-from crossgaze.options import Name, TranslateRequest, validated
+from crossgaze.requests import Name, TranslateRequest, validated
 from crossgaze.results import Translation
-from crossgaze.text.detection import ranked_languages, sample_of
-from crossgaze.text.formats import parse
+from crossgaze.text.language.detection import ranked_languages, sample_of
+from crossgaze.text.markup import parse
 from crossgaze_export.languages import english_name
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
@@ -239,4 +239,4 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, LibreError]:
     return status, LibreError(with_field_renamed(problem.message, {"text": "q"}))
 
 
-PROTOCOL = Protocol(libretranslate_routes, _error_reply, checks_keys=True)
+DIALECT = Dialect(libretranslate_routes, _error_reply, checks_keys=True)

@@ -8,14 +8,14 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
-from crossgaze.api.encoding import to_json, to_npz, to_svg
-from crossgaze.api.errors import documented
-from crossgaze.api.protocol import Protocol
+from crossgaze.api.dialect import Dialect
+from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
 from crossgaze.api.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
-from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
+from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
+from crossgaze.serialization import to_json, to_npz, to_svg
 
 JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
 FAILURES = (400, 401, 404, 413, 422, 429, 503)
@@ -132,4 +132,4 @@ def _negotiate(accept: str, offered: list[str]) -> str:
     return max(offered, key=lambda each: ranks.get(each, 0.0))
 
 
-PROTOCOL = Protocol(native_routes)
+DIALECT = Dialect(native_routes)

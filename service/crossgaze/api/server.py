@@ -11,7 +11,7 @@ import uvicorn
 from crossgaze.api.app import create_app
 from crossgaze.api.service import Service
 from crossgaze.errors import CrossgazeError
-from crossgaze.text.detection import identifier
+from crossgaze.text.language.detection import identifier
 
 logger = logging.getLogger(__name__)
 

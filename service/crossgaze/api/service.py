@@ -12,7 +12,6 @@ from starlette.requests import ClientDisconnect
 
 from crossgaze.api.metrics import Metrics
 from crossgaze.api.settings import Settings
-from crossgaze.engine.cancellation import Cancellation
 from crossgaze.errors import (
     CancelledError,
     InvalidRequestError,
@@ -22,10 +21,11 @@ from crossgaze.errors import (
     WrongKeyError,
     setting_names,
 )
-from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.pipeline.jobs import Listener
+from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, Translation
 from crossgaze.translator import Translator, pipeline_of
+from crossgaze.work import Cancellation
 
 T = TypeVar("T")
 

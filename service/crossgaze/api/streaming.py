@@ -7,10 +7,10 @@ from contextlib import aclosing
 from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
 
-from crossgaze.api.encoding import to_json
-from crossgaze.api.errors import ErrorReply, classify
 from crossgaze.api.gate import log_failure
+from crossgaze.api.problems import ErrorReply, classify
 from crossgaze.api.service import Service
+from crossgaze.serialization import to_json
 
 EVENTS = "text/event-stream"
 Emit = Callable[[str, object], None]

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
-from crossgaze.api.encoding import to_json
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
 from crossgaze.errors import CrossgazeError
-from crossgaze.text.pharaoh import Gold, error_rate, parse_gold
+from crossgaze.serialization import to_json
+from crossgaze.text.target.pharaoh import Gold, error_rate, parse_gold
 from crossgaze_models.textfile import read_parallel
 
 

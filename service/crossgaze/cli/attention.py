@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossgaze.api.encoding import to_json, to_npz, to_svg
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
 from crossgaze.errors import CrossgazeError
+from crossgaze.serialization import to_json, to_npz, to_svg
 
 _ENCODERS = {".svg": to_svg, ".json": to_json, ".npz": to_npz}
 

@@ -6,11 +6,11 @@ from importlib.metadata import version
 import onnxruntime
 from typer import Exit
 
+from crossgaze.catalog.sources import ModelName, bundles_in, default_models
 from crossgaze.checkup import BEAM_SIZE, Checkup, check_model
 from crossgaze.cli import shared
 from crossgaze.engine.cores import usable_cores
 from crossgaze.errors import CrossgazeError
-from crossgaze.sources import ModelName, bundles_in, default_models
 
 
 def check(

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossgaze import prepare
+from crossgaze.catalog import cache
+from crossgaze.catalog.sources import resolve
 from crossgaze.cli import shared
 from crossgaze.engine.device import choose_device
 from crossgaze.errors import CrossgazeError
-from crossgaze.sources import resolve
 from crossgaze_export.languages import parse_pair
 from crossgaze_models.textfile import read_lines
 
@@ -33,7 +33,7 @@ def export(
     )
     if calibration_text and not sentences:
         raise CrossgazeError(f"{calibration_text} holds no sentence")
-    bundle = prepare.export(
+    bundle = cache.export(
         resolve(model),
         output,
         choose_device("auto").best_precision if precision == "auto" else precision,

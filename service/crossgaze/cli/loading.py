@@ -2,10 +2,16 @@
 
 from pathlib import Path
 
+from crossgaze.catalog.routing import find_ways
+from crossgaze.catalog.sources import (
+    ModelName,
+    bundles_in,
+    default_models,
+    known_directions,
+    resolve_all,
+)
 from crossgaze.engine.device import DeviceChoice
-from crossgaze.options import Routed, validated
-from crossgaze.pipeline.catalog import find_ways
-from crossgaze.sources import ModelName, bundles_in, default_models, known_directions, resolve_all
+from crossgaze.requests import Routed, validated
 from crossgaze.translator import PrecisionChoice, Translator
 
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
-from crossgaze.api.encoding import to_json
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
+from crossgaze.serialization import to_json
 
 
 def models(

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
+from crossgaze.catalog.routing import language_field
 from crossgaze.cli import shared
 from crossgaze.errors import CrossgazeError
-from crossgaze.pipeline.catalog import language_field
 from crossgaze_models.checkpoint import About
 from crossgaze_models.config import load_recipe, shipped_recipes
 

@@ -10,17 +10,17 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from crossgaze.api.encoding import to_json
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.output import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.files.contents import by_line
+from crossgaze.files.glossary_table import parse_glossary
 from crossgaze.files.job import FileJob, TranslatedFile
 from crossgaze.files.kinds import KINDS
-from crossgaze.options import TranslateRequest, validated
 from crossgaze.progress import progress_bar
-from crossgaze.text.glossary_file import parse_glossary
+from crossgaze.requests import TranslateRequest, validated
+from crossgaze.serialization import to_json
 from crossgaze.translator import pipeline_of
 from crossgaze_export.manifest import LengthNorm
 from crossgaze_models.textfile import read_bytes, read_text

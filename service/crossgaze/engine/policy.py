@@ -25,13 +25,15 @@ class Queue:
 @dataclass(eq=False)
 class Request:
     queue: Queue
-    waiting: deque["Sentence"] = field(default_factory=deque)
+    waiting: deque["Ticket"] = field(default_factory=deque)
     abandoned: bool = False
     in_order: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Sentence:
+class Ticket:
+    """One sentence's place in a queue."""
+
     request: Request
     index: int
     length: int
@@ -42,16 +44,16 @@ class Turn:
     """One step of one batch. If nothing is left running, the batch is simply discarded."""
 
     queue: Queue
-    admitted: list[Sentence]
-    dropped: list[Sentence]
-    running: list[Sentence]  # the admitted among them
+    admitted: list[Ticket]
+    dropped: list[Ticket]
+    running: list[Ticket]  # the admitted among them
     alone: bool  # the other workers have nothing to do, so their cores are free
 
 
 class Policy:
     def __init__(self, workers: int) -> None:
         self._requests: dict[Queue, deque[Request]] = {}  # those with sentences waiting
-        self._running: list[dict[Queue, list[Sentence]]] = [{} for _ in range(workers)]
+        self._running: list[dict[Queue, list[Ticket]]] = [{} for _ in range(workers)]
         self._spent: list[dict[Queue, float]] = [{} for _ in range(workers)]
         self._sentence_caps: dict[Hashable, float] = {}  # where memory has run out
 
@@ -63,7 +65,7 @@ class Policy:
     def running(self) -> int:
         return sum(len(batch) for batches in self._running for batch in batches.values())
 
-    def add(self, request: Request, sentences: Iterable[Sentence]) -> None:
+    def add(self, request: Request, sentences: Iterable[Ticket]) -> None:
         if request.abandoned:
             return
         was_waiting = bool(request.waiting)
@@ -95,7 +97,7 @@ class Policy:
         alone = not self._requests and sum(map(bool, self._running)) == 1
         return Turn(queue, admitted, dropped, list(running), alone)
 
-    def end_turn(self, worker: int, turn: Turn, finished: set[Sentence], seconds: float) -> bool:
+    def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> bool:
         """Whether the batch still holds sentences."""
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
         if turn.queue.kind in self._sentence_caps:
@@ -120,7 +122,7 @@ class Policy:
             self.add(request, [each for each in turn.running if each.request is request] + waiting)
         return []
 
-    def _withdraw(self, request: Request) -> list[Sentence]:
+    def _withdraw(self, request: Request) -> list[Ticket]:
         waiting = list(request.waiting)
         if waiting:
             request.waiting.clear()
@@ -129,7 +131,7 @@ class Policy:
                 del self._requests[request.queue]
         return waiting
 
-    def _admit(self, queue: Queue, running: list[Sentence]) -> list[Sentence]:
+    def _admit(self, queue: Queue, running: list[Ticket]) -> list[Ticket]:
         requests = self._requests.get(queue)
         if not requests:
             return []

@@ -9,13 +9,13 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from crossgaze.engine.cancellation import current_cancellation
 from crossgaze.engine.model import Model
-from crossgaze.engine.policy import Policy, Queue, Request, Sentence, Turn
+from crossgaze.engine.policy import Policy, Queue, Request, Ticket, Turn
 from crossgaze.engine.scoring import Scoring
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.errors import CancelledError, InferenceError
+from crossgaze.work import current_cancellation
 
 logger = logging.getLogger(__name__)
 
@@ -150,7 +150,7 @@ class Scheduler:
             with self._lock:
                 call.tasks.update(tasks)
                 self._policy.add(
-                    call, [Sentence(call, at, task.length) for at, task in tasks.items()]
+                    call, [Ticket(call, at, task.length) for at, task in tasks.items()]
                 )
                 self._lock.notify_all()
 
@@ -204,7 +204,7 @@ class Scheduler:
                     self._deliver(sentence, results[sentence])
         return True
 
-    def _deliver(self, sentence: Sentence, result: Any) -> None:
+    def _deliver(self, sentence: Ticket, result: Any) -> None:
         call = self._calls.get(sentence.request)
         if call and isinstance(result, Exception):
             self._fail(call, result)

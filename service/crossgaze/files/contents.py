@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple, Protocol
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.options import TranslateRequest
+from crossgaze.requests import TranslateRequest
 from crossgaze.results import Translation
 from crossgaze_models.textfile import LINE_END
 

@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from crossgaze.catalog.routing import language_field
 from crossgaze.errors import InvalidRequestError
 from crossgaze.files.charsets import declared_charset, declaring_utf8
 from crossgaze.files.contents import LineWarning, refuse_options
 from crossgaze.files.kinds import kind_of
-from crossgaze.options import TranslateRequest, describe_problems
-from crossgaze.pipeline.catalog import language_field
 from crossgaze.pipeline.jobs import Listener
+from crossgaze.requests import TranslateRequest, describe_problems
 from crossgaze.results import Translation
-from crossgaze.text.detection import detect
+from crossgaze.text.language.detection import detect
 from crossgaze_models.textfile import UnreadableFileError, decode_text, has_byte_order_mark
 
 Translate = Callable[[TranslateRequest, Listener | None], list[Translation]]

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from crossgaze.errors import InvalidRequestError
 from crossgaze.files import charsets
 from crossgaze.files.contents import Contents
-from crossgaze.files.document import WholeDocument
-from crossgaze.files.po import Messages
-from crossgaze.files.srt import Subtitles
-from crossgaze.options import TranslateRequest
+from crossgaze.files.po.messages import Messages
+from crossgaze.files.srt.subtitles import Subtitles
+from crossgaze.files.whole import WholeDocument
+from crossgaze.requests import TranslateRequest
 
 
 @dataclass(frozen=True)

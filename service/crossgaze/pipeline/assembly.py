@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.catalog import Journey
+from crossgaze.catalog.routing import Journey
 from crossgaze.pipeline.pivot import PivotCandidate
-from crossgaze.pipeline.sentences import Candidate
+from crossgaze.pipeline.searching import Candidate
 from crossgaze.pipeline.tokens import source_tokens, target_tokens
-from crossgaze.results import Alternative, Link, Sentence, Span, Translation, TranslationWarning
-from crossgaze.text.checks import Finding, findings
+from crossgaze.requests import TranslateRequest
+from crossgaze.results import Alternative, Link, Sentence, Translation, TranslationWarning
 from crossgaze.text.document import Document
-from crossgaze.text.segments import Segment
-from crossgaze.text.words import is_unspaced
-from crossgaze.text.writing import Copier, SpanMap, Written, write_sentence
+from crossgaze.text.language.words import is_unspaced
+from crossgaze.text.source.segments import Segment
+from crossgaze.text.spans import Span
+from crossgaze.text.target.checks import Finding, findings
+from crossgaze.text.target.writing import Copier, SpanMap, Written, write_sentence
 
 _MISPLACED_STRAIN = 4.5  # nats
 

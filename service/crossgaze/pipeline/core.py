@@ -1,14 +1,14 @@
 """The loaded models and their scheduler: what both the Python API and the service call."""
 
+from crossgaze.catalog.loaded import ServedModel
+from crossgaze.catalog.routing import Catalog
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.options import AlignRequest, AttentionRequest, TranslateRequest
-from crossgaze.pipeline.align import align
+from crossgaze.pipeline.aligning import align
 from crossgaze.pipeline.budget import CellBudget
-from crossgaze.pipeline.catalog import Catalog
-from crossgaze.pipeline.inspect import inspect
+from crossgaze.pipeline.inspecting import inspect
 from crossgaze.pipeline.jobs import Listener
-from crossgaze.pipeline.routes import ServedModel
-from crossgaze.pipeline.translate import translate
+from crossgaze.pipeline.translating import translate
+from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, Translation
 
 _SAMPLE_PAIRS = 10

@@ -6,20 +6,20 @@ from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
+from crossgaze.catalog.routing import Journey, require_one_model
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError
-from crossgaze.options import TranslateRequest
 from crossgaze.pipeline.assembly import Assembly
 from crossgaze.pipeline.budget import CellBudget
-from crossgaze.pipeline.catalog import Journey, require_one_model
 from crossgaze.pipeline.pivot import PivotTranslator
-from crossgaze.pipeline.planning import SearchPlan
-from crossgaze.pipeline.sentences import SentenceTranslator
+from crossgaze.pipeline.search_tasks import SearchPlan
+from crossgaze.pipeline.searching import SentenceTranslator
+from crossgaze.requests import TranslateRequest
 from crossgaze.results import StreamedSentence, Translation
 from crossgaze.text.document import Document
-from crossgaze.text.glossary import Glossary
-from crossgaze.text.prompt import Prompt, with_stand_ins
-from crossgaze.text.segments import Segment, Segmenter, raw_segment
+from crossgaze.text.source.glossary import Glossary
+from crossgaze.text.source.prompt import Prompt, with_stand_ins
+from crossgaze.text.source.segments import Segment, Segmenter, raw_segment
 
 Listener = Callable[[StreamedSentence], None]
 

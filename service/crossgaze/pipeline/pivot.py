@@ -8,17 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from crossgaze.catalog.routing import Journey
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.options import TranslateRequest
-from crossgaze.pipeline.catalog import Journey
-from crossgaze.pipeline.sentences import Candidate, SentenceTranslator
-from crossgaze.results import Span
-from crossgaze.text.alignment import Side
-from crossgaze.text.mapped import Edit, Mapped
-from crossgaze.text.prompt import Prompt
-from crossgaze.text.reading import Reading
-from crossgaze.text.segments import Segment
-from crossgaze.text.words import is_unspaced
+from crossgaze.pipeline.searching import Candidate, SentenceTranslator
+from crossgaze.requests import TranslateRequest
+from crossgaze.text.language.words import is_unspaced
+from crossgaze.text.source.prompt import Prompt
+from crossgaze.text.source.segments import Segment
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.target.alignment import Side
+from crossgaze.text.target.reading import Reading
 
 # The request's demands on the result concern the second model alone.
 _FIRST_LEG = {"prefix": None, "n_best": 1, "max_tokens": None}

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from crossgaze.pipeline.routes import Route
-from crossgaze.results import SourceToken, Span, TargetToken
+from crossgaze.catalog.loaded import Route
+from crossgaze.results import SourceToken, TargetToken
+from crossgaze.text.spans import Span
 
 
 def source_tokens(route: Route, ids: list[int], spans: Sequence[Span]) -> list[SourceToken]:

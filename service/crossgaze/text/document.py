@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from crossgaze.results import Span
-from crossgaze.text.mapped import Edit, Mapped
+from crossgaze.text.spans import Edit, Mapped, Span
 
 # In a block's content: something that takes a word's place and is copied, such as inline code.
 OBJECT = "\ufffc"

@@ -17,11 +17,11 @@ from crossgaze.engine.model import Model
 from crossgaze.engine.slots import Rows
 from crossgaze.errors import DeviceError
 from crossgaze_export.bundle import WEIGHTS, open_bundle
-from crossgaze_export.graphs import vocabulary
-from crossgaze_export.graphs.attention import Beams, Heads
+from crossgaze_export.graphs import output_layer
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import Step, build_move
 from crossgaze_export.graphs.layers import Linear, Norm, add_and_norm, linear
+from crossgaze_export.graphs.multi_head import Beams, Heads
 from crossgaze_export.manifest import MASKED, Dimensions, State
 from tests.checkpoints import SENTENCES
 
@@ -151,7 +151,7 @@ def test_norms(both, width, centred):
 def choosing(layer):
     def build(g):
         asked = g.input("k", np.int64, 1), g.input("wanted", np.int64, "R", "W")
-        chosen = vocabulary.best_tokens(g, rows_of(g, layer.weight.shape[1]), layer, *asked)
+        chosen = output_layer.best_tokens(g, rows_of(g, layer.weight.shape[1]), layer, *asked)
         chosen[1].name = "ids"
         return chosen
 
@@ -172,7 +172,7 @@ def test_best_tokens(both, size, k):
 @pytest.fixture
 def screened(both, monkeypatch):
     """An output layer with what trained ones have: a shared direction, and uneven scales."""
-    monkeypatch.setattr(vocabulary, "_SCREENED_WEIGHTS", 0)
+    monkeypatch.setattr(output_layer, "_SCREENED_WEIGHTS", 0)
 
     def open_both(size, width, library=None):
         uneven = np.exp(normal(width) / 2) * np.exp(normal(size, 1) / 4)

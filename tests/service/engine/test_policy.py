@@ -3,14 +3,14 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.engine.policy import Policy, Queue, Request, Sentence
+from crossgaze.engine.policy import Policy, Queue, Request, Ticket
 
 QUEUE = Queue("model", max_sentences=4, max_tokens=100)
 
 
 def submit(policy, lengths, queue=QUEUE):
     request = Request(queue)
-    policy.add(request, [Sentence(request, *each) for each in enumerate(lengths)])
+    policy.add(request, [Ticket(request, *each) for each in enumerate(lengths)])
     return request
 
 
@@ -71,7 +71,7 @@ def test_an_abandoned_request_leaves_both_queue_and_batch():
     request = submit(policy, [5] * 10)
     running = take_turn(policy).running
     policy.abandon(request)
-    policy.add(request, [Sentence(request, 10, 5)])
+    policy.add(request, [Ticket(request, 10, 5)])
     turn = take_turn(policy)
     assert (turn.dropped, turn.running, policy.waiting) == (running, [], 0)
     assert policy.begin_turn(0) is None

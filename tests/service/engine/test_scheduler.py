@@ -2,11 +2,11 @@ import itertools
 
 import pytest
 
-from crossgaze.engine.cancellation import Cancellation
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import SearchTask
 from crossgaze.errors import CancelledError, InferenceError
+from crossgaze.work import Cancellation
 
 TASKS = [SearchTask([10 + each, 30, 1], max_tokens=4) for each in range(8)]
 

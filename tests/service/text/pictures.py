@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.mapped import Mapped
+from crossgaze.text.spans import Mapped
 
 SIGNS = {"open": "⟨", "close": "⟩", "void": "·"}
 

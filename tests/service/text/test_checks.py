@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from crossgaze.text.alignment import Side, WordAlignment
-from crossgaze.text.checks import findings
-from crossgaze.text.mapped import Mapped
-from crossgaze.text.prompt import raw_prompt
-from crossgaze.text.reading import Reader
-from crossgaze.text.vocabulary import Vocabulary
-from crossgaze.text.words import spaced_spans
+from crossgaze.text.language.words import spaced_spans
+from crossgaze.text.source.prompt import raw_prompt
+from crossgaze.text.source.vocabulary import Vocabulary
+from crossgaze.text.spans import Mapped
+from crossgaze.text.target.alignment import Side, WordAlignment
+from crossgaze.text.target.checks import findings
+from crossgaze.text.target.reading import Reader
 from crossgaze_export.bundle import open_bundle
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from crossgaze import InvalidRequestError
-from crossgaze.text.glossary import Glossary
-from crossgaze.text.glossary_file import parse_glossary
+from crossgaze.files.glossary_table import parse_glossary
+from crossgaze.text.source.glossary import Glossary
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.document import OBJECT
-from crossgaze.text.formats.html import parse_html
-from crossgaze.text.formats.tree import MAX_DEPTH
+from crossgaze.text.markup.html import parse_html
+from crossgaze.text.markup.tree import MAX_DEPTH
 from tests.service.text.pictures import check_spans, edited, pictures, spellings
 
 BLOCKS = [

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from crossgaze.text.letters import restore_letters
-from crossgaze.text.mapped import Mapped
+from crossgaze.text.spans import Mapped
+from crossgaze.text.target.letters import restore_letters
 
 SPELLABLE = "äöüßÜéèêàâçîôùûÉăĂÎșțşţ«»"
 

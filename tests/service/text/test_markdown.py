@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.formats.markdown import parse_markdown
-from crossgaze.text.formats.tree import MAX_DEPTH
+from crossgaze.text.markup.markdown.leaves import parse_markdown
+from crossgaze.text.markup.tree import MAX_DEPTH
 from tests.service.text.pictures import check_spans, edited, pictures, spellings
 
 BLOCKS = [

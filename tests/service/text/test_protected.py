@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.protected import protected_spans
+from crossgaze.text.source.protected import protected_spans
 
 NAMES = r"""
 %s %(name)s %1$s %@ %% %1 %-10s %Y {} {0} {user.name} {name!r} {{guest}} {{{raw}}} %{user} #{user}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.text.sentences import clause_spans, sentence_spans
+from crossgaze.text.language.sentences import clause_spans, sentence_spans
 
 
 # A bar marks each boundary.

@@ -1,8 +1,8 @@
 import pytest
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.formats.tree import MAX_DEPTH
-from crossgaze.text.formats.xml import parse_xml
+from crossgaze.text.markup.tree import MAX_DEPTH
+from crossgaze.text.markup.xml import parse_xml
 from tests.service.text.pictures import check_spans, edited, pictures
 
 BLOCKS = [

@@ -1,0 +1,217 @@
+"""The Transformer's graphs. The residual stream is float32 in every precision."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from crossgaze_export.graphs.builder import Builder, Value
+from crossgaze_export.graphs.contract import Step
+from crossgaze_export.graphs.layers import (
+    Floats,
+    Linear,
+    Norm,
+    add_and_norm,
+    embed,
+    float_linear,
+    linear,
+    padding_bias,
+)
+from crossgaze_export.graphs.multi_head import (
+    Attention,
+    Beams,
+    Heads,
+    Sequences,
+    bias_by_age,
+    split_heads,
+)
+from crossgaze_export.graphs.transformer_weights import (
+    Activation,
+    CrossAttention,
+    FeedForward,
+    SelfAttention,
+    Stack,
+)
+from crossgaze_export.manifest import MASKED, AttentionKind, Dimensions, State
+
+
+@dataclass(frozen=True)
+class Transformer:
+    encoder: Stack
+    decoder: Stack
+    output: Linear
+    pre_norm: bool
+
+    @property
+    def dimensions(self) -> Dimensions:
+        decoder = self.decoder
+        return Dimensions(
+            vocabulary=len(self.output.weight),
+            layers=len(decoder.layers),
+            encoder_layers=len(self.encoder.layers),
+            heads=decoder.heads,
+            attention=["cross", "encoder", "decoder"],
+            states=[
+                State(
+                    name=f"{role}_{part}.{layer}",
+                    kind="token" if role == "self" else "sentence",
+                    groups=decoder.heads,
+                    width=decoder.head_width,
+                )
+                for role in ("cross", "self")
+                for part in ("keys", "values")
+                for layer in range(len(decoder.layers))
+            ],
+        )
+
+    def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
+        return self._encode(g, source_ids, lengths)[0]
+
+    def step(self, g: Builder, step: Step) -> tuple[Value, Value]:
+        decoder = self.decoder
+        beams = Beams(g, step, _heads(decoder), _bias_table(decoder))
+        stream = _embed(g, decoder, step.rows("tokens"), lambda: step.rows("positions"))
+        hidden = _Pass(g, beams, self.pre_norm).through(decoder, stream, step.state)
+        return hidden, g.Concat(*beams.source_weights, axis=1)
+
+    def score(
+        self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
+    ) -> tuple[Value, Mapping[AttentionKind, Value]]:
+        decoder = self.decoder
+        memory, encoder_weights = self._encode(g, source_ids, lengths)
+        positions = g.indices(decoder_ids, 1)
+        ages = g.Max(g.Sub(g.Add(g.Unsqueeze(positions, [0, 2]), 1), positions), 0)  # [1, T, T]
+        table = _bias_table(decoder)
+        own_bias = bias_by_age(g, ages, g.floats(table), len(table) - 1)
+        source_bias = _source_bias(g, source_ids, lengths)
+        attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias)
+        stream = _embed(g, decoder, decoder_ids, lambda: positions)
+        hidden = _Pass(g, attention, self.pre_norm).through(decoder, stream, memory.__getitem__)
+
+        def by_layer(weights: list[Value]) -> Value:
+            return g.Concat(*(g.Unsqueeze(each, [1]) for each in weights), axis=1)
+
+        return hidden, {
+            "cross": by_layer(attention.source_weights),
+            "encoder": by_layer(encoder_weights),
+            "decoder": by_layer(attention.own_weights),
+        }
+
+    def _encode(
+        self, g: Builder, source_ids: Value, lengths: Value
+    ) -> tuple[dict[str, Value], list[Value]]:
+        encoder, decoder = self.encoder, self.decoder
+        positions = g.indices(source_ids, 1)
+        bias = _source_bias(g, source_ids, lengths)
+        if encoder.relative_bias is not None:
+            reach = len(encoder.relative_bias) // 2
+            offsets = g.Sub(positions, g.Unsqueeze(positions, [1]))  # [S, S]
+            buckets = g.Add(g.Min(g.Max(offsets, -reach), reach), reach)
+            bias = g.Add(bias, g.Gather(g.floats(encoder.relative_bias.T), buckets, axis=1))
+        attention = Sequences(g, source_ids, _heads(encoder), bias)
+        stream = _embed(g, encoder, source_ids, lambda: positions)
+        hidden = _Pass(g, attention, self.pre_norm).through(encoder, stream)
+        memory: dict[str, Value] = {}
+        for index, layer in enumerate(decoder.layers):
+            if layer.cross_attention:
+                projected = linear(g, hidden, layer.cross_attention.key_value)
+                keys, values = split_heads(g, projected, source_ids, _heads(decoder), 2)
+                memory |= {f"cross_keys.{index}": keys, f"cross_values.{index}": values}
+        return memory, attention.own_weights
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """One trip through a stack."""
+
+    g: Builder
+    attention: Attention
+    pre_norm: bool
+
+    def through(
+        self,
+        stack: Stack,
+        embedded: Value,
+        memory: Callable[[str], Value] | None = None,
+    ) -> Value:
+        blocks: list[tuple[Norm, Callable[[Value], Value]]] = []
+        for index, layer in enumerate(stack.layers):
+            own, cross, forward = layer.self_attention, layer.cross_attention, layer.feed_forward
+            blocks.append((own.norm, partial(self._self_attention, own, index)))
+            if cross and memory:
+                source = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}")
+                blocks.append((cross.norm, partial(self._cross_attention, cross, source)))
+            blocks.append((forward.norm, partial(self._feed_forward, forward)))
+        g, stream, update = self.g, embedded, None
+        for weights, block in blocks:
+            if self.pre_norm:
+                normed, stream = add_and_norm(g, stream, update, weights)
+                update = block(g.narrow(normed))
+            else:
+                stream, _ = add_and_norm(g, stream, block(g.narrow(stream)), weights)
+        if stack.final_norm:
+            stream, _ = add_and_norm(g, stream, update, stack.final_norm)
+        return g.narrow(stream)
+
+    def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> Value:
+        g = self.g
+        contexts = self.attention.to_own(linear(g, x, block.query_key_value), layer)
+        return g.widen(linear(g, contexts, block.output))
+
+    def _cross_attention(
+        self, block: CrossAttention, source: tuple[Value, Value], x: Value
+    ) -> Value:
+        g = self.g
+        contexts = self.attention.to_source(linear(g, x, block.query), *source)
+        return g.widen(linear(g, contexts, block.output))
+
+    def _feed_forward(self, block: FeedForward, x: Value) -> Value:
+        g = self.g
+        wide = block.overflows_float16 and g.precision == "float16"
+        hidden = linear(g, x, block.up)
+        if wide:
+            hidden = g.widen(hidden)
+        elif block.activation == "relu" and not block.gated:
+            return g.widen(linear(g, hidden, block.down, rectify=True))
+        if block.gated:
+            hidden, factor = g.multiple("Split", 2, hidden, axis=1, num_outputs=2)
+            hidden = g.Mul(_activate(g, hidden, block.activation), factor)
+        else:
+            hidden = _activate(g, hidden, block.activation)
+        if wide:
+            return float_linear(g, hidden, block.down, wide=True)
+        return g.widen(linear(g, hidden, block.down))
+
+
+def _activate(g: Builder, x: Value, activation: Activation) -> Value:
+    if activation == "relu":
+        return g.Relu(x)
+    if activation == "swish":
+        return g.Mul(x, g.Sigmoid(x))
+    return g.Gelu(x, approximate="tanh" if activation == "gelu_tanh" else "none")
+
+
+def _embed(g: Builder, stack: Stack, ids: Value, positions: Callable[[], Value]) -> Value:
+    """float32 [rows, width]."""
+    embedded = embed(g, ids, stack.embedding)
+    if stack.positions is not None:
+        embedded = g.Add(embedded, g.Gather(stack.positions, positions()))
+    return g.Reshape(embedded, [-1, stack.embedding.shape[1]])
+
+
+def _source_bias(g: Builder, source_ids: Value, lengths: Value) -> Value:
+    """[B, 1, 1, S]."""
+    return g.Unsqueeze(padding_bias(g, g.indices(source_ids, 1), lengths), [1, 2])
+
+
+def _bias_table(stack: Stack) -> Floats:
+    """[ages, H or 1]: the causal mask and any relative bias in one look-up."""
+    by_distance = np.zeros((1, 1), np.float32)
+    if stack.relative_bias is not None:
+        by_distance = stack.relative_bias[len(stack.relative_bias) // 2 :: -1]
+    return np.concatenate([np.full_like(by_distance[:1], MASKED), by_distance])
+
+
+def _heads(stack: Stack) -> Heads:
+    return Heads(stack.heads, stack.head_width)

@@ -1,0 +1,26 @@
+"""What a family of routes tells the application about itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter
+
+from crossgaze.api.problems import ErrorReply, Problem
+from crossgaze.api.service import Service
+
+
+def _native_error(status: int, problem: Problem) -> tuple[int, Any]:
+    return status, ErrorReply(problem)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A protocol that the service speaks: its routes, its errors, and where its keys travel."""
+
+    routes: Callable[[Service], APIRouter]
+    # Restates an error of /v1 in the protocol's own terms: its status and its JSON body.
+    error_reply: Callable[[int, Problem], tuple[int, Any]] = _native_error
+    # True: the key may be in the body, so every route calls `Service.authorize` itself.
+    # False: the key is checked, in the Authorization header, before the body is read.
+    checks_keys: bool = False

@@ -1,0 +1,86 @@
+"""One table from error to status. Each protocol gives the result its own shape."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from crossgaze import errors
+from crossgaze.requests import describe_problems
+from crossgaze_models.textfile import UnreadableFileError
+
+# Seen in logs and metrics alone. As in nginx, it keeps a hang-up apart from a failure.
+CLIENT_LEFT = 499
+_STATUSES: dict[type, tuple[int, str]] = {
+    errors.MissingKeyError: (401, "missing_key"),
+    errors.WrongKeyError: (401, "wrong_key"),
+    errors.UnknownModelError: (404, "unknown_model"),
+    errors.LimitError: (413, "over_limit"),
+    errors.UnservedPairError: (422, "unserved_pair"),
+    errors.InvalidRequestError: (422, "invalid_field"),
+    UnreadableFileError: (422, "unreadable_file"),
+    errors.OverloadedError: (429, "overloaded"),
+    errors.InferenceError: (500, "inference_failed"),
+    errors.CancelledError: (503, "not_ready"),
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
+_NOT_JSON = "send a JSON object in UTF-8, with the header Content-Type: application/json"
+
+
+@dataclass
+class Problem:
+    code: str
+    message: str
+
+
+@dataclass
+class ErrorReply:
+    error: Problem
+
+
+def documented(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
+    return {each: {"model": model, "description": HTTPStatus(each).phrase} for each in statuses}
+
+
+def error_headers(status: int, error: BaseException) -> dict[str, str]:
+    own = error.headers if isinstance(error, HTTPException) else None
+    return {**_HEADERS.get(status, {}), **(own or {})}
+
+
+def classify(error: BaseException) -> tuple[int, Problem]:
+    if isinstance(error, RequestValidationError):
+        return _invalid_body(error)
+    if isinstance(error, HTTPException):
+        # FastAPI wraps whatever goes wrong while it reads a body.
+        if isinstance(error.__cause__, errors.CrossgazeError | ClientDisconnect):
+            return classify(error.__cause__)
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            return 400, Problem("unreadable_body", _NOT_JSON)
+        if error.status_code == 400:
+            return 400, Problem("unreadable_body", f"the body cannot be read: {error.detail}")
+        return error.status_code, Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
+    if isinstance(error, ClientDisconnect):
+        return CLIENT_LEFT, Problem("client_left", "the client left before it had its answer")
+    for kind in type(error).__mro__:
+        if kind in _STATUSES:
+            status, code = _STATUSES[kind]
+            return status, Problem(code, str(error).encode(errors="replace").decode())
+    return 500, Problem("internal_error", "the service failed; its log has the cause")
+
+
+def _invalid_body(error: RequestValidationError) -> tuple[int, Problem]:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        cause = f"{first['ctx']['error']} at character {first['loc'][-1]}"
+        return 400, Problem("unreadable_body", f"the body is not JSON: {cause}")
+    if first["loc"] == ("body",) and (error.body is None or isinstance(error.body, bytes)):
+        return 400, Problem("unreadable_body", _NOT_JSON)
+    problems = [each | {"loc": each["loc"][1:]} for each in error.errors()[:5]]
+    return 422, Problem("invalid_field", describe_problems(problems))

@@ -1,0 +1,128 @@
+"""Find a model's alignment heads from its own translations, without any labels.
+
+A head that aligns words links them about one to one; most heads do not. That holds just as well
+when it is read one step off, so each head's shift is the one that links words which keep company.
+"""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgaze.catalog.loaded import Route, ServedModel
+from crossgaze.engine.cores import usable_cores
+from crossgaze.engine.model import Floats
+from crossgaze.engine.scheduler import Scheduler
+from crossgaze.engine.tasks import ScoreTask, SearchTask
+from crossgaze.text.language.words import word_spans
+from crossgaze.text.source.vocabulary import Tokenized
+from crossgaze.text.target.alignment import Side, mutual, word_attention
+from crossgaze_export.manifest import Head
+
+_SENTENCES = 48
+_AT_A_TIME = 8
+_MAX_TOKENS = 64
+_MAX_DIRECTIONS = 3
+# A large model on a slow machine makes do with fewer sentences.
+_SECONDS = 10
+# How near the best head each further one must come. A mean of three is steadier than one head.
+_SHARES_OF_BEST = (1, 0.85, 0.85, 0.94, 0.94, 0.94)
+
+
+class _Sample(NamedTuple):
+    source: list[str]
+    target: list[str]
+    links: Floats  # [shift, L, H, target words, source words]
+
+
+def find_alignment_heads(model: ServedModel, own_text: Sequence[str] = ()) -> list[Head]:
+    """Empty for a model without attention, or if there is no text in its source languages."""
+    if not model.engine.has_attention:
+        return []
+    deadline = time.monotonic() + _SECONDS
+    samples: list[_Sample] = []
+    with closing(Scheduler(usable_cores())) as scheduler:
+        for route, sentences in _work(model, own_text):
+            samples += _samples(scheduler, route, sentences)
+            if samples and time.monotonic() > deadline:
+                break
+    if not samples:
+        return []
+    shifts = _on_related_words(samples).argmax(axis=0)  # [L, H]
+    one_to_one = np.mean([each.links.max(axis=-1).mean(axis=-1) for each in samples], axis=0)
+    fits = np.take_along_axis(one_to_one, shifts[None], axis=0)[0]
+    best = np.argsort(-fits, axis=None)
+    return [
+        Head(layer=int(layer), head=int(head), shift=1 if shifts[layer, head] else 0)
+        for layer, head, share in zip(
+            *np.unravel_index(best, fits.shape), _SHARES_OF_BEST, strict=False
+        )
+        if fits[layer, head] >= share * fits.max()
+    ]
+
+
+def _on_related_words(samples: list[_Sample]) -> Floats:
+    """[shift, L, H]: link strength between words that are the same, or often occur together."""
+    sources = Counter(word for each in samples for word in set(each.source))
+    targets = Counter(word for each in samples for word in set(each.target))
+    pairs = Counter(
+        pair for each in samples for pair in itertools.product(set(each.source), set(each.target))
+    )
+
+    def relatedness(source: str, target: str) -> float:
+        if not (source[0].isalnum() and target[0].isalnum()):
+            return 0.0  # the last stop follows the last word under either shift
+        together = pairs[source, target]
+        dice = 2 * together / (sources[source] + targets[target]) if together > 1 else 0
+        return 1.0 if source == target else dice**2
+
+    total = np.zeros(samples[0].links.shape[:3], np.float32)
+    for each in samples:
+        related = np.array([[relatedness(s, t) for s in each.source] for t in each.target])
+        total += (each.links * related).sum(axis=(-2, -1))
+    return total
+
+
+def _shipped_text(language: str) -> list[str]:
+    path = files("crossgaze.catalog") / "calibration_text" / f"{language.partition('-')[0]}.txt"
+    return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+
+
+def _work(model: ServedModel, own_text: Sequence[str]) -> Iterator[tuple[Route, Sequence[str]]]:
+    """Samples from all over the text, for the model's directions in turn."""
+    texts = ((route, own_text or _shipped_text(route.direction.source)) for route in model.routes)
+    usable = list(itertools.islice((each for each in texts if each[1]), _MAX_DIRECTIONS))
+    rounds = _SENTENCES // _AT_A_TIME
+    for turn, (route, text) in zip(range(rounds), itertools.cycle(usable)):
+        yield route, text[turn::rounds][:_AT_A_TIME]
+
+
+def _samples(scheduler: Scheduler, route: Route, sentences: Sequence[str]) -> Iterator[_Sample]:
+    model, engine = route.model, route.model.engine
+    sources = [model.source_vocabulary.encode(each) for each in sentences]
+    sources = [each for each in sources if 0 < len(each.ids) <= min(route.room, 2 * _MAX_TOKENS)]
+    limit = min(_MAX_TOKENS, engine.card.max_length)
+    searches = [SearchTask(route.framed(each.ids), limit, beam_size=1) for each in sources]
+    found = [best for [best] in scheduler.search(engine, 1, searches)]
+    scores = [ScoreTask(task.source, best.ids) for task, best in zip(searches, found, strict=True)]
+    for source, best, scored in zip(sources, found, scheduler.score(engine, scores), strict=True):
+        target = model.target_vocabulary.decode(best.ids[:-1])
+        cross = scored.attention["cross"]  # [L, H, T, S]
+        shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
+        between = route.between_texts(shifts, len(source.ids), len(target.ids))
+        sides = _side(source), _side(target)
+        weights = word_attention(between, *sides)
+        if weights.size:
+            source_words, target_words = (
+                [word.casefold() for word in each.strings] for each in sides
+            )
+            yield _Sample(source_words, target_words, mutual(weights))
+
+
+def _side(tokens: Tokenized) -> Side:
+    return Side(tokens.text, word_spans(tokens.text, tokens.spans), tokens.spans)

@@ -1,0 +1,44 @@
+"""Character references: read from the source, and written where a translation needs them."""
+
+import re
+from collections.abc import Callable
+from html import unescape
+from html.entities import html5
+
+from crossgaze.text.document import OBJECT
+from crossgaze.text.spans import Edit, Mapped
+
+Escape = Callable[[str], list[Edit]]
+
+_REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
+_SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
+_LONGEST_NUMERIC = 16
+
+
+def meaning(reference: str) -> str:
+    """The characters that a reference stands for, or OBJECT if they are unknown."""
+    if not reference.startswith("&#"):
+        return html5.get(reference[1:], OBJECT)
+    decoded = unescape(reference) if len(reference) <= _LONGEST_NUMERIC else ""
+    return OBJECT if decoded in ("", "\ufffd") else decoded
+
+
+def decode(text: Mapped) -> Mapped:
+    parts, done = [], 0
+    for match in _REFERENCE.finditer(text.text):
+        decoded = meaning(match[0])
+        # With no semicolon, an unknown name is plain text, as in AT&T.
+        if decoded != OBJECT or match[0].endswith(";"):
+            parts.append(text.cut(done, match.start()))
+            parts.append(Mapped.standing_for(decoded, text.origin(*match.span())))
+            done = match.end()
+    return Mapped.join([*parts, text.cut(done)]) if parts else text
+
+
+def _escaper(characters: str) -> Escape:
+    pattern = re.compile(f"[{characters}]")
+    return lambda text: [Edit(*m.span(), _SPELLINGS[m[0]]) for m in pattern.finditer(text)]
+
+
+escape_text = _escaper("&<>")
+ESCAPE_IN_QUOTES = {quote: _escaper("&<>" + quote) for quote in "\"'"}

@@ -1,0 +1,130 @@
+"""HTML, whole or in fragments, read as leniently as a browser reads it."""
+
+import re
+from collections.abc import Collection
+
+from crossgaze.text.document import Document, Mark
+from crossgaze.text.markup.blocks import WALL, Break, Text
+from crossgaze.text.markup.entities import decode, escape_text
+from crossgaze.text.markup.tag_syntax import Tag, read_tag
+from crossgaze.text.markup.tree import Element, Role, Tree
+from crossgaze.text.spans import Mapped
+
+
+def _names(names: str) -> tuple[str, ...]:
+    return tuple(names.split())
+
+
+_HEADINGS = _names("h1 h2 h3 h4 h5 h6")
+_ENDS_PARAGRAPH = _HEADINGS + _names(
+    "address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption "
+    "figure footer form header hgroup hr li listing main menu nav ol p pre search section summary "
+    "table ul xmp"
+)
+_TABLE_PARTS = _names("caption colgroup tbody td tfoot th thead tr")
+_RAW = frozenset(_names("iframe noembed noframes script style textarea title xmp"))
+_OPAQUE = _RAW - {"title"} | set(_names("code kbd listing math pre samp svg var"))
+_VOID = frozenset(
+    _names("area base br col embed frame hr img input link meta param source track wbr")
+)
+_OTHER_BLOCKS = _names(
+    "audio base body canvas col datalist frame frameset head html legend link meta noscript "
+    "object optgroup option rp rt select template video"
+)
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys((*_ENDS_PARAGRAPH, *_TABLE_PARTS, *_RAW, *_OTHER_BLOCKS), "block"),
+    **dict.fromkeys(("a", "button", "label"), "item"),
+    "br": "line",
+}
+
+# A start tag ends the open elements of the first group, unless one of the second is nearer.
+_SCOPE = _names("button caption object table td template th")
+_IMPLIED_ENDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "a": (("a",), _SCOPE),
+    "body": (("head",), ()),
+    "button": (("button",), ("table",)),
+    "li": (("li",), ("ul", "ol", "menu", *_SCOPE)),
+    "option": (("option",), ("select", "datalist")),
+    "optgroup": (("option", "optgroup"), ("select",)),
+    "tr": (("caption", "colgroup", "td", "th", "tr"), ("table",)),
+    **dict.fromkeys(("td", "th"), (("td", "th"), ("table",))),
+    **dict.fromkeys(("tbody", "tfoot", "thead"), (_TABLE_PARTS, ("table",))),
+    **dict.fromkeys(("dd", "dt"), (("dd", "dt"), ("dl", *_SCOPE))),
+    **dict.fromkeys(("rp", "rt"), (("rp", "rt"), ("ruby",))),
+    **dict.fromkeys(_HEADINGS, (_HEADINGS, _SCOPE)),
+}
+
+_MARKUP = re.compile(
+    r"""(?P<aside> <!--(?:-?>|.*?(?:--!?>|\Z)) | <!\[CDATA\[.*?(?:\]\]>|\Z)
+                 | <\?(?:php|=).*?(?:\?>|\Z) | <[!?][^<>]*+> )
+    | </?[a-zA-Z]""",
+    re.VERBOSE | re.DOTALL,
+)
+_RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE) for name in _RAW}
+TRANSLATE_VALUES = {"yes": True, "no": False}
+
+
+def parse_html(source: str, target_language: str, *, ignore_tags: Collection[str] = ()) -> Document:
+    tree = HtmlTree(source, ignore_tags)
+    tree.feed(Mapped.verbatim(source))
+    return tree.document(target_language)
+
+
+class HtmlTree(Tree):
+    def __init__(self, source: str, ignore_tags: Collection[str] = ()) -> None:
+        super().__init__(source)
+        self._ignored = {name.lower() for name in ignore_tags}
+
+    def feed(self, view: Mapped) -> None:
+        done = at = 0
+        while match := _MARKUP.search(view.text, at):
+            tag = None
+            if match["aside"]:
+                at = match.end()
+            else:
+                tag, at = read_tag(view, match.start(), fold_case=True)
+                if tag is None:
+                    continue
+            self._add_text(view, done, match.start())
+            done = at
+            if tag is None:
+                self.add(Mark("void", view.origin(*match.span())))
+                continue
+            self.add_tag(tag)
+            if tag.name in _RAW and not (tag.closing or tag.empty):
+                end = _RAW_ENDS[tag.name].search(view.text, at)
+                at = end.start() if end else at
+        self._add_text(view, done, len(view.text))
+
+    def add_tag(self, tag: Tag) -> None:
+        role = _ROLES.get(tag.name, "inline")
+        if tag.closing:
+            if depth := self.depth_of(*(_HEADINGS if tag.name in _HEADINGS else [tag.name])):
+                self.close(depth, tag.span)
+            elif role == "line":
+                self.add(Break("line", tag.span))
+            else:
+                self.add(WALL if role == "block" else Mark("void", tag.span))
+            return
+        if tag.name in _IMPLIED_ENDS:
+            self._imply_ends(*_IMPLIED_ENDS[tag.name])
+        if tag.name in _ENDS_PARAGRAPH:
+            self._imply_ends(("p",), _SCOPE)
+        translate = TRANSLATE_VALUES.get(tag.get("translate").lower())
+        if "notranslate" in tag.get("class").split():
+            translate = False
+        element = Element(tag.name, role, tag.span, tag.attributes, translate, tag.name in _OPAQUE)
+        if tag.name in self._ignored:
+            element.translate, element.opaque = False, True
+        if tag.empty or tag.name in _VOID:
+            self.add_empty(element)
+        else:
+            self.open(element)
+
+    def _imply_ends(self, names: tuple[str, ...], barriers: tuple[str, ...]) -> None:
+        while (depth := self.depth_of(*names)) and depth > self.depth_of(*barriers):
+            self.close(depth)
+
+    def _add_text(self, view: Mapped, start: int, end: int) -> None:
+        if start < end:
+            self.add(Text(decode(view.cut(start, end)), escape_text))

@@ -1,0 +1,222 @@
+"""The inside of a Markdown paragraph, heading or cell. markdown-it gives no positions there."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from markdown_it.common.html_re import close_tag, open_tag
+from markdown_it.common.utils import normalizeReference
+from markdown_it.helpers import parseLinkDestination, parseLinkTitle
+
+from crossgaze.text.document import Block, Mark
+from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, object_at
+from crossgaze.text.markup.entities import meaning
+from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.markdown.emphasis import Run, pair, read_run
+from crossgaze.text.markup.markdown.escape import VERBATIM, MarkdownEscape
+from crossgaze.text.markup.tag_syntax import Tag, read_tag
+from crossgaze.text.markup.tree import Element
+from crossgaze.text.spans import Edit, Mapped, Span
+
+_CODED = r"\\[!-/:-@\[-`{-~]|&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*+);"
+_CODED_CHARACTER = re.compile(_CODED)
+_TOKEN = re.compile(
+    rf"""(?P<coded>{_CODED}) | (?P<verbatim>{VERBATIM})
+    | (?P<wall>(?:\\|[ ][ ])\n | ^:::.*) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
+    | (?P<footnote>\[\^[^\s\[\]]++\](?!\()) | (?P<bracket>!?\[) | (?P<unbracket>\])
+    | (?P<autolink><[a-zA-Z][a-zA-Z0-9+.-]{{1,31}}:[^\s<>]*+> | <[^\s<>@]++@[a-zA-Z0-9.-]++>)
+    | (?P<tag>{open_tag}|{close_tag}) | (?P<aside><!--|<\?|<!\[CDATA\[|<!(?=[a-zA-Z]))""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ASIDE_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "<!": ">"}
+_TICKS = re.compile(r"`+")
+_LABEL = re.compile(r"\[((?:[^\\\[\]]|\\.){0,999})\]", re.DOTALL)
+_NO_WORDS = re.compile(r"`[^`]*`|[\W\d_]*")
+_GAP = re.compile(r"[ \t\n]*")
+_EMPHASIS, _LINK = "#emphasis", "#link"
+
+
+class _Close(NamedTuple):
+    name: str
+    span: Span
+
+
+class _Bracket(NamedTuple):
+    start: int
+    end: int
+    item: int
+    runs: int
+
+
+class InlineReader:
+    """Positions are those of `view`, until they are put in an item."""
+
+    def __init__(self, view: Mapped, escape: MarkdownEscape) -> None:
+        self.view, self.text, self.escape = view, view.text, escape
+        self.items: list[Inline | Run | Tag | Element | _Close] = []
+        self.runs: list[Run] = []
+        self.brackets: list[_Bracket] = []
+        self.last_link = -1
+        self.done = 0
+        self.unended: set[str] = set()
+        self.ticks: defaultdict[int, deque[int]] = defaultdict(deque)
+        for match in _TICKS.finditer(self.text):
+            self.ticks[len(match[0])].append(match.end())
+
+    def read_into(self, tree: HtmlTree) -> None:
+        at = 0
+        while match := _TOKEN.search(self.text, at):
+            self._take(match)
+            at = max(self.done, match.end())
+        self._add(len(self.text), len(self.text), WALL)
+        pair(self.runs)
+        for item in self._resolved(0):
+            if isinstance(item, Tag):
+                tree.add_tag(item)
+            elif isinstance(item, Element):
+                (tree.add_empty if item.role == "void" else tree.open)(item)
+            elif not isinstance(item, _Close):
+                tree.add(item)
+            elif depth := tree.depth_of(item.name):
+                tree.close(depth, item.span)
+            else:
+                tree.add(Mark("void", item.span))
+
+    def _take(self, match: re.Match[str]) -> None:
+        kind, (start, end), origin = match.lastgroup, match.span(), self.view.origin
+        if kind == "coded":
+            self._add(start, end, self._decoded(match, self.escape))
+        elif kind == "wall":
+            self._add(start, end, WALL)
+        elif kind == "autolink":
+            self._add(start, end, object_at(origin(start, end)))
+        elif kind == "footnote":
+            self._add(start, end, Mark("void", origin(start, end)))
+        elif kind == "run":
+            self.runs.append(read_run(self.text, start, end))
+            self._add(start, end, self.runs[-1])
+        elif kind == "ticks":
+            ends = self.ticks[end - start]
+            while ends and ends[0] <= end:
+                ends.popleft()
+            if ends:
+                self._add(start, ends[0], object_at(origin(start, ends[0])))
+        elif kind == "bracket":
+            self._add(start, end, self._plain(start, end))
+            self.brackets.append(_Bracket(start, end, len(self.items) - 1, len(self.runs)))
+        elif kind == "unbracket" and self.brackets:
+            self._close_bracket(self.brackets.pop(), start)
+        elif kind == "tag":
+            tag, end = read_tag(self.view, start, fold_case=True)
+            if tag:
+                self._add(start, end, tag)
+        elif kind == "aside" and (ending := _ASIDE_ENDS[match[0]]) not in self.unended:
+            if (found := self.text.find(ending, start + 2)) < 0:
+                self.unended.add(ending)
+            else:
+                end = found + len(ending)
+                self._add(start, end, Mark("void", origin(start, end)))
+
+    def _close_bracket(self, bracket: _Bracket, at: int) -> None:
+        image = bracket.end - bracket.start == 2
+        if not image and bracket.start < self.last_link:  # Links do not nest.
+            return
+        end, titles = self._inline_target(at + 1)
+        own_label = ""
+        if not end:
+            end, own_label = self._reference(bracket, at)
+        if not end:
+            return
+        origin = self.view.origin
+        self._add(at, end, _Close(_LINK, origin(at, end)))
+        pair(self.runs[bracket.runs :])
+        del self.runs[bracket.runs :]
+        element = Element(_LINK, "item", origin(bracket.start, bracket.end), labels=titles)
+        if own_label and _NO_WORDS.fullmatch(own_label):
+            element.opaque = True
+        elif own_label:
+            # The text is about to change, so the label must be spelled out.
+            element.edits.append(Edit(*origin(at, end), f"][{own_label}]"))
+        if image:
+            self.items.pop()
+            element.labels += gather(list(self._description(bracket.item + 1)))
+            element.role, element.opening = "void", origin(bracket.start, end)
+            del self.items[bracket.item + 1 :]
+        else:
+            self.last_link = bracket.start
+        self.items[bracket.item] = element
+
+    def _inline_target(self, at: int) -> tuple[int, list[Block]]:
+        """The end of `(target "title")`, or 0, and the title."""
+        text, titles = self.text, []
+        if not text.startswith("(", at):
+            return 0, []
+        at = self._skip_gap(at + 1)
+        target = parseLinkDestination(text, at, len(text))
+        if target.ok:
+            at = self._skip_gap(target.pos)
+            if at > target.pos and (title := parseLinkTitle(text, at, len(text))).ok:
+                titles = self._title(at + 1, title.pos - 1)
+                at = self._skip_gap(title.pos)
+        return (at + 1, titles) if text.startswith(")", at) else (0, [])
+
+    def _reference(self, bracket: _Bracket, at: int) -> tuple[int, str]:
+        """The end of a reference link, or 0, and its label if that is the link's own text."""
+        after = _LABEL.match(self.text, at + 1)
+        if after and after[1]:
+            return (
+                after.end() if normalizeReference(after[1]) in self.escape.references else 0
+            ), ""
+        own = _LABEL.fullmatch(self.text, bracket.end - 1, at + 1)
+        if own and normalizeReference(own[1]) in self.escape.references:
+            return (after or own).end(), " ".join(own[1].split())
+        return 0, ""
+
+    def _title(self, start: int, end: int) -> list[Block]:
+        escape = replace(self.escape, quotes=self.text[start - 1] + self.text[end])
+        pieces: list[Inline] = []
+        for match in _CODED_CHARACTER.finditer(self.text, start, end):
+            pieces += [Text(self.view.cut(start, match.start())), self._decoded(match, escape)]
+            start = match.end()
+        return gather([*pieces, Text(self.view.cut(start, end), escape)])
+
+    def _description(self, first: int) -> Iterator[Inline]:
+        """An image's alt text."""
+        for item in self._resolved(first):
+            if isinstance(item, Element):
+                yield Mark("void" if item.role == "void" else "open", item.opening)
+            elif isinstance(item, Tag | _Close):
+                yield Mark("void" if isinstance(item, Tag) else "close", item.span)
+            else:
+                yield item
+
+    def _resolved(self, first: int) -> Iterator[Text | Mark | Break | Tag | Element | _Close]:
+        origin = self.view.origin
+        for item in self.items[first:]:
+            if isinstance(item, Run):
+                yield from (_Close(_EMPHASIS, origin(*span)) for span in item.closes)
+                yield self._plain(item.start, item.end)
+                yield from (
+                    Element(_EMPHASIS, "inline", origin(*span)) for span in item.opens[::-1]
+                )
+            else:
+                yield item
+
+    def _add(self, start: int, end: int, item: Inline | Run | Tag | _Close) -> None:
+        if self.done < start:
+            self.items.append(self._plain(self.done, start))
+        self.items.append(item)
+        self.done = end
+
+    def _plain(self, start: int, end: int) -> Text:
+        return Text(self.view.cut(start, end), self.escape)
+
+    def _decoded(self, match: re.Match[str], escape: MarkdownEscape) -> Text:
+        character = match[0][1] if match[0][0] == "\\" else meaning(match[0])
+        return Text(Mapped.standing_for(character, self.view.origin(*match.span())), escape)
+
+    def _skip_gap(self, at: int) -> int:
+        gap = _GAP.match(self.text, at)
+        return gap.end() if gap else at

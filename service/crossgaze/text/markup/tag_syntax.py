@@ -1,0 +1,61 @@
+"""Start and end tags, with the positions of their attributes."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.text.spans import Mapped, Span
+
+_NAME = re.compile(r"<(/?)([^ \t\r\n\f/<>]++)")
+_ATTRIBUTE = re.compile(
+    r"""[ \t\r\n\f/]*+ ([^ \t\r\n\f/<>][^ \t\r\n\f/<>=]*+)
+    (?: [ \t\r\n\f]*+ = [ \t\r\n\f]*+ ("[^"]*+" | '[^']*+' | [^ \t\r\n\f>]*+) )?""",
+    re.VERBOSE,
+)
+_END = re.compile(r"[ \t\r\n\f/]*+>")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Attribute(NamedTuple):
+    name: str
+    value: Mapped
+    quote: str
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    span: Span
+    attributes: list[Attribute]
+    closing: bool
+    empty: bool
+
+    def get(self, name: str) -> str:
+        return next((item.value.text for item in self.attributes if item.name == name), "")
+
+
+def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, int]:
+    """The tag that starts here, or None if it never ends, and the position reached."""
+    text = view.text
+    head = _NAME.match(text, start)
+    if head is None:
+        return None, start + 1
+    attributes, at = [], head.end()
+    while match := _ATTRIBUTE.match(text, at):
+        at = match.end()
+        if value := match[2]:
+            quote = value[0] if value[0] in "\"'" and value[1:].endswith(value[0]) else ""
+            inside = view.cut(match.start(2) + len(quote), at - len(quote))
+            attributes.append(Attribute(match[1].lower() if fold_case else match[1], inside, quote))
+    end = _END.match(text, at)
+    if end is None:
+        return None, at
+    name = head[2].lower() if fold_case else head[2]
+    span = view.origin(start, end.end())
+    return Tag(name, span, attributes, bool(head[1]), end[0].endswith("/>")), end.end()
+
+
+def refusal(source: str, position: int, problem: str) -> InvalidRequestError:
+    lines = _LINE_END.split(source[:position])
+    return InvalidRequestError(f"text: {problem} (line {len(lines)}, column {len(lines[-1]) + 1})")

@@ -1,0 +1,137 @@
+"""XML documents and fragments, with XLIFF's inline elements.
+
+Expat judges well-formedness. It counts bytes and hides quotes and entities, so spans come from a
+second pass, which can trust its input.
+"""
+
+import re
+from collections.abc import Collection
+from xml.parsers import expat
+
+from crossgaze.text.document import Document, Mark
+from crossgaze.text.markup.blocks import Text, object_at
+from crossgaze.text.markup.entities import decode, escape_text
+from crossgaze.text.markup.html import TRANSLATE_VALUES
+from crossgaze.text.markup.tag_syntax import Tag, read_tag, refusal
+from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP, Element, Role, Tree
+from crossgaze.text.spans import Mapped
+
+_OPAQUE = frozenset({"code", "pre", "script", "style", "ph", "bpt", "ept", "it"})
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("g", "mrk", "pc", "ph"), "inline"),
+    **dict.fromkeys(("bpt", "ept", "it"), "void"),
+    "br": "line",
+}
+# Other vocabularies have elements of these names that hold text.
+_ROLES_WHEN_EMPTY: dict[str, Role] = {
+    **dict.fromkeys(("bx", "ex", "sc", "ec", "sm", "em", "cp"), "void"),
+    **dict.fromkeys(("x", "ph"), "gap"),
+}
+_OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
+
+_ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
+_MARKUP = re.compile(rf"(?P<aside>{_ASIDE})|(?P<cdata><!\[CDATA\[.*?\]\]>)|<", re.DOTALL)
+_PROLOG_PART = re.compile(rf"[ \t\r\n]*+(?:{_ASIDE}|(?P<doctype><!DOCTYPE))", re.DOTALL)
+_DOCTYPE_PART = re.compile(rf"""{_ASIDE}|"[^"]*+"|'[^']*+'|<!ENTITY|[<>]""", re.DOTALL)
+# A root for fragments. Under a DTD that is never read, an unknown entity is no error.
+_HEAD, _TAIL = b'<!DOCTYPE fragment SYSTEM ""><fragment>', b"</fragment>"
+
+
+def parse_xml(source: str, target_language: str, *, ignore_tags: Collection[str] = ()) -> Document:
+    done = _prolog_end(source)
+    _check(source, 0, done, b"", b"<fragment/>")
+    _check(source, done, len(source), _HEAD, _TAIL)
+    view, tree, ignored = Mapped.verbatim(source), Tree(source), frozenset(ignore_tags)
+    while match := _MARKUP.search(source, done):
+        if done < match.start():
+            tree.add(Text(decode(view.cut(done, match.start())), escape_text))
+        done = match.end()
+        if match["aside"]:
+            tree.add(Mark("void", match.span()))
+        elif match["cdata"]:
+            tree.add(object_at(match.span()))
+        else:
+            tag, done = read_tag(view, match.start(), fold_case=False)
+            assert tag is not None
+            if not tag.closing:
+                (tree.add_empty if tag.empty else tree.open)(_element(tag, ignored))
+            else:
+                _settle_roles(tree.stack[-1])
+                tree.close(len(tree.stack) - 1, tag.span)
+    tree.add(Text(decode(view.cut(done)), escape_text))
+    _settle_roles(tree.stack[0])
+    return tree.document(target_language)
+
+
+def _element(tag: Tag, ignored: frozenset[str]) -> Element:
+    name = tag.name.rpartition(":")[2]
+    translate = TRANSLATE_VALUES.get(tag.get("translate") or tag.get("its:translate"))
+    ignore = name in ignored or tag.name in ignored
+    if ignore or tag.get("mtype") == "protected":
+        translate = False
+    role = _ROLES.get(name, "either")
+    return Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
+
+
+def _settle_roles(parent: Element) -> None:
+    """Pair XLIFF's start and end codes. Only siblings pair, so that no pair crosses an element."""
+    waiting: list[Element] = []
+    for child in parent.children:
+        if not isinstance(child, Element):
+            continue
+        if not child.children:
+            child.role = _ROLES_WHEN_EMPTY.get(child.name, child.role)
+        if child.role != "void":
+            continue
+        if child.name in _OPENERS.values():
+            waiting.append(child)
+        elif waiting and waiting[-1].name == _OPENERS.get(child.name):
+            waiting.pop().role, child.role = "open", "close"
+
+
+def _prolog_end(source: str) -> int:
+    at = int(source.startswith("\ufeff"))
+    while match := _PROLOG_PART.match(source, at):
+        at = _doctype_end(source, match.end()) if match["doctype"] else match.end()
+    return at
+
+
+def _doctype_end(source: str, start: int) -> int:
+    depth = 1
+    for match in _DOCTYPE_PART.finditer(source, start):
+        if match[0] == "<!ENTITY":
+            raise refusal(source, match.start(), "XML entity definitions are not accepted")
+        depth += (match[0] == "<") - (match[0] == ">")
+        if depth == 0:
+            return match.end()
+    return len(source)
+
+
+def _check(source: str, start: int, end: int, head: bytes, tail: bytes) -> None:
+    """Refuse source[start:end] unless it is well formed between head and tail."""
+    data = source[start:end].encode(errors="surrogatepass")
+    parser = expat.ParserCreate("utf-8")
+    opened: list[tuple[str, int]] = []
+
+    def position(index: int) -> int:
+        return start + len(data[: max(0, index - len(head))].decode(errors="ignore"))
+
+    def enter(name: str, _attributes: object) -> None:
+        if len(opened) > MAX_DEPTH:
+            raise refusal(source, position(parser.CurrentByteIndex), TOO_DEEP)
+        opened.append((name, parser.CurrentByteIndex))
+
+    parser.StartElementHandler = enter
+    parser.EndElementHandler = lambda _name: opened.pop()
+    try:
+        parser.Parse(head + data + tail, True)
+    except expat.ExpatError as error:
+        problem, index = expat.ErrorString(error.code), parser.ErrorByteIndex
+        if problem == expat.errors.XML_ERROR_INVALID_TOKEN:
+            problem = "a character is not allowed here"
+        elif problem == expat.errors.XML_ERROR_TAG_MISMATCH:
+            problem = "an end tag has no start tag"
+            if len(opened) > 1:
+                name, index = opened[-1]
+                problem = f"<{name[:40]}> is not closed"
+        raise refusal(source, position(index), f"malformed XML: {problem}") from None

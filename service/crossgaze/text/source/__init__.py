@@ -1,0 +1,1 @@
+"""On the way in: from a block of text to the tokens that a model reads."""

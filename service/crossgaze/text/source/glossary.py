@@ -1,0 +1,78 @@
+"""Find a glossary's source terms in a text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import regex
+
+from crossgaze.text.language.words import UNSPACED
+from crossgaze.text.source.normalize import normalized
+from crossgaze.text.spans import Mapped, Span
+
+# A term begins and ends where these do: a word, or any other character.
+_UNIT = regex.compile(rf"[[\w\p{{M}}]--[{UNSPACED}]]+|\S", regex.VERSION1)
+
+
+class TermMatch(NamedTuple):
+    span: Span
+    target: str
+
+
+class Glossary:
+    """Look-up takes time by the text's length, however many entries there are."""
+
+    def __init__(self, entries: Mapping[str, str]) -> None:
+        self._exact = entries
+        self._targets = {_key(source): target for source, target in entries.items()}
+        self._longest = max(map(len, self._targets), default=0)
+
+    def matches(self, text: str) -> list[TermMatch]:
+        """Whole words, ignoring case. Where terms overlap, the longest wins."""
+        if not self._targets:
+            return []
+        taken, chosen = bytearray(len(text)), []
+        for match in sorted(self._candidates(text), key=lambda each: each.span[0] - each.span[1]):
+            start, end = match.span
+            if not any(taken[start:end]):
+                taken[start:end] = b"\1" * (end - start)
+                chosen.append(match)
+        return sorted(chosen)
+
+    def _candidates(self, text: str) -> Iterator[TermMatch]:
+        units = [match.span() for match in _UNIT.finditer(text)]
+        for index, (start, _) in enumerate(units):
+            for last in range(index, len(units)):
+                end = units[last][1]
+                if end - start > self._longest:
+                    break
+                if target := self._targets.get(_key(text[start:end])):
+                    # Entries such as US and us can differ in case alone.
+                    target = self._exact.get(text[start:end], target)
+                    yield TermMatch(
+                        (start, end), " ".join(unicodedata.normalize("NFC", target).split())
+                    )
+
+
+def _key(term: str) -> str:
+    if not term.isascii():
+        if not term.isprintable():  # soft hyphens and the like, which the text has lost
+            term = normalized(Mapped.verbatim(term)).text
+        term = unicodedata.normalize("NFC", term).replace("’", "'")
+    return " ".join(term.casefold().split())
+
+
+def whole_word(term: str) -> re.Pattern[str]:
+    """Matches a target term standing alone; a lower-case one may take a capital."""
+    first = re.escape(term[0])
+    if term.islower():
+        first = f"(?:{first}|{re.escape(term[0].upper())})"
+    before, after = (
+        guard if _UNIT.fullmatch(edge + "a") else ""
+        for guard, edge in (
+            (r"(?<![^\W\u2e80-\U0002ffff])", term[0]),
+            (r"(?![^\W\u2e80-\U0002ffff])", term[-1]),
+        )
+    )
+    return re.compile(before + first + re.escape(term[1:]) + after)

@@ -1,0 +1,103 @@
+"""Text to token ids and back, with each token's span."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from sentencepiece import SentencePieceProcessor
+from tokenizers import Tokenizer
+
+from crossgaze.errors import ModelError
+from crossgaze.text.language.words import is_unspaced
+from crossgaze.text.spans import Span
+from crossgaze_export.manifest import VocabularyFiles
+
+WORD_START = "▁"
+UNKNOWN = "<unk>"
+
+
+@dataclass(frozen=True)
+class Tokenized:
+    text: str
+    ids: list[int]
+    spans: list[Span]  # without the space before a word, so a lone ▁ has an empty one
+
+
+class Vocabulary:
+    def __init__(self, folder: Path, files: VocabularyFiles) -> None:
+        self._pieces_model: SentencePieceProcessor | None = None
+        path = folder / files.tokenizer
+        try:
+            if path.suffix == ".json":
+                self._tokenizer = Tokenizer.from_file(str(path))
+                self._tokenizer.no_truncation()
+                self._tokenizer.no_padding()
+                self._ids: dict[str, int] = self._tokenizer.get_vocab()
+            else:
+                model = self._pieces_model = SentencePieceProcessor(model_proto=path.read_bytes())
+                numbered = enumerate(model.id_to_piece(list(range(len(model)))))
+                self._ids = {piece: number for number, piece in numbered}
+            if files.ids:
+                self._ids = json.loads((folder / files.ids).read_bytes())
+            self.unknown_id = self._ids[UNKNOWN]
+        except Exception as error:  # `tokenizers` raises bare Exceptions
+            raise ModelError(f"cannot read the tokenizer {files.tokenizer}: {error}") from error
+        self._pieces = {number: piece for piece, number in self._ids.items()}
+        self.can_spell = lru_cache(maxsize=1 << 14)(self._can_spell)
+
+    def _can_spell(self, character: str) -> bool:
+        """False too where the tokenizer would drop the character, or turn ™ into TM."""
+        # Ids follow frequency. A model that rarely saw the curly apostrophe stumbles over it.
+        if character == "’" and self._ids.get("’", 0) > self._ids.get("'", len(self._ids)):
+            return False
+        ids = self.encode(character).ids
+        if self.unknown_id in ids:
+            return False
+        spelt = self.decode(ids).text
+        return spelt == character or (bool(spelt) and unicodedata.category(character)[0] in "LP")
+
+    @cached_property
+    def suffixes(self) -> frozenset[int]:
+        """The tokens that go on with a word, in a script that separates words."""
+        return frozenset(
+            number
+            for number, piece in self._pieces.items()
+            if piece[:1].isalnum() and not is_unspaced(piece[0])
+        )
+
+    def piece(self, token_id: int) -> str:
+        return self._pieces.get(token_id, UNKNOWN)
+
+    def id_of(self, piece: str) -> int:
+        return self._ids.get(piece, self.unknown_id)
+
+    def encode(self, text: str) -> Tokenized:
+        """Without an end mark."""
+        if self._pieces_model is None:
+            encoding = self._tokenizer.encode(text, add_special_tokens=False)
+            pieces, ids, offsets = encoding.tokens, encoding.ids, encoding.offsets
+        else:
+            mapping = self._pieces_model.encode_as_offset_mapping(text)
+            pieces, offsets = mapping["pieces"], mapping["offsets"]
+            ids = [self._ids.get(piece, self.unknown_id) for piece in pieces]
+        spans = []
+        for piece, (start, end) in zip(pieces, offsets, strict=True):
+            start = end - len(text[start:end].lstrip())
+            spans.append((start, start if piece == WORD_START else end))
+        return Tokenized(text, ids, spans)
+
+    def decode(self, ids: Sequence[int]) -> Tokenized:
+        parts, spans, length = [], [], 0
+        for token_id in ids:
+            part = self.piece(token_id).replace(WORD_START, " ")
+            if not length:
+                part = part.lstrip(" ")
+            parts.append(part)
+            length += len(part)
+            spans.append((length - len(part.lstrip(" ")), length))
+        text = "".join(parts).rstrip(" ")
+        size = len(text)
+        return Tokenized(text, list(ids), [(min(a, size), min(b, size)) for a, b in spans])

@@ -1,0 +1,75 @@
+"""Spans, and strings whose every character remembers where it came from."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+Span = tuple[int, int]  # [start, end), in code points
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """Character i stands for [starts[i], ends[i]) of an original. Both never decrease."""
+
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    @staticmethod
+    def verbatim(text: str, offset: int = 0) -> "Mapped":
+        """Text that stands in the original, letter for letter, from `offset` on."""
+        return Mapped(
+            text, range(offset, offset + len(text)), range(offset + 1, offset + len(text) + 1)
+        )
+
+    @staticmethod
+    def standing_for(text: str, span: Span) -> "Mapped":
+        """Text that stands for a span as a whole, as a character does for its entity."""
+        return Mapped(text, [span[0]] * len(text), [span[1]] * len(text))
+
+    @staticmethod
+    def join(parts: Sequence["Mapped"]) -> "Mapped":
+        if len(parts) == 1:
+            return parts[0]
+        return Mapped(
+            "".join(part.text for part in parts),
+            list(chain.from_iterable(part.starts for part in parts)),
+            list(chain.from_iterable(part.ends for part in parts)),
+        )
+
+    def cut(self, start: int, end: int | None = None) -> "Mapped":
+        return Mapped(self.text[start:end], self.starts[start:end], self.ends[start:end])
+
+    def origin(self, start: int, end: int) -> Span:
+        """The span of the original that [start, end) stands for."""
+        if start < end:
+            return self.starts[start], self.ends[end - 1]
+        if start < len(self.text):
+            return self.starts[start], self.starts[start]
+        last = self.ends[-1] if self.text else 0
+        return last, last
+
+    def locate(self, start: int, end: int) -> Span:
+        """The characters that stand for a span of the original."""
+        first = bisect_right(self.ends, start)
+        return first, max(first, bisect_left(self.starts, end)) if start < end else first
+
+    def edited(self, edits: Iterable[Edit]) -> "Mapped":
+        """Apply edits that are in order and do not overlap."""
+        parts, done = [], 0
+        for start, end, text in edits:
+            parts.append(self.cut(done, start))
+            if len(text) == end - start:
+                parts.append(Mapped(text, self.starts[start:end], self.ends[start:end]))
+            else:
+                parts.append(Mapped.standing_for(text, self.origin(start, end)))
+            done = end
+        return Mapped.join([*parts, self.cut(done)]) if parts else self

@@ -1,0 +1,208 @@
+"""Read a model's output: mend what it could not spell, and find the stand-ins and terms."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crossgaze.text.document import OBJECT
+from crossgaze.text.language.words import is_unspaced, word_spans
+from crossgaze.text.source.glossary import whole_word
+from crossgaze.text.source.prompt import Prompt, StandIn
+from crossgaze.text.source.vocabulary import UNKNOWN, Vocabulary
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.target.alignment import Floats, Side, WordAlignment
+from crossgaze.text.target.letters import restore_letters
+
+_LOST_LETTER = "\ufffd"
+_CONTROL_TOKEN = re.compile(rf" ?(?:<(?:pad|/?s|extra_id_\d+)>|>>[\w-]+<<|{OBJECT})")
+
+
+@dataclass(frozen=True)
+class Reading:
+    prompt: Prompt
+    text: str  # with an OBJECT for each stand-in
+    token_spans: list[Span]
+    attention: Floats  # [target tokens, source tokens], the text's own tokens alone
+    objects: dict[int, StandIn]  # by position in `text`
+    lost_stand_ins: int = 0  # those that the model left out, and attention had to place
+    lost_letters: int = 0
+    missed_terms: Sequence[tuple[Span, str]] = ()
+    inexact_terms: int = 0  # missed, or present only as the start of a longer word
+
+    @cached_property
+    def alignment(self) -> WordAlignment:
+        prompt, tokens = self.prompt, self.prompt.tokens
+        stand_ins = [each.span for each in prompt.stand_ins]
+        blanks = (Edit(start, end, OBJECT * (end - start)) for start, end in stand_ins)
+        words = word_spans(tokens.text, tokens.spans, stand_ins)
+        source = Side(prompt.shown.edited(blanks).text, words, tokens.spans)
+        objects = [(at, at + 1) for at in self.objects]
+        target = Side(self.text, word_spans(self.text, self.token_spans, objects), self.token_spans)
+        certain = [
+            (source.words.index(stand_in.span), target.words.index((at, at + 1)))
+            for at, stand_in in self.objects.items()
+        ]
+        return WordAlignment(self.attention, source, target, certain)
+
+
+@dataclass(frozen=True)
+class Reader:
+    vocabulary: Vocabulary
+    language: str
+    prefix: str = ""
+    raw: bool = False
+
+    def read(self, prompt: Prompt, ids: list[int], attention: Floats | None) -> Reading:
+        """`ids` are without the end mark, and `attention` is cut to match."""
+        decoded = self.vocabulary.decode(ids)
+        if attention is None:
+            attention = _diagonal(len(ids), len(prompt.tokens.ids))
+        text = plain = Mapped.verbatim(decoded.text)
+        text = self._with_callers_spelling(text, prompt)
+        lost_letters = 0
+        if not self.raw and ("<" in text.text or OBJECT in text.text):
+            text, lost_letters = self._with_letters(text, prompt)
+        missed, inexact = _missed_terms(text.text, prompt)
+        objects: dict[int, StandIn] = {}
+        lost = 0
+        forced = text.origin(0, min(len(self.prefix), len(text.text)))
+        if prompt.stand_ins:
+            text, objects, lost = _with_objects(
+                text, prompt, decoded.spans, attention, len(self.prefix)
+            )
+        if prompt.capitals and not self.raw:
+            text = _in_capitals(text, text.locate(*forced)[1] if self.prefix else 0)
+            places = (match.start() for match in re.finditer(OBJECT, text.text))
+            objects = dict(zip(places, objects.values(), strict=True))
+        spans = decoded.spans if text is plain else [text.locate(*each) for each in decoded.spans]
+        return Reading(
+            prompt, text.text, spans, attention, objects, lost, lost_letters, missed, inexact
+        )
+
+    def _with_callers_spelling(self, text: Mapped, prompt: Prompt) -> Mapped:
+        """The prefix and the terms come back letter for letter, whatever their tokens lose."""
+        start = 0
+        if self.prefix and text.text.startswith(spelt := self._respelt(self.prefix)):
+            end = len(spelt) + (self.prefix[-1].isspace() and text.text[len(spelt) :][:1] == " ")
+            start = len(self.prefix)
+            if text.text[:end] != self.prefix:
+                text = text.edited([Edit(0, end, self.prefix)])
+        for _, term in prompt.terms:
+            if (spelt := self._respelt(term)) != term and (at := text.text.find(spelt, start)) >= 0:
+                text = text.edited([Edit(at, at + len(spelt), term)])
+        return text
+
+    def _respelt(self, text: str) -> str:
+        return self.vocabulary.decode(self.vocabulary.encode(text).ids).text
+
+    def _with_letters(self, text: Mapped, prompt: Prompt) -> tuple[Mapped, int]:
+        start = len(self.prefix)
+        text = text.edited(
+            Edit(*each.span(), "") for each in _CONTROL_TOKEN.finditer(text.text, start)
+        )
+        if UNKNOWN not in text.text:
+            return text, 0
+        found = restore_letters(
+            text.text, self.language, self.vocabulary.can_spell, prompt.shown.text
+        )
+        text = text.edited(each for each in found if each.start >= start)
+        lost = [
+            Edit(*each.span(), _LOST_LETTER)
+            for each in re.compile(UNKNOWN).finditer(text.text, start)
+        ]
+        return text.edited(lost), len(lost)
+
+
+def _diagonal(rows: int, columns: int) -> Floats:
+    """What a model without attention is taken to do: translate from left to right."""
+    distance = (np.arange(rows)[:, None] + 0.5) * columns / max(rows, 1) - np.arange(columns) - 0.5
+    return np.asarray(np.exp(-(distance**2)) / np.sqrt(np.pi), np.float32)
+
+
+def _missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], int]:
+    missed, inexact, needed = [], 0, Counter[str]()
+    for span, term in prompt.terms:
+        needed[term] += 1
+        if len(whole_word(term).findall(text)) < needed[term]:
+            inexact += 1
+            if text.casefold().count(term.casefold()) < needed[term]:
+                missed.append((span, term))
+    return missed, inexact
+
+
+def _with_objects(
+    text: Mapped, prompt: Prompt, token_spans: list[Span], attention: Floats, prefix_end: int
+) -> tuple[Mapped, dict[int, StandIn], int]:
+    """Leave exactly one OBJECT for each stand-in, however often the model wrote it."""
+    spans = [text.locate(*each) for each in token_spans]
+    taken: dict[Span, StandIn | None] = {}
+    lost = []
+    for stand_in in prompt.stand_ins:
+        pull = attention[:, prompt.tokens_in(stand_in.span)].sum(axis=1).tolist()
+        found = {
+            (start, end): sum(
+                p for p, (a, b) in zip(pull, spans, strict=True) if a < end and b > start
+            )
+            for start, end in (each.span() for each in _pattern(stand_in).finditer(text.text))
+            if not any(start < b and a < end for a, b in taken)
+        }
+        if not found:
+            lost.append(stand_in)
+            continue
+        if stand_in.invented:
+            taken |= dict.fromkeys(found)
+        taken[max(found, key=lambda span: (span[0] < prefix_end, found[span]))] = stand_in
+    changes = [(span, OBJECT if each else "", each) for span, each in taken.items()]
+    words = word_spans(text.text, spans, sorted(taken))
+    for stand_in in lost:
+        at = _place_of_lost(stand_in, prompt, words, spans, attention)
+        if at < prefix_end:
+            at = next((end for _, end in words if end >= prefix_end), len(text.text))
+        spaced = bool(text.text) and not is_unspaced(text.text[max(at - 1, 0)])
+        changes.append(
+            ((at, at), " " * (spaced and at > 0) + OBJECT + " " * (spaced and not at), stand_in)
+        )
+    changes.sort(key=lambda change: change[0])
+    text = text.edited(Edit(*span, written) for span, written, _ in changes)
+    order = [stand_in for _, _, stand_in in changes if stand_in]
+    text = text.edited(_unglue(text.text, order))
+    places = (match.start() for match in re.finditer(OBJECT, text.text))
+    return text, dict(zip(places, order, strict=True)), len(lost)
+
+
+def _pattern(stand_in: StandIn) -> re.Pattern[str]:
+    if not stand_in.invented:
+        return re.compile(re.escape(stand_in.text))
+    if stand_in.text.isdigit():
+        return re.compile(rf"(?<![\dX])(?<!\d[.,]){stand_in.text}(?![.,]?\d)")
+    # The x that ends a word, as in "prix 2", is none.
+    return re.compile(rf"(?:X|(?<![^\W\d])x) ?{stand_in.text[1:]}(?!\d)")
+
+
+def _place_of_lost(
+    stand_in: StandIn, prompt: Prompt, words: list[Span], spans: list[Span], attention: Floats
+) -> int:
+    """After the word that looked most at the stand-in and at the token before it."""
+    columns = prompt.tokens_in(stand_in.span)
+    if not words or not columns or columns[0] == 0:
+        return 0
+    pull = Side("", words, spans).membership() @ attention[:, columns[0] - 1 : columns[-1] + 1]
+    return words[int(pull.sum(axis=1).argmax())][1]
+
+
+def _unglue(text: str, order: list[StandIn]) -> list[Edit]:
+    """Take out again the spaces that were put beside a stand-in for the model alone."""
+    spaces = set()
+    for match, stand_in in zip(re.finditer(OBJECT, text), order, strict=True):
+        sides = zip((match.start() - 1, match.end()), stand_in.glued, strict=True)
+        spaces |= {at for at, glued in sides if glued and at >= 0 and text[at : at + 1] == " "}
+    return [Edit(at, at + 1, "") for at in sorted(spaces)]
+
+
+def _in_capitals(text: Mapped, start: int) -> Mapped:
+    runs = re.compile(r"[a-z]+|[^\x00-\x7f]").finditer(text.text, start)
+    return text.edited(Edit(*run.span(), run[0].upper()) for run in runs)
