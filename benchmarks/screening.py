@@ -13,7 +13,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from benchmarks.common import BEAM_SIZE, MODEL, TASK_PREFIX, evenly_spaced, read_pairs, share
 from benchmarks.figures import add_count
-from crossgaze.engine.device import choose_device, open_session
+from crossgaze.engine.device import choose_device, open_session, session_options
 from crossgaze_export.bundle import WEIGHTS
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.layers import Floats, Linear
@@ -61,7 +61,10 @@ def main() -> None:
     same, errors = 0, []
     with tempfile.TemporaryDirectory() as folder:
         graph = write_graph(layer, Path(folder))
-        sessions = [open_session(graph, "cpu", kernels=each) for each in (device.kernels, None)]
+        sessions = [
+            open_session(graph, "cpu", session_options(kernels=each))
+            for each in (device.kernels, None)
+        ]
         for x in sentences:
             feeds = {"x": x, "wanted": np.zeros((len(x), 1), np.int64)}
             (found, ids), (exact, exact_ids) = (each.run(None, feeds) for each in sessions)

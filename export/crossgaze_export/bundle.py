@@ -3,30 +3,38 @@
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from crossgaze_export.manifest import FORMAT_VERSION, FileStamp, Manifest
-from crossgaze_models.base_errors import ModelError
+from crossgaze_models.atomic import replacing
+from crossgaze_models.base_errors import ModelError, describe_faults
 
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.bin"
 GRAPHS = ("encode", "step", "score", "move")
+_CACHE_LINE = 64  # bytes; the kernels' speed depends on weights that start at one
+
+Bytes = NDArray[np.uint8]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bundle:
+    """A bundle's files, read and checked. Nothing done to its folder afterwards can reach them."""
+
     folder: Path
     manifest: Manifest
+    files: dict[str, Bytes] = field(repr=False)
 
-    def graph(self, name: str) -> Path:
-        return self.folder / f"{name}.onnx"
+    def graph(self, name: str) -> bytes:
+        return self.files[f"{name}.onnx"].tobytes()
 
 
 def is_bundle(folder: Path) -> bool:
@@ -42,14 +50,17 @@ def stamp(path: Path) -> FileStamp:
 
 def open_bundle(folder: Path) -> Bundle:
     manifest = read_manifest(folder)
-    problems = [*_file_problems(folder, manifest), *_head_problems(manifest)]
+    files: dict[str, Bytes] = {}
+    problems = [*_read_files(folder, manifest, into=files), *_head_problems(manifest)]
     if problems:
         raise _damaged(folder, "; ".join(problems))
-    return Bundle(folder, manifest)
+    return Bundle(folder, manifest, files)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+    (folder / MANIFEST).write_text(
+        manifest.model_dump_json(indent=1, by_alias=True), encoding="utf-8"
+    )
 
 
 @contextmanager
@@ -68,22 +79,9 @@ def staged(destination: Path) -> Iterator[Path]:
     """Yield a hidden folder that becomes `destination` on success. Call it under `locked`."""
     if destination.exists() and not _replaceable(destination):
         raise ModelError(f"{destination} holds something other than a bundle: name a new folder")
-    partial = destination.with_name(f".{destination.name}.partial")
-    replaced = destination.with_name(f".{destination.name}.replaced")
-    for leftover in (partial, replaced):
-        shutil.rmtree(leftover, ignore_errors=True)
-    partial.mkdir()
-    try:
+    with replacing(destination, sole_writer=True) as partial:
+        partial.mkdir()
         yield partial
-        for path in partial.iterdir():
-            with path.open("r+b") as file:
-                os.fsync(file.fileno())
-        if destination.exists():
-            destination.rename(replaced)
-        partial.rename(destination)
-    finally:
-        for leftover in (partial, replaced):
-            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _replaceable(folder: Path) -> bool:
@@ -121,11 +119,11 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         return Manifest.model_validate(fields)
     except ValidationError as error:
-        causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise _damaged(folder, f"{MANIFEST}: {'; '.join(causes)}") from error
+        raise _damaged(folder, f"{MANIFEST}: {describe_faults(error.errors())}") from error
 
 
-def _file_problems(folder: Path, manifest: Manifest) -> Iterator[str]:
+def _read_files(folder: Path, manifest: Manifest, into: dict[str, Bytes]) -> Iterator[str]:
+    """Gives what is wrong with them."""
     needed = {WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
     for vocabulary in (manifest.model.source_vocabulary, manifest.model.target_vocabulary):
         needed |= {vocabulary.tokenizer, vocabulary.ids or vocabulary.tokenizer}
@@ -134,12 +132,22 @@ def _file_problems(folder: Path, manifest: Manifest) -> Iterator[str]:
             yield f"{name} is not listed as a file of the bundle"
             continue
         try:
-            if stamp(folder / name) != manifest.files[name]:
+            content = into[name] = _read_aligned(folder / name)
+            if hashlib.sha256(content.data).hexdigest() != manifest.files[name].sha256:
                 yield f"{name} does not match its checksum"
         except FileNotFoundError:
             yield f"{name} is missing"
         except OSError as error:
             yield f"{name}: {error.strerror}"
+
+
+def _read_aligned(path: Path) -> Bytes:
+    """Not a mapping, which would crash or change the process when the file is overwritten."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        room = np.empty(size + _CACHE_LINE, np.uint8)
+        content = room[-room.ctypes.data % _CACHE_LINE :][:size]
+        return content[: file.readinto(content.data)]
 
 
 def _head_problems(manifest: Manifest) -> Iterator[str]:

@@ -24,7 +24,7 @@ class Direction(Record):
 
     source: str
     target: str
-    prefix: str = ""  # T5's task text
+    task_text: str = Field(default="", alias="prefix")  # T5's "translate English to German: "
     token: str | None = None  # Marian's >>xxx<<
 
 

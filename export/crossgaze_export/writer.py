@@ -5,7 +5,7 @@ from pathlib import Path
 
 import onnx
 
-from crossgaze_export.bundle import WEIGHTS, Bundle, stamp, write_manifest
+from crossgaze_export.bundle import WEIGHTS, stamp, write_manifest
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import BUILDERS
 from crossgaze_export.manifest import Manifest, Precision
@@ -17,7 +17,7 @@ def write_bundle(
     folder: Path,
     precision: Precision,
     progress: Callable[[float], None] = lambda share: None,
-) -> Bundle:
+) -> None:
     """Fill an empty folder; `progress` hears the share of the work that is done."""
     for name, content in checkpoint.files.items():
         (folder / name).write_bytes(content)
@@ -41,4 +41,3 @@ def write_bundle(
         files={path.name: stamp(path) for path in sorted(folder.iterdir())},
     )
     write_manifest(folder, manifest)
-    return Bundle(folder, manifest)

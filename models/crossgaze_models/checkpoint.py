@@ -1,6 +1,5 @@
 """A trained model as one safetensors file: weights, tokenizers, recipe and credit. No torch."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,9 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from crossgaze_models.base_errors import ModelError
-from crossgaze_models.config import Recipe, Section, causes
+from crossgaze_models.atomic import replacing
+from crossgaze_models.base_errors import ModelError, describe_faults, one_line
+from crossgaze_models.config import Recipe, Section
 
 FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
@@ -54,23 +54,19 @@ class TrainedModel:
 
 
 def damaged(path: Path, error: Exception) -> ModelError:
-    cause = " ".join(str(error).split())
+    cause = one_line(error)
     if isinstance(error, KeyError):
         cause = f"it lacks {cause}"
     elif isinstance(error, ValidationError):
-        cause = causes(error)
+        cause = describe_faults(error.errors())
     return ModelError(f"the checkpoint {path} is damaged: {cause}")
 
 
 def write_tensors(path: Path, arrays: Arrays, notes: Mapping[str, str]) -> None:
     """The file is replaced whole or not at all."""
     metadata = {**notes, "format_version": str(FORMAT_VERSION)}
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(safetensors.numpy.save(arrays, metadata))
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    with replacing(path, sole_writer=True) as partial:
+        partial.write_bytes(safetensors.numpy.save(arrays, metadata))
 
 
 def read_tensors(path: Path) -> tuple[Arrays, dict[str, str]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_models.base_errors import CrossgazeError, describe_faults
 from crossgaze_models.textfile import read_text
 
 PAD_ID, UNKNOWN_ID, START_ID, END_ID = range(4)
@@ -131,10 +131,4 @@ def load_recipe(name: str) -> Recipe:
     except tomllib.TOMLDecodeError as error:
         raise CrossgazeError(f"{path} is not TOML: {error}") from error
     except ValidationError as error:
-        raise CrossgazeError(f"{path}: {causes(error)}") from error
-
-
-def causes(error: ValidationError) -> str:
-    """Every fault with its field, on one line."""
-    faults = ((".".join(map(str, each["loc"])), each["msg"]) for each in error.errors())
-    return "; ".join(f"{field}: {message}" if field else message for field, message in faults)
+        raise CrossgazeError(f"{path}: {describe_faults(error.errors())}") from error

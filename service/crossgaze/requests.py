@@ -1,6 +1,6 @@
 """The fields of each request, validated the same way for HTTP and for Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -15,6 +15,7 @@ from pydantic import (
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
+from crossgaze_models.base_errors import describe_faults
 
 _LONGEST_TERM = 200
 
@@ -172,16 +173,4 @@ def validated(kind: type[F], fields: Mapping[str, Any]) -> F:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        raise InvalidRequestError(describe_problems(error.errors())) from None
-
-
-def describe_problems(problems: Sequence[Mapping[str, Any]]) -> str:
-    """One line that names each field and its fault, without echoing the input."""
-    lines = []
-    for problem in problems[:5]:
-        field = ".".join(str(part)[:40] for part in problem["loc"])
-        cause = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "extra_forbidden":
-            cause = "unknown field; remove it or check its spelling"
-        lines.append(f"{field}: {cause}" if field else cause)
-    return "; ".join(lines).encode(errors="replace").decode()
+        raise InvalidRequestError(describe_faults(error.errors())) from None

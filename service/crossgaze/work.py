@@ -1,27 +1,90 @@
-"""Let one thread cancel the work that another has asked the scheduler for."""
+"""One request's work: its caller can cancel it, and it cannot starve other requests.
+
+Whatever loops over a user's input calls `pause` every few milliseconds.
+"""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from crossgaze.errors import CancelledError
+
 T = TypeVar("T")
 
+_TURN_SECONDS = 0.01
+# Work that has had less of the CPU than this is short, and waits for no turn.
+_SHORT_SECONDS = 0.05
 
-class Cancellation:
+
+class Turns:
+    """Lets one long piece of work run Python at a time, that which has run least going first.
+
+    Threads share one interpreter anyway. Left to compete for it, a few dozen busy ones would leave
+    the event loop and the engine's workers a few dozenth each.
+    """
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._cancelled = False
-        self._listeners: list[Callable[[], None]] = []
+        self._holder: threading.Event | None = None
+        self._waiting: dict[threading.Event, float] = {}
 
-    def run(self, work: Callable[[], T]) -> T:
-        """Call `work`; whatever it schedules can be cancelled through this object."""
-        token = _current.set(self)
+    def ask(self, granted: threading.Event, seconds_run: float) -> None:
+        """Give up the turn, if this work has it, and set `granted` when it has the next one."""
+        with self._lock:
+            granted.clear()
+            self._waiting[granted] = seconds_run
+            self._pass_on(granted)
+
+    def leave(self, granted: threading.Event) -> None:
+        with self._lock:
+            self._waiting.pop(granted, None)
+            self._pass_on(granted)
+
+    def _pass_on(self, giver: threading.Event) -> None:
+        if self._holder in (None, giver):
+            self._holder = min(self._waiting, key=self._waiting.__getitem__, default=None)
+            if self._holder:
+                del self._waiting[self._holder]
+                self._holder.set()
+
+
+class Work:
+    def __init__(self, turns: Turns | None = None) -> None:
+        self._turns = turns
+        self._lock = threading.Lock()
+        self._cancelled = False
+        self._granted = threading.Event()
+        self._listeners: list[Callable[[], None]] = [self._granted.set]
+        self._cpu_at_start = self._turn_ends = 0.0
+
+    def run(self, function: Callable[[], T]) -> T:
+        """Call `function`; whatever it does on this thread belongs to this work."""
+        token, self._cpu_at_start = _current.set(self), time.thread_time()
         try:
-            return work()
+            self.pause()
+            return function()
         finally:
+            self.rest()
             _current.reset(token)
+
+    def pause(self) -> None:
+        if self._turns and time.monotonic() > self._turn_ends:
+            if (seconds_run := time.thread_time() - self._cpu_at_start) > _SHORT_SECONDS:
+                self._turns.ask(self._granted, seconds_run)
+                if not self._cancelled:
+                    self._granted.wait()
+            self._turn_ends = time.monotonic() + _TURN_SECONDS
+        if self._cancelled:
+            raise CancelledError("the request was cancelled")
+
+    def rest(self) -> None:
+        """Call this before waiting for another thread, so that others can run meanwhile."""
+        if self._turns:
+            self._turns.leave(self._granted)
+            self._turn_ends = 0
 
     def cancel(self) -> None:
         with self._lock:
@@ -31,20 +94,26 @@ class Cancellation:
             listener()
 
     @contextmanager
-    def watched(self, listener: Callable[[], None]) -> Iterator[None]:
+    def watched(self, on_cancel: Callable[[], None]) -> Iterator[None]:
         with self._lock:
-            self._listeners.append(listener)
+            self._listeners.append(on_cancel)
         try:
             if self._cancelled:
-                listener()
+                on_cancel()
             yield
         finally:
             with self._lock:
-                self._listeners.remove(listener)
+                self._listeners.remove(on_cancel)
 
 
-_current: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
+_current: ContextVar[Work | None] = ContextVar("work", default=None)
 
 
-def current_cancellation() -> Cancellation:
-    return _current.get() or Cancellation()
+def current_work() -> Work:
+    return _current.get() or Work()
+
+
+def pause() -> None:
+    """Raise if the caller has left, and let other long work run if its turn has come."""
+    if work := _current.get():
+        work.pause()

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 from crossgaze.engine.device import choose_device, open_session
 from crossgaze.engine.model import Model
-from crossgaze_export.bundle import GRAPHS
+from crossgaze_export.bundle import GRAPHS, open_bundle
 from crossgaze_export.readers import t5
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
@@ -29,7 +29,8 @@ SOURCES = [[7, 31, 12, 90, 55, 1], [44, 1], [9, 8, 101, 23, 67, 5, 18, 40, 1]]
 
 def bundle_of(checkpoint, folder, precision="float16"):
     folder.mkdir()
-    return write_bundle(read_checkpoint(checkpoint, "tiny", []), folder, precision)
+    write_bundle(read_checkpoint(checkpoint, "tiny", []), folder, precision)
+    return open_bundle(folder)
 
 
 def type_name(number):
@@ -79,7 +80,9 @@ def test_every_node_has_a_cuda_kernel_and_a_step_gives_the_host_little(zoo, tmp_
     if name in VARIANTS:
         tiny_checkpoint(name).save(tmp_path / CHECKPOINT)
     bundle = bundle_of(tmp_path if name in VARIANTS else zoo.checkpoint(name), tmp_path / "bundle")
-    graphs = {each: onnx.load(bundle.graph(each), load_external_data=False) for each in GRAPHS}
+    graphs = {
+        each: onnx.load(bundle.folder / f"{each}.onnx", load_external_data=False) for each in GRAPHS
+    }
     for graph, model in graphs.items():
         assert without_kernel(model) == set(), graph
 
@@ -122,7 +125,7 @@ def peaks(bundle, wanted):
 
     The CPU runs float16 nodes in float32 and hides an overflow, unless the tensor is an output.
     """
-    model = onnx.load(bundle.graph("score"))
+    model = onnx.load(bundle.folder / "score.onnx")
     names = [name for typed in typed_nodes(model.graph) for name in wanted(*typed)]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     ids = np.array(SOURCES[:1])

@@ -80,7 +80,7 @@ def test_t5_without_listed_tasks_serves_its_pretraining_pairs(copy):
 
 def test_t5_gets_a_prefix_for_a_pair_that_it_does_not_list(zoo):
     [direction] = read_checkpoint(zoo.checkpoint("t5"), "t5", [("de", "es")]).card.directions
-    assert direction.prefix == "translate German to Spanish: "
+    assert direction.task_text == "translate German to Spanish: "
 
 
 def test_marian_targets_come_from_its_language_tokens(zoo):

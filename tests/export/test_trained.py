@@ -10,12 +10,13 @@ from numpy.testing import assert_allclose
 
 from crossgaze import Translator
 from crossgaze.engine.device import choose_device
+from crossgaze.engine.growing_decoder import GrowingDecoder
 from crossgaze.engine.model import Model
 from crossgaze.engine.scoring import Scoring
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import Ranking, ScoreTask, SearchTask
 from crossgaze.errors import InvalidRequestError, ModelError
-from crossgaze_export.bundle import GRAPHS
+from crossgaze_export.bundle import GRAPHS, open_bundle
 from crossgaze_export.manifest import SearchDefaults
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
@@ -48,7 +49,8 @@ def engine(tmp_path_factory):
         folder = tmp_path_factory.mktemp(name)
         tiny_checkpoint(name).save(folder / CHECKPOINT)
         checkpoint = read_checkpoint(folder, name, [])
-        bundle = write_bundle(checkpoint, tmp_path_factory.mktemp(name), precision)
+        write_bundle(checkpoint, folder := tmp_path_factory.mktemp(name), precision)
+        bundle = open_bundle(folder)
         return Model(bundle, choose_device("cpu", precision))
 
     return load
@@ -62,7 +64,7 @@ def score(model, examples, ranking=PLAIN):
 
 def search(model, sources, beam_size, ranking=PLAIN):
     """The sentences join one step apart, so that a batch holds different positions."""
-    running, found, step = Search(model, beam_size), {}, 0
+    running, found, step = Search(model, GrowingDecoder(model, beam_size)), {}, 0
     while len(found) < len(sources):
         if step < len(sources):
             running.add({step: SearchTask(sources[step], 10, beam_size, beam_size, ranking)})
@@ -116,7 +118,7 @@ def test_a_beam_of_one_is_greedy(engine, name):
 def test_lower_precisions_stay_close(engine, name, precision, tolerance):
     model, errors, moved = engine(name, precision), [], []
     for graph in GRAPHS:
-        onnx.checker.check_model(model.bundle.graph(graph), full_check=True)
+        onnx.checker.check_model(model.bundle.folder / f"{graph}.onnx", full_check=True)
     for source, [best, _] in zip(SOURCES, search(model, SOURCES, 2), strict=True):
         example = Example(source, best.ids)
         [scored], (log_probs, attention) = score(model, [example]), force(tiny_model(name), example)

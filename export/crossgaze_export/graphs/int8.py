@@ -44,7 +44,9 @@ def int8_linear(
 
     levels, scale = quantized
     zero_point, step = row_levels(rectify)
-    inputs = x, g.table(as_panels(levels)), levels.shape[::-1], scale * step
+    # The levels are kept with the panels, so that their id stays theirs.
+    _, panels = g.weights.derive((id(levels), "panels"), lambda: (levels, as_panels(levels)))
+    inputs = x, g.table(panels), levels.shape[::-1], scale * step
     if rectify:  # the kernel skips the inputs that are 0, so it needs the weights by input too
         return g.fused("Int8ReluLinear", body, *inputs, g.table(levels.T), bias)[0]
     offsets = levels.sum(axis=1, dtype=np.int32) * int(zero_point)

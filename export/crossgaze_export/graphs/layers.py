@@ -72,8 +72,11 @@ def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Val
     """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
     if g.precision != "int8":
         return float_linear(g, g.Relu(x) if rectify else x, layer)
-    quantized = g.weights.derive(layer, lambda: quantize(layer.weight))
-    return int8_linear(g, x, quantized, layer.bias, rectify)
+    return int8_linear(g, x, quantized(g, layer), layer.bias, rectify)
+
+
+def quantized(g: Builder, layer: Linear) -> tuple[NDArray[np.int8], Floats]:
+    return g.weights.derive(layer, lambda: quantize(layer.weight))
 
 
 def float_linear(g: Builder, x: Value, layer: Linear, *, wide: bool = False) -> Value:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.int8 import as_panels, int8_product, quantize, row_levels
-from crossgaze_export.graphs.layers import Floats, Linear, linear
+from crossgaze_export.graphs.int8 import as_panels, int8_product, row_levels
+from crossgaze_export.graphs.layers import Floats, Linear, linear, quantized
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048
@@ -28,7 +28,7 @@ def best_tokens(
     if not _is_screened(g, output):
         return g.fused("BestTokens", _choose, g.widen(linear(g, features, output)), k, wanted_ids)
     features, output = _evened(g, features, output)
-    levels, scale = quantize(output.weight)
+    levels, scale = quantized(g, output)
     nibbles, nibble_scale, reach = _in_four_bits(output.weight)
     _, step = row_levels(rectify=False)
     exact = g.table(levels), scale * step

@@ -8,7 +8,7 @@ from crossgaze_export.readers.exportable import Exportable, Pairs, read_json
 from crossgaze_export.readers.marian import read_marian
 from crossgaze_export.readers.t5 import read_t5
 from crossgaze_export.readers.trained import read_trained
-from crossgaze_models.base_errors import ModelError
+from crossgaze_models.base_errors import ModelError, one_line
 from crossgaze_models.checkpoint import CHECKPOINT
 
 _READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Exportable]] = {
@@ -37,5 +37,5 @@ def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Exportable:
     except KeyError as error:
         raise ModelError(f"config.json of {name} lacks the setting {error}") from error
     except (TypeError, ValueError) as error:
-        cause = " ".join(str(error).split())
+        cause = one_line(error)
         raise ModelError(f"config.json of {name} does not fit its weights: {cause}") from error

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from crossgaze_export.readers.torch_file import TensorLoader, index_torch_file
-from crossgaze_models.base_errors import ModelError
+from crossgaze_models.base_errors import ModelError, one_line
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -108,5 +108,5 @@ def _reading(path: Path) -> Iterator[None]:
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror or error}") from error
     except Exception as error:
-        cause = " ".join(str(error).split()) or type(error).__name__
+        cause = one_line(error)
         raise ModelError(f"{path} is damaged or unsupported: {cause}") from error

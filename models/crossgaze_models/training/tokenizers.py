@@ -4,7 +4,7 @@ import io
 
 from sentencepiece import SentencePieceTrainer
 
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_models.base_errors import CrossgazeError, one_line
 from crossgaze_models.config import END_ID, PAD_ID, START_ID, UNKNOWN_ID, TokenizerConfig
 from crossgaze_models.training.corpus import Pair
 
@@ -20,7 +20,7 @@ def learn_tokenizers(pairs: list[Pair], config: TokenizerConfig) -> tuple[bytes,
             return joint, joint
         return _learn(sources, config.source_size), _learn(targets, config.target_size)
     except RuntimeError as error:
-        cause = " ".join(str(error).split())
+        cause = one_line(error)
         raise CrossgazeError(f"cannot learn a vocabulary from this corpus: {cause}") from error
 
 

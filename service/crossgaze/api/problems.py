@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from crossgaze import errors
-from crossgaze.requests import describe_problems
+from crossgaze_models.base_errors import describe_faults
 from crossgaze_models.textfile import UnreadableFileError
 
 # Seen in logs and metrics alone. As in nginx, it keeps a hang-up apart from a failure.
@@ -83,4 +83,4 @@ def _invalid_body(error: RequestValidationError) -> tuple[int, Problem]:
     if first["loc"] == ("body",) and (error.body is None or isinstance(error.body, bytes)):
         return 400, Problem("unreadable_body", _NOT_JSON)
     problems = [each | {"loc": each["loc"][1:]} for each in error.errors()[:5]]
-    return 422, Problem("invalid_field", describe_problems(problems))
+    return 422, Problem("invalid_field", describe_faults(problems))

@@ -14,6 +14,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from crossgaze.errors import CrossgazeError, setting_names
+from crossgaze_models.base_errors import describe_faults
 
 
 def _words(value: Any) -> Any:
@@ -52,8 +53,5 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
     try:
         return Settings(**flags)
     except ValidationError as error:
-        causes = (
-            f"{setting_names(str(each['loc'][0]))}: {each['msg'].removeprefix('Value error, ')}"
-            for each in error.errors()
-        )
-        raise CrossgazeError("; ".join(causes)) from None
+        causes = describe_faults(error.errors(), lambda field: setting_names(field.split(".")[0]))
+        raise CrossgazeError(causes) from None

@@ -9,6 +9,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from platformdirs.unix import Unix
+
 from crossgaze.catalog.calibration import find_alignment_heads
 from crossgaze.catalog.loaded import ServedModel
 from crossgaze.catalog.sources import Source
@@ -25,9 +27,8 @@ _CHECKPOINT_SUFFIXES = {".json", ".safetensors", ".bin", ".model", ".spm", ".md"
 
 
 def cache_folder() -> Path:
-    if folder := os.environ.get("CROSSGAZE_CACHE"):
-        return Path(folder)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crossgaze"
+    # XDG's place on every system, as for the hub's own cache.
+    return Path(os.environ.get("CROSSGAZE_CACHE") or Unix("crossgaze").user_cache_dir)
 
 
 def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
@@ -67,14 +68,14 @@ def export(
     calibration_text: Sequence[str] = (),
     *,
     offline: bool = False,
-) -> Bundle:
+) -> Path:
     if source.kind == "bundle":
         raise ModelError(f"{source.location} is a bundle already; export its checkpoint instead")
     folder = _fetch(source, offline) if source.kind == "hub" else Path(source.location)
     destination = destination.resolve()
     with locked(destination):
         _export(folder, source.name, destination, precision, list(pairs), calibration_text)
-        return open_bundle(destination)
+    return destination
 
 
 def _export(
@@ -92,8 +93,9 @@ def _export(
     with staged(destination) as partial:
         checkpoint = read_checkpoint(folder, name, pairs)
         with progress_bar(f"Exporting {name} in {precision}") as report:
-            bundle = write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
+            write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
+            bundle = open_bundle(partial)
             model = ServedModel(name, Model(bundle, choose_device("cpu", precision)))
             heads = find_alignment_heads(model, calibration_text)
             write_manifest(partial, bundle.manifest.model_copy(update={"alignment_heads": heads}))

@@ -16,10 +16,10 @@ class ServedModel:
     def __init__(self, name: str, engine: Model) -> None:
         self.name = name
         self.engine = engine
-        card, folder = engine.card, engine.bundle.folder
-        self.source_vocabulary = self.target_vocabulary = Vocabulary(folder, card.source_vocabulary)
+        card, bundle = engine.card, engine.bundle
+        self.source_vocabulary = self.target_vocabulary = Vocabulary(bundle, card.source_vocabulary)
         if card.target_vocabulary != card.source_vocabulary:
-            self.target_vocabulary = Vocabulary(folder, card.target_vocabulary)
+            self.target_vocabulary = Vocabulary(bundle, card.target_vocabulary)
         self.routes = [Route(self, direction) for direction in card.directions]
 
     def require_attention(self, field: str) -> None:
@@ -59,7 +59,7 @@ class Route:
         vocabulary = self.model.source_vocabulary
         if self.direction.token:
             return [vocabulary.id_of(self.direction.token)]
-        return vocabulary.encode(self.direction.prefix.strip()).ids
+        return vocabulary.encode(self.direction.task_text.strip()).ids
 
     @property
     def room(self) -> int:

@@ -33,7 +33,7 @@ def export(
     )
     if calibration_text and not sentences:
         raise CrossgazeError(f"{calibration_text} holds no sentence")
-    bundle = cache.export(
+    folder = cache.export(
         resolve(model),
         output,
         choose_device("auto").best_precision if precision == "auto" else precision,
@@ -41,4 +41,4 @@ def export(
         sentences,
         offline=offline,
     )
-    print(bundle.folder)
+    print(folder)

@@ -1,11 +1,10 @@
 """Write a command's result."""
 
-import os
-import shutil
 import sys
 from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
+from crossgaze_models.atomic import replacing
 
 
 def write_output(content: bytes, path: Path | None) -> None:
@@ -18,17 +17,7 @@ def write_output(content: bytes, path: Path | None) -> None:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             path.write_bytes(content)
         else:
-            _replace(path.resolve(), content)
+            with replacing(path.resolve(), sole_writer=False) as partial:
+                partial.write_bytes(content)
     except OSError as error:
         raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error
-
-
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

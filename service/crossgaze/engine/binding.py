@@ -1,32 +1,16 @@
 """The step graph's inputs and outputs. Most steps are shaped like the last, and bind little."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from crossgaze.engine.model import Floats, Ints, Model
+from crossgaze.engine.decoder import Asked, StepOutput
+from crossgaze.engine.model import Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.state import StateTensors
 from crossgaze_export.manifest import MASKED
-
-
-class Asked(NamedTuple):
-    """What a step is to give the host. The rest stays on the device."""
-
-    k: int
-    wanted: int  # W, the ids of each row that are scored even if they are not among its best
-    attention: bool
-
-
-class StepOutput(NamedTuple):
-    """The next step writes over these arrays."""
-
-    top_log_probs: Floats  # [R, k]
-    top_ids: Ints  # [R, k]
-    wanted_log_probs: Floats | None  # [R, W]
-    attention: Floats | None  # [B, 3, K, S]
 
 
 class StepBinding:
@@ -43,7 +27,8 @@ class StepBinding:
         self._source_length = sentences.length
         self._binding = session.io_binding()
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
-        self._last: tuple[Rows, Asked, StepOutput] | None = None
+        self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
+        self._output: StepOutput
         for state in (sentences, tokens):
             state.bind_inputs(self._binding, len(source_lengths))
         padding = np.arange(sentences.length) >= source_lengths[:, None, None, None]
@@ -60,22 +45,26 @@ class StepBinding:
                 self._binding.bind_cpu_input(name, array)
 
     def run(self, rows: Rows, asked: Asked) -> StepOutput:
-        if not (self._last and self._last[:2] == (rows, asked)):
-            self._last = rows, asked, self._reshape(rows, asked)
+        wanted = asked.wanted
+        shape = rows, asked.k, 0 if wanted is None else wanted.shape[1], asked.attention
+        reshaped = self._shape != shape
+        if reshaped:
+            self._shape, self._output = shape, self._reshape(*shape)
+        if reshaped or wanted is not None:  # the graph scores one id a row even if none is wanted
+            ids = np.zeros((len(rows.cells), 1), np.int64) if wanted is None else wanted
+            self.feed(wanted_ids=np.maximum(ids, 0))
         self._session.run_with_iobinding(self._binding)
-        return self._last[2]
+        return self._output
 
-    def _reshape(self, rows: Rows, asked: Asked) -> StepOutput:
+    def _reshape(self, rows: Rows, k: int, wanted: int, attention: bool) -> StepOutput:
         (lanes, width), count = rows.live.shape, len(rows.cells)
-        self.feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([asked.k]))
-        if not asked.wanted:
-            self.feed(wanted_ids=np.zeros((count, 1), np.int64))
+        self.feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([k]))
         attention_shape = lanes, len(self._model.head_mixes), width, self._source_length
         output = StepOutput(
-            np.empty((count, asked.k), np.float32),
-            np.empty((count, asked.k), np.int64),
-            np.empty((count, asked.wanted), np.float32) if asked.wanted else None,
-            np.empty(attention_shape, np.float32) if asked.attention else None,
+            np.empty((count, k), np.float32),
+            np.empty((count, k), np.int64),
+            np.empty((count, wanted), np.float32) if wanted else None,
+            np.empty(attention_shape, np.float32) if attention else None,
         )
         self._binding.clear_binding_outputs()
         self._tokens.bind_outputs(self._binding, lanes)

@@ -1,118 +1,46 @@
-"""Drive `encode` and `step` for a batch whose sentences come and go."""
+"""What a search needs of the device: state for its sentences, and one step at a time."""
 
-from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from crossgaze.engine.binding import Asked, StepBinding, StepOutput
-from crossgaze.engine.model import Ints, Model, padded
-from crossgaze.engine.slots import Rows, Slots
-from crossgaze.engine.state import StateTensors
-
-# The state's length changes in such steps: fine ones where attention pays for the padding.
-_STEPS = {"sentence": 4, "token": 12}
-_STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
-_SLOTS_A_SOURCE_TOKEN = 1.5
-# The encoder takes sentences together while padding stays below this share.
-_PADDING_SHARE = 0.15
-# On a CPU, more tokens than this at once are no faster, and ONNX Runtime keeps the memory.
-_ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
+from crossgaze.engine.model import Floats, Ints
+from crossgaze.engine.slots import Rows
 
 
-class Decoder:
-    def __init__(self, model: Model, beam_size: int) -> None:
-        self._model = model
-        steps = _STEPS_IF_PADDING_IS_FREE if model.skips_padding else _STEPS
-        self._sentences = StateTensors(model, "sentence", steps["sentence"])
-        self._tokens = StateTensors(model, "token", steps["token"])
-        self._source_lengths = np.zeros(0, np.int64)  # [B]
-        self._slots = Slots(beam_size)
-        self._sessions = model.sessions
-        self._binding: StepBinding | None = None
+class Asked(NamedTuple):
+    """What a step is to give the host. The rest stays on the device."""
+
+    k: int
+    wanted: Ints | None  # [R, W]: ids to score even if they are not among the best; -1 pads it
+    attention: bool
+
+
+class StepOutput(NamedTuple):
+    """The next step writes over these arrays."""
+
+    top_log_probs: Floats  # [R, k]
+    top_ids: Ints  # [R, k]
+    wanted_log_probs: Floats | None  # [R, W]
+    attention: Floats | None  # [B, 3, K, S]
+
+
+class Decoder(Protocol):
+    """Holds the state of one batch, with a lane for each sentence."""
+
+    beam_size: int
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""
-        filled = np.flatnonzero(self._source_lengths)
-        added = max(0, int(lanes.max()) + 1 - len(self._source_lengths))
-        self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
-        self._source_lengths[lanes] = [len(source) for source in sources]
-        self._slots.resize(len(self._source_lengths), self._tokens.length)
-        self._slots.clear(lanes)
-        self._reserve(filled)
-        if not self._model.skips_padding:  # otherwise a slot is written before it is read
-            self._tokens.clear(lanes)
-        for group in _similar_lengths(sources, _ENCODER_TOKENS[self._model.device.name]):
-            self._encode([sources[index] for index in group], lanes[group])
 
     def release(self, lane: int) -> None:
-        self._source_lengths[lane] = 0
+        """The lane's sentence is done."""
 
     def keep(self, lanes: Ints) -> None:
         """Lane i goes on with the sentence that was in `lanes[i]`."""
-        every = np.arange(len(lanes))
-        moved = np.flatnonzero(lanes != every)
-        for state in (self._sentences, self._tokens):
-            state.relocate(lanes[moved], moved)
-        self._source_lengths = self._source_lengths[lanes]
-        self._slots.keep(lanes)
-        self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:
-        sessions = self._model.spread_sessions if over_cores else self._model.sessions
-        if sessions is not self._sessions:
-            self._sessions, self._binding = sessions, None
+        """Whether the next steps may use the cores of idle workers."""
 
     def step(
-        self,
-        rows: Rows,
-        tokens: Ints,
-        parents: Ints,
-        positions: Ints,
-        asked: Asked,
-        wanted: Ints | None,
+        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
     ) -> StepOutput:
-        """`tokens` and `parents` are [B, K], `positions` [B], and `wanted` [R, W]; -1 pads it."""
-        if self._slots.is_cramped:
-            self._reserve(np.arange(len(positions)))
-        self._binding = binding = self._binding or StepBinding(
-            self._model, self._sessions.step, self._sentences, self._tokens, self._source_lengths
-        )
-        slots = self._slots.take(rows, parents)
-        binding.feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)
-        binding.feed(positions=positions.take(rows.lanes))
-        if "parent_slots" in self._model.step_inputs:
-            binding.feed(parent_slots=self._slots.of_parents(rows))
-        if wanted is not None:
-            binding.feed(wanted_ids=np.maximum(wanted, 0))
-        return binding.run(rows, asked)
-
-    def _reserve(self, filled: Ints) -> None:
-        lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
-        self._sentences.reserve(lanes, longest, filled)
-        # To grow is to copy, so where spare slots cost nothing, enough are there from the start.
-        expected = int(_SLOTS_A_SOURCE_TOKEN * longest) if self._model.skips_padding else 0
-        self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)
-        self._slots.resize(lanes, self._tokens.length)
-        self._binding = None
-
-    def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
-        ids, lengths = padded(sources)
-        binding = self._sessions.encode.io_binding()
-        binding.bind_cpu_input("source_ids", ids)
-        binding.bind_cpu_input("source_lengths", lengths)
-        for name in self._sentences.names:
-            binding.bind_output(name, self._model.device.name)
-        self._sessions.encode.run_with_iobinding(binding)
-        self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
-
-
-def _similar_lengths(sources: list[list[int]], max_tokens: int) -> Iterator[list[int]]:
-    group: list[int] = []
-    for index in sorted(range(len(sources)), key=lambda each: -len(sources[each])):
-        longest = len(sources[group[0]]) if group else 0
-        too_short = len(sources[index]) < (1 - _PADDING_SHARE) * longest
-        if too_short or longest * (len(group) + 1) > max_tokens:
-            yield group
-            group = []
-        group.append(index)
-    yield group
+        """`tokens` and `parents` are [B, K], and `positions` [B]."""

@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,7 @@ import onnxruntime as ort
 from crossgaze.engine.kernels import choose_kernels
 from crossgaze.errors import DeviceError, InvalidRequestError
 from crossgaze_export.manifest import Precision
+from crossgaze_models.base_errors import one_line
 
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 
@@ -54,13 +54,7 @@ def _cpu(reason: str, precision: Precision | None) -> Device:
     return Device("cpu", f"{reason}; {description}", library)
 
 
-def open_session(
-    graph: Path | bytes,
-    device: str,
-    threads: int = 1,
-    shared: Mapping[str, ort.OrtValue] | None = None,
-    kernels: Path | None = None,
-) -> ort.InferenceSession:
+def session_options(threads: int = 1, kernels: Path | None = None) -> ort.SessionOptions:
     options = ort.SessionOptions()
     # The scheduler runs a worker per core; a pool per session would multiply with the models.
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
@@ -68,15 +62,22 @@ def open_session(
     options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
     # Shapes change at every step, so planned patterns would only pile up.
     options.enable_mem_pattern = False
-    for name, tensor in (shared or {}).items():
-        options.add_initializer(name, tensor)
     if kernels:
         options.register_custom_ops_library(str(kernels))
     options.log_severity_level = 4
+    return options
+
+
+def open_session(
+    graph: Path | bytes, device: str, options: ort.SessionOptions | None = None
+) -> ort.InferenceSession:
     cuda = (_CUDA, {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"})
     providers: list[Any] = [cuda] if device == "cuda" else []
     session = ort.InferenceSession(
-        graph, options, providers=[*providers, "CPUExecutionProvider"], enable_fallback=0
+        graph,
+        options or session_options(),
+        providers=[*providers, "CPUExecutionProvider"],
+        enable_fallback=0,
     )
     # With a library missing, ONNX Runtime only logs and goes on with the CPU.
     if device == "cuda" and session.get_providers()[0] != _CUDA:
@@ -102,7 +103,7 @@ def cuda_obstacle() -> str | None:
         ort.preload_dlls()
         open_session(_probe_graph(), "cuda").run(None, {"x": np.ones((4, 4), np.float16)})
     except Exception as error:  # ONNX Runtime's errors share no base class
-        return " ".join(str(error).split())
+        return one_line(error)
     return None
 
 

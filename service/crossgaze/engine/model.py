@@ -7,10 +7,11 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from crossgaze.engine.device import Device, open_session
+from crossgaze.engine.device import Device, open_session, session_options
 from crossgaze.errors import CrossgazeError, ModelError
 from crossgaze_export.bundle import WEIGHTS, Bundle
 from crossgaze_export.manifest import Head
+from crossgaze_models.base_errors import one_line
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -19,6 +20,7 @@ Ints = NDArray[np.int64]
 UNSHIFTED, SHIFTED, LAST_LAYER = range(3)
 _WORTH_SPREADING = 32 << 20  # bytes of weights
 _MAX_STEP_THREADS = 4
+_WITHOUT_COPYING = "session.use_external_initializer_file_buffers_directly"
 
 
 class Sessions(NamedTuple):
@@ -27,6 +29,8 @@ class Sessions(NamedTuple):
 
 
 class Model:
+    """A bundle's graphs as sessions, which every worker may run at once."""
+
     def __init__(self, bundle: Bundle, device: Device) -> None:
         self.bundle = bundle
         self.device = device
@@ -35,7 +39,7 @@ class Model:
         self.has_attention = bool(self.dimensions.attention)
         self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
-        self._tables = _mapped_tables(bundle, device) if device.name == "cpu" else {}
+        self._tables = _shared_tables(bundle, device) if device.name == "cpu" else {}
         # Then a step reads no state that its sentence has not written, so none needs clearing.
         self.skips_padding = bool(device.kernels) and "SelfAttention" in bundle.manifest.functions
         self.move = self._open("move")
@@ -78,25 +82,32 @@ class Model:
     def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
         try:
             return open_session(
-                self.bundle.graph(name),
-                self.device.name,
-                threads,
-                self._tables,
-                self.device.kernels,
+                self.bundle.graph(name), self.device.name, self._options(name, threads)
             )
         except CrossgazeError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
-            cause = " ".join(str(error).split())
-            raise ModelError(f"cannot load {self.bundle.graph(name)}: {cause}") from error
+            path = self.bundle.folder / f"{name}.onnx"
+            raise ModelError(f"cannot load {path}: {one_line(error)}") from error
+
+    def _options(self, graph: str, threads: int) -> ort.SessionOptions:
+        options = session_options(threads, self.device.kernels)
+        if len(weights := self.bundle.files[WEIGHTS]):  # a tiny model's all lie in its graphs
+            options.add_session_config_entry(_WITHOUT_COPYING, "1")
+            options.add_external_initializers_from_files_in_memory(
+                [WEIGHTS], [weights], [len(weights)]
+            )
+        for name, table in self._tables.items():
+            options.add_initializer(name, table)
+        # A forced pass needs memory by the square of its length, which an arena would keep.
+        options.enable_cpu_mem_arena = graph != "score"
+        return options
 
 
-def _mapped_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
-    """Left alone, each session would map them again."""
-    if not bundle.manifest.tables:  # a tiny model's weight file is empty, and cannot be mapped
-        return {}
+def _shared_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
+    """Tensors that all sessions read in place, in the bundle's own memory."""
+    weights = bundle.files[WEIGHTS]
     try:
-        weights = np.memmap(bundle.folder / WEIGHTS, mode="r")  # one, as each keeps a file open
         return {
             each.name: ort.OrtValue.ortvalue_from_numpy(
                 np.ndarray(each.shape, each.dtype, weights, each.offset)
@@ -104,7 +115,7 @@ def _mapped_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
             for each in bundle.manifest.tables
             if device.kernels or each.dtype != "int8"  # ONNX Runtime's own products repack those
         }
-    except (OSError, TypeError, ValueError) as error:
+    except (TypeError, ValueError) as error:
         raise ModelError(f"the bundle {bundle.folder} is damaged: {error}") from error
 
 

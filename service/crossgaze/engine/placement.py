@@ -44,14 +44,13 @@ class ProfiledModel(Model):
         }
 
     def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
-        plain = super()._open(name)
-        options = plain.get_session_options()
-        options.enable_profiling, options.profile_file_prefix = True, str(self._folder / name)
-        self._profiled[name] = ort.InferenceSession(
-            self.bundle.graph(name), options, providers=plain.get_providers(), enable_fallback=0
-        )
-        options.enable_profiling = False  # they are the plain session's own
+        self._profiled[name] = super()._open(name)
         return self._profiled[name]
+
+    def _options(self, graph: str, threads: int) -> ort.SessionOptions:
+        options = super()._options(graph, threads)
+        options.enable_profiling, options.profile_file_prefix = True, str(self._folder / graph)
+        return options
 
 
 def placement(profiles: Mapping[str, Iterable[Event]], device: str) -> Placement:

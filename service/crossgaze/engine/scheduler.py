@@ -5,24 +5,29 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from crossgaze.engine.growing_decoder import GrowingDecoder
 from crossgaze.engine.model import Model
 from crossgaze.engine.policy import Policy, Queue, Request, Ticket, Turn
 from crossgaze.engine.scoring import Scoring
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.errors import CancelledError, InferenceError
-from crossgaze.work import current_cancellation
+from crossgaze.work import current_work
+from crossgaze_models.base_errors import one_line
 
 logger = logging.getLogger(__name__)
 
 # A request feeds the queue this many sentences at a time, and at most two such windows.
 _WINDOW = 256
+# A window of long sentences closes sooner: at these tokens, or those of two batches.
+_WINDOW_TOKENS = 8192
 # Requests of up to this many sentences have batches of their own, with more of the time.
 _SHORT_REQUEST = 4
+_SHORT_SENTENCE = 160  # tokens; a longer one fills a batch, and all behind it would wait
 _SHORT_WEIGHT = 3.0
 _CLOSING_SECONDS = 10
 # A larger batch would grow the memory of the many-core session too, for little gain.
@@ -50,7 +55,9 @@ class _Kind(NamedTuple):
     beam_size: int | None  # None: scoring
 
     def open(self) -> Batch:
-        return Search(self.model, self.beam_size) if self.beam_size else Scoring(self.model)
+        if self.beam_size is None:
+            return Scoring(self.model)
+        return Search(self.model, GrowingDecoder(self.model, self.beam_size))
 
 
 @dataclass(eq=False)
@@ -62,6 +69,8 @@ class _Call(Request):
 
 
 class Scheduler:
+    """Runs every caller's sentences, in shared batches, on a fixed number of threads."""
+
     def __init__(self, workers: int) -> None:
         self._policy = Policy(workers)
         self._lock = threading.Condition()
@@ -117,18 +126,18 @@ class Scheduler:
         self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any], in_order: bool = False
     ) -> Generator[Any, None, None]:
         numbered = enumerate(tasks)
-        window = dict(itertools.islice(numbered, _WINDOW))
-        weight = _SHORT_WEIGHT if len(window) <= _SHORT_REQUEST else 1.0
+        window = _next_window(numbered, tokens)
+        weight = _SHORT_WEIGHT if _is_short(window) else 1.0
         call = _Call(Queue(kind, sentences, tokens, weight), in_order=in_order)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
             self._calls[call] = call
         try:
-            with current_cancellation().watched(self._canceller(call)):
+            with current_work().watched(self._canceller(call)):
                 self._submit(call, window)
                 while window:
-                    following = dict(itertools.islice(numbered, _WINDOW))
+                    following = _next_window(numbered, tokens)
                     self._submit(call, following)
                     for index in window:
                         yield self._wait(call, index)
@@ -163,6 +172,7 @@ class Scheduler:
                     del call.tasks[index]
                     return call.results.pop(index)
                 call.changed.clear()
+            current_work().rest()
             call.changed.wait()
 
     def _fail(self, call: _Call, error: Exception) -> None:
@@ -214,12 +224,26 @@ class Scheduler:
                 call.changed.set()
 
     def _recover(self, turn: Turn, failure: Exception) -> None:
-        cause = " ".join(str(failure).split()) or type(failure).__name__
+        cause = one_line(failure)
         out_of_memory = isinstance(failure, MemoryError) or bool(_OUT_OF_MEMORY.search(cause))
         for request in self._policy.recover(turn, out_of_memory=out_of_memory):
             if call := self._calls.get(request):
                 self._fail(call, InferenceError(f"the model failed on a sentence: {cause}"))
         self._lock.notify_all()
+
+
+def _next_window(numbered: Iterator[tuple[int, Any]], batch_tokens: int) -> dict[int, Any]:
+    window, room = {}, max(_WINDOW_TOKENS, 2 * batch_tokens)
+    for index, task in itertools.islice(numbered, _WINDOW):
+        window[index] = task
+        if (room := room - task.length) <= 0:
+            break
+    return window
+
+
+def _is_short(window: Mapping[int, Any]) -> bool:
+    longest = max((task.length for task in window.values()), default=0)
+    return len(window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE
 
 
 def _step(

@@ -27,7 +27,7 @@ class Scoring:
         model, tasks, self._tasks = self._model, self._tasks, {}
         source_ids, source_lengths = padded([task.source for task in tasks.values()])
         target_ids, _ = padded([task.target for task in tasks.values()])
-        starts = np.full((len(tasks), 1), model.card.start_id, np.int64)
+        starts = np.array([[task.start_in(model)] for task in tasks.values()], np.int64)
         feeds = {
             "source_ids": source_ids,
             "source_lengths": source_lengths,
@@ -68,5 +68,11 @@ def _unpadded(
         aligned=aligned,
         log_probs=log_probs[:target].tolist(),
         score=task.ranking.score(total, target, last_layer),
-        attention={kind: each.copy() for kind, each in cut.items() if kind in task.kinds},
+        attention={kind: _chosen(task, each) for kind, each in cut.items() if kind in task.kinds},
     )
+
+
+def _chosen(task: ScoreTask, weights: Floats) -> Floats:
+    """A copy of the task's heads, so that it does not keep the whole batch's alive."""
+    layers, heads = weights.shape[:2]
+    return weights[np.ix_(task.layers or range(layers), task.heads or range(heads))]

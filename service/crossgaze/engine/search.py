@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.engine.binding import Asked, StepOutput
 from crossgaze.engine.constraints import Constraints
-from crossgaze.engine.decoder import Decoder
+from crossgaze.engine.decoder import Asked, Decoder, StepOutput
 from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.tasks import Hypothesis, SearchTask
@@ -29,7 +28,7 @@ class _Lane:
 
 
 class _Ranked(NamedTuple):
-    """Each sentence's 2K best candidates, the best first: [B, 2K]."""
+    """Each sentence's best candidates, the best first: [B, 2K], or [B, K] once sifted."""
 
     parents: Ints
     ids: Ints
@@ -38,10 +37,11 @@ class _Ranked(NamedTuple):
 
 
 class Search:
-    def __init__(self, model: Model, beam_size: int) -> None:
-        self._model = model
-        self._beam_size = beam_size
-        self._decoder = Decoder(model, beam_size)
+    """One batch's beams. It chooses tokens on the host, and leaves the device to its decoder."""
+
+    def __init__(self, model: Model, decoder: Decoder) -> None:
+        self._model, self._decoder = model, decoder
+        self._beam_size = beam_size = decoder.beam_size
         self._lanes: list[_Lane | None] = []
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
@@ -69,7 +69,8 @@ class Search:
         self._tokens = np.resize(self._tokens, shape)
         self._parents = np.resize(self._parents, shape)
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
-        self._tokens[places], self._parents[places] = self._model.card.start_id, 0
+        self._tokens[places] = [[task.start_in(self._model)] for task in tasks.values()]
+        self._parents[places] = 0
         self._decoder.place(np.array(places, np.int64), [task.source for task in tasks.values()])
 
     def drop(self, ticket: Hashable) -> None:
@@ -89,10 +90,8 @@ class Search:
         k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
         wanted = self._wanted(guided)
         attends = self._model.has_attention and any(lane.task.needs_attention for lane in lanes)
-        asked = Asked(k, 0 if wanted is None else wanted.shape[1], attends)
-        output = self._decoder.step(
-            self._rows, self._tokens, self._parents, positions, asked, wanted
-        )
+        asked = Asked(k, wanted, attends)
+        output = self._decoder.step(self._rows, self._tokens, self._parents, positions, asked)
         attention = None if output.attention is None else output.attention.copy()  # for the trails
         ranked = self._rank(*_candidates(output, self._rows, wanted), guided, attention)
         parents, ids, log_probs, self._totals = self._survivors(lanes, ranked)
@@ -136,8 +135,8 @@ class Search:
             best // columns, ids.take(chosen), log_probs.take(chosen), totals.take(chosen)
         )
 
-    def _survivors(self, lanes: list[_Lane], ranked: _Ranked) -> tuple[Ints, Ints, Floats, Floats]:
-        """Set finished candidates aside, and give the best K of the others, as in `_Ranked`."""
+    def _survivors(self, lanes: list[_Lane], ranked: _Ranked) -> _Ranked:
+        """Set finished candidates aside, and give the best K of the others."""
         parents, ids, log_probs, totals = ranked
         size = self._beam_size
         ends = ids == self._model.card.end_id
@@ -145,7 +144,7 @@ class Search:
             if len(lane.trail.steps) + 1 >= lane.task.max_tokens:
                 ends[index] = True
         if not np.count_nonzero(ends[:, :size]):  # most steps
-            return parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size]
+            return _Ranked(parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size])
         possible = totals > -np.inf
         for index, rank in zip(*np.nonzero((possible & ends)[:, :size]), strict=True):
             lane, parent, token = lanes[index], parents.item(index, rank), ids.item(index, rank)
@@ -155,12 +154,13 @@ class Search:
             lane.trail.endings.append(ending)
         stops = ends | ~possible
         kept = self._rows.lane_column, stops.argsort(axis=1, kind="stable")[:, :size]
-        return parents[kept], ids[kept], log_probs[kept], np.where(stops, -np.inf, totals)[kept]
+        totals = np.where(stops, -np.inf, totals)
+        return _Ranked(parents[kept], ids[kept], log_probs[kept], totals[kept])
 
     def _collect(self, lanes: list[_Lane]) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         finished: dict[Hashable, list[Hypothesis] | InferenceError] = {}
-        for index, (lane, totals) in enumerate(zip(lanes, self._totals.tolist(), strict=True)):
-            count = sum(total > -np.inf for total in totals)
+        alive = np.add.reduce(self._totals > -np.inf, axis=1).tolist()
+        for index, (lane, count) in enumerate(zip(lanes, alive, strict=True)):
             if not count or len(lane.trail.endings) >= self._beam_size:
                 finished[lane.ticket] = lane.trail.best() or InferenceError(
                     "the model gave no finite score for a sentence; try precision float32"

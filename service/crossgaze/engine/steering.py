@@ -6,6 +6,8 @@ writing a term while it looks elsewhere, and for looking at a term's source whil
 something else.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -39,6 +41,20 @@ class _Progress:
         return 2 * len(self.written) + bool(self.begun)
 
 
+class _Stage(NamedTuple):
+    """Candidates compete within their stage, so that a dear token is not up against a start."""
+
+    level: int
+    into_term: int  # tokens
+
+
+class _Candidate(NamedTuple):
+    value: float  # its log probability, less its penalties
+    stage: _Stage
+    beam: int
+    column: int
+
+
 class Steering:
     def __init__(self, terms: list[Term], end_id: int) -> None:
         self._terms, self._end_id = terms, end_id
@@ -49,9 +65,27 @@ class Steering:
         return [list({tokens[0] for _, tokens in self._openings(each)}) for each in self._beams]
 
     def rank(self, ids: Ints, totals: Floats, attention: Floats | None) -> Floats:
+        """[hypotheses, columns]: minus each candidate's place in the queue for the beam."""
         if attention is not None:
             self._charge(attention)
-        candidates = []
+        candidates = sorted(self._candidates(ids, totals), reverse=True)
+        furthest = max((each.stage for each in candidates), default=None)
+        hopeful = [each for each in candidates if each.value >= self._best_ending - _HOPELESS]
+        # Every stage's best candidate comes before any stage's second best, and so on. The best of
+        # all leads, and the furthest stage is a turn ahead of the others.
+        taken = Counter[_Stage]()
+        queue = []
+        for place, (value, stage, beam, column) in enumerate(hopeful):
+            turn = taken[stage] - (stage == furthest) if place else -2
+            taken[stage] += 1
+            queue.append((turn, -value - _REWARD * stage.level, beam, column))
+        keys = np.full_like(totals, -np.inf)
+        for place, (_, _, beam, column) in enumerate(sorted(queue)):
+            keys[beam, column] = -place
+        return keys
+
+    def _candidates(self, ids: Ints, totals: Floats) -> Iterator[_Candidate]:
+        """All but those that would end the sentence with a term unwritten."""
         for beam, progress in enumerate(self._beams):
             useful = {tokens[0] for _, tokens in self._openings(progress)}
             for column in np.flatnonzero(totals[beam] > -np.inf).tolist():
@@ -62,20 +96,9 @@ class Steering:
                 stage = (
                     self._stage(self._after(progress, token))
                     if token in useful
-                    else (2 * len(progress.written), 0)
+                    else _Stage(2 * len(progress.written), 0)
                 )
-                candidates.append((value, stage, beam, column))
-        keys, taken = np.full_like(totals, -np.inf), Counter[tuple[int, int]]()
-        ranked = []
-        furthest = max((stage for _, stage, _, _ in candidates), default=None)
-        for place, (value, stage, beam, column) in enumerate(sorted(candidates, reverse=True)):
-            if value >= self._best_ending - _HOPELESS:
-                turn = taken[stage] - (stage == furthest) if place else -2  # the best goes on
-                ranked.append((turn, -value - _REWARD * stage[0], beam, column))
-                taken[stage] += 1
-        for place, (_, _, beam, column) in enumerate(sorted(ranked)):
-            keys[beam, column] = -place
-        return keys
+                yield _Candidate(value, stage, beam, column)
 
     def end(self, parent: int, token: int, total: float) -> float:
         """Note that a hypothesis ends with this token, and give what counts against it."""
@@ -89,10 +112,9 @@ class Steering:
         steps = zip(parents, tokens, strict=True)
         self._beams = [self._after(self._beams[parent], token) for parent, token in steps]
 
-    def _stage(self, progress: _Progress) -> tuple[int, int]:
-        """The level, and how far into a term, so that a dear token is not up against a start."""
+    def _stage(self, progress: _Progress) -> _Stage:
         done = (len(self._terms[at].spellings[0]) - len(rest) for at, rest in progress.begun)
-        return progress.level, max(done, default=0)
+        return _Stage(progress.level, max(done, default=0))
 
     def _openings(self, progress: _Progress) -> list[tuple[int, tuple[int, ...]]]:
         unwritten = (each for each in enumerate(self._terms) if each[0] not in progress.written)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crossgaze.engine.model import Floats
+from crossgaze.engine.model import Floats, Model
 from crossgaze_export.manifest import AttentionKind, LengthNorm
 
 _COVERAGE_FLOOR = 1e-10
@@ -37,8 +37,16 @@ class Term:
 
 
 @dataclass(frozen=True)
-class SearchTask:
+class _Task:
     source: list[int]
+    start: int | None = field(default=None, kw_only=True)  # the decoder's first input
+
+    def start_in(self, model: Model) -> int:
+        return model.card.start_id if self.start is None else self.start
+
+
+@dataclass(frozen=True)
+class SearchTask(_Task):
     max_tokens: int  # the end mark counts
     beam_size: int = 4
     n_best: int = 1
@@ -68,12 +76,13 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
-class ScoreTask:
-    source: list[int]
+class ScoreTask(_Task):
     target: list[int]
     ranking: Ranking = Ranking()
     kinds: tuple[AttentionKind, ...] = ("cross",)
     head_mixes: Floats | None = None  # asks for `aligned`
+    layers: list[int] | None = None  # of `kinds`; None is all
+    heads: list[int] | None = None
 
     @property
     def length(self) -> int:

@@ -13,9 +13,10 @@ from crossgaze.files.charsets import declared_charset, declaring_utf8
 from crossgaze.files.contents import LineWarning, refuse_options
 from crossgaze.files.kinds import kind_of
 from crossgaze.pipeline.jobs import Listener
-from crossgaze.requests import TranslateRequest, describe_problems
+from crossgaze.requests import TranslateRequest
 from crossgaze.results import Translation
 from crossgaze.text.language.detection import detect
+from crossgaze_models.base_errors import describe_faults
 from crossgaze_models.textfile import UnreadableFileError, decode_text, has_byte_order_mark
 
 Translate = Callable[[TranslateRequest, Listener | None], list[Translation]]
@@ -92,7 +93,7 @@ def _request(fields: Mapping[str, Any]) -> TranslateRequest:
     try:
         return TranslateRequest.model_validate(fields, strict=False)
     except ValidationError as error:
-        raise InvalidRequestError(describe_problems(error.errors())) from None
+        raise InvalidRequestError(describe_faults(error.errors())) from None
 
 
 def _reporting(progress: Progress, texts: list[str]) -> Listener:

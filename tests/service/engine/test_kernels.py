@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import hatch_build
 from crossgaze import Translator
 from crossgaze.engine import kernels
-from crossgaze.engine.device import choose_device, open_session
+from crossgaze.engine.device import choose_device, open_session, session_options
 from crossgaze.engine.model import Model
 from crossgaze.engine.slots import Rows
 from crossgaze.errors import DeviceError
@@ -66,7 +66,7 @@ def both(tmp_path):
         (tmp_path / "g.onnx").write_bytes(g.serialize())
         library = library or kernels.choose_kernels().library
         plain = open_session(tmp_path / "g.onnx", "cpu")
-        compiled = open_session(tmp_path / "g.onnx", "cpu", 2, kernels=library)
+        compiled = open_session(tmp_path / "g.onnx", "cpu", session_options(2, library))
         return (lambda **feeds: plain.run(None, feeds)), (lambda **feeds: compiled.run(None, feeds))
 
     return open_both

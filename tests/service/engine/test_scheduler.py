@@ -6,7 +6,7 @@ from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import SearchTask
 from crossgaze.errors import CancelledError, InferenceError
-from crossgaze.work import Cancellation
+from crossgaze.work import Work
 
 TASKS = [SearchTask([10 + each, 30, 1], max_tokens=4) for each in range(8)]
 
@@ -40,7 +40,7 @@ def test_a_batch_too_large_for_memory_is_run_in_parts(search, monkeypatch):
 
 
 def test_cancelling_stops_an_endless_request(search):
-    cancellation = Cancellation()
+    cancellation = Work()
 
     def work():
         for _ in search(itertools.cycle(TASKS)):

@@ -10,10 +10,12 @@ from safetensors.numpy import load_file, save_file
 from crossgaze.engine import state
 from crossgaze.engine.binding import StepBinding
 from crossgaze.engine.device import choose_device
+from crossgaze.engine.growing_decoder import GrowingDecoder
 from crossgaze.engine.model import Model
 from crossgaze.engine.scoring import Scoring
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import Ranking, ScoreTask, SearchTask
+from crossgaze_export.bundle import open_bundle
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
 from tests.checkpoints import SENTENCES
@@ -25,7 +27,7 @@ END, WORDS, SOURCE, DEPTH = 1, (0, 2, 3), [3, 2, 2, 3, 0, 1], 4
 
 
 def alone(model, task):
-    search = Search(model, task.beam_size)
+    search = Search(model, GrowingDecoder(model, task.beam_size))
     search.add({"only": task})
     while not (finished := search.step()):
         pass
@@ -40,9 +42,9 @@ def four_tokens(zoo, tmp_path_factory):
     weights["shared.weight"] = weights["shared.weight"][:4] / 4
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     edit_json(folder / "config.json", vocab_size=4)
-    bundle = write_bundle(
-        read_checkpoint(folder, "t5", []), tmp_path_factory.mktemp("b"), "float32"
-    )
+    exported = tmp_path_factory.mktemp("b")
+    write_bundle(read_checkpoint(folder, "t5", []), exported, "float32")
+    bundle = open_bundle(exported)
     outputs = [(*w, END) for size in range(DEPTH) for w in itertools.product(WORDS, repeat=size)]
     outputs += itertools.product(WORDS, repeat=DEPTH)
     oracle = Oracle(folder)
@@ -107,7 +109,12 @@ def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size):
         )
         for ticket in range(40)
     }
-    search, waiting, running, finished = Search(model, beam_size), list(tasks), set(), {}
+    search, waiting, running, finished = (
+        Search(model, GrowingDecoder(model, beam_size)),
+        list(tasks),
+        set(),
+        {},
+    )
     dropped = set()
     while waiting or running:
         if running and chance.random() < 0.15:
@@ -142,7 +149,7 @@ def test_attention_reaches_the_host_only_while_a_sentence_needs_it(zoo, monkeypa
         return output
 
     monkeypatch.setattr(StepBinding, "run", watched)
-    model, search = zoo.engine("t5"), Search(zoo.engine("t5"), 2)
+    model, search = zoo.engine("t5"), Search(zoo.engine("t5"), GrowingDecoder(zoo.engine("t5"), 2))
     search.add({"without": SearchTask(SOURCE, 9, 2, prefix=[5] * 8, attention=False)})
     search.step()
     search.add({"with": SearchTask(SOURCE, 1, 2)})

@@ -8,8 +8,8 @@
 #include "operator.h"
 #include "vectors.h"
 
-enum { TOGETHER = 4, MAX_PARTS = 4 };
-enum { WIDTH_STEP = 16, MASKED = -30000 };  // as in the export's attention.py and manifest.py
+enum { TOGETHER = 4 };
+enum { WIDTH_STEP = 16, MASKED = -30000 };  // as in the export's multi_head.py and manifest.py
 // The inputs of both operators, then those of each. Only the functions' bodies read LANES.
 enum { QUERIES, KEYS, VALUES };
 enum { AGES = VALUES + 1, BIASES, OWN_PLACES, SLOTS = OWN_PLACES + 3 };

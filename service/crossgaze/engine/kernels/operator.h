@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { MAX_RANK = 4, MAX_INPUTS = 10 };
+enum { MAX_PARTS = 4 };  // that a job is divided into, for the threads of a session
 
 typedef struct {
     void *data;  // NULL for an optional input that is not given

@@ -9,7 +9,6 @@ enum {
     TILE_COLUMNS = TILE_VECTORS * LANES,
     TILE_PANELS = TILE_COLUMNS / PANEL_COLUMNS,
     VECTORS_A_LINE = PANEL_COLUMNS / LANES,
-    MAX_PARTS = 4,
     PART_WEIGHTS = 1 << 16,  // fewer are not worth another thread
 };
 
@@ -18,18 +17,17 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     if (nibbles) sums = small_totals(sums, p->row_offsets[row]);
     if (column + LANES <= p->columns) {
         if (p->column_offsets) sums -= *(const Sums *)(p->column_offsets + column);
-        Results scaled = __builtin_convertvector(sums, Results) *
-                         (*(const Results *)(p->scales + column) * row_scale);
-        *(Results *)results = p->biases ? scaled + *(const Results *)(p->biases + column) : scaled;
+        *(Results *)results =
+            SCALED(__builtin_convertvector(sums, Results), *(const Results *)(p->scales + column),
+                   row_scale, p->biases, *(const Results *)(p->biases + column));
         return;
     }
     int32_t last[LANES];
     memcpy(last, &sums, sizeof last);
 #pragma clang loop vectorize(disable) unroll(disable)
     for (int64_t lane = 0, at = column; at < p->columns; lane++, at++) {
-        float scaled = (float)(last[lane] - (p->column_offsets ? p->column_offsets[at] : 0)) *
-                       (p->scales[at] * row_scale);
-        results[lane] = p->biases ? scaled + p->biases[at] : scaled;
+        const float sum = last[lane] - (p->column_offsets ? p->column_offsets[at] : 0);
+        results[lane] = SCALED(sum, p->scales[at], row_scale, p->biases, p->biases[at]);
     }
 }
 

@@ -21,6 +21,14 @@ typedef struct {
     float *results;
 } Product;
 
+// From a sum to its result, for a float or a vector of them. The product is rounded before the bias
+// is added, so every kernel gives the same bits. `bias` is read only if there are `biases`.
+#define SCALED(sum, scale, row_scale, biases, bias)           \
+    ({                                                        \
+        __auto_type scaled = (sum) * ((scale) * (row_scale)); \
+        (biases) ? scaled + (bias) : scaled;                  \
+    })
+
 static inline bool holds_panels(const Tensor *weights, int64_t columns, int64_t lines) {
     const int64_t panels = parts_of(columns, BLOCK_COLUMNS) * BLOCK_COLUMNS / PANEL_COLUMNS;
     return SHAPED(*weights, panels, lines, PANEL_COLUMNS, 4);

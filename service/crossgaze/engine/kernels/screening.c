@@ -60,8 +60,8 @@ static void make_exact(const Screening *s, int64_t row, int64_t id) {
     int32_t sum = 0;
     for (int64_t at = 0; at < s->width; at++)
         sum += (int16_t)(levels[at] - LEVEL_ZERO) * (int16_t)weights[at];
-    const float logit = sum * (s->scales[id] * s->peaks[row]);
-    s->choice.logits[row * s->choice.vocabulary + id] = s->biases ? logit + s->biases[id] : logit;
+    s->choice.logits[row * s->choice.vocabulary + id] =
+        SCALED(sum, s->scales[id], s->peaks[row], s->biases, s->biases[id]);
 }
 
 // Makes exact every logit that could reach `bar`.

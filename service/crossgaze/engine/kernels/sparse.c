@@ -42,10 +42,9 @@ static void multiply_row(void *job, size_t row) {
         }
 #pragma unroll
         for (int64_t each = 0, at = column; each < VECTORS; each++, at += 8) {
-            Floats scaled =
-                _mm256_cvtepi32_ps(sums[each]) * (load(p.scales + at) * p.row_scales[row]);
             store(p.results + row * p.columns + at,
-                  p.biases ? scaled + load(p.biases + at) : scaled);
+                  SCALED(_mm256_cvtepi32_ps(sums[each]), load(p.scales + at), p.row_scales[row],
+                         p.biases, load(p.biases + at)));
         }
     }
 }

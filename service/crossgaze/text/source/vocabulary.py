@@ -4,19 +4,20 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from crossgaze.errors import ModelError
-from crossgaze.text.language.words import is_unspaced
+from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import Span
+from crossgaze_export.bundle import Bundle
 from crossgaze_export.manifest import VocabularyFiles
 
 WORD_START = "▁"
 UNKNOWN = "<unk>"
+_REMEMBERED_CHARACTERS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -27,29 +28,38 @@ class Tokenized:
 
 
 class Vocabulary:
-    def __init__(self, folder: Path, files: VocabularyFiles) -> None:
+    """One side's tokenizer, and what it can spell."""
+
+    def __init__(self, bundle: Bundle, files: VocabularyFiles) -> None:
         self._pieces_model: SentencePieceProcessor | None = None
-        path = folder / files.tokenizer
+        content = bundle.files[files.tokenizer].tobytes()
         try:
-            if path.suffix == ".json":
-                self._tokenizer = Tokenizer.from_file(str(path))
+            if files.tokenizer.endswith(".json"):
+                self._tokenizer = Tokenizer.from_buffer(content)
                 self._tokenizer.no_truncation()
                 self._tokenizer.no_padding()
                 self._ids: dict[str, int] = self._tokenizer.get_vocab()
             else:
-                model = self._pieces_model = SentencePieceProcessor(model_proto=path.read_bytes())
+                model = self._pieces_model = SentencePieceProcessor(model_proto=content)
                 numbered = enumerate(model.id_to_piece(list(range(len(model)))))
                 self._ids = {piece: number for number, piece in numbered}
             if files.ids:
-                self._ids = json.loads((folder / files.ids).read_bytes())
+                self._ids = json.loads(bundle.files[files.ids].tobytes())
             self.unknown_id = self._ids[UNKNOWN]
         except Exception as error:  # `tokenizers` raises bare Exceptions
             raise ModelError(f"cannot read the tokenizer {files.tokenizer}: {error}") from error
         self._pieces = {number: piece for piece, number in self._ids.items()}
-        self.can_spell = lru_cache(maxsize=1 << 14)(self._can_spell)
+        self._spellable: dict[str, bool] = {}
 
-    def _can_spell(self, character: str) -> bool:
+    def can_spell(self, character: str) -> bool:
         """False too where the tokenizer would drop the character, or turn ™ into TM."""
+        if (known := self._spellable.get(character)) is None:
+            known = self._round_trips(character)
+            if len(self._spellable) < _REMEMBERED_CHARACTERS:
+                self._spellable[character] = known
+        return known
+
+    def _round_trips(self, character: str) -> bool:
         # Ids follow frequency. A model that rarely saw the curly apostrophe stumbles over it.
         if character == "’" and self._ids.get("’", 0) > self._ids.get("'", len(self._ids)):
             return False

@@ -1,0 +1,38 @@
+"""Replace a file or a folder whole, or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
+    """Yield a hidden path beside `destination`, whose file or folder takes its place on success.
+
+    A `sole_writer` holds a lock, so it can clear away what a killed one has left.
+    """
+    stem = f".{destination.name}" if sole_writer else f".{destination.name}.{os.urandom(4).hex()}"
+    partial, replaced = (destination.with_name(f"{stem}.{end}") for end in ("partial", "replaced"))
+    _remove(partial, replaced)
+    try:
+        yield partial
+        for path in partial.iterdir() if partial.is_dir() else [partial]:
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        if destination.is_dir() and partial.is_dir():
+            destination.rename(replaced)  # a folder cannot be renamed over another
+        elif destination.is_file():
+            shutil.copymode(destination, partial)
+        partial.replace(destination)
+    finally:
+        _remove(partial, replaced)
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
