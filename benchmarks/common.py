@@ -4,11 +4,14 @@ import argparse
 import platform
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from sacrebleu import BLEU
+
+from crossgaze_models import textfile
 
 MODEL = "google-t5/t5-small"
 SOURCE, TARGET = "en", "de"
@@ -19,19 +22,21 @@ Item = TypeVar("Item")
 
 
 def read_lines(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8")
-    except (OSError, UnicodeDecodeError) as error:
-        raise SystemExit(f"cannot read {path}: {error}") from error
-    # Not splitlines(), which also breaks at U+2028 and would put two files out of step.
-    return text.removesuffix("\n").split("\n")
+    with _as_exit():
+        return textfile.read_lines(path)
 
 
 def read_pairs(source: Path, reference: Path) -> list[tuple[str, str]]:
-    sources, references = read_lines(source), read_lines(reference)
-    if len(sources) != len(references):
-        raise SystemExit(f"{source} has {len(sources)} lines but {reference} has {len(references)}")
-    return list(zip(sources, references, strict=True))
+    with _as_exit():
+        return textfile.read_parallel(source, reference)
+
+
+@contextmanager
+def _as_exit() -> Iterator[None]:
+    try:
+        yield
+    except textfile.UnreadableFileError as error:
+        raise SystemExit(str(error)) from error
 
 
 def evenly_spaced(items: Sequence[Item], count: int) -> list[Item]:

@@ -11,7 +11,6 @@ import numpy as np
 from benchmarks.common import MODEL, TARGET
 from crossgaze import Translator
 from crossgaze.engine.tasks import Hypothesis
-from crossgaze.translator import pipeline_of
 
 PARAGRAPHS = {
     "text": "Dear {name}, the ferry to Tromsø leaves at nine and\nit is full. Write to us.\n\n",
@@ -43,9 +42,10 @@ def seconds(translator: Translator, text: str, rounds: int, **fields) -> float:
 
 def main() -> None:
     translator = Translator(MODEL)
-    translator.close()
-    pipeline = pipeline_of(translator)
-    pipeline.scheduler = Echo(len(pipeline.catalog.models[0].routes[0].lead))
+    pool = translator._pool
+    [route] = pool.index.routes("en", TARGET)
+    pool.scheduler.close()
+    pool.scheduler = Echo(len(pool.lend(route.legs[0]).frame.before))
     for name, paragraph in PARAGRAPHS.items():
         small, large = (
             seconds(translator, paragraph * (size // len(paragraph)), rounds, format=name)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,8 +68,12 @@ def locked(destination: Path) -> Iterator[None]:
     """Keep other processes from writing the same bundle."""
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(destination.with_name(f".{destination.name}.lock")):
-            yield
+        with FileLock(lock := destination.with_name(f".{destination.name}.lock")):
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows refuses, and there filelock removes it itself
+                    lock.unlink()
     except OSError as error:
         raise ModelError(f"cannot write the bundle {destination}: {error}") from error
 

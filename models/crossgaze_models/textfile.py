@@ -1,39 +1,61 @@
 """Read text files as people really save them."""
 
 import codecs
+import logging
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from crossgaze_models.base_errors import CrossgazeError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+logger = logging.getLogger(__name__)
+
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # Python has other codecs, such as punycode and zlib, that no text file is in.
-_CHARACTER_SETS = re.compile(r"cp\d|iso\d|mac-|koi8|euc_|gb|big5|shift_jis|tis-")
-_ALIASES = {"windows-874": "cp874", "windows-31j": "cp932", "x-sjis": "cp932"}
-# Files with these labels are commonly in the larger set, and browsers read them so.
-_SUPERSETS = {
-    "iso8859-1": "windows-1252",
+_CHARACTER_SETS = re.compile(r"utf-[813]|ascii|cp\d|iso\d|mac-|koi8|euc_|gb|big5|shift_jis|tis-")
+# What labels mean on the web and in Windows, where Python lacks them or means a smaller set.
+_LABELS = {
+    "windows-874": "cp874",
+    "windows-31j": "cp932",
+    "x-sjis": "cp932",
+    "shift_jis": "cp932",
+    "iso8859-1": "cp1252",
     "gb2312": "gb18030",
     "gbk": "gb18030",
-    "shift_jis": "cp932",
     "euc_kr": "cp949",
 }
 # CR CR LF is CRLF that was written in text mode on Windows.
-LINE_END = re.compile(r"\r{0,2}\n|\r")
+_LINE = re.compile(r"([^\r\n]*+)(?:\r{0,2}\n|\r|\Z)")
 
 
 class UnreadableFileError(CrossgazeError):
     """A user's file cannot be read or understood."""
 
 
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    marked: bool  # it began with a byte order mark
+
+
+class Line(NamedTuple):
+    number: int  # from 1
+    text: str
+    start: int
+    end: int  # where the next starts
+
+
 def read_text(path: Path) -> str:
-    return decode_text(read_bytes(path), str(path))
+    decoded = decode_text(read_bytes(path), str(path))
+    note_encoding(str(path), decoded.encoding, "save it as UTF-8")
+    return decoded.text
+
+
+def note_encoding(name: str, encoding: str, remedy: str) -> None:
+    """A few words are too few to tell one legacy encoding from another, so say which was taken."""
+    if not encoding.startswith("utf"):
+        logger.warning("note: %s was read as %s; if that is wrong, %s", name, encoding, remedy)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -61,76 +83,65 @@ def read_parallel(first: Path, second: Path) -> list[tuple[str, str]]:
     return list(zip(left, right, strict=False))
 
 
-def has_byte_order_mark(content: bytes) -> bool:
-    return content.startswith(tuple(_MARKS))
+def lines_of(text: str) -> Iterator[Line]:
+    """One at a time. They end at LF, CRLF or CR."""
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        yield Line(number, line[1], *line.span())
 
 
-def decode_text(content: bytes, name: str, declared: str | None = None) -> str:
-    """`declared` is the character set that the file names, as HTML, XML and PO files can."""
-    encoding = _evident_encoding(content) or _honoured(declared, content, name) or _guess(content)
+def count_line_ends(text: str, start: int = 0, end: int | None = None) -> int:
+    lf, cr, crlf, crcrlf = (text.count(each, start, end) for each in ("\n", "\r", "\r\n", "\r\r\n"))
+    return lf + cr - crlf - crcrlf
+
+
+def decode_text(
+    content: bytes, name: str, *, named: str | None = None, declared: str | None = None
+) -> Decoded:
+    """`named` is the caller's word for the encoding, and `declared` the file's own."""
+    label = named or _detected(content)
+    # An editor saves a file as Unicode, or from it, without changing what the file declares.
+    if declared and not named and not any(map(_is_unicode, (label, declared))):
+        label = declared
+    if (codec := _codec(label)) is None:
+        where = "" if named else _line_after(content.partition(label.encode())[0], "latin-1")
+        raise UnreadableFileError(f"{name}{where}: unknown character set {label[:40]}")
     try:
-        text = content.decode(encoding)
+        text = content.decode(codec).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = _last_line(error.object[: error.start].decode(encoding, "replace"))
-        raise UnreadableFileError(
-            f"{name}, line {line}: not valid {encoding.removesuffix('-sig')}; save it as UTF-8"
-        ) from error
+        where = _line_after(error.object[: error.start], codec)
+        cause = f"not valid {codec.removesuffix('-sig')}; save it as UTF-8"
+        raise UnreadableFileError(f"{name}{where}: {cause}") from error
     if "\0" in text:
-        line = _last_line(text[: text.index("\0")])
+        line = 1 + count_line_ends(text, 0, text.index("\0"))
         raise UnreadableFileError(f"{name}, line {line}: holds a NUL byte, so it is not text")
-    return text
+    is_ascii = text.isascii() and len(text) == len(content)
+    encoding = "utf-8" if is_ascii else re.sub("^cp(?=125)", "windows-", codec.removesuffix("-sig"))
+    return Decoded(text, encoding, content.startswith(_MARKS))
 
 
-def _last_line(text: str) -> int:
-    return len(LINE_END.findall(text)) + 1
+def _detected(content: bytes) -> str:
+    import chardet  # slow to import, and a service that is sent no files never needs it
+
+    found = chardet.detect(
+        content,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        max_bytes=max(len(content), 1),
+    )
+    return found["encoding"] or "utf-8"  # it names none for text with control characters
 
 
-def _evident_encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    head = content[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) <= max(even, odd) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def _is_unicode(label: str) -> bool:
+    return (_codec(label) or "").startswith(("utf", "ascii"))
 
 
-def _honoured(declared: str | None, content: bytes, name: str) -> str | None:
-    """An editor saves a file in another encoding without changing what the file declares."""
-    if declared is None or (not content.isascii() and _is_utf8(content)):
-        return None
+def _codec(label: str) -> str | None:
     try:
-        encoding = codecs.lookup(_ALIASES.get(declared.lower(), declared)).name
-    except LookupError:
-        encoding = ""
-    if encoding.startswith(("utf-8", "utf-16", "utf-32", "ascii")):
+        codec = codecs.lookup(_LABELS.get(label.lower(), label)).name
+    except (LookupError, ValueError):
         return None
-    if not _CHARACTER_SETS.match(encoding):
-        line = _last_line(content.partition(declared.encode())[0].decode("latin-1"))
-        raise UnreadableFileError(
-            f"{name}, line {line}: unknown character set {declared[:40]}; save it as UTF-8"
-        )
-    return _SUPERSETS.get(encoding, encoding)
+    return _LABELS.get(codec, codec) if _CHARACTER_SETS.match(codec) else None
 
 
-def _is_utf8(content: bytes) -> bool:
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _guess(content: bytes) -> str:
-    lenient = content.decode("utf-8", "replace")
-    faults = lenient.count("\ufffd") - content.count("\ufffd".encode())
-    # Valid multi-byte sequences mean damaged UTF-8, and long runs of high bytes another script:
-    # to read either as Windows-1252 would garble it silently.
-    if (
-        not faults
-        or re.search(r"[^\x00-\x7f\ufffd]", lenient)
-        or re.search(rb"[\xc0-\xff]{4}", content)
-    ):
-        return "utf-8"
-    return "windows-1252"
+def _line_after(content: bytes, codec: str) -> str:
+    return f", line {1 + count_line_ends(content.decode(codec, 'replace'))}"

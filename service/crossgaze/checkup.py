@@ -5,13 +5,13 @@ import tempfile
 import time
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
 from crossgaze.catalog.cache import prepare
-from crossgaze.catalog.loaded import ServedModel
+from crossgaze.catalog.calibration import shipped_text
+from crossgaze.catalog.loaded import LoadedModel
 from crossgaze.catalog.sources import ModelName, Source, resolve
 from crossgaze.engine.device import Device, DeviceChoice, choose_device
 from crossgaze.engine.model import Model
@@ -72,30 +72,23 @@ def check_model(
         name, device=choice, precision=precision, threads=threads, offline=offline
     ) as translator:
         [info] = translator.models
-        sentences = _sample_text(info.pairs[0][0])
+        # Arithmetic can be checked on any text, so English stands in for a language without one.
+        sentences = shipped_text(info.pairs[0][0]) or shipped_text("en")
         speed = _speed(translator, info, sentences)
-    del translator  # its weights would hold the device's memory
     source = resolve(name)
     bundle = prepare(source, info.precision, offline=offline)
     device = choose_device(choice, info.precision)
     with closing(Scheduler(1)) as scheduler:
-        tested = ServedModel(info.name, Model(bundle, device))
-        route = tested.routes[0]
+        tested = LoadedModel(info.name, Model(bundle, device))
+        frame = tested.leg(bundle.manifest.model.directions[0]).frame
         sources = [
-            route.framed(tested.source_vocabulary.encode(each).ids[: route.room])
+            frame.source(tested.source_vocabulary.encode(each).ids[: frame.room])
             for each in sentences[:_COMPARED]
         ]
         agreement = _agreement(
             scheduler, tested.engine, *_reference(source, bundle, offline), sources
         )
         return Checkup(info, _placement(scheduler, bundle, device, sources[0]), agreement, speed)
-
-
-def _sample_text(language: str) -> list[str]:
-    """Arithmetic can be checked on any text, so English stands in for a language without one."""
-    folder = files("crossgaze.catalog") / "calibration_text"
-    own = folder / f"{language.partition('-')[0]}.txt"
-    return (own if own.is_file() else folder / "en.txt").read_text(encoding="utf-8").splitlines()
 
 
 def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Speed:

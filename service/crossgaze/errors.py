@@ -1,10 +1,25 @@
 """Errors that callers can tell apart. Each derives from CrossgazeError."""
 
+from collections.abc import Mapping
+
 from crossgaze_models.base_errors import CrossgazeError as CrossgazeError
 from crossgaze_models.base_errors import ModelError as ModelError
 
 
-class InvalidRequestError(CrossgazeError):
+class RequestError(CrossgazeError):
+    """A request is at fault. The message starts with the `field` that is, if there is one."""
+
+    def __init__(self, *cause: object, field: str | None = None) -> None:
+        super().__init__(*([f"{field}: {cause[0]}"] if field else cause))
+        self.field, self._cause = field, cause
+
+    def worded(self, field_names: Mapping[str, str]) -> str:
+        """For a client that knows some fields by other names."""
+        name = field_names.get(self.field or "")
+        return f"{name}: {self._cause[0]}" if name else str(self)
+
+
+class InvalidRequestError(RequestError):
     """A field has a value that cannot be honoured."""
 
 
@@ -12,8 +27,28 @@ class UnservedPairError(InvalidRequestError):
     """No loaded model translates between the two languages."""
 
 
-class UnknownModelError(CrossgazeError):
+class OverlongPairsError(InvalidRequestError):
+    """Some pairs are more than the model can align. The message is about the first."""
+
+    pairs: Mapping[int, InvalidRequestError]  # by index
+
+    @staticmethod
+    def of(pairs: Mapping[int, InvalidRequestError]) -> "OverlongPairsError":
+        index, first = next(iter(pairs.items()))
+        error = OverlongPairsError(*first._cause, field=f"pairs.{index}.{first.field}")
+        error.pairs = pairs
+        return error
+
+
+class UnknownModelError(RequestError):
     """The request names a model that is not loaded."""
+
+
+class LimitError(RequestError):
+    """A request is larger than the operator allows."""
+
+    def __init__(self, cause: str, setting: str, remedy: str, field: str | None = None) -> None:
+        super().__init__(f"{cause} ({setting_names(setting)}); {remedy}", field=field)
 
 
 class DeviceError(CrossgazeError):
@@ -28,15 +63,12 @@ class CancelledError(CrossgazeError):
     """The caller went away, or the translator was closed."""
 
 
-class LimitError(CrossgazeError):
-    """A request is larger than the operator allows."""
-
-    def __init__(self, cause: str, setting: str, remedy: str) -> None:
-        super().__init__(f"{cause} ({setting_names(setting)}); {remedy}")
-
-
 class OverloadedError(CrossgazeError):
     """The service has no room for another request just now."""
+
+
+class SlowUploadError(CrossgazeError):
+    """A request's body did not arrive in time."""
 
 
 class MissingKeyError(CrossgazeError):

@@ -1,23 +1,27 @@
-"""The fields of each request, validated the same way for HTTP and for Python."""
+"""The door: each request's fields, validated alike for HTTP and Python, and resolved into a plan.
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+Only `Translator` and the routes that describe their bodies may import this module.
+"""
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from crossgaze.catalog.routing import Index
 from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import Fields, Name, language_code, named_source
+from crossgaze.files.filter import SourceFile
+from crossgaze.files.kinds import FileKind
+from crossgaze.limits import Limits
+from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan
+from crossgaze.text.document import OBJECT
+from crossgaze.text.markup import Format, TextFormat
+from crossgaze.text.source.glossary import Glossary
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
-from crossgaze_models.base_errors import describe_faults
 
 _LONGEST_TERM = 200
+# What these add to a result has no place in a translated file.
+JSON_ONLY = ("attention", "alignment", "n_best", "offsets")
 
 
 def _whole_characters(text: str) -> str:
@@ -60,13 +64,8 @@ def _named_pair(value: Any) -> Any:
 
 
 Text = Annotated[str, AfterValidator(_whole_characters)]
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 Count = Annotated[int, Field(ge=1, le=256)]
 Indices = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=256)]
-
-
-class Fields(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
 
 class Routed(Fields):
@@ -77,15 +76,18 @@ class Routed(Fields):
         "codepoints", description="`utf16` counts spans as JavaScript does"
     )
 
+    def _languages(self, index: Index) -> Languages:
+        target, source = language_code(self.target, "target"), named_source(self.source)
+        return Languages(target, index.routes(source, target, self.model), detect=source is None)
+
 
 class Searched(Routed):
     raw: bool = Field(False, description="The model gets the text untouched, as one sentence")
     beam_size: Count | None = Field(None, description="1 is greedy. Default: the model's, or 4")
 
 
-class TranslateRequest(Searched):
-    text: Annotated[str | list[str], BeforeValidator(_string_or_strings)]
-    format: Literal["text", "html", "xml", "markdown"] = "text"
+class TranslateOptions(Searched):
+    format: Format = "text"
     newlines: Literal["auto", "break"] = Field(
         "auto", description="In plain text. `auto`: a break inside a sentence is a soft wrap"
     )
@@ -106,6 +108,51 @@ class TranslateRequest(Searched):
         None, description="Source terms, and the translations that they must get"
     )
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.ignore_tags and self.format not in ("html", "xml"):
+            raise ValueError("ignore_tags: needs format html or xml")
+        if self.raw and self.format != "text":
+            raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
+        return self
+
+    @property
+    def text_format(self) -> TextFormat:
+        tags = tuple(self.ignore_tags)
+        return TextFormat(self.format, self.newlines, tags, self.split_sentences, self.raw)
+
+    def plan(self, index: Index, limits: Limits) -> Plan:
+        limits.check_beam(self.beam_size)
+        glossary = self.glossary or {}
+        for field, texts in (("prefix", [self.prefix or ""]), ("glossary", glossary.values())):
+            if any(OBJECT in text for text in texts):
+                cause = "holds U+FFFC, the mark of a lost object; remove it"
+                raise InvalidRequestError(cause, field=field)
+        decoding = Decoding(
+            beam_size=self.beam_size,
+            n_best=self.n_best,
+            length_penalty=self.length_penalty,
+            length_norm=self.length_norm,
+            coverage_penalty=self.coverage_penalty,
+            max_tokens=self.max_tokens,
+            no_repeat_ngram=self.no_repeat_ngram,
+            prefix=self.prefix or "",
+        )
+        return Plan(
+            languages=self._languages(index),
+            text_format=self.text_format,
+            decoding=decoding,
+            glossary=Glossary(glossary),
+            attention=self.attention,
+            alignment=self.alignment,
+            utf16=self.offsets == "utf16",
+            max_cells=limits.max_attention_cells,
+        )
+
+
+class TranslateRequest(TranslateOptions):
+    text: Annotated[str | list[str], BeforeValidator(_string_or_strings)]
+
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [{"text": "Tom chases Jerry.", "target": "de", "attention": True}]
@@ -117,14 +164,29 @@ class TranslateRequest(Searched):
         return [self.text] if isinstance(self.text, str) else self.text
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _one_text_for_a_prefix(self) -> Self:
         if self.prefix and len(self.texts) > 1:
             raise ValueError("prefix: needs a single text of one sentence")
-        if self.ignore_tags and self.format not in ("html", "xml"):
-            raise ValueError("ignore_tags: needs format html or xml")
-        if self.raw and self.format != "text":
-            raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
         return self
+
+
+class FileRequest(TranslateOptions):
+    encoding: Name | None = Field(
+        None, description="Such as `windows-1250`. Default: the declared one, or else detect it"
+    )
+
+    def refuse_what_cannot_apply(self, kind: FileKind, name: str) -> None:
+        reasons = dict.fromkeys(JSON_ONLY, f"has no place in the translation of {name}")
+        reasons |= kind.filter.refuses
+        if self.format != "text":
+            reasons["newlines"] = f"is for plain text, and {name} is markup"
+        for field, reason in reasons.items():
+            if getattr(self, field) != FileRequest.model_fields[field].default:
+                raise InvalidRequestError(f"{reason}; leave it out", field=field)
+
+    def source_file(self, name: str, content: bytes) -> SourceFile:
+        source, target = named_source(self.source), language_code(self.target, "target")
+        return SourceFile(name, content, self.encoding, self.text_format, source, target)
 
 
 class AttentionRequest(Searched):
@@ -139,6 +201,20 @@ class AttentionRequest(Searched):
             "examples": [{"text": "Tom chases Jerry.", "target": "de", "layers": [0], "heads": [1]}]
         }
     )
+
+    def plan(self, index: Index, limits: Limits) -> AttentionPlan:
+        limits.check_beam(self.beam_size)
+        search = Plan(
+            languages=self._languages(index),
+            text_format=TextFormat(split_sentences=False, raw=self.raw),
+            decoding=Decoding(beam_size=self.beam_size),
+            glossary=Glossary({}),
+            attention=True,
+            alignment=False,
+            utf16=self.offsets == "utf16",
+            max_cells=limits.max_attention_cells,
+        )
+        return AttentionPlan(search, tuple(self.kinds), self.layers, self.heads)
 
 
 class Pair(Fields):
@@ -165,12 +241,6 @@ class AlignRequest(Routed):
         }
     )
 
-
-F = TypeVar("F", bound=Fields)
-
-
-def validated(kind: type[F], fields: Mapping[str, Any]) -> F:
-    try:
-        return kind.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidRequestError(describe_faults(error.errors())) from None
+    def plan(self, index: Index) -> AlignPlan:
+        utf16 = self.offsets == "utf16"
+        return AlignPlan(self._languages(index), self.heads, self.threshold, self.tokenized, utf16)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,6 +100,23 @@ class StreamedSentence:
     source_span: Span
     text: str
     score: float
+
+
+class LineWarning(NamedTuple):
+    line: int  # of the file that was given, from 1
+    code: str
+    message: str
+
+
+@dataclass
+class TranslatedFile:
+    content: bytes = field(repr=False)  # in UTF-8
+    source: str
+    target: str
+    model: str
+    encoding: str  # that the file was read in
+    warnings: list[LineWarning]  # the first 100,000, by line
+    warning_count: int
 
 
 @dataclass

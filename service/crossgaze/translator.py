@@ -1,25 +1,37 @@
-"""The Python API, which the HTTP service and the command line are built on."""
+"""The one way in, for Python, the HTTP service and the commands alike."""
 
-import logging
-from typing import Any, Literal, Self, get_args, overload
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import IO, Any, Literal, Self, get_args, overload
 
-from crossgaze.catalog.cache import prepare
-from crossgaze.catalog.loaded import ServedModel
-from crossgaze.catalog.sources import ModelName, Source, resolve_all
-from crossgaze.engine.cores import usable_cores
-from crossgaze.engine.device import DeviceChoice, choose_device
-from crossgaze.engine.model import Model
-from crossgaze.errors import InvalidRequestError, ModelError
-from crossgaze.memory import release_freed_memory
-from crossgaze.pipeline.core import Pipeline
-from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest, validated
-from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
-from crossgaze_export.manifest import Precision
-
-logger = logging.getLogger(__name__)
+from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.sources import ModelName, resolve_all
+from crossgaze.engine.device import DeviceChoice
+from crossgaze.engine.scheduler import Monitor
+from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import validated
+from crossgaze.files.glossary_table import read_glossary
+from crossgaze.files.kinds import kind_of
+from crossgaze.files.output import check_writable, write_file
+from crossgaze.limits import NO_LIMITS, Limits
+from crossgaze.pipeline.aligning import align_pairs
+from crossgaze.pipeline.inspecting import inspect
+from crossgaze.pipeline.translating import translate_file, translate_texts
+from crossgaze.requests import AlignRequest, AttentionRequest, FileRequest, TranslateRequest
+from crossgaze.results import (
+    AlignResult,
+    AttentionResult,
+    ModelInfo,
+    StreamedSentence,
+    TranslatedFile,
+    Translation,
+)
+from crossgaze_models.textfile import read_bytes
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
 TextPair = tuple[str, str] | dict[str, str]
+PathName = str | os.PathLike[str]
 
 
 class Translator:
@@ -37,58 +49,141 @@ class Translator:
         offline: bool = False,
     ) -> None:
         if precision not in get_args(PrecisionChoice):
-            raise InvalidRequestError(
-                f"precision: use one of {', '.join(get_args(PrecisionChoice))}"
-            )
+            cause = f"use one of {', '.join(get_args(PrecisionChoice))}"
+            raise InvalidRequestError(cause, field="precision")
         if threads is not None and threads < 1:
-            raise InvalidRequestError("threads: must be at least 1")
+            raise InvalidRequestError("must be at least 1", field="threads")
         fixed = None if precision == "auto" else precision
-        loaded = [_load(source, device, fixed, offline) for source in resolve_all(models)]
-        on_gpu = all(model.engine.device.name == "cuda" for model in loaded)
-        workers = threads or (1 if on_gpu else usable_cores())
-        for model in loaded:  # one model at most, since each would bring its own threads
-            if model.engine.spread_lone_batches(workers):
-                break
-        self._pipeline = Pipeline(loaded, workers)
-        release_freed_memory()
+        self._pool = Pool(resolve_all(models), device, fixed, threads, offline)
 
     @property
     def models(self) -> list[ModelInfo]:
-        return [model.info() for model in self._pipeline.catalog.models]
+        return self._pool.describe()
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each source and target that can be translated, those through English last."""
+        return self._pool.index.pairs()
+
+    @property
+    def monitor(self) -> Monitor:
+        """For the service's health and metrics. Like `limits`, it is not public."""
+        return self._pool.scheduler
 
     @overload
     def translate(self, text: str, *, target: str, **fields: Any) -> Translation: ...
     @overload
-    def translate(self, text: list[str], *, target: str, **fields: Any) -> list[Translation]: ...
     def translate(
-        self, text: str | list[str], *, target: str, **fields: Any
+        self, text: Iterable[str], *, target: str, **fields: Any
+    ) -> list[Translation]: ...
+    def translate(
+        self,
+        text: str | Iterable[str],
+        *,
+        target: str,
+        on_sentence: Callable[[StreamedSentence], None] | None = None,
+        limits: Limits = NO_LIMITS,
+        **fields: Any,
     ) -> Translation | list[Translation]:
-        """Takes the fields of POST /v1/translate. A string gives one result, a list a list."""
-        request = validated(TranslateRequest, {"text": text, "target": target, **fields})
-        results = self._pipeline.translate(request)
+        """Takes the fields of POST /v1/translate. A string gives one result, and several a list.
+
+        `on_sentence` hears each sentence as soon as it and all before it are done.
+        """
+        request = validated(TranslateRequest, {"text": _listed(text), "target": target, **fields})
+        limits.check_count(len(request.texts), "text")
+        plan = request.plan(self._pool.index, limits)
+        results = translate_texts(self._pool, plan, request.texts, on_sentence)
         return results[0] if isinstance(text, str) else results
 
-    def attention(self, text: str, *, target: str, **fields: Any) -> AttentionResult:
-        """Takes the fields of POST /v1/attention. The weights are NumPy arrays."""
-        request = validated(AttentionRequest, {"text": text, "target": target, **fields})
-        return self._pipeline.attention(request)
+    def translate_file(
+        self,
+        path: PathName | IO[bytes],
+        output: PathName | None = None,
+        *,
+        target: str,
+        name: str | None = None,
+        on_progress: Callable[[float], None] | None = None,
+        limits: Limits = NO_LIMITS,
+        **fields: Any,
+    ) -> TranslatedFile:
+        """Takes the fields of POST /v1/translate/file. `glossary` may be a CSV or TSV file's path.
+
+        `path` may be an open binary file. Its type comes from the suffix of `name`, which is its
+        own unless given. `output` is replaced whole or not at all. `on_progress` hears 0 to 1.
+        """
+        is_path = isinstance(path, str | os.PathLike)
+        name = name or str(path if is_path else getattr(path, "name", "file"))
+        kind = kind_of(name, fields.get("format"))
+        if isinstance(terms := fields.get("glossary"), str | os.PathLike):
+            fields["glossary"] = read_glossary(Path(terms), str(target))
+        given = {"format": kind.format, "target": target, **fields}
+        request = validated(FileRequest, given, from_strings=True)
+        request.refuse_what_cannot_apply(kind, name)
+        if output is not None:
+            check_writable(Path(output))
+        plan = request.plan(self._pool.index, limits)
+        file = kind.filter(request.source_file(name, _content(path)))
+        result = translate_file(self._pool, plan, file, on_progress)
+        if output is not None:
+            write_file(Path(output), result.content)
+        return result
 
     @overload
-    def align(self, pairs: list[Any], *, target: str, **fields: Any) -> list[AlignResult]: ...
+    def attention(self, text: str, *, target: str, **fields: Any) -> AttentionResult: ...
+    @overload
+    def attention(
+        self, text: Iterable[str], *, target: str, **fields: Any
+    ) -> list[AttentionResult]: ...
+    def attention(
+        self, text: str | Iterable[str], *, target: str, limits: Limits = NO_LIMITS, **fields: Any
+    ) -> AttentionResult | list[AttentionResult]:
+        """Takes the fields of POST /v1/attention. The weights are NumPy arrays.
+
+        Several texts give a list, and `translation` is then one for each.
+        """
+        texts, given = _listed(text), fields.pop("translation", None)
+        several = isinstance(texts, list)
+        sentences = _with_translations(texts, _listed(given)) if several else [(texts, given)]
+        requests = [
+            validated(AttentionRequest, {"text": a, "translation": b, "target": target, **fields})
+            for a, b in sentences
+        ]
+        results = [
+            inspect(self._pool, each.plan(self._pool.index, limits), each.text, each.translation)
+            for each in requests
+        ]
+        return results if several else results[0]
+
     @overload
     def align(self, pairs: TextPair, *, target: str, **fields: Any) -> AlignResult: ...
+    @overload
+    def align(self, pairs: Iterable[Any], *, target: str, **fields: Any) -> list[AlignResult]: ...
     def align(
-        self, pairs: list[Any] | TextPair, *, target: str, **fields: Any
+        self,
+        pairs: TextPair | Iterable[Any],
+        *,
+        target: str,
+        limits: Limits = NO_LIMITS,
+        **fields: Any,
     ) -> AlignResult | list[AlignResult]:
         """Takes the fields of POST /v1/align. A pair is a dict or a (text, translation) tuple."""
-        several = isinstance(pairs, list)
-        given = {"pairs": pairs if several else [pairs], "target": target, **fields}
-        request = validated(AlignRequest, given)
-        results = self._pipeline.align(request)
+        is_one = isinstance(pairs, tuple) and any(isinstance(each, str) for each in pairs)
+        listed = pairs if is_one else _listed(pairs)
+        several = isinstance(listed, list)
+        rows = (
+            [tuple(each) if isinstance(each, list) else each for each in listed]
+            if several
+            else [listed]
+        )
+        request = validated(AlignRequest, {"pairs": rows, "target": target, **fields})
+        limits.check_count(len(request.pairs), "pairs")
+        texts = [(each.text, each.translation) for each in request.pairs]
+        results = align_pairs(self._pool, request.plan(self._pool.index), texts)
         return results if several else results[0]
 
     def close(self) -> None:
-        self._pipeline.scheduler.close()
+        """Stop the workers, and free the models."""
+        self._pool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -97,23 +192,25 @@ class Translator:
         self.close()
 
 
-def pipeline_of(translator: Translator) -> Pipeline:
-    """For the service and the commands, which need more than the public methods give."""
-    return translator._pipeline
+def _listed(given: Any) -> Any:
+    """Any iterable of items as a list. What is one item, or none, is left for validation."""
+    is_whole = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+    return given if is_whole else list(given)
 
 
-def _load(
-    source: Source, choice: DeviceChoice, precision: Precision | None, offline: bool
-) -> ServedModel:
-    best = choose_device(choice, precision).best_precision
-    bundle = prepare(source, precision or best, offline=offline)
-    held = bundle.manifest.precision
-    if precision not in (None, held):
-        raise ModelError(
-            f"the bundle {source.location} holds {held}, not {precision}; "
-            "leave the precision at auto, or export it again"
+def _with_translations(texts: list[Any], translations: Any) -> list[tuple[Any, Any]]:
+    if translations is None:
+        return [(text, None) for text in texts]
+    if not isinstance(translations, list) or len(translations) != len(texts):
+        raise InvalidRequestError(
+            f"must be a list of {len(texts)}, as text is", field="translation"
         )
-    device = choose_device(choice, held)
-    model = ServedModel(source.name, Model(bundle, device))
-    logger.info("%s runs on %s in %s (%s)", source.name, device.name, held, device.reason)
-    return model
+    return list(zip(texts, translations, strict=True))
+
+
+def _content(file: PathName | IO[bytes]) -> bytes:
+    if isinstance(file, str | os.PathLike):
+        return read_bytes(Path(file))
+    if not isinstance(content := getattr(file, "read", str)(), bytes):
+        raise InvalidRequestError("must be a path, or a file opened in binary mode", field="path")
+    return content

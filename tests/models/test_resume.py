@@ -11,7 +11,7 @@ import sys
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from crossgaze.cli import app
+from crossgaze.cli.commands import app
 from crossgaze_models.checkpoint import CHECKPOINT, read_tensors, write_tensors
 from crossgaze_models.training.workspace import Workspace
 

@@ -26,28 +26,57 @@ def file(tmp_path):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "windows-1252"]
 )
 def test_usual_encodings_are_recognised(encoding):
-    assert decode_text(TEXT.encode(encoding), "text") == TEXT
+    assert decode_text(TEXT.encode(encoding), "text").text == TEXT
 
 
 def test_a_mark_settles_utf16_without_any_ascii():
     assert (
-        decode_text(codecs.BOM_UTF16_BE + "汤姆追杰瑞".encode("utf-16-be"), "text") == "汤姆追杰瑞"
+        decode_text(codecs.BOM_UTF16_BE + "汤姆追杰瑞".encode("utf-16-be"), "text").text
+        == "汤姆追杰瑞"
     )
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("encoding", "text"),
     [
-        "Tür\n".encode() + "Tür\n".encode("latin-1"),
-        "Hello\nПривет, как дела\n".encode("windows-1251"),
-        "Hello\n汤姆追杰瑞\n".encode("gbk"),
-        b"A long first line of plain text\nand a \0 byte\n",
+        ("windows-1250", "Příliš žluťoučký kůň úpěl ďábelské ódy, řekl učitel dětem ve škole."),
+        ("windows-1251", "Hello\nПривет, как дела\n"),
+        ("windows-1252", "„Grüße“ aus Köln – für 5 € gibt’s Käse."),
+        ("gb18030", "今天天气很好，我们一起去公园散步吧。\n"),
+        ("cp932", "これは日本語で書かれた短い文章です。\n"),
     ],
-    ids=["mixed", "cyrillic", "chinese", "nul"],
 )
-def test_what_would_be_garbled_is_refused_with_its_line(content):
-    with pytest.raises(UnreadableFileError, match=r"^text, line 2: "):
-        decode_text(content, "text")
+def test_a_legacy_encoding_is_read_and_named(tmp_path, caplog, encoding, text):
+    assert decode_text(text.encode(encoding), "text") == (text, encoding, False)
+    (tmp_path / "old.txt").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "old.txt") == text
+    assert f"old.txt was read as {encoding}; if that is wrong" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["", "Plain.", "\x1b[1mBold\x1b[0m", "BM is a name", "Tür\x1a"])
+def test_utf8_needs_no_note_whatever_it_holds(file, caplog, text):
+    assert (read_text(file(text)), caplog.text) == (text, "")
+
+
+def test_a_named_encoding_outranks_the_declared_and_the_detected():
+    content = "Price: £5".encode("latin-1")
+    assert decode_text(content, "text", named="latin1", declared="koi8-r").text == "Price: £5"
+    assert decode_text("\ufeffTür".encode(), "text", named="UTF8") == ("Tür", "utf-8", True)
+
+
+@pytest.mark.parametrize(
+    ("content", "named", "cause"),
+    [
+        (b"A long first line of plain text\nand a \0 byte\n", None, ", line 2: holds a NUL"),
+        ("Tür\n".encode() + "Tür\n".encode("latin-1"), "utf-8", ", line 2: not valid utf-8"),
+        ("\ufeffTür\n".encode() + "Tür\n".encode("latin-1"), None, ", line 2: not valid utf-8"),
+        (b"Hello", "punycode", ": unknown character set punycode"),
+        (b"Hello", "klingon\0", ": unknown character set klingon"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(content, named, cause):
+    with pytest.raises(UnreadableFileError, match=f"^text{cause}"):
+        decode_text(content, "text", named=named)
 
 
 def test_a_missing_file_is_named(tmp_path):

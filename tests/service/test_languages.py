@@ -1,7 +1,7 @@
 """Detection, and the way through English. The tiny models translate at random."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,17 +10,16 @@ from hypothesis import given, settings
 
 from crossgaze import Translator
 from crossgaze.catalog.cache import export
-from crossgaze.catalog.loaded import Route
+from crossgaze.catalog.framing import Frame
 from crossgaze.catalog.sources import resolve
 from crossgaze.errors import InvalidRequestError, UnservedPairError
 from crossgaze.pipeline import pivot
-from crossgaze.pipeline.searching import Candidate
+from crossgaze.pipeline.job import Candidate
 from crossgaze.text.language.detection import ranked_languages
 from crossgaze.text.source.prompt import raw_prompt
 from crossgaze.text.spans import Mapped
 from crossgaze.text.target.alignment import Side
 from crossgaze.text.target.reading import Reading
-from crossgaze.translator import pipeline_of
 from tests.service.test_any_text import assert_links, search, texts
 
 ENGLISH = "The train to the north leaves at seven and stops in every small town."
@@ -36,6 +35,11 @@ def translator(zoo, tmp_path_factory):
     export(resolve(zoo.checkpoint("marian")), inward, "float32", [("fr", "en")])
     with Translator(inward, zoo.bundle("t5"), device="cpu", threads=1) as loaded:
         yield loaded
+
+
+def legs(translator):
+    [route] = translator._pool.index.routes("fr", "de")
+    return [translator._pool.lend(leg) for leg in route.legs]
 
 
 def codes(result):
@@ -107,7 +111,7 @@ def test_a_pivot_is_its_two_halves(translator):
 
 
 def test_a_pivot_needs_both_halves_and_another_language(translator):
-    assert ("fr", "de") in pipeline_of(translator).catalog.pairs()
+    assert ("fr", "de") in translator.pairs
     for fields in ({"source": "fr", "target": "fr"}, PIVOT | {"model": "t5"}):
         with pytest.raises(UnservedPairError):
             translator.translate(FRENCH, **fields)
@@ -132,11 +136,11 @@ class Found:
 
 def test_links_follow_both_halves(translator):
     """Each half is made to move every word one place on, so the whole must move it two."""
-    inward, outward = (model.routes[0] for model in pipeline_of(translator).catalog.models)
+    inward, outward = legs(translator)
     words = "cat sleeps on warm mat"
 
-    def rotating(route):
-        model = route.model
+    def rotating(leg):
+        model = leg.model
         prompt = raw_prompt(Mapped.verbatim(words), model.source_vocabulary, [])
         written = model.target_vocabulary.encode(words)
         places = [match.span() for match in re.finditer(r"\w+", words)]
@@ -149,7 +153,7 @@ def test_links_follow_both_halves(translator):
         return Candidate(Found(), reading)
 
     first, second = rotating(inward), rotating(outward)
-    whole = pivot._composed(first.reading.prompt, first, second, overflowed=False).reading
+    whole = pivot._composed(first.reading.prompt, first, second).reading
     assert whole.alignment.attention.argmax(axis=1).tolist() == [3, 4, 0, 1, 2]
 
 
@@ -177,7 +181,7 @@ def test_a_pivot_obeys_glossary_prefix_and_n_best(translator):
 
 
 def test_truncation_names_the_half_that_was_cut(translator, monkeypatch):
-    outward = pipeline_of(translator).catalog.models[1].target_vocabulary
+    outward = legs(translator)[1].model.target_vocabulary
 
     def messages(**fields):
         result = translator.translate("Le chat dort.", **PIVOT, **fields)
@@ -185,13 +189,13 @@ def test_truncation_names_the_half_that_was_cut(translator, monkeypatch):
 
     [message] = messages(prefix="a b", max_tokens=len(outward.encode("a b").ids))
     assert "(max_tokens)" in message
-    monkeypatch.setitem(pivot._FIRST_LEG, "max_tokens", 1)
+    monkeypatch.setattr(pivot, "_into_english", lambda decoding: replace(decoding, max_tokens=1))
     [message] = messages(max_tokens=100)
     assert "English from fr-en" in message and "max_tokens" not in message
 
 
 def test_english_too_long_for_the_second_model_is_reported(translator, monkeypatch):
-    monkeypatch.setattr(Route, "room", 5)
+    monkeypatch.setattr(Frame, "room", 5)
     result = translator.translate("a", **PIVOT, raw=True, max_tokens=100)
     assert "English from fr-en" in result.warnings[0].message
 

@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 from crossgaze import CrossgazeError, InvalidRequestError, Translator, UnknownModelError
 from crossgaze.catalog.cache import export
 from crossgaze.catalog.sources import resolve
-from crossgaze.translator import pipeline_of
 from tests.checkpoints import SENTENCES
 from tests.zoo import edit_json
 
@@ -130,7 +129,7 @@ def test_a_bad_setting_is_named(zoo, setting):
 
 def test_a_closed_translator_refuses_work(zoo):
     with Translator(zoo.bundle("t5"), device="cpu") as translator:
-        assert pipeline_of(translator).scheduler.is_healthy(60)
-    assert not pipeline_of(translator).scheduler.is_healthy(60)
+        assert translator.monitor.is_healthy(60)
+    assert not translator.monitor.is_healthy(60)
     with pytest.raises(CrossgazeError, match="closed"):
         translator.translate("Hello.", **RAW)

@@ -1,6 +1,6 @@
 """What the LibreTranslate and DeepL routes do alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from fastapi import Response
@@ -8,9 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from crossgaze.api.forms import JSON
 from crossgaze.api.service import Service
-from crossgaze.catalog.routing import language_field
 from crossgaze.errors import UnservedPairError
-from crossgaze.requests import TranslateRequest
+from crossgaze.fields import language_code, named_source
 from crossgaze.results import Translation
 from crossgaze.serialization import to_json
 from crossgaze_export.languages import fit
@@ -38,19 +37,22 @@ def same_language(one: str, other: str) -> bool:
     return fit(one, other) >= _SAME_SCRIPT
 
 
-def translations(service: Service, request: TranslateRequest) -> list[Translation]:
-    if request.source.lower() != "auto":
-        source = language_field("source", request.source)
-        target = language_field("target", request.target)
-        if same_language(target, source):
-            return [Translation(text, source, target, "", [], []) for text in request.texts]
-    results = service.translate(request)
+def translations(
+    service: Service, texts: list[str], source: str, target: str, **fields: Any
+) -> list[Translation]:
+    """Unlike /v1, these protocols answer a language's translation into itself with the texts."""
+    if (named := named_source(source)) and same_language(
+        code := language_code(target, "target"), named
+    ):
+        return [Translation(text, named, code, "", [], []) for text in texts]
+    results = service.translate(texts, source=source, target=target, **fields)
     for number, result in enumerate(results, 1):
         for warning in result.warnings:
             # These clients show no warnings, so they would take nonsense for a translation.
             if warning.code == "wrong_language":
                 raise UnservedPairError(
-                    f"source: in text {number}, {warning.message}; name the language to accept that"
+                    f"in text {number}, {warning.message}; name the language to accept that",
+                    field="source",
                 )
     return results
 
@@ -59,9 +61,3 @@ def json_reply(body: Any, results: Sequence[Translation] = ()) -> Response:
     codes = sorted({warning.code for result in results for warning in result.warnings})
     headers = {WARNINGS_HEADER: ", ".join(codes)} if codes else None
     return Response(to_json(body), headers=headers, media_type=JSON)
-
-
-def with_field_renamed(message: str, names: Mapping[str, str]) -> str:
-    """An error starts with the name of a /v1 field, which the client knows by another."""
-    field, colon, cause = message.partition(": ")
-    return names.get(field, field) + colon + cause

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from crossgaze.api import deepl, health, libretranslate, native, uploads
+from crossgaze.api.adapting import WARNINGS_HEADER
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.gate import ErrorWriter, Gate
 from crossgaze.api.pages import add_playground
@@ -44,7 +45,8 @@ def create_app(service: Service) -> FastAPI:
         app.add_exception_handler(kind, ErrorWriter(owners))
     app.add_middleware(Gate, service=service, dialects=owners)
     if origins := service.settings.cors_origin:
-        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", uploads.WARNINGS_HEADER]
+        exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]
+        exposed += [uploads.ENCODING_HEADER, uploads.GLOSSARY_ENCODING_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,

@@ -11,7 +11,6 @@ from crossgaze.api.adapting import (
     json_reply,
     same_language,
     translations,
-    with_field_renamed,
 )
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.forms import ForeignFields, authorized_fields, documented_fields
@@ -19,7 +18,7 @@ from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError
-from crossgaze.requests import Name, TranslateRequest, validated
+from crossgaze.fields import Name, validated
 from crossgaze_export.languages import english_name
 
 _FIELD_NAMES = {"source": "source_lang", "target": "target_lang", "format": "tag_handling"}
@@ -127,7 +126,7 @@ def deepl_routes(service: Service) -> APIRouter:
     def described(reply: Any, kind: type[DeepLKey], method: str, *busy: int) -> dict[str, Any]:
         return {
             "response_model": reply,
-            "responses": documented(400, 403, 413, *busy, model=DeepLError),
+            "responses": documented(400, 403, 408, 413, *busy, model=DeepLError),
             "openapi_extra": documented_fields(kind, method),
         }
 
@@ -143,7 +142,7 @@ def deepl_routes(service: Service) -> APIRouter:
     async def languages(request: Request) -> Response:
         """The source languages, or the target languages. Not every pair of them is served."""
         asked = validated(DeepLLanguages, await authorized_fields(service, request, "auth_key"))
-        pairs = service.catalog.pairs()
+        pairs = service.translator.pairs
         if asked.type == "source":
             codes, formality = [source.partition("-")[0] for source, _ in pairs], None
         else:
@@ -172,35 +171,34 @@ def deepl_routes(service: Service) -> APIRouter:
 
 
 def _translate(service: Service, fields: dict[str, Any]) -> Response:
-    request = _request(fields)
-    results = translations(service, request)
+    asked = _supported(fields)
+    by_line = not asked.tag_handling and asked.split_sentences in (None, "1")
+    results = translations(
+        service,
+        asked.text,
+        asked.source_lang or "auto",
+        asked.target_lang,
+        format=asked.tag_handling or "text",
+        split_sentences=asked.split_sentences != "0",
+        newlines="break" if by_line else "auto",
+        ignore_tags=(asked.tag_handling and asked.ignore_tags) or [],
+    )
     replies = [
         DeepLTranslation(result.source.partition("-")[0].upper(), result.text, len(text))
-        for text, result in zip(request.texts, results, strict=True)
+        for text, result in zip(asked.text, results, strict=True)
     ]
     return json_reply(DeepLTranslations(replies), results)
 
 
-def _request(fields: dict[str, Any]) -> TranslateRequest:
+def _supported(fields: dict[str, Any]) -> DeepLTranslate:
     for field, cause in _REFUSED_FIELDS.items():
         if fields.get(field):
-            raise InvalidRequestError(f"{field}: {cause}")
+            raise InvalidRequestError(cause, field=field)
     if fields.get("formality") in ("more", "less"):
         raise InvalidRequestError(
-            f"formality: the models cannot be held to one; use prefer_{fields['formality']}"
+            f"the models cannot be held to one; use prefer_{fields['formality']}", field="formality"
         )
-    asked = validated(DeepLTranslate, fields)
-    by_line = not asked.tag_handling and asked.split_sentences in (None, "1")
-    options = {
-        "text": asked.text,
-        "source": asked.source_lang or "auto",
-        "target": asked.target_lang,
-        "format": asked.tag_handling or "text",
-        "split_sentences": asked.split_sentences != "0",
-        "newlines": "break" if by_line else "auto",
-        "ignore_tags": (asked.tag_handling and asked.ignore_tags) or [],
-    }
-    return validated(TranslateRequest, options)
+    return validated(DeepLTranslate, fields)
 
 
 def _as_target(code: str) -> list[str]:
@@ -210,8 +208,7 @@ def _as_target(code: str) -> list[str]:
 
 
 def _error_reply(status: int, problem: Problem) -> tuple[int, DeepLError]:
-    message = with_field_renamed(problem.message, _FIELD_NAMES)
-    return _STATUSES.get(status, status), DeepLError(message)
+    return _STATUSES.get(status, status), DeepLError(problem.message)
 
 
-DIALECT = Dialect(deepl_routes, _error_reply, checks_keys=True)
+DIALECT = Dialect(deepl_routes, _error_reply, _FIELD_NAMES, checks_keys=True)

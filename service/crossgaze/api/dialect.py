@@ -1,7 +1,7 @@
 """What a family of routes tells the application about itself."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import APIRouter
@@ -21,6 +21,8 @@ class Dialect:
     routes: Callable[[Service], APIRouter]
     # Restates an error of /v1 in the protocol's own terms: its status and its JSON body.
     error_reply: Callable[[int, Problem], tuple[int, Any]] = _native_error
+    # Its own names for the fields of /v1, which errors start with.
+    field_names: Mapping[str, str] = field(default_factory=dict)
     # True: the key may be in the body, so every route calls `Service.authorize` itself.
     # False: the key is checked, in the Authorization header, before the body is read.
     checks_keys: bool = False

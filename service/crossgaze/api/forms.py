@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl
 import orjson
 from fastapi import Request
 from pydantic import ConfigDict
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import Field, File, FormParser, parse_options_header
+from python_multipart.multipart import parse_options_header
+from starlette.exceptions import HTTPException
 
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
-from crossgaze.requests import Fields
+from crossgaze.fields import Fields
 
 JSON, FORM, MULTIPART = (
     "application/json",
@@ -59,22 +59,21 @@ def documented_fields(kind: type[Fields], method: str = "POST") -> dict[str, Any
 async def _read(request: Request, most: int) -> dict[str, Any]:
     """A field in the body overrides the query's. A repeated one is a list."""
     try:
-        query = _from_form(request.scope["query_string"], most)
-        return query | _from_body(await request.body(), request.headers.get("content-type"), most)
+        return _from_form(request.scope["query_string"], most) | await _from_body(request, most)
     except UnicodeError:
         raise InvalidRequestError("a field is not valid UTF-8; send UTF-8") from None
 
 
-def _from_body(body: bytes, content_type: str | None, most: int) -> dict[str, Any]:
-    if not body:
+async def _from_body(request: Request, most: int) -> dict[str, Any]:
+    if not (body := await request.body()):
         return {}
-    media_type = (content_type or FORM).partition(";")[0].strip().lower()
+    media_type = (request.headers.get("content-type") or FORM).partition(";")[0].strip().lower()
     if media_type == JSON:
         return _from_json(body)
     if media_type == FORM:
         return _from_form(body, most)
     if media_type == MULTIPART:
-        return _from_multipart(body, content_type, most)
+        return await _from_multipart(request, body, most)
     raise InvalidRequestError(f"Content-Type: must be {JSON}, {FORM} or {MULTIPART}")
 
 
@@ -94,27 +93,21 @@ def _from_form(encoded: bytes, most: int) -> dict[str, Any]:
     return _grouped(parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict"))
 
 
-def _from_multipart(body: bytes, content_type: str | None, most: int) -> dict[str, Any]:
-    parts: list[tuple[str, Any]] = []
-    ends: list[bool] = []
-
-    def add(part: Field | File) -> None:
-        # No route takes a file, so one only has to fail validation as a string.
-        value = (part.value or b"").decode() if isinstance(part, Field) else part
-        parts.append(((part.field_name or b"").decode(), value))
-        _check_count(len(parts), most)
-
+async def _from_multipart(request: Request, body: bytes, most: int) -> dict[str, Any]:
+    """Starlette would read bad UTF-8 as Latin-1, and drop a last part that is cut short."""
+    boundary = b"--" + parse_options_header(request.headers["content-type"])[1].get(
+        b"boundary", b""
+    )
     try:
-        boundary = parse_options_header(content_type)[1].get(b"boundary")
-        in_memory = {"MAX_MEMORY_FILE_SIZE": len(body)}
-        parser = FormParser(
-            MULTIPART, add, add, lambda: ends.append(True), boundary, config=in_memory
-        )
-        parser.write(body)
-    except FormParserError:
-        ends.clear()
-    if not ends:
-        raise InvalidRequestError("the multipart body is malformed or cut short")
+        if boundary == b"--" or boundary + b"--" not in body:
+            raise ValueError("no last boundary")
+        _check_count(body.count(boundary) - 1, most)
+        async with request.form(max_fields=most, max_part_size=len(body)) as form:
+            parts = form.multi_items()
+    except (HTTPException, ValueError):
+        raise InvalidRequestError("the multipart body is malformed or cut short") from None
+    if all(isinstance(value, str) for _, value in parts):  # a file is refused as no string later
+        body.decode()
     return _grouped(parts)
 
 

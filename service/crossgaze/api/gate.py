@@ -1,4 +1,4 @@
-"""What every request passes through: its id, its key, the body limit, errors and the log."""
+"""What every request passes through: its id, its key, its body's limits, errors and the log."""
 
 import logging
 import re
@@ -12,9 +12,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crossgaze.api.dialect import Dialect
+from crossgaze.api.intake import Body
 from crossgaze.api.problems import ErrorReply, classify, error_headers
 from crossgaze.api.service import Service
-from crossgaze.errors import LimitError
 from crossgaze.serialization import to_json
 
 logger = logging.getLogger("crossgaze.access")
@@ -31,11 +31,12 @@ class ErrorWriter:
         self._dialects = dialects
 
     async def __call__(self, request: Request, error: Exception) -> Response:
-        status, problem = classify(error)
+        dialect = self._dialects.get(_path(request.scope))
+        status, problem = classify(error, dialect.field_names if dialect else None)
         if status == 500:
             log_failure(error, request.scope)
         headers, body = error_headers(status, error), ErrorReply(problem)
-        if dialect := self._dialects.get(_path(request.scope)):
+        if dialect:
             status, body = dialect.error_reply(status, problem)
         return Response(to_json(body), status, headers, "application/json")
 
@@ -69,16 +70,20 @@ class Gate:
                 MutableHeaders(scope=message)["X-Request-ID"] = request_id
             await send(message)
 
+        body = Body(self._service.intake, receive, has_file=path == FILE_ROUTE)
         try:
             self._check_key(path, headers)
             if scope["method"] == "POST" and path.startswith("/v1/") and path in self._dialects:
                 self._service.admit()  # before the body is read, so that a refusal costs little
-            await self._app(scope, self._limited(receive, path, headers), send_with_id)
+            declared = headers.get("content-length", "")
+            body.expect(int(declared[:20]) if declared.isdecimal() else 0)
+            await self._app(scope, body.receive, send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
             reply = await self._write_error(Request(scope), error)
             if not status:
                 await reply(scope, receive, send_with_id)
         finally:
+            body.release()
             self._record(path, status, time.perf_counter() - started, request_id)
 
     def _check_key(self, path: str, headers: Headers) -> None:
@@ -86,28 +91,6 @@ class Gate:
         if not _OPEN_PATH.fullmatch(path) and not (dialect and dialect.checks_keys):
             scheme, _, key = headers.get("authorization", "").partition(" ")
             self._service.authorize(key.strip() if scheme.lower() == "bearer" else None)
-
-    def _limited(self, receive: Receive, path: str, headers: Headers) -> Receive:
-        settings, seen = self._service.settings, 0
-        # A file's own size is checked by its route; the rest of the form counts as a body.
-        room = settings.max_body_bytes + (settings.max_file_bytes if path == FILE_ROUTE else 0)
-
-        def check(size: int) -> None:
-            if size > room:
-                setting = "max_file_bytes" if path == FILE_ROUTE else "max_body_bytes"
-                cause = f"the body is over the limit of {getattr(settings, setting)} bytes"
-                raise LimitError(cause, setting, "send it in parts")
-
-        async def receive_within_limit() -> Message:
-            nonlocal seen
-            message = await receive()
-            seen += len(message.get("body", b""))
-            check(seen)
-            return message
-
-        declared = headers.get("content-length", "")
-        check(int(declared[:20]) if declared.isdecimal() else 0)
-        return receive_within_limit
 
     def _record(self, path: str, status: int, seconds: float, request_id: str) -> None:
         if path.startswith("/health") and status == 200:

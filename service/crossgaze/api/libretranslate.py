@@ -11,7 +11,6 @@ from crossgaze.api.adapting import (
     json_reply,
     same_language,
     translations,
-    with_field_renamed,
 )
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.forms import ForeignFields, authorized_fields, documented_fields
@@ -20,10 +19,11 @@ from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
-from crossgaze.requests import Name, TranslateRequest, validated
+from crossgaze.fields import Name, validated
 from crossgaze.results import Translation
-from crossgaze.text.language.detection import ranked_languages, sample_of
-from crossgaze.text.markup import parse
+from crossgaze.text.language.detection import ranked_languages
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.source.sample import SAMPLE_CHARACTERS, prose_of, sample_of
 from crossgaze_export.languages import english_name
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
@@ -98,13 +98,13 @@ class LibreError:
 
 def libretranslate_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"])
-    pairs = list(dict.fromkeys((_code(a), _code(b)) for a, b in service.catalog.pairs()))
+    pairs = list(dict.fromkeys((_code(a), _code(b)) for a, b in service.translator.pairs))
     codes = list(dict.fromkeys(code for pair in pairs for code in pair))
 
     def described(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
         return {
             "response_model": reply,
-            "responses": documented(400, 403, *busy, model=LibreError),
+            "responses": documented(400, 403, 408, *busy, model=LibreError),
             "openapi_extra": documented_fields(kind, method),
             "dependencies": [BEARER],
         }
@@ -160,38 +160,38 @@ def libretranslate_routes(service: Service) -> APIRouter:
 
 def _translate(service: Service, fields: dict[str, Any]) -> Response:
     asked = validated(LibreTranslate, fields)
-    request = _request(service, asked)
-    results = translations(service, request)
+    text_format = TextFormat(asked.format or "text", "auto" if asked.format == "html" else "break")
+    results = translations(
+        service,
+        asked.q,
+        _OLD_CODES.get(asked.source, asked.source),
+        _OLD_CODES.get(asked.target, asked.target),
+        format=text_format.name,
+        newlines=text_format.newlines,
+        **_search_fields(service, asked.alternatives or 0),
+    )
 
     def like_q(items: list[Any]) -> Any:
         return items if isinstance(fields["q"], list) else items[0]
 
     reply = LibreTranslation(like_q([each.text for each in results]))
-    if request.source.lower() == "auto":
-        found = zip(request.texts, results, strict=True)
-        reply.detectedLanguage = like_q([_detected(text, each, request) for text, each in found])
+    if asked.source.lower() == "auto":
+        found = zip(asked.q, results, strict=True)
+        reply.detectedLanguage = like_q(
+            [_detected(text, each, text_format) for text, each in found]
+        )
     if asked.alternatives:
         reply.alternatives = like_q([_alternatives(each) for each in results])
     return json_reply(reply, results)
 
 
-def _request(service: Service, asked: LibreTranslate) -> TranslateRequest:
-    n_best, widest = (asked.alternatives or 0) + 1, service.settings.max_beam_size
+def _search_fields(service: Service, alternatives: int) -> dict[str, int | None]:
+    n_best, widest = alternatives + 1, service.settings.max_beam_size
     if n_best > widest:
-        raise LimitError(
-            f"alternatives: the limit is {widest - 1}", "max_beam_size", "ask for fewer"
-        )
+        cause = f"the limit is {widest - 1}"
+        raise LimitError(cause, "max_beam_size", "ask for fewer", field="alternatives")
     narrowest = min(model.search_defaults.beam_size for model in service.translator.models)
-    options = {
-        "text": asked.q,
-        "source": _OLD_CODES.get(asked.source, asked.source),
-        "target": _OLD_CODES.get(asked.target, asked.target),
-        "format": asked.format or "text",
-        "newlines": "auto" if asked.format == "html" else "break",
-        "n_best": n_best,
-        "beam_size": n_best if n_best > narrowest else None,
-    }
-    return validated(TranslateRequest, options)
+    return {"n_best": n_best, "beam_size": n_best if n_best > narrowest else None}
 
 
 def _alternatives(result: Translation) -> list[str]:
@@ -212,14 +212,18 @@ def _alternatives(result: Translation) -> list[str]:
     return [each for each in dict.fromkeys(versions) if each != result.text]
 
 
-def _detected(text: str, result: Translation, request: TranslateRequest) -> LibreDetection:
-    sample = sample_of(parse(text, request.format, result.target, request.newlines, []))
-    odds = dict(ranked_languages(sample, [result.source]))
+def _detected(text: str, result: Translation, text_format: TextFormat) -> LibreDetection:
+    sample = sample_of([text_format.parse(text, result.target)])
+    odds = dict(_ranked(sample, [result.source]))
     return _detection(result.source, odds.get(result.source.partition("-")[0], 0.0))
 
 
 def _detections(text: str, preferred: list[str]) -> list[LibreDetection]:
-    return [_detection(*each) for each in ranked_languages(text, preferred)[:_MOST_DETECTIONS]]
+    return [_detection(*each) for each in _ranked(text, preferred)[:_MOST_DETECTIONS]]
+
+
+def _ranked(text: str, preferred: list[str]) -> list[tuple[str, float]]:
+    return ranked_languages(prose_of(text[:SAMPLE_CHARACTERS]), preferred)
 
 
 def _detection(code: str, probability: float) -> LibreDetection:
@@ -236,7 +240,7 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, LibreError]:
         status = 403
     elif status in (401, 404, 413, 422):
         status = 400
-    return status, LibreError(with_field_renamed(problem.message, {"text": "q"}))
+    return status, LibreError(problem.message)
 
 
-DIALECT = Dialect(libretranslate_routes, _error_reply, checks_keys=True)
+DIALECT = Dialect(libretranslate_routes, _error_reply, {"text": "q"}, checks_keys=True)

@@ -1,5 +1,6 @@
 """Prometheus metrics. No label ever holds anything that a client chose."""
 
+import collections
 from collections.abc import Callable, Iterable
 
 from prometheus_client import (
@@ -11,15 +12,16 @@ from prometheus_client import (
     generate_latest,
 )
 
-from crossgaze.engine.scheduler import Scheduler
-from crossgaze.results import TranslationWarning
+from crossgaze.engine.scheduler import Monitor
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 _SENTENCES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
 
 class Metrics:
-    def __init__(self, scheduler: Scheduler, in_progress: Callable[[], int]) -> None:
+    def __init__(
+        self, scheduler: Monitor, in_progress: Callable[[], int], body_bytes: Callable[[], int]
+    ) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
@@ -38,6 +40,7 @@ class Metrics:
         self._tokens = counter("tokens", "Tokens of finished searches", "side")
         self._warnings = counter("warnings", "Warnings on translations", "code")
         gauge("requests_in_progress", "Admitted requests not yet answered", in_progress)
+        gauge("bytes_in_progress", "Large bodies of requests not yet answered", body_bytes)
         gauge("queue_sentences", "Sentences that wait for a batch", lambda: scheduler.load[0])
         gauge("running_sentences", "Sentences in batches", lambda: scheduler.load[1])
         scheduler.on_step = self._count_step
@@ -46,9 +49,9 @@ class Metrics:
         self._requests.labels(route, status).inc()
         self._latency.labels(route).observe(seconds)
 
-    def count_warnings(self, warnings: Iterable[TranslationWarning]) -> None:
-        for warning in warnings:
-            self._warnings.labels(warning.code).inc()
+    def count_warnings(self, codes: Iterable[str]) -> None:
+        for code, count in collections.Counter(codes).items():
+            self._warnings.labels(code).inc(count)
 
     def exposition(self) -> bytes:
         return generate_latest(self._registry)

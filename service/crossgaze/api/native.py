@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import mimeparse
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 
@@ -18,7 +19,7 @@ from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translati
 from crossgaze.serialization import to_json, to_npz, to_svg
 
 JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
-FAILURES = (400, 401, 404, 413, 422, 429, 503)
+FAILURES = (400, 401, 404, 408, 413, 422, 429, 503)
 # Only tells the API page to offer a key: the gate has checked it already.
 BEARER = Depends(HTTPBearer(auto_error=False))
 _MOST_FIELDS = 64
@@ -55,7 +56,7 @@ def native_routes(service: Service) -> APIRouter:
         """Translate a text or a list of texts. `translations` is always a list."""
 
         def work() -> bytes:
-            return to_json(TranslateReply(service.translate(body)))
+            return to_json(TranslateReply(_translate(service, body)))
 
         return Response(await service.run(request, work), media_type=JSON)
 
@@ -68,7 +69,10 @@ def native_routes(service: Service) -> APIRouter:
         """Events: a `sentence` for each, in order; then `done` with the whole reply, or `error`."""
 
         def work(emit: Emit) -> None:
-            emit("done", TranslateReply(service.translate(body, partial(emit, "sentence"))))
+            emit(
+                "done",
+                TranslateReply(_translate(service, body, on_sentence=partial(emit, "sentence"))),
+            )
 
         return EventStream(service, request, work)
 
@@ -83,7 +87,9 @@ def native_routes(service: Service) -> APIRouter:
         media_type = _negotiate(request.headers.get("accept", ""), list(encoders))
 
         def work() -> bytes:
-            return encoders[media_type](service.attention(body))
+            return encoders[media_type](
+                service.translator.attention(**dict(body), limits=service.limits)
+            )
 
         return Response(await service.run(request, work), media_type=media_type)
 
@@ -92,7 +98,9 @@ def native_routes(service: Service) -> APIRouter:
         """Score and align translations that you already have."""
 
         def work() -> bytes:
-            return to_json(AlignReply(service.align(body)))
+            return to_json(
+                AlignReply(service.translator.align(**dict(body), limits=service.limits))
+            )
 
         return Response(await service.run(request, work), media_type=JSON)
 
@@ -104,32 +112,35 @@ def native_routes(service: Service) -> APIRouter:
     return router
 
 
+def _translate(service: Service, body: TranslateRequest, **more: Any) -> list[Translation]:
+    fields = {name: value for name, value in body if name != "text"}
+    return service.translate(body.texts, **fields, **more)
+
+
 def _check_limits(service: Service, body: Any) -> None:
     """Runs before validation, which would describe each of a million faults on the event loop."""
     if not isinstance(body, dict):
         return
     if type(body.get("beam_size")) is int:
-        service.check_beam(body["beam_size"])
+        service.limits.check_beam(body["beam_size"])
     objects = [body]
     for field in ("text", "pairs", "heads"):
         if isinstance(items := body.get(field), list):
             if field != "heads":
-                service.check_count(field, len(items))
+                service.limits.check_count(len(items), field)
             objects += [each for each in items if isinstance(each, dict)]
     if any(len(each) > _MOST_FIELDS for each in objects):
         raise InvalidRequestError(f"an object has over {_MOST_FIELDS} fields; remove unknown ones")
     glossary = body.get("glossary")
     if isinstance(glossary, dict) and not all(isinstance(each, str) for each in glossary.values()):
-        raise InvalidRequestError("glossary: each term's translation must be a string")
+        raise InvalidRequestError("each term's translation must be a string", field="glossary")
 
 
 def _negotiate(accept: str, offered: list[str]) -> str:
     """The offered type that the header ranks highest, or else the first."""
-    ranks = {}
-    for item in accept.lower().replace(" ", "").split(","):
-        media_type, _, quality = item.partition(";q=")
-        ranks[media_type] = float(quality) if quality.replace(".", "", 1).isdecimal() else 1.0
-    return max(offered, key=lambda each: ranks.get(each, 0.0))
+    with suppress(ValueError):  # a header that cannot be read
+        return str(mimeparse.best_match(offered[::-1], accept.lower()) or offered[0])
+    return offered[0]
 
 
 DIALECT = Dialect(native_routes)

@@ -1,5 +1,6 @@
 """One table from error to status. Each protocol gives the result its own shape."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -18,6 +19,7 @@ _STATUSES: dict[type, tuple[int, str]] = {
     errors.MissingKeyError: (401, "missing_key"),
     errors.WrongKeyError: (401, "wrong_key"),
     errors.UnknownModelError: (404, "unknown_model"),
+    errors.SlowUploadError: (408, "slow_upload"),
     errors.LimitError: (413, "over_limit"),
     errors.UnservedPairError: (422, "unserved_pair"),
     errors.InvalidRequestError: (422, "invalid_field"),
@@ -28,6 +30,7 @@ _STATUSES: dict[type, tuple[int, str]] = {
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
     429: {"Retry-After": "1"},
     503: {"Retry-After": "1"},
 }
@@ -54,13 +57,15 @@ def error_headers(status: int, error: BaseException) -> dict[str, str]:
     return {**_HEADERS.get(status, {}), **(own or {})}
 
 
-def classify(error: BaseException) -> tuple[int, Problem]:
+def classify(
+    error: BaseException, field_names: Mapping[str, str] | None = None
+) -> tuple[int, Problem]:
     if isinstance(error, RequestValidationError):
         return _invalid_body(error)
     if isinstance(error, HTTPException):
         # FastAPI wraps whatever goes wrong while it reads a body.
         if isinstance(error.__cause__, errors.CrossgazeError | ClientDisconnect):
-            return classify(error.__cause__)
+            return classify(error.__cause__, field_names)
         if isinstance(error.__cause__, UnicodeDecodeError):
             return 400, Problem("unreadable_body", _NOT_JSON)
         if error.status_code == 400:
@@ -71,7 +76,12 @@ def classify(error: BaseException) -> tuple[int, Problem]:
     for kind in type(error).__mro__:
         if kind in _STATUSES:
             status, code = _STATUSES[kind]
-            return status, Problem(code, str(error).encode(errors="replace").decode())
+            message = (
+                error.worded(field_names)
+                if field_names and isinstance(error, errors.RequestError)
+                else str(error)
+            )
+            return status, Problem(code, message.encode(errors="replace").decode())
     return 500, Problem("internal_error", "the service failed; its log has the cause")
 
 

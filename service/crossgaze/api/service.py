@@ -1,53 +1,56 @@
-"""What every protocol's routes share: the pipeline, behind the operator's keys and limits."""
+"""What every protocol's routes share: the translator, behind the operator's keys and limits."""
 
 import asyncio
 import hashlib
 import hmac
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from crossgaze.api.intake import Intake
 from crossgaze.api.metrics import Metrics
 from crossgaze.api.settings import Settings
 from crossgaze.errors import (
     CancelledError,
-    InvalidRequestError,
-    LimitError,
     MissingKeyError,
     OverloadedError,
     WrongKeyError,
     setting_names,
 )
-from crossgaze.pipeline.jobs import Listener
-from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest
-from crossgaze.results import AlignResult, AttentionResult, Translation
-from crossgaze.translator import Translator, pipeline_of
-from crossgaze.work import Cancellation
+from crossgaze.limits import Limits
+from crossgaze.results import Translation
+from crossgaze.translator import Translator
+from crossgaze.work import Turns, Work
 
 T = TypeVar("T")
 
 
 class Service:
-    """`translate`, `attention` and `align` block, so routes call them inside `run`."""
+    """The translator's methods block, so routes call them inside `run`, and give them `limits`."""
 
     def __init__(self, translator: Translator, settings: Settings) -> None:
         self.translator = translator
         self.settings = settings
-        self._pipeline = pipeline_of(translator)
-        self.catalog = self._pipeline.catalog
-        self.metrics = Metrics(self._pipeline.scheduler, lambda: self.in_progress)
+        self.limits = Limits(
+            settings.max_texts, settings.max_beam_size, settings.max_attention_cells
+        )
+        self.intake = Intake(settings)
+        self.metrics = Metrics(
+            translator.monitor, lambda: self.in_progress, lambda: self.intake.bytes_in_progress
+        )
         self.in_progress = 0  # changed on the event loop alone
         self.draining = False
         self._key_digests = [_digest(key) for key in settings.api_key]
         # These threads mostly wait; the scheduler's workers do the computing.
         self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
+        self._turns = Turns()
 
     @property
     def alive(self) -> bool:
-        return self._pipeline.scheduler.is_healthy(self.settings.stuck_seconds)
+        return self.translator.monitor.is_healthy(self.settings.stuck_seconds)
 
     @property
     def ready(self) -> bool:
@@ -74,14 +77,14 @@ class Service:
                 f"({setting_names('max_requests')}); retry shortly"
             )
 
-    async def run(self, request: Request, work: Callable[[], T]) -> T:
-        """Do `work` off the event loop, if there is room, and drop it if the client goes away."""
+    async def run(self, request: Request, function: Callable[[], T]) -> T:
+        """Call `function` off the event loop if there is room, and drop it if the client leaves."""
         self.admit()
-        cancellation = Cancellation()
-        watcher = asyncio.create_task(_cancel_on_disconnect(request, cancellation))
+        work = Work(self._turns)
+        watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
         self.in_progress += 1
         try:
-            return await asyncio.wrap_future(self._threads.submit(cancellation.run, work))
+            return await asyncio.wrap_future(self._threads.submit(work.run, function))
         except CancelledError:
             if watcher.done():
                 raise ClientDisconnect from None
@@ -89,49 +92,19 @@ class Service:
         finally:
             self.in_progress -= 1
             watcher.cancel()
-            cancellation.cancel()
+            work.cancel()
 
-    def translate(
-        self,
-        request: TranslateRequest,
-        listener: Listener | None = None,
-        *,
-        from_file: bool = False,
-    ) -> list[Translation]:
-        """A file is limited by its size, however many texts it holds."""
-        self.check_beam(request.beam_size)
-        if not from_file:
-            self.check_count("text", len(request.texts))
-        results = self._pipeline.translate(request, listener, self.settings.max_attention_cells)
-        self.metrics.count_warnings(each for result in results for each in result.warnings)
+    def translate(self, texts: list[str], **fields: Any) -> list[Translation]:
+        results = self.translator.translate(texts, limits=self.limits, **fields)
+        self.metrics.count_warnings(each.code for result in results for each in result.warnings)
         return results
-
-    def attention(self, request: AttentionRequest) -> AttentionResult:
-        self.check_beam(request.beam_size)
-        return self._pipeline.attention(request, self.settings.max_attention_cells)
-
-    def align(self, request: AlignRequest) -> list[AlignResult]:
-        self.check_count("pairs", len(request.pairs))
-        return self._pipeline.align(request)
-
-    def check_beam(self, size: int | None) -> None:
-        if size and size > self.settings.max_beam_size:
-            raise InvalidRequestError(
-                f"beam_size: the limit is {self.settings.max_beam_size} "
-                f"({setting_names('max_beam_size')})"
-            )
-
-    def check_count(self, field: str, count: int) -> None:
-        if count > self.settings.max_texts:
-            cause = f"{field}: has {count} items, over the limit of {self.settings.max_texts}"
-            raise LimitError(cause, "max_texts", "send them in several requests")
 
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
 
 
-async def _cancel_on_disconnect(request: Request, cancellation: Cancellation) -> None:
+async def _cancel_on_disconnect(request: Request, work: Work) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
-    cancellation.cancel()
+    work.cancel()

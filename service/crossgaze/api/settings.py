@@ -45,6 +45,8 @@ class Settings(BaseSettings):
     max_beam_size: PositiveInt = 16
     max_attention_cells: PositiveInt = 4_000_000
     max_requests: PositiveInt = 128
+    max_bytes_in_progress: PositiveInt = 64 * 1024 * 1024
+    upload_seconds: PositiveFloat = 30
     stuck_seconds: PositiveFloat = 120
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -11,6 +12,7 @@ from python_multipart.exceptions import FormParserError
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 
+from crossgaze.api.adapting import WARNINGS_HEADER
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.gate import FILE_ROUTE
 from crossgaze.api.native import BEARER, FAILURES
@@ -18,16 +20,16 @@ from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
 from crossgaze.errors import InvalidRequestError, LimitError
-from crossgaze.files.contents import LineWarning
 from crossgaze.files.glossary_table import parse_glossary
-from crossgaze.files.job import JSON_ONLY, FileJob
-from crossgaze.files.kinds import KINDS
-from crossgaze.requests import TranslateRequest
+from crossgaze.files.kinds import KINDS, kind_of
+from crossgaze.requests import JSON_ONLY, FileRequest
+from crossgaze.results import TranslatedFile
 from crossgaze_models.textfile import decode_text
 
-WARNINGS_HEADER = "X-Crossgaze-Warnings"
+ENCODING_HEADER = "X-Crossgaze-Encoding"
+GLOSSARY_ENCODING_HEADER = "X-Crossgaze-Glossary-Encoding"
 _WARNINGS_BYTES = 2500  # proxies commonly allow 4 KB for all headers
-_OPTIONS = [name for name in TranslateRequest.model_fields if name != "text"]
+_OPTIONS = list(FileRequest.model_fields)
 _REPLY = {
     "description": "The translated file, in UTF-8",
     "content": {kind.media_type: {} for kind in KINDS.values()},
@@ -35,7 +37,8 @@ _REPLY = {
         WARNINGS_HEADER: {
             "description": "JSON: `count`, and the first `warnings` with line, code and message",
             "schema": {"type": "string"},
-        }
+        },
+        ENCODING_HEADER: {"description": "What the file was read as", "schema": {"type": "string"}},
     },
 }
 
@@ -63,19 +66,26 @@ def file_routes(service: Service) -> APIRouter:
 
 
 def _translate(service: Service, upload: UploadFile, form: FormData) -> Response:
-    name = _file_name(upload)
-    job = FileJob(upload.file.read(), name or "file", _fields(form))
-    translated = job.run(
-        lambda request, listener: service.translate(request, listener, from_file=True),
-        list(service.catalog.journeys(job.request)),
+    name, fields, headers = _file_name(upload) or "file", _fields(form), {}
+    if isinstance(terms := form.get("glossary"), UploadFile) and (terms.filename or terms.size):
+        label = _file_name(terms) or "glossary"
+        table = decode_text(terms.file.read(), label)
+        fields["glossary"] = parse_glossary(table.text, label, fields.get("target", ""))
+        headers[GLOSSARY_ENCODING_HEADER] = table.encoding
+    if "target" not in fields:
+        raise InvalidRequestError("Field required", field="target")
+    done = service.translator.translate_file(
+        upload.file, name=name, limits=service.limits, **fields
     )
-    headers = {
-        "Content-Type": f"{job.kind.media_type}; charset=utf-8",
-        "Content-Disposition": _disposition(name or "file", job.request.target),
+    service.metrics.count_warnings(each.code for each in done.warnings)
+    headers |= {
+        "Content-Type": f"{kind_of(name, fields.get('format')).media_type}; charset=utf-8",
+        "Content-Disposition": _disposition(name, fields["target"]),
         "X-Content-Type-Options": "nosniff",
-        WARNINGS_HEADER: _warnings_header(translated.warnings),
+        ENCODING_HEADER: done.encoding,
+        WARNINGS_HEADER: _warnings_header(done),
     }
-    return Response(translated.content, headers=headers)
+    return Response(done.content, headers=headers)
 
 
 async def _read_form(request: Request, settings: Settings) -> FormData:
@@ -108,8 +118,8 @@ def _upload(form: FormData, settings: Settings) -> UploadFile:
     if not isinstance(upload, UploadFile):
         raise InvalidRequestError("file: must be an upload with a file name, as in -F file=@a.srt")
     if (upload.size or 0) > settings.max_file_bytes:
-        cause = f"file: has {upload.size} bytes, over the limit of {settings.max_file_bytes}"
-        raise LimitError(cause, "max_file_bytes", "send it in parts")
+        cause = f"has {upload.size} bytes, over the limit of {settings.max_file_bytes}"
+        raise LimitError(cause, "max_file_bytes", "send it in parts", field="file")
     if rest > settings.max_body_bytes:
         cause = f"the fields beside the file are over the limit of {settings.max_body_bytes} bytes"
         raise LimitError(cause, "max_body_bytes", "send a smaller glossary")
@@ -121,19 +131,18 @@ def _fields(form: FormData) -> dict[str, Any]:
     fields: dict[str, Any] = {name: form[name] for name in _OPTIONS if form.get(name)}
     tags = ",".join(map(str, form.getlist("ignore_tags")))
     fields["ignore_tags"] = tags.replace(",", " ").split()
-    glossary = fields.pop("glossary", None)
-    if isinstance(glossary, str):
-        try:
-            fields["glossary"] = json.loads(glossary)
-        except (ValueError, RecursionError):
-            raise InvalidRequestError(
-                'glossary: must be JSON such as {"cat": "Katze"}, or an uploaded CSV or TSV file'
-            ) from None
-    elif glossary and (glossary.filename or glossary.size):
-        name = _file_name(glossary) or "glossary"
-        content = decode_text(glossary.file.read(), name)
-        fields["glossary"] = parse_glossary(content, name, fields.get("target", ""))
+    if isinstance(glossary := fields.pop("glossary", None), str):
+        fields["glossary"] = _json_terms(glossary)
     return fields
+
+
+def _json_terms(text: str) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        # Never a string, which the translator would take for the path of a file.
+        if isinstance(terms := json.loads(text), dict | None):
+            return terms
+    cause = 'must be JSON such as {"cat": "Katze"}, or an uploaded CSV or TSV file'
+    raise InvalidRequestError(cause, field="glossary")
 
 
 def _file_name(upload: UploadFile) -> str:
@@ -151,22 +160,22 @@ def _disposition(name: str, target: str) -> str:
     return f'attachment; filename="{plain}"{exact}'
 
 
-def _warnings_header(warnings: list[LineWarning]) -> str:
+def _warnings_header(done: TranslatedFile) -> str:
     listed, size = [], 0
-    for warning in warnings:
+    for warning in done.warnings:
         item = warning._replace(message=warning.message[:200])._asdict()
         size += len(json.dumps(item)) + 2
         if size > _WARNINGS_BYTES:
             break
         listed.append(item)
-    return json.dumps({"count": len(warnings), "warnings": listed})
+    return json.dumps({"count": done.warning_count, "warnings": listed})
 
 
 def _request_body() -> dict[str, Any]:
     upload = {"type": "string", "format": "binary"}
     properties = {"file": upload | {"description": f"One of {', '.join(KINDS)}"}}
-    for name, schema in TranslateRequest.model_json_schema()["properties"].items():
-        if name in _OPTIONS and name not in JSON_ONLY:
+    for name, schema in FileRequest.model_json_schema()["properties"].items():
+        if name not in JSON_ONLY:
             # A form has no null, and the API page would send every default that it is shown.
             own = schema | schema.get("anyOf", [{}])[0]
             properties[name] = {key: own[key] for key in own if key not in ("anyOf", "default")}

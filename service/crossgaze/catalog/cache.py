@@ -12,7 +12,7 @@ from pathlib import Path
 from platformdirs.unix import Unix
 
 from crossgaze.catalog.calibration import find_alignment_heads
-from crossgaze.catalog.loaded import ServedModel
+from crossgaze.catalog.loaded import LoadedModel
 from crossgaze.catalog.sources import Source
 from crossgaze.engine.device import choose_device
 from crossgaze.engine.model import Model
@@ -96,7 +96,7 @@ def _export(
             write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
             bundle = open_bundle(partial)
-            model = ServedModel(name, Model(bundle, choose_device("cpu", precision)))
+            model = LoadedModel(name, Model(bundle, choose_device("cpu", precision)))
             heads = find_alignment_heads(model, calibration_text)
             write_manifest(partial, bundle.manifest.model_copy(update={"alignment_heads": heads}))
             report(1)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.catalog.loaded import Route, ServedModel
+from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.model import Floats
 from crossgaze.engine.scheduler import Scheduler
@@ -40,15 +40,15 @@ class _Sample(NamedTuple):
     links: Floats  # [shift, L, H, target words, source words]
 
 
-def find_alignment_heads(model: ServedModel, own_text: Sequence[str] = ()) -> list[Head]:
+def find_alignment_heads(model: LoadedModel, own_text: Sequence[str] = ()) -> list[Head]:
     """Empty for a model without attention, or if there is no text in its source languages."""
     if not model.engine.has_attention:
         return []
     deadline = time.monotonic() + _SECONDS
     samples: list[_Sample] = []
     with closing(Scheduler(usable_cores())) as scheduler:
-        for route, sentences in _work(model, own_text):
-            samples += _samples(scheduler, route, sentences)
+        for leg, sentences in _work(model, own_text):
+            samples += _samples(scheduler, leg, sentences)
             if samples and time.monotonic() > deadline:
                 break
     if not samples:
@@ -88,33 +88,42 @@ def _on_related_words(samples: list[_Sample]) -> Floats:
     return total
 
 
-def _shipped_text(language: str) -> list[str]:
+def shipped_text(language: str) -> list[str]:
     path = files("crossgaze.catalog") / "calibration_text" / f"{language.partition('-')[0]}.txt"
     return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
 
 
-def _work(model: ServedModel, own_text: Sequence[str]) -> Iterator[tuple[Route, Sequence[str]]]:
+def _work(model: LoadedModel, own_text: Sequence[str]) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
     """Samples from all over the text, for the model's directions in turn."""
-    texts = ((route, own_text or _shipped_text(route.direction.source)) for route in model.routes)
+    legs = map(model.leg, model.engine.card.directions)
+    texts = ((leg, own_text or shipped_text(leg.direction.source)) for leg in legs)
     usable = list(itertools.islice((each for each in texts if each[1]), _MAX_DIRECTIONS))
     rounds = _SENTENCES // _AT_A_TIME
-    for turn, (route, text) in zip(range(rounds), itertools.cycle(usable)):
-        yield route, text[turn::rounds][:_AT_A_TIME]
+    for turn, (leg, text) in zip(range(rounds), itertools.cycle(usable)):
+        yield leg, text[turn::rounds][:_AT_A_TIME]
 
 
-def _samples(scheduler: Scheduler, route: Route, sentences: Sequence[str]) -> Iterator[_Sample]:
-    model, engine = route.model, route.model.engine
+def _samples(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> Iterator[_Sample]:
+    model, engine, frame = leg.model, leg.model.engine, leg.frame
     sources = [model.source_vocabulary.encode(each) for each in sentences]
-    sources = [each for each in sources if 0 < len(each.ids) <= min(route.room, 2 * _MAX_TOKENS)]
-    limit = min(_MAX_TOKENS, engine.card.max_length)
-    searches = [SearchTask(route.framed(each.ids), limit, beam_size=1) for each in sources]
+    sources = [each for each in sources if 0 < len(each.ids) <= min(frame.room, 2 * _MAX_TOKENS)]
+    limit = min(_MAX_TOKENS, frame.target_room)
+    searches = [
+        SearchTask(
+            frame.source(each.ids), limit, beam_size=1, start=frame.start, forced=frame.forced
+        )
+        for each in sources
+    ]
     found = [best for [best] in scheduler.search(engine, 1, searches)]
-    scores = [ScoreTask(task.source, best.ids) for task, best in zip(searches, found, strict=True)]
+    scores = [
+        ScoreTask(task.source, best.ids, start=frame.start, forced=frame.forced)
+        for task, best in zip(searches, found, strict=True)
+    ]
     for source, best, scored in zip(sources, found, scheduler.score(engine, scores), strict=True):
         target = model.target_vocabulary.decode(best.ids[:-1])
         cross = scored.attention["cross"]  # [L, H, T, S]
         shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
-        between = route.between_texts(shifts, len(source.ids), len(target.ids))
+        between = frame.between_texts(shifts, len(source.ids), len(target.ids))
         sides = _side(source), _side(target)
         weights = word_attention(between, *sides)
         if weights.size:

@@ -1,21 +1,29 @@
-"""Which of the loaded models serve a request: one, or two by way of English."""
+"""Which models serve a language pair: one, or two by way of English. It needs no weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from crossgaze.catalog.loaded import Route, ServedModel
 from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
-from crossgaze.requests import Routed
-from crossgaze.text.language.detection import Detected, detect
-from crossgaze_export.languages import fit, standard_code
+from crossgaze_export.languages import fit
 from crossgaze_export.manifest import Direction
 
 _PIVOT = "en"
+_PAIRS_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Journey:
-    legs: tuple[Route, ...]
+class Leg:
+    """One model, by its name, in one of the directions on its card."""
+
+    model: str
+    direction: Direction
+
+
+@dataclass(frozen=True)
+class Route:
+    """The way from one language to another: one leg, or two that meet in English."""
+
+    legs: tuple[Leg, ...]
 
     @property
     def source(self) -> str:
@@ -27,93 +35,68 @@ class Journey:
 
     @property
     def name(self) -> str:
-        return "+".join(leg.model.name for leg in self.legs)
+        return "+".join(leg.model for leg in self.legs)
+
+    @property
+    def is_direct(self) -> bool:
+        return len(self.legs) == 1
+
+    def require_direct(self, field: str) -> None:
+        if not self.is_direct:
+            raise InvalidRequestError(
+                f"{self.source} to {self.target} goes through English ({self.name}), "
+                "so it has no attention of its own; ask for each half",
+                field=field,
+            )
 
 
-class Catalog:
-    def __init__(self, models: list[ServedModel]) -> None:
-        self.models = models
+class Index:
+    """The directions on every known model's card, in the order in which models are preferred."""
+
+    def __init__(self, directions: Mapping[str, Sequence[Direction]]) -> None:
+        self._names = list(directions)
+        self._legs = [Leg(name, each) for name, own in directions.items() for each in own]
 
     def pairs(self) -> list[tuple[str, str]]:
         """Every pair that can be translated, the direct ones first."""
-        direct = [
-            (each.source, each.target) for m in self.models for each in m.engine.card.directions
-        ]
+        direct = _pairs(self._legs)
         inward = [source for source, target in direct if fit(_PIVOT, target)]
         outward = [target for source, target in direct if fit(_PIVOT, source)]
         pivoted = [(a, b) for a in inward for b in outward if not fit(b, a)]
         return list(dict.fromkeys(direct + pivoted))
 
-    def journeys(self, request: Routed) -> dict[str, Journey]:
-        """By source language: one if the request names it, and else all that reach the target."""
-        models = [each for each in self.models if request.model in (None, each.name)]
-        if not models:
-            loaded = ", ".join(model.name for model in self.models)
-            raise UnknownModelError(f"model: {request.model!r} is not loaded; use one of {loaded}")
-        routes = [route for model in models for route in model.routes]
-        ways = find_ways([route.direction for route in routes], request)
-        direct_first = sorted(ways.items(), key=lambda each: len(each[1]))
-        return {source: Journey(tuple(routes[at] for at in way)) for source, way in direct_first}
-
-    def direct_route(self, request: Routed, sample: str) -> Route:
-        """For what needs one model's own attention."""
-        journeys = self.journeys(request)
-        source = next(iter(journeys))
-        if len(journeys) > 1:
-            target = language_field("target", request.target)
-            source = detect_source(sample, journeys, target, one_model=True).source
-        require_one_model(journeys[source], "target")
-        return journeys[source].legs[0]
+    def routes(self, source: str | None, target: str, model: str | None = None) -> list[Route]:
+        """The best from `source` or, without one, from each language. Direct ones come first."""
+        legs = [leg for leg in self._legs if model in (None, leg.model)]
+        if not legs:
+            known = ", ".join(self._names)
+            raise UnknownModelError(f"{model!r} is not loaded; use one of {known}", field="model")
+        onward, routes = _best(legs, _PIVOT, target), {}
+        for each in [source] if source else dict.fromkeys(leg.direction.source for leg in legs):
+            if direct := _best(legs, each, target):
+                routes[direct.direction.source] = Route((direct,))
+            elif onward and not fit(target, each) and (inward := _best(legs, each, _PIVOT)):
+                routes[inward.direction.source] = Route((inward, onward))
+        if not routes:
+            raise _unserved(legs, source, target, model)
+        return sorted(routes.values(), key=lambda route: len(route.legs))
 
 
-def detect_source(
-    sample: str, journeys: dict[str, Journey], target: str, *, one_model: bool
-) -> Detected:
-    """With `one_model`, a way through English is refused, so a mere guess never takes it."""
-    direct = [source for source, journey in journeys.items() if len(journey.legs) == 1]
-    if one_model and direct and not (detected := detect(sample, direct, target)).other:
-        return detected
-    detected = detect(sample, list(journeys), target)
-    return Detected(next(iter(journeys)), target) if detected.other == target else detected
+def _best(legs: Sequence[Leg], source: str, target: str) -> Leg | None:
+    """The first that fits best, if any does."""
+    fits = [fit(source, leg.direction.source) * fit(target, leg.direction.target) for leg in legs]
+    return legs[fits.index(max(fits))] if any(fits) else None
 
 
-def require_one_model(journey: Journey, field: str) -> None:
-    if len(journey.legs) > 1:
-        raise InvalidRequestError(
-            f"{field}: {journey.source} to {journey.target} goes through English "
-            f"({journey.name}), so it has no attention of its own; ask for each half"
-        )
+def _pairs(legs: Sequence[Leg]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((leg.direction.source, leg.direction.target) for leg in legs))
 
 
-def language_field(field: str, code: str) -> str:
-    standard = standard_code(code)
-    if standard is None:
-        raise UnservedPairError(f"{field}: {code!r} is not a language code; use one such as de")
-    return standard
-
-
-def find_ways(directions: Sequence[Direction], request: Routed) -> dict[str, list[int]]:
-    """By source language, the indices of the directions to take in turn."""
-    target = language_field("target", request.target)
-    named = None if request.source.lower() == "auto" else language_field("source", request.source)
-    ways = {}
-    onward = _best(directions, _PIVOT, target)
-    for source in [named] if named else dict.fromkeys(each.source for each in directions):
-        if way := _best(directions, source, target):
-            ways[directions[way[0]].source] = way
-        elif onward and not fit(target, source) and (way := _best(directions, source, _PIVOT)):
-            ways[directions[way[0]].source] = way + onward
-    if not ways:
-        pairs = list(dict.fromkeys(f"{each.source}→{each.target}" for each in directions))
-        served = ", ".join(pairs[:20]) + (", …" if len(pairs) > 20 else "")
-        subject = f"{request.model} does not translate" if request.model else "no model translates"
-        raise UnservedPairError(
-            f"target: {subject} {f'from {named} ' if named else ''}to {target}; served: {served}"
-        )
-    return ways
-
-
-def _best(directions: Sequence[Direction], source: str, target: str) -> list[int]:
-    """The first direction that fits best, if any does."""
-    fits = [fit(source, each.source) * fit(target, each.target) for each in directions]
-    return [fits.index(max(fits))] if any(fits) else []
+def _unserved(
+    legs: Sequence[Leg], source: str | None, target: str, model: str | None
+) -> UnservedPairError:
+    pairs = ["→".join(pair) for pair in _pairs(legs)]
+    served = ", ".join(pairs[:_PAIRS_NAMED] + ["…"] * (len(pairs) > _PAIRS_NAMED))
+    subject = f"{model} does not translate" if model else "no model translates"
+    way = f"from {source} to {target}" if source else f"to {target}"
+    return UnservedPairError(f"{subject} {way}; served: {served}", field="target")

@@ -1,36 +1,33 @@
 """The `crossgaze` command. Results go to standard output, all else to standard error."""
 
+import os
+import signal
 import sys
 
-import typer
-
-from crossgaze.cli import align, attention, check, evaluate, export, models, serve, train, translate
 from crossgaze.errors import CrossgazeError
-from crossgaze.logs import configure_logs
 
-app = typer.Typer(
-    help="A translation service that shows its work.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (
-    serve.serve,
-    translate.translate,
-    attention.attention,
-    align.align,
-    export.export,
-    evaluate.evaluate,
-    models.models,
-    check.check,
-):
-    app.command()(command)
-app.command(cls=train.TrainCommand)(train.train)
+_INTERRUPTED = 130
 
 
 def main() -> None:
+    # Inside a slow import, Ctrl-C would surface as whatever error that library turns it into.
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    if on_interrupt is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
+    from crossgaze.cli.commands import app
+    from crossgaze.cli.printing import flush_output
+    from crossgaze.logs import configure_logs
+
     configure_logs()
     try:
-        app(prog_name="crossgaze")
-    except CrossgazeError as error:
+        signal.signal(signal.SIGINT, on_interrupt)
+        try:
+            app(prog_name="crossgaze")
+        finally:
+            flush_output()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:  # the reader has seen enough
+        sys.exit(1)
+    except (CrossgazeError, OSError) as error:
         sys.exit(f"error: {error}")

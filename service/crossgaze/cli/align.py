@@ -1,17 +1,20 @@
 """crossgaze align"""
 
+import math
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.output import write_output
-from crossgaze.errors import CrossgazeError
+from crossgaze.cli.printing import write_output
+from crossgaze.errors import CrossgazeError, OverlongPairsError
+from crossgaze.results import AlignResult, TranslationWarning
 from crossgaze.serialization import to_json
 from crossgaze.text.target.pharaoh import Gold, error_rate, parse_gold
+from crossgaze.translator import Translator
 from crossgaze_models.textfile import read_parallel
 
 
@@ -40,15 +43,31 @@ def align(
     with open_translator(
         model, model_dir, offline, device, precision, threads, pair=pair
     ) as loaded:
-        results = loaded.align(
-            pairs, source=source, target=target, threshold=threshold, tokenized=True
-        )
+        results = _aligned(loaded, pairs, source=source, target=target, threshold=threshold)
     links = [result.pharaoh or "" for result in results]
     lines = "".join(f"{each}\n" for each in links).encode()
     write_output(to_json({"results": results}) + b"\n" if as_json else lines, output)
     if truth is not None:
         rate = f"Alignment error rate: {error_rate(links, truth):.2%} on {len(pairs)} pairs"
         print(rate, file=sys.stderr if as_json and not output else sys.stdout)
+
+
+def _aligned(
+    translator: Translator, pairs: list[tuple[str, str]], **fields: Any
+) -> list[AlignResult]:
+    """A pair that is too long for the model keeps its line, with a warning and no links."""
+    try:
+        return translator.align(pairs, tokenized=True, **fields)
+    except OverlongPairsError as error:
+        overlong = error.pairs
+    fitting = [pair for index, pair in enumerate(pairs) if index not in overlong]
+    results = translator.align(fitting, tokenized=True, **fields) if fitting else []
+    for index, cause in overlong.items():
+        message = f"the pair is not aligned; {cause}"
+        print(f"warning: line {index + 1}: too_long: {message}", file=sys.stderr)
+        warning = TranslationWarning("too_long", message, (0, len(pairs[index][0])))
+        results.insert(index, AlignResult(math.nan, [], [warning], pharaoh=""))
+    return results
 
 
 def _read_gold(input_file: Path, gold: Path, pairs: list[tuple[str, str]]) -> list[Gold]:

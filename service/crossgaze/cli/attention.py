@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.output import write_output
+from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.serialization import to_json, to_npz, to_svg
 

@@ -9,7 +9,7 @@ from typer import Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.output import write_output
+from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.progress import progress_bar
 from crossgaze_models.bleu import usual_tokenizer

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crossgaze.catalog.routing import find_ways
+from crossgaze.catalog.routing import Index
 from crossgaze.catalog.sources import (
     ModelName,
     bundles_in,
@@ -11,7 +11,7 @@ from crossgaze.catalog.sources import (
     resolve_all,
 )
 from crossgaze.engine.device import DeviceChoice
-from crossgaze.requests import Routed, validated
+from crossgaze.fields import language_code, named_source
 from crossgaze.translator import PrecisionChoice, Translator
 
 
@@ -29,15 +29,14 @@ def open_translator(
     given: list[ModelName] = [*(models or []), *(bundles_in(model_dir) if model_dir else [])]
     names = given or list[ModelName](default_models())
     if pair and len(names) > 1:
-        names = _needed(names, validated(Routed, {"source": pair[0], "target": pair[1]}))
+        names = _needed(names, named_source(pair[0]), language_code(pair[1], "target"))
     return Translator(*names, device=device, precision=precision, threads=threads, offline=offline)
 
 
-def _needed(names: list[ModelName], request: Routed) -> list[ModelName]:
-    known = [known_directions(source) for source in resolve_all(names)]
-    if None in known:  # any of the others may be one half of a way through English
+def _needed(names: list[ModelName], source: str | None, target: str) -> list[ModelName]:
+    sources = resolve_all(names)
+    known = {each.name: directions for each in sources if (directions := known_directions(each))}
+    if len(known) < len(sources):  # any of the others may be one half of a way through English
         return names
-    owners = [name for name, directions in zip(names, known, strict=True) for _ in directions or ()]
-    ways = find_ways([each for directions in known for each in directions or ()], request)
-    used = {owners[at] for way in ways.values() for at in way}
-    return [name for name in names if name in used]
+    used = {leg.model for route in Index(known).routes(source, target) for leg in route.legs}
+    return [name for name, each in zip(names, sources, strict=True) if each.name in used]

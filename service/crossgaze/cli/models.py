@@ -6,7 +6,7 @@ from typer import Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.output import write_output
+from crossgaze.cli.printing import write_output
 from crossgaze.serialization import to_json
 
 

@@ -42,6 +42,14 @@ def serve(
     max_requests: Annotated[
         int | None, _setting("MAX_REQUESTS", "In progress; more get 429. Default: 128.")
     ] = None,
+    max_bytes_in_progress: Annotated[
+        int | None,
+        _setting("MAX_BYTES_IN_PROGRESS", "Of all bodies; more get 429. Default: 64 MiB."),
+    ] = None,
+    upload_seconds: Annotated[
+        float | None,
+        _setting("UPLOAD_SECONDS", "A body that stalls so long gets 408. Default: 30."),
+    ] = None,
     stuck_seconds: Annotated[
         float | None, _setting("STUCK_SECONDS", "A longer step fails liveness. Default: 120.")
     ] = None,

@@ -4,18 +4,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
-from typer.core import TyperCommand
 
-from crossgaze.catalog.routing import language_field
 from crossgaze.cli import shared
+from crossgaze.cli.repeats import CheckedCommand
 from crossgaze.errors import CrossgazeError
+from crossgaze.fields import language_code
 from crossgaze_models.checkpoint import About
 from crossgaze_models.config import load_recipe, shipped_recipes
 
 _FILES = "One TSV file, or a source file and a target file."
 
 
-class TrainCommand(TyperCommand):
+class TrainCommand(CheckedCommand):
     """Lets --train and --dev take a second file without repeating the flag."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -46,8 +46,8 @@ def train(
         training = chosen.training.model_copy(update={"epochs": epochs})
         chosen = chosen.model_copy(update={"training": training})
     languages = {
-        "source": language_field("--from", source),
-        "target": language_field("--to", target),
+        "source": language_code(source, "--from"),
+        "target": language_code(target, "--to"),
     }
     try:
         from crossgaze_models.training import run

@@ -1,29 +1,32 @@
 """crossgaze translate"""
 
-import os
+import io
 import sys
-import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.output import write_output
-from crossgaze.errors import CrossgazeError
-from crossgaze.files.contents import by_line
-from crossgaze.files.glossary_table import parse_glossary
-from crossgaze.files.job import FileJob, TranslatedFile
-from crossgaze.files.kinds import KINDS
+from crossgaze.cli.printing import write_output
+from crossgaze.errors import CrossgazeError, InvalidRequestError
+from crossgaze.files import charsets
+from crossgaze.files.glossary_table import read_glossary
+from crossgaze.files.kinds import KINDS, kind_of
+from crossgaze.files.output import check_writable
+from crossgaze.files.whole import LineCounter
 from crossgaze.progress import progress_bar
-from crossgaze.requests import TranslateRequest, validated
+from crossgaze.results import LineWarning
 from crossgaze.serialization import to_json
-from crossgaze.translator import pipeline_of
+from crossgaze.translator import Translator
 from crossgaze_export.manifest import LengthNorm
-from crossgaze_models.textfile import read_bytes, read_text
+from crossgaze_models.textfile import note_encoding, read_bytes
+
+_NAME_THE_ENCODING = "name its own with --encoding"
 
 
 def translate(
@@ -34,6 +37,10 @@ def translate(
         Path | None, Option("--input", help=f"A file to translate: {', '.join(KINDS)}.")
     ] = None,
     output: Annotated[Path | None, Option(help="Default: standard output.")] = None,
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Of the input. Default: what it declares, or else detect it."),
+    ] = None,
     text_format: Annotated[
         Literal["text", "html", "xml", "markdown"] | None,
         Option("--format", help="Default: by the suffix of --input, or text."),
@@ -71,9 +78,11 @@ def translate(
     """Translate a text, a file or standard input."""
     if text is not None and input_file:
         raise CrossgazeError("give either TEXT or --input, not both")
+    if text is not None and encoding:
+        raise CrossgazeError("--encoding is for --input and standard input, not for TEXT")
     if output:
-        _check_writable(output)
-    terms = parse_glossary(read_text(glossary), str(glossary), target) if glossary else None
+        check_writable(output)
+    terms = read_glossary(glossary, target) if glossary else None
     given = {
         "target": target,
         "source": source,
@@ -106,33 +115,60 @@ def translate(
         threads,
         pair=(source, target),
     )
-    if text is None:
-        content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
-        job = FileJob(content, str(input_file or "input"), fields, as_json=as_json)
-        bar = progress_bar(f"Translating {input_file.name}") if input_file else nullcontext()
-        with load() as translator, bar as progress:
-            pipeline = pipeline_of(translator)
-            done = job.run(
-                pipeline.translate, list(pipeline.catalog.journeys(job.request)), progress
-            )
+    if text is not None:
+        result = _translate_text(load, text, fields, as_json)
     else:
-        request = validated(TranslateRequest, {**fields, "text": text})
-        with load() as translator:
-            [result] = pipeline_of(translator).translate(request)
-        done = TranslatedFile(f"{result.text}\n".encode(), by_line(text, result), [result])
-    for line, code, message in done.warnings:
+        name = str(input_file or "input")
+        kind = kind_of(name, text_format)  # before a model is loaded
+        content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
+        if not as_json:
+            label = input_file.name if input_file else None
+            result = _translate_file(load, content, name, fields | {"encoding": encoding}, label)
+        elif kind.is_one_text:
+            read = charsets.decode_file(
+                content, name, encoding, charsets.BY_FORMAT.get(kind.format)
+            )
+            if not encoding:
+                note_encoding(name, read.encoding, _NAME_THE_ENCODING)
+            result = _translate_text(load, read.text, fields | {"format": kind.format}, as_json)
+        else:
+            raise InvalidRequestError(
+                f"{name} holds many texts; leave out --json, and the flags that imply it",
+                field="json",
+            )
+    write_output(result, output)
+
+
+def _translate_text(
+    load: Callable[[], Translator], text: str, fields: dict[str, Any], as_json: bool
+) -> bytes:
+    with load() as translator:
+        result = translator.translate(text, **fields)
+    _print_warnings(map(LineCounter(text).locate, result.warnings))
+    return (to_json(result) if as_json else result.text.encode()) + b"\n"
+
+
+def _translate_file(
+    load: Callable[[], Translator],
+    content: bytes,
+    name: str,
+    fields: dict[str, Any],
+    label: str | None,
+) -> bytes:
+    """With a `label`, a bar shows the progress."""
+    bar = progress_bar(f"Translating {label}") if label else nullcontext()
+    with load() as translator, bar as report:
+        done = translator.translate_file(
+            io.BytesIO(content), name=name, on_progress=report, **fields
+        )
+    if not fields["encoding"]:
+        note_encoding(name, done.encoding, _NAME_THE_ENCODING)
+    _print_warnings(done.warnings)
+    if unlisted := done.warning_count - len(done.warnings):
+        print(f"warning: {unlisted} more warnings are not listed", file=sys.stderr)
+    return done.content
+
+
+def _print_warnings(warnings: Iterable[LineWarning]) -> None:
+    for line, code, message in warnings:
         print(f"warning: line {line}: {code}: {message}", file=sys.stderr)
-    write_output(to_json(done.results[0]) + b"\n" if as_json else done.content, output)
-
-
-def _check_writable(path: Path) -> None:
-    """Fail before the work, and without touching the file."""
-    try:
-        if path.is_dir():
-            raise CrossgazeError(f"cannot write {path}: it is a folder")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise CrossgazeError(f"cannot write {path}: it is read-only")
-        if path.is_file() or not path.exists():
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error

@@ -10,13 +10,14 @@ from crossgaze.engine.tasks import SearchTask
 class Constraints:
     def __init__(self, task: SearchTask, end_id: int) -> None:
         self._task = task
+        self._opening = task.forced + task.prefix
         self._steering = Steering(task.terms, end_id) if task.terms else None
         self._histories: list[tuple[int, ...]] = [()]  # the tokens of each live hypothesis
         self._banned: list[list[int]] = [[]]
 
     @staticmethod
     def needed_by(task: SearchTask) -> bool:
-        return bool(task.prefix or task.no_repeat_ngram or task.terms)
+        return bool(task.forced or task.prefix or task.no_repeat_ngram or task.terms)
 
     @property
     def spare_candidates(self) -> int:
@@ -54,7 +55,7 @@ class Constraints:
         self._banned = [self._repeating(history) for history in self._histories]
 
     def _forced(self, history: tuple[int, ...]) -> list[int]:
-        return self._task.prefix[len(history) : len(history) + 1]
+        return self._opening[len(history) : len(history) + 1]
 
     def _repeating(self, history: tuple[int, ...]) -> list[int]:
         """The tokens that would complete an n-gram for the second time."""

@@ -1,6 +1,7 @@
 """A bundle, loaded on a device."""
 
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ class Model:
             self.spread_sessions = Sessions(encode, self._open("step", threads))
         return self.spread_sessions is not self.sessions
 
-    def mixes_for(self, heads: list[Head]) -> Floats:
+    def mixes_for(self, heads: Sequence[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""
         layers, width = self.dimensions.layers, self.dimensions.heads
         mixes = np.zeros((3, layers, width), np.float32)

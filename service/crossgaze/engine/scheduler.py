@@ -50,6 +50,16 @@ class Batch(Protocol):
     def step(self) -> Mapping[Hashable, Any]: ...
 
 
+class Monitor(Protocol):
+    """What may be seen of a scheduler from outside."""
+
+    on_step: Callable[[int, int, int], None]
+
+    @property
+    def load(self) -> tuple[int, int]: ...
+    def is_healthy(self, stuck_seconds: float) -> bool: ...
+
+
 class _Kind(NamedTuple):
     model: Model
     beam_size: int | None  # None: scoring

@@ -26,7 +26,7 @@ class Scoring:
     def step(self) -> dict[Hashable, Scored | InferenceError]:
         model, tasks, self._tasks = self._model, self._tasks, {}
         source_ids, source_lengths = padded([task.source for task in tasks.values()])
-        target_ids, _ = padded([task.target for task in tasks.values()])
+        target_ids, _ = padded([task.forced + task.target for task in tasks.values()])
         starts = np.array([[task.start_in(model)] for task in tasks.values()], np.int64)
         feeds = {
             "source_ids": source_ids,
@@ -51,9 +51,10 @@ def _unpadded(
     task: ScoreTask, log_probs: Floats, attention: dict[AttentionKind, Floats]
 ) -> Scored | InferenceError:
     source, target = len(task.source), len(task.target)
-    sizes = {"cross": (target, source), "encoder": (source, source), "decoder": (target, target)}
-    cut = {kind: each[..., : sizes[kind][0], : sizes[kind][1]] for kind, each in attention.items()}
-    total = float(log_probs[:target].sum())
+    read, written = slice(source), slice(len(task.forced), len(task.forced) + target)
+    axes = {"cross": (written, read), "encoder": (read, read), "decoder": (written, written)}
+    cut = {kind: each[..., *axes[kind]] for kind, each in attention.items()}
+    total = float(log_probs[written].sum())
     if not np.isfinite(total):
         return InferenceError(
             "the model gave no finite score for a sentence; try precision float32"
@@ -66,7 +67,7 @@ def _unpadded(
         )
     return Scored(
         aligned=aligned,
-        log_probs=log_probs[:target].tolist(),
+        log_probs=log_probs[written].tolist(),
         score=task.ranking.score(total, target, last_layer),
         attention={kind: _chosen(task, each) for kind, each in cut.items() if kind in task.kinds},
     )

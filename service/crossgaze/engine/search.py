@@ -141,7 +141,7 @@ class Search:
         size = self._beam_size
         ends = ids == self._model.card.end_id
         for index, lane in enumerate(lanes):
-            if len(lane.trail.steps) + 1 >= lane.task.max_tokens:
+            if len(lane.trail.steps) + 1 >= lane.trail.most_steps:
                 ends[index] = True
         if not np.count_nonzero(ends[:, :size]):  # most steps
             return _Ranked(parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size])

@@ -6,10 +6,10 @@ writing a term while it looks elsewhere, and for looking at a term's source whil
 something else.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 

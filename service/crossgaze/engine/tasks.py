@@ -40,6 +40,8 @@ class Term:
 class _Task:
     source: list[int]
     start: int | None = field(default=None, kw_only=True)  # the decoder's first input
+    # Written before all else. No result holds them, and no length or score counts them.
+    forced: list[int] = field(default_factory=list, kw_only=True)
 
     def start_in(self, model: Model) -> int:
         return model.card.start_id if self.start is None else self.start

@@ -32,11 +32,12 @@ class Trail:
     def __init__(self, task: SearchTask, end_id: int) -> None:
         self._task = task
         self._end_id = end_id
+        self.most_steps = len(task.forced) + task.max_tokens
         self.steps: list[tuple[StepRecord, int]] = []  # with the lane that the sentence had then
         self.endings: list[Ending] = []
 
     def best(self) -> list[Hypothesis]:
-        task, endings = self._task, self.endings
+        task, endings = self._task, self._without_forced(self.endings)
         if not task.ranking.coverage_penalty:  # then ranking needs no tracing
             endings = sorted(
                 endings,
@@ -48,11 +49,22 @@ class Trail:
         traced.sort(key=lambda each: each[1] - each[0].score)
         return [hypothesis for hypothesis, _ in traced[: task.n_best]]
 
+    def _without_forced(self, endings: list[Ending]) -> list[Ending]:
+        """While tokens are forced, the first hypothesis is the only one."""
+        if not (forced := self.steps[: len(self._task.forced)]):
+            return endings
+        cost = sum(record.log_probs.item(lane, 0) for record, lane in forced)
+        return [
+            each._replace(length=each.length - len(forced), total=each.total - cost)
+            for each in endings
+        ]
+
     def _trace(self, ending: Ending) -> Hypothesis:
         ids, log_probs, beam = [ending.token], [ending.log_prob], ending.parent
         rows = []
+        steps = self.steps[len(self._task.forced) :]
         for position in reversed(range(ending.length)):
-            record, lane = self.steps[position]
+            record, lane = steps[position]
             if position < ending.length - 1:
                 ids.append(record.tokens.item(lane, beam))
                 log_probs.append(record.log_probs.item(lane, beam))

@@ -1,1 +1,1 @@
-"""Translate whole files: a module for each type, and `kinds` to choose one by suffix."""
+"""Whole files: a filter for each type, and `kinds` to choose one by suffix."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from crossgaze_models.textfile import Decoded, decode_text
+
 _HEAD = 65536
 _XML = r"""\A\s*+<\?xml\s[^<>]{0,200}?\bencoding\s*+=\s*+["'](?P<xml>[\w.:-]++)"""
 XML = re.compile(_XML, re.ASCII)
@@ -19,18 +21,26 @@ PO = re.compile(
     r"""\A.*?(?:"|\\n)Content-Type:[^"]{0,60}?charset=(?:CHARSET|(?P<po>[\w.:-]++))""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
+BY_FORMAT = {"html": HTML, "xml": XML}
 
 
-def declared_charset(content: bytes, pattern: re.Pattern[str] | None) -> str | None:
+def decode_file(
+    content: bytes, name: str, encoding: str | None, pattern: re.Pattern[str] | None
+) -> Decoded:
     head = content[:_HEAD].decode("latin-1")
-    return next((head[start:end] for start, end in _labels(head, pattern)), None)
+    declared = next((head[start:end] for start, end in _labels(head, pattern)), None)
+    return decode_text(content, name, named=encoding, declared=declared)
 
 
-def declaring_utf8(text: str, pattern: re.Pattern[str] | None) -> str:
-    for start, end in reversed(list(_labels(text[:_HEAD], pattern))[:8]):
-        if text[start:end].lower() != "utf-8":
-            text = f"{text[:start]}UTF-8{text[end:]}"
-    return text
+def declaring_utf8(
+    content: memoryview, pattern: re.Pattern[str] | None
+) -> list[bytes | memoryview]:
+    """The content in parts, which spares a large file one copy."""
+    head = bytes(content[:_HEAD]).decode("latin-1")
+    for start, end in reversed(list(_labels(head, pattern))[:8]):
+        if head[start:end].lower() != "utf-8":
+            head = f"{head[:start]}UTF-8{head[end:]}"
+    return [head.encode("latin-1"), content[_HEAD:]]
 
 
 def _labels(head: str, pattern: re.Pattern[str] | None) -> Iterator[tuple[int, int]]:

@@ -4,12 +4,19 @@ import csv
 import io
 import re
 from functools import cache
+from pathlib import Path
 
 from babel import Locale
 
 from crossgaze.errors import InvalidRequestError
+from crossgaze.work import pause
+from crossgaze_models.textfile import read_text
 
 _HEADINGS = {("source", "target"), ("source term", "target term"), ("term", "translation")}
+
+
+def read_glossary(path: Path, target_language: str) -> dict[str, str]:
+    return parse_glossary(read_text(path), str(path), target_language)
 
 
 def parse_glossary(content: str, name: str, target_language: str) -> dict[str, str]:
@@ -26,6 +33,7 @@ def parse_glossary(content: str, name: str, target_language: str) -> dict[str, s
     order = 1  # -1 under a heading that puts the target first
     try:
         for row in reader:
+            pause()
             source, target = (cell.strip() for cell in [*row, "", ""][:2][::order])
             where = f"{name}, line {reader.line_num}"
             if not any(map(str.strip, row)) or _is_heading(source, target, target_language):

@@ -1,16 +1,50 @@
-"""Plain text, Markdown, HTML and XML: the file is one text in a format of the pipeline."""
+"""Plain text, Markdown, HTML and XML: the whole file is one unit."""
 
-from crossgaze.files.contents import LineWarning, by_line, refuse_options
-from crossgaze.requests import TranslateRequest
-from crossgaze.results import Translation
+from collections.abc import Iterable, Iterator
+
+from crossgaze.files import charsets
+from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
+from crossgaze.results import LineWarning, TranslationWarning
+from crossgaze.stretches import Stretch
+from crossgaze.text.document import Unit
+from crossgaze_models.textfile import count_line_ends
 
 
-class WholeDocument:
-    def __init__(self, text: str, name: str, request: TranslateRequest) -> None:
-        if request.format != "text":
-            refuse_options(request, ["newlines"], f"is for plain text, and {name} is markup")
-        self._text = text
-        self.request = request.model_copy(update={"text": text})
+class WholeText(Filter[None]):
+    subject = "text"
 
-    def write(self, results: list[Translation]) -> tuple[str, list[LineWarning]]:
-        return results[0].text, by_line(self._text, results[0])
+    def __init__(self, file: SourceFile) -> None:
+        self._declaration = charsets.BY_FORMAT.get(file.text_format.name)
+        text, self.encoding, self._marked = file.decode(self._declaration)
+        self._document = file.text_format.parse(text, file.target)
+        self.is_markup = self._document.is_markup
+
+    def units(self) -> Iterator[Unit[None]]:
+        yield Unit(None, self._document)
+
+    def write(self, stretches: Iterable[Stretch[None]], report: Report) -> bytes:
+        lines = LineCounter(self._document.source)
+
+        def parts() -> Iterator[str]:
+            for stretch in stretches:
+                for warning in stretch.warnings:
+                    report.warn(*lines.locate(warning))
+                yield stretch.text
+
+        return in_utf8(parts(), marked=self._marked, declaration=self._declaration)
+
+    def share_before(self, place: None, position: int) -> float:
+        return position / max(len(self._document.source), 1)
+
+
+class LineCounter:
+    """Gives a text's warnings their lines. They must come in order."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._position, self._line = text, 0, 1
+
+    def locate(self, warning: TranslationWarning) -> LineWarning:
+        start = warning.source_span[0]
+        self._line += count_line_ends(self._text, self._position, start)
+        self._position = start
+        return LineWarning(self._line, warning.code, warning.message)

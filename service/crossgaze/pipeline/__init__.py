@@ -1,1 +1,1 @@
-"""The steps between a request and its result, which join text and engine."""
+"""Carries out a plan: units flow down to the engine, and their translations flow back."""

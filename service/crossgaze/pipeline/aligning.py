@@ -1,83 +1,103 @@
 """Score and align translations that the caller already has."""
 
+from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
-from crossgaze.catalog.loaded import Route
-from crossgaze.engine.scheduler import Scheduler
+from crossgaze.catalog.loaded import LoadedLeg
+from crossgaze.catalog.pool import Pool
 from crossgaze.engine.tasks import Scored, ScoreTask
-from crossgaze.errors import InvalidRequestError
+from crossgaze.errors import InvalidRequestError, OverlongPairsError
+from crossgaze.pipeline.detecting import direct_route
 from crossgaze.pipeline.offsets import alignment_to_utf16
-from crossgaze.pipeline.search_tasks import default_ranking
-from crossgaze.requests import AlignRequest
+from crossgaze.pipeline.plan import AlignPlan
 from crossgaze.results import AlignResult, Link, TranslationWarning
 from crossgaze.text.language.words import spaced_spans, word_spans
 from crossgaze.text.source.normalize import normalized
 from crossgaze.text.source.vocabulary import Vocabulary
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.spans import Mapped
 from crossgaze.text.target.alignment import LINK_THRESHOLD, Side, WordAlignment
 from crossgaze.text.target.checks import findings
+from crossgaze.work import pause
+
+_SAMPLE_PAIRS, _SAMPLE_CHARACTERS = 10, 100
 
 
-class _Text:
-    """One side of a pair. The model reads it normalised; words are spans of the caller's text."""
+class _Ids(NamedTuple):
+    """A pair as the model reads it, in its frame."""
 
-    def __init__(self, text: str, vocabulary: Vocabulary, tokenized: bool) -> None:
-        plain = normalized(Mapped.verbatim(text))
-        tokens = vocabulary.encode(plain.text)
-        self.ids = tokens.ids
-        if tokenized:
-            words = spaced_spans(text)
-        else:
-            words = [plain.origin(*each) for each in word_spans(plain.text, tokens.spans)]
-        self.side = Side(text, words, [plain.origin(*each) for each in tokens.spans])
-
-    def word(self, index: int) -> Span:
-        return self.side.words[index]
+    source: list[int]
+    target: list[int]
 
 
-def align(scheduler: Scheduler, route: Route, request: AlignRequest) -> list[AlignResult]:
-    model, engine = route.model, route.model.engine
+def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -> list[AlignResult]:
+    sample = " ".join(text[:_SAMPLE_CHARACTERS] for text, _ in pairs[:_SAMPLE_PAIRS])
+    leg = pool.lend(direct_route(plan.languages, sample).legs[0])
+    model, engine = leg.model, leg.model.engine
     model.require_attention("pairs")
     layers, heads = engine.dimensions.layers, engine.dimensions.heads
-    if any(each.layer >= layers or each.head >= heads for each in request.heads or ()):
-        raise InvalidRequestError(
-            f"heads: {model.name} has {layers} layers of {heads} heads, from 0"
-        )
-    mixes = engine.mixes_for(request.heads) if request.heads else engine.head_mixes
-    texts, tasks = [], []
-    for index, pair in enumerate(request.pairs):
-        for field, text in pair:
-            route.refuse_endless(f"pairs.{index}.{field}", text)
-        source = _Text(pair.text, model.source_vocabulary, request.tokenized)
-        target = _Text(pair.translation, model.target_vocabulary, request.tokenized)
-        try:
-            ids = route.framed(source.ids), route.ended(target.ids)
-        except InvalidRequestError as error:
-            raise InvalidRequestError(f"pairs.{index}.{error}") from None
-        texts.append((source, target))
-        tasks.append(ScoreTask(*ids, default_ranking(route), kinds=(), head_mixes=mixes))
-    with closing(scheduler.score(engine, tasks)) as scores:
+    if any(each.layer >= layers or each.head >= heads for each in plan.heads or ()):
+        cause = f"{model.name} has {layers} layers of {heads} heads, from 0"
+        raise InvalidRequestError(cause, field="heads")
+    mixes = engine.mixes_for(plan.heads) if plan.heads else engine.head_mixes
+    tasks = [
+        ScoreTask(*ids, model.ranking, (), mixes, start=leg.frame.start, forced=leg.frame.forced)
+        for ids in _framed(leg, pairs)
+    ]
+    with closing(pool.scheduler.score(engine, tasks)) as scores:
         return [
-            _result(route, request, *pair, scored)
-            for pair, scored in zip(texts, scores, strict=True)
+            _result(leg, plan, *pair, scored) for pair, scored in zip(pairs, scores, strict=True)
         ]
 
 
+def _framed(leg: LoadedLeg, pairs: Sequence[tuple[str, str]]) -> list[_Ids]:
+    model, frame = leg.model, leg.frame
+    framed, overlong = [], {}
+    for index, (text, translation) in enumerate(pairs):
+        pause()
+        try:
+            frame.refuse_endless(text, "text")
+            frame.refuse_endless(translation, "translation")
+            source = frame.source(_ids(text, model.source_vocabulary))
+            framed.append(_Ids(source, frame.target(_ids(translation, model.target_vocabulary))))
+        except InvalidRequestError as error:
+            overlong[index] = error.with_traceback(None)
+    if overlong:
+        raise OverlongPairsError.of(overlong)
+    return framed
+
+
+def _ids(text: str, vocabulary: Vocabulary) -> list[int]:
+    return vocabulary.encode(normalized(Mapped.verbatim(text)).text).ids
+
+
+def _side(text: str, vocabulary: Vocabulary, tokenized: bool) -> Side:
+    """Tokenised again, since the spans of a whole request's tokens are dear to hold."""
+    plain = normalized(Mapped.verbatim(text))
+    tokens = vocabulary.encode(plain.text).spans
+    if tokenized:
+        words = spaced_spans(text)
+    else:
+        words = [plain.origin(*each) for each in word_spans(plain.text, tokens)]
+    return Side(text, words, [plain.origin(*each) for each in tokens])
+
+
 def _result(
-    route: Route, request: AlignRequest, source: _Text, target: _Text, scored: Scored
+    leg: LoadedLeg, plan: AlignPlan, text: str, translation: str, scored: Scored
 ) -> AlignResult:
+    pause()
+    source = _side(text, leg.model.source_vocabulary, plan.tokenized)
+    target = _side(translation, leg.model.target_vocabulary, plan.tokenized)
     assert scored.aligned is not None
-    attention = route.between_texts(scored.aligned, len(source.ids), len(target.ids))
-    alignment = WordAlignment(attention, source.side, target.side)
-    links = list(
-        alignment.links(LINK_THRESHOLD if request.threshold is None else request.threshold)
-    )
+    attention = leg.frame.between_texts(scored.aligned, len(source.tokens), len(target.tokens))
+    alignment = WordAlignment(attention, source, target)
+    links = list(alignment.links(LINK_THRESHOLD if plan.threshold is None else plan.threshold))
     result = AlignResult(
         score=scored.score,
-        alignment=[Link(source.word(i), target.word(j), weight) for i, j, weight in links],
+        alignment=[Link(source.words[i], target.words[j], weight) for i, j, weight in links],
         warnings=[TranslationWarning(*each) for each in findings(alignment, attends=True)],
-        pharaoh=" ".join(f"{i}-{j}" for i, j, _ in links) if request.tokenized else None,
+        pharaoh=" ".join(f"{i}-{j}" for i, j, _ in links) if plan.tokenized else None,
     )
-    if request.offsets == "utf16":
-        alignment_to_utf16(result, source.side.text, target.side.text)
+    if plan.utf16:
+        alignment_to_utf16(result, text, translation)
     return result

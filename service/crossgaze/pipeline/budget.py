@@ -18,10 +18,11 @@ class CellBudget:
     def admit(self, characters: int) -> None:
         if self._limit is not None and characters * _CELLS_A_CHARACTER > self._limit:
             raise LimitError(
-                f"attention: {self._limit} cells allow {self._limit // _CELLS_A_CHARACTER} "
+                f"{self._limit} cells allow {self._limit // _CELLS_A_CHARACTER} "
                 f"characters, and the request has {characters}",
                 "max_attention_cells",
                 "ask for fewer sentences",
+                field="attention",
             )
 
     def spend(self, cells: int) -> None:
@@ -29,7 +30,8 @@ class CellBudget:
         self._spent += max(cells, _CELLS_A_SENTENCE)
         if self._limit is not None and self._spent > self._limit:
             raise LimitError(
-                f"attention: source tokens × length limit × matrices is over {self._limit} cells",
+                f"source tokens × length limit × matrices is over {self._limit} cells",
                 "max_attention_cells",
                 "ask for fewer sentences, layers or heads",
+                field="attention",
             )

@@ -1,79 +1,84 @@
 """Translate through English, with the two models' attention composed into one."""
 
-import itertools
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from crossgaze.catalog.routing import Journey
+from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.pipeline.searching import Candidate, SentenceTranslator
-from crossgaze.requests import TranslateRequest
-from crossgaze.text.language.words import is_unspaced
+from crossgaze.pipeline.job import Candidate, Job
+from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.searching import Other, Searcher
 from crossgaze.text.source.prompt import Prompt
-from crossgaze.text.source.segments import Segment
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.source.stand_ins import spelt_out
+from crossgaze.text.spans import Mapped, Span
 from crossgaze.text.target.alignment import Side
 from crossgaze.text.target.reading import Reading
 
-# The request's demands on the result concern the second model alone.
-_FIRST_LEG = {"prefix": None, "n_best": 1, "max_tokens": None}
 
+class Pivot:
+    """Searches as a Searcher does. Each leg gets a job of its own, which points at the whole."""
 
-@dataclass(frozen=True)
-class PivotCandidate(Candidate):
-    english_cut: bool  # the hypothesis is the second model's, and is `truncated` by that one alone
+    def __init__(
+        self, scheduler: Scheduler, legs: Sequence[LoadedLeg], plan: Plan, decoding: Decoding
+    ) -> None:
+        inward, self._outward = legs
+        self._first = Searcher(scheduler, inward, plan, _into_english(decoding))
+        self._second = Searcher(scheduler, self._outward, plan, decoding)
+        self._has_prefix = bool(decoding.prefix)
+        self.tasks = self._first.tasks
 
-
-class PivotTranslator:
-    def __init__(self, scheduler: Scheduler, journey: Journey, request: TranslateRequest) -> None:
-        first, second = journey.legs
-        self._first = SentenceTranslator(scheduler, first, request.model_copy(update=_FIRST_LEG))
-        self._second = SentenceTranslator(scheduler, second, request)
-        self._vocabulary, self._room = second.model.source_vocabulary, second.room
-        self._has_prefix = bool(request.prefix)
-
-    def prompt(self, segment: Segment) -> Prompt:
-        return self._first.prompt(segment)
-
-    def translate(
-        self, prompts: Iterable[Prompt], *, in_order: bool = False
-    ) -> Generator[list[Candidate], None, None]:
-        given, to_first, to_bridge = itertools.tee(prompts, 3)
-        plain = (replace(each, terms=[], capitals=False) for each in to_first)
-        with closing(self._first.translate(plain, in_order=in_order)) as halfway:
-            ahead, behind = itertools.tee(
-                (best, *self._bridge(best.reading, prompt))
-                for (best, *_), prompt in zip(halfway, to_bridge, strict=True)
+    def search(
+        self, items: Iterable[Job | Other], in_order: bool
+    ) -> Generator[Job | Other, None, None]:
+        inward = (_first_leg(each) if isinstance(each, Job) else each for each in items)
+        with closing(self._first.search(inward, in_order)) as english:
+            outward = (
+                self._second_leg(each) if isinstance(each, Job) else each for each in english
             )
-            bridges = (bridge for _, bridge, _ in ahead)
-            with closing(self._second.translate(bridges, in_order=in_order)) as found:
-                for candidates, (first, _, cut), prompt in zip(found, behind, given, strict=True):
-                    yield [_composed(prompt, first, second, cut) for second in candidates]
+            with closing(self._second.search(outward, in_order)) as done:
+                yield from (_both_legs(each) if isinstance(each, Job) else each for each in done)
 
-    def _bridge(self, english: Reading, prompt: Prompt) -> tuple[Prompt, bool]:
-        """The English as a prompt, and whether it is more than the second model can read."""
-        edits, stand_ins, growth = [], [], 0
-        for at, stand_in in english.objects.items():
-            before, after = (
-                stand_in.invented and edge.isalnum() and not is_unspaced(edge)
-                for edge in (english.text[at - 1 : at], english.text[at + 1 : at + 2])
-            )
-            edits.append(Edit(at, at + 1, " " * before + stand_in.text + " " * after))
-            start = at + growth + before
-            span = (start, start + len(stand_in.text))
-            # A prefix is spaced for the source's stand-ins, and must come back as it was given.
-            glued = stand_in.glued if self._has_prefix else (before, after)
-            stand_ins.append(replace(stand_in, span=span, glued=glued))
-            growth += len(edits[-1].text) - 1
-        shown = Mapped.verbatim(english.text).edited(edits)
-        terms = [(shown.locate(*span), term) for span, term in _english_terms(english, prompt)]
-        tokens = self._vocabulary.encode(shown.text)
-        read = replace(tokens, ids=tokens.ids[: self._room], spans=tokens.spans[: self._room])
-        return Prompt(shown, read, stand_ins, terms, prompt.capitals), len(tokens.ids) > self._room
+    def _second_leg(self, first: Job) -> Job:
+        """The English as a prompt. The whole job keeps the first leg's result meanwhile."""
+        whole = first.whole
+        assert whole
+        whole.candidates = first.candidates
+        english = first.candidates[0].reading
+        given = list(english.objects.values())
+        shown, stand_ins = spelt_out(Mapped.verbatim(english.text), given)
+        if self._has_prefix:  # it is spaced for the source's stand-ins, and must come back so
+            pairs = zip(stand_ins, given, strict=True)
+            stand_ins = [replace(new, glued=old.glued) for new, old in pairs]
+        terms = [
+            (shown.locate(*span), term) for span, term in _english_terms(english, whole.prompt)
+        ]
+        tokens = self._outward.model.source_vocabulary.encode(shown.text)
+        room = self._outward.frame.room
+        whole.english_cut = first.candidates[0].hypothesis.truncated or len(tokens.ids) > room
+        read = replace(tokens, ids=tokens.ids[:room], spans=tokens.spans[:room])
+        prompt = Prompt(shown, read, stand_ins, terms, whole.prompt.capitals)
+        return Job(whole.segment, prompt, whole=whole)
+
+
+def _into_english(decoding: Decoding) -> Decoding:
+    """The caller's demands on the result concern the second model alone."""
+    return replace(decoding, prefix="", n_best=1, max_tokens=None)
+
+
+def _first_leg(whole: Job) -> Job:
+    return Job(whole.segment, replace(whole.prompt, terms=[], capitals=False), whole=whole)
+
+
+def _both_legs(second: Job) -> Job:
+    whole = second.whole
+    assert whole
+    first = whole.candidates[0]
+    whole.candidates = [_composed(whole.prompt, first, each) for each in second.candidates]
+    return whole
 
 
 def _english_terms(english: Reading, prompt: Prompt) -> list[tuple[Span, str]]:
@@ -101,7 +106,8 @@ def _missed_terms(prompt: Prompt, final: Reading) -> list[tuple[Span, str]]:
     return missed
 
 
-def _composed(prompt: Prompt, first: Candidate, second: Candidate, overflowed: bool) -> Candidate:
+def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
+    """Its hypothesis is the second model's, with the sum of both scores."""
     english, final = first.reading, second.reading
     read = [final.prompt.shown.origin(*each) for each in final.prompt.tokens.spans]
     # [the second model's source tokens, the first model's target tokens]
@@ -117,4 +123,4 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate, overflowed: b
         missed_terms=_missed_terms(prompt, final),
     )
     hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)
-    return PivotCandidate(hypothesis, reading, first.hypothesis.truncated or overflowed)
+    return Candidate(hypothesis, reading)

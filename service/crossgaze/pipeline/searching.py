@@ -1,112 +1,119 @@
-"""Translate a stream of sentences, and try again where the first result will not do."""
+"""Search a stream of jobs with one model, and try again where the first result will not do."""
 
 import itertools
-from collections.abc import Generator, Iterable
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from typing import TypeVar
 
-from crossgaze.catalog.loaded import Route
+from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.engine.tasks import Hypothesis
-from crossgaze.pipeline.search_tasks import SearchPlan
-from crossgaze.requests import TranslateRequest
-from crossgaze.text.source.prompt import Prompt, hinted, prompt_for, raw_prompt
-from crossgaze.text.source.segments import Segment
-from crossgaze.text.target.reading import Reader, Reading
+from crossgaze.engine.tasks import Hypothesis, SearchTask
+from crossgaze.pipeline.job import Candidate, Job
+from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.search_tasks import SearchTasks
+from crossgaze.text.source.prompt import Prompt, hinted
+from crossgaze.text.target.reading import Reader
+from crossgaze.work import pause
 
-# Second tries are gathered from this many sentences, so that they too share batches.
-_RETRY_WINDOW = 64
+Other = TypeVar("Other")
+
+# The engine reads ahead by sentences. Where those are scarce, this bounds all that waits with them.
+_MOST_WAITING = 4096
+# Second tries are gathered from this many items, so that they too share batches.
+_RETRY_WINDOW = 192
 _STRAINED = 2.0  # nats
 
 
-@dataclass(frozen=True)
-class Candidate:
-    hypothesis: Hypothesis
-    reading: Reading
-
-    @property
-    def faults(self) -> tuple[int, int]:
-        """What steering can mend, the graver first."""
-        reading = self.reading
-        return reading.lost_stand_ins + len(reading.missed_terms), reading.inexact_terms
-
-    @property
-    def demerits(self) -> tuple[bool, tuple[int, int], float]:
-        return self.hypothesis.truncated, self.faults, self.hypothesis.strain
-
-
-class SentenceTranslator:
-    def __init__(self, scheduler: Scheduler, route: Route, request: TranslateRequest) -> None:
-        self._scheduler, self._route, self._request = scheduler, route, request
-        self.plan = SearchPlan(route, request)
+class Searcher:
+    def __init__(
+        self, scheduler: Scheduler, leg: LoadedLeg, plan: Plan, decoding: Decoding
+    ) -> None:
+        self.tasks = SearchTasks(leg, plan, decoding)
+        self._scheduler, self._model, self._frame = scheduler, leg.model, leg.frame
+        self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._reader = Reader(
-            route.model.target_vocabulary, route.direction.target, request.prefix or "", request.raw
+            leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
         )
 
-    def prompt(self, segment: Segment) -> Prompt:
-        vocabulary = self._route.model.source_vocabulary
-        if self._request.raw:
-            self._route.refuse_endless("text", segment.content.text)
-            return raw_prompt(segment.content, vocabulary, list(segment.terms))
-        return prompt_for(segment, vocabulary)
-
-    def translate(
-        self, prompts: Iterable[Prompt], *, in_order: bool = False
-    ) -> Generator[list[Candidate], None, None]:
-        """For each prompt in order, its translations, the best first."""
-        ahead, behind = itertools.tee(prompts)
-        tasks = (self.plan.task(prompt.tokens.ids) for prompt in ahead)
-        engine = self._route.model.engine
-        with closing(
-            self._scheduler.search(engine, self.plan.beam_size, tasks, in_order=in_order)
-        ) as found:
-            results = (self._read(prompt, each) for each, prompt in zip(found, behind, strict=True))
-            for first in results:
-                if any(first[0].faults):
-                    yield from self._steer([first, *itertools.islice(results, _RETRY_WINDOW)])
+    def search(
+        self, items: Iterable[Job | Other], in_order: bool
+    ) -> Generator[Job | Other, None, None]:
+        """The items in their order, each job with its candidates. `in_order` is the scheduler's."""
+        with closing(self._first_tries(iter(items), in_order)) as tried:
+            for item in tried:
+                if isinstance(item, Job) and any(item.candidates[0].faults):
+                    window = [item, *itertools.islice(tried, _RETRY_WINDOW)]
+                    self._steer([each for each in window if isinstance(each, Job)])
+                    yield from window
                 else:
-                    yield first
+                    yield item
 
-    def _steer(self, window: list[list[Candidate]]) -> list[list[Candidate]]:
+    def _first_tries(
+        self, items: Iterator[Job | Other], in_order: bool
+    ) -> Generator[Job | Other, None, None]:
+        waiting: deque[Job | Other] = deque()
+
+        def tasks(first: Job | Other) -> Iterator[SearchTask]:
+            for item in itertools.chain([first], items):
+                waiting.append(item)
+                if isinstance(item, Job):
+                    yield self.tasks.free(item.prompt)
+                if len(waiting) > _MOST_WAITING:
+                    return
+
+        def all_before_a_job() -> Iterator[Job | Other]:
+            while waiting and not isinstance(waiting[0], Job):
+                yield waiting.popleft()
+
+        engine, beam_size = self._model.engine, self.tasks.beam_size
+        for first in items:
+            results = self._scheduler.search(engine, beam_size, tasks(first), in_order=in_order)
+            with closing(results):
+                for hypotheses in results:
+                    yield from all_before_a_job()
+                    job = waiting.popleft()
+                    assert isinstance(job, Job)
+                    job.candidates = self._read(job.prompt, hypotheses)
+                    yield job
+                    yield from all_before_a_job()
+            yield from all_before_a_job()
+
+    def _steer(self, jobs: list[Job]) -> None:
         """Steer the faulty ones; where that is strained, show the model the terms as well."""
-        self._retry(
-            window,
-            {at: each[0].reading.prompt for at, each in enumerate(window) if any(each[0].faults)},
-        )
-        if not self._request.raw:
-            hints = {
-                at: hinted(best.reading.prompt, self._route.model.source_vocabulary)
-                for at, (best, *_) in enumerate(window)
-                if best.faults[0] or best.hypothesis.strain > _STRAINED
-            }
-            room = self._route.room
-            self._retry(
-                window,
-                {at: hint for at, hint in hints.items() if hint and len(hint.tokens.ids) <= room},
-            )
-        return window
-
-    def _retry(self, window: list[list[Candidate]], prompts: dict[int, Prompt]) -> None:
-        tasks = [
-            self.plan.steered(each, len(window[at][0].hypothesis.ids))
-            for at, each in prompts.items()
+        self._retry([(job, job.prompt) for job in jobs if any(job.candidates[0].faults)])
+        if self._raw:
+            return
+        hints = [
+            (job, hinted(job.prompt, self._model.source_vocabulary))
+            for job in jobs
+            if job.candidates[0].faults[0] or job.candidates[0].hypothesis.strain > _STRAINED
         ]
-        found = self._scheduler.search(self._route.model.engine, self.plan.steered_beam_size, tasks)
-        for (at, prompt), hypotheses in zip(prompts.items(), list(found), strict=True):
-            window[at] = min(
-                window[at], self._read(prompt, hypotheses), key=lambda each: each[0].demerits
-            )
+        room = self._frame.room
+        self._retry([(job, hint) for job, hint in hints if hint and len(hint.tokens.ids) <= room])
+
+    def _retry(self, tries: list[tuple[Job, Prompt]]) -> None:
+        """Each job keeps the better of its old candidates and its new ones."""
+        tasks = [
+            self.tasks.steered(prompt, len(job.candidates[0].hypothesis.ids))
+            for job, prompt in tries
+        ]
+        found = self._scheduler.search(self._model.engine, self.tasks.steered_beam_size, tasks)
+        for (job, prompt), hypotheses in zip(tries, list(found), strict=True):
+            steered = self._read(prompt, hypotheses)
+            job.candidates = min(job.candidates, steered, key=lambda each: each[0].demerits)
 
     def _read(self, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
         candidates: list[Candidate] = []
         for hypothesis in hypotheses:
+            pause()
             ids = hypothesis.ids if hypothesis.truncated else hypothesis.ids[:-1]
             attention = hypothesis.attention
             if attention is not None:
-                attention = self._route.between_texts(attention, len(prompt.tokens.ids), len(ids))
+                attention = self._frame.between_texts(attention, len(prompt.tokens.ids), len(ids))
             candidate = Candidate(hypothesis, self._reader.read(prompt, ids, attention))
             repeats = any(each.reading.text == candidate.reading.text for each in candidates)
             worse = bool(candidates) and candidate.faults > candidates[0].faults
-            if self._request.raw or not (repeats or worse):
+            if self._raw or not (repeats or worse):
                 candidates.append(candidate)
-        return candidates[: self._request.n_best]
+        return candidates[: self._n_best]

@@ -1,104 +1,134 @@
-"""Translate a request's texts: parse each, choose its models, and gather the results."""
+"""Translate a request's texts, each from its own language, or a file's units, all from one."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import cache
 
-from crossgaze.catalog.routing import Catalog, Journey, detect_source, language_field
-from crossgaze.engine.scheduler import Scheduler
-from crossgaze.errors import InvalidRequestError
+from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.routing import Route
+from crossgaze.files.filter import Filter, Report
 from crossgaze.pipeline.budget import CellBudget
-from crossgaze.pipeline.jobs import Jobs, Listener
+from crossgaze.pipeline.detecting import Choice, choose
+from crossgaze.pipeline.flow import Flow, Listener
 from crossgaze.pipeline.offsets import translation_to_utf16, utf16_recounter
-from crossgaze.requests import TranslateRequest
-from crossgaze.results import Translation, TranslationWarning
-from crossgaze.text.document import OBJECT, Block, Document
-from crossgaze.text.language.detection import Detected, sample_of
-from crossgaze.text.markup import parse
-from crossgaze.text.spans import Mapped
+from crossgaze.pipeline.plan import Plan
+from crossgaze.results import StreamedSentence, TranslatedFile, Translation, TranslationWarning
+from crossgaze.stretches import Stretch, whole_units
+from crossgaze.text.document import Place, Unit
+from crossgaze.text.spans import Span
+from crossgaze.work import pause
 
 
-def translate(
-    scheduler: Scheduler,
-    catalog: Catalog,
-    request: TranslateRequest,
-    budget: CellBudget,
-    listener: Listener | None = None,
+def translate_texts(
+    pool: Pool,
+    plan: Plan,
+    texts: Sequence[str],
+    on_sentence: Callable[[StreamedSentence], None] | None,
 ) -> list[Translation]:
-    if OBJECT in "".join([request.prefix or "", *(request.glossary or {}).values()]):
-        field = "prefix" if OBJECT in (request.prefix or "") else "glossary"
-        raise InvalidRequestError(f"{field}: holds U+FFFC, the mark of a lost object; remove it")
-    journeys, target = catalog.journeys(request), language_field("target", request.target)
-    if request.attention:
-        budget.admit(sum(map(len, request.texts)))
-    documents = [_document(text, request, target) for text in request.texts]
-    languages = [_language(document, request, journeys, target) for document in documents]
-    by_source: dict[str, dict[int, Document]] = defaultdict(dict)
-    for index, (document, language) in enumerate(zip(documents, languages, strict=True)):
-        own = by_source[language.source]  # made even if it stays empty, so the fields are checked
-        if language.other != target:
-            own[index] = document
-    if listener and request.offsets == "utf16":
-        listener = _in_utf16(listener, request.texts)
+    """Whatever can be refused is refused before the engine has any work."""
+    budget, is_markup = CellBudget(plan.max_cells), plan.text_format.name != "text"
+    if plan.attention:
+        budget.admit(sum(map(len, texts)))
+    documents = (plan.text_format.parse(text, plan.languages.target) for text in texts)
+    units = [Unit(index, document) for index, document in enumerate(documents)]
+    choices = [choose(plan, [unit.document], is_markup=is_markup) for unit in units]
+    # A route with no text to translate has a flow too, so that the options are checked.
+    by_route: dict[Route, list[Unit[int]]] = defaultdict(list)
+    for unit, choice in zip(units, choices, strict=True):
+        by_route[choice.route] += [] if choice.is_in_target else [unit]
+    listener = on_sentence and _streaming(on_sentence, texts, plan.utf16)
     with ExitStack() as stack:
-        results = {
-            source: stack.enter_context(
-                closing(
-                    Jobs(scheduler, journeys[source], request, own, budget).translations(listener)
-                )
+        results: dict[Route, Iterator[Stretch[int]]] = {}
+        for route, own in by_route.items():
+            flow = Flow(pool, plan, route, own, is_markup=is_markup)
+            for unit in own if plan.text_format.raw else ():
+                _refuse_overlong(flow, unit.document.source)
+            if plan.attention:
+                flow.charge(budget)
+            results[route] = whole_units(stack.enter_context(closing(flow.stretches(listener))))
+        return [
+            _translation(
+                plan,
+                choice,
+                Stretch.unchanged(unit) if choice.is_in_target else next(results[choice.route]),
             )
-            for source, own in by_source.items()
-        }
-        translations = [
-            _unchanged(document.source, journeys[language.source], request)
-            if language.other == target
-            else _with_language_warning(next(results[language.source]), document, language)
-            for document, language in zip(documents, languages, strict=True)
+            for unit, choice in zip(units, choices, strict=True)
         ]
-    if request.offsets == "utf16":
-        for translation, text in zip(translations, request.texts, strict=True):
-            translation_to_utf16(translation, text)
-    return translations
 
 
-def _document(text: str, request: TranslateRequest, target: str) -> Document:
-    one_sentence = not request.split_sentences and request.newlines == "auto"
-    if request.raw or (request.format == "text" and one_sentence):
-        return Document(text, [Block(Mapped.verbatim(text))])
-    return parse(text, request.format, target, request.newlines, request.ignore_tags)
+def translate_file(
+    pool: Pool, plan: Plan, file: Filter[Place], on_progress: Callable[[float], None] | None
+) -> TranslatedFile:
+    def open_units() -> Iterator[Unit[Place]]:
+        return (unit for unit in file.units() if unit.translation is None)
 
-
-def _language(
-    document: Document, request: TranslateRequest, journeys: dict[str, Journey], target: str
-) -> Detected:
-    must_translate = request.raw or bool(request.prefix)
-    if request.source.lower() != "auto" or (must_translate and len(journeys) == 1):
-        return Detected(next(iter(journeys)))
-    detected = detect_source(sample_of(document), journeys, target, one_model=request.attention)
-    return Detected(detected.source) if must_translate else detected
-
-
-def _unchanged(text: str, journey: Journey, request: TranslateRequest) -> Translation:
-    target = journey.target
-    return Translation(
-        text, target, target, journey.name, [], [], [] if request.alignment else None
+    choice = choose(plan, (unit.document for unit in open_units()), is_markup=file.is_markup)
+    route, report = choice.route, Report()
+    flow = Flow(pool, plan, route, open_units(), is_markup=file.is_markup)
+    if choice.is_in_target:
+        target = plan.languages.target
+        message = f"the file seems to be in {target} already, so its text is unchanged"
+        report.warn(1, "wrong_language", message)
+        content = file.write(map(Stretch.unchanged, open_units()), report)
+    else:
+        for unit in open_units() if plan.text_format.raw else ():
+            _refuse_overlong(flow, unit.document.source)
+        if doubt := choice.doubt(file.subject):
+            report.warn(1, "wrong_language", doubt)
+        listener = on_progress and _reporting(on_progress, file)
+        with closing(flow.stretches(listener)) as stretches:
+            content = file.write(stretches, report)
+    if on_progress:
+        on_progress(1)
+    return TranslatedFile(
+        content=content,
+        source=route.target if choice.is_in_target else route.source,
+        target=route.target,
+        model=route.name,
+        encoding=file.encoding,
+        warnings=report.warnings,
+        warning_count=report.count,
     )
 
 
-def _with_language_warning(
-    result: Translation, document: Document, language: Detected
-) -> Translation:
-    if language.other:
-        message = (
-            f"the text seems to be in {language.other}, which no model here translates to "
-            f"{result.target}; it was read as {result.source}"
-        )
-        warning = TranslationWarning("wrong_language", message, (0, len(document.source)))
-        result.warnings = sorted([warning, *result.warnings], key=lambda each: each.source_span)
+def _refuse_overlong(flow: Flow, raw_text: str) -> None:
+    pause()
+    leg = flow.legs[0]
+    leg.frame.refuse_endless(raw_text, "text")
+    leg.frame.source(leg.model.source_vocabulary.encode(raw_text).ids)
+
+
+def _translation(plan: Plan, choice: Choice, whole: Stretch[int]) -> Translation:
+    route, text, warnings = choice.route, whole.unit.document.source, whole.warnings
+    if doubt := choice.doubt("text"):
+        warning = TranslationWarning("wrong_language", doubt, (0, len(text)))
+        warnings = sorted([warning, *warnings], key=lambda each: each.source_span)
+    result = Translation(
+        text=whole.text,
+        source=route.target if choice.is_in_target else route.source,
+        target=route.target,
+        model=route.name,
+        warnings=warnings,
+        sentences=whole.sentences,
+        alignment=whole.links if plan.alignment else None,
+    )
+    if plan.utf16:
+        translation_to_utf16(result, text)
     return result
 
 
-def _in_utf16(listener: Listener, texts: list[str]) -> Listener:
+def _streaming(
+    on_sentence: Callable[[StreamedSentence], None], texts: Sequence[str], utf16: bool
+) -> Listener:
     recounter = cache(lambda index: utf16_recounter(texts[index]))
-    return lambda each: listener(replace(each, source_span=recounter(each.index)(each.source_span)))
+
+    def listen(unit: Unit[int], span: Span, text: str, score: float) -> None:
+        span = recounter(unit.place)(span) if utf16 else span
+        on_sentence(StreamedSentence(unit.place, span, text, score))
+
+    return listen
+
+
+def _reporting(on_progress: Callable[[float], None], file: Filter[Place]) -> Listener:
+    return lambda unit, span, _text, _score: on_progress(file.share_before(unit.place, span[1]))

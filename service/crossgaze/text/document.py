@@ -1,16 +1,20 @@
-"""What every format is parsed into: the runs of text to translate, as spans of the source.
+"""What every format is read into: the runs of text to translate, as spans of the source.
 
 Whatever lies outside the translated sentences is copied from the source as it stands.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
+from crossgaze.text import sizes
 from crossgaze.text.spans import Edit, Mapped, Span
 
 # In a block's content: something that takes a word's place and is copied, such as inline code.
 OBJECT = "\ufffc"
+
+Place = TypeVar("Place", covariant=True)
+MarkKind = Literal["open", "close", "void"]
 
 
 class Mark(NamedTuple):
@@ -19,8 +23,29 @@ class Mark(NamedTuple):
     A close pairs with the nearest unpaired open before it, whatever their names.
     """
 
-    kind: Literal["open", "close", "void"]
+    kind: MarkKind
     span: Span
+
+
+class Change(NamedTuple):
+    """What takes the place of a span of a translated sentence, when that is written."""
+
+    span: Span
+    text: str = ""
+    copies: Sequence[Span] = ()  # of the source, written after `text`
+    tag: MarkKind | None = None  # if it copies an inline tag
+
+
+class Syntax:
+    """What a format demands of a sentence that is written into it."""
+
+    def escape(self, text: str) -> list[Edit]:
+        """The edits that keep a translation from being read as markup."""
+        raise NotImplementedError
+
+    def repair(self, changes: list[Change], text: str, source: str, span: Span) -> list[Change]:
+        """Keep tags working beside their new neighbours. `text` is to replace `span`."""
+        return changes
 
 
 @dataclass(frozen=True)
@@ -33,17 +58,52 @@ class Block:
 
     content: Mapped
     marks: list[Mark] = field(default_factory=list)
-    # Given a translated sentence, the edits that keep it from being read as markup.
-    escape: Callable[[str], list[Edit]] | None = None
+    syntax: Syntax | None = None
+    unfinished: bool = False  # it was too long to hold, and the next block is more of it
+
+    @property
+    def size(self) -> int:
+        return len(self.content.text) + sizes.TAG * len(self.marks)
 
 
 @dataclass(frozen=True)
-class Document:
-    """Each list is in the source's order, and its members do not overlap."""
+class Section:
+    """As much of a document as is read at a time. Each list is in order, without overlaps."""
 
-    source: str
+    end: int  # no later section has anything before this position
     blocks: list[Block]
     # Blocks inside tags, such as alt text. They may lie within a mark or an object of `blocks`.
     attributes: list[Block] = field(default_factory=list)
     # Fixed changes outside any text, such as a new lang value or quotes around a bare value.
     edits: list[Edit] = field(default_factory=list)
+
+
+class Argument(NamedTuple):
+    """A placeholder that its file declares, such as %d in a c-format message."""
+
+    span: Span
+    is_number: bool
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text in its format. `read` parses as it goes, from the start at each call."""
+
+    source: str
+    read: Callable[[], Iterable[Section]]
+    is_markup: bool = False
+    arguments: Sequence[Argument] = ()  # in order; the result says where each has gone
+
+    @staticmethod
+    def verbatim(source: str) -> "Document":
+        """One block, whatever its length and its layout."""
+        return Document(source, lambda: [Section(len(source), [Block(Mapped.verbatim(source))])])
+
+
+@dataclass(frozen=True)
+class Unit(Generic[Place]):
+    """One text of a request or of a file: a whole page, a catalog's message, a few subtitles."""
+
+    place: Place  # where it stands, in the terms of whoever made it
+    document: Document
+    translation: str | None = None  # one that it has already, and keeps

@@ -1,9 +1,9 @@
 """Spans, and strings whose every character remembers where it came from."""
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import NamedTuple
 
 Span = tuple[int, int]  # [start, end), in code points
@@ -39,11 +39,11 @@ class Mapped:
     def join(parts: Sequence["Mapped"]) -> "Mapped":
         if len(parts) == 1:
             return parts[0]
-        return Mapped(
-            "".join(part.text for part in parts),
-            list(chain.from_iterable(part.starts for part in parts)),
-            list(chain.from_iterable(part.ends for part in parts)),
-        )
+        starts, ends = array("q"), array("q")  # a fifth of the size of lists
+        for part in parts:
+            starts.extend(part.starts)
+            ends.extend(part.ends)
+        return Mapped("".join(part.text for part in parts), starts, ends)
 
     def cut(self, start: int, end: int | None = None) -> "Mapped":
         return Mapped(self.text[start:end], self.starts[start:end], self.ends[start:end])

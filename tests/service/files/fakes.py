@@ -1,12 +1,20 @@
-"""Translate files with a function of strings in the place of a model."""
+"""Translate files with a function of strings in the place of the models."""
 
+import io
 import re
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
-from crossgaze.files.job import FileJob
-from crossgaze.results import Translation
+from crossgaze import Translator
+from crossgaze.catalog.routing import Index
+from crossgaze.stretches import Stretch
+from crossgaze_export.manifest import Direction
 
 SAMPLES = Path(__file__).parent / "samples"
+_TARGETS = ["de", "fr", "pt-BR", "ru", "zh-Hans", "ar"]
+# How the function sees, and writes, a unit's first argument: %1$s, or %1$d for a number.
+_ARGUMENT = re.compile(r"%(\d+)\$[sd]")
 
 
 def shout(text):
@@ -21,18 +29,33 @@ def backwards(text):
 
 class Fake:
     def __init__(self, change=shout, sources=("en",)):
-        self.change, self.sources, self.requests = change, sources, []
-
-    def __call__(self, request, listener):
-        self.requests.append(request)
-        return [
-            Translation(self.change(each), "en", "de", "fake", [], []) for each in request.texts
-        ]
+        self.change, self.texts, self.sources = change, [], []
+        directions = [Direction(source=a, target=b) for a in sources for b in _TARGETS if a != b]
+        self._translator = Translator.__new__(Translator)
+        self._translator._pool = SimpleNamespace(index=Index({"fake": directions}))
 
     def file(self, content, name, **fields):
-        content = content.encode() if isinstance(content, str) else content
-        job = FileJob(content, name, {"source": "en", "target": "de", **fields})
-        return job.run(self, self.sources)
+        file = io.BytesIO(content.encode() if isinstance(content, str) else content)
+        fields = {"source": "en", "target": "de", **fields}
+        with patch("crossgaze.pipeline.translating.Flow", self._flow):
+            return self._translator.translate_file(file, name=name, **fields)
 
     def text(self, content, name, **fields):
         return self.file(content, name, **fields).content.decode()
+
+    def _flow(self, pool, plan, route, units, is_markup):
+        self.sources.append(route.source)
+        return SimpleNamespace(stretches=lambda _: (self._translated(each) for each in units))
+
+    def _translated(self, unit):
+        source, arguments = unit.document.source, unit.document.arguments
+        shown = source
+        for number, ((start, end), is_number) in reversed(list(enumerate(arguments, 1))):
+            shown = f"{shown[:start]}%{number}${'d' if is_number else 's'}{shown[end:]}"
+        self.texts.append(shown)
+        written, *rest = _ARGUMENT.split(self.change(shown))
+        places = []
+        for number, after in zip(rest[::2], rest[1::2], strict=True):
+            places.append((len(written), int(number) - 1))
+            written += source[slice(*arguments[int(number) - 1].span)] + after
+        return Stretch(unit, written, arguments=places, is_last=True)

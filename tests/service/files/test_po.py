@@ -80,7 +80,7 @@ def test_existing_translations_and_their_plural_rule_are_untouched(checked):
     fake = Fake()
     done = fake.file(FRENCH, "fr.po", target="fr")
     assert FRENCH[FRENCH.index("#  spaced") : FRENCH.rindex("#|")] in done.content.decode()
-    assert fake.requests[0].texts == ["a cat", "cats"]
+    assert fake.texts == ["a cat", "cats"]
     catalog = checked(done)
     assert catalog.metadata["Language"] == "fr_CA"
     assert catalog[2].msgstr_plural == {0: "A CAT", 1: "CATS"} and catalog[2].fuzzy

@@ -14,18 +14,18 @@ def film(*cues, step=2):
 def sent(content, **fields):
     fake = Fake()
     fake.file(content, "a.srt", **fields)
-    return fake.requests[0].texts
+    return fake.texts
 
 
 def test_numbers_times_dashes_and_styles_stay():
     source, fake = (SAMPLES / "film.srt").read_text(encoding="utf-8"), Fake()
     assert fake.text(source, "a.srt") == source.upper().replace("I>", "i>").replace("AN8", "an8")
-    assert fake.requests[0].texts == [
+    assert fake.texts == [
         "When we arrived at the café, the last train had already left the station.",
         "Where is Mr. Müller?",
         "He is at home.",
         "The doors are closing.",
-        "I <i>never</i> said that Tom &amp; Jerry were the very best of friends.",
+        "I <i>never</i> said that Tom & Jerry were the very best of friends.",
         "[door slams]",
     ]
 

@@ -1,8 +1,11 @@
 """Readable views of a parsed document, for the tests of the markup formats."""
 
+from functools import partial
 from itertools import pairwise
+from types import SimpleNamespace
 
 from crossgaze.text.document import OBJECT
+from crossgaze.text.markup import TextFormat
 from crossgaze.text.spans import Mapped
 
 SIGNS = {"open": "⟨", "close": "⟩", "void": "·"}
@@ -47,3 +50,22 @@ def check_spans(document):
             assert reached <= spans[0][0] and spans[-1][1] <= len(document.source)
             reached = spans[-1][1]
     assert all(left.end <= right.start for left, right in pairwise(document.edits))
+
+
+def parsed(source, target="de", *, name, **options):
+    """All of a document's sections as one."""
+    sections = list(TextFormat(name, **options).parse(source, target).read())
+    lists = {
+        field: [item for section in sections for item in getattr(section, field)]
+        for field in ("blocks", "attributes", "edits")
+    }
+    return SimpleNamespace(source=source, **lists)
+
+
+parse_html = partial(parsed, name="html")
+parse_xml = partial(parsed, name="xml")
+parse_markdown = partial(parsed, name="markdown")
+
+
+def parse_plain(source, newlines):
+    return parsed(source, name="text", newlines=newlines)

@@ -4,9 +4,8 @@ from hypothesis import strategies as st
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.document import OBJECT
-from crossgaze.text.markup.html import parse_html
 from crossgaze.text.markup.tree import MAX_DEPTH
-from tests.service.text.pictures import check_spans, edited, pictures, spellings
+from tests.service.text.pictures import check_spans, edited, parse_html, pictures, spellings
 
 BLOCKS = [
     ("<p>Press the <b>green</b> button.</p>", ["Press the ⟨green⟩ button."]),
@@ -60,7 +59,7 @@ def test_attributes_and_language():
 def test_escapes_suit_the_quoting():
     document = parse_html("<p title='a' alt=b>c", "de")
     text = "<&\"'"
-    assert [edited(text, b.escape(text)) for b in document.attributes + document.blocks] == [
+    assert [edited(text, b.syntax.escape(text)) for b in document.attributes + document.blocks] == [
         '&lt;&amp;"&#39;',
         "&lt;&amp;&quot;'",
         "&lt;&amp;\"'",

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.markdown.leaves import parse_markdown
 from crossgaze.text.markup.tree import MAX_DEPTH
-from tests.service.text.pictures import check_spans, edited, pictures, spellings
+from tests.service.text.pictures import check_spans, edited, parse_markdown, pictures, spellings
 
 BLOCKS = [
     ("# The garden {#id} #\n\nTwo\n===\n\n## ##", ["The garden", "Two"]),
@@ -45,7 +44,7 @@ def test_alt_text_and_titles():
     document = parse_markdown('See [![A *red* car](a.png "Big \\"one\\"")](b (Home)) here', "de")
     assert pictures(document.blocks) == ["See ⟨·⟩ here"]
     assert pictures(document.attributes) == ["A ⟨red⟩ car", 'Big "one"', "Home"]
-    assert edited('"a" (b) *', document.attributes[1].escape('"a" (b) *')) == r"\"a\" (b) *"
+    assert edited('"a" (b) *', document.attributes[1].syntax.escape('"a" (b) *')) == r"\"a\" (b) *"
 
 
 def test_references_keep_their_labels():
@@ -71,7 +70,7 @@ def test_references_keep_their_labels():
     ],
 )
 def test_escape_is_minimal(source, text, expected):
-    escape = parse_markdown(source, "de").blocks[0].escape
+    escape = parse_markdown(source, "de").blocks[0].syntax.escape
     assert edited(text, escape(text)) == (expected or text)
 
 
@@ -111,7 +110,7 @@ def test_inline_markup_agrees_with_markdown_it(text):
 @seeded
 @given(soup(r"* _ ~ ` [ ] ( ) : < > # - + 1. ! a r \ & amp; |").map(str.strip).filter(bool))
 def test_escaped_text_is_only_text(text):
-    escape = parse_markdown("a\n\n[r]: u", "de").blocks[0].escape
+    escape = parse_markdown("a\n\n[r]: u", "de").blocks[0].syntax.escape
     tokens = MarkdownIt().enable("strikethrough").parse(edited(text, escape(text)) + "\n\n[r]: u")
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     assert [(child.type, child.content) for child in tokens[1].children] == [("text", text)]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.text.markup.plain import parse_plain
+from tests.service.text.pictures import parse_plain
 
 PARAGRAPH = (
     "The report on the harbour was handed over on Monday to Mayor Anna Keller, who had asked for "

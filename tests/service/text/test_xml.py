@@ -2,8 +2,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.markup.tree import MAX_DEPTH
-from crossgaze.text.markup.xml import parse_xml
-from tests.service.text.pictures import check_spans, edited, pictures
+from tests.service.text.pictures import check_spans, edited, parse_xml, pictures
 
 BLOCKS = [
     ("", []),

@@ -3,7 +3,12 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from crossgaze.text.document import Argument, Document
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.spans import Edit, Mapped
 
 _PRINTF = re.compile(
     r"""%%|%(?:\d++\$)?(?:[-+\ \#0']|I(?=[\d.diu]))*+(?:\d++|\*(?:\d++\$)?)?
@@ -21,40 +26,50 @@ _SYNTAXES = {
     "python-brace-format": _BRACES,
 }
 _LITERALS = ("%%", "{{", "}}")
-_MASK = re.compile(r"%(\d{1,6})\$[sd]")
+_NUMBER = re.compile(r"(?:[diufg>]|\b(?:n|num|count)\})$")
 _IN_TURN = re.compile(r"%(?!\(|\d++\$|m)|\{[}:!]")  # takes whichever argument comes next
 
 
+# Where each argument starts in a translation, with its index in the source.
+Places = Sequence[tuple[int, int]]
+
+
 class Message:
-    """`masked` is the text to translate. Its arguments are numbered, to tell two %s apart."""
+    """A msgid, with the arguments that its entry's flags declare."""
 
     def __init__(self, text: str, flags: Collection[str]) -> None:
         self._syntax = next((_SYNTAXES[flag] for flag in flags if flag in _SYNTAXES), None)
         # msgfmt demands the same line breaks at both ends.
-        core = text.strip()
+        self._core = text.strip()
         self._before = text[: len(text) - len(text.lstrip())]
-        self._after = text[len(self._before) + len(core) :]
-        self.arguments: list[str] = []
-        self.masked = self._syntax.sub(self._mask, core) if self._syntax else core
+        self._after = text[len(self._before) + len(self._core) :]
+        matches = self._syntax.finditer(self._core) if self._syntax else ()
+        self._matches = [each for each in matches if each[0] not in _LITERALS]
+        self.arguments = [each[0] for each in self._matches]
 
-    def restored(self, translation: str) -> str | None:
-        """None if the translation is empty, or lacks or repeats an argument."""
-        text = translation.strip()
-        if self.masked and not text:
+    def document(self, text_format: TextFormat, target: str) -> Document:
+        # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
+        blanks = (Edit(*each.span(), "%".ljust(len(each[0]), "0")) for each in self._matches)
+        blanked = Mapped.verbatim(self._core).edited(blanks).text
+        arguments = [Argument(each.span(), bool(_NUMBER.search(each[0]))) for each in self._matches]
+        return replace(text_format.parse(blanked, target), source=self._core, arguments=arguments)
+
+    def restored(self, translation: str, places: Places) -> str | None:
+        """As the syntax demands it. None if it is empty, or lacks or repeats an argument."""
+        order = [index for _, index in places]
+        if sorted(order) != list(range(len(self.arguments))):
             return None
-        if self._syntax:
-            order = self._order(text)
-            if sorted(order) != list(range(len(self.arguments))):
-                return None
-            parts = _MASK.split(text)
-            parts[::2] = map(self._escaped, parts[::2])
-            parts[1::2] = self._written(order)
-            text = "".join(parts)
-        return self._before + text + self._after
+        parts, done = [], 0
+        for (start, index), argument in zip(places, self._written(order), strict=True):
+            parts += [self._escaped(translation[done:start]), argument]
+            done = start + len(self.arguments[index])
+        text = "".join([*parts, self._escaped(translation[done:])]).strip()
+        return self._before + text + self._after if text or not self._core else None
 
-    def misplaces(self, translation: str) -> bool:
+    def misplaces(self, places: Places) -> bool:
         """Whether the translation wants an order that the syntax cannot express."""
-        return self._syntax in (_PYTHON, _BRACES) and self._reorders(self._order(translation))
+        order = [index for _, index in places]
+        return self._syntax in (_PYTHON, _BRACES) and self._reorders(order)
 
     def can_replace(self, other: "Message", *, may_omit: bool) -> bool:
         """Whether a program can format this with the other's arguments."""
@@ -62,16 +77,6 @@ class Message:
         # Python's % fails on a tuple with items to spare.
         takes_all = self._syntax is _PYTHON and any(map(_IN_TURN.match, given))
         return own <= given if may_omit and not takes_all else own == given
-
-    def _mask(self, match: re.Match[str]) -> str:
-        if match[0] in _LITERALS:
-            return match[0]
-        self.arguments.append(match[0])
-        is_number = re.search(r"(?:[diufg>]|\b(?:n|num|count)\})$", match[0])
-        return f"%{len(self.arguments)}${'d' if is_number else 's'}"
-
-    def _order(self, translation: str) -> list[int]:
-        return [int(number) - 1 for number in _MASK.findall(translation)]
 
     def _reorders(self, order: list[int]) -> bool:
         in_turn = [at for at in order if _IN_TURN.match(self.arguments[at])]
@@ -92,5 +97,7 @@ class Message:
 
     def _escaped(self, text: str) -> str:
         """A sign that the model wrote must not start an argument."""
+        if not self._syntax:
+            return text
         signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"
         return re.sub(signs, lambda match: match[0][0] * 2, text)

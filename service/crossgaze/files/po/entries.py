@@ -1,121 +1,135 @@
-"""Read a PO file's entries, with the lines that each stands on.
+"""Read a PO file's entries one at a time, with the spans that a translation changes.
 
-polib reads the grammar. Its writer rewraps every entry and drops some comments, so changes go
-into the file's own lines instead.
+polib and Babel read a whole file at once, give no spans, and do not write back what they read.
 """
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-import polib
-
-from crossgaze_models.textfile import UnreadableFileError
+from crossgaze.text import sizes
+from crossgaze.text.spans import Span
+from crossgaze.work import pause
+from crossgaze_models.textfile import Line, UnreadableFileError, lines_of
 
 _STATEMENT = re.compile(
-    r'(?P<keyword>msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?|)\s*+(?P<string>"(?:[^"\\]++|\\.)*+")'
+    r'(?P<keyword>msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?|)\s*+"(?P<string>(?:[^"\\]++|\\.)*+)"'
 )
-# polib knows neither \a nor bytes in octal or hexadecimal.
+# What may come before each keyword, in one entry. A form, such as msgstr[0], is "msgstr[".
+_FOLLOWS = {
+    "msgctxt": {""},
+    "msgid": {"", "msgctxt"},
+    "msgid_plural": {"msgid"},
+    "msgstr": {"msgid", "msgid_plural"},
+    "msgstr[": {"msgid", "msgid_plural", "msgstr["},
+}
+_OUT_OF_PLACE = "out of place; an entry is msgctxt, msgid, msgid_plural and msgstr, in that order"
 _BYTE = r"\\(?:([0-3]?[0-7]{1,2})|x([0-9A-Fa-f]{1,2}))"
 _ESCAPE = re.compile(rf"(?P<bytes>(?:{_BYTE})++)|\\.")
+_MEANINGS = dict(zip('\\"ntrvbf', '\\"\n\t\r\v\b\f', strict=True))
+_SPELLINGS = {ord(meaning): f"\\{letter}" for letter, meaning in _MEANINGS.items()}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entry:
-    message: polib.POEntry
-    flags: list[str]
-    flags_at: range  # the line of flags, or the empty range where one belongs
-    line: int  # of msgid, from 1
-    strings_at: range  # the lines of msgstr
+    line: int = 0  # of msgid, from 1
+    strings: dict[str, str] = field(default_factory=dict)  # by keyword
+    flags: list[str] = field(default_factory=list)
+    flags_at: Span | None = None  # the last line of flags, or the empty span where one belongs
+    translation_at: Span = (0, 0)  # the lines of msgstr
 
     @property
     def is_header(self) -> bool:
-        return not self.message.msgid and self.message.msgctxt is None
+        return not self.strings["msgid"] and "msgctxt" not in self.strings
 
     @property
-    def is_translated(self) -> bool:
-        return bool(self.message.msgstr) or any(self.message.msgstr_plural.values())
+    def sources(self) -> list[str]:
+        """The singular, and the plural if there is one."""
+        return [self.strings["msgid"], *filter(None, [self.strings.get("msgid_plural")])]
+
+    @property
+    def plural_forms(self) -> list[str]:
+        return [string for keyword, string in self.strings.items() if keyword.startswith("msgstr[")]
+
+    @property
+    def translation(self) -> str | None:
+        """Any that it has, even a fuzzy or a partial one."""
+        return next(filter(None, [self.strings.get("msgstr"), *self.plural_forms]), None)
 
 
-class _Lines(str):
-    """Empty as a string, because polib opens any string that names a file."""
-
-    lines: list[str]
-
-    def splitlines(self, keepends: bool = False) -> list[str]:
-        return self.lines
-
-
-class _WithHeader(polib.POFile):
-    def find(self, *args: Any, **kwargs: Any) -> None:
-        """The parser takes out the header if it finds it."""
-
-
-def read_entries(lines: list[str], name: str) -> list[Entry]:
-    stripped = [line.strip() for line in lines]
-    statements = {}
-    for at, line in enumerate(stripped):
-        if match := _STATEMENT.fullmatch(line):
-            statements[at] = match["keyword"], _ESCAPE.sub(_plain_escape, match["string"])
-        elif line and not line.startswith("#"):
-            raise _unreadable(name, at + 1, "expected a comment, or a keyword and a quoted string")
-    places: list[list[int]] = []  # for each entry: its first line, msgid, msgstr and end
-    for at, (keyword, _) in statements.items():
-        if not places or (keyword in ("msgctxt", "msgid") and places[-1][2] >= 0):
-            places.append([at, at, -1, at])
-        if keyword == "msgid":
-            places[-1][1] = at
-        elif keyword.startswith("msgstr") and places[-1][2] < 0:
-            places[-1][2] = at
-        places[-1][3] = at + 1
-    messages = _parse([" ".join(statements.get(at, ())) for at in range(len(lines))], name)
-    entries, done = [], 0
-    for message, (first, msgid, msgstr, end) in zip(messages, places, strict=True):
-        if msgstr < 0 or bool(message.msgid_plural) != bool(message.msgstr_plural):
-            cause = "needs a msgstr, or a msgid_plural with msgstr[0] and so on"
-            raise _unreadable(name, msgid + 1, cause)
-        flags, flags_at = _flags(stripped, done, first)
-        entries.append(Entry(message, flags, flags_at, msgid + 1, range(msgstr, end)))
-        done = end
-    return entries
+def read_entries(text: str, name: str) -> Iterator[Entry]:
+    entry, comments, keyword, size = None, Entry(), "", 0
+    for line in lines_of(text):
+        pause()
+        stripped = line.text.strip()
+        if not stripped or stripped.startswith("#"):
+            _note_comment(comments, line, stripped)
+            continue
+        if (size := size + len(stripped)) > 10 * sizes.WHOLE:
+            raise _unreadable(name, line.number, f"an entry has over {10 * sizes.WHOLE} characters")
+        if not (match := _STATEMENT.fullmatch(stripped)):
+            cause = "expected a comment, or a keyword and a quoted string"
+            raise _unreadable(name, line.number, cause)
+        if entry and keyword.startswith("msgstr") and match["keyword"] in ("msgctxt", "msgid"):
+            yield _complete(entry, name)
+            entry, keyword, size = None, "", len(stripped)
+        if not _may_follow(match["keyword"], keyword):
+            raise _unreadable(name, line.number, _OUT_OF_PLACE)
+        if entry is None:
+            entry = comments
+            entry.flags_at = entry.flags_at or (line.start, line.start)
+        comments, keyword = Entry(), match["keyword"] or keyword
+        _note_string(entry, keyword, line, _ESCAPE.sub(_unescaped, match["string"]))
+    if entry:
+        yield _complete(entry, name)
 
 
 def string_lines(keyword: str, value: str) -> list[str]:
-    parts = [f'"{polib.escape(each)}"' for each in re.findall(r"[^\n]*+\n|[^\n]++", value)]
+    lines = re.findall(r"[^\n]*+\n|[^\n]++", value)
+    parts = [f'"{each.translate(_SPELLINGS)}"' for each in lines]
     return [f"{keyword} {parts[0]}"] if len(parts) == 1 else [f'{keyword} ""', *parts]
 
 
-def _parse(lines: list[str], name: str) -> list[polib.POEntry]:
-    source = _Lines()
-    source.lines = [line for line in lines if line]
-    if not source.lines:
-        return []
-    numbers = [number for number, line in enumerate(lines, 1) if line]
-    try:
-        return list(polib.pofile(source, encoding="utf-8", klass=_WithHeader))
-    except OSError as error:
-        line = numbers[int(re.findall(r"line (\d+)", str(error))[-1]) - 1]
-        cause = "out of place; an entry is msgctxt, msgid, msgid_plural and msgstr, in that order"
-        raise _unreadable(name, line, cause) from error
+def _may_follow(keyword: str, last: str) -> bool:
+    """A string without a keyword goes on with the last."""
+    kind, last_kind = (each.rstrip("0123456789]") for each in (keyword, last))
+    return last_kind in _FOLLOWS[kind] if keyword else bool(last)
 
 
-def _flags(lines: list[str], start: int, end: int) -> tuple[list[str], range]:
-    """From the comments in lines[start:end], of which those above `#~` are an obsolete entry's."""
-    start = max((at + 1 for at in range(start, end) if lines[at].startswith("#~")), default=start)
-    own = [at for at in range(start, end) if lines[at].startswith("#,")]
-    flags = [flag for at in own for flag in lines[at][2:].replace(",", " ").split()]
-    if own:
-        return flags, range(own[-1], own[-1] + 1)
-    before = next((at for at in range(start, end) if lines[at].startswith("#|")), end)
-    return flags, range(before, before)
+def _note_comment(entry: Entry, line: Line, comment: str) -> None:
+    if comment.startswith("#~"):  # the comments so far were an obsolete entry's
+        entry.flags, entry.flags_at = [], None
+    elif comment.startswith("#,"):
+        entry.flags = [*entry.flags, *comment[2 : sizes.PIECE].replace(",", " ").split()][-256:]
+        entry.flags_at = line.start, line.end
+    elif comment.startswith("#|") and not entry.flags_at:
+        entry.flags_at = line.start, line.start
 
 
-def _plain_escape(match: re.Match[str]) -> str:
+def _note_string(entry: Entry, keyword: str, line: Line, string: str) -> None:
+    if not entry.line or (keyword == "msgid" and keyword not in entry.strings):
+        entry.line = line.number
+    if keyword.startswith("msgstr"):
+        entry.translation_at = entry.translation_at[0] or line.start, line.end
+    entry.strings[keyword] = entry.strings.get(keyword, "") + string
+
+
+def _complete(entry: Entry, name: str) -> Entry:
+    is_plural = bool(entry.strings.get("msgid_plural"))
+    if not entry.translation_at[1] or is_plural != bool(entry.plural_forms):
+        cause = "needs a msgstr, or a msgid_plural with msgstr[0] and so on"
+        raise _unreadable(name, entry.line, cause)
+    if max(map(len, entry.sources)) > sizes.WHOLE:
+        raise _unreadable(name, entry.line, f"a message has over {sizes.WHOLE} characters")
+    return entry
+
+
+def _unescaped(match: re.Match[str]) -> str:
     if not match["bytes"]:
-        return "\a" if match[0] == r"\a" else match[0]
+        return "\a" if match[0] == r"\a" else _MEANINGS.get(match[0][1], match[0])
     values = re.findall(_BYTE, match[0])
     data = bytes(int(octal, 8) if octal else int(digits, 16) for octal, digits in values)
-    return polib.escape(data.decode(errors="replace"))
+    return data.decode(errors="replace")
 
 
 def _unreadable(name: str, line: int, cause: str) -> UnreadableFileError:

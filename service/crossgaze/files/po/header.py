@@ -1,13 +1,9 @@
-"""A PO file's header, and its plural forms."""
+"""A PO file's header."""
 
-import gettext
 import re
-from collections import Counter
-from dataclasses import dataclass
 
-from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
+from crossgaze.text.language.plurals import Plurals
 
-_FORMS = re.compile(r"\s*+nplurals\s*+=\s*+([1-9])\s*+;\s*+plural\s*+=([^;]{1,400}+);?\s*+")
 # gettext tells scripts apart by region or by modifier.
 _LOCALES = {"zh-Hans": "zh_CN", "zh-Hant": "zh_TW", "sr-Latn": "sr@latin", "sr-Cyrl": "sr"}
 _REQUIRED = {
@@ -17,35 +13,6 @@ _REQUIRED = {
     "Language-Team": "",
     "MIME-Version": "1.0",
 }
-
-
-@dataclass(frozen=True)
-class Plurals:
-    header: str
-    count: int
-    form_of_one: int
-    one_alone: bool  # whether that form serves no other number
-
-
-def parse_plurals(header: str) -> Plurals | None:
-    """None for a template's placeholder, or a rule that does not work."""
-    if not (match := _FORMS.fullmatch(header)):
-        return None
-    try:
-        rule = gettext.c2py(match[2].strip())
-        uses = Counter(map(rule, range(1001)))
-    except (ValueError, SyntaxError, ArithmeticError):
-        return None
-    if not all(0 <= form < int(match[1]) for form in uses):
-        return None
-    return Plurals(header, int(match[1]), rule(1), uses[rule(1)] == 1)
-
-
-def usual_plurals(language: str) -> Plurals:
-    known = PLURALS.get(locale_name(language)) or PLURALS.get(language.partition("-")[0])
-    plurals = parse_plurals("nplurals={}; plural={};".format(*known or DEFAULT_PLURAL))
-    assert plurals
-    return plurals
 
 
 def locale_name(language: str) -> str:

@@ -1,9 +1,14 @@
 """Read the cues of a SubRip file, and tell their words from their styling."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
-from crossgaze_models.textfile import UnreadableFileError
+from crossgaze.text import sizes
+from crossgaze.text.spans import Span
+from crossgaze.work import pause
+from crossgaze_models.textfile import Line, UnreadableFileError, lines_of
 
 TAG = re.compile(r"<(?P<closes>/?)(?P<name>[ibus]|font)(?:\s[^<>]{0,200}+)?>", re.IGNORECASE)
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[,.:](\d{1,3}))?"
@@ -24,10 +29,11 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Line:
+class SpokenLine:
     """`before` and `after` hold the dash, the position and the tags around whole lines."""
 
-    index: int  # in the file, from 0
+    number: int
+    span: Span  # in the file, without its line end
     cue: Cue
     before: str
     body: str
@@ -38,24 +44,35 @@ class Line:
         return bool(_DASH.search(_BRACES.sub("", TAG.sub("", self.before))))
 
 
-def spoken_lines(lines: list[str], name: str) -> list[Line]:
-    cues: list[tuple[Cue, dict[int, str]]] = []
-    for index, line in enumerate(lines):
-        is_number = _NUMBER.fullmatch(line)
-        opens_block = not (index and lines[index - 1].strip())
-        following = lines[index + 1] if index + 1 < len(lines) else ""
-        if times := _TIMES.fullmatch(line):
-            cues.append((Cue(_seconds(*times.groups()[:4]), _seconds(*times.groups()[4:])), {}))
-        elif not line.strip(" \t\ufeff\x1a") or (is_number and _TIMES.fullmatch(following)):
-            continue
+def spoken_lines(text: str, name: str) -> Iterator[SpokenLine]:
+    """Read a cue at a time."""
+    cue, own, size, opens_block = None, list[Line](), 0, True
+    for line, following in pairwise(chain(lines_of(text), [Line(0, "", 0, 0)])):
+        pause()
+        is_number = _NUMBER.fullmatch(line.text)
+        if times := _TIMES.fullmatch(line.text):
+            yield from _peeled(cue, own) if cue else ()
+            cue, own, size = (
+                Cue(_seconds(*times.groups()[:4]), _seconds(*times.groups()[4:])),
+                [],
+                0,
+            )
+        elif not line.text.strip(" \t\ufeff\x1a") or (
+            is_number and _TIMES.fullmatch(following.text)
+        ):
+            pass
         elif is_number and opens_block:
-            if following.strip():
-                raise _needs_times(name, index + 2)
-        elif not cues or _BROKEN_TIMES.match(line):
-            raise _needs_times(name, index + 1)
+            if following.text.strip():
+                raise _needs_times(name, following.number)
+        elif not cue or _BROKEN_TIMES.match(line.text):
+            raise _needs_times(name, line.number)
+        elif (size := size + len(line.text)) > sizes.WHOLE:
+            cause = f"a cue has over {sizes.WHOLE} characters"
+            raise UnreadableFileError(f"{name}, line {line.number}: {cause}")
         else:
-            cues[-1][1][index] = line
-    return [line for cue, own in cues for line in _peeled(cue, own) if line.body]
+            own.append(line)
+        opens_block = not line.text.strip()
+    yield from _peeled(cue, own) if cue else ()
 
 
 def _needs_times(name: str, line: int) -> UnreadableFileError:
@@ -68,7 +85,8 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
     return int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}")
 
 
-def _peeled(cue: Cue, lines: dict[int, str]) -> list[Line]:
+def _peeled(cue: Cue, own: list[Line]) -> Iterator[SpokenLine]:
+    lines = {index: line.text for index, line in enumerate(own)}
     bodies = {index: _body_span(line) for index, line in lines.items()}
     # A tag at a line's edge belongs with the words if its partner stands among them.
     inline: set[tuple[int, int]] = set()
@@ -92,13 +110,14 @@ def _peeled(cue: Cue, lines: dict[int, str]) -> list[Line]:
                 start = tag.end()
         return "".join(moved), "".join(kept) + line[start:end]
 
-    peeled = []
     for index, (start, end) in bodies.items():
+        pause()
         opening, before = divide(index, 0, start)
         closing, after = divide(index, end, len(lines[index]))
         body = re.sub(r"[ \t\xa0]+", " ", lines[index][start:end])
-        peeled.append(Line(index, cue, before, opening + body + closing, after))
-    return peeled
+        if body := opening + body + closing:
+            span = own[index].start, own[index].start + len(lines[index])
+            yield SpokenLine(own[index].number, span, cue, before, body, after)
 
 
 def _body_span(line: str) -> tuple[int, int]:

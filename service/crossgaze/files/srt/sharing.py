@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 
 from crossgaze.files.srt.cues import TAG
-from crossgaze.text.language.words import UNSPACED
+from crossgaze.text.language.scripts import UNSPACED
 
 # A part starts after a space, or at any letter of a script that has none. Tags, entities and
 # braces match first, so that none is cut; and no mark is parted from its word.

@@ -7,13 +7,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from crossgaze.text.document import Document
-from crossgaze.text.source.normalize import normalized
-from crossgaze.text.source.protected import protected_spans
-from crossgaze.text.spans import Edit, Mapped
-
-_SAMPLE_CHARACTERS = 1000
-_SAMPLE_PARTS = 5
 # A lead of this many nats over every served source. Names and fragments of a few words stay
 # below it, and five words of another language nearly always pass it.
 _CONFIDENT = 16.0
@@ -30,19 +23,8 @@ class Detected:
     other: str | None = None  # the language that the text is confidently in, if that is another
 
 
-def sample_of(document: Document) -> str:
-    """The text without its markup or, if it is long, parts from all over it: a line for each."""
-    blocks = [*document.blocks, *document.attributes]
-    text = "\n".join(block.content.text.replace("\n", " ") for block in blocks)
-    if len(text) <= _SAMPLE_CHARACTERS:
-        return text
-    size = _SAMPLE_CHARACTERS // _SAMPLE_PARTS
-    starts = ((len(text) - size) * part // (_SAMPLE_PARTS - 1) for part in range(_SAMPLE_PARTS))
-    return "\n".join(text[start : start + size].replace("\n", " ") for start in starts)
-
-
 def detect(sample: str, sources: Sequence[str], target: str) -> Detected:
-    """`sources` are in order of preference."""
+    """`sample` has a line for each part of a text. `sources` are in order of preference."""
     detected = _detect(sample, sources, target)
     if detected.other == target and "\n" in sample:
         # A text that is only partly in the target language must not come back untranslated.
@@ -74,7 +56,7 @@ def _score(scores: dict[str, float], code: str) -> float:
 
 def ranked_languages(text: str, preferred: Sequence[str]) -> list[tuple[str, float]]:
     """Codes with their probabilities, best first. Short text leans to the preferred ones."""
-    scores = _scores(text[:_SAMPLE_CHARACTERS])
+    scores = _scores(text)
     favoured = [code.partition("-")[0] for code in preferred]
     if not scores:
         return [(code, 0.0) for code in favoured[:1]]
@@ -85,10 +67,8 @@ def ranked_languages(text: str, preferred: Sequence[str]) -> list[tuple[str, flo
     return sorted(((code, each / total) for code, each in odds.items()), key=lambda each: -each[1])
 
 
-def _scores(sample: str) -> dict[str, float]:
+def _scores(text: str) -> dict[str, float]:
     """Log likelihoods by language; none for a text that gives no clue."""
-    plain = normalized(Mapped.verbatim(sample))
-    text = plain.edited(Edit(start, end, " ") for start, end, _ in protected_spans(plain.text)).text
     if not any(map(str.isalpha, text)):
         return {}
     # A word is no better evidence for being repeated.

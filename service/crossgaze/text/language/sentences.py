@@ -12,7 +12,10 @@ import regex
 import sentencex
 
 from crossgaze.text.document import OBJECT
+from crossgaze.text.language.entries import CUES, rules_for
+from crossgaze.text.language.scripts import IDEOGRAPHIC
 from crossgaze.text.spans import Span
+from crossgaze.work import pause
 
 _CONTEXT = 48  # characters on either side of a stop
 
@@ -22,28 +25,21 @@ _STOP = regex.compile(
     (?P<closers> (?: \p{Pe} | [”’»›] | ["'“‘«‹](?![\w\ufffc]) | \s[»›](?!\w) ){0,6}+ )""",
     regex.VERBOSE,
 )
+_LAST_STOP = regex.compile(
+    r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'\p{So}\ufe0f\s]{0,6}"
+)
 _UNSPACED_STOPS = frozenset("。｡！？។။")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_IDEOGRAPH = regex.compile(f"[{IDEOGRAPHIC}]")
 _NEXT_WORD = regex.compile(r"\s*+(?![,;:.!?，、；：])[^\w\ufffc]{0,8}+(\ufffc|\w{1,40})")
 _FIRST_LETTER = regex.compile(r"[\w\ufffc]")
 _LAST_WORD = regex.compile(r"(?r)[\w.'’]*")
 # What follows a quotation and belongs to its sentence: "Why?" Anna asked.
-_REPORTING = regex.compile(
-    r"\s?[とっ]|\s(?:\p{Lu}[\w.]*\s){1,3}(?:ask|sa(?:id|y)|shout|cried|repl|wr[io]te|add|exclaim)"
-)
-_BEFORE_NUMBER = regex.compile(
-    "(?i)nos?|nr|n|figs?|art|abs|vols?|pp?|ch|chap|sec|para|eq|tab|ref|tel|ext|ver|rev|op|est|min"
-    "|max|ca?|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|рис|стр|ст"
-)
-_NEVER_LAST = regex.compile(
-    r"(?i:approx|appr|incl|excl|esp|resp|cf|viz|vs|e\.g|i\.e|a\.k\.a|avg|attn|bzw|ggf|inkl|vgl|evtl"
-    r"|zzgl|sog|aprox)|Mrs?|Ms|Mme|Mlle|Dr|Prof|Sen|Rep|Gov|Gen|Lt|Col|Sgt|Capt|Rev|Mt"
-)
-_SELDOM_LAST = regex.compile(r"(?i)dept|univ|assn|govt|intl|misc|bros|ave|blvd|(?:\p{L}\.)+\p{L}")
-_OPENER = regex.compile(
-    "The|This|That|These|There|Then|It|He|She|We|They|You|But|And|In|If|Please|What|How"
-    "|Der|Die|Das|Eine?|Er|Sie|Es|Wir|Ich|Im|Aber|Doch|Und|Dann|Les?|La|Il|Elle|Nous|El|Los"
-)
+_REPORTING = regex.compile(rf"\s?[とっ]|\s(?:\p{{Lu}}[\w.]*\s){{1,3}}(?:{CUES.reporting})")
+_BEFORE_NUMBER = regex.compile(f"(?i){CUES.before_number}")
+_NEVER_LAST = regex.compile(f"(?i:{CUES.never_last})|{CUES.titles}")
+_SELDOM_LAST = regex.compile(rf"(?i){CUES.seldom_last}|(?:\p{{L}}\.)+\p{{L}}")
+_OPENER = regex.compile(CUES.openers)
+_EXCLAIMED_NAME = regex.compile(rf"(?:{CUES.exclaimed_names})\Z")
 
 # From the best place to cut to the worst, matched where the second piece would start.
 _CLAUSE_STARTS = [
@@ -53,11 +49,15 @@ _CLAUSE_STARTS = [
         r"(?<=:\s|：|\s[-–]\s|--\s?|—\s?)[^-—]",
         r"(?<=[,،]\s|[,،][\"”’»]\s|，)",
         r"(?<=、|\p{Pe}\s)|(?<=\s)\p{Ps}",
-        r"(?<=\s)(?:and|but|or|because|which|while|although|when)\s",
+        rf"(?<=\s)(?:{CUES.conjunctions})\s",
         r"(?<=\s)",
         r"[^\p{M}\p{P}]",
     )
 ]
+
+
+def ends_with_stop(text: str) -> bool:
+    return _LAST_STOP.match(text) is not None
 
 
 def trimmed(text: str, start: int, end: int) -> Span:
@@ -75,7 +75,7 @@ def _period_ends(before: str, following: str, language: str) -> bool:
     if word.replace(".", "").isdigit() and word == before:  # the number of a heading
         return False
     is_initial = len(word) == 1 and word.isupper() and not before[:-1].endswith("°")
-    is_ordinal = language == "de" and word.isdigit() and len(word) <= 3
+    is_ordinal = rules_for(language).dotted_ordinals and word.isdigit() and len(word) <= 3
     if is_initial or is_ordinal or _SELDOM_LAST.fullmatch(word):
         return bool(_OPENER.fullmatch(following))
     if not word[-1:].isalpha():
@@ -96,17 +96,17 @@ def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str)
     following = next_word[1]
     before = text[max(start, stop.start() - _CONTEXT) : stop.start()]
     if not text[end].isspace():
-        after_unspaced = _UNSPACED.match(before[-1:]) and _UNSPACED.match(following)
+        after_ideograph = _IDEOGRAPH.match(before[-1:]) and _IDEOGRAPH.match(following)
         is_before_object = text[end] == OBJECT and marks[-1] in "!?"
-        return is_before_object or bool(after_unspaced and "…" not in marks and ".." not in marks)
+        return is_before_object or bool(after_ideograph and "…" not in marks and ".." not in marks)
     lower = following[0].islower() and following[1:] == following[1:].lower()  # not iPhone
     if before.endswith(("(", "[")):  # (!) and [...]
         return False
     if marks.endswith(("..", "…")) or before.endswith(". "):
-        return following[0].isupper() and following != "I"
+        return following[0].isupper() and following not in rules_for(language).always_capital
     if marks != ".":
         return not lower or not (
-            closers or next_word.start(1) > end + 1 or before.endswith("Yahoo")
+            closers or next_word.start(1) > end + 1 or _EXCLAIMED_NAME.search(before)
         )
     # Someone who starts one sentence in lower case starts the next so too.
     if lower and not (text[start].islower() and before[-4:].isalpha() and not closers):
@@ -120,6 +120,7 @@ def sentence_spans(text: str, language: str) -> list[Span]:
     cuts = [0]
     first = _FIRST_LETTER.search(text)
     for stop in _STOP.finditer(text):
+        pause()
         if not first:
             break
         if first.start() < stop.start() and _ends_sentence(text, first.start(), stop, language):
@@ -153,6 +154,7 @@ def clause_spans(text: str, token_starts: Sequence[int], limit: int) -> list[Spa
         raise ValueError(f"a piece needs room for at least 1 token, not {limit}")
     cuts, first = [0], 0
     while len(token_starts) - first > limit:
+        pause()
         first = _best_cut(text, token_starts, first, limit)
         cuts.append(token_starts[first])
     spans = (trimmed(text, start, end) for start, end in pairwise([*cuts, len(text)]))

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import regex
 
+from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.spans import Span
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
 _WORD = regex.compile(
     rf"(?P<unspaced>[{UNSPACED}][{UNSPACED}\p{{M}}]*)"
@@ -17,12 +17,6 @@ _WORD = regex.compile(
     r"|(?=\S)\X",
     regex.VERSION1,
 )
-_UNSPACED_CHARACTER = regex.compile(rf"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
-
-
-def is_unspaced(character: str) -> bool:
-    """Whether it belongs to a script that puts no spaces between words."""
-    return character > "\u0dff" and _UNSPACED_CHARACTER.match(character) is not None
 
 
 def word_spans(text: str, token_spans: Sequence[Span], whole: Sequence[Span] = ()) -> list[Span]:

@@ -1,25 +1,29 @@
-"""Gathers a stream of text, inline tags and breaks into blocks."""
+"""Gathers a stream of text, inline tags and breaks into blocks, and those into sections."""
 
 import re
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal
 
 import regex
 
-from crossgaze.text.document import OBJECT, Block, Mark
-from crossgaze.text.markup.entities import Escape
+from crossgaze.text import sizes
+from crossgaze.text.document import OBJECT, Block, Mark, Section, Syntax
 from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.work import pause
 
-_SPACES = re.compile(r"[ \t\r\n]+")
+_LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
 _WORDING = re.compile(rf"[^\s{OBJECT}]")
 _FINISHED = regex.compile(r"""[\p{Sentence_Terminal}:;…][\p{Pe}\p{Pf}"']*$""")
+_MOST_WAITING = 256
 
 
 @dataclass(frozen=True)
 class Text:
     content: Mapped
-    escape: Escape | None = None
+    syntax: Syntax | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Break:
 
 
 Inline = Text | Mark | Break
+# A block or an edit lies inside a tag, and comes before that tag's own mark or break.
+Found = Inline | Block | Edit
 WALL = Break("wall")
 SEAM = Break("seam")
 
@@ -44,39 +50,118 @@ def has_wording(text: str) -> bool:
     return _WORDING.search(text) is not None
 
 
-def gather(pieces: list[Inline]) -> list[Block]:
-    blocks: list[Block] = []
-    texts: list[Text] = []
-    marks: list[Mark] = []
-    last_words = ""
-    for piece, ahead in zip([*pieces, WALL], [*_text_ahead(pieces), ""], strict=True):
-        if isinstance(piece, Mark):
-            marks.append(piece)
-        elif isinstance(piece, Text):
-            texts.append(piece)
-            last_words = piece.content.text.rstrip() or last_words
-        elif piece.kind == "line" and _runs_on(last_words, ahead):
-            texts.append(Text(Mapped.standing_for("\n", piece.span)))
-        elif piece.kind != "seam" or (texts and _collide(texts[-1].content.text, ahead)):
-            if any(has_wording(text.content.text) for text in texts):
-                content = _fold_wraps(Mapped.join([text.content for text in texts]))
-                escape = next((text.escape for text in texts if text.escape), None)
-                blocks.append(Block(content, marks, escape))
-            texts, marks, last_words = [], [], ""
-    return blocks
+def in_pieces(view: Mapped, start: int, end: int) -> Iterator[Mapped]:
+    """A stretch of text, cut after a space if it is long, and never inside an entity."""
+    while end - start > sizes.PIECE:
+        limit = start + sizes.PIECE
+        nearby = limit - sizes.PIECE // 8, limit
+        cut = view.text.rfind(" ", *nearby) + 1 or max(view.text.rfind("&", *nearby), 0) or limit
+        yield view.cut(start, cut)
+        start = cut
+    if start < end:
+        yield view.cut(start, end)
 
 
-def _text_ahead(pieces: list[Inline]) -> list[str]:
-    """For each piece, the next visible character on its line, after a space if there is one."""
-    found, ahead = [], ""
-    for piece in reversed(pieces):
-        found.append(ahead)
-        if isinstance(piece, Text):
-            text = piece.content.text
+def gather(inlines: Iterable[Inline]) -> list[Block]:
+    """For text that is held whole."""
+    return [block for section in sections(inlines, 0, sys.maxsize) for block in section.blocks]
+
+
+def sections(found: Iterable[Found], end: int, size: int | None = None) -> Iterator[Section]:
+    """`end` is the length of the source."""
+    size, draft = size or sizes.SECTION, _Draft()
+    for item, ahead in _with_text_ahead(chain(found, [WALL])):
+        pause()
+        draft.add(item, ahead)
+        if draft.size >= (2 * size if draft.in_block else size):
+            yield draft.take(draft.reached)
+    yield draft.take(end)
+
+
+class _Draft:
+    """The section, and the last block in it, that are being filled."""
+
+    def __init__(self) -> None:
+        self.size = self.reached = 0
+        self._blocks: list[Block] = []
+        self._attributes: list[Block] = []
+        self._edits: list[Edit] = []
+        self._texts: list[Text] = []
+        self._marks: list[Mark] = []
+        self._last_text = self._last_words = ""
+        self._continues = False  # the block's start was in an earlier section
+
+    @property
+    def in_block(self) -> bool:
+        return bool(self._texts or self._marks)
+
+    def add(self, item: Found, ahead: str) -> None:
+        self.size += sizes.TAG
+        if isinstance(item, Text):
+            self._add_text(item)
+        elif isinstance(item, Block):
+            self._attributes.append(item)
+            self.size += item.size
+        elif isinstance(item, Edit):
+            self._edits.append(item)
+        elif isinstance(item, Mark):
+            self._marks.append(item)
+            self.reached = item.span[1]
+        elif item.kind == "line" and _runs_on(self._last_words, ahead):
+            self._add_text(Text(Mapped.standing_for("\n", item.span)))
+        elif item.kind != "seam" or _collide(self._last_text, ahead):
+            self._end_block(unfinished=False)
+            self._last_text = self._last_words = ""
+            self.reached = max(self.reached, item.span[1])
+
+    def take(self, end: int) -> Section:
+        if self.in_block:
+            self._end_block(unfinished=True)
+        attributes = sorted(self._attributes, key=lambda block: block.content.starts[0])
+        section = Section(end, self._blocks, attributes, sorted(self._edits))
+        self._blocks, self._attributes, self._edits, self.size = [], [], [], 0
+        return section
+
+    def _add_text(self, item: Text) -> None:
+        self._texts.append(item)
+        if text := item.content.text:
+            self._last_text, self._last_words = text, text.rstrip() or self._last_words
+            self.size += len(text)
+            self.reached = item.content.ends[-1]
+
+    def _end_block(self, *, unfinished: bool) -> None:
+        texts = self._texts
+        if unfinished or self._continues or any(has_wording(each.content.text) for each in texts):
+            content = _fold_wraps(Mapped.join([each.content for each in texts]))
+            syntax = next((each.syntax for each in texts if each.syntax), None)
+            self._blocks.append(Block(content, self._marks, syntax, unfinished))
+        self._texts, self._marks, self._continues = [], [], unfinished
+
+
+def _with_text_ahead(found: Iterable[Found]) -> Iterator[tuple[Found, str]]:
+    """Each `line` and `seam` with the next visible character on its line, after a space if there
+    is one. What comes between the two waits with it."""
+    waiting: list[Found] = []
+    for item in found:
+        is_break = isinstance(item, Break) and item.kind != "seam"
+        is_visible = isinstance(item, Text) and bool(item.content.text.strip())
+        if waiting and (is_break or is_visible or len(waiting) > _MOST_WAITING):
+            yield from zip(waiting, _text_ahead([*waiting, item]), strict=False)
+            waiting = []
+        if waiting or (isinstance(item, Break) and item.kind != "wall"):
+            waiting.append(item)
+        else:
+            yield item, ""
+
+
+def _text_ahead(found: list[Found]) -> list[str]:
+    aheads, ahead = [], ""
+    for item in reversed(found):
+        aheads.append(ahead)
+        if isinstance(item, Text):
+            text = item.content.text
             ahead = " " * text[:1].isspace() + (text.lstrip()[:1] or ahead.lstrip())
-        elif isinstance(piece, Break) and piece.kind != "seam":
-            ahead = ""
-    return found[::-1]
+    return aheads[::-1]
 
 
 def _runs_on(before: str, ahead: str) -> bool:
@@ -85,14 +170,15 @@ def _runs_on(before: str, ahead: str) -> bool:
 
 def _collide(before: str, ahead: str) -> bool:
     last, first = before[-1:], ahead[:1]
-    return (last.isalnum() or last in ").:!?") and first.isalpha() and not first.islower()
+    ends_word = bool(last) and (last.isalnum() or last in ").:!?")
+    return ends_word and first.isalpha() and not first.islower()
 
 
 def _fold_wraps(content: Mapped) -> Mapped:
     """Make each line end, with the spaces around it, a single line break."""
     edits = []
-    for match in _SPACES.finditer(content.text):
-        if match[0] == "\n" or not match[0].strip(" \t"):
+    for match in _LINE_END_IN_SPACES.finditer(content.text):
+        if match[0] == "\n":
             continue
         start, end = match.span()
         # A tag among the spaces must stay outside the folded span.

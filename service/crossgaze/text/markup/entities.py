@@ -1,14 +1,11 @@
 """Character references: read from the source, and written where a translation needs them."""
 
 import re
-from collections.abc import Callable
 from html import unescape
 from html.entities import html5
 
-from crossgaze.text.document import OBJECT
+from crossgaze.text.document import OBJECT, Syntax
 from crossgaze.text.spans import Edit, Mapped
-
-Escape = Callable[[str], list[Edit]]
 
 _REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
 _SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
@@ -35,10 +32,13 @@ def decode(text: Mapped) -> Mapped:
     return Mapped.join([*parts, text.cut(done)]) if parts else text
 
 
-def _escaper(characters: str) -> Escape:
-    pattern = re.compile(f"[{characters}]")
-    return lambda text: [Edit(*m.span(), _SPELLINGS[m[0]]) for m in pattern.finditer(text)]
+class _Entities(Syntax):
+    def __init__(self, characters: str) -> None:
+        self._special = re.compile(f"[{characters}]")
+
+    def escape(self, text: str) -> list[Edit]:
+        return [Edit(*each.span(), _SPELLINGS[each[0]]) for each in self._special.finditer(text)]
 
 
-escape_text = _escaper("&<>")
-ESCAPE_IN_QUOTES = {quote: _escaper("&<>" + quote) for quote in "\"'"}
+IN_TEXT = _Entities("&<>")
+IN_QUOTES = {quote: _Entities("&<>" + quote) for quote in "\"'"}

@@ -1,13 +1,12 @@
 """HTML, whole or in fragments, read as leniently as a browser reads it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from crossgaze.text.document import Document, Mark
-from crossgaze.text.markup.blocks import WALL, Break, Text
-from crossgaze.text.markup.entities import decode, escape_text
+from crossgaze.text.document import Mark, Section
+from crossgaze.text.markup.blocks import WALL, Break
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
-from crossgaze.text.markup.tree import Element, Role, Tree
+from crossgaze.text.markup.tree import Building, Element, Role, Tree
 from crossgaze.text.spans import Mapped
 
 
@@ -64,10 +63,11 @@ _RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE) for name in 
 TRANSLATE_VALUES = {"yes": True, "no": False}
 
 
-def parse_html(source: str, target_language: str, *, ignore_tags: Collection[str] = ()) -> Document:
+def read_html(
+    source: str, target_language: str, *, ignore_tags: Collection[str] = ()
+) -> Iterator[Section]:
     tree = HtmlTree(source, ignore_tags)
-    tree.feed(Mapped.verbatim(source))
-    return tree.document(target_language)
+    return tree.sections(tree.feed(Mapped.verbatim(source)), target_language)
 
 
 class HtmlTree(Tree):
@@ -75,9 +75,10 @@ class HtmlTree(Tree):
         super().__init__(source)
         self._ignored = {name.lower() for name in ignore_tags}
 
-    def feed(self, view: Mapped) -> None:
+    def feed(self, view: Mapped) -> Building:
         done = at = 0
         while match := _MARKUP.search(view.text, at):
+            yield
             tag = None
             if match["aside"]:
                 at = match.end()
@@ -85,7 +86,7 @@ class HtmlTree(Tree):
                 tag, at = read_tag(view, match.start(), fold_case=True)
                 if tag is None:
                     continue
-            self._add_text(view, done, match.start())
+            yield from self.add_text(view, done, match.start())
             done = at
             if tag is None:
                 self.add(Mark("void", view.origin(*match.span())))
@@ -94,7 +95,7 @@ class HtmlTree(Tree):
             if tag.name in _RAW and not (tag.closing or tag.empty):
                 end = _RAW_ENDS[tag.name].search(view.text, at)
                 at = end.start() if end else at
-        self._add_text(view, done, len(view.text))
+        yield from self.add_text(view, done, len(view.text))
 
     def add_tag(self, tag: Tag) -> None:
         role = _ROLES.get(tag.name, "inline")
@@ -124,7 +125,3 @@ class HtmlTree(Tree):
     def _imply_ends(self, names: tuple[str, ...], barriers: tuple[str, ...]) -> None:
         while (depth := self.depth_of(*names)) and depth > self.depth_of(*barriers):
             self.close(depth)
-
-    def _add_text(self, view: Mapped, start: int, end: int) -> None:
-        if start < end:
-            self.add(Text(decode(view.cut(start, end)), escape_text))

@@ -1,5 +1,6 @@
 """Plain text: tell the text from its layout, and wrapped sentences from separate lines."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,14 +8,20 @@ from typing import Literal
 
 import regex
 
-from crossgaze.text.document import Block, Document
+from crossgaze.text import sizes
+from crossgaze.text.document import Section
+from crossgaze.text.language.entries import CUES
+from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.language.sentences import ends_with_stop
+from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
 from crossgaze.text.spans import Mapped, Span
+from crossgaze.work import pause
 
 # Lines of this many columns may have been wrapped by a program; shorter ones need other evidence.
 WRAP_WIDTHS = range(40, 133)
 
 _ENDS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-_LINE = regex.compile(rf"([^{_ENDS}]*+)(\r\n|[{_ENDS}]|\Z)")
+_LINE = re.compile(rf"([^{_ENDS}]*+)(\r\n|[{_ENDS}]|\Z)")
 _PARAGRAPH_ENDS = frozenset("\v\f\x1c\x1d\x1e\u2029")
 _MARGIN = regex.compile(
     r"""[\s\ufeff]*+ (?P<quotes>(?:(?!>>\w++<<|>[=\d])>\s*+)*+)
@@ -28,35 +35,30 @@ _MARGIN = regex.compile(
     regex.VERBOSE,
 )
 # Two spaces are a typist's habit; three are a column.
-_CELL = regex.compile(r"\S++(?:[^\S\t]{1,2}+\S++)*+")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]++")
+_BETWEEN_CELLS = regex.compile(r"\s{3,}+|[^\S\t]{0,2}+\t\s*+")
+_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]++")
 _WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]")
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _RULE = regex.compile(r"[-=_*~+|#\s]++")
 _FIELD = regex.compile(r"\p{Lu}[\w-]*+:\s")
-_STOP = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'\p{So}\ufe0f\s]{0,6}")
 _COMMAS = (",", "，", "、", "،")
-# Words that neither end a line of their own nor, capitalised, go on with a sentence.
-_DANGLING = regex.compile(
-    "the|an?|of|and|or|but|to|for|with|from|by|at|that|than|as|your|our|their|my|its|is|are|was"
-    "|were|has|have|der|die|das|den|dem|des|eine[mnrs]?|und|oder|von|für|im|zu[mr]|le|la|les|de|du"
-    "|une?|et|el|los|las|del|una|il|di|het|een|и|в|на|с|(?:Mrs?|Ms|Dr|Prof)\\."
-)
-_OPENER = regex.compile(
-    "The|This|These|That|There|An?|We|You|He|She|It|They|Our|Your|My|Please|If|When|In|On|For|To"
-    "|Do|How|What|Why|Thanks?|Der|Die|Das|Wir|Ich|Es|Bitte|Les?|La|Nous|Je|Il|El|Los"
-)
+_DANGLING = regex.compile(CUES.dangling)
+_OPENER = regex.compile(CUES.line_openers)
+# A line this long is judged by its two ends.
+_LONG_LINE = 2000
+
+Newlines = Literal["auto", "break"]
 
 
 @dataclass(frozen=True)
 class _Line:
-    cells: list[Span]
-    text: str  # from the first cell to the last
+    span: Span  # from the first cell to the last
+    text: str
     words: list[str]
     width: int  # in columns, with the margin
     quote_depth: int
     starts_item: bool
+    may_have_cells: bool
     stands_alone: bool
     ends_paragraph: bool
 
@@ -67,7 +69,7 @@ class _Line:
 
     @property
     def stops(self) -> bool:
-        return bool(_STOP.match(self.text))
+        return ends_with_stop(self.text)
 
     @property
     def dangles(self) -> bool:
@@ -83,28 +85,41 @@ def _columns(text: str) -> int:
     return len(text) if text.isascii() else len(text) + len(_WIDE.findall(text))
 
 
+def text_start(line: str) -> int:
+    """Where a line's wording starts, after its indent, quote marks and bullet."""
+    margin = _MARGIN.match(line, 0, _LONG_LINE)
+    return margin.end() if margin else 0
+
+
 def _lines(source: str) -> Iterator[_Line]:
     for line in _LINE.finditer(source):
+        pause()
         start, end = line.span(1)
-        margin = _MARGIN.match(source, start, end)
+        margin = _MARGIN.match(source, start, min(end, start + _LONG_LINE))
         assert margin  # every part of it is optional
-        cells = [cell.span() for cell in _CELL.finditer(source, margin.end(), end)]
-        text = source[cells[0][0] : cells[-1][1]] if cells else ""
+        first = margin.end()
+        text = source[first : min(end, first + _LONG_LINE)]
+        if is_long := len(text) < end - first:
+            text += source[max(end - _LONG_LINE, first + _LONG_LINE) : end]
+        last, text = end - min(len(text) - len(text.rstrip()), _LONG_LINE), text.rstrip()
+        has_cells = bool(_BETWEEN_CELLS.search(text))
         yield _Line(
-            cells,
-            text,
+            span=(first, last),
+            text=text,
             words=_WORD.findall(text),
-            width=_columns(line[1].rstrip()),
+            width=_columns(source[start:first] + text),
             quote_depth=margin["quotes"].count(">"),
             starts_item=bool(margin["bullet"] or _FIELD.match(text)),
-            stands_alone=len(cells) != 1 or bool(margin["heading"] or _RULE.fullmatch(text)),
+            may_have_cells=has_cells or is_long,
+            stands_alone=has_cells or not text or bool(margin["heading"] or _RULE.fullmatch(text)),
             ends_paragraph=line[2] in _PARAGRAPH_ENDS,
         )
 
 
 def _paragraphs(source: str) -> Iterator[list[_Line]]:
-    """Runs of lines that no layout parts."""
+    """Runs of lines that no layout parts. An endless one is parted, at best after a sentence."""
     paragraph: list[_Line] = []
+    size = 0
     for line in _lines(source):
         if paragraph and (
             line.stands_alone
@@ -112,11 +127,18 @@ def _paragraphs(source: str) -> Iterator[list[_Line]]:
             or line.quote_depth != paragraph[-1].quote_depth
             or paragraph[-1].stands_alone
             or paragraph[-1].ends_paragraph
+            or size > 2 * sizes.LOOKAHEAD
+            or (size > sizes.LOOKAHEAD and _ends_sentence(paragraph[-1], line))
         ):
             yield paragraph
-            paragraph = []
+            paragraph, size = [], 0
         paragraph.append(line)
+        size += len(line.text) + sizes.TAG
     yield paragraph
+
+
+def _ends_sentence(line: _Line, following: _Line) -> bool:
+    return line.stops and not line.dangles and not following.initial.islower()
 
 
 def _is_full(line: _Line, following: _Line, width: int) -> bool:
@@ -171,8 +193,8 @@ def _wraps(lines: list[_Line], width: int) -> list[bool]:
     return wraps
 
 
-def _joined(paragraph: list[_Line]) -> Iterator[list[Span]]:
-    """The cells of each block."""
+def _joined(paragraph: list[_Line]) -> Iterator[list[_Line]]:
+    """The lines of each block."""
     # A long address overshoots the width that the other lines were wrapped to.
     width = max((line.width for line in paragraph if len(line.words) > 1), default=0)
     runs = [[paragraph[0]]]
@@ -182,30 +204,49 @@ def _joined(paragraph: list[_Line]) -> Iterator[list[Span]]:
         else:
             runs.append([following])
     for run in runs:
-        cells = [run[0].cells[0]]
+        block = [run[0]]
         for line, wraps in zip(run[1:], _wraps(run, width), strict=True):
             if not wraps:
-                yield cells
-                cells = []
-            cells.append(line.cells[0])
-        yield cells
+                yield block
+                block = []
+            block.append(line)
+        yield block
 
 
-def _block(source: str, cells: list[Span]) -> Block:
-    parts: list[Mapped] = []
-    for start, end in cells:
-        if parts:
-            parts.append(Mapped.standing_for("\n", (parts[-1].ends[-1], start)))
-        parts.append(Mapped.verbatim(source[start:end], start))
-    return Block(Mapped.join(parts))
+def _cells(whole: Mapped, line: _Line) -> Iterator[Inline]:
+    """The line's text, with a wall between its cells."""
+    start, end = line.span
+    if not line.may_have_cells:
+        yield from [Text(whole.cut(start, end))] if line.text else []
+        return
+    held = whole.cut(start, start)  # white space, which may go on in the next piece
+    for piece in in_pieces(whole, start, end):
+        piece, done = whole.cut(piece.starts[0] - len(held.text), piece.ends[-1]), 0
+        length = len(piece.text.rstrip())
+        for gap in _BETWEEN_CELLS.finditer(piece.text, 0, length):
+            yield from (Text(piece.cut(done, gap.start())), WALL)
+            done = gap.end()
+        yield Text(piece.cut(done, length))
+        held = piece.cut(max(length, len(piece.text) - sizes.PIECE))
 
 
-def parse_plain(source: str, newlines: Literal["auto", "break"]) -> Document:
-    """With "break", every line stands alone."""
-    blocks: list[Block] = []
+def _inlines(source: str, newlines: Newlines) -> Iterator[Inline]:
+    whole = Mapped.verbatim(source)
     for paragraph in _paragraphs(source):
-        if newlines == "auto" and len(paragraph) > 1:
-            blocks.extend(_block(source, cells) for cells in _joined(paragraph))
-        else:
-            blocks.extend(_block(source, [cell]) for line in paragraph for cell in line.cells)
-    return Document(source, blocks)
+        may_wrap = newlines == "auto" and len(paragraph) > 1
+        for block in _joined(paragraph) if may_wrap else ([line] for line in paragraph):
+            yield from _cells(whole, block[0])
+            for before, line in pairwise(block):
+                yield Text(Mapped.standing_for("\n", (before.span[1], line.span[0])))
+                yield from _cells(whole, line)
+            yield WALL
+
+
+def read_plain(source: str, newlines: Newlines) -> Iterator[Section]:
+    """With "break", every line stands alone."""
+    return sections(_inlines(source, newlines), len(source))
+
+
+def read_unbroken(source: str) -> Iterator[Section]:
+    """As one block, whatever its layout."""
+    return sections(map(Text, in_pieces(Mapped.verbatim(source), 0, len(source))), len(source))

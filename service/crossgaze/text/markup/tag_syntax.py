@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.spans import Mapped, Span
+from crossgaze.work import pause
+from crossgaze_models.textfile import count_line_ends
 
 _NAME = re.compile(r"<(/?)([^ \t\r\n\f/<>]++)")
 _ATTRIBUTE = re.compile(
@@ -14,7 +16,7 @@ _ATTRIBUTE = re.compile(
     re.VERBOSE,
 )
 _END = re.compile(r"[ \t\r\n\f/]*+>")
-_LINE_END = re.compile(r"\r\n?|\n")
+_MOST_ATTRIBUTES = 10_000
 
 
 class Attribute(NamedTuple):
@@ -41,11 +43,18 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
     head = _NAME.match(text, start)
     if head is None:
         return None, start + 1
-    attributes, at = [], head.end()
+    attributes, at = list[Attribute](), head.end()
     while match := _ATTRIBUTE.match(text, at):
+        pause()
+        if len(attributes) == _MOST_ATTRIBUTES:
+            raise InvalidRequestError(f"a tag has over {_MOST_ATTRIBUTES} attributes", field="text")
         at = match.end()
         if value := match[2]:
-            quote = value[0] if value[0] in "\"'" and value[1:].endswith(value[0]) else ""
+            quote = (
+                value[0]
+                if value[0] in "\"'" and len(value) > 1 and value.endswith(value[0])
+                else ""
+            )
             inside = view.cut(match.start(2) + len(quote), at - len(quote))
             attributes.append(Attribute(match[1].lower() if fold_case else match[1], inside, quote))
     end = _END.match(text, at)
@@ -57,5 +66,6 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
 
 
 def refusal(source: str, position: int, problem: str) -> InvalidRequestError:
-    lines = _LINE_END.split(source[:position])
-    return InvalidRequestError(f"text: {problem} (line {len(lines)}, column {len(lines[-1]) + 1})")
+    line = 1 + count_line_ends(source, 0, position)
+    column = position - max(source.rfind(end, 0, position) for end in "\r\n")
+    return InvalidRequestError(f"{problem} (line {line}, column {column})", field="text")

@@ -1,23 +1,33 @@
-"""The element tree that every markup format builds, and its reading as a Document."""
+"""The element tree that every markup format builds, and its reading as sections.
+
+The tree is never whole. It is built only as far ahead as its reader looks, and what has been read
+is let go.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from crossgaze.text.document import Block, Document, Mark
+from crossgaze.text import sizes
+from crossgaze.text.document import Block, Mark, Section
 from crossgaze.text.markup.blocks import (
     SEAM,
     WALL,
     Break,
+    Found,
     Inline,
     Text,
     gather,
     has_wording,
+    in_pieces,
     object_at,
+    sections,
 )
-from crossgaze.text.markup.entities import ESCAPE_IN_QUOTES, decode
+from crossgaze.text.markup.entities import IN_QUOTES, IN_TEXT, decode
 from crossgaze.text.markup.tag_syntax import Attribute, refusal
-from crossgaze.text.spans import Edit, Span
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.work import pause
 
 MAX_DEPTH = 256
 TOO_DEEP = f"markup is nested more than {MAX_DEPTH} levels deep"
@@ -29,6 +39,8 @@ _LANGUAGE = frozenset({"lang", "xml:lang"})
 # `open`, `close` and `void` are a single mark, whatever they hold, and so is a `gap`, which may
 # stand for a tab or a line end.
 Role = Literal["block", "inline", "either", "item", "line", "open", "close", "void", "gap"]
+# A parser adds a little to its tree each time that it is advanced.
+Building = Iterator[None]
 
 
 @dataclass(slots=True)
@@ -44,7 +56,12 @@ class Element:
     # Text within its tags that is not an attribute, and changes that translating it calls for.
     labels: list[Block] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
-    children: list["Element | Inline"] = field(default_factory=list)
+    # The rest is the tree's to fill in.
+    unread: list["Element | Inline"] = field(default_factory=list)
+    has_children: bool = False
+    has_wording: bool = False  # of its own, outside its child elements
+    is_open: bool = False
+    opened_at: int = 0  # the tree's size
     closing: Span | None = None
     end: int = 0
 
@@ -54,27 +71,38 @@ class Tree:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.stack = [Element("", "block", (0, 0))]
+        self.stack = [Element("", "block", (0, 0), is_open=True)]
+        self.size = 0  # of all that was ever added
         self._depths: defaultdict[str, list[int]] = defaultdict(list)
         self._reached = 0
 
-    def add(self, piece: Inline) -> None:
-        if not isinstance(piece, Text):
-            self._reached = max(self._reached, piece.span[1])
-        elif piece.content.text:
-            self._reached = piece.content.ends[-1]
+    def add(self, inline: Inline) -> None:
+        if not isinstance(inline, Text):
+            self._reached = max(self._reached, inline.span[1])
+        elif text := inline.content.text:
+            self._reached = inline.content.ends[-1]
+            self.size += len(text)
+            self.stack[-1].has_wording |= has_wording(text)
         else:
             return
-        self.stack[-1].children.append(piece)
+        self._append(inline)
+
+    def add_text(self, view: Mapped, start: int, end: int) -> Building:
+        """Text between tags, in which & starts an entity."""
+        for piece in in_pieces(view, start, end):
+            self.add(Text(decode(piece), IN_TEXT))
+            yield
 
     def add_empty(self, element: Element) -> None:
-        self.stack[-1].children.append(element)
+        self._append(element)
+        self.size += sizes.TAG * len(element.attributes)
         self._reached = element.end = element.opening[1]
 
     def open(self, element: Element) -> None:
         if len(self.stack) > MAX_DEPTH:
             raise refusal(self.source, element.opening[0], TOO_DEEP)
         self.add_empty(element)
+        element.is_open, element.opened_at = True, self.size
         self._depths[element.name].append(len(self.stack))
         self.stack.append(element)
 
@@ -87,81 +115,115 @@ class Tree:
         while len(self.stack) > depth:
             element = self.stack.pop()
             self._depths[element.name].pop()
+            if not self._depths[element.name]:
+                del self._depths[element.name]
             if closing and len(self.stack) == depth:
                 element.closing = closing
                 self._reached = closing[1]
-            element.end = self._reached
+            element.is_open, element.end = False, self._reached
 
-    def document(self, target_language: str) -> Document:
-        self.close(1)
-        reader = _Reader(target_language)
-        reader.read_children(self.stack[0], translate=True, in_sentence=False)
-        attributes = sorted(reader.attributes, key=lambda block: block.content.starts[0])
-        return Document(self.source, gather(reader.pieces), attributes, sorted(reader.edits))
+    def sections(self, building: Building, target_language: str) -> Iterator[Section]:
+        reader = _Reader(self, building, target_language)
+        found = reader.read_children(self.stack[0], translate=True, in_sentence=False)
+        return sections(found, len(self.source))
+
+    def _append(self, child: Element | Inline) -> None:
+        self.stack[-1].unread.append(child)
+        self.stack[-1].has_children = True
+        self.size += sizes.TAG
 
 
 class _Reader:
-    def __init__(self, target_language: str) -> None:
-        self.target_language = target_language
-        self.pieces: list[Inline] = []
-        self.attributes: list[Block] = []
-        self.edits: list[Edit] = []
+    def __init__(self, tree: Tree, building: Building, target_language: str) -> None:
+        self._tree, self._building, self._target_language = tree, building, target_language
 
-    def read_children(self, parent: Element, *, translate: bool, in_sentence: bool) -> None:
-        in_sentence = in_sentence or any(
-            isinstance(child, Text) and has_wording(child.content.text) for child in parent.children
-        )
-        previous: Element | None = None
-        for child in parent.children:
+    def read_children(
+        self, parent: Element, *, translate: bool, in_sentence: bool
+    ) -> Iterator[Found]:
+        previous_role: Role | None = None
+        for child in self._take_children(parent):
             if not isinstance(child, Element):
                 if translate:
-                    self.pieces.append(child)
+                    yield child
                 continue
-            if child.children and not in_sentence:
-                if previous:
-                    self.pieces.append(WALL if previous.role == child.role == "item" else SEAM)
-                previous = child
-            self._read(child, translate, in_sentence)
+            self._build(child, child.opened_at + sizes.LOOKAHEAD)
+            in_sentence = in_sentence or parent.has_wording
+            if child.has_children and not in_sentence:
+                if previous_role:
+                    yield WALL if previous_role == child.role == "item" else SEAM
+                previous_role = child.role
+            yield from self._read(child, translate, in_sentence)
 
-    def _read(self, element: Element, inherited: bool, in_sentence: bool) -> None:
+    def _read(self, element: Element, inherited: bool, in_sentence: bool) -> Iterator[Found]:
         translate = inherited if element.translate is None else element.translate
         if translate:
-            self._read_attributes(element)
-        role, whole = element.role, (element.opening[0], element.end)
+            yield from self._read_attributes(element)
+        role = element.role
         if role == "block" or (role == "either" and not in_sentence) or not inherited:
-            self.pieces.append(WALL)
-            if not element.opaque:
-                self.read_children(element, translate=translate, in_sentence=False)
-            self.pieces.append(WALL)
+            yield Break("wall", (element.opening[0], element.opening[0]))
+            if element.opaque:
+                self._skip(element)
+            else:
+                yield from self.read_children(element, translate=translate, in_sentence=False)
+            yield WALL
         elif role == "open" or role == "close":
-            self.pieces.append(Mark(role, whole))
-        elif role == "line" and not element.children:
-            self.pieces.append(Break("line", whole))
+            yield Mark(role, self._skip(element))
+        elif role == "line" and not element.has_children:
+            yield Break("line", self._skip(element))
         elif role == "gap":
-            self.pieces += [Mark("void", whole), SEAM]
-        elif role == "void" or not element.children:
-            self.pieces.append(Mark("void", whole))
+            yield from (Mark("void", self._skip(element)), SEAM)
+        elif role == "void" or not element.has_children:
+            yield Mark("void", self._skip(element))
         elif element.opaque or not translate:
-            self.pieces.append(object_at(whole))
+            yield object_at(self._skip(element))
         else:
-            self.pieces.append(Mark("open" if element.closing else "void", element.opening))
-            self.read_children(element, translate=True, in_sentence=in_sentence)
+            # One that is too long to see the end of is taken to have an end tag.
+            yield Mark("open" if element.closing or element.is_open else "void", element.opening)
+            yield from self.read_children(element, translate=True, in_sentence=in_sentence)
             if element.closing:
-                self.pieces.append(Mark("close", element.closing))
+                yield Mark("close", element.closing)
 
-    def _read_attributes(self, element: Element) -> None:
-        self.attributes += element.labels
-        self.edits += element.edits
+    def _read_attributes(self, element: Element) -> Iterator[Block | Edit]:
+        yield from element.labels
+        yield from element.edits
         for name, value, quote in element.attributes:
             start, end = value.origin(0, len(value.text))
             # On code, lang often names a programming language.
             if name in _LANGUAGE and value.text and not element.opaque:
                 added = "" if quote else '"'
-                self.edits.append(Edit(start, end, added + self.target_language + added))
+                yield Edit(start, end, added + self._target_language + added)
             elif name in _READABLE:
-                blocks = gather([Text(decode(value), ESCAPE_IN_QUOTES[quote or '"'])])
+                if len(value.text) > sizes.WHOLE:
+                    problem = f"the attribute {name} has over {sizes.WHOLE} characters"
+                    raise refusal(self._tree.source, start, problem)
+                blocks = gather([Text(decode(value), IN_QUOTES[quote or '"'])])
                 if blocks and not quote:
                     if '"' in value.text:  # Broken quoting: quotes around it would end early.
                         continue
-                    self.edits += [Edit(start, start, '"'), Edit(end, end, '"')]
-                self.attributes += blocks
+                    yield from (Edit(start, start, '"'), Edit(end, end, '"'))
+                yield from blocks
+
+    def _take_children(self, parent: Element) -> Iterator[Element | Inline]:
+        while parent.unread or parent.is_open:
+            if not parent.unread:
+                self._build(parent, self._tree.size + sizes.LOOKAHEAD)
+            children, parent.unread = parent.unread, []
+            yield from children
+
+    def _skip(self, element: Element) -> Span:
+        """Pass over all that it holds, and give its whole span."""
+        while element.is_open:
+            stack = self._tree.stack
+            for inner in stack[next(at for at, each in enumerate(stack) if each is element) :]:
+                inner.unread = []
+            self._build(element, self._tree.size + sizes.LOOKAHEAD)
+        return element.opening[0], element.end
+
+    def _build(self, element: Element, size: int) -> None:
+        """Until the element has ended, or the tree has this size."""
+        tree = self._tree
+        while element.is_open and tree.size < size:
+            pause()
+            if next(self._building, "done"):
+                tree.close(1)
+                tree.stack[0].is_open = False

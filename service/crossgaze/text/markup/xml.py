@@ -5,16 +5,16 @@ second pass, which can trust its input.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from xml.parsers import expat
 
-from crossgaze.text.document import Document, Mark
-from crossgaze.text.markup.blocks import Text, object_at
-from crossgaze.text.markup.entities import decode, escape_text
+from crossgaze.text.document import Mark, Section
+from crossgaze.text.markup.blocks import object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag, refusal
-from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP, Element, Role, Tree
+from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP, Building, Element, Role, Tree
 from crossgaze.text.spans import Mapped
+from crossgaze.work import pause
 
 _OPAQUE = frozenset({"code", "pre", "script", "style", "ph", "bpt", "ept", "it"})
 _ROLES: dict[str, Role] = {
@@ -35,16 +35,24 @@ _PROLOG_PART = re.compile(rf"[ \t\r\n]*+(?:{_ASIDE}|(?P<doctype><!DOCTYPE))", re
 _DOCTYPE_PART = re.compile(rf"""{_ASIDE}|"[^"]*+"|'[^']*+'|<!ENTITY|[<>]""", re.DOTALL)
 # A root for fragments. Under a DTD that is never read, an unknown entity is no error.
 _HEAD, _TAIL = b'<!DOCTYPE fragment SYSTEM ""><fragment>', b"</fragment>"
+_CHECKED_AT_A_TIME = 1 << 20  # characters
 
 
-def parse_xml(source: str, target_language: str, *, ignore_tags: Collection[str] = ()) -> Document:
-    done = _prolog_end(source)
-    _check(source, 0, done, b"", b"<fragment/>")
-    _check(source, done, len(source), _HEAD, _TAIL)
-    view, tree, ignored = Mapped.verbatim(source), Tree(source), frozenset(ignore_tags)
-    while match := _MARKUP.search(source, done):
-        if done < match.start():
-            tree.add(Text(decode(view.cut(done, match.start())), escape_text))
+def read_xml(
+    source: str, target_language: str, *, ignore_tags: Collection[str] = ()
+) -> Iterator[Section]:
+    start = _prolog_end(source)
+    _check(source, 0, start, b"", b"<fragment/>")
+    _check(source, start, len(source), _HEAD, _TAIL)
+    tree = Tree(source)
+    return tree.sections(_build(tree, start, frozenset(ignore_tags)), target_language)
+
+
+def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
+    view = Mapped.verbatim(tree.source)
+    start_codes: list[list[Element]] = [[]]  # for each open element, its children that want an end
+    while match := _MARKUP.search(view.text, done):
+        yield from tree.add_text(view, done, match.start())
         done = match.end()
         if match["aside"]:
             tree.add(Mark("void", match.span()))
@@ -53,14 +61,18 @@ def parse_xml(source: str, target_language: str, *, ignore_tags: Collection[str]
         else:
             tag, done = read_tag(view, match.start(), fold_case=False)
             assert tag is not None
-            if not tag.closing:
-                (tree.add_empty if tag.empty else tree.open)(_element(tag, ignored))
-            else:
-                _settle_roles(tree.stack[-1])
+            if tag.closing:
+                start_codes.pop()
+                _settle_role(tree.stack[-1], start_codes[-1])
                 tree.close(len(tree.stack) - 1, tag.span)
-    tree.add(Text(decode(view.cut(done)), escape_text))
-    _settle_roles(tree.stack[0])
-    return tree.document(target_language)
+            elif tag.empty:
+                tree.add_empty(element := _element(tag, ignored))
+                _settle_role(element, start_codes[-1])
+            else:
+                tree.open(_element(tag, ignored))
+                start_codes.append([])
+        yield
+    yield from tree.add_text(view, done, len(view.text))
 
 
 def _element(tag: Tag, ignored: frozenset[str]) -> Element:
@@ -73,25 +85,23 @@ def _element(tag: Tag, ignored: frozenset[str]) -> Element:
     return Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
 
 
-def _settle_roles(parent: Element) -> None:
+def _settle_role(element: Element, start_codes: list[Element]) -> None:
     """Pair XLIFF's start and end codes. Only siblings pair, so that no pair crosses an element."""
-    waiting: list[Element] = []
-    for child in parent.children:
-        if not isinstance(child, Element):
-            continue
-        if not child.children:
-            child.role = _ROLES_WHEN_EMPTY.get(child.name, child.role)
-        if child.role != "void":
-            continue
-        if child.name in _OPENERS.values():
-            waiting.append(child)
-        elif waiting and waiting[-1].name == _OPENERS.get(child.name):
-            waiting.pop().role, child.role = "open", "close"
+    if not element.has_children:
+        element.role = _ROLES_WHEN_EMPTY.get(element.name, element.role)
+    if element.role != "void":
+        return
+    if element.name in _OPENERS.values():
+        start_codes.append(element)
+        del start_codes[:-MAX_DEPTH]
+    elif start_codes and start_codes[-1].name == _OPENERS.get(element.name):
+        start_codes.pop().role, element.role = "open", "close"
 
 
 def _prolog_end(source: str) -> int:
     at = int(source.startswith("\ufeff"))
     while match := _PROLOG_PART.match(source, at):
+        pause()
         at = _doctype_end(source, match.end()) if match["doctype"] else match.end()
     return at
 
@@ -99,6 +109,7 @@ def _prolog_end(source: str) -> int:
 def _doctype_end(source: str, start: int) -> int:
     depth = 1
     for match in _DOCTYPE_PART.finditer(source, start):
+        pause()
         if match[0] == "<!ENTITY":
             raise refusal(source, match.start(), "XML entity definitions are not accepted")
         depth += (match[0] == "<") - (match[0] == ">")
@@ -109,14 +120,15 @@ def _doctype_end(source: str, start: int) -> int:
 
 def _check(source: str, start: int, end: int, head: bytes, tail: bytes) -> None:
     """Refuse source[start:end] unless it is well formed between head and tail."""
-    data = source[start:end].encode(errors="surrogatepass")
-    parser = expat.ParserCreate("utf-8")
+    parser = expat.ParserCreate("utf-8", intern=None)
     opened: list[tuple[str, int]] = []
 
     def position(index: int) -> int:
+        data = source[start:end].encode(errors="surrogatepass")
         return start + len(data[: max(0, index - len(head))].decode(errors="ignore"))
 
     def enter(name: str, _attributes: object) -> None:
+        pause()
         if len(opened) > MAX_DEPTH:
             raise refusal(source, position(parser.CurrentByteIndex), TOO_DEEP)
         opened.append((name, parser.CurrentByteIndex))
@@ -124,7 +136,11 @@ def _check(source: str, start: int, end: int, head: bytes, tail: bytes) -> None:
     parser.StartElementHandler = enter
     parser.EndElementHandler = lambda _name: opened.pop()
     try:
-        parser.Parse(head + data + tail, True)
+        parser.Parse(head, False)
+        for at in range(start, end, _CHECKED_AT_A_TIME):
+            part = source[at : min(at + _CHECKED_AT_A_TIME, end)]
+            parser.Parse(part.encode(errors="surrogatepass"), False)
+        parser.Parse(tail, True)
     except expat.ExpatError as error:
         problem, index = expat.ErrorString(error.code), parser.ErrorByteIndex
         if problem == expat.errors.XML_ERROR_INVALID_TOKEN:

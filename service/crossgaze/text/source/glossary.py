@@ -1,18 +1,20 @@
 """Find a glossary's source terms in a text."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
-from crossgaze.text.language.words import UNSPACED
+from crossgaze.text.language.scripts import JOINING, UNSPACED
 from crossgaze.text.source.normalize import normalized
 from crossgaze.text.spans import Mapped, Span
+from crossgaze.work import pause
 
 # A term begins and ends where these do: a word, or any other character.
 _UNIT = regex.compile(rf"[[\w\p{{M}}]--[{UNSPACED}]]+|\S", regex.VERSION1)
+_RUNS_ON = rf"[^\W{JOINING}]"
 
 
 class TermMatch(NamedTuple):
@@ -25,8 +27,14 @@ class Glossary:
 
     def __init__(self, entries: Mapping[str, str]) -> None:
         self._exact = entries
-        self._targets = {_key(source): target for source, target in entries.items()}
+        self._targets: dict[str, str] = {}
+        for source, target in entries.items():
+            pause()
+            self._targets[_key(source)] = target
         self._longest = max(map(len, self._targets), default=0)
+
+    def __bool__(self) -> bool:
+        return bool(self._targets)
 
     def matches(self, text: str) -> list[TermMatch]:
         """Whole words, ignoring case. Where terms overlap, the longest wins."""
@@ -43,6 +51,7 @@ class Glossary:
     def _candidates(self, text: str) -> Iterator[TermMatch]:
         units = [match.span() for match in _UNIT.finditer(text)]
         for index, (start, _) in enumerate(units):
+            pause()
             for last in range(index, len(units)):
                 end = units[last][1]
                 if end - start > self._longest:
@@ -63,16 +72,14 @@ def _key(term: str) -> str:
     return " ".join(term.casefold().split())
 
 
-def whole_word(term: str) -> re.Pattern[str]:
+@lru_cache(maxsize=1024)
+def whole_word(term: str) -> regex.Pattern[str]:
     """Matches a target term standing alone; a lower-case one may take a capital."""
-    first = re.escape(term[0])
+    first = regex.escape(term[0])
     if term.islower():
-        first = f"(?:{first}|{re.escape(term[0].upper())})"
+        first = f"(?:{first}|{regex.escape(term[0].upper())})"
     before, after = (
         guard if _UNIT.fullmatch(edge + "a") else ""
-        for guard, edge in (
-            (r"(?<![^\W\u2e80-\U0002ffff])", term[0]),
-            (r"(?![^\W\u2e80-\U0002ffff])", term[-1]),
-        )
+        for guard, edge in ((f"(?<!{_RUNS_ON})", term[0]), (f"(?!{_RUNS_ON})", term[-1]))
     )
-    return re.compile(before + first + re.escape(term[1:]) + after)
+    return regex.compile(before + first + regex.escape(term[1:]) + after)

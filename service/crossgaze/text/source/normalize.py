@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import regex
 
-from crossgaze.text.language.words import UNSPACED
+from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.spans import Edit, Mapped
 
 # Soft hyphens, zero-width spaces and direction marks; joiners only where they do nothing.

@@ -1,14 +1,15 @@
 """Set aside what the model must not touch. Each such piece leaves one OBJECT in the text."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import regex
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.language.words import UNSPACED
+from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.source.glossary import Glossary, TermMatch
 from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped, Span
@@ -24,31 +25,49 @@ _KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
 _ASCII_FORMS = dict(zip("‘’‚‛ʼ“”„‟‐‑‒–—−", "'''''\"\"\"\"------", strict=True))
 
 
-@dataclass(frozen=True)
-class Placeholder:
+class Placeholder(NamedTuple):
+    """A piece of the source that comes back letter for letter."""
+
     kind: Kind
-    text: str
+    text: str  # as the model would see it
+    original: str  # as the source spells it
 
 
 @dataclass(frozen=True)
 class Masked:
     content: Mapped
-    pieces: dict[int, Placeholder]  # by where each starts in the source
+    placeholders: dict[int, Placeholder]  # by where each starts in the source
     terms: list[TermMatch]  # with spans of the source
+
+    @cached_property
+    def term_ends(self) -> dict[int, int]:
+        """For each position of `content` that lies inside a term, where that term ends."""
+        places = (self.content.locate(*term.span) for term in self.terms)
+        return {at: end for start, end in places for at in range(start + 1, end)}
 
 
 def masked(
-    source: str, content: Mapped, can_spell: Callable[[str], bool], glossary: Glossary
+    source: str,
+    content: Mapped,
+    can_spell: Callable[[str], bool],
+    glossary: Glossary,
+    counts: Container[int] = (),
 ) -> Masked:
-    """`content` is normalised."""
-    pieces: dict[int, Placeholder] = {}
+    """`content` is normalised. `counts` are where those of its OBJECTs start that are numbers."""
+    placeholders: dict[int, Placeholder] = {}
 
     def set_aside(found: list[tuple[Span, Kind]]) -> Mapped:
         for (start, end), kind in found:
-            pieces[content.starts[start]] = Placeholder(kind, content.text[start:end])
+            first, last = content.origin(start, end)
+            placeholders[first] = Placeholder(kind, content.text[start:end], source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
 
-    content = set_aside(list(_patterns(content.text)))
+    content = set_aside(
+        [
+            (span, "number" if content.starts[span[0]] in counts else kind)
+            for span, kind in _patterns(content.text)
+        ]
+    )
     matches = [
         each
         for each in glossary.matches(content.text)
@@ -63,8 +82,8 @@ def masked(
     found = [*_unspellable(content.text, missing), *_entities(source, content, missing)]
     content = set_aside(sorted(each for each in found if each[0][0] not in in_terms))
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
-    content = set_aside([(run, _joint_kind(content, run, pieces)) for run in runs])
-    return Masked(content, pieces, terms)
+    content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
+    return Masked(content, placeholders, terms)
 
 
 def _patterns(text: str) -> Iterator[tuple[Span, Kind]]:
@@ -97,6 +116,6 @@ def _entities(source: str, content: Mapped, missing: set[str]) -> Iterator[tuple
             yield match.span(), "symbol"
 
 
-def _joint_kind(content: Mapped, run: Span, pieces: dict[int, Placeholder]) -> Kind:
-    kinds = {pieces[content.starts[at]].kind for at in range(*run)} - {"decoration"}
+def _joint_kind(content: Mapped, run: Span, placeholders: dict[int, Placeholder]) -> Kind:
+    kinds = {placeholders[content.starts[at]].kind for at in range(*run)} - {"decoration"}
     return "foreign" if "foreign" in kinds else "name" if kinds else "decoration"

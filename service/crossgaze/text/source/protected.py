@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 import regex
 
 from crossgaze.text.document import OBJECT
+from crossgaze.text.language.entries import CUES
+from crossgaze.text.language.scripts import UNSPACED
 
 Kind = Literal["number", "emoji", "name"]
 
@@ -21,7 +23,6 @@ class Protected(NamedTuple):
 
 # Not \w: in scripts without spaces, the prose touches the piece.
 _WORD = r"\p{Latin}\p{Greek}\p{Cyrillic}\u0300-\u036f0-9_"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
 _IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 
 _PICTURE = r"[\p{Extended_Pictographic}\p{Emoji_Modifier}]"
@@ -30,10 +31,10 @@ _EMOJI = rf"""(?:
     [\p{{M}}\u200d\U000e0020-\U000e007f]*+
 )++"""
 
-_URL_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}/\#%&+=@_~$\-]--[{_UNSPACED}\ufe0f]]"
+_URL_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}/\#%&+=@_~$\-]--[{UNSPACED}\ufe0f]]"
 _URL_REST = rf"""(?:
     [.,;:!?'*|]*+
-    (?: {_URL_LETTER}++ | (?<=[/=\#])[{_UNSPACED}]++
+    (?: {_URL_LETTER}++ | (?<=[/=\#])[{UNSPACED}]++
       | \((?:[^\s()]++|\([^\s()]*+\))*+\) | \[[^\s\[\]]*+\] | \{{++[^\s{{}}]*+\}}++ )
 )++"""
 _FILE_NAME = rf"(?:\.*+[{_WORD}~+@\-]++)++"
@@ -113,7 +114,7 @@ _NUMBER_IN_BRACES = regex.compile(
       | [\w.]*+ (?: ,\s?number\b | :[<>^+\#,_.\d]*+[dfegn%]\} | :[NFDCP]\d?\} ) )""",
     regex.VERBOSE,
 )
-_PRICE_GOES_ON = regex.compile(r"[\s\-](?:[mb]illion|trillion|thousand|bn|per|each|an?|off)\b")
+_PRICE_GOES_ON = regex.compile(rf"[\s\-](?:{CUES.after_price})\b")
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 

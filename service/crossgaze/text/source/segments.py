@@ -1,18 +1,21 @@
-"""Cut a block into the sentences that go to the model, each with its tags and line breaks."""
+"""Cut a document into the sentences that go to the model, each with its tags and line breaks."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
-from crossgaze.text.document import OBJECT, Block, Mark
-from crossgaze.text.language.sentences import clause_spans, sentence_spans
+from crossgaze.text import sizes
+from crossgaze.text.document import OBJECT, Block, Document, Mark, Syntax
+from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.source.glossary import Glossary, TermMatch
 from crossgaze.text.source.normalize import normalized
 from crossgaze.text.source.placeholders import Masked, Placeholder, masked
 from crossgaze.text.source.vocabulary import Vocabulary
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.work import pause
 
 # Models learn from sentences, and start to drop clauses well before their hard limit.
 _LONGEST_SENTENCE = 128
@@ -31,80 +34,141 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Segment:
-    block: Block
+    """What a model translates at one go: a sentence, or a part of an overlong one."""
+
     span: Span  # what the translation replaces: the sentence, and tags that open or close in it
-    content: Mapped  # normalised, with an OBJECT for each piece
-    pieces: list[Placeholder]
+    content: Mapped  # normalised, with an OBJECT for each placeholder
     terms: list[TermMatch]
-    marks: list[Mark]
-    gaps: list[Gap]
-    cut_from: Span | None  # the overlong sentence that this is the first part of
-    prefix: str = ""  # the caller's start of the translation
+    placeholders: list[Placeholder] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    syntax: Syntax | None = None
+    cut_from: Span | None = None  # the overlong sentence that this is the first part of
+    in_attribute: bool = False
 
     @property
     def has_words(self) -> bool:
         return any(map(str.isalpha, self.content.text))
 
 
+class Reached(NamedTuple):
+    """No later segment or edit of the document lies before this position."""
+
+    position: int
+
+
 @dataclass(frozen=True)
 class Segmenter:
+    """Cuts documents in one language into segments that one model can read."""
+
     language: str
     vocabulary: Vocabulary
     room: int  # the tokens that the model can read
     glossary: Glossary
     split_sentences: bool = True
 
-    def segments(self, source: str, block: Block) -> Iterator[Segment]:
-        whole = masked(source, normalized(block.content), self.vocabulary.can_spell, self.glossary)
-        content, layout = whole.content, _Layout(source, block)
-        term_starts = [term.span[0] for term in whole.terms]
-        for start, end, cut_from in self._spans(whole):
-            own = content.cut(start, end)
-            first, last = own.origin(0, end - start)
-            span, marks = layout.claim(first, last)
-            terms = whole.terms[bisect_left(term_starts, first) : bisect_left(term_starts, last)]
-            objects = [own.origin(*each.span()) for each in re.finditer(OBJECT, own.text)]
-            yield Segment(
-                block=block,
-                span=span,
-                content=own,
-                pieces=[whole.pieces[at] for at, _ in objects],
-                terms=[term for term in terms if term.span[1] <= last],
-                marks=marks,
-                gaps=layout.gaps(own),
-                cut_from=cut_from,
-            )
+    def walk(self, document: Document) -> Iterator[Segment | Edit | Reached]:
+        """A section at a time. What lies inside its tags comes first, as sentences copy tags."""
+        held: Block | None = None  # the end of an unfinished block
+        reached = 0
+        for section in document.read():
+            if reached:
+                yield Reached(reached)
+            yield from section.edits
+            for block in section.attributes:
+                yield from self._segments(document, block, in_attribute=True)
+            for block in section.blocks:
+                held = yield from self._segments(document, _joined(held, block) if held else block)
+            reached = min([section.end, *_starts(held)]) if held else section.end
 
-    def _spans(self, whole: Masked) -> Iterator[tuple[int, int, Span | None]]:
+    def _segments(
+        self, document: Document, block: Block, *, in_attribute: bool = False
+    ) -> Generator[Segment, None, Block | None]:
+        """Returns the end of an unfinished block, to be cut when more of it is known."""
+        pause()
+        whole, layout = self._masked(document, block), _Layout(document.source, block)
         content = whole.content
+        text = re.sub(OBJECT, partial(_as_word, whole), content.text)
+        sentences = self._sentences(whole, text)
+        ready = _settled(sentences, len(text), block) if block.unfinished else len(sentences)
+        term_starts = [term.span[0] for term in whole.terms]
+        for index, sentence in enumerate(sentences[:ready]):
+            is_cut_short = block.unfinished and index == len(sentences) - 1
+            for start, end, cut_from in self._parts(whole, text, sentence, is_cut_short):
+                pause()
+                own = content.cut(start, end)
+                first, last = own.origin(0, end - start)
+                span, marks = layout.claim(first, last)
+                terms = whole.terms[
+                    bisect_left(term_starts, first) : bisect_left(term_starts, last)
+                ]
+                objects = [own.starts[each.start()] for each in re.finditer(OBJECT, own.text)]
+                yield Segment(
+                    span=span,
+                    content=own,
+                    terms=[term for term in terms if term.span[1] <= last],
+                    placeholders=[whole.placeholders[at] for at in objects],
+                    marks=marks,
+                    gaps=layout.gaps(own),
+                    syntax=block.syntax,
+                    cut_from=cut_from,
+                    in_attribute=in_attribute,
+                )
+        if ready == len(sentences):
+            return None
+        start = content.starts[sentences[ready][0]]
+        rest = block.content.cut(block.content.locate(start, start)[0])
+        return Block(rest, layout.unclaimed, block.syntax)
 
-        def as_word(match: re.Match[str]) -> str:
-            return (
-                OBJECT if whole.pieces[content.starts[match.start()]].kind == "decoration" else "X"
+    def _masked(self, document: Document, block: Block) -> Masked:
+        content, arguments = block.content, document.arguments
+        if arguments:
+            first, last = (
+                bisect_left(arguments, edge, key=lambda each: each.span[0])
+                for edge in content.origin(0, len(content.text))
             )
+            arguments = arguments[first:last]
+            places = [content.locate(*each.span) for each in arguments]
+            # One inside a tag or an object is copied with that.
+            content = content.edited(Edit(a, b, OBJECT) for a, b in places if b - a > 1)
+        counts = {each.span[0] for each in arguments if each.is_number}
+        can_spell = self.vocabulary.can_spell
+        return masked(document.source, normalized(content), can_spell, self.glossary, counts)
 
-        text = re.sub(OBJECT, as_word, content.text)
-        found = sentence_spans(text, self.language) if self.split_sentences else [(0, len(text))]
-        terms = [content.locate(*term.span) for term in whole.terms]
-        term_ends = {at: end for start, end in terms for at in range(start + 1, end)}
-        for start, end in _joined_within_terms(found, term_ends):
-            parts = self._clauses(text[start:end], content.text[start:end])
-            cut_from = content.origin(start, end) if len(parts) > 1 else None
-            done = 0
-            for first, last in parts:
-                # A cut that falls within a term moves to the term's end.
-                first, last = max(first, done), term_ends.get(start + last, start + last) - start
-                done = last
-                part = text[start + first : start + last]
-                # Decorations at either end stay where they are, outside the sentence.
-                first += len(part) - len(part.lstrip(f" {OBJECT}"))
-                last -= len(part) - len(part.rstrip(f" {OBJECT}"))
-                # So do brackets around all of it, which models tend to drop.
-                if _BRACKETED.fullmatch(text, start + first, start + last):
-                    first, last = first + 1, last - 1
-                if first < last:
-                    yield start + first, start + last, cut_from
-                    cut_from = None
+    def _sentences(self, whole: Masked, text: str) -> list[Span]:
+        if not self.split_sentences:
+            return [(0, len(text))] if text else []
+        # No sentence ends within a term such as "Yahoo! Mail".
+        joined: list[Span] = []
+        for start, end in sentence_spans(text, self.language):
+            if joined and joined[-1][1] in whole.term_ends:
+                start = joined.pop()[0]
+            joined.append((start, end))
+        return joined
+
+    def _parts(
+        self, whole: Masked, text: str, sentence: Span, is_cut_short: bool
+    ) -> Iterator[tuple[int, int, Span | None]]:
+        """The sentence or its clauses. If it is divided, the first has its span of the source."""
+        start, end = sentence
+        parts = self._clauses(text[start:end], whole.content.text[start:end])
+        is_divided = len(parts) > 1 or (is_cut_short and not ends_with_stop(text[start:end]))
+        cut_from = whole.content.origin(start, end) if is_divided else None
+        done = 0
+        for first, last in parts:
+            # A cut that falls within a term moves to the term's end.
+            first, last = max(first, done), whole.term_ends.get(start + last, start + last) - start
+            done = last
+            part = text[start + first : start + last]
+            # Decorations at either end stay where they are, outside the sentence.
+            first += len(part) - len(part.lstrip(f" {OBJECT}"))
+            last -= len(part) - len(part.rstrip(f" {OBJECT}"))
+            # So do brackets around all of it, which models tend to drop.
+            if _BRACKETED.fullmatch(text, start + first, start + last):
+                first, last = first + 1, last - 1
+            if first < last:
+                yield start + first, start + last, cut_from
+                cut_from = None
 
     def _clauses(self, sentence: str, with_objects: str) -> list[Span]:
         limit = min(_LONGEST_SENTENCE, self.room * 2 // 3)
@@ -118,14 +182,27 @@ class Segmenter:
         return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
 
 
-def _joined_within_terms(sentences: list[Span], inside_terms: Container[int]) -> list[Span]:
-    """No sentence ends within a term such as "Yahoo! Mail"."""
-    joined: list[Span] = []
-    for start, end in sentences:
-        if joined and joined[-1][1] in inside_terms:
-            start = joined.pop()[0]
-        joined.append((start, end))
-    return joined
+def _as_word(whole: Masked, match: re.Match[str]) -> str:
+    """For finding sentences, a placeholder is a capitalised word, unless it only decorates."""
+    placeholder = whole.placeholders[whole.content.starts[match.start()]]
+    return OBJECT if placeholder.kind == "decoration" else "X"
+
+
+def _settled(sentences: list[Span], length: int, block: Block) -> int:
+    """How many of an unfinished block's sentences need not wait for the rest of it."""
+    clear_of_the_end = sum(start <= length - sizes.MARGIN for start, _ in sentences[1:])
+    if clear_of_the_end or block.size < sizes.LOOKAHEAD:
+        return clear_of_the_end
+    return len(sentences) - 1 if len(sentences) > 1 else len(sentences)  # too much to go on holding
+
+
+def _joined(held: Block, block: Block) -> Block:
+    content = Mapped.join([held.content, block.content])
+    return Block(content, held.marks + block.marks, held.syntax or block.syntax, block.unfinished)
+
+
+def _starts(block: Block) -> list[int]:
+    return [*block.content.starts[:1], *(mark.span[0] for mark in block.marks[:1])]
 
 
 class _Layout:
@@ -144,6 +221,10 @@ class _Layout:
         self._claimed = 0
         self._gaps = list(_gaps(source, block.content))
         self._gap_starts = [gap.span[0] for gap in self._gaps]
+
+    @property
+    def unclaimed(self) -> list[Mark]:
+        return self._marks[self._claimed :]
 
     def claim(self, start: int, end: int) -> tuple[Span, list[Mark]]:
         """The tags within a span, and those that touch it and pair with one within."""
@@ -191,9 +272,6 @@ def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
                 yield Gap(span, wraps=False)
 
 
-def raw_segment(block: Block, glossary: Glossary) -> Segment:
-    """A whole block of plain text, untouched."""
-    content = block.content
-    return Segment(
-        block, (0, len(content.text)), content, [], glossary.matches(content.text), [], [], None
-    )
+def raw_segment(text: str, glossary: Glossary) -> Segment:
+    """A whole text, untouched."""
+    return Segment((0, len(text)), Mapped.verbatim(text), glossary.matches(text))

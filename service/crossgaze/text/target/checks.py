@@ -1,14 +1,14 @@
 """Signs that a translation is wrong. Each is tuned to stay quiet on good ones."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from crossgaze.text.language.words import is_unspaced
+from crossgaze.text.language.numbers import changed_number
+from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import Span
 from crossgaze.text.target.alignment import Side, WordAlignment
+from crossgaze.text.target.runs import best_run
 
 WarningCode = Literal[
     "truncated",
@@ -20,6 +20,7 @@ WarningCode = Literal[
     "glossary_miss",
     "long_sentence_split",
     "wrong_language",
+    "too_long",
 ]
 
 # A source word counts as dropped by how far its strongest link falls below the first figure,
@@ -27,10 +28,6 @@ WarningCode = Literal[
 _COVERED = 0.4
 _OMITTED = 0.65
 _COPIED_SHARE = 0.8
-_SPELLED_OUT_UP_TO = 20
-_NUMBER = re.compile(r"\d{1,3}(?:[ .,'’]\d{3})+(?!\d)|\d+")
-_AFTERNOON = re.compile(r"(\d{1,2})(?:[:.]\d\d)? ?p\.? ?m\b", re.IGNORECASE)
-_SCALED = re.compile(r"[零〇一二两三四五六七八九十百千万萬亿億만억]")
 
 
 class Finding(NamedTuple):
@@ -48,7 +45,7 @@ def findings(alignment: WordAlignment, *, attends: bool) -> Iterator[Finding]:
         yield Finding(
             "repetition", "the translation repeats itself, and the source does not", whole
         )
-    if span := _changed_number(source.text, target.text):
+    if span := changed_number(source.text, target.text):
         yield Finding("number_mismatch", "the numbers differ between source and translation", span)
     if not target.words and source.words:
         yield Finding("omission", "the translation is empty", whole)
@@ -81,51 +78,12 @@ def _repeats(words: list[str]) -> int:
     return most
 
 
-def _numbers(text: str) -> dict[str, Span]:
-    """Each number without its grouping. A decimal counts as two, on both sides alike."""
-    found: dict[str, Span] = {}
-    for match in _NUMBER.finditer(text):
-        digits = "".join(str(unicodedata.decimal(each)) for each in match[0] if each.isdecimal())
-        found.setdefault(digits.lstrip("0"), match.span())
-    found.pop("", None)
-    return found
-
-
-def _changed_number(source: str, target: str) -> Span | None:
-    given, written = _numbers(source), _numbers(target)
-    afternoon = {
-        hour.lstrip("0"): str(int(hour) + 12) for hour in _AFTERNOON.findall(source + " " + target)
-    }
-    decades = {each: each[2:] for each in given | written if re.fullmatch(r"(19|20)[1-9]0", each)}
-    same = afternoon | decades | {other: one for one, other in (afternoon | decades).items()}
-
-    def absent(numbers: dict[str, Span], others: dict[str, Span], other_text: str) -> list[str]:
-        parts = {each.lstrip("0") for each in re.findall(r"\d+", other_text)}
-        return [
-            n for n in numbers if n not in others and n not in parts and same.get(n) not in others
-        ]
-
-    lost, new = absent(given, written, target), absent(written, given, source)
-    if _SCALED.search(source + target):  # numbers in words or in tens of thousands
-        stems = {each.rstrip("0") for each in given}
-        new = [each for each in new if not any(stem.startswith(each.rstrip("0")) for stem in stems)]
-        return given[lost[0]] if lost and new else None
-    # A small number may be spelled out, unless another has taken its place.
-    lost = [each for each in lost if new or len(each) > 2 or int(each) > _SPELLED_OUT_UP_TO]
-    return given[lost[0]] if lost else None
-
-
 def _omitted(alignment: WordAlignment) -> Span | None:
     source = alignment.source
-    best, best_span, total, start = _OMITTED, None, 0.0, 0
     strongest = alignment.strengths.max(axis=0, initial=0).tolist()
-    for index, (word, strength) in enumerate(zip(source.strings, strongest, strict=True)):
-        if total <= 0:
-            total, start = 0.0, index
-        total += (_COVERED - strength) * _weight(word)
-        if total > best:
-            best, best_span = total, (source.words[start][0], source.words[index][1])
-    return best_span
+    words = zip(source.strings, strongest, strict=True)
+    run = best_run(((_COVERED - strength) * _weight(word) for word, strength in words), _OMITTED)
+    return (source.words[run[0]][0], source.words[run[-1]][1]) if run else None
 
 
 def _weight(word: str) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 from crossgaze.text.document import Mark
 from crossgaze.text.spans import Span
 from crossgaze.text.target.alignment import Floats
+from crossgaze.text.target.runs import best_run
 
 # A target word joins an element if more than this share of its attention is on the element.
 _INSIDE = 0.4
@@ -110,30 +111,19 @@ def _place_runs(parent: _Element, shares: Floats) -> None:
         if child.source == parent.source and free.all():
             start, end = 0, len(gain)
         elif child.opening is None:
-            start, end = 0, _best_prefix(gain)
+            start, end = 0, _best_opening_run(gain)
         elif _is_unclosed(child):
-            start, end = len(gain) - _best_prefix(gain[::-1]), len(gain)
+            start, end = len(gain) - _best_opening_run(gain[::-1]), len(gain)
         else:
-            start, end = _best_run(gain)
+            run = best_run(gain.tolist(), _TAKEN)  # empty only if no word is free
+            start, end = run.start, run.stop
         free[start:end] = False
         child.target = range(low + start, low + end)
 
 
-def _best_prefix(gain: Floats) -> int:
+def _best_opening_run(gain: Floats) -> int:
     """At least one word, if the first is free."""
     return int(np.cumsum(gain).argmax()) + 1 if len(gain) and gain[0] > _TAKEN else 0
-
-
-def _best_run(gain: Floats) -> Span:
-    """The run with the largest sum; it is empty only if no word is free."""
-    best, best_run, total, start = _TAKEN, (0, 0), 0.0, 0
-    for index, value in enumerate(gain.tolist()):
-        if total <= 0:
-            total, start = 0.0, index
-        total += value
-        if total > best:
-            best, best_run = total, (start, index + 1)
-    return best_run
 
 
 def _in_target_order(

@@ -9,6 +9,8 @@ import msgpack  # type: ignore[import-untyped]
 import regex
 
 from crossgaze.memory import release_freed_memory
+from crossgaze.text.language.entries import rules_for
+from crossgaze.text.language.scripts import is_written_unspaced
 from crossgaze.text.source.vocabulary import UNKNOWN
 from crossgaze.text.spans import Edit
 
@@ -21,8 +23,6 @@ _LONGEST_WORD = 64
 _MOST_GAPS = 6
 _MOST_NAMES = 64
 _SHORTEST_STEM = 5
-_COMPOUNDING = frozenset({"da", "de", "fi", "hu", "is", "nb", "nl", "sv"})
-_UNSPACED = frozenset({"ja", "zh"})
 _GAP = "\0"
 
 _WORD = regex.compile(rf"(?:[\p{{L}}\p{{M}}]++|{UNKNOWN})++")
@@ -43,7 +43,7 @@ def _word_list(language: str) -> _WordList | None:
     import wordfreq  # slow to import, and most translations never need it
 
     path = wordfreq.available_languages("best").get(language)
-    if path is None or language in _UNSPACED:
+    if path is None or is_written_unspaced(language):  # a gap there lies in no known word
         return None
     # Read a rarity at a time: wordfreq's own reader takes 60 MB for German.
     with gzip.open(path) as file:
@@ -99,7 +99,7 @@ class _Restorer:
     def __init__(
         self, language: str, words: _WordList, can_spell: Callable[[str], bool], source: str
     ) -> None:
-        self._language = language
+        self._language, self._rules = language, rules_for(language)
         self._words = words
         self._can_spell = lru_cache(maxsize=None)(can_spell)
         self._source = source
@@ -109,7 +109,7 @@ class _Restorer:
         missing = frozenset(
             letter
             for letter in self._words.letters
-            if not self._can_spell(letter) or not self._can_spell(self._capital(letter))
+            if not self._can_spell(letter) or not self._can_spell(self._rules.capital(letter))
         )
         return _index(self._language, missing)
 
@@ -123,17 +123,14 @@ class _Restorer:
     def _source_names(self) -> str:
         return " ".join(_NAME.findall(self._source)[:_MOST_NAMES])
 
-    def _capital(self, letter: str) -> str:
-        return "İ" if letter == "i" and self._language == "tr" else letter.upper()
-
     def _cased(self, filling: str, leads: bool, capitals: bool, starts_sentence: bool) -> str:
         """Empty if the vocabulary has a letter of it, for the model would have written that."""
         first, rest = filling[0], filling[1:]
-        is_name = first not in self._words.own_letters or self._language == "de"
+        is_name = first not in self._words.own_letters or self._rules.capitalised_nouns
         if capitals:
-            filling = "".join(map(self._capital, filling))
+            filling = "".join(map(self._rules.capital, filling))
         elif leads and (starts_sentence or is_name or self._can_spell(first)):
-            filling = self._capital(first) + rest
+            filling = self._rules.capital(first) + rest
         return "" if any(map(self._can_spell, filling)) else filling
 
     def _from_list(self, parts: list[str], starts_sentence: bool, rarest: int) -> list[str]:
@@ -167,7 +164,7 @@ class _Restorer:
     def _from_stem(self, parts: list[str], starts_sentence: bool) -> list[str]:
         """A compound that the list lacks is spelt as its longest listed first part."""
         *head, tail = parts
-        if self._language in _COMPOUNDING:
+        if self._rules.compounds:
             for length in range(len(tail) - 3, _SHORTEST_STEM - 2, -1):
                 if found := self._from_list([*head, tail[:length]], starts_sentence, _SEEN):
                     return found

@@ -9,9 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.language.words import is_unspaced, word_spans
+from crossgaze.text.language.casing import in_capitals
+from crossgaze.text.language.scripts import is_unspaced
+from crossgaze.text.language.words import word_spans
 from crossgaze.text.source.glossary import whole_word
-from crossgaze.text.source.prompt import Prompt, StandIn
+from crossgaze.text.source.prompt import Prompt
+from crossgaze.text.source.stand_ins import StandIn
 from crossgaze.text.source.vocabulary import UNKNOWN, Vocabulary
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.text.target.alignment import Floats, Side, WordAlignment
@@ -23,6 +26,8 @@ _CONTROL_TOKEN = re.compile(rf" ?(?:<(?:pad|/?s|extra_id_\d+)>|>>[\w-]+<<|{OBJEC
 
 @dataclass(frozen=True)
 class Reading:
+    """A model's output as text, in which its prompt's stand-ins and terms have been found."""
+
     prompt: Prompt
     text: str  # with an OBJECT for each stand-in
     token_spans: list[Span]
@@ -75,7 +80,7 @@ class Reader:
                 text, prompt, decoded.spans, attention, len(self.prefix)
             )
         if prompt.capitals and not self.raw:
-            text = _in_capitals(text, text.locate(*forced)[1] if self.prefix else 0)
+            text = in_capitals(text, text.locate(*forced)[1] if self.prefix else 0)
             places = (match.start() for match in re.finditer(OBJECT, text.text))
             objects = dict(zip(places, objects.values(), strict=True))
         spans = decoded.spans if text is plain else [text.locate(*each) for each in decoded.spans]
@@ -139,48 +144,53 @@ def _with_objects(
 ) -> tuple[Mapped, dict[int, StandIn], int]:
     """Leave exactly one OBJECT for each stand-in, however often the model wrote it."""
     spans = [text.locate(*each) for each in token_spans]
-    taken: dict[Span, StandIn | None] = {}
-    lost = []
-    for stand_in in prompt.stand_ins:
-        pull = attention[:, prompt.tokens_in(stand_in.span)].sum(axis=1).tolist()
-        found = {
-            (start, end): sum(
-                p for p, (a, b) in zip(pull, spans, strict=True) if a < end and b > start
-            )
-            for start, end in (each.span() for each in _pattern(stand_in).finditer(text.text))
-            if not any(start < b and a < end for a, b in taken)
-        }
-        if not found:
-            lost.append(stand_in)
-            continue
-        if stand_in.invented:
-            taken |= dict.fromkeys(found)
-        taken[max(found, key=lambda span: (span[0] < prefix_end, found[span]))] = stand_in
-    changes = [(span, OBJECT if each else "", each) for span, each in taken.items()]
-    words = word_spans(text.text, spans, sorted(taken))
+    written, lost = _find_stand_ins(text.text, prompt, spans, attention, prefix_end)
+    changes = [(Edit(*span, OBJECT if each else ""), each) for span, each in written.items()]
+    words = word_spans(text.text, spans, sorted(written))
     for stand_in in lost:
         at = _place_of_lost(stand_in, prompt, words, spans, attention)
         if at < prefix_end:
             at = next((end for _, end in words if end >= prefix_end), len(text.text))
-        spaced = bool(text.text) and not is_unspaced(text.text[max(at - 1, 0)])
-        changes.append(
-            ((at, at), " " * (spaced and at > 0) + OBJECT + " " * (spaced and not at), stand_in)
-        )
-    changes.sort(key=lambda change: change[0])
-    text = text.edited(Edit(*span, written) for span, written, _ in changes)
-    order = [stand_in for _, _, stand_in in changes if stand_in]
+        space = " " if text.text and not is_unspaced(text.text[max(at - 1, 0)]) else ""
+        changes.append((Edit(at, at, space + OBJECT if at else OBJECT + space), stand_in))
+    changes.sort(key=lambda change: (change[0].start, change[0].end))
+    text = text.edited(edit for edit, _ in changes)
+    order = [stand_in for _, stand_in in changes if stand_in]
     text = text.edited(_unglue(text.text, order))
     places = (match.start() for match in re.finditer(OBJECT, text.text))
     return text, dict(zip(places, order, strict=True)), len(lost)
 
 
-def _pattern(stand_in: StandIn) -> re.Pattern[str]:
-    if not stand_in.invented:
-        return re.compile(re.escape(stand_in.text))
-    if stand_in.text.isdigit():
-        return re.compile(rf"(?<![\dX])(?<!\d[.,]){stand_in.text}(?![.,]?\d)")
-    # The x that ends a word, as in "prix 2", is none.
-    return re.compile(rf"(?:X|(?<![^\W\d])x) ?{stand_in.text[1:]}(?!\d)")
+def _find_stand_ins(
+    text: str, prompt: Prompt, spans: list[Span], attention: Floats, prefix_end: int
+) -> tuple[dict[Span, StandIn | None], list[StandIn]]:
+    """Where each was written, with None for a repeat that must go; and those that were not."""
+    written: dict[Span, StandIn | None] = {}
+    lost = []
+    for stand_in in prompt.stand_ins:
+        free = [
+            place
+            for place in stand_in.written_in(text)
+            if not any(_overlap(place, other) for other in written)
+        ]
+        if not free:
+            lost.append(stand_in)
+            continue
+        if stand_in.invented:
+            written |= dict.fromkeys(free)
+        # The true one is in the caller's prefix, or else where the model looked at it most.
+        by_token = attention[:, prompt.tokens_in(stand_in.span)].sum(axis=1).tolist()
+        pulls = {place: _sum_over(place, spans, by_token) for place in free}
+        written[max(free, key=lambda place: (place[0] < prefix_end, pulls[place]))] = stand_in
+    return written, lost
+
+
+def _sum_over(place: Span, spans: list[Span], values: list[float]) -> float:
+    return sum(value for span, value in zip(spans, values, strict=True) if _overlap(span, place))
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
 
 
 def _place_of_lost(
@@ -201,8 +211,3 @@ def _unglue(text: str, order: list[StandIn]) -> list[Edit]:
         sides = zip((match.start() - 1, match.end()), stand_in.glued, strict=True)
         spaces |= {at for at, glued in sides if glued and at >= 0 and text[at : at + 1] == " "}
     return [Edit(at, at + 1, "") for at in sorted(spaces)]
-
-
-def _in_capitals(text: Mapped, start: int) -> Mapped:
-    runs = re.compile(r"[a-z]+|[^\x00-\x7f]").finditer(text.text, start)
-    return text.edited(Edit(*run.span(), run[0].upper()) for run in runs)

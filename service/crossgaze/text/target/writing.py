@@ -1,14 +1,12 @@
 """Write translated sentences back into their document."""
 
 import html
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-from crossgaze.text.document import Mark
-from crossgaze.text.markup.markdown.escape import MarkdownEscape
-from crossgaze.text.markup.markdown.repair import is_delimiter, respell
+from crossgaze.text.document import Change, Mark
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Edit, Span
 from crossgaze.text.target.inline_tags import place_marks
@@ -20,11 +18,11 @@ T = TypeVar("T")
 
 @dataclass
 class Written(Generic[T]):
-    """Text that grows at its end, and the offset at which each sentence in it begins."""
+    """Text that grows at its end, and the offsets at which things of note in it begin."""
 
     parts: list[str] = field(default_factory=list)
     length: int = 0
-    sentences: list[tuple[int, T]] = field(default_factory=list)
+    anchors: list[tuple[int, T]] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -35,32 +33,41 @@ class Written(Generic[T]):
         self.length += len(text)
 
     def extend(self, other: "Written[T]") -> None:
-        self.sentences += [(self.length + offset, each) for offset, each in other.sentences]
+        self.anchors += [(self.length + offset, each) for offset, each in other.anchors]
         self.add(other.text)
 
 
 class Copier(Generic[T]):
     """Copies spans of the source, with whatever has been replaced inside them."""
 
-    def __init__(self, source: str, replacements: Sequence[tuple[Span, Written[T]]]) -> None:
+    def __init__(self, source: str) -> None:
         self.source = source
-        self._replacements = sorted(replacements, key=lambda each: each[0])
-        self._starts = [start for (start, _), _ in self._replacements]
+        self._replacements: list[tuple[Span, Written[T]]] = []  # in order
+
+    def replace(self, span: Span, written: Written[T]) -> None:
+        insort(self._replacements, (span, written), key=_order)
 
     def copy(self, span: Span, into: Written[T]) -> None:
         done, end = span
-        within = slice(bisect_left(self._starts, done), bisect_left(self._starts, end))
-        for (first, last), written in self._replacements[within]:
-            into.add(self.source[done:first])
-            into.extend(written)
-            done = last
+        for (first, last), written in self._replacements[self._index(done) : self._index(end)]:
+            if first >= done:  # otherwise it lies inside the last one, which has copied it
+                into.add(self.source[done:first])
+                into.extend(written)
+                done = last
         into.add(self.source[done:end])
 
+    def forget(self, position: int) -> None:
+        """Nothing before this will be copied again."""
+        del self._replacements[: self._index(position)]
 
-class _Change(NamedTuple):
-    span: Span  # of the reading's text
-    text: str = ""
-    copies: Sequence[Span] = ()  # of the source, written after `text`
+    def _index(self, position: int) -> int:
+        return bisect_left(self._replacements, (position, False, -position), key=_order)
+
+
+def _order(replacement: tuple[Span, object]) -> tuple[int, bool, int]:
+    """Of those with one start, an insertion comes first, and then the one that holds the others."""
+    start, end = replacement[0]
+    return start, start < end, -end
 
 
 @dataclass(frozen=True)
@@ -84,11 +91,11 @@ def write_sentence(
     if not changes:
         written.add(text)
         return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
-    if isinstance(segment.block.escape, MarkdownEscape):
-        changes = _readable_as_markdown(changes, segment, text, copier.source)
+    if segment.syntax:
+        changes = segment.syntax.repair(changes, text, copier.source, segment.span)
     starts: list[int] = []  # where each character begins
     ends = [0]  # where the character before each position ends
-    for (start, end), inserted, copies in [*changes, _Change((len(text), len(text)))]:
+    for (start, end), inserted, copies, _ in [*changes, Change((len(text), len(text)))]:
         plain = text[len(starts) : start]
         starts += range(written.length, written.length + len(plain))
         ends += range(written.length + 1, written.length + len(plain) + 1)
@@ -102,61 +109,25 @@ def write_sentence(
     return written, SpanMap([*starts, ends[-1]], ends)
 
 
-def _changes(segment: Segment, reading: Reading, source: str) -> list[_Change]:
+def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
     changes, marks = [], segment.marks
     for at, stand_in in reading.objects.items():
         copies, marks = _without_loose_marks(stand_in.origin, marks)
-        changes.append(_Change((at, at + 1), copies=copies))
+        changes.append(Change((at, at + 1), copies=copies))
     if marks:
         alignment, origin = reading.alignment, reading.prompt.shown.origin
         words = [origin(*each) for each in alignment.source.words]
         for at, mark, spaced in place_marks(
             marks, source, words, alignment.target.words, alignment.shares
         ):
-            changes.append(_Change((at, at), " " * spaced, [mark.span]))
+            changes.append(Change((at, at), " " * spaced, [mark.span], mark.kind))
     if segment.gaps:
         changes += [
-            _Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, reading)
+            Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, reading)
         ]
     changes += [
-        _Change((start, end), text) for start, end, text in _escapes(segment, reading, source)
+        Change((start, end), text) for start, end, text in _escapes(segment, reading, source)
     ]
-    return changes
-
-
-def _readable_as_markdown(
-    changes: list[_Change], segment: Segment, text: str, source: str
-) -> list[_Change]:
-    """Keep emphasis, code spans and links working beside their new neighbours."""
-    kinds = {mark.span: mark.kind for mark in segment.marks}
-    first, last = segment.span
-    parts, done = [source[first - 1 : first] or " "], 0
-    owners: dict[int, int] = {}  # from parts to changes
-    pairs: dict[int, int] = {}
-    opened: list[int] = []
-    changes = list(changes)
-    for index, change in enumerate(changes):
-        parts += filter(None, [text[done : change.span[0]]])
-        done = max(done, change.span[1])
-        part = change.text + "".join(source[slice(*span)] for span in change.copies)
-        if change.copies and parts[-1][-1] + part[:1] in ("``", "!["):
-            changes[index], part = change._replace(text=" "), " " + part
-        kind = kinds.get(change.copies[0]) if change.copies else None
-        if kind == "open":
-            opened.append(len(parts))
-        elif kind == "close" and opened and is_delimiter(parts[start := opened.pop()]):
-            pairs[start] = len(parts)
-        owners[len(parts)] = index
-        parts += filter(None, [change.text, part[len(change.text) :]])
-        if kind == "open" and change.text:
-            opened[-1] += 1
-            owners[opened[-1]] = index
-    parts += filter(None, [text[done:], source[last : last + 1] or " "])
-    respell(parts, pairs)
-    for at in (*pairs, *pairs.values()):
-        if not is_delimiter(parts[at]):
-            change = changes[owners[at]]
-            changes[owners[at]] = _Change(change.span, change.text + parts[at])
     return changes
 
 
@@ -182,10 +153,9 @@ def _without_loose_marks(piece: Span, marks: list[Mark]) -> tuple[list[Span], li
 
 def _escapes(segment: Segment, reading: Reading, source: str) -> list[Edit]:
     """The format's escapes, and the source's own spelling of what it wrote as an entity."""
-    escape, content = segment.block.escape, segment.content
-    if escape is None:
+    if segment.syntax is None:
         return []
-    edits = escape(reading.text)
+    content, edits = segment.content, segment.syntax.escape(reading.text)
     spelling = {
         character: source[start:end]
         for character, start, end in zip(content.text, content.starts, content.ends, strict=True)

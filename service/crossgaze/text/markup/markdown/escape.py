@@ -7,7 +7,9 @@ from typing import Literal
 
 from markdown_it.common.utils import normalizeReference
 
-from crossgaze.text.spans import Edit
+from crossgaze.text.document import Change, Syntax
+from crossgaze.text.markup.markdown.repair import repaired
+from crossgaze.text.spans import Edit, Span
 
 # Placeholders and bare addresses, within which nothing is Markdown.
 VERBATIM = r"""
@@ -32,14 +34,17 @@ Place = Literal["paragraph", "heading", "cell"]
 
 
 @dataclass(frozen=True)
-class MarkdownEscape:
+class MarkdownSyntax(Syntax):
     place: Place
     references: Container[str]
     # Within a link's title, the characters that would end it.
     quotes: str = ""
 
-    def __call__(self, text: str) -> list[Edit]:
+    def escape(self, text: str) -> list[Edit]:
         return [Edit(at, at + 1, "\\" + text[at]) for at in sorted(set(self._positions(text)))]
+
+    def repair(self, changes: list[Change], text: str, source: str, span: Span) -> list[Change]:
+        return repaired(changes, text, source, span)
 
     def _positions(self, text: str) -> Iterator[int]:
         if self.place == "paragraph":

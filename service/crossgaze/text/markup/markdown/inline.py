@@ -15,10 +15,11 @@ from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, obje
 from crossgaze.text.markup.entities import meaning
 from crossgaze.text.markup.html import HtmlTree
 from crossgaze.text.markup.markdown.emphasis import Run, pair, read_run
-from crossgaze.text.markup.markdown.escape import VERBATIM, MarkdownEscape
+from crossgaze.text.markup.markdown.escape import VERBATIM, MarkdownSyntax
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Element
 from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.work import pause
 
 _CODED = r"\\[!-/:-@\[-`{-~]|&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*+);"
 _CODED_CHARACTER = re.compile(_CODED)
@@ -53,8 +54,8 @@ class _Bracket(NamedTuple):
 class InlineReader:
     """Positions are those of `view`, until they are put in an item."""
 
-    def __init__(self, view: Mapped, escape: MarkdownEscape) -> None:
-        self.view, self.text, self.escape = view, view.text, escape
+    def __init__(self, view: Mapped, syntax: MarkdownSyntax) -> None:
+        self.view, self.text, self.syntax = view, view.text, syntax
         self.items: list[Inline | Run | Tag | Element | _Close] = []
         self.runs: list[Run] = []
         self.brackets: list[_Bracket] = []
@@ -62,16 +63,32 @@ class InlineReader:
         self.done = 0
         self.unended: set[str] = set()
         self.ticks: defaultdict[int, deque[int]] = defaultdict(deque)
-        for match in _TICKS.finditer(self.text):
-            self.ticks[len(match[0])].append(match.end())
-
-    def read_into(self, tree: HtmlTree) -> None:
+        for ticks in _TICKS.finditer(self.text):
+            self.ticks[len(ticks[0])].append(ticks.end())
         at = 0
         while match := _TOKEN.search(self.text, at):
+            pause()
             self._take(match)
             at = max(self.done, match.end())
-        self._add(len(self.text), len(self.text), WALL)
+        self.items.append(self._plain(self.done, len(self.text)))
         pair(self.runs)
+
+    def last_calm_place(self, limit: int) -> int:
+        """The last place up to `limit` that is in no link, code or emphasis; at best, a space."""
+        depth, calm, space = 0, limit, 0
+        for item in self._resolved(0):
+            depth += (isinstance(item, Element) and item.role != "void") - isinstance(item, _Close)
+            if depth or not isinstance(item, Text) or not item.content.text:
+                continue
+            start, _ = self.view.locate(*item.content.origin(0, 1))
+            if start > limit:
+                break
+            calm = start or calm
+            if (found := item.content.text.rfind(" ", 0, limit - start)) >= 0:
+                space = start + found
+        return next((each for each in (space, calm) if each > limit // 2), limit)
+
+    def read_into(self, tree: HtmlTree) -> None:
         for item in self._resolved(0):
             if isinstance(item, Tag):
                 tree.add_tag(item)
@@ -87,7 +104,7 @@ class InlineReader:
     def _take(self, match: re.Match[str]) -> None:
         kind, (start, end), origin = match.lastgroup, match.span(), self.view.origin
         if kind == "coded":
-            self._add(start, end, self._decoded(match, self.escape))
+            self._add(start, end, self._decoded(match, self.syntax))
         elif kind == "wall":
             self._add(start, end, WALL)
         elif kind == "autolink":
@@ -167,20 +184,20 @@ class InlineReader:
         after = _LABEL.match(self.text, at + 1)
         if after and after[1]:
             return (
-                after.end() if normalizeReference(after[1]) in self.escape.references else 0
+                after.end() if normalizeReference(after[1]) in self.syntax.references else 0
             ), ""
         own = _LABEL.fullmatch(self.text, bracket.end - 1, at + 1)
-        if own and normalizeReference(own[1]) in self.escape.references:
+        if own and normalizeReference(own[1]) in self.syntax.references:
             return (after or own).end(), " ".join(own[1].split())
         return 0, ""
 
     def _title(self, start: int, end: int) -> list[Block]:
-        escape = replace(self.escape, quotes=self.text[start - 1] + self.text[end])
+        syntax = replace(self.syntax, quotes=self.text[start - 1] + self.text[end])
         pieces: list[Inline] = []
         for match in _CODED_CHARACTER.finditer(self.text, start, end):
-            pieces += [Text(self.view.cut(start, match.start())), self._decoded(match, escape)]
+            pieces += [Text(self.view.cut(start, match.start())), self._decoded(match, syntax)]
             start = match.end()
-        return gather([*pieces, Text(self.view.cut(start, end), escape)])
+        return gather([*pieces, Text(self.view.cut(start, end), syntax)])
 
     def _description(self, first: int) -> Iterator[Inline]:
         """An image's alt text."""
@@ -211,11 +228,11 @@ class InlineReader:
         self.done = end
 
     def _plain(self, start: int, end: int) -> Text:
-        return Text(self.view.cut(start, end), self.escape)
+        return Text(self.view.cut(start, end), self.syntax)
 
-    def _decoded(self, match: re.Match[str], escape: MarkdownEscape) -> Text:
+    def _decoded(self, match: re.Match[str], syntax: MarkdownSyntax) -> Text:
         character = match[0][1] if match[0][0] == "\\" else meaning(match[0])
-        return Text(Mapped.standing_for(character, self.view.origin(*match.span())), escape)
+        return Text(Mapped.standing_for(character, self.view.origin(*match.span())), syntax)
 
     def _skip_gap(self, at: int) -> int:
         gap = _GAP.match(self.text, at)

@@ -1,21 +1,53 @@
 """Whether `*`, `_` or `~` is a tag depends on its neighbours, which translation changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from crossgaze.text.document import Change, MarkKind
 from crossgaze.text.markup.markdown.emphasis import read_run
+from crossgaze.text.spans import Span
 
 _ELEMENTS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~": "s", "~~": "s"}
+_FUSING = ("``", "![")  # side by side, these would be a longer fence, and an image
 
 
-def is_delimiter(tag: str) -> bool:
-    return tag in _ELEMENTS
+def repaired(changes: list[Change], text: str, source: str, span: Span) -> list[Change]:
+    """Keep emphasis, code spans and links working beside their new neighbours."""
+    changes, done = list(changes), 0
+    # The sentence as it will be written, between what stands around it. No part is empty.
+    parts = [source[span[0] - 1 : span[0]] or " "]
+    tags: dict[int, int] = {}  # from parts to the changes that write them
+    for index, change in enumerate(changes):
+        parts += filter(None, [text[done : change.span[0]]])
+        done = max(done, change.span[1])
+        copied = "".join(source[start:end] for start, end in change.copies)
+        if copied and not change.text and parts[-1][-1] + copied[0] in _FUSING:
+            change = changes[index] = change._replace(text=" ")
+        parts += filter(None, [change.text, copied])
+        if change.tag:
+            tags[len(parts) - 1] = index
+    parts += filter(None, [text[done:], source[span[1] : span[1] + 1] or " "])
+    pairs = dict(_delimiter_pairs(parts, {at: changes[index].tag for at, index in tags.items()}))
+    _respell(parts, pairs)
+    for at in (*pairs, *pairs.values()):
+        if parts[at] not in _ELEMENTS:
+            change = changes[tags[at]]
+            changes[tags[at]] = Change(change.span, change.text + parts[at])
+    return changes
 
 
-def respell(parts: list[str], pairs: Mapping[int, int]) -> None:
-    """Rewrite as HTML the pairs of delimiters, given by index, that would not be read as such.
+def _delimiter_pairs(
+    parts: list[str], tags: Mapping[int, MarkKind | None]
+) -> Iterator[tuple[int, int]]:
+    opened = []
+    for at, kind in tags.items():
+        if kind == "open":
+            opened.append(at)
+        elif kind == "close" and opened and parts[start := opened.pop()] in _ELEMENTS:
+            yield start, at
 
-    No part is empty, and the first and the last are what stands around the sentence.
-    """
+
+def _respell(parts: list[str], pairs: Mapping[int, int]) -> None:
+    """Rewrite as HTML the pairs of delimiters that would not be read as such."""
     opens, closes = set(pairs), set(pairs.values())
     while broken := [
         first

@@ -1,10 +1,9 @@
 import codecs
+import io
 
 import pytest
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.files.job import FileJob
-from crossgaze.translator import pipeline_of
 from crossgaze_models.textfile import UnreadableFileError
 from tests.service.files.fakes import SAMPLES, Fake
 
@@ -19,11 +18,11 @@ SAVED = [
 
 @pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
 def test_every_usual_way_of_saving_gives_the_clean_file_s_translation(zoo, sample):
-    pipeline, shares = pipeline_of(zoo.translator("t5")), []
+    translator, shares = zoo.translator("t5"), []
 
     def run(content):
-        job = FileJob(content, sample.name, {"target": "de", "beam_size": 1, "max_tokens": 6})
-        return job.run(pipeline.translate, ["en"], shares.append)
+        fields = {"target": "de", "beam_size": 1, "max_tokens": 6, "on_progress": shares.append}
+        return translator.translate_file(io.BytesIO(content), name=sample.name, **fields)
 
     source, is_po = sample.read_text(encoding="utf-8"), sample.suffix == ".pot"
     clean = run(source.encode())
@@ -63,7 +62,7 @@ def test_the_language_is_detected_once_for_the_file():
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
     fake = Fake(sources=["en", "de"])
     assert not fake.file(film, "a.srt", source="auto", target="fr").warnings
-    assert [request.source for request in fake.requests] == ["de"]
+    assert fake.sources == ["de"]
     for target, unchanged in (("de", True), ("fr", False)):
         done = Fake().file(film, "a.srt", source="auto", target=target)
         assert (done.content.decode() == film) is unchanged

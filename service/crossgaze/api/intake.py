@@ -1,0 +1,85 @@
+"""A request's body as it arrives: held to its size, to its time, and to the room that is left."""
+
+import asyncio
+import time
+
+from starlette.types import Message, Receive
+
+from crossgaze.api.settings import Settings
+from crossgaze.errors import LimitError, OverloadedError, SlowUploadError, setting_names
+
+# Up to this size a body is not counted, so that large ones cannot shut short requests out.
+_SMALL_BYTES = 64 * 1024
+# Each so many bytes that arrive earn an upload another second.
+_SLOWEST_BYTES_A_SECOND = 8 * 1024
+_BETWEEN_LARGE_BODIES_SECONDS = 0.02
+
+
+class Intake:
+    """The large bodies of all requests that are not yet answered. Used on the event loop alone."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.bytes_in_progress = 0
+        self._next_to_parse = asyncio.Lock()
+
+    def resize(self, held: int, wanted: int) -> None:
+        """A request that has the service to itself is never refused for want of room."""
+        others, limit = self.bytes_in_progress - held, self.settings.max_bytes_in_progress
+        if wanted > held and others and others + wanted > limit:
+            raise OverloadedError(
+                f"{others} bytes of other requests are in progress, and the limit is {limit} "
+                f"({setting_names('max_bytes_in_progress')}); retry shortly"
+            )
+        self.bytes_in_progress = others + wanted
+
+    async def wait_to_parse(self) -> None:
+        """Bodies are parsed on the event loop, so leave it a gap between two large ones."""
+        async with self._next_to_parse:
+            await asyncio.sleep(_BETWEEN_LARGE_BODIES_SECONDS)
+
+
+class Body:
+    def __init__(self, intake: Intake, receive: Receive, *, has_file: bool) -> None:
+        self._intake, self._receive, self._has_file = intake, receive, has_file
+        self._started = time.monotonic()
+        self._seen = self._held = 0
+        self._is_whole = False
+
+    def expect(self, size: int) -> None:
+        settings = self._intake.settings
+        # A file's own size is checked by its route; the rest of the form counts as a body.
+        if size > settings.max_body_bytes + settings.max_file_bytes * self._has_file:
+            setting = "max_file_bytes" if self._has_file else "max_body_bytes"
+            cause = f"the body is over the limit of {getattr(settings, setting)} bytes"
+            raise LimitError(cause, setting, "send it in parts")
+        if size > max(self._held, _SMALL_BYTES):
+            self._intake.resize(self._held, size)
+            self._held = size
+
+    async def receive(self) -> Message:
+        if self._is_whole:  # all that can still come is the client's leaving
+            return await self._receive()
+        message = await self._next_part()
+        self._seen += len(message.get("body", b""))
+        self.expect(self._seen)
+        self._is_whole = not message.get("more_body")
+        if self._is_whole and self._held and message["type"] == "http.request":
+            await self._intake.wait_to_parse()
+        return message
+
+    def release(self) -> None:
+        self._intake.resize(self._held, 0)
+        self._held = 0
+
+    async def _next_part(self) -> Message:
+        patience = self._intake.settings.upload_seconds
+        earned = self._seen / _SLOWEST_BYTES_A_SECOND - (time.monotonic() - self._started)
+        try:
+            async with asyncio.timeout(patience + min(earned, 0)):
+                return await self._receive()
+        except TimeoutError:
+            raise SlowUploadError(
+                f"the body stalled or trickled for {patience:g} seconds after {self._seen} bytes "
+                f"({setting_names('upload_seconds')}); send it again"
+            ) from None

@@ -1,0 +1,43 @@
+"""The commands, gathered into one application."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from crossgaze.cli import align, attention, check, evaluate, export, models, serve, train, translate
+from crossgaze.cli.repeats import CheckedCommand
+
+app = typer.Typer(
+    help="A translation service that shows its work.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    serve.serve,
+    translate.translate,
+    attention.attention,
+    align.align,
+    export.export,
+    evaluate.evaluate,
+    models.models,
+    check.check,
+):
+    app.command(cls=CheckedCommand)(command)
+app.command(cls=train.TrainCommand)(train.train)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"crossgaze {version('crossgaze')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_flags(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None: ...

@@ -1,0 +1,42 @@
+"""Write a command's result."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crossgaze.errors import CrossgazeError
+from crossgaze.files.output import write_file
+
+
+def write_output(content: bytes, path: Path | None) -> None:
+    """To standard output, or to a file that is replaced whole or not at all."""
+    if path is not None:
+        write_file(path, content)
+    elif sys.stdout is None:
+        raise CrossgazeError("cannot write to standard output: it is closed")
+    else:
+        with _writing():
+            rest = memoryview(content)
+            while rest:  # unbuffered, a write may take only a part
+                rest = rest[sys.stdout.buffer.write(rest) :]
+            sys.stdout.buffer.flush()
+
+
+def flush_output() -> None:
+    with _writing():
+        if sys.stdout is not None:
+            sys.stdout.flush()
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # What is left in the buffer would fail once more as Python exits, with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise CrossgazeError(f"cannot write to standard output: {error.strerror}") from error

@@ -1,0 +1,38 @@
+"""What the fields of every protocol's requests have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from crossgaze.errors import InvalidRequestError, UnservedPairError
+from crossgaze_export.languages import standard_code
+from crossgaze_models.base_errors import describe_faults
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
+
+
+F = TypeVar("F", bound=Fields)
+
+
+def validated(kind: type[F], fields: Mapping[str, Any], *, from_strings: bool = False) -> F:
+    """`from_strings`: numbers and booleans may be spelt out, as in a form."""
+    try:
+        return kind.model_validate(fields, strict=False if from_strings else None)
+    except ValidationError as error:
+        raise InvalidRequestError(describe_faults(error.errors())) from None
+
+
+def language_code(code: str, field: str) -> str:
+    if (standard := standard_code(code)) is None:
+        raise UnservedPairError(f"{code!r} is not a language code; use one such as de", field=field)
+    return standard
+
+
+def named_source(code: str) -> str | None:
+    """None for `auto`."""
+    return None if code.lower() == "auto" else language_code(code, "source")

@@ -1,0 +1,33 @@
+"""Write a result to a file."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from crossgaze.errors import CrossgazeError
+from crossgaze_models.atomic import replacing
+
+
+def check_writable(path: Path) -> None:
+    """Fail before the work, and without touching the file."""
+    try:
+        if path.is_dir():
+            raise CrossgazeError(f"cannot write {path}: it is a folder")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise CrossgazeError(f"cannot write {path}: it is read-only")
+        if path.is_file() or not path.exists():
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """It is replaced whole or not at all."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            path.write_bytes(content)
+        else:
+            with replacing(path.resolve(), sole_writer=False) as partial:
+                partial.write_bytes(content)
+    except OSError as error:
+        raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error

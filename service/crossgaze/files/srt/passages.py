@@ -1,0 +1,111 @@
+"""Passages: the lines of subtitles that a sentence runs over, which are translated together."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import accumulate
+
+import regex
+
+from crossgaze.files.srt.cues import TAG, SpokenLine
+from crossgaze.text import sizes
+from crossgaze.text.document import Document, Section
+from crossgaze.text.language.scripts import is_unspaced
+from crossgaze.text.language.sentences import sentence_spans
+from crossgaze.text.markup.blocks import Text
+from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.plain import text_start
+from crossgaze.text.markup.tag_syntax import read_tag
+from crossgaze.text.markup.tree import Building
+from crossgaze.text.spans import Mapped
+
+# The longest silence inside a sentence, in seconds: before lower case, and before anything else.
+_PAUSE_BEFORE_LOWER_CASE, _PAUSE = 5.0, 1.5
+# Captions without punctuation would otherwise be one endless sentence.
+_MOST_LINES = 12
+_STOP = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}…]|--|—)[\p{Pe}\p{Pf}\p{Pi}"']{0,4}""")
+_INNER_STOP = regex.compile(r"\p{Sentence_Terminal}")
+_SOUND = re.compile(r"\[[^\[\]]*+\]|\([^()]*+\)")
+_SPEAKER = regex.compile(r"\p{Lu}[\p{Lu}\d .]{1,30}:")
+
+
+@dataclass(frozen=True)
+class Passage:
+    lines: list[SpokenLine]
+
+    @cached_property
+    def shares(self) -> list[str]:
+        """Each line's share of the text to translate."""
+        shares = [line.body for line in self.lines]
+        for at in range(1, len(shares)):
+            # Dots that only say "to be continued" would end the sentence.
+            if shares[at].startswith(("...", "…")):
+                shares[at - 1] = shares[at - 1].rstrip(".… ") or shares[at - 1]
+                shares[at] = shares[at].lstrip(".… ") or shares[at]
+            if not (is_unspaced(shares[at - 1][-1]) and is_unspaced(shares[at][0])):
+                shares[at - 1] += " "
+        return shares
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Of each share in that text, and its end."""
+        return [0, *accumulate(map(len, self.shares))]
+
+    def document(self, target_language: str) -> Document:
+        source = "".join(self.shares)
+        return Document(source, partial(_read, source, target_language))
+
+
+def _read(source: str, target_language: str) -> Iterator[Section]:
+    tree = HtmlTree(source)
+    return tree.sections(_build(tree, Mapped.verbatim(source)), target_language)
+
+
+def _build(tree: HtmlTree, view: Mapped) -> Building:
+    """SubRip's few tags nest as HTML's do. All else is text: it has no entities and no escapes."""
+    done = 0 if TAG.search(view.text) else text_start(view.text)
+    for match in TAG.finditer(view.text):
+        tag, end = read_tag(view.cut(0, match.end()), match.start(), fold_case=True)
+        if tag:
+            tree.add(Text(view.cut(done, match.start())))
+            tree.add_tag(tag)
+            done = end
+            yield
+    tree.add(Text(view.cut(done)))
+
+
+def passages(lines: Iterable[SpokenLine], language: str, *, may_join: bool) -> Iterator[Passage]:
+    held: list[SpokenLine] = []
+    unstopped = size = 0
+    for line in lines:
+        has_room = may_join and unstopped < _MOST_LINES and size < sizes.SECTION
+        if held and not (has_room and _runs_on(held[-1], line, language)):
+            yield Passage(held)
+            held, unstopped, size = [], 0, 0
+        held.append(line)
+        size += len(line.body)
+        unstopped = 1 if _INNER_STOP.search(line.body) else unstopped + 1
+    if held:
+        yield Passage(held)
+
+
+def _runs_on(line: SpokenLine, following: SpokenLine, language: str) -> bool:
+    first, second = (TAG.sub("", each.body) for each in (line, following))
+    lower = second.lstrip(".… ")[:1].islower()
+    silence = following.cue.start - line.cue.end
+    if (
+        following.new_speaker
+        or silence > (_PAUSE_BEFORE_LOWER_CASE if lower else _PAUSE)
+        or any(map(_SOUND.fullmatch, (first, second)))
+        or _SPEAKER.match(second)
+        or (not lower and {"♪", "♫"} & set(line.after + following.before))
+        or (first.isupper() and not second.isupper() and not first.endswith(","))  # a sign
+    ):
+        return False
+    if first.endswith(("...", "…")):
+        return lower or second.startswith(("...", "…"))
+    if first.endswith("."):  # it may end an abbreviation
+        spans = sentence_spans(f"{first} {second}", language)
+        return any(start < len(first) < end for start, end in spans)
+    return not _STOP.match(first)

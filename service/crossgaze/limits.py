@@ -1,0 +1,25 @@
+"""How much one request may ask of the models. The service sets these; Python has none."""
+
+from dataclasses import dataclass
+
+from crossgaze.errors import InvalidRequestError, LimitError, setting_names
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_texts: int | None = None
+    max_beam_size: int | None = None
+    max_attention_cells: int | None = None
+
+    def check_beam(self, size: int | None) -> None:
+        if size and self.max_beam_size and size > self.max_beam_size:
+            cause = f"the limit is {self.max_beam_size} ({setting_names('max_beam_size')})"
+            raise InvalidRequestError(cause, field="beam_size")
+
+    def check_count(self, count: int, field: str) -> None:
+        if self.max_texts and count > self.max_texts:
+            cause = f"has {count} items, over the limit of {self.max_texts}"
+            raise LimitError(cause, "max_texts", "send them in several requests", field)
+
+
+NO_LIMITS = Limits()

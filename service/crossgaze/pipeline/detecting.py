@@ -1,0 +1,58 @@
+"""Choose the route for a text or a file. No other place decides what language one is in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from crossgaze.catalog.routing import Route
+from crossgaze.pipeline.plan import Languages, Plan
+from crossgaze.text.document import Document
+from crossgaze.text.language.detection import detect
+from crossgaze.text.source.sample import prose_of, sample_of
+
+
+@dataclass(frozen=True)
+class Choice:
+    route: Route
+    is_in_target: bool = False  # so it is returned as it is
+    unserved: str | None = None  # the language that it seems to be in, though no route has it
+
+    def doubt(self, subject: str) -> str | None:
+        """The message of a `wrong_language` warning, if one is due."""
+        return self.unserved and (
+            f"the {subject} seems to be in {self.unserved}, which no model here translates to "
+            f"{self.route.target}; it was read as {self.route.source}"
+        )
+
+
+def choose(plan: Plan, documents: Iterable[Document], *, is_markup: bool) -> Choice:
+    """Markup is read through even if its language is known, so that a fault in it shows at once."""
+    languages = plan.languages
+    must_translate = plan.text_format.raw or bool(plan.decoding.prefix)
+    is_known = not languages.detect or (must_translate and len(languages.routes) == 1)
+    sample = sample_of(documents) if is_markup or not is_known else ""
+    if is_known:
+        return Choice(languages.routes[0])
+    choice = _detected(languages, sample, prefer_direct=plan.attention)
+    return Choice(choice.route) if must_translate else choice
+
+
+def direct_route(languages: Languages, sample: str) -> Route:
+    """For what needs one model's own attention."""
+    route = languages.routes[0]
+    if len(languages.routes) > 1:
+        route = _detected(languages, sample, prefer_direct=True).route
+    route.require_direct("target")
+    return route
+
+
+def _detected(languages: Languages, sample: str, *, prefer_direct: bool) -> Choice:
+    """Where a route through English would be refused, a mere guess must not take it."""
+    prose, target = prose_of(sample), languages.target
+    routes = {route.source: route for route in languages.routes}
+    direct = [source for source, route in routes.items() if route.is_direct]
+    if prefer_direct and direct and not (found := detect(prose, direct, target)).other:
+        return Choice(routes[found.source])
+    found = detect(prose, list(routes), target)
+    if found.other == target:
+        return Choice(languages.routes[0], is_in_target=True)
+    return Choice(routes[found.source], unserved=found.other)

@@ -1,0 +1,115 @@
+"""One sentence's result: its text with its tags, its tokens, links and warnings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crossgaze.catalog.loaded import LoadedLeg
+from crossgaze.pipeline.job import Candidate, Job
+from crossgaze.pipeline.plan import Plan
+from crossgaze.pipeline.tokens import source_tokens, target_tokens
+from crossgaze.results import Alternative, Link, Sentence, TranslationWarning
+from crossgaze.text.source.segments import Segment
+from crossgaze.text.spans import Span
+from crossgaze.text.target.checks import Finding, findings
+from crossgaze.text.target.writing import Copier, SpanMap, Written, write_sentence
+
+_MISPLACED_STRAIN = 4.5  # nats
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Its target spans count from its own start, until it is given its place."""
+
+    sentence: Sentence
+    links: list[Link]
+
+    def place_at(self, offset: int) -> None:
+        def moved(span: Span) -> Span:
+            return span[0] + offset, span[1] + offset
+
+        self.sentence.target_span = moved(self.sentence.target_span)
+        for token in self.sentence.target_tokens or ():
+            token.span = token.span and moved(token.span)
+        for link in self.links:
+            link.target = moved(link.target)
+
+
+class Drafter:
+    def __init__(self, plan: Plan, legs: Sequence[LoadedLeg]) -> None:
+        self._plan = plan
+        self._leg = legs[0]  # tokens are listed only where it is the one leg
+        self._attends = all(leg.model.engine.has_attention for leg in legs)
+
+    def write(self, job: Job, copier: Copier[Any]) -> Written[Any]:
+        """The best candidate's text, with its draft as an anchor."""
+        versions = [write_sentence(job.segment, each.reading, copier) for each in job.candidates]
+        best, *others = (
+            self._version(each, written.text, place)
+            for each, (written, place) in zip(job.candidates, versions, strict=True)
+        )
+        (written, place), reading = versions[0], job.candidates[0].reading
+        prompt, origin = reading.prompt, reading.prompt.shown.origin
+        sentence = Sentence(job.segment.span, (0, written.length), best.score, others)
+        if self._plan.attention:
+            spans = [origin(*each) for each in prompt.tokens.spans]
+            sentence.source_tokens = source_tokens(self._leg, prompt.tokens.ids, spans)
+            sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
+        links = []
+        if self._plan.alignment:
+            source, target = reading.alignment.source.words, reading.alignment.target.words
+            links = [
+                Link(origin(*source[i]), place(target[j]), weight)
+                for i, j, weight in reading.alignment.links()
+            ]
+        written.anchors.append((0, Draft(sentence, links)))
+        return written
+
+    def warnings(self, job: Job) -> Iterator[TranslationWarning]:
+        origin = job.candidates[0].reading.prompt.shown.origin
+        for code, message, span in self._findings(job):
+            yield TranslationWarning(code, message, origin(*span))
+        if job.segment.cut_from:
+            message = "the sentence is too long for the model, and was translated in parts"
+            yield TranslationWarning("long_sentence_split", message, job.segment.cut_from)
+
+    def unread(self, segment: Segment) -> Iterator[TranslationWarning]:
+        """For a segment with no word that the model can read."""
+        if any(each.kind == "foreign" for each in segment.placeholders):
+            message = f"{self._leg.model.name} cannot read these characters, so they are unchanged"
+            yield TranslationWarning("unknown_characters", message, segment.span)
+
+    def _version(self, candidate: Candidate, text: str, place: SpanMap) -> Alternative:
+        found = candidate.hypothesis
+        version = Alternative(text, found.score)
+        if self._plan.attention:
+            spans = [place(each) for each in candidate.reading.token_spans]
+            version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
+            version.attention = found.attention
+        return version
+
+    def _findings(self, job: Job) -> Iterator[Finding]:
+        reading, found = job.candidates[0].reading, job.candidates[0].hypothesis
+        whole = (0, len(reading.prompt.shown.text))
+        if job.english_cut:
+            message = (
+                f"the English from {self._leg.model.name} reached a length limit, "
+                "and only its start was translated onward; split the sentence"
+            )
+            yield Finding("truncated", message, whole)
+        if found.truncated:
+            message = f"the translation stops at the limit of {len(found.ids)} tokens (max_tokens)"
+            yield Finding("truncated", message, whole)
+        for span, term in reading.missed_terms:
+            yield Finding("glossary_miss", f"the translation lacks the term {term!r}", span)
+        # A term that runs on into a longer word is strained too, but it is in its place.
+        if found.strain > _MISPLACED_STRAIN and not reading.inexact_terms:
+            for span, term in reading.prompt.terms:
+                message = f"the term {term!r} is used, but perhaps not where its source term stood"
+                yield Finding("glossary_miss", message, span)
+        if reading.lost_letters:
+            message = "the model could not spell some letters; \ufffd stands for each"
+            yield Finding("unknown_characters", message, whole)
+        # A cut translation lacks words and numbers for a reason that is already given.
+        if not self._plan.text_format.raw and not (found.truncated or job.english_cut):
+            yield from findings(reading.alignment, attends=self._attends)

@@ -1,0 +1,129 @@
+"""Units of one language, down one route to the engine and back up as stretches of translation.
+
+Each stage is a generator that the next one pulls, so memory follows the sentences in flight.
+"""
+
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.routing import Route
+from crossgaze.errors import InvalidRequestError
+from crossgaze.pipeline.assembly import Assembly
+from crossgaze.pipeline.budget import CellBudget
+from crossgaze.pipeline.drafting import Drafter
+from crossgaze.pipeline.job import Job
+from crossgaze.pipeline.pivot import Pivot
+from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.searching import Searcher
+from crossgaze.stretches import Stretch
+from crossgaze.text.document import Unit
+from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins
+from crossgaze.text.source.segments import Reached, Segment, Segmenter, raw_segment
+from crossgaze.text.spans import Edit, Span
+from crossgaze.work import pause
+
+# Hears a unit, and the source span, the text and the score of a sentence in it.
+Listener = Callable[[Unit[Any], Span, str, float], None]
+
+
+class _Ended(NamedTuple):
+    """The unit that began last."""
+
+
+# A bare segment is one with nothing for the model to read.
+_Item = Unit[Any] | Job | Segment | Edit | Reached | _Ended
+
+
+class Flow:
+    """Options that the route's models cannot honour are refused on construction."""
+
+    def __init__(
+        self, pool: Pool, plan: Plan, route: Route, units: Iterable[Unit[Any]], *, is_markup: bool
+    ) -> None:
+        self._plan, self._route, self._scheduler = plan, route, pool.scheduler
+        self.legs = [pool.lend(leg) for leg in route.legs]
+        for leg in self.legs if is_markup else ():
+            leg.model.require_attention("format")
+        self._searcher = self._searcher_for(plan.decoding)
+        self._items = self._read(units)
+        if plan.decoding.prefix:
+            self._show_prefix(plan.decoding.prefix)
+
+    def jobs(self) -> Iterator[Job]:
+        """Read ahead, for a caller that judges all sentences before the engine has any.
+
+        They are then held until their turn, so the caller must bound them.
+        """
+        self._items, ahead = itertools.tee(self._items)
+        return (item for item in ahead if isinstance(item, Job))
+
+    def charge(self, budget: CellBudget) -> None:
+        """For the matrices that the results are to hold."""
+        self._route.require_direct("attention")
+        for job in self.jobs():
+            task = self._searcher.tasks.free(job.prompt)
+            budget.spend(len(task.source) * task.max_tokens * self._plan.decoding.n_best)
+
+    def length_limit(self, job: Job) -> int:
+        return self._searcher.tasks.length_limit(len(job.prompt.tokens.ids))
+
+    def stretches(self, listener: Listener | None = None) -> Generator[Stretch[Any], None, None]:
+        """At least one for each unit, in order. Closing this drops the work that is in flight."""
+        drafter = Drafter(self._plan, self.legs)
+        with closing(self._searcher.search(self._items, in_order=listener is not None)) as items:
+            for item in items:
+                pause()
+                if isinstance(item, Unit):
+                    assembly = Assembly(item, drafter)
+                elif isinstance(item, Job):
+                    text = assembly.add(item)
+                    if listener:
+                        score = item.candidates[0].hypothesis.score
+                        listener(assembly.unit, item.segment.span, text, score)
+                elif isinstance(item, Segment):
+                    assembly.pass_over(item)
+                elif isinstance(item, Edit):
+                    assembly.edit(item)
+                elif isinstance(item, Reached):
+                    yield assembly.take(item.position)
+                else:
+                    yield assembly.finish()
+
+    def _searcher_for(self, decoding: Decoding) -> Searcher | Pivot:
+        if self._route.is_direct:
+            return Searcher(self._scheduler, self.legs[0], self._plan, decoding)
+        return Pivot(self._scheduler, self.legs, self._plan, decoding)
+
+    def _read(self, units: Iterable[Unit[Any]]) -> Iterator[_Item]:
+        plan, language = self._plan, self._route.source
+        vocabulary = self.legs[0].model.source_vocabulary
+        room = min(leg.frame.room for leg in self.legs)
+        split = plan.text_format.split_sentences
+        segmenter = Segmenter(language, vocabulary, room, plan.glossary, split)
+        for unit in units:
+            yield unit
+            if plan.text_format.raw:
+                segment = raw_segment(unit.document.source, plan.glossary)
+                yield Job(segment, raw_prompt(segment.content, vocabulary, list(segment.terms)))
+            else:
+                for item in segmenter.walk(unit.document):
+                    if isinstance(item, Segment) and item.has_words:
+                        yield Job(
+                            item, prompt_for(item, vocabulary, language, plan.decoding.prefix)
+                        )
+                    else:
+                        yield item
+            yield _Ended()
+
+    def _show_prefix(self, prefix: str) -> None:
+        """The model must write it as it would have: with the sentence's stand-ins."""
+        jobs = list(itertools.islice(self.jobs(), 2))
+        if len(jobs) != 1:
+            cause = "needs exactly one sentence; see split_sentences"
+            raise InvalidRequestError(cause, field="prefix")
+        shown = with_stand_ins(prefix, jobs[0].prompt)
+        self._searcher = self._searcher_for(replace(self._plan.decoding, prefix=shown.text))

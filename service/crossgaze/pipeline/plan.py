@@ -1,0 +1,61 @@
+"""A request after the door: checked, with its languages resolved, and never changed again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crossgaze.catalog.routing import Route
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.source.glossary import Glossary
+from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
+
+
+@dataclass(frozen=True)
+class Languages:
+    target: str
+    routes: Sequence[Route]  # one for each language that a text may be in, the preferred first
+    detect: bool  # the caller named no source
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How to search. None leaves a setting to the model."""
+
+    beam_size: int | None = None
+    n_best: int = 1
+    length_penalty: float | None = None
+    length_norm: LengthNorm | None = None
+    coverage_penalty: float | None = None
+    max_tokens: int | None = None
+    no_repeat_ngram: int = 0
+    prefix: str = ""  # the caller's start of the translation
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How texts are to be translated, and what their results are to hold."""
+
+    languages: Languages
+    text_format: TextFormat
+    decoding: Decoding
+    glossary: Glossary
+    attention: bool
+    alignment: bool
+    utf16: bool  # spans count UTF-16 units
+    max_cells: int | None  # of attention
+
+
+@dataclass(frozen=True)
+class AttentionPlan:
+    search: Plan  # of the sentence, unless its translation is given
+    kinds: tuple[AttentionKind, ...]
+    layers: Sequence[int] | None  # None is all
+    heads: Sequence[int] | None
+
+
+@dataclass(frozen=True)
+class AlignPlan:
+    languages: Languages
+    heads: Sequence[Head] | None  # None is the model's own
+    threshold: float | None
+    tokenized: bool
+    utf16: bool

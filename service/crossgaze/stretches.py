@@ -1,0 +1,47 @@
+"""Translation as it leaves the pipeline: a stretch at a time, so that none need be held whole."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Generic
+
+from crossgaze.results import Link, Sentence, TranslationWarning
+from crossgaze.text.document import Place, Unit
+
+
+@dataclass
+class Stretch(Generic[Place]):
+    """The next finished part of a unit's translation. Positions count from the unit's start."""
+
+    unit: Unit[Place]
+    text: str
+    warnings: list[TranslationWarning] = field(default_factory=list)
+    sentences: list[Sentence] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    # Where each of the document's arguments now starts, with its index among them.
+    arguments: list[tuple[int, int]] = field(default_factory=list)
+    is_last: bool = False
+
+    @staticmethod
+    def unchanged(unit: Unit[Place]) -> "Stretch[Place]":
+        arguments = [(each.span[0], index) for index, each in enumerate(unit.document.arguments)]
+        return Stretch(unit, unit.document.source, arguments=arguments, is_last=True)
+
+
+def whole_units(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
+    """One for each unit."""
+    parts: list[Stretch[Place]] = []
+    for stretch in stretches:
+        parts.append(stretch)
+        if stretch.is_last:
+            yield _joined(parts) if len(parts) > 1 else stretch
+            parts = []
+
+
+def _joined(parts: list[Stretch[Place]]) -> Stretch[Place]:
+    whole = Stretch(parts[0].unit, "".join(part.text for part in parts), is_last=True)
+    for part in parts:
+        whole.warnings += part.warnings
+        whole.sentences += part.sentences
+        whole.links += part.links
+        whole.arguments += part.arguments
+    return whole

@@ -1,0 +1,40 @@
+"""Which form of a noun each number takes, in gettext's terms. Babel knows the usual rules."""
+
+import gettext
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
+
+_FORMS = re.compile(r"\s*+nplurals\s*+=\s*+([1-9])\s*+;\s*+plural\s*+=([^;]{1,400}+);?\s*+")
+
+
+@dataclass(frozen=True)
+class Plurals:
+    header: str
+    count: int
+    form_of_one: int
+    one_alone: bool  # whether that form serves no other number
+
+
+def parse_plurals(header: str) -> Plurals | None:
+    """None for a template's placeholder, or a rule that does not work."""
+    if not (match := _FORMS.fullmatch(header)):
+        return None
+    try:
+        rule = gettext.c2py(match[2].strip())
+        uses = Counter(map(rule, range(1001)))
+    except (ValueError, SyntaxError, ArithmeticError):
+        return None
+    if not all(0 <= form < int(match[1]) for form in uses):
+        return None
+    return Plurals(header, int(match[1]), rule(1), uses[rule(1)] == 1)
+
+
+def usual_plurals(locale: str) -> Plurals:
+    """For a locale as gettext names it, such as pt_BR."""
+    known = PLURALS.get(locale) or PLURALS.get(re.split("[_@]", locale)[0])
+    plurals = parse_plurals("nplurals={}; plural={};".format(*known or DEFAULT_PLURAL))
+    assert plurals
+    return plurals

@@ -1,0 +1,219 @@
+"""The lines of a Markdown text that hold wording. markdown-it finds the blocks, a window at a time.
+
+A window that starts inside a list, a table or a long block is led in by the lines that opened
+those, so that it parses as it would in its place.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any, Literal, NamedTuple
+
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from crossgaze.text import sizes
+from crossgaze.text.markup.tag_syntax import refusal
+from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
+from crossgaze.work import pause
+
+FOOTNOTE = re.compile(r"\[\^[^\s\[\]]++\]:")
+
+_LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
+_FENCE_OF_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?:\r\n?+|\n)")
+_MATTER_ENDS = {
+    "---": re.compile(r"[\r\n](?:---|\.\.\.)[ \t]*+(?![^\r\n])"),
+    "+++": re.compile(r"[\r\n]\+\+\+[ \t]*+(?![^\r\n])"),
+}
+_CONTAINER_MARKS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)])(?:[ \t][ \t>]*+|\Z))*+")
+_CELL = re.compile(r"[^|]++(?:(?<=\\)\|[^|]*+)*+")
+_LEAVES = {"paragraph_open", "heading_open", "html_block", "fence", "code_block", "definition"}
+_TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear time"
+# markdown-it rereads lines for each quote or list around them, and for each quote before them
+# that they might continue. It may read the text this many times over.
+_MAX_PASSES = 16
+_LINE_COST = 20
+
+
+class LeafLine(NamedTuple):
+    """One line's share of a block that holds text, without quote marks, bullets or indent."""
+
+    kind: Literal["paragraph", "underlined", "heading", "cell", "html"]
+    start: int
+    end: int
+    continues: bool = False  # the block of the line before
+
+
+def leaf_lines(source: str) -> Iterator[LeafLine]:
+    for window in _windows(source):
+        yield from window.leaf_lines()
+
+
+def link_labels(source: str) -> set[str]:
+    """Those that the text defines, anywhere."""
+    windows = _windows(source) if "]:" in source else ()
+    return {label for window in windows for label in window.labels}
+
+
+def _windows(source: str) -> Iterator["_Window"]:
+    start, lead_in = _body_start(source), list[str]()
+    while start < len(source):
+        window = _Window(source, start, lead_in)
+        yield window
+        start, lead_in = window.following()
+
+
+def _body_start(source: str) -> int:
+    """After a byte order mark and front matter."""
+    start = int(source.startswith("\ufeff"))
+    fence = _FENCE_OF_MATTER.match(source, start)
+    if not fence or (fence[1] == "---" and source.startswith(("\r", "\n"), fence.end())):
+        return start
+    end = _MATTER_ENDS[fence[1]].search(source, fence.end() - 1)
+    return end.end() if end else start
+
+
+class _Window:
+    """Some lines, parsed. Those from `_first` up to `_last` are its own, and are reported."""
+
+    def __init__(self, source: str, start: int, lead_in: list[str]) -> None:
+        self._source, self._first = source, len(lead_in)
+        self._lines, self._spans = list(lead_in), [(start, start)] * len(lead_in)
+        self._last = self._read_lines(start)
+        self._text = "\n".join(self._lines)
+        self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._row_columns: dict[int, int] = {}  # where each table row starts
+        self._allowance = _MAX_PASSES * (len(self._text) + _LINE_COST * len(self._lines)) + 10**6
+        self._tokens: list[Token] = []
+        references: dict[str, Any] = {}
+        environment = {"window": self, "references": references}
+        _PARSER.block.parse(self._text, _PARSER, environment, self._tokens)
+        for token, first in self._around(self._last):
+            if token.type in _LEAVES and first > self._first:  # let the next window have it whole
+                self._last = first
+        self.labels = [label for label, each in references.items() if each["map"][0] < self._last]
+
+    def _read_lines(self, start: int) -> int:
+        """Gives the first line that is only there to show how those before it end."""
+        size, own = 0, None
+        for line in _LINE.finditer(self._source, start):
+            first, last = line.span(1)
+            self._spans.append((first, last))
+            # Only the ends of a very long line say anything about blocks.
+            is_long, part = last - first > 2 * sizes.SECTION, sizes.PIECE
+            source = self._source
+            text = source[first : first + part] + source[last - part : last] if is_long else line[1]
+            self._lines.append(text)
+            size += len(text) + _LINE_COST
+            if own is None and size >= 2 * sizes.SECTION:
+                size, own = 0, len(self._lines)
+            elif own is not None and size >= sizes.MARGIN and len(self._lines) > own + 1:
+                return own
+        return len(self._lines)
+
+    def following(self) -> tuple[int, list[str]]:
+        """Where the next window starts, and the lines that lead it in."""
+        if self._last == len(self._lines):
+            return len(self._source), []
+        lead_in: dict[int, str] = {}
+        for token, first in self._around(self._last):
+            if token.type == "list_item_open":  # with an empty heading, which nothing continues
+                marks = _CONTAINER_MARKS.match(self._lines[first])
+                lead_in[first] = (marks[0] if marks else "").ljust(2) + "#"
+            elif token.type == "table_open":
+                lead_in |= {at: self._lines[at] for at in (first, first + 1) if at < self._last}
+            elif token.type in _LEAVES:
+                lead_in[first] = self._lines[first]
+        return self._spans[self._last][0], list(lead_in.values())
+
+    def _around(self, line: int) -> list[tuple[Token, int]]:
+        """The blocks that began before a line and go on in it, with their first lines."""
+        mapped = ((token, token.map) for token in self._tokens if token.map)
+        return [(token, first) for token, (first, end) in mapped if first < line < end]
+
+    def leaf_lines(self) -> Iterator[LeafLine]:
+        for token, following in pairwise([*self._tokens, Token("", "", 0)]):
+            if token.map is None or token.map[0] >= self._last:
+                continue
+            number = token.map[0]
+            if token.type == "html_block":
+                yield from self._own_lines("html", number, token.content.removesuffix("\n"))
+            elif token.type == "paragraph_open":
+                yield from self._own_lines("paragraph", number, following.content)
+            elif token.type == "heading_open" and not token.markup.startswith("#"):
+                yield from self._own_lines("underlined", number, following.content)
+            elif number < self._first:
+                continue
+            elif token.type == "heading_open":
+                line, content = self._lines[number], following.content
+                column = line.find(content, line.find("#") + len(token.markup))
+                yield LeafLine("heading", *self._span(number, column, len(content)))
+            elif token.type == "tr_open":
+                start, end = self._spans[number]
+                for cell in _CELL.finditer(self._source, start + self._row_columns[number], end):
+                    pause()
+                    if not cell[0].isspace():
+                        yield LeafLine("cell", *cell.span())
+
+    def _own_lines(
+        self, kind: Literal["paragraph", "underlined", "html"], first: int, content: str
+    ) -> Iterator[LeafLine]:
+        """Each line of a block's content ends a line of the source."""
+        for number, line in enumerate(content.split("\n"), first):
+            if self._first <= number < self._last:
+                line = line.lstrip(" \t")
+                span = self._span(number, self._lines[number].rfind(line), len(line))
+                yield LeafLine(kind, *span, continues=number > first)
+
+    def _span(self, number: int, column: int, length: int) -> tuple[int, int]:
+        """Counted from both ends of the line, since its middle may have been left out."""
+        start, end = self._spans[number]
+        return start + column, end - (len(self._lines[number]) - column - length)
+
+    def guard(self, state: StateBlock, line: int) -> None:
+        """Refuse deep nesting, where markdown-it would skip text, and input that makes it crawl."""
+        pause()
+        self._allowance -= state.eMarks[line] - state.bMarks[line] + _LINE_COST
+        too_deep = state.level > MAX_DEPTH
+        # Short table rows are padded with empty cells, which can far outnumber the characters.
+        if too_deep or self._allowance < 0 or len(state.tokens) > 3 * len(state.src) + 10_000:
+            position = self._spans[line][0] + state.bMarks[line] - self._offsets[line]
+            raise refusal(self._source, position, TOO_DEEP if too_deep else _TANGLED)
+
+    def note_rows(self, state: StateBlock, first: int) -> None:
+        for line in range(first, state.line):
+            self._row_columns[line] = state.bMarks[line] + state.tShift[line] - self._offsets[line]
+
+
+def _guard(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    state.env["window"].guard(state, line)
+    return False
+
+
+def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    found = rules_block.table(state, first, end, silent)
+    if found and not silent:
+        state.env["window"].note_rows(state, first)
+    return found
+
+
+def _footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A footnote's definition starts a paragraph, though it may look like a link's."""
+    if not FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line]):
+        return False
+    return silent or rules_block.paragraph(state, line, end, silent)
+
+
+def _build_parser() -> MarkdownIt:
+    options = {"maxNesting": 2 * MAX_DEPTH, "inline_definitions": True}
+    parser = MarkdownIt("commonmark", options).enable("table")
+    rules = parser.block.ruler
+    rules.at("table", _table, {"alt": ["paragraph", "reference"]})
+    rules.before("table", "guard", _guard, {"alt": ["paragraph", "reference", "blockquote"]})
+    rules.before("reference", "footnote", _footnote, {"alt": ["paragraph", "reference"]})
+    rules.getRules("")  # Fills a cache that threads would otherwise race to fill.
+    return parser
+
+
+_PARSER = _build_parser()

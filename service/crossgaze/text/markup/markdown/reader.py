@@ -1,0 +1,114 @@
+"""Markdown as a tree: each paragraph, heading and cell read for its inline markup."""
+
+import re
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain, groupby
+
+from crossgaze.text import sizes
+from crossgaze.text.document import OBJECT, Section
+from crossgaze.text.markup.blocks import in_pieces
+from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.markdown.escape import MarkdownSyntax, Place
+from crossgaze.text.markup.markdown.inline import InlineReader
+from crossgaze.text.markup.markdown.lines import FOOTNOTE, LeafLine, leaf_lines, link_labels
+from crossgaze.text.markup.tag_syntax import refusal
+from crossgaze.text.markup.tree import Building, Element
+from crossgaze.text.spans import Mapped
+from crossgaze.work import pause
+
+# A task's box, an alert's kind, a footnote's label, or a whole display formula.
+_LEAD_IN = re.compile(
+    rf"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])|{FOOTNOTE.pattern}|\$\$[^$]*+\$\$"
+)
+_HEADING_ID = re.compile(r"\{:? ?#[^{}]*+\}\Z")
+# An embedded image, which would make its link too long to be seen whole.
+_DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
+
+
+def read_markdown(source: str, target_language: str) -> Iterator[Section]:
+    tree = HtmlTree(source)
+    return tree.sections(_build(tree, Mapped.verbatim(source)), target_language)
+
+
+def _build(tree: HtmlTree, whole: Mapped) -> Building:
+    labels = link_labels(whole.text)
+    for first, lines in _leaves(leaf_lines(whole.text)):
+        if first.kind == "html":
+            yield from tree.feed(_html_view(whole, first, lines))
+            continue
+        depth = len(tree.stack)
+        tree.open(Element("#leaf", "block", (first.start, first.start)))
+        yield from _build_leaf(tree, first, _pieces(whole, lines), labels)
+        tree.close(depth)
+        yield
+
+
+def _leaves(lines: Iterator[LeafLine]) -> Iterator[tuple[LeafLine, Iterator[LeafLine]]]:
+    """Each block's first line, and all its lines."""
+    first = LeafLine("paragraph", 0, 0)
+
+    def first_of_its_block(line: LeafLine) -> LeafLine:
+        nonlocal first
+        first = first if line.continues else line
+        return first
+
+    return groupby(lines, first_of_its_block)
+
+
+def _build_leaf(
+    tree: HtmlTree, first: LeafLine, pieces: Iterable[Mapped], labels: Container[str]
+) -> Building:
+    """A long one is read in parts, which end where no link, code or emphasis is open."""
+    place: Place = first.kind if first.kind in ("heading", "cell") else "paragraph"
+    syntax, may_lead_in = MarkdownSyntax(place, labels), first.kind == "paragraph"
+    held: list[Mapped] = []
+    size = 0
+    for piece in chain(pieces, [None]):
+        if piece:
+            held.append(piece)
+            if (size := size + len(piece.text)) < sizes.SECTION + sizes.MARGIN:
+                continue
+        view = Mapped.join(held)
+        if may_lead_in and (lead_in := _LEAD_IN.match(view.text)):
+            view = view.cut(lead_in.end())
+        may_lead_in = False
+        if piece:
+            end = InlineReader(view, syntax).last_calm_place(len(view.text) - sizes.MARGIN)
+        elif first.kind in ("heading", "underlined") and (anchor := _HEADING_ID.search(view.text)):
+            end = anchor.start()
+        else:
+            end = len(view.text)
+        InlineReader(view.cut(0, end), syntax).read_into(tree)
+        held, size = [view.cut(end)], len(view.text) - end
+        yield
+
+
+def _pieces(whole: Mapped, lines: Iterable[LeafLine]) -> Iterator[Mapped]:
+    """The lines' text, with a line break that stands for all that lies between two."""
+    done = None
+    for _, start, end, _ in lines:
+        if done is not None:
+            yield Mapped.standing_for("\n", (done, start))
+        done = end
+        for data in _DATA.finditer(whole.text, start, end):
+            yield from in_pieces(whole, start, data.start())
+            yield Mapped.standing_for(OBJECT, data.span())
+            start = data.end()
+        yield from in_pieces(whole, start, end)
+
+
+def _html_view(whole: Mapped, first: LeafLine, lines: Iterable[LeafLine]) -> Mapped:
+    """The source itself, unless quote marks stand between the lines."""
+    runs: list[LeafLine] = []  # of lines with none between them
+    for line in lines:
+        pause()
+        if runs and ">" not in whole.text[runs[-1].end : line.start]:
+            runs[-1] = runs[-1]._replace(end=line.end)
+        else:
+            runs.append(line)
+        if len(runs) > 1 and line.end - first.start > 10 * sizes.WHOLE:
+            problem = f"a block of HTML in a quotation has over {10 * sizes.WHOLE} characters"
+            raise refusal(whole.text, first.start, problem)
+    if len(runs) == 1:
+        return whole.cut(runs[0].start, runs[0].end)
+    return Mapped.join(list(_pieces(whole, runs)))
