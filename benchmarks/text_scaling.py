@@ -40,12 +40,17 @@ def seconds(translator: Translator, text: str, rounds: int, **fields) -> float:
     return median(times)
 
 
-def main() -> None:
-    translator = Translator(MODEL)
+def echoing(model: str) -> Translator:
+    translator = Translator(model)
     pool = translator._pool
     [route] = pool.index.routes("en", TARGET)
     pool.scheduler.close()
     pool.scheduler = Echo(len(pool.lend(route.legs[0]).frame.before))
+    return translator
+
+
+def main() -> None:
+    translator = echoing(MODEL)
     for name, paragraph in PARAGRAPHS.items():
         small, large = (
             seconds(translator, paragraph * (size // len(paragraph)), rounds, format=name)

@@ -11,8 +11,9 @@ import pytest
 
 _USERS_ENVIRONMENT = pytest.StashKey[dict[str, str]]()
 _DOWNLOAD = """
+import sys
 from crossgaze_export import hub
-name = "google-t5/t5-small"
+name = sys.argv[1]
 print(hub.find_downloaded(name) or hub.download(name))
 """
 
@@ -45,24 +46,31 @@ def zoo(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def t5_small_bundle(pytestconfig, tmp_path_factory):
-    """The real model, whose checkpoint is kept in the user's own hub cache."""
+def real_bundle(pytestconfig, tmp_path_factory):
+    """Exports a real model, whose checkpoint is kept in the user's own hub cache."""
     from crossgaze.catalog.cache import export
     from crossgaze.catalog.sources import resolve
 
-    # In a process of its own, so that this one stays away from that cache and the network.
-    download = subprocess.run(
-        [sys.executable, "-c", _DOWNLOAD],
-        env=pytestconfig.stash[_USERS_ENVIRONMENT],
-        capture_output=True,
-        encoding="utf-8",
-    )
-    if download.returncode:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("cannot download google-t5/t5-small: " + download.stderr.strip().rpartition("\n")[2])
-    bundle = tmp_path_factory.mktemp("real") / "t5-small"
-    export(resolve(download.stdout.strip()), bundle, "int8")
-    return bundle
+    def exported(name, pairs=()):
+        # In a process of its own, so that this one stays away from that cache and the network.
+        download = subprocess.run(
+            [sys.executable, "-c", _DOWNLOAD, name],
+            env=pytestconfig.stash[_USERS_ENVIRONMENT],
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if download.returncode:
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"cannot download {name}: " + download.stderr.strip().rpartition("\n")[2])
+        bundle = tmp_path_factory.mktemp("real") / name.partition("/")[2]
+        return export(resolve(download.stdout.strip()), bundle, "int8", pairs)
+
+    return exported
+
+
+@pytest.fixture(scope="session")
+def t5_small_bundle(real_bundle):
+    return real_bundle("google-t5/t5-small")
 
 
 @pytest.fixture(scope="session")
@@ -78,6 +86,12 @@ def cache(tmp_path, monkeypatch):
     """An empty model cache."""
     monkeypatch.setenv("CROSSGAZE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def places_unjudged(monkeypatch):
+    """A random model's attention cannot vouch for a term's place, so only a lost term is a miss."""
+    monkeypatch.setattr("crossgaze.pipeline.drafting._MISPLACED_STRAIN", float("inf"))
 
 
 class Outcome(NamedTuple):

@@ -98,7 +98,7 @@ def decode_text(
     content: bytes, name: str, *, named: str | None = None, declared: str | None = None
 ) -> Decoded:
     """`named` is the caller's word for the encoding, and `declared` the file's own."""
-    label = named or _detected(content)
+    label = named or ("utf-8" if content.startswith(codecs.BOM_UTF8) else _detected(content))
     # An editor saves a file as Unicode, or from it, without changing what the file declares.
     if declared and not named and not any(map(_is_unicode, (label, declared))):
         label = declared

@@ -107,8 +107,9 @@ def test_two_processes_under_torchrun_learn_what_one_does(job, cli, tmp_path):
 
 @pytest.mark.parametrize("what", ["recipe", "languages", "data"])
 def test_another_run_is_not_resumed(job, unbroken, cli, what):
-    extra = {"recipe": ["--epochs", 4], "languages": ["--to", "nl"], "data": []}[what]
-    arguments = [*job.arguments(unbroken), *extra]
+    arguments = job.arguments(unbroken) + ["--epochs", 4] * (what == "recipe")
+    if what == "languages":
+        arguments[arguments.index("--to") + 1] = "nl"
     if what == "data":
         arguments[arguments.index("--train") + 1] = job.folder / "dev.tsv"
     before = (unbroken / RESUME).read_bytes()

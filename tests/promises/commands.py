@@ -40,7 +40,7 @@ _BAD_VALUES = {
 
 def application():
     """The only import from inside the package."""
-    from crossgaze.cli import app
+    from crossgaze.cli.commands import app
 
     return app
 

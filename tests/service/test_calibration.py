@@ -1,4 +1,6 @@
+import itertools
 import json
+import statistics
 
 import pytest
 
@@ -25,6 +27,34 @@ def test_an_export_records_its_alignment_heads(cli, zoo, name):
     assert model["calibrated"] and 1 <= len(heads) <= 6
     assert model["alignment_heads"] == [each.model_dump() for each in heads]
     assert all(each.layer < model["layers"] and each.head < model["heads"] for each in heads)
+
+
+def test_the_heads_that_are_found_link_words_better_than_the_others(t5_small):
+    # Each French word with the English one that it translates, labelled by a model.
+    pairs = {
+        ("she bought a red car", "elle acheta une voiture rouge"): "0-0 1-1 2-2 4-3 3-4",
+        (
+            "the black cat drinks cold milk",
+            "le chat noir boit lait froid",
+        ): "0-0 2-1 1-2 3-3 5-4 4-5",
+        ("we love you", "nous vous aimons"): "0-0 2-1 1-2",
+        (
+            "a difficult question remains open",
+            "une question difficile reste ouverte",
+        ): "0-0 2-1 1-2 3-3 4-4",
+    }
+
+    def errors(heads):
+        results = t5_small.align(list(pairs), target="fr", tokenized=True, heads=heads)
+        links = zip(results, pairs.values(), strict=True)
+        return sum(len({*found.pharaoh.split()} ^ {*true.split()}) for found, true in links)
+
+    [model] = t5_small.models
+    found = [(each.layer, each.head, each.shift) for each in model.alignment_heads]
+    every = itertools.product(range(model.layers), range(model.heads), (0, 1))
+    assert errors(found) <= 2
+    assert statistics.median(errors([each]) for each in every if each not in found) > 10
+    assert errors([(layer, head, 1 - shift) for layer, head, shift in found]) > 10
 
 
 def test_without_sentences_a_model_is_uncalibrated_and_still_aligns(

@@ -167,11 +167,11 @@ def test_a_pivot_keeps_markup_and_placeholders(translator):
     assert ("{name}", "{name}") in linked
 
 
-def test_a_pivot_obeys_glossary_prefix_and_n_best(translator):
+def test_a_pivot_obeys_glossary_prefix_and_n_best(translator, places_unjudged):
     glossary = {"chat": "Katze", "tapis": "Matte"}
     result = translator.translate(FRENCH, **PIVOT, glossary=glossary)
     assert "Katze" in result.text and "Matte" in result.text
-    assert not [each for each in result.warnings if "lacks the term" in each.message]
+    assert "glossary_miss" not in codes(result)
     assert translator.translate("Oui {name}.", **PIVOT, prefix="Es {name}").text.startswith(
         "Es {name}"
     )

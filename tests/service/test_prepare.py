@@ -87,6 +87,12 @@ def test_a_hub_model_is_fetched_once_and_only_what_is_read(fake_hub):
     }
 
 
+def test_an_older_builder_s_export_serves_until_a_new_one_can_be_made(fake_hub, monkeypatch):
+    older = cached("acme/t5")
+    monkeypatch.setattr("crossgaze.catalog.cache.BUILDER_VERSION", 999)
+    assert cached("acme/t5", offline=True) == older != cached("acme/t5")
+
+
 def test_offline_names_the_missing_model_without_asking_the_hub(fake_hub):
     with pytest.raises(ModelError, match=r"acme/t5 .* offline"):
         Translator("acme/t5", device="cpu", offline=True)

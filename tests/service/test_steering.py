@@ -17,13 +17,12 @@ def warned(result, code, text=TEXT):
     return [text[slice(*each.source_span)] for each in result.warnings if each.code == code]
 
 
-def test_terms_are_written_by_the_search(translate):
+def test_terms_are_written_by_the_search(translate, places_unjudged):
     result = translate(glossary={"CAT": "Bahnhof", "warm mat": "Bruder"}, attention=True)
     written = "".join(token.text for token in result.sentences[0].target_tokens)
     for term in ("Bahnhof", "Bruder"):
         assert term in result.text and term in written and term not in translate().text
-    # A random model's attention cannot vouch for their places, so that doubt may be raised.
-    assert not [each for each in result.warnings if "lacks the term" in each.message]
+    assert warned(result, "glossary_miss") == []
 
 
 def test_a_term_in_the_wrong_place_is_a_miss():

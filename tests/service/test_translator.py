@@ -2,6 +2,7 @@ import itertools
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -28,6 +29,37 @@ def test_a_string_gives_one_result_and_a_list_a_list(translator):
     assert (one.source, one.target, one.model) == ("en", "de", "t5")
     assert texts(translator.translate(["Hello."], **RAW)) == [one.text]
     assert translator.translate([], **RAW) == []
+
+
+@pytest.mark.parametrize("kind", [tuple, iter, np.array, lambda items: dict.fromkeys(items).keys()])
+def test_any_iterable_gives_a_list(translator, kind):
+    two = SENTENCES[:2]
+    assert texts(translator.translate(kind(two), **RAW)) == texts(translator.translate(two, **RAW))
+    assert [each.translation for each in translator.attention(kind(two), **RAW)] == texts(
+        translator.translate(two, **RAW)
+    )
+
+
+def test_any_iterable_of_pairs_gives_a_list(translator):
+    pairs = list(zip(SENTENCES[:2], SENTENCES[2:4], strict=True))
+    expected = [translator.align(pair, target="de").score for pair in pairs]
+    for given in (tuple(pairs), iter(pairs), map(list, pairs)):
+        scores = [each.score for each in translator.align(given, target="de")]
+        assert scores == pytest.approx(expected, abs=1e-4)
+
+
+def test_attention_takes_a_translation_for_each_text(translator):
+    results = translator.attention(SENTENCES[:2], translation=("Hallo.", "Tom"), target="de")
+    assert [each.translation for each in results] == ["Hallo.", "Tom"]
+    for wrong in ("Hallo.", ["Hallo."]):
+        with pytest.raises(InvalidRequestError, match=r"^translation: must be a list of 2"):
+            translator.attention(SENTENCES[:2], translation=wrong, target="de")
+
+
+@pytest.mark.parametrize("wrong", [b"Hello.", {"Hello.": "Hallo."}, None, [["Hello."]]])
+def test_what_only_looks_like_texts_is_refused(translator, wrong):
+    with pytest.raises(InvalidRequestError, match=r"^text: must be a string or a list"):
+        translator.translate(wrong, target="de")
 
 
 @pytest.mark.parametrize("name", ["t5", "marian"])

@@ -38,9 +38,14 @@ def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
     variant = f"{precision}-v{BUILDER_VERSION}"
     if source.kind == "hub":
         home = cache_folder() / "hub" / source.location.replace("/", "--")
-        if exported := [path for path in home.glob(f"*-{variant}") if path.name[0] != "."]:
-            return open_bundle(max(exported, key=lambda path: path.stat().st_mtime))
-        folder = _fetch(source, offline)
+        if exported := _newest(home, variant):
+            return open_bundle(exported)
+        try:
+            folder = _fetch(source, offline)
+        except ModelError:  # an upgrade must not take a machine's only copy from it
+            if older := _newest(home, f"{precision}-v*"):
+                return open_bundle(older)
+            raise
         destination = home / f"{folder.name}-{variant}"
     else:
         folder = Path(source.location)
@@ -100,6 +105,10 @@ def _export(
             heads = find_alignment_heads(model, calibration_text)
             write_manifest(partial, bundle.manifest.model_copy(update={"alignment_heads": heads}))
             report(1)
+
+
+def _newest(home: Path, variant: str) -> Path | None:
+    return max(home.glob(f"[!.]*-{variant}"), key=lambda path: path.stat().st_mtime, default=None)
 
 
 def _fetch(source: Source, offline: bool) -> Path:

@@ -1,11 +1,13 @@
 """Choose between CUDA and the CPU, and open ONNX Runtime sessions there."""
 
 import ctypes
+import os
 import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakSet
 
 import numpy as np
 import onnxruntime as ort
@@ -18,6 +20,7 @@ from crossgaze_models.base_errors import one_line
 DeviceChoice = Literal["auto", "cpu", "cuda"]
 
 _CUDA = "CUDAExecutionProvider"
+_threaded_sessions: WeakSet[ort.InferenceSession] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ def open_session(
         providers=[*providers, "CPUExecutionProvider"],
         enable_fallback=0,
     )
+    if options and options.intra_op_num_threads > 1:
+        _threaded_sessions.add(session)
     # With a library missing, ONNX Runtime only logs and goes on with the CPU.
     if device == "cuda" and session.get_providers()[0] != _CUDA:
         raise DeviceError(
@@ -86,6 +91,16 @@ def open_session(
             "and this package's cuda extra"
         )
     return session
+
+
+def _abandon_threaded_sessions() -> None:
+    """To free one is to wait for its threads, and in a forked process they will never end."""
+    for session in _threaded_sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_threaded_sessions)
 
 
 @cache

@@ -45,6 +45,20 @@ def test_a_file_may_hold_more_texts_than_a_request(send, client):
     assert reply.headers["content-type"].partition(";")[0] in documented["200"]["content"]
 
 
+def test_the_reply_says_which_encodings_were_taken(send):
+    text, terms = "The café in Köln is schön.", "cat\tKätzchen für Müller\n"
+    clean = send(text)
+    detected = send(text.encode("cp1252"), files={"glossary": ("a.tsv", terms.encode("cp1252"))})
+    named = send(text.encode("cp850"), encoding="cp850")
+    assert clean.text == detected.text == named.text
+    assert (clean.headers["x-crossgaze-encoding"], named.headers["x-crossgaze-encoding"]) == (
+        "utf-8",
+        "cp850",
+    )
+    assert detected.headers["x-crossgaze-encoding"].startswith("windows-125")
+    assert detected.headers["x-crossgaze-glossary-encoding"] == "windows-1252"
+
+
 def test_the_file_name_stays_text(send):
     assert send(name="../x/Tür; a=b.txt").headers["content-disposition"] == (
         "attachment; filename=\"T_r_ a_b.de.txt\"; filename*=UTF-8''T%C3%BCr%3B%20a%3Db.de.txt"
@@ -78,6 +92,8 @@ def test_sizes_are_limited(send):
         ({"alignment": True}, "alignment: has no place"),
         ({"glossary": "cat,Katze"}, "glossary: must be JSON"),
         ({"glossary": "[1]"}, "glossary: "),
+        ({"glossary": json.dumps(__file__)}, "glossary: must be JSON"),
+        ({"encoding": "klingon"}, "unknown character set klingon"),
         ({"files": {"model": ("a", "t5")}}, "model: must be a value"),
         ({"name": "a.docx"}, "cannot translate a .docx file"),
         ({"content": b"A first line of text\rand a \0 byte"}, "a.txt, line 2: holds a NUL"),

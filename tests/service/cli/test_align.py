@@ -50,3 +50,14 @@ def test_faulty_gold_is_refused_with_its_line(align, gold, cause):
     outcome = align(gold=gold)
     assert (outcome.status, outcome.out) == (1, "")
     assert cause in outcome.err
+
+
+def test_an_overlong_pair_keeps_its_line_and_spoils_no_other(align, monkeypatch):
+    first, last = align().out.splitlines()
+    long = [("Tom chases " * 400, "Tom"), PAIRS[0], ("Tom", "Tom " * 9000), PAIRS[1]]
+    monkeypatch.setitem(globals(), "PAIRS", long)
+    outcome = align()
+    assert (outcome.status, outcome.out.splitlines()) == (0, ["", first, "", last])
+    assert "line 1: too_long" in outcome.err and "line 3: too_long" in outcome.err
+    results = json.loads(align("--json").out)["results"]
+    assert [each["score"] is None for each in results] == [True, False, True, False]

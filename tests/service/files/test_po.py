@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import subprocess
@@ -127,3 +128,20 @@ def test_a_model_cannot_break_the_format(checked, translation, wanted):
 def test_a_broken_file_names_its_line(content, cause):
     with pytest.raises(CrossgazeError, match=f"^a.po, {cause}"):
         Fake().file(content, "a.po")
+
+
+@pytest.mark.parametrize(
+    ("text_format", "message"),
+    [
+        ("text", "%s sent %d letters to %s."),
+        ("html", "<a title='%s is here' href='/%s'>%s</a> has %<PRIu64> cats."),
+        ("markdown", "%s *reads* `%s` in [%s](%s)."),
+    ],
+)
+def test_each_argument_is_followed_through_a_real_search(checked, zoo, text_format, message):
+    template = io.BytesIO(f'#, c-format\nmsgid "{message}"\nmsgstr ""'.encode())
+    done = zoo.translator("t5").translate_file(
+        template, name="a.po", target="de", format=text_format
+    )
+    [entry] = checked(done)  # msgfmt holds the arguments' types to the source's
+    assert entry.msgstr != message and entry.msgstr.count("%") == message.count("%")

@@ -58,7 +58,7 @@ def test_a_declared_charset_is_honoured_and_updated(name, content):
 
 
 def test_the_language_is_detected_once_for_the_file():
-    cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren.", "Hello, my friend!"]
+    cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren.", "Hotel Sunshine!"]
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
     fake = Fake(sources=["en", "de"])
     assert not fake.file(film, "a.srt", source="auto", target="fr").warnings
@@ -67,6 +67,62 @@ def test_the_language_is_detected_once_for_the_file():
         done = Fake().file(film, "a.srt", source="auto", target=target)
         assert (done.content.decode() == film) is unchanged
         assert [each.code for each in done.warnings] == ["wrong_language"]
+
+
+@pytest.mark.parametrize("german_cues", [1, 60])
+def test_subtitles_that_only_begin_in_the_target_language_are_translated(german_cues):
+    cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren."] * german_cues
+    cues += ["Nobody knows why the river is so low this year."] * (1 + german_cues // 4)
+    film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
+    assert "NOBODY KNOWS" in Fake().text(film, "a.srt", source="auto")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n" + "Hi. " * 25_001, "line 3: a cue has over"),
+        ("a.po", f'\nmsgid "{"Hi. " * 25_001}"\nmsgstr ""', "line 2: a message has over"),
+    ],
+    ids=["cue", "message"],
+)
+def test_a_unit_that_is_too_large_to_hold_is_refused(name, content, cause):
+    with pytest.raises(UnreadableFileError, match=cause):
+        Fake().file(content, name)
+
+
+def test_python_translates_a_file_as_the_command_does(cli, zoo, tmp_path):
+    source, output, terms = (tmp_path / name for name in ("a.md", "a.de.md", "terms.csv"))
+    source.write_bytes("# The café\n\nThe cat costs £5.\n".encode("windows-1252"))
+    terms.write_text("cat,Kätzchen\n", encoding="utf-8")
+    flags = ["--to", "de", "--input", source, "--glossary", terms, "--encoding", "latin-1"]
+    outcome = cli("translate", "--model", zoo.bundle("t5"), *flags)
+    done = zoo.translator("t5").translate_file(
+        str(source), output=output, target="de", glossary=terms, encoding="latin-1"
+    )
+    assert output.read_bytes() == done.content == outcome.out.encode()
+    assert outcome.out.startswith("# ") and "Kätzchen" in outcome.out and "£" in outcome.out
+    assert (done.source, done.target, done.model, done.encoding) == (
+        "en",
+        "de",
+        "t5",
+        "windows-1252",
+    )
+
+
+def test_the_command_says_which_legacy_encoding_it_took(cli, zoo, tmp_path, caplog):
+    (tmp_path / "a.txt").write_bytes("Привет, как дела? Всё хорошо.".encode("windows-1251"))
+    outcome = cli(
+        "translate", "--model", zoo.bundle("t5"), "--to", "de", "--input", tmp_path / "a.txt"
+    )
+    assert "Привет" in outcome.out
+    assert "was read as windows-1251" in caplog.text and "--encoding" in caplog.text
+
+
+def test_warnings_beyond_those_listed_are_counted(cli, zoo, monkeypatch):
+    monkeypatch.setattr("crossgaze.files.filter._WARNINGS_LISTED", 2)
+    flags = ["--model", zoo.bundle("t5"), "--from", "en", "--to", "de", "--max-tokens", 1]
+    outcome = cli("translate", *flags, stdin=b"Thank you!\n\n" * 5)
+    assert outcome.err.count("truncated") == 2 and "3 more warnings" in outcome.err
 
 
 @pytest.mark.parametrize(

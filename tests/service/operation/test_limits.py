@@ -3,9 +3,18 @@ import json
 import pytest
 
 from crossgaze.api.settings import load_settings
+from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import CrossgazeError
 from tests.checkpoints import SENTENCES
-from tests.service.operation.harness import HELLO, JSON, PATIENCE, refusal, running, sent
+from tests.service.operation.harness import (
+    HELLO,
+    JSON,
+    PATIENCE,
+    eventually,
+    refusal,
+    running,
+    sent,
+)
 
 CELLS = 2000
 
@@ -135,3 +144,32 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
 def test_an_empty_key_flag_does_not_open_the_service():
     with pytest.raises(CrossgazeError, match=r"--api-key.*blank"):
         load_settings({"api_key": [""]})
+
+
+def test_a_very_long_sentence_holds_no_short_one_behind_it(plain, engine):
+    """A batch has room for only one such sentence, and nothing overtakes in a queue."""
+    long, admitted = "Tom chases Jerry " * 40, []
+    fields = {"text": long, "raw": True, "prefix": long, "max_tokens": 500}
+    with engine.held() as holding, sent(plain.client, "translate", **fields) as first:
+        assert holding.wait(PATIENCE)
+        with sent(plain.client, "translate", **fields) as second:
+            eventually(lambda: plain.service.translator.monitor.load == (1, 1))
+            with sent(plain.client, "translate") as short:
+                eventually(lambda: plain.service.translator.monitor.load == (2, 1))
+                engine.before_step = lambda tasks: admitted.extend(each.length for each in tasks)
+                engine.release()
+                assert {each.getresponse().status for each in (first, second, short)} == {200}
+    assert admitted[0] < 50 < 224 < admitted[1]
+
+
+def test_a_forced_pass_gives_back_only_the_heads_that_were_asked_for(plain, monkeypatch):
+    kept, deliver = [], Scheduler._deliver
+
+    def watched(self, ticket, result):
+        kept.extend((kind, each.shape[:2], each.base) for kind, each in result.attention.items())
+        deliver(self, ticket, result)
+
+    monkeypatch.setattr(Scheduler, "_deliver", watched)
+    fields = {"translation": "Hallo.", "kinds": ["encoder"], "layers": [1], "heads": [2, 0]}
+    assert plain.translate("attention", **fields).status_code == 200
+    assert kept == [("encoder", (1, 2), None)]

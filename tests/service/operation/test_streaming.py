@@ -48,12 +48,12 @@ def test_a_refusal_is_an_ordinary_reply(plain):
 def test_a_late_failure_is_an_error_event(plain, engine, monkeypatch):
     heard, translate = [], plain.service.translate
 
-    def fail_after_the_first(request, listener):
+    def fail_after_the_first(texts, on_sentence, **fields):
         def listen(sentence):
-            listener(sentence)
+            on_sentence(sentence)
             heard.append(sentence)
 
-        return translate(request, listen)
+        return translate(texts, on_sentence=listen, **fields)
 
     def fail(tasks):
         if heard:

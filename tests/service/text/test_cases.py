@@ -7,7 +7,7 @@ Each line of cases.jsonl is a request, with what its translation must satisfy:
     matches, lacks  each regular expression is found, or is not
     sentences       the reply lists this many sentences
     warning         the reply carries this code
-    or_warning      the other keys hold, or else the reply carries this code
+    or_copied       the other keys hold, or else the model copied the source, and that is warned of
 """
 
 import json
@@ -20,9 +20,16 @@ _LINES = Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
 CASES = [json.loads(line) for line in _LINES]
 
 
+def is_copy(text, source):
+    """Judged apart from the check under test: all its words but one are the source's."""
+    written, given = (re.findall(r"\w+", each.lower()) for each in (text, source))
+    return len(written) >= len(given) / 2 and sum(word not in given for word in written) <= 1
+
+
 def unmet(case, result):
     text, codes = result.text, {each.code for each in result.warnings}
-    if case.get("or_warning") in codes:
+    if case.get("or_copied") and is_copy(text, case["request"]["text"]):
+        yield from [] if "untranslated" in codes else ["warning: untranslated"]
         return
     if text != case.get("equals", text):
         yield "equals"

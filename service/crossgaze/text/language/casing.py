@@ -2,7 +2,7 @@
 
 import re
 
-from crossgaze.text.language.entries import rules_for
+from crossgaze.text.language.by_language import rules_for
 from crossgaze.text.spans import Edit, Mapped
 
 _CASED_RUN = re.compile(r"[a-z]+|[^\x00-\x7f]")

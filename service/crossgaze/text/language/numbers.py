@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from crossgaze.text.language.entries import CUES
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.spans import Span
 
 _SPELLED_OUT_UP_TO = 20

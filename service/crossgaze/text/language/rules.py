@@ -1,4 +1,4 @@
-"""What the rest of the code may ask about a language. `entries.py` has the answers."""
+"""What the rest of the code may ask about a language. `by_language.py` has the answers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -12,7 +12,7 @@ import regex
 import sentencex
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.language.entries import CUES, rules_for
+from crossgaze.text.language.by_language import CUES, rules_for
 from crossgaze.text.language.scripts import IDEOGRAPHIC
 from crossgaze.text.spans import Span
 from crossgaze.work import pause

@@ -10,7 +10,7 @@ import regex
 
 from crossgaze.text import sizes
 from crossgaze.text.document import Section
-from crossgaze.text.language.entries import CUES
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections

@@ -62,6 +62,7 @@ class Element:
     has_wording: bool = False  # of its own, outside its child elements
     is_open: bool = False
     opened_at: int = 0  # the tree's size
+    grown_at: int = 0  # the same, when it gained its last child
     closing: Span | None = None
     end: int = 0
 
@@ -128,9 +129,10 @@ class Tree:
         return sections(found, len(self.source))
 
     def _append(self, child: Element | Inline) -> None:
-        self.stack[-1].unread.append(child)
-        self.stack[-1].has_children = True
+        parent = self.stack[-1]
+        parent.unread.append(child)
         self.size += sizes.TAG
+        parent.has_children, parent.grown_at = True, self.size
 
 
 class _Reader:
@@ -204,10 +206,12 @@ class _Reader:
                 yield from blocks
 
     def _take_children(self, parent: Element) -> Iterator[Element | Inline]:
+        """Each only once the tree is built well past it, since what follows may change its role."""
         while parent.unread or parent.is_open:
-            if not parent.unread:
-                self._build(parent, self._tree.size + sizes.LOOKAHEAD)
-            children, parent.unread = parent.unread, []
+            ready = len(parent.unread)
+            start = parent.grown_at if ready else self._tree.size
+            self._build(parent, start + sizes.LOOKAHEAD // 2)
+            children, parent.unread = parent.unread[:ready], parent.unread[ready:]
             yield from children
 
     def _skip(self, element: Element) -> Span:

@@ -1,14 +1,14 @@
 """Set aside what the model must not touch. Each such piece leaves one OBJECT in the text."""
 
 import unicodedata
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import regex
 
-from crossgaze.text.document import OBJECT
+from crossgaze.text.document import OBJECT, Argument
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.source.glossary import Glossary, TermMatch
 from crossgaze.text.source.protected import protected_spans
@@ -51,9 +51,10 @@ def masked(
     content: Mapped,
     can_spell: Callable[[str], bool],
     glossary: Glossary,
-    counts: Container[int] = (),
+    arguments: Sequence[Argument] = (),
 ) -> Masked:
-    """`content` is normalised. `counts` are where those of its OBJECTs start that are numbers."""
+    """`content` is normalised. `arguments` are those that its file declares."""
+    content, declared = _with_plain_arguments(content, arguments)
     placeholders: dict[int, Placeholder] = {}
 
     def set_aside(found: list[tuple[Span, Kind]]) -> Mapped:
@@ -62,12 +63,7 @@ def masked(
             placeholders[first] = Placeholder(kind, content.text[start:end], source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
 
-    content = set_aside(
-        [
-            (span, "number" if content.starts[span[0]] in counts else kind)
-            for span, kind in _patterns(content.text)
-        ]
-    )
+    content = set_aside(_with_declared(list(_patterns(content.text)), declared))
     matches = [
         each
         for each in glossary.matches(content.text)
@@ -84,6 +80,29 @@ def masked(
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
     content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
     return Masked(content, placeholders, terms)
+
+
+def _with_plain_arguments(
+    content: Mapped, arguments: Sequence[Argument]
+) -> tuple[Mapped, list[tuple[Span, Kind]]]:
+    """Each as %s or %d, whatever its syntax, so that an address around it is still seen as one."""
+    places = [(content.locate(*each.span), each) for each in arguments]
+    # One that lies inside a tag or an object is copied with that.
+    shown = [(span, each) for span, each in places if span[1] - span[0] > 1]
+    content = content.edited(Edit(*span, "%d" if each.is_number else "%s") for span, each in shown)
+    return content, [
+        (content.locate(*each.span), "number" if each.is_number else "name") for _, each in shown
+    ]
+
+
+def _with_declared(
+    found: list[tuple[Span, Kind]], declared: list[tuple[Span, Kind]]
+) -> list[tuple[Span, Kind]]:
+    """What is declared outranks what a pattern has found, unless it lies within that."""
+    middles = {start + 1 for (start, _), _ in declared}
+    kept = [(span, kind) for span, kind in found if middles.isdisjoint(span)]
+    covered = {at for span, _ in kept for at in range(*span)} if declared else set()
+    return sorted(kept + [(span, kind) for span, kind in declared if span[0] not in covered])
 
 
 def _patterns(text: str) -> Iterator[tuple[Span, Kind]]:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from crossgaze.text.document import OBJECT
-from crossgaze.text.language.entries import CUES
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 
 Kind = Literal["number", "emoji", "name"]

@@ -121,19 +121,13 @@ class Segmenter:
         return Block(rest, layout.unclaimed, block.syntax)
 
     def _masked(self, document: Document, block: Block) -> Masked:
-        content, arguments = block.content, document.arguments
-        if arguments:
-            first, last = (
-                bisect_left(arguments, edge, key=lambda each: each.span[0])
-                for edge in content.origin(0, len(content.text))
-            )
-            arguments = arguments[first:last]
-            places = [content.locate(*each.span) for each in arguments]
-            # One inside a tag or an object is copied with that.
-            content = content.edited(Edit(a, b, OBJECT) for a, b in places if b - a > 1)
-        counts = {each.span[0] for each in arguments if each.is_number}
+        content, arguments = normalized(block.content), document.arguments
+        first, last = (
+            bisect_left(arguments, edge, key=lambda each: each.span[0])
+            for edge in content.origin(0, len(content.text))
+        )
         can_spell = self.vocabulary.can_spell
-        return masked(document.source, normalized(content), can_spell, self.glossary, counts)
+        return masked(document.source, content, can_spell, self.glossary, arguments[first:last])
 
     def _sentences(self, whole: Masked, text: str) -> list[Span]:
         if not self.split_sentences:

@@ -9,7 +9,7 @@ import msgpack  # type: ignore[import-untyped]
 import regex
 
 from crossgaze.memory import release_freed_memory
-from crossgaze.text.language.entries import rules_for
+from crossgaze.text.language.by_language import rules_for
 from crossgaze.text.language.scripts import is_written_unspaced
 from crossgaze.text.source.vocabulary import UNKNOWN
 from crossgaze.text.spans import Edit

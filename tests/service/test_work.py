@@ -1,0 +1,91 @@
+"""Cancellation and turns. Nothing here is timed: what is counted is pauses and readings."""
+
+import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.large_files import SHAPES, large_file
+from crossgaze import work
+from crossgaze.errors import CancelledError
+from crossgaze.work import Turns, Work, current_work, pause
+
+PATIENCE = 120  # seconds; reached only when something hangs
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_file_stops_being_read_when_its_caller_leaves(zoo, monkeypatch, name):
+    translator, request, pauses = zoo.translator("t5"), Work(), []
+    plain_pause = request.pause
+
+    def leave_at_the_hundredth():
+        pauses.append(translator.monitor.load)
+        if len(pauses) == 100:
+            request.cancel()
+        plain_pause()
+
+    monkeypatch.setattr(request, "pause", leave_at_the_hundredth)
+    file = io.BytesIO(large_file(name, 500_000))
+    with pytest.raises(CancelledError):
+        request.run(lambda: translator.translate_file(file, name=name, target="de"))
+    assert pauses == [(0, 0)] * 100  # before the engine had any of it
+
+
+def test_a_long_text_s_first_sentence_is_heard_before_the_rest_is_read(zoo, monkeypatch):
+    translator, request, pauses = zoo.translator("t5"), Work(), []
+    monkeypatch.setattr(request, "pause", lambda: pauses.append(1))
+
+    def stop(sentence):
+        raise StopAsyncIteration
+
+    with pytest.raises(StopAsyncIteration):
+        text = "Go home. " * 1_000_000
+        request.run(lambda: translator.translate(text, target="de", on_sentence=stop))
+    assert len(pauses) < 10_000  # each sentence that is read makes at least one
+
+
+@pytest.fixture
+def all_work_is_long(monkeypatch):
+    monkeypatch.setattr(work, "_SHORT_SECONDS", -1)
+    monkeypatch.setattr(work, "_TURN_SECONDS", -1)
+
+
+def test_long_work_runs_one_at_a_time(all_work_is_long):
+    turns, running, most = Turns(), set(), set()
+
+    def count(name):
+        for _ in range(50):
+            pause()
+            running.add(name)
+            threading.Event().wait(0.0002)
+            most.add(len(running))
+            running.remove(name)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda name: Work(turns).run(lambda: count(name)), range(4)))
+    assert most == {1}
+
+
+def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeypatch):
+    turns, holding, rest, done = Turns(), *(threading.Event() for _ in range(3))
+
+    def hold():
+        holding.set()
+        assert rest.wait(PATIENCE)
+        current_work().rest()
+        assert done.wait(PATIENCE)
+
+    with ThreadPoolExecutor(3) as threads:
+        monkeypatch.setattr(work, "_SHORT_SECONDS", -1)
+        holder = threads.submit(Work(turns).run, hold)
+        assert holding.wait(PATIENCE)
+        monkeypatch.setattr(work, "_SHORT_SECONDS", PATIENCE)
+        assert Work(turns).run(lambda: "short") == "short"
+        monkeypatch.setattr(work, "_SHORT_SECONDS", -1)
+        leaving = Work(turns)
+        left, waiting = threads.submit(leaving.run, str), threads.submit(Work(turns).run, done.set)
+        leaving.cancel()
+        assert isinstance(left.exception(PATIENCE), CancelledError) and not waiting.done()
+        rest.set()
+        assert holder.result(PATIENCE) is waiting.result(PATIENCE) is None
