@@ -213,7 +213,7 @@ def _alternatives(result: Translation) -> list[str]:
 
 
 def _detected(text: str, result: Translation, text_format: TextFormat) -> LibreDetection:
-    sample = sample_of([text_format.parse(text, result.target)])
+    sample = sample_of([text_format.parse(text, result.target)]).text
     odds = dict(_ranked(sample, [result.source]))
     return _detection(result.source, odds.get(result.source.partition("-")[0], 0.0))
 

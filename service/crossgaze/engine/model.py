@@ -100,8 +100,6 @@ class Model:
             )
         for name, table in self._tables.items():
             options.add_initializer(name, table)
-        # A forced pass needs memory by the square of its length, which an arena would keep.
-        options.enable_cpu_mem_arena = graph != "score"
         return options
 
 

@@ -6,7 +6,7 @@ take turns to fill the batch's free room.
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 
 # Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
@@ -19,6 +19,7 @@ class Queue:
     max_sentences: int
     max_tokens: int  # sentences × the longest one's length, since a batch is padded
     weight: float = 1.0
+    is_heavy: bool = False  # its steps are long, so it leaves half the workers to the others
     owner: Hashable = None  # set where one request runs apart from all others
 
 
@@ -83,7 +84,7 @@ class Policy:
     def begin_turn(self, worker: int) -> Turn | None:
         """None means that the worker may sleep until something is added."""
         batches, spent = self._running[worker], self._spent[worker]
-        queues = [*batches, *(queue for queue in self._requests if queue not in batches)]
+        queues = [*batches, *(queue for queue in self._requests if self._may_start(queue, batches))]
         # A queue earns no credit while it is idle, and a new one goes first.
         floor = min((spent[queue] for queue in queues if queue in spent), default=0.0)
         self._spent[worker] = spent = {queue: spent.get(queue, floor) for queue in queues}
@@ -121,6 +122,12 @@ class Policy:
                 request.queue = replace(request.queue, owner=request)
             self.add(request, [each for each in turn.running if each.request is request] + waiting)
         return []
+
+    def _may_start(self, queue: Queue, batches: Container[Queue]) -> bool:
+        if queue in batches or not queue.is_heavy:
+            return queue not in batches
+        busy = sum(any(each.is_heavy for each in own) for own in self._running)
+        return busy < max(1, len(self._running) // 2)
 
     def _withdraw(self, request: Request) -> list[Ticket]:
         waiting = list(request.waiting)

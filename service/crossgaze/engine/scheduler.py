@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from crossgaze.engine.growing_decoder import GrowingDecoder
 from crossgaze.engine.model import Model
 from crossgaze.engine.policy import Policy, Queue, Request, Ticket, Turn
-from crossgaze.engine.scoring import Scoring
+from crossgaze.engine.scoring import LONG_PASS, Scoring
 from crossgaze.engine.search import Search
 from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.errors import CancelledError, InferenceError
@@ -137,8 +137,11 @@ class Scheduler:
     ) -> Generator[Any, None, None]:
         numbered = enumerate(tasks)
         window = _next_window(numbered, tokens)
-        weight = _SHORT_WEIGHT if _is_short(window) else 1.0
-        call = _Call(Queue(kind, sentences, tokens, weight), in_order=in_order)
+        longest = max((task.length for task in window.values()), default=0)
+        is_short = len(window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE
+        is_heavy = kind.beam_size is None and longest > LONG_PASS
+        queue = Queue(kind, sentences, tokens, _SHORT_WEIGHT if is_short else 1.0, is_heavy)
+        call = _Call(queue, in_order=in_order)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
@@ -249,11 +252,6 @@ def _next_window(numbered: Iterator[tuple[int, Any]], batch_tokens: int) -> dict
         if (room := room - task.length) <= 0:
             break
     return window
-
-
-def _is_short(window: Mapping[int, Any]) -> bool:
-    longest = max((task.length for task in window.values()), default=0)
-    return len(window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE
 
 
 def _step(

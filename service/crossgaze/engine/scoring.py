@@ -3,11 +3,16 @@
 from collections.abc import Hashable, Mapping
 
 import numpy as np
+import onnxruntime as ort
 
 from crossgaze.engine.model import Floats, Model, aligned_attention, padded
 from crossgaze.engine.tasks import Scored, ScoreTask
 from crossgaze.errors import InferenceError
 from crossgaze_export.manifest import AttentionKind
+
+# Every head is computed, whichever are asked for, in memory that goes by the square of the length.
+# Beyond this many tokens that is hundreds of megabytes, and a step that holds its worker for long.
+LONG_PASS = 256
 
 
 class Scoring:
@@ -36,7 +41,10 @@ class Scoring:
         }
         asked = {"cross", *(kind for task in tasks.values() for kind in task.kinds)}
         kinds = [kind for kind in model.dimensions.attention if kind in asked]
-        log_probs, *weights = model.score.run(["log_probs", *kinds], feeds)
+        options = ort.RunOptions()
+        if model.device.name == "cpu" and any(task.length > LONG_PASS for task in tasks.values()):
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        log_probs, *weights = model.score.run(["log_probs", *kinds], feeds, options)
         return {
             ticket: _unpadded(
                 task,

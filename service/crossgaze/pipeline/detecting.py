@@ -1,7 +1,7 @@
 """Choose the route for a text or a file. No other place decides what language one is in."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from crossgaze.catalog.routing import Route
 from crossgaze.pipeline.plan import Languages, Plan
@@ -15,6 +15,7 @@ class Choice:
     route: Route
     is_in_target: bool = False  # so it is returned as it is
     unserved: str | None = None  # the language that it seems to be in, though no route has it
+    may_have_faults: bool = False  # it is markup, and too long to have been read to its end
 
     def doubt(self, subject: str) -> str | None:
         """The message of a `wrong_language` warning, if one is due."""
@@ -24,16 +25,23 @@ class Choice:
         )
 
 
-def choose(plan: Plan, documents: Iterable[Document], *, is_markup: bool) -> Choice:
-    """Markup is read through even if its language is known, so that a fault in it shows at once."""
+def choose(plan: Plan, documents: Callable[[], Iterable[Document]], *, is_markup: bool) -> Choice:
+    """Markup is read even if its language is known, so that a fault in it shows at once."""
     languages = plan.languages
     must_translate = plan.text_format.raw or bool(plan.decoding.prefix)
     is_known = not languages.detect or (must_translate and len(languages.routes) == 1)
-    sample = sample_of(documents) if is_markup or not is_known else ""
-    if is_known:
+    if is_known and not is_markup:
         return Choice(languages.routes[0])
-    choice = _detected(languages, sample, prefer_direct=plan.attention)
-    return Choice(choice.route) if must_translate else choice
+    sample = sample_of(documents())
+    choice = Choice(languages.routes[0])
+    if not is_known:
+        choice = _detected(languages, sample.text, prefer_direct=plan.attention)
+    if (choice.is_in_target or choice.unserved) and not sample.is_complete:
+        sample = sample_of(documents(), from_all=True)  # too grave to say of an opening alone
+        choice = _detected(languages, sample.text, prefer_direct=plan.attention)
+    if must_translate:
+        choice = Choice(choice.route)
+    return replace(choice, may_have_faults=is_markup and not sample.is_complete)
 
 
 def direct_route(languages: Languages, sample: str) -> Route:

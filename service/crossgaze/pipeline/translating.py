@@ -1,9 +1,10 @@
 """Translate a request's texts, each from its own language, or a file's units, all from one."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
@@ -15,7 +16,7 @@ from crossgaze.pipeline.offsets import translation_to_utf16, utf16_recounter
 from crossgaze.pipeline.plan import Plan
 from crossgaze.results import StreamedSentence, TranslatedFile, Translation, TranslationWarning
 from crossgaze.stretches import Stretch, whole_units
-from crossgaze.text.document import Place, Unit
+from crossgaze.text.document import Document, Place, Unit
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
@@ -26,13 +27,13 @@ def translate_texts(
     texts: Sequence[str],
     on_sentence: Callable[[StreamedSentence], None] | None,
 ) -> list[Translation]:
-    """Whatever can be refused is refused before the engine has any work."""
+    """All that can be refused is refused before the engine has work, but for far-off faults."""
     budget, is_markup = CellBudget(plan.max_cells), plan.text_format.name != "text"
     if plan.attention:
         budget.admit(sum(map(len, texts)))
     documents = (plan.text_format.parse(text, plan.languages.target) for text in texts)
     units = [Unit(index, document) for index, document in enumerate(documents)]
-    choices = [choose(plan, [unit.document], is_markup=is_markup) for unit in units]
+    choices = [choose(plan, partial(list, [unit.document]), is_markup=is_markup) for unit in units]
     # A route with no text to translate has a flow too, so that the options are checked.
     by_route: dict[Route, list[Unit[int]]] = defaultdict(list)
     for unit, choice in zip(units, choices, strict=True):
@@ -46,7 +47,9 @@ def translate_texts(
                 _refuse_overlong(flow, unit.document.source)
             if plan.attention:
                 flow.charge(budget)
-            results[route] = whole_units(stack.enter_context(closing(flow.stretches(listener))))
+            stretches = stack.enter_context(closing(flow.stretches(listener)))
+            unread = (unit.document for unit in own if choices[unit.place].may_have_faults)
+            results[route] = whole_units(_reading_ahead(stretches, unread))
         return [
             _translation(
                 plan,
@@ -63,7 +66,10 @@ def translate_file(
     def open_units() -> Iterator[Unit[Place]]:
         return (unit for unit in file.units() if unit.translation is None)
 
-    choice = choose(plan, (unit.document for unit in open_units()), is_markup=file.is_markup)
+    def documents() -> Iterator[Document]:
+        return (unit.document for unit in open_units())
+
+    choice = choose(plan, documents, is_markup=file.is_markup)
     route, report = choice.route, Report()
     flow = Flow(pool, plan, route, open_units(), is_markup=file.is_markup)
     if choice.is_in_target:
@@ -78,7 +84,8 @@ def translate_file(
             report.warn(1, "wrong_language", doubt)
         listener = on_progress and _reporting(on_progress, file)
         with closing(flow.stretches(listener)) as stretches:
-            content = file.write(stretches, report)
+            unread = documents() if choice.may_have_faults else ()
+            content = file.write(_reading_ahead(stretches, unread), report)
     if on_progress:
         on_progress(1)
     return TranslatedFile(
@@ -90,6 +97,17 @@ def translate_file(
         warnings=report.warnings,
         warning_count=report.count,
     )
+
+
+def _reading_ahead(
+    stretches: Iterable[Stretch[Place]], unread: Iterable[Document]
+) -> Iterator[Stretch[Place]]:
+    """Reads ever further ahead of the translation, so that a fault near the end of a long document
+    shows in minutes and not in hours, though its first sentences have not waited."""
+    sections, count = (section for each in unread for section in each.read()), 1
+    for stretch in stretches:
+        yield stretch
+        count = 2 * sum(1 for _ in itertools.islice(sections, count))
 
 
 def _refuse_overlong(flow: Flow, raw_text: str) -> None:

@@ -5,5 +5,6 @@ PIECE = 4096  # longer text is handed on in pieces
 SECTION = 16_384  # a section ends at the first end of a block after this, or at twice this
 LOOKAHEAD = 65_536  # how far into an element a reader looks before it decides how to treat it
 MARGIN = 4096  # this near a window's end, what was read may be incomplete, and is read again
+OPENING = 100_000  # what is read, for its language and its faults, before anything is translated
 # The most that must be held whole: an attribute's value, a subtitle, a catalog's message.
 WHOLE = 100_000

@@ -119,3 +119,17 @@ def test_every_sentence_runs_once_and_within_the_budget(requests, workers):
     for batch in (lengths(turn.running) for turn in filter(None, turns)):
         assert len(batch) <= QUEUE.max_sentences
         assert len(batch) == 1 or len(batch) * max(batch) <= QUEUE.max_tokens
+
+
+def test_heavy_work_leaves_half_the_workers_free():
+    policy, heavy = Policy(4), Queue("score", 1, 100, is_heavy=True)
+    requests = [Request(heavy) for _ in range(6)]
+    for request in requests:
+        policy.add(request, [Ticket(request, 0, 480)])
+    first, second, *idle = (policy.begin_turn(worker) for worker in range(4))
+    assert first.running and second.running and idle == [None, None]
+    short = Request(Queue("search", 1, 100))
+    policy.add(short, [Ticket(short, 0, 2)])
+    assert policy.begin_turn(3).running[0].request is short
+    policy.end_turn(0, first, set(first.running), 1)
+    assert policy.begin_turn(0).running[0].request is requests[2]

@@ -41,7 +41,13 @@ def document(name, seed, scraps=60):
 @pytest.fixture
 def narrow(monkeypatch):
     def shrink():
-        for name, size in {"PIECE": 120, "SECTION": 500, "MARGIN": 400, "LOOKAHEAD": 4000}.items():
+        for name, size in {
+            "PIECE": 120,
+            "SECTION": 500,
+            "MARGIN": 400,
+            "LOOKAHEAD": 4000,
+            "OPENING": 4000,
+        }.items():
             monkeypatch.setattr(sizes, name, size)
 
     return shrink
@@ -154,15 +160,26 @@ def test_what_cannot_be_read_in_windows_is_refused(name, source, cause):
         parsed(source, name=name)
 
 
-@pytest.mark.parametrize(("name", "fault"), [("xml", "</b>"), ("html", "<b>" * 300)])
-def test_a_fault_at_the_end_is_found_before_anything_is_translated(zoo, name, fault):
-    heard = []
-    with pytest.raises(InvalidRequestError, match="line 5001"):
-        zoo.translator("t5").translate(
-            "<p>Hello.</p>\n" * 5000 + fault,
-            source="en",
-            target="de",
-            format=name,
-            on_sentence=heard.append,
-        )
-    assert not heard
+@pytest.mark.parametrize(
+    ("name", "fault", "lines", "most_heard"),
+    [
+        ("xml", "</b>", 30_000, 0),
+        ("html", "<b>" * 300, 5000, 0),
+        ("html", "<b>" * 300, 30_000, 2000),
+    ],
+)
+def test_a_fault_at_the_end_is_found_long_before_the_translation_gets_there(
+    zoo, name, fault, lines, most_heard
+):
+    heard, fields = [], {"source": "en", "target": "de", "beam_size": 1, "max_tokens": 1}
+    with pytest.raises(InvalidRequestError, match=f"line {lines + 1}"):
+        text = "<p>Hello.</p>\n" * lines + fault
+        zoo.translator("t5").translate(text, format=name, on_sentence=heard.append, **fields)
+    assert bool(heard) == bool(most_heard) and len(heard) <= most_heard
+
+
+def test_a_long_file_is_not_judged_to_be_in_the_target_language_by_its_opening():
+    german = "<p>Wir sind gestern mit dem letzten Zug nach Hause gefahren.</p>" * 2500
+    page = german + "<p>Nobody knows why the river is so low this year.</p>" * 100
+    assert "NOBODY KNOWS" in Fake().text(page, "a.html", source="auto")
+    assert Fake().text(german, "a.html", source="auto") == german

@@ -7,9 +7,10 @@ from typing import Literal
 
 from crossgaze.text.document import Document
 from crossgaze.text.markup.html import read_html
+from crossgaze.text.markup.markdown.lines import link_labels
 from crossgaze.text.markup.markdown.reader import read_markdown
 from crossgaze.text.markup.plain import Newlines, read_plain, read_unbroken
-from crossgaze.text.markup.xml import read_xml
+from crossgaze.text.markup.xml import check_xml, read_xml
 
 Format = Literal["text", "html", "xml", "markdown"]
 
@@ -25,14 +26,18 @@ class TextFormat:
     raw: bool = False
 
     def parse(self, source: str, target_language: str) -> Document:
+        """Malformed XML is refused here. Other faults show as the document is read."""
         if self.raw:
             return Document.verbatim(source)
         if self.name == "markdown":
-            return Document(source, partial(read_markdown, source, target_language), is_markup=True)
-        if self.name != "text":
-            reader = read_html if self.name == "html" else read_xml
-            read = partial(reader, source, target_language, ignore_tags=self.ignore_tags)
-            return Document(source, read, is_markup=True)
-        if self.split_sentences or self.newlines == "break":
-            return Document(source, partial(read_plain, source, self.newlines))
-        return Document(source, partial(read_unbroken, source))
+            read = partial(read_markdown, source, target_language, link_labels(source))
+        elif self.name == "html":
+            read = partial(read_html, source, target_language, self.ignore_tags)
+        elif self.name == "xml":
+            check_xml(source)
+            read = partial(read_xml, source, target_language, self.ignore_tags)
+        elif self.split_sentences or self.newlines == "break":
+            read = partial(read_plain, source, self.newlines)
+        else:
+            read = partial(read_unbroken, source)
+        return Document(source, read, is_markup=self.name != "text")

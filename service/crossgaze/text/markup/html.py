@@ -63,9 +63,7 @@ _RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE) for name in 
 TRANSLATE_VALUES = {"yes": True, "no": False}
 
 
-def read_html(
-    source: str, target_language: str, *, ignore_tags: Collection[str] = ()
-) -> Iterator[Section]:
+def read_html(source: str, target_language: str, ignore_tags: Collection[str]) -> Iterator[Section]:
     tree = HtmlTree(source, ignore_tags)
     return tree.sections(tree.feed(Mapped.verbatim(source)), target_language)
 

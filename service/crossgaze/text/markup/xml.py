@@ -38,14 +38,16 @@ _HEAD, _TAIL = b'<!DOCTYPE fragment SYSTEM ""><fragment>', b"</fragment>"
 _CHECKED_AT_A_TIME = 1 << 20  # characters
 
 
-def read_xml(
-    source: str, target_language: str, *, ignore_tags: Collection[str] = ()
-) -> Iterator[Section]:
+def check_xml(source: str) -> None:
     start = _prolog_end(source)
     _check(source, 0, start, b"", b"<fragment/>")
     _check(source, start, len(source), _HEAD, _TAIL)
+
+
+def read_xml(source: str, target_language: str, ignore_tags: Collection[str]) -> Iterator[Section]:
+    """`source` has passed `check_xml`."""
     tree = Tree(source)
-    return tree.sections(_build(tree, start, frozenset(ignore_tags)), target_language)
+    return tree.sections(_build(tree, _prolog_end(source), frozenset(ignore_tags)), target_language)
 
 
 def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:

@@ -1,6 +1,7 @@
 """The part of some documents that their language is told from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from crossgaze.text import sizes
 from crossgaze.text.document import Document
@@ -12,18 +13,28 @@ SAMPLE_CHARACTERS = 1000
 _EXCERPTS = 5
 
 
-def sample_of(documents: Iterable[Document]) -> str:
-    """Their text without markup or, if it is long, excerpts from all over it: a line for each.
+class Sample(NamedTuple):
+    text: str  # without markup; if there is much, excerpts from all over it, a line for each
+    is_complete: bool  # the documents were read to their end, so their markup has no fault
 
-    All markup is read on the way, so this also raises whatever is wrong with it.
-    """
-    parts = [part + "\n" for document in documents for part in _wording(document)]
-    length = sum(map(len, parts)) - 1
-    if length <= SAMPLE_CHARACTERS:
-        return "".join(parts)[:-1]
-    size = SAMPLE_CHARACTERS // _EXCERPTS
-    starts = ((length - size) * each // (_EXCERPTS - 1) for each in range(_EXCERPTS))
-    return "\n".join(_excerpt(parts, start, start + size).replace("\n", " ") for start in starts)
+
+def sample_of(documents: Iterable[Document], *, from_all: bool = False) -> Sample:
+    """Of their first few dozen pages, unless it is to be `from_all` of them."""
+    parts, size = list[str](), 0
+    for document in documents:
+        source = document.source
+        if not document.is_markup and len(source) > sizes.OPENING:  # layout is not worth the wait
+            parts += (
+                source[at : at + sizes.SECTION] for at in range(0, len(source), sizes.SECTION)
+            )
+            continue
+        for section in document.read():
+            if size > sizes.OPENING and not from_all:
+                return Sample(_excerpts(parts), is_complete=False)
+            blocks = [*section.blocks, *section.attributes]
+            parts += ["".join(each.content.text.replace("\n", " ") + "\n" for each in blocks)]
+            size += sum(block.size for block in blocks)
+    return Sample(_excerpts(parts), is_complete=True)
 
 
 def prose_of(sample: str) -> str:
@@ -35,14 +46,13 @@ def prose_of(sample: str) -> str:
     )
 
 
-def _wording(document: Document) -> Iterator[str]:
-    source = document.source
-    if not document.is_markup and len(source) > sizes.LOOKAHEAD:  # its layout is not worth the wait
-        yield from (source[at : at + sizes.SECTION] for at in range(0, len(source), sizes.SECTION))
-        return
-    for section in document.read():
-        if blocks := [*section.blocks, *section.attributes]:
-            yield "\n".join(block.content.text.replace("\n", " ") for block in blocks)
+def _excerpts(parts: list[str]) -> str:
+    length = sum(map(len, parts)) - 1
+    if length <= SAMPLE_CHARACTERS:
+        return "".join(parts)[:-1]
+    size = SAMPLE_CHARACTERS // _EXCERPTS
+    starts = ((length - size) * each // (_EXCERPTS - 1) for each in range(_EXCERPTS))
+    return "\n".join(_excerpt(parts, start, start + size).replace("\n", " ") for start in starts)
 
 
 def _excerpt(parts: list[str], start: int, end: int) -> str:

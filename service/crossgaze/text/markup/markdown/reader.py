@@ -10,7 +10,7 @@ from crossgaze.text.markup.blocks import in_pieces
 from crossgaze.text.markup.html import HtmlTree
 from crossgaze.text.markup.markdown.escape import MarkdownSyntax, Place
 from crossgaze.text.markup.markdown.inline import InlineReader
-from crossgaze.text.markup.markdown.lines import FOOTNOTE, LeafLine, leaf_lines, link_labels
+from crossgaze.text.markup.markdown.lines import FOOTNOTE, LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.spans import Mapped
@@ -25,13 +25,13 @@ _HEADING_ID = re.compile(r"\{:? ?#[^{}]*+\}\Z")
 _DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
 
 
-def read_markdown(source: str, target_language: str) -> Iterator[Section]:
+def read_markdown(source: str, target_language: str, labels: Container[str]) -> Iterator[Section]:
+    """`labels` are those that the text defines for its links."""
     tree = HtmlTree(source)
-    return tree.sections(_build(tree, Mapped.verbatim(source)), target_language)
+    return tree.sections(_build(tree, Mapped.verbatim(source), labels), target_language)
 
 
-def _build(tree: HtmlTree, whole: Mapped) -> Building:
-    labels = link_labels(whole.text)
+def _build(tree: HtmlTree, whole: Mapped, labels: Container[str]) -> Building:
     for first, lines in _leaves(leaf_lines(whole.text)):
         if first.kind == "html":
             yield from tree.feed(_html_view(whole, first, lines))
