@@ -10,17 +10,19 @@ BUNDLE ?= build/t5-small
 # Two environments, so that the one that serves never holds torch.
 SERVE_VENV := .venv
 DEV_VENV := .venv-dev
+FLOORS_VENV := .venv-floors
 KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*.[ch])
 # An install compiles the kernels, so it is done again when they change.
 BUILD_INPUTS := pyproject.toml hatch_build.py $(KERNEL_SOURCES)
 
-.PHONY: help serve serve-ray test bench check-image check-ray
+.PHONY: help serve serve-ray test bench check-floors check-image check-ray
 
 help:
 	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
 	@echo "make serve-ray    start it as autoscaled Ray Serve replicas (takes ARGS= and EXTRA= too)"
 	@echo "make test         run the linters, the type checker and the tests (ARGS= goes to pytest)"
 	@echo "make bench        measure speed beside CTranslate2 (ARGS='--input FILE --reference FILE')"
+	@echo "make check-floors translate with the lowest declared version of each dependency"
 	@echo "make check-image  build the CPU image and translate through it"
 	@echo "make check-ray    run two Ray Serve replicas with only loopback, and kill one (Linux)"
 
@@ -40,6 +42,13 @@ test: $(DEV_VENV)/installed-dev
 
 bench: $(DEV_VENV)/installed-bench
 	$(DEV_VENV)/bin/python -m benchmarks.speed $(ARGS)
+
+# pip cannot resolve to the lowest versions, so uv installs these.
+check-floors:
+	$(PYTHON) -m venv --clear $(FLOORS_VENV)
+	$(FLOORS_VENV)/bin/python -m pip install uv httpx packaging
+	$(FLOORS_VENV)/bin/uv pip install --python $(FLOORS_VENV) --resolution lowest-direct .
+	$(FLOORS_VENV)/bin/python -u -m tests.deploy.check_floors
 
 check-image:
 	deploy/check-image.sh $(ARGS)
