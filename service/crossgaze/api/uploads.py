@@ -67,13 +67,13 @@ def file_routes(service: Service) -> APIRouter:
 
 def _translate(service: Service, upload: UploadFile, form: FormData) -> Response:
     name, fields, headers = _file_name(upload) or "file", _fields(form), {}
-    if isinstance(terms := form.get("glossary"), UploadFile) and (terms.filename or terms.size):
-        label = _file_name(terms) or "glossary"
-        table = decode_text(terms.file.read(), label)
-        fields["glossary"] = parse_glossary(table.text, label, fields.get("target", ""))
-        headers[GLOSSARY_ENCODING_HEADER] = table.encoding
     if "target" not in fields:
         raise InvalidRequestError("Field required", field="target")
+    if isinstance(terms := form.get("glossary"), UploadFile) and (terms.filename or terms.size):
+        label = _file_name(terms) or "glossary"
+        table, source = decode_text(terms.file.read(), label), fields.get("source", "auto")
+        fields["glossary"] = parse_glossary(table.text, label, source, fields["target"])
+        headers[GLOSSARY_ENCODING_HEADER] = table.encoding
     done = service.translator.translate_file(
         upload.file, name=name, limits=service.limits, **fields
     )

@@ -82,7 +82,7 @@ def translate(
         raise CrossgazeError("--encoding is for --input and standard input, not for TEXT")
     if output:
         check_writable(output)
-    terms = read_glossary(glossary, target) if glossary else None
+    terms = read_glossary(glossary, source, target) if glossary else None
     given = {
         "target": target,
         "source": source,

@@ -36,14 +36,21 @@ def test_terms_match_whole_words_longest_first_ignoring_case(entries, text, expe
         "en-US\tde_DE\noil\tÖl\nnuts, bolts\tTeile",
         "target;source\nÖl;oil\nTeile;nuts, bolts",
         "English;German\noil;Öl\nnuts, bolts;Teile",
+        "fr;de;en\nhuile;Öl;oil\nécrous;Teile;nuts, bolts",
+        "Our terms;;\n\nid;Target term;Source term\n1;Öl;oil\n2;Teile;nuts, bolts",
+        ";source;target\n;oil;Öl\n;source;target\n;nuts, bolts;Teile",
     ],
 )
 def test_a_file_may_be_written_in_many_ways(content):
-    assert parse_glossary(content, "terms", "de") == {"oil": "Öl", "nuts, bolts": "Teile"}
+    assert parse_glossary(content, "terms", "auto", "de") == {"oil": "Öl", "nuts, bolts": "Teile"}
+
+
+def test_a_named_source_chooses_its_column():
+    assert parse_glossary("en,fr,de\noil,huile,Öl", "terms", "fra", "de-AT") == {"huile": "Öl"}
 
 
 def test_terms_that_look_like_languages_are_kept():
-    assert parse_glossary("it,es\nGerman,Deutsch", "terms", "de") == {
+    assert parse_glossary("it,es\nGerman,Deutsch", "terms", "auto", "de") == {
         "it": "es",
         "German": "Deutsch",
     }
@@ -56,8 +63,10 @@ def test_terms_that_look_like_languages_are_kept():
         ("oil,Öl\ntea,Tee\noil,Erdöl\n", "line 3: 'oil' has another translation"),
         ('oil,"Öl\ntea,Tee\n', "needs a source term"),
         ("source,target\n", "holds no term"),
+        ("en,fr,es\noil,huile,aceite\n", "line 1: has no de column, only en, fr, es"),
+        ("English,French\noil,huile\n", "line 1: has no de column"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_line(content, cause):
     with pytest.raises(InvalidRequestError, match=cause):
-        parse_glossary(content, "terms", "de")
+        parse_glossary(content, "terms", "auto", "de")

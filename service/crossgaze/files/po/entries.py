@@ -6,6 +6,7 @@ polib and Babel read a whole file at once, give no spans, and do not write back 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
@@ -78,7 +79,9 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
         if entry is None:
             entry = comments
             entry.flags_at = entry.flags_at or (line.start, line.start)
-        comments, keyword = Entry(), match["keyword"] or keyword
+        if comments is entry or comments.flags_at:
+            comments = Entry()
+        keyword = match["keyword"] or keyword
         _note_string(entry, keyword, line, _ESCAPE.sub(_unescaped, match["string"]))
     if entry:
         yield _complete(entry, name)
@@ -90,6 +93,7 @@ def string_lines(keyword: str, value: str) -> list[str]:
     return [f"{keyword} {parts[0]}"] if len(parts) == 1 else [f'{keyword} ""', *parts]
 
 
+@cache
 def _may_follow(keyword: str, last: str) -> bool:
     """A string without a keyword goes on with the last."""
     kind, last_kind = (each.rstrip("0123456789]") for each in (keyword, last))
