@@ -40,7 +40,9 @@ def check_service(client):
     assert translated(text="Thank you.", target="zh")["text"].startswith("谢谢")
     assert translated(model=TOKENIZER_FILE.name, source="en")["sentences"]
     assert "event: done" in post("/v1/translate/stream", json=HELLO).text
-    assert post("/v1/attention", json=HELLO, headers={"Accept": "image/*"}).text.startswith("<svg")
+    assert post("/v1/attention", json=HELLO, headers={"Accept": "image/svg+xml"}).text.startswith(
+        "<svg"
+    )
     pair = {"text": "the red house", "translation": "das rote Haus"}
     aligned = post("/v1/align", json={"pairs": [pair], "target": "de", "tokenized": True})
     assert aligned.json()["results"][0]["pharaoh"] == "0-0 1-1 2-2"

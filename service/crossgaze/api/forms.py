@@ -1,5 +1,6 @@
 """Read a request's fields from JSON, a form, multipart or the query string."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -8,8 +9,7 @@ from urllib.parse import parse_qsl
 import orjson
 from fastapi import Request
 from pydantic import ConfigDict
-from python_multipart.multipart import parse_options_header
-from starlette.exceptions import HTTPException
+from python_multipart.multipart import Field, File, parse_form, parse_options_header
 
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
@@ -57,23 +57,29 @@ def documented_fields(kind: type[Fields], method: str = "POST") -> dict[str, Any
 
 
 async def _read(request: Request, most: int) -> dict[str, Any]:
-    """A field in the body overrides the query's. A repeated one is a list."""
+    """A field in the body overrides the query's. A repeated one is a list.
+
+    Not `request.form()`, which would silently change text that is not UTF-8, or not escaped.
+    """
     try:
-        return _from_form(request.scope["query_string"], most) | await _from_body(request, most)
+        query = _from_form(request.scope["query_string"], most)
+        return query | _from_body(
+            await request.body(), request.headers.get("content-type") or FORM, most
+        )
     except UnicodeError:
         raise InvalidRequestError("a field is not valid UTF-8; send UTF-8") from None
 
 
-async def _from_body(request: Request, most: int) -> dict[str, Any]:
-    if not (body := await request.body()):
+def _from_body(body: bytes, content_type: str, most: int) -> dict[str, Any]:
+    if not body:
         return {}
-    media_type = (request.headers.get("content-type") or FORM).partition(";")[0].strip().lower()
+    media_type = content_type.partition(";")[0].strip().lower()
     if media_type == JSON:
         return _from_json(body)
     if media_type == FORM:
         return _from_form(body, most)
     if media_type == MULTIPART:
-        return await _from_multipart(request, body, most)
+        return _from_multipart(body, content_type, most)
     raise InvalidRequestError(f"Content-Type: must be {JSON}, {FORM} or {MULTIPART}")
 
 
@@ -89,26 +95,27 @@ def _from_json(body: bytes) -> dict[str, Any]:
 
 def _from_form(encoded: bytes, most: int) -> dict[str, Any]:
     _check_count(encoded.count(b"&") + 1, most)
-    # Starlette's reader would replace what is not UTF-8, and so change the text silently.
     return _grouped(parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict"))
 
 
-async def _from_multipart(request: Request, body: bytes, most: int) -> dict[str, Any]:
-    """Starlette would read bad UTF-8 as Latin-1, and drop a last part that is cut short."""
-    boundary = b"--" + parse_options_header(request.headers["content-type"])[1].get(
-        b"boundary", b""
-    )
+def _from_multipart(body: bytes, content_type: str, most: int) -> dict[str, Any]:
+    boundary = b"--" + parse_options_header(content_type)[1].get(b"boundary", b"")
+    parts: list[Field | File] = []
     try:
-        if boundary == b"--" or boundary + b"--" not in body:
+        if boundary == b"--" or boundary + b"--" not in body:  # the last part would be dropped
             raise ValueError("no last boundary")
         _check_count(body.count(boundary) - 1, most)
-        async with request.form(max_fields=most, max_part_size=len(body)) as form:
-            parts = form.multi_items()
-    except (HTTPException, ValueError):
+        parse_form(
+            {"Content-Type": content_type.encode("latin-1")},
+            io.BytesIO(body),
+            parts.append,
+            parts.append,
+        )
+    except ValueError:
         raise InvalidRequestError("the multipart body is malformed or cut short") from None
-    if all(isinstance(value, str) for _, value in parts):  # a file is refused as no string later
-        body.decode()
-    return _grouped(parts)
+    # No route takes a file, so one only has to fail validation as a string.
+    values = [(each.value or b"").decode() if isinstance(each, Field) else each for each in parts]
+    return _grouped(zip(((each.field_name or b"").decode() for each in parts), values, strict=True))
 
 
 def _check_count(count: int, most: int) -> None:

@@ -138,8 +138,12 @@ def _check_limits(service: Service, body: Any) -> None:
 
 def _negotiate(accept: str, offered: list[str]) -> str:
     """The offered type that the header ranks highest, or else the first."""
+    # Only types that are named count: a browser's image/* must not turn JSON into a picture.
+    named = ",".join(
+        item for item in accept.lower().split(",") if any(each in item for each in offered)
+    )
     with suppress(ValueError):  # a header that cannot be read
-        return str(mimeparse.best_match(offered[::-1], accept.lower()) or offered[0])
+        return str(mimeparse.best_match(offered[::-1], named) or offered[0])
     return offered[0]
 
 

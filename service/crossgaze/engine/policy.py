@@ -5,6 +5,7 @@ that has work, and divides its time between them by their weights. Within a queu
 take turns to fill the batch's free room.
 """
 
+import math
 from collections import deque
 from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ class Queue:
     max_sentences: int
     max_tokens: int  # sentences × the longest one's length, since a batch is padded
     weight: float = 1.0
-    is_heavy: bool = False  # its steps are long, so it leaves half the workers to the others
+    heavy_length: float = math.inf  # longer sentences leave half the workers to the others
     owner: Hashable = None  # set where one request runs apart from all others
 
 
@@ -38,6 +39,10 @@ class Ticket:
     request: Request
     index: int
     length: int
+
+    @property
+    def is_heavy(self) -> bool:
+        return self.length > self.request.queue.heavy_length
 
 
 @dataclass(frozen=True)
@@ -124,9 +129,10 @@ class Policy:
         return []
 
     def _may_start(self, queue: Queue, batches: Container[Queue]) -> bool:
-        if queue in batches or not queue.is_heavy:
+        if queue in batches or not self._requests[queue][0].waiting[0].is_heavy:
             return queue not in batches
-        busy = sum(any(each.is_heavy for each in own) for own in self._running)
+        tickets = (each for own in self._running for batch in own.values() for each in batch)
+        busy = sum(each.is_heavy for each in tickets)
         return busy < max(1, len(self._running) // 2)
 
     def _withdraw(self, request: Request) -> list[Ticket]:

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 import re
 import threading
 import time
@@ -139,8 +140,9 @@ class Scheduler:
         window = _next_window(numbered, tokens)
         longest = max((task.length for task in window.values()), default=0)
         is_short = len(window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE
-        is_heavy = kind.beam_size is None and longest > LONG_PASS
-        queue = Queue(kind, sentences, tokens, _SHORT_WEIGHT if is_short else 1.0, is_heavy)
+        # A GPU has one worker, and batches that hold several long sentences.
+        heavy = LONG_PASS if kind.beam_size is None and tokens <= LONG_PASS else math.inf
+        queue = Queue(kind, sentences, tokens, _SHORT_WEIGHT if is_short else 1.0, heavy)
         call = _Call(queue, in_order=in_order)
         with self._lock:
             if self._closed:
@@ -205,6 +207,8 @@ class Scheduler:
             if self._closed or turn is None:
                 return False
             tasks = {each: self._calls[each.request].tasks[each.index] for each in turn.admitted}
+            if any(each.is_heavy for each in turn.admitted):  # others may have waited behind it
+                self._lock.notify_all()
         started = self._stepping_since[worker] = time.perf_counter()
         results: Mapping[Hashable, Any] = {}
         failure = None

@@ -17,6 +17,10 @@ class Choice:
     unserved: str | None = None  # the language that it seems to be in, though no route has it
     may_have_faults: bool = False  # it is markup, and too long to have been read to its end
 
+    @property
+    def source(self) -> str:
+        return self.route.target if self.is_in_target else self.route.source
+
     def doubt(self, subject: str) -> str | None:
         """The message of a `wrong_language` warning, if one is due."""
         return self.unserved and (

@@ -90,7 +90,7 @@ def translate_file(
         on_progress(1)
     return TranslatedFile(
         content=content,
-        source=route.target if choice.is_in_target else route.source,
+        source=choice.source,
         target=route.target,
         model=route.name,
         encoding=file.encoding,
@@ -124,7 +124,7 @@ def _translation(plan: Plan, choice: Choice, whole: Stretch[int]) -> Translation
         warnings = sorted([warning, *warnings], key=lambda each: each.source_span)
     result = Translation(
         text=whole.text,
-        source=route.target if choice.is_in_target else route.source,
+        source=choice.source,
         target=route.target,
         model=route.name,
         warnings=warnings,

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crossgaze.work import pause
+
 Span = tuple[int, int]  # [start, end), in code points
 
 
@@ -66,6 +68,7 @@ class Mapped:
         """Apply edits that are in order and do not overlap."""
         parts, done = [], 0
         for start, end, text in edits:
+            pause()
             parts.append(self.cut(done, start))
             if len(text) == end - start:
                 parts.append(Mapped(text, self.starts[start:end], self.ends[start:end]))

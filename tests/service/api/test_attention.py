@@ -65,3 +65,19 @@ def test_accept_ranks_the_formats(client, accept, chosen):
     body = {"text": TEXT, "target": "de"}
     reply = client.post("/v1/attention", json=body, headers={"Accept": accept})
     assert reply.headers["content-type"] == chosen
+
+
+@pytest.mark.parametrize(
+    ("accept", "media_type"),
+    [
+        ("application/x-npz, foo", "application/x-npz"),
+        ("application/json;q=0.2, IMAGE/SVG+XML; q=0.5, */*", "image/svg+xml"),
+        ("text/html,image/*;q=0.9,*/*;q=0.8", "application/json"),
+        ("application/x-npz;q=0", "application/json"),
+        ("", "application/json"),
+    ],
+)
+def test_only_a_type_that_is_named_is_chosen(client, accept, media_type):
+    body = {"text": "Hello.", "target": "de"}
+    reply = client.post("/v1/attention", json=body, headers={"Accept": accept})
+    assert reply.headers["content-type"] == media_type

@@ -101,6 +101,17 @@ def test_a_list_gives_lists_and_each_text_is_detected(client, send):
     assert list(send().json()) == ["translatedText"]
 
 
+def test_a_part_s_transfer_encoding_is_undone(client, send):
+    part = 'Content-Disposition: form-data; name="q"\r\nContent-Transfer-Encoding: base64'
+    reply = client.post(
+        "/translate",
+        params={"api_key": KEY, **PAIR},
+        content=f"--b\r\n{part}\r\n\r\nSGVsbG8u\r\n--b--\r\n",
+        headers={"Content-Type": "multipart/form-data; boundary=b"},
+    )
+    assert reply.json() == send(q="Hello.").json()
+
+
 def test_html_keeps_its_tags(client, send):
     page = '<p>Tom <a href="/x">chases</a> Jerry.</p>'
     translated = send(q=page, format="html").json()["translatedText"]

@@ -122,7 +122,7 @@ def test_every_sentence_runs_once_and_within_the_budget(requests, workers):
 
 
 def test_heavy_work_leaves_half_the_workers_free():
-    policy, heavy = Policy(4), Queue("score", 1, 100, is_heavy=True)
+    policy, heavy = Policy(4), Queue("score", 1, 100, heavy_length=256)
     requests = [Request(heavy) for _ in range(6)]
     for request in requests:
         policy.add(request, [Ticket(request, 0, 480)])
@@ -133,3 +133,9 @@ def test_heavy_work_leaves_half_the_workers_free():
     assert policy.begin_turn(3).running[0].request is short
     policy.end_turn(0, first, set(first.running), 1)
     assert policy.begin_turn(0).running[0].request is requests[2]
+
+
+def test_only_a_request_s_heavy_sentences_are_held_back():
+    policy, request = Policy(2), Request(Queue("score", 1, 100, heavy_length=256))
+    policy.add(request, [Ticket(request, 0, 20), Ticket(request, 1, 480)])
+    assert [policy.begin_turn(worker).running[0].length for worker in range(2)] == [480, 20]

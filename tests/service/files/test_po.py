@@ -145,3 +145,8 @@ def test_each_argument_is_followed_through_a_real_search(checked, zoo, text_form
     )
     [entry] = checked(done)  # msgfmt holds the arguments' types to the source's
     assert entry.msgstr != message and entry.msgstr.count("%") == message.count("%")
+
+
+def test_an_entry_that_is_translated_need_not_be_well_formed():
+    done = 'msgid "Tom & Jerry"\nmsgstr "Tom und Jerry"\n\n'
+    assert done in Fake().text(f'{done}msgid "<b>Hi</b>"\nmsgstr ""\n', "a.po", format="xml")

@@ -12,7 +12,7 @@ from crossgaze.text import sizes
 from crossgaze.text.markup import TextFormat
 from tests.checkpoints import SENTENCES
 from tests.service.files.fakes import Fake
-from tests.service.text.pictures import parsed
+from tests.service.text.pictures import parsed, pictures
 
 SCRAPS = {
     "text": ["{} ", "{} ", "{}\n", "\n{}\t", "Dr. {} {{name}} ", "- {}\r\n", "\n\n", "{}   "],
@@ -99,18 +99,37 @@ def test_results_do_not_depend_on_the_window(zoo, narrow, name):
     [
         "```\n" + "Not this.\n" * 200 + "```",
         "- a\n\n" + "      Not this.\n" * 200,
+        "1.\n" + "   # -\n" * 200 + "       Not this.\n",
         "<script>\n" + "Not this.\n\n" * 200 + "</script>",
         "> <!--\n" + "> Not this.\n" * 200 + "> -->",
         f"[image]: <data:image/png;base64,{'Not+this' * 500}>",
         f"![a](data:image/png;base64,{'Not+this' * 500})",
     ],
-    ids=["fence", "indented", "script", "quoted comment", "definition", "image"],
+    ids=["fence", "indented", "in an item", "script", "quoted comment", "definition", "image"],
 )
 def test_markdown_code_that_outlasts_a_window_stays_code(narrow, block):
     narrow()
     found = parsed(f"Before.\n\n{block}\n\nAfter.", name="markdown")
     wording = "".join(each.content.text for each in found.blocks)
     assert "this" not in wording and wording.startswith("Before.") and wording.endswith("After.")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (f"See [this](/{'a-b.' * 25_000}).", ["See ⟨this⟩."]),
+        (f"See ![](data:image/svg+xml;utf8,{'r(1)' * 25_000}).", ["See ·."]),
+        (f"See <img src='{'a b ' * 25_000}'>.", ["See ·."]),
+        (f"$${'a + ' * 25_000}b$$", []),
+        (
+            f"| ![](/{'a' * 20_000}) | Name | ![](/{'a' * 20_000}) |\n|-|-|-|\n| a | b |",
+            ["Name", "a", "b"],
+        ),
+    ],
+    ids=["link", "image", "tag", "formula", "heading of a table"],
+)
+def test_one_very_long_piece_of_markdown_is_seen_whole(source, expected):
+    assert pictures(parsed(source, name="markdown").blocks) == expected
 
 
 def test_an_endless_sentence_is_cut_with_warnings_that_cover_it(zoo, narrow):

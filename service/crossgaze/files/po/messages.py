@@ -13,7 +13,7 @@ from crossgaze.files.po.arguments import Message
 from crossgaze.files.po.entries import Entry, read_entries, string_lines
 from crossgaze.files.po.header import header_field, locale_name, updated_header
 from crossgaze.stretches import Stretch, whole_units
-from crossgaze.text.document import Unit
+from crossgaze.text.document import Document, Unit
 from crossgaze.text.language.plurals import Plurals, parse_plurals, usual_plurals
 from crossgaze.text.spans import Span
 from crossgaze_export.languages import fit, standard_code
@@ -59,7 +59,10 @@ class Messages(Filter[_Place]):
         for entry in read_entries(self._text, file.name):
             for source in () if entry.is_header else entry.sources:
                 message = Message(source, entry.flags)
-                document = message.document(file.text_format, file.target)
+                if entry.translation:  # it stays as it is, whatever its markup
+                    document = Document.verbatim(source)
+                else:
+                    document = message.document(file.text_format, file.target)
                 yield Unit(_Place(entry, message), document, entry.translation)
 
     def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:

@@ -13,6 +13,7 @@ from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.source.glossary import Glossary, TermMatch
 from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.work import pause
 
 # `decoration` is no part of the grammar; a `symbol` can be shown to the model as it is.
 Kind = Literal["name", "number", "decoration", "symbol", "foreign"]
@@ -59,6 +60,7 @@ def masked(
 
     def set_aside(found: list[tuple[Span, Kind]]) -> Mapped:
         for (start, end), kind in found:
+            pause()
             first, last = content.origin(start, end)
             placeholders[first] = Placeholder(kind, content.text[start:end], source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)

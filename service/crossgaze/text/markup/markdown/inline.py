@@ -11,7 +11,7 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
 from crossgaze.text.document import Block, Mark
-from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, object_at
+from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, in_pieces, object_at
 from crossgaze.text.markup.entities import meaning
 from crossgaze.text.markup.html import HtmlTree
 from crossgaze.text.markup.markdown.emphasis import Run, pair, read_run
@@ -94,6 +94,9 @@ class InlineReader:
                 tree.add_tag(item)
             elif isinstance(item, Element):
                 (tree.add_empty if item.role == "void" else tree.open)(item)
+            elif isinstance(item, Text):
+                for piece in in_pieces(item.content, 0, len(item.content.text)):
+                    tree.add(Text(piece, item.syntax))
             elif not isinstance(item, _Close):
                 tree.add(item)
             elif depth := tree.depth_of(item.name):

@@ -100,17 +100,21 @@ class _Window:
         for line in _LINE.finditer(self._source, start):
             first, last = line.span(1)
             self._spans.append((first, last))
-            # Only the ends of a very long line say anything about blocks.
-            is_long, part = last - first > 2 * sizes.SECTION, sizes.PIECE
-            source = self._source
-            text = source[first : first + part] + source[last - part : last] if is_long else line[1]
-            self._lines.append(text)
+            self._lines.append(text := self._abridged(first, last))
             size += len(text) + _LINE_COST
             if own is None and size >= 2 * sizes.SECTION:
                 size, own = 0, len(self._lines)
             elif own is not None and size >= sizes.MARGIN and len(self._lines) > own + 1:
                 return own
         return len(self._lines)
+
+    def _abridged(self, start: int, end: int) -> str:
+        """Of a very long line, only the ends and the number of cells say anything about blocks."""
+        source, head, tail = self._source, start + sizes.PIECE, end - sizes.PIECE
+        if end - start <= 2 * sizes.SECTION:
+            return source[start:end]
+        bars = source.count("|", head, tail) - source.count("\\|", head, tail)
+        return source[start:head] + "|x" * min(bars, sizes.PIECE) + source[tail:end]
 
     def following(self) -> tuple[int, list[str]]:
         """Where the next window starts, and the lines that lead it in."""
@@ -120,7 +124,8 @@ class _Window:
         for token, first in self._around(self._last):
             if token.type == "list_item_open":  # with an empty heading, which nothing continues
                 marks = _CONTAINER_MARKS.match(self._lines[first])
-                lead_in[first] = (marks[0] if marks else "").ljust(2) + "#"
+                bullet = marks[0] if marks else ""
+                lead_in[first] = bullet + ("#" if bullet[-1:].isspace() else " #")
             elif token.type == "table_open":
                 lead_in |= {at: self._lines[at] for at in (first, first + 1) if at < self._last}
             elif token.type in _LEAVES:

@@ -21,6 +21,7 @@ _LEAD_IN = re.compile(
     rf"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])|{FOOTNOTE.pattern}|\$\$[^$]*+\$\$"
 )
 _HEADING_ID = re.compile(r"\{:? ?#[^{}]*+\}\Z")
+_MARKUP = re.compile(r"[*_~`\[\]<\\&]")
 # An embedded image, which would make its link too long to be seen whole.
 _DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
 
@@ -66,21 +67,26 @@ def _build_leaf(
     for piece in chain(pieces, [None]):
         if piece:
             held.append(piece)
-            if (size := size + len(piece.text)) < sizes.SECTION + sizes.MARGIN:
+            if (size := size + _weight(piece.text)) < 2 * sizes.SECTION:
                 continue
         view = Mapped.join(held)
         if may_lead_in and (lead_in := _LEAD_IN.match(view.text)):
             view = view.cut(lead_in.end())
         may_lead_in = False
         if piece:
-            end = InlineReader(view, syntax).last_calm_place(len(view.text) - sizes.MARGIN)
+            end = InlineReader(view, syntax).last_calm_place(len(view.text) // 2)
         elif first.kind in ("heading", "underlined") and (anchor := _HEADING_ID.search(view.text)):
             end = anchor.start()
         else:
             end = len(view.text)
         InlineReader(view.cut(0, end), syntax).read_into(tree)
-        held, size = [view.cut(end)], len(view.text) - end
+        held, size = [view.cut(end)], _weight(view.text[end:])
         yield
+
+
+def _weight(text: str) -> int:
+    """It is markup that is dear to hold, so a long address or formula still fits in one part."""
+    return len(text) // 8 + sizes.TAG // 4 * len(_MARKUP.findall(text)) + 1
 
 
 def _pieces(whole: Mapped, lines: Iterable[LeafLine]) -> Iterator[Mapped]:
