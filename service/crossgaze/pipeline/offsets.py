@@ -13,7 +13,6 @@ from crossgaze.results import (
     Translation,
 )
 from crossgaze.text.spans import Span
-from crossgaze.work import pause
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 Recount = Callable[[Span], Span]
@@ -25,7 +24,6 @@ def translation_to_utf16(result: Translation, text: str) -> None:
         warning.source_span = source(warning.source_span)
     _recount_links(result.alignment, source, target)
     for sentence in result.sentences:
-        pause()
         sentence.source_span = source(sentence.source_span)
         sentence.target_span = target(sentence.target_span)
         _recount_tokens(sentence.source_tokens, source)
@@ -51,7 +49,6 @@ def alignment_to_utf16(result: AlignResult, text: str, translation: str) -> None
 
 def _recount_links(links: Iterable[Link] | None, source: Recount, target: Recount) -> None:
     for link in links or ():
-        pause()
         link.source, link.target = source(link.source), target(link.target)
 
 

@@ -15,10 +15,13 @@ from crossgaze.pipeline.flow import Flow, Listener
 from crossgaze.pipeline.offsets import translation_to_utf16, utf16_recounter
 from crossgaze.pipeline.plan import Plan
 from crossgaze.results import StreamedSentence, TranslatedFile, Translation, TranslationWarning
-from crossgaze.stretches import Stretch, whole_units
+from crossgaze.stretches import Stretch, shelved, whole_units
 from crossgaze.text.document import Document, Place, Unit
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
+
+# A long request runs beside others for long, and its results would be most of the memory by then.
+_WORTH_SHELVING = 100_000  # characters
 
 
 def translate_texts(
@@ -40,7 +43,7 @@ def translate_texts(
         by_route[choice.route] += [] if choice.is_in_target else [unit]
     listener = on_sentence and _streaming(on_sentence, texts, plan.utf16)
     with ExitStack() as stack:
-        results: dict[Route, Iterator[Stretch[int]]] = {}
+        flows: dict[Route, Iterator[Stretch[int]]] = {}
         for route, own in by_route.items():
             flow = Flow(pool, plan, route, own, is_markup=is_markup)
             for unit in own if plan.text_format.raw else ():
@@ -49,14 +52,13 @@ def translate_texts(
                 flow.charge(budget)
             stretches = stack.enter_context(closing(flow.stretches(listener)))
             unread = (unit.document for unit in own if choices[unit.place].may_have_faults)
-            results[route] = whole_units(_reading_ahead(stretches, unread))
+            flows[route] = _reading_ahead(stretches, unread)
+        stretches_in_order = _in_order(units, choices, flows)
+        if sum(map(len, texts)) > _WORTH_SHELVING:
+            stretches_in_order = shelved(stretches_in_order)
         return [
-            _translation(
-                plan,
-                choice,
-                Stretch.unchanged(unit) if choice.is_in_target else next(results[choice.route]),
-            )
-            for unit, choice in zip(units, choices, strict=True)
+            _translation(plan, choice, whole)
+            for choice, whole in zip(choices, whole_units(stretches_in_order), strict=True)
         ]
 
 
@@ -97,6 +99,17 @@ def translate_file(
         warnings=report.warnings,
         warning_count=report.count,
     )
+
+
+def _in_order(
+    units: list[Unit[int]], choices: list[Choice], flows: dict[Route, Iterator[Stretch[int]]]
+) -> Iterator[Stretch[int]]:
+    """Each unit's stretches, from the flow of its route."""
+    for unit, choice in zip(units, choices, strict=True):
+        for stretch in [Stretch.unchanged(unit)] if choice.is_in_target else flows[choice.route]:
+            yield stretch
+            if stretch.is_last:
+                break
 
 
 def _reading_ahead(

@@ -78,7 +78,7 @@ def test_blocks_do_not_depend_on_the_window(narrow, name):
 
 
 @pytest.mark.parametrize("name", SCRAPS)
-def test_results_do_not_depend_on_the_window(zoo, narrow, name):
+def test_results_do_not_depend_on_the_window(zoo, narrow, monkeypatch, name):
     texts = [document(name, seed, scraps=40) for seed in range(4)]
     fields = {"source": "en", "target": "de", "format": name, "beam_size": 1, "max_tokens": 5}
     translator = zoo.translator("t5", "int8")
@@ -91,6 +91,7 @@ def test_results_do_not_depend_on_the_window(zoo, narrow, name):
 
     whole = results()
     narrow()
+    monkeypatch.setattr("crossgaze.pipeline.translating._WORTH_SHELVING", 0)
     assert results() == whole
 
 
