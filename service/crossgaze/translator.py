@@ -115,10 +115,9 @@ class Translator:
         name = name or str(path if is_path else getattr(path, "name", "file"))
         kind = kind_of(name, fields.get("format"))
         if isinstance(terms := fields.get("glossary"), str | os.PathLike):
-            fields["glossary"] = read_glossary(
-                Path(terms), str(fields.get("source", "auto")), str(target)
-            )
-        given = {"format": kind.format, "target": target, **fields}
+            source = str(fields.get("source", "auto"))
+            fields["glossary"] = read_glossary(Path(terms), source, str(target))
+        given = {"target": target, **fields, "format": fields.get("format") or kind.format}
         request = validated(FileRequest, given, from_strings=True)
         request.refuse_what_cannot_apply(kind, name)
         if output is not None:

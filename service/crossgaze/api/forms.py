@@ -61,11 +61,10 @@ async def _read(request: Request, most: int) -> dict[str, Any]:
 
     Not `request.form()`, which would silently change text that is not UTF-8, or not escaped.
     """
+    content_type = request.headers.get("content-type") or FORM
     try:
         query = _from_form(request.scope["query_string"], most)
-        return query | _from_body(
-            await request.body(), request.headers.get("content-type") or FORM, most
-        )
+        return query | _from_body(await request.body(), content_type, most)
     except UnicodeError:
         raise InvalidRequestError("a field is not valid UTF-8; send UTF-8") from None
 
