@@ -1,32 +1,25 @@
 """The `crossgaze` command. Results go to standard output, all else to standard error."""
 
-import os
-import signal
 import sys
 
+from crossgaze.cli.interrupts import INTERRUPTED, exiting_on_interrupt
 from crossgaze.errors import CrossgazeError
-
-_INTERRUPTED = 130
 
 
 def main() -> None:
-    # Inside a slow import, Ctrl-C would surface as whatever error that library turns it into.
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    if on_interrupt is signal.default_int_handler:
-        signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
-    from crossgaze.cli.commands import app
-    from crossgaze.cli.printing import flush_output
-    from crossgaze.logs import configure_logs
+    with exiting_on_interrupt():
+        from crossgaze.cli.commands import app
+        from crossgaze.cli.printing import flush_output
+        from crossgaze.logs import configure_logs
 
-    configure_logs()
     try:
-        signal.signal(signal.SIGINT, on_interrupt)
+        configure_logs()
         try:
             app(prog_name="crossgaze")
         finally:
             flush_output()
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     except BrokenPipeError:  # the reader has seen enough
         sys.exit(1)
     except (CrossgazeError, OSError) as error:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from crossgaze.cli import shared
+from crossgaze.cli.interrupts import exiting_on_interrupt
 from crossgaze.cli.loading import open_translator
 from crossgaze.engine.cores import usable_cores
 from crossgaze.logs import LogFormat, configure_logs
@@ -56,9 +57,10 @@ def serve(
 ) -> None:
     """Run the HTTP service."""
     flags = dict(locals())
-    from crossgaze.api.server import claim_port, run_server
-    from crossgaze.api.service import Service
-    from crossgaze.api.settings import Settings, load_settings
+    with exiting_on_interrupt():
+        from crossgaze.api.server import claim_port, run_server
+        from crossgaze.api.service import Service
+        from crossgaze.api.settings import Settings, load_settings
 
     configure_logs(log_format)
     limit_heaps(threads or usable_cores())
@@ -69,5 +71,6 @@ def serve(
     with (
         claim_port(host, port) as listener,
         open_translator(model, model_dir, offline, device, precision, threads) as translator,
+        exiting_on_interrupt(),  # until the server has a handler of its own
     ):
         run_server(Service(translator, settings), listener)

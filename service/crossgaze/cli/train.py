@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from crossgaze.cli import shared
+from crossgaze.cli.interrupts import exiting_on_interrupt
 from crossgaze.cli.repeats import CheckedCommand
 from crossgaze.errors import CrossgazeError
 from crossgaze.fields import language_code
@@ -50,7 +51,8 @@ def train(
         "target": language_code(target, "--to"),
     }
     try:
-        from crossgaze_models.training import run
+        with exiting_on_interrupt():
+            from crossgaze_models.training import run
     except ModuleNotFoundError as error:
         raise CrossgazeError(
             f"training needs {error.name}: install the train extra, as in pip install '.[train]'"

@@ -18,7 +18,10 @@ import os, signal, sys
 class Interrupter:
     def find_spec(self, name, *rest):
         if name == os.environ["INTERRUPT_AT"]:
-            signal.raise_signal(signal.SIGINT)
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:  # as an extension module may
+                raise ImportError(name) from error
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.meta_path.insert(0, Interrupter())
