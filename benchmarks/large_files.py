@@ -12,7 +12,8 @@ def _cue(number: int) -> str:
 
 
 def _message(number: int) -> str:
-    return f'#: a.c:{number}\n#, c-format\nmsgid "Page {number} of %s is open."\nmsgstr ""\n\n'
+    message = f"Could not open the file %s for reading (error {number})."
+    return f'#: a.c:{number}\n#, c-format\nmsgid "{message}"\nmsgstr ""\n\n'
 
 
 # By file name: what it starts with, each of its parts by number, and what it ends with. The emoji

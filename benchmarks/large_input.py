@@ -187,7 +187,7 @@ def main() -> None:
     parser.add_argument("--files", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--model", default=MODEL)
     parser.add_argument(
-        "--seconds", type=float, default=40, help="scales how long each part watches"
+        "--seconds", type=float, default=20, help="scales how long each part watches"
     )
     arguments = parser.parse_args()
     missed = []

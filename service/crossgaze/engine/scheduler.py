@@ -1,13 +1,11 @@
 """Worker threads that step the batches which the policy chooses."""
 
-import itertools
 import logging
-import math
 import re
 import threading
 import time
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from crossgaze.engine.growing_decoder import GrowingDecoder
@@ -24,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 # A request feeds the queue this many sentences at a time, and at most two such windows.
 _WINDOW = 256
+# Many requests share this instead, since the garbage collector stops them all to walk what waits.
+_ALL_WINDOWS, _SMALLEST_WINDOW = 1024, 16
 # A window of long sentences closes sooner: at these tokens, or those of two batches.
 _WINDOW_TOKENS = 8192
 # Requests of up to this many sentences have batches of their own, with more of the time.
@@ -137,22 +137,18 @@ class Scheduler:
         self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any], in_order: bool = False
     ) -> Generator[Any, None, None]:
         numbered = enumerate(tasks)
-        window = _next_window(numbered, tokens)
-        longest = max((task.length for task in window.values()), default=0)
-        is_short = len(window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE
-        # A GPU has one worker, and batches that hold several long sentences.
-        heavy = LONG_PASS if kind.beam_size is None and tokens <= LONG_PASS else math.inf
-        queue = Queue(kind, sentences, tokens, _SHORT_WEIGHT if is_short else 1.0, heavy)
-        call = _Call(queue, in_order=in_order)
+        call = _Call(Queue(kind, sentences, tokens), in_order=in_order)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
-            self._calls[call] = call
+            self._calls[call] = call  # before its first window, so that the others' make room
         try:
+            window = self._next_window(numbered, tokens)
+            call.queue = _suited(call.queue, window, is_scoring=kind.beam_size is None)
             with current_work().watched(self._canceller(call)):
                 self._submit(call, window)
                 while window:
-                    following = _next_window(numbered, tokens)
+                    following = self._next_window(numbered, tokens)
                     self._submit(call, following)
                     for index in window:
                         yield self._wait(call, index)
@@ -161,6 +157,17 @@ class Scheduler:
             with self._lock:
                 self._policy.abandon(call)
                 del self._calls[call]
+
+    def _next_window(
+        self, numbered: Iterator[tuple[int, Any]], batch_tokens: int
+    ) -> dict[int, Any]:
+        window, room = {}, max(_WINDOW_TOKENS, 2 * batch_tokens)
+        for index, task in numbered:
+            window[index] = task
+            share = max(_ALL_WINDOWS // len(self._calls), _SMALLEST_WINDOW)
+            if (room := room - task.length) <= 0 or len(window) >= min(share, _WINDOW):
+                break
+        return window
 
     def _canceller(self, call: _Call) -> Callable[[], None]:
         def cancel() -> None:
@@ -249,13 +256,14 @@ class Scheduler:
         self._lock.notify_all()
 
 
-def _next_window(numbered: Iterator[tuple[int, Any]], batch_tokens: int) -> dict[int, Any]:
-    window, room = {}, max(_WINDOW_TOKENS, 2 * batch_tokens)
-    for index, task in itertools.islice(numbered, _WINDOW):
-        window[index] = task
-        if (room := room - task.length) <= 0:
-            break
-    return window
+def _suited(queue: Queue, first_window: Mapping[int, Any], *, is_scoring: bool) -> Queue:
+    longest = max((task.length for task in first_window.values()), default=0)
+    if len(first_window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE:
+        queue = replace(queue, weight=_SHORT_WEIGHT)
+    # Not on a GPU, which has one worker, and batches that hold several long sentences.
+    if is_scoring and queue.max_tokens <= LONG_PASS:
+        queue = replace(queue, heavy_length=LONG_PASS)
+    return queue
 
 
 def _step(

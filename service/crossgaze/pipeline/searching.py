@@ -21,7 +21,7 @@ Other = TypeVar("Other")
 # The engine reads ahead by sentences. Where those are scarce, this bounds all that waits with them.
 _MOST_WAITING = 4096
 # Second tries are gathered from this many items, so that they too share batches.
-_RETRY_WINDOW = 192
+_RETRY_WINDOW = 128
 _STRAINED = 2.0  # nats
 
 

@@ -1,4 +1,6 @@
 import itertools
+from collections import Counter
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -49,3 +51,17 @@ def test_cancelling_stops_an_endless_request(search):
     with pytest.raises(CancelledError):
         cancellation.run(work)
     assert len(list(search(TASKS))) == len(TASKS)
+
+
+def test_many_requests_share_how_far_they_are_read_ahead(zoo):
+    model, read = zoo.engine("t5"), Counter()
+
+    def tasks(name):
+        while True:
+            read[name] += 1
+            yield SearchTask([5, 1], 1, 1)
+
+    with closing(Scheduler(1)) as scheduler, ExitStack() as stack:
+        for name in range(32):
+            next(stack.enter_context(closing(scheduler.search(model, 1, tasks(name)))))
+    assert (read[0], read[31]) == (2 * 256, 2 * 32)

@@ -5,7 +5,7 @@ is let go.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -48,14 +48,14 @@ class Element:
     name: str
     role: Role
     opening: Span
-    attributes: list[Attribute] = field(default_factory=list)
+    attributes: Sequence[Attribute] = ()
     # None inherits.
     translate: bool | None = None
     # Its content is code or the like, and stays as it is.
     opaque: bool = False
     # Text within its tags that is not an attribute, and changes that translating it calls for.
-    labels: list[Block] = field(default_factory=list)
-    edits: list[Edit] = field(default_factory=list)
+    labels: Sequence[Block] = ()
+    edits: Sequence[Edit] = ()
     # The rest is the tree's to fill in.
     unread: list["Element | Inline"] = field(default_factory=list)
     has_children: bool = False

@@ -158,10 +158,10 @@ class InlineReader:
             element.opaque = True
         elif own_label:
             # The text is about to change, so the label must be spelled out.
-            element.edits.append(Edit(*origin(at, end), f"][{own_label}]"))
+            element.edits = [Edit(*origin(at, end), f"][{own_label}]")]
         if image:
             self.items.pop()
-            element.labels += gather(list(self._description(bracket.item + 1)))
+            element.labels = titles + gather(self._description(bracket.item + 1))
             element.role, element.opening = "void", origin(bracket.start, end)
             del self.items[bracket.item + 1 :]
         else:
