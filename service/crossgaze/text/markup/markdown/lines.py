@@ -29,6 +29,7 @@ _MATTER_ENDS = {
 _CONTAINER_MARKS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)])(?:[ \t][ \t>]*+|\Z))*+")
 _CELL = re.compile(r"[^|]++(?:(?<=\\)\|[^|]*+)*+")
 _LEAVES = {"paragraph_open", "heading_open", "html_block", "fence", "code_block", "definition"}
+_KEPT = _LEAVES | {"list_item_open", "table_open", "tr_open"}
 _TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear time"
 # markdown-it rereads lines for each quote or list around them, and for each quote before them
 # that they might continue. It may read the text this many times over.
@@ -43,6 +44,23 @@ class LeafLine(NamedTuple):
     start: int
     end: int
     continues: bool = False  # the block of the line before
+
+
+class _Block(NamedTuple):
+    """What is needed of a token. Many requests' tokens would make garbage collection slow."""
+
+    type: str
+    first: int
+    end: int
+    markup: str
+    content: str
+
+
+def _blocks(tokens: list[Token]) -> Iterator[_Block]:
+    for token, following in pairwise([*tokens, Token("", "", 0)]):
+        if token.map and token.type in _KEPT:
+            content = token.content if token.type == "html_block" else following.content
+            yield _Block(token.type, token.map[0], token.map[1], token.markup, content)
 
 
 def leaf_lines(source: str) -> Iterator[LeafLine]:
@@ -85,13 +103,14 @@ class _Window:
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
         self._row_columns: dict[int, int] = {}  # where each table row starts
         self._allowance = _MAX_PASSES * (len(self._text) + _LINE_COST * len(self._lines)) + 10**6
-        self._tokens: list[Token] = []
+        tokens: list[Token] = []
         references: dict[str, Any] = {}
         environment = {"window": self, "references": references}
-        _PARSER.block.parse(self._text, _PARSER, environment, self._tokens)
-        for token, first in self._around(self._last):
-            if token.type in _LEAVES and first > self._first:  # let the next window have it whole
-                self._last = first
+        _PARSER.block.parse(self._text, _PARSER, environment, tokens)
+        self._blocks = list(_blocks(tokens))
+        for block in self._around(self._last):
+            if block.type in _LEAVES and block.first > self._first:  # the next window has it whole
+                self._last = block.first
         self.labels = [label for label, each in references.items() if each["map"][0] < self._last]
 
     def _read_lines(self, start: int) -> int:
@@ -121,40 +140,39 @@ class _Window:
         if self._last == len(self._lines):
             return len(self._source), []
         lead_in: dict[int, str] = {}
-        for token, first in self._around(self._last):
-            if token.type == "list_item_open":  # with an empty heading, which nothing continues
+        for block in self._around(self._last):
+            first = block.first
+            if block.type == "list_item_open":  # with an empty heading, which nothing continues
                 marks = _CONTAINER_MARKS.match(self._lines[first])
                 bullet = marks[0] if marks else ""
                 lead_in[first] = bullet + ("#" if bullet[-1:].isspace() else " #")
-            elif token.type == "table_open":
+            elif block.type == "table_open":
                 lead_in |= {at: self._lines[at] for at in (first, first + 1) if at < self._last}
-            elif token.type in _LEAVES:
+            elif block.type in _LEAVES:
                 lead_in[first] = self._lines[first]
         return self._spans[self._last][0], list(lead_in.values())
 
-    def _around(self, line: int) -> list[tuple[Token, int]]:
-        """The blocks that began before a line and go on in it, with their first lines."""
-        mapped = ((token, token.map) for token in self._tokens if token.map)
-        return [(token, first) for token, (first, end) in mapped if first < line < end]
+    def _around(self, line: int) -> list[_Block]:
+        """The blocks that began before a line and go on in it."""
+        return [block for block in self._blocks if block.first < line < block.end]
 
     def leaf_lines(self) -> Iterator[LeafLine]:
-        for token, following in pairwise([*self._tokens, Token("", "", 0)]):
-            if token.map is None or token.map[0] >= self._last:
+        for block in self._blocks:
+            if (number := block.first) >= self._last:
                 continue
-            number = token.map[0]
-            if token.type == "html_block":
-                yield from self._own_lines("html", number, token.content.removesuffix("\n"))
-            elif token.type == "paragraph_open":
-                yield from self._own_lines("paragraph", number, following.content)
-            elif token.type == "heading_open" and not token.markup.startswith("#"):
-                yield from self._own_lines("underlined", number, following.content)
+            if block.type == "html_block":
+                yield from self._own_lines("html", number, block.content.removesuffix("\n"))
+            elif block.type == "paragraph_open":
+                yield from self._own_lines("paragraph", number, block.content)
+            elif block.type == "heading_open" and not block.markup.startswith("#"):
+                yield from self._own_lines("underlined", number, block.content)
             elif number < self._first:
                 continue
-            elif token.type == "heading_open":
-                line, content = self._lines[number], following.content
-                column = line.find(content, line.find("#") + len(token.markup))
+            elif block.type == "heading_open":
+                line, content = self._lines[number], block.content
+                column = line.find(content, line.find("#") + len(block.markup))
                 yield LeafLine("heading", *self._span(number, column, len(content)))
-            elif token.type == "tr_open":
+            elif block.type == "tr_open":
                 start, end = self._spans[number]
                 for cell in _CELL.finditer(self._source, start + self._row_columns[number], end):
                     pause()
