@@ -38,7 +38,7 @@ test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES)
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
-	$(DEV_VENV)/bin/pytest $(ARGS)
+	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 bench: $(DEV_VENV)/installed-bench
 	$(DEV_VENV)/bin/python -m benchmarks.speed $(ARGS)

@@ -20,6 +20,8 @@ print(hub.find_downloaded(name) or hub.download(name))
 
 def pytest_configure(config):
     """Keep the tests from the user's settings, the user's caches and the network."""
+    if config.getoption("dist") != "no":  # this process only starts others, which inherit from it
+        return
     config.stash[_USERS_ENVIRONMENT] = dict(os.environ)
     home = Path(tempfile.mkdtemp(prefix="crossgaze-tests-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
