@@ -17,6 +17,9 @@ logger = logging.getLogger(__name__)
 
 # How long a client that has stopped reading may hold up the exit, once its work is done.
 _LAST_WRITE_SECONDS = 30
+# A collection stops every request. With Python's default, text that is merely in flight outlives
+# the young generations, and sets off a full collection every few seconds that frees nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _DrainingServer(uvicorn.Server):
@@ -61,6 +64,7 @@ def run_server(service: Service, listener: socket.socket) -> None:
     )
     server = _DrainingServer(config, service)
     gc.freeze()  # or each full collection would stop every request to walk through all the imports
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # The language detector loads beside the start, so that neither it nor a request waits long.
     threading.Thread(target=identifier, daemon=True).start()
     with server.capture_signals():

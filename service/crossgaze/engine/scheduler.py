@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 # A request feeds the queue this many sentences at a time, and at most two such windows.
 _WINDOW = 256
 # Many requests share this instead, since the garbage collector stops them all to walk what waits.
-_ALL_WINDOWS, _SMALLEST_WINDOW = 1024, 16
+_ALL_WINDOWS = 1024
+_SMALLEST_WINDOW = 16  # above _SHORT_REQUEST, since a request is judged by its first window
 # A window of long sentences closes sooner: at these tokens, or those of two batches.
 _WINDOW_TOKENS = 8192
 # Requests of up to this many sentences have batches of their own, with more of the time.
