@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 
 from babel import Locale
@@ -34,7 +35,8 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
     first = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
     if rows and first < _LINES_ABOVE_A_HEADING:
         line, cells = rows[first]
-        if headed := _headed_columns(cells, *languages):
+        below = rows[first + 1][1] if first + 1 < len(rows) else cells
+        if headed := _headed_columns(_without_language_columns(cells, below), *languages):
             columns, rows = headed, rows[first + 1 :]
         elif languages[1] and _lists_languages(cells):
             listed = ", ".join(filter(None, cells))
@@ -76,13 +78,20 @@ def _rows(content: str, name: str) -> Iterator[_Row]:
         raise InvalidRequestError(f"{name}, line {reader.line_num}: {error}") from error
 
 
+def _without_language_columns(cells: list[str], below: list[str]) -> list[str]:
+    """Some tools write the languages after the terms on every line, and there they head nothing."""
+    further = zip_longest(cells[2:], below[2:], fillvalue="")
+    return [*cells[:2], *("" if _language(a) and _language(b) else a for a, b in further)]
+
+
 def _headed_columns(cells: list[str], source: str | None, target: str | None) -> _Columns | None:
     """From a heading such as source,target or, into German, en,de and English,French,German."""
     labels = [" ".join(cell.lower().replace("_", " ").split()) for cell in cells]
-    for first, second in _ROLES:
-        if first in labels and second in labels:
-            return labels.index(first), labels.index(second)
     languages = [_language(cell) for cell in cells]
+    if not (target and target in languages[:2] and all(languages[:2])):
+        for first, second in _ROLES:
+            if first in labels and second in labels:
+                return labels.index(first), labels.index(second)
     others = [each for each in languages if each and each != target]
     if not (target and target in languages and others):
         return None

@@ -35,6 +35,8 @@ def test_terms_match_whole_words_longest_first_ignoring_case(entries, text, expe
         "sep=;\r\nSource;Target\r\n oil ; Öl \r\n;\r\n\r\nnuts, bolts;Teile\r\noil;Öl\r\n",
         "en-US\tde_DE\noil\tÖl\nnuts, bolts\tTeile",
         "target;source\nÖl;oil\nTeile;nuts, bolts",
+        'oil,Öl,EN,DE\n"nuts, bolts",Teile,EN,DE',
+        "en;de;source;target\noil;Öl;web;all\nnuts, bolts;Teile;book;all",
         "English;German\noil;Öl\nnuts, bolts;Teile",
         "fr;de;en\nhuile;Öl;oil\nécrous;Teile;nuts, bolts",
         "Our terms;;\n\nid;Target term;Source term\n1;Öl;oil\n2;Teile;nuts, bolts",
@@ -47,6 +49,11 @@ def test_a_file_may_be_written_in_many_ways(content):
 
 def test_a_named_source_chooses_its_column():
     assert parse_glossary("en,fr,de\noil,huile,Öl", "terms", "fra", "de-AT") == {"huile": "Öl"}
+
+
+def test_a_column_of_languages_heads_nothing():
+    assert parse_glossary("IT,EDV,de\noil,Öl,de", "terms", "en", "de") == {"IT": "EDV", "oil": "Öl"}
+    assert parse_glossary("oil,Öl,EN,DE", "terms", "en", "de") == {"oil": "Öl"}
 
 
 def test_terms_that_look_like_languages_are_kept():
