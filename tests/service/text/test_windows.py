@@ -133,6 +133,13 @@ def test_one_very_long_piece_of_markdown_is_seen_whole(source, expected):
     assert pictures(parsed(source, name="markdown").blocks) == expected
 
 
+@pytest.mark.parametrize(("opening", "closing"), [("<style>", "</STYLE>"), ("<!--", "-->")])
+def test_an_html_block_may_end_in_the_middle_of_a_very_long_line(opening, closing):
+    line = f"{opening}{'a{b:c}' * 3000}{closing}<img src='{'A' * 20_000}'>"
+    found = parsed(f"{line}\n\n# Title\n\n```\ncode\n```\n", name="markdown")
+    assert pictures(found.blocks) == ["Title"]
+
+
 def test_an_endless_sentence_is_cut_with_warnings_that_cover_it(zoo, narrow):
     narrow()
     text = "the cat sleeps on the mat and " * 400 + "that is all."

@@ -28,6 +28,7 @@ _MATTER_ENDS = {
 }
 _CONTAINER_MARKS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)])(?:[ \t][ \t>]*+|\Z))*+")
 _CELL = re.compile(r"[^|]++(?:(?<=\\)\|[^|]*+)*+")
+_HTML_BLOCK_END = re.compile(r"</(?:script|pre|style|textarea)>|-->|\?>|\]\]>", re.IGNORECASE)
 _LEAVES = {"paragraph_open", "heading_open", "html_block", "fence", "code_block", "definition"}
 _KEPT = _LEAVES | {"list_item_open", "table_open", "tr_open"}
 _TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear time"
@@ -128,12 +129,14 @@ class _Window:
         return len(self._lines)
 
     def _abridged(self, start: int, end: int) -> str:
-        """Of a very long line, only the ends and the number of cells say anything about blocks."""
+        """A very long line with only what shapes blocks: its ends, cells, and ends of HTML."""
         source, head, tail = self._source, start + sizes.PIECE, end - sizes.PIECE
         if end - start <= 2 * sizes.SECTION:
             return source[start:end]
         bars = source.count("|", head, tail) - source.count("\\|", head, tail)
-        return source[start:head] + "|x" * min(bars, sizes.PIECE) + source[tail:end]
+        closing = {each[0].lower() for each in _HTML_BLOCK_END.finditer(source, start, end)}
+        middle = "".join(sorted(closing)) + "|x" * min(bars, sizes.PIECE)
+        return source[start:head] + middle + source[tail:end]
 
     def following(self) -> tuple[int, list[str]]:
         """Where the next window starts, and the lines that lead it in."""
