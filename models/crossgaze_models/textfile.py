@@ -98,9 +98,10 @@ def decode_text(
     content: bytes, name: str, *, named: str | None = None, declared: str | None = None
 ) -> Decoded:
     """`named` is the caller's word for the encoding, and `declared` the file's own."""
-    label = named or ("utf-8" if content.startswith(codecs.BOM_UTF8) else _detected(content))
+    found = named or ("utf-8" if content.startswith(codecs.BOM_UTF8) else _detected(content))
+    label = found or "utf-8"  # the detector names none for text with control characters
     # An editor saves a file as Unicode, or from it, without changing what the file declares.
-    if declared and not named and not any(map(_is_unicode, (label, declared))):
+    if declared and not named and not any(map(_is_unicode, (found or "", declared))):
         label = declared
     if (codec := _codec(label)) is None:
         where = "" if named else _line_after(content.partition(label.encode())[0], "latin-1")
@@ -119,7 +120,7 @@ def decode_text(
     return Decoded(text, encoding, content.startswith(_MARKS))
 
 
-def _detected(content: bytes) -> str:
+def _detected(content: bytes) -> str | None:
     import chardet  # slow to import, and a service that is sent no files never needs it
 
     found = chardet.detect(
@@ -128,7 +129,7 @@ def _detected(content: bytes) -> str:
         prefer_superset=True,
         max_bytes=max(len(content), 1),
     )
-    return found["encoding"] or "utf-8"  # it names none for text with control characters
+    return found["encoding"]
 
 
 def _is_unicode(label: str) -> bool:

@@ -79,6 +79,10 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, named, cause):
         decode_text(content, "text", named=named)
 
 
+def test_a_declaration_holds_where_the_detector_names_nothing():
+    assert decode_text(b"<p>caf\xe9\x1a</p>", "text", declared="latin1").text == "<p>café\x1a</p>"
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UnreadableFileError, match=r"cannot read .*absent"):
         read_text(tmp_path / "absent")
