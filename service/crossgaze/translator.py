@@ -193,6 +193,11 @@ class Translator:
         self.close()
 
 
+def check_fields(fields: Mapping[str, Any]) -> None:
+    """Refuse those of `translate`'s fields that no model would take, before any is loaded."""
+    validated(TranslateRequest, {"text": "", **fields})
+
+
 def _listed(given: Any) -> Any:
     """Any iterable of items as a list. What is one item, or none, is left for validation."""
     is_whole = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)

@@ -53,21 +53,21 @@ class Frame:
                 field=field,
             )
 
-    def source(self, ids: list[int], field: str = "text") -> list[int]:
+    def source(self, ids: list[int]) -> list[int]:
         if len(ids) > self.room:
             raise InvalidRequestError(
                 f"a sentence has {len(ids)} tokens and {self.model} reads at most {self.room}; "
                 "split it",
-                field=field,
+                field="text",
             )
         return [*self.before, *ids, *self.after]
 
-    def target(self, ids: list[int], field: str = "translation") -> list[int]:
+    def target(self, ids: list[int]) -> list[int]:
         """A given translation's ids, with the end mark."""
         if len(ids) >= self.target_room:
             raise InvalidRequestError(
                 f"has {len(ids)} tokens and {self.model} scores at most {self.target_room - 1}; "
                 "split it",
-                field=field,
+                field="translation",
             )
         return [*ids, self.end]

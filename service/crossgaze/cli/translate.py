@@ -15,6 +15,7 @@ from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.files import charsets
+from crossgaze.files.filter import unchanged_warning
 from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.kinds import KINDS, kind_of
 from crossgaze.files.output import check_writable
@@ -22,7 +23,7 @@ from crossgaze.files.whole import LineCounter
 from crossgaze.progress import progress_bar
 from crossgaze.results import LineWarning
 from crossgaze.serialization import to_json
-from crossgaze.translator import Translator
+from crossgaze.translator import Translator, check_fields
 from crossgaze_export.manifest import LengthNorm
 from crossgaze_models.textfile import note_encoding, read_bytes
 
@@ -104,6 +105,7 @@ def translate(
         "glossary": terms,
     }
     fields = {name: value for name, value in given.items() if value is not None}
+    check_fields(fields)
     as_json = as_json or attention or alignment or n_best > 1
     load = partial(
         open_translator,
@@ -116,7 +118,7 @@ def translate(
         pair=(source, target),
     )
     if text is not None:
-        result = _translate_text(load, text, fields, as_json)
+        result = _translate_text(load, text, fields, as_json, is_file=False)
     else:
         name = str(input_file or "input")
         kind = kind_of(name, text_format)  # before a model is loaded
@@ -130,7 +132,8 @@ def translate(
             )
             if not encoding:
                 note_encoding(name, read.encoding, _NAME_THE_ENCODING)
-            result = _translate_text(load, read.text, fields | {"format": kind.format}, as_json)
+            fields["format"] = kind.format
+            result = _translate_text(load, read.text, fields, as_json, is_file=True)
         else:
             raise InvalidRequestError(
                 f"{name} holds many texts; leave out --json, and the flags that imply it",
@@ -140,10 +143,17 @@ def translate(
 
 
 def _translate_text(
-    load: Callable[[], Translator], text: str, fields: dict[str, Any], as_json: bool
+    load: Callable[[], Translator],
+    text: str,
+    fields: dict[str, Any],
+    as_json: bool,
+    *,
+    is_file: bool,
 ) -> bytes:
     with load() as translator:
         result = translator.translate(text, **fields)
+    if is_file and result.source == result.target:
+        _print_warnings([unchanged_warning(result.target)])
     _print_warnings(map(LineCounter(text).locate, result.warnings))
     return (to_json(result) if as_json else result.text.encode()) + b"\n"
 

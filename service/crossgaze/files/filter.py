@@ -79,3 +79,8 @@ def in_utf8(
     written = io.BytesIO()
     written.writelines(part.encode() for part in parts)
     return b"".join([codecs.BOM_UTF8 * marked, *declaring_utf8(written.getbuffer(), declaration)])
+
+
+def unchanged_warning(target: str) -> LineWarning:
+    message = f"the file seems to be in {target} already, so its text is unchanged"
+    return LineWarning(1, "wrong_language", message)

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
-from crossgaze.files.filter import Filter, Report
+from crossgaze.files.filter import Filter, Report, unchanged_warning
 from crossgaze.pipeline.budget import CellBudget
 from crossgaze.pipeline.detecting import Choice, choose
 from crossgaze.pipeline.flow import Flow, Listener
@@ -75,9 +75,7 @@ def translate_file(
     route, report = choice.route, Report()
     flow = Flow(pool, plan, route, open_units(), is_markup=file.is_markup)
     if choice.is_in_target:
-        target = plan.languages.target
-        message = f"the file seems to be in {target} already, so its text is unchanged"
-        report.warn(1, "wrong_language", message)
+        report.warn(*unchanged_warning(plan.languages.target))
         content = file.write(map(Stretch.unchanged, open_units()), report)
     else:
         for unit in open_units() if plan.text_format.raw else ():

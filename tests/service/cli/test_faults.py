@@ -49,6 +49,19 @@ def test_a_second_language_or_file_is_refused(cli, arguments):
     assert outcome.status == 2 and "takes one value" in outcome.err
 
 
+def test_a_bad_option_is_refused_before_any_model_is_sought(cli):
+    outcome = cli("translate", "Hello.", "--to", "de", "--model", "absent/model", "--beam-size", 0)
+    assert outcome.status == 1 and "beam" in outcome.err and "absent" not in outcome.err
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_file_that_is_left_as_it_is_gets_a_warning(cli, zoo, flags):
+    german = "Der Zug hatte den Bahnhof schon verlassen, als wir endlich dort ankamen."
+    arguments = "translate", "--model", zoo.bundle("t5"), "--to", "de", *flags
+    outcome = cli(*arguments, stdin=german.encode())
+    assert german in outcome.out and "line 1: wrong_language" in outcome.err
+
+
 def test_a_second_setting_wins_with_a_warning(cli, zoo):
     hello = ["translate", "Hello.", "--model", zoo.bundle("t5"), "--to", "de"]
     twice = cli(*hello, "--to", "de", "--max-tokens", 1, "--max-tokens", 3)
