@@ -3,6 +3,7 @@
 Whatever loops over a user's input calls `pause` every few milliseconds.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -30,6 +31,8 @@ class Turns:
         self._lock = threading.Lock()
         self._holder: threading.Event | None = None
         self._waiting: dict[threading.Event, float] = {}
+        if _excuse_collection not in gc.callbacks:
+            gc.callbacks.append(_excuse_collection)
 
     def ask(self, granted: threading.Event, seconds_run: float) -> None:
         """Give up the turn, if this work has it, and set `granted` when it has the next one."""
@@ -80,6 +83,10 @@ class Work:
         if self._cancelled:
             raise CancelledError("the request was cancelled")
 
+    def excuse(self, seconds: float) -> None:
+        """So much of this thread's time was not the work's own."""
+        self._cpu_at_start += seconds
+
     def rest(self) -> None:
         """Call this before waiting for another thread, so that others can run meanwhile."""
         if self._turns:
@@ -107,6 +114,12 @@ class Work:
 
 
 _current: ContextVar[Work | None] = ContextVar("work", default=None)
+
+
+def _excuse_collection(phase: str, info: dict[str, int]) -> None:
+    """The collector runs on any thread. Charged for it, a short request would wait as if long."""
+    if work := _current.get():
+        work.excuse(time.thread_time() * (-1 if phase == "start" else 1))
 
 
 def current_work() -> Work:

@@ -1,8 +1,10 @@
 """Cancellation and turns. Nothing here is timed: what is counted is pauses and readings."""
 
+import gc
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -89,3 +91,24 @@ def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeyp
         assert isinstance(left.exception(PATIENCE), CancelledError) and not waiting.done()
         rest.set()
         assert holder.result(PATIENCE) is waiting.result(PATIENCE) is None
+
+
+@pytest.mark.parametrize(("spent_by", "turns_asked"), [("collector", 0), ("work", 1)])
+def test_a_collection_does_not_make_a_short_request_long(monkeypatch, spent_by, turns_asked):
+    clock, turns = [0.0], Mock(wraps=Turns())
+    monkeypatch.setattr(work.time, "thread_time", lambda: clock[0])
+    monkeypatch.setattr(work, "_TURN_SECONDS", -1)
+
+    class Slow:
+        def __del__(self):
+            clock[0] += 1
+
+    def request():
+        garbage = Slow()
+        garbage.cycle = garbage if spent_by == "collector" else None
+        del garbage
+        gc.collect()
+        pause()
+
+    Work(turns).run(request)
+    assert turns.ask.call_count == turns_asked
