@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 import threading
 from types import FrameType
 
@@ -20,6 +21,8 @@ _LAST_WRITE_SECONDS = 30
 # A collection stops every request. With Python's default, text that is merely in flight outlives
 # the young generations, and sets off a full collection every few seconds that frees nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# A worker needs the interpreter several times a step, and waits this long for it beside text work.
+_SWITCH_SECONDS = 0.001
 
 
 class _DrainingServer(uvicorn.Server):
@@ -65,6 +68,7 @@ def run_server(service: Service, listener: socket.socket) -> None:
     server = _DrainingServer(config, service)
     gc.freeze()  # or each full collection would stop every request to walk through all the imports
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # The language detector loads beside the start, so that neither it nor a request waits long.
     threading.Thread(target=identifier, daemon=True).start()
     with server.capture_signals():
