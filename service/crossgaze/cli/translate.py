@@ -105,7 +105,9 @@ def translate(
         "glossary": terms,
     }
     fields = {name: value for name, value in given.items() if value is not None}
-    check_fields(fields)
+    name = str(input_file or "input")
+    kind = kind_of(name, text_format)
+    check_fields({"format": kind.format} | fields)  # before a model is loaded
     as_json = as_json or attention or alignment or n_best > 1
     load = partial(
         open_translator,
@@ -120,8 +122,6 @@ def translate(
     if text is not None:
         result = _translate_text(load, text, fields, as_json, is_file=False)
     else:
-        name = str(input_file or "input")
-        kind = kind_of(name, text_format)  # before a model is loaded
         content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
         if not as_json:
             label = input_file.name if input_file else None
