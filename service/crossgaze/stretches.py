@@ -9,6 +9,8 @@ from typing import Generic
 from crossgaze.results import Link, Sentence, TranslationWarning
 from crossgaze.text.document import Place, Unit
 
+_KEPT_UNPACKED = 4096  # sentences and links
+
 
 @dataclass
 class Stretch(Generic[Place]):
@@ -40,8 +42,15 @@ def whole_units(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]
 
 
 def shelved(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
-    """The same, but none before all are there. They wait packed, at a fifth of their size."""
+    """The same, but none before all are there. Most of a long request's wait packed, at a fifth of
+    their size, since it runs beside others for long."""
+    stretches, unpacked, room = iter(stretches), deque[Stretch[Place]](), _KEPT_UNPACKED
+    while room > 0 and (stretch := next(stretches, None)):
+        unpacked.append(stretch)
+        room -= max(len(stretch.sentences) + len(stretch.links), 1)
     shelf = deque((each.unit, pickle.dumps(vars(each) | {"unit": None})) for each in stretches)
+    while unpacked:
+        yield unpacked.popleft()
     while shelf:
         unit, packed = shelf.popleft()
         yield Stretch(**pickle.loads(packed) | {"unit": unit})

@@ -27,7 +27,7 @@ class Frame:
         if direction.token:
             before = [source.id_of(direction.token)]
         else:
-            before = source.encode(direction.task_text.strip()).ids
+            before = source.ids(direction.task_text.strip())
         return Frame(model, card.max_length, before, [card.end_id], card.start_id, card.end_id)
 
     @property

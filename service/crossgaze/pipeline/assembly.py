@@ -22,7 +22,7 @@ class Assembly(Generic[Place]):
     def __init__(self, unit: Unit[Place], drafter: Drafter) -> None:
         self.unit, self._drafter, self._source = unit, drafter, unit.document.source
         self._copier, self._within_tags = self._argument_copier(), self._argument_copier()
-        self._written = Written[_Anchor]()
+        self._written: Written[_Anchor] = Written()
         self._warnings: list[TranslationWarning] = []
         self._done = 0  # of the source
         self._sentence_end = -1
@@ -80,7 +80,7 @@ class Assembly(Generic[Place]):
         return stretch
 
     def _argument_copier(self) -> Copier[_Anchor]:
-        copier = Copier[_Anchor](self._source)
+        copier: Copier[_Anchor] = Copier(self._source)
         for index, ((start, end), _) in enumerate(self.unit.document.arguments):
             copier.replace(
                 (start, end), Written([self._source[start:end]], end - start, [(0, index)])

@@ -117,7 +117,7 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
     reading = replace(
         final,
         prompt=prompt,
-        attention=final.attention @ overlap @ english.attention,
+        models_attention=final.attention @ overlap @ english.attention,
         objects={at: originals[stand_in.origin] for at, stand_in in final.objects.items()},
         lost_letters=english.lost_letters + final.lost_letters,
         missed_terms=_missed_terms(prompt, final),

@@ -72,9 +72,7 @@ class SearchTasks:
         vocabulary, end = self._model.target_vocabulary, self._frame.end
         opens_sentence = text.islower() and prompt.shown.text[span[0]].isupper() and span[0] <= 1
         forms = [text, text[0].upper() + text[1:]] if opens_sentence else [text]
-        spellings = [
-            ids for form in forms if (ids := vocabulary.encode(form).ids) and end not in ids
-        ]
+        spellings = [ids for form in forms if (ids := vocabulary.ids(form)) and end not in ids]
         # After a quotation mark or a hyphen, a word has no space before it.
         spellings += [
             ids[1:] for ids in spellings if len(ids) > 1 and vocabulary.piece(ids[0]) == WORD_START
@@ -93,7 +91,7 @@ class SearchTasks:
 
     def _prefix_ids(self) -> list[int]:
         self._frame.refuse_endless(self._decoding.prefix, "prefix")
-        ids = self._model.target_vocabulary.encode(self._decoding.prefix).ids
+        ids = self._model.target_vocabulary.ids(self._decoding.prefix)
         if len(ids) > (limit := self._decoding.max_tokens or self._frame.target_room):
             cause = f"has {len(ids)} tokens, over the limit of {limit} (max_tokens)"
             raise InvalidRequestError(cause, field="prefix")

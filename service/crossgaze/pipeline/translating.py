@@ -20,9 +20,6 @@ from crossgaze.text.document import Document, Place, Unit
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
-# A long request runs beside others for long, and its results would be most of the memory by then.
-_WORTH_SHELVING = 100_000  # characters
-
 
 def translate_texts(
     pool: Pool,
@@ -53,12 +50,10 @@ def translate_texts(
             stretches = stack.enter_context(closing(flow.stretches(listener)))
             unread = (unit.document for unit in own if choices[unit.place].may_have_faults)
             flows[route] = _reading_ahead(stretches, unread)
-        stretches_in_order = _in_order(units, choices, flows)
-        if sum(map(len, texts)) > _WORTH_SHELVING:
-            stretches_in_order = shelved(stretches_in_order)
+        in_order = shelved(_in_order(units, choices, flows))
         return [
             _translation(plan, choice, whole)
-            for choice, whole in zip(choices, whole_units(stretches_in_order), strict=True)
+            for choice, whole in zip(choices, whole_units(in_order), strict=True)
         ]
 
 
@@ -125,7 +120,8 @@ def _refuse_overlong(flow: Flow, raw_text: str) -> None:
     pause()
     leg = flow.legs[0]
     leg.frame.refuse_endless(raw_text, "text")
-    leg.frame.source(leg.model.source_vocabulary.encode(raw_text).ids)
+    if len(raw_text) >= leg.frame.room or not raw_text.isascii():  # else each letter may be a token
+        leg.frame.source(leg.model.source_vocabulary.ids(raw_text))
 
 
 def _translation(plan: Plan, choice: Choice, whole: Stretch[int]) -> Translation:

@@ -2,13 +2,35 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crossgaze.work import pause
 
 Span = tuple[int, int]  # [start, end), in code points
+
+
+class LazySpans(Sequence[Span]):
+    """Found when they are first read, which for a raw text is mostly never."""
+
+    def __init__(self, count: int, find: Callable[[], Sequence[Span]]) -> None:
+        self._count, self._find = count, find
+        self._found: Sequence[Span] | None = None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Span]:
+        return iter(self._spans())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._spans()[index]
+
+    def _spans(self) -> Sequence[Span]:
+        if self._found is None:
+            self._found = self._find()
+        return self._found
 
 
 class Edit(NamedTuple):

@@ -91,7 +91,7 @@ def test_results_do_not_depend_on_the_window(zoo, narrow, monkeypatch, name):
 
     whole = results()
     narrow()
-    monkeypatch.setattr("crossgaze.pipeline.translating._WORTH_SHELVING", 0)
+    monkeypatch.setattr("crossgaze.stretches._KEPT_UNPACKED", 0)
     assert results() == whole
 
 

@@ -6,7 +6,7 @@ from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.source.stand_ins import StandIn, invent, spelt_out
 from crossgaze.text.source.vocabulary import Tokenized, Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import Edit, LazySpans, Mapped, Span
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Prompt:
 
 
 def raw_prompt(text: Mapped, vocabulary: Vocabulary, terms: list[tuple[Span, str]]) -> Prompt:
-    return Prompt(text, vocabulary.encode(text.text), [], terms, capitals=False)
+    ids = vocabulary.ids(text.text)
+    spans = LazySpans(len(ids), lambda: vocabulary.encode(text.text).spans)
+    return Prompt(text, Tokenized(text.text, ids, spans), [], terms, capitals=False)
 
 
 def prompt_for(segment: Segment, vocabulary: Vocabulary, language: str, prefix: str = "") -> Prompt:

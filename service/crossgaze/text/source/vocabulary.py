@@ -4,19 +4,21 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import repeat
 
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from crossgaze.errors import ModelError
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import LazySpans, Span
 from crossgaze_export.bundle import Bundle
 from crossgaze_export.manifest import VocabularyFiles
 
 WORD_START = "▁"
 UNKNOWN = "<unk>"
+_SPACES = f" {WORD_START}"
 _REMEMBERED_CHARACTERS = 1 << 14
 
 
@@ -24,7 +26,7 @@ _REMEMBERED_CHARACTERS = 1 << 14
 class Tokenized:
     text: str
     ids: list[int]
-    spans: list[Span]  # without the space before a word, so a lone ▁ has an empty one
+    spans: Sequence[Span]  # without the space before a word, so a lone ▁ has an empty one
 
 
 class Vocabulary:
@@ -63,7 +65,7 @@ class Vocabulary:
         # Ids follow frequency. A model that rarely saw the curly apostrophe stumbles over it.
         if character == "’" and self._ids.get("’", 0) > self._ids.get("'", len(self._ids)):
             return False
-        ids = self.encode(character).ids
+        ids = self.ids(character)
         if self.unknown_id in ids:
             return False
         spelt = self.decode(ids).text
@@ -84,6 +86,15 @@ class Vocabulary:
     def id_of(self, piece: str) -> int:
         return self._ids.get(piece, self.unknown_id)
 
+    def ids(self, text: str) -> list[int]:
+        """Those of `encode`, at a quarter of its cost."""
+        if self._pieces_model is None:
+            return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        numbers = self._pieces_model.encode(text)
+        if self._pieces_model.unk_id() in numbers:  # our own table may know its letters
+            return self.encode(text).ids
+        return list(map(self._renumbered.__getitem__, numbers))
+
     def encode(self, text: str) -> Tokenized:
         """Without an end mark."""
         if self._pieces_model is None:
@@ -92,7 +103,7 @@ class Vocabulary:
         else:
             mapping = self._pieces_model.encode_as_offset_mapping(text)
             pieces, offsets = mapping["pieces"], mapping["offsets"]
-            ids = [self._ids.get(piece, self.unknown_id) for piece in pieces]
+            ids = list(map(self._ids.get, pieces, repeat(self.unknown_id)))
         spans = []
         for piece, (start, end) in zip(pieces, offsets, strict=True):
             start = end - len(text[start:end].lstrip())
@@ -100,14 +111,24 @@ class Vocabulary:
         return Tokenized(text, ids, spans)
 
     def decode(self, ids: Sequence[int]) -> Tokenized:
-        parts, spans, length = [], [], 0
-        for token_id in ids:
-            part = self.piece(token_id).replace(WORD_START, " ")
-            if not length:
-                part = part.lstrip(" ")
-            parts.append(part)
-            length += len(part)
-            spans.append((length - len(part.lstrip(" ")), length))
-        text = "".join(parts).rstrip(" ")
-        size = len(text)
-        return Tokenized(text, list(ids), [(min(a, size), min(b, size)) for a, b in spans])
+        pieces = list(map(self._pieces.get, ids, repeat(UNKNOWN)))
+        text = "".join(pieces).replace(WORD_START, " ").strip(" ")
+        return Tokenized(text, list(ids), LazySpans(len(ids), partial(_spans, pieces, len(text))))
+
+    @cached_property
+    def _renumbered(self) -> list[int]:
+        """Our id for each of SentencePiece's."""
+        model = self._pieces_model
+        assert model is not None
+        return list(map(self.id_of, model.id_to_piece(list(range(len(model))))))
+
+
+def _spans(pieces: list[str], text_length: int) -> list[Span]:
+    spans, length = [], 0
+    for piece in pieces:
+        letters = len(piece.lstrip(_SPACES))
+        length += len(piece) if length else letters
+        spans.append((length - letters, length))
+    if length > text_length:  # it ended in spaces
+        return [(min(start, text_length), min(end, text_length)) for start, end in spans]
+    return spans

@@ -30,13 +30,17 @@ class Reading:
 
     prompt: Prompt
     text: str  # with an OBJECT for each stand-in
-    token_spans: list[Span]
-    attention: Floats  # [target tokens, source tokens], the text's own tokens alone
+    token_spans: Sequence[Span]
+    models_attention: Floats | None  # [target tokens, source tokens], the text's own tokens alone
     objects: dict[int, StandIn]  # by position in `text`
     lost_stand_ins: int = 0  # those that the model left out, and attention had to place
     lost_letters: int = 0
     missed_terms: Sequence[tuple[Span, str]] = ()
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
+
+    @cached_property
+    def attention(self) -> Floats:
+        return _or_diagonal(self.models_attention, len(self.token_spans), self.prompt)
 
     @cached_property
     def alignment(self) -> WordAlignment:
@@ -64,8 +68,6 @@ class Reader:
     def read(self, prompt: Prompt, ids: list[int], attention: Floats | None) -> Reading:
         """`ids` are without the end mark, and `attention` is cut to match."""
         decoded = self.vocabulary.decode(ids)
-        if attention is None:
-            attention = _diagonal(len(ids), len(prompt.tokens.ids))
         text = plain = Mapped.verbatim(decoded.text)
         text = self._with_callers_spelling(text, prompt)
         lost_letters = 0
@@ -76,6 +78,7 @@ class Reader:
         lost = 0
         forced = text.origin(0, min(len(self.prefix), len(text.text)))
         if prompt.stand_ins:
+            attention = _or_diagonal(attention, len(ids), prompt)
             text, objects, lost = _with_objects(
                 text, prompt, decoded.spans, attention, len(self.prefix)
             )
@@ -102,7 +105,7 @@ class Reader:
         return text
 
     def _respelt(self, text: str) -> str:
-        return self.vocabulary.decode(self.vocabulary.encode(text).ids).text
+        return self.vocabulary.decode(self.vocabulary.ids(text)).text
 
     def _with_letters(self, text: Mapped, prompt: Prompt) -> tuple[Mapped, int]:
         start = len(self.prefix)
@@ -122,13 +125,18 @@ class Reader:
         return text.edited(lost), len(lost)
 
 
-def _diagonal(rows: int, columns: int) -> Floats:
+def _or_diagonal(attention: Floats | None, rows: int, prompt: Prompt) -> Floats:
     """What a model without attention is taken to do: translate from left to right."""
+    if attention is not None:
+        return attention
+    columns = len(prompt.tokens.ids)
     distance = (np.arange(rows)[:, None] + 0.5) * columns / max(rows, 1) - np.arange(columns) - 0.5
     return np.asarray(np.exp(-(distance**2)) / np.sqrt(np.pi), np.float32)
 
 
 def _missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], int]:
+    if not prompt.terms:
+        return [], 0
     missed, inexact, needed = [], 0, Counter[str]()
     for span, term in prompt.terms:
         needed[term] += 1
@@ -140,7 +148,7 @@ def _missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], in
 
 
 def _with_objects(
-    text: Mapped, prompt: Prompt, token_spans: list[Span], attention: Floats, prefix_end: int
+    text: Mapped, prompt: Prompt, token_spans: Sequence[Span], attention: Floats, prefix_end: int
 ) -> tuple[Mapped, dict[int, StandIn], int]:
     """Leave exactly one OBJECT for each stand-in, however often the model wrote it."""
     spans = [text.locate(*each) for each in token_spans]

@@ -86,7 +86,8 @@ class SpanMap:
 def write_sentence(
     segment: Segment, reading: Reading, copier: Copier[T]
 ) -> tuple[Written[T], SpanMap]:
-    text, written = reading.text, Written[T]()
+    text = reading.text
+    written: Written[T] = Written()
     changes = sorted(_changes(segment, reading, copier.source), key=lambda change: change.span)
     if not changes:
         written.add(text)
