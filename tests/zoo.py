@@ -10,7 +10,9 @@ from crossgaze.catalog.sources import resolve
 from crossgaze.engine.device import choose_device
 from crossgaze.engine.model import Model
 from crossgaze_export.bundle import open_bundle
+from crossgaze_models.checkpoint import CHECKPOINT
 from tests.checkpoints import tiny_marian, tiny_t5
+from tests.models.tiny import tiny_checkpoint
 from tests.oracle import Oracle
 
 RECIPES = {
@@ -40,7 +42,12 @@ class Zoo(ExitStack):
             setattr(self, method, cache(getattr(self, method)))
 
     def checkpoint(self, name):
-        return RECIPES[name](self._folder / "checkpoints" / name)
+        folder = self._folder / "checkpoints" / name
+        if name in RECIPES:
+            return RECIPES[name](folder)
+        folder.mkdir(parents=True)
+        tiny_checkpoint(name).save(folder / CHECKPOINT)
+        return folder
 
     def bundle(self, name, precision="float32"):
         folder = self._folder / precision / name

@@ -20,6 +20,8 @@ from crossgaze_models.base_errors import ModelError, describe_faults
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.bin"
 GRAPHS = ("encode", "step", "score", "move")
+# For a decoder of fixed shapes. int8 bundles lack them, and so do those of Crossgaze 0.1.
+FIXED_GRAPHS = ("fixed_step", "fixed_move")
 _CACHE_LINE = 64  # bytes; the kernels' speed depends on weights that start at one
 
 Bytes = NDArray[np.uint8]
@@ -32,6 +34,10 @@ class Bundle:
     folder: Path
     manifest: Manifest
     files: dict[str, Bytes] = field(repr=False)
+
+    @property
+    def has_fixed_graphs(self) -> bool:
+        return all(f"{name}.onnx" in self.files for name in FIXED_GRAPHS)
 
     def graph(self, name: str) -> bytes:
         return self.files[f"{name}.onnx"].tobytes()
@@ -92,7 +98,7 @@ def _replaceable(folder: Path) -> bool:
     """Whether the folder is empty or holds a bundle's own files alone."""
     if not folder.is_dir():
         return False
-    own = {MANIFEST, WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
+    own = {MANIFEST, WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS + FIXED_GRAPHS)}
     present = {path.name for path in folder.iterdir()}
     try:
         own |= set(read_manifest(folder).files)

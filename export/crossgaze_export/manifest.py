@@ -6,9 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 1
 # Part of the cache's key. Raise it whenever a builder's output changes.
-BUILDER_VERSION = 3
+BUILDER_VERSION = 4
 # Added to the scores of what must not be attended to. It is finite in float16.
 MASKED = -30000.0
+# The state in which a step of fixed shapes keeps its attention.
+ATTENTION_STATE = "attention"
 
 Precision = Literal["float32", "int8", "float16"]
 AttentionKind = Literal["cross", "encoder", "decoder"]

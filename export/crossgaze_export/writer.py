@@ -8,6 +8,7 @@ import onnx
 from crossgaze_export.bundle import WEIGHTS, stamp, write_manifest
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import BUILDERS
+from crossgaze_export.graphs.fixed_shapes import FIXED_BUILDERS
 from crossgaze_export.manifest import Manifest, Precision
 from crossgaze_export.readers.exportable import Exportable
 
@@ -22,15 +23,16 @@ def write_bundle(
     for name, content in checkpoint.files.items():
         (folder / name).write_bytes(content)
     functions: set[str] = set()
+    builders = BUILDERS | ({} if precision == "int8" else FIXED_BUILDERS)
     with (folder / WEIGHTS).open("wb") as file:
         weights = WeightFile(file)
-        for done, (name, build) in enumerate(BUILDERS.items(), start=1):
+        for done, (name, build) in enumerate(builders.items(), start=1):
             graph = Builder(name, weights, precision)
             build(graph, checkpoint.network)
             (folder / f"{name}.onnx").write_bytes(graph.serialize())
             functions |= graph.function_names
-            progress(done / len(BUILDERS))
-    for name in BUILDERS:
+            progress(done / len(builders))
+    for name in builders:
         onnx.checker.check_model(folder / f"{name}.onnx")
     manifest = Manifest(
         precision=precision,

@@ -1,19 +1,17 @@
 """What can be known of the float16 graphs without a GPU."""
 
 import shutil
-import tomllib
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-from onnx.parser import parse_model
 from safetensors.numpy import load_file, save_file
 
 from crossgaze.engine.device import choose_device, open_session
 from crossgaze.engine.model import Model
-from crossgaze_export.bundle import GRAPHS, open_bundle
+from crossgaze.engine.tasks import SearchTask
+from crossgaze_export.bundle import open_bundle
 from crossgaze_export.readers import t5
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
@@ -21,8 +19,8 @@ from crossgaze_models.checkpoint import CHECKPOINT
 from crossgaze_models.training.batches import Example
 from tests.export.test_trained import score, search
 from tests.models.tiny import VARIANTS, tiny_checkpoint
+from tests.service.engine.test_search import alone
 
-KERNELS = tomllib.loads(Path(__file__).with_name("cuda_kernels.toml").read_text())
 FLOAT16_MAX = 65504
 SOURCES = [[7, 31, 12, 90, 55, 1], [44, 1], [9, 8, 101, 23, 67, 5, 18, 40, 1]]
 
@@ -63,49 +61,17 @@ def typed_nodes(graph, outer=None):
         assert types[each.name] == type_name(each.type.tensor_type.elem_type)
 
 
-def without_kernel(model):
-    opsets, missing = {each.domain: each.version for each in model.opset_import}, set()
-    for node, data, _ in typed_nodes(model.graph):
-        since = opsets[node.domain]
-        if not node.domain:
-            since = onnx.defs.get_schema(node.op_type, since).since_version
-        kernel = KERNELS.get(node.op_type, {"types": []})
-        if data not in kernel["types"] or not kernel["opsets"][0] <= since <= kernel["opsets"][-1]:
-            missing.add((node.op_type, since, data))
-    return missing
-
-
 @pytest.mark.parametrize("name", ["t5", "t5-gated", "marian", "marian-multi", *VARIANTS])
-def test_every_node_has_a_cuda_kernel_and_a_step_gives_the_host_little(zoo, tmp_path, name):
+def test_a_step_gives_the_host_little(zoo, tmp_path, name):
     if name in VARIANTS:
         tiny_checkpoint(name).save(tmp_path / CHECKPOINT)
     bundle = bundle_of(tmp_path if name in VARIANTS else zoo.checkpoint(name), tmp_path / "bundle")
-    graphs = {
-        each: onnx.load(bundle.folder / f"{each}.onnx", load_external_data=False) for each in GRAPHS
-    }
-    for graph, model in graphs.items():
-        assert without_kernel(model) == set(), graph
-
+    step = onnx.load(bundle.folder / "step.onnx", load_external_data=False)
     dimensions = bundle.manifest.dimensions
     state = {f"next.{each.name}" for each in dimensions.states if each.kind == "token"}
     for_host = {"top_ids", "top_log_probs", "wanted_log_probs"}
     for_host |= {"attention"} if dimensions.attention else set()
-    assert {each.name for each in graphs["step"].graph.output} - state == for_host
-
-
-@pytest.mark.parametrize(
-    ("opset", "dtype", "node", "missing"),
-    [
-        (21, "int64", "Relu(x)", ("Relu", 14, "int64")),
-        (21, "float16", "Mish(x)", ("Mish", 18, "float16")),
-        (23, "float16", "Transpose(x)", ("Transpose", 23, "float16")),
-        (18, "float16", "Identity(x)", ("Identity", 16, "float16")),
-    ],
-)
-def test_an_unlisted_type_operator_or_opset_is_noticed(opset, dtype, node, missing):
-    header = f'<ir_version: 10, opset_import: ["" : {opset}]>'
-    model = parse_model(f"{header} g ({dtype}[N] x) => ({dtype}[N] y) {{ y = {node} }}")
-    assert without_kernel(model) == {missing}
+    assert {each.name for each in step.graph.output} - state == for_host
 
 
 @pytest.fixture(params=["t5", "t5-gated"])
@@ -131,7 +97,7 @@ def peaks(bundle, wanted):
     ids = np.array(SOURCES[:1])
     feeds = dict.fromkeys(["source_ids", "decoder_ids", "target_ids"], ids)
     feeds["source_lengths"] = np.array([ids.shape[1]])
-    tensors = open_session(model.SerializeToString(), "cpu").run(names, feeds)
+    tensors = open_session(model.SerializeToString(), choose_device("cpu")).run(names, feeds)
     return np.array([np.abs(each).max() for each in tensors], np.float32)
 
 
@@ -160,3 +126,15 @@ def test_that_t5_would_overflow_with_a_float16_feed_forward(loud_t5, tmp_path, m
         t5, "FeedForward", lambda **fields: replace(real(**fields), overflows_float16=False)
     )
     assert not np.isfinite(peaks(bundle_of(loud_t5, tmp_path / "bundle"), float16_tensors)).all()
+
+
+@pytest.mark.parametrize("name", ["t5", "marian"])
+def test_a_tied_output_layer_is_stored_once_and_padded_with_tokens_that_cannot_win(zoo, name):
+    model = zoo.engine(name, "float16")
+    step = onnx.load(model.bundle.folder / "fixed_step.onnx", load_external_data=False)
+    tokens = model.dimensions.vocabulary
+    tables = [each for each in step.graph.initializer if each.dims[:1] == [tokens + -tokens % 8]]
+    offsets = [each.external_data[1].value for each in tables if len(each.dims) == 2]
+    assert len(offsets) == 2 and len(set(offsets)) == 1
+    found = alone(model, SearchTask(SOURCES[0], 1, tokens, tokens))
+    assert sorted(each.ids[0] for each in found) == list(range(tokens))

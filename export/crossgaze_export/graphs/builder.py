@@ -17,7 +17,12 @@ OPSET = 21
 RUNTIME_DOMAIN = "com.microsoft"
 # A kernel stands in for the function of its name, so a function that changes needs a new name.
 FUNCTION_DOMAIN = "crossgaze"
-_RUNTIME_OPERATORS = {"FusedMatMul", "MatMulIntegerToFloat", "SkipSimplifiedLayerNormalization"}
+_RUNTIME_OPERATORS = {
+    "FusedMatMul",
+    "MatMulIntegerToFloat",
+    "SkipLayerNormalization",
+    "SkipSimplifiedLayerNormalization",
+}
 _INLINE_BYTES = 1024
 _ALIGNMENT = 4096
 
@@ -118,7 +123,7 @@ class Builder:
             output.type = ir.TensorType(ir.DataType.FLOAT)
         return self._append(node)
 
-    def input(self, name: str, dtype: DTypeLike, *shape: str | int) -> Value:
+    def input(self, name: str, dtype: DTypeLike, *shape: str | int | None) -> Value:
         """Declare an input on first use, so that a graph asks only for what it reads."""
         if name not in self._inputs:
             self._inputs[name] = _typed(Value(name=name), dtype, shape)
@@ -131,7 +136,7 @@ class Builder:
         value.name = name
         self._graph.outputs.append(_typed(value, dtype, shape))
 
-    def constant(self, array: NDArray[Any]) -> Value:
+    def constant(self, array: NDArray[Any], *, is_table: bool = False) -> Value:
         name = f"constant_{next(self._numbers)}"
         tensor: ir.TensorProtocol
         key: Hashable
@@ -140,7 +145,7 @@ class Builder:
             key = (array.dtype, array.shape, array.tobytes())
         else:
             tensor = stored = self.weights.store(array, name)
-            key = (array.dtype, array.shape, stored.offset)
+            key = (array.dtype, array.shape, stored.offset, is_table)
         if key not in self._constants:
             value = Value(name=name, const_value=tensor)
             self._constants[key] = _typed(value, array.dtype, array.shape)
@@ -149,7 +154,7 @@ class Builder:
 
     def table(self, array: NDArray[Any]) -> Value:
         """A constant that is read where it lies, under the same name in every graph."""
-        value = self.constant(array)
+        value = self.constant(array, is_table=True)
         if isinstance(stored := value.const_value, ir.ExternalTensor):
             value.name = name = "_".join(
                 map(str, ["table", stored.offset, array.dtype, *array.shape])
@@ -235,7 +240,7 @@ class _FunctionBuilder(Builder):
         self._graph.outputs.extend(body(self, *self._graph.inputs))
         return self._graph
 
-    def constant(self, array: NDArray[Any]) -> Value:
+    def constant(self, array: NDArray[Any], *, is_table: bool = False) -> Value:
         """A function can have no initializers."""
         return self.Constant(value=ir.tensor(array.copy()))
 

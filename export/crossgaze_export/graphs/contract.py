@@ -10,8 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.layers import Linear
-from crossgaze_export.graphs.output_layer import best_tokens, log_probs
+from crossgaze_export.graphs.layers import Floats, Linear
+from crossgaze_export.graphs.output_layer import best_tokens, log_probs, sharing
 from crossgaze_export.manifest import AttentionKind, Dimensions
 
 
@@ -21,6 +21,21 @@ class Step:
     def __init__(self, g: Builder, dimensions: Dimensions) -> None:
         self._g = g
         self._declared = {state.name: state for state in dimensions.states}
+
+    def to_grid(self, rows: Value) -> Value:
+        """[R, width] to [B, K, width]."""
+        return self._g.Gather(rows, self.grid)
+
+    def to_rows(self, grid: Value) -> Value:
+        return self._g.Gather(self._g.Flatten(grid, axis=2), self.rows("cells"))
+
+    def read(self, name: str, slots: Value | None = None) -> Value:
+        """[R, width]: from state of one group, each row's vector in a slot, or in the first."""
+        g = self._g
+        index = g.Mul(g.Unsqueeze(self.rows("lanes"), [1]), [1, 0, 0])  # [R, 3]: lane, group, slot
+        if slots is not None:
+            index = g.Add(index, g.Mul(g.Unsqueeze(slots, [1]), [0, 0, 1]))
+        return g.GatherND(self.state(name), index)
 
     def rows(self, name: str) -> Value:
         """[R]: `tokens`, `positions`, `lanes`, `cells`, `slots` or `parent_slots`."""
@@ -73,6 +88,9 @@ class Network(Protocol):
     def output(self) -> Linear:
         """From features to logits."""
 
+    @property
+    def target_embedding(self) -> Floats: ...
+
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         """The sentence state, by name."""
 
@@ -96,14 +114,19 @@ def build_encode(g: Builder, network: Network) -> None:
             g.output(state.name, values[state.name], g.float, "B", state.groups, None, state.width)
 
 
-def build_step(g: Builder, network: Network) -> None:
-    dimensions = network.dimensions
-    features, attention = network.step(g, Step(g, dimensions))
+def output_candidates(g: Builder, network: Network, features: Value) -> None:
     asked = g.input("k", np.int64, 1), g.input("wanted_ids", np.int64, "R", "W")
-    top_log_probs, top_ids, wanted = best_tokens(g, features, network.output, *asked)
+    output = sharing(g, network.output, network.target_embedding)
+    top_log_probs, top_ids, wanted = best_tokens(g, features, output, *asked)
     g.output("top_log_probs", top_log_probs, np.float32, "R", None)
     g.output("top_ids", top_ids, np.int64, "R", None)
     g.output("wanted_log_probs", wanted, np.float32, "R", "W")
+
+
+def build_step(g: Builder, network: Network) -> None:
+    dimensions = network.dimensions
+    features, attention = network.step(g, Step(g, dimensions))
+    output_candidates(g, network, features)
     if attention is not None:
         mixes = g.input("head_mixes", np.float32, "M", dimensions.layers * dimensions.heads)
         mixed = g.MatMul(mixes, g.Reshape(g.widen(attention), [0, 0, -1]))  # [B, M, K × S]
@@ -116,7 +139,7 @@ def build_score(g: Builder, network: Network) -> None:
     decoder_ids = g.input("decoder_ids", np.int64, "B", "T")
     target_ids = g.input("target_ids", np.int64, "B", "T")
     features, attention = network.score(g, *source, decoder_ids)
-    every = log_probs(g, features, network.output)
+    every = log_probs(g, features, sharing(g, network.output, network.target_embedding))
     chosen = g.GatherElements(every, g.Reshape(target_ids, [-1, 1]), axis=1)
     g.output("log_probs", g.Reshape(chosen, g.Shape(target_ids)), np.float32, "B", "T")
     axes = {"cross": ("T", "S"), "encoder": ("S", "S"), "decoder": ("T", "T")}

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.int8 import int8_linear, quantize
 from crossgaze_export.manifest import MASKED
 
 Floats = NDArray[np.float32]
+
+_TENSOR_CORE_STEP = 8
+_ROOT_MEAN_SQUARE = "SkipSimplifiedLayerNormalization"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,7 @@ def add_and_norm(
             total = g.Add(stream, update)
             return [g.LayerNormalization(total, gain, rest[-1], epsilon=weights.epsilon), total]
         normed, _, _, total = g.multiple(
-            "SkipSimplifiedLayerNormalization", 4, stream, update, gain, epsilon=weights.epsilon
+            _ROOT_MEAN_SQUARE, 4, stream, update, gain, epsilon=weights.epsilon
         )
         return [normed, total]
 
@@ -60,12 +63,35 @@ def add_and_norm(
     return normed, total
 
 
+def add_bias_and_norm(
+    g: Builder, stream: Value, update: Value, bias: Floats | None, weights: Norm, dtype: DTypeLike
+) -> tuple[Value, Value]:
+    """`add_and_norm` of `update` + `bias`, as one CUDA kernel, for operands of any float type."""
+    vectors = [weights.gain, *([] if weights.bias is None else [weights.bias])]
+    vectors += [] if bias is None else [bias]
+    operator = "SkipLayerNormalization" if weights.bias is not None else _ROOT_MEAN_SQUARE
+    constants = (each.astype(dtype) for each in vectors)
+    normed, *_, total = g.multiple(operator, 4, update, stream, *constants, epsilon=weights.epsilon)
+    return normed, total
+
+
+def fits_float16(table: Floats) -> bool:
+    return bool(max(table.max(), -table.min()) <= np.finfo(np.float16).max)
+
+
+def half_table(g: Builder, table: Floats) -> NDArray[np.float16]:
+    """A row for each token. For a GPU, rows of zeros bring their number to what its cores take."""
+    padding = -len(table) % _TENSOR_CORE_STEP if g.precision == "float16" else 0
+    return g.weights.derive(
+        id(table), lambda: np.pad(table.astype(np.float16), ((0, padding), (0, 0)))
+    )
+
+
 def embed(g: Builder, ids: Value, table: Floats) -> Value:
     """float32 rows of `table`. A look-up gains nothing from int8, so it is kept in float16."""
-    if g.precision == "float32" or np.abs(table).max() > np.finfo(np.float16).max:
+    if g.precision == "float32" or not fits_float16(table):
         return g.Gather(g.table(table), ids)
-    halves = g.weights.derive(id(table), lambda: table.astype(np.float16))
-    return g.cast(g.Gather(g.table(halves), ids), np.float32)
+    return g.cast(g.Gather(g.table(half_table(g, table)), ids), np.float32)
 
 
 def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Value:

@@ -8,6 +8,7 @@ import numpy as np
 
 from crossgaze_export.graphs.builder import Body, Builder, Value
 from crossgaze_export.graphs.contract import Step, slot_index
+from crossgaze_export.graphs.fixed_shapes import FixedStep
 
 _KERNEL_WIDTH_STEP = 16
 
@@ -66,6 +67,23 @@ class Sequences:
         return g.Reshape(contexts, [-1, self.heads.number * self.heads.width])
 
 
+class FixedBeams(Sequences):
+    """A row for every hypothesis, live or not. They lie where a sequence's positions would."""
+
+    def __init__(self, g: Builder, step: FixedStep, heads: Heads, by_age: np.ndarray) -> None:
+        own_bias = bias_by_age(g, step.ages, g.floats(by_age), len(by_age) - 1)
+        super().__init__(g, step.cells("tokens"), heads, own_bias, step.source_bias)
+        self._step, self._index = step, step.slot_index(heads.number)
+
+    def to_own(self, projected: Value, layer: int) -> Value:
+        queries, *written = split_heads(self.g, projected, self.ids, self.heads, 3)
+        pools = []
+        for name, vectors in zip(_pool_names(layer), written, strict=True):
+            pools.append(self.g.ScatterND(self._step.state(name), self._index, vectors))
+            self._step.update(name, pools[-1])
+        return self._attend([queries, *pools], self.own_bias, self.own_weights)
+
+
 @dataclass
 class Beams:
     """A row for every live hypothesis. A sentence's hypotheses lie on the query axis."""
@@ -77,7 +95,7 @@ class Beams:
     source_weights: list[Value] = field(default_factory=list)
 
     def to_own(self, projected: Value, layer: int) -> Value:
-        step, names = self.step, (f"self_keys.{layer}", f"self_values.{layer}")
+        step, names = self.step, _pool_names(layer)
         inputs = [projected, *map(step.state, names), step.ages, self.g.floats(self.by_age)]
         inputs += [*self._places(), step.rows("slots")]
         contexts, *pools = self._fused("SelfAttention", self._to_own, inputs)
@@ -130,6 +148,10 @@ class Beams:
         index = g.Add(first_head, g.Mul(_upto(count), beam))  # [R, H]
         contexts = g.Gather(g.Reshape(g.MatMul(weights, values), [-1, width]), index)
         return [g.Reshape(contexts, [0, -1]), weights]
+
+
+def _pool_names(layer: int) -> tuple[str, str]:
+    return f"self_keys.{layer}", f"self_values.{layer}"
 
 
 def _upto(count: int) -> np.ndarray:

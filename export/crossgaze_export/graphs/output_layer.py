@@ -1,24 +1,55 @@
 """The output layer: from features to log probabilities, of which a step needs only a few."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.int8 import as_panels, int8_product, row_levels
-from crossgaze_export.graphs.layers import Floats, Linear, linear, quantized
+from crossgaze_export.graphs.layers import (
+    Floats,
+    Linear,
+    fits_float16,
+    half_table,
+    linear,
+    quantized,
+)
+from crossgaze_export.manifest import MASKED
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048
 _NIBBLE_ZERO = 8
+_ROWS_COMPARED = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class _Tied(Linear):
+    """Its weights are the embedding's, times a factor."""
+
+    factor: float = 1.0
+
+
+def sharing(g: Builder, output: Linear, embedding: Floats) -> Linear:
+    """The same layer. In float16 it reads the embedding's own table, if it is tied to that."""
+
+    def tied_if_it_is() -> Linear:
+        factor = float(output.weight.max() / (embedding.max() or 1))
+        blocks = (slice(at, at + _ROWS_COMPARED) for at in range(0, len(embedding), _ROWS_COMPARED))
+        same = all(np.allclose(output.weight[at], embedding[at] * factor, atol=0) for at in blocks)
+        return _Tied(embedding, output.bias, factor) if same and fits_float16(embedding) else output
+
+    if g.precision != "float16" or output.weight.shape != embedding.shape:
+        return output
+    return g.weights.derive((output, "tied"), tied_if_it_is)
 
 
 def log_probs(g: Builder, features: Value, output: Linear) -> Value:
-    """float32 [rows, V]."""
+    """float32 [rows, V], and in float16 a few more columns, of tokens that cannot win."""
     if _is_screened(g, output):
         features, output = _evened(g, features, output)
-    return g.LogSoftmax(g.widen(linear(g, features, output)), axis=1)
+    return g.LogSoftmax(_logits(g, features, output), axis=1)
 
 
 def best_tokens(
@@ -26,7 +57,7 @@ def best_tokens(
 ) -> Sequence[Value]:
     """Each row's top k log probabilities, their ids, and the log probabilities of `wanted_ids`."""
     if not _is_screened(g, output):
-        return g.fused("BestTokens", _choose, g.widen(linear(g, features, output)), k, wanted_ids)
+        return g.fused("BestTokens", _choose, _logits(g, features, output), k, wanted_ids)
     features, output = _evened(g, features, output)
     levels, scale = quantized(g, output)
     nibbles, nibble_scale, reach = _in_four_bits(output.weight)
@@ -35,6 +66,17 @@ def best_tokens(
     rough = g.table(as_panels(nibbles)), nibble_scale * step, reach
     inputs = features, k, wanted_ids, *exact, *rough, output.bias
     return g.fused("ScreenedBestTokens", _project_and_choose, *inputs)[:3]
+
+
+def _logits(g: Builder, features: Value, output: Linear) -> Value:
+    if g.precision != "float16":
+        return linear(g, features, output)
+    table, tokens = half_table(g, output.weight), len(output.weight)
+    bias = np.full(len(table), MASKED, np.float16)
+    bias[:tokens] = 0 if output.bias is None else output.bias
+    factor = output.factor if isinstance(output, _Tied) else 1.0
+    inputs = [features, table, bias] if bias.any() else [features, table]
+    return g.widen(g.Gemm(*inputs, transB=1, alpha=factor))
 
 
 def _choose(g: Builder, logits: Value, k: Value, wanted_ids: Value) -> list[Value]:

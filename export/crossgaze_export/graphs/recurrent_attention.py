@@ -30,6 +30,7 @@ class RecurrentAttention:
     score: Score = "concat"
     window: Window = "global"
     radius: int = 10
+    width: int = 1  # of the keys; a size read from the graph would reach a GPU through a copy
 
     def keys(self, g: Builder, values: Value) -> Value:
         if self.score in ("general", "concat"):
@@ -63,7 +64,7 @@ class RecurrentAttention:
         if self.score == "cosine":
             query = g.Mul(_unit(g, query), g.floats(self.weights["scorer.strength"]))
         if self.score == "scaled_dot":
-            query = g.Div(query, g.Sqrt(g.cast(g.size(keys, 2), g.float)))
+            query = g.Div(query, g.floats(self.width**0.5))
         return g.FusedMatMul(query, keys, transB=1)
 
     def _centre(self, g: Builder, query: Value, source: Source) -> Value:

@@ -37,9 +37,8 @@ class Seq2Seq(Recurrent):
 
 class Luong(Recurrent):
     def __init__(self, config: LuongConfig, weights: Parameters, ends: Ends) -> None:
-        attention = RecurrentAttention(
-            weights.below("attention"), config.score, config.window, config.window_radius
-        )
+        kind = config.score, config.window, config.window_radius
+        attention = RecurrentAttention(weights.below("attention"), *kind, config.width)
         super().__init__(weights, ends, config.width, 2 * config.layers + 1, attention)
         self._config = config
 

@@ -37,6 +37,7 @@ class Recurrent(ABC):
         value_width: int = 0,
     ) -> None:
         self.weights, self.width, self.output = weights, width, ends.output
+        self.target_embedding = ends.target_embedding
         self._ends, self._parts, self._attention = ends, parts, attention
         self._value_width = value_width or width
 
@@ -76,12 +77,10 @@ class Recurrent(ABC):
         }
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value | None]:
-        lanes = g.Mul(g.Unsqueeze(step.rows("lanes"), [1]), [1, 0, 0])  # [R, 3]: lane, group, slot
-        parents = g.Add(lanes, g.Mul(g.Unsqueeze(step.rows("parent_slots"), [1]), [0, 0, 1]))
         state = g.Where(
             g.Unsqueeze(g.Equal(step.rows("positions"), 0), [1]),
-            g.GatherND(step.state("initial"), lanes),
-            g.GatherND(step.state("hidden"), parents),
+            step.read("initial"),
+            step.read("hidden", step.rows("parent_slots")),
         )
         source = None
         if self._attention:
@@ -89,9 +88,9 @@ class Recurrent(ABC):
                 keys=g.Squeeze(step.state("keys"), [1]),
                 values=g.Squeeze(step.state("values"), [1]),
                 lengths=step.source_lengths,
-                positions=lambda: g.Unsqueeze(g.Gather(step.rows("positions"), step.grid), [2]),
-                to_grid=lambda rows: g.Gather(rows, step.grid),
-                to_rows=lambda grid: g.Gather(g.Flatten(grid, axis=2), step.rows("cells")),
+                positions=lambda: step.to_grid(g.Unsqueeze(step.rows("positions"), [1])),
+                to_grid=step.to_grid,
+                to_rows=step.to_rows,
             )
         embedded = g.narrow(embed(g, step.rows("tokens"), self._ends.target_embedding))
         state, features, *weights = self._advance(g, embedded, state, source)

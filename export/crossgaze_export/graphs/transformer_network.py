@@ -1,18 +1,21 @@
-"""The Transformer's graphs. The residual stream is float32 in every precision."""
+"""The Transformer's graphs. A residual stream that no norm bounds is float32 in every precision."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step
+from crossgaze_export.graphs.fixed_shapes import FixedStep
 from crossgaze_export.graphs.layers import (
     Floats,
     Linear,
     Norm,
     add_and_norm,
+    add_bias_and_norm,
     embed,
     float_linear,
     linear,
@@ -21,6 +24,7 @@ from crossgaze_export.graphs.layers import (
 from crossgaze_export.graphs.multi_head import (
     Attention,
     Beams,
+    FixedBeams,
     Heads,
     Sequences,
     bias_by_age,
@@ -34,6 +38,8 @@ from crossgaze_export.graphs.transformer_weights import (
     Stack,
 )
 from crossgaze_export.manifest import MASKED, AttentionKind, Dimensions, State
+
+_MOST_JOINED = 32
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,22 @@ class Transformer:
             ],
         )
 
+    @property
+    def target_embedding(self) -> Floats:
+        return self.decoder.embedding
+
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         return self._encode(g, source_ids, lengths)[0]
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value]:
         decoder = self.decoder
-        beams = Beams(g, step, _heads(decoder), _bias_table(decoder))
+        layout = _heads(decoder), _bias_table(decoder)
+        beams = (
+            FixedBeams(g, step, *layout) if isinstance(step, FixedStep) else Beams(g, step, *layout)
+        )
         stream = _embed(g, decoder, step.rows("tokens"), lambda: step.rows("positions"))
         hidden = _Pass(g, beams, self.pre_norm).through(decoder, stream, step.state)
-        return hidden, g.Concat(*beams.source_weights, axis=1)
+        return hidden, _side_by_side(g, beams.source_weights)
 
     def score(
         self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
@@ -121,6 +134,13 @@ class Transformer:
         return memory, attention.own_weights
 
 
+class _Update(NamedTuple):
+    """What a block adds to the stream, in the stream's type, and a bias that is yet to be added."""
+
+    value: Value
+    bias: Floats | None = None
+
+
 @dataclass(frozen=True)
 class _Pass:
     """One trip through a stack."""
@@ -135,7 +155,7 @@ class _Pass:
         embedded: Value,
         memory: Callable[[str], Value] | None = None,
     ) -> Value:
-        blocks: list[tuple[Norm, Callable[[Value], Value]]] = []
+        blocks: list[tuple[Norm, Callable[[Value], _Update]]] = []
         for index, layer in enumerate(stack.layers):
             own, cross, forward = layer.self_attention, layer.cross_attention, layer.feed_forward
             blocks.append((own.norm, partial(self._self_attention, own, index)))
@@ -143,45 +163,73 @@ class _Pass:
                 source = memory(f"cross_keys.{index}"), memory(f"cross_values.{index}")
                 blocks.append((cross.norm, partial(self._cross_attention, cross, source)))
             blocks.append((forward.norm, partial(self._feed_forward, forward)))
-        g, stream, update = self.g, embedded, None
+        stream, update = self.g.narrow(embedded) if self._is_narrow else embedded, None
         for weights, block in blocks:
             if self.pre_norm:
-                normed, stream = add_and_norm(g, stream, update, weights)
-                update = block(g.narrow(normed))
+                normed, stream = self._add_and_norm(stream, update, weights)
+                update = block(self._narrowed(normed))
             else:
-                stream, _ = add_and_norm(g, stream, block(g.narrow(stream)), weights)
+                stream, _ = self._add_and_norm(stream, block(self._narrowed(stream)), weights)
         if stack.final_norm:
-            stream, _ = add_and_norm(g, stream, update, stack.final_norm)
-        return g.narrow(stream)
+            stream, _ = self._add_and_norm(stream, update, stack.final_norm)
+        return self._narrowed(stream)
 
-    def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> Value:
+    @property
+    def _is_narrow(self) -> bool:
+        """Whether the stream is float16, which spares every block two casts."""
+        return self.g.precision == "float16" and not self.pre_norm
+
+    def _narrowed(self, stream: Value) -> Value:
+        return stream if self._is_narrow else self.g.narrow(stream)
+
+    def _add_and_norm(
+        self, stream: Value, update: _Update | None, weights: Norm
+    ) -> tuple[Value, Value]:
+        if update is None or self.g.precision != "float16":
+            return add_and_norm(self.g, stream, update.value if update else None, weights)
+        dtype = np.float16 if self._is_narrow else np.float32
+        return add_bias_and_norm(self.g, stream, *update, weights, dtype)
+
+    def _update(self, x: Value, layer: Linear, *, rectify: bool = False) -> _Update:
         g = self.g
-        contexts = self.attention.to_own(linear(g, x, block.query_key_value), layer)
-        return g.widen(linear(g, contexts, block.output))
+        if g.precision != "float16":
+            return _Update(linear(g, x, layer, rectify=rectify))
+        product = linear(g, x, Linear(layer.weight), rectify=rectify)
+        return _Update(product if self._is_narrow else g.widen(product), layer.bias)
+
+    def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> _Update:
+        contexts = self.attention.to_own(linear(self.g, x, block.query_key_value), layer)
+        return self._update(contexts, block.output)
 
     def _cross_attention(
         self, block: CrossAttention, source: tuple[Value, Value], x: Value
-    ) -> Value:
-        g = self.g
-        contexts = self.attention.to_source(linear(g, x, block.query), *source)
-        return g.widen(linear(g, contexts, block.output))
+    ) -> _Update:
+        contexts = self.attention.to_source(linear(self.g, x, block.query), *source)
+        return self._update(contexts, block.output)
 
-    def _feed_forward(self, block: FeedForward, x: Value) -> Value:
+    def _feed_forward(self, block: FeedForward, x: Value) -> _Update:
         g = self.g
         wide = block.overflows_float16 and g.precision == "float16"
         hidden = linear(g, x, block.up)
         if wide:
             hidden = g.widen(hidden)
         elif block.activation == "relu" and not block.gated:
-            return g.widen(linear(g, hidden, block.down, rectify=True))
+            return self._update(hidden, block.down, rectify=True)
         if block.gated:
             hidden, factor = g.multiple("Split", 2, hidden, axis=1, num_outputs=2)
             hidden = g.Mul(_activate(g, hidden, block.activation), factor)
         else:
             hidden = _activate(g, hidden, block.activation)
         if wide:
-            return float_linear(g, hidden, block.down, wide=True)
-        return g.widen(linear(g, hidden, block.down))
+            return _Update(float_linear(g, hidden, block.down, wide=True))
+        return self._update(hidden, block.down)
+
+
+def _side_by_side(g: Builder, layers: list[Value]) -> Value:
+    """CUDA joins more than 32 tensors through a table on the host, which a replay must not read."""
+    if len(layers) > _MOST_JOINED:
+        layers = [*layers[: _MOST_JOINED - 1], _side_by_side(g, layers[_MOST_JOINED - 1 :])]
+    return g.Concat(*layers, axis=1)
 
 
 def _activate(g: Builder, x: Value, activation: Activation) -> Value:
