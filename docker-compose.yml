@@ -4,6 +4,7 @@
 x-service: &service
   # A name without a value is passed on only if it is set in the shell or in .env.
   environment:
+    - CROSSGAZE_CUDA_GRAPHS
     - CROSSGAZE_MODEL
     - CROSSGAZE_OFFLINE
     - CROSSGAZE_PRECISION

@@ -11,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from fastapi import FastAPI
@@ -27,7 +27,6 @@ from crossgaze.api.settings import Settings, load_settings
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.engine.cores import usable_cores
-from crossgaze.engine.device import DeviceChoice
 from crossgaze.logs import LogFormat, configure_logs
 from crossgaze.text.language.detection import identifier
 
@@ -111,7 +110,7 @@ def main(
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=1, max=65535)] = 8000,
     device: Annotated[
-        DeviceChoice,
+        Literal["auto", "cpu", "cuda"],
         Option(envvar="CROSSGAZE_DEVICE", help="cuda gives each replica a GPU. auto is cpu."),
     ] = "auto",
     precision: shared.Precision = "auto",

@@ -13,9 +13,11 @@ from crossgaze.catalog.cache import prepare
 from crossgaze.catalog.calibration import shipped_text
 from crossgaze.catalog.loaded import LoadedModel
 from crossgaze.catalog.sources import ModelName, Source, resolve
+from crossgaze.engine.capture_check import capture_fault
 from crossgaze.engine.device import Device, DeviceChoice, choose_device
 from crossgaze.engine.model import Model
-from crossgaze.engine.placement import Placement, ProfiledModel, placement
+from crossgaze.engine.placement import Placement, ProfiledSessions, placement
+from crossgaze.engine.replicas import load_model
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Hypothesis, ScoreTask, SearchTask
 from crossgaze.errors import ModelError
@@ -54,11 +56,24 @@ class Speed:
 
 
 @dataclass(frozen=True)
+class Captures:
+    """Whether a GPU's steps are replayed as CUDA graphs."""
+
+    unused_because: str | None = None
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
 class Checkup:
     model: ModelInfo
     placement: Placement
     agreement: Agreement
     speed: Speed
+    captures: Captures | None = None  # None on a CPU
+
+    @property
+    def passes(self) -> bool:
+        return self.agreement.holds and not (self.captures and self.captures.fault)
 
 
 def check_model(
@@ -78,17 +93,27 @@ def check_model(
     source = resolve(name)
     bundle = prepare(source, info.precision, offline=offline)
     device = choose_device(choice, info.precision)
-    with closing(Scheduler(1)) as scheduler:
-        tested = LoadedModel(info.name, Model(bundle, device))
+    with closing(Scheduler(1, len(device.cards))) as scheduler:
+        tested = LoadedModel(info.name, load_model(bundle, device))
         frame = tested.leg(bundle.manifest.model.directions[0]).frame
         sources = [
-            frame.source(tested.source_vocabulary.encode(each).ids[: frame.room])
+            frame.source(tested.source_vocabulary.ids(each)[: frame.room])
             for each in sentences[:_COMPARED]
         ]
         agreement = _agreement(
             scheduler, tested.engine, *_reference(source, bundle, offline), sources
         )
-        return Checkup(info, _placement(scheduler, bundle, device, sources[0]), agreement, speed)
+        captures = _captures(tested.engine, sources) if device.name == "cuda" else None
+    return Checkup(info, _placement(bundle, device, sources[0]), agreement, speed, captures)
+
+
+def _captures(model: Model, sources: list[list[int]]) -> Captures:
+    if not model.workshop:
+        return Captures("the bundle has no step of fixed shapes; export it again")
+    if not model.device.captures:
+        return Captures("CROSSGAZE_CUDA_GRAPHS is off")
+    faults = (capture_fault(each, sources) for each in (model, *model.on_other_cards))
+    return Captures(fault=model.workshop.fault or next(filter(None, faults), None))
 
 
 def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Speed:
@@ -141,14 +166,13 @@ def _agreement(
     )
 
 
-def _placement(
-    scheduler: Scheduler, bundle: Bundle, device: Device, source: list[int]
-) -> Placement:
-    with tempfile.TemporaryDirectory() as folder:
-        model = ProfiledModel(bundle, device, Path(folder))
+def _placement(bundle: Bundle, device: Device, source: list[int]) -> Placement:
+    with tempfile.TemporaryDirectory() as folder, closing(Scheduler(1, 1)) as scheduler:
+        sessions = ProfiledSessions(bundle, device, Path(folder))
+        model = Model(bundle, device, sessions)
         [best] = _search(scheduler, model, [source], 2)
         list(scheduler.score(model, [ScoreTask(source, best.ids)]))
-        return placement(model.end_profiles(), device.name)
+        return placement(sessions.end_profiles(), device.name)
 
 
 def _search(

@@ -10,7 +10,7 @@ from crossgaze.catalog.routing import Index, Leg
 from crossgaze.catalog.sources import Source
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.device import Device, DeviceChoice, choose_device
-from crossgaze.engine.model import Model
+from crossgaze.engine.replicas import load_model
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.errors import CancelledError, CrossgazeError, ModelError
 from crossgaze.memory import release_freed_memory
@@ -36,12 +36,14 @@ class Pool:
         engines = {name: model.engine for name, model in self._loaded.items()}
         self._known = {name: (each.bundle.manifest, each.device) for name, each in engines.items()}
         self.index = Index({name: each.card.directions for name, each in engines.items()})
-        on_gpu = all(each.device.name == "cuda" for each in engines.values())
-        workers = threads or (1 if on_gpu else usable_cores())
+        on_gpu = [each for each in engines.values() if each.device.name == "cuda"]
+        workers = (threads or usable_cores()) if len(on_gpu) < len(engines) else 0
         for engine in engines.values():  # one at most, since each would bring its own threads
             if engine.spread_lone_batches(workers):
                 break
-        self.scheduler = Scheduler(workers)
+        self.scheduler = Scheduler(
+            workers, max((1 + len(each.on_other_cards) for each in on_gpu), default=0)
+        )
         self._process = os.getpid()
         release_freed_memory()
 
@@ -78,7 +80,7 @@ def _load(
             "leave the precision at auto, or export it again"
         )
     device = choose_device(choice, held)
-    model = LoadedModel(source.name, Model(bundle, device))
+    model = LoadedModel(source.name, load_model(bundle, device))
     logger.info("%s runs on %s in %s (%s)", source.name, device.name, held, device.reason)
     return model
 

@@ -40,7 +40,7 @@ def check(
             failed = True
             continue
         _report(checkup)
-        failed |= not checkup.agreement.holds
+        failed |= not checkup.passes
     if failed:
         raise Exit(1)
 
@@ -58,11 +58,16 @@ def _report(checkup: Checkup) -> None:
     if info.device != "cpu":
         placed += (
             f", {nodes.shape_arithmetic} of shape arithmetic on the CPU by design, "
+            f"{nodes.copies} copy to or from it, "
             f"{nodes.fallbacks.total()} fell back to the CPU"
         )
     _row("nodes", placed)
     for node, count in nodes.fallbacks.most_common():
         _row("fell back", f"{node} ({count})")
+    if captures := checkup.captures:
+        same = "each step is one CUDA graph, and gives what an uncaptured step does"
+        cause = captures.unused_because or captures.fault
+        _row("captured", f"no: {cause}" if cause else f"yes: {same}")
     _row("reference", agreement.reference)
     _row("same text", f"{agreement.same_text} of {agreement.sentences} sentences")
     _row(
@@ -81,6 +86,8 @@ def _report(checkup: Checkup) -> None:
 def _verdict(checkup: Checkup) -> str:
     if not checkup.agreement.holds:
         return f"FAILED: the results differ from those of {checkup.agreement.reference}"
+    if not checkup.passes:
+        return "FAILED: CUDA graphs do not work here; set CROSSGAZE_CUDA_GRAPHS=off"
     if checkup.model.device == "cpu":
         return "works on the CPU; no GPU is used"
     if checkup.placement.fallbacks:

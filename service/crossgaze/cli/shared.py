@@ -3,10 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
-from crossgaze.engine.device import DeviceChoice
+from crossgaze.engine.device import DEVICE_CHOICES, DeviceChoice, is_device_choice
 from crossgaze.translator import PrecisionChoice
+
+
+def _known_device(choice: str) -> str:
+    if not is_device_choice(choice):
+        raise BadParameter(f"{choice!r} is not {DEVICE_CHOICES}")
+    return choice
+
 
 Models = Annotated[
     list[str] | None,
@@ -24,14 +31,23 @@ Offline = Annotated[
     bool, Option("--offline", envvar="CROSSGAZE_OFFLINE", help="Never download a model.")
 ]
 Device = Annotated[
-    DeviceChoice, Option(envvar="CROSSGAZE_DEVICE", help="auto takes CUDA where it works.")
+    DeviceChoice,
+    Option(
+        envvar="CROSSGAZE_DEVICE",
+        metavar="DEVICE",
+        callback=_known_device,
+        help=f"{DEVICE_CHOICES}. auto takes CUDA where it works.",
+    ),
 ]
 Precision = Annotated[
     PrecisionChoice,
     Option(envvar="CROSSGAZE_PRECISION", help="auto is float16 on CUDA and int8 on the CPU."),
 ]
 Threads = Annotated[
-    int | None, Option(envvar="CROSSGAZE_THREADS", min=1, help="Default: the usable cores.")
+    int | None,
+    Option(
+        envvar="CROSSGAZE_THREADS", min=1, help="For models on the CPU. Default: the usable cores."
+    ),
 ]
 Target = Annotated[str, Option("--to", metavar="LANGUAGE", help="The target language.")]
 Source = Annotated[str, Option("--from", metavar="LANGUAGE", help="The source language.")]

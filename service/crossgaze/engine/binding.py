@@ -7,7 +7,7 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 from crossgaze.engine.decoder import Asked, StepOutput
-from crossgaze.engine.model import Ints, Model
+from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.state import StateTensors
 from crossgaze_export.manifest import MASKED
@@ -29,6 +29,7 @@ class StepBinding:
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
         self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
         self._output: StepOutput
+        self.attention: Floats | None = None  # [B, 3, K, S], of the last step
         for state in (sentences, tokens):
             state.bind_inputs(self._binding, len(source_lengths))
         padding = np.arange(sentences.length) >= source_lengths[:, None, None, None]
@@ -64,11 +65,11 @@ class StepBinding:
             np.empty((count, k), np.float32),
             np.empty((count, k), np.int64),
             np.empty((count, wanted), np.float32) if wanted else None,
-            np.empty(attention_shape, np.float32) if attention else None,
         )
+        self.attention = np.empty(attention_shape, np.float32) if attention else None
         self._binding.clear_binding_outputs()
         self._tokens.bind_outputs(self._binding, lanes)
-        for name, each in output._asdict().items():
+        for name, each in (output._asdict() | {"attention": self.attention}).items():
             if each is not None:
                 self._binding.bind_output(name, "cpu", 0, each.dtype, each.shape, each.ctypes.data)
         return output

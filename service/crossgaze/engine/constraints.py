@@ -20,6 +20,10 @@ class Constraints:
         return bool(task.forced or task.prefix or task.no_repeat_ngram or task.terms)
 
     @property
+    def reads_attention(self) -> bool:
+        return self._steering is not None
+
+    @property
     def spare_candidates(self) -> int:
         """How many of a hypothesis' best tokens may turn out to be banned."""
         return max(map(len, self._banned))

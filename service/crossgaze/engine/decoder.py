@@ -11,7 +11,7 @@ class Asked(NamedTuple):
 
     k: int
     wanted: Ints | None  # [R, W]: ids to score even if they are not among the best; -1 pads it
-    attention: bool
+    attention: bool  # whether a sentence will ask for this step's
 
 
 class StepOutput(NamedTuple):
@@ -20,7 +20,6 @@ class StepOutput(NamedTuple):
     top_log_probs: Floats  # [R, k]
     top_ids: Ints  # [R, k]
     wanted_log_probs: Floats | None  # [R, W]
-    attention: Floats | None  # [B, 3, K, S]
 
 
 class Decoder(Protocol):
@@ -31,8 +30,8 @@ class Decoder(Protocol):
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""
 
-    def release(self, lane: int) -> None:
-        """The lane's sentence is done."""
+    def release(self, lanes: Ints) -> None:
+        """These lanes' sentences are done."""
 
     def keep(self, lanes: Ints) -> None:
         """Lane i goes on with the sentence that was in `lanes[i]`."""
@@ -44,3 +43,10 @@ class Decoder(Protocol):
         self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
     ) -> StepOutput:
         """`tokens` and `parents` are [B, K], and `positions` [B]."""
+
+    def attention(self, lane: int, start: int, stop: int) -> Floats:
+        """[T, 3, K, S]: a sentence's head mixes at some of its positions, by the parent's place.
+
+        They may be float16, since to widen those that nobody reads is slow. The next call may
+        write over them.
+        """

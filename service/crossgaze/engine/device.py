@@ -1,8 +1,12 @@
 """Choose between CUDA and the CPU, and open ONNX Runtime sessions there."""
 
 import ctypes
+import io
 import os
+import re
 import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,14 +16,21 @@ from weakref import WeakSet
 import numpy as np
 import onnxruntime as ort
 
+from crossgaze.engine.capturing import capture_lock
+from crossgaze.engine.cuda import card_count
 from crossgaze.engine.kernels import choose_kernels
 from crossgaze.errors import DeviceError, InvalidRequestError
 from crossgaze_export.manifest import Precision
 from crossgaze_models.base_errors import one_line
 
-DeviceChoice = Literal["auto", "cpu", "cuda"]
+DeviceChoice = str
+DEVICE_CHOICES = "auto, cpu, cuda, cuda:N or cuda:all"
 
+_CHOICE = re.compile(r"auto|cpu|cuda(?::(?:all|[0-9]{1,4}))?")
 _CUDA = "CUDAExecutionProvider"
+_GRAPHS_SETTING = "CROSSGAZE_CUDA_GRAPHS"
+_OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
+_FATAL = 4  # as a severity of ONNX Runtime's log; what is less reaches us as an exception
 _threaded_sessions: WeakSet[ort.InferenceSession] = WeakSet()
 
 
@@ -28,26 +39,53 @@ class Device:
     name: Literal["cpu", "cuda"]
     reason: str
     kernels: Path | None = None  # the library that runs the int8 graphs' functions
+    cards: tuple[int, ...] = (0,)  # as CUDA numbers them
+    captures: bool = False  # whether steps are to be replayed as CUDA graphs
+
+    @property
+    def card(self) -> int:
+        return self.cards[0]
 
     @property
     def best_precision(self) -> Precision:
         return "float16" if self.name == "cuda" else "int8"
 
 
+def is_device_choice(choice: object) -> bool:
+    return isinstance(choice, str) and bool(_CHOICE.fullmatch(choice))
+
+
 def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> Device:
     """`precision` is that of the graphs to run, where it is already fixed."""
+    if not is_device_choice(choice):
+        raise InvalidRequestError(f"device must be {DEVICE_CHOICES}, not {choice!r}")
     if choice == "cpu":
         return _cpu("the CPU was asked for", precision)
-    if choice not in ("auto", "cuda"):
-        raise InvalidRequestError(f"device must be auto, cpu or cuda, not {choice!r}")
-    obstacle = cuda_obstacle()
+    named = choice.partition(":")[2]
+    cards: tuple[int, ...] = (int(named) if named.isdecimal() else 0,)
+    obstacle = cuda_obstacle(cards[0])
+    if obstacle is None and named == "all":
+        cards = tuple(range(max(card_count(), 1)))
+        obstacle = next((f"GPU {at}: {why}" for at in cards if (why := cuda_obstacle(at))), None)
     if obstacle is None and precision == "int8":
         obstacle = "int8 graphs have no CUDA kernels; use float16"
     if obstacle is None:
-        return Device("cuda", "CUDA works" if choice == "auto" else "CUDA was asked for")
-    if choice == "cuda":
+        reason = "CUDA works" if choice == "auto" else "CUDA was asked for"
+        reason += f", on GPU {', '.join(map(str, cards))}" if named else ""
+        return Device("cuda", reason, cards=cards, captures=_wants_cuda_graphs())
+    if choice != "auto":
         raise DeviceError(f"cannot use CUDA: {obstacle}")
     return _cpu(f"CUDA is not usable: {obstacle}", precision)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
+def _wants_cuda_graphs() -> bool:
+    if (setting := (os.environ.get(_GRAPHS_SETTING) or "on").lower()) not in ("auto", "on", "off"):
+        raise DeviceError(f"{_GRAPHS_SETTING}: use on or off, not {setting!r}")
+    return setting != "off"
 
 
 def _cpu(reason: str, precision: Precision | None) -> Device:
@@ -67,15 +105,18 @@ def session_options(threads: int = 1, kernels: Path | None = None) -> ort.Sessio
     options.enable_mem_pattern = False
     if kernels:
         options.register_custom_ops_library(str(kernels))
-    options.log_severity_level = 4
+    options.log_severity_level = _FATAL
     return options
 
 
 def open_session(
-    graph: Path | bytes, device: str, options: ort.SessionOptions | None = None
+    graph: Path | bytes,
+    device: Device,
+    options: ort.SessionOptions | None = None,
+    cuda_options: Mapping[str, str] | None = None,
 ) -> ort.InferenceSession:
-    cuda = (_CUDA, {"use_tf32": "0", "arena_extend_strategy": "kSameAsRequested"})
-    providers: list[Any] = [cuda] if device == "cuda" else []
+    cuda = {"device_id": str(device.card), "use_tf32": "0", **(cuda_options or {})}
+    providers: list[Any] = [(_CUDA, cuda)] if device.name == "cuda" else []
     session = ort.InferenceSession(
         graph,
         options or session_options(),
@@ -85,7 +126,7 @@ def open_session(
     if options and options.intra_op_num_threads > 1:
         _threaded_sessions.add(session)
     # With a library missing, ONNX Runtime only logs and goes on with the CPU.
-    if device == "cuda" and session.get_providers()[0] != _CUDA:
+    if device.name == "cuda" and session.get_providers()[0] != _CUDA:
         raise DeviceError(
             "ONNX Runtime could not load the CUDA libraries; it needs driver 580 or later "
             "and this package's cuda extra"
@@ -104,8 +145,25 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def cuda_obstacle() -> str | None:
-    """Why CUDA cannot be used, or None once a small graph has run on it."""
+def cuda_obstacle(card: int = 0) -> str | None:
+    """Why a card cannot be used, or None once a small graph has run on it."""
+    if obstacle := _load_cuda():
+        return obstacle
+    # cuBLAS and cuDNN have code for cards that the provider's own kernels, such as Add, do not.
+    probe = tiny_graph("p = MatMul(x, x)  s = Add(p, x)  r = ReduceMax(s)  y = Add(s, r)")
+    try:
+        if card and card >= (count := card_count()):
+            return f"there is no GPU {card}; this process sees {count}, numbered from 0"
+        tried, x = Device("cuda", "it is tried", cards=(card,)), np.ones((4, 4), np.float16)
+        with capture_lock.shared():
+            open_session(probe, tried).run(None, {"x": x})
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        return one_line(error)
+    return None
+
+
+@cache
+def _load_cuda() -> str | None:
     if _CUDA not in ort.get_available_providers():
         return "this build of ONNX Runtime has no CUDA provider"
     try:
@@ -114,18 +172,16 @@ def cuda_obstacle() -> str | None:
         return "no NVIDIA driver was found"
     if status := driver.cuInit(0):
         return f"the NVIDIA driver found no usable GPU (CUDA error {status})"
-    try:
+    ort.set_default_logger_severity(_FATAL)  # it would warn of every ScatterND node
+    with redirect_stdout(io.StringIO()):  # its complaints would land in a translation
         ort.preload_dlls()
-        open_session(_probe_graph(), "cuda").run(None, {"x": np.ones((4, 4), np.float16)})
-    except Exception as error:  # ONNX Runtime's errors share no base class
-        return one_line(error)
     return None
 
 
-def _probe_graph() -> bytes:
-    """A product and a reduction, which need cuBLAS and cuDNN."""
+def tiny_graph(nodes: str) -> bytes:
+    """From a float16 matrix x to another, y."""
     from onnx.parser import parse_model
 
-    text = """<ir_version: 10, opset_import: ["" : 21]>
-        probe (float16[N, N] x) => (float16[1, 1] y) { p = MatMul(x, x)  y = ReduceMax(p) }"""
+    header = '<ir_version: 10, opset_import: ["" : 21]>'
+    text = f"{header} tiny (float16[N, N] x) => (float16[N, N] y) {{ {nodes} }}"
     return bytes(parse_model(text).SerializeToString())

@@ -1,12 +1,11 @@
 """A decoder whose state grows and shrinks with its batch, so that little is padding."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from crossgaze.engine.binding import StepBinding
 from crossgaze.engine.decoder import Asked, StepOutput
-from crossgaze.engine.model import Ints, Model, padded
+from crossgaze.engine.encoding import encoded_groups
+from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows, Slots
 from crossgaze.engine.state import StateTensors
 
@@ -14,10 +13,37 @@ from crossgaze.engine.state import StateTensors
 _STEPS = {"sentence": 4, "token": 12}
 _STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
 _SLOTS_A_SOURCE_TOKEN = 1.5
-# The encoder takes sentences together while padding stays below this share.
-_PADDING_SHARE = 0.15
-# On a CPU, more tokens than this at once are no faster, and ONNX Runtime keeps the memory.
-_ENCODER_TOKENS = {"cpu": 160, "cuda": 16384}
+
+
+class _KeptAttention:
+    """Each step's array [B, 3, K, S], for as long as a sentence that took part in it goes on."""
+
+    def __init__(self) -> None:
+        self._steps = np.full((0, 0), None)  # [B, positions]
+        self._lanes_then = np.zeros((0, 0), np.int64)
+
+    def resize(self, lanes: int, positions: int) -> None:
+        have, room = self._steps.shape
+        if lanes > have or positions > room:
+            steps, lanes_then = self._steps, self._lanes_then
+            self._steps = np.full((max(lanes, have), max(positions, room)), None)
+            self._lanes_then = np.zeros(self._steps.shape, np.int64)
+            self._steps[:have, :room], self._lanes_then[:have, :room] = steps, lanes_then
+
+    def add(self, attention: Floats, positions: Ints) -> None:
+        lanes, boxed = np.arange(len(positions)), np.empty(1, object)
+        boxed[0] = attention
+        self._steps[lanes, positions], self._lanes_then[lanes, positions] = boxed, lanes
+
+    def keep(self, lanes: Ints) -> None:
+        self._steps, self._lanes_then = self._steps[lanes], self._lanes_then[lanes]
+
+    def forget(self, lanes: Ints) -> None:
+        self._steps[lanes] = None
+
+    def of(self, lane: int, start: int, stop: int, length: int) -> Floats:
+        then = zip(self._steps[lane, start:stop], self._lanes_then[lane, start:stop], strict=True)
+        return np.array([step[own, :, :, :length] for step, own in then])
 
 
 class GrowingDecoder:
@@ -28,7 +54,8 @@ class GrowingDecoder:
         self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._slots = Slots(beam_size)
-        self._sessions = model.sessions
+        self._sessions = model.plain
+        self._attention = _KeptAttention()
         self._binding: StepBinding | None = None
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
@@ -40,11 +67,12 @@ class GrowingDecoder:
         self._reserve(filled)
         if not self._model.skips_padding:  # otherwise a slot is written before it is read
             self._tokens.clear(lanes)
-        for group in _similar_lengths(sources, _ENCODER_TOKENS[self._model.device.name]):
-            self._encode([sources[index] for index in group], lanes[group])
+        for group, outputs in encoded_groups(self._model, self._sessions.encode, sources):
+            self._sentences.write(list(outputs.values()), np.arange(len(group)), lanes[group])
 
-    def release(self, lane: int) -> None:
-        self._source_lengths[lane] = 0
+    def release(self, lanes: Ints) -> None:
+        self._source_lengths[lanes] = 0
+        self._attention.forget(lanes)
 
     def keep(self, lanes: Ints) -> None:
         every = np.arange(len(lanes))
@@ -53,10 +81,11 @@ class GrowingDecoder:
             state.relocate(lanes[moved], moved)
         self._source_lengths = self._source_lengths[lanes]
         self._slots.keep(lanes)
+        self._attention.keep(lanes)
         self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:
-        sessions = self._model.spread_sessions if over_cores else self._model.sessions
+        sessions = self._model.spread if over_cores else self._model.plain
         if sessions is not self._sessions:
             self._sessions, self._binding = sessions, None
 
@@ -74,7 +103,13 @@ class GrowingDecoder:
             binding.feed(positions=positions.take(rows.lanes))
         if "parent_slots" in self._model.step_inputs:
             binding.feed(parent_slots=self._slots.of_parents(rows))
-        return binding.run(rows, asked)
+        output = binding.run(rows, asked)
+        if binding.attention is not None:
+            self._attention.add(binding.attention.copy(), positions)
+        return output
+
+    def attention(self, lane: int, start: int, stop: int) -> Floats:
+        return self._attention.of(lane, start, stop, self._source_lengths[lane])
 
     def _reserve(self, filled: Ints) -> None:
         lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
@@ -83,26 +118,5 @@ class GrowingDecoder:
         expected = int(_SLOTS_A_SOURCE_TOKEN * longest) if self._model.skips_padding else 0
         self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)
         self._slots.resize(lanes, self._tokens.length)
+        self._attention.resize(lanes, self._tokens.length)
         self._binding = None
-
-    def _encode(self, sources: list[list[int]], lanes: Ints) -> None:
-        ids, lengths = padded(sources)
-        binding = self._sessions.encode.io_binding()
-        binding.bind_cpu_input("source_ids", ids)
-        binding.bind_cpu_input("source_lengths", lengths)
-        for name in self._sentences.names:
-            binding.bind_output(name, self._model.device.name)
-        self._sessions.encode.run_with_iobinding(binding)
-        self._sentences.write(binding.get_outputs(), np.arange(len(lanes)), lanes)
-
-
-def _similar_lengths(sources: list[list[int]], max_tokens: int) -> Iterator[list[int]]:
-    group: list[int] = []
-    for index in sorted(range(len(sources)), key=lambda each: -len(sources[each])):
-        longest = len(sources[group[0]]) if group else 0
-        too_short = len(sources[index]) < (1 - _PADDING_SHARE) * longest
-        if too_short or longest * (len(group) + 1) > max_tokens:
-            yield group
-            group = []
-        group.append(index)
-    yield group

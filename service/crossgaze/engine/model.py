@@ -2,71 +2,95 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from crossgaze.engine.device import Device, open_session, session_options
-from crossgaze.errors import CrossgazeError, ModelError
+from crossgaze.engine.batch_sizes import batch_size
+from crossgaze.engine.buckets import MIXES
+from crossgaze.engine.capturing import capture_lock
+from crossgaze.engine.device import Device
+from crossgaze.engine.sessions import Sessions
+from crossgaze.engine.workshop import Workshop
 from crossgaze_export.bundle import WEIGHTS, Bundle
 from crossgaze_export.manifest import Head
-from crossgaze_models.base_errors import one_line
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
 # The rows of `head_mixes`.
-UNSHIFTED, SHIFTED, LAST_LAYER = range(3)
+UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
 _WORTH_SPREADING = 32 << 20  # bytes of weights
 _MAX_STEP_THREADS = 4
-_WITHOUT_COPYING = "session.use_external_initializer_file_buffers_directly"
 
 
-class Sessions(NamedTuple):
+class SearchSessions(NamedTuple):
     encode: ort.InferenceSession
     step: ort.InferenceSession
 
 
 class Model:
-    """A bundle's graphs as sessions, which every worker may run at once."""
+    """A bundle's graphs as sessions, which every worker of its device may run at once."""
 
-    def __init__(self, bundle: Bundle, device: Device) -> None:
+    def __init__(self, bundle: Bundle, device: Device, sessions: Sessions | None = None) -> None:
         self.bundle = bundle
         self.device = device
         self.card = bundle.manifest.model
         self.dimensions = bundle.manifest.dimensions
         self.has_attention = bool(self.dimensions.attention)
-        self.float = np.float16 if bundle.manifest.precision == "float16" else np.float32
+        self.is_recurrent = not self.dimensions.encoder_layers
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
-        self._tables = _shared_tables(bundle, device) if device.name == "cpu" else {}
         # Then a step reads no state that its sentence has not written, so none needs clearing.
         self.skips_padding = bool(device.kernels) and "SelfAttention" in bundle.manifest.functions
-        self.move = self._open("move")
-        self.sessions = Sessions(self._open("encode"), self._open("step"))
-        self.spread_sessions = self.sessions  # for a batch that has the machine to itself
-        self.step_inputs = frozenset(each.name for each in self.sessions.step.get_inputs())
+        self.sessions = sessions or Sessions(bundle, device)
+        self.float = self.sessions.float
+        self.encode = self.sessions.open("encode")
+        self.batch_size = batch_size(self.sessions)
+        self.on_other_cards: list[Model] = []
+        self.workshop: Workshop | None = None  # where batches have fixed shapes
+        if device.name == "cuda" and bundle.has_fixed_graphs:
+            tokens = self.batch_size.search_tokens
+            self.workshop = Workshop(self.sessions, tokens, captures=device.captures)
+        else:
+            self.move = self.sessions.open("move")
+            self.plain = SearchSessions(self.encode, self.sessions.open("step"))
+            self.spread = self.plain  # for a batch that has the machine to itself
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
+
+    def __del__(self) -> None:
+        """The last holder may be any thread, and must not free a card's memory during a capture."""
+        if self.device.name == "cuda":
+            with capture_lock.shared():
+                sessions = vars(self).get("sessions")  # it has the weights, so it goes last
+                vars(self).clear()
+                del sessions
+
+    @cached_property
+    def step_inputs(self) -> frozenset[str]:
+        return frozenset(each.name for each in self.plain.step.get_inputs())
 
     @property
     def score(self) -> ort.InferenceSession:
         """Opened on first use, since without our kernels it packs the weights a second time."""
         with self._score_lock:
             if self._score is None:
-                self._score = self._open("score")
+                self._score = self.sessions.open("score")
             return self._score
 
     def spread_lone_batches(self, threads: int) -> bool:
         """Let a lone batch run on several cores, if the model is large enough to gain by it."""
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
-        if threads > 1 and large and self.device.name == "cpu":
-            threads = min(threads, _MAX_STEP_THREADS)
-            # Without our kernels a session packs its own weights: too dear for the encoder.
-            encode = self._open("encode", threads) if self.device.kernels else self.sessions.encode
-            self.spread_sessions = Sessions(encode, self._open("step", threads))
-        return self.spread_sessions is not self.sessions
+        if not (threads > 1 and large and self.device.name == "cpu"):
+            return False
+        threads = min(threads, _MAX_STEP_THREADS)
+        # Without our kernels a session packs its own weights: too dear for the encoder.
+        encode = self.sessions.open("encode", threads) if self.device.kernels else self.encode
+        self.spread = SearchSessions(encode, self.sessions.open("step", threads))
+        return True
 
     def mixes_for(self, heads: Sequence[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""
@@ -79,43 +103,6 @@ class Model:
         if not heads:
             mixes[UNSHIFTED] = mixes[LAST_LAYER]
         return mixes.reshape(3, layers * width)
-
-    def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
-        try:
-            return open_session(
-                self.bundle.graph(name), self.device.name, self._options(name, threads)
-            )
-        except CrossgazeError:
-            raise
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            path = self.bundle.folder / f"{name}.onnx"
-            raise ModelError(f"cannot load {path}: {one_line(error)}") from error
-
-    def _options(self, graph: str, threads: int) -> ort.SessionOptions:
-        options = session_options(threads, self.device.kernels)
-        if len(weights := self.bundle.files[WEIGHTS]):  # a tiny model's all lie in its graphs
-            options.add_session_config_entry(_WITHOUT_COPYING, "1")
-            options.add_external_initializers_from_files_in_memory(
-                [WEIGHTS], [weights], [len(weights)]
-            )
-        for name, table in self._tables.items():
-            options.add_initializer(name, table)
-        return options
-
-
-def _shared_tables(bundle: Bundle, device: Device) -> dict[str, ort.OrtValue]:
-    """Tensors that all sessions read in place, in the bundle's own memory."""
-    weights = bundle.files[WEIGHTS]
-    try:
-        return {
-            each.name: ort.OrtValue.ortvalue_from_numpy(
-                np.ndarray(each.shape, each.dtype, weights, each.offset)
-            )
-            for each in bundle.manifest.tables
-            if device.kernels or each.dtype != "int8"  # ONNX Runtime's own products repack those
-        }
-    except (TypeError, ValueError) as error:
-        raise ModelError(f"the bundle {bundle.folder} is damaged: {error}") from error
 
 
 def aligned_attention(mixed: Floats) -> Floats:

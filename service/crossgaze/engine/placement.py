@@ -11,7 +11,7 @@ from typing import Any
 import onnxruntime as ort
 
 from crossgaze.engine.device import Device
-from crossgaze.engine.model import Model
+from crossgaze.engine.sessions import Sessions
 from crossgaze_export.bundle import Bundle
 
 _CPU = "CPUExecutionProvider"
@@ -26,16 +26,17 @@ class Placement:
 
     on_device: int = 0
     shape_arithmetic: int = 0
+    copies: int = 0  # between the host and the device, in the middle of a graph
     fallbacks: Counter[str] = field(default_factory=Counter)
 
 
-class ProfiledModel(Model):
-    """Records every node that it runs, which makes it slow."""
+class ProfiledSessions(Sessions):
+    """They record every node that they run, which makes them slow."""
 
     def __init__(self, bundle: Bundle, device: Device, folder: Path) -> None:
+        super().__init__(bundle, device)
         self._folder = folder
         self._profiled: dict[str, ort.InferenceSession] = {}
-        super().__init__(bundle, device)
 
     def end_profiles(self) -> dict[str, list[Event]]:
         return {
@@ -43,9 +44,11 @@ class ProfiledModel(Model):
             for name, session in self._profiled.items()
         }
 
-    def _open(self, name: str, threads: int = 1) -> ort.InferenceSession:
-        self._profiled[name] = super()._open(name)
-        return self._profiled[name]
+    def open(
+        self, graph: str, threads: int = 1, *, on_link: bool = False, captures: bool = False
+    ) -> ort.InferenceSession:
+        self._profiled[graph] = super().open(graph, on_link=on_link)
+        return self._profiled[graph]
 
     def _options(self, graph: str, threads: int) -> ort.SessionOptions:
         options = super()._options(graph, threads)
@@ -62,7 +65,9 @@ def placement(profiles: Mapping[str, Iterable[Event]], device: str) -> Placement
             if each["cat"] == "Node" and "provider" in each["args"]
         }
         for node in nodes.values():
-            if (node["provider"] == _CPU) == (device == "cpu"):
+            if node["op_name"].startswith("Memcpy"):
+                found.copies += 1
+            elif (node["provider"] == _CPU) == (device == "cpu"):
                 found.on_device += 1
             elif _is_shape_arithmetic(node):
                 found.shape_arithmetic += 1

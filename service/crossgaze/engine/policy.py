@@ -7,11 +7,15 @@ take turns to fill the batch's free room.
 
 import math
 from collections import deque
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
+from operator import attrgetter
 
 # Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
 _SENTENCES_TO_REGROW = 64
+# A turn looks at every sentence of a batch, which may be hundreds, so not in a loop of ours.
+_is_abandoned, _length = attrgetter("request.abandoned"), attrgetter("length")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Queue:
     weight: float = 1.0
     heavy_length: float = math.inf  # longer sentences leave half the workers to the others
     owner: Hashable = None  # set where one request runs apart from all others
+    workers: range | None = None  # those that may run it; None is all
+    padded: Callable[[int], int] = int  # the length that a batch is padded to, from its longest
+    # A batch takes in more only while it is less full than this, so that they come in numbers.
+    refills_below: float = 1.0
 
 
 @dataclass(eq=False)
@@ -30,6 +38,7 @@ class Request:
     waiting: deque["Ticket"] = field(default_factory=deque)
     abandoned: bool = False
     in_order: bool = False
+    was_spared: bool = False  # by memory that was freed for it, which it may fill again itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +98,7 @@ class Policy:
     def begin_turn(self, worker: int) -> Turn | None:
         """None means that the worker may sleep until something is added."""
         batches, spent = self._running[worker], self._spent[worker]
-        queues = [*batches, *(queue for queue in self._requests if self._may_start(queue, batches))]
+        queues = [*batches, *(queue for queue in self._requests if self._may_start(queue, worker))]
         # A queue earns no credit while it is idle, and a new one goes first.
         floor = min((spent[queue] for queue in queues if queue in spent), default=0.0)
         self._spent[worker] = spent = {queue: spent.get(queue, floor) for queue in queues}
@@ -97,27 +106,31 @@ class Policy:
             return None
         queue = min(reversed(queues), key=spent.__getitem__)
         before = batches.get(queue, [])
-        batches[queue] = running = [each for each in before if not each.request.abandoned]
+        batches[queue] = running = list(filterfalse(_is_abandoned, before))
         admitted = self._admit(queue, running)
-        dropped = [each for each in before if each.request.abandoned]
+        dropped = list(filter(_is_abandoned, before))
         alone = not self._requests and sum(map(bool, self._running)) == 1
         return Turn(queue, admitted, dropped, list(running), alone)
 
-    def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> bool:
-        """Whether the batch still holds sentences."""
+    def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> None:
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
         if turn.queue.kind in self._sentence_caps:
             self._sentence_caps[turn.queue.kind] += len(finished) / _SENTENCES_TO_REGROW
-        left = [each for each in turn.running if each not in finished]
+        left = list(filterfalse(finished.__contains__, turn.running))
         self._running[worker][turn.queue] = left
         if not left:
             del self._running[worker][turn.queue]
-        return bool(left)
 
-    def recover(self, turn: Turn, *, out_of_memory: bool) -> list[Request]:
-        """Queue a failed batch's sentences again, and give the requests that are to blame."""
+    def recover(self, turn: Turn, *, out_of_memory: bool, relieved: bool = False) -> list[Request]:
+        """Queue a failed batch's sentences again, and give the requests that are to blame.
+
+        `relieved` says that memory has been freed since, so the batch may fit as it is.
+        """
         requests = list(dict.fromkeys(each.request for each in turn.running))
-        if out_of_memory and len(turn.running) > 1:
+        if relieved and not all(each.was_spared for each in requests):
+            for request in requests:
+                request.was_spared = True
+        elif out_of_memory and len(turn.running) > 1:
             self._sentence_caps[turn.queue.kind] = len(turn.running) // 2
         elif len(requests) == 1:
             return requests
@@ -128,12 +141,17 @@ class Policy:
             self.add(request, [each for each in turn.running if each.request is request] + waiting)
         return []
 
-    def _may_start(self, queue: Queue, batches: Container[Queue]) -> bool:
-        if queue in batches or not self._requests[queue][0].waiting[0].is_heavy:
-            return queue not in batches
+    def _workers(self, queue: Queue) -> range:
+        return range(len(self._running)) if queue.workers is None else queue.workers
+
+    def _may_start(self, queue: Queue, worker: int) -> bool:
+        if queue in self._running[worker] or worker not in self._workers(queue):
+            return False
+        if not self._requests[queue][0].waiting[0].is_heavy:
+            return True
         tickets = (each for own in self._running for batch in own.values() for each in batch)
         busy = sum(each.is_heavy for each in tickets)
-        return busy < max(1, len(self._running) // 2)
+        return busy < max(1, len(self._workers(queue)) // 2)
 
     def _withdraw(self, request: Request) -> list[Ticket]:
         waiting = list(request.waiting)
@@ -150,15 +168,17 @@ class Policy:
             return []
         work = sum(len(each.waiting) for each in requests)
         work += sum(len(batches.get(queue, [])) for batches in self._running)
-        own_share = -(-work // len(self._running))
+        own_share = -(-work // len(self._workers(queue)))
         room = min(own_share, queue.max_sentences, int(self._sentence_caps.get(queue.kind, work)))
-        longest = max((each.length for each in running), default=0)
-        already = len(running)
+        longest, already = max(map(_length, running), default=0), len(running)
+        full = min(queue.max_sentences, queue.max_tokens / max(queue.padded(longest), 1))
+        if already >= queue.refills_below * full:
+            return []
         while requests and len(running) < room:
             request = requests[0]
             longest = max(longest, request.waiting[0].length)
             # Nothing overtakes a sentence that does not fit yet, so a long one cannot starve.
-            if running and (len(running) + 1) * longest > queue.max_tokens:
+            if running and (len(running) + 1) * queue.padded(longest) > queue.max_tokens:
                 break
             running.append(requests.popleft().waiting.popleft())
             if request.waiting:

@@ -1,26 +1,21 @@
 """Worker threads that step the batches which the policy chooses."""
 
-import logging
-import re
 import threading
 import time
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
-from crossgaze.engine.growing_decoder import GrowingDecoder
+from crossgaze.engine.buckets import bucket_length, power_of_two
 from crossgaze.engine.model import Model
+from crossgaze.engine.open_batches import Failure, Kind, OpenBatches
 from crossgaze.engine.policy import Policy, Queue, Request, Ticket, Turn
-from crossgaze.engine.scoring import LONG_PASS, Scoring
-from crossgaze.engine.search import Search
+from crossgaze.engine.scoring import LONG_PASS
 from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.errors import CancelledError, InferenceError
 from crossgaze.work import current_work
-from crossgaze_models.base_errors import one_line
 
-logger = logging.getLogger(__name__)
-
-# A request feeds the queue this many sentences at a time, and at most two such windows.
+# A request feeds the queue this many sentences at a time, or two batches, and at most two windows.
 _WINDOW = 256
 # Many requests share this instead, since the garbage collector stops them all to walk what waits.
 _ALL_WINDOWS = 1024
@@ -32,24 +27,8 @@ _SHORT_REQUEST = 4
 _SHORT_SENTENCE = 160  # tokens; a longer one fills a batch, and all behind it would wait
 _SHORT_WEIGHT = 3.0
 _CLOSING_SECONDS = 10
-# A larger batch would grow the memory of the many-core session too, for little gain.
-_SPREAD_SENTENCES = 2
-_OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
-
-
-class Budget(NamedTuple):
-    hypotheses: int
-    search_tokens: int
-    score_tokens: int
-
-
-_BUDGETS = {"cpu": Budget(40, 448, 256), "cuda": Budget(1024, 16384, 4096)}
-
-
-class Batch(Protocol):
-    def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
-    def drop(self, ticket: Hashable) -> None: ...
-    def step(self) -> Mapping[Hashable, Any]: ...
+# Each intake runs the encoder, whose launches are not captured and outnumber a hundred steps'.
+_GPU_REFILLS_BELOW = 7 / 8
 
 
 class Monitor(Protocol):
@@ -60,16 +39,6 @@ class Monitor(Protocol):
     @property
     def load(self) -> tuple[int, int]: ...
     def is_healthy(self, stuck_seconds: float) -> bool: ...
-
-
-class _Kind(NamedTuple):
-    model: Model
-    beam_size: int | None  # None: scoring
-
-    def open(self) -> Batch:
-        if self.beam_size is None:
-            return Scoring(self.model)
-        return Search(self.model, GrowingDecoder(self.model, self.beam_size))
 
 
 @dataclass(eq=False)
@@ -83,7 +52,10 @@ class _Call(Request):
 class Scheduler:
     """Runs every caller's sentences, in shared batches, on a fixed number of threads."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, cores: int, cards: int = 0) -> None:
+        """A worker for each core runs the models on the CPU, and one for each card the others."""
+        workers = cores + cards
+        self._workers = {"cpu": range(cores), "cuda": range(cores, workers)}
         self._policy = Policy(workers)
         self._lock = threading.Condition()
         self._calls: dict[Request, _Call] = {}
@@ -117,13 +89,19 @@ class Scheduler:
 
         `in_order` starts them in that order too, which is slower but gives the first ones soon.
         """
-        budget = _BUDGETS[model.device.name]
-        sentences = max(1, budget.hypotheses // max(beam_size, 2))
-        return self._run(_Kind(model, beam_size), sentences, budget.search_tokens, tasks, in_order)
+        size = model.batch_size
+        sentences = max(1, size.hypotheses // max(beam_size, 2))
+        queue = self._queue(Kind(model, beam_size), sentences, size.search_tokens)
+        if model.workshop:  # a full batch is a full bucket
+            lanes = power_of_two(sentences + 1) // 2
+            queue = replace(queue, max_sentences=lanes, padded=bucket_length)
+        if model.device.name == "cuda":
+            queue = replace(queue, refills_below=_GPU_REFILLS_BELOW)
+        return self._run(queue, tasks, in_order)
 
     def score(self, model: Model, tasks: Iterable[ScoreTask]) -> Generator[Scored, None, None]:
-        budget = _BUDGETS[model.device.name]
-        return self._run(_Kind(model, None), budget.hypotheses, budget.score_tokens, tasks)
+        size = model.batch_size
+        return self._run(self._queue(Kind(model, None), size.hypotheses, size.score_tokens), tasks)
 
     def close(self) -> None:
         with self._lock:
@@ -133,23 +111,30 @@ class Scheduler:
             self._lock.notify_all()
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)  # a stuck worker must not keep the process alive
+        if not any(thread.is_alive() for thread in self._threads):
+            self._policy = Policy(len(self._threads))  # the old one remembers models
+
+    def _queue(self, kind: Kind, sentences: int, tokens: int) -> Queue:
+        workers = self._workers[kind.model.device.name]
+        assert workers, "the scheduler has no worker for this model's device"
+        return Queue(kind, sentences, tokens, workers=workers)
 
     def _run(
-        self, kind: _Kind, sentences: int, tokens: int, tasks: Iterable[Any], in_order: bool = False
+        self, queue: Queue, tasks: Iterable[Any], in_order: bool = False
     ) -> Generator[Any, None, None]:
         numbered = enumerate(tasks)
-        call = _Call(Queue(kind, sentences, tokens), in_order=in_order)
+        call = _Call(queue, in_order=in_order)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
             self._calls[call] = call  # before its first window, so that the others' make room
         try:
-            window = self._next_window(numbered, tokens)
-            call.queue = _suited(call.queue, window, is_scoring=kind.beam_size is None)
+            window = self._next_window(numbered, queue)
+            call.queue = _suited(call.queue, window)
             with current_work().watched(self._canceller(call)):
                 self._submit(call, window)
                 while window:
-                    following = self._next_window(numbered, tokens)
+                    following = self._next_window(numbered, queue)
                     self._submit(call, following)
                     for index in window:
                         yield self._wait(call, index)
@@ -159,14 +144,13 @@ class Scheduler:
                 self._policy.abandon(call)
                 del self._calls[call]
 
-    def _next_window(
-        self, numbered: Iterator[tuple[int, Any]], batch_tokens: int
-    ) -> dict[int, Any]:
-        window, room = {}, max(_WINDOW_TOKENS, 2 * batch_tokens)
+    def _next_window(self, numbered: Iterator[tuple[int, Any]], queue: Queue) -> dict[int, Any]:
+        window, room = {}, max(_WINDOW_TOKENS, 2 * queue.max_tokens)
+        most = max(_WINDOW, 2 * queue.max_sentences)
         for index, task in numbered:
             window[index] = task
             share = max(_ALL_WINDOWS // len(self._calls), _SMALLEST_WINDOW)
-            if (room := room - task.length) <= 0 or len(window) >= min(share, _WINDOW):
+            if (room := room - task.length) <= 0 or len(window) >= min(share, most):
                 break
         return window
 
@@ -204,11 +188,13 @@ class Scheduler:
         call.changed.set()
 
     def _work(self, worker: int) -> None:
-        batches: dict[Queue, Batch] = {}
+        cards = self._workers["cuda"]
+        batches = OpenBatches(cards.index(worker) if worker in cards else None)
         while self._take_turn(worker, batches):
             pass
+        batches.close()
 
-    def _take_turn(self, worker: int, batches: dict[Queue, Batch]) -> bool:
+    def _take_turn(self, worker: int, batches: OpenBatches) -> bool:
         with self._lock:
             while not self._closed and (turn := self._policy.begin_turn(worker)) is None:
                 self._lock.wait()
@@ -218,20 +204,13 @@ class Scheduler:
             if any(each.is_heavy for each in turn.admitted):  # others may have waited behind it
                 self._lock.notify_all()
         started = self._stepping_since[worker] = time.perf_counter()
-        results: Mapping[Hashable, Any] = {}
-        failure = None
-        try:
-            results = _step(batches, turn, tasks) if turn.running else {}
-        except Exception as error:  # whatever a batch raises, the worker must outlive it
-            logger.exception("a batch of %d sentences failed", len(turn.running))
-            failure = error
+        results, failure = batches.step(turn, tasks)
         self._stepping_since[worker] = None
         if turn.running:
             self.on_step(len(turn.running), *_token_counts(results))
         with self._lock:
-            finished = {each for each in turn.running if failure or each in results}
-            if not self._policy.end_turn(worker, turn, finished, time.perf_counter() - started):
-                batches.pop(turn.queue, None)
+            finished: set[Any] = set(turn.running if failure else results)
+            self._policy.end_turn(worker, turn, finished, time.perf_counter() - started)
             if failure:
                 self._recover(turn, failure)
             else:
@@ -248,39 +227,23 @@ class Scheduler:
             if sentence.index == next(iter(call.tasks)):  # the one that the caller waits for
                 call.changed.set()
 
-    def _recover(self, turn: Turn, failure: Exception) -> None:
-        cause = one_line(failure)
-        out_of_memory = isinstance(failure, MemoryError) or bool(_OUT_OF_MEMORY.search(cause))
-        for request in self._policy.recover(turn, out_of_memory=out_of_memory):
+    def _recover(self, turn: Turn, failure: Failure) -> None:
+        cause, out_of_memory, relieved = failure
+        for request in self._policy.recover(turn, out_of_memory=out_of_memory, relieved=relieved):
             if call := self._calls.get(request):
                 self._fail(call, InferenceError(f"the model failed on a sentence: {cause}"))
         self._lock.notify_all()
 
 
-def _suited(queue: Queue, first_window: Mapping[int, Any], *, is_scoring: bool) -> Queue:
+def _suited(queue: Queue, first_window: Mapping[int, Any]) -> Queue:
+    kind: Any = queue.kind
     longest = max((task.length for task in first_window.values()), default=0)
     if len(first_window) <= _SHORT_REQUEST and longest <= _SHORT_SENTENCE:
         queue = replace(queue, weight=_SHORT_WEIGHT)
     # Not on a GPU, which has one worker, and batches that hold several long sentences.
-    if is_scoring and queue.max_tokens <= LONG_PASS:
+    if kind.beam_size is None and kind.model.device.name == "cpu":
         queue = replace(queue, heavy_length=LONG_PASS)
     return queue
-
-
-def _step(
-    batches: dict[Queue, Batch], turn: Turn, tasks: Mapping[Any, Any]
-) -> Mapping[Hashable, Any]:
-    if turn.queue not in batches:
-        kind: Any = turn.queue.kind
-        batches[turn.queue] = kind.open()
-    batch = batches[turn.queue]
-    if isinstance(batch, Search):
-        batch.spread(turn.alone and len(turn.running) <= _SPREAD_SENTENCES)
-    for sentence in turn.dropped:
-        batch.drop(sentence)
-    if tasks:
-        batch.add(tasks)
-    return batch.step()
 
 
 def _token_counts(results: Mapping[Any, Any]) -> tuple[int, int]:

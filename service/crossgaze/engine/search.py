@@ -5,26 +5,39 @@ finishes a hypothesis, and a sentence is done at `beam` finished ones.
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgaze.engine.constraints import Constraints
 from crossgaze.engine.decoder import Asked, Decoder, StepOutput
 from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.tasks import Hypothesis, SearchTask
-from crossgaze.engine.trail import Ending, StepRecord, Trail
+from crossgaze.engine.trail import Ending, Trails
 from crossgaze.errors import InferenceError
 
 
 @dataclass
-class _Lane:
+class _Sentence:
     ticket: Hashable
     task: SearchTask
-    trail: Trail
-    constraints: Constraints | None
+    endings: list[Ending] = field(default_factory=list)
+
+
+# What a step needs of every lane is in arrays, so that it has no loop over them.
+_LANE = np.dtype(
+    [
+        ("position", np.int64),
+        ("last_position", np.int64),
+        ("endings", np.int64),
+        ("attends", np.bool_),
+        ("is_free", np.bool_),
+    ],
+    align=True,
+)
 
 
 class _Ranked(NamedTuple):
@@ -42,68 +55,66 @@ class Search:
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self._model, self._decoder = model, decoder
         self._beam_size = beam_size = decoder.beam_size
-        self._lanes: list[_Lane | None] = []
+        self._sentences: dict[int, _Sentence] = {}  # by lane, as is the next
+        self._guided: dict[int, Constraints] = {}
+        self._lanes = np.zeros(0, _LANE)
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
+        self._trails = Trails(beam_size, model.card.end_id)
         self._rows = Rows(self._totals > -np.inf)
 
     def spread(self, over_cores: bool) -> None:
         self._decoder.spread(over_cores)
 
     def add(self, tasks: Mapping[Hashable, SearchTask]) -> None:
-        free = [index for index, lane in enumerate(self._lanes) if lane is None]
-        added = max(0, len(tasks) - len(free))
-        places = [*free, *range(len(self._lanes), len(self._lanes) + added)][: len(tasks)]
-        self._lanes += [None] * added
-        for place, (ticket, task) in zip(places, tasks.items(), strict=True):
-            constraints = (
-                Constraints(task, self._model.card.end_id) if Constraints.needed_by(task) else None
-            )
-            self._lanes[place] = _Lane(
-                ticket, task, Trail(task, self._model.card.end_id), constraints
-            )
-        # Copies, since the trails hold these arrays. The rows that are added are set next.
-        shape = len(self._lanes), self._beam_size
-        self._totals = np.resize(self._totals, shape)
+        model, have = self._model, len(self._lanes)
+        free = np.flatnonzero(self._lanes["is_free"])
+        places = np.append(free, np.arange(have, have + len(tasks)))[: len(tasks)]
+        # The rows that are added are set next.
+        shape = max(have, int(places[-1]) + 1), self._beam_size
+        self._lanes, self._totals = np.resize(self._lanes, shape[0]), np.resize(self._totals, shape)
         self._tokens = np.resize(self._tokens, shape)
         self._parents = np.resize(self._parents, shape)
+        for place, (ticket, task) in zip(places.tolist(), tasks.items(), strict=True):
+            self._sentences[place] = _Sentence(ticket, task)
+            if Constraints.needed_by(task):
+                self._guided[place] = Constraints(task, model.card.end_id)
+            attends = model.has_attention and task.needs_attention
+            self._lanes[place] = 0, len(task.forced) + task.max_tokens - 1, 0, attends, False
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
-        self._tokens[places] = [[task.start_in(self._model)] for task in tasks.values()]
+        self._tokens[places] = [[task.start_in(model)] for task in tasks.values()]
         self._parents[places] = 0
-        self._decoder.place(np.array(places, np.int64), [task.source for task in tasks.values()])
+        self._trails.reserve(shape[0], int(self._lanes["last_position"].max()) + 1)
+        self._decoder.place(places, [task.source for task in tasks.values()])
 
     def drop(self, ticket: Hashable) -> None:
-        for index, lane in enumerate(self._lanes):
-            if lane and lane.ticket == ticket:
-                self._release(index)
+        self._release([lane for lane, each in self._sentences.items() if each.ticket == ticket])
 
     def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         """Extend every hypothesis by one token, and give the sentences that this finished."""
-        lanes = self._close_gaps()
-        guided = {index: lane.constraints for index, lane in enumerate(lanes) if lane.constraints}
-        positions = np.array([len(lane.trail.steps) for lane in lanes], np.int64)
-        live = self._totals > -np.inf
+        if len(self._sentences) < len(self._lanes):
+            self._close_gaps()
+        live, positions = self._totals > -np.inf, self._lanes["position"]
         if live.tobytes() != self._rows.live.tobytes():
             self._rows = Rows(live)
-        spare = max((each.spare_candidates for each in guided.values()), default=0)
-        k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
-        wanted = self._wanted(guided)
-        attends = self._model.has_attention and any(lane.task.needs_attention for lane in lanes)
-        asked = Asked(k, wanted, attends)
-        output = self._decoder.step(self._rows, self._tokens, self._parents, positions, asked)
-        attention = None if output.attention is None else output.attention.copy()  # for the trails
-        ranked = self._rank(*_candidates(output, self._rows, wanted), guided, attention)
-        parents, ids, log_probs, self._totals = self._survivors(lanes, ranked)
-        self._parents, self._tokens = parents, ids
-        record = StepRecord(ids, parents, log_probs, attention)
-        for index, lane in enumerate(lanes):
-            lane.trail.steps.append((record, index))
-        return self._collect(lanes)
+        rows, vocabulary = self._rows, self._model.dimensions.vocabulary
+        spare = max((each.spare_candidates for each in self._guided.values()), default=0)
+        wanted, attends = self._wanted(), bool(np.count_nonzero(self._lanes["attends"]))
+        asked = Asked(min(2 * self._beam_size + spare, vocabulary), wanted, attends)
+        output = self._decoder.step(rows, self._tokens, self._parents, positions, asked)
+        # A row of NaN may give any id, and a GPU would read outside the embeddings with it.
+        ids = output.top_ids.view(np.uint64)
+        np.minimum(ids, vocabulary - 1, out=ids)
+        ranked = self._rank(*_candidates(output, rows, wanted))
+        self._parents, self._tokens, log_probs, self._totals = self._survivors(ranked)
+        self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
+        positions += 1
+        return self._collect()
 
-    def _wanted(self, guided: Mapping[int, Constraints]) -> Ints | None:
+    def _wanted(self) -> Ints | None:
         """[R, W], padded with -1."""
-        asked = {index: constraints.wanted() for index, constraints in guided.items()}
+        asked = {index: constraints.wanted() for index, constraints in self._guided.items()}
         width = max((len(tokens) for beams in asked.values() for tokens in beams), default=0)
         if not width:
             return None
@@ -113,21 +124,19 @@ class Search:
                 wanted[index, beam, : len(tokens)] = tokens
         return wanted[self._rows.live]
 
-    def _rank(
-        self,
-        ids: Ints,
-        log_probs: Floats,
-        guided: Mapping[int, Constraints],
-        attention: Floats | None,
-    ) -> _Ranked:
+    def _rank(self, ids: Ints, log_probs: Floats) -> _Ranked:
         """From each hypothesis' candidates, [B, K, columns]."""
         count, beam_size, columns = ids.shape
         keys = totals = self._totals[:, :, None] + log_probs
-        if guided:
+        if self._guided:
             keys = totals.copy()
-            for index, constraints in guided.items():
-                own_attention = None if attention is None else attention[index]
-                keys[index] = constraints.rank(ids[index], totals[index], own_attention)
+            for lane, constraints in self._guided.items():
+                attention = None
+                if constraints.reads_attention and self._model.has_attention:
+                    position = self._lanes["position"].item(lane)
+                    [attention] = self._decoder.attention(lane, position, position + 1)
+                    attention = attention.astype(np.float32, copy=False)
+                keys[lane] = constraints.rank(ids[lane], totals[lane], attention)
             totals = np.where(keys > -np.inf, totals, -np.inf)
         best = (-keys).reshape(count, -1).argsort(axis=1, kind="stable")[:, : 2 * beam_size]
         chosen = best + self._rows.lane_column * (beam_size * columns)
@@ -135,58 +144,74 @@ class Search:
             best // columns, ids.take(chosen), log_probs.take(chosen), totals.take(chosen)
         )
 
-    def _survivors(self, lanes: list[_Lane], ranked: _Ranked) -> _Ranked:
+    def _survivors(self, ranked: _Ranked) -> _Ranked:
         """Set finished candidates aside, and give the best K of the others."""
         parents, ids, log_probs, totals = ranked
         size = self._beam_size
         ends = ids == self._model.card.end_id
-        for index, lane in enumerate(lanes):
-            if len(lane.trail.steps) + 1 >= lane.trail.most_steps:
-                ends[index] = True
+        ends[self._lanes["position"] >= self._lanes["last_position"]] = True
         if not np.count_nonzero(ends[:, :size]):  # most steps
             return _Ranked(parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size])
         possible = totals > -np.inf
-        for index, rank in zip(*np.nonzero((possible & ends)[:, :size]), strict=True):
-            lane, parent, token = lanes[index], parents.item(index, rank), ids.item(index, rank)
-            length, total = len(lane.trail.steps) + 1, totals.item(index, rank)
-            penalty = lane.constraints.end(parent, token, total) if lane.constraints else 0.0
-            ending = Ending(length, parent, token, log_probs.item(index, rank), total, penalty)
-            lane.trail.endings.append(ending)
+        self._set_aside(ranked, (possible & ends)[:, :size])
         stops = ends | ~possible
         kept = self._rows.lane_column, stops.argsort(axis=1, kind="stable")[:, :size]
         totals = np.where(stops, -np.inf, totals)
         return _Ranked(parents[kept], ids[kept], log_probs[kept], totals[kept])
 
-    def _collect(self, lanes: list[_Lane]) -> dict[Hashable, list[Hypothesis] | InferenceError]:
-        finished: dict[Hashable, list[Hypothesis] | InferenceError] = {}
-        alive = np.add.reduce(self._totals > -np.inf, axis=1).tolist()
-        for index, (lane, count) in enumerate(zip(lanes, alive, strict=True)):
-            if not count or len(lane.trail.endings) >= self._beam_size:
-                finished[lane.ticket] = lane.trail.best() or InferenceError(
-                    "the model gave no finite score for a sentence; try precision float32"
-                )
-                self._release(index)
-            elif lane.constraints:
-                parents, tokens = self._parents[index, :count], self._tokens[index, :count]
-                lane.constraints.advance(parents.tolist(), tokens.tolist())
+    def _set_aside(self, ranked: _Ranked, ends: NDArray[np.bool_]) -> None:
+        self._lanes["endings"] += np.add.reduce(ends, axis=1)
+        lanes, _ = at = np.nonzero(ends)
+        columns = lanes, self._lanes["position"][lanes] + 1, *(each[at] for each in ranked)
+        for lane, length, parent, token, log_prob, total in zip(
+            *(each.tolist() for each in columns), strict=True
+        ):
+            guide = self._guided.get(lane)
+            penalty = guide.end(parent, token, total) if guide else 0.0
+            ending = Ending(length, parent, token, log_prob, total, penalty)
+            self._sentences[lane].endings.append(ending)
+
+    def _collect(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
+        is_dead = ~(self._totals[:, 0] > -np.inf)  # the live hypotheses come first
+        done = (is_dead | (self._lanes["endings"] >= self._beam_size)).nonzero()[0].tolist()
+        finished = {self._sentences[lane].ticket: self._result(lane) for lane in done}
+        self._release(done)
+        for lane, constraints in self._guided.items():
+            count = np.count_nonzero(self._totals[lane] > -np.inf)
+            parents, tokens = self._parents[lane, :count], self._tokens[lane, :count]
+            constraints.advance(parents.tolist(), tokens.tolist())
         return finished
 
-    def _release(self, index: int) -> None:
-        self._lanes[index] = None
-        self._decoder.release(index)
+    def _result(self, lane: int) -> list[Hypothesis] | InferenceError:
+        sentence, attention = self._sentences[lane], None
+        if self._lanes["attends"].item(lane):
+            attention = self._decoder.attention(lane, 0, self._lanes["position"].item(lane))
+        return self._trails.best(lane, sentence.task, sentence.endings, attention) or (
+            InferenceError("the model gave no finite score for a sentence; try precision float32")
+        )
 
-    def _close_gaps(self) -> list[_Lane]:
+    def _release(self, lanes: list[int]) -> None:
+        if lanes:
+            for lane in lanes:
+                del self._sentences[lane]
+                self._guided.pop(lane, None)
+            self._lanes["is_free"][lanes] = True
+            self._decoder.release(np.array(lanes))
+
+    def _close_gaps(self) -> None:
         """Move the last sentences into free lanes, so that a step computes nothing for those."""
-        filled = {index: lane for index, lane in enumerate(self._lanes) if lane}
-        if len(filled) == len(self._lanes):
-            return list(filled.values())
-        beyond = [index for index in filled if index >= len(filled)]
-        order = [index if index in filled else beyond.pop() for index in range(len(filled))]
-        self._lanes = [filled[index] for index in order]
-        self._totals, self._tokens = self._totals[order], self._tokens[order]
-        self._parents = self._parents[order]
-        self._decoder.keep(np.array(order, np.int64))
-        return [filled[index] for index in order]
+        is_free, count = self._lanes["is_free"], len(self._sentences)
+        gaps, beyond = np.flatnonzero(is_free[:count]), count + np.flatnonzero(~is_free[count:])
+        order = np.arange(count)
+        order[gaps] = beyond
+        for gap, lane in zip(gaps.tolist(), beyond.tolist(), strict=True):
+            self._sentences[gap] = self._sentences.pop(lane)
+            if lane in self._guided:
+                self._guided[gap] = self._guided.pop(lane)
+        self._lanes, self._totals = self._lanes[order], self._totals[order]
+        self._tokens, self._parents = self._tokens[order], self._parents[order]
+        self._trails.move(beyond, gaps)
+        self._decoder.keep(order)
 
 
 def _candidates(output: StepOutput, rows: Rows, wanted: Ints | None) -> tuple[Ints, Floats]:

@@ -7,7 +7,7 @@ beam then moves only a small table of ages, never the cache itself.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from crossgaze.engine.model import Ints
 
@@ -21,7 +21,8 @@ class Rows:
         self.cells = self.lanes * live.shape[1] + self.beams  # [R], into the flattened grid
         self.is_full = len(self.cells) == live.size
         self.grid = self.on_grid(np.arange(len(self.cells)), 0)  # [B, K]: each hypothesis' row
-        self.lane_column = np.arange(len(live))[:, None]  # [B, 1]
+        self.every_lane = np.arange(len(live))  # [B]
+        self.lane_column = self.every_lane[:, None]
 
     def on_grid(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
         """[R, ...] to [B, K, ...]."""
@@ -34,10 +35,10 @@ class Rows:
 
 
 class Slots:
-    def __init__(self, beam_size: int) -> None:
+    def __init__(self, beam_size: int, dtype: DTypeLike = np.int64) -> None:
         self._beam_size = beam_size
         # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 for others'
-        self.ages = np.zeros((0, beam_size, 0), np.int64)
+        self.ages: NDArray[Any] = np.zeros((0, beam_size, 0), dtype)
 
     @property
     def needed(self) -> int:
@@ -49,8 +50,10 @@ class Slots:
         return bool(np.count_nonzero(self.ages[:, :, -self._beam_size :]))
 
     def resize(self, lanes: int, length: int) -> None:
+        if self.ages.shape == (lanes, self._beam_size, length):
+            return
         kept = self.ages[:, :, :length]
-        self.ages = np.zeros((lanes, self._beam_size, length), np.int64)
+        self.ages = np.zeros((lanes, self._beam_size, length), kept.dtype)
         self.ages[: len(kept), :, : kept.shape[2]] = kept
 
     def clear(self, lanes: Ints) -> None:
@@ -61,12 +64,14 @@ class Slots:
 
     def take(self, rows: Rows, parents: Ints) -> Ints:
         """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
-        self.ages = ages = self.ages[rows.lane_column, parents]
-        ages += np.sign(ages)
+        ages = self.ages.reshape(parents.size, -1)
+        self.ages = ages = ages.take(parents + rows.lane_column * self._beam_size, axis=0)
+        ages += np.minimum(ages, 1)
         if not rows.is_full:
             ages[~rows.live] = 0
-        held: NDArray[np.bool_] = np.logical_or.reduce(ages, axis=1)  # [B, slots]
-        slots = held.argsort(axis=1, kind="stable")[rows.lanes, rows.beams]
+        free = (np.bitwise_or.reduce(ages, axis=1) == 0).ravel().nonzero()[0]  # among B × slots
+        starts = rows.lanes * ages.shape[-1]
+        slots: Ints = free[free.searchsorted(starts) + rows.beams] - starts
         ages[rows.lanes, rows.beams, slots] = 1
         return slots
 

@@ -1,24 +1,21 @@
 """Decoder state that stays on the device, with a lane for each sentence of a batch."""
 
-import mmap
-import sys
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime as ort
-from numpy.typing import DTypeLike, NDArray
 
+from crossgaze.engine.link import Block
 from crossgaze.engine.model import Ints, Model
 from crossgaze_export.manifest import State
 
 # Spare room in a new buffer, so that the next few growths need no allocation.
 _HEADROOM = 2
-_LARGE_BUFFER = 1 << 19  # bytes
 
 
 class _Buffer(NamedTuple):
-    owner: ort.OrtValue
-    address: int
+    block: Block
     cells: int  # lanes × length
 
 
@@ -31,6 +28,7 @@ class StateTensors:
 
     def __init__(self, model: Model, kind: str, length_step: int) -> None:
         self._model = model
+        self._place = model.device.name, model.device.card, model.float
         self._length_step = length_step
         self._declared = [state for state in model.dimensions.states if state.kind == kind]
         self.names = [state.name for state in self._declared]
@@ -60,8 +58,7 @@ class StateTensors:
 
     def write(self, tensors: list[ort.OrtValue], from_lanes: Ints, into_lanes: Ints) -> None:
         """Copy from tensors, in the order of `names`, cutting or zero-padding their length."""
-        device, dtype = self._model.device.name, self._model.float
-        given = [(device, 0, dtype, each.shape(), each.data_ptr()) for each in tensors]
+        given = [(*self._place, each.shape(), each.data_ptr()) for each in tensors]
         self._move(list(enumerate(given)), from_lanes, into_lanes)
 
     def relocate(self, from_lanes: Ints, into_lanes: Ints) -> None:
@@ -70,11 +67,7 @@ class StateTensors:
 
     def clear(self, lanes: Ints) -> None:
         """Zero some lanes: a masked NaN left in fresh memory would still poison a sum."""
-        device, dtype = self._model.device.name, self._model.float
-        zeros = ort.OrtValue.ortvalue_from_numpy(np.zeros(self._widest, dtype), device)
-        given = [
-            (device, 0, dtype, _shape(each, 1, 1), zeros.data_ptr()) for each in self._declared
-        ]
+        given = [(*self._place, _shape(each, 1, 1), self._zeros.address) for each in self._declared]
         self._move(list(enumerate(given)), np.zeros_like(lanes), lanes)
 
     def bind_inputs(self, binding: ort.IOBinding, lanes: int) -> None:
@@ -87,17 +80,20 @@ class StateTensors:
         for index, name in enumerate(self.names):
             binding.bind_output(f"next.{name}", *self._where(index, lanes))
 
+    @cached_property
+    def _zeros(self) -> Block:
+        link, block = self._model.sessions.link, self._allocate(1).block
+        link.zero(block)
+        link.wait()
+        return block
+
     def _where(self, index: int, lanes: int | None = None) -> tuple[Any, ...]:
         shape = _shape(self._declared[index], lanes or self._lanes, self.length)
-        return self._model.device.name, 0, self._model.float, shape, self._buffers[index].address
+        return *self._place, shape, self._buffers[index].block.address
 
     def _allocate(self, cells: int) -> _Buffer:
-        device, dtype, count = self._model.device.name, self._model.float, cells * self._widest
-        if device == "cpu":
-            owner = ort.OrtValue.ortvalue_from_numpy(_host_memory(count, dtype))
-        else:
-            owner = ort.OrtValue.ortvalue_from_shape_and_type([count], dtype, device)
-        return _Buffer(owner, owner.data_ptr(), cells)
+        size = cells * self._widest * np.dtype(self._model.float).itemsize
+        return _Buffer(self._model.sessions.link.allocate(size), cells)
 
     def _move(
         self, sources: list[tuple[int, tuple[Any, ...]]], from_lanes: Ints, into_lanes: Ints
@@ -113,14 +109,6 @@ class StateTensors:
             binding.bind_input("into", *self._where(index))
             binding.bind_output("moved", *self._where(index))
             self._model.move.run_with_iobinding(binding)
-
-
-def _host_memory(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    size = count * np.dtype(dtype).itemsize
-    if sys.platform != "linux" or size < _LARGE_BUFFER:
-        return np.empty(count, dtype)
-    # malloc would keep each outgrown buffer; a mapping goes back to the system at once.
-    return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype)
 
 
 def _shape(state: State, lanes: int, length: int) -> tuple[int, ...]:

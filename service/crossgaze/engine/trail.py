@@ -1,22 +1,11 @@
-"""One sentence's back-pointers, resolved into hypotheses once, when its search ends."""
+"""A batch's back-pointers, resolved into a sentence's hypotheses once, when its search ends."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from crossgaze.engine.model import LAST_LAYER, Floats, Ints, aligned_attention
 from crossgaze.engine.tasks import Hypothesis, SearchTask
-
-
-@dataclass(frozen=True)
-class StepRecord:
-    """The hypotheses that one step left alive, for the whole batch."""
-
-    tokens: Ints  # [B, K]
-    parents: Ints  # [B, K]
-    log_probs: Floats  # [B, K]
-    attention: Floats | None  # [B, 3, K, S], by the parent's place
 
 
 class Ending(NamedTuple):
@@ -28,55 +17,73 @@ class Ending(NamedTuple):
     penalty: float  # counts against it in the choice, but not in its score
 
 
-class Trail:
-    def __init__(self, task: SearchTask, end_id: int) -> None:
-        self._task = task
-        self._end_id = end_id
-        self.most_steps = len(task.forced) + task.max_tokens
-        self.steps: list[tuple[StepRecord, int]] = []  # with the lane that the sentence had then
-        self.endings: list[Ending] = []
+class Trails:
+    """For each lane and position, the hypotheses that the step left alive: [B, T, K]."""
 
-    def best(self) -> list[Hypothesis]:
-        task, endings = self._task, self._without_forced(self.endings)
+    def __init__(self, beam_size: int, end_id: int) -> None:
+        self._end_id = end_id
+        self._tokens = np.zeros((0, 0, beam_size), np.int32)
+        self._parents = np.zeros_like(self._tokens)
+        self._log_probs = np.zeros_like(self._tokens, np.float32)
+
+    def reserve(self, lanes: int, length: int) -> None:
+        have, room, _ = self._tokens.shape
+        if lanes > have or length > room:
+            more_lanes = 2 * lanes - have if lanes > have else 0
+            growth = (0, more_lanes), (0, max(length - room, 0)), (0, 0)
+            self._tokens = np.pad(self._tokens, growth)
+            self._parents = np.pad(self._parents, growth)
+            self._log_probs = np.pad(self._log_probs, growth)
+
+    def move(self, from_lanes: Ints, into_lanes: Ints) -> None:
+        for each in (self._tokens, self._parents, self._log_probs):
+            each[into_lanes] = each[from_lanes]
+
+    def record(self, at: tuple[Ints, Ints], tokens: Ints, parents: Ints, log_probs: Floats) -> None:
+        """`at` is the lanes and their positions."""
+        self._tokens[at], self._parents[at], self._log_probs[at] = tokens, parents, log_probs
+
+    def best(
+        self, lane: int, task: SearchTask, endings: list[Ending], attention: Floats | None
+    ) -> list[Hypothesis]:
+        """`attention` is [T, 3, K, S], by the parent's place."""
+        if forced := len(task.forced):  # while those are written, the first hypothesis is alone
+            cost = sum(self._log_probs[lane, :forced, 0].tolist())
+            endings = [e._replace(length=e.length - forced, total=e.total - cost) for e in endings]
         if not task.ranking.coverage_penalty:  # then ranking needs no tracing
             endings = sorted(
                 endings,
                 key=lambda end: -task.ranking.score(end.total - end.penalty, end.length, None),
             )[: task.n_best]
         traced = [
-            (self._trace(end), task.ranking.score(end.penalty, end.length, None)) for end in endings
+            (
+                self._trace(lane, task, end, attention),
+                task.ranking.score(end.penalty, end.length, None),
+            )
+            for end in endings
         ]
         traced.sort(key=lambda each: each[1] - each[0].score)
         return [hypothesis for hypothesis, _ in traced[: task.n_best]]
 
-    def _without_forced(self, endings: list[Ending]) -> list[Ending]:
-        """While tokens are forced, the first hypothesis is the only one."""
-        if not (forced := self.steps[: len(self._task.forced)]):
-            return endings
-        cost = sum(record.log_probs.item(lane, 0) for record, lane in forced)
-        return [
-            each._replace(length=each.length - len(forced), total=each.total - cost)
-            for each in endings
-        ]
-
-    def _trace(self, ending: Ending) -> Hypothesis:
-        ids, log_probs, beam = [ending.token], [ending.log_prob], ending.parent
-        rows = []
-        steps = self.steps[len(self._task.forced) :]
-        for position in reversed(range(ending.length)):
-            record, lane = steps[position]
-            if position < ending.length - 1:
-                ids.append(record.tokens.item(lane, beam))
-                log_probs.append(record.log_probs.item(lane, beam))
-                beam = record.parents.item(lane, beam)
-            if record.attention is not None and self._task.needs_attention:
-                rows.append(record.attention[lane, :, beam, : len(self._task.source)])
-        mixed = np.array(rows[::-1]).swapaxes(0, 1) if rows else None  # [3, T, S]
-        last_layer = None if mixed is None else mixed[LAST_LAYER]
+    def _trace(
+        self, lane: int, task: SearchTask, ending: Ending, attention: Floats | None
+    ) -> Hypothesis:
+        start, size = len(task.forced), self._tokens.shape[2]
+        stop = start + ending.length
+        parents, beam, cells = self._parents[lane, :stop].ravel().tolist(), ending.parent, []
+        for row in range((stop - 2) * size, (start - 1) * size, -size):
+            cells.append(cell := row + beam)
+            beam = parents[cell]
+        written, mixed = np.array(cells[::-1], np.int64), None  # in [T, K], of all but the last
+        if attention is not None:
+            readers = np.append(beam, written % size)  # the hypothesis that each step extended
+            mixed = attention[np.arange(start, stop), :, readers].swapaxes(0, 1)
+            mixed = mixed.astype(np.float32, copy=False)
+        last_layer = None if mixed is None else mixed[LAST_LAYER]  # of [3, T, S]
         return Hypothesis(
-            ids=ids[::-1],
-            log_probs=log_probs[::-1],
-            score=self._task.ranking.score(ending.total, ending.length, last_layer),
+            ids=[*self._tokens[lane].take(written).tolist(), ending.token],
+            log_probs=[*self._log_probs[lane].take(written).tolist(), ending.log_prob],
+            score=task.ranking.score(ending.total, ending.length, last_layer),
             truncated=ending.token != self._end_id,
             attention=None if mixed is None else aligned_attention(mixed),
             strain=ending.penalty,

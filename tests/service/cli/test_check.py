@@ -51,7 +51,7 @@ def test_a_device_that_loses_its_state_fails(cli, zoo, monkeypatch):
 
 
 def test_cuda_that_cannot_be_had_fails_before_the_default_model_is_fetched(cli, monkeypatch):
-    monkeypatch.setattr(device, "cuda_obstacle", lambda: "no NVIDIA driver was found")
+    monkeypatch.setattr(device, "cuda_obstacle", lambda card: "no NVIDIA driver was found")
     outcome = cli("check", "--device", "cuda")
     assert (outcome.status, outcome.out.count("verdict")) == (1, 1)
     assert rows(outcome)["model"] == "google-t5/t5-small"
@@ -61,7 +61,7 @@ def test_cuda_that_cannot_be_had_fails_before_the_default_model_is_fetched(cli, 
 def test_fallbacks_are_named_and_do_not_fail(cli, monkeypatch, zoo):
     info = replace(zoo.translator("t5").models[0], device="cuda")
     agreement = checkup.Agreement("float32 on the CPU", 8, 8, 0.001, 0.001, 0.05)
-    nodes = Placement(90, 7, Counter({"move Pad": 1}))
+    nodes = Placement(90, 7, 2, Counter({"move Pad": 1}))
     found = checkup.Checkup(info, nodes, agreement, checkup.Speed(48, 100, 0.01))
     monkeypatch.setattr("crossgaze.cli.check.check_model", lambda *_: found)
     outcome = cli("check")

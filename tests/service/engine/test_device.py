@@ -2,7 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from crossgaze import DeviceError, Translator
+from crossgaze import DeviceError, InvalidRequestError, Translator
 from crossgaze.engine import cores, device
 
 
@@ -46,12 +46,19 @@ def test_int8_never_goes_to_cuda(zoo, obstacle):
         Translator(zoo.bundle("t5", "int8"), device="cuda")
 
 
-def test_a_session_that_falls_back_on_the_cpu_is_an_error(zoo, obstacle, monkeypatch):
-    bundle, obstacle.return_value = zoo.bundle("t5"), None
+def test_a_session_that_falls_back_on_the_cpu_is_an_error(monkeypatch):
     session = Mock(**{"get_providers.return_value": ["CPUExecutionProvider"]})
     monkeypatch.setattr(device.ort, "InferenceSession", Mock(return_value=session))
+    monkeypatch.setattr(device, "_load_cuda", lambda: None)
+    monkeypatch.setattr(device, "cuda_obstacle", device.cuda_obstacle.__wrapped__)
     with pytest.raises(DeviceError, match="CUDA libraries"):
-        Translator(bundle, device="cuda")
+        device.choose_device("cuda")
+
+
+@pytest.mark.parametrize("choice", ["gpu", "cuda:", "cuda:-1", "cuda:0,1", "cpu:0", "", None, 0])
+def test_a_wrong_device_is_refused_with_the_choices(choice):
+    with pytest.raises(InvalidRequestError, match="cuda:N or cuda:all"):
+        device.choose_device(choice)
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,10 @@ def both(tmp_path):
         assert g.function_names
         (tmp_path / "g.onnx").write_bytes(g.serialize())
         library = library or kernels.choose_kernels().library
-        plain = open_session(tmp_path / "g.onnx", "cpu")
-        compiled = open_session(tmp_path / "g.onnx", "cpu", session_options(2, library))
+        plain = open_session(tmp_path / "g.onnx", choose_device("cpu"))
+        compiled = open_session(
+            tmp_path / "g.onnx", choose_device("cpu"), session_options(2, library)
+        )
         return (lambda **feeds: plain.run(None, feeds)), (lambda **feeds: compiled.run(None, feeds))
 
     return open_both

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -91,6 +92,29 @@ def test_batches_halve_while_memory_runs_out():
     for size, blamed in [(4, []), (2, []), (1, [request])]:
         turn = take_turn(policy, finishing=4)
         assert (len(turn.running), policy.recover(turn, out_of_memory=True)) == (size, blamed)
+
+
+def test_memory_that_was_freed_spares_a_request_once():
+    policy = Policy(1)
+    request = submit(policy, [5] * 8)
+    for size, blamed in [(4, []), (4, []), (2, []), (1, [request])]:
+        turn = take_turn(policy, finishing=4)
+        assert len(turn.running) == size
+        assert policy.recover(turn, out_of_memory=True, relieved=True) == blamed
+
+
+def test_a_queue_runs_on_its_own_workers_alone():
+    policy = Policy(3)
+    submit(policy, [5] * 8, replace(QUEUE, workers=range(1, 3)))
+    assert take_turn(policy, worker=0) is None
+    assert [len(take_turn(policy, worker).running) for worker in (1, 2)] == [4, 4]
+
+
+def test_a_batch_counts_its_padding_and_may_wait_to_refill_in_numbers():
+    policy = Policy(1)
+    queue = Queue("model", 100, 256, padded=lambda longest: 32, refills_below=0.75)
+    submit(policy, [5] * 20, queue)
+    assert [len(take_turn(policy, finishing=1).admitted) for _ in range(4)] == [8, 0, 0, 3]
 
 
 def test_a_halved_batch_slowly_grows_back():

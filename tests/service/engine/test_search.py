@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file, save_file
 
-from crossgaze.engine import state
 from crossgaze.engine.binding import StepBinding
 from crossgaze.engine.device import choose_device
 from crossgaze.engine.growing_decoder import GrowingDecoder
+from crossgaze.engine.link import Block, HostLink
 from crossgaze.engine.model import Model
 from crossgaze.engine.scoring import Scoring
 from crossgaze.engine.search import Search
@@ -163,7 +163,12 @@ def test_an_int8_sentence_is_blind_to_what_its_lane_held_before(zoo, monkeypatch
     """The kernels take over a lane's memory without clearing it."""
     model, task = zoo.engine("t5", "int8"), SearchTask(SOURCE, 60, 5, 5, prefix=[5, 6] * 20)
     expected = alone(model, task)
-    monkeypatch.setattr(state, "_host_memory", lambda count, dtype: np.full(count, np.nan, dtype))
+
+    def poisoned(self, size):
+        array = np.full(size // 4, np.nan, np.float32)
+        return Block(array.ctypes.data, size, array)
+
+    monkeypatch.setattr(HostLink, "allocate", poisoned)
     assert [(each.ids, each.score) for each in alone(model, task)] == [
         (each.ids, each.score) for each in expected
     ]

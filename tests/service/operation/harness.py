@@ -16,7 +16,7 @@ from crossgaze.api.app import create_app
 from crossgaze.api.server import claim_port
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
-from crossgaze.engine import scheduler
+from crossgaze.engine.open_batches import OpenBatches
 
 PATIENCE = 120  # seconds; reached only when something hangs
 HELLO = {"text": "Hello.", "source": "en", "target": "de"}
@@ -59,14 +59,14 @@ class Engine:
     def __init__(self, monkeypatch):
         self.before_step = lambda tasks: None
         self.admitted = 0
-        step = scheduler._step
+        step = OpenBatches._step
 
         def watched(batches, turn, tasks):
             self.admitted += len(tasks)
             self.before_step(list(tasks.values()))
             return step(batches, turn, tasks)
 
-        monkeypatch.setattr(scheduler, "_step", watched)
+        monkeypatch.setattr(OpenBatches, "_step", watched)
 
     @contextmanager
     def held(self, when=lambda tasks: True):
