@@ -35,12 +35,13 @@ serve-ray: $(SERVE_VENV)/installed-ray $(if $(EXTRA),$(SERVE_VENV)/installed-$(E
 test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/ruff check .
 	$(DEV_VENV)/bin/ruff format --check .
-	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES)
+	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES) tests/cuda/null_device/*.[ch]
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
 	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-bench: $(DEV_VENV)/installed-bench
+# With --device cuda, ONNX Runtime needs CUDA 13's libraries and CTranslate2 those of CUDA 12.
+bench: $(DEV_VENV)/installed-bench$(if $(findstring cuda,$(ARGS)),-cuda)
 	$(DEV_VENV)/bin/python -m benchmarks.speed $(ARGS)
 
 # pip cannot resolve to the lowest versions, so uv installs these.

@@ -1,0 +1,76 @@
+"""Every family on the real CUDA provider."""
+
+from pathlib import Path
+
+import pytest
+
+from crossgaze import Translator
+from tests.cuda.null_device.controls import counted, null_device, settings
+from tests.cuda.uses import (
+    SENTENCE,
+    assert_all_on_the_device,
+    logged,
+    translate,
+    use_in_every_way,
+)
+from tests.models import tiny
+
+FAMILIES = ["t5", "t5-gated", "marian", "marian-multi", "marian-separate"]
+FAMILIES += ["seq2seq", "bahdanau", "luong", "gnmt", "transformer", "transformer-post"]
+# Each score, and each window, once.
+VARIANTS = ["luong-dot-global", "luong-general-local-m", "luong-concat-local-p"]
+VARIANTS += ["luong-location-global", "luong-scaled_dot-local-m", "luong-bidirectional"]
+RELEASED = sorted(Path(__file__).parents[1].glob("promises/releases/*/bundles/[!.]*float*"))
+
+
+@pytest.fixture
+def bundle(request, zoo):
+    name, _, precision = request.param.partition(" ")
+    return zoo.bundle(name, precision or "float16")
+
+
+@pytest.mark.parametrize("bundle", [*FAMILIES, *VARIANTS, "marian float32"], indirect=True)
+def test_every_step_is_one_replay_and_nothing_falls_back(bundle):
+    with logged() as warnings, Translator(bundle, device="cuda") as translator:
+        use_in_every_way(translator)
+        launches = []
+        for tokens in (2, 2, 12):
+            with counted() as search:
+                translate(translator, max_tokens=tokens)
+            launches.append(search.launches)
+        assert (search.replays, launches[2] - launches[1], warnings()) == (12, 10, []), search
+    assert_all_on_the_device(bundle)
+
+
+@pytest.fixture
+def deep(zoo, monkeypatch):
+    monkeypatch.setitem(
+        tiny.VARIANTS, "deep", tiny.VARIANTS["transformer"] | {"decoder_layers": 34}
+    )
+    return zoo.bundle("deep", "float16")
+
+
+def test_a_very_deep_decoder_is_captured_too(deep):
+    assert_all_on_the_device(deep)
+
+
+@pytest.mark.parametrize("bundle", FAMILIES, indirect=True)
+def test_a_batch_that_finds_no_memory_is_run_in_parts_and_all_is_given_back(bundle):
+    device, texts = null_device(), [SENTENCE] * 256
+    Translator(bundle, device="cuda").close()
+    before = device.held, device.pinned
+    with Translator(bundle, device="cuda") as translator:
+        translate(translator, texts[:4], raw=True)
+        with settings(hidden_memory=device.memory - device.held), counted() as cramped:
+            assert len(translate(translator, texts, raw=True)) == len(texts)
+        assert cramped.refusals
+        use_in_every_way(translator)
+    assert (device.held, device.pinned) == before
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.name)
+def test_a_released_bundle_runs_uncaptured_and_gives_its_memory_back(released):
+    Translator(released, device="cuda").close()
+    with counted() as whole, Translator(released, device="cuda") as translator:
+        use_in_every_way(translator)
+    assert (whole.replays, whole.held) == (0, 0) and whole.launches, whole
