@@ -22,7 +22,7 @@ _TUNING_ROUNDS = 2
 class Workload:
     name: str
     label: str
-    target: float
+    target: float | None
     one_a_call: bool = False
     clients: int = 1
     options: dict[str, bool] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Comparison:
                 runs[name].append(turn())
                 if length := self.server.subject.fixed_length:
                     check_lengths(name if name == PEER else "Crossgaze", runs[name][-1], length)
-                if name == "batch":
+                if name == "batch" and self.server.subject.device == "cpu":
                     ceilings.append(measure_ceiling())
             times = ", ".join(f"{name} {runs[name][-1].seconds:.2f} s" for name, _ in turns)
             progress(f"round {number}: {times}")

@@ -1,9 +1,11 @@
-"""CTranslate2 in int8, in a worker process so that its threads and memory are its own."""
+"""CTranslate2 in our precision, in a worker process so that its threads and memory are its own."""
 
+import ctypes
 import multiprocessing
 import os
 import shutil
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -84,7 +86,7 @@ def start_peer(subject: Subject, folder: Path, setting: Setting) -> Iterator[Pee
 
 def converted_model(subject: Subject, cache_folder: Path) -> Path:
     """The model in CTranslate2's format, converted on first use."""
-    name = f"{Path(subject.model).name}-int8-ctranslate2-{version('ctranslate2')}"
+    name = f"{Path(subject.model).name}-{subject.precision}-ctranslate2-{version('ctranslate2')}"
     return built_once(cache_folder / name, partial(_convert, subject))
 
 
@@ -107,22 +109,33 @@ def _convert(subject: Subject, folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
     converter = TransformersConverter(subject.model, copy_files=[subject.tokenizer_file])
-    converter.convert(str(folder), quantization="int8")
+    converter.convert(str(folder), quantization=subject.precision)
 
 
 @cache
 def _load(subject: Subject, folder: Path, setting: Setting) -> tuple[Any, Pieces]:
     # Its converters import these if they can, which would be counted as its memory.
     sys.modules.update(torch=None, transformers=None)  # type: ignore[call-overload]
+    if subject.device == "cuda":
+        _preload_cublas()
     import ctranslate2
 
     translator = ctranslate2.Translator(
         str(folder),
-        compute_type="int8",
+        device=subject.device,
+        compute_type=subject.precision,
         inter_threads=setting.inter_threads,
         intra_threads=setting.intra_threads,
     )
     return translator, Pieces(folder / subject.tokenizer_file)
+
+
+def _preload_cublas() -> None:
+    """CTranslate2 looks for CUDA 12's on the system's path alone, where a wheel's is not."""
+    wheel = Path(sysconfig.get_path("purelib"), "nvidia/cublas/lib")
+    for name in ("libcublasLt.so.12", "libcublas.so.12"):
+        if (wheel / name).exists():
+            ctypes.CDLL(str(wheel / name))
 
 
 def _timed_run(subject: Subject, folder: Path, setting: Setting, calls: list[list[str]]) -> Run:

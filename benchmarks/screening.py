@@ -62,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         graph = write_graph(layer, Path(folder))
         sessions = [
-            open_session(graph, "cpu", session_options(kernels=each))
+            open_session(graph, choose_device("cpu"), session_options(kernels=each))
             for each in (device.kernels, None)
         ]
         for x in sentences:

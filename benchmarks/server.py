@@ -84,18 +84,19 @@ def export_once(subject: Subject) -> None:
     from crossgaze.catalog.cache import prepare
     from crossgaze.catalog.sources import resolve
 
-    prepare(resolve(subject.model), "int8", offline=False)
+    prepare(resolve(subject.model), subject.precision, offline=False)
 
 
 @contextmanager
 def start_server(subject: Subject = T5_SMALL) -> Iterator[Server]:
-    """Serves the model on the CPU, where the peer runs, with every other setting at its default."""
+    """Serves the model where the peer runs, with every other setting at its default."""
     program = shutil.which("crossgaze", path=sysconfig.get_path("scripts"))
     if program is None:
         raise SystemExit("crossgaze is not installed here: run `pip install '.[bench]'`")
     export_once(subject)
     port = _free_port()
-    flags = ["--model", subject.model, "--device", "cpu", "--host", _HOST, "--port", str(port)]
+    flags = ["--model", subject.model, "--device", subject.device]
+    flags += ["--host", _HOST, "--port", str(port)]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
         process = subprocess.Popen([program, "serve", *flags], stdout=log, stderr=log)

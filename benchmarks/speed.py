@@ -1,13 +1,16 @@
-"""Speed of the HTTP service beside CTranslate2 int8 called in-process: t5-small, beam 4.
+"""Speed of the HTTP service beside CTranslate2 called in-process: t5-small, beam 4.
 
+Both run in int8 on the CPU, or with --device cuda in float16 on the first GPU.
 The sides take turns, and the figure is the median of the rounds' ratios, because a shared
 host's speed drifts. Both are timed from text to text; only our side pays for HTTP.
 Our peak memory is the server's since its start, so it covers the workloads that came before.
 """
 
 import argparse
-import os
+from dataclasses import replace
 from pathlib import Path
+
+from platformdirs.unix import Unix
 
 from benchmarks.baseline import run_transformers
 from benchmarks.common import bleu, core_count, evenly_spaced, read_pairs
@@ -18,6 +21,7 @@ from benchmarks.peer import Setting, converted_model
 from benchmarks.server import Server, export_once, start_server
 from benchmarks.subject import T5_SMALL
 
+CACHE_FOLDER = Path(Unix("crossgaze-benchmarks").user_cache_dir)
 PARTS = ("batch", "single", "clients", "attention", "transformers")
 SINGLE = Workload("single", "One sentence at a time", 3, one_a_call=True)
 
@@ -48,10 +52,9 @@ def report(result: Figures) -> None:
         )
     ratios = result["ratios"]
     spread = f"{min(ratios):.2f} to {max(ratios):.2f} over {len(ratios)} rounds"
-    verdict = (
-        f"target {result['target']} {'met' if result['ratio'] >= result['target'] else 'missed'}"
-    )
-    print(f"  Speed ratio {result['ratio']:7.2f} ({spread}); {verdict}", flush=True)
+    ratio, target = result["ratio"], result["target"]
+    verdict = f"; target {target} {'met' if ratio >= target else 'missed'}" if target else ""
+    print(f"  Speed ratio {ratio:7.2f} ({spread}){verdict}", flush=True)
 
 
 def baseline(server: Server, pairs: list[tuple[str, str]]) -> Figures:
@@ -81,10 +84,10 @@ def _print_side(name: str, side: Figures) -> None:
 
 
 def parse_arguments() -> argparse.Namespace:
-    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--input", type=Path, required=True, help="English, a sentence a line")
     parser.add_argument("--reference", type=Path, required=True, help="its German translation")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for both sides")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", choices=PARTS, action="append", help="run this part; repeatable")
     choice.add_argument(
@@ -93,7 +96,7 @@ def parse_arguments() -> argparse.Namespace:
         help="instead, run the batch on a random-weight Marian of OPUS-MT base size",
     )
     add_count(parser, "--rounds", 5, "turns for each side")
-    add_count(parser, "--sentences", 128, "sample for batch, clients and attention")
+    add_count(parser, "--sentences", 128, "sample for batch, clients and attention; on a GPU, 1024")
     add_count(parser, "--single-sentences", 32, "sample for single")
     add_count(parser, "--transformers-sentences", 16, "sample for transformers")
     add_count(parser, "--clients", 32, "clients at once")
@@ -106,9 +109,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--cache-dir",
         type=Path,
-        default=cache_home / "crossgaze-benchmarks",
+        default=CACHE_FOLDER,
         help="where the Marian checkpoint and CTranslate2's converted models are kept",
     )
+    if parser.parse_args().device == "cuda":
+        parser.set_defaults(sentences=1024)
     return parser.parse_args()
 
 
@@ -119,6 +124,7 @@ def main() -> None:
     subject = T5_SMALL
     if arguments.marian:
         subject = random_marian(arguments.cache_dir, arguments.marian_tokens)
+    subject = replace(subject, device=arguments.device)
     folder = converted_model(subject, arguments.cache_dir)
     if arguments.prepare:
         export_once(subject)
@@ -126,11 +132,16 @@ def main() -> None:
 
     figures = machine("ctranslate2", "transformers")
     figures |= {"model": Path(subject.model).name, "fixed_length": subject.fixed_length}
+    figures["device"] = subject.device
     results = figures["workloads"] = {}
     # The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
     cores = core_count()
     batch_settings = (*(Setting(cores, 1, size) for size in (16, 8, 32)), Setting(1, cores, 32))
     single_settings = (Setting(1, cores), Setting(1, 1))
+    if subject.device == "cuda":
+        parts = [part for part in parts if part != "transformers"]  # which runs on the CPU
+        batch_settings = tuple(Setting(1, 1, size) for size in (256, 128, 64, 32))
+        single_settings = (Setting(1, 1),)
     groups = [
         (batch_workloads(arguments), arguments.sentences, batch_settings, False),
         ([SINGLE], arguments.single_sentences, single_settings, True),
@@ -140,6 +151,8 @@ def main() -> None:
         print(f"{server.describe_model()}; warm start: ready in {server.seconds_to_ready:.2f} s")
         for workloads, size, settings, one_a_call in groups:
             if chosen := [workload for workload in workloads if workload.name in parts]:
+                if subject.device == "cuda":  # the targets are for CPUs
+                    chosen = [replace(workload, target=None) for workload in chosen]
                 sample = evenly_spaced(pairs, size)
                 comparison = Comparison(server, folder, chosen, sample, one_a_call)
                 setting = comparison.tune(settings) if arguments.tune else settings[0]

@@ -20,6 +20,11 @@ class Subject:
     tokenizer_file: str
     task_prefix: str = ""
     fixed_length: int | None = None  # the tokens that every translation must have
+    device: str = "cpu"  # of both sides
+
+    @property
+    def precision(self) -> str:
+        return "int8" if self.device == "cpu" else "float16"
 
 
 T5_SMALL = Subject(MODEL, Dimensions(6, 512, 2048, 32_128), "tokenizer.json", TASK_PREFIX)
