@@ -138,6 +138,15 @@ def test_raw_text_that_is_too_long_is_refused_not_cut(translator):
         translator.translate("Tom chases Jerry " * 200, **RAW)
 
 
+@pytest.mark.parametrize("letter", ["q ", "ж "])
+def test_raw_text_just_too_long_is_refused_before_any_sentence_runs(translator, letter):
+    done, limit = [], translator.models[0].max_length
+    with pytest.raises(InvalidRequestError, match=r"^text: .*at most"):
+        texts = ["Hello."] * 600 + [letter * limit]
+        translator.translate(texts, on_sentence=done.append, **RAW)
+    assert not done
+
+
 def test_the_source_chooses_between_models_for_one_target(zoo, tmp_path):
     export(resolve(zoo.checkpoint("marian")), tmp_path / "fr-de", "int8", [("fr", "de")])
     with Translator(zoo.bundle("t5"), tmp_path / "fr-de", device="cpu") as translator:

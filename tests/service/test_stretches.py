@@ -1,0 +1,16 @@
+import pytest
+
+from crossgaze.results import TranslationWarning
+from crossgaze.stretches import Stretch, shelved
+
+
+@pytest.mark.parametrize("count", [0, 3, 4, 5, 20])
+def test_shelved_stretches_come_back_whole_and_only_once_all_are_there(monkeypatch, count):
+    monkeypatch.setattr("crossgaze.stretches._KEPT_UNPACKED", 4)
+    warnings = [TranslationWarning("omission", "a part is missing", (0, 1))]
+    given = [Stretch(object(), str(at), warnings, is_last=at % 2 == 1) for at in range(count)]
+    source = iter(given)
+    back = shelved(source)
+    first = [next(back)] if count else []
+    assert next(source, None) is None
+    assert [*first, *back] == given
