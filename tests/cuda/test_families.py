@@ -71,6 +71,8 @@ def test_a_batch_that_finds_no_memory_is_run_in_parts_and_all_is_given_back(bund
 @pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.name)
 def test_a_released_bundle_runs_uncaptured_and_gives_its_memory_back(released):
     Translator(released, device="cuda").close()
-    with counted() as whole, Translator(released, device="cuda") as translator:
+    # Its forced pass has a loop input that nothing reads, which is fetched out of order.
+    unread = settings(ignores_order=released.name.startswith("luong"))
+    with unread, counted() as whole, Translator(released, device="cuda") as translator:
         use_in_every_way(translator)
     assert (whole.replays, whole.held) == (0, 0) and whole.launches, whole

@@ -1,5 +1,6 @@
 """Faults planted in the product, to show that the null device and its tests catch them."""
 
+import ctypes
 import shutil
 import signal
 import subprocess
@@ -13,8 +14,10 @@ import pytest
 from crossgaze import CrossgazeError, Translator
 from crossgaze.catalog.cache import export
 from crossgaze.catalog.sources import resolve
+from crossgaze.engine.cuda import CudaLink
 from crossgaze.engine.workbench import Workbench
 from crossgaze_export.graphs import fixed_shapes
+from tests.cuda.null_device.build import RUNTIME
 from tests.cuda.null_device.controls import take_fault
 from tests.cuda.uses import assert_all_on_the_device, translate
 
@@ -60,6 +63,13 @@ def test_a_kernel_that_reads_host_memory_in_a_capture(with_node):
 def test_a_host_read_of_device_memory(t5):
     done = subprocess.run([sys.executable, "-c", _HOST_READ, t5], capture_output=True)
     assert done.returncode == -signal.SIGSEGV
+
+
+def test_a_copy_that_is_not_waited_for(t5):
+    with patch.object(CudaLink, "wait"), suppress(CrossgazeError):
+        Translator(t5, device="cuda").close()
+    ctypes.CDLL(RUNTIME).cudaDeviceSynchronize()  # or the next test would be blamed too
+    assert "second stream" in take_fault()
 
 
 @pytest.mark.parametrize(

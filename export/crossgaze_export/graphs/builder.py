@@ -210,9 +210,16 @@ class Builder:
             output.type = ir.TensorType(_onnx_type(self.float))
             inner.outputs.append(output)
         self._graph = outer
-        inputs = [state, *(sequence for sequence, _ in sequences)]
+        inputs = [state]
+        for item, (sequence, _) in zip(items[1:], sequences, strict=True):
+            if item.uses():
+                inputs.append(sequence)
+            else:  # CUDA would fetch it to the host in each round, and wait for that
+                inner.inputs.remove(item)
         count = len(inner.outputs)
-        return self.multiple("Scan", count, *inputs, body=inner, num_scan_inputs=len(sequences))[1:]
+        return self.multiple("Scan", count, *inputs, body=inner, num_scan_inputs=len(inputs) - 1)[
+            1:
+        ]
 
     def serialize(self) -> bytes:
         functions = list(self._functions.values())

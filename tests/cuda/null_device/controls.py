@@ -13,7 +13,7 @@ _COUNTERS = (
 )
 _SETTINGS = (
     *("cards", "memory", "hidden_memory", "word", "words", "noisy", "breaks_captures"),
-    *("lacks_kernels", "replay_microseconds"),
+    *("lacks_kernels", "replay_microseconds", "ignores_order"),
 )
 
 

@@ -13,7 +13,7 @@ struct null_device {
     int64_t launches, replays, captures, copies, syncs, uploaded, downloaded, downloads;
     int64_t held, pinned, refusals, busy_microseconds, launches_by_card[CARDS];
     int64_t cards, memory, hidden_memory, word, words, noisy, breaks_captures, lacks_kernels;
-    int64_t replay_microseconds;
+    int64_t replay_microseconds, ignores_order;
     char fault[256];  // the first
 };
 extern struct null_device null_device;
@@ -28,6 +28,8 @@ int is_on_device(const void *address);
 int is_allocated(const void *address, size_t size);
 // Work for the device, which reads or writes these addresses. It is recorded during a capture.
 int launch(const void *const *addresses, int count);
+// Nothing orders two streams but a wait on the host.
+void note_work(void *stream);
 int is_capturing(void);
 // A call that CUDA forbids during a capture. That breaks the capture, even another thread's.
 int refused_by_a_capture(void);

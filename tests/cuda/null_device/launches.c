@@ -30,6 +30,7 @@ static __thread struct upload {
 } uploads[MOST_UPLOADS];
 static __thread int upload_count;
 static __thread struct timespec busy_until;
+static __thread void *unfinished;  // the stream that this thread has given work and not waited for
 
 static struct kernel {
     const void *function;
@@ -42,6 +43,13 @@ int is_capturing(void) { return capturing != 0; }
 int refused_by_a_capture(void) {
     if (!capturing && !global_captures) return 0;
     return is_broken = 1, fault(1, "a call that is forbidden during a capture");
+}
+
+void note_work(void *stream) {
+    if (capturing || null_device.ignores_order) return;
+    if (unfinished && stream != unfinished)
+        fault(SUCCESS, "work goes to a second stream before the first was waited for");
+    unfinished = stream;
 }
 
 int launch(const void *const *addresses, int count) {
@@ -88,14 +96,36 @@ struct dim3 {
     unsigned x, y, z;
 };
 
-int cudaLaunchKernel(const void *function, struct dim3 grid, struct dim3 block, void **arguments) {
+static __thread struct configuration {
+    struct dim3 grid, block;
+    size_t shared;
+    void *stream;
+} pushed;
+
+int __cudaPushCallConfiguration(struct dim3 grid, struct dim3 block, size_t shared, void *stream) {
+    return pushed = (struct configuration){grid, block, shared, stream}, SUCCESS;
+}
+
+int __cudaPopCallConfiguration(struct dim3 *grid, struct dim3 *block, size_t *shared, void **on) {
+    *grid = pushed.grid, *block = pushed.block, *shared = pushed.shared, *on = pushed.stream;
+    return SUCCESS;
+}
+
+int cudaLaunchKernel(const void *function, struct dim3 grid, struct dim3 block, void **arguments,
+                     size_t shared, void *stream) {
     if (null_device.lacks_kernels) return last_error = NO_KERNEL_IMAGE;
+    size_t threads = (size_t)block.x * block.y * block.z;
+    int is_empty = !threads || !grid.x || !grid.y || !grid.z;
+    if (is_empty || threads > 1024 || grid.y > 65535 || grid.z > 65535)
+        return last_error = fault(INVALID_VALUE, "a launch has a grid that no card takes");
+    note_work(stream);
     const void *addresses[128];
     return launch(addresses, capturing ? pointer_arguments(function, arguments, addresses) : 0);
 }
 
-int __cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **arguments) {
-    return cudaLaunchKernel(kernel, grid, block, arguments);
+int __cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **arguments,
+                       size_t shared, void *stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared, stream);
 }
 
 int __cudaGetKernel(const void **kernel, const void *function) { return *kernel = function, 0; }
@@ -111,14 +141,15 @@ int cudaLaunchHostFunc(void *stream, void (*function)(void *), void *argument) {
 int cudaStreamSynchronize(void *stream) {
     if (capturing && stream == captured_stream && refused_by_a_capture())
         return NOT_WHILE_CAPTURING;
+    if (stream == unfinished) unfinished = 0;
     if (busy_until.tv_sec) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &busy_until, 0);
     return busy_until.tv_sec = 0, COUNT(syncs, 1), SUCCESS;
 }
 
-int cudaEventSynchronize(void *event) { return cudaStreamSynchronize(0); }
+int cudaEventSynchronize(void *event) { return cudaStreamSynchronize(unfinished); }
 
 int cudaDeviceSynchronize(void) {
-    return refused_by_a_capture() ? NOT_WHILE_CAPTURING : cudaStreamSynchronize(0);
+    return refused_by_a_capture() ? NOT_WHILE_CAPTURING : cudaStreamSynchronize(unfinished);
 }
 
 int cudaStreamIsCapturing(void *stream, int *status) {
@@ -163,7 +194,7 @@ int cudaGraphLaunch(struct graph *graph, void *stream) {
         is_fed |= uploads[at].stream == stream && reads(graph, &uploads[at]);
     if (graph->replays++ && !is_fed)
         return fault(INVALID_VALUE, "a replay's input was written somewhere else");
-    upload_count = 0;
+    upload_count = 0, note_work(stream);
     if (null_device.replay_microseconds) {
         clock_gettime(CLOCK_MONOTONIC, &busy_until);
         int64_t nanoseconds = busy_until.tv_nsec + 1000 * null_device.replay_microseconds;

@@ -110,6 +110,7 @@ int cudaMemcpyAsync(void *into, const void *from, size_t size, int kind, void *s
     int goes_up = is_on_device(into), comes_down = is_on_device(from);
     if ((goes_up && !is_allocated(into, size)) || (comes_down && !is_allocated(from, size)))
         return fault(INVALID_VALUE, "a copy reaches outside this card's allocated memory");
+    note_work(stream);
     if (goes_up && comes_down) return launch((const void *[]){into, from}, 2);
     if (is_capturing()) return fault(SUCCESS, "a replay would use host memory of its capture");
     COUNT(copies, 1);
@@ -134,7 +135,7 @@ int cudaMemcpy2DAsync(void *into, size_t into_pitch, const void *from) {
 
 int cudaMemsetAsync(void *into, int value, size_t size, void *stream) {
     if (!is_allocated(into, size)) return fault(INVALID_VALUE, "a memset reaches too far");
-    return launch((const void *[]){into}, 1);
+    return note_work(stream), launch((const void *[]){into}, 1);
 }
 
 int cudaMemset(void *into, int value, size_t size) { return cudaMemsetAsync(into, value, size, 0); }
