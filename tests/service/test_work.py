@@ -11,6 +11,7 @@ import pytest
 from benchmarks.large_files import SHAPES, large_file
 from crossgaze import work
 from crossgaze.errors import CancelledError
+from crossgaze.text.target import reading
 from crossgaze.work import Turns, Work, current_work, pause
 
 PATIENCE = 120  # seconds; reached only when something hangs
@@ -32,6 +33,21 @@ def test_a_file_stops_being_read_when_its_caller_leaves(zoo, monkeypatch, name):
     with pytest.raises(CancelledError):
         request.run(lambda: translator.translate_file(file, name=name, target="de"))
     assert pauses == [(0, 0)] * 100  # before the engine had any of it
+
+
+def test_a_request_that_waits_inside_a_lazy_attribute_holds_up_no_other(zoo, monkeypatch):
+    """It may be waiting there for a turn that the other one has."""
+    translator, both_inside = zoo.translator("t5"), threading.Barrier(2)
+    plain = reading.WordAlignment
+
+    def meeting(*given):
+        both_inside.wait(PATIENCE)
+        return plain(*given)
+
+    monkeypatch.setattr(reading, "WordAlignment", meeting)
+    with ThreadPoolExecutor(2) as threads:
+        asked = [threads.submit(translator.translate, "Go home.", target="de") for _ in range(2)]
+    assert asked[0].result() == asked[1].result()
 
 
 def test_a_long_text_s_first_sentence_is_heard_before_the_rest_is_read(zoo, monkeypatch):

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from crossgaze.engine.capturing import capture_lock
 from crossgaze.engine.device import Device
 from crossgaze.engine.sessions import Sessions
 from crossgaze.engine.workshop import Workshop
+from crossgaze.lazy import cached_property
 from crossgaze_export.bundle import WEIGHTS, Bundle
 from crossgaze_export.manifest import Head
 

@@ -1,7 +1,6 @@
 """A bundle's graphs as sessions on one device, all reading one copy of the weights."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 import onnxruntime as ort
@@ -10,6 +9,7 @@ from crossgaze.engine.cuda import CudaLink
 from crossgaze.engine.device import Device, open_session, session_options, tiny_graph
 from crossgaze.engine.link import HostLink, Link
 from crossgaze.errors import CrossgazeError, ModelError
+from crossgaze.lazy import cached_property
 from crossgaze_export.bundle import WEIGHTS, Bundle
 from crossgaze_models.base_errors import one_line
 

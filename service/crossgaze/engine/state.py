@@ -1,6 +1,5 @@
 """Decoder state that stays on the device, with a lane for each sentence of a batch."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import onnxruntime as ort
 
 from crossgaze.engine.link import Block
 from crossgaze.engine.model import Ints, Model
+from crossgaze.lazy import cached_property
 from crossgaze_export.manifest import State
 
 # Spare room in a new buffer, so that the next few growths need no allocation.

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate
 
 import regex
 
 from crossgaze.files.srt.cues import TAG, SpokenLine
+from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
 from crossgaze.text.document import Document, Section
 from crossgaze.text.language.scripts import is_unspaced

@@ -3,11 +3,11 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import regex
 
+from crossgaze.lazy import cached_property
 from crossgaze.text.document import OBJECT, Argument
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.source.glossary import Glossary, TermMatch

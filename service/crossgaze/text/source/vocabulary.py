@@ -4,13 +4,14 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import repeat
 
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from crossgaze.errors import ModelError
+from crossgaze.lazy import cached_property
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import LazySpans, Span
 from crossgaze_export.bundle import Bundle

@@ -3,11 +3,12 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgaze.lazy import cached_property
 from crossgaze.text.spans import Span
 
 Floats = NDArray[np.float32]

@@ -2,12 +2,13 @@
 
 import gzip
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgpack  # type: ignore[import-untyped]
 import regex
 
+from crossgaze.lazy import cached_property
 from crossgaze.memory import release_freed_memory
 from crossgaze.text.language.by_language import rules_for
 from crossgaze.text.language.scripts import is_written_unspaced

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from crossgaze.lazy import cached_property
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.casing import in_capitals
 from crossgaze.text.language.scripts import is_unspaced
