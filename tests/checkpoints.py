@@ -27,7 +27,7 @@ SENTENCES = [
     "When the long winter was over, the farmers went back to the fields, mended the fences "
     "and planted the seeds that they had kept since the last harvest.",
 ]
-_TARGET_SENTENCES = [
+TARGET_SENTENCES = [
     "Hallo, wo ist der Bahnhof?",
     "Tom jagt Jerry, und die Katze schläft auf der warmen Matte.",
     "Sie liest im Garten einen Brief von ihrem Bruder.",
@@ -39,7 +39,7 @@ _T5_PREFIXES = {"de": "translate English to German: ", "fr": "translate English 
 _ALPHABET = string.ascii_letters + string.digits + ".,:;!?'-"
 
 # A matrix's standard deviation in units of 1/sqrt(inputs), by the first part of its name to match.
-_T5_GAINS = {
+T5_GAINS = {
     "shared": 16,
     "lm_head": 3,
     "relative_attention_bias": 2,
@@ -48,7 +48,7 @@ _T5_GAINS = {
     ".o.": 2,
     ".wo.": 3,
 }
-_MARIAN_GAINS = {
+MARIAN_GAINS = {
     "shared": 1,
     "embed_tokens": 1,
     "encoder_attn.q_proj": 4,
@@ -62,10 +62,10 @@ def tiny_t5(folder, gated=False):
 
     The plain one ships tokenizer.json alone and the gated one spiece.model alone.
     """
-    folder = _make(folder)
-    corpus = [*SENTENCES, *_TARGET_SENTENCES, *_T5_PREFIXES.values()]
-    pieces = _train_pieces(folder / "spiece.model", corpus, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
-    _write_json(folder / "tokenizer_config.json", {"extra_ids": 0, "model_max_length": 512})
+    folder = make_folder(folder)
+    corpus = [*SENTENCES, *TARGET_SENTENCES, *_T5_PREFIXES.values()]
+    pieces = train_pieces(folder / "spiece.model", corpus, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    write_json(folder / "tokenizer_config.json", {"extra_ids": 0, "model_max_length": 512})
     config = {
         "model_type": "t5",
         "architectures": ["T5ForConditionalGeneration"],
@@ -90,7 +90,7 @@ def tiny_t5(folder, gated=False):
         },
         **({"tie_word_embeddings": False} if gated else {}),
     }
-    _write_json(folder / "config.json", config)
+    write_json(folder / "config.json", config)
     if not gated:
         transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer.save(
             str(folder / "tokenizer.json")
@@ -102,8 +102,8 @@ def tiny_t5(folder, gated=False):
         model = transformers.T5ForConditionalGeneration(transformers.T5Config(**config))
         if gated:
             model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
-        _randomise(model, _T5_GAINS, sharpness=1)
-        _arrange_endings(model)
+        randomise(model, T5_GAINS, sharpness=1)
+        arrange_endings(model)
     # named_parameters lists a tied weight once, under the name that the hub's files use.
     save_file(dict(model.named_parameters()), folder / "model.safetensors", {"format": "pt"})
     return folder
@@ -115,19 +115,19 @@ def tiny_marian(folder, weights="safetensors16", multi_target=False, separate_vo
     `weights` is "safetensors16" (float16, without sinusoids or tied copies), or "zip" or "legacy"
     (pytorch_model.bin in float32, with both).
     """
-    folder = _make(folder)
-    source_pieces = _train_pieces(folder / "source.spm", SENTENCES)
-    target_pieces = _train_pieces(folder / "target.spm", _TARGET_SENTENCES)
+    folder = make_folder(folder)
+    source_pieces = train_pieces(folder / "source.spm", SENTENCES)
+    target_pieces = train_pieces(folder / "target.spm", TARGET_SENTENCES)
     if multi_target:
         source_pieces += [">>deu<<", ">>fra<<"]
     if separate_vocabs:
-        vocab, target_vocab = _shuffled_vocab(source_pieces), _shuffled_vocab(target_pieces)
-        _write_json(folder / "target_vocab.json", target_vocab)
+        vocab, target_vocab = shuffled_vocab(source_pieces), shuffled_vocab(target_pieces)
+        write_json(folder / "target_vocab.json", target_vocab)
     else:
-        vocab = target_vocab = _shuffled_vocab(source_pieces + target_pieces)
-    _write_json(folder / "vocab.json", vocab)
+        vocab = target_vocab = shuffled_vocab(source_pieces + target_pieces)
+    write_json(folder / "vocab.json", vocab)
     source, target = ("eng", "deu+fra") if multi_target else ("en", "de")
-    _write_json(
+    write_json(
         folder / "tokenizer_config.json",
         {"source_lang": source, "target_lang": target, "separate_vocabs": separate_vocabs},
     )
@@ -155,16 +155,16 @@ def tiny_marian(folder, weights="safetensors16", multi_target=False, separate_vo
     config.save_pretrained(folder)
     search = {"bad_words_ids": [[pad]], "renormalize_logits": True}
     ids = {"pad_token_id": pad, "decoder_start_token_id": pad, "eos_token_id": vocab["</s>"]}
-    _write_json(folder / "generation_config.json", search | ids)
+    write_json(folder / "generation_config.json", search | ids)
 
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.manual_seed(0)
         model = transformers.MarianMTModel(config)
-        _randomise(model, _MARIAN_GAINS, sharpness=3)
+        randomise(model, MARIAN_GAINS, sharpness=3)
         model.final_logits_bias.normal_(std=0.5)
         for stack in (model.get_encoder(), model.get_decoder()):
             stack.embed_tokens.weight[pad] = 0
-        _arrange_endings(model)
+        arrange_endings(model)
     if weights == "safetensors16":
         tensors = dict(model.named_parameters(), final_logits_bias=model.final_logits_bias)
         halves = {name: t.half() for name, t in tensors.items() if "embed_positions" not in name}
@@ -188,26 +188,26 @@ def reference(folder):
 
 
 @torch.no_grad()
-def _randomise(model, gains, sharpness):
+def randomise(model, gains, sharpness):
     """Replaces transformers' timid start, under which attention is flat and the source unheard."""
     for name, parameter in model.named_parameters():
         if "embed_positions" in name:
             continue
         if name.endswith(".bias"):
             parameter.normal_(std=0.1)
-        elif "layer_norm" in name:
+        elif "layer_norm" in name or "layernorm" in name:
             parameter.uniform_(0.6, 1.4)
         else:
             gain = next((gain for part, gain in gains.items() if part in name), 1)
             parameter.normal_(std=gain / parameter.shape[1] ** 0.5)
     # With tied embeddings a random model repeats its input token; mixed signs break that loop.
-    last_norm = [p for name, p in model.get_decoder().named_parameters() if "norm.weight" in name]
+    last_norm = [p for name, p in model.get_decoder().named_parameters() if "_norm.weight" in name]
     last_norm[-1][::2] *= -1
     last_norm[-1] *= sharpness
 
 
 @torch.no_grad()
-def _arrange_endings(model, steps=24, typical_length=13, nats_a_step=0.8):
+def arrange_endings(model, steps=24, typical_length=13, nats_a_step=0.8):
     """Fits the end mark's output row so that it gains on the other tokens as the output grows."""
     config, output_rows = model.config, model.lm_head.weight
     eos, start = config.eos_token_id, config.decoder_start_token_id
@@ -232,7 +232,7 @@ def _arrange_endings(model, steps=24, typical_length=13, nats_a_step=0.8):
         output_rows[eos] = torch.linalg.solve(gram + ridge, x.T @ wanted.flatten())
 
 
-def _train_pieces(path, corpus, **special_ids):
+def train_pieces(path, corpus, **settings):
     """Writes a small SentencePiece model that can spell plain ASCII, and returns its pieces."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
@@ -243,14 +243,14 @@ def _train_pieces(path, corpus, **special_ids):
         character_coverage=1.0,
         num_threads=1,
         minloglevel=2,
-        **special_ids,
+        **settings,
     )
     path.write_bytes(model.getvalue())
     processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     return [processor.id_to_piece(index) for index in range(len(processor))]
 
 
-def _shuffled_vocab(pieces):
+def shuffled_vocab(pieces):
     """Ids unrelated to SentencePiece's. The special ones agree between source and target."""
     tokens = sorted(set(pieces) - {"<s>", "</s>", "<unk>"})
     random.Random(0).shuffle(tokens)
@@ -258,10 +258,10 @@ def _shuffled_vocab(pieces):
     return {token: index for index, token in enumerate(tokens)}
 
 
-def _make(folder):
+def make_folder(folder):
     Path(folder).mkdir(parents=True, exist_ok=True)
     return Path(folder)
 
 
-def _write_json(path, content):
+def write_json(path, content):
     path.write_text(json.dumps(content, ensure_ascii=False, indent=1), encoding="utf-8")

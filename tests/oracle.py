@@ -38,53 +38,69 @@ class Forced(NamedTuple):
 
 
 class Oracle:
-    def __init__(self, folder, lead=""):
+    def __init__(self, folder, lead="", languages=None):
         self.model, self.tokenizer = reference(folder)
+        self.forced = self.model.generation_config.forced_bos_token_id
+        if languages:
+            self.tokenizer.src_lang, self.tokenizer.tgt_lang = languages
+            first = self.tokenizer(text_target="").input_ids[0]
+            self.forced = None if first == self.model.config.eos_token_id else first
+        self._opening = [] if self.forced is None else [self.forced]
         self.lead = lead
         self.end_id = self.model.config.eos_token_id
         separate = folder / "target_vocab.json"
         self._target_ids = (
             json.loads(separate.read_bytes()) if separate.exists() else self.tokenizer.get_vocab()
         )
+        self._target_ids |= getattr(self.tokenizer, "lang_token_to_id", {})
         self._target_pieces = {number: piece for piece, number in self._target_ids.items()}
 
     def source_ids(self, text):
         return self.tokenizer(self.lead + text).input_ids
 
+    def translation_ids(self, text):
+        """Without the tokens of its language."""
+        ids = self.tokenizer(text_target=text).input_ids
+        return ids[len(self._opening) : ids.index(self.end_id) + 1]
+
     def target_ids(self, tokens):
         return [self._target_ids[token.text] for token in tokens]
 
     def target_pieces(self, ids):
-        return [self._target_pieces[each] for each in ids]
+        return [self._target_pieces.get(each, "<unk>") for each in ids]
 
     def search(self, texts, beam_size, max_tokens, n_best=1, **settings):
         """For each text, its hypotheses as ids, best first."""
         batch = self.tokenizer([self.lead + t for t in texts], padding=True, return_tensors="pt")
         if beam_size > 1:
             settings |= {"early_stopping": True, "num_return_sequences": n_best}
-        found = self.model.generate(
-            **batch, num_beams=beam_size, max_new_tokens=max_tokens, **settings
-        )
+        opening = len(self._opening)
+        settings |= {"max_new_tokens": opening + max_tokens, "forced_bos_token_id": self.forced}
+        found = self.model.generate(**batch, num_beams=beam_size, **settings)
         rows = [
             row[: row.index(self.end_id) + 1] if self.end_id in row else row
-            for row in found[:, 1:].tolist()
+            for row in found[:, 1 + opening :].tolist()
         ]
         return [rows[at : at + n_best] for at in range(0, len(rows), n_best)]
 
     def force(self, source_ids, target_ids):
         """One full pass, with no cache."""
         config = self.model.config
+        inputs, skipped = [config.decoder_start_token_id, *self._opening], len(self._opening)
         output = self.model(
             torch.tensor([source_ids]),
-            decoder_input_ids=torch.tensor([[config.decoder_start_token_id, *target_ids[:-1]]]),
+            decoder_input_ids=torch.tensor([inputs + target_ids[:-1]]),
             output_attentions=True,
             use_cache=False,
         )
-        logits = output.logits[0]
+        logits = output.logits[0, skipped:]
         if config.model_type == "marian":
             logits[:, config.pad_token_id] = -torch.inf
         distributions = logits.log_softmax(-1).numpy()
-        weights = (torch.cat(output[f"{kind}_attentions"]).numpy() for kind in KINDS)
+        cross, encoder, decoder = (
+            torch.cat(output[f"{kind}_attentions"]).numpy() for kind in KINDS
+        )
+        weights = cross[:, :, skipped:], encoder, decoder[:, :, skipped:, skipped:]
         return Forced(distributions, distributions[range(len(target_ids)), target_ids], *weights)
 
     def force_tokens(self, text, target_tokens):

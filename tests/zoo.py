@@ -12,6 +12,7 @@ from crossgaze.engine.model import Model
 from crossgaze_export.bundle import open_bundle
 from crossgaze_models.checkpoint import CHECKPOINT
 from tests.checkpoints import tiny_marian, tiny_t5
+from tests.families import tiny_bart, tiny_m2m100, tiny_madlad, tiny_mbart, tiny_nllb
 from tests.models.tiny import tiny_checkpoint
 from tests.oracle import Oracle
 
@@ -23,12 +24,26 @@ RECIPES = {
     "marian-legacy": partial(tiny_marian, weights="legacy"),
     "marian-multi": partial(tiny_marian, multi_target=True),
     "marian-separate": partial(tiny_marian, separate_vocabs=True),
+    "m2m100": tiny_m2m100,
+    "nllb": partial(tiny_nllb, tokenizer_file=None),
+    "nllb-json": partial(tiny_nllb, tokenizer_file="tokenizer.json"),
+    "mbart50": tiny_mbart,
+    "mbart-en-de": partial(tiny_mbart, first=True),
+    "madlad": tiny_madlad,
+}
+_ALL_RECIPES = RECIPES | {"bart": tiny_bart, "nllb-pieces": tiny_nllb}
+# How transformers' tokenizer is told to translate English into German.
+_LANGUAGES = {
+    "m2m100": ("en", "de"),
+    **dict.fromkeys(["nllb", "nllb-json"], ("eng_Latn", "deu_Latn")),
+    **dict.fromkeys(["mbart50", "mbart-en-de"], ("en_XX", "de_DE")),
 }
 # What transformers' tokenizer must be given before the text, to translate into German.
 _LEADS = {
     "t5": "translate English to German: ",
     "t5-gated": "translate English to German: ",
     "marian-multi": ">>deu<< ",
+    "madlad": "<2de> ",
 }
 
 
@@ -43,8 +58,8 @@ class Zoo(ExitStack):
 
     def checkpoint(self, name):
         folder = self._folder / "checkpoints" / name
-        if name in RECIPES:
-            return RECIPES[name](folder)
+        if name in _ALL_RECIPES:
+            return _ALL_RECIPES[name](folder)
         folder.mkdir(parents=True)
         tiny_checkpoint(name).save(folder / CHECKPOINT)
         return folder
@@ -62,7 +77,7 @@ class Zoo(ExitStack):
         return Model(open_bundle(self.bundle(name, precision)), choose_device("cpu", precision))
 
     def oracle(self, name):
-        return Oracle(self.checkpoint(name), _LEADS.get(name, ""))
+        return Oracle(self.checkpoint(name), _LEADS.get(name, ""), _LANGUAGES.get(name))
 
 
 def edit_json(path, **changes):

@@ -64,9 +64,17 @@ def open_bundle(folder: Path) -> Bundle:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    (folder / MANIFEST).write_text(
-        manifest.model_dump_json(indent=1, by_alias=True), encoding="utf-8"
-    )
+    (folder / MANIFEST).write_bytes(_as_json(manifest))
+
+
+def replace_manifest(folder: Path, manifest: Manifest) -> None:
+    """Of a bundle that others may be reading."""
+    with locked(folder), replacing(folder / MANIFEST, sole_writer=True) as partial:
+        partial.write_bytes(_as_json(manifest))
+
+
+def _as_json(manifest: Manifest) -> bytes:
+    return manifest.model_dump_json(indent=1, by_alias=True).encode()
 
 
 @contextmanager

@@ -1,12 +1,18 @@
 """Language codes, as checkpoints and callers spell them."""
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from babel import Locale
 from langcodes import Language, standardize_tag
-from langcodes.data_dicts import LIKELY_SUBTAGS
+from langcodes.registry_parser import parse_registry
 
 from crossgaze_models.base_errors import CrossgazeError
+
+SAME_SCRIPT = 2  # the least `fit` of two codes for one written language
+# Written Norwegian is Bokmål, unless it is said to be Nynorsk.
+_SYNONYMS = {"no": "nb"}
+_MOST_USED = ("en", "es", "de", "fr", "pt", "ru", "zh", "ja", "it", "ar", "nl", "pl", "tr", "ko")
 
 
 @lru_cache(maxsize=1024)
@@ -20,17 +26,35 @@ def standard_code(code: str) -> str | None:
     return tag if language.language and language.is_valid() else None
 
 
-@lru_cache(maxsize=4096)
+def base_language(code: str) -> str:
+    """What all standard codes that may serve each other have in common."""
+    language = code.partition("-")[0]
+    return _SYNONYMS.get(language, language)
+
+
 def fit(wanted: str, served: str) -> int:
     """How well one standard code serves another: 0 is not at all, and higher is better."""
     if wanted == served:
         return 4
+    return (
+        _fit_within_language(wanted, served)
+        if base_language(wanted) == base_language(served)
+        else 0
+    )
+
+
+@lru_cache(maxsize=4096)
+def _fit_within_language(wanted: str, served: str) -> int:
     asked, offered = Language.get(wanted), Language.get(served)
-    if asked.language != offered.language:
-        return 0
     if asked.maximize().script == offered.maximize().script:
         return 3 if offered.territory in (None, asked.territory) else 2
     return 0 if asked.script or asked.territory else 1
+
+
+def by_use(codes: Iterable[str]) -> list[str]:
+    """The languages that a text is likeliest to be in come first, for when it gives no clue."""
+    ranks = {code: rank for rank, code in enumerate(_MOST_USED)}
+    return sorted(codes, key=lambda code: ranks.get(base_language(code), len(ranks)))
 
 
 def parse_pair(pair: str) -> tuple[str, str]:
@@ -42,8 +66,14 @@ def parse_pair(pair: str) -> tuple[str, str]:
 
 
 def is_single_language(code: str) -> bool:
-    """False for groups such as `roa` and `mul`, which have no usual script of their own."""
-    return Language.get(code).language in LIKELY_SUBTAGS
+    """False for groups such as `roa` and `mul`."""
+    return code.partition("-")[0] not in _group_codes()
+
+
+@cache
+def _group_codes() -> frozenset[str]:
+    entries = parse_registry()  # type: ignore[no-untyped-call]
+    return frozenset(e["Subtag"] for e in entries if e.get("Scope") in ("collection", "special"))
 
 
 def english_name(code: str) -> str:

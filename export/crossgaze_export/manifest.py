@@ -1,16 +1,22 @@
 """What a bundle says about itself: everything the service needs besides the graphs."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-FORMAT_VERSION = 1
+from crossgaze_export.repertoire import Group, Repertoire
+
+# 2 only adds fields to the manifest, each with a default that is right for 1.
+FORMAT_VERSION = 2
 # Part of the cache's key. Raise it whenever a builder's output changes.
-BUILDER_VERSION = 4
+BUILDER_VERSION = 5
 # Added to the scores of what must not be attended to. It is finite in float16.
 MASKED = -30000.0
 # The state in which a step of fixed shapes keeps its attention.
 ATTENTION_STATE = "attention"
+
+USUAL_BEAM_SIZE = 4
 
 Precision = Literal["float32", "int8", "float16"]
 AttentionKind = Literal["cross", "encoder", "decoder"]
@@ -21,32 +27,58 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Direction(Record):
-    """A language pair, and what the model must read first to translate it."""
+class Marks(Record):
+    """What a model needs around a sentence. All but the task text are pieces of its vocabulary."""
+
+    task_text: str = Field(default="", alias="prefix")  # T5's "translate English to German: "
+    token: str | None = None  # before the source: Marian's >>deu<<, NLLB's eng_Latn
+    last: str | None = None  # after the source's end mark
+    start: str | None = None  # the decoder's first input, in the place of the card's
+    forced: str | None = None  # the decoder's first output
+
+
+class Direction(Marks):
+    """A language pair, with its marks."""
 
     source: str
     target: str
-    task_text: str = Field(default="", alias="prefix")  # T5's "translate English to German: "
-    token: str | None = None  # Marian's >>xxx<<
 
 
 class VocabularyFiles(Record):
     tokenizer: str  # a SentencePiece model, or a `tokenizers` file if it ends in .json
     ids: str | None = None  # piece to id, where that differs from the tokenizer's numbering
+    controls: list[str] | None = None  # pieces that are no text; None is the usual ones
 
 
 class SearchDefaults(Record):
-    beam_size: int = Field(default=4, ge=1)
+    beam_size: int = Field(default=USUAL_BEAM_SIZE, ge=1)
     length_penalty: float = 1.0
     length_norm: LengthNorm = "power"
     coverage_penalty: float = Field(default=0.0, ge=0)
+    no_repeat_ngram: int = Field(default=0, ge=0)
+
+
+class Summarizing(Record):
+    """How a model is told to summarise."""
+
+    direction: Direction
+    search: SearchDefaults
+    min_tokens: int = Field(ge=0)  # before the end mark
+    max_tokens: int = Field(ge=1)  # with it
+    closes: bool = False  # at the limit, the end mark is forced
 
 
 class ModelCard(Record):
-    """The facts about a model that do not depend on how it was exported."""
+    """The facts about a model that do not depend on how it was exported.
+
+    It translates its `directions`, and from each of its `sources` to each other of its `targets`.
+    """
 
     architecture: str
-    directions: list[Direction] = Field(min_length=1)
+    directions: list[Direction] = []
+    sources: dict[str, Marks] = {}
+    targets: dict[str, Marks] = {}
+    summarizing: Summarizing | None = None
     source_vocabulary: VocabularyFiles
     target_vocabulary: VocabularyFiles
     start_id: int
@@ -54,6 +86,36 @@ class ModelCard(Record):
     max_length: int = Field(gt=1)  # tokens, on either side
     search: SearchDefaults = SearchDefaults()
     credit: str = ""
+    licence: str = ""
+
+    @model_validator(mode="after")
+    def _has_a_task(self) -> Self:
+        if not (self.languages.groups or self.summarizing):
+            raise ValueError("directions: there is none")
+        return self
+
+    @cached_property
+    def languages(self) -> Repertoire:
+        listed = Repertoire.of((each.source, each.target) for each in self.directions).groups
+        many = Group(tuple(self.sources), tuple(self.targets))
+        return Repertoire((many, *listed) if self.sources and self.targets else listed)
+
+    def direction(self, source: str, target: str) -> Direction | None:
+        """The one that serves two standard codes best."""
+        if not (match := self.languages.best(source, target)):
+            return None
+        _, source, target = match
+        for each in self.directions:
+            if (each.source, each.target) == (source, target):
+                return each
+        return between(source, self.sources[source], target, self.targets[target])
+
+
+def between(source: str, of_source: Marks, target: str, of_target: Marks) -> Direction:
+    first, second = (
+        each.model_dump(exclude_defaults=True, by_alias=True) for each in (of_source, of_target)
+    )
+    return Direction(source=source, target=target, **first | second)
 
 
 class State(Record):
@@ -104,6 +166,7 @@ class Manifest(Record):
     model: ModelCard
     dimensions: Dimensions
     alignment_heads: list[Head] = []
+    warnings: list[str] = []  # what the export found wrong with the model
     tables: list[Table] = []
     functions: list[str] = []  # the ONNX functions in the graphs, which may run as kernels
     files: dict[str, FileStamp]

@@ -11,6 +11,7 @@ from crossgaze_export.graphs.contract import BUILDERS
 from crossgaze_export.graphs.fixed_shapes import FIXED_BUILDERS
 from crossgaze_export.manifest import Manifest, Precision
 from crossgaze_export.readers.exportable import Exportable
+from crossgaze_models.base_errors import ModelError, one_line
 
 
 def write_bundle(
@@ -28,7 +29,10 @@ def write_bundle(
         weights = WeightFile(file)
         for done, (name, build) in enumerate(builders.items(), start=1):
             graph = Builder(name, weights, precision)
-            build(graph, checkpoint.network)
+            try:
+                build(graph, checkpoint.network)
+            except ValueError as error:
+                raise ModelError(f"the weights do not fit together: {one_line(error)}") from error
             (folder / f"{name}.onnx").write_bytes(graph.serialize())
             functions |= graph.function_names
             progress(done / len(builders))

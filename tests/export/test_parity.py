@@ -9,7 +9,7 @@ from tests.oracle import KINDS
 from tests.zoo import RECIPES, pieces
 
 every_model = pytest.mark.parametrize("name", RECIPES)
-RAW = {"target": "de", "raw": True}
+RAW = {"source": "en", "target": "de", "raw": True}
 # Both sides are longer than the reach of the fixtures' relative positions.
 LONG = " ".join(SENTENCES)
 
@@ -56,8 +56,7 @@ def test_every_kind_of_attention_agrees(zoo, name, text, translation):
 def test_a_forced_translation_gets_the_same_ids(zoo, name):
     oracle, translation = zoo.oracle(name), "Tom jagt Jerry, und die Katze schläft."
     result = zoo.translator(name).attention(SENTENCES[1], translation=translation, **RAW)
-    expected = oracle.tokenizer(text_target=translation).input_ids
-    assert oracle.target_ids(result.target_tokens) == expected
+    assert oracle.target_ids(result.target_tokens) == oracle.translation_ids(translation)
 
 
 @every_model
@@ -78,7 +77,9 @@ def test_the_target_language_chooses_the_lead(zoo, name, lead):
     assert ids == tokenizer(lead + "Hello.").input_ids
 
 
-@pytest.mark.parametrize("name", ["t5", "t5-gated", "marian", "marian-separate"])
+@pytest.mark.parametrize(
+    "name", ["t5", "t5-gated", "marian", "marian-separate", "nllb", "mbart50", "madlad"]
+)
 @pytest.mark.parametrize(("precision", "tolerance"), [("float16", 0.01), ("int8", 0.15)])
 def test_lower_precisions_stay_close_to_float32(zoo, name, precision, tolerance):
     """Searched in the lower precision and forced in float32, so that the tokens are the same."""

@@ -15,8 +15,7 @@ def copy(zoo, tmp_path):
 
 
 def pairs_of(folder, name="model", pairs=()):
-    directions = read_checkpoint(folder, name, list(pairs)).card.directions
-    return [(each.source, each.target) for each in directions]
+    return list(read_checkpoint(folder, name, list(pairs)).card.languages.pairs())
 
 
 def refusal(folder):
@@ -28,8 +27,8 @@ def refusal(folder):
 
 def test_an_unknown_architecture_is_named_beside_the_known(copy):
     folder = copy("t5")
-    edit_json(folder / "config.json", model_type="bart")
-    assert all(word in refusal(folder) for word in ("'bart'", "t5", "marian"))
+    edit_json(folder / "config.json", model_type="llama")
+    assert all(word in refusal(folder) for word in ("'llama'", "t5", "marian"))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, BinaryIO, TypeVar, cast
 
@@ -26,8 +27,20 @@ _RUNTIME_OPERATORS = {
 _INLINE_BYTES = 1024
 _ALIGNMENT = 4096
 
+
+@dataclass(frozen=True)
+class Stored:
+    """An array that is in the weight file, and no longer in memory."""
+
+    offset: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    nbytes: int
+
+
 Value = ir.Value
-Operand = Value | NDArray[Any] | int | Sequence[int] | None
+Constant = NDArray[Any] | Stored
+Operand = Value | Constant | int | Sequence[int] | None
 Body = Callable[..., Sequence[Value]]
 T = TypeVar("T")
 
@@ -42,26 +55,22 @@ class WeightFile:
         self._derived: dict[Hashable, Any] = {}
 
     def derive(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Compute a converted form of some weights once for all graphs."""
+        """Convert some weights once for all graphs. What is large should come back `put`."""
         if key not in self._derived:
             self._derived[key] = make()
         return cast(T, self._derived[key])
 
-    def store(self, array: NDArray[Any], name: str) -> ir.ExternalTensor:
+    def put(self, array: Constant) -> Constant:
+        """A small array stays as it is, and goes into the graph itself."""
+        if isinstance(array, Stored) or array.nbytes <= _INLINE_BYTES:
+            return array
         content = np.ascontiguousarray(array).data
         digest = hashlib.sha256(content).digest()
         if digest not in self._offsets:
             self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
             self._offsets[digest] = self._file.tell()
             self._file.write(content)
-        return ir.ExternalTensor(
-            WEIGHTS,
-            self._offsets[digest],
-            array.nbytes,
-            _onnx_type(array.dtype),
-            shape=ir.Shape(array.shape),
-            name=name,
-        )
+        return Stored(self._offsets[digest], array.dtype, array.shape, array.nbytes)
 
 
 class Builder:
@@ -136,23 +145,24 @@ class Builder:
         value.name = name
         self._graph.outputs.append(_typed(value, dtype, shape))
 
-    def constant(self, array: NDArray[Any], *, is_table: bool = False) -> Value:
+    def constant(self, array: Constant, *, is_table: bool = False) -> Value:
         name = f"constant_{next(self._numbers)}"
         tensor: ir.TensorProtocol
         key: Hashable
-        if array.nbytes <= _INLINE_BYTES:
+        if isinstance(array := self.weights.put(array), np.ndarray):
             tensor = ir.tensor(array.copy(), name=name)
             key = (array.dtype, array.shape, array.tobytes())
         else:
-            tensor = stored = self.weights.store(array, name)
-            key = (array.dtype, array.shape, stored.offset, is_table)
+            place = WEIGHTS, array.offset, array.nbytes, _onnx_type(array.dtype)
+            tensor = ir.ExternalTensor(*place, shape=ir.Shape(array.shape), name=name)
+            key = (array, is_table)
         if key not in self._constants:
             value = Value(name=name, const_value=tensor)
             self._constants[key] = _typed(value, array.dtype, array.shape)
             self._root.register_initializer(value)
         return self._constants[key]
 
-    def table(self, array: NDArray[Any]) -> Value:
+    def table(self, array: Constant) -> Value:
         """A constant that is read where it lies, under the same name in every graph."""
         value = self.constant(array, is_table=True)
         if isinstance(stored := value.const_value, ir.ExternalTensor):
@@ -236,7 +246,7 @@ class Builder:
     def _operand(self, operand: Operand) -> Value | None:
         if operand is None or isinstance(operand, Value):
             return operand
-        if isinstance(operand, np.ndarray):
+        if isinstance(operand, np.ndarray | Stored):
             return self.constant(operand)
         return self.constant(np.array(operand, np.int64))
 
@@ -247,8 +257,9 @@ class _FunctionBuilder(Builder):
         self._graph.outputs.extend(body(self, *self._graph.inputs))
         return self._graph
 
-    def constant(self, array: NDArray[Any], *, is_table: bool = False) -> Value:
+    def constant(self, array: Constant, *, is_table: bool = False) -> Value:
         """A function can have no initializers."""
+        assert isinstance(array, np.ndarray)
         return self.Constant(value=ir.tensor(array.copy()))
 
 

@@ -1,15 +1,19 @@
 """Products in int8: how weights are stored, and how rows are quantised."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgaze_export.graphs.builder import Builder, Value
+from crossgaze_export.graphs.builder import Builder, Constant, Value, WeightFile
 
 # One instruction multiplies four inputs by a panel's columns, and up to four panels run together.
 _INPUTS, _PANEL, _BLOCK = 4, 16, 64
 
+Quantized = tuple[NDArray[np.int8], NDArray[np.float32]]
 
-def quantize(weight: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+
+def quantize(weight: NDArray[np.float32]) -> Quantized:
     """[out, in] to int8 of the same shape and a scale per output.
 
     Without VNNI, x86 adds two neighbouring u8 × s8 products in 16 bits, with saturation.
@@ -29,12 +33,28 @@ def as_panels(levels: NDArray[np.int8]) -> NDArray[np.int8]:
     return np.ascontiguousarray(panels)
 
 
+class Packed(NamedTuple):
+    """A layer as the kernels read it."""
+
+    panels: Constant
+    size: tuple[int, ...]  # [in, out]
+    scale: NDArray[np.float32]
+    # After ReLU the kernel skips the inputs that are 0, so it needs the weights by input too.
+    # Otherwise it needs what the inputs' zero point adds to each output.
+    for_the_kernel: Constant
+
+    @staticmethod
+    def of(quantized: Quantized, file: WeightFile, rectify: bool) -> "Packed":
+        levels, scale = quantized
+        zero_point, step = row_levels(rectify)
+        extra = levels.T if rectify else levels.sum(axis=1, dtype=np.int32) * int(zero_point)
+        return Packed(
+            file.put(as_panels(levels)), levels.shape[::-1], scale * step, file.put(extra)
+        )
+
+
 def int8_linear(
-    g: Builder,
-    x: Value,
-    quantized: tuple[NDArray[np.int8], NDArray[np.float32]],
-    bias: NDArray[np.float32] | None,
-    rectify: bool,
+    g: Builder, x: Value, packed: Packed, bias: NDArray[np.float32] | None, rectify: bool
 ) -> Value:
     def body(g: Builder, *inputs: Value) -> list[Value]:
         x, panels, size, scale, _for_the_kernel, *bias = inputs
@@ -42,15 +62,10 @@ def int8_linear(
         weight = g.Slice(g.Flatten(g.Transpose(panels, perm=[1, 3, 0, 2]), axis=2), [0, 0], size)
         return [int8_product(g, x, weight, scale, bias, rectify)]
 
-    levels, scale = quantized
-    zero_point, step = row_levels(rectify)
-    # The levels are kept with the panels, so that their id stays theirs.
-    _, panels = g.weights.derive((id(levels), "panels"), lambda: (levels, as_panels(levels)))
-    inputs = x, g.table(panels), levels.shape[::-1], scale * step
-    if rectify:  # the kernel skips the inputs that are 0, so it needs the weights by input too
-        return g.fused("Int8ReluLinear", body, *inputs, g.table(levels.T), bias)[0]
-    offsets = levels.sum(axis=1, dtype=np.int32) * int(zero_point)
-    return g.fused("Int8Linear", body, *inputs, offsets, bias)[0]
+    inputs = x, g.table(packed.panels), packed.size, packed.scale
+    if rectify:
+        return g.fused("Int8ReluLinear", body, *inputs, g.table(packed.for_the_kernel), bias)[0]
+    return g.fused("Int8Linear", body, *inputs, packed.for_the_kernel, bias)[0]
 
 
 def row_levels(rectify: bool) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:

@@ -1,12 +1,13 @@
 """Matrix products, norms and embeddings, in each precision."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.int8 import int8_linear, quantize
+from crossgaze_export.graphs.builder import Builder, Constant, Value
+from crossgaze_export.graphs.int8 import Packed, int8_linear, quantize
 from crossgaze_export.manifest import MASKED
 
 Floats = NDArray[np.float32]
@@ -15,21 +16,28 @@ _TENSOR_CORE_STEP = 8
 _ROOT_MEAN_SQUARE = "SkipSimplifiedLayerNormalization"
 
 
-@dataclass(frozen=True, eq=False)
 class Linear:
-    weight: Floats  # [out, in]
-    bias: Floats | None = None
+    """Its weight may be given as a function, so that a model is never in memory as a whole."""
+
+    def __init__(self, weight: Floats | Callable[[], Floats], bias: Floats | None = None) -> None:
+        self.read: Callable[[], Floats] = weight if callable(weight) else lambda: weight
+        self.bias = bias
+
+    @property
+    def weight(self) -> Floats:
+        """[out, in]."""
+        return self.read()
 
     def scaled(self, factor: float) -> "Linear":
         scale = np.float32(factor)
-        return Linear(self.weight * scale, None if self.bias is None else self.bias * scale)
+        return Linear(lambda: self.weight * scale, None if self.bias is None else self.bias * scale)
 
     @staticmethod
     def stacked(*parts: "Linear") -> "Linear":
         """One product that gives the outputs of all parts, side by side."""
         biases = [part.bias for part in parts if part.bias is not None]
-        weight = np.concatenate([part.weight for part in parts])
-        return Linear(weight, np.concatenate(biases) if biases else None)
+        bias = np.concatenate(biases) if biases else None
+        return Linear(lambda: np.concatenate([part.weight for part in parts]), bias)
 
 
 @dataclass(frozen=True)
@@ -79,36 +87,44 @@ def fits_float16(table: Floats) -> bool:
     return bool(max(table.max(), -table.min()) <= np.finfo(np.float16).max)
 
 
-def half_table(g: Builder, table: Floats) -> NDArray[np.float16]:
+def half_table(g: Builder, table: Floats) -> Constant:
     """A row for each token. For a GPU, rows of zeros bring their number to what its cores take."""
     padding = -len(table) % _TENSOR_CORE_STEP if g.precision == "float16" else 0
-    return g.weights.derive(
-        id(table), lambda: np.pad(table.astype(np.float16), ((0, padding), (0, 0)))
-    )
+    halves = np.zeros((len(table) + padding, table.shape[1]), np.float16)
+    halves[: len(table)] = table
+    return g.weights.put(halves)
 
 
 def embed(g: Builder, ids: Value, table: Floats) -> Value:
     """float32 rows of `table`. A look-up gains nothing from int8, so it is kept in float16."""
-    if g.precision == "float32" or not fits_float16(table):
-        return g.Gather(g.table(table), ids)
-    return g.cast(g.Gather(g.table(half_table(g, table)), ids), np.float32)
+
+    def stored() -> Constant:
+        is_wide = g.precision == "float32" or not fits_float16(table)
+        return g.weights.put(table) if is_wide else half_table(g, table)
+
+    kept = g.weights.derive(id(table), stored)
+    rows = g.Gather(g.table(kept), ids)
+    return rows if kept.dtype == np.float32 else g.cast(rows, np.float32)
 
 
 def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Value:
     """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
     if g.precision != "int8":
         return float_linear(g, g.Relu(x) if rectify else x, layer)
-    return int8_linear(g, x, quantized(g, layer), layer.bias, rectify)
-
-
-def quantized(g: Builder, layer: Linear) -> tuple[NDArray[np.int8], Floats]:
-    return g.weights.derive(layer, lambda: quantize(layer.weight))
+    file = g.weights
+    packed = file.derive(
+        (layer.read, rectify), lambda: Packed.of(quantize(layer.weight), file, rectify)
+    )
+    return int8_linear(g, x, packed, layer.bias, rectify)
 
 
 def float_linear(g: Builder, x: Value, layer: Linear, *, wide: bool = False) -> Value:
     """Never quantised, and over any leading axes. `wide` keeps it in float32."""
-    dtype = np.dtype(np.float32) if wide else g.float
-    product = g.MatMul(x, layer.weight.T.astype(dtype))
+    dtype, file = np.dtype(np.float32) if wide else g.float, g.weights
+    by_input = file.derive(
+        (layer.read, dtype.name), lambda: file.put(np.ascontiguousarray(layer.weight.T, dtype))
+    )
+    product = g.MatMul(x, by_input)
     return product if layer.bias is None else g.Add(product, layer.bias.astype(dtype))
 
 

@@ -1,55 +1,77 @@
 """The output layer: from features to log probabilities, of which a step needs only a few."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgaze_export.graphs.builder import Builder, Value
-from crossgaze_export.graphs.int8 import as_panels, int8_product, row_levels
+from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value
+from crossgaze_export.graphs.int8 import (
+    Packed,
+    as_panels,
+    int8_linear,
+    int8_product,
+    quantize,
+    row_levels,
+)
 from crossgaze_export.graphs.layers import (
     Floats,
     Linear,
     fits_float16,
     half_table,
     linear,
-    quantized,
 )
 from crossgaze_export.manifest import MASKED
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048
 _NIBBLE_ZERO = 8
-_ROWS_COMPARED = 4096
+# The layer can take a gigabyte, so nothing is computed for all of it at once.
+_ROWS_AT_A_TIME, _COLUMN_BLOCKS = 4096, 8
 
 
-@dataclass(frozen=True, eq=False)
 class _Tied(Linear):
     """Its weights are the embedding's, times a factor."""
 
-    factor: float = 1.0
+    def __init__(self, embedding: Floats, bias: Floats | None, factor: float) -> None:
+        super().__init__(embedding, bias)
+        self.factor = factor
+
+
+class _Evened(NamedTuple):
+    """The same log probabilities from weights that quantise better.
+
+    A softmax ignores what all tokens share, and the features can carry each input's spread.
+    For t5-small that cuts the error of four bits from 2.6 nats to 0.4.
+    """
+
+    spread: Floats
+    packed: Packed
+    exact: tuple[Constant, Floats]  # levels [V, in], and a scale per token
+    rough: tuple[Constant, Floats, Floats]  # nibbles in panels, their scales, their longest vector
 
 
 def sharing(g: Builder, output: Linear, embedding: Floats) -> Linear:
     """The same layer. In float16 it reads the embedding's own table, if it is tied to that."""
 
     def tied_if_it_is() -> Linear:
-        factor = float(output.weight.max() / (embedding.max() or 1))
-        blocks = (slice(at, at + _ROWS_COMPARED) for at in range(0, len(embedding), _ROWS_COMPARED))
-        same = all(np.allclose(output.weight[at], embedding[at] * factor, atol=0) for at in blocks)
-        return _Tied(embedding, output.bias, factor) if same and fits_float16(embedding) else output
+        if (weight := output.weight).shape != embedding.shape or not fits_float16(embedding):
+            return output
+        factor = float(weight.max() / (embedding.max() or 1))
+        same = all(np.allclose(weight[at], embedding[at] * factor, atol=0) for at in _rows(weight))
+        return _Tied(embedding, output.bias, factor) if same else output
 
-    if g.precision != "float16" or output.weight.shape != embedding.shape:
-        return output
-    return g.weights.derive((output, "tied"), tied_if_it_is)
+    return g.weights.derive((output, "tied"), tied_if_it_is) if g.precision == "float16" else output
 
 
 def log_probs(g: Builder, features: Value, output: Linear) -> Value:
     """float32 [rows, V], and in float16 a few more columns, of tokens that cannot win."""
-    if _is_screened(g, output):
-        features, output = _evened(g, features, output)
-    return g.LogSoftmax(_logits(g, features, output), axis=1)
+    if not _is_screened(g, output):
+        return g.LogSoftmax(_logits(g, features, output), axis=1)
+    evened = _evened(g, output)
+    logits = int8_linear(g, g.Mul(features, evened.spread), evened.packed, output.bias, False)
+    return g.LogSoftmax(logits, axis=1)
 
 
 def best_tokens(
@@ -58,24 +80,22 @@ def best_tokens(
     """Each row's top k log probabilities, their ids, and the log probabilities of `wanted_ids`."""
     if not _is_screened(g, output):
         return g.fused("BestTokens", _choose, _logits(g, features, output), k, wanted_ids)
-    features, output = _evened(g, features, output)
-    levels, scale = quantized(g, output)
-    nibbles, nibble_scale, reach = _in_four_bits(output.weight)
+    evened = _evened(g, output)
+    (levels, scale), (nibbles, nibble_scale, reach) = evened.exact, evened.rough
     _, step = row_levels(rectify=False)
-    exact = g.table(levels), scale * step
-    rough = g.table(as_panels(nibbles)), nibble_scale * step, reach
-    inputs = features, k, wanted_ids, *exact, *rough, output.bias
+    exact, rough = (g.table(levels), scale * step), (g.table(nibbles), nibble_scale * step, reach)
+    inputs = g.Mul(features, evened.spread), k, wanted_ids, *exact, *rough, output.bias
     return g.fused("ScreenedBestTokens", _project_and_choose, *inputs)[:3]
 
 
 def _logits(g: Builder, features: Value, output: Linear) -> Value:
     if g.precision != "float16":
         return linear(g, features, output)
-    table, tokens = half_table(g, output.weight), len(output.weight)
-    bias = np.full(len(table), MASKED, np.float16)
-    bias[:tokens] = 0 if output.bias is None else output.bias
+    table = g.weights.derive((output, "halves"), lambda: half_table(g, output.weight))
+    bias = np.full(table.shape[0], MASKED, np.float16)
+    bias[: len(output.weight)] = 0 if output.bias is None else output.bias
     factor = output.factor if isinstance(output, _Tied) else 1.0
-    inputs = [features, table, bias] if bias.any() else [features, table]
+    inputs: list[Operand] = [features, table, bias] if bias.any() else [features, table]
     return g.widen(g.Gemm(*inputs, transB=1, alpha=factor))
 
 
@@ -92,33 +112,40 @@ def _project_and_choose(g: Builder, *inputs: Value) -> list[Value]:
 
 
 def _is_screened(g: Builder, output: Linear) -> bool:
-    width = output.weight.shape[1]
-    fits = output.weight.size >= _SCREENED_WEIGHTS and width <= _SCREENED_WIDTH and width % 8 == 0
+    tokens, width = output.weight.shape
+    fits = tokens * width >= _SCREENED_WEIGHTS and width <= _SCREENED_WIDTH and width % 8 == 0
     return g.precision == "int8" and fits
 
 
-def _evened(g: Builder, features: Value, output: Linear) -> tuple[Value, Linear]:
-    """The same log probabilities from weights that quantise better.
+def _rows(weight: Floats) -> list[slice]:
+    return [slice(at, at + _ROWS_AT_A_TIME) for at in range(0, len(weight), _ROWS_AT_A_TIME)]
 
-    A softmax ignores what all tokens share, and the features can carry each input's spread.
-    For t5-small that cuts the error of four bits from 2.6 nats to 0.4.
-    """
 
-    def evened() -> tuple[Floats, Linear]:
-        centred = output.weight - output.weight.mean(axis=0)
-        spread = centred.std(axis=0)
-        centred /= np.where(spread > 0, spread, 1)
-        return spread, Linear(centred, output.bias)
+def _evened(g: Builder, output: Linear) -> _Evened:
+    def evened() -> _Evened:
+        weight, file = output.weight, g.weights
+        mean, columns = weight.mean(axis=0), np.split(weight, _COLUMN_BLOCKS, axis=1)
+        blocks = zip(columns, np.split(mean, _COLUMN_BLOCKS), strict=True)
+        spread = np.concatenate([(block - own).std(axis=0) for block, own in blocks])
+        parts = ((weight[at] - mean) / np.where(spread > 0, spread, 1) for at in _rows(weight))
+        forms = [(*quantize(each), *_in_four_bits(each)) for each in parts]
+        levels, scale, nibbles, nibble_scale, reach = map(np.concatenate, zip(*forms, strict=True))
+        del forms
+        return _Evened(
+            spread,
+            Packed.of((levels, scale), file, rectify=False),
+            exact=(file.put(levels), scale),
+            rough=(file.put(as_panels(nibbles)), nibble_scale, np.array(reach.max(initial=1))),
+        )
 
-    spread, layer = g.weights.derive((output, "evened"), evened)
-    return g.Mul(features, spread), layer
+    return g.weights.derive((output, "evened"), evened)
 
 
 def _in_four_bits(weight: Floats) -> tuple[NDArray[np.int8], Floats, Floats]:
-    """Two weights a byte [V, in / 2], a scale per token, and the longest vector of levels."""
+    """Two weights a byte [V, in / 2], a scale per token, and the length of its vector of levels."""
     scale = np.maximum(weight.max(axis=1) / 7.5, weight.min(axis=1) / -8.5)
     levels = np.rint(weight / np.where(scale > 0, scale, 1)[:, None]).clip(-8, 7)
-    reach = np.array(np.linalg.norm(levels, axis=1).max(initial=1), np.float32)
+    reach = np.linalg.norm(levels, axis=1)
     # Of eight inputs, the first four take the low halves of four bytes.
     halves = (levels + _NIBBLE_ZERO).astype(np.uint8).reshape(len(weight), -1, 2, 4)
     packed = halves[:, :, 0] | halves[:, :, 1] << 4

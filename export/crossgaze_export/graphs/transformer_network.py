@@ -194,7 +194,7 @@ class _Pass:
         g = self.g
         if g.precision != "float16":
             return _Update(linear(g, x, layer, rectify=rectify))
-        product = linear(g, x, Linear(layer.weight), rectify=rectify)
+        product = linear(g, x, Linear(layer.read), rectify=rectify)
         return _Update(product if self._is_narrow else g.widen(product), layer.bias)
 
     def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> _Update:
@@ -243,9 +243,12 @@ def _activate(g: Builder, x: Value, activation: Activation) -> Value:
 def _embed(g: Builder, stack: Stack, ids: Value, positions: Callable[[], Value]) -> Value:
     """float32 [rows, width]."""
     embedded = embed(g, ids, stack.embedding)
+    if stack.embedding_scale != 1:
+        embedded = g.Mul(embedded, np.array(stack.embedding_scale, np.float32))
     if stack.positions is not None:
         embedded = g.Add(embedded, g.Gather(stack.positions, positions()))
-    return g.Reshape(embedded, [-1, stack.embedding.shape[1]])
+    rows = g.Reshape(embedded, [-1, stack.embedding.shape[1]])
+    return add_and_norm(g, rows, None, stack.embedding_norm)[0] if stack.embedding_norm else rows
 
 
 def _source_bias(g: Builder, source_ids: Value, lengths: Value) -> Value:

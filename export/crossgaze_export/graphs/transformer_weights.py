@@ -1,6 +1,7 @@
-"""One description of an encoder-decoder Transformer that T5, Marian and our own all fit."""
+"""One description of an encoder-decoder Transformer that every family fits."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
@@ -42,14 +43,16 @@ class Layer:
 
 @dataclass(frozen=True)
 class Stack:
-    embedding: Floats  # [V, width], already scaled
+    embedding: Floats  # [V, width]
     layers: list[Layer]
     heads: int
     positions: Floats | None = None  # [max length, width]
     # [2 × reach + 1, H], by key position minus query position, from -reach to reach
     relative_bias: Floats | None = None
     final_norm: Norm | None = None
+    embedding_scale: float = 1.0
+    embedding_norm: Norm | None = None  # after the positions are added
 
-    @property
+    @cached_property
     def head_width(self) -> int:
         return int(self.layers[0].self_attention.output.weight.shape[1]) // self.heads

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,53 @@ class Exportable:
     card: ModelCard
     network: Network
     files: Mapping[str, bytes]  # the tokenizer's, by their names in the bundle
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A checkpoint in transformers' layout, and what its user says of it."""
+
+    path: Path
+    name: str
+    config: dict[str, Any]
+    pairs: Pairs  # if any, they replace the checkpoint's own
+    known_pairs: Pairs  # those that the catalogue vouches for, beside its own
+
+    def settings(self, file: str) -> dict[str, Any]:
+        """Of a JSON file that may be absent."""
+        return read_json(self.path / file) if (self.path / file).is_file() else {}
+
+    @cached_property
+    def generation(self) -> dict[str, Any]:
+        """The search settings and special ids, wherever the checkpoint keeps them."""
+        given = (self.config, self.settings("generation_config.json"))
+        return {name: value for each in given for name, value in each.items() if value is not None}
+
+    @cached_property
+    def readme(self) -> str:
+        card = self.path / "README.md"
+        return card.read_text(encoding="utf-8", errors="replace") if card.is_file() else ""
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        """The model card's front matter. A card that cannot be read says nothing."""
+        from huggingface_hub import metadata_load
+
+        try:
+            return metadata_load(self.path / "README.md") or {}
+        except Exception:  # the errors of files and of YAML share no base class
+            return {}
+
+    @property
+    def licence(self) -> str:
+        named = self.about.get("license") or ""
+        return " and ".join(map(str, named)) if isinstance(named, list) else str(named)
+
+    def no_languages(self, cause: str = "") -> ModelError:
+        return ModelError(
+            f"cannot tell which languages {self.name} translates{cause and f' ({cause})'}: "
+            "name them, as in crossgaze export MODEL --pairs en-de"
+        )
 
 
 def read_file(path: Path) -> bytes:

@@ -4,16 +4,21 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from crossgaze_export.readers.exportable import Exportable, Pairs, read_json
+from crossgaze_export.readers.bart import read_bart
+from crossgaze_export.readers.exportable import Exportable, Folder, Pairs, read_json
+from crossgaze_export.readers.fairseq import read_m2m_100, read_mbart
 from crossgaze_export.readers.marian import read_marian
 from crossgaze_export.readers.t5 import read_t5
 from crossgaze_export.readers.trained import read_trained
 from crossgaze_models.base_errors import ModelError, one_line
 from crossgaze_models.checkpoint import CHECKPOINT
 
-_READERS: dict[str, Callable[[Path, dict[str, Any], str, Pairs], Exportable]] = {
+_READERS: dict[str, Callable[[Folder], Exportable]] = {
     "t5": read_t5,
     "marian": read_marian,
+    "m2m_100": read_m2m_100,
+    "mbart": read_mbart,
+    "bart": read_bart,
 }
 
 
@@ -22,10 +27,15 @@ def check_architecture(config: dict[str, Any], name: str) -> None:
         raise ModelError(
             f"{name} has the unsupported architecture {family!r}; supported: {', '.join(_READERS)}"
         )
+    for kind in config.get("architectures") or ():
+        if str(kind).endswith(("Classification", "QuestionAnswering", "EncoderModel", "CausalLM")):
+            raise ModelError(f"{name} is a {kind}, which neither translates nor summarises")
 
 
-def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Exportable:
-    """`pairs`, if any, replace the language pairs that the checkpoint declares."""
+def read_checkpoint(
+    folder: Path, name: str, pairs: Pairs, known_pairs: Pairs | None = None
+) -> Exportable:
+    """`pairs`, if any, replace the checkpoint's own language pairs. `known_pairs` add to them."""
     if (folder / CHECKPOINT).is_file():
         return read_trained(folder / CHECKPOINT, pairs)
     if (folder / "state").is_dir() and not (folder / "config.json").exists():
@@ -33,7 +43,9 @@ def read_checkpoint(folder: Path, name: str, pairs: Pairs) -> Exportable:
     config = read_json(folder / "config.json")
     check_architecture(config, name)
     try:
-        return _READERS[config["model_type"]](folder, config, name, pairs)
+        return _READERS[config["model_type"]](
+            Folder(folder, name, config, pairs, known_pairs or [])
+        )
     except KeyError as error:
         raise ModelError(f"config.json of {name} lacks the setting {error}") from error
     except (TypeError, ValueError) as error:

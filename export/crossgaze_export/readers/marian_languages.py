@@ -1,74 +1,85 @@
 """Work out which languages a Marian checkpoint translates between."""
 
 import re
-from pathlib import Path
 from typing import Any
 
-from crossgaze_export.languages import fit, is_single_language, standard_code
-from crossgaze_export.manifest import Direction
-from crossgaze_export.readers.exportable import Pairs, read_json
-from crossgaze_models.base_errors import ModelError
+from babel import localedata
+
+from crossgaze_export.languages import base_language, is_single_language, standard_code
+from crossgaze_export.manifest import Marks
+from crossgaze_export.readers.exportable import Folder, read_json
+from crossgaze_export.readers.language_sets import (
+    LanguageFields,
+    language_fields,
+    tokens_by_language,
+)
+
+# Codes of OPUS's own.
+_SPELLINGS = {"jap": "ja", "pob": "pt-BR", "pt_br": "pt-BR", "zh_cn": "zh-CN", "zh_tw": "zh-TW"}
+_MEMBERS = dict.fromkeys(("sh", "hbs"), ("sr-Latn", "hr", "bs"))
+_LISTED_SOURCES = re.compile(
+    r"^\W*(?:source language(?:s|\(s\))|src_constituents):\W*(.+)$", re.MULTILINE | re.IGNORECASE
+)
 
 
-def marian_directions(
-    folder: Path, settings: dict[str, Any], name: str, pairs: Pairs
-) -> list[Direction]:
-    tokens = _language_tokens(folder)
-    if not pairs:
-        named = re.search(r"([A-Za-z_]+)-([A-Za-z_]+)$", name)
-        sources = _codes(settings.get("source_lang") or (named[1] if named else ""))
-        targets = list(tokens) or _codes(settings.get("target_lang") or (named[2] if named else ""))
-        if not sources:  # a group such as ROMANCE or mul, whose members the model card lists
-            sources = _card_languages(folder)
-        pairs = [(source, target) for source in sources for target in targets if source != target]
-    if not pairs:
-        raise ModelError(
-            f"cannot tell which languages {name} translates: name them, "
-            "as in crossgaze export MODEL --pairs en-de"
-        )
-    return [
-        Direction(source=source, target=target, token=_token_for(target, tokens, name))
-        for source, target in pairs
+def language_tokens(folder: Folder) -> list[str]:
+    """A multi-target model's >>xxx<< tokens."""
+    pieces = read_json(folder.path / "vocab.json")
+    return sorted(each for each in pieces if re.fullmatch(r">>[\w-]+<<", each))
+
+
+def marian_languages(folder: Folder, settings: dict[str, Any], tokens: list[str]) -> LanguageFields:
+    by_language = tokens_by_language(((each[2:-2], each) for each in tokens), _code)
+    marked = {code: Marks(token=token) for code, token in by_language.items()}
+    named = re.search(r"([A-Za-z_]+)-([A-Za-z_]+)$", folder.name) or ("", "", "")
+    source, target = (
+        settings.get("source_lang") or named[1],
+        settings.get("target_lang") or named[2],
+    )
+    # With no token to choose a member by, a group such as Berber is written as one language.
+    unmarked = [code for code in _codes(target) if code != "mul"]
+    targets = marked or dict.fromkeys(unmarked, Marks())
+    sources = _sources(folder, _codes(source), list(targets))
+    return language_fields(folder, dict.fromkeys(sources, Marks()), targets, ({}, marked))
+
+
+def _sources(folder: Folder, named: list[str], targets: list[str]) -> list[str]:
+    on_card = _codes(
+        [each for line in _LISTED_SOURCES.findall(folder.readme) for each in _words(line)]
+    )
+    if not (sources := list(filter(is_single_language, named))):  # a group, such as roa or mul
+        front_matter = _codes([str(each) for each in _as_list(folder.about.get("language"))])
+        members = on_card or [each for each in front_matter if each not in targets]
+        return list(filter(is_single_language, members)) or on_card
+    # Of a language's other scripts, cards also list those of a few stray sentences.
+    languages = set(map(base_language, sources))
+    others = [
+        code
+        for code in on_card
+        if base_language(code) in languages and localedata.exists(code.replace("-", "_"))
     ]
+    if "zh" in sources and "這" in read_json(folder.path / "vocab.json"):  # cards may be silent
+        others.append("zh-Hant")
+    return list(dict.fromkeys(sources + [each for each in others if each != "zh-Latn"]))
 
 
-def _language_tokens(folder: Path) -> dict[str, str]:
-    """A multi-target model's >>xxx<< tokens, by language."""
-    tokens: dict[str, str] = {}
-    for piece in sorted(read_json(folder / "vocab.json")):
-        if (match := re.fullmatch(r">>([\w-]+)<<", piece)) and (code := standard_code(match[1])):
-            tokens.setdefault(code, piece)
-    return tokens
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
-def _token_for(target: str, tokens: dict[str, str], name: str) -> str | None:
-    if not tokens:
-        return None
-    best = max(tokens, key=lambda code: fit(target, code))
-    if not fit(target, best):
-        raise ModelError(f"{name} has no token for {target}; its targets: {', '.join(tokens)}")
-    return tokens[best]
+def _words(line: str) -> list[str]:
+    return re.findall(r"\w+", line)
+
+
+def _code(spelt: str) -> str | None:
+    return standard_code(_SPELLINGS.get(spelt.lower(), spelt))
 
 
 def _codes(listed: str | list[str]) -> list[str]:
-    """The single languages in `fr`, `fr+es`, `de_nl` or `zh_Hans`."""
-    codes: list[str | None] = []
+    """The languages in `fr`, `fr+es`, `de_nl` or `zh_Hans`."""
+    spelt: list[str] = []
     for part in listed if isinstance(listed, list) else re.split(r"[+, ]", listed):
-        if re.fullmatch(r"[a-z]{2,3}(_[a-z]{2,3})+", part) and part not in (
-            "pt_br",
-            "zh_tw",
-            "zh_cn",
-        ):
-            codes += map(standard_code, part.split("_"))
-        else:
-            codes.append(standard_code(part))
-    return list(dict.fromkeys(code for code in codes if code and is_single_language(code)))
-
-
-def _card_languages(folder: Path) -> list[str]:
-    card = folder / "README.md"
-    text = card.read_text(encoding="utf-8", errors="replace") if card.is_file() else ""
-    listed = re.search(
-        r"^\W*source language(?:s|\(s\)):\W*(.+)$", text, re.MULTILINE | re.IGNORECASE
-    )
-    return _codes(listed[1].replace(",", " ").split()) if listed else []
+        is_several = re.fullmatch(r"[a-z]{2,3}(_[a-z]{2,3})+", part) and part not in _SPELLINGS
+        spelt += part.split("_") if is_several else [part]
+    codes = (_code(member) for each in spelt for member in _MEMBERS.get(each, [each]))
+    return list(dict.fromkeys(filter(None, codes)))

@@ -1,8 +1,6 @@
-"""The T5 family: T5, T5 1.1 and Flan-T5."""
+"""The T5 family: T5, T5 1.1, Flan-T5 and MADLAD-400."""
 
-import json
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,82 +14,111 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.languages import english_name, standard_code
-from crossgaze_export.manifest import Direction, ModelCard, VocabularyFiles
-from crossgaze_export.readers.exportable import Exportable, Pairs, activation, read_file, read_json
+from crossgaze_export.languages import by_use, english_name, standard_code
+from crossgaze_export.manifest import Direction, Marks, ModelCard
+from crossgaze_export.readers.exportable import Exportable, Folder, activation
+from crossgaze_export.readers.generation import search_defaults, summarizing
+from crossgaze_export.readers.language_sets import (
+    LanguageFields,
+    language_fields,
+    tokens_by_language,
+)
+from crossgaze_export.readers.tokenizer_files import TokenizerFiles
 from crossgaze_export.readers.weights import load_weights
 from crossgaze_models.base_errors import ModelError
 
-# Every published T5 learned these, though some configs do not list them.
-_PRETRAINED_PAIRS = [("en", "de"), ("en", "fr"), ("en", "ro")]
+# What the first T5 and Flan-T5 learned, though some of their configs do not list it.
+_USUAL_TASKS: dict[str, dict[str, Any]] = {
+    "summarization": {
+        "prefix": "summarize: ",
+        "min_length": 30,
+        "max_length": 200,
+        "length_penalty": 2.0,
+        "no_repeat_ngram_size": 3,
+    },
+    **{
+        f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
+        for code, name in {"de": "German", "fr": "French", "ro": "Romanian"}.items()
+    },
+}
+_TAG = re.compile(r"<2(\w+)>")
 
 
-def read_t5(folder: Path, config: dict[str, Any], name: str, pairs: Pairs) -> Exportable:
-    vocabulary, files = _vocabulary(folder)
+def read_t5(folder: Folder) -> Exportable:
+    config, tokenizer = folder.config, TokenizerFiles.of(folder, "spiece.model")
+    network, length = _T5Weights(folder).network(), config.get("n_positions", 512)
+    tags = {match[1]: piece for piece in tokenizer.ids if (match := _TAG.fullmatch(piece))}
+    tasks = {} if tags else config.get("task_specific_params") or _implied_tasks(folder)
+    summaries = None
+    if (task := tasks.get("summarization")) is not None:
+        direction = Direction(source="en", target="en", prefix=task.get("prefix") or "")
+        summaries = summarizing(folder.generation | task, direction, length)
+    languages = _tagged_languages(folder, tags) if tags else _task_languages(folder, tasks)
+    if not (languages["directions"] or languages["sources"] or summaries):
+        raise folder.no_languages("it lists no tasks, and T5 1.1 was only pretrained")
+    translation = next((each for name, each in tasks.items() if "translation" in name), {})
+    start_id = config.get("decoder_start_token_id")
     card = ModelCard(
         architecture="t5",
-        directions=_directions(config, pairs),
-        source_vocabulary=vocabulary,
-        target_vocabulary=vocabulary,
-        start_id=config.get("decoder_start_token_id") or config.get("pad_token_id") or 0,
+        **languages,
+        summarizing=summaries,
+        source_vocabulary=tokenizer.entry(tags.values()),
+        target_vocabulary=tokenizer.entry(tags.values()),
+        start_id=(config.get("pad_token_id") or 0) if start_id is None else start_id,
         end_id=config.get("eos_token_id", 1),
-        max_length=config.get("n_positions", 512),
+        max_length=length,
+        search=search_defaults(folder.generation | translation),
+        licence=folder.licence,
     )
-    return Exportable(card, _T5Weights(folder, config).network(), files)
+    return Exportable(card, network, tokenizer.files())
 
 
-def _vocabulary(folder: Path) -> tuple[VocabularyFiles, dict[str, bytes]]:
-    """SentencePiece takes a fraction of the memory, but knows nothing of added words."""
-    pieces, whole = folder / "spiece.model", folder / "tokenizer.json"
-    if not whole.is_file():
-        return VocabularyFiles(tokenizer=pieces.name), {pieces.name: read_file(pieces)}
-    described = read_json(whole)
-    added = described.get("added_tokens") or []
-    if not pieces.is_file() or not all(each.get("special") for each in added):
-        return VocabularyFiles(tokenizer=whole.name), {whole.name: read_file(whole)}
-    ids = {piece: number for number, (piece, _) in enumerate(described["model"]["vocab"])}
-    ids |= {each["content"]: each["id"] for each in added}
-    files = {pieces.name: read_file(pieces), "vocab.json": json.dumps(ids).encode()}
-    return VocabularyFiles(tokenizer=pieces.name, ids="vocab.json"), files
+def _implied_tasks(folder: Folder) -> dict[str, dict[str, Any]]:
+    is_gated = folder.config.get("feed_forward_proj", "relu").startswith("gated")
+    names = f"{folder.name} {folder.config.get('_name_or_path')} {folder.about.get('base_model')}"
+    return {} if is_gated and "flan" not in names.lower() else _USUAL_TASKS
 
 
-def _directions(config: dict[str, Any], pairs: Pairs) -> list[Direction]:
-    prefixes = {}
-    for task, settings in (config.get("task_specific_params") or {}).items():
+def _tagged_languages(folder: Folder, tags: dict[str, str]) -> LanguageFields:
+    """MADLAD reads any of its languages. Its tag is text, and gets a word start of its own."""
+    by_language = tokens_by_language(tags.items(), standard_code)
+    targets = {code: Marks(prefix=f"{by_language[code]} ") for code in by_use(by_language)}
+    return language_fields(folder, dict.fromkeys(targets, Marks()), targets, ({}, targets))
+
+
+def _task_languages(folder: Folder, tasks: dict[str, dict[str, Any]]) -> LanguageFields:
+    prefixes: dict[tuple[str, str], str] = {}
+    for task, settings in tasks.items():
         if match := re.fullmatch(r"translation_(\w+?)_to_(\w+)", task):
             source, target = standard_code(match[1]), standard_code(match[2])
             if source and target:
                 prefixes[source, target] = settings.get("prefix") or ""
-    return [
-        Direction(
-            source=source,
-            target=target,
-            prefix=prefixes.get(
-                (source, target), f"translate {english_name(source)} to {english_name(target)}: "
-            ),
-        )
-        for source, target in pairs or prefixes or _PRETRAINED_PAIRS
-    ]
+    directions = []
+    for source, target in folder.pairs or prefixes:
+        if (prefix := prefixes.get((source, target))) is None:
+            prefix = f"translate {english_name(source)} to {english_name(target)}: "
+        directions.append(Direction(source=source, target=target, prefix=prefix))
+    return {"directions": directions, "sources": {}, "targets": {}}
 
 
 class _T5Weights:
-    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
-        self._config = config
-        self._weights = load_weights(folder)
+    def __init__(self, folder: Folder) -> None:
+        self._config = folder.config
+        self._weights = load_weights(folder.path)
 
     def network(self) -> Transformer:
         config, weights = self._config, self._weights
         names = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
-        embedding = weights[next((name for name in names if name in weights), names[0])]
-        output = Linear(weights.get("lm_head.weight", embedding))
+        embedding = weights.first(*names)
+        head = weights.get("lm_head.weight", embedding)
         # transformers 5 writes `scale_decoder_outputs`; before, tying implied the scale.
         if config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True)):
-            output = output.scaled(embedding.shape[1] ** -0.5)
+            head = head * np.float32(embedding.shape[1] ** -0.5)
         decoder_layers = config.get("num_decoder_layers") or config["num_layers"]
         return Transformer(
             encoder=self._stack("encoder", embedding, config["num_layers"]),
             decoder=self._stack("decoder", embedding, decoder_layers),
-            output=output,
+            output=Linear(head),
             pre_norm=True,
         )
 
@@ -142,7 +169,8 @@ class _T5Weights:
         )
 
     def _linear(self, block: str, *parts: str) -> Linear:
-        return Linear.stacked(*(Linear(self._weights[f"{block}.{each}.weight"]) for each in parts))
+        weights = (self._weights.later(f"{block}.{each}.weight") for each in parts)
+        return Linear.stacked(*map(Linear, weights))
 
     def _norm(self, name: str) -> Norm:
         epsilon = self._config.get("layer_norm_epsilon", 1e-6)

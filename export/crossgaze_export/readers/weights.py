@@ -21,7 +21,7 @@ _Indexer = Callable[[Path], dict[str, TensorLoader]]
 _Tensors = dict[str, tuple[Path, TensorLoader]]
 
 
-def load_weights(folder: Path) -> Mapping[str, NDArray[np.float32]]:
+def load_weights(folder: Path) -> "Weights":
     """Opens the folder's safetensors or PyTorch weights, whole or in shards.
 
     Each look-up reads a fresh, contiguous array. A missing name raises `ModelError`.
@@ -32,23 +32,33 @@ def load_weights(folder: Path) -> Mapping[str, NDArray[np.float32]]:
     }
     for name, indexer in formats.items():
         if (whole := folder / name).exists():
-            return _Weights(folder, _index_file(whole, indexer))
+            return Weights(folder, _index_file(whole, indexer))
         if (shard_list := folder / f"{name}.index.json").exists():
-            return _Weights(folder, _index_shards(shard_list, indexer))
+            return Weights(folder, _index_shards(shard_list, indexer))
     raise ModelError(f"{folder} has no weights: expected {' or '.join(formats)}")
 
 
-class _Weights(Mapping[str, NDArray[np.float32]]):
+class Weights(Mapping[str, NDArray[np.float32]]):
     def __init__(self, folder: Path, tensors: _Tensors) -> None:
         self._folder = folder
         self._tensors = tensors
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        if name not in self._tensors:
-            raise ModelError(f"the weights in {self._folder} have no tensor {name!r}")
-        path, load = self._tensors[name]
+        path, load = self._tensors[self._present(name)]
         with _reading(path):
             return load().astype(np.float32, copy=False)
+
+    def later(self, name: str) -> Callable[[], NDArray[np.float32]]:
+        return partial(self.__getitem__, self._present(name))
+
+    def first(self, *names: str) -> NDArray[np.float32]:
+        """Tied tensors are saved under any one of their names."""
+        return self[next((name for name in names if name in self), names[0])]
+
+    def _present(self, name: str) -> str:
+        if name not in self._tensors:
+            raise ModelError(f"the weights in {self._folder} have no tensor {name!r}")
+        return name
 
     # Mapping's own `in` and `get` would read the tensor, and expect a KeyError.
     def __contains__(self, name: object) -> bool:

@@ -1,0 +1,78 @@
+"""From a model's two sets of languages, and the pairs that were named, to its card's fields."""
+
+from collections.abc import Callable, Iterable
+from typing import TypedDict
+
+from langcodes import Language
+
+from crossgaze_export.languages import base_language, fit
+from crossgaze_export.manifest import Direction, Marks, between
+from crossgaze_export.readers.exportable import Folder
+from crossgaze_models.base_errors import ModelError
+
+Side = dict[str, Marks]
+
+
+class LanguageFields(TypedDict):
+    directions: list[Direction]
+    sources: Side
+    targets: Side
+
+
+def language_fields(
+    folder: Folder,
+    sources: Side,
+    targets: Side,
+    marks_from: tuple[Side, Side] | None = None,
+    cause: str = "",
+) -> LanguageFields:
+    """A named pair takes its marks from `marks_from`. An empty side there needs none."""
+    sides = marks_from or (sources, targets)
+    if folder.pairs:
+        sources, targets = {}, {}
+    known = [
+        pair
+        for pair in folder.known_pairs
+        if not (pair[0] in sources and pair[1] in targets)
+        and all(_serves(code, side) for code, side in zip(pair, sides, strict=True))
+    ]
+    directions = [
+        between(a, _marks(a, sides[0], folder.name), b, _marks(b, sides[1], folder.name))
+        for a, b in folder.pairs or known
+    ]
+    if not any(a != b for a in sources for b in targets):
+        sources, targets = {}, {}
+    if not (directions or sources):
+        raise folder.no_languages(cause)
+    return {"directions": directions, "sources": sources, "targets": targets}
+
+
+def tokens_by_language(
+    spellings: Iterable[tuple[str, str]], code_of: Callable[[str], str | None]
+) -> dict[str, str]:
+    """From each language as the model spells it, with its token."""
+    tokens: dict[str, str] = {}
+    for spelt, token in spellings:
+        # Of `mol` and `ron`, both Romanian, the one with the language's own code wins.
+        if (code := code_of(spelt)) and (code not in tokens or spelt in _own_codes(code)):
+            tokens[code] = token
+    # >>cmn<< was trained on text of any script, and >>cmn_Hans<< on what `zh` means.
+    return {
+        code: tokens.get(f"{code}-{Language.get(code).maximize().script}", token)
+        for code, token in tokens.items()
+    }
+
+
+def _own_codes(code: str) -> tuple[str, str]:
+    return code, Language.get(code).to_alpha3()
+
+
+def _serves(code: str, side: Side) -> bool:
+    return not side or any(fit(code, each) for each in side)
+
+
+def _marks(code: str, side: Side, name: str) -> Marks:
+    if not _serves(code, side):
+        near = [each for each in side if base_language(each) == base_language(code)]
+        raise ModelError(f"{name} has no token for {code}; it has: {', '.join(near or side)}")
+    return side[max(side, key=lambda each: fit(code, each))] if side else Marks()
