@@ -106,6 +106,8 @@ def _scaling(name: str, about: str) -> Any:
 def main(
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
+    max_model_memory: shared.MaxModelMemory = None,
     offline: shared.Offline = False,
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=1, max=65535)] = 8000,
@@ -133,7 +135,16 @@ def main(
         raise CrossgazeError(f"--max-replicas {max_replicas} is below --min-replicas")
     gpus = int(device == "cuda")
     load = partial(
-        open_translator, model, model_dir, offline, "cuda" if gpus else "cpu", precision, threads
+        open_translator,
+        model,
+        model_dir,
+        offline,
+        "cuda" if gpus else "cpu",
+        precision,
+        threads,
+        languages,
+        max_model_memory,
+        prefetch=True,
     )
     if not ray_address:
         # Ray reports these failures late, after retries and inside tracebacks.
@@ -144,7 +155,7 @@ def main(
                 "lower --min-replicas or --threads"
             )
         if not gpus:  # this process would keep a CUDA context
-            load().close()
+            load(prefetch=False).close()
 
     _start_ray(ray_address)
     import ray

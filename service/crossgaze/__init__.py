@@ -13,7 +13,7 @@ from crossgaze.errors import (
 )
 
 if TYPE_CHECKING:
-    from crossgaze.results import AlignResult, AttentionResult, TranslatedFile, Translation
+    from crossgaze.results import AlignResult, AttentionResult, Summary, TranslatedFile, Translation
     from crossgaze.translator import Translator
 
 # ONNX Runtime reads this once, when it is imported.
@@ -26,6 +26,7 @@ __all__ = [
     "DeviceError",
     "InvalidRequestError",
     "ModelError",
+    "Summary",
     "TranslatedFile",
     "Translation",
     "Translator",

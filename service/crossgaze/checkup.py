@@ -3,8 +3,10 @@
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -88,14 +90,18 @@ def check_model(
     ) as translator:
         [info] = translator.models
         # Arithmetic can be checked on any text, so English stands in for a language without one.
-        sentences = shipped_text(info.pairs[0][0]) or shipped_text("en")
+        sentences = shipped_text(info.pairs[0][0] if info.pairs else "en") or shipped_text("en")
         speed = _speed(translator, info, sentences)
     source = resolve(name)
     bundle = prepare(source, info.precision, offline=offline)
     device = choose_device(choice, info.precision)
     with closing(Scheduler(1, len(device.cards))) as scheduler:
         tested = LoadedModel(info.name, load_model(bundle, device))
-        frame = tested.leg(bundle.manifest.model.directions[0]).frame
+        summarizing = bundle.manifest.model.summarizing
+        if summarizing and not info.pairs:
+            frame = tested.leg(summarizing.direction).frame
+        else:
+            frame = tested.between(*info.pairs[0]).frame
         sources = [
             frame.source(tested.source_vocabulary.ids(each)[: frame.room])
             for each in sentences[:_COMPARED]
@@ -117,14 +123,14 @@ def _captures(model: Model, sources: list[list[int]]) -> Captures:
 
 
 def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Speed:
-    source, target = info.pairs[0]
-    limit = min(_MAX_TOKENS, info.max_length)
+    settings = {"beam_size": BEAM_SIZE, "max_tokens": min(_MAX_TOKENS, info.max_length - 1)}
+    run: Callable[..., object] = partial(translator.summarize, min_tokens=0)
+    if info.pairs:
+        run = partial(translator.translate, source=info.pairs[0][0], target=info.pairs[0][1])
 
     def seconds(texts: list[str]) -> float:
         started = time.perf_counter()
-        translator.translate(
-            texts, source=source, target=target, beam_size=BEAM_SIZE, max_tokens=limit
-        )
+        run(texts, **settings)
         return time.perf_counter() - started
 
     seconds(sentences)  # the first run allocates memory and chooses kernels

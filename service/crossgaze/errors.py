@@ -24,7 +24,7 @@ class InvalidRequestError(RequestError):
 
 
 class UnservedPairError(InvalidRequestError):
-    """No loaded model translates between the two languages."""
+    """No model translates between the two languages."""
 
 
 class OverlongPairsError(InvalidRequestError):
@@ -41,7 +41,7 @@ class OverlongPairsError(InvalidRequestError):
 
 
 class UnknownModelError(RequestError):
-    """The request names a model that is not loaded."""
+    """The request names a model that is not on offer."""
 
 
 class LimitError(RequestError):
@@ -49,6 +49,10 @@ class LimitError(RequestError):
 
     def __init__(self, cause: str, setting: str, remedy: str, field: str | None = None) -> None:
         super().__init__(f"{cause} ({setting_names(setting)}); {remedy}", field=field)
+
+
+class ModelUnavailableError(ModelError):
+    """A model that the request needs cannot be fetched or loaded just now."""
 
 
 class DeviceError(CrossgazeError):

@@ -13,7 +13,7 @@ from crossgaze.fields import Fields, Name, language_code, named_source
 from crossgaze.files.filter import SourceFile
 from crossgaze.files.kinds import FileKind
 from crossgaze.limits import Limits
-from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan
+from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
 from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.source.glossary import Glossary
@@ -64,6 +64,10 @@ def _named_pair(value: Any) -> Any:
 
 
 Text = Annotated[str, AfterValidator(_whole_characters)]
+Texts = Annotated[str | list[str], BeforeValidator(_string_or_strings)]
+Offsets = Annotated[
+    Literal["codepoints", "utf16"], Field(description="`utf16` counts spans as JavaScript does")
+]
 Count = Annotated[int, Field(ge=1, le=256)]
 Indices = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=256)]
 
@@ -72,9 +76,7 @@ class Routed(Fields):
     target: Name = Field(description="Language code, such as `de`, `deu` or `zh-Hans`")
     source: Name = Field("auto", description="Language code, or `auto`")
     model: Name | None = Field(None, description="Default: the first that serves the pair")
-    offsets: Literal["codepoints", "utf16"] = Field(
-        "codepoints", description="`utf16` counts spans as JavaScript does"
-    )
+    offsets: Offsets = "codepoints"
 
     def _languages(self, index: Index) -> Languages:
         target, source = language_code(self.target, "target"), named_source(self.source)
@@ -100,7 +102,7 @@ class TranslateOptions(Searched):
     length_norm: LengthNorm | None = None
     coverage_penalty: float | None = Field(None, ge=0, le=10)
     max_tokens: int | None = Field(None, ge=1, description="Per sentence, with the end mark")
-    no_repeat_ngram: int = Field(0, ge=0, le=256)
+    no_repeat_ngram: int = Field(0, ge=0, le=256, description="If left out, the model's own")
     prefix: Text | None = Field(None, description="The translation must start so")
     attention: bool = Field(False, description="Adds tokens and the attention matrix")
     alignment: bool = Field(False, description="Adds word links")
@@ -135,7 +137,9 @@ class TranslateOptions(Searched):
             length_norm=self.length_norm,
             coverage_penalty=self.coverage_penalty,
             max_tokens=self.max_tokens,
-            no_repeat_ngram=self.no_repeat_ngram,
+            no_repeat_ngram=self.no_repeat_ngram
+            if "no_repeat_ngram" in self.model_fields_set
+            else None,
             prefix=self.prefix or "",
         )
         return Plan(
@@ -151,7 +155,7 @@ class TranslateOptions(Searched):
 
 
 class TranslateRequest(TranslateOptions):
-    text: Annotated[str | list[str], BeforeValidator(_string_or_strings)]
+    text: Texts
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -215,6 +219,44 @@ class AttentionRequest(Searched):
             max_cells=limits.max_attention_cells,
         )
         return AttentionPlan(search, tuple(self.kinds), self.layers, self.heads)
+
+
+class SummarizeRequest(Fields):
+    text: Texts
+    model: Name | None = Field(None, description="Default: the first that summarises")
+    beam_size: Count | None = Field(None, description="1 is greedy. Default: the model's")
+    min_tokens: int | None = Field(None, ge=0, description="Before the end mark")
+    max_tokens: int | None = Field(None, ge=1, description="With the end mark")
+    attention: bool = Field(False, description="Adds tokens and the attention matrix")
+    offsets: Offsets = "codepoints"
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"text": "Tom chases Jerry. Jerry hides.", "min_tokens": 0}]
+        }
+    )
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.text] if isinstance(self.text, str) else self.text
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.max_tokens and (self.min_tokens or 0) > self.max_tokens:
+            raise ValueError("min_tokens: must be at most max_tokens")
+        return self
+
+    def plan(self, index: Index, limits: Limits) -> SummaryPlan:
+        limits.check_beam(self.beam_size)
+        return SummaryPlan(
+            model=index.summarizer(self.model),
+            beam_size=self.beam_size,
+            min_tokens=self.min_tokens,
+            max_tokens=self.max_tokens,
+            attention=self.attention,
+            utf16=self.offsets == "utf16",
+            max_cells=limits.max_attention_cells,
+        )
 
 
 class Pair(Fields):

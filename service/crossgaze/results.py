@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ def _documented_as(json_type: Any) -> GetPydanticSchema:
 
 Matrix = Annotated[NDArray[np.float32], _documented_as(list[list[float]])]
 HeadMatrices = Annotated[NDArray[np.float32], _documented_as(list[list[list[list[float]]]])]
+
+ModelState = Literal["available", "loading", "loaded", "failed"]
 
 # A field whose default is None is left out of the JSON unless the request asked for it.
 
@@ -120,6 +122,29 @@ class TranslatedFile:
 
 
 @dataclass
+class SummarySource:
+    span: Span
+    weight: float
+
+
+@dataclass
+class SummarySentence:
+    target_span: Span
+    sources: list[SummarySource]  # the sentences of the text that it attends to, the heaviest first
+    source_tokens: list[SourceToken] | None = None
+    target_tokens: list[TargetToken] | None = None
+    attention: Matrix | None = None
+
+
+@dataclass
+class Summary:
+    text: str
+    model: str
+    warnings: list[TranslationWarning]
+    sentences: list[SummarySentence]
+
+
+@dataclass
 class AlignResult:
     score: float
     alignment: list[Link]
@@ -172,6 +197,8 @@ class AttentionResult:
 
 @dataclass
 class ModelInfo:
+    """A model on offer. Until it has been fetched, its sizes are 0."""
+
     name: str
     architecture: str
     pairs: list[tuple[str, str]]
@@ -186,6 +213,12 @@ class ModelInfo:
     search_defaults: SearchDefaults
     max_length: int
     credit: str
+    state: ModelState = "loaded"
+    licence: str = ""
+    sources: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    summarizes: bool = False
+    warnings: list[str] = field(default_factory=list)  # of a broken checkpoint, or why it failed
 
 
 def _labels(tokens: Sequence[SourceToken | TargetToken] | None) -> list[str]:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any, Literal, Self, get_args, overload
 
+from crossgaze.catalog.entries import entries_for
+from crossgaze.catalog.opus_mt import ALL, named_languages
 from crossgaze.catalog.pool import Pool
-from crossgaze.catalog.sources import ModelName, resolve_all
+from crossgaze.catalog.sources import ModelName
 from crossgaze.engine.device import DeviceChoice
 from crossgaze.engine.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
@@ -17,13 +19,21 @@ from crossgaze.files.output import check_writable, write_file
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.pipeline.aligning import align_pairs
 from crossgaze.pipeline.inspecting import inspect
+from crossgaze.pipeline.summarizing import summarize_texts
 from crossgaze.pipeline.translating import translate_file, translate_texts
-from crossgaze.requests import AlignRequest, AttentionRequest, FileRequest, TranslateRequest
+from crossgaze.requests import (
+    AlignRequest,
+    AttentionRequest,
+    FileRequest,
+    SummarizeRequest,
+    TranslateRequest,
+)
 from crossgaze.results import (
     AlignResult,
     AttentionResult,
     ModelInfo,
     StreamedSentence,
+    Summary,
     TranslatedFile,
     Translation,
 )
@@ -38,6 +48,9 @@ class Translator:
     """Loads models and translates with them. Calls from many threads share batches.
 
     A model is a hub name, a checkpoint folder, a bundle folder or a bundled model's name.
+    `languages`, a list of codes or "all", adds the catalogue's models for the pairs that those
+    lack. Listed ones are fetched in the background, unless `prefetch` is off. Beyond
+    `max_model_memory`, in megabytes, the least recently used models leave memory.
     """
 
     def __init__(
@@ -47,14 +60,22 @@ class Translator:
         precision: PrecisionChoice = "auto",
         threads: int | None = None,
         offline: bool = False,
+        languages: str | Iterable[str] = (),
+        max_model_memory: float | None = None,
+        prefetch: bool = True,
     ) -> None:
         if precision not in get_args(PrecisionChoice):
             cause = f"use one of {', '.join(get_args(PrecisionChoice))}"
             raise InvalidRequestError(cause, field="precision")
         if threads is not None and threads < 1:
             raise InvalidRequestError("must be at least 1", field="threads")
-        fixed = None if precision == "auto" else precision
-        self._pool = Pool(resolve_all(models), device, fixed, threads, offline)
+        if max_model_memory is not None and not max_model_memory > 0:
+            raise InvalidRequestError("must be above 0", field="max_model_memory")
+        fixed, codes = None if precision == "auto" else precision, named_languages(languages)
+        entries = entries_for(models, codes, device, fixed, offline)
+        self._pool = Pool(entries, codes, threads, offline, max_model_memory)
+        if prefetch and ALL not in codes:
+            self._pool.fetch_in_background()
 
     @property
     def models(self) -> list[ModelInfo]:
@@ -63,7 +84,7 @@ class Translator:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """Each source and target that can be translated, those through English last."""
-        return self._pool.index.pairs()
+        return self._pool.index.pairs.copy()
 
     @property
     def monitor(self) -> Monitor:
@@ -181,6 +202,19 @@ class Translator:
         texts = [(each.text, each.translation) for each in request.pairs]
         results = align_pairs(self._pool, request.plan(self._pool.index), texts)
         return results if several else results[0]
+
+    @overload
+    def summarize(self, text: str, **fields: Any) -> Summary: ...
+    @overload
+    def summarize(self, text: Iterable[str], **fields: Any) -> list[Summary]: ...
+    def summarize(
+        self, text: str | Iterable[str], *, limits: Limits = NO_LIMITS, **fields: Any
+    ) -> Summary | list[Summary]:
+        """Takes the fields of POST /v1/summarize. A string gives one result, and several a list."""
+        request = validated(SummarizeRequest, {"text": _listed(text), **fields})
+        limits.check_count(len(request.texts), "text")
+        results = summarize_texts(self._pool, request.plan(self._pool.index, limits), request.texts)
+        return results[0] if isinstance(text, str) else results
 
     def close(self) -> None:
         """Stop the workers, and free the models."""

@@ -80,6 +80,9 @@ class Work:
                 if not self._cancelled:
                     self._granted.wait()
             self._turn_ends = time.monotonic() + _TURN_SECONDS
+        self.check()
+
+    def check(self) -> None:
         if self._cancelled:
             raise CancelledError("the request was cancelled")
 

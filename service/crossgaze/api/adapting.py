@@ -12,10 +12,9 @@ from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
 from crossgaze.results import Translation
 from crossgaze.serialization import to_json
-from crossgaze_export.languages import fit
+from crossgaze_export.languages import SAME_SCRIPT, fit
 
 WARNINGS_HEADER = "X-Crossgaze-Warnings"
-_SAME_SCRIPT = 2  # the least `fit` of two codes for one written language
 
 
 def _one_or_more(value: Any) -> list[str]:
@@ -34,7 +33,7 @@ Texts = Annotated[
 
 
 def same_language(one: str, other: str) -> bool:
-    return fit(one, other) >= _SAME_SCRIPT
+    return fit(one, other) >= SAME_SCRIPT
 
 
 def translations(

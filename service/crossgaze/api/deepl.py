@@ -122,6 +122,7 @@ class DeepLError:
 
 def deepl_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["DeepL"], dependencies=[BEARER])
+    sources, targets = ({pair[side] for pair in service.translator.pairs} for side in (0, 1))
 
     def described(reply: Any, kind: type[DeepLKey], method: str, *busy: int) -> dict[str, Any]:
         return {
@@ -142,11 +143,10 @@ def deepl_routes(service: Service) -> APIRouter:
     async def languages(request: Request) -> Response:
         """The source languages, or the target languages. Not every pair of them is served."""
         asked = validated(DeepLLanguages, await authorized_fields(service, request, "auth_key"))
-        pairs = service.translator.pairs
         if asked.type == "source":
-            codes, formality = [source.partition("-")[0] for source, _ in pairs], None
+            codes, formality = [source.partition("-")[0] for source in sources], None
         else:
-            codes, formality = [code for _, target in pairs for code in _as_target(target)], False
+            codes, formality = [code for target in targets for code in _as_target(target)], False
         return json_reply(
             [
                 DeepLLanguage(each.upper(), english_name(each), formality)

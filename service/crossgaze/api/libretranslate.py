@@ -1,6 +1,7 @@
 """The LibreTranslate routes."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -25,6 +26,7 @@ from crossgaze.text.language.detection import ranked_languages
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.source.sample import SAMPLE_CHARACTERS, prose_of, sample_of
 from crossgaze_export.languages import english_name
+from crossgaze_export.manifest import USUAL_BEAM_SIZE
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
 _MOST_DETECTIONS = 3
@@ -100,6 +102,9 @@ def libretranslate_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"])
     pairs = list(dict.fromkeys((_code(a), _code(b)) for a, b in service.translator.pairs))
     codes = list(dict.fromkeys(code for pair in pairs for code in pair))
+    targets: dict[str, list[str]] = {code: [] for code in codes}
+    for source, target in pairs:
+        targets[source].append(target)
 
     def described(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
         return {
@@ -127,7 +132,6 @@ def libretranslate_routes(service: Service) -> APIRouter:
     async def languages(request: Request) -> Response:
         """Each language, with those that it can be translated into."""
         await authorized_fields(service, request, "api_key")
-        targets = {code: [target for source, target in pairs if source == code] for code in codes}
         return json_reply(
             [LibreLanguage(each, english_name(each), targets[each]) for each in codes]
         )
@@ -136,7 +140,9 @@ def libretranslate_routes(service: Service) -> APIRouter:
     async def settings(request: Request) -> Response:
         """What a LibreTranslate front end may offer."""
         await authorized_fields(service, request, "api_key")
-        source, target = (LibreName(code, english_name(code)) for code in pairs[0])
+        source, target = (
+            LibreName(code, english_name(code)) for code in (pairs or [("en", "en")])[0]
+        )
         keyed = bool(service.settings.api_key)
         return json_reply(LibreSettings(keyed, keyed, {"source": source, "target": target}, []))
 
@@ -190,8 +196,7 @@ def _search_fields(service: Service, alternatives: int) -> dict[str, int | None]
     if n_best > widest:
         cause = f"the limit is {widest - 1}"
         raise LimitError(cause, "max_beam_size", "ask for fewer", field="alternatives")
-    narrowest = min(model.search_defaults.beam_size for model in service.translator.models)
-    return {"n_best": n_best, "beam_size": n_best if n_best > narrowest else None}
+    return {"n_best": n_best, "beam_size": n_best if n_best > USUAL_BEAM_SIZE else None}
 
 
 def _alternatives(result: Translation) -> list[str]:
@@ -230,6 +235,7 @@ def _detection(code: str, probability: float) -> LibreDetection:
     return LibreDetection(round(100 * float(probability), 1), _code(code))
 
 
+@lru_cache(maxsize=1024)
 def _code(standard: str) -> str:
     chinese = (each for each in ("zh-Hans", "zh-Hant") if same_language(each, standard))
     return next(chinese, standard)

@@ -14,8 +14,8 @@ from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
 from crossgaze.api.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
-from crossgaze.requests import AlignRequest, AttentionRequest, TranslateRequest
-from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Translation
+from crossgaze.requests import AlignRequest, AttentionRequest, SummarizeRequest, TranslateRequest
+from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Summary, Translation
 from crossgaze.serialization import to_json, to_npz, to_svg
 
 JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
@@ -33,6 +33,11 @@ class TranslateReply:
 @dataclass
 class AlignReply:
     results: list[AlignResult]
+
+
+@dataclass
+class SummarizeReply:
+    summaries: list[Summary]
 
 
 @dataclass
@@ -104,16 +109,28 @@ def native_routes(service: Service) -> APIRouter:
 
         return Response(await service.run(request, work), media_type=JSON)
 
+    @router.post("/summarize", response_model=SummarizeReply, responses=failures)
+    async def summarize(body: SummarizeRequest, request: Request) -> Response:
+        """Summarise a text or a list of texts, and say which sentences each summary rests on."""
+
+        def work() -> bytes:
+            fields = dict(body) | {"text": body.texts}
+            summaries = service.translator.summarize(**fields, limits=service.limits)
+            service.metrics.count_warnings(w.code for each in summaries for w in each.warnings)
+            return to_json(SummarizeReply(summaries))
+
+        return Response(await service.run(request, work), media_type=JSON)
+
     @router.get("/models", response_model=ModelsReply, responses=documented(401))
     async def models() -> Response:
-        """The loaded models, in the order in which they are preferred."""
+        """The models on offer, in the order in which they are preferred."""
         return Response(to_json(ModelsReply(service.translator.models)), media_type=JSON)
 
     return router
 
 
 def _translate(service: Service, body: TranslateRequest, **more: Any) -> list[Translation]:
-    fields = {name: value for name, value in body if name != "text"}
+    fields = {name: getattr(body, name) for name in body.model_fields_set - {"text"}}
     return service.translate(body.texts, **fields, **more)
 
 

@@ -26,6 +26,7 @@ _STATUSES: dict[type, tuple[int, str]] = {
     UnreadableFileError: (422, "unreadable_file"),
     errors.OverloadedError: (429, "overloaded"),
     errors.InferenceError: (500, "inference_failed"),
+    errors.ModelUnavailableError: (503, "model_unavailable"),
     errors.CancelledError: (503, "not_ready"),
 }
 _HEADERS = {

@@ -9,12 +9,14 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
 from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
+from crossgaze.catalog.nonsense import Trial, nonsense_in
 from crossgaze.engine.cores import usable_cores
 from crossgaze.engine.model import Floats
 from crossgaze.engine.scheduler import Scheduler
@@ -40,19 +42,38 @@ class _Sample(NamedTuple):
     links: Floats  # [shift, L, H, target words, source words]
 
 
-def find_alignment_heads(model: LoadedModel, own_text: Sequence[str] = ()) -> list[Head]:
-    """Empty for a model without attention, or if there is no text in its source languages."""
-    if not model.engine.has_attention:
-        return []
+class Calibration(NamedTuple):
+    heads: list[Head]  # none without attention, or without text in a source language
+    warnings: list[str]
+
+
+def calibrate(
+    model: LoadedModel, own_text: Sequence[str] = (), language: str | None = None
+) -> Calibration:
+    """`language` is that of `own_text`, if it is known."""
     deadline = time.monotonic() + _SECONDS
     samples: list[_Sample] = []
+    trials: list[Trial] = []
     with closing(Scheduler(usable_cores())) as scheduler:
-        for leg, sentences in _work(model, own_text):
-            samples += _samples(scheduler, leg, sentences)
-            if samples and time.monotonic() > deadline:
+        for leg, sentences in _work(model, own_text, language):
+            tried = _translated(scheduler, leg, sentences)
+            trials += tried
+            samples += _samples(scheduler, leg, tried) if model.engine.has_attention else ()
+            if trials and time.monotonic() > deadline:
                 break
-    if not samples:
-        return []
+    # A summary of one sentence need not be sensible.
+    fault = nonsense_in(trials) if model.engine.card.languages.groups else None
+    return Calibration(_best_heads(samples) if samples else [], [fault] if fault else [])
+
+
+def sentences_in(language: str, translator: LoadedModel) -> list[str]:
+    """Our English sentences, as a model translates them."""
+    with closing(Scheduler(usable_cores())) as scheduler:
+        trials = _translated(scheduler, translator.between("en", language), shipped_text("en"))
+    return [each.target.text for each in trials if not each.hypothesis.truncated]
+
+
+def _best_heads(samples: list[_Sample]) -> list[Head]:
     shifts = _on_related_words(samples).argmax(axis=0)  # [L, H]
     one_to_one = np.mean([each.links.max(axis=-1).mean(axis=-1) for each in samples], axis=0)
     fits = np.take_along_axis(one_to_one, shifts[None], axis=0)[0]
@@ -93,18 +114,23 @@ def shipped_text(language: str) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
 
 
-def _work(model: LoadedModel, own_text: Sequence[str]) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
+def _work(
+    model: LoadedModel, own_text: Sequence[str], language: str | None
+) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
     """Samples from all over the text, for the model's directions in turn."""
-    legs = map(model.leg, model.engine.card.directions)
-    texts = ((leg, own_text or shipped_text(leg.direction.source)) for leg in legs)
-    usable = list(itertools.islice((each for each in texts if each[1]), _MAX_DIRECTIONS))
+    card, text_in = model.engine.card, cache(lambda source: own_text or shipped_text(source))
+    pairs = (pair for pair in card.languages.pairs() if language in (None, pair[0]))
+    with_text = (pair for pair in pairs if text_in(pair[0]) and card.direction(*pair))
+    legs = [model.between(*pair) for pair in itertools.islice(with_text, _MAX_DIRECTIONS)]
+    if card.summarizing and not card.languages.groups:
+        legs = [model.leg(card.summarizing.direction)]
     rounds = _SENTENCES // _AT_A_TIME
-    for turn, (leg, text) in zip(range(rounds), itertools.cycle(usable)):
-        yield leg, text[turn::rounds][:_AT_A_TIME]
+    for turn, leg in zip(range(rounds), itertools.cycle(legs)):
+        yield leg, text_in(leg.direction.source)[turn::rounds][:_AT_A_TIME]
 
 
-def _samples(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> Iterator[_Sample]:
-    model, engine, frame = leg.model, leg.model.engine, leg.frame
+def _translated(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
+    model, frame = leg.model, leg.frame
     sources = [model.source_vocabulary.encode(each) for each in sentences]
     sources = [each for each in sources if 0 < len(each.ids) <= min(frame.room, 2 * _MAX_TOKENS)]
     limit = min(_MAX_TOKENS, frame.target_room)
@@ -114,13 +140,20 @@ def _samples(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> 
         )
         for each in sources
     ]
-    found = [best for [best] in scheduler.search(engine, 1, searches)]
-    scores = [
-        ScoreTask(task.source, best.ids, start=frame.start, forced=frame.forced)
-        for task, best in zip(searches, found, strict=True)
+    return [
+        Trial(source, model.target_vocabulary.decode(best.ids[:-1]), best, leg.direction.target)
+        for source, [best] in zip(sources, scheduler.search(model.engine, 1, searches), strict=True)
     ]
-    for source, best, scored in zip(sources, found, scheduler.score(engine, scores), strict=True):
-        target = model.target_vocabulary.decode(best.ids[:-1])
+
+
+def _samples(scheduler: Scheduler, leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
+    frame = leg.frame
+    scores = [
+        ScoreTask(frame.source(source.ids), best.ids, start=frame.start, forced=frame.forced)
+        for source, _, best, _ in trials
+    ]
+    results = scheduler.score(leg.model.engine, scores)
+    for (source, target, *_), scored in zip(trials, results, strict=True):
         cross = scored.attention["cross"]  # [L, H, T, S]
         shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
         between = frame.between_texts(shifts, len(source.ids), len(target.ids))

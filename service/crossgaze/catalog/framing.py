@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from crossgaze.engine.model import Floats
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.source.vocabulary import Vocabulary
-from crossgaze_export.manifest import Direction, ModelCard
+from crossgaze_export.manifest import Marks, ModelCard
 
 _LONGEST_PIECE = 32  # characters
 
@@ -23,12 +23,20 @@ class Frame:
     forced: list[int] = field(default_factory=list)  # written first, and then left out of results
 
     @staticmethod
-    def of(model: str, card: ModelCard, direction: Direction, source: Vocabulary) -> "Frame":
-        if direction.token:
-            before = [source.id_of(direction.token)]
-        else:
-            before = source.ids(direction.task_text.strip())
-        return Frame(model, card.max_length, before, [card.end_id], card.start_id, card.end_id)
+    def of(
+        model: str, card: ModelCard, marks: Marks, source: Vocabulary, target: Vocabulary
+    ) -> "Frame":
+        return Frame(
+            model,
+            card.max_length,
+            before=[source.id_of(marks.token)]
+            if marks.token
+            else source.ids(marks.task_text.strip()),
+            after=[card.end_id, *([source.id_of(marks.last)] if marks.last else [])],
+            start=target.id_of(marks.start) if marks.start else card.start_id,
+            end=card.end_id,
+            forced=[target.id_of(marks.forced)] if marks.forced else [],
+        )
 
     @property
     def room(self) -> int:

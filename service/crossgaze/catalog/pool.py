@@ -1,105 +1,280 @@
-"""The loaded models, lent to requests."""
+"""The models on offer: fetched and loaded when they are needed, lent to requests, and evicted."""
 
+import gc
 import logging
 import os
-from collections.abc import Sequence
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
-from crossgaze.catalog.cache import prepare
+from crossgaze.catalog import opus_mt
+from crossgaze.catalog.entries import Entry
+from crossgaze.catalog.fetching import Fetcher
 from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
+from crossgaze.catalog.loading import load
+from crossgaze.catalog.room import Room
 from crossgaze.catalog.routing import Index, Leg
-from crossgaze.catalog.sources import Source
 from crossgaze.engine.cores import usable_cores
-from crossgaze.engine.device import Device, DeviceChoice, choose_device
-from crossgaze.engine.replicas import load_model
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.errors import CancelledError, CrossgazeError, ModelError
+from crossgaze.errors import CancelledError, CrossgazeError, ModelUnavailableError
 from crossgaze.memory import release_freed_memory
 from crossgaze.results import ModelInfo
-from crossgaze_export.manifest import Manifest, Precision
+from crossgaze.work import current_work
+from crossgaze_models.base_errors import one_line
 
 logger = logging.getLogger(__name__)
 
+# Seconds. A request that has waited so long for room stops new work for the models in its way.
+_PATIENCE = 3.0
+_FIRST_RETRY, _LAST_RETRY = 5, 600  # seconds, between rounds of fetching in the background
+_MOST_SPREAD = 4  # models with threads of their own for a lone sentence
+
 
 class Pool:
-    """Loads models, and has the workers that run them. What it knows of a model outlives the
-    weights, which are freed as soon as neither the pool nor a request holds them."""
+    """Has the workers that run the models. What it knows of a model outlives the weights.
+
+    Nothing slow happens under its lock: threads of its own fetch and load, while requests wait.
+    """
 
     def __init__(
         self,
-        sources: Sequence[Source],
-        device: DeviceChoice,
-        precision: Precision | None,
+        entries: Sequence[Entry],
+        languages: Sequence[str],
         threads: int | None,
         offline: bool,
+        megabytes: float | None,
     ) -> None:
-        self._loaded = {each.name: _load(each, device, precision, offline) for each in sources}
-        engines = {name: model.engine for name, model in self._loaded.items()}
-        self._known = {name: (each.bundle.manifest, each.device) for name, each in engines.items()}
-        self.index = Index({name: each.card.directions for name, each in engines.items()})
-        on_gpu = [each for each in engines.values() if each.device.name == "cuda"]
-        workers = (threads or usable_cores()) if len(on_gpu) < len(engines) else 0
-        for engine in engines.values():  # one at most, since each would bring its own threads
-            if engine.spread_lone_batches(workers):
-                break
-        self.scheduler = Scheduler(
-            workers, max((1 + len(each.on_other_cards) for each in on_gpu), default=0)
+        self._entries = {each.name: each for each in entries}
+        self.index = Index(
+            {each.name: each.languages for each in entries},
+            [each.name for each in entries if each.manifest and each.manifest.model.summarizing],
+            partial(opus_mt.remedy, languages),
         )
-        self._process = os.getpid()
+        self._room, self._fetcher = Room(entries, megabytes), Fetcher(offline)
+        self._changed = threading.Condition()
+        self._line: list[list[Entry]] = []  # of the requests that wait for room
+        self._threads: list[threading.Thread] = []
+        self._offline, self._is_closed, self._process = offline, False, os.getpid()
+        on_gpu = [each.device for each in entries if each.device.name == "cuda"]
+        self._cores = (threads or usable_cores()) if len(on_gpu) < len(entries) else 0
+        self._load_named()
+        self.scheduler = Scheduler(self._cores, max((len(e.cards) for e in on_gpu), default=0))
         release_freed_memory()
 
-    def describe(self) -> list[ModelInfo]:
-        return [_info(name, *known) for name, known in self._known.items()]
+    @property
+    def is_bounded(self) -> bool:
+        return self._room.is_bounded
 
-    def lend(self, leg: Leg) -> LoadedLeg:
+    def describe(self) -> list[ModelInfo]:
+        return [each.describe() for each in self._entries.values()]
+
+    def has_loaded(self, names: Iterable[str]) -> bool:
+        return all(self._entries[name].model for name in names)
+
+    def fetch_in_background(self) -> None:
+        with self._changed:
+            if not all(each.folder for each in self._entries.values()):
+                self._start(self._fetch_all)
+
+    @contextmanager
+    def holding(self, names: Iterable[str]) -> Iterator[None]:
+        """Wait until these models are loaded, and keep them so. They are taken all or none, so
+        that two requests cannot each hold what the other waits for."""
         if os.getpid() != self._process:
             raise CrossgazeError(
                 "this Translator was made before a fork, which its threads do not survive; "
                 "make one in each process, or share one between threads"
             )
-        if (model := self._loaded.get(leg.model)) is None:
+        wanted, work = [self._entries[name] for name in dict.fromkeys(names)], current_work()
+        with work.watched(self._wake), self._changed:
+            self._wait(lambda: all([self._is_on_disk(each) for each in wanted]))  # noqa: C419
+            since = self._claim(wanted)
+        try:
+            with work.watched(self._wake), self._changed:
+                self._wait(lambda: all(map(_is_loaded, wanted)))
+            yield
+        finally:
+            with self._changed:
+                for each in wanted:
+                    each.held_since.remove(since)
+                    each.last_used = time.monotonic()
+                self._changed.notify_all()
+
+    def model(self, name: str) -> LoadedModel:
+        """One that the caller is holding."""
+        if (model := self._entries[name].model) is None:
             raise CancelledError("the translator was closed")
-        return model.leg(leg.direction)
+        return model
+
+    def lend(self, leg: Leg) -> LoadedLeg:
+        return self.model(leg.model).between(leg.source, leg.target)
 
     def close(self) -> None:
         if os.getpid() != self._process:  # its locks and threads are the parent's
             return
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+        self._fetcher.close()
         self.scheduler.close()
-        self._loaded = {}
+        for thread in self._threads:
+            thread.join()
+        for each in self._entries.values():
+            each.model, each.has_room = None, False
         release_freed_memory()
 
+    def _load_named(self) -> None:
+        """As many as fit, and at once, so that a fault in one stops the start."""
+        entries, may_spread = list(self._entries.values()), True
+        for each in (each for each in entries if not each.listed):
+            self._room.refuse_too_large([each])
+            if self._room.to_evict([each]) == []:
+                each.model, each.has_room = load(each, entries), True
+                may_spread = may_spread and not each.model.engine.spread_lone_batches(self._cores)
 
-def _load(
-    source: Source, choice: DeviceChoice, precision: Precision | None, offline: bool
-) -> LoadedModel:
-    best = choose_device(choice, precision).best_precision
-    bundle = prepare(source, precision or best, offline=offline)
-    held = bundle.manifest.precision
-    if precision not in (None, held):
-        raise ModelError(
-            f"the bundle {source.location} holds {held}, not {precision}; "
-            "leave the precision at auto, or export it again"
-        )
-    device = choose_device(choice, held)
-    model = LoadedModel(source.name, load_model(bundle, device))
-    logger.info("%s runs on %s in %s (%s)", source.name, device.name, held, device.reason)
-    return model
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _wait(self, is_done: Callable[[], bool]) -> None:
+        work = current_work()
+        while not self._is_closed:
+            if is_done():
+                return
+            work.check()
+            work.rest()
+            self._changed.wait(_PATIENCE / 2)
+        raise CancelledError("the translator was closed")
+
+    def _start(self, job: Callable[..., None], *arguments: object) -> None:
+        thread = threading.Thread(target=job, args=arguments, name="crossgaze-pool", daemon=True)
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+
+    def _is_on_disk(self, entry: Entry) -> bool:
+        """Starts to fetch it if not."""
+        if not entry.folder and not entry.is_busy:
+            _refuse_lately_failed(entry)
+            entry.is_busy = True
+            self._start(self._fetch, entry)
+        return entry.folder is not None
+
+    def _claim(self, wanted: list[Entry]) -> float:
+        """Wait for room, hold the models, and start to load those that are missing."""
+        since = time.monotonic()
+
+        def has_claimed() -> bool:
+            missing = [each for each in wanted if not each.has_room]
+            if not missing and not any(each.is_leaving for each in wanted):
+                return True
+            if self._line[0] is not wanted or not all(map(self._is_on_disk, missing)):
+                return False
+            for each in missing:
+                _refuse_lately_failed(each)
+            if (evicted := self._room.to_evict(wanted)) is not None:
+                self._replace(evicted, missing)
+            elif time.monotonic() > since + _PATIENCE and not self._any_is_leaving():
+                for each in self._room.to_drain(wanted):
+                    each.is_leaving = True
+            return evicted is not None
+
+        if not all(each.has_room for each in wanted):
+            self._room.refuse_too_large(wanted)
+        self._line.append(wanted)
+        try:
+            self._wait(has_claimed)
+        finally:
+            for each in self._entries.values() if self._line[0] is wanted else ():
+                each.is_leaving = False
+            self._line = [each for each in self._line if each is not wanted]
+            self._changed.notify_all()
+        now = time.monotonic()
+        for each in wanted:
+            each.held_since.append(now)
+        return now
+
+    def _any_is_leaving(self) -> bool:
+        return any(each.is_leaving for each in self._entries.values())
+
+    def _replace(self, evicted: list[Entry], missing: list[Entry]) -> None:
+        models = [each.model for each in evicted]
+        for each in evicted:
+            each.model, each.has_room = None, False
+        for each in missing:
+            each.is_busy = each.has_room = True
+        self._start(self._load, models, missing)
+
+    def _load(self, evicted: list[LoadedModel], missing: list[Entry]) -> None:
+        while evicted:
+            self._free(evicted)
+        for entry in missing:
+            with self._attempt(entry):
+                try:
+                    entry.model = load(entry, list(self._entries.values()))
+                except BaseException:
+                    entry.has_room = False
+                    if entry.listed and entry.folder and not entry.folder.exists():
+                        entry.folder = None  # the cache was cleared, so fetch it again
+                    raise
+        for model in filter(None, [each.model for each in missing]):
+            loaded = filter(None, [each.model for each in self._entries.values()])
+            if sum(each.engine.is_spread for each in loaded) < _MOST_SPREAD:
+                model.engine.spread_lone_batches(self._cores)
+
+    def _free(self, models: list[LoadedModel]) -> None:
+        """The last of them, whose only reference is the list's."""
+        logger.info("%s leaves memory to make room", models[-1].name)
+        self.scheduler.forget(models[-1].engine)
+        weights = weakref.ref(models.pop().engine.bundle)
+        if weights():  # a request that failed or was cancelled may have left it in a cycle
+            gc.collect()
+        release_freed_memory()
+
+    def _fetch(self, entry: Entry) -> None:
+        if not (self._offline or entry.failure):
+            logger.info("Fetching %s from the Hugging Face hub", entry.source)
+        with self._attempt(entry):
+            entry.found_at(self._fetcher.fetch(entry.source, entry.precision))
+
+    @contextmanager
+    def _attempt(self, entry: Entry) -> Iterator[None]:
+        failure = None
+        try:
+            yield
+        except Exception as error:  # whatever it is, those who wait must hear it
+            failure = one_line(error)
+            if entry.source.location not in failure:
+                failure = f"{entry.source} cannot be had: {failure}"
+            if failure != entry.failure and not self._is_closed:
+                logger.error("%s", failure)
+        with self._changed:
+            entry.note_outcome(failure)
+            self._changed.notify_all()
+
+    def _fetch_all(self) -> None:
+        pause = _FIRST_RETRY
+        while missing := [each for each in self._entries.values() if not each.folder]:
+            for entry in missing:
+                with self._changed:
+                    if entry.folder or entry.is_busy or self._is_closed:
+                        continue
+                    entry.is_busy = True
+                self._fetch(entry)
+            with self._changed:
+                if self._offline or self._changed.wait_for(lambda: self._is_closed, pause):
+                    return
+            pause = min(2 * pause, _LAST_RETRY)
 
 
-def _info(name: str, manifest: Manifest, device: Device) -> ModelInfo:
-    card, dimensions = manifest.model, manifest.dimensions
-    return ModelInfo(
-        name=name,
-        architecture=card.architecture,
-        pairs=[(each.source, each.target) for each in card.directions],
-        device=device.name,
-        device_reason=device.reason,
-        precision=manifest.precision,
-        layers=dimensions.layers,
-        heads=dimensions.heads,
-        attention=list(dimensions.attention),
-        calibrated=bool(manifest.alignment_heads),
-        alignment_heads=manifest.alignment_heads,
-        search_defaults=card.search,
-        max_length=card.max_length,
-        credit=card.credit,
-    )
+def _refuse_lately_failed(entry: Entry) -> None:
+    if entry.failure and time.monotonic() < entry.retry_at:
+        raise ModelUnavailableError(entry.failure)
+
+
+def _is_loaded(entry: Entry) -> bool:
+    if not (entry.model or entry.is_busy):
+        raise ModelUnavailableError(entry.failure)
+    return entry.model is not None

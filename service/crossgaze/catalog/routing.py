@@ -1,22 +1,33 @@
 """Which models serve a language pair: one, or two by way of English. It needs no weights."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
-from crossgaze_export.languages import fit
-from crossgaze_export.manifest import Direction
+from crossgaze.lazy import cached_property
+from crossgaze_export.languages import base_language, fit
+from crossgaze_export.repertoire import Group, Repertoire
 
-_PIVOT = "en"
-_PAIRS_NAMED = 20
+PIVOT = "en"
+_NAMED = 20  # models or pairs, in a message
+_REMEMBERED = 1024
+_ADD_A_SUMMARIZER = (
+    "add --model google-t5/t5-small or facebook/bart-large-cnn, or export an older T5 bundle again"
+)
+
+# What an operator could do about a source, or None for any, and a target that nothing serves.
+Remedy = Callable[[str | None, str], str | None]
 
 
 @dataclass(frozen=True)
 class Leg:
-    """One model, by its name, in one of the directions on its card."""
+    """One model, by its name, between two of its languages."""
 
     model: str
-    direction: Direction
+    source: str
+    target: str
 
 
 @dataclass(frozen=True)
@@ -27,15 +38,19 @@ class Route:
 
     @property
     def source(self) -> str:
-        return self.legs[0].direction.source
+        return self.legs[0].source
 
     @property
     def target(self) -> str:
-        return self.legs[-1].direction.target
+        return self.legs[-1].target
+
+    @property
+    def models(self) -> list[str]:
+        return [leg.model for leg in self.legs]
 
     @property
     def name(self) -> str:
-        return "+".join(leg.model for leg in self.legs)
+        return "+".join(self.models)
 
     @property
     def is_direct(self) -> bool:
@@ -51,52 +66,84 @@ class Route:
 
 
 class Index:
-    """The directions on every known model's card, in the order in which models are preferred."""
+    """Every known model's languages, in the order in which models are preferred."""
 
-    def __init__(self, directions: Mapping[str, Sequence[Direction]]) -> None:
-        self._names = list(directions)
-        self._legs = [Leg(name, each) for name, own in directions.items() for each in own]
+    def __init__(
+        self,
+        models: Mapping[str, Repertoire],
+        summarizers: Sequence[str] = (),
+        remedy: Remedy = lambda source, target: None,
+    ) -> None:
+        self._models, self._summarizers, self._remedy = models, summarizers, remedy
+        self._by_source: dict[str, list[tuple[str, Group]]] = {}
+        for name, languages in models.items():
+            for group in languages.groups:
+                for language in set(map(base_language, group.sources)):
+                    self._by_source.setdefault(language, []).append((name, group))
+        self._remembered = lru_cache(_REMEMBERED)(self._routes)
 
+    @cached_property
     def pairs(self) -> list[tuple[str, str]]:
         """Every pair that can be translated, the direct ones first."""
-        direct = _pairs(self._legs)
-        inward = [source for source, target in direct if fit(_PIVOT, target)]
-        outward = [target for source, target in direct if fit(_PIVOT, source)]
-        pivoted = [(a, b) for a in inward for b in outward if not fit(b, a)]
-        return list(dict.fromkeys(direct + pivoted))
+        direct = dict.fromkeys(pair for each in self._models.values() for pair in each.pairs())
+        inward = [source for source, target in direct if fit(PIVOT, target)]
+        outward = [target for source, target in direct if fit(PIVOT, source)]
+        return list(direct | {(a, b): None for a in inward for b in outward if not fit(b, a)})
 
-    def routes(self, source: str | None, target: str, model: str | None = None) -> list[Route]:
+    def routes(self, source: str | None, target: str, model: str | None = None) -> Sequence[Route]:
         """The best from `source` or, without one, from each language. Direct ones come first."""
-        legs = [leg for leg in self._legs if model in (None, leg.model)]
-        if not legs:
-            known = ", ".join(self._names)
+        self._require(model)
+        if not (routes := self._remembered(source, target, model)):
+            raise self._unserved(source, target, model)
+        return routes
+
+    def summarizer(self, model: str | None) -> str:
+        self._require(model)
+        if able := [name for name in self._summarizers if model in (None, name)]:
+            return able[0]
+        subject = f"{model} does not summarise" if model else "no model here summarises"
+        remedy = f"use {_some(self._summarizers)}" if self._summarizers else _ADD_A_SUMMARIZER
+        raise InvalidRequestError(f"{subject}; {remedy}", field="model")
+
+    def _require(self, model: str | None) -> None:
+        if model is not None and model not in self._models:
+            known = _some(list(self._models))
             raise UnknownModelError(f"{model!r} is not loaded; use one of {known}", field="model")
-        onward, routes = _best(legs, _PIVOT, target), {}
-        for each in [source] if source else dict.fromkeys(leg.direction.source for leg in legs):
-            if direct := _best(legs, each, target):
-                routes[direct.direction.source] = Route((direct,))
-            elif onward and not fit(target, each) and (inward := _best(legs, each, _PIVOT)):
-                routes[inward.direction.source] = Route((inward, onward))
-        if not routes:
-            raise _unserved(legs, source, target, model)
-        return sorted(routes.values(), key=lambda route: len(route.legs))
+
+    def _routes(self, source: str | None, target: str, model: str | None) -> tuple[Route, ...]:
+        own = [self._models[model]] if model else self._models.values()
+        sources = [source] if source else [code for each in own for code in each.sources]
+        onward, routes = self._best(PIVOT, target, model), {}
+        for each in dict.fromkeys(sources):
+            if direct := self._best(each, target, model):
+                routes[direct.source] = Route((direct,))
+            elif onward and not fit(target, each) and (inward := self._best(each, PIVOT, model)):
+                routes[inward.source] = Route((inward, onward))
+        return tuple(sorted(routes.values(), key=lambda route: len(route.legs)))
+
+    def _best(self, source: str, target: str, model: str | None) -> Leg | None:
+        """The first that fits best, if any does."""
+        matches = [
+            (name, match)
+            for name, group in self._by_source.get(base_language(source), ())
+            if model in (None, name)
+            for match in group.matches(source, target)
+        ]
+        if not matches:
+            return None
+        name, best = max(matches, key=lambda each: each[1].fit)
+        return Leg(name, best.source, best.target)
+
+    def _unserved(self, source: str | None, target: str, model: str | None) -> UnservedPairError:
+        own = [self._models[model]] if model else self._models.values()
+        pairs = (pair for each in own for pair in itertools.islice(each.pairs(), _NAMED + 1))
+        served = _some(list(dict.fromkeys(map("→".join, pairs)))) or "none"
+        subject = f"{model} does not translate" if model else "no model translates"
+        way = f"from {source} to {target}" if source else f"to {target}"
+        remedy = None if model else self._remedy(source, target)
+        parts = [f"{subject} {way}", *filter(None, [remedy]), f"served: {served}"]
+        return UnservedPairError("; ".join(parts), field="target")
 
 
-def _best(legs: Sequence[Leg], source: str, target: str) -> Leg | None:
-    """The first that fits best, if any does."""
-    fits = [fit(source, leg.direction.source) * fit(target, leg.direction.target) for leg in legs]
-    return legs[fits.index(max(fits))] if any(fits) else None
-
-
-def _pairs(legs: Sequence[Leg]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys((leg.direction.source, leg.direction.target) for leg in legs))
-
-
-def _unserved(
-    legs: Sequence[Leg], source: str | None, target: str, model: str | None
-) -> UnservedPairError:
-    pairs = ["→".join(pair) for pair in _pairs(legs)]
-    served = ", ".join(pairs[:_PAIRS_NAMED] + ["…"] * (len(pairs) > _PAIRS_NAMED))
-    subject = f"{model} does not translate" if model else "no model translates"
-    way = f"from {source} to {target}" if source else f"to {target}"
-    return UnservedPairError(f"{subject} {way}; served: {served}", field="target")
+def _some(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMED], *["…"] * (len(names) > _NAMED)])

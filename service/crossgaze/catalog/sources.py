@@ -10,7 +10,7 @@ from typing import Literal
 
 from crossgaze.errors import ModelError
 from crossgaze_export.bundle import is_bundle, read_manifest
-from crossgaze_export.manifest import Direction
+from crossgaze_export.repertoire import Repertoire
 from crossgaze_models.checkpoint import BUNDLED, CHECKPOINT, TrainedModel
 
 DEFAULT_HUB_MODEL = "google-t5/t5-small"
@@ -18,6 +18,10 @@ DEFAULT_HUB_MODEL = "google-t5/t5-small"
 _BUNDLED_NAMES = [
     f"en-zh-{each}" for each in ("transformer", "bahdanau", "luong", "gnmt", "seq2seq")
 ]
+
+_HUB_NAME = re.compile(
+    r"(?P<location>(\w[\w.-]*/)?(?P<name>\w[\w.-]*))(@(?P<revision>\w[\w.-]*(/\w[\w.-]*)*))?"
+)
 
 ModelName = str | os.PathLike[str]
 
@@ -27,6 +31,10 @@ class Source:
     name: str
     kind: Literal["bundle", "checkpoint", "hub"]
     location: str
+    revision: str | None = None  # on the hub
+
+    def __str__(self) -> str:
+        return f"{self.location}@{self.revision}" if self.revision else self.location
 
 
 def bundled_models() -> list[str]:
@@ -48,30 +56,30 @@ def resolve(model: ModelName) -> Source:
         return Source(given, "checkpoint", str(BUNDLED / given))
     if path.is_file():
         raise ModelError(f"{given} is a file; name the model's folder")
-    if not isinstance(model, str) or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", given):
+    if not isinstance(model, str) or not (on_hub := _HUB_NAME.fullmatch(given)):
         raise ModelError(f"there is no folder {given!r}")
-    return Source(given.rpartition("/")[2], "hub", given)
+    return Source(on_hub["name"], "hub", on_hub["location"], on_hub["revision"])
 
 
 def resolve_all(models: Sequence[ModelName]) -> list[Source]:
-    sources = [resolve(model) for model in models or default_models()]
+    sources = [resolve(model) for model in models]
     for name, count in Counter(source.name for source in sources).items():
         if count > 1:
-            places = " and ".join(source.location for source in sources if source.name == name)
+            places = " and ".join(str(source) for source in sources if source.name == name)
             raise ModelError(f"{places} would both be named {name}; rename a folder or drop one")
     return sources
 
 
-def known_directions(source: Source) -> list[Direction] | None:
+def known_languages(source: Source) -> Repertoire | None:
     """What a model translates, where that can be told without a download or an export."""
     folder = Path(source.location)
     if source.kind == "bundle":
-        return read_manifest(folder).model.directions
+        return read_manifest(folder).model.languages
     if source.location == DEFAULT_HUB_MODEL:
-        return [Direction(source="en", target=target) for target in ("de", "fr", "ro")]
+        return Repertoire.of(("en", target) for target in ("de", "fr", "ro"))
     if (folder / CHECKPOINT).is_file():
         about = TrainedModel.load(folder / CHECKPOINT).about
-        return [Direction(source=about.source, target=about.target)]
+        return Repertoire.of([(about.source, about.target)])
     return None
 
 

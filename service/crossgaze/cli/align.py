@@ -31,6 +31,7 @@ def align(
     as_json: Annotated[bool, Option("--json", help="Print scores, spans and warnings.")] = False,
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
     offline: shared.Offline = False,
     device: shared.Device = "auto",
     precision: shared.Precision = "auto",
@@ -41,7 +42,7 @@ def align(
     truth = _read_gold(input_file, gold, pairs) if gold else None
     pair = (source, target)
     with open_translator(
-        model, model_dir, offline, device, precision, threads, pair=pair
+        model, model_dir, offline, device, precision, threads, languages, pair=pair
     ) as loaded:
         results = _aligned(loaded, pairs, source=source, target=target, threshold=threshold)
     links = [result.pharaoh or "" for result in results]

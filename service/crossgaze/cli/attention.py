@@ -30,6 +30,7 @@ def attention(
     beam_size: shared.BeamSize = None,
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
     offline: shared.Offline = False,
     device: shared.Device = "auto",
     precision: shared.Precision = "auto",
@@ -41,7 +42,7 @@ def attention(
         raise CrossgazeError(f"--output: {output} must end in one of {', '.join(_ENCODERS)}")
     pair = (source, target)
     with open_translator(
-        model, model_dir, offline, device, precision, threads, pair=pair
+        model, model_dir, offline, device, precision, threads, languages, pair=pair
     ) as loaded:
         result = loaded.attention(
             text,

@@ -6,9 +6,10 @@ from importlib.metadata import version
 import onnxruntime
 from typer import Exit
 
-from crossgaze.catalog.sources import ModelName, bundles_in, default_models
+from crossgaze.catalog.sources import default_models
 from crossgaze.checkup import BEAM_SIZE, Checkup, check_model
 from crossgaze.cli import shared
+from crossgaze.cli.loading import named_models
 from crossgaze.engine.cores import usable_cores
 from crossgaze.errors import CrossgazeError
 
@@ -22,7 +23,7 @@ def check(
     threads: shared.Threads = None,
 ) -> None:
     """Test whether this machine translates rightly, where, and how fast. Exits with 1 if not."""
-    names: list[ModelName] = [*(model or []), *(bundles_in(model_dir) if model_dir else [])]
+    names = named_models(model, model_dir)
     _row(
         "versions",
         f"crossgaze {version('crossgaze')}, ONNX Runtime {onnxruntime.__version__}, "

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from crossgaze.cli import align, attention, check, evaluate, export, models, serve, train, translate
+from crossgaze.cli import (
+    align,
+    attention,
+    check,
+    evaluate,
+    export,
+    models,
+    pull,
+    serve,
+    summarize,
+    train,
+    translate,
+)
 from crossgaze.cli.repeats import CheckedCommand
 
 app = typer.Typer(
@@ -19,6 +31,8 @@ for command in (
     translate.translate,
     attention.attention,
     align.align,
+    summarize.summarize,
+    pull.pull,
     export.export,
     evaluate.evaluate,
     models.models,

@@ -33,6 +33,7 @@ def evaluate(
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
     offline: shared.Offline = False,
     device: shared.Device = "auto",
     precision: shared.Precision = "auto",
@@ -47,7 +48,7 @@ def evaluate(
     translations: list[str] = []
     with (
         open_translator(
-            model, model_dir, offline, device, precision, threads, pair=(source, target)
+            model, model_dir, offline, device, precision, threads, languages, pair=(source, target)
         ) as translator,
         progress_bar("Translating") as report,
     ):

@@ -1,18 +1,26 @@
 """Load the models that a command needs."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from crossgaze.catalog.opus_mt import ALL, languages_for, remedy
 from crossgaze.catalog.routing import Index
 from crossgaze.catalog.sources import (
     ModelName,
     bundles_in,
     default_models,
-    known_directions,
+    known_languages,
     resolve_all,
 )
 from crossgaze.engine.device import DeviceChoice
+from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
 from crossgaze.translator import PrecisionChoice, Translator
+
+
+def named_models(models: list[str] | None, model_dir: Path | None) -> list[ModelName]:
+    return [*(models or []), *(bundles_in(model_dir) if model_dir else [])]
 
 
 def open_translator(
@@ -22,21 +30,39 @@ def open_translator(
     device: DeviceChoice,
     precision: PrecisionChoice,
     threads: int | None = None,
+    languages: Sequence[str] | None = None,
+    max_model_memory: int | None = None,
     *,
     pair: tuple[str, str] | None = None,
+    prefetch: bool = False,
 ) -> Translator:
     """With a `pair` (source or auto, target), models that would not be used are left out."""
-    given: list[ModelName] = [*(models or []), *(bundles_in(model_dir) if model_dir else [])]
-    names = given or list[ModelName](default_models())
-    if pair and len(names) > 1:
-        names = _needed(names, named_source(pair[0]), language_code(pair[1], "target"))
-    return Translator(*names, device=device, precision=precision, threads=threads, offline=offline)
+    names = named_models(models, model_dir)
+    if pair and not languages:
+        source, target = named_source(pair[0]), language_code(pair[1], "target")
+        try:
+            names = _needed(names or default_models(), source, target)
+        except UnservedPairError:
+            if names or not languages_for(source, target):
+                raise
+            languages = [ALL]  # of which only what the text needs is fetched
+    return Translator(
+        *names,
+        device=device,
+        precision=precision,
+        threads=threads,
+        offline=offline,
+        languages=languages or (),
+        max_model_memory=max_model_memory,
+        prefetch=prefetch,
+    )
 
 
 def _needed(names: list[ModelName], source: str | None, target: str) -> list[ModelName]:
     sources = resolve_all(names)
-    known = {each.name: directions for each in sources if (directions := known_directions(each))}
+    known = {each.name: languages for each in sources if (languages := known_languages(each))}
     if len(known) < len(sources):  # any of the others may be one half of a way through English
         return names
-    used = {leg.model for route in Index(known).routes(source, target) for leg in route.legs}
+    index = Index(known, remedy=partial(remedy, []))
+    used = {name for route in index.routes(source, target) for name in route.models}
     return [name for name, each in zip(names, sources, strict=True) if each.name in used]

@@ -20,6 +20,8 @@ def _setting(name: str, about: str) -> Any:
 def serve(
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
+    max_model_memory: shared.MaxModelMemory = None,
     offline: shared.Offline = False,
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=0, max=65535)] = 8000,
@@ -70,7 +72,17 @@ def serve(
     # The port is claimed first, so that a clash shows before a long export.
     with (
         claim_port(host, port) as listener,
-        open_translator(model, model_dir, offline, device, precision, threads) as translator,
+        open_translator(
+            model,
+            model_dir,
+            offline,
+            device,
+            precision,
+            threads,
+            languages,
+            max_model_memory,
+            prefetch=True,
+        ) as translator,
         exiting_on_interrupt(),  # until the server has a handler of its own
     ):
         run_server(Service(translator, settings), listener)

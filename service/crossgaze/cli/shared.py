@@ -27,6 +27,23 @@ Models = Annotated[
 ModelDir = Annotated[
     Path | None, Option(envvar="CROSSGAZE_MODEL_DIR", help="Use every bundle in this folder.")
 ]
+Languages = Annotated[
+    list[str] | None,
+    Option(
+        envvar="CROSSGAZE_LANGUAGES",
+        metavar="CODE,...",
+        help="Take OPUS-MT models for these languages from the catalogue, as in en,de,es; or all.",
+    ),
+]
+MaxModelMemory = Annotated[
+    int | None,
+    Option(
+        envvar="CROSSGAZE_MAX_MODEL_MEMORY",
+        min=1,
+        metavar="MEGABYTES",
+        help="Beyond this, the least recently used models leave memory. Default: no limit.",
+    ),
+]
 Offline = Annotated[
     bool, Option("--offline", envvar="CROSSGAZE_OFFLINE", help="Never download a model.")
 ]

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
@@ -31,6 +31,7 @@ _NAME_THE_ENCODING = "name its own with --encoding"
 
 
 def translate(
+    context: Context,
     target: shared.Target,
     text: Annotated[str | None, Argument(help="Default: --input, or standard input.")] = None,
     source: shared.Source = "auto",
@@ -64,13 +65,14 @@ def translate(
     length_norm: LengthNorm | None = None,
     coverage_penalty: float | None = None,
     max_tokens: int | None = None,
-    no_repeat_ngram: int = 0,
+    no_repeat_ngram: Annotated[int, Option(help="If left out, the model's own.")] = 0,
     prefix: Annotated[str | None, Option(help="The translation must start so.")] = None,
     attention: Annotated[bool, Option("--attention", help="Implies --json.")] = False,
     alignment: Annotated[bool, Option("--alignment", help="Implies --json.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the whole result.")] = False,
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
+    languages: shared.Languages = None,
     offline: shared.Offline = False,
     device: shared.Device = "auto",
     precision: shared.Precision = "auto",
@@ -95,7 +97,7 @@ def translate(
         "length_norm": length_norm,
         "coverage_penalty": coverage_penalty,
         "max_tokens": max_tokens,
-        "no_repeat_ngram": no_repeat_ngram,
+        "no_repeat_ngram": no_repeat_ngram if _is_given(context, "no_repeat_ngram") else None,
         "prefix": prefix,
         "attention": attention,
         "alignment": alignment,
@@ -117,6 +119,7 @@ def translate(
         device,
         precision,
         threads,
+        languages,
         pair=(source, target),
     )
     if text is not None:
@@ -140,6 +143,10 @@ def translate(
                 field="json",
             )
     write_output(result, output)
+
+
+def _is_given(context: Context, flag: str) -> bool:
+    return getattr(context.get_parameter_source(flag), "name", "") == "COMMANDLINE"
 
 
 def _translate_text(

@@ -9,15 +9,15 @@ from crossgaze.engine.tasks import SearchTask
 
 class Constraints:
     def __init__(self, task: SearchTask, end_id: int) -> None:
-        self._task = task
+        self._task, self._end_id = task, end_id
         self._opening = task.forced + task.prefix
         self._steering = Steering(task.terms, end_id) if task.terms else None
         self._histories: list[tuple[int, ...]] = [()]  # the tokens of each live hypothesis
-        self._banned: list[list[int]] = [[]]
+        self._banned = [self._ruled_out(())]
 
     @staticmethod
     def needed_by(task: SearchTask) -> bool:
-        return bool(task.forced or task.prefix or task.no_repeat_ngram or task.terms)
+        return bool(task.min_tokens or task.prefix or task.no_repeat_ngram or task.terms)
 
     @property
     def reads_attention(self) -> bool:
@@ -56,10 +56,14 @@ class Constraints:
         ]
         if self._steering:
             self._steering.advance(parents, tokens)
-        self._banned = [self._repeating(history) for history in self._histories]
+        self._banned = [self._ruled_out(history) for history in self._histories]
 
     def _forced(self, history: tuple[int, ...]) -> list[int]:
         return self._opening[len(history) : len(history) + 1]
+
+    def _ruled_out(self, history: tuple[int, ...]) -> list[int]:
+        written = len(history) - len(self._task.forced)
+        return self._repeating(history) + [self._end_id] * (0 <= written < self._task.min_tokens)
 
     def _repeating(self, history: tuple[int, ...]) -> list[int]:
         """The tokens that would complete an n-gram for the second time."""

@@ -41,6 +41,7 @@ class Device:
     kernels: Path | None = None  # the library that runs the int8 graphs' functions
     cards: tuple[int, ...] = (0,)  # as CUDA numbers them
     captures: bool = False  # whether steps are to be replayed as CUDA graphs
+    packs_weights: bool = True  # faster, for a copy of the weights in each session
 
     @property
     def card(self) -> int:

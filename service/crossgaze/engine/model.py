@@ -49,6 +49,7 @@ class Model:
         self.float = self.sessions.float
         self.encode = self.sessions.open("encode")
         self.batch_size = batch_size(self.sessions)
+        self.is_spread = False
         self.on_other_cards: list[Model] = []
         self.workshop: Workshop | None = None  # where batches have fixed shapes
         if device.name == "cuda" and bundle.has_fixed_graphs:
@@ -86,7 +87,7 @@ class Model:
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if not (threads > 1 and large and self.device.name == "cpu"):
             return False
-        threads = min(threads, _MAX_STEP_THREADS)
+        self.is_spread, threads = True, min(threads, _MAX_STEP_THREADS)
         # Without our kernels a session packs its own weights: too dear for the encoder.
         encode = self.sessions.open("encode", threads) if self.device.kernels else self.encode
         self.spread = SearchSessions(encode, self.sessions.open("step", threads))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from operator import attrgetter
+from typing import Any
 
 # Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
 _SENTENCES_TO_REGROW = 64
@@ -94,6 +95,10 @@ class Policy:
     def abandon(self, request: Request) -> None:
         request.abandoned = True
         self._withdraw(request)
+
+    def forget(self, is_gone: Callable[[Any], bool]) -> None:
+        """Drop what is remembered of some kinds of queue."""
+        self._sentence_caps = {k: cap for k, cap in self._sentence_caps.items() if not is_gone(k)}
 
     def begin_turn(self, worker: int) -> Turn | None:
         """None means that the worker may sleep until something is added."""

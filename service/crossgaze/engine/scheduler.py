@@ -103,6 +103,10 @@ class Scheduler:
         size = model.batch_size
         return self._run(self._queue(Kind(model, None), size.hypotheses, size.score_tokens), tasks)
 
+    def forget(self, model: Model) -> None:
+        with self._lock:
+            self._policy.forget(lambda kind: kind.model is model)
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

@@ -33,6 +33,8 @@ _LANE = np.dtype(
         ("position", np.int64),
         ("last_position", np.int64),
         ("endings", np.int64),
+        ("forced_until", np.int64),
+        ("closing_position", np.int64),  # -1 if the end mark is never forced
         ("attends", np.bool_),
         ("is_free", np.bool_),
     ],
@@ -58,6 +60,7 @@ class Search:
         self._sentences: dict[int, _Sentence] = {}  # by lane, as is the next
         self._guided: dict[int, Constraints] = {}
         self._lanes = np.zeros(0, _LANE)
+        self._forces = False
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
@@ -81,7 +84,9 @@ class Search:
             if Constraints.needed_by(task):
                 self._guided[place] = Constraints(task, model.card.end_id)
             attends = model.has_attention and task.needs_attention
-            self._lanes[place] = 0, len(task.forced) + task.max_tokens - 1, 0, attends, False
+            forced, last = len(task.forced), len(task.forced) + task.max_tokens - 1
+            self._lanes[place] = 0, last, 0, forced, last if task.closes else -1, attends, False
+            self._forces |= bool(forced) or task.closes
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
         self._tokens[places] = [[task.start_in(model)] for task in tasks.values()]
         self._parents[places] = 0
@@ -106,7 +111,10 @@ class Search:
         # A row of NaN may give any id, and a GPU would read outside the embeddings with it.
         ids = output.top_ids.view(np.uint64)
         np.minimum(ids, vocabulary - 1, out=ids)
-        ranked = self._rank(*_candidates(output, rows, wanted))
+        candidates = _candidates(output, rows, wanted)
+        if self._forces:
+            self._force(*candidates)
+        ranked = self._rank(*candidates)
         self._parents, self._tokens, log_probs, self._totals = self._survivors(ranked)
         self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
         positions += 1
@@ -123,6 +131,16 @@ class Search:
             for beam, tokens in enumerate(beams):
                 wanted[index, beam, : len(tokens)] = tokens
         return wanted[self._rows.live]
+
+    def _force(self, ids: Ints, log_probs: Floats) -> None:
+        """Where a token is due whatever the model says, make it the one candidate, at no cost."""
+        lanes = self._lanes
+        opening = lanes["position"] < lanes["forced_until"]
+        closing = lanes["position"] == lanes["closing_position"]
+        for lane in np.flatnonzero(opening | closing).tolist():
+            forced, end = self._sentences[lane].task.forced, self._model.card.end_id
+            ids[lane, :, 0] = forced[lanes["position"][lane]] if opening[lane] else end
+            log_probs[lane, :, 0], log_probs[lane, :, 1:] = 0, -np.inf
 
     def _rank(self, ids: Ints, log_probs: Floats) -> _Ranked:
         """From each hypothesis' candidates, [B, K, columns]."""

@@ -49,6 +49,8 @@ class Sessions:
 
     def _options(self, graph: str, threads: int) -> ort.SessionOptions:
         options = session_options(threads, self.device.kernels)
+        if not self.device.packs_weights:
+            options.add_session_config_entry("session.disable_prepacking", "1")
         if len(weights := self.bundle.files[WEIGHTS]):
             options.add_session_config_entry(_WITHOUT_COPYING, "1")
             options.add_external_initializers_from_files_in_memory(

@@ -57,6 +57,8 @@ class SearchTask(_Task):
     prefix: list[int] = field(default_factory=list)
     terms: list[Term] = field(default_factory=list)
     attention: bool = True  # whether the caller wants it
+    min_tokens: int = 0  # before the end mark
+    closes: bool = False  # at the limit the end mark is forced, so nothing counts as truncated
 
     @property
     def needs_attention(self) -> bool:

@@ -47,27 +47,25 @@ class Trails:
         self, lane: int, task: SearchTask, endings: list[Ending], attention: Floats | None
     ) -> list[Hypothesis]:
         """`attention` is [T, 3, K, S], by the parent's place."""
-        if forced := len(task.forced):  # while those are written, the first hypothesis is alone
-            cost = sum(self._log_probs[lane, :forced, 0].tolist())
-            endings = [e._replace(length=e.length - forced, total=e.total - cost) for e in endings]
-        if not task.ranking.coverage_penalty:  # then ranking needs no tracing
-            endings = sorted(
-                endings,
-                key=lambda end: -task.ranking.score(end.total - end.penalty, end.length, None),
-            )[: task.n_best]
+        # As in transformers, forced tokens count in the length that the choice goes by.
+        forced, ranking = len(task.forced), task.ranking
+
+        def merit(ending: Ending, last_layer: Floats | None = None) -> float:
+            return ranking.score(ending.total - ending.penalty, ending.length, last_layer)
+
+        if not ranking.coverage_penalty:  # then ranking needs no tracing
+            endings = sorted(endings, key=merit, reverse=True)[: task.n_best]
         traced = [
-            (
-                self._trace(lane, task, end, attention),
-                task.ranking.score(end.penalty, end.length, None),
-            )
+            (end, *self._trace(lane, task, end._replace(length=end.length - forced), attention))
             for end in endings
         ]
-        traced.sort(key=lambda each: each[1] - each[0].score)
-        return [hypothesis for hypothesis, _ in traced[: task.n_best]]
+        traced.sort(key=lambda each: merit(each[0], each[2]), reverse=True)
+        return [hypothesis for _, hypothesis, _ in traced[: task.n_best]]
 
     def _trace(
         self, lane: int, task: SearchTask, ending: Ending, attention: Floats | None
-    ) -> Hypothesis:
+    ) -> tuple[Hypothesis, Floats | None]:
+        """The hypothesis, and the attention that coverage goes by."""
         start, size = len(task.forced), self._tokens.shape[2]
         stop = start + ending.length
         parents, beam, cells = self._parents[lane, :stop].ravel().tolist(), ending.parent, []
@@ -80,7 +78,7 @@ class Trails:
             mixed = attention[np.arange(start, stop), :, readers].swapaxes(0, 1)
             mixed = mixed.astype(np.float32, copy=False)
         last_layer = None if mixed is None else mixed[LAST_LAYER]  # of [3, T, S]
-        return Hypothesis(
+        found = Hypothesis(
             ids=[*self._tokens[lane].take(written).tolist(), ending.token],
             log_probs=[*self._log_probs[lane].take(written).tolist(), ending.log_prob],
             score=task.ranking.score(ending.total, ending.length, last_layer),
@@ -88,3 +86,4 @@ class Trails:
             attention=None if mixed is None else aligned_attention(mixed),
             strain=ending.penalty,
         )
+        return found, last_layer

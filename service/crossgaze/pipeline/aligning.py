@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.catalog.pool import Pool
+from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Scored, ScoreTask
 from crossgaze.errors import InvalidRequestError, OverlongPairsError
 from crossgaze.pipeline.detecting import direct_route
@@ -32,7 +33,14 @@ class _Ids(NamedTuple):
 
 def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -> list[AlignResult]:
     sample = " ".join(text[:_SAMPLE_CHARACTERS] for text, _ in pairs[:_SAMPLE_PAIRS])
-    leg = pool.lend(direct_route(plan.languages, sample).legs[0])
+    route = direct_route(plan.languages, sample)
+    with pool.holding(route.models):
+        return _aligned(pool.scheduler, pool.lend(route.legs[0]), plan, pairs)
+
+
+def _aligned(
+    scheduler: Scheduler, leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]
+) -> list[AlignResult]:
     model, engine = leg.model, leg.model.engine
     model.require_attention("pairs")
     layers, heads = engine.dimensions.layers, engine.dimensions.heads
@@ -44,7 +52,7 @@ def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -
         ScoreTask(*ids, model.ranking, (), mixes, start=leg.frame.start, forced=leg.frame.forced)
         for ids in _framed(leg, pairs)
     ]
-    with closing(pool.scheduler.score(engine, tasks)) as scores:
+    with closing(scheduler.score(engine, tasks)) as scores:
         return [
             _result(leg, plan, *pair, scored) for pair, scored in zip(pairs, scores, strict=True)
         ]

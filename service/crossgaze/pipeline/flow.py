@@ -23,6 +23,7 @@ from crossgaze.stretches import Stretch
 from crossgaze.text.document import Unit
 from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins
 from crossgaze.text.source.segments import Reached, Segment, Segmenter, raw_segment
+from crossgaze.text.source.stand_ins import letter_for
 from crossgaze.text.spans import Edit, Span
 from crossgaze.work import pause
 
@@ -39,7 +40,10 @@ _Item = Unit[Any] | Job | Segment | Edit | Reached | _Ended
 
 
 class Flow:
-    """Options that the route's models cannot honour are refused on construction."""
+    """Options that the route's models cannot honour are refused on construction.
+
+    The caller must be holding those models in the pool.
+    """
 
     def __init__(
         self, pool: Pool, plan: Plan, route: Route, units: Iterable[Unit[Any]], *, is_markup: bool
@@ -102,7 +106,8 @@ class Flow:
         plan, language = self._plan, self._route.source
         vocabulary = self.legs[0].model.source_vocabulary
         room = min(leg.frame.room for leg in self.legs)
-        split = plan.text_format.split_sentences
+        split, prefix = plan.text_format.split_sentences, plan.decoding.prefix
+        letter = letter_for(each for leg in self.legs for each in leg.model.vocabularies)
         segmenter = Segmenter(language, vocabulary, room, plan.glossary, split)
         for unit in units:
             yield unit
@@ -112,9 +117,7 @@ class Flow:
             else:
                 for item in segmenter.walk(unit.document):
                     if isinstance(item, Segment) and item.has_words:
-                        yield Job(
-                            item, prompt_for(item, vocabulary, language, plan.decoding.prefix)
-                        )
+                        yield Job(item, prompt_for(item, vocabulary, language, prefix, letter))
                     else:
                         yield item
             yield _Ended()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
 from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.routing import Route
 from crossgaze.engine.tasks import ScoreTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.budget import CellBudget
@@ -29,6 +30,13 @@ def inspect(pool: Pool, plan: AttentionPlan, text: str, given: str | None) -> At
     budget = CellBudget(plan.search.max_cells)
     budget.admit(len(text) + len(given or ""))
     route = direct_route(plan.search.languages, text[:SAMPLE_CHARACTERS])
+    with pool.holding(route.models):
+        return _inspected(pool, plan, route, budget, text, given)
+
+
+def _inspected(
+    pool: Pool, plan: AttentionPlan, route: Route, budget: CellBudget, text: str, given: str | None
+) -> AttentionResult:
     leg = pool.lend(route.legs[0])
     model, frame = leg.model, leg.frame
     layers, heads = _selection(model, plan)

@@ -9,6 +9,7 @@ from crossgaze.results import (
     AttentionResult,
     Link,
     SourceToken,
+    Summary,
     TargetToken,
     Translation,
 )
@@ -45,6 +46,18 @@ def alignment_to_utf16(result: AlignResult, text: str, translation: str) -> None
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
     _recount_links(result.alignment, source, utf16_recounter(translation))
+
+
+def summary_to_utf16(result: Summary, text: str) -> None:
+    source, target = utf16_recounter(text), utf16_recounter(result.text)
+    for warning in result.warnings:
+        warning.source_span = source(warning.source_span)
+    for sentence in result.sentences:
+        sentence.target_span = target(sentence.target_span)
+        for each in sentence.sources:
+            each.span = source(each.span)
+        _recount_tokens(sentence.source_tokens, source)
+        _recount_tokens(sentence.target_tokens, target)
 
 
 def _recount_links(links: Iterable[Link] | None, source: Recount, target: Recount) -> None:

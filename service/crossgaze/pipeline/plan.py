@@ -26,7 +26,7 @@ class Decoding:
     length_norm: LengthNorm | None = None
     coverage_penalty: float | None = None
     max_tokens: int | None = None
-    no_repeat_ngram: int = 0
+    no_repeat_ngram: int | None = None
     prefix: str = ""  # the caller's start of the translation
 
 
@@ -50,6 +50,19 @@ class AttentionPlan:
     kinds: tuple[AttentionKind, ...]
     layers: Sequence[int] | None  # None is all
     heads: Sequence[int] | None
+
+
+@dataclass(frozen=True)
+class SummaryPlan:
+    """None leaves a setting to the model."""
+
+    model: str
+    beam_size: int | None
+    min_tokens: int | None
+    max_tokens: int | None
+    attention: bool
+    utf16: bool
+    max_cells: int | None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Turn prompts into tasks for the engine."""
 
+import itertools
 from dataclasses import replace
 
 from crossgaze.catalog.loaded import LoadedLeg
@@ -7,8 +8,8 @@ from crossgaze.engine.tasks import SearchTask, Term
 from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.text.source.prompt import Prompt
-from crossgaze.text.source.vocabulary import WORD_START
 from crossgaze.text.spans import Span
+from crossgaze_export.manifest import USUAL_BEAM_SIZE
 
 # Steering divides the beam among hypotheses that have written more terms and fewer.
 _STEERED_BEAM_SIZE = 8
@@ -19,7 +20,11 @@ class SearchTasks:
 
     def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
         self._model, self._frame, self._decoding = leg.model, leg.frame, decoding
-        self.beam_size = decoding.beam_size or leg.model.engine.card.search.beam_size
+        defaults, ngram = leg.model.engine.card.search, decoding.no_repeat_ngram
+        # A model whose own beam is narrow still gives the usual number of alternatives.
+        widened = max(defaults.beam_size, min(decoding.n_best, USUAL_BEAM_SIZE))
+        self.beam_size = decoding.beam_size or widened
+        self._no_repeat_ngram = defaults.no_repeat_ngram if ngram is None else ngram
         self.steered_beam_size = max(self.beam_size, _STEERED_BEAM_SIZE)
         uses = {"attention": plan.attention, "alignment": plan.alignment, "glossary": plan.glossary}
         self._reads_attention = not plan.text_format.raw or any(uses.values())
@@ -48,7 +53,7 @@ class SearchTasks:
             # Several token sequences can spell one text, so keep spares for the alternatives.
             n_best=self.beam_size if self._decoding.n_best > 1 else 1,
             ranking=self._ranking,
-            no_repeat_ngram=self._decoding.no_repeat_ngram,
+            no_repeat_ngram=self._no_repeat_ngram,
             prefix=self._prefix,
             attention=self._reads_attention,
         )
@@ -72,11 +77,8 @@ class SearchTasks:
         vocabulary, end = self._model.target_vocabulary, self._frame.end
         opens_sentence = text.islower() and prompt.shown.text[span[0]].isupper() and span[0] <= 1
         forms = [text, text[0].upper() + text[1:]] if opens_sentence else [text]
-        spellings = [ids for form in forms if (ids := vocabulary.ids(form)) and end not in ids]
-        # After a quotation mark or a hyphen, a word has no space before it.
-        spellings += [
-            ids[1:] for ids in spellings if len(ids) > 1 and vocabulary.piece(ids[0]) == WORD_START
-        ]
+        by_rank = itertools.zip_longest(*map(vocabulary.spellings, forms))
+        spellings = [ids for rank in by_rank for ids in rank if ids and end not in ids]
         positions = [len(self._frame.before) + at for at in prompt.tokens_in(span)]
         return Term(spellings, positions, vocabulary.suffixes)
 

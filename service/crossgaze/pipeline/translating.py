@@ -34,12 +34,51 @@ def translate_texts(
     documents = (plan.text_format.parse(text, plan.languages.target) for text in texts)
     units = [Unit(index, document) for index, document in enumerate(documents)]
     choices = [choose(plan, partial(list, [unit.document]), is_markup=is_markup) for unit in units]
-    # A route with no text to translate has a flow too, so that the options are checked.
-    by_route: dict[Route, list[Unit[int]]] = defaultdict(list)
-    for unit, choice in zip(units, choices, strict=True):
-        by_route[choice.route] += [] if choice.is_in_target else [unit]
     listener = on_sentence and _streaming(on_sentence, texts, plan.utf16)
-    with ExitStack() as stack:
+    if pool.is_bounded and len({choice.route for choice in choices}) > 1:
+        return _route_by_route(pool, plan, units, choices, budget, listener)
+    return _together(pool, plan, units, choices, budget, listener)
+
+
+def _route_by_route(
+    pool: Pool,
+    plan: Plan,
+    units: list[Unit[int]],
+    choices: list[Choice],
+    budget: CellBudget,
+    listener: Listener | None,
+) -> list[Translation]:
+    """The models of many languages need not fit in memory together."""
+    results: dict[int, Translation] = {}
+    heard: list[tuple[Unit[int], Span, str, float]] = []
+    for route in dict.fromkeys(choice.route for choice in choices):
+        own = [unit for unit in units if choices[unit.place].route == route]
+        keeping = listener and (lambda *sentence: heard.append(sentence))
+        done = _together(pool, plan, own, choices, budget, keeping)
+        results |= {unit.place: result for unit, result in zip(own, done, strict=True)}
+    if listener:
+        for sentence in sorted(heard, key=lambda each: each[0].place):
+            listener(*sentence)
+    return [results[unit.place] for unit in units]
+
+
+def _together(
+    pool: Pool,
+    plan: Plan,
+    units: list[Unit[int]],
+    choices: list[Choice],
+    budget: CellBudget,
+    listener: Listener | None,
+) -> list[Translation]:
+    """`choices` are by a unit's place."""
+    is_markup = plan.text_format.name != "text"
+    by_route: dict[Route, list[Unit[int]]] = defaultdict(list)
+    for unit in units:
+        if not (choice := choices[unit.place]).is_in_target:
+            by_route[choice.route].append(unit)
+        elif pool.has_loaded(choice.route.models):  # then the options are checked all the same
+            by_route.setdefault(choice.route, [])
+    with pool.holding(name for route in by_route for name in route.models), ExitStack() as stack:
         flows: dict[Route, Iterator[Stretch[int]]] = {}
         for route, own in by_route.items():
             flow = Flow(pool, plan, route, own, is_markup=is_markup)
@@ -52,8 +91,7 @@ def translate_texts(
             flows[route] = _reading_ahead(stretches, unread)
         in_order = shelved(_in_order(units, choices, flows))
         return [
-            _translation(plan, choice, whole)
-            for choice, whole in zip(choices, whole_units(in_order), strict=True)
+            _translation(plan, choices[each.unit.place], each) for each in whole_units(in_order)
         ]
 
 
@@ -68,19 +106,23 @@ def translate_file(
 
     choice = choose(plan, documents, is_markup=file.is_markup)
     route, report = choice.route, Report()
-    flow = Flow(pool, plan, route, open_units(), is_markup=file.is_markup)
-    if choice.is_in_target:
-        report.warn(*unchanged_warning(plan.languages.target))
-        content = file.write(map(Stretch.unchanged, open_units()), report)
-    else:
-        for unit in open_units() if plan.text_format.raw else ():
-            _refuse_overlong(flow, unit.document.source)
-        if doubt := choice.doubt(file.subject):
-            report.warn(1, "wrong_language", doubt)
-        listener = on_progress and _reporting(on_progress, file)
-        with closing(flow.stretches(listener)) as stretches:
-            unread = documents() if choice.may_have_faults else ()
-            content = file.write(_reading_ahead(stretches, unread), report)
+    is_needed = not choice.is_in_target or pool.has_loaded(route.models)
+    with pool.holding(route.models if is_needed else ()):
+        flow = (
+            Flow(pool, plan, route, open_units(), is_markup=file.is_markup) if is_needed else None
+        )
+        if choice.is_in_target or not flow:
+            report.warn(*unchanged_warning(plan.languages.target))
+            content = file.write(map(Stretch.unchanged, open_units()), report)
+        else:
+            for unit in open_units() if plan.text_format.raw else ():
+                _refuse_overlong(flow, unit.document.source)
+            if doubt := choice.doubt(file.subject):
+                report.warn(1, "wrong_language", doubt)
+            listener = on_progress and _reporting(on_progress, file)
+            with closing(flow.stretches(listener)) as stretches:
+                unread = documents() if choice.may_have_faults else ()
+                content = file.write(_reading_ahead(stretches, unread), report)
     if on_progress:
         on_progress(1)
     return TranslatedFile(
@@ -98,7 +140,8 @@ def _in_order(
     units: list[Unit[int]], choices: list[Choice], flows: dict[Route, Iterator[Stretch[int]]]
 ) -> Iterator[Stretch[int]]:
     """Each unit's stretches, from the flow of its route."""
-    for unit, choice in zip(units, choices, strict=True):
+    for unit in units:
+        choice = choices[unit.place]
         for stretch in [Stretch.unchanged(unit)] if choice.is_in_target else flows[choice.route]:
             yield stretch
             if stretch.is_last:

@@ -32,14 +32,19 @@ def raw_prompt(text: Mapped, vocabulary: Vocabulary, terms: list[tuple[Span, str
     return Prompt(text, Tokenized(text.text, ids, spans), [], terms, capitals=False)
 
 
-def prompt_for(segment: Segment, vocabulary: Vocabulary, language: str, prefix: str = "") -> Prompt:
-    """`prefix` is the caller's start of the translation, with which no stand-in may clash."""
+def prompt_for(
+    segment: Segment, vocabulary: Vocabulary, language: str, prefix: str = "", letter: str = "X"
+) -> Prompt:
+    """`prefix` is the caller's start of the translation, with which no stand-in may clash.
+
+    `letter` starts the stand-ins for names.
+    """
     content, capitals = segment.content, is_shouted(segment.content.text)
     shown = content = sentence_case(content, language) if capitals else content
     stand_ins: list[StandIn] = []
     if segment.placeholders:
         taken = "\n".join([content.text, prefix, *(term.target for term in segment.terms)])
-        shown, stand_ins = spelt_out(content, invent(segment.placeholders, content, taken))
+        shown, stand_ins = spelt_out(content, invent(segment.placeholders, content, taken, letter))
     terms = [(shown.locate(*term.span), term.target) for term in segment.terms]
     return Prompt(shown, vocabulary.encode(shown.text), stand_ins, terms, capitals)
 

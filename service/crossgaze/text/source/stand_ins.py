@@ -2,13 +2,19 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+import string
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.source.placeholders import Placeholder
+from crossgaze.text.source.vocabulary import Vocabulary
 from crossgaze.text.spans import Edit, Mapped, Span
+
+# The letters to choose from, each with how it may come back in Greek, Cyrillic or full width.
+_LOOK_ALIKES = {"X": "XΧХＸ", "Z": "ZΖＺ", "Q": "QＱ", "K": "KΚКＫ"}
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 
 @dataclass(frozen=True)
@@ -23,20 +29,44 @@ class StandIn:
 
     def written_in(self, translation: str) -> Iterator[Span]:
         """Each place where a model has written it, in any of the ways that models do."""
+        letter, digits = self.text.rstrip(string.digits), self.text.lstrip("".join(_LOOK_ALIKES))
         if not self.invented:
             pattern = re.escape(self.text)
-        elif self.text.isdigit():
-            pattern = rf"(?<![\dX])(?<!\d[.,]){self.text}(?![.,]?\d)"
+        elif not letter:
+            pattern = rf"(?<![\d{_LOOK_ALIKES['X']}])(?<!\d[.,]){digits}(?![.,]?\d)"
         else:  # the x that ends a word, as in "prix 2", is none
-            pattern = rf"(?:X|(?<![^\W\d])x) ?{self.text[1:]}(?!\d)"
+            alike = _LOOK_ALIKES[letter]
+            others, small = alike.replace(letter, ""), alike.lower()
+            letters = rf"{letter}|(?<![^\W\d])[{small}]|(?<![A-ZΑ-ΩА-Я])[{others}]"
+            pattern = rf"(?:{letters}) ?{digits}(?!\d)"
+        if self.invented and not translation.isascii():
+            translation = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), translation)
         return (match.span() for match in re.finditer(pattern, translation))
 
 
-def invent(placeholders: Sequence[Placeholder], content: Mapped, taken: str) -> list[StandIn]:
+def letter_for(vocabularies: Iterable[Vocabulary]) -> str:
+    """One that every model on the way can read and write. Empty if a number must do alone."""
+    spellers = [each.can_spell for each in vocabularies]
+
+    def all_spell(characters: str) -> bool:
+        return all(can_spell(each) for can_spell in spellers for each in characters)
+
+    letter = next(filter(all_spell, _LOOK_ALIKES), "")
+    # Where not even digits get through, attention alone places the pieces.
+    return letter if letter or all_spell(string.digits) else "X"
+
+
+def invent(
+    placeholders: Sequence[Placeholder], content: Mapped, taken: str, letter: str = "X"
+) -> list[StandIn]:
     """One for each OBJECT of `content`, fit for a name or a count, and found nowhere in `taken`."""
-    present = {*re.findall(r"X\d+", taken.upper().replace("X ", "X")), *re.findall(r"\d+", taken)}
-    names = (name for number in itertools.count(1) if (name := f"X{number}") not in present)
-    counts = (count for count in map(str, itertools.count(37, 6)) if count not in present)
+    numbers = {str(int(each[:20])) for each in re.findall(r"\d+", taken)}
+    counts = (count for count in map(str, itertools.count(37, 6)) if count not in numbers)
+    names = counts
+    if letter:
+        found = re.findall(rf"[{_LOOK_ALIKES[letter]}] ?(\d{{1,20}})", taken.upper())
+        present = set(map(int, found))
+        names = (f"{letter}{number}" for number in itertools.count(1) if number not in present)
     stand_ins = []
     for (kind, own_text, original), match in zip(
         placeholders, re.finditer(OBJECT, content.text), strict=True

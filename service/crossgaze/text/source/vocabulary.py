@@ -1,14 +1,16 @@
 """Text to token ids and back, with each token's span."""
 
-import json
+import codecs
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 
+import orjson
 from sentencepiece import SentencePieceProcessor
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders
 
 from crossgaze.errors import ModelError
 from crossgaze.lazy import cached_property
@@ -21,6 +23,11 @@ WORD_START = "▁"
 UNKNOWN = "<unk>"
 _SPACES = f" {WORD_START}"
 _REMEMBERED_CHARACTERS = 1 << 14
+_USUAL_CONTROL = re.compile(r"<(?:pad|/?s|extra_id_\d+)>|>>[\w-]+<<")
+_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+# Byte-level pieces spell a visible byte as itself, and the others as the characters from 256 on.
+_INVISIBLE_BYTES = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_AS_LATIN_1 = {256 + at: byte for at, byte in enumerate(_INVISIBLE_BYTES)}
 
 
 @dataclass(frozen=True)
@@ -33,26 +40,47 @@ class Tokenized:
 class Vocabulary:
     """One side's tokenizer, and what it can spell."""
 
-    def __init__(self, bundle: Bundle, files: VocabularyFiles) -> None:
+    def __init__(
+        self, bundle: Bundle, files: VocabularyFiles, ids: dict[str, int] | None = None
+    ) -> None:
+        """`ids` is the content of `files.ids`, where the other side has read it already."""
         self._pieces_model: SentencePieceProcessor | None = None
+        self._controls, self._is_byte_level = files.controls, False
         content = bundle.files[files.tokenizer].tobytes()
         try:
+            if files.ids and not ids:
+                ids = orjson.loads(bundle.files[files.ids].data)
             if files.tokenizer.endswith(".json"):
                 self._tokenizer = Tokenizer.from_buffer(content)
                 self._tokenizer.no_truncation()
                 self._tokenizer.no_padding()
-                self._ids: dict[str, int] = self._tokenizer.get_vocab()
+                self._is_byte_level = isinstance(self._tokenizer.decoder, decoders.ByteLevel)
+                ids = ids or self._tokenizer.get_vocab()
             else:
                 model = self._pieces_model = SentencePieceProcessor(model_proto=content)
-                numbered = enumerate(model.id_to_piece(list(range(len(model)))))
-                self._ids = {piece: number for number, piece in numbered}
-            if files.ids:
-                self._ids = json.loads(bundle.files[files.ids].tobytes())
+                ids = ids or {piece: at for at, piece in enumerate(_pieces_of(model))}
+            self._ids: dict[str, int] = ids
             self.unknown_id = self._ids[UNKNOWN]
         except Exception as error:  # `tokenizers` raises bare Exceptions
             raise ModelError(f"cannot read the tokenizer {files.tokenizer}: {error}") from error
-        self._pieces = {number: piece for piece, number in self._ids.items()}
+        self._has_bytes = self._is_byte_level or "<0x80>" in self._ids
         self._spellable: dict[str, bool] = {}
+
+    @staticmethod
+    def both(bundle: Bundle) -> tuple["Vocabulary", "Vocabulary"]:
+        """The source's and the target's, which share what they can."""
+        card = bundle.manifest.model
+        source, files = Vocabulary(bundle, card.source_vocabulary), card.target_vocabulary
+        if files == card.source_vocabulary:
+            return source, source
+        shares_ids = files.ids and files.ids == card.source_vocabulary.ids
+        return source, Vocabulary(bundle, files, source._ids if shares_ids else None)
+
+    @cached_property
+    def controls(self) -> frozenset[int]:
+        """The tokens that are no text, such as padding and the names of languages."""
+        listed = self._controls or filter(_USUAL_CONTROL.fullmatch, self._ids)
+        return frozenset(self._ids[piece] for piece in listed if piece in self._ids)
 
     def can_spell(self, character: str) -> bool:
         """False too where the tokenizer would drop the character, or turn ™ into TM."""
@@ -78,8 +106,17 @@ class Vocabulary:
         return frozenset(
             number
             for number, piece in self._pieces.items()
-            if piece[:1].isalnum() and not is_unspaced(piece[0])
+            if piece[:1].isalnum()
+            and not is_unspaced(piece[0])
+            and not (self._is_byte_level and ord(piece[0]) in _AS_LATIN_1)
         )
+
+    def spellings(self, word: str) -> list[list[int]]:
+        """After a space, and where that differs, after a quotation mark or a hyphen."""
+        if self._is_byte_level:
+            return [self.ids(f" {word}"), self.ids(word)]
+        ids = self.ids(word)
+        return [ids, ids[1:]] if len(ids) > 1 and self.piece(ids[0]) == WORD_START else [ids]
 
     def piece(self, token_id: int) -> str:
         return self._pieces.get(token_id, UNKNOWN)
@@ -113,15 +150,32 @@ class Vocabulary:
 
     def decode(self, ids: Sequence[int]) -> Tokenized:
         pieces = list(map(self._pieces.get, ids, repeat(UNKNOWN)))
+        if self._has_bytes:  # a character goes to the token that has its last byte
+            decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+            places = enumerate(pieces, 1)
+            pieces = [decoder.decode(self._bytes(each), at == len(ids)) for at, each in places]
         text = "".join(pieces).replace(WORD_START, " ").strip(" ")
         return Tokenized(text, list(ids), LazySpans(len(ids), partial(_spans, pieces, len(text))))
+
+    def _bytes(self, piece: str) -> bytes:
+        if self._is_byte_level and max(spelt := piece.translate(_AS_LATIN_1)) <= "\xff":
+            return spelt.encode("latin-1")
+        byte = _BYTE_PIECE.fullmatch(piece)
+        return bytes.fromhex(byte[1]) if byte else piece.encode()
+
+    @cached_property
+    def _pieces(self) -> dict[int, str]:
+        return dict(zip(self._ids.values(), self._ids, strict=True))
 
     @cached_property
     def _renumbered(self) -> list[int]:
         """Our id for each of SentencePiece's."""
-        model = self._pieces_model
-        assert model is not None
-        return list(map(self.id_of, model.id_to_piece(list(range(len(model))))))
+        assert self._pieces_model is not None
+        return list(map(self.id_of, _pieces_of(self._pieces_model)))
+
+
+def _pieces_of(model: SentencePieceProcessor) -> list[str]:
+    return list(model.id_to_piece(list(range(len(model)))))
 
 
 def _spans(pieces: list[str], text_length: int) -> list[Span]:

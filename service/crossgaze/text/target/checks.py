@@ -21,6 +21,7 @@ WarningCode = Literal[
     "long_sentence_split",
     "wrong_language",
     "too_long",
+    "long_text_split",
 ]
 
 # A source word counts as dropped by how far its strongest link falls below the first figure,

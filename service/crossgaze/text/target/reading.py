@@ -15,13 +15,12 @@ from crossgaze.text.language.words import word_spans
 from crossgaze.text.source.glossary import whole_word
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.stand_ins import StandIn
-from crossgaze.text.source.vocabulary import UNKNOWN, Vocabulary
+from crossgaze.text.source.vocabulary import UNKNOWN, Tokenized, Vocabulary
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.text.target.alignment import Floats, Side, WordAlignment
 from crossgaze.text.target.letters import restore_letters
 
 _LOST_LETTER = "\ufffd"
-_CONTROL_TOKEN = re.compile(rf" ?(?:<(?:pad|/?s|extra_id_\d+)>|>>[\w-]+<<|{OBJECT})")
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,9 @@ class Reader:
         text = plain = Mapped.verbatim(decoded.text)
         text = self._with_callers_spelling(text, prompt)
         lost_letters = 0
-        if not self.raw and ("<" in text.text or OBJECT in text.text):
+        if not self.raw:
+            text = self._without_controls(text, decoded)
+        if not self.raw and UNKNOWN in text.text:
             text, lost_letters = self._with_letters(text, prompt)
         missed, inexact = _missed_terms(text.text, prompt)
         objects: dict[int, StandIn] = {}
@@ -107,13 +108,17 @@ class Reader:
     def _respelt(self, text: str) -> str:
         return self.vocabulary.decode(self.vocabulary.ids(text)).text
 
+    def _without_controls(self, text: Mapped, decoded: Tokenized) -> Mapped:
+        controls = self.vocabulary.controls.intersection(decoded.ids)
+        if not controls and OBJECT not in text.text:
+            return text
+        spelt = [OBJECT, *(re.escape(self.vocabulary.piece(each)) for each in controls)]
+        found = re.compile(f" ?(?:{'|'.join(spelt)})").finditer(text.text, len(self.prefix))
+        text = text.edited(Edit(*each.span(), "") for each in found)
+        return text.edited([Edit(0, 1, "")]) if text.text[:1] == " " != self.prefix[:1] else text
+
     def _with_letters(self, text: Mapped, prompt: Prompt) -> tuple[Mapped, int]:
         start = len(self.prefix)
-        text = text.edited(
-            Edit(*each.span(), "") for each in _CONTROL_TOKEN.finditer(text.text, start)
-        )
-        if UNKNOWN not in text.text:
-            return text, 0
         found = restore_letters(
             text.text, self.language, self.vocabulary.can_spell, prompt.shown.text
         )

@@ -1,0 +1,194 @@
+"""The models on offer, and all that is known of each while it is not in memory."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crossgaze.catalog import opus_mt
+from crossgaze.catalog.cache import find_cached, locate
+from crossgaze.catalog.loaded import LoadedModel
+from crossgaze.catalog.routing import PIVOT
+from crossgaze.catalog.sources import ModelName, Source, default_models, resolve_all
+from crossgaze.engine.device import Device, DeviceChoice, choose_device
+from crossgaze.errors import ModelError
+from crossgaze.results import ModelInfo, ModelState
+from crossgaze_export.bundle import read_manifest
+from crossgaze_export.languages import SAME_SCRIPT, fit
+from crossgaze_export.manifest import Manifest, Precision, SearchDefaults
+from crossgaze_export.repertoire import Repertoire
+
+MEGABYTE = 1_000_000
+# Beside the files: sessions, and the tokenizers' tables.
+_BYTES_A_MODEL, _BYTES_A_PIECE = 8 * MEGABYTE, 400
+# Without our kernels, ONNX Runtime keeps copies of the weights in a layout of its own.
+_REPACKED = 2.0
+_LONGEST_PAUSE = 30  # seconds, before a request tries a failed model again
+_MOST_PAIRS_LISTED = 1000
+
+
+@dataclass(eq=False)
+class Entry:
+    """A model on offer. The pool's lock guards what changes."""
+
+    source: Source
+    languages: Repertoire
+    device: Device
+    precision: Precision
+    listed: opus_mt.Row | None = None  # where it comes from the catalogue
+    folder: Path | None = None  # of its bundle, once there is one
+    manifest: Manifest | None = None
+    model: LoadedModel | None = None
+    is_busy: bool = False  # it is being fetched or loaded
+    has_room: bool = False  # it is loaded or being loaded
+    is_leaving: bool = False  # its room is wanted, so it takes no new requests
+    held_since: list[float] = field(default_factory=list)  # by each request that uses it
+    last_used: float = 0.0
+    failure: str | None = None
+    failures: int = 0  # in a row
+    retry_at: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def state(self) -> ModelState:
+        if self.model or self.is_busy:
+            return "loaded" if self.model else "loading"
+        return "failed" if self.failure else "available"
+
+    @property
+    def size(self) -> int:
+        """An estimate of its memory once loaded, in bytes."""
+        assert self.manifest
+        files = sum(each.size for each in self.manifest.files.values())
+        is_repacked = self.device.name == "cpu" and not self.device.kernels
+        tables = _BYTES_A_MODEL + _BYTES_A_PIECE * self.manifest.dimensions.vocabulary
+        return int(files * (_REPACKED if is_repacked else 1)) + tables
+
+    @property
+    def licence(self) -> str:
+        own = self.manifest.model.licence if self.manifest else ""
+        return own or (self.listed.licence.lower() if self.listed else "")
+
+    def found_at(self, folder: Path) -> None:
+        self.manifest, self.folder = read_manifest(folder), folder
+
+    def note_outcome(self, failure: str | None) -> None:
+        self.is_busy, self.failure = False, failure
+        self.failures = self.failures + 1 if failure else 0
+        self.retry_at = time.monotonic() + min(2 ** (self.failures - 1), _LONGEST_PAUSE)
+
+    def describe(self) -> ModelInfo:
+        manifest = self.manifest
+        card, dimensions = (manifest.model, manifest.dimensions) if manifest else (None, None)
+        return ModelInfo(
+            name=self.name,
+            architecture=card.architecture if card else "marian",
+            pairs=_listed_pairs(self.languages),
+            device=self.device.name,
+            device_reason=self.device.reason,
+            precision=self.precision,
+            layers=dimensions.layers if dimensions else 0,
+            heads=dimensions.heads if dimensions else 0,
+            attention=list(dimensions.attention if dimensions else ("cross", "encoder", "decoder")),
+            calibrated=bool(manifest and manifest.alignment_heads),
+            alignment_heads=manifest.alignment_heads if manifest else [],
+            search_defaults=card.search if card else SearchDefaults(),
+            max_length=card.max_length if card else 0,
+            credit=card.credit if card else "",
+            state=self.state,
+            licence=self.licence,
+            sources=self.languages.sources,
+            targets=self.languages.targets,
+            summarizes=bool(card and card.summarizing),
+            warnings=[*(manifest.warnings if manifest else []), *filter(None, [self.failure])],
+        )
+
+
+def entries_for(
+    models: Sequence[ModelName],
+    languages: Sequence[str],
+    choice: DeviceChoice,
+    precision: Precision | None,
+    offline: bool,
+) -> list[Entry]:
+    """The named models, and then the catalogue's. With neither, the default ones."""
+    sources = resolve_all(models if models or languages else default_models())
+    named = [_named_entry(each, choice, precision, offline) for each in sources]
+    return named + _catalogue_entries(languages, named, choice, precision)
+
+
+def _named_entry(
+    source: Source, choice: DeviceChoice, precision: Precision | None, offline: bool
+) -> Entry:
+    """Its languages are known only from its bundle, so it is fetched and exported at once."""
+    best = choose_device(choice, precision).best_precision
+    folder = locate(source, precision or best, offline=offline)
+    manifest = read_manifest(folder)
+    if precision not in (None, held := manifest.precision):
+        raise ModelError(
+            f"the bundle {source.location} holds {held}, not {precision}; "
+            "leave the precision at auto, or export it again"
+        )
+    device = choose_device(choice, held)
+    return Entry(source, manifest.model.languages, device, held, None, folder, manifest)
+
+
+def _catalogue_entries(
+    languages: Sequence[str],
+    named: Sequence[Entry],
+    choice: DeviceChoice,
+    precision: Precision | None,
+) -> list[Entry]:
+    """For the pairs that the `named` models lack."""
+    by_model: dict[str, list[opus_mt.Row]] = {}
+    for row in opus_mt.admitted(languages):
+        if not any(_serves(each.languages, row) for each in named):
+            by_model.setdefault(row.model, []).append(row)
+    if not by_model:
+        return []
+    precision = precision or choose_device(choice).best_precision
+    device, entries = choose_device(choice, precision), []
+    for model, rows in by_model.items():
+        short = model.rpartition("/")[2]
+        source = Source(model if any(each.name == short for each in named) else short, "hub", model)
+        own = Repertoire.of((row.source, row.target) for row in rows)
+        entries.append(entry := Entry(source, own, device, precision, rows[0]))
+        if folder := find_cached(source, precision):
+            try:
+                entry.found_at(folder)
+            except ModelError as error:  # one damaged bundle must not stop the service
+                entry.note_outcome(str(error))
+    return entries
+
+
+def reverse_of(entry: Entry, others: Sequence[Entry]) -> tuple[Path, str] | None:
+    """A bundle on disk that translates English into a language that `entry` reads, and which."""
+    found = (
+        (other.folder, language)
+        for language in entry.languages.sources
+        for other in others
+        if other.folder and other is not entry and other.languages.best(PIVOT, language)
+    )
+    return next(found, None)
+
+
+def _serves(languages: Repertoire, row: opus_mt.Row) -> bool:
+    match = languages.best(row.source, row.target)
+    fits = (fit(row.source, match.source), fit(row.target, match.target)) if match else (0,)
+    return min(fits) >= SAME_SCRIPT
+
+
+def _listed_pairs(languages: Repertoire) -> list[tuple[str, str]]:
+    """Of a large many-to-many model, only those with English."""
+    pairs: list[tuple[str, str]] = []
+    for group in languages.groups:
+        if len(group.sources) * len(group.targets) > _MOST_PAIRS_LISTED:
+            pairs += [(PIVOT, each) for each in group.targets if PIVOT in group.sources]
+            pairs += [(each, PIVOT) for each in group.sources if PIVOT in group.targets]
+            pairs = [(source, target) for source, target in pairs if source != target]
+        else:
+            pairs += group.pairs()
+    return pairs
