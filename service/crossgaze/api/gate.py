@@ -15,6 +15,7 @@ from crossgaze.api.dialect import Dialect
 from crossgaze.api.intake import Body
 from crossgaze.api.problems import ErrorReply, classify, error_headers
 from crossgaze.api.service import Service
+from crossgaze.errors import ModelUnavailableError
 from crossgaze.serialization import to_json
 
 logger = logging.getLogger("crossgaze.access")
@@ -35,6 +36,8 @@ class ErrorWriter:
         status, problem = classify(error, dialect.field_names if dialect else None)
         if status == 500:
             log_failure(error, request.scope)
+        elif isinstance(error, ModelUnavailableError):
+            logger.error("%s", error, extra={"fields": request.scope.get("crossgaze.log")})
         headers, body = error_headers(status, error), ErrorReply(problem)
         if dialect:
             status, body = dialect.error_reply(status, problem)

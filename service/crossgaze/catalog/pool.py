@@ -248,8 +248,6 @@ class Pool:
             failure = one_line(error)
             if entry.source.location not in failure:
                 failure = f"{entry.source} cannot be had: {failure}"
-            if failure != entry.failure and not self._is_closed:
-                logger.error("%s", failure)
         with self._changed:
             entry.note_outcome(failure)
             self._changed.notify_all()
@@ -262,7 +260,10 @@ class Pool:
                     if entry.folder or entry.is_busy or self._is_closed:
                         continue
                     entry.is_busy = True
+                known = entry.failure
                 self._fetch(entry)
+                if entry.failure not in (None, known) and not self._is_closed:
+                    logger.error("%s", entry.failure)  # a request would have been told
             with self._changed:
                 if self._offline or self._changed.wait_for(lambda: self._is_closed, pause):
                     return

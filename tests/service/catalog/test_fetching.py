@@ -98,14 +98,14 @@ def test_a_model_that_cannot_be_had_gives_503_and_the_others_go_on(hub):
         hub.faults.clear()  # and with no request, it is tried again
         until(lambda: server.client.get("/v1/models").json()["models"][1]["state"] == "available")
         assert post("/v1/translate", json=GERMAN).is_success
+        assert "the model is gated" in server.log and "Traceback" not in server.log
 
 
 @pytest.mark.parametrize(("fault", "cause"), [("broken", "400|Bad request"), ("cut", "size")])
-def test_a_failed_download_gives_one_line_and_recovers(hub, lazy, caplog, fault, cause):
+def test_a_failed_download_gives_one_line_and_recovers(hub, lazy, fault, cause):
     hub.faults[DE_EN] = fault
     with pytest.raises(ModelError, match=rf"^{DE_EN} [^\n]*({cause})[^\n]*$"):
         lazy.translate(**GERMAN)
-    assert [each.levelname for each in caplog.records].count("ERROR") == 1
     assert states(lazy) == {"opus-mt-en-de": "available", "opus-mt-de-en": "failed"}
     hub.faults.clear()
     assert once_it_may_retry(lazy).model == "opus-mt-de-en"
