@@ -11,6 +11,7 @@ from crossgaze.files.srt.passages import Passage, passages
 from crossgaze.files.srt.sharing import share_out
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Unit
+from crossgaze.text.language.periods import UNDETERMINED
 from crossgaze_models.textfile import UnreadableFileError
 
 
@@ -31,7 +32,7 @@ class Subtitles(Filter[Passage]):
     def units(self) -> Iterator[Unit[Passage]]:
         file = self._file
         lines, may_join = spoken_lines(self._text, file.name), file.text_format.newlines == "auto"
-        for passage in passages(lines, file.source or "en", may_join=may_join):
+        for passage in passages(lines, file.source or UNDETERMINED, may_join=may_join):
             yield Unit(passage, passage.document(file.target))
 
     def write(self, stretches: Iterable[Stretch[Passage]], report: Report) -> bytes:

@@ -6,34 +6,48 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Cues:
-    """Words that show where a sentence goes on or ends. Each is a regular expression.
+    """Words that are looked for in every text, since layout is read before the language is known.
 
-    Texts borrow names and abbreviations, and layout is read before the language is known. So every
-    language's cues are looked for in every text: list none that would mislead in another.
+    Each is a regular expression. List none that would mislead in another language.
     """
 
-    before_number: str = ""  # abbreviations that end no sentence if a number follows; any case
-    never_last: str = ""  # abbreviations that end no sentence; any case
-    titles: str = ""  # the same, but only as spelt here
-    seldom_last: str = ""  # abbreviations that end a sentence only before an opener; any case
-    openers: str = ""  # words that are capitalised only at the start of a sentence
     line_openers: str = ""  # words that start a line of its own, and not the rest of a wrapped one
     dangling: str = ""  # words that end no line of its own
     reporting: str = ""  # the starts of verbs that tie a quotation to its speaker
     conjunctions: str = ""  # words before which a long sentence may be cut
-    exclaimed_names: str = ""  # names that are written with an exclamation mark
     after_price: str = ""  # words that show $1 to be a sum, and no argument
     afternoon: str = ""  # what follows an hour after noon, on a 12-hour clock
 
 
 @dataclass(frozen=True)
+class Stops:
+    """Words that show whether a period ends a sentence, in one language alone.
+
+    Each is a regular expression. An abbreviation is given without its last period.
+    """
+
+    never_last: str = ""  # abbreviations that end no sentence; any case
+    titles: str = ""  # the same, but only as spelt here
+    before_number: str = ""  # abbreviations that end no sentence if a number follows; any case
+    seldom_last: str = ""  # abbreviations that end a sentence only before an opener; any case
+    often_last: str = ""  # abbreviations that end one before any capital; any case
+    lettered: str = ""  # nouns after which a capital letter is a label, and no initial; any case
+    openers: str = ""  # words that are capitalised only at the start of a sentence
+
+
+@dataclass(frozen=True)
 class Language:
     cues: Cues = Cues()
-    dotted_ordinals: bool = False  # "am 3. Mai"
+    stops: Stops = Stops()
+    dotted_ordinals: bool = False  # "2. Dünya Savaşı", where CLDR's dates do not show it
+    verb_last: bool = False  # so that a number or a letter seldom ends a sentence
     capitalised_nouns: bool = False
     compounds: bool = False  # written as one word, so that no word list holds them all
     always_capital: tuple[str, ...] = ()  # words that are so anywhere in a sentence
     capitals: Mapping[str, str] = field(default_factory=dict)  # where Unicode's default is wrong
+    digraphs: tuple[str, ...] = ()  # pairs of letters that are capitalised together
+    bare_capitals: bool = False  # text in capitals has no accents
+    extra_stop: str = ""  # a mark that ends a sentence here, and only a clause elsewhere
 
     def capital(self, letter: str) -> str:
         return self.capitals.get(letter) or letter.upper()

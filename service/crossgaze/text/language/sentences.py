@@ -1,45 +1,61 @@
 """Find the sentences of a text, and the clauses of a sentence that is too long.
 
-Each full stop is judged by the words around it, also inside quotes and brackets: given several
-sentences at once, models drop some. sentencex is asked only whether a word is an abbreviation.
+Each stop is judged by the words around it, also inside quotes and brackets: given several
+sentences at once, models drop some.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from math import ceil
 
 import regex
-import sentencex
 
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES, rules_for
+from crossgaze.text.language.periods import NextWord, Periods, periods_of
 from crossgaze.text.language.scripts import IDEOGRAPHIC
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
 _CONTEXT = 48  # characters on either side of a stop
 
-# \u037e and the semicolon after a Greek word are question marks.
-_STOP = regex.compile(
-    r"""(?P<stop> (?:[\p{Sentence_Terminal}…\u037e]|(?<=\p{Greek});) [\p{Sentence_Terminal}…]*+ )
-    (?P<closers> (?: \p{Pe} | [”’»›] | ["'“‘«‹](?![\w\ufffc]) | \s[»›](?!\w) ){0,6}+ )""",
-    regex.VERBOSE,
-)
+_SHORTEST_THAI = 30  # characters; before that, a space more likely follows an opening phrase
+
+# Greek asks with a semicolon, and a colon and a bar are typed for the full stops of Armenian and
+# Hindi. Languages disagree on which way quotation marks face, so where one stands tells whether it
+# closes.
+_FIRST_MARK = r"""
+    [\p{Sentence_Terminal}…\u037e] | ;(?<=\p{Greek}.) | :(?<=\p{Armenian}.)
+  | \|(?<=\p{Devanagari}\s?.)
+"""
+_CLOSER = r"""
+    \p{Pe} | [”’»›] | ["'“‘«‹](?![\w\ufffc\p{Ps}…¿¡])
+  | \s(?:[»›”)]|'')(?![\w…]|\.\.) | \s"(?=\s?[.,](?!\.)|$)
+"""
+# Thai ends a sentence with a space, but a phrase too. The words beside the space tell which.
+_THAI_SPACE = r"""
+    \ (?P<stop>) (?P<closers>)
+    (?: (?P<polite> (?<=(?:ครับ|ค่ะ|คะ|จ้ะ|จ้า)\ ) (?=\p{Thai}) (?!คุณ\S{0,12}(?:\ |$)) )
+      | (?<=[\p{Thai}\d)]\ ) (?<!(?:ว่า|คือ|เช่น|ก็ตาม|ดังนั้น|นอกจากนี้)\ )
+        (?= อย่างไรก็(?:ตาม|ดี)|นอกจากนี้|ทั้งนี้|ต่อมา|หลังจากนั้น|ขณะเดียวกัน|ในขณะเดียวกัน
+          | พวกเขา|พวกเรา|เขา|เธอ|ฉัน|ดิฉัน|ผม|นี่|สิ่งนี้ ) )
+"""
+_THAI = regex.compile(r"[\u0e01-\u0e2e]")
 _LAST_STOP = regex.compile(
     r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'\p{So}\ufe0f\s]{0,6}"
 )
-_UNSPACED_STOPS = frozenset("。｡！？។။")
+_SURE_STOPS = frozenset("。｡！？។။।॥۔։።")  # they serve no other end, and need no space
 _IDEOGRAPH = regex.compile(f"[{IDEOGRAPHIC}]")
-_NEXT_WORD = regex.compile(r"\s*+(?![,;:.!?，、；：])[^\w\ufffc]{0,8}+(\ufffc|\w{1,40})")
+_NEXT_WORD = regex.compile(r"\s*+(?:,,|(?![,;:.!?，、；：]))[^\w\ufffc]{0,8}+(\ufffc|\w{1,40})")
 _FIRST_LETTER = regex.compile(r"[\w\ufffc]")
-_LAST_WORD = regex.compile(r"(?r)[\w.'’]*")
 # What follows a quotation and belongs to its sentence: "Why?" Anna asked.
-_REPORTING = regex.compile(rf"\s?[とっ]|\s(?:\p{{Lu}}[\w.]*\s){{1,3}}(?:{CUES.reporting})")
-_BEFORE_NUMBER = regex.compile(f"(?i){CUES.before_number}")
-_NEVER_LAST = regex.compile(f"(?i:{CUES.never_last})|{CUES.titles}")
-_SELDOM_LAST = regex.compile(rf"(?i){CUES.seldom_last}|(?:\p{{L}}\.)+\p{{L}}")
-_OPENER = regex.compile(CUES.openers)
-_EXCLAIMED_NAME = regex.compile(rf"(?:{CUES.exclaimed_names})\Z")
+_REPORTING = regex.compile(
+    rf"\s?(?:[とっ]|이?라[고며는]|하[고며는]\s)|\s(?:\p{{Lu}}[\w.]*\s){{1,3}}(?:{CUES.reporting})"
+)
+_LONE_QUOTE = regex.compile(r'"|\s"(?=\s)')
+_CONJUNCTION = regex.compile(CUES.conjunctions)
+_YEAR_OF_TITLE = regex.compile(r"\s\(\d{4}\)")
 
 # From the best place to cut to the worst, matched where the second piece would start.
 _CLAUSE_STARTS = [
@@ -56,6 +72,13 @@ _CLAUSE_STARTS = [
 ]
 
 
+@cache
+def _stop_pattern(extra_stop: str, *, is_thai: bool) -> regex.Pattern[str]:
+    first = "|".join(filter(None, (_FIRST_MARK, regex.escape(extra_stop))))
+    marks = rf"(?P<stop>(?:{first})[\p{{Sentence_Terminal}}…]*+) (?P<closers>(?:{_CLOSER}){{0,6}}+)"
+    return regex.compile(f"{marks}|{_THAI_SPACE}" if is_thai else marks, regex.VERBOSE)
+
+
 def ends_with_stop(text: str) -> bool:
     return _LAST_STOP.match(text) is not None
 
@@ -66,30 +89,32 @@ def trimmed(text: str, start: int, end: int) -> Span:
     return start, start + len(part.strip())
 
 
-def _period_ends(before: str, following: str, language: str) -> bool:
-    """Whether a period after `before` ends a sentence, if the next word could start one."""
-    last = _LAST_WORD.match(before)
-    word = last[0] if last else ""
-    if _NEVER_LAST.fullmatch(word) or (following.isdigit() and _BEFORE_NUMBER.fullmatch(word)):
+def _is_small(letter: str) -> bool:
+    """Georgian letters count as lower case, but no sentence starts with a capital."""
+    return letter.islower() and letter != letter.title()
+
+
+def _name_goes_on(before: str, following: str, periods: Periods) -> bool:
+    """Whether a ! or ? before a word in lower case is part of a name: "Jeopardy! is big"."""
+    words = before.split()
+    if not words or words[-1].islower() or not any(map(str.isupper, words[-1])):
         return False
-    if word.replace(".", "").isdigit() and word == before:  # the number of a heading
-        return False
-    is_initial = len(word) == 1 and word.isupper() and not before[:-1].endswith("°")
-    is_ordinal = rules_for(language).dotted_ordinals and word.isdigit() and len(word) <= 3
-    if is_initial or is_ordinal or _SELDOM_LAST.fullmatch(word):
-        return bool(_OPENER.fullmatch(following))
-    if not word[-1:].isalpha():
+    if len(words) > 1 and not words[-1].isupper():  # only a name has a capital here
         return True
-    return len(sentencex.segment(language, f"a {word}. {following.capitalize()} a")) > 1
+    if len(words) == 1 and periods.is_opener(words[0]):  # "Thanks!"
+        return False
+    return bool(_CONJUNCTION.fullmatch(following)) or not periods.is_opener(following)
 
 
 def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str) -> bool:
     """`start` is where the sentence has its first letter."""
     marks, closers, end = stop["stop"], stop["closers"], stop.end()
+    if not marks:
+        return stop["polite"] is not None or stop.start() - start >= _SHORTEST_THAI
     if closers and marks != "." and _REPORTING.match(text, end, end + _CONTEXT):
         return False
-    if marks[-1] in _UNSPACED_STOPS:
-        return not text.startswith(("，", "、", ","), end)
+    if marks[-1] in _SURE_STOPS:
+        return not text.startswith(("，", "、", ",", "،"), end)
     next_word = _NEXT_WORD.match(text, end)
     if not next_word:
         return False
@@ -99,36 +124,49 @@ def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str)
         after_ideograph = _IDEOGRAPH.match(before[-1:]) and _IDEOGRAPH.match(following)
         is_before_object = text[end] == OBJECT and marks[-1] in "!?"
         return is_before_object or bool(after_ideograph and "…" not in marks and ".." not in marks)
-    lower = following[0].islower() and following[1:] == following[1:].lower()  # not iPhone
+    lower = _is_small(following[0]) and following[1:] == following[1:].lower()  # not iPhone
     if before.endswith(("(", "[")):  # (!) and [...]
         return False
     if marks.endswith(("..", "…")) or before.endswith(". "):
         return following[0].isupper() and following not in rules_for(language).always_capital
+    periods, is_set_off = periods_of(language), bool(closers) or next_word.start(1) > end + 1
     if marks != ".":
-        return not lower or not (
-            closers or next_word.start(1) > end + 1 or _EXCLAIMED_NAME.search(before)
-        )
-    # Someone who starts one sentence in lower case starts the next so too.
-    if lower and not (text[start].islower() and before[-4:].isalpha() and not closers):
-        return False
-    return _period_ends(before, "Name" if following == OBJECT else following, language)
+        if lower:
+            return not (is_set_off or _name_goes_on(before, following, periods))
+        return not _YEAR_OF_TITLE.match(text, end)
+    if lower:
+        # Someone who starts one sentence in lower case starts the next so too.
+        is_habit = _is_small(text[start]) and before[-4:].isalpha() and not closers
+        if not is_habit and (is_set_off or not periods.follows_whole_word(before)):
+            return False
+    if closers and before[-1].isdigit():  # an ordinal's noun would be inside the quotation too
+        return True
+    beyond = text[next_word.end() : next_word.end() + 2]
+    return periods.ends(before, NextWord("Name" if following == OBJECT else following, beyond))
 
 
 def sentence_spans(text: str, language: str) -> list[Span]:
     """Only white space lies between the spans."""
-    language = language.partition("-")[0]
     cuts = [0]
     first = _FIRST_LETTER.search(text)
-    for stop in _STOP.finditer(text):
+    stops = _stop_pattern(rules_for(language).extra_stop, is_thai=bool(_THAI.search(text)))
+    for stop in stops.finditer(text):
         pause()
         if not first:
             break
         if first.start() < stop.start() and _ends_sentence(text, first.start(), stop, language):
-            first = _FIRST_LETTER.search(text, stop.end())
+            end = _past_straight_quote(text, cuts[-1], stop.end())
+            first = _FIRST_LETTER.search(text, end)
             if first:
-                cuts.append(stop.end())
+                cuts.append(end)
     spans = (trimmed(text, start, end) for start, end in pairwise([*cuts, len(text)]))
     return [(start, end) for start, end in spans if start < end]
+
+
+def _past_straight_quote(text: str, start: int, end: int) -> int:
+    """Where spaces do not show which sentence a mark at `end` belongs to, its partner does."""
+    quote = _LONE_QUOTE.match(text, end)
+    return quote.end() if quote and text.count('"', start, end) % 2 else end
 
 
 def _best_cut(text: str, token_starts: Sequence[int], first: int, limit: int) -> int:

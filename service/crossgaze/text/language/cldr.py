@@ -1,0 +1,62 @@
+"""What CLDR says of a language, through Babel. A language that it lacks has none of these."""
+
+import re
+from functools import cache, lru_cache
+
+from babel import Locale, localedata
+from babel.core import get_global
+
+_LANGUAGES_HELD = 512
+
+
+def _locale(code: str) -> Locale | None:
+    language = code.partition("-")[0]
+    return Locale(language) if localedata.exists(language) else None
+
+
+@lru_cache(_LANGUAGES_HELD)
+def puts_percent_first(code: str) -> bool:
+    locale = _locale(code)
+    return locale is not None and locale.percent_formats[None].pattern.startswith("%")
+
+
+@lru_cache(_LANGUAGES_HELD)
+def dots_its_days(code: str) -> bool:
+    """As in "3. Mai", which shows that it writes ordinals with a period."""
+    locale = _locale(code)
+    return locale is not None and bool(re.search(r"d\.(?!M)", locale.date_formats["long"].pattern))
+
+
+def is_official(language: str) -> bool:
+    """Whether it is so in the whole of some country."""
+    return language in _official_languages()
+
+
+@cache
+def _official_languages() -> frozenset[str]:
+    return frozenset(
+        code.partition("_")[0]
+        for languages in get_global("territory_languages").values()
+        for code, facts in languages.items()
+        if facts.get("official_status") in ("official", "de_facto_official")
+    )
+
+
+def short_months(code: str) -> list[str]:
+    """Those that are written with a period, without it."""
+    locale = _locale(code)
+    names = locale.months["format"]["abbreviated"].values() if locale else ()
+    return [name[:-1] for name in names if name.endswith(".")]
+
+
+def scale_words(code: str) -> dict[str, int]:
+    """Words such as "million" and "Mio", in lower case, with what they multiply by."""
+    locale, words = _locale(code), dict[str, int]()
+    for by_plural in locale.compact_decimal_formats.values() if locale else ():
+        for by_size in by_plural.values():
+            for size, number in by_size.items():
+                pattern = number.pattern.partition(";")[0]
+                word = " ".join(re.sub("[0'.\u200f]", "", pattern).lower().split())
+                if word and pattern.startswith("0"):
+                    words.setdefault(word, int(size) // 10 ** (pattern.count("0") - 1))
+    return words

@@ -1,0 +1,44 @@
+"""How common a word is, from wordfreq's lists. Only as much of a list is read as is needed."""
+
+import gzip
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgpack  # type: ignore[import-untyped]
+
+# A rarity of n is once in 10 ** (n / 100) words.
+FUNCTION_WORD, VERY_COMMON, COMMON, FAMILIAR = 320, 365, 440, 480
+_LISTS_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "no": "nb", "nn": "nb", "tl": "fil"}
+
+
+@cache
+def _lists() -> dict[str, Path]:
+    """Found without importing wordfreq, which would take more memory than the lists."""
+    package = find_spec("wordfreq")
+    assert package and package.origin
+    paths = Path(package.origin).parent.glob("data/small_*.msgpack.gz")
+    return {path.name.removeprefix("small_").partition(".")[0]: path for path in paths}
+
+
+def by_rarity(code: str, rarest: int) -> Iterator[tuple[str, int]]:
+    """Case-folded words, the commonest first. There are none for a language without a list."""
+    language = code.partition("-")[0]
+    if path := _lists().get(_LISTS_CODES.get(language, language)):
+        with gzip.open(path) as file:
+            unpacker = msgpack.Unpacker(file, read_size=16_384)
+            rarities = unpacker.read_array_header() - 1
+            unpacker.skip()  # the header
+            for band in range(min(rarities, rarest + 1)):
+                yield from ((word, band) for word in unpacker.unpack())
+
+
+def rarity(word: str, code: str) -> int:
+    """Every word that is not even `FAMILIAR` gets the same."""
+    return _familiar_words(code).get(word.replace("İ", "i").casefold(), FAMILIAR + 1)
+
+
+@lru_cache(maxsize=32)
+def _familiar_words(code: str) -> Mapping[str, int]:
+    return dict(by_rarity(code, FAMILIAR))
