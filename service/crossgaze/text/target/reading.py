@@ -84,7 +84,7 @@ class Reader:
                 text, prompt, decoded.spans, attention, len(self.prefix)
             )
         if prompt.capitals and not self.raw:
-            text = in_capitals(text, text.locate(*forced)[1] if self.prefix else 0)
+            text = in_capitals(text, text.locate(*forced)[1] if self.prefix else 0, self.language)
             places = (match.start() for match in re.finditer(OBJECT, text.text))
             objects = dict(zip(places, objects.values(), strict=True))
         spans = decoded.spans if text is plain else [text.locate(*each) for each in decoded.spans]
