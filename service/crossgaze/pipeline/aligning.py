@@ -100,10 +100,11 @@ def _result(
     attention = leg.frame.between_texts(scored.aligned, len(source.tokens), len(target.tokens))
     alignment = WordAlignment(attention, source, target)
     links = list(alignment.links(LINK_THRESHOLD if plan.threshold is None else plan.threshold))
+    found = findings(alignment, (leg.direction.source, leg.direction.target), attends=True)
     result = AlignResult(
         score=scored.score,
         alignment=[Link(source.words[i], target.words[j], weight) for i, j, weight in links],
-        warnings=[TranslationWarning(*each) for each in findings(alignment, attends=True)],
+        warnings=[TranslationWarning(*each) for each in found],
         pharaoh=" ".join(f"{i}-{j}" for i, j, _ in links) if plan.tokenized else None,
     )
     if plan.utf16:

@@ -39,6 +39,7 @@ class Drafter:
     def __init__(self, plan: Plan, legs: Sequence[LoadedLeg]) -> None:
         self._plan = plan
         self._leg = legs[0]  # tokens are listed only where it is the one leg
+        self._languages = (legs[0].direction.source, legs[-1].direction.target)
         self._attends = all(leg.model.engine.has_attention for leg in legs)
 
     def write(self, job: Job, copier: Copier[Any]) -> Written[Any]:
@@ -112,4 +113,4 @@ class Drafter:
             yield Finding("unknown_characters", message, whole)
         # A cut translation lacks words and numbers for a reason that is already given.
         if not self._plan.text_format.raw and not (found.truncated or job.english_cut):
-            yield from findings(reading.alignment, attends=self._attends)
+            yield from findings(reading.alignment, self._languages, attends=self._attends)

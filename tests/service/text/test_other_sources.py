@@ -3,6 +3,8 @@
 import pytest
 
 from crossgaze import Translator
+from crossgaze.catalog.cache import export
+from crossgaze.catalog.sources import resolve
 from crossgaze.text.language.casing import sentence_case
 from crossgaze.text.spans import Mapped
 
@@ -57,3 +59,22 @@ def test_french_reaches_german_through_english(translator):
 )
 def test_a_rule_of_english_is_english_alone(language, shouted, calm):
     assert sentence_case(Mapped.verbatim(shouted), language).text == calm
+
+
+@pytest.fixture(scope="module")
+def turkish(zoo, tmp_path_factory):
+    """A tiny model that translates at random, said to read and write Turkish."""
+    bundle = tmp_path_factory.mktemp("turkish") / "both"
+    export(resolve(zoo.checkpoint("t5")), bundle, "float32", [("tr", "en"), ("en", "tr")])
+    with Translator(bundle, device="cpu", threads=1) as loaded:
+        yield loaded
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_masked"), [("tr", "en", False), ("en", "tr", True)]
+)
+def test_the_source_s_rules_reach_the_model(turkish, source, target, is_masked):
+    text = "Fiyatlar %5 oldu."
+    result = turkish.translate(text, source=source, target=target, attention=True, max_tokens=4)
+    spans = [each.span for each in result.sentences[0].source_tokens if each.span]
+    assert any(text[slice(*span)].strip() == "%5" for span in spans) is is_masked

@@ -1,47 +1,98 @@
 """Numbers, which languages group, spell out and tell the time with in different ways."""
 
 import re
-import unicodedata
 
+from crossgaze.text.language.amounts import WHOLE_NUMBER, Amount, amounts, plain_digits
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.spans import Span
 
 _SPELLED_OUT_UP_TO = 20
-_NUMBER = re.compile(r"\d{1,3}(?:[ .,'’]\d{3})+(?!\d)|\d+")
+_NUMBER = re.compile(WHOLE_NUMBER)
 _AFTERNOON = re.compile(rf"(\d{{1,2}})(?:[:.]\d\d)? ?(?:{CUES.afternoon})\b", re.IGNORECASE)
-_SCALED = re.compile(r"[零〇一二两三四五六七八九十百千万萬亿億만억]")
+_MYRIAD = re.compile("[万萬亿億兆만억조]")
+# Enough Chinese numerals that they are no idiom, as 十分 and 千万 are.
+_SPELLED_OUT = re.compile("[一二两兩三四五六七八九][十百千万萬亿億]")
 
 
 def _numbers(text: str) -> dict[str, Span]:
     """Each number without its grouping. A decimal counts as two, on both sides alike."""
     found: dict[str, Span] = {}
     for match in _NUMBER.finditer(text):
-        digits = "".join(str(unicodedata.decimal(each)) for each in match[0] if each.isdecimal())
-        found.setdefault(digits.lstrip("0"), match.span())
+        found.setdefault(plain_digits(match[0]).lstrip("0"), match.span())
     found.pop("", None)
     return found
 
 
-def changed_number(source: str, target: str) -> Span | None:
+def changed_number(source: str, target: str, languages: tuple[str, ...] = ()) -> Span | None:
     """The first number of the source that its translation lacks."""
-    given, written = _numbers(source), _numbers(target)
-    afternoon = {
-        hour.lstrip("0"): str(int(hour) + 12) for hour in _AFTERNOON.findall(source + " " + target)
-    }
-    decades = {each: each[2:] for each in given | written if re.fullmatch(r"(19|20)[1-9]0", each)}
-    same = afternoon | decades | {other: one for one, other in (afternoon | decades).items()}
-
-    def absent(numbers: dict[str, Span], others: dict[str, Span], other_text: str) -> list[str]:
-        parts = {each.lstrip("0") for each in re.findall(r"\d+", other_text)}
-        return [
-            n for n in numbers if n not in others and n not in parts and same.get(n) not in others
-        ]
-
-    lost, new = absent(given, written, target), absent(written, given, source)
-    if _SCALED.search(source + target):  # numbers in words or in tens of thousands
-        stems = {each.rstrip("0") for each in given}
-        new = [each for each in new if not any(stem.startswith(each.rstrip("0")) for stem in stems)]
-        return given[lost[0]] if lost and new else None
+    given = _numbers(source)
+    if not given and not _SPELLED_OUT.search(source):
+        return None
+    written = _numbers(target)
+    same = _equivalents(f"{source} {target}", given | written)
+    lost, new = _absent(given, written, target, same), _absent(written, given, source, same)
+    if (
+        not lost
+        and not _MYRIAD.search(source + target)
+        and not (new and _SPELLED_OUT.search(source))
+    ):
+        return None
+    # The digits differ, but what they are worth may not.
+    ours, theirs = amounts(source, languages), amounts(target, languages)
+    lost, new = _not_worth(lost, ours, theirs, same), _not_worth(new, theirs, ours, same)
     # A small number may be spelled out, unless another has taken its place.
-    lost = [each for each in lost if new or len(each) > 2 or int(each) > _SPELLED_OUT_UP_TO]
-    return given[lost[0]] if lost else None
+    for digits, span in lost.items():
+        if new or len(digits) > 2 or int(digits) > _SPELLED_OUT_UP_TO:
+            return span
+    others = _unmatched(theirs, ours)
+    for amount in _unmatched(ours, theirs):
+        text = source[slice(*amount.span)]
+        if new and _SPELLED_OUT.search(text):
+            return amount.span
+        if any(_is_rescaled(amount, text, other, target[slice(*other.span)]) for other in others):
+            return amount.span
+    return None
+
+
+def _equivalents(texts: str, numbers: dict[str, Span]) -> dict[str, str]:
+    """Hours after noon, and decades with and without their century."""
+    hours = {str(int(hour)): str(int(hour) + 12) for hour in _AFTERNOON.findall(texts)}
+    decades = {each: each[2:] for each in numbers if re.fullmatch(r"1[5-9][1-9]0|20[1-9]0", each)}
+    return hours | decades | {other: one for one, other in (hours | decades).items()}
+
+
+def _absent(
+    numbers: dict[str, Span], others: dict[str, Span], other_text: str, same: dict[str, str]
+) -> dict[str, Span]:
+    parts = {plain_digits(each).lstrip("0") for each in re.findall(r"\d+", other_text)}
+    return {
+        digits: span
+        for digits, span in numbers.items()
+        if digits not in others and digits not in parts and same.get(digits) not in others
+    }
+
+
+def _not_worth(
+    numbers: dict[str, Span], own: list[Amount], others: list[Amount], same: dict[str, str]
+) -> dict[str, Span]:
+    """Those that are no part of an amount which the other side has too."""
+    values = {value for each in others for value in each.values}
+    matched = {at for each in own if each.values & values for at in range(*each.span)}
+    return {
+        digits: span
+        for digits, span in numbers.items()
+        if span[0] not in matched and same.get(digits) not in values
+    }
+
+
+def _unmatched(own: list[Amount], others: list[Amount]) -> list[Amount]:
+    values = {value for each in others for value in each.values}
+    return [each for each in own if each.is_scaled and values.isdisjoint(each.values)]
+
+
+def _is_rescaled(one: Amount, text: str, other: Amount, other_text: str) -> bool:
+    """The same digits in another unit, as when 3 billion becomes 3亿."""
+    digits = plain_digits(text)
+    return (
+        one.in_myriads != other.in_myriads and bool(digits) and digits == plain_digits(other_text)
+    )

@@ -50,6 +50,7 @@ class Masked:
 def masked(
     source: str,
     content: Mapped,
+    language: str,
     can_spell: Callable[[str], bool],
     glossary: Glossary,
     arguments: Sequence[Argument] = (),
@@ -65,7 +66,7 @@ def masked(
             placeholders[first] = Placeholder(kind, content.text[start:end], source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
 
-    content = set_aside(_with_declared(list(_patterns(content.text)), declared))
+    content = set_aside(_with_declared(list(_patterns(content.text, language)), declared))
     matches = [
         each
         for each in glossary.matches(content.text)
@@ -107,8 +108,8 @@ def _with_declared(
     return sorted(kept + [(span, kind) for span, kind in declared if span[0] not in covered])
 
 
-def _patterns(text: str) -> Iterator[tuple[Span, Kind]]:
-    for start, end, kind in protected_spans(text):
+def _patterns(text: str, language: str) -> Iterator[tuple[Span, Kind]]:
+    for start, end, kind in protected_spans(text, language):
         is_escape = text[start] == "\x1b" or (text[start] == "\\" and end - start <= 4)
         yield (start, end), "decoration" if kind == "emoji" or is_escape else kind
 

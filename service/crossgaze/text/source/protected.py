@@ -10,6 +10,7 @@ import regex
 
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES
+from crossgaze.text.language.cldr import puts_percent_first
 from crossgaze.text.language.scripts import UNSPACED
 
 Kind = Literal["number", "emoji", "name"]
@@ -115,6 +116,8 @@ _NUMBER_IN_BRACES = regex.compile(
     regex.VERBOSE,
 )
 _PRICE_GOES_ON = regex.compile(rf"[\s\-](?:{CUES.after_price})\b")
+# %5 and %20si, but not %1$s, %5d, %02d or %5.2f
+_PERCENTAGE = regex.compile(r"%(?!0\d)\d++(?:[.,]\d++)?+(?!\$|\.[a-z]|l{0,2}[sdfx@](?!\p{L}))")
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 
@@ -129,7 +132,7 @@ def _brace_ends(text: str) -> dict[int, int]:
     return ends
 
 
-def protected_spans(text: str) -> list[Protected]:
+def protected_spans(text: str, language: str = "en") -> list[Protected]:
     """In order, and not overlapping. The kind says what sort of word may stand in for a piece."""
     pieces = []
     brace_ends = _brace_ends(text)
@@ -137,6 +140,9 @@ def protected_spans(text: str) -> list[Protected]:
     while match := _PIECE.search(text, position):
         start, position = match.span()
         kind: Kind = "name"
+        if _PERCENTAGE.match(text, start) and puts_percent_first(language):
+            position = start + 1
+            continue
         if match["brace"]:
             if position - 1 not in brace_ends or _PROSE_IN_BRACES.match(text, position - 1):
                 continue

@@ -126,8 +126,8 @@ class Segmenter:
             bisect_left(arguments, edge, key=lambda each: each.span[0])
             for edge in content.origin(0, len(content.text))
         )
-        can_spell = self.vocabulary.can_spell
-        return masked(document.source, content, can_spell, self.glossary, arguments[first:last])
+        can_spell, own = self.vocabulary.can_spell, arguments[first:last]
+        return masked(document.source, content, self.language, can_spell, self.glossary, own)
 
     def _sentences(self, whole: Masked, text: str) -> list[Span]:
         if not self.split_sentences:

@@ -37,7 +37,10 @@ class Finding(NamedTuple):
     span: Span  # of the source side's text
 
 
-def findings(alignment: WordAlignment, *, attends: bool) -> Iterator[Finding]:
+def findings(
+    alignment: WordAlignment, languages: tuple[str, ...] = (), *, attends: bool
+) -> Iterator[Finding]:
+    """`languages` are those of its two sides, whose words for large numbers are then known."""
     source, target = alignment.source, alignment.target
     whole = (0, len(source.text))
     if is_copied(source, target):
@@ -46,7 +49,7 @@ def findings(alignment: WordAlignment, *, attends: bool) -> Iterator[Finding]:
         yield Finding(
             "repetition", "the translation repeats itself, and the source does not", whole
         )
-    if span := changed_number(source.text, target.text):
+    if span := changed_number(source.text, target.text, languages):
         yield Finding("number_mismatch", "the numbers differ between source and translation", span)
     if not target.words and source.words:
         yield Finding("omission", "the translation is empty", whole)
