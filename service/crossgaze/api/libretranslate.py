@@ -22,7 +22,7 @@ from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Name, validated
 from crossgaze.results import Translation
-from crossgaze.text.language.detection import ranked_languages
+from crossgaze.text.language.detection import probability_of, ranked_languages
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.source.sample import SAMPLE_CHARACTERS, prose_of, sample_of
 from crossgaze_export.languages import english_name
@@ -219,8 +219,7 @@ def _alternatives(result: Translation) -> list[str]:
 
 def _detected(text: str, result: Translation, text_format: TextFormat) -> LibreDetection:
     sample = sample_of([text_format.parse(text, result.target)]).text
-    odds = dict(_ranked(sample, [result.source]))
-    return _detection(result.source, odds.get(result.source.partition("-")[0], 0.0))
+    return _detection(result.source, probability_of(prose_of(sample), result.source))
 
 
 def _detections(text: str, preferred: list[str]) -> list[LibreDetection]:

@@ -40,8 +40,8 @@ def choose(plan: Plan, documents: Callable[[], Iterable[Document]], *, is_markup
     choice = Choice(languages.routes[0])
     if not is_known:
         choice = _detected(languages, sample.text, prefer_direct=plan.attention)
-    if (choice.is_in_target or choice.unserved) and not sample.is_complete:
-        sample = sample_of(documents(), from_all=True)  # too grave to say of an opening alone
+    if (choice.is_in_target or choice.unserved) and not sample.is_whole:
+        sample = sample_of(documents(), thorough=True)  # too grave to say of a few excerpts
         choice = _detected(languages, sample.text, prefer_direct=plan.attention)
     if must_translate:
         choice = Choice(choice.route)

@@ -1,20 +1,51 @@
-"""Tell which language a text is in, preferring those that can be translated."""
+"""Tell which language a text is in, preferring those that can be translated.
+
+The detector is far too sure of a few words, and the more languages it may choose from, the likelier
+one fits them by chance. So a text's words get a say beside its letters, and the first source has a
+head start that grows with the number of its rivals. Leads are in nats.
+"""
 
 import math
-import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any
+from functools import lru_cache
+from itertools import islice
 
-# A lead of this many nats over every served source. Names and fragments of a few words stay
-# below it, and five words of another language nearly always pass it.
+import regex
+
+from crossgaze.text.language.cldr import is_official
+from crossgaze.text.language.likelihoods import (
+    Scores,
+    by_letters,
+    by_words,
+    explains_the_words,
+    identifier,
+    label_of,
+    varieties,
+)
+from crossgaze.text.language.scripts import main_language, script_of, share_in
+
+__all__ = ["Detected", "detect", "identifier", "probability_of", "ranked_languages"]
+
+# Names and fragments of a few words stay below this, and five words nearly always pass it.
 _CONFIDENT = 16.0
-# The first source's head start, so that a word such as "Save" is not sent elsewhere by chance.
-_FIRST_SOURCE_LEAD = 2.0
-_DETECTORS_CODES = {"nb": "no", "fil": "tl"}
-_NO_LANGUAGE = "zxx"
-_loading = threading.Lock()
+_CLEAR = 4.0  # settles a call between close relatives
+_HEAD_START, _PER_DOUBLING = 2.0, 1.7  # the first source's, and its gain as its rivals double
+_WORDS_WEIGHT = 10.0  # the most that words count, since many languages have no word list
+_FINALISTS = 4
+_ONE_NAME = 8.0  # the most that the letters of a capitalised word count
+_TEMPERATURE = 0.5  # for each square root of a byte; it turns leads into honest probabilities
+
+# What is not in the target language must be this share of a text, or it is a mere quotation: if it
+# reaches the text's last characters, if it lies elsewhere, and if no source can read it.
+_ENDING_SHARE, _SERVED_SHARE, _UNSERVED_SHARE = 0.03, 0.1, 0.25
+_ENDING = 300
+_LEAD_PER_LETTER = 0.2  # a close relative's chance leads add up to less
+_PART_END = regex.compile(r"\n|(?<=\p{Sentence_Terminal})\s|(?<=[。！？])")
+_NAME = r"\p{Lu}[\p{L}\p{M}'’-]*+\.?"
+_NAMES = regex.compile(
+    rf"\W*+{_NAME}(?:[\s,&/]++(?:\p{{Ll}}{{1,3}}\s){{0,2}}{_NAME}){{0,5}}[\s\d]*+"
+)
 
 
 @dataclass(frozen=True)
@@ -23,69 +54,189 @@ class Detected:
     other: str | None = None  # the language that the text is confidently in, if that is another
 
 
+class _Sources:
+    """The served sources, sorted once so that their number costs a text next to nothing."""
+
+    def __init__(self, codes: tuple[str, ...]) -> None:
+        known = set(identifier().labels)
+        self.first = codes[0]
+        self.by_label: dict[str, list[str]] = {}
+        self.unknown_by_script: dict[str, str] = {}
+        for code in codes:
+            if label_of(code) in known:
+                self.by_label.setdefault(label_of(code), []).append(code)
+            else:
+                self.unknown_by_script.setdefault(script_of(code), code)
+        rivals = sum(script_of(own[0]) == script_of(self.first) for own in self.by_label.values())
+        self.head_start = _HEAD_START + _PER_DOUBLING * math.log2(max(rivals - 1, 1))
+
+
+_sources = lru_cache(maxsize=256)(_Sources)
+
+
 def detect(sample: str, sources: Sequence[str], target: str) -> Detected:
     """`sample` has a line for each part of a text. `sources` are in order of preference."""
-    detected = _detect(sample, sources, target)
-    if detected.other == target and "\n" in sample:
-        # A text that is only partly in the target language must not come back untranslated.
-        for part in sample.split("\n"):
-            scores = _scores(part)
-            source = max(sources, key=partial(_score, scores))
-            if _score(scores, source) > _score(scores, target) + _CONFIDENT:
-                return Detected(source)
-    return detected
+    served = _sources(tuple(sources))
+    scores = _scores(sample, served.by_label)
+    whole = _detect(sample, scores, served, target)
+    # A text that is only partly in the target language must not come back untranslated.
+    if whole.other == target or label_of(target) in islice(scores, _FINALISTS):
+        rest = _not_in_target(sample, served, target)
+        share, scores = len(rest) / len(sample), _scores(rest, served.by_label)
+        goes_on = rest.rpartition("\n")[2] in sample[-_ENDING:]
+        least = _ENDING_SHARE if goes_on else _SERVED_SHARE
+        most = 1 if whole.other == target else 1 - _UNSERVED_SHARE
+        is_sure = _lead(scores, target) >= max(_CONFIDENT, _LEAD_PER_LETTER * len(rest))
+        if least <= share <= most and is_sure:
+            found = _detect(rest, scores, served, target)
+            if not found.other or share >= _UNSERVED_SHARE:
+                return found
+    return whole
 
 
-def _detect(sample: str, sources: Sequence[str], target: str) -> Detected:
-    scores = _scores(sample)
-    score = partial(_score, scores)
-    source = max(sources, key=lambda code: score(code) + _FIRST_SOURCE_LEAD * (code == sources[0]))
-    best = max(scores, key=score, default=None)
-    # A served language that the detector does not know may be what it is looking at.
-    if best is None or -math.inf in map(score, sources) or score(best) < score(source) + _CONFIDENT:
+def _detect(text: str, scores: Scores, served: _Sources, target: str) -> Detected:
+    first, wanted = label_of(served.first), label_of(target)
+    is_first_script = share_in(text, script_of(served.first)) >= 0.5
+    known = [label for label in scores if label in served.by_label]
+    if not is_first_script and (unknown := _by_script_alone(text, served, known)):
+        return Detected(unknown)
+    if not known:
+        return Detected(served.first)
+    best = next(iter(scores))
+    if first not in scores and is_first_script:  # it may be what the detector is looking at
+        is_sure = best == known[0] and _lead(scores, next(islice(scores, 1, None))) >= _CONFIDENT
+        return Detected(_by_script(text, served.by_label[best]) if is_sure else served.first)
+    standings = _standings(text, scores, known, {first, wanted}, first if is_first_script else None)
+    if is_first_script:
+        standings[first] += served.head_start
+    label = max(served.by_label.keys() & standings.keys(), key=lambda each: (standings[each], each))
+    source = _by_script(text, served.by_label[label])
+    if is_first_script and _is_names(text):
         return Detected(source)
-    # Close relatives, such as Mandarin and Cantonese, are not told apart.
-    is_target = score(target) >= max(score(best) - _CONFIDENT, score(source) + _CONFIDENT)
-    return Detected(source, target if is_target else best)
+    if scores[label] < scores[best] - _CONFIDENT and not share_in(text, script_of(source)):
+        source = served.first  # none can read it, so no other model is worth loading
+    if wanted in standings and scores[wanted] >= scores[best] - _CONFIDENT:
+        if label == wanted:  # one language in two scripts
+            is_converted = script_of(source) != script_of(target)
+            is_target = is_converted and _by_script(text, [target, source]) == target
+            return Detected(source, target if is_target else None)
+        is_clear = standings[wanted] >= standings[label] + _CLEAR
+        if is_clear and scores[wanted] >= scores.get(first, -math.inf) + _CONFIDENT:
+            return Detected(source, target)
+    is_unserved = best != wanted and scores[best] >= scores[known[0]] + _CONFIDENT
+    return Detected(source, best if is_unserved else None)
 
 
-def _score(scores: dict[str, float], code: str) -> float:
-    language = code.partition("-")[0]
-    return scores.get(_DETECTORS_CODES.get(language, language), -math.inf)
+def _scores(text: str, served: Collection[str]) -> Scores:
+    """The best first. A variety that is not served itself counts for its language."""
+    scores, languages = Scores(), varieties()
+    for label, score in by_letters(text).items():
+        scores.setdefault(label if label in served else languages.get(label, label), score)
+    return scores
+
+
+def _standings(
+    text: str, scores: Scores, ranked: list[str], also: set[str], favourite: str | None
+) -> Scores:
+    """For the best of `ranked`, and `also`. Names count for little against a `favourite`."""
+    near = [label for label in ranked if scores[label] > scores[ranked[0]] - 2 * _CONFIDENT]
+    likely = {label: scores[label] + _prior(label) for label in near}
+    finalists = {
+        *sorted(likely, key=lambda each: -likely[each])[:_FINALISTS],
+        *also & scores.keys(),
+    }
+    standings = {label: scores[label] + _prior(label) for label in finalists}
+    if favourite and _is_names(text):
+        # The letters of a name say where its bearer is from, and not what the text is in.
+        most = standings[favourite] + (-_CLEAR if len(text.split()) > 1 else _ONE_NAME)
+        standings |= {label: min(standings[label], most) for label in finalists - {favourite}}
+    top = max(standings.values())
+    close = [label for label in finalists if standings[label] > top - 2 * _CONFIDENT]
+    if len(close) > 1:
+        words = by_words(text, close)
+        for label in finalists:
+            standings[label] -= min(max(words.values()) - words.get(label, 0), _WORDS_WEIGHT)
+        # Other languages have borrowed "video" too, but a text needs words of their own.
+        if favourite in close and explains_the_words(text, favourite, close):
+            standings[favourite] += _WORDS_WEIGHT
+    return standings
+
+
+@lru_cache(maxsize=256)
+def _prior(label: str) -> float:
+    """Few texts are in a regional language, and most in Cyrillic are Russian."""
+    is_main = script_of(label) != "Latn" and main_language(script_of(label)) == label
+    return _CLEAR if is_main else 0 if is_official(label) else -_CLEAR
+
+
+def _is_names(text: str) -> bool:
+    return bool(_NAMES.fullmatch(text)) and not text.isupper()
+
+
+def _lead(scores: Scores, code: str) -> float:
+    """That of the best language over this one."""
+    best = next(iter(scores.values()), 0)
+    return best - scores.get(label_of(code), best)
+
+
+def _by_script(text: str, codes: list[str]) -> str:
+    if len(codes) == 1:
+        return codes[0]
+    return max(codes, key=lambda code: share_in(text, script_of(code)))
+
+
+def _by_script_alone(text: str, served: _Sources, known: list[str]) -> str | None:
+    """A source that the detector does not know, if the one that it likes best cannot fit."""
+    liked = served.by_label[known[0]] if known else []
+    if any(share_in(text, script_of(code)) for code in liked):
+        return None
+    unknown = served.unknown_by_script.items()
+    return next((code for script, code in unknown if share_in(text, script) >= 0.5), None)
+
+
+def _not_in_target(sample: str, served: _Sources, target: str) -> str:
+    """The sentences and lines that lean to another language. Each may be too short to tell."""
+    parts = _PART_END.split(sample)
+    return "\n".join(
+        part
+        for part in (parts if len(parts) > 1 else ())
+        if not _is_names(part) and _lead(_scores(part, served.by_label), target) >= _CLEAR
+    )
 
 
 def ranked_languages(text: str, preferred: Sequence[str]) -> list[tuple[str, float]]:
     """Codes with their probabilities, best first. Short text leans to the preferred ones."""
-    scores = _scores(text)
-    favoured = [code.partition("-")[0] for code in preferred]
+    codes = {label_of(code): code.partition("-")[0] for code in preferred}
+    probabilities = _probabilities(text, preferred)
+    if not probabilities:
+        return [(code, 0.0) for code in islice(codes.values(), 1)]
+    codes["zh"] = _by_script(text, ["zh", "zh-Hant"])
+    ranked = sorted(probabilities.items(), key=lambda each: -each[1])
+    return [(codes.get(label, label), probability) for label, probability in ranked]
+
+
+def probability_of(text: str, code: str) -> float:
+    return _probabilities(text, [code]).get(label_of(code), 0.0)
+
+
+def _probabilities(text: str, preferred: Sequence[str]) -> Scores:
+    labels = [label_of(code) for code in preferred]
+    scores = _scores(text, labels)
     if not scores:
-        return [(code, 0.0) for code in favoured[:1]]
-    scores = {code: score + _CONFIDENT / 2 * (code in favoured) for code, score in scores.items()}
-    best = max(scores.values())
-    odds = {code: math.exp(score - best) for code, score in scores.items()}
-    total = sum(odds.values())
-    return sorted(((code, each / total) for code, each in odds.items()), key=lambda each: -each[1])
-
-
-def _scores(text: str) -> dict[str, float]:
-    """Log likelihoods by language; none for a text that gives no clue."""
-    if not any(map(str.isalpha, text)):
         return {}
-    # A word is no better evidence for being repeated.
-    words = dict.fromkeys((text.lower() if text.isupper() else text).split())
-    scores = dict(identifier().rank(" ".join(words)))
-    scores.pop(_NO_LANGUAGE, None)
-    # Where it knows nothing in the text, the detector gives every language its lowest number.
-    return scores if len(set(scores.values())) > 1 else {}
-
-
-def identifier() -> Any:
-    with _loading:
-        return _load_identifier()
-
-
-@cache
-def _load_identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    first = {label for label in labels[:1] if label in scores}
+    is_first_script = bool(first) and share_in(text, script_of(preferred[0])) >= 0.5
+    finalists = _standings(
+        text, scores, list(scores), first, labels[0] if is_first_script else None
+    )
+    # The others' words were not looked at, so they lose as much as any finalist has.
+    loss = max(0, *(scores[label] + _prior(label) - each for label, each in finalists.items()))
+    standings = {label: score + _prior(label) - loss for label, score in scores.items()} | finalists
+    for label in standings.keys() & labels:
+        standings[label] += _HEAD_START
+    temperature = max(_TEMPERATURE * math.sqrt(len(text.encode(errors="replace"))), _HEAD_START)
+    temperature *= 2 if _is_names(text) else 1
+    best = max(standings.values())
+    odds = {label: math.exp((each - best) / temperature) for label, each in standings.items()}
+    total = sum(odds.values())
+    return {label: each / total for label, each in odds.items()}

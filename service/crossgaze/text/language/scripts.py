@@ -1,7 +1,10 @@
 """Writing systems. The strings are the insides of character classes, for the `regex` module."""
 
+from functools import lru_cache
+
 import regex
 from babel import Locale, localedata
+from langcodes import Language
 
 # Each character is a word or a syllable, so a full stop between two is no abbreviation's.
 IDEOGRAPHIC = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
@@ -9,12 +12,52 @@ UNSPACED = rf"{IDEOGRAPHIC}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}\p{{Tibeta
 # A word may touch the next one: Korean has spaces, but none before its particles.
 JOINING = rf"{UNSPACED}\p{{Hangul}}"
 
+_PROPERTY = r"\p{Script=%s}"
+_MIXED_SCRIPTS = {
+    "Hans": r"\p{Han}",
+    "Hant": r"\p{Han}",
+    "Jpan": IDEOGRAPHIC,
+    "Kore": r"\p{Hangul}\p{Han}",
+}
+# Unicode has both kinds of Chinese as one script, but each of these encodings lacks the other's.
+_CHARSETS = {"Hans": "gb2312", "Hant": "big5"}
+_LETTERS = regex.compile(r"\p{L}+")
 _UNSPACED_CHARACTER = regex.compile(rf"[{UNSPACED}\u3000-\u303f\uff00-\uffef]")
 
 
 def is_unspaced(character: str) -> bool:
     """Whether it belongs to a script that puts no spaces between words."""
     return character > "\u0dff" and _UNSPACED_CHARACTER.match(character) is not None
+
+
+@lru_cache(maxsize=1024)
+def script_of(code: str) -> str:
+    """As in ISO 15924: the one that the code names, or else its language's usual one."""
+    return Language.get(code).maximize().script or "Latn"
+
+
+def main_language(script: str) -> str | None:
+    """The one that most text in this script is in."""
+    return Language.make(script=script).maximize().language
+
+
+def share_in(text: str, script: str) -> float:
+    """Of the text's letters, counted in bytes, since a Chinese one says more than a Latin one."""
+    if text.isascii():
+        return float(script == "Latn")
+    letters = "".join(_LETTERS.findall(text))
+    own = "".join(_runs_in(script).findall(letters))
+    if charset := _CHARSETS.get(script):
+        own = own.encode(charset, errors="ignore").decode(charset)
+    return len(own.encode()) / max(len(letters.encode()), 1)
+
+
+@lru_cache(maxsize=256)
+def _runs_in(script: str) -> regex.Pattern[str]:
+    try:
+        return regex.compile(f"[{_MIXED_SCRIPTS.get(script) or _PROPERTY % script}]+")
+    except regex.error:  # a style of writing, such as Fraktur, that Unicode has no letters for
+        return _runs_in("Latn")
 
 
 def is_written_unspaced(language: str) -> bool:

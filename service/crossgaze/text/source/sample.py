@@ -10,16 +10,19 @@ from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
 
 SAMPLE_CHARACTERS = 1000
-_EXCERPTS = 5
+_THOROUGH_CHARACTERS = 4000
+_EXCERPT = 200
 
 
 class Sample(NamedTuple):
-    text: str  # without markup; if there is much, excerpts from all over it, a line for each
+    text: str  # without markup; if there is much, excerpts from all over it, each on new lines
+    is_whole: bool  # it is all of their text
     is_complete: bool  # the documents were read to their end, so their markup has no fault
 
 
-def sample_of(documents: Iterable[Document], *, from_all: bool = False) -> Sample:
-    """Of their first few dozen pages, unless it is to be `from_all` of them."""
+def sample_of(documents: Iterable[Document], *, thorough: bool = False) -> Sample:
+    """Of their first few dozen pages. A `thorough` one is larger, and of all of them."""
+    most = _THOROUGH_CHARACTERS if thorough else SAMPLE_CHARACTERS
     parts, size = list[str](), 0
     for document in documents:
         source = document.source
@@ -29,12 +32,13 @@ def sample_of(documents: Iterable[Document], *, from_all: bool = False) -> Sampl
             )
             continue
         for section in document.read():
-            if size > sizes.OPENING and not from_all:
-                return Sample(_excerpts(parts), is_complete=False)
+            if size > sizes.OPENING and not thorough:
+                return Sample(_excerpts(parts, most), is_complete=False, is_whole=False)
             blocks = [*section.blocks, *section.attributes]
             parts += ["".join(each.content.text.replace("\n", " ") + "\n" for each in blocks)]
             size += sum(block.size for block in blocks)
-    return Sample(_excerpts(parts), is_complete=True)
+    is_whole = sum(map(len, parts)) - 1 <= most
+    return Sample(_excerpts(parts, most), is_complete=True, is_whole=is_whole)
 
 
 def prose_of(sample: str) -> str:
@@ -46,13 +50,12 @@ def prose_of(sample: str) -> str:
     )
 
 
-def _excerpts(parts: list[str]) -> str:
-    length = sum(map(len, parts)) - 1
-    if length <= SAMPLE_CHARACTERS:
+def _excerpts(parts: list[str], most: int) -> str:
+    length, count = sum(map(len, parts)) - 1, most // _EXCERPT
+    if length <= most:
         return "".join(parts)[:-1]
-    size = SAMPLE_CHARACTERS // _EXCERPTS
-    starts = ((length - size) * each // (_EXCERPTS - 1) for each in range(_EXCERPTS))
-    return "\n".join(_excerpt(parts, start, start + size).replace("\n", " ") for start in starts)
+    starts = ((length - _EXCERPT) * each // (count - 1) for each in range(count))
+    return "\n".join(_excerpt(parts, start, start + _EXCERPT) for start in starts)
 
 
 def _excerpt(parts: list[str], start: int, end: int) -> str:
