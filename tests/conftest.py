@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -48,12 +49,10 @@ def zoo(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def real_bundle(pytestconfig, tmp_path_factory):
-    """Exports a real model, whose checkpoint is kept in the user's own hub cache."""
-    from crossgaze.catalog.cache import export
-    from crossgaze.catalog.sources import resolve
+def real_checkpoint(pytestconfig):
+    """Gives a real model's folder, in the user's own hub cache."""
 
-    def exported(name, pairs=()):
+    def downloaded(name):
         # In a process of its own, so that this one stays away from that cache and the network.
         download = subprocess.run(
             [sys.executable, "-c", _DOWNLOAD, name],
@@ -64,8 +63,19 @@ def real_bundle(pytestconfig, tmp_path_factory):
         if download.returncode:
             stop = pytest.fail if os.environ.get("CI") else pytest.skip
             stop(f"cannot download {name}: " + download.stderr.strip().rpartition("\n")[2])
+        return download.stdout.strip()
+
+    return downloaded
+
+
+@pytest.fixture(scope="session")
+def real_bundle(real_checkpoint, tmp_path_factory):
+    from crossgaze.catalog.cache import export
+    from crossgaze.catalog.sources import resolve
+
+    def exported(name, pairs=()):
         bundle = tmp_path_factory.mktemp("real") / name.partition("/")[2]
-        return export(resolve(download.stdout.strip()), bundle, "int8", pairs)
+        return export(resolve(real_checkpoint(name)), bundle, "int8", pairs)
 
     return exported
 
@@ -88,6 +98,34 @@ def cache(tmp_path, monkeypatch):
     """An empty model cache."""
     monkeypatch.setenv("CROSSGAZE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def hub(zoo, cache, tmp_path, monkeypatch):
+    """Has a tiny Marian under each name of the catalogue, for the processes that a test starts."""
+    from crossgaze.catalog.opus_mt import pairs_of
+    from tests.hub import running_hub
+
+    own = {path.name: path.read_bytes() for path in zoo.checkpoint("marian").iterdir()}
+
+    def files_of(name, revision):
+        if not (pairs := pairs_of(name)):
+            return None
+        source, target = name.split("-")[-2:] if len(pairs) > 1 else pairs[0]
+        languages = {"source_lang": source, "target_lang": target}
+        card = f"---\nlicense: licence-of-{revision}\n---\n"
+        return own | {
+            "tokenizer_config.json": json.dumps(languages).encode(),
+            "README.md": card.encode(),
+        }
+
+    with running_hub(files_of) as running:
+        for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_TOKEN"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("HF_ENDPOINT", running.url)
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield running
 
 
 @pytest.fixture

@@ -49,14 +49,14 @@ def visit(browser, server):
     """Opens a page, which must end without an error and without a request to another host."""
     visits = []
 
-    def open_page(path="/", *, with_key=True, width=1280, **options):
+    def open_page(path="/", *, with_key=True, width=1280, at=server, **options):
         context = browser.new_context(
             viewport={"width": width, "height": 900},
             extra_http_headers={"Authorization": f"Bearer {KEY}"} if with_key else {},
             permissions=["clipboard-read", "clipboard-write"],
             **options,
         )
-        visits.append(Visit(contexts.enter_context(context), server.client.base_url, path))
+        visits.append(Visit(contexts.enter_context(context), at.client.base_url, path))
         return visits[-1]
 
     with ExitStack() as contexts:

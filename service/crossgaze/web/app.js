@@ -8,6 +8,7 @@ import { Panes, sentencesOf, whatDiffers } from "./panes.js";
 import { Pickers } from "./pickers.js";
 
 const TYPING_PAUSE = 450; // ms
+const LOADING_POLL = 500; // ms
 // Beyond this, every token's attention would be a heavy reply for the sake of dotted lines.
 const MOST_CHARACTERS_WITH_TOKENS = 4000;
 
@@ -48,19 +49,28 @@ async function translate() {
   const output = byId("output");
   showError(byId("error"), null);
   byId("status").textContent = "Translating…";
+  let stopWatching;
   try {
     if (!pickers.models.length) await loadModels(signal);
     const body = request();
     let done;
     output.lang = body.target;
+    stopWatching = watchLoading(body, signal);
     const translation = await stream(body, signal, ({ text, source_span: [start, end] }) => {
       if (done === undefined) output.replaceChildren();
       output.append(body.text.slice(done ?? 0, start), text);
       done = end;
     });
+    stopWatching();
+    // A model's layers and heads are known only once it has been fetched.
+    const used = translation.model.split("+");
+    if (pickers.models.some(({ name, state }) => used.includes(name) && state !== "loaded")) {
+      pickers.models = await listModels(signal);
+    }
     current = { text: body.text, translation, signal, ...sentencesOf(translation) };
     showTranslation();
   } catch (error) {
+    stopWatching?.();
     if (signal.aborted) return;
     showError(byId("error"), error);
     output.replaceChildren();
@@ -70,8 +80,31 @@ async function translate() {
   output.setAttribute("aria-busy", false);
 }
 
+const listModels = async (signal) => (await call("v1/models", null, signal)).models;
+
+/** Names the models that a request waits for, until the function that it gives is called. */
+function watchLoading(body, signal) {
+  const needed = pickers.needed(body).map(({ name }) => name);
+  let isWatching = pickers.models.some(({ state }) => state !== "loaded");
+  const look = async () => {
+    const models = isWatching && !signal.aborted ? await listModels(signal).catch(() => null) : null;
+    if (!models || !isWatching) return;
+    const names = models.filter(({ name, state }) => state === "loading" && needed.includes(name)).map(({ name }) => name);
+    const loading = `Loading ${names.join(" and ")}… A model's first use downloads it, which can take minutes.`;
+    const status = names.length ? loading : "Translating…";
+    if (byId("status").textContent !== status) byId("status").textContent = status;
+    setTimeout(look, LOADING_POLL);
+  };
+  setTimeout(look, LOADING_POLL);
+  return () => (isWatching = false);
+}
+
 async function loadModels(signal) {
-  pickers.models = (await call("v1/models", null, signal)).models;
+  pickers.models = await listModels(signal);
+  if (!pickers.models.some(({ sources }) => sources.length)) {
+    pickers.models = [];
+    throw new Error("No model here translates. For summaries, see the API reference.");
+  }
   pickers.refresh();
   if (byId("text").value) return;
   byId("text").value = pickers.firstExample;

@@ -20,13 +20,15 @@ export function hideComparison() {
 
 /** Uses the chosen target if several models serve it, and otherwise one that several do. */
 export function compare(pickers, { text, source, target }) {
-  const shared = [target, ...pickers.targetsOf(source)].find((each) => pickers.serving(source, each).length > 1);
+  // A card must not start a download, or push a model out of memory.
+  const loaded = (language) => pickers.serving(source, language).filter(({ state }) => state === "loaded");
+  const shared = [target, ...pickers.targetsOf(source)].find((each) => loaded(each).length > 1);
   if (!shared) return hideComparison();
   const signal = nextSignal();
   byId("compare").hidden = false;
   byId("compare-note").textContent = `${languageName(source)} to ${languageName(shared)}: ${text}`;
   const fields = { text, source, target: shared, split_sentences: false };
-  return byId("cards").replaceChildren(...pickers.serving(source, shared).map((m) => card(m, fields, signal)));
+  return byId("cards").replaceChildren(...loaded(shared).map((m) => card(m, fields, signal)));
 }
 
 function card(model, fields, signal) {

@@ -19,20 +19,44 @@ const EXAMPLES = {
   zh: [["Example", "我想他明天会买一本新书。"]],
 };
 
+// Past this many pairs, a many-to-many model lists only those with English.
+const MOST_PAIRS_LISTED = 1000;
+
 const unique = (items) => [...new Set(items)];
 const named = (codes) => codes.map((code) => [code, languageName(code)]);
+const byName = (a, b) => a[1].localeCompare(b[1]);
+
+function directTargets({ pairs, sources, targets }, source) {
+  if (!sources.includes(source)) return [];
+  if (sources.length * targets.length > MOST_PAIRS_LISTED) return targets.filter((code) => code !== source);
+  return pairs.filter(([from]) => from === source).map(([, to]) => to);
+}
+
+/** In order of name, but at first the service's own first choice is the chosen one. */
+function offer(select, codes, ...more) {
+  const chosen = [...codes, ...more.map(([value]) => value)].includes(select.value) ? select.value : codes[0];
+  setOptions(select, [...named(codes).sort(byName), ...more]);
+  if (chosen) select.value = chosen;
+}
 
 export class Pickers {
   models = [];
   firstExample = "";
 
-  /** The loaded models that translate between two languages by themselves. */
+  /** The models that translate between two languages by themselves. */
   serving(source, target) {
-    return this.models.filter(({ pairs }) => pairs.some(([a, b]) => a === source && b === target));
+    return this.models.filter((model) => directTargets(model, source).includes(target));
+  }
+
+  /** Those that a request may use. With detection, that is any. */
+  needed({ model, source, target }) {
+    if (model) return this.models.filter(({ name }) => name === model);
+    if (source === "auto") return this.models;
+    return [...this.serving(source, "en"), ...this.serving("en", target)];
   }
 
   targetsOf(source) {
-    const direct = (from) => this.#pairs.filter(([a]) => a === from).map(([, b]) => b);
+    const direct = (from) => this.models.flatMap((model) => directTargets(model, from));
     const throughEnglish = direct(source).includes("en") ? direct("en") : [];
     return unique([...direct(source), ...throughEnglish]).filter((code) => code !== source);
   }
@@ -43,11 +67,11 @@ export class Pickers {
   }
 
   refresh() {
-    const sources = unique(this.#pairs.map(([source]) => source));
-    setOptions(byId("source"), [...named(sources), ["auto", "Detect"]]);
+    const sources = unique(this.models.flatMap((model) => model.sources));
+    offer(byId("source"), sources, ["auto", "Detect"]);
     const source = byId("source").value;
     const possible = source === "auto" ? sources : [source];
-    setOptions(byId("target"), named(unique(possible.flatMap((each) => this.targetsOf(each)))));
+    offer(byId("target"), unique(possible.flatMap((each) => this.targetsOf(each))));
     const models = possible.length === 1 ? this.serving(possible[0], byId("target").value) : [];
     const automatic = ["", source === "auto" ? "Automatic" : "Through English"];
     setOptions(byId("model"), models.length ? models.map(({ name }) => [name, name]) : [automatic]);
@@ -63,9 +87,5 @@ export class Pickers {
       return fits ? [element("button", { type: "button", onclick }, label)] : [];
     });
     byId("examples").replaceChildren(...(buttons.length ? ["Try:"] : []), ...buttons.flat());
-  }
-
-  get #pairs() {
-    return this.models.flatMap(({ pairs }) => pairs);
   }
 }

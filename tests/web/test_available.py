@@ -1,0 +1,41 @@
+"""The playground before models that are not fetched yet, and before many languages."""
+
+from playwright.sync_api import expect
+
+from tests.server import serving
+
+
+def values(page, select):
+    return page.locator(f"#{select} option").evaluate_all("all => all.map((each) => each.value)")
+
+
+def test_it_lists_what_is_available_and_shows_a_model_loading(hub, visit):
+    hub.faults["Helsinki-NLP/opus-mt-en-de"] = "stalled"
+    with serving("--languages", "all", "--threads", 1) as server:
+        opened = visit(at=server)
+        page = opened.page
+        opened.wait_for_translation()
+        first = page.input_value("#target")
+        assert len(values(page, "source")) > 40 and len(values(page, "target")) > 40
+        assert len(hub.downloads) == 1 and first != "de"
+        page.select_option("#target", "de")
+        expect(page.locator("#status")).to_contain_text("Loading opus-mt-en-de")
+        hub.resumed.set()
+        opened.wait_for_translation()
+        expect(page.locator("#status")).to_contain_text("by opus-mt-en-de")
+        expect(page.locator("#heads button")).to_have_count(2 * 4)
+        assert len(hub.downloads) == 2
+
+
+def test_a_many_to_many_model_is_offered_between_any_two_of_its_languages(zoo, visit):
+    with serving("--model", zoo.bundle("nllb"), "--threads", 1) as server:
+        opened = visit(at=server)
+        page = opened.page
+        opened.wait_for_translation()
+        page.select_option("#source", "de")
+        page.select_option("#target", "ja")
+        opened.wait_for_translation()
+        assert len(values(page, "target")) > 190 and "de" not in values(page, "target")
+        assert values(page, "model") == ["nllb"]
+        expect(page.locator("#status")).to_contain_text("From German, by nllb")
+        expect(page.locator("#heatmap")).to_contain_text("deu_Latn")
