@@ -1,4 +1,5 @@
 # Targets: cpu (the default) and cuda.
+# --build-arg LANGUAGES=en,de,es bakes those languages' models in, to be served with no network.
 # The base needs glibc, and python3 (3.11 or later) with its venv module.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
@@ -33,6 +34,22 @@ COPY . .
 RUN pip install --no-cache-dir --no-deps --prefix /package .
 
 
+# Stages of their own, so that the downloaded checkpoints stay out of the image.
+FROM cpu-dependencies AS puller
+COPY --from=package /package /opt/venv
+RUN mkdir /models
+
+
+FROM puller AS cpu-models
+ARG LANGUAGES=
+RUN [ -z "$LANGUAGES" ] || crossgaze pull --languages "$LANGUAGES" --precision int8 --output /models
+
+
+FROM puller AS cuda-models
+ARG LANGUAGES=
+RUN [ -z "$LANGUAGES" ] || crossgaze pull --languages "$LANGUAGES" --precision float16 --output /models
+
+
 FROM ${BASE_IMAGE} AS runtime
 RUN useradd --uid 10001 --user-group --create-home crossgaze \
     && install --directory --owner crossgaze --group crossgaze /cache
@@ -57,13 +74,18 @@ CMD ["serve"]
 
 # CUDA and cuDNN come from wheels, and the driver from the host, so the base is the same.
 FROM runtime AS cuda
+ARG LANGUAGES=
 COPY --from=cuda-dependencies /opt/venv /opt/venv
+COPY --from=cuda-models /models /models
 COPY --from=package /package /opt/venv
+ENV CROSSGAZE_MODEL_DIR=${LANGUAGES:+/models}
 # Without a usable GPU this image stops with the cause instead of serving slowly.
 ENV CROSSGAZE_DEVICE=cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility
 
 
 FROM runtime AS cpu
+ARG LANGUAGES=
 COPY --from=cpu-dependencies /opt/venv /opt/venv
+COPY --from=cpu-models /models /models
 COPY --from=package /package /opt/venv
-ENV CROSSGAZE_DEVICE=cpu
+ENV CROSSGAZE_DEVICE=cpu CROSSGAZE_MODEL_DIR=${LANGUAGES:+/models}

@@ -5,6 +5,8 @@ x-service: &service
   # A name without a value is passed on only if it is set in the shell or in .env.
   environment:
     - CROSSGAZE_CUDA_GRAPHS
+    - CROSSGAZE_LANGUAGES
+    - CROSSGAZE_MAX_MODEL_MEMORY
     - CROSSGAZE_MODEL
     - CROSSGAZE_OFFLINE
     - CROSSGAZE_PRECISION
@@ -21,6 +23,7 @@ x-build: &build
   context: .
   args:
     - BASE_IMAGE
+    - LANGUAGES
 
 services:
   crossgaze:
