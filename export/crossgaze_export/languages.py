@@ -11,13 +11,16 @@ from crossgaze_models.base_errors import CrossgazeError
 
 SAME_SCRIPT = 2  # the least `fit` of two codes for one written language
 # Written Norwegian is Bokmål, unless it is said to be Nynorsk.
-_SYNONYMS = {"no": "nb"}
+_SYNONYMS = {"no": "nb", "tw": "ak"}
+_TWI = ("tw", "twi")  # CLDR folds it into Akan, but NLLB has a token for each
 _MOST_USED = ("en", "es", "de", "fr", "pt", "ru", "zh", "ja", "it", "ar", "nl", "pl", "tr", "ko")
 
 
 @lru_cache(maxsize=1024)
 def standard_code(code: str) -> str | None:
     """`deu` gives `de` and `cmn_Hans` gives `zh-Hans`; what is no language gives None."""
+    if code.strip().lower() in _TWI:
+        return "tw"
     try:
         tag = standardize_tag(code.strip(), macro=True)
         language = Language.get(tag)

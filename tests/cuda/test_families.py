@@ -16,6 +16,7 @@ from tests.cuda.uses import (
 from tests.models import tiny
 
 FAMILIES = ["t5", "t5-gated", "marian", "marian-multi", "marian-separate"]
+FAMILIES += ["m2m100", "nllb", "mbart50", "madlad"]
 FAMILIES += ["seq2seq", "bahdanau", "luong", "gnmt", "transformer", "transformer-post"]
 # Each score, and each window, once.
 VARIANTS = ["luong-dot-global", "luong-general-local-m", "luong-concat-local-p"]
@@ -39,6 +40,15 @@ def test_every_step_is_one_replay_and_nothing_falls_back(bundle):
                 translate(translator, max_tokens=tokens)
             launches.append(search.launches)
         assert (search.replays, launches[2] - launches[1], warnings()) == (12, 10, []), search
+    assert_all_on_the_device(bundle)
+
+
+def test_bart_summarises_with_captured_steps(zoo):
+    bundle = zoo.bundle("bart", "float16")
+    with logged() as warnings, Translator(bundle, device="cuda") as translator:
+        with counted() as search:
+            assert len(translator.summarize([SENTENCE] * 3, attention=True)) == 3
+        assert search.replays > 10 and not warnings(), search
     assert_all_on_the_device(bundle)
 
 

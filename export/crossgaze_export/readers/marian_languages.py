@@ -17,6 +17,7 @@ from crossgaze_export.readers.language_sets import (
 # Codes of OPUS's own.
 _SPELLINGS = {"jap": "ja", "pob": "pt-BR", "pt_br": "pt-BR", "zh_cn": "zh-CN", "zh_tw": "zh-TW"}
 _MEMBERS = dict.fromkeys(("sh", "hbs"), ("sr-Latn", "hr", "bs"))
+_WRITTEN_AS_ONE = ("ber",)  # groups by ISO's list, and single languages in OPUS's corpora
 _LISTED_SOURCES = re.compile(
     r"^\W*(?:source language(?:s|\(s\))|src_constituents):\W*(.+)$", re.MULTILINE | re.IGNORECASE
 )
@@ -50,7 +51,8 @@ def _sources(folder: Folder, named: list[str], targets: list[str]) -> list[str]:
     if not (sources := list(filter(is_single_language, named))):  # a group, such as roa or mul
         front_matter = _codes([str(each) for each in _as_list(folder.about.get("language"))])
         members = on_card or [each for each in front_matter if each not in targets]
-        return list(filter(is_single_language, members)) or on_card
+        own = [code for code in named if code in _WRITTEN_AS_ONE]
+        return list(filter(is_single_language, members)) or on_card or own
     # Of a language's other scripts, cards also list those of a few stray sentences.
     languages = set(map(base_language, sources))
     others = [

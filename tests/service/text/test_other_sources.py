@@ -1,5 +1,8 @@
 """Text in other languages than English, through the real flan-t5-small. It is a weak translator."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from crossgaze import Translator
@@ -7,6 +10,9 @@ from crossgaze.catalog.cache import export
 from crossgaze.catalog.sources import resolve
 from crossgaze.text.language.casing import sentence_case
 from crossgaze.text.spans import Mapped
+from tests.service.text.test_cases import unmet
+
+_LINES = Path(__file__).with_name("other_sources.jsonl").read_bytes().splitlines()
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +41,15 @@ def test_it_is_detected_split_and_kept_intact(translator, text, source, sentence
     result = translator.translate(text, target="en")
     assert (result.source, len(result.sentences)) == (source, sentences)
     assert [result.text.count(each) for each in once] == [1] * len(once), result.text
+
+
+@pytest.mark.parametrize(
+    "case", [*map(json.loads, _LINES)], ids=lambda case: case["kind"].replace(" ", "-") + "-"
+)
+def test_case(translator, case):
+    result = translator.translate(**case["request"])
+    assert not list(unmet(case, result)), repr(result.text)
+    assert "<unk>" not in result.text
 
 
 def test_a_tag_follows_a_french_adjective_to_its_english_place(translator):

@@ -37,7 +37,7 @@ class StandIn:
         else:  # the x that ends a word, as in "prix 2", is none
             alike = _LOOK_ALIKES[letter]
             others, small = alike.replace(letter, ""), alike.lower()
-            letters = rf"{letter}|(?<![^\W\d])[{small}]|(?<![A-ZΑ-ΩА-Я])[{others}]"
+            letters = rf"{letter}|(?<![_A-Za-zÀ-ԯ])[{small}]|(?<![A-ZΑ-ΩА-Я])[{others}]"
             pattern = rf"(?:{letters}) ?{digits}(?!\d)"
         if self.invented and not translation.isascii():
             translation = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), translation)
