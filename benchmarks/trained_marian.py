@@ -60,12 +60,13 @@ def train(original: Path, pairs: Pairs, epochs: int, folder: Path) -> None:
         [torch.tensor([compact[at] for at in ids]) for ids in each]
         for each in zip(*sides, strict=True)
     ]
-    _fit(small, examples, pad, epochs)
+    written = sorted({at for ids in encoded.labels for at in ids})
+    _fit(small, examples, torch.tensor([compact[at] for at in written]), pad, epochs)
 
     whole, state = MarianMTModel(config), small.state_dict()
     for name, tensor in whole.state_dict().items():
         if name == "final_logits_bias":
-            tensor.fill_(_UNSEEN_BIAS)[:, used] = 0
+            tensor.fill_(_UNSEEN_BIAS)[:, written] = 0
         elif tensor.shape != state[name].shape:
             tensor[used] = state[name]
         else:
@@ -75,7 +76,11 @@ def train(original: Path, pairs: Pairs, epochs: int, folder: Path) -> None:
         shutil.copyfile(original / name, folder / name)
 
 
-def _fit(model: Any, examples: list[list[torch.Tensor]], pad: int, epochs: int) -> None:
+def _fit(
+    model: Any, examples: list[list[torch.Tensor]], written: torch.Tensor, pad: int, epochs: int
+) -> None:
+    """The softmax is over the pieces in `written` alone."""
+    torch.set_flush_denormal(True)
     chance, steps = random.Random(0), epochs * -(-len(examples) // _BATCH)
     optimizer = torch.optim.AdamW(model.parameters(), _RATE, (0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -91,10 +96,10 @@ def _fit(model: Any, examples: list[list[torch.Tensor]], pad: int, epochs: int) 
                 for side in zip(*batch, strict=True)
             )
             inputs = model.prepare_decoder_input_ids_from_labels(target)
-            logits = model(source, source != pad, inputs, use_cache=False).logits.flatten(0, 1)
-            loss = torch.nn.functional.cross_entropy(
-                logits, target.flatten(), ignore_index=pad, label_smoothing=0.1
-            )
+            states = model.model(source, source != pad, inputs, use_cache=False).last_hidden_state
+            logits = states[target != pad] @ model.lm_head.weight[written].T  # [tokens, written]
+            labels = torch.searchsorted(written, target[target != pad])
+            loss = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
             optimizer.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -143,7 +148,7 @@ def main() -> None:
     parser.add_argument("--train", type=Path, required=True, help="English, a tab, and Chinese")
     parser.add_argument("--test", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="is trained unless it exists")
-    add_count(parser, "--epochs", 10, "of training")
+    add_count(parser, "--epochs", 6, "of training")
     add_count(parser, "--compared", 200, "sentences that transformers searches too")
     arguments = parser.parse_args()
     if not (folder := arguments.folder).exists():
