@@ -27,7 +27,7 @@ from benchmarks.overload import Reply, Server
 from crossgaze import Translator
 from crossgaze.catalog.cache import locate
 from crossgaze.catalog.entries import MEGABYTE, entries_for
-from crossgaze.catalog.loading import load
+from crossgaze.catalog.opening import load
 from crossgaze.catalog.opus_mt import rows
 from crossgaze.catalog.routing import Index
 from crossgaze.catalog.sources import resolve

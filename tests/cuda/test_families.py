@@ -18,6 +18,8 @@ from tests.models import tiny
 FAMILIES = ["t5", "t5-gated", "marian", "marian-multi", "marian-separate"]
 FAMILIES += ["m2m100", "nllb", "mbart50", "madlad"]
 FAMILIES += ["seq2seq", "bahdanau", "luong", "gnmt", "transformer", "transformer-post"]
+# Their first step writes the target language's token.
+NAME_THE_TARGET = ["m2m100", "nllb", "mbart50"]
 # Each score, and each window, once.
 VARIANTS = ["luong-dot-global", "luong-general-local-m", "luong-concat-local-p"]
 VARIANTS += ["luong-location-global", "luong-scaled_dot-local-m", "luong-bidirectional"]
@@ -30,8 +32,12 @@ def bundle(request, zoo):
     return zoo.bundle(name, precision or "float16")
 
 
-@pytest.mark.parametrize("bundle", [*FAMILIES, *VARIANTS, "marian float32"], indirect=True)
-def test_every_step_is_one_replay_and_nothing_falls_back(bundle):
+@pytest.mark.parametrize(
+    ("bundle", "steps"),
+    [(name, 12 + (name in NAME_THE_TARGET)) for name in [*FAMILIES, *VARIANTS, "marian float32"]],
+    indirect=["bundle"],
+)
+def test_every_step_is_one_replay_and_nothing_falls_back(bundle, steps):
     with logged() as warnings, Translator(bundle, device="cuda") as translator:
         use_in_every_way(translator)
         launches = []
@@ -39,14 +45,16 @@ def test_every_step_is_one_replay_and_nothing_falls_back(bundle):
             with counted() as search:
                 translate(translator, max_tokens=tokens)
             launches.append(search.launches)
-        assert (search.replays, launches[2] - launches[1], warnings()) == (12, 10, []), search
+        faults = [each for each in warnings() if "is for non-commercial use only" not in each]
+        assert (search.replays, launches[2] - launches[1], faults) == (steps, 10, []), search
     assert_all_on_the_device(bundle)
 
 
-def test_bart_summarises_with_captured_steps(zoo):
-    bundle = zoo.bundle("bart", "float16")
+@pytest.mark.parametrize("bundle", ["bart"], indirect=True)
+def test_bart_summarises_with_captured_steps(bundle):
     with logged() as warnings, Translator(bundle, device="cuda") as translator:
-        with counted() as search:
+        # The usual eight tokens are too few for a summary that may repeat no pair of them.
+        with settings(words=32), counted() as search:
             assert len(translator.summarize([SENTENCE] * 3, attention=True)) == 3
         assert search.replays > 10 and not warnings(), search
     assert_all_on_the_device(bundle)

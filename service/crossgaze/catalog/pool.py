@@ -14,7 +14,7 @@ from crossgaze.catalog import opus_mt
 from crossgaze.catalog.entries import Entry
 from crossgaze.catalog.fetching import Fetcher
 from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
-from crossgaze.catalog.loading import load
+from crossgaze.catalog.opening import load
 from crossgaze.catalog.room import Room
 from crossgaze.catalog.routing import Index, Leg
 from crossgaze.engine.cores import usable_cores

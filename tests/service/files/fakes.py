@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -9,7 +10,7 @@ from unittest.mock import patch
 from crossgaze import Translator
 from crossgaze.catalog.routing import Index
 from crossgaze.stretches import Stretch
-from crossgaze_export.manifest import Direction
+from crossgaze_export.repertoire import Repertoire
 
 SAMPLES = Path(__file__).parent / "samples"
 _TARGETS = ["de", "fr", "pt-BR", "ru", "zh-Hans", "ar"]
@@ -30,9 +31,14 @@ def backwards(text):
 class Fake:
     def __init__(self, change=shout, sources=("en",)):
         self.change, self.texts, self.sources = change, [], []
-        directions = [Direction(source=a, target=b) for a in sources for b in _TARGETS if a != b]
+        pairs = [(a, b) for a in sources for b in _TARGETS if a != b]
         self._translator = Translator.__new__(Translator)
-        self._translator._pool = SimpleNamespace(index=Index({"fake": directions}))
+        self._translator._pool = SimpleNamespace(
+            index=Index({"fake": Repertoire.of(pairs)}),
+            holding=lambda names: nullcontext(),
+            has_loaded=lambda names: True,
+            is_bounded=False,
+        )
 
     def file(self, content, name, **fields):
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
