@@ -52,12 +52,13 @@ def test_every_step_is_one_replay_and_nothing_falls_back(bundle, steps):
 
 @pytest.mark.parametrize("bundle", ["bart"], indirect=True)
 def test_bart_summarises_with_captured_steps(bundle):
-    with logged() as warnings, Translator(bundle, device="cuda") as translator:
-        # The usual eight tokens are too few for a summary that may repeat no pair of them.
-        with settings(words=32), counted() as search:
-            assert len(translator.summarize([SENTENCE] * 3, attention=True)) == 3
-        assert search.replays > 10 and not warnings(), search
-    assert_all_on_the_device(bundle)
+    # The usual eight tokens are too few for a summary that may repeat no pair of them.
+    with settings(words=32):
+        with logged() as warnings, Translator(bundle, device="cuda") as translator:
+            with counted() as search:
+                assert len(translator.summarize([SENTENCE] * 3, attention=True)) == 3
+            assert search.replays > 10 and not warnings(), search
+        assert_all_on_the_device(bundle)
 
 
 @pytest.fixture
