@@ -1,4 +1,4 @@
-"""Read a glossary from CSV or TSV."""
+"""Read a glossary from CSV or TSV, or hand it on if it is TBX."""
 
 import csv
 import io
@@ -8,15 +8,24 @@ from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
-from babel import Locale
+from babel import Locale, localedata
 
 from crossgaze.errors import InvalidRequestError
+from crossgaze.files.termbase import parse_termbase
+from crossgaze.text.language.by_language import listed_languages
 from crossgaze.work import pause
-from crossgaze_export.languages import standard_code
+from crossgaze_export.languages import fit, standard_code
 from crossgaze_models.textfile import read_text
 
 _ROLES = [("source", "target"), ("source term", "target term"), ("term", "translation")]
+_ROLES += [("source text", "target text"), ("original", "translation"), ("source", "translation")]
 _LINES_ABOVE_A_HEADING = 10
+_HEADINGS = re.compile(
+    r"(?:id|key|terms?|source|target|translations?|notes?|comments?|description|definition"
+    r"|context|domain|status|pos|part of speech)(?: .*)?"
+)
+_AROUND_A_LANGUAGE = re.compile(r"^(?:term|source|target|translation)[\s_:(\[-]++|[\s_]term$|\]$")
+_TERMBASE = re.compile(r"\s*+<(?:\?xml|!DOCTYPE|!--|martif|tbx)\b")
 
 _Row = tuple[int, list[str]]  # its last line, and its cells
 _Columns = tuple[int, int]  # the source's and the target's
@@ -28,8 +37,10 @@ def read_glossary(path: Path, source: str, target: str) -> dict[str, str]:
 
 def parse_glossary(content: str, name: str, source: str, target: str) -> dict[str, str]:
     """The terms are in the first two columns, unless a heading names others for these languages."""
+    if _TERMBASE.match(content):
+        return parse_termbase(content, name, source, target)
     rows = list(_rows(content, name))
-    columns = 0, 1
+    columns, has_gaps = (0, 1), False
     languages = [_language(standard_code(code[:200]) or "") for code in (source, target)]
     # Above a heading, a row of one cell is a title.
     first = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
@@ -37,15 +48,26 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
         line, cells = rows[first]
         below = rows[first + 1][1] if first + 1 < len(rows) else cells
         if headed := _headed_columns(_without_language_columns(cells, below), *languages):
-            columns, rows = headed, rows[first + 1 :]
+            own = _language(cells[headed[0]])
+            if own and languages[0] and own != languages[0]:
+                raise _lacks(f"{name}, line {line}", source, cells)
+            columns, rows = (headed[0], _closest(cells, headed[1], target)), rows[first + 1 :]
+            # In a table of many languages, not every term has each of them.
+            has_gaps = sum(bool(_language(cell)) for cell in cells) > 2
         elif languages[1] and _lists_languages(cells):
-            listed = ", ".join(filter(None, cells))
-            raise InvalidRequestError(f"{name}, line {line}: has no {target} column, only {listed}")
+            raise _lacks(f"{name}, line {line}", target, cells)
+        elif _is_heading(cells):
+            raise InvalidRequestError(
+                f"{name}, line {line}: cannot tell the terms' columns among {_listed(cells)}; "
+                "head them with their languages, or with source and target"
+            )
     glossary: dict[str, str] = {}
     for line, cells in rows:
         pause()
         term, translation = (cells[at] if at < len(cells) else "" for at in columns)
         if _headed_columns([term, translation], *languages) == (0, 1):  # of a file joined to this
+            continue
+        if has_gaps and not (term and translation):
             continue
         if not term or not translation or "\n" in term + translation:
             raise InvalidRequestError(
@@ -58,6 +80,31 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
     if not glossary:
         raise InvalidRequestError(f"{name} holds no term")
     return glossary
+
+
+def _listed(cells: list[str]) -> str:
+    return ", ".join(filter(None, cells))[:500]
+
+
+def _lacks(place: str, language: str, cells: list[str]) -> InvalidRequestError:
+    return InvalidRequestError(f"{place}: has no {language} column, only {_listed(cells)}")
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """Two such cells may be a term and its translation, as status,Status are."""
+    heads = [bool(_HEADINGS.fullmatch(cell.lower())) for cell in cells]
+    named = [head or bool(_language(cell)) for head, cell in zip(heads, cells, strict=True)]
+    is_entry = len(cells) > 1 and cells[0].lower() == cells[1].lower()
+    return len(cells) > 2 and any(heads) and sum(named) > 1 and not is_entry
+
+
+def _closest(cells: list[str], column: int, target: str) -> int:
+    """Among columns of one language, such as pt-BR and pt-PT."""
+    language, wanted = _language(cells[column]), standard_code(target[:200]) or ""
+    own = [at for at, cell in enumerate(cells) if language and _language(cell) == language]
+    return max(
+        own, key=lambda at: fit(wanted, standard_code(cells[at][:60]) or "und"), default=column
+    )
 
 
 def _rows(content: str, name: str) -> Iterator[_Row]:
@@ -92,6 +139,9 @@ def _headed_columns(cells: list[str], source: str | None, target: str | None) ->
         for first, second in _ROLES:
             if first in labels and second in labels:
                 return labels.index(first), labels.index(second)
+    if len(cells) > 2:  # beside two other languages, "id" numbers the rows
+        is_spare = len(set(languages) - {None, "id"}) > 1 and "id" not in (source, target)
+        languages = [None if is_spare and each == "id" else each for each in languages]
     others = [each for each in languages if each and each != target]
     if not (target and target in languages and others):
         return None
@@ -106,12 +156,19 @@ def _lists_languages(cells: list[str]) -> bool:
 
 
 def _language(label: str) -> str | None:
-    """The code of the language that a code or an English name means."""
-    label = re.sub(r"(?:[-_][a-z]{2,4}| \(.*\))$", "", label[:60].lower())
-    return _codes().get(label)
+    """The code of the language that a code or a name means, alone or as in "Term (de)"."""
+    label = label[:60].lower()
+    if (inner := _AROUND_A_LANGUAGE.sub("", label)) != label:
+        label = inner if "(" in inner else inner.rstrip(")")
+    return _codes().get(re.sub(r"(?:[-_][a-z]{2,4}| \(.*\))$", "", label))
 
 
 @cache
 def _codes() -> dict[str, str]:
     names = {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
-    return {label: code for code, name in names.items() for label in (code, name.lower())}
+    own = {
+        (Locale(code).language_name or code).lower(): code
+        for code in listed_languages()
+        if localedata.exists(code)
+    }
+    return own | {label: code for code, name in names.items() for label in (code, name.lower())}

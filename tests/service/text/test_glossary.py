@@ -37,6 +37,8 @@ def test_terms_match_whole_words_longest_first_ignoring_case(entries, text, expe
         "target;source\nÖl;oil\nTeile;nuts, bolts",
         'oil,Öl,EN,DE\n"nuts, bolts",Teile,EN,DE',
         "en;de;source;target\noil;Öl;web;all\nnuts, bolts;Teile;book;all",
+        'id,Term (de),notes,Term (en)\n1,Öl,,oil\n2,Teile,,"nuts, bolts"',
+        "Deutsch;Français;English\nÖl;;oil\n;thé;tea\nTeile;écrous;nuts, bolts",
         "English;German\noil;Öl\nnuts, bolts;Teile",
         "fr;de;en\nhuile;Öl;oil\nécrous;Teile;nuts, bolts",
         "Our terms;;\n\nid;Target term;Source term\n1;Öl;oil\n2;Teile;nuts, bolts",
@@ -69,6 +71,9 @@ def test_terms_that_look_like_languages_are_kept():
         ("oil,Öl\nwater\n", "line 2: needs a source term and a target term"),
         ("oil,Öl\ntea,Tee\noil,Erdöl\n", "line 3: 'oil' has another translation"),
         ('oil,"Öl\ntea,Tee\n', "needs a source term"),
+        ("id,term,notes\n1,oil,Öl\n", "cannot tell the terms' columns among id, term, notes"),
+        ("<martif><termEntry></martif>", "terms: malformed XML"),
+        ("<tbx/>", "has no terms in de"),
         ("source,target\n", "holds no term"),
         ("en,fr,es\noil,huile,aceite\n", "line 1: has no de column, only en, fr, es"),
         ("English,French\noil,huile\n", "line 1: has no de column"),
@@ -77,3 +82,17 @@ def test_terms_that_look_like_languages_are_kept():
 def test_a_faulty_file_is_refused_with_its_line(content, cause):
     with pytest.raises(InvalidRequestError, match=cause):
         parse_glossary(content, "terms", "auto", "de")
+
+
+def test_a_termbase_gives_each_synonym_the_preferred_term():
+    content = """<?xml version="1.0" encoding="UTF-8"?>
+    <tbx xmlns="urn:iso:std:iso:30042:ed-2" xml:lang="en"><conceptEntry>
+      <langSec xml:lang="de-DE">
+        <termSec><term>Schlange</term><termNote>deprecatedTerm-admn-sts</termNote></termSec>
+        <termSec><term>Reihe</term></termSec>
+      </langSec>
+      <langSec xml:lang="en-GB">
+        <termSec><term>queue</term></termSec><termSec><term>line</term></termSec>
+      </langSec>
+    </conceptEntry></tbx>"""
+    assert parse_glossary(content, "terms", "auto", "de") == {"queue": "Reihe", "line": "Reihe"}

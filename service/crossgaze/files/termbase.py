@@ -1,0 +1,75 @@
+"""Read a glossary from TBX, in its 2008 and its 2019 form."""
+
+from xml.etree import ElementTree
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.text.markup.xml import check_xml
+from crossgaze.work import pause
+from crossgaze_export.languages import base_language, fit, standard_code
+
+_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_RANKS = {"preferred": 0, "deprecated": 2, "superseded": 2, "notrecommended": 2, "forbidden": 2}
+_USUAL, _BANNED = 1, 2
+
+
+def parse_termbase(content: str, name: str, source: str, target: str) -> dict[str, str]:
+    """Each source term gets its concept's preferred target term. The first concept wins."""
+    try:
+        check_xml(content)  # which refuses entity definitions
+        root = ElementTree.fromstring(content.lstrip())
+    except (InvalidRequestError, ElementTree.ParseError) as error:
+        raise InvalidRequestError(f"{name}: {str(error).removeprefix('text: ')}") from None
+    entries = [_terms(each) for each in _named(root, "termEntry", "conceptEntry")]
+    languages = list(dict.fromkeys(code for entry in entries for code in entry))
+    into = _best(target, languages)
+    others = [each for each in languages if each != into]
+    guesses = [root.get(_LANG, "en"), "en", *others[:1]] if source.lower() == "auto" else [source]
+    out_of = next(filter(None, (_best(each, others) for each in guesses)), None)
+    if not (into and out_of):
+        listed = ", ".join(languages) or "no language"
+        raise InvalidRequestError(
+            f"{name}: has no terms in {source if into else target}, only in {listed}"
+        )
+    glossary: dict[str, str] = {}
+    for entry in entries:
+        rank, translation = min(
+            entry.get(into, []), key=lambda each: each[0], default=(_BANNED, "")
+        )
+        for _, term in entry.get(out_of, []) if rank < _BANNED else ():
+            glossary.setdefault(term, translation)
+    if not glossary:
+        raise InvalidRequestError(f"{name} holds no term in both {out_of} and {into}")
+    return glossary
+
+
+def _best(wanted: str, languages: list[str]) -> str | None:
+    code = standard_code(wanted[:200]) or ""
+    own = [each for each in languages if code and base_language(each) == base_language(code)]
+    return max(own, key=lambda each: fit(code, each), default=None)
+
+
+def _terms(entry: ElementTree.Element) -> dict[str, list[tuple[int, str]]]:
+    """By language, each with its rank."""
+    pause()
+    terms: dict[str, list[tuple[int, str]]] = {}
+    for section in _named(entry, "langSet", "langSec"):
+        code = standard_code((section.get(_LANG) or section.get("lang", ""))[:200])
+        for group in _named(section, "tig", "ntig", "termSec") if code else ():
+            notes = [
+                _text(each).lower() for each in _named(group, "termNote", "administrativeStatus")
+            ]
+            ranks = (
+                rank for word, rank in _RANKS.items() if any(x.startswith(word) for x in notes)
+            )
+            rank = next(ranks, _USUAL)
+            written = filter(None, map(_text, _named(group, "term")))
+            terms.setdefault(code or "", []).extend((rank, each) for each in written)
+    return terms
+
+
+def _named(parent: ElementTree.Element, *names: str) -> list[ElementTree.Element]:
+    return [each for each in parent.iter() if each.tag.rpartition("}")[2] in names]
+
+
+def _text(element: ElementTree.Element) -> str:
+    return " ".join("".join(element.itertext()).split())
