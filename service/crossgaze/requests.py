@@ -12,11 +12,14 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Fields, Name, language_code, named_source
 from crossgaze.files.filter import SourceFile
 from crossgaze.files.kinds import FileKind
+from crossgaze.files.srt.subtitles import Subtitles
 from crossgaze.limits import Limits
 from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
 from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import Format, TextFormat
+from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.source.glossary import Glossary
+from crossgaze.text.source.protection import Protection
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
 
 _LONGEST_TERM = 200
@@ -109,6 +112,15 @@ class TranslateOptions(Searched):
     glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = Field(
         None, description="Source terms, and the translations that they must get"
     )
+    protect: list[Annotated[Name, AfterValidator(_whole_characters)]] = Field(
+        [], max_length=1000, description="Terms, and `/patterns/`, that come back as they are"
+    )
+    front_matter: bool = Field(
+        False, description="In Markdown, translate its title and description"
+    )
+    heading_ids: HeadingIds = Field(
+        "linked", description="In Markdown, the headings that are given their old ids"
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -116,12 +128,27 @@ class TranslateOptions(Searched):
             raise ValueError("ignore_tags: needs format html or xml")
         if self.raw and self.format != "text":
             raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
+        if self.raw and self.protect:
+            raise ValueError("protect: cannot apply to a raw text; drop one of the two")
+        if self.format not in ("markdown", "mdx") and (
+            self.front_matter or self.heading_ids != "linked"
+        ):
+            field = "front_matter" if self.front_matter else "heading_ids"
+            raise ValueError(f"{field}: needs format markdown or mdx")
         return self
 
     @property
     def text_format(self) -> TextFormat:
         tags = tuple(self.ignore_tags)
-        return TextFormat(self.format, self.newlines, tags, self.split_sentences, self.raw)
+        return TextFormat(
+            self.format,
+            self.newlines,
+            tags,
+            self.split_sentences,
+            self.raw,
+            self.heading_ids,
+            self.front_matter,
+        )
 
     def plan(self, index: Index, limits: Limits) -> Plan:
         limits.check_beam(self.beam_size)
@@ -147,6 +174,7 @@ class TranslateOptions(Searched):
             text_format=self.text_format,
             decoding=decoding,
             glossary=Glossary(glossary),
+            protection=Protection(self.protect),
             attention=self.attention,
             alignment=self.alignment,
             utf16=self.offsets == "utf16",
@@ -178,10 +206,16 @@ class FileRequest(TranslateOptions):
     encoding: Name | None = Field(
         None, description="Such as `windows-1250`. Default: the declared one, or else detect it"
     )
+    line_width: int = Field(42, ge=0, le=1000, description="Of subtitles. 0: no wrapping")
+    reading_speed: float = Field(
+        21, ge=0, description="Characters a second, over which a subtitle is warned of. 0: never"
+    )
 
     def refuse_what_cannot_apply(self, kind: FileKind, name: str) -> None:
         reasons = dict.fromkeys(JSON_ONLY, f"has no place in the translation of {name}")
         reasons |= kind.filter.refuses
+        if kind.filter is not Subtitles:
+            reasons |= dict.fromkeys(("line_width", "reading_speed"), "is for subtitles")
         if self.format != "text":
             reasons["newlines"] = f"is for plain text, and {name} is markup"
         for field, reason in reasons.items():
@@ -190,7 +224,16 @@ class FileRequest(TranslateOptions):
 
     def source_file(self, name: str, content: bytes) -> SourceFile:
         source, target = named_source(self.source), language_code(self.target, "target")
-        return SourceFile(name, content, self.encoding, self.text_format, source, target)
+        return SourceFile(
+            name,
+            content,
+            self.encoding,
+            self.text_format,
+            source,
+            target,
+            self.line_width,
+            self.reading_speed,
+        )
 
 
 class AttentionRequest(Searched):

@@ -127,7 +127,7 @@ class Translator:
         limits: Limits = NO_LIMITS,
         **fields: Any,
     ) -> TranslatedFile:
-        """Takes the fields of POST /v1/translate/file. `glossary` may be a CSV or TSV file's path.
+        """Takes the fields of POST /v1/translate/file. `glossary` may be a table's or a TBX's path.
 
         `path` may be an open binary file. Its type comes from the suffix of `name`, which is its
         own unless given. `output` is replaced whole or not at all. `on_progress` hears 0 to 1.

@@ -105,7 +105,7 @@ def _upload(form: FormData, settings: Settings) -> UploadFile:
             raise InvalidRequestError(
                 f"{name[:40]}: unknown field; remove it or check its spelling"
             )
-        if name in seen and name != "ignore_tags":
+        if name in seen and name not in ("ignore_tags", "protect"):
             raise InvalidRequestError(f"{name}: is given twice")
         if isinstance(value, UploadFile) and name not in ("file", "glossary"):
             raise InvalidRequestError(f"{name}: must be a value, not a file")
@@ -131,6 +131,7 @@ def _fields(form: FormData) -> dict[str, Any]:
     fields: dict[str, Any] = {name: form[name] for name in _OPTIONS if form.get(name)}
     tags = ",".join(map(str, form.getlist("ignore_tags")))
     fields["ignore_tags"] = tags.replace(",", " ").split()
+    fields["protect"] = [each for each in form.getlist("protect") if each]
     if isinstance(glossary := fields.pop("glossary", None), str):
         fields["glossary"] = _json_terms(glossary)
     return fields
@@ -141,7 +142,7 @@ def _json_terms(text: str) -> dict[str, Any] | None:
         # Never a string, which the translator would take for the path of a file.
         if isinstance(terms := json.loads(text), dict | None):
             return terms
-    cause = 'must be JSON such as {"cat": "Katze"}, or an uploaded CSV or TSV file'
+    cause = 'must be JSON such as {"cat": "Katze"}, or an uploaded CSV, TSV or TBX file'
     raise InvalidRequestError(cause, field="glossary")
 
 
@@ -179,7 +180,7 @@ def _request_body() -> dict[str, Any]:
             # A form has no null, and the API page would send every default that it is shown.
             own = schema | schema.get("anyOf", [{}])[0]
             properties[name] = {key: own[key] for key in own if key not in ("anyOf", "default")}
-    properties["glossary"] = upload | {"description": "A CSV or TSV file, or a JSON object"}
+    properties["glossary"] = upload | {"description": "A CSV, TSV or TBX file, or a JSON object"}
     form = {"type": "object", "required": ["file", "target"], "properties": properties}
     return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
 

@@ -44,7 +44,7 @@ def translate(
         Option(metavar="NAME", help="Of the input. Default: what it declares, or else detect it."),
     ] = None,
     text_format: Annotated[
-        Literal["text", "html", "xml", "markdown"] | None,
+        Literal["text", "html", "xml", "markdown", "mdx"] | None,
         Option("--format", help="Default: by the suffix of --input, or text."),
     ] = None,
     ignore_tags: Annotated[
@@ -55,7 +55,21 @@ def translate(
         Literal["auto", "break"], Option(help="break: every line stands alone.")
     ] = "auto",
     glossary: Annotated[
-        Path | None, Option(help="A CSV or TSV file of source and target terms.")
+        Path | None, Option(help="A CSV, TSV or TBX file of source and target terms.")
+    ] = None,
+    protect: Annotated[
+        list[str] | None, Option(metavar="TERM", help="A term, or a /pattern/, to leave as it is.")
+    ] = None,
+    front_matter: Annotated[
+        bool, Option("--front-matter", help="In Markdown, translate its title and description.")
+    ] = False,
+    heading_ids: Annotated[
+        Literal["linked", "all", "none"],
+        Option(help="In Markdown, headings to give their old ids."),
+    ] = "linked",
+    line_width: Annotated[int | None, Option(help="Of subtitles. Default: 42. 0: any.")] = None,
+    reading_speed: Annotated[
+        float | None, Option(help="Warn of subtitles with more characters a second. Default: 21.")
     ] = None,
     raw: shared.Raw = False,
     split_sentences: bool = True,
@@ -105,11 +119,19 @@ def translate(
         "newlines": newlines,
         "ignore_tags": ",".join(ignore_tags or []).replace(",", " ").split(),
         "glossary": terms,
+        "protect": protect,
+        "front_matter": front_matter,
+        "heading_ids": heading_ids,
     }
     fields = {name: value for name, value in given.items() if value is not None}
     name = str(input_file or "input")
     kind = kind_of(name, text_format)
     check_fields({"format": kind.format} | fields)  # before a model is loaded
+    timing = {"line_width": line_width, "reading_speed": reading_speed}
+    of_subtitles = {name: value for name, value in timing.items() if value is not None}
+    if of_subtitles and kind.is_one_text:
+        raise InvalidRequestError("is for subtitles; leave it out", field=next(iter(of_subtitles)))
+    fields |= of_subtitles
     as_json = as_json or attention or alignment or n_best > 1
     load = partial(
         open_translator,

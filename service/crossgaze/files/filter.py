@@ -30,6 +30,8 @@ class SourceFile:
     text_format: TextFormat
     source: str | None  # language codes
     target: str
+    line_width: int  # of subtitles; 0 is no limit
+    reading_speed: float
 
     def decode(self, declaration: re.Pattern[str] | None = None) -> Decoded:
         return decode_file(self.content, self.name, self.encoding, declaration)

@@ -31,6 +31,7 @@ KINDS = {
     ".txt": _TEXT,
     ".md": _MARKDOWN,
     ".markdown": _MARKDOWN,
+    ".mdx": FileKind("text/mdx", format="mdx"),
     ".html": _HTML,
     ".htm": _HTML,
     ".xml": FileKind("application/xml", format="xml"),

@@ -6,8 +6,9 @@ from crossgaze.pipeline.drafting import Draft, Drafter
 from crossgaze.pipeline.job import Job
 from crossgaze.results import TranslationWarning
 from crossgaze.stretches import Stretch
-from crossgaze.text.document import Place, Unit
+from crossgaze.text.document import Kept, Place, Unit
 from crossgaze.text.language.scripts import is_unspaced
+from crossgaze.text.source.branches import Turn
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Edit
 from crossgaze.text.target.writing import Copier, Written
@@ -22,6 +23,7 @@ class Assembly(Generic[Place]):
     def __init__(self, unit: Unit[Place], drafter: Drafter) -> None:
         self.unit, self._drafter, self._source = unit, drafter, unit.document.source
         self._copier, self._within_tags = self._argument_copier(), self._argument_copier()
+        self._whole_copier = self._copier  # `_copier` is another within a case of an ICU choice
         self._written: Written[_Anchor] = Written()
         self._warnings: list[TranslationWarning] = []
         self._done = 0  # of the source
@@ -33,13 +35,13 @@ class Assembly(Generic[Place]):
 
     def add(self, job: Job) -> str:
         """Gives the sentence as it is written."""
-        segment = job.segment
-        self._warnings += self._drafter.warnings(job)
+        segment, (start, end) = job.segment, job.segment.span
+        copier = self._within_tags if segment.in_attribute else self._copier
+        written = self._drafter.write(job, copier, with_links=self.unit.document.wants_links)
+        self._warnings += self._drafter.warnings(job, self._source, written.text)
         if segment.in_attribute:
-            written = self._drafter.write(job, self._within_tags)
             self._copier.replace(segment.span, written)
             return written.text
-        written, (start, end) = self._drafter.write(job, self._copier), segment.span
         if start == self._sentence_end and _need_space(self._source[start - 1], written.text):
             self._written.add(" ")
         self._copier.copy((self._done, start), self._written)
@@ -50,6 +52,18 @@ class Assembly(Generic[Place]):
     def pass_over(self, segment: Segment) -> None:
         self._warnings += self._drafter.unread(segment)
 
+    def note(self, kept: Kept) -> None:
+        self._warnings.append(TranslationWarning("untranslated", kept.reason, kept.span))
+
+    def turn(self, turn: Turn) -> None:
+        start, end = turn.span
+        is_first = self._copier is self._whole_copier
+        self._copier.copy((self._done, start if is_first else end), self._written)
+        self._written.add(turn.syntax)
+        self._copier, self._done, self._sentence_end = self._whole_copier, end, -1
+        if turn.edits is not None:
+            self._copier, self._done = self._copier.within(turn.span, turn.edits), start
+
     def take(self, position: int) -> Stretch[Place]:
         """All that is finished, now that nothing more will come before `position`."""
         if position > self._done:
@@ -58,10 +72,12 @@ class Assembly(Generic[Place]):
         self._copier.forget(self._done)
         written, self._written = self._written, Written()
         stretch = Stretch(self.unit, written.text)
+        placed = set()  # an attribute's sentence is copied into each case of a choice
         for offset, anchor in written.anchors:
             if isinstance(anchor, int):
                 stretch.arguments.append((self._taken + offset, anchor))
-            else:
+            elif id(anchor) not in placed:
+                placed.add(id(anchor))
                 anchor.place_at(self._taken + offset)
                 stretch.sentences.append(anchor.sentence)
                 stretch.links += anchor.links
@@ -74,8 +90,7 @@ class Assembly(Generic[Place]):
         return stretch
 
     def finish(self) -> Stretch[Place]:
-        stretch = self.take(len(self._source))
-        stretch.warnings += self._warnings  # an empty text's
+        stretch = self.take(len(self._source) + 1)  # an insertion may stand at the very end
         stretch.is_last = True
         return stretch
 

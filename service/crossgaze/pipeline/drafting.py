@@ -12,6 +12,7 @@ from crossgaze.results import Alternative, Link, Sentence, TranslationWarning
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Span
 from crossgaze.text.target.checks import Finding, findings
+from crossgaze.text.target.structure import differences
 from crossgaze.text.target.writing import Copier, SpanMap, Written, write_sentence
 
 _MISPLACED_STRAIN = 4.5  # nats
@@ -42,7 +43,7 @@ class Drafter:
         self._languages = (legs[0].direction.source, legs[-1].direction.target)
         self._attends = all(leg.model.engine.has_attention for leg in legs)
 
-    def write(self, job: Job, copier: Copier[Any]) -> Written[Any]:
+    def write(self, job: Job, copier: Copier[Any], *, with_links: bool) -> Written[Any]:
         """The best candidate's text, with its draft as an anchor."""
         versions = [write_sentence(job.segment, each.reading, copier) for each in job.candidates]
         best, *others = (
@@ -57,7 +58,7 @@ class Drafter:
             sentence.source_tokens = source_tokens(self._leg, prompt.tokens.ids, spans)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
         links = []
-        if self._plan.alignment:
+        if self._plan.alignment or with_links:
             source, target = reading.alignment.source.words, reading.alignment.target.words
             links = [
                 Link(origin(*source[i]), place(target[j]), weight)
@@ -66,10 +67,14 @@ class Drafter:
         written.anchors.append((0, Draft(sentence, links)))
         return written
 
-    def warnings(self, job: Job) -> Iterator[TranslationWarning]:
+    def warnings(self, job: Job, source: str, written: str) -> Iterator[TranslationWarning]:
         origin = job.candidates[0].reading.prompt.shown.origin
         for code, message, span in self._findings(job):
             yield TranslationWarning(code, message, origin(*span))
+        best = job.candidates[0]
+        if not (self._plan.text_format.raw or best.hypothesis.truncated or job.english_cut):
+            for message in differences(job.segment, best.reading, source, written):
+                yield TranslationWarning("structure_mismatch", message, job.segment.span)
         if job.segment.cut_from:
             message = "the sentence is too long for the model, and was translated in parts"
             yield TranslationWarning("long_sentence_split", message, job.segment.cut_from)

@@ -20,7 +20,8 @@ from crossgaze.pipeline.pivot import Pivot
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.searching import Searcher
 from crossgaze.stretches import Stretch
-from crossgaze.text.document import Unit
+from crossgaze.text.document import Kept, Unit
+from crossgaze.text.source.branches import Turn
 from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins
 from crossgaze.text.source.segments import Reached, Segment, Segmenter, raw_segment
 from crossgaze.text.source.stand_ins import letter_for
@@ -36,7 +37,7 @@ class _Ended(NamedTuple):
 
 
 # A bare segment is one with nothing for the model to read.
-_Item = Unit[Any] | Job | Segment | Edit | Reached | _Ended
+_Item = Unit[Any] | Job | Segment | Edit | Kept | Turn | Reached | _Ended
 
 
 class Flow:
@@ -92,6 +93,10 @@ class Flow:
                     assembly.pass_over(item)
                 elif isinstance(item, Edit):
                     assembly.edit(item)
+                elif isinstance(item, Kept):
+                    assembly.note(item)
+                elif isinstance(item, Turn):
+                    assembly.turn(item)
                 elif isinstance(item, Reached):
                     yield assembly.take(item.position)
                 else:
@@ -108,7 +113,9 @@ class Flow:
         room = min(leg.frame.room for leg in self.legs)
         split, prefix = plan.text_format.split_sentences, plan.decoding.prefix
         letter = letter_for(each for leg in self.legs for each in leg.model.vocabularies)
-        segmenter = Segmenter(language, vocabulary, room, plan.glossary, split)
+        segmenter = Segmenter(
+            language, self._route.target, vocabulary, room, plan.glossary, plan.protection, split
+        )
         for unit in units:
             yield unit
             if plan.text_format.raw:

@@ -1,11 +1,12 @@
 """A request after the door: checked, with its languages resolved, and never changed again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crossgaze.catalog.routing import Route
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.source.glossary import Glossary
+from crossgaze.text.source.protection import Protection
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
 
 
@@ -42,6 +43,7 @@ class Plan:
     alignment: bool
     utf16: bool  # spans count UTF-16 units
     max_cells: int | None  # of attention
+    protection: Protection = field(default_factory=Protection)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.text.source.prompt import Prompt, hinted
+from crossgaze.text.target.mending import mended
 from crossgaze.text.target.reading import Reader
 from crossgaze.work import pause
 
@@ -32,6 +33,7 @@ class Searcher:
         self.tasks = SearchTasks(leg, plan, decoding)
         self._scheduler, self._model, self._frame = scheduler, leg.model, leg.frame
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
+        self._languages = leg.direction.source, leg.direction.target
         self._reader = Reader(
             leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
         )
@@ -111,7 +113,10 @@ class Searcher:
             attention = hypothesis.attention
             if attention is not None:
                 attention = self._frame.between_texts(attention, len(prompt.tokens.ids), len(ids))
-            candidate = Candidate(hypothesis, self._reader.read(prompt, ids, attention))
+            reading = self._reader.read(prompt, ids, attention)
+            if not (self._raw or hypothesis.truncated):
+                reading = mended(reading, self._languages, len(self._reader.prefix))
+            candidate = Candidate(hypothesis, reading)
             repeats = any(each.reading.text == candidate.reading.text for each in candidates)
             worse = bool(candidates) and candidate.faults > candidates[0].faults
             if self._raw or not (repeats or worse):

@@ -3,7 +3,7 @@
 Whatever lies outside the translated sentences is copied from the source as it stands.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, NamedTuple, TypeVar
 
@@ -14,17 +14,30 @@ from crossgaze.text.spans import Edit, Mapped, Span
 OBJECT = "\ufffc"
 
 Place = TypeVar("Place", covariant=True)
-MarkKind = Literal["open", "close", "void"]
+MarkKind = Literal["open", "close", "void", "key"]
 
 
 class Mark(NamedTuple):
     """An inline tag. It has no character in the content, and moves with the words around it.
 
-    A close pairs with the nearest unpaired open before it, whatever their names.
+    A close pairs with the nearest unpaired open before it, whatever their names. A `key` is a
+    keyboard accelerator's sign, which goes before a letter.
     """
 
     kind: MarkKind
     span: Span
+
+
+def partners_of(marks: Sequence[Mark]) -> dict[int, int]:
+    """From the index of each mark that has a partner to that partner's."""
+    partners: dict[int, int] = {}
+    opened: list[int] = []
+    for index, mark in enumerate(marks):
+        if mark.kind == "open":
+            opened.append(index)
+        elif mark.kind == "close" and opened:
+            partners |= {index: opened[-1], opened.pop(): index}
+    return partners
 
 
 class Change(NamedTuple):
@@ -66,6 +79,13 @@ class Block:
         return len(self.content.text) + sizes.TAG * len(self.marks)
 
 
+class Kept(NamedTuple):
+    """Wording that a reader will see, and that is left in the source language on purpose."""
+
+    span: Span
+    reason: str
+
+
 @dataclass(frozen=True)
 class Section:
     """As much of a document as is read at a time. Each list is in order, without overlaps."""
@@ -76,6 +96,7 @@ class Section:
     attributes: list[Block] = field(default_factory=list)
     # Fixed changes outside any text, such as a new lang value or quotes around a bare value.
     edits: list[Edit] = field(default_factory=list)
+    kept: list[Kept] = field(default_factory=list)
 
 
 class Argument(NamedTuple):
@@ -93,11 +114,16 @@ class Document:
     read: Callable[[], Iterable[Section]]
     is_markup: bool = False
     arguments: Sequence[Argument] = ()  # in order; the result says where each has gone
+    # The number to show the model for a placeholder, by where that starts. It selects a plural.
+    counts: Mapping[int, str] = field(default_factory=dict)
+    wants_links: bool = False  # its writer needs the word links, whatever the caller asked for
+    is_literal: bool = False  # ICU branches, links and accelerators in it are not looked for
 
     @staticmethod
     def verbatim(source: str) -> "Document":
         """One block, whatever its length and its layout."""
-        return Document(source, lambda: [Section(len(source), [Block(Mapped.verbatim(source))])])
+        section = Section(len(source), [Block(Mapped.verbatim(source))])
+        return Document(source, lambda: [section], is_literal=True)
 
 
 @dataclass(frozen=True)

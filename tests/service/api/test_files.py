@@ -35,6 +35,7 @@ def test_options_and_either_kind_of_glossary_reach_the_search(send, post):
     assert send(files=upload, **options).text == wanted["text"]
     page = "<h1>Thank you!</h1><h2>Hello.</h2>"
     assert send(page, "a.html", ignore_tags=["h1", "h2,h3"]).text == page
+    assert send("Good day, cat", protect=["Good day,", "/c.t/"]).text == "Good day, cat"
 
 
 def test_a_file_may_hold_more_texts_than_a_request(send, client):

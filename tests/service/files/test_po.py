@@ -51,8 +51,8 @@ def checked(tmp_path):
     ("target", "locale", "count", "first"),
     [
         ("de", "de", 2, "ONE FILE WAS DELETED."),
-        ("pt-BR", "pt_BR", 3, "%d FILES WERE DELETED."),
-        ("ru", "ru", 3, "%d FILES WERE DELETED."),
+        ("pt-BR", "pt_BR", 3, "%d FILE WAS DELETED."),
+        ("ru", "ru", 3, "%d FILE WAS DELETED."),
         ("zh-Hans", "zh_CN", 1, "%d FILES WERE DELETED."),
         ("ar", "ar", 6, "%d FILES WERE DELETED."),
     ],
@@ -150,3 +150,24 @@ def test_each_argument_is_followed_through_a_real_search(checked, zoo, text_form
 def test_an_entry_that_is_translated_need_not_be_well_formed():
     done = 'msgid "Tom & Jerry"\nmsgstr "Tom und Jerry"\n\n'
     assert done in Fake().text(f'{done}msgid "<b>Hi</b>"\nmsgstr ""\n', "a.po", format="xml")
+
+
+@pytest.mark.parametrize(
+    ("singular", "plural", "target", "forms"),
+    [
+        ("%d day", "%d days", "de", ["%d Tag", "%d Tage"]),
+        ("%d day", "%d days", "ro", ["%d zi", "%d zile", "%d de zile"]),
+        ("One day", "%d days", "fr", ["%d jour", "%d jours"]),
+    ],
+)
+def test_each_plural_form_fits_its_numbers(t5_small, checked, singular, plural, target, forms):
+    entry = f'#, c-format\nmsgid "{singular}"\nmsgid_plural "{plural}"\nmsgstr[0] ""'
+    file = io.BytesIO(entry.encode())
+    done = t5_small.translate_file(file, name="a.po", source="en", target=target)
+    assert list(checked(done)[0].msgstr_plural.values()) == forms
+
+
+def test_an_accelerator_returns_once_before_a_letter(t5_small, checked):
+    file = io.BytesIO(b'msgid "New &window"\nmsgstr ""\n\nmsgid "Se&ttings"\nmsgstr ""')
+    done = t5_small.translate_file(file, name="a.po", source="en", target="de")
+    assert [each.msgstr for each in checked(done)] == ["&Neues Fenster", "Eins&tellungen"]

@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from crossgaze_models.textfile import UnreadableFileError
@@ -41,6 +43,9 @@ def test_numbers_times_dashes_and_styles_stay():
         (["PARIS, 1942", "It was cold."], ["PARIS, 1942", "It was cold."]),
         (["- I think", "- No."], ["I think", "No."]),
         (["♪ La la ♪", "♪ Oh oh ♪"], ["La la", "Oh oh"]),
+        (["It is open", "Nobody is here"], ["It is open", "Nobody is here"]),
+        (["I went to see", "Jerry today."], ["I went to see Jerry today."]),
+        (["It is late", "We must go."], ["It is late", "We must go."]),
         (["It was in\n1942"], ["It was in 1942"]),
     ],
 )
@@ -90,3 +95,21 @@ def test_an_empty_translation_keeps_the_source_and_warns():
 def test_a_broken_file_names_its_line(content, line):
     with pytest.raises(UnreadableFileError, match=f"^a.srt, line {line}: expected a cue's times"):
         Fake().file(content, "a.srt")
+
+
+def test_long_lines_are_wrapped_and_a_fast_cue_is_warned_of():
+    fake, source = (
+        Fake(lambda _: "eins zwei drei vier fünf sechs"),
+        film("Hi.").replace("\n", "\r\n"),
+    )
+    done = fake.file(source, "a.srt", line_width=16, reading_speed=10)
+    assert done.content.decode() == source.replace("Hi.", "eins zwei drei\r\nvier fünf sechs")
+    assert [each[:2] for each in done.warnings] == [(3, "reading_speed")]
+    assert not fake.file(source, "a.srt", line_width=0, reading_speed=0).warnings
+
+
+def test_a_cue_keeps_the_words_of_its_clause(t5_small):
+    source = film("He took off his coat and sat down", "at the table by the window.")
+    file = io.BytesIO(source.encode())
+    done = t5_small.translate_file(file, name="a.srt", source="en", target="fr")
+    assert "assis\n\n2\n" in done.content.decode()

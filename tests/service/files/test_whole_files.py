@@ -59,7 +59,7 @@ def test_a_declared_charset_is_honoured_and_updated(name, content):
 
 def test_the_language_is_detected_once_for_the_file():
     cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren.", "Hotel Sunshine!"]
-    film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
+    film = "".join(f"1\n00:00:01,000 --> 00:00:05,000\n{cue}\n\n" for cue in cues)
     fake = Fake(sources=["en", "de"])
     assert not fake.file(film, "a.srt", source="auto", target="fr").warnings
     assert fake.sources == ["de"]

@@ -1,6 +1,6 @@
 """Real text through the real t5-small.
 
-Each line of cases.jsonl is a request, with what its translation must satisfy:
+Each line of cases.jsonl and damage.jsonl is a request, with what its translation must satisfy:
 
     equals          the text is exactly this
     once            each string occurs exactly once
@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pytest
 
-_LINES = Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
-CASES = [json.loads(line) for line in _LINES]
+_FILES = [Path(__file__).with_name(name) for name in ("cases.jsonl", "damage.jsonl")]
+CASES = [json.loads(line) for file in _FILES for line in file.read_bytes().splitlines()]
 
 
 def is_copy(text, source):

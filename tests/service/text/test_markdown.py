@@ -22,9 +22,13 @@ BLOCKS = [
     ("A <b>big</b> <code>*x*</code> <!-- *c* --> car", ["A ⟨big⟩ □ · car"]),
     ("> <p>One *a*\n> two</p>\n\nThree", ["One *a*\ntwo", "Three"]),
     ('<div translate="no">\n\nNo *no*\n\n</div>\n\nYes', ["Yes"]),
-    ("{{ _a_ }} ${b*c} %.*f http://a.b/_c_/*d*/e", ["{{ _a_ }} ${b*c} %.*f http://a.b/_c_/*d*/e"]),
+    ("{{ _a_ }} ${b*c} %.*f http://a.b/_c_/*d*/e", ["□ ${b*c} %.*f http://a.b/_c_/*d*/e"]),
     ("**See http://a.b/c_d**, [http://a.b](c)", ["⟨See http://a.b/c_d⟩, ⟨http://a.b⟩"]),
     (":::tip\nUse it\n:::", ["Use it"]),
+    (":::tip[A b]\nc\n:::\n\nTerm\n:   One\n\n    Two", ["A b", "c", "Term", "One", "Two"]),
+    ("export const a = '('\n\nYes\n\nimport the goods", ["Yes", "import the goods"]),
+    ("{% highlight c %}\nno\n\nno\n{% endhighlight %}\nYes", ["Yes"]),
+    ("A {{< b >}}c{{< /b >}} [d](e){ .f } ++ctrl+a++ $g$", ["A ⟨c⟩ ⟨d⟩ □ □"]),
 ]
 
 

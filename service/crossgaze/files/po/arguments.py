@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from crossgaze.text.document import Argument, Document
 from crossgaze.text.markup import TextFormat
+from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
 
 _PRINTF = re.compile(
@@ -17,17 +18,24 @@ _PRINTF = re.compile(
     re.VERBOSE,
 )
 _PYTHON = re.compile(r"%%|%(?:\([^()]*+\))?[-+ #0]*+(?:\d++|\*)?(?:\.(?:\d++|\*)?)?[hlL]?[A-Za-z]")
+_GCC = re.compile(
+    r"%%|%<(?:(?!%[<>]).)*+%>|%(?:\d++\$)?[q+#]*+(?:\.(?:\*|\d++))?(?:ll?|w|z)?[A-Za-z'{}]"
+)
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}")
 # These can number their arguments, as in %2$s.
 _NUMBERING = ("c", "objc", "php", "awk", "perl", "tcl", "javascript")
 _SYNTAXES = {
     **{f"{language}-format": _PRINTF for language in _NUMBERING},
+    "gcc-internal-format": _GCC,
+    "gfc-internal-format": _GCC,
     "python-format": _PYTHON,
     "python-brace-format": _BRACES,
 }
 _LITERALS = ("%%", "{{", "}}")
-_NUMBER = re.compile(r"(?:[diufg>]|\b(?:n|num|count)\})$")
-_IN_TURN = re.compile(r"%(?!\(|\d++\$|m)|\{[}:!]")  # takes whichever argument comes next
+_NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
+_IN_TURN = re.compile(
+    r"%(?!\(|\d++\$|[m']|<[^%]*+%>)|\{[}:!]"
+)  # takes whichever argument comes next
 
 
 # Where each argument starts in a translation, with its index in the source.
@@ -40,19 +48,27 @@ class Message:
     def __init__(self, text: str, flags: Collection[str]) -> None:
         self._syntax = next((_SYNTAXES[flag] for flag in flags if flag in _SYNTAXES), None)
         # msgfmt demands the same line breaks at both ends.
-        self._core = text.strip()
+        self.core = text.strip()
         self._before = text[: len(text) - len(text.lstrip())]
-        self._after = text[len(self._before) + len(self._core) :]
-        matches = self._syntax.finditer(self._core) if self._syntax else ()
+        self._after = text[len(self._before) + len(self.core) :]
+        matches = self._syntax.finditer(self.core) if self._syntax else ()
         self._matches = [each for each in matches if each[0] not in _LITERALS]
         self.arguments = [each[0] for each in self._matches]
+
+    @property
+    def placeholders(self) -> list[Argument]:
+        """Its arguments, or where no flag declares any, what looks like one."""
+        if self._syntax:
+            return [Argument(each.span(), bool(_NUMBER.search(each[0]))) for each in self._matches]
+        found = (each for each in protected_spans(self.core) if self.core[each.start] in "%{$:")
+        return [Argument((start, end), kind == "number") for start, end, kind in found]
 
     def document(self, text_format: TextFormat, target: str) -> Document:
         # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
         blanks = (Edit(*each.span(), "%".ljust(len(each[0]), "0")) for each in self._matches)
-        blanked = Mapped.verbatim(self._core).edited(blanks).text
-        arguments = [Argument(each.span(), bool(_NUMBER.search(each[0]))) for each in self._matches]
-        return replace(text_format.parse(blanked, target), source=self._core, arguments=arguments)
+        blanked = Mapped.verbatim(self.core).edited(blanks).text
+        arguments = self.placeholders if self._syntax else []
+        return replace(text_format.parse(blanked, target), source=self.core, arguments=arguments)
 
     def restored(self, translation: str, places: Places) -> str | None:
         """As the syntax demands it. None if it is empty, or lacks or repeats an argument."""
@@ -64,12 +80,12 @@ class Message:
             parts += [self._escaped(translation[done:start]), argument]
             done = start + len(self.arguments[index])
         text = "".join([*parts, self._escaped(translation[done:])]).strip()
-        return self._before + text + self._after if text or not self._core else None
+        return self._before + text + self._after if text or not self.core else None
 
     def misplaces(self, places: Places) -> bool:
         """Whether the translation wants an order that the syntax cannot express."""
         order = [index for _, index in places]
-        return self._syntax in (_PYTHON, _BRACES) and self._reorders(order)
+        return self._syntax in (_PYTHON, _BRACES, _GCC) and self._reorders(order)
 
     def can_replace(self, other: "Message", *, may_omit: bool) -> bool:
         """Whether a program can format this with the other's arguments."""

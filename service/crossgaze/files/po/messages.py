@@ -1,6 +1,7 @@
 """The filter for gettext catalogs. Only the header and the untranslated entries change."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from heapq import merge
 from itertools import groupby
 from types import MappingProxyType
@@ -10,6 +11,7 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.files import charsets
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.files.po.arguments import Message
+from crossgaze.files.po.forms import Form, forms_of
 from crossgaze.files.po.grammar import Entry, read_entries, string_lines
 from crossgaze.files.po.header import header_field, locale_name, updated_header
 from crossgaze.stretches import Stretch, whole_units
@@ -25,7 +27,8 @@ _MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's o
 
 class _Place(NamedTuple):
     entry: Entry
-    message: Message  # its singular or its plural
+    message: Message
+    forms: tuple[int, ...] = (0,)  # those that its translation fills
 
 
 class _NewLines(NamedTuple):
@@ -57,13 +60,26 @@ class Messages(Filter[_Place]):
     def units(self) -> Iterator[Unit[_Place]]:
         file = self._file
         for entry in read_entries(self._text, file.name):
-            for source in () if entry.is_header else entry.sources:
-                message = Message(source, entry.flags)
-                if entry.translation:  # it stays as it is, whatever its markup
-                    document = Document.verbatim(source)
-                else:
-                    document = message.document(file.text_format, file.target)
-                yield Unit(_Place(entry, message), document, entry.translation)
+            if entry.is_header:
+                continue
+            if entry.translation:  # it stays as it is, whatever its markup
+                for source in entry.sources:
+                    place = _Place(entry, Message(source, entry.flags))
+                    yield Unit(place, Document.verbatim(source), entry.translation)
+                continue
+            singular, *plural = entry.sources
+            forms = (
+                forms_of(singular, plural[0], entry.flags, self._plurals)
+                if plural
+                else [Form(singular)]
+            )
+            for form in dict.fromkeys(forms):
+                message = Message(form.text, entry.flags)
+                document = message.document(file.text_format, file.target)
+                if form.number:
+                    document = replace(document, counts={form.number[0]: str(form.number[1])})
+                filled = tuple(at for at, each in enumerate(forms) if each == form)
+                yield Unit(_Place(entry, message, filled), document)
 
     def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:
         by_entry = groupby(whole_units(stretches), lambda each: each.unit.place.entry.line)
@@ -82,21 +98,22 @@ class Messages(Filter[_Place]):
         return _NewLines((0, 0), ['msgid ""', *lines, ""])
 
     def _entry_lines(self, own: list[Stretch[_Place]], report: Report) -> Iterator[_NewLines]:
-        entry, messages = own[0].unit.place.entry, [each.unit.place.message for each in own]
+        entry = own[0].unit.place.entry
         strings, notes = _restored(own)
         for note in dict.fromkeys(notes):
             report.warn(entry.line, *note)
         if entry.flags_at and any(strings) and "fuzzy" not in entry.flags:
             others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
             yield _NewLines(entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))])
-        if len(strings) == 1:
+        if len(entry.sources) == 1:
             yield _NewLines(entry.translation_at, string_lines("msgstr", strings[0]))
             return
-        plurals, forms = self._plurals, [strings[1]] * self._plurals.count
-        # "One file" will not do for a form that also serves 0 or 21.
-        if plurals.count > 1 and messages[0].can_replace(messages[1], may_omit=plurals.one_alone):
-            forms[plurals.form_of_one] = strings[0]
-        lines = [string_lines(f"msgstr[{at}]", form) for at, form in enumerate(forms)]
+        forms = {
+            at: string
+            for each, string in zip(own, strings, strict=True)
+            for at in each.unit.place.forms
+        }
+        lines = [string_lines(f"msgstr[{at}]", form) for at, form in sorted(forms.items())]
         yield _NewLines(entry.translation_at, [line for form in lines for line in form])
 
     def _changed(self, changes: Iterable[_NewLines]) -> Iterator[str]:

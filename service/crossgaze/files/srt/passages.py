@@ -12,6 +12,9 @@ from crossgaze.files.srt.cues import TAG, SpokenLine
 from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
 from crossgaze.text.document import Document, Section
+from crossgaze.text.language.by_language import CUES
+from crossgaze.text.language.frequencies import FUNCTION_WORD, rarity
+from crossgaze.text.language.periods import UNDETERMINED
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.language.sentences import sentence_spans
 from crossgaze.text.markup.blocks import Text
@@ -27,6 +30,8 @@ _PAUSE_BEFORE_LOWER_CASE, _PAUSE = 5.0, 1.5
 _MOST_LINES = 12
 _STOP = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}…]|--|—)[\p{Pe}\p{Pf}\p{Pi}"']{0,4}""")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}")
+_FIRST_WORD = regex.compile(r"[\"“¿¡]?\K\p{L}++")
+_DANGLING = regex.compile(rf"(?r)(?<!\S)(?:{CUES.dangling})$")
 _SOUND = re.compile(r"\[[^\[\]]*+\]|\([^()]*+\)")
 _SPEAKER = regex.compile(r"\p{Lu}[\p{Lu}\d .]{1,30}:")
 
@@ -55,11 +60,13 @@ class Passage:
 
     def document(self, target_language: str) -> Document:
         source = "".join(self.shares)
-        return Document(source, partial(_read, source, target_language))
+        return Document(
+            source, partial(_read, source, target_language), wants_links=len(self.lines) > 1
+        )
 
 
 def _read(source: str, target_language: str) -> Iterator[Section]:
-    tree = HtmlTree(source)
+    tree = HtmlTree(source, target_language)
     return tree.sections(_build(tree, Mapped.verbatim(source)), target_language)
 
 
@@ -70,18 +77,20 @@ def _build(tree: HtmlTree, view: Mapped) -> Building:
         tag, end = read_tag(view.cut(0, match.end()), match.start(), fold_case=True)
         if tag:
             tree.add(Text(view.cut(done, match.start())))
-            tree.add_tag(tag)
+            tree.add_tag(tag, view)
             done = end
             yield
     tree.add(Text(view.cut(done)))
 
 
-def passages(lines: Iterable[SpokenLine], language: str, *, may_join: bool) -> Iterator[Passage]:
+def passages(
+    lines: Iterable[SpokenLine], language: str, *, may_join: bool, has_stops: bool
+) -> Iterator[Passage]:
     held: list[SpokenLine] = []
     unstopped = size = 0
     for line in lines:
         has_room = may_join and unstopped < _MOST_LINES and size < sizes.SECTION
-        if held and not (has_room and _runs_on(held[-1], line, language)):
+        if held and not (has_room and _runs_on(held[-1], line, language, has_stops)):
             yield Passage(held)
             held, unstopped, size = [], 0, 0
         held.append(line)
@@ -91,7 +100,7 @@ def passages(lines: Iterable[SpokenLine], language: str, *, may_join: bool) -> I
         yield Passage(held)
 
 
-def _runs_on(line: SpokenLine, following: SpokenLine, language: str) -> bool:
+def _runs_on(line: SpokenLine, following: SpokenLine, language: str, has_stops: bool) -> bool:
     first, second = (TAG.sub("", each.body) for each in (line, following))
     lower = second.lstrip(".… ")[:1].islower()
     silence = following.cue.start - line.cue.end
@@ -109,4 +118,22 @@ def _runs_on(line: SpokenLine, following: SpokenLine, language: str) -> bool:
     if first.endswith("."):  # it may end an abbreviation
         spans = sentence_spans(f"{first} {second}", language)
         return any(start < len(first) < end for start, end in spans)
-    return not _STOP.match(first)
+    if _STOP.match(first):
+        return False
+    return lower or following.cue is line.cue or not _is_apart(first, second, language, has_stops)
+
+
+def _is_apart(first: str, second: str, language: str, has_stops: bool) -> bool:
+    """Whether a cue starts a sentence, though the one before it has no stop."""
+    word = _FIRST_WORD.match(second)
+    if not word or first.endswith((",", "，", "、")) or _DANGLING.search(first) or second.isupper():
+        return False
+    if not has_stops:
+        return True
+    # Where stops are the rule, a capital may well be a name's, a noun's or that of "I".
+    known = "en" if language == UNDETERMINED else language
+    return word[0].istitle() and word[0] != "I" and rarity(word[0], known) <= FUNCTION_WORD
+
+
+def ends_in_stop(line: SpokenLine) -> bool:
+    return bool(_STOP.match(TAG.sub("", line.body)))

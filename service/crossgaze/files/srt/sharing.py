@@ -1,12 +1,16 @@
 """Cut a translation into as many parts as its source had."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from crossgaze.files.srt.cues import TAG
+from crossgaze.results import Link
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.markup.plain import columns
 
 # A part starts after a space, or at any letter of a script that has none. Tags, entities and
 # braces match first, so that none is cut; and no mark is parted from its word.
@@ -18,10 +22,38 @@ _PLACES = regex.compile(
 )
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…](?<!&\w{2,4};)(?:</\w++>)*+ *+$")
 _PAUSE_PULL = 8  # how many characters a cut moves to fall after a comma or a stop
+_LINK_PULL = 40  # and to keep a word that is surely linked on its own side
+_REACH = 24  # places
+_STYLING = regex.compile(rf"(?i:{TAG.pattern})|\{{\\[^{{}}]*+\}}")
 
 
-def share_out(text: str, ideals: list[float]) -> list[str]:
-    """One more part than `ideals`, which are where the cuts would best fall.
+class Cut(NamedTuple):
+    ideal: float  # where it would fall by length alone
+    source: int = 0  # where the source is cut, if there are links
+    pull: float = _PAUSE_PULL
+
+
+def visible(text: str) -> str:
+    return _STYLING.sub("", text)
+
+
+def wrapped(text: str, lines: int, width: int) -> list[str]:
+    """In even lines: the fewest, from `lines` on, that keep to the width where words allow."""
+
+    def widest(parts: list[str]) -> int:
+        return max(columns(visible(each)) for each in parts)
+
+    fewest = max(lines, -(-columns(visible(text)) // width))
+    tries = [
+        share_out(text, [Cut(len(text) * at / count, pull=pull) for at in range(1, count)])
+        for count in range(fewest, fewest + 3)
+        for pull in (_PAUSE_PULL, 0)
+    ]
+    return min(tries, key=lambda parts: max(widest(parts), width))
+
+
+def share_out(text: str, ideals: list[Cut], links: Sequence[Link] = ()) -> list[str]:
+    """One more part than `ideals`, cut where the fewest `links` are parted.
 
     Parts are empty only if the words run out, and those are the last.
     """
@@ -33,17 +65,27 @@ def share_out(text: str, ideals: list[float]) -> list[str]:
     cuts, first = [0], 0
     for done, ideal in enumerate(ideals[: len(places)]):
         last = max(first, len(places) - (len(ideals) - done))  # leave a place for each later cut
-        nearest = min(max(bisect_left(places, ideal), first), last)
-        nearby = range(max(first, nearest - _PAUSE_PULL), min(last, nearest + _PAUSE_PULL) + 1)
-        _, chosen = min((_cost(text, places[at], ideal), at) for at in nearby)
+        nearest = min(max(bisect_left(places, ideal.ideal), first), last)
+        reach = _REACH if links else _PAUSE_PULL
+        nearby = range(max(first, nearest - reach), min(last, nearest + reach) + 1)
+        low, high = places[nearby[0]], places[nearby[-1]]
+        own = [link for link in links if low <= link.target[0] < high]
+        _, chosen = min((_cost(text, places[at], ideal, own), at) for at in nearby)
         cuts.append(places[chosen])
         first = chosen + 1
     parts = [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
     return _balanced(parts) + [""] * (len(ideals) + 1 - len(parts))
 
 
-def _cost(text: str, place: int, ideal: float) -> float:
-    return abs(place - ideal) - _PAUSE_PULL * bool(_PAUSE.search(text[max(0, place - 12) : place]))
+def _cost(text: str, place: int, cut: Cut, links: list[Link]) -> float:
+    pause = cut.pull * bool(_PAUSE.search(text[max(0, place - 12) : place]))
+    if not links:
+        return abs(place - cut.ideal) - pause
+    crossing = sum(
+        link.weight for link in links if (link.source[0] < cut.source) != (link.target[0] < place)
+    )
+    # A word without a link is mostly an article or a preposition, and leans on the next.
+    return _LINK_PULL * crossing - pause + place / 4 + abs(place - cut.ideal) / 8
 
 
 def _balanced(parts: list[str]) -> list[str]:

@@ -1,18 +1,22 @@
 """The filter for SubRip subtitles. A passage is one unit, shared out again afterwards."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from types import MappingProxyType
 
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
-from crossgaze.files.srt.cues import TAG, spoken_lines
-from crossgaze.files.srt.passages import Passage, passages
-from crossgaze.files.srt.sharing import share_out
+from crossgaze.files.srt.cues import TAG, Cue, SpokenLine, spoken_lines
+from crossgaze.files.srt.passages import Passage, ends_in_stop, passages
+from crossgaze.files.srt.sharing import Cut, share_out, visible, wrapped
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Unit
 from crossgaze.text.language.periods import UNDETERMINED
+from crossgaze.text.markup.plain import columns
 from crossgaze_models.textfile import UnreadableFileError
+
+_FEW_STOPS = 0.15  # of the lines
 
 
 class Subtitles(Filter[Passage]):
@@ -26,13 +30,20 @@ class Subtitles(Filter[Passage]):
         if not self._text or self._text.isspace():
             raise UnreadableFileError(f"{file.name} is empty")
         # Only tags among the words need a model that can place them. All is read, to find faults.
-        tagged = {bool(TAG.search(line.body)) for line in spoken_lines(self._text, file.name)}
-        self.is_markup = True in tagged
+        self.is_markup, stops, count = False, 0, 0
+        for line in spoken_lines(self._text, file.name):
+            self.is_markup |= bool(TAG.search(line.body))
+            stops, count = stops + ends_in_stop(line), count + 1
+        self._has_stops = stops > _FEW_STOPS * count
+        line_end = re.search(r"\r*\n|\r", self._text)
+        self._line_end = line_end[0] if line_end else "\n"
 
     def units(self) -> Iterator[Unit[Passage]]:
         file = self._file
         lines, may_join = spoken_lines(self._text, file.name), file.text_format.newlines == "auto"
-        for passage in passages(lines, file.source or UNDETERMINED, may_join=may_join):
+        for passage in passages(
+            lines, file.source or UNDETERMINED, may_join=may_join, has_stops=self._has_stops
+        ):
             yield Unit(passage, passage.document(file.target))
 
     def write(self, stretches: Iterable[Stretch[Passage]], report: Report) -> bytes:
@@ -42,7 +53,7 @@ class Subtitles(Filter[Passage]):
         return place.lines[-1].span[1] / len(self._text)
 
     def _written(self, translated: Iterable[Stretch[Passage]], report: Report) -> Iterator[str]:
-        done = 0
+        done, pace = 0, _Pace(self._file.reading_speed, report)
         for stretch in translated:
             passage, lines = stretch.unit.place, stretch.unit.place.lines
             for each in stretch.warnings:
@@ -52,18 +63,22 @@ class Subtitles(Filter[Passage]):
                 message = "the translation is empty, so the source is kept"
                 report.warn(lines[0].number, "untranslated", message)
             elif stretch.text != stretch.unit.document.source:
-                yield from self._passage(stretch, done)
+                yield from self._passage(stretch, done, pace)
                 done = lines[-1].span[1]
+        pace.finish()
         yield self._text[done:]
 
-    def _passage(self, stretch: Stretch[Passage], done: int) -> list[str]:
+    def _passage(self, stretch: Stretch[Passage], done: int, pace: "_Pace") -> list[str]:
         """The file from `done` to the end of the passage."""
         written: list[str] = []
         last_kept = 0
-        for line, part in zip(stretch.unit.place.lines, _parts(stretch), strict=True):
+        for line, part in zip(
+            stretch.unit.place.lines, _parts(stretch, self._file.line_width), strict=True
+        ):
             between, done = self._text[done : line.span[0]], line.span[1]
             if part:
-                written += [between, line.before + part + line.after]
+                pace.add(line, part)
+                written += [between, line.before + part.replace("\n", self._line_end) + line.after]
                 last_kept = len(written) - 1
             else:  # a blank line would end the cue
                 written[last_kept] += (line.before + line.after).strip()
@@ -71,20 +86,50 @@ class Subtitles(Filter[Passage]):
         return written
 
 
-def _parts(result: Stretch[Passage]) -> list[str]:
+class _Pace:
+    """Adds up each cue's text, which may come from several passages."""
+
+    def __init__(self, limit: float, report: Report) -> None:
+        self._limit, self._report = limit, report
+        self._cue: Cue | None = None
+        self._line = self._characters = 0
+
+    def add(self, line: SpokenLine, text: str) -> None:
+        if line.cue is not self._cue:
+            self.finish()
+            self._cue, self._line, self._characters = line.cue, line.number, 0
+        self._characters += columns(visible(text))
+
+    def finish(self) -> None:
+        seconds = self._cue.end - self._cue.start if self._cue else 0
+        if self._limit and seconds > 0 and (speed := self._characters / seconds) > self._limit:
+            message = f"the cue has {speed:.1f} characters a second, over {self._limit:g}"
+            self._report.warn(self._line, "reading_speed", message)
+
+
+def _parts(result: Stretch[Passage], width: int) -> list[str]:
     """For each line, its part of the translation. A cue's first line always has one."""
     lines, starts = result.unit.place.lines, result.unit.place.starts
     cues = [list(own) for _, own in groupby(range(len(lines)), lambda at: id(lines[at].cue))]
     knots = [(0, 0), (starts[-1], len(result.text))]
     knots[1:1] = [(each.source_span[0], each.target_span[0]) for each in result.sentences[1:]]
-    shares = share_out(result.text, [_counterpart(starts[own[0]], knots) for own in cues[1:]])
+    shares = share_out(
+        result.text,
+        [Cut(_counterpart(at, knots), at) for at in (starts[own[0]] for own in cues[1:])],
+        result.links,
+    )
     parts: list[str] = []
     shown = ""
     for own, share in zip(cues, shares, strict=True):
         shown = share or shown  # with fewer words than cues, the last word stays on screen
         start, end = starts[own[0]], starts[own[-1] + 1]
         ideals = [(starts[at] - start) * len(shown) / (end - start) for at in own[1:]]
-        parts += share_out(shown, ideals)
+        own_parts = share_out(shown, list(map(Cut, ideals)))
+        room = width - max(columns(visible(lines[at].before + lines[at].after)) for at in own)
+        if width and any(columns(visible(each)) > room for each in own_parts):
+            rows = wrapped(shown, len(own), max(room, 1))
+            own_parts = [*rows[: len(own) - 1], "\n".join(filter(None, rows[len(own) - 1 :]))]
+        parts += own_parts
     return parts
 
 

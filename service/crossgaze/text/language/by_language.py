@@ -104,6 +104,8 @@ _ENTRIES = {
             r"|its|is|are|was|were|has|have|(?:Mrs?|Ms|Dr|Prof)\.",
             reporting="ask|sa(?:id|y)|shout|cried|repl|wr[io]te|add|exclaim",
             conjunctions="and|but|or|because|which|while|although|when",
+            counted="(?:second|minute|hour|day|week|month|year|time|item|file|result|message|user"
+            "|character|byte|page|row|point|error|comment|attempt|digit|word|line)s|people",
             after_price="[mb]illion|trillion|thousand|bn|per|each|an?|off",
             afternoon=r"p\.? ?m",
         ),

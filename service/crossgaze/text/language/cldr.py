@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 
 from babel import Locale, localedata
 from babel.core import get_global
+from babel.numbers import get_decimal_symbol, get_group_symbol
+from babel.plural import PluralRule
 
 _LANGUAGES_HELD = 512
 
@@ -25,6 +27,19 @@ def dots_its_days(code: str) -> bool:
     """As in "3. Mai", which shows that it writes ordinals with a period."""
     locale = _locale(code)
     return locale is not None and bool(re.search(r"d\.(?!M)", locale.date_formats["long"].pattern))
+
+
+@lru_cache(_LANGUAGES_HELD)
+def number_signs(code: str) -> tuple[str, str]:
+    """What groups digits, and what comes before decimals."""
+    regional = code.replace("-", "_")
+    locale = Locale.parse(regional) if localedata.exists(regional) else _locale(code) or "en"
+    return get_group_symbol(locale), get_decimal_symbol(locale)
+
+
+def plural_rule(code: str, *, ordinal: bool) -> PluralRule:
+    locale = _locale(code) or Locale("en")
+    return locale.ordinal_form if ordinal else locale.plural_form
 
 
 def is_official(language: str) -> bool:

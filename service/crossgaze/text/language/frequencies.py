@@ -10,6 +10,7 @@ import msgpack  # type: ignore[import-untyped]
 
 # A rarity of n is once in 10 ** (n / 100) words.
 FUNCTION_WORD, VERY_COMMON, COMMON, FAMILIAR = 320, 365, 440, 480
+_LISTED = 600
 _LISTS_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "no": "nb", "nn": "nb", "tl": "fil"}
 
 
@@ -37,6 +38,16 @@ def by_rarity(code: str, rarest: int) -> Iterator[tuple[str, int]]:
 def rarity(word: str, code: str) -> int:
     """Every word that is not even `FAMILIAR` gets the same."""
     return _familiar_words(code).get(word.replace("İ", "i").casefold(), FAMILIAR + 1)
+
+
+def is_listed(word: str, code: str) -> bool:
+    """Whether it occurs once in a million words."""
+    return word.casefold() in _listed_words(code)
+
+
+@lru_cache(maxsize=4)
+def _listed_words(code: str) -> frozenset[str]:
+    return frozenset(word for word, _ in by_rarity(code, _LISTED))
 
 
 @lru_cache(maxsize=32)

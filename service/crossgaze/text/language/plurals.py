@@ -3,11 +3,15 @@
 import gettext
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 
 _FORMS = re.compile(r"\s*+nplurals\s*+=\s*+([1-9])\s*+;\s*+plural\s*+=([^;]{1,400}+);?\s*+")
+# Models copy a number like 37 best, and tend to spell out small ones.
+USUAL_COUNT = 37
+SAMPLE_COUNTS = tuple(dict.fromkeys([USUAL_COUNT, 1, 13, 23, 21, *range(2, 201), 0]))
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Plurals:
     count: int
     form_of_one: int
     one_alone: bool  # whether that form serves no other number
+    samples: Mapping[int, int]  # a number that selects each form, where a small one does
 
 
 def parse_plurals(header: str) -> Plurals | None:
@@ -29,7 +34,8 @@ def parse_plurals(header: str) -> Plurals | None:
         return None
     if not all(0 <= form < int(match[1]) for form in uses):
         return None
-    return Plurals(header, int(match[1]), rule(1), uses[rule(1)] == 1)
+    samples = {rule(number): number for number in reversed(SAMPLE_COUNTS)}
+    return Plurals(header, int(match[1]), rule(1), uses[rule(1)] == 1, samples)
 
 
 def usual_plurals(locale: str) -> Plurals:

@@ -17,6 +17,7 @@ class Cues:
     conjunctions: str = ""  # words before which a long sentence may be cut
     after_price: str = ""  # words that show $1 to be a sum, and no argument
     afternoon: str = ""  # what follows an hour after noon, on a 12-hour clock
+    counted: str = ""  # plural nouns that show the placeholder before them to be a number
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ def script_of(code: str) -> str:
     return Language.get(code).maximize().script or "Latn"
 
 
+def is_right_to_left(code: str) -> bool:
+    return script_of(code) in ("Arab", "Hebr", "Thaa", "Nkoo", "Syrc", "Adlm", "Rohg")
+
+
 def main_language(script: str) -> str | None:
     """The one that most text in this script is in."""
     return Language.make(script=script).maximize().language

@@ -7,12 +7,13 @@ from typing import Literal
 
 from crossgaze.text.document import Document
 from crossgaze.text.markup.html import read_html
+from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.markup.markdown.lines import link_labels
-from crossgaze.text.markup.markdown.reader import read_markdown
+from crossgaze.text.markup.markdown.reader import MarkdownOptions, read_markdown
 from crossgaze.text.markup.plain import Newlines, read_plain, read_unbroken
 from crossgaze.text.markup.xml import check_xml, read_xml
 
-Format = Literal["text", "html", "xml", "markdown"]
+Format = Literal["text", "html", "xml", "markdown", "mdx"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,17 @@ class TextFormat:
     ignore_tags: Collection[str] = ()
     split_sentences: bool = True
     raw: bool = False
+    heading_ids: HeadingIds = "linked"
+    front_matter: bool = False
 
     def parse(self, source: str, target_language: str) -> Document:
         """Malformed XML is refused here. Other faults show as the document is read."""
         if self.raw:
             return Document.verbatim(source)
-        if self.name == "markdown":
-            read = partial(read_markdown, source, target_language, link_labels(source))
+        if self.name in ("markdown", "mdx"):
+            options = MarkdownOptions(self.name == "mdx", self.heading_ids, self.front_matter)
+            labels = link_labels(source, is_mdx=options.is_mdx)
+            read = partial(read_markdown, source, target_language, labels, options)
         elif self.name == "html":
             read = partial(read_html, source, target_language, self.ignore_tags)
         elif self.name == "xml":

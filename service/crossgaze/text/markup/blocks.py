@@ -10,13 +10,14 @@ from typing import Literal
 import regex
 
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Block, Mark, Section, Syntax
+from crossgaze.text.document import OBJECT, Block, Kept, Mark, Section, Syntax
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.work import pause
 
 _LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
 _WORDING = re.compile(rf"[^\s{OBJECT}]")
 _FINISHED = regex.compile(r"""[\p{Sentence_Terminal}:;…][\p{Pe}\p{Pf}"']*$""")
+_PROSE = regex.compile(r"\b\p{L}++,? \p{L}++,? \p{L}{2}")
 _MOST_WAITING = 256
 
 
@@ -37,7 +38,7 @@ class Break:
 
 Inline = Text | Mark | Break
 # A block or an edit lies inside a tag, and comes before that tag's own mark or break.
-Found = Inline | Block | Edit
+Found = Inline | Block | Edit | Kept
 WALL = Break("wall")
 SEAM = Break("seam")
 
@@ -48,6 +49,11 @@ def object_at(span: Span) -> Text:
 
 def has_wording(text: str) -> bool:
     return _WORDING.search(text) is not None
+
+
+def has_prose(text: str) -> bool:
+    """Three words in a row, which code seldom has."""
+    return _PROSE.search(text) is not None
 
 
 def in_pieces(view: Mapped, start: int, end: int) -> Iterator[Mapped]:
@@ -86,6 +92,7 @@ class _Draft:
         self._blocks: list[Block] = []
         self._attributes: list[Block] = []
         self._edits: list[Edit] = []
+        self._kept: list[Kept] = []
         self._texts: list[Text] = []
         self._marks: list[Mark] = []
         self._last_text = self._last_words = ""
@@ -104,6 +111,8 @@ class _Draft:
             self.size += item.size
         elif isinstance(item, Edit):
             self._edits.append(item)
+        elif isinstance(item, Kept):
+            self._kept.append(item)
         elif isinstance(item, Mark):
             self._marks.append(item)
             self.reached = item.span[1]
@@ -118,8 +127,8 @@ class _Draft:
         if self.in_block:
             self._end_block(unfinished=True)
         attributes = sorted(self._attributes, key=lambda block: block.content.starts[0])
-        section = Section(end, self._blocks, attributes, sorted(self._edits))
-        self._blocks, self._attributes, self._edits, self.size = [], [], [], 0
+        section = Section(end, self._blocks, attributes, sorted(self._edits), self._kept)
+        self._blocks, self._attributes, self._edits, self._kept, self.size = [], [], [], [], 0
         return section
 
     def _add_text(self, item: Text) -> None:

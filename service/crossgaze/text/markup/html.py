@@ -7,6 +7,7 @@ from crossgaze.text.document import Mark, Section
 from crossgaze.text.markup.blocks import WALL, Break
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Building, Element, Role, Tree
+from crossgaze.text.markup.working import adapt
 from crossgaze.text.spans import Mapped
 
 
@@ -64,13 +65,14 @@ TRANSLATE_VALUES = {"yes": True, "no": False}
 
 
 def read_html(source: str, target_language: str, ignore_tags: Collection[str]) -> Iterator[Section]:
-    tree = HtmlTree(source, ignore_tags)
+    tree = HtmlTree(source, target_language, ignore_tags)
     return tree.sections(tree.feed(Mapped.verbatim(source)), target_language)
 
 
 class HtmlTree(Tree):
-    def __init__(self, source: str, ignore_tags: Collection[str] = ()) -> None:
+    def __init__(self, source: str, language: str, ignore_tags: Collection[str] = ()) -> None:
         super().__init__(source)
+        self._language = language
         self._ignored = {name.lower() for name in ignore_tags}
 
     def feed(self, view: Mapped) -> Building:
@@ -89,13 +91,13 @@ class HtmlTree(Tree):
             if tag is None:
                 self.add(Mark("void", view.origin(*match.span())))
                 continue
-            self.add_tag(tag)
+            self.add_tag(tag, view)
             if tag.name in _RAW and not (tag.closing or tag.empty):
                 end = _RAW_ENDS[tag.name].search(view.text, at)
                 at = end.start() if end else at
         yield from self.add_text(view, done, len(view.text))
 
-    def add_tag(self, tag: Tag) -> None:
+    def add_tag(self, tag: Tag, view: Mapped) -> None:
         role = _ROLES.get(tag.name, "inline")
         if tag.closing:
             if depth := self.depth_of(*(_HEADINGS if tag.name in _HEADINGS else [tag.name])):
@@ -115,6 +117,7 @@ class HtmlTree(Tree):
         element = Element(tag.name, role, tag.span, tag.attributes, translate, tag.name in _OPAQUE)
         if tag.name in self._ignored:
             element.translate, element.opaque = False, True
+        adapt(element, tag, view, self._language)
         if tag.empty or tag.name in _VOID:
             self.add_empty(element)
         else:

@@ -11,6 +11,7 @@ import regex
 from crossgaze.text import sizes
 from crossgaze.text.document import Section
 from crossgaze.text.language.by_language import CUES
+from crossgaze.text.language.choices import choices
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
@@ -81,7 +82,7 @@ class _Line:
         return bool(long_words) and all(word.istitle() for word in long_words)
 
 
-def _columns(text: str) -> int:
+def columns(text: str) -> int:
     return len(text) if text.isascii() else len(text) + len(_WIDE.findall(text))
 
 
@@ -107,7 +108,7 @@ def _lines(source: str) -> Iterator[_Line]:
             span=(first, last),
             text=text,
             words=_WORD.findall(text),
-            width=_columns(source[start:first] + text),
+            width=columns(source[start:first] + text),
             quote_depth=margin["quotes"].count(">"),
             starts_item=bool(margin["bullet"] or _FIELD.match(text)),
             may_have_cells=has_cells or is_long,
@@ -143,7 +144,7 @@ def _ends_sentence(line: _Line, following: _Line) -> bool:
 
 def _is_full(line: _Line, following: _Line, width: int) -> bool:
     """Whether the next word would hardly have fitted on the line."""
-    return line.width + 1 + _columns(following.words[0]) > 0.85 * width
+    return line.width + 1 + columns(following.words[0]) > 0.85 * width
 
 
 def _may_run_on(line: _Line, following: _Line, width: int, *, continues: bool) -> bool:
@@ -230,9 +231,18 @@ def _cells(whole: Mapped, line: _Line) -> Iterator[Inline]:
         held = piece.cut(max(length, len(piece.text) - sizes.PIECE))
 
 
+def _with_unbroken_choices(source: str) -> str:
+    """The white space in an ICU message is no layout of the text's."""
+    parts, done = [], 0
+    for (start, end), *_ in choices(source):
+        parts += [source[done:start], re.sub(r"\s", "~", source[start:end])]
+        done = end
+    return "".join([*parts, source[done:]]) if parts else source
+
+
 def _inlines(source: str, newlines: Newlines) -> Iterator[Inline]:
     whole = Mapped.verbatim(source)
-    for paragraph in _paragraphs(source):
+    for paragraph in _paragraphs(_with_unbroken_choices(source)):
         may_wrap = newlines == "auto" and len(paragraph) > 1
         for block in _joined(paragraph) if may_wrap else ([line] for line in paragraph):
             yield from _cells(whole, block[0])

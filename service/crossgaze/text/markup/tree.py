@@ -4,13 +4,15 @@ The tree is never whole. It is built only as far ahead as its reader looks, and 
 is let go.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from crossgaze.text import sizes
-from crossgaze.text.document import Block, Mark, Section
+from crossgaze.text.document import Block, Kept, Mark, Section
+from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.markup.blocks import (
     SEAM,
     WALL,
@@ -32,13 +34,16 @@ from crossgaze.work import pause
 MAX_DEPTH = 256
 TOO_DEEP = f"markup is nested more than {MAX_DEPTH} levels deep"
 
-_READABLE = frozenset({"alt", "title", "placeholder", "aria-label"})
+READABLE = frozenset({"alt", "title", "placeholder", "aria-label"})
+_TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
+# How XLIFF writers name a code that is a line break, or one end of a tag.
+_NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")
 _LANGUAGE = frozenset({"lang", "xml:lang"})
 
 # `either` is inline if it has text beside it. `item` is an inline element that menus are made of.
 # `open`, `close` and `void` are a single mark, whatever they hold, and so is a `gap`, which may
-# stand for a tab or a line end.
-Role = Literal["block", "inline", "either", "item", "line", "open", "close", "void", "gap"]
+# stand for a tab or a line end. A `note` is nothing but its edits and warnings.
+Role = Literal["block", "inline", "either", "item", "line", "open", "close", "void", "gap", "note"]
 # A parser adds a little to its tree each time that it is advanced.
 Building = Iterator[None]
 
@@ -56,6 +61,9 @@ class Element:
     # Text within its tags that is not an attribute, and changes that translating it calls for.
     labels: Sequence[Block] = ()
     edits: Sequence[Edit] = ()
+    kept: Sequence[Kept] = ()
+    readable: frozenset[str] = READABLE  # the attributes to translate
+    may_be_word: bool = False  # if it is empty
     # The rest is the tree's to fill in.
     unread: list["Element | Inline"] = field(default_factory=list)
     has_children: bool = False
@@ -135,6 +143,22 @@ class Tree:
         parent.has_children, parent.grown_at = True, self.size
 
 
+def _stands_for_word(element: Element, source: str) -> bool:
+    """An empty element does, unless it touches a word or stands outside a sentence."""
+    if not element.may_be_word or any(
+        _NO_WORD.match(each.value.text) for each in element.attributes
+    ):
+        return False
+    start, end = element.opening[0], element.end
+    around = source[max(start - 200, 0) : start], source[end : end + 200]
+    before, after = (_TAG.sub("", each) for each in around)
+    if any(each.isalnum() and not is_unspaced(each) for each in before[-1:] + after[:1]):
+        return False
+    opens_sentence = before.rstrip()[-1:] in ("", ".", "!", "?", "。")
+    following = after.lstrip()[:1]
+    return not opens_sentence or not (following.isupper() or not following)
+
+
 class _Reader:
     def __init__(self, tree: Tree, building: Building, target_language: str) -> None:
         self._tree, self._building, self._target_language = tree, building, target_language
@@ -161,6 +185,8 @@ class _Reader:
         if translate:
             yield from self._read_attributes(element)
         role = element.role
+        if role == "note":
+            return
         if role == "block" or (role == "either" and not in_sentence) or not inherited:
             yield Break("wall", (element.opening[0], element.opening[0]))
             if element.opaque:
@@ -172,6 +198,8 @@ class _Reader:
             yield Mark(role, self._skip(element))
         elif role == "line" and not element.has_children:
             yield Break("line", self._skip(element))
+        elif not element.has_children and _stands_for_word(element, self._tree.source):
+            yield object_at(self._skip(element))
         elif role == "gap":
             yield from (Mark("void", self._skip(element)), SEAM)
         elif role == "void" or not element.has_children:
@@ -185,22 +213,24 @@ class _Reader:
             if element.closing:
                 yield Mark("close", element.closing)
 
-    def _read_attributes(self, element: Element) -> Iterator[Block | Edit]:
+    def _read_attributes(self, element: Element) -> Iterator[Block | Edit | Kept]:
         yield from element.labels
         yield from element.edits
+        yield from element.kept
         for name, value, quote in element.attributes:
             start, end = value.origin(0, len(value.text))
             # On code, lang often names a programming language.
             if name in _LANGUAGE and value.text and not element.opaque:
                 added = "" if quote else '"'
                 yield Edit(start, end, added + self._target_language + added)
-            elif name in _READABLE:
+            elif name in element.readable:
                 if len(value.text) > sizes.WHOLE:
                     problem = f"the attribute {name} has over {sizes.WHOLE} characters"
                     raise refusal(self._tree.source, start, problem)
                 blocks = gather([Text(decode(value), IN_QUOTES[quote or '"'])])
                 if blocks and not quote:
                     if '"' in value.text:  # Broken quoting: quotes around it would end early.
+                        yield Kept((start, end), f"the quotes around {name} are broken")
                         continue
                     yield from (Edit(start, start, '"'), Edit(end, end, '"'))
                 yield from blocks

@@ -8,8 +8,8 @@ import re
 from collections.abc import Collection, Iterator
 from xml.parsers import expat
 
-from crossgaze.text.document import Mark, Section
-from crossgaze.text.markup.blocks import object_at
+from crossgaze.text.document import Kept, Mark, Section
+from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag, refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP, Building, Element, Role, Tree
@@ -27,6 +27,7 @@ _ROLES_WHEN_EMPTY: dict[str, Role] = {
     **dict.fromkeys(("bx", "ex", "sc", "ec", "sm", "em", "cp"), "void"),
     **dict.fromkeys(("x", "ph"), "gap"),
 }
+_NO_WORDS = frozenset({*_ROLES_WHEN_EMPTY, "a", "anchor", "hr", "lb", "pb", "wbr"})
 _OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 
 _ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
@@ -60,6 +61,9 @@ def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
             tree.add(Mark("void", match.span()))
         elif match["cdata"]:
             tree.add(object_at(match.span()))
+            if has_prose(match[0]):
+                kept = [Kept(match.span(), "the text in a CDATA section is left as it is")]
+                tree.add_empty(Element("#note", "note", (done, done), kept=kept))
         else:
             tag, done = read_tag(view, match.start(), fold_case=False)
             assert tag is not None
@@ -84,7 +88,9 @@ def _element(tag: Tag, ignored: frozenset[str]) -> Element:
     if ignore or tag.get("mtype") == "protected":
         translate = False
     role = _ROLES.get(name, "either")
-    return Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
+    element = Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
+    element.may_be_word = name in ("x", "ph") or (role == "either" and name not in _NO_WORDS)
+    return element
 
 
 def _settle_role(element: Element, start_codes: list[Element]) -> None:

@@ -1,7 +1,7 @@
 """Set aside what the model must not touch. Each such piece leaves one OBJECT in the text."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,20 +9,24 @@ import regex
 
 from crossgaze.lazy import cached_property
 from crossgaze.text.document import OBJECT, Argument
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.source.glossary import Glossary, TermMatch
-from crossgaze.text.source.protected import protected_spans
+from crossgaze.text.source.protected import code_names, protected_spans
+from crossgaze.text.source.protection import Protection
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.work import pause
 
-# `decoration` is no part of the grammar; a `symbol` can be shown to the model as it is.
-Kind = Literal["name", "number", "decoration", "symbol", "foreign"]
+# `decoration` is no part of the grammar; a `symbol` can be shown to the model as it is. A `count`
+# is shown as one particular number.
+Kind = Literal["name", "number", "count", "decoration", "symbol", "foreign"]
 
 _SPACED_WORD = regex.compile(
     rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|[^ {OBJECT}]\p{{M}}*", regex.VERSION1
 )
 _ADJACENT = regex.compile(f"{OBJECT}{{2,}}")
 _KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
+_COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
 _ASCII_FORMS = dict(zip("‘’‚‛ʼ“”„‟‐‑‒–—−", "'''''\"\"\"\"------", strict=True))
 
 
@@ -53,7 +57,9 @@ def masked(
     language: str,
     can_spell: Callable[[str], bool],
     glossary: Glossary,
-    arguments: Sequence[Argument] = (),
+    protection: Protection,
+    arguments: Sequence[Argument],
+    counts: Mapping[int, str],
 ) -> Masked:
     """`content` is normalised. `arguments` are those that its file declares."""
     content, declared = _with_plain_arguments(content, arguments)
@@ -63,10 +69,16 @@ def masked(
         for (start, end), kind in found:
             pause()
             first, last = content.origin(start, end)
-            placeholders[first] = Placeholder(kind, content.text[start:end], source[first:last])
+            text = content.text[start:end]
+            if first in counts and first not in placeholders:
+                kind, text = "count", counts[first]
+            elif kind == "name" and (source[first].isdigit() or _COUNTED.match(content.text, end)):
+                kind = "number"
+            placeholders[first] = Placeholder(kind, text, source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
 
-    content = set_aside(_with_declared(list(_patterns(content.text, language)), declared))
+    pieces = _with_declared(list(_patterns(content.text, language)), declared)
+    content = set_aside(_with_names(pieces, protection.spans(content.text)))
     matches = [
         each
         for each in glossary.matches(content.text)
@@ -79,7 +91,11 @@ def masked(
         table = {ord(each): form for each, form in forms.items() if can_spell(form)}
         content = Mapped(content.text.translate(table), content.starts, content.ends)
     found = [*_unspellable(content.text, missing), *_entities(source, content, missing)]
-    content = set_aside(sorted(each for each in found if each[0][0] not in in_terms))
+    names = [
+        span for span in code_names(content.text, language) if in_terms.isdisjoint(range(*span))
+    ]
+    found = sorted(each for each in found if each[0][0] not in in_terms)
+    content = set_aside(_with_names(found, names))
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
     content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
     return Masked(content, placeholders, terms)
@@ -106,6 +122,20 @@ def _with_declared(
     kept = [(span, kind) for span, kind in found if middles.isdisjoint(span)]
     covered = {at for span, _ in kept for at in range(*span)} if declared else set()
     return sorted(kept + [(span, kind) for span, kind in declared if span[0] not in covered])
+
+
+def _with_names(found: list[tuple[Span, Kind]], names: list[Span]) -> list[tuple[Span, Kind]]:
+    """Pieces that overlap become one."""
+    if not names:
+        return found
+    merged: list[tuple[Span, Kind]] = []
+    added: list[tuple[Span, Kind]] = [(span, "name") for span in names]
+    for (start, end), kind in sorted(found + added):
+        if merged and start < merged[-1][0][1]:
+            (start, last), _ = merged.pop()
+            end, kind = max(end, last), "name"
+        merged.append(((start, end), kind))
+    return merged
 
 
 def _patterns(text: str, language: str) -> Iterator[tuple[Span, Kind]]:

@@ -11,7 +11,9 @@ import regex
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.cldr import puts_percent_first
+from crossgaze.text.language.frequencies import FAMILIAR, rarity
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.spans import Span
 
 Kind = Literal["number", "emoji", "name"]
 
@@ -90,7 +92,11 @@ _MARKUP = rf"""
   | >>\w++<< | \[(?:CLS|SEP|MASK|PAD|UNK)\] | &(?:[a-z]{{2,8}}|\#\d{{1,7}}|\#x[0-9A-Fa-f]{{1,6}});
   | (?:\x1b|\\e|\\033|\\x1[bB]|\\u001[bB]) \[ [0-9;?]*+ [A-Za-z]
   | (?:\\(?:[nrt\\]|[0abfv](?![a-z])|x[0-9A-Fa-f]{{2}}|u[0-9A-Fa-f]{{4}}|U[0-9A-Fa-f]{{8}}))++
-  | (?<![{_WORD}`]) (?P<ticks>`++) [^`]++ (?P=ticks) (?![{_WORD}`])
+  | (?<![{_WORD}`]) (?P<ticks>`++) [^`]++ (?P=ticks) _{{0,2}}+ (?![{_WORD}`])
+  | (?<![{_WORD}:]) (?::[a-z][a-z0-9_+\-]{{0,60}}+){{1,2}}: (?:`[^`]++`|(?![{_WORD}]))
+  | (?<![{_WORD}:)\]}}]|[^\s\x00-\x7f„“«‘]) :(?![DPOpo]\b){_IDENTIFIER}
+  | \[(?=[A-Z_]*+\d)(?=\d*+[A-Z])[A-Z0-9_]{{2,20}}+\]
+  | %<(?:(?!%[<>]).){{0,200}}+%>
   | (?<![{_WORD}]) @[{_WORD}]++ (?:[.\-@/][{_WORD}]++)*+
   | (?<![{_WORD}]) \#\d*+[\p{{L}}_] [\w--\ufe0f]*+ (?:-[{_WORD}]++)*+
   | {OBJECT}
@@ -100,6 +106,7 @@ _PIECE = regex.compile(
     rf"""
     (?=[^\sA-Za-z]|(?<![A-Za-z])[A-Za-z]++[^\s,])
     (?: (?P<emoji>{_EMOJI}) | (?P<brace>[$%\#]?\{{) | (?P<argument>\$\d(?![.,]?\d|\w))
+      | %q[+\#]?[A-Za-z]
       | {_ADDRESS} | {_PATH} | {_FILE} | {_VARIABLE} | (?P<number>{_PRINTF_NUMBER})
       | {_PRINTF_NAME} | {_MARKUP} | {_SNAKE_CASE} | {_LONG_NUMBER} | (?P<number>\d{{5,}}+) )
     """,
@@ -118,6 +125,15 @@ _NUMBER_IN_BRACES = regex.compile(
 _PRICE_GOES_ON = regex.compile(rf"[\s\-](?:{CUES.after_price})\b")
 # %5 and %20si, but not %1$s, %5d, %02d or %5.2f
 _PERCENTAGE = regex.compile(r"%(?!0\d)\d++(?:[.,]\d++)?+(?!\$|\.[a-z]|l{0,2}[sdfx@](?!\p{L}))")
+# TransportError, getValue(), HTTPServer and os.path.join(), but not McAdam, URLs or LehrerInnen.
+_CODE_NAME = regex.compile(
+    r"""(?<![\w.]) (?: (?:[A-Za-z_]\w*+\.)*+ [A-Za-z_]\w*+\(\)
+      | (?!(?:Ma?c|D[eiu]|L[aeo]|Van|Fitz|[ae]l)\p{Lu}\p{Ll}++\b | \w+In(?:nen)?\b)
+        (?:[a-z]{2,}+\.)*+
+        (?:[A-Z]?[a-z]{2,}+\d*+[A-Z] | [A-Z]{3,}+[a-z]{3}) [A-Za-z\d]*+ (?![\p{Latin}_]) )""",
+    regex.VERBOSE,
+)
+_MAY_BE_CODE = regex.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|\(\)")
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 
@@ -130,6 +146,12 @@ def _brace_ends(text: str) -> dict[int, int]:
         elif opened:
             ends[opened.pop()] = brace.end()
     return ends
+
+
+def code_names(text: str, language: str) -> list[Span]:
+    """A familiar one, such as YouTube, is a word that models know and inflect."""
+    found = _CODE_NAME.finditer(text) if _MAY_BE_CODE.search(text) else ()
+    return [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
 
 
 def protected_spans(text: str, language: str = "en") -> list[Protected]:

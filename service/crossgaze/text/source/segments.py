@@ -3,16 +3,22 @@
 import re
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Block, Document, Mark, Syntax
+from crossgaze.text.document import OBJECT, Block, Document, Kept, Mark, Syntax
+from crossgaze.text.language.choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
+from crossgaze.text.source.branches import MOST_CASES, Brancher, MessageSyntax, Turn, unquoted
+from crossgaze.text.source.figures import with_whole_figures
 from crossgaze.text.source.glossary import Glossary, TermMatch
+from crossgaze.text.source.layout import Gap, Layout
+from crossgaze.text.source.lifting import lifted
 from crossgaze.text.source.normalize import normalized
 from crossgaze.text.source.placeholders import Masked, Placeholder, masked
+from crossgaze.text.source.protection import Protection
 from crossgaze.text.source.vocabulary import Vocabulary
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.work import pause
@@ -22,14 +28,10 @@ _LONGEST_SENTENCE = 128
 _CLAUSE_TOKENS = 48
 _STAND_IN_TOKENS = 4
 _BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
-_SPACES = re.compile(r"\s+")
-
-
-class Gap(NamedTuple):
-    """White space that must come back as it was written: a line break or an entity."""
-
-    span: Span
-    wraps: bool
+_UNBRANCHED = (
+    "this ICU choice is not translated by branch: it is malformed, is in an attribute, "
+    f"or has over {MOST_CASES} cases or a # that cannot move"
+)
 
 
 @dataclass(frozen=True)
@@ -57,17 +59,22 @@ class Reached(NamedTuple):
     position: int
 
 
+Step = Segment | Edit | Kept | Turn
+
+
 @dataclass(frozen=True)
 class Segmenter:
     """Cuts documents in one language into segments that one model can read."""
 
     language: str
+    target_language: str
     vocabulary: Vocabulary
     room: int  # the tokens that the model can read
     glossary: Glossary
+    protection: Protection
     split_sentences: bool = True
 
-    def walk(self, document: Document) -> Iterator[Segment | Edit | Reached]:
+    def walk(self, document: Document) -> Iterator[Step | Reached]:
         """A section at a time. What lies inside its tags comes first, as sentences copy tags."""
         held: Block | None = None  # the end of an unfinished block
         reached = 0
@@ -75,6 +82,7 @@ class Segmenter:
             if reached:
                 yield Reached(reached)
             yield from section.edits
+            yield from section.kept
             for block in section.attributes:
                 yield from self._segments(document, block, in_attribute=True)
             for block in section.blocks:
@@ -83,16 +91,33 @@ class Segmenter:
 
     def _segments(
         self, document: Document, block: Block, *, in_attribute: bool = False
-    ) -> Generator[Segment, None, Block | None]:
+    ) -> Generator[Step, None, Block | None]:
         """Returns the end of an unfinished block, to be cut when more of it is known."""
         pause()
-        whole, layout = self._masked(document, block), _Layout(document.source, block)
+        if block.marks:
+            block = with_whole_figures(block, document.source)
+        if not (document.is_markup or document.is_literal):
+            block, edits = lifted(block, self.language)
+            yield from edits
+        written = block
+        has_choice = not document.is_literal and CHOICE.search(block.content.text)
+        may_branch = has_choice and not in_attribute
+        if may_branch and not isinstance(block.syntax, MessageSyntax):
+            doubles = bool(block.marks) or "''" in block.content.text
+            syntax = MessageSyntax(block.syntax, doubles)
+            block = replace(block, content=unquoted(block.content), syntax=syntax)
+        whole, layout = self._masked(document, block), Layout(document.source, block)
         content = whole.content
         text = re.sub(OBJECT, partial(_as_word, whole), content.text)
         sentences = self._sentences(whole, text)
         ready = _settled(sentences, len(text), block) if block.unfinished else len(sentences)
         term_starts = [term.span[0] for term in whole.terms]
         for index, sentence in enumerate(sentences[:ready]):
+            if has_choice and CHOICE.search(_cut(written, edges := content.origin(*sentence)).text):
+                if may_branch and (cases := self._cases(document, written, block, layout, edges)):
+                    yield from cases
+                    continue
+                yield Kept(edges, _UNBRANCHED)
             is_cut_short = block.unfinished and index == len(sentences) - 1
             for start, end, cut_from in self._parts(whole, text, sentence, is_cut_short):
                 pause()
@@ -117,8 +142,26 @@ class Segmenter:
         if ready == len(sentences):
             return None
         start = content.starts[sentences[ready][0]]
-        rest = block.content.cut(block.content.locate(start, start)[0])
-        return Block(rest, layout.unclaimed, block.syntax)
+        rest = written.content.cut(written.content.locate(start, start)[0])
+        return Block(rest, layout.unclaimed, written.syntax)
+
+    def _cases(
+        self, document: Document, written: Block, block: Block, layout: Layout, edges: Span
+    ) -> list[Step]:
+        """The sentence once for each case of its choices. `written` has ICU's quoting still."""
+        span, marks = layout.claim(*edges, peek=True)
+        sentence = Block(_cut(written, edges), marks, block.syntax)
+        found = Brancher(sentence, span, (self.language, self.target_language)).cases()
+        if not found:
+            return []
+        layout.claim(*edges)
+        steps: list[Step] = []
+        for turn, case, counts in found[0]:
+            steps += [
+                turn,
+                *self._segments(replace(document, counts=counts, is_literal=True), case),
+            ]
+        return [*steps, found[1]]
 
     def _masked(self, document: Document, block: Block) -> Masked:
         content, arguments = normalized(block.content), document.arguments
@@ -127,7 +170,10 @@ class Segmenter:
             for edge in content.origin(0, len(content.text))
         )
         can_spell, own = self.vocabulary.can_spell, arguments[first:last]
-        return masked(document.source, content, self.language, can_spell, self.glossary, own)
+        source, language, counts = document.source, self.language, document.counts
+        return masked(
+            source, content, language, can_spell, self.glossary, self.protection, own, counts
+        )
 
     def _sentences(self, whole: Masked, text: str) -> list[Span]:
         if not self.split_sentences:
@@ -176,6 +222,10 @@ class Segmenter:
         return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
 
 
+def _cut(block: Block, span: Span) -> Mapped:
+    return block.content.cut(*block.content.locate(*span))
+
+
 def _as_word(whole: Masked, match: re.Match[str]) -> str:
     """For finding sentences, a placeholder is a capitalised word, unless it only decorates."""
     placeholder = whole.placeholders[whole.content.starts[match.start()]]
@@ -197,73 +247,6 @@ def _joined(held: Block, block: Block) -> Block:
 
 def _starts(block: Block) -> list[int]:
     return [*block.content.starts[:1], *(mark.span[0] for mark in block.marks[:1])]
-
-
-class _Layout:
-    """A block's tags and gaps, handed out sentence by sentence."""
-
-    def __init__(self, source: str, block: Block) -> None:
-        self._marks = block.marks
-        self._mark_starts = [mark.span[0] for mark in block.marks]
-        self._partners: dict[int, int] = {}
-        opened: list[int] = []
-        for index, mark in enumerate(block.marks):
-            if mark.kind == "open":
-                opened.append(index)
-            elif mark.kind == "close" and opened:
-                self._partners |= {index: opened[-1], opened.pop(): index}
-        self._claimed = 0
-        self._gaps = list(_gaps(source, block.content))
-        self._gap_starts = [gap.span[0] for gap in self._gaps]
-
-    @property
-    def unclaimed(self) -> list[Mark]:
-        return self._marks[self._claimed :]
-
-    def claim(self, start: int, end: int) -> tuple[Span, list[Mark]]:
-        """The tags within a span, and those that touch it and pair with one within."""
-        marks, partners = self._marks, self._partners
-        inner = range(bisect_left(self._mark_starts, start), bisect_left(self._mark_starts, end))
-        first, last = inner.start, inner.stop
-        index, edge = first - 1, start
-        while index >= self._claimed and marks[index].span[1] == edge:
-            edge = marks[index].span[0]
-            if partners.get(index, -1) in inner:
-                first, start = index, edge
-            index -= 1
-        index, edge = last, end
-        while index < len(marks) and marks[index].span[0] == edge:
-            edge = marks[index].span[1]
-            if partners.get(index, -1) in inner:
-                last, end = index + 1, edge
-            index += 1
-        self._claimed = last
-        return (start, end), marks[first:last]
-
-    def gaps(self, sentence: Mapped) -> list[Gap]:
-        """Those inside a protected piece are copied with it, and are not listed."""
-        start, end = sentence.origin(0, len(sentence.text))
-        within = self._gaps[
-            bisect_left(self._gap_starts, start) : bisect_left(self._gap_starts, end)
-        ]
-        return [
-            gap for gap in within if OBJECT not in sentence.text[slice(*sentence.locate(*gap.span))]
-        ]
-
-
-def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
-    for match in _SPACES.finditer(content.text):
-        start, end = match.span()
-        if match[0] == " " == source[content.starts[start]]:
-            continue
-        # A tag may stand in the middle of white space.
-        cuts = [at for at in range(start + 1, end) if content.starts[at] > content.ends[at - 1]]
-        for first, last in zip([start, *cuts], [*cuts, end], strict=True):
-            span = content.origin(first, last)
-            if re.search(r"[\n\r\x0b\x0c\x85\u2028\u2029]", content.text[first:last]):
-                yield Gap(span, wraps=True)
-            elif "&" in source[slice(*span)]:
-                yield Gap(span, wraps=False)
 
 
 def raw_segment(text: str, glossary: Glossary) -> Segment:

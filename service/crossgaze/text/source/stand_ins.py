@@ -26,10 +26,12 @@ class StandIn:
     span: Span = (0, 0)  # in the prompt
     # Whether a space was put before it, and after, for the model alone.
     glued: tuple[bool, bool] = (False, False)
+    is_count: bool = False  # the sentence may hold the same number, and an ordinal's ending follow
 
     def written_in(self, translation: str) -> Iterator[Span]:
         """Each place where a model has written it, in any of the ways that models do."""
-        letter, digits = self.text.rstrip(string.digits), self.text.lstrip("".join(_LOOK_ALIKES))
+        letter = self.text[0] if self.text[:1] in _LOOK_ALIKES else ""
+        digits = self.text.removeprefix(letter).replace(".", "[.,]")
         if not self.invented:
             pattern = re.escape(self.text)
         elif not letter:
@@ -61,6 +63,7 @@ def invent(
 ) -> list[StandIn]:
     """One for each OBJECT of `content`, fit for a name or a count, and found nowhere in `taken`."""
     numbers = {str(int(each[:20])) for each in re.findall(r"\d+", taken)}
+    numbers |= {each.text for each in placeholders if each.kind == "count"}
     counts = (count for count in map(str, itertools.count(37, 6)) if count not in numbers)
     names = counts
     if letter:
@@ -71,9 +74,11 @@ def invent(
     for (kind, own_text, original), match in zip(
         placeholders, re.finditer(OBJECT, content.text), strict=True
     ):
-        text = own_text if kind == "symbol" else next(counts if kind == "number" else names)
+        is_given = kind in ("symbol", "count")
+        text = own_text if is_given else next(counts if kind == "number" else names)
+        origin = content.origin(*match.span())
         stand_ins.append(
-            StandIn(text, content.origin(*match.span()), original, invented=kind != "symbol")
+            StandIn(text, origin, original, kind != "symbol", is_count=kind == "count")
         )
     return stand_ins
 
@@ -87,6 +92,7 @@ def spelt_out(content: Mapped, stand_ins: Sequence[StandIn]) -> tuple[Mapped, li
             stand_in.invented and edge.isalnum() and not is_unspaced(edge)
             for edge in (content.text[at - 1 : at], content.text[at + 1 : at + 2])
         )
+        after = after and not (stand_in.is_count and content.text[at + 1].islower())
         start = at + growth + before
         span = start, start + len(stand_in.text)
         placed.append(replace(stand_in, span=span, glued=(before, after)))

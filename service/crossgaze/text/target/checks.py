@@ -22,6 +22,7 @@ WarningCode = Literal[
     "wrong_language",
     "too_long",
     "long_text_split",
+    "structure_mismatch",
 ]
 
 # A source word counts as dropped by how far its strongest link falls below the first figure,

@@ -189,7 +189,7 @@ def _find_stand_ins(
         if not free:
             lost.append(stand_in)
             continue
-        if stand_in.invented:
+        if stand_in.invented and not stand_in.is_count:
             written |= dict.fromkeys(free)
         # The true one is in the caller's prefix, or else where the model looked at it most.
         by_token = attention[:, prompt.tokens_in(stand_in.span)].sum(axis=1).tolist()

@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.source.segments import Gap, Segment
+from crossgaze.text.source.layout import Gap
+from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Span
 from crossgaze.text.target.reading import Reading
 

@@ -1,6 +1,7 @@
 """Write translated sentences back into their document."""
 
 import html
+import re
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from crossgaze.text.target.reading import Reading
 from crossgaze.text.target.wraps import place_gaps
 
 T = TypeVar("T")
+# Scripts from here on are typed through an input method, so a label names a Latin key after it.
+_FIRST_WITHOUT_KEYS = "\u1100"
 
 
 @dataclass
@@ -55,6 +58,14 @@ class Copier(Generic[T]):
                 into.extend(written)
                 done = last
         into.add(self.source[done:end])
+
+    def within(self, span: Span, edits: list[Edit]) -> "Copier[T]":
+        """One for this span alone, which also makes these edits."""
+        copier: Copier[T] = Copier(self.source)
+        copier._replacements = self._replacements[self._index(span[0]) : self._index(span[1])]
+        for start, end, text in edits:
+            copier.replace((start, end), Written([text], len(text)))
+        return copier
 
     def forget(self, position: int) -> None:
         """Nothing before this will be copied again."""
@@ -115,7 +126,8 @@ def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
     for at, stand_in in reading.objects.items():
         copies, marks = _without_loose_marks(stand_in.origin, marks)
         changes.append(Change((at, at + 1), copies=copies))
-    if marks:
+    changes += [_accelerator(each, reading.text, source) for each in marks if each.kind == "key"]
+    if marks := [each for each in marks if each.kind != "key"]:
         alignment, origin = reading.alignment, reading.prompt.shown.origin
         words = [origin(*each) for each in alignment.source.words]
         for at, mark, spaced in place_marks(
@@ -130,6 +142,18 @@ def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
         Change((start, end), text) for start, end, text in _escapes(segment, reading, source)
     ]
     return changes
+
+
+def _accelerator(mark: Mark, text: str, source: str) -> Change:
+    """Before the source's letter if there is one, and at best at the start of a word."""
+    sign, letter = source[slice(*mark.span)], source[mark.span[1]]
+    own = re.escape(letter)
+    for pattern in (rf"\b{own}", own, "[a-z]", r"[^\W\d_]"):
+        found = re.search(pattern, text, re.IGNORECASE)
+        if found and found[0] < _FIRST_WITHOUT_KEYS:
+            return Change((found.start(), found.start()), sign)
+    end = len(text.rstrip(".:…：。"))
+    return Change((end, end), f"({sign}{letter.upper()})")
 
 
 def _without_loose_marks(piece: Span, marks: list[Mark]) -> tuple[list[Span], list[Mark]]:

@@ -16,6 +16,8 @@ VERBATIM = r"""
     \{\{[^{}\n]*+\}\} | \{%[^{}\n]*%\} | \$\{[^{}\n]*+\} | \{\w++\} | %\(\w++\) | %\.?\*[dfs]\b
     | (?:https?://|ftp://|www\.)(?:[^\s<>\[\]`]*[^\s<>\[\]`\\*_~.,:;!?)"'])?
 """
+# Pandoc's rule, which tells $x$ from two prices.
+FORMULA = r"\$\$[^$]++\$\$|(?<![\w$])\$(?![\s{])[^$`]++(?<![\s\\(])\$(?!\w)"
 _SPECIAL = re.compile(
     rf"""(?P<verbatim>{VERBATIM})
     | \*+ | _+ | ~+ | [`|\[\]] | \\(?![^\W_]|[ ]) | <(?![\s\d=]) | &(?=\#?\w++;)""",
@@ -39,6 +41,7 @@ class MarkdownSyntax(Syntax):
     references: Container[str]
     # Within a link's title, the characters that would end it.
     quotes: str = ""
+    is_mdx: bool = False
 
     def escape(self, text: str) -> list[Edit]:
         return [Edit(at, at + 1, "\\" + text[at]) for at in sorted(set(self._positions(text)))]
@@ -51,6 +54,10 @@ class MarkdownSyntax(Syntax):
             yield from (match.end() for match in _BLOCK_START.finditer(text))
         elif self.place == "heading" and (ending := _HEADING_END.search(text)):
             yield ending.start()
+        if self.is_mdx:
+            yield from (at for at, character in enumerate(text) if character in "{<")
+        if text.count("$") > 1:
+            yield from (each.start() for each in re.finditer(FORMULA, text))
         if self.quotes:
             yield from (at for at, character in enumerate(text) if character in self.quotes)
         harmless = {

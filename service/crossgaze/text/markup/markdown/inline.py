@@ -10,12 +10,13 @@ from markdown_it.common.html_re import close_tag, open_tag
 from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
-from crossgaze.text.document import Block, Mark
+from crossgaze.text.document import Block, Kept, Mark
 from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, in_pieces, object_at
 from crossgaze.text.markup.entities import meaning
 from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.markdown import embedded
 from crossgaze.text.markup.markdown.emphasis import Run, pair, read_run
-from crossgaze.text.markup.markdown.escape import VERBATIM, MarkdownSyntax
+from crossgaze.text.markup.markdown.escape import FORMULA, VERBATIM, MarkdownSyntax
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Element
 from crossgaze.text.spans import Edit, Mapped, Span
@@ -24,13 +25,20 @@ from crossgaze.work import pause
 _CODED = r"\\[!-/:-@\[-`{-~]|&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*+);"
 _CODED_CHARACTER = re.compile(_CODED)
 _TOKEN = re.compile(
-    rf"""(?P<coded>{_CODED}) | (?P<verbatim>{VERBATIM})
-    | (?P<wall>(?:\\|[ ][ ])\n | ^:::.*) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
+    rf"""(?P<object>{FORMULA} | \\\((?=[^()]{{0,200}}[\\^_=])(?:[^\\]|\\[^()]){{1,500}}+\\\)
+        | \+\+[\w-]++(?:\+[\w-]++)*+\+\+)
+    | (?P<coded>{_CODED}) | (?P<template>{embedded.TEMPLATE}) | (?P<verbatim>{VERBATIM})
+    | (?P<wiki>!?\[\[(?P<page>[^\[\]|\n]++)(?:\|[^\[\]\n]++)?\]\](?![(\[]))
+    | (?P<wall>(?:\\|[ ][ ])\n) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
     | (?P<footnote>\[\^[^\s\[\]]++\](?!\()) | (?P<bracket>!?\[) | (?P<unbracket>\])
     | (?P<autolink><[a-zA-Z][a-zA-Z0-9+.-]{{1,31}}:[^\s<>]*+> | <[^\s<>@]++@[a-zA-Z0-9.-]++>)
     | (?P<tag>{open_tag}|{close_tag}) | (?P<aside><!--|<\?|<!\[CDATA\[|<!(?=[a-zA-Z]))""",
     re.VERBOSE | re.MULTILINE,
 )
+_MDX_TOKEN = re.compile(rf"(?P<jsx>\{{|</?[A-Za-z>]) | {_TOKEN.pattern}", _TOKEN.flags)
+_TEMPLATED_TARGET = re.compile(rf"(?:[^\s(){{]*+(?:{embedded.TEMPLATE}))++[^\s()]*+")
+_ATTRIBUTE_LIST = re.compile(embedded.ATTRIBUTE_LIST)
+_KEPT_PAGE = "a wiki link's text names its page, so it is left as it is; write [[Page|text]]"
 _ASIDE_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "<!": ">"}
 _TICKS = re.compile(r"`+")
 _LABEL = re.compile(r"\[((?:[^\\\[\]]|\\.){0,999})\]", re.DOTALL)
@@ -66,10 +74,14 @@ class InlineReader:
         for ticks in _TICKS.finditer(self.text):
             self.ticks[len(ticks[0])].append(ticks.end())
         at = 0
-        while match := _TOKEN.search(self.text, at):
+        tags = embedded.TEMPLATE_NAME.finditer(self.text)
+        self.last_ends = {tag["name"]: tag.start() for tag in tags if tag["end"]}
+        self.readable_jsx = embedded.LONGEST * 8  # characters, so that failures take linear time
+        while match := (_MDX_TOKEN if syntax.is_mdx else _TOKEN).search(self.text, at):
             pause()
             self._take(match)
-            at = max(self.done, match.end())
+            is_partly_taken = match.lastgroup == "wiki"
+            at = self.done if is_partly_taken else max(self.done, match.end())
         self.items.append(self._plain(self.done, len(self.text)))
         pair(self.runs)
 
@@ -77,7 +89,9 @@ class InlineReader:
         """The last place up to `limit` that is in no link, code or emphasis; at best, a space."""
         depth, calm, space = 0, limit, 0
         for item in self._resolved(0):
-            depth += (isinstance(item, Element) and item.role != "void") - isinstance(item, _Close)
+            depth += (isinstance(item, Element) and item.role not in ("void", "note")) - isinstance(
+                item, _Close
+            )
             if depth or not isinstance(item, Text) or not item.content.text:
                 continue
             start, _ = self.view.locate(*item.content.origin(0, 1))
@@ -91,9 +105,9 @@ class InlineReader:
     def read_into(self, tree: HtmlTree) -> None:
         for item in self._resolved(0):
             if isinstance(item, Tag):
-                tree.add_tag(item)
+                tree.add_tag(item, self.view)
             elif isinstance(item, Element):
-                (tree.add_empty if item.role == "void" else tree.open)(item)
+                (tree.add_empty if item.role in ("void", "note") else tree.open)(item)
             elif isinstance(item, Text):
                 for piece in in_pieces(item.content, 0, len(item.content.text)):
                     tree.add(Text(piece, item.syntax))
@@ -110,8 +124,14 @@ class InlineReader:
             self._add(start, end, self._decoded(match, self.syntax))
         elif kind == "wall":
             self._add(start, end, WALL)
-        elif kind == "autolink":
+        elif kind in ("autolink", "object"):
             self._add(start, end, object_at(origin(start, end)))
+        elif kind == "template":
+            self._template(start, end)
+        elif kind == "jsx":
+            self._jsx(start)
+        elif kind == "wiki":
+            self._wiki_link(match)
         elif kind == "footnote":
             self._add(start, end, Mark("void", origin(start, end)))
         elif kind == "run":
@@ -139,6 +159,55 @@ class InlineReader:
                 end = found + len(ending)
                 self._add(start, end, Mark("void", origin(start, end)))
 
+    def _template(self, start: int, end: int) -> None:
+        """A pair of tags encloses words as an element does, and a lone tag is a word itself."""
+        tag, span = (
+            embedded.TEMPLATE_NAME.match(self.text, start, end),
+            self.view.origin(start, end),
+        )
+        if tag and tag["end"]:
+            self._add(start, end, _Close(f"#{tag['name']}", span))
+        elif tag and tag["name"] in ("else", "elsif", "elif", "when"):
+            self._add(start, end, WALL)
+        elif tag and self.last_ends.get(tag["name"], 0) > start:
+            self._add(start, end, Element(f"#{tag['name']}", "inline", span))
+        else:
+            self._add(start, end, object_at(span))
+        if embedded.holds_prose(self.text[start:end]):
+            self._note(span, embedded.KEPT_ARGUMENT)
+
+    def _jsx(self, start: int) -> None:
+        found = self.readable_jsx > 0 and embedded.JSX.match(
+            self.text, start, start + embedded.LONGEST
+        )
+        if not found:
+            self.readable_jsx -= embedded.LONGEST
+            return
+        end, span = found.end(), self.view.origin(*found.span())
+        if found["name"] is None:
+            self._add(start, end, Mark("void", span) if found[0][1:3] == "/*" else object_at(span))
+        else:
+            tag = None if "{" in found[0] else read_tag(self.view, start, fold_case=False)[0]
+            bare = Tag(found["name"], span, [], bool(found["closing"]), bool(found["empty"]))
+            self._add(start, end, tag or bare)
+        if "{" in found[0] and embedded.holds_prose(found[0]):
+            self._note(span, embedded.KEPT_ARGUMENT)
+
+    def _wiki_link(self, match: re.Match[str]) -> None:
+        (start, end), label, origin = match.span(), match.end("page") + 1, self.view.origin
+        if normalizeReference(match["page"]) in self.syntax.references:
+            self._add(start, start + 1, self._plain(start, start + 1))
+        elif self.text[label - 1] != "|" or self.text[start] == "!":
+            self._add(start, end, object_at(origin(start, end)))
+            if self.text[start] != "!" and any(map(str.isalpha, match["page"])):
+                self._note(origin(start, end), _KEPT_PAGE)
+        else:
+            self._add(start, label, Element(_LINK, "item", origin(start, label)))
+            self._add(end - 2, end, _Close(_LINK, origin(end - 2, end)))
+
+    def _note(self, span: Span, reason: str) -> None:
+        self.items.append(Element("#note", "note", (span[1], span[1]), kept=[Kept(span, reason)]))
+
     def _close_bracket(self, bracket: _Bracket, at: int) -> None:
         image = bracket.end - bracket.start == 2
         if not image and bracket.start < self.last_link:  # Links do not nest.
@@ -149,7 +218,9 @@ class InlineReader:
             end, own_label = self._reference(bracket, at)
         if not end:
             return
-        origin = self.view.origin
+        origin, link_end = self.view.origin, end
+        if attributes := _ATTRIBUTE_LIST.match(self.text, end):
+            end = attributes.end()
         self._add(at, end, _Close(_LINK, origin(at, end)))
         pair(self.runs[bracket.runs :])
         del self.runs[bracket.runs :]
@@ -158,7 +229,7 @@ class InlineReader:
             element.opaque = True
         elif own_label:
             # The text is about to change, so the label must be spelled out.
-            element.edits = [Edit(*origin(at, end), f"][{own_label}]")]
+            element.edits = [Edit(*origin(at, link_end), f"][{own_label}]")]
         if image:
             self.items.pop()
             element.labels = titles + gather(self._description(bracket.item + 1))
@@ -175,9 +246,11 @@ class InlineReader:
             return 0, []
         at = self._skip_gap(at + 1)
         target = parseLinkDestination(text, at, len(text))
-        if target.ok:
-            at = self._skip_gap(target.pos)
-            if at > target.pos and (title := parseLinkTitle(text, at, len(text))).ok:
+        templated = _TEMPLATED_TARGET.match(text, at, at + embedded.LONGEST)
+        if templated or target.ok:
+            target_end = templated.end() if templated else target.pos
+            at = self._skip_gap(target_end)
+            if at > target_end and (title := parseLinkTitle(text, at, len(text))).ok:
                 titles = self._title(at + 1, title.pos - 1)
                 at = self._skip_gap(title.pos)
         return (at + 1, titles) if text.startswith(")", at) else (0, [])
@@ -205,6 +278,8 @@ class InlineReader:
     def _description(self, first: int) -> Iterator[Inline]:
         """An image's alt text."""
         for item in self._resolved(first):
+            if isinstance(item, Element) and item.role == "note":
+                continue
             if isinstance(item, Element):
                 yield Mark("void" if item.role == "void" else "open", item.opening)
             elif isinstance(item, Tag | _Close):
@@ -224,7 +299,7 @@ class InlineReader:
             else:
                 yield item
 
-    def _add(self, start: int, end: int, item: Inline | Run | Tag | _Close) -> None:
+    def _add(self, start: int, end: int, item: Inline | Run | Tag | Element | _Close) -> None:
         if self.done < start:
             self.items.append(self._plain(self.done, start))
         self.items.append(item)

@@ -5,6 +5,7 @@ those, so that it parses as it would in its place.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
@@ -12,14 +13,17 @@ from typing import Any, Literal, NamedTuple
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 
 from crossgaze.text import sizes
+from crossgaze.text.markup.markdown import rules
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
 from crossgaze.work import pause
 
-FOOTNOTE = re.compile(r"\[\^[^\s\[\]]++\]:")
-
+_FOOTNOTE = re.compile(r".*?\[\^[^ \]]++\]:")
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE_OF_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?:\r\n?+|\n)")
 _MATTER_ENDS = {
@@ -30,7 +34,9 @@ _CONTAINER_MARKS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)])(?:[ \t][ \t>]*+
 _CELL = re.compile(r"[^|]++(?:(?<=\\)\|[^|]*+)*+")
 _HTML_BLOCK_END = re.compile(r"</(?:script|pre|style|textarea)>|-->|\?>|\]\]>", re.IGNORECASE)
 _LEAVES = {"paragraph_open", "heading_open", "html_block", "fence", "code_block", "definition"}
-_KEPT = _LEAVES | {"list_item_open", "table_open", "tr_open"}
+_LEAVES |= {"math_block", "foreign"}
+_KEPT = _LEAVES | {"list_item_open", "table_open", "tr_open", "dl_open", "dt_open"}
+_KEPT |= {"footnote_reference_open", "section_open"}
 _TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear time"
 # markdown-it rereads lines for each quote or list around them, and for each quote before them
 # that they might continue. It may read the text this many times over.
@@ -41,7 +47,9 @@ _LINE_COST = 20
 class LeafLine(NamedTuple):
     """One line's share of a block that holds text, without quote marks, bullets or indent."""
 
-    kind: Literal["paragraph", "underlined", "heading", "cell", "html"]
+    kind: Literal[
+        "paragraph", "underlined", "heading", "cell", "html", "title", "attribute", "kept"
+    ]
     start: int
     end: int
     continues: bool = False  # the block of the line before
@@ -55,35 +63,36 @@ class _Block(NamedTuple):
     end: int
     markup: str
     content: str
+    meta: dict[str, Any]
 
 
 def _blocks(tokens: list[Token]) -> Iterator[_Block]:
     for token, following in pairwise([*tokens, Token("", "", 0)]):
         if token.map and token.type in _KEPT:
             content = token.content if token.type == "html_block" else following.content
-            yield _Block(token.type, token.map[0], token.map[1], token.markup, content)
+            yield _Block(token.type, token.map[0], token.map[1], token.markup, content, token.meta)
 
 
-def leaf_lines(source: str) -> Iterator[LeafLine]:
-    for window in _windows(source):
+def leaf_lines(source: str, *, is_mdx: bool) -> Iterator[LeafLine]:
+    for window in _windows(source, is_mdx):
         yield from window.leaf_lines()
 
 
-def link_labels(source: str) -> set[str]:
+def link_labels(source: str, *, is_mdx: bool) -> set[str]:
     """Those that the text defines, anywhere."""
-    windows = _windows(source) if "]:" in source else ()
+    windows = _windows(source, is_mdx) if "]:" in source else ()
     return {label for window in windows for label in window.labels}
 
 
-def _windows(source: str) -> Iterator["_Window"]:
-    start, lead_in = _body_start(source), list[str]()
+def _windows(source: str, is_mdx: bool) -> Iterator["_Window"]:
+    start, lead_in = body_start(source), list[str]()
     while start < len(source):
-        window = _Window(source, start, lead_in)
+        window = _Window(source, start, lead_in, is_mdx)
         yield window
         start, lead_in = window.following()
 
 
-def _body_start(source: str) -> int:
+def body_start(source: str) -> int:
     """After a byte order mark and front matter."""
     start = int(source.startswith("\ufeff"))
     fence = _FENCE_OF_MATTER.match(source, start)
@@ -96,7 +105,8 @@ def _body_start(source: str) -> int:
 class _Window:
     """Some lines, parsed. Those from `_first` up to `_last` are its own, and are reported."""
 
-    def __init__(self, source: str, start: int, lead_in: list[str]) -> None:
+    def __init__(self, source: str, start: int, lead_in: list[str], is_mdx: bool) -> None:
+        self.is_mdx = is_mdx
         self._source, self._first = source, len(lead_in)
         self._lines, self._spans = list(lead_in), [(start, start)] * len(lead_in)
         self._last = self._read_lines(start)
@@ -107,7 +117,8 @@ class _Window:
         tokens: list[Token] = []
         references: dict[str, Any] = {}
         environment = {"window": self, "references": references}
-        _PARSER.block.parse(self._text, _PARSER, environment, tokens)
+        parser = _PARSERS[is_mdx]
+        parser.block.parse(self._text, parser, environment, tokens)
         self._blocks = list(_blocks(tokens))
         for block in self._around(self._last):
             if block.type in _LEAVES and block.first > self._first:  # the next window has it whole
@@ -142,16 +153,23 @@ class _Window:
         """Where the next window starts, and the lines that lead it in."""
         if self._last == len(self._lines):
             return len(self._source), []
-        lead_in: dict[int, str] = {}
+        lead_in: dict[float, str] = {}  # by the line that each stands for, or follows
         for block in self._around(self._last):
             first = block.first
             if block.type == "list_item_open":  # with an empty heading, which nothing continues
                 marks = _CONTAINER_MARKS.match(self._lines[first])
                 bullet = marks[0] if marks else ""
                 lead_in[first] = bullet + ("#" if bullet[-1:].isspace() else " #")
+            elif block.type == "footnote_reference_open":
+                label = _FOOTNOTE.match(self._lines[first])
+                lead_in[first] = f"{label[0] if label else ''} #"
+            elif block.type == "dl_open":
+                marks = _CONTAINER_MARKS.match(self._lines[first])
+                indent = re.sub(r"[^>\s]", " ", marks[0] if marks else "")
+                lead_in |= {first + 0.25: f"{indent}x", first + 0.5: f"{indent}: #"}
             elif block.type == "table_open":
                 lead_in |= {at: self._lines[at] for at in (first, first + 1) if at < self._last}
-            elif block.type in _LEAVES:
+            elif block.type in _LEAVES or block.type == "section_open":
                 lead_in[first] = self._lines[first]
         return self._spans[self._last][0], list(lead_in.values())
 
@@ -165,7 +183,7 @@ class _Window:
                 continue
             if block.type == "html_block":
                 yield from self._own_lines("html", number, block.content.removesuffix("\n"))
-            elif block.type == "paragraph_open":
+            elif block.type in ("paragraph_open", "dt_open"):
                 yield from self._own_lines("paragraph", number, block.content)
             elif block.type == "heading_open" and not block.markup.startswith("#"):
                 yield from self._own_lines("underlined", number, block.content)
@@ -175,6 +193,9 @@ class _Window:
                 line, content = self._lines[number], block.content
                 column = line.find(content, line.find("#") + len(block.markup))
                 yield LeafLine("heading", *self._span(number, column, len(content)))
+            elif "spans" in block.meta:
+                for start, end in block.meta["spans"]:
+                    yield LeafLine(block.meta["kind"], self._position(start), self._position(end))
             elif block.type == "tr_open":
                 start, end = self._spans[number]
                 for cell in _CELL.finditer(self._source, start + self._row_columns[number], end):
@@ -196,6 +217,14 @@ class _Window:
         """Counted from both ends of the line, since its middle may have been left out."""
         start, end = self._spans[number]
         return start + column, end - (len(self._lines[number]) - column - length)
+
+    def _position(self, at: int) -> int:
+        """In the source, of a position in the parsed text."""
+        number = bisect_right(self._offsets, at) - 1
+        return self._spans[number][0] + at - self._offsets[number]
+
+    def charge(self, characters: int) -> None:
+        self._allowance -= characters
 
     def guard(self, state: StateBlock, line: int) -> None:
         """Refuse deep nesting, where markdown-it would skip text, and input that makes it crawl."""
@@ -224,22 +253,22 @@ def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     return found
 
 
-def _footnote(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A footnote's definition starts a paragraph, though it may look like a link's."""
-    if not FOOTNOTE.match(state.src, state.bMarks[line] + state.tShift[line]):
-        return False
-    return silent or rules_block.paragraph(state, line, end, silent)
-
-
-def _build_parser() -> MarkdownIt:
+def _build_parser(*, is_mdx: bool) -> MarkdownIt:
     options = {"maxNesting": 2 * MAX_DEPTH, "inline_definitions": True}
     parser = MarkdownIt("commonmark", options).enable("table")
-    rules = parser.block.ruler
-    rules.at("table", _table, {"alt": ["paragraph", "reference"]})
-    rules.before("table", "guard", _guard, {"alt": ["paragraph", "reference", "blockquote"]})
-    rules.before("reference", "footnote", _footnote, {"alt": ["paragraph", "reference"]})
-    rules.getRules("")  # Fills a cache that threads would otherwise race to fill.
+    parser.use(footnote_plugin).use(deflist_plugin)
+    parser.use(dollarmath_plugin, allow_labels=False, allow_blank_lines=False)
+    if is_mdx:
+        parser.disable(["code", "html_block"])
+    ruler, ends = parser.block.ruler, ["paragraph", "reference", "blockquote"]
+    ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+    ruler.before("table", "guard", _guard, {"alt": ends})
+    for rule in (rules.section, rules.directive, rules.template):
+        ruler.before("table", rule.__name__, rule, {"alt": ends})
+    ruler.before("table", "elements", rules.elements, {"alt": ends if is_mdx else []})
+    ruler.before("table", "statement", rules.statement)
+    ruler.getRules("")  # Fills a cache that threads would otherwise race to fill.
     return parser
 
 
-_PARSER = _build_parser()
+_PARSERS = {is_mdx: _build_parser(is_mdx=is_mdx) for is_mdx in (False, True)}

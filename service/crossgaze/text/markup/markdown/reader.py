@@ -2,44 +2,75 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, groupby
 
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Section
-from crossgaze.text.markup.blocks import in_pieces
+from crossgaze.text.document import OBJECT, Kept, Section
+from crossgaze.text.markup.blocks import Text, in_pieces
+from crossgaze.text.markup.entities import IN_QUOTES, decode
 from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.markdown.anchors import Anchors, HeadingIds
+from crossgaze.text.markup.markdown.embedded import ATTRIBUTE_LIST, KEPT_ARGUMENT
 from crossgaze.text.markup.markdown.escape import MarkdownSyntax, Place
+from crossgaze.text.markup.markdown.front_matter import read_front_matter
 from crossgaze.text.markup.markdown.inline import InlineReader
-from crossgaze.text.markup.markdown.lines import FOOTNOTE, LeafLine, leaf_lines
+from crossgaze.text.markup.markdown.lines import LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import Edit, Mapped
 from crossgaze.work import pause
 
-# A task's box, an alert's kind, a footnote's label, or a whole display formula.
-_LEAD_IN = re.compile(
-    rf"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])|{FOOTNOTE.pattern}|\$\$[^$]*+\$\$"
-)
-_HEADING_ID = re.compile(r"\{:? ?#[^{}]*+\}\Z")
+# A task's box, or an alert's kind.
+_LEAD_IN = re.compile(r"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])")
+_HEADING_ID = re.compile(rf"(?:{ATTRIBUTE_LIST}|\\\{{#[^{{}}]*+\}}|\{{/\* ?#[^{{}}]*+\}})\Z")
+_PLACES: dict[str, Place] = {"heading": "heading", "title": "heading", "cell": "cell"}
 _MARKUP = re.compile(r"[*_~`\[\]<\\&]")
 # An embedded image, which would make its link too long to be seen whole.
 _DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
 
 
-def read_markdown(source: str, target_language: str, labels: Container[str]) -> Iterator[Section]:
+@dataclass(frozen=True)
+class MarkdownOptions:
+    is_mdx: bool
+    heading_ids: HeadingIds
+    front_matter: bool
+
+
+def read_markdown(
+    source: str, target_language: str, labels: Container[str], options: MarkdownOptions
+) -> Iterator[Section]:
     """`labels` are those that the text defines for its links."""
-    tree = HtmlTree(source)
-    return tree.sections(_build(tree, Mapped.verbatim(source), labels), target_language)
+    tree = HtmlTree(source, target_language)
+    return tree.sections(_build(tree, Mapped.verbatim(source), labels, options), target_language)
 
 
-def _build(tree: HtmlTree, whole: Mapped, labels: Container[str]) -> Building:
-    for first, lines in _leaves(leaf_lines(whole.text)):
+def _build(
+    tree: HtmlTree, whole: Mapped, labels: Container[str], options: MarkdownOptions
+) -> Building:
+    if options.front_matter:
+        read_front_matter(tree, whole)
+    anchors = Anchors(whole.text, options.heading_ids, is_mdx=options.is_mdx)
+    for first, lines in _leaves(leaf_lines(whole.text, is_mdx=options.is_mdx)):
         if first.kind == "html":
             yield from tree.feed(_html_view(whole, first, lines))
             continue
-        depth = len(tree.stack)
-        tree.open(Element("#leaf", "block", (first.start, first.start)))
-        yield from _build_leaf(tree, first, _pieces(whole, lines), labels)
+        depth, leaf = len(tree.stack), Element("#leaf", "block", (first.start, first.start))
+        if first.kind in ("heading", "underlined"):
+            lines = iter(own := list(lines))
+            heading, end = whole.text[first.start : own[-1].end], own[-1].end
+            if not _HEADING_ID.search(heading) and (pin := anchors.pin(heading)):
+                leaf.edits = [Edit(end, end, pin)]
+        tree.open(leaf)
+        if first.kind == "kept":
+            leaf.kept = [Kept((first.start, first.end), KEPT_ARGUMENT)]
+        elif first.kind == "attribute":
+            tree.add(Text(decode(whole.cut(first.start, first.end)), IN_QUOTES['"']))
+        else:
+            syntax = MarkdownSyntax(
+                _PLACES.get(first.kind, "paragraph"), labels, "", options.is_mdx
+            )
+            yield from _build_leaf(tree, first, _pieces(whole, lines), syntax)
         tree.close(depth)
         yield
 
@@ -57,11 +88,10 @@ def _leaves(lines: Iterator[LeafLine]) -> Iterator[tuple[LeafLine, Iterator[Leaf
 
 
 def _build_leaf(
-    tree: HtmlTree, first: LeafLine, pieces: Iterable[Mapped], labels: Container[str]
+    tree: HtmlTree, first: LeafLine, pieces: Iterable[Mapped], syntax: MarkdownSyntax
 ) -> Building:
     """A long one is read in parts, which end where no link, code or emphasis is open."""
-    place: Place = first.kind if first.kind in ("heading", "cell") else "paragraph"
-    syntax, may_lead_in = MarkdownSyntax(place, labels), first.kind == "paragraph"
+    may_lead_in = first.kind == "paragraph"
     held: list[Mapped] = []
     size = 0
     for piece in chain(pieces, [None]):

@@ -1,0 +1,77 @@
+"""A block's tags and line breaks, handed out to its sentences."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crossgaze.text.document import OBJECT, Block, Mark, partners_of
+from crossgaze.text.spans import Mapped, Span
+
+_SPACES = re.compile(r"\s+")
+
+
+class Gap(NamedTuple):
+    """White space that must come back as it was written: a line break or an entity."""
+
+    span: Span
+    wraps: bool
+
+
+class Layout:
+    def __init__(self, source: str, block: Block) -> None:
+        self._marks = block.marks
+        self._mark_starts = [mark.span[0] for mark in block.marks]
+        self._partners = partners_of(block.marks)
+        self._claimed = 0
+        self._gaps = list(_gaps(source, block.content))
+        self._gap_starts = [gap.span[0] for gap in self._gaps]
+
+    @property
+    def unclaimed(self) -> list[Mark]:
+        return self._marks[self._claimed :]
+
+    def claim(self, start: int, end: int, *, peek: bool = False) -> tuple[Span, list[Mark]]:
+        """The tags within a span, and those that touch it and pair with one within."""
+        marks, partners = self._marks, self._partners
+        inner = range(bisect_left(self._mark_starts, start), bisect_left(self._mark_starts, end))
+        first, last = inner.start, inner.stop
+        index, edge = first - 1, start
+        while index >= self._claimed and marks[index].span[1] == edge:
+            edge = marks[index].span[0]
+            if partners.get(index, -1) in inner or marks[index].kind == "key":
+                first, start = index, edge
+            index -= 1
+        index, edge = last, end
+        while index < len(marks) and marks[index].span[0] == edge:
+            edge = marks[index].span[1]
+            if partners.get(index, -1) in inner:
+                last, end = index + 1, edge
+            index += 1
+        self._claimed = self._claimed if peek else last
+        return (start, end), marks[first:last]
+
+    def gaps(self, sentence: Mapped) -> list[Gap]:
+        """Those inside a protected piece are copied with it, and are not listed."""
+        start, end = sentence.origin(0, len(sentence.text))
+        within = self._gaps[
+            bisect_left(self._gap_starts, start) : bisect_left(self._gap_starts, end)
+        ]
+        return [
+            gap for gap in within if OBJECT not in sentence.text[slice(*sentence.locate(*gap.span))]
+        ]
+
+
+def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
+    for match in _SPACES.finditer(content.text):
+        start, end = match.span()
+        if match[0] == " " == source[content.starts[start]]:
+            continue
+        # A tag may stand in the middle of white space.
+        cuts = [at for at in range(start + 1, end) if content.starts[at] > content.ends[at - 1]]
+        for first, last in zip([start, *cuts], [*cuts, end], strict=True):
+            span = content.origin(first, last)
+            if re.search(r"[\n\r\x0b\x0c\x85\u2028\u2029]", content.text[first:last]):
+                yield Gap(span, wraps=True)
+            elif "&" in source[slice(*span)]:
+                yield Gap(span, wraps=False)

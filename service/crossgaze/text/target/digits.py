@@ -1,0 +1,78 @@
+"""A number comes back as it was or rightly localised. One that the model has mangled is redone."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+import regex
+
+from crossgaze.text.language.cldr import number_signs
+from crossgaze.text.language.numbers import changed_number
+from crossgaze.text.spans import Edit
+
+_NUMBER = re.compile(r"[0-9]++(?:[.,'’][0-9]++|[ \xa0\u202f][0-9]{3}(?![0-9]))*+")
+_BEFORE, _AFTER = r"(?<![0-9])(?<![0-9][.,])", r"(?![.,]?[0-9])"
+# What makes 3.11 a name, and no decimal.
+_NAMING = regex.compile(
+    r"(?r)(?:(?i:version|release|section|chapter|figure|table|\bv)|\w \p{Lu}\w*\p{Ll}\w*) ?"
+)
+_ALIKE = 0.75
+_LONGEST = 40
+
+
+def number_edits(source: str, text: str, languages: tuple[str, str]) -> list[Edit]:
+    edits: dict[int, Edit] = {}
+    for match in _NUMBER.finditer(source):
+        number, digits = match[0], _digits(match[0])
+        if (number == digits and len(digits) < 4) or len(number) > _LONGEST:
+            continue
+        is_name = re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}", number) and _NAMING.match(
+            source, max(match.start() - _LONGEST, 0), match.start()
+        )
+        right = [number] if is_name else _spellings(number, languages)
+        for found in _written(number, source, text, languages):
+            if _plain(found[0]) not in map(_plain, right):
+                edits.setdefault(found.start(), Edit(*found.span(), right[0]))
+    return list(edits.values())
+
+
+def _written(
+    number: str, source: str, text: str, languages: tuple[str, str]
+) -> Iterator[re.Match[str]]:
+    """Its digits with any signs between them; or else a number that is nearly the same."""
+    digits = _digits(number)
+    others = [each for each in _NUMBER.findall(source) if each != number]
+    if digits in map(_digits, others):
+        return
+    same = list(re.finditer(_BEFORE + r"[.,'’\s]{0,2}".join(digits) + _AFTER, text))
+    yield from (each for each in same if each[0] not in source)
+    lost = None if same or len(digits) < 4 else changed_number(source, text, languages)
+    if not lost or source[slice(*lost)] not in number or len(digits.strip("0")) < 3:
+        return
+    for found in _NUMBER.finditer(text):
+        own = _digits(found[0])
+        is_new = own not in map(_digits, others)
+        if is_new and own[0] == digits[0] and SequenceMatcher(None, own, digits).ratio() >= _ALIKE:
+            yield found
+            return
+
+
+def _spellings(number: str, languages: tuple[str, str]) -> list[str]:
+    """Those that are right, the best first."""
+    (group, point), (own_group, own_point) = map(number_signs, languages)
+    grouped = rf"[0-9]{{1,3}}(?:[{re.escape(_plain(group))} ][0-9]{{2,3}})+(?<=[0-9]{{3}})"
+    parts = re.fullmatch(rf"({grouped}|[0-9]+)(?:{re.escape(point)}([0-9]+))?", _plain(number))
+    if not parts:  # a date, an address or a version
+        return [number]
+    whole, decimals = _digits(parts[1]), own_point + parts[2] if parts[2] else ""
+    threes = re.sub(r"(?<=.)(?=(?:...)+$)", " ", whole)
+    forms = [threes.replace(" ", own_group) + decimals, threes + decimals, whole + decimals, number]
+    return forms if parts[1] != whole else [forms[2], *forms]
+
+
+def _digits(number: str) -> str:
+    return re.sub("[^0-9]", "", number)
+
+
+def _plain(number: str) -> str:
+    return re.sub(r"\s", " ", number).replace("’", "'")

@@ -1,0 +1,114 @@
+"""Hold a translation to its source's numbers, paired marks and last sign."""
+
+import re
+from dataclasses import replace
+
+import regex
+
+from crossgaze.text.document import OBJECT
+from crossgaze.text.language.by_language import BORROWED, rules_for
+from crossgaze.text.language.cldr import short_months
+from crossgaze.text.language.scripts import script_of
+from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.target.digits import number_edits
+from crossgaze.text.target.marks import ANY_MARK, pair_edits
+from crossgaze.text.target.reading import Reading
+
+_LONGEST_LABEL = 100
+_END = regex.compile(r"(?r) ?(?:(?P<ellipsis>\.{3}|…++)|(?P<colon>[:：])|(?P<stop>[.。।։۔።။]))?")
+_STOPS = {"Hans": "。", "Hant": "。", "Jpan": "。", "Deva": "।", "Beng": "।", "Armn": "։"}
+_WITHOUT_STOPS = ("Thai", "Laoo")
+
+
+def mended(reading: Reading, languages: tuple[str, str], start: int) -> Reading:
+    """The text before `start` is the caller's, and stays."""
+    if not reading.text:
+        return reading
+    source = reading.alignment.source.text
+    if any(map(str.isdigit, source)):
+        reading = _edited(reading, number_edits(source, reading.text, languages), start)
+    if ANY_MARK.search(source + reading.text):
+        reading = _edited(reading, pair_edits(reading.alignment, languages[1]), start)
+    return _edited(
+        reading, _capital(reading, languages[1]) + _end(source, reading.text, languages), start
+    )
+
+
+def _capital(reading: Reading, language: str) -> list[Edit]:
+    """For a term that has come to open the sentence."""
+    shown, text = reading.prompt.shown.text, reading.text
+    at = len(text) - len(text.lstrip("\"„“«¿¡' "))
+    opens = any(
+        term.split()[0].islower() and text.startswith(term, at) for _, term in reading.prompt.terms
+    )
+    if not opens or next(filter(str.isalpha, shown), "").islower():
+        return []
+    return [Edit(at, at + 1, rules_for(language).capital(text[at]))]
+
+
+def _end(source: str, text: str, languages: tuple[str, str]) -> list[Edit]:
+    given, own = _END.match(source), _END.match(text)
+    assert given and own  # they may be empty
+    scripts = [script_of(each) for each in languages]
+    is_respelt = given["ellipsis"] and given["ellipsis"] not in own[0]
+    if (given.lastgroup == own.lastgroup and not is_respelt) or not _ends_in_word(
+        text[: own.start()]
+    ):
+        return []
+    if given.lastgroup in ("ellipsis", "colon"):
+        sign = given[0].strip()
+        if given["colon"]:
+            sign = "：" if _STOPS.get(scripts[1]) == "。" else " " * (languages[1] == "fr") + ":"
+        return [
+            Edit(
+                own.start() + bool(own["stop"] and _is_short_form(text, languages[1])),
+                own.end(),
+                sign,
+            )
+        ]
+    if len(source) > _LONGEST_LABEL or any(each in _WITHOUT_STOPS for each in scripts):
+        return []
+    if given["stop"]:
+        is_own = not _is_short_form(source, languages[0])
+        return [Edit(*own.span(), _STOPS.get(scripts[1], "."))] if is_own else []
+    is_ordinal = text[: own.start()][-1] in f"0123456789{OBJECT}" and re.search(
+        rf"[\d{OBJECT}][a-z]{{2}}\b", source
+    )
+    if not _ends_in_word(source) or (
+        own["stop"] and (is_ordinal or _is_short_form(text, languages[1]))
+    ):
+        return []
+    return [Edit(*own.span(), "")]
+
+
+def _ends_in_word(text: str) -> bool:
+    return regex.match(rf"(?r)[\w{OBJECT})%]", text) is not None
+
+
+def _is_short_form(text: str, language: str) -> bool:
+    """Whether its last period is an abbreviation's."""
+    word = text.rpartition(" ")[2].removesuffix(".")
+    known = [
+        pattern
+        for stops in (BORROWED, rules_for(language).stops)
+        for pattern in (stops.never_last, stops.titles, stops.seldom_last, stops.often_last)
+    ]
+    pattern = "|".join([r"(?:\p{L}{1,2}\.)+\p{L}", "nr", *filter(None, known)])
+    return word in short_months(language) or bool(regex.fullmatch(pattern, word, regex.IGNORECASE))
+
+
+def _edited(reading: Reading, edits: list[Edit], start: int) -> Reading:
+    apart: list[Edit] = []
+    for edit in sorted(edits, key=lambda each: each[:2]):
+        if edit.start >= (apart[-1].end if apart else start):
+            apart.append(edit)
+    if not apart:
+        return reading
+    text = Mapped.verbatim(reading.text).edited(apart)
+    places = (match.start() for match in re.finditer(OBJECT, text.text))
+    return replace(
+        reading,
+        text=text.text,
+        token_spans=[text.locate(*span) for span in reading.token_spans],
+        objects=dict(zip(places, reading.objects.values(), strict=True)),
+    )

@@ -1,0 +1,36 @@
+"""The last net: a written sentence, compared with its source for all that is not wording."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from crossgaze.text.document import OBJECT
+from crossgaze.text.source.protected import protected_spans
+from crossgaze.text.source.segments import Segment
+from crossgaze.text.target.marks import pairs_differ
+from crossgaze.text.target.reading import Reading
+
+_TAG = re.compile(r"</?[A-Za-z][\w:.-]*+")
+_EMPTY = re.compile(r"<([\w:.-]++)(?:\s[^<>]*+)?(?<!/)>\s*+</\1>|(?<!!)\[\]\(|` <[^<>`]*+>`_")
+_MAY_BE_SYNTAX = re.compile(r"[%{<@]|://")
+
+
+def differences(segment: Segment, reading: Reading, source: str, written: str) -> Iterator[str]:
+    own, read = source[slice(*segment.span)], reading.alignment.source.text
+    if reading.lost_stand_ins:
+        yield "the model left out a placeholder, which was put back where attention suggests"
+    if segment.marks or segment.placeholders:
+        kept = [source[slice(*mark.span)] for mark in segment.marks]
+        kept += [each.original for each in segment.placeholders]
+        if lost := Counter(_TAG.findall(" ".join(kept))) - Counter(_TAG.findall(written)):
+            yield f"the translation lacks the tag {next(iter(lost))}>"
+        if len(_EMPTY.findall(written)) > len(_EMPTY.findall(own)):
+            yield "a tag or a link has lost its words"
+    if _MAY_BE_SYNTAX.search(reading.text):
+        allowed = " ".join([read, *(term for _, term in reading.prompt.terms), OBJECT])
+        for start, end, kind in protected_spans(reading.text):
+            piece = reading.text[start:end]
+            if kind != "number" and piece not in allowed and _MAY_BE_SYNTAX.search(piece):
+                yield f"the translation has {piece!r}, which the source has not"
+    if pairs_differ(read, reading.text):
+        yield "quotation marks or brackets do not pair up as in the source"
