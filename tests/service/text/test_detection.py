@@ -106,4 +106,4 @@ def test_a_quotation_does_not_make_a_text_foreign():
 def test_a_part_between_the_first_excerpts_is_found():
     cues = [SENTENCES["de"]] * 55 + [ENGLISH] * 40 + [SENTENCES["de"]] * 105
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
-    assert ENGLISH.upper() in Fake().text(film, "a.srt", source="auto")
+    assert ENGLISH.upper() in Fake().text(film, "a.srt", source="auto", line_width=0)
