@@ -157,7 +157,7 @@ def test_an_entry_that_is_translated_need_not_be_well_formed():
     [
         ("%d day", "%d days", "de", ["%d Tag", "%d Tage"]),
         ("%d day", "%d days", "ro", ["%d zi", "%d zile", "%d de zile"]),
-        ("One day", "%d days", "fr", ["%d jour", "%d jours"]),
+        ("One day", "%d days", "fr", ["%d jour", "%d jours", "%d jours"]),
     ],
 )
 def test_each_plural_form_fits_its_numbers(t5_small, checked, singular, plural, target, forms):
