@@ -11,9 +11,9 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.files import charsets
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.files.po.arguments import Message
-from crossgaze.files.po.forms import Form, forms_of
 from crossgaze.files.po.grammar import Entry, read_entries, string_lines
 from crossgaze.files.po.header import header_field, locale_name, updated_header
+from crossgaze.files.po.plural_forms import Form, forms_of
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.language.plurals import Plurals, parse_plurals, usual_plurals

@@ -18,7 +18,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from crossgaze.text import sizes
-from crossgaze.text.markup.markdown import rules
+from crossgaze.text.markup.markdown import block_rules
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
 from crossgaze.work import pause
@@ -263,10 +263,10 @@ def _build_parser(*, is_mdx: bool) -> MarkdownIt:
     ruler, ends = parser.block.ruler, ["paragraph", "reference", "blockquote"]
     ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
     ruler.before("table", "guard", _guard, {"alt": ends})
-    for rule in (rules.section, rules.directive, rules.template):
+    for rule in (block_rules.section, block_rules.directive, block_rules.template):
         ruler.before("table", rule.__name__, rule, {"alt": ends})
-    ruler.before("table", "elements", rules.elements, {"alt": ends if is_mdx else []})
-    ruler.before("table", "statement", rules.statement)
+    ruler.before("table", "elements", block_rules.elements, {"alt": ends if is_mdx else []})
+    ruler.before("table", "statement", block_rules.statement)
     ruler.getRules("")  # Fills a cache that threads would otherwise race to fill.
     return parser
 
