@@ -71,9 +71,8 @@ class Drafter:
         origin = job.candidates[0].reading.prompt.shown.origin
         for code, message, span in self._findings(job):
             yield TranslationWarning(code, message, origin(*span))
-        best = job.candidates[0]
-        if not (self._plan.text_format.raw or best.hypothesis.truncated or job.english_cut):
-            for message in differences(job.segment, best.reading, source, written):
+        if self._is_compared(job):
+            for message in differences(job.segment, job.candidates[0].reading, source, written):
                 yield TranslationWarning("structure_mismatch", message, job.segment.span)
         if job.segment.cut_from:
             message = "the sentence is too long for the model, and was translated in parts"
@@ -93,6 +92,11 @@ class Drafter:
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
             version.attention = found.attention
         return version
+
+    def _is_compared(self, job: Job) -> bool:
+        """A cut translation differs from its source for a reason that is already given."""
+        is_cut = job.candidates[0].hypothesis.truncated or job.english_cut
+        return not (self._plan.text_format.raw or is_cut)
 
     def _findings(self, job: Job) -> Iterator[Finding]:
         reading, found = job.candidates[0].reading, job.candidates[0].hypothesis
@@ -116,6 +120,5 @@ class Drafter:
         if reading.lost_letters:
             message = "the model could not spell some letters; \ufffd stands for each"
             yield Finding("unknown_characters", message, whole)
-        # A cut translation lacks words and numbers for a reason that is already given.
-        if not self._plan.text_format.raw and not (found.truncated or job.english_cut):
+        if self._is_compared(job):
             yield from findings(reading.alignment, self._languages, attends=self._attends)

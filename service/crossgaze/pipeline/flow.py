@@ -23,7 +23,7 @@ from crossgaze.stretches import Stretch
 from crossgaze.text.document import Kept, Unit
 from crossgaze.text.source.branches import Turn
 from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins
-from crossgaze.text.source.segments import Reached, Segment, Segmenter, raw_segment
+from crossgaze.text.source.segments import Reached, Segment, Segmenter, Step, raw_segment
 from crossgaze.text.source.stand_ins import letter_for
 from crossgaze.text.spans import Edit, Span
 from crossgaze.work import pause
@@ -37,7 +37,7 @@ class _Ended(NamedTuple):
 
 
 # A bare segment is one with nothing for the model to read.
-_Item = Unit[Any] | Job | Segment | Edit | Kept | Turn | Reached | _Ended
+_Item = Unit[Any] | Job | Step | Reached | _Ended
 
 
 class Flow:

@@ -57,7 +57,7 @@ def _accelerator(text: str, language: str) -> int | None:
 def _is_key(word: regex.Match[str], language: str) -> bool:
     before, sign, after = word.groups()
     if word[0].isupper() and before:  # AT&T and MAX_SIZE, but O&K
-        return len(before + after) == 2 and before + after == "OK"
+        return before + after == "OK"
     if sign == "_" and not word.string.lstrip("_")[:1].isupper():
         return False
     if not before:

@@ -102,7 +102,7 @@ class Segmenter:
         written = block
         has_choice = not document.is_literal and CHOICE.search(block.content.text)
         may_branch = has_choice and not in_attribute
-        if may_branch and not isinstance(block.syntax, MessageSyntax):
+        if may_branch:
             doubles = bool(block.marks) or "''" in block.content.text
             syntax = MessageSyntax(block.syntax, doubles)
             block = replace(block, content=unquoted(block.content), syntax=syntax)
