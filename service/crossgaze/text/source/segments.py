@@ -111,7 +111,6 @@ class Segmenter:
         text = re.sub(OBJECT, partial(_as_word, whole), content.text)
         sentences = self._sentences(whole, text)
         ready = _settled(sentences, len(text), block) if block.unfinished else len(sentences)
-        term_starts = [term.span[0] for term in whole.terms]
         for index, sentence in enumerate(sentences[:ready]):
             if has_choice and CHOICE.search(_cut(written, edges := content.origin(*sentence)).text):
                 if may_branch and (cases := self._cases(document, written, block, layout, edges)):
@@ -120,24 +119,9 @@ class Segmenter:
                 yield Kept(edges, _UNBRANCHED)
             is_cut_short = block.unfinished and index == len(sentences) - 1
             for start, end, cut_from in self._parts(whole, text, sentence, is_cut_short):
-                pause()
-                own = content.cut(start, end)
-                first, last = own.origin(0, end - start)
-                span, marks = layout.claim(first, last)
-                terms = whole.terms[
-                    bisect_left(term_starts, first) : bisect_left(term_starts, last)
-                ]
-                objects = [own.starts[each.start()] for each in re.finditer(OBJECT, own.text)]
-                yield Segment(
-                    span=span,
-                    content=own,
-                    terms=[term for term in terms if term.span[1] <= last],
-                    placeholders=[whole.placeholders[at] for at in objects],
-                    marks=marks,
-                    gaps=layout.gaps(own),
-                    syntax=block.syntax,
-                    cut_from=cut_from,
-                    in_attribute=in_attribute,
+                segment = _segment(whole, layout, (start, end))
+                yield replace(
+                    segment, syntax=block.syntax, cut_from=cut_from, in_attribute=in_attribute
                 )
         if ready == len(sentences):
             return None
@@ -220,6 +204,26 @@ class Segmenter:
         if len(starts) <= limit:
             return [(0, len(sentence))]
         return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
+
+
+def _segment(whole: Masked, layout: Layout, part: Span) -> Segment:
+    """A part of a block, with the terms, placeholders, tags and line breaks that fall in it."""
+    pause()
+    own = whole.content.cut(*part)
+    first, last = own.origin(0, len(own.text))
+    span, marks = layout.claim(first, last)
+    low, high = (
+        bisect_left(whole.terms, at, key=lambda term: term.span[0]) for at in (first, last)
+    )
+    objects = [own.starts[each.start()] for each in re.finditer(OBJECT, own.text)]
+    return Segment(
+        span=span,
+        content=own,
+        terms=[term for term in whole.terms[low:high] if term.span[1] <= last],
+        placeholders=[whole.placeholders[at] for at in objects],
+        marks=marks,
+        gaps=layout.gaps(own),
+    )
 
 
 def _cut(block: Block, span: Span) -> Mapped:
