@@ -28,6 +28,7 @@ BLOCKS = [
     (":::tip[A b]\nc\n:::\n\nTerm\n:   One\n\n    Two", ["A b", "c", "Term", "One", "Two"]),
     ("export const a = '('\n\nYes\n\nimport the goods", ["Yes", "import the goods"]),
     ("{% highlight c %}\nno\n\nno\n{% endhighlight %}\nYes", ["Yes"]),
+    ("A {{< highlight go >}}no *no*{{< /highlight >}} b", ["A □ b"]),
     ("A {{< b >}}c{{< /b >}} [d](e){ .f } ++ctrl+a++ $g$", ["A ⟨c⟩ ⟨d⟩ □ □"]),
 ]
 
@@ -124,3 +125,18 @@ def test_escaped_text_is_only_text(text):
 @given(soup(r"¶ ¶ ¶ → > - # | |-| * ` ![ [ ] ](u) ](u→'a') <b> </b> <div> <pre> <!-- --> a \ ==="))
 def test_any_text_gives_sound_spans(text):
     check_spans(parse_markdown(text.replace("¶", "\r\n").replace("→", "\t"), "de"))
+
+
+@pytest.mark.parametrize(
+    ("matter", "expected"),
+    [
+        ("+++\ntitle = '''It's red'''\n+++", ["It's red"]),
+        ("---\ntitle: '''Tis red'\n---", ["'Tis red"]),
+        ('---\ntitle: "Caf\\u00e9\\nand \\"tea\\" \\U0001F600"\n---', ['Café and "tea" □']),
+        ("---\ntitle: 2024\ndescription: null\n---", []),
+        ("---\ndescription:\n  - one\n  - two\n---", []),
+    ],
+)
+def test_front_matter_gives_only_its_strings_and_as_they_are_meant(matter, expected):
+    found = parse_markdown(matter, front_matter=True)
+    assert pictures(found.blocks) == expected and not found.edits

@@ -105,14 +105,85 @@ def test_results_do_not_depend_on_the_window(zoo, narrow, monkeypatch, name):
         "> <!--\n" + "> Not this.\n" * 200 + "> -->",
         f"[image]: <data:image/png;base64,{'Not+this' * 500}>",
         f"![a](data:image/png;base64,{'Not+this' * 500})",
+        "{{< highlight go >}}\n" + "Not this.\n\n" * 200 + "{{< /highlight >}}",
+        "{{< code\n  file=a.go\n>}}\n" + "Not this.\n\n" * 200 + "{{< /code >}}",
+        "- {% highlight c %}\n" + "  Not this.\n\n" * 200 + "  {% endhighlight %}",
+        "> {% comment %}\n" + "> Not this.\n" * 200 + "> {% endcomment %}",
+        "{% comment %}\n" + "Not this. " * 200 + "{% endcomment %}" + " {% a %}" * 200,
+        "{% raw %}\n```\n" + "Not this.\n\n" * 200 + "```\n{% endraw %}",
     ],
-    ids=["fence", "indented", "in an item", "script", "quoted comment", "definition", "image"],
+    ids=[
+        *["fence", "indented", "in an item", "script", "quoted comment", "definition", "image"],
+        *["shortcode", "tag of three lines", "tag in an item", "quoted tag", "long line", "raw"],
+    ],
 )
 def test_markdown_code_that_outlasts_a_window_stays_code(narrow, block):
     narrow()
     found = parsed(f"Before.\n\n{block}\n\nAfter.", name="markdown")
     wording = "".join(each.content.text for each in found.blocks)
     assert "this" not in wording and wording.startswith("Before.") and wording.endswith("After.")
+
+
+@pytest.mark.parametrize("later", ["", "{{< code >}}\nNot this.\n{{< /code >}}"])
+def test_a_shortcode_without_an_end_holds_nothing(narrow, later):
+    narrow()
+    found = parsed("{{< code a.go >}}\n\n" + "Yes.\n\n" * 200 + later, name="markdown")
+    assert pictures(found.blocks) == ["Yes."] * 200
+
+
+@pytest.mark.parametrize(
+    ("opening", "indent", "heads"),
+    [
+        ('!!! note "Head"\n    One.', 4, ["Head"]),
+        ('=== "Head"\n\n    ??? tip\n        One.', 8, ["Head"]),
+        ('- === "Head"\n      One.', 6, ["Head"]),
+        ("- Head\n-\n  One.", 2, ["Head"]),
+        ("[^a]: One.", 4, []),
+        ("[^a]:\n    One.", 4, []),
+        ("[^a]: - One.", 8, []),
+        ("Head\n: One.", 2, ["Head"]),
+        ("Head\n\n  ~ One.", 4, ["Head"]),
+        ("Head\n: Two.\n\nTerm\n:   - One.", 6, ["Head", "Two.", "Term"]),
+        ("Head\n: Two.\n\n  -\n    One.", 4, ["Head", "Two."]),
+        ("Head\n: Two.\n\nTerm\n  : One.", 4, ["Head", "Two.", "Term"]),
+        ("1.  Head\n    : One.", 6, ["Head"]),
+        ("[^a]: Head\n    : One.", 6, ["Head"]),
+        ("Head\n: !!! note\n      One.", 6, ["Head"]),
+    ],
+    ids=[
+        *["admonition", "tab", "tab in an item", "item below its bullet"],
+        *["footnote", "footnote below its label"],
+        *["item in a footnote", "definition", "indented definition", "item in a definition"],
+        *["lone bullet in a definition", "unevenly indented definitions"],
+        *["definition in an item", "definition in a footnote", "admonition in a definition"],
+    ],
+)
+def test_a_markdown_window_may_start_inside_an_indented_body(narrow, opening, indent, heads):
+    lines = [
+        "Text.",
+        "",
+        "    Code.",
+        "",
+        "Term",
+        ": Two",
+        "  lines.",
+        "",
+        "```",
+        "Code.",
+        "```",
+        "",
+    ]
+    body = "".join(f"{' ' * indent}{line}\n" for line in lines) * 6
+    expected = [*heads, "One.", *["Text.", "Term", "Two\nlines."] * 6, "After."]
+
+    def read(shift):
+        source = "\n" * shift + f"{opening}\n\n{body}After.\n\n    Code.\n"
+        return pictures(parsed(source, name="markdown").blocks)
+
+    assert read(0) == expected
+    narrow()
+    for shift in range(50):  # so that a window starts at each kind of line
+        assert read(shift) == expected, shift
 
 
 @pytest.mark.parametrize(

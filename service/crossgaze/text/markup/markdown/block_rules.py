@@ -30,7 +30,6 @@ _NO_TEXT = re.compile(
     re.VERBOSE,
 )
 _TEMPLATES = re.compile(rf"(?:(?=\{{%|\{{\{{[<%])(?:{embedded.TEMPLATE})[ \t]*+)++(?![^\n])")
-_HOLDS_CODE = re.compile("code|highlight|mermaid|math|katex|comment|script|chart|goat")
 _STATEMENT = re.compile(
     r"""import \s++ (?: ["'] | [\w*\s,]*+\{ | [\w*,\s]{1,200}?\sfrom\s++["'] )
     | export \s++ (?: (?:const|let|var)\s++\w++\s*+= | (?:async\s)?function\b
@@ -92,14 +91,11 @@ def template(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     match = _TEMPLATES.match(state.src, start, min(limit, start + embedded.LONGEST))
     if not match or state.is_code_block(line) or silent:
         return bool(match) and not state.is_code_block(line)
-    tag = embedded.TEMPLATE_NAME.match(match[0])
-    if tag and not tag["end"] and _HOLDS_CODE.search(tag["name"]) and "/>}}" not in match[0]:
-        for other in embedded.TEMPLATE_NAME.finditer(state.src, start + 2, limit):
-            state.env["window"].charge(len(other[0]))
-            if other["name"] == tag["name"] and other["end"]:
-                return _push(state, line, other.end(), "kept", [])
-            if other["name"] == tag["name"]:
-                break
+    name = embedded.code_opener(match[0])
+    if name and (closing := state.env["window"].end_of_code(name, start, limit)):
+        _push(state, line, closing, "kept", [])
+        state.tokens[-1].meta["opener"] = f"{{% {name} %}}"
+        return True
     kept = [match.span()] if embedded.holds_prose(match[0]) else []
     return _push(state, line, match.end(), "kept", kept)
 

@@ -1,12 +1,15 @@
 """Other languages inside Markdown: template tags, and MDX's elements and expressions."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import regex
 
+from crossgaze.lazy import cached_property
 from crossgaze.text.markup.blocks import has_prose
 from crossgaze.text.spans import Span
+from crossgaze.work import pause
 
 LONGEST = 20_000
 # Hugo's, Liquid's and Jinja's.
@@ -24,7 +27,39 @@ _READABLE = re.compile(
     r"""\s(?:alt|title|label|aria-label|placeholder|summary|description)=(?=")"""
 )
 _STRING = re.compile(r'"[^"\n]*+"|\'[^\'\n]*+\'|>[^<>{}]++<')
+_HOLDS_CODE = re.compile("code|highlight|mermaid|math|katex|comment|script|chart|goat")
 KEPT_ARGUMENT = "the text inside a template tag or an expression is left as it is"
+
+
+class CodeTags:
+    """Where a text has the template tags that hold code, so that no search for an end is long."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def end(self, name: str, at: int) -> int | None:
+        """The start of the next tag of this name, if it is an end tag."""
+        starts = self._starts.get(name, [])
+        if (index := bisect_left(starts, at)) == len(starts):
+            return None
+        tag = TEMPLATE_NAME.match(self._text, starts[index])
+        return starts[index] if tag and tag["end"] else None
+
+    @cached_property
+    def _starts(self) -> dict[str, list[int]]:
+        starts: dict[str, list[int]] = {}
+        for tag in TEMPLATE_NAME.finditer(self._text):
+            pause()
+            if _HOLDS_CODE.search(tag["name"]):
+                starts.setdefault(tag["name"], []).append(tag.start())
+        return starts
+
+
+def code_opener(tags: str) -> str | None:
+    """The name of the first of some template tags, if code may follow it."""
+    tag = TEMPLATE_NAME.match(tags)
+    opens = tag and not tag["end"] and "/>}}" not in tags
+    return tag["name"] if tag and opens and _HOLDS_CODE.search(tag["name"]) else None
 
 
 def readable_values(text: str, start: int, end: int) -> Iterator[Span]:

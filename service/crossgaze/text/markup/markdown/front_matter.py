@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from crossgaze.text import sizes
-from crossgaze.text.document import Syntax
+from crossgaze.text.document import OBJECT, Syntax
 from crossgaze.text.markup.blocks import Text
 from crossgaze.text.markup.markdown.lines import body_start
 from crossgaze.text.markup.tree import Element, Tree
@@ -14,11 +14,17 @@ _MORE_LINES = r"(?:\s*?\n[ \t]++[^\r\n]++)*+"
 _FIELD = re.compile(
     rf"""^(?:title|description) [ \t]*+ (?:(?P<yaml>:)|=) [ \t]*+
     (?: "{{3}}(?P<long>(?:[^"\\]|\\.|"(?!""))*+)"{{3}} | "(?P<double>(?:[^"\\]|\\.)*+)"
+      | '{{3}}(?P<literal>(?:[^']|'(?!''))++)'{{3}}
       | '(?P<single>(?:[^']|'')*+)' | [|>][-+\d]*+ (?P<block>{_MORE_LINES})
-      | (?:\r?\n[ \t]++(?![\w-]++:\s))?
+      | (?:\r?\n[ \t]++(?![\w-]++:\s|-\s))?
         (?P<plain>[^\s&*!\[{{\#"'](?:[^\s]|[ \t]++(?=[^\s\#]))*+{_MORE_LINES}) )""",
     re.VERBOSE | re.MULTILINE,
 )
+_ESCAPE = re.compile(
+    r"\\(?:u(?![dD][89a-fA-F])(?P<code>[0-9a-fA-F]{4})|U\w{8}|u\w{4}|x\w\w|.)", re.DOTALL
+)
+_MEANINGS = {'"': '"', "\\": "\\", "/": "/"} | dict.fromkeys("nrt \r\n", " ")
+_NO_STRING = re.compile(r"null|true|false|[\W\d_]*+", re.IGNORECASE)
 _IN_DOUBLE_QUOTES = {'"': '\\"', "\\": "\\\\"}
 
 
@@ -31,11 +37,21 @@ class _Quoting(Syntax):
         return [Edit(at, at + 1, spelling) for at, spelling in found if spelling]
 
 
+def _decoded(escape: re.Match[str]) -> Edit:
+    """One that is no letter, sign or space is kept as it is written."""
+    meaning = (
+        chr(int(escape["code"], 16)) if escape["code"] else _MEANINGS.get(escape[0][1], OBJECT)
+    )
+    return Edit(*escape.span(), meaning if meaning.isprintable() else OBJECT)
+
+
 def read_front_matter(tree: Tree, whole: Mapped) -> None:
     for field in _FIELD.finditer(whole.text, 0, min(body_start(whole.text), sizes.WHOLE)):
         style = field.lastgroup or ""
         (start, end), value = field.span(style), whole.cut(*field.span(style))
-        spellings, edits = {} if style == "block" else _IN_DOUBLE_QUOTES, []
+        if style == "plain" and _NO_STRING.fullmatch(value.text):
+            continue
+        spellings, edits = {} if style in ("block", "literal") else _IN_DOUBLE_QUOTES, []
         if style == "single":  # TOML has no way to write an apostrophe there
             spellings = {"'": "''" if field["yaml"] else "’"}
         if style == "plain":  # a translation may hold a colon, or start with any sign
@@ -48,10 +64,10 @@ def read_front_matter(tree: Tree, whole: Mapped) -> None:
                 *inner,
                 Edit(end, end, '"'),
             ]
+        elif style == "single":
+            value = value.edited(Edit(*each.span(), "'") for each in re.finditer("''", value.text))
         elif spellings:
-            meanings = {spelling: each for each, spelling in spellings.items()}
-            escapes = re.finditer("|".join(map(re.escape, meanings)), value.text)
-            value = value.edited(Edit(*each.span(), meanings[each[0]]) for each in escapes)
+            value = value.edited(map(_decoded, _ESCAPE.finditer(value.text)))
         tree.open(Element("#field", "block", (start, start), edits=edits))
         tree.add(Text(value, _Quoting(spellings)))
         tree.close(1)

@@ -36,6 +36,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MDX_TOKEN = re.compile(rf"(?P<jsx>\{{|</?[A-Za-z>]) | {_TOKEN.pattern}", _TOKEN.flags)
+_TEMPLATE = re.compile(embedded.TEMPLATE)
 _TEMPLATED_TARGET = re.compile(rf"(?:[^\s(){{]*+(?:{embedded.TEMPLATE}))++[^\s()]*+")
 _ATTRIBUTE_LIST = re.compile(embedded.ATTRIBUTE_LIST)
 _KEPT_PAGE = "a wiki link's text names its page, so it is left as it is; write [[Page|text]]"
@@ -76,6 +77,7 @@ class InlineReader:
         at = 0
         tags = embedded.TEMPLATE_NAME.finditer(self.text)
         self.last_ends = {tag["name"]: tag.start() for tag in tags if tag["end"]}
+        self.code_tags = embedded.CodeTags(self.text)
         self.readable_jsx = embedded.LONGEST * 8  # characters, so that failures take linear time
         while match := (_MDX_TOKEN if syntax.is_mdx else _TOKEN).search(self.text, at):
             pause()
@@ -165,7 +167,9 @@ class InlineReader:
             embedded.TEMPLATE_NAME.match(self.text, start, end),
             self.view.origin(start, end),
         )
-        if tag and tag["end"]:
+        if code_end := self._end_of_code(start, end):
+            self._add(start, code_end, object_at(self.view.origin(start, code_end)))
+        elif tag and tag["end"]:
             self._add(start, end, _Close(f"#{tag['name']}", span))
         elif tag and tag["name"] in ("else", "elsif", "elif", "when"):
             self._add(start, end, WALL)
@@ -175,6 +179,13 @@ class InlineReader:
             self._add(start, end, object_at(span))
         if embedded.holds_prose(self.text[start:end]):
             self._note(span, embedded.KEPT_ARGUMENT)
+
+    def _end_of_code(self, start: int, end: int) -> int:
+        """After the end tag, if this tag opens code. Otherwise 0."""
+        name = embedded.code_opener(self.text[start:end])
+        at = self.code_tags.end(name, end) if name else None
+        closing = _TEMPLATE.match(self.text, at) if at else None
+        return closing.end() if closing else 0
 
     def _jsx(self, start: int) -> None:
         found = self.readable_jsx > 0 and embedded.JSX.match(

@@ -19,24 +19,24 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from crossgaze.text import sizes
 from crossgaze.text.markup.markdown import block_rules
+from crossgaze.text.markup.markdown.embedded import CodeTags
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
 from crossgaze.work import pause
 
-_FOOTNOTE = re.compile(r".*?\[\^[^ \]]++\]:")
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE_OF_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?:\r\n?+|\n)")
 _MATTER_ENDS = {
     "---": re.compile(r"[\r\n](?:---|\.\.\.)[ \t]*+(?![^\r\n])"),
     "+++": re.compile(r"[\r\n]\+\+\+[ \t]*+(?![^\r\n])"),
 }
-_CONTAINER_MARKS = re.compile(r"[ \t>]*+(?:(?:[-+*]|\d{1,9}[.)])(?:[ \t][ \t>]*+|\Z))*+")
+_EMPTY_CONTAINER = re.compile(r"(?:[-+*>]|\d{1,9}[.)]|\[\^[^ \]]++\]:)[ \t]*+")
 _CELL = re.compile(r"[^|]++(?:(?<=\\)\|[^|]*+)*+")
 _HTML_BLOCK_END = re.compile(r"</(?:script|pre|style|textarea)>|-->|\?>|\]\]>", re.IGNORECASE)
 _LEAVES = {"paragraph_open", "heading_open", "html_block", "fence", "code_block", "definition"}
 _LEAVES |= {"math_block", "foreign"}
-_KEPT = _LEAVES | {"list_item_open", "table_open", "tr_open", "dl_open", "dt_open"}
-_KEPT |= {"footnote_reference_open", "section_open"}
+_CONTAINERS = {"list_item_open", "footnote_reference_open", "dd_open"}
+_KEPT = _LEAVES | _CONTAINERS | {"table_open", "tr_open", "dl_open", "dt_open", "section_open"}
 _TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear time"
 # markdown-it rereads lines for each quote or list around them, and for each quote before them
 # that they might continue. It may read the text this many times over.
@@ -70,7 +70,9 @@ def _blocks(tokens: list[Token]) -> Iterator[_Block]:
     for token, following in pairwise([*tokens, Token("", "", 0)]):
         if token.map and token.type in _KEPT:
             content = token.content if token.type == "html_block" else following.content
-            yield _Block(token.type, token.map[0], token.map[1], token.markup, content, token.meta)
+            # The plug-in starts some definitions at their terms.
+            first = following.map[0] if token.type == "dd_open" and following.map else token.map[0]
+            yield _Block(token.type, first, token.map[1], token.markup, content, token.meta)
 
 
 def leaf_lines(source: str, *, is_mdx: bool) -> Iterator[LeafLine]:
@@ -86,8 +88,9 @@ def link_labels(source: str, *, is_mdx: bool) -> set[str]:
 
 def _windows(source: str, is_mdx: bool) -> Iterator["_Window"]:
     start, lead_in = body_start(source), list[str]()
+    code_tags = CodeTags(source)
     while start < len(source):
-        window = _Window(source, start, lead_in, is_mdx)
+        window = _Window(source, start, lead_in, is_mdx, code_tags)
         yield window
         start, lead_in = window.following()
 
@@ -105,13 +108,17 @@ def body_start(source: str) -> int:
 class _Window:
     """Some lines, parsed. Those from `_first` up to `_last` are its own, and are reported."""
 
-    def __init__(self, source: str, start: int, lead_in: list[str], is_mdx: bool) -> None:
-        self.is_mdx = is_mdx
+    def __init__(
+        self, source: str, start: int, lead_in: list[str], is_mdx: bool, code_tags: CodeTags
+    ) -> None:
+        self.is_mdx, self._code_tags = is_mdx, code_tags
         self._source, self._first = source, len(lead_in)
         self._lines, self._spans = list(lead_in), [(start, start)] * len(lead_in)
         self._last = self._read_lines(start)
         self._text = "\n".join(self._lines)
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._end = len(self._text.rstrip())
+        self._block_columns: dict[int, int] = {}  # where a line's innermost block starts
         self._row_columns: dict[int, int] = {}  # where each table row starts
         self._allowance = _MAX_PASSES * (len(self._text) + _LINE_COST * len(self._lines)) + 10**6
         tokens: list[Token] = []
@@ -123,6 +130,9 @@ class _Window:
         for block in self._around(self._last):
             if block.type in _LEAVES and block.first > self._first:  # the next window has it whole
                 self._last = block.first
+        for term, definition in pairwise(self._blocks):  # the two stay in one window
+            if term.type == "dt_open" and self._first < term.first < self._last <= definition.first:
+                self._last = term.first
         self.labels = [label for label, each in references.items() if each["map"][0] < self._last]
 
     def _read_lines(self, start: int) -> int:
@@ -154,24 +164,32 @@ class _Window:
         if self._last == len(self._lines):
             return len(self._source), []
         lead_in: dict[float, str] = {}  # by the line that each stands for, or follows
-        for block in self._around(self._last):
+        around = self._around(self._last)
+        for block in around:
             first = block.first
-            if block.type == "list_item_open":  # with an empty heading, which nothing continues
-                marks = _CONTAINER_MARKS.match(self._lines[first])
-                bullet = marks[0] if marks else ""
-                lead_in[first] = bullet + ("#" if bullet[-1:].isspace() else " #")
-            elif block.type == "footnote_reference_open":
-                label = _FOOTNOTE.match(self._lines[first])
-                lead_in[first] = f"{label[0] if label else ''} #"
+            if block.type in _CONTAINERS:  # with an empty heading, which nothing continues
+                lead_in[first] = self._marks(first) + "#"
             elif block.type == "dl_open":
-                marks = _CONTAINER_MARKS.match(self._lines[first])
-                indent = re.sub(r"[^>\s]", " ", marks[0] if marks else "")
-                lead_in |= {first + 0.25: f"{indent}x", first + 0.5: f"{indent}: #"}
+                definitions = (x for x in around + self._blocks if x.type == "dd_open")
+                at = next(x.first for x in definitions if x.first > first)  # at best, the open one
+                # Without a blank line, a dash further down would underline the two as a heading.
+                blank = re.split("[:~]", self._lines[at], maxsplit=1)[0]
+                lead_in |= {first: self._marks(first) + "x", first + 0.5: blank}
+                lead_in[at] = self._marks(at) + "#"
+            elif "opener" in block.meta:  # the tag itself may take several lines
+                lead_in[first] = self._marks(first) + block.meta["opener"]
             elif block.type == "table_open":
                 lead_in |= {at: self._lines[at] for at in (first, first + 1) if at < self._last}
             elif block.type in _LEAVES or block.type == "section_open":
                 lead_in[first] = self._lines[first]
         return self._spans[self._last][0], list(lead_in.values())
+
+    def _marks(self, number: int) -> str:
+        """Those of the quotes, items, footnotes and definitions that a line is in, or opens."""
+        line, column = self._lines[number], self._block_columns.get(number)
+        if column is None or _EMPTY_CONTAINER.fullmatch(line, column):
+            return line.rstrip() + " "
+        return line[:column]
 
     def _around(self, line: int) -> list[_Block]:
         """The blocks that began before a line and go on in it."""
@@ -223,6 +241,20 @@ class _Window:
         number = bisect_right(self._offsets, at) - 1
         return self._spans[number][0] + at - self._offsets[number]
 
+    def end_of_code(self, name: str, start: int, limit: int) -> int | None:
+        """In the parsed text, where the code ends that a template tag opens, up to `limit`."""
+        is_lead_in = start < self._offsets[self._first]
+        after = self._spans[0][0] if is_lead_in else self._position(start) + 1
+        if (closing := self._code_tags.end(name, after)) is None:
+            return None
+        if closing >= self._spans[-1][1]:
+            return limit if limit >= self._end else None
+        line = bisect_right(self._spans, closing, key=lambda span: span[0]) - 1
+        return self._offsets[line + 1] - 1 if self._offsets[line] < limit else None
+
+    def note_block(self, state: StateBlock, line: int) -> None:
+        self._block_columns[line] = state.bMarks[line] + state.tShift[line] - self._offsets[line]
+
     def charge(self, characters: int) -> None:
         self._allowance -= characters
 
@@ -241,8 +273,10 @@ class _Window:
             self._row_columns[line] = state.bMarks[line] + state.tShift[line] - self._offsets[line]
 
 
-def _guard(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+def _guard(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     state.env["window"].guard(state, line)
+    if not silent:
+        state.env["window"].note_block(state, line)
     return False
 
 
