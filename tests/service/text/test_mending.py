@@ -42,6 +42,13 @@ def reading_of(source, text, terms=()):
         ('a "b" c', "a ‚b‘ c", "de", None),
         ('"a b.', "« a b. »", "fr", "« a b."),
         ('a b."', "a b.", "fr", "a b. »"),
+        ("a “b’ c", "a „b“ c", "de", None),
+        ("“a b.’", "« a b. »", "fr", None),
+        ("a ‘b” c", "a „b“ c", "de", None),
+        ("a “b’ c", "a b c", "de", "a „b“ c"),
+        ("“a ‘b’ c.", "„a ‚b‘ c.“", "de", "„a ‚b‘ c."),
+        ("“a girls’ c.", "„a c.“", "de", "„a c."),
+        ("“a b.", "«a po’ b.", "it", None),
         ("a (b) c", "a b) c", "de", "a (b) c"),
         ("Article 2(1)", "Artikel 2 Absatz 1", "de", None),
         ("a b c", "a (b c", "de", "a b c"),
@@ -57,6 +64,11 @@ def reading_of(source, text, terms=()):
 )
 def test_a_translation_is_mended_or_left_alone(source, text, target, wanted):
     assert mended(reading_of(source, text), ("en", target), 0).text == (wanted or text)
+
+
+def test_a_slip_in_the_source_s_marks_is_no_fault_of_the_translation():
+    segment = SimpleNamespace(span=(0, 7), marks=[], placeholders=[])
+    assert not list(differences(segment, reading_of("a “b’ c", "a „b“ c"), "a “b’ c", "a „b“ c"))
 
 
 def test_a_caller_s_prefix_is_never_mended():

@@ -14,6 +14,9 @@ _QUOTES = '"“”„«»「」『』'
 _FAMILIES = {_QUOTES: "", "(（)）": "(（", "[]": "["}  # each with those that always open
 ANY_MARK = regex.compile(f"[{regex.escape(''.join(_FAMILIES))}]")
 _SINGLE_PAIR = regex.compile(r"(?<!\w)['‘‚‹](?:[^'‘’›]|(?<=\w)['’](?=\w)){1,500}+['‘’›](?!\w)")
+# A closing one after s and before a word is rather a possessive's apostrophe.
+_SINGLE_CLOSER = regex.compile(r"(?<=\S)(?!(?<=s). \w)['’](?!\w)")
+_SINGLE_OPENER = regex.compile(r"(?<!\w)['‘‚](?=\w)")
 _CLOSERS = {'"': '"', "“": "”“", "”": "”", "„": "“”", "«": "»", "»": "«»", "「": "」", "『": "』"}
 _CLOSERS |= {"(": ")）", "（": "）)", "[": "]"}
 _STYLES = {"„“": "bg cs de et is lt sk sl", "„”": "hr hu pl ro", "“”": "zh", "「」": "ja"}
@@ -48,6 +51,28 @@ def _read(text: str, family: str) -> _Marks:
     return marks
 
 
+def _read_both(source: str, target: str, family: str) -> tuple[_Marks, _Marks]:
+    """A source's double mark may have a single one for its partner, by a slip.
+
+    That could be an apostrophe too, so it counts only if the translation has no such lone mark.
+    """
+    given, own = _read(source, family), _read(target, family)
+    if family != _QUOTES or not (given.opening or given.closing):
+        return given, own
+    unpaired = _SINGLE_PAIR.sub(lambda pair: "_" * len(pair[0]), source)
+    count = len(given.pairs)
+    if len(given.opening) > len(own.opening) and (
+        closer := _SINGLE_CLOSER.search(unpaired, given.opening[-1] + 1)
+    ):
+        given.pairs.append((given.opening.pop(), closer.start()))
+    if len(given.closing) > len(own.closing) and (
+        opener := _SINGLE_OPENER.search(unpaired, 0, given.closing[0])
+    ):
+        given.pairs.append((opener.start(), given.closing.pop(0)))
+    given.pair_count += len(given.pairs) - count
+    return given, own
+
+
 def _opens(text: str, at: int, marks: _Marks) -> bool:
     before, mark, after = text[at - 1 : at] or " ", text[at], text[at + 1 : at + 2] or " "
     if mark in "„「『」』":
@@ -68,7 +93,7 @@ def _opens(text: str, at: int, marks: _Marks) -> bool:
 def pairs_differ(source: str, target: str) -> bool:
     if not ANY_MARK.search(source + target):
         return False
-    sides = ((_read(source, each), _read(target, each)) for each in _FAMILIES)
+    sides = (_read_both(source, target, each) for each in _FAMILIES)
     return any(
         (len(given.opening), len(given.closing)) != (len(own.opening), len(own.closing))
         for given, own in sides
@@ -81,7 +106,7 @@ class PairMender(NamedTuple):
 
     def edits(self, family: str) -> list[Edit]:
         source, text = self.alignment.source.text, self.alignment.target.text
-        given, own = _read(source, family), _read(text, family)
+        given, own = _read_both(source, text, family)
         edits = []
         # The model has closed what the next sentence closes, or opened what the last one opened.
         for side, (wanted, present) in enumerate(
@@ -164,6 +189,8 @@ class PairMender(NamedTuple):
 
     def _styled(self, mark: str, side: int) -> str:
         language = self.language.partition("-")[0]
+        if mark in "'‘’‚":  # the partner of a double one
+            mark = '"'
         if mark not in _QUOTES or language not in _STYLE_OF:
             return mark
         mark, space = _STYLE_OF[language][side], " " * (language == "fr")
