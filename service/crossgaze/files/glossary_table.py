@@ -46,12 +46,16 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
     first = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
     if rows and first < _LINES_ABOVE_A_HEADING:
         line, cells = rows[first]
-        below = rows[first + 1][1] if first + 1 < len(rows) else cells
+        below = rows[first + 1][1] if first + 1 < len(rows) else _like(cells)
         if headed := _headed_columns(_without_language_columns(cells, below), *languages):
             own = _language(cells[headed[0]])
             if own and languages[0] and own != languages[0]:
                 raise _lacks(f"{name}, line {line}", source, cells)
             columns, rows = (headed[0], _closest(cells, headed[1], target)), rows[first + 1 :]
+            if not rows:
+                raise InvalidRequestError(
+                    f"{name} holds no term, only the heading {_listed(cells)}"
+                )
             # In a table of many languages, not every term has each of them.
             has_gaps = sum(bool(_language(cell)) for cell in cells) > 2
         elif languages[1] and _lists_languages(cells):
@@ -123,6 +127,13 @@ def _rows(content: str, name: str) -> Iterator[_Row]:
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InvalidRequestError(f"{name}, line {reader.line_num}: {error}") from error
+
+
+def _like(cells: list[str]) -> list[str]:
+    """What would stand below a table's only row: more of its kind, unless it is a heading."""
+    names = [_language(cell) or cell.lower() for cell in cells[:2]]
+    heads = len(set(names)) == 2 and (_language(cells[1]) or _HEADINGS.fullmatch(names[1]))
+    return [] if heads else cells
 
 
 def _without_language_columns(cells: list[str], below: list[str]) -> list[str]:
