@@ -12,14 +12,13 @@ from crossgaze.files.srt.cues import TAG, SpokenLine
 from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
 from crossgaze.text.document import Document, Section
-from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FUNCTION_WORD, rarity
 from crossgaze.text.language.periods import UNDETERMINED
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.language.sentences import sentence_spans
 from crossgaze.text.markup.blocks import Text
 from crossgaze.text.markup.html import HtmlTree
-from crossgaze.text.markup.plain import text_start
+from crossgaze.text.markup.plain import is_dangling, text_start
 from crossgaze.text.markup.tag_syntax import read_tag
 from crossgaze.text.markup.tree import Building
 from crossgaze.text.spans import Mapped
@@ -31,7 +30,6 @@ _MOST_LINES = 12
 _STOP = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}…]|--|—)[\p{Pe}\p{Pf}\p{Pi}"']{0,4}""")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}")
 _FIRST_WORD = regex.compile(r"[\"“¿¡]?\K\p{L}++")
-_DANGLING = regex.compile(rf"(?r)(?<!\S)(?:{CUES.dangling})$")
 _SOUND = re.compile(r"\[[^\[\]]*+\]|\([^()]*+\)")
 _SPEAKER = regex.compile(r"\p{Lu}[\p{Lu}\d .]{1,30}:")
 
@@ -126,7 +124,8 @@ def _runs_on(line: SpokenLine, following: SpokenLine, language: str, has_stops: 
 def _is_apart(first: str, second: str, language: str, has_stops: bool) -> bool:
     """Whether a cue starts a sentence, though the one before it has no stop."""
     word = _FIRST_WORD.match(second)
-    if not word or first.endswith((",", "，", "、")) or _DANGLING.search(first) or second.isupper():
+    dangles = any(map(is_dangling, first.rsplit(maxsplit=1)[-1:]))
+    if not word or first.endswith((",", "，", "、")) or dangles or second.isupper():
         return False
     if not has_stops:
         return True

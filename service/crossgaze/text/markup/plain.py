@@ -74,12 +74,17 @@ class _Line:
 
     @property
     def dangles(self) -> bool:
-        return bool(_DANGLING.fullmatch(self.words[-1]))
+        return is_dangling(self.words[-1])
 
     @property
     def is_title(self) -> bool:
         long_words = [word for word in self.words if len(word) > 3]
         return bool(long_words) and all(word.istitle() for word in long_words)
+
+
+def is_dangling(word: str) -> bool:
+    """Whether it needs a word after it, as an article does."""
+    return bool(_DANGLING.fullmatch(word))
 
 
 def columns(text: str) -> int:
