@@ -11,8 +11,7 @@ from crossgaze.catalog.routing import Index
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Fields, Name, language_code, named_source
 from crossgaze.files.filter import SourceFile
-from crossgaze.files.kinds import FileKind
-from crossgaze.files.srt.subtitles import Subtitles
+from crossgaze.files.kinds import FOR_SOME_FILES, FileKind
 from crossgaze.limits import Limits
 from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
 from crossgaze.text.document import OBJECT
@@ -210,12 +209,16 @@ class FileRequest(TranslateOptions):
     reading_speed: float = Field(
         21, ge=0, description="Characters a second, over which a subtitle is warned of. 0: never"
     )
+    columns: list[Name] = Field(
+        [], max_length=256, description="Of a table, those to translate: headings, or numbers from 1"
+    )
 
     def refuse_what_cannot_apply(self, kind: FileKind, name: str) -> None:
         reasons = dict.fromkeys(JSON_ONLY, f"has no place in the translation of {name}")
         reasons |= kind.filter.refuses
-        if kind.filter is not Subtitles:
-            reasons |= dict.fromkeys(("line_width", "reading_speed"), "is for subtitles")
+        reasons |= {
+            field: reason for field, reason in FOR_SOME_FILES.items() if field not in kind.filter.takes
+        }
         if self.format != "text":
             reasons["newlines"] = f"is for plain text, and {name} is markup"
         for field, reason in reasons.items():
@@ -233,6 +236,7 @@ class FileRequest(TranslateOptions):
             target,
             self.line_width,
             self.reading_speed,
+            tuple(self.columns),
         )
 
 

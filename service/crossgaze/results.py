@@ -105,7 +105,7 @@ class StreamedSentence:
 
 
 class LineWarning(NamedTuple):
-    line: int  # of the file that was given, from 1
+    line: int  # of the file that was given, from 1; 0 in a zipped document, which has none
     code: str
     message: str
 

@@ -210,4 +210,5 @@ def _translate_file(
 
 def _print_warnings(warnings: Iterable[LineWarning]) -> None:
     for line, code, message in warnings:
-        print(f"warning: line {line}: {code}: {message}", file=sys.stderr)
+        where = f"line {line}: " if line else ""
+        print(f"warning: {where}{code}: {message}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """Find and update the character set that a file declares."""
 
+import codecs
 import re
 from collections.abc import Iterator
 
@@ -30,6 +31,14 @@ def decode_file(
     head = content[:_HEAD].decode("latin-1")
     declared = next((head[start:end] for start, end in _labels(head, pattern)), None)
     return decode_text(content, name, named=encoding, declared=declared)
+
+
+def decode_part(content: bytes, name: str) -> str:
+    """Of a zipped document, where it is UTF-8 unless it says otherwise."""
+    head = content[:_HEAD].decode("latin-1")
+    declared = next((head[start:end] for start, end in _labels(head, XML)), "utf-8")
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return decode_text(content, name, named="utf-16" if is_wide else declared).text
 
 
 def declaring_utf8(

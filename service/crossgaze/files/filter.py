@@ -4,14 +4,14 @@ import codecs
 import io
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
 from crossgaze.files.charsets import declaring_utf8, decode_file
 from crossgaze.results import LineWarning
 from crossgaze.stretches import Stretch
-from crossgaze.text.document import Unit
+from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
 from crossgaze_models.textfile import Decoded
 
@@ -32,6 +32,7 @@ class SourceFile:
     target: str
     line_width: int  # of subtitles; 0 is no limit
     reading_speed: float
+    columns: Sequence[str] = ()  # of a table
 
     def decode(self, declaration: re.Pattern[str] | None = None) -> Decoded:
         return decode_file(self.content, self.name, self.encoding, declaration)
@@ -49,12 +50,18 @@ class Report:
         if self.count <= _WARNINGS_LISTED:
             self.warnings.append(LineWarning(line, code, message))
 
+    def warn_at(self, place: str, code: str, message: str, line: int = 0) -> None:
+        """`place` is such as "slide 3". A zipped document has no lines."""
+        self.warn(line, code, f"{place}: {message}")
+
 
 class Filter(ABC, Generic[Place]):
     """It refuses a faulty file on construction, and holds little more than the file's text."""
 
     subject: ClassVar[str] = "file"  # what a warning calls the whole
     refuses: ClassVar[Mapping[str, str]] = {}  # options that cannot apply, each with the reason
+    takes: ClassVar[Collection[str]] = ()  # those of the options that only some filters have
+    language: str | None = None  # that the file says it is in
     encoding: str  # that the file was read in
     is_markup: bool  # its units may have inline tags
 
@@ -64,6 +71,10 @@ class Filter(ABC, Generic[Place]):
     @abstractmethod
     def units(self) -> Iterator[Unit[Place]]:
         """In the file's order, read as they are asked for, from the start at each call."""
+
+    def sample(self) -> Iterator[Document]:
+        """What its language is detected from."""
+        return (unit.document for unit in self.units() if unit.translation is None)
 
     @abstractmethod
     def write(self, stretches: Iterable[Stretch[Place]], report: Report) -> bytes:

@@ -39,6 +39,12 @@ KINDS = {
     ".po": _PO,
     ".pot": _PO,
 }
+# The options that only some filters take, each with the reason that the others give.
+FOR_SOME_FILES = {
+    "line_width": "is for subtitles",
+    "reading_speed": "is for subtitles",
+    "columns": "is for tables",
+}
 _BY_FORMAT: dict[str, FileKind] = {kind.format: kind for kind in KINDS.values() if kind.is_one_text}
 
 

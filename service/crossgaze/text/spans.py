@@ -39,6 +39,15 @@ class Edit(NamedTuple):
     text: str
 
 
+def with_edits(text: str, edits: Iterable[Edit], span: Span | None = None) -> str:
+    """The text, or a span of it. Insertions at one place keep their order."""
+    parts, (done, last) = [], span or (0, len(text))
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [text[done:start], new]
+        done = end
+    return "".join([*parts, text[done:last]])
+
+
 @dataclass(frozen=True)
 class Mapped:
     """Character i stands for [starts[i], ends[i]) of an original. Both never decrease."""

@@ -23,6 +23,7 @@ class Subtitles(Filter[Passage]):
     refuses = MappingProxyType(
         dict.fromkeys(("format", "raw", "prefix"), "does not apply to subtitles")
     )
+    takes = ("line_width", "reading_speed")
 
     def __init__(self, file: SourceFile) -> None:
         self._file = file

@@ -40,7 +40,7 @@ _CHECKED_AT_A_TIME = 1 << 20  # characters
 
 
 def check_xml(source: str) -> None:
-    start = _prolog_end(source)
+    start = prolog_end(source)
     _check(source, 0, start, b"", b"<fragment/>")
     _check(source, start, len(source), _HEAD, _TAIL)
 
@@ -48,7 +48,7 @@ def check_xml(source: str) -> None:
 def read_xml(source: str, target_language: str, ignore_tags: Collection[str]) -> Iterator[Section]:
     """`source` has passed `check_xml`."""
     tree = Tree(source)
-    return tree.sections(_build(tree, _prolog_end(source), frozenset(ignore_tags)), target_language)
+    return tree.sections(_build(tree, prolog_end(source), frozenset(ignore_tags)), target_language)
 
 
 def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
@@ -106,7 +106,7 @@ def _settle_role(element: Element, start_codes: list[Element]) -> None:
         start_codes.pop().role, element.role = "open", "close"
 
 
-def _prolog_end(source: str) -> int:
+def prolog_end(source: str) -> int:
     at = int(source.startswith("\ufeff"))
     while match := _PROLOG_PART.match(source, at):
         pause()
