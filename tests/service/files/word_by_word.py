@@ -5,7 +5,7 @@ Each word attends to the source word that it came from, so the right place of ev
 
 import io
 import re
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -94,9 +94,14 @@ class WordByWord:
             ),
         )
 
+    @contextmanager
     def searching(self):
-        """While this is open, `translator` works."""
-        return patch("crossgaze.pipeline.flow.Searcher", lambda *_: self)
+        """While this is open, `translator` works, and does not judge the wording."""
+        with (
+            patch("crossgaze.pipeline.flow.Searcher", lambda *_: self),
+            patch("crossgaze.pipeline.drafting.findings", lambda *_, **__: ()),
+        ):
+            yield
 
     def file(self, content, name, **fields):
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
