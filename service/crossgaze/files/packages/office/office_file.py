@@ -1,0 +1,191 @@
+"""What the three filters share: parts are read into passages, and patched with translations."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
+from types import MappingProxyType
+from typing import ClassVar
+
+from crossgaze.files.elements import Node, escaped
+from crossgaze.files.filter import Filter, Report, SourceFile
+from crossgaze.files.packages.archive import Archive
+from crossgaze.files.packages.office.patches import Patch, patched
+from crossgaze.files.packages.office.proofing import Proofing
+from crossgaze.files.packages.office.relationships import Package
+from crossgaze.files.packages.office.run_pieces import Piece, has_letters, text_of
+from crossgaze.files.packages.office.tagged_text import TaggedText, UnfitError
+from crossgaze.stretches import Stretch, whole_units
+from crossgaze.text.document import Document, Kept, Section, Unit
+from crossgaze.work import pause
+
+# The properties that are translated, which a content control may show.
+SHOWN_PROPERTIES = ("title", "subject", "description")
+_SIGNED = "its digital signature does not hold for the translation; sign it again"
+_IN_ATTRIBUTE = str.maketrans({"\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A paragraph, a cell or an attribute's value, and how to write its translation."""
+
+    where: str  # for a warning
+    position: int  # in its part
+    pieces: list[Piece]
+    rewrite: Callable[[list[Piece]], Iterable[Patch]]
+
+
+@dataclass(frozen=True)
+class Untranslated:
+    """Text that a reader sees, and that is left as it is."""
+
+    where: str
+    position: int
+    reason: str
+
+
+Found = Wording | Untranslated
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    kind: str  # of the relationship that leads to it
+    where: str
+    root: Node
+
+
+@dataclass(frozen=True)
+class Place:
+    part: Part
+    found: Found
+    text: TaggedText | None = None
+
+
+class OfficeFile(Filter[Place]):
+    subject = "document"
+    refuses = MappingProxyType(
+        dict.fromkeys(
+            ("format", "raw", "prefix", "encoding", "newlines", "ignore_tags"),
+            "does not apply to an Office file",
+        )
+    )
+    root_name: ClassVar[str]  # of the main part
+
+    def __init__(self, file: SourceFile) -> None:
+        self.encoding = "utf-8"
+        self._proofing = Proofing.of(file.target)
+        self._package = Package(Archive(file.content, file.name))
+        self._parts: dict[str, Part] = {}  # those with text, in the order of reading
+        name, root = self._package.main(self.root_name)
+        self._gather(Part(name, "officeDocument", "", root))
+        self._add_related("", "properties", ["core-properties"])
+        self._offsets, self._length = dict[str, int](), 0
+        for part in self._parts.values():
+            self._offsets[part.name] = self._length
+            self._length += len(part.root.source)
+        self.is_markup = any(unit.document.is_markup for unit in self.units())
+
+    @abstractmethod
+    def _gather(self, main: Part) -> None:
+        """Add the parts that have text."""
+
+    @abstractmethod
+    def _read(self, part: Part) -> Iterator[Found]: ...
+
+    def _follow_ups(self) -> Iterator[tuple[str, Patch]]:
+        """What else changes if any text does, each with its part."""
+        for part in self._parts.values():
+            if part.kind == "core-properties" and (language := part.root.child("language")):
+                yield part.name, Patch.of(language.filling(self._proofing.tag))
+
+    def units(self) -> Iterator[Unit[Place]]:
+        for part in self._parts.values():
+            for found in _properties(part) if part.kind == "core-properties" else self._read(part):
+                pause()
+                if isinstance(found, Untranslated):
+                    yield Unit(Place(part, found), _only_warning(found.reason))
+                elif has_letters(found.pieces):
+                    text = TaggedText(found.pieces)
+                    yield Unit(Place(part, found, text), text.document)
+
+    def write(self, stretches: Iterable[Stretch[Place]], report: Report) -> bytes:
+        patches: dict[str, list[Patch]] = defaultdict(list)
+        for stretch in whole_units(stretches):
+            if own := _patches(stretch, report):
+                patches[stretch.unit.place.part.name] += own
+        if patches:
+            for name, patch in self._follow_ups():
+                patches[name].append(patch)
+            if any(each.kind == "origin" for each in self._package.related("")):
+                report.warn_at(self.subject, "signature", _SIGNED)
+        return self._package.archive.with_parts(
+            {name: patched(self._parts[name].root.source, own) for name, own in patches.items()}
+        )
+
+    def share_before(self, place: Place, position: int) -> float:
+        return (self._offsets[place.part.name] + place.found.position) / self._length
+
+    def _add(self, name: str, kind: str, where: str) -> Part:
+        if name not in self._parts:
+            self._parts[name] = Part(name, kind, where, self._package.root(name))
+        return self._parts[name]
+
+    def _add_related(self, name: str, where: str, kinds: Collection[str]) -> None:
+        """The parts of these kinds that a part leads to, and those that they lead to."""
+        pending = [name]
+        while pending:
+            for each in self._package.related(pending.pop()):
+                is_new = each.part in self._package.archive and each.part not in self._parts
+                if each.kind in kinds and is_new:
+                    pending.append(self._add(each.part, each.kind, where).name)
+
+
+def content_wording(node: Node, where: str) -> Wording:
+    """Of an element that holds plain text."""
+
+    def rewrite(pieces: list[Piece]) -> list[Patch]:
+        return [Patch.of(node.filling(escaped(text_of(pieces))))]
+
+    return Wording(where, node.start, [Piece("text", node.text)], rewrite)
+
+
+def attribute_wordings(node: Node, names: Collection[str], where: str) -> Iterator[Wording]:
+    for spelt, span in node.attributes().items():
+        if spelt.rpartition(":")[2] in names:
+
+            def rewrite(pieces: list[Piece], span: tuple[int, int] = span) -> list[Patch]:
+                return [Patch(*span, [in_attribute(text_of(pieces))])]
+
+            yield Wording(where, node.start, [Piece("text", node.get(spelt))], rewrite)
+
+
+def in_attribute(text: str) -> str:
+    quoted = escaped(text).replace('"', escape('"')).replace("'", escape("'"))
+    return quoted.translate(_IN_ATTRIBUTE)
+
+
+def _properties(part: Part) -> Iterator[Found]:
+    for node in part.root.children:
+        if node.name in SHOWN_PROPERTIES:
+            yield content_wording(node, f"the file's {node.name}")
+
+
+def _only_warning(reason: str) -> Document:
+    return Document("", lambda: [Section(0, [], kept=[Kept((0, 0), reason)])], is_literal=True)
+
+
+def _patches(stretch: Stretch[Place], report: Report) -> list[Patch]:
+    found, text = stretch.unit.place.found, stretch.unit.place.text
+    for each in stretch.warnings:
+        report.warn_at(
+            found.where, each.code, text.readable(each.message) if text else each.message
+        )
+    if isinstance(found, Untranslated) or text is None or text.is_same(stretch.text):
+        return []
+    try:
+        return list(found.rewrite(text.pieces(stretch.text)))
+    except UnfitError as error:
+        report.warn_at(found.where, "untranslated", f"{error}, so the source is kept")
+        return []

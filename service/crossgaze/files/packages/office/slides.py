@@ -1,0 +1,54 @@
+"""The filter for PowerPoint presentations."""
+
+from collections.abc import Iterator
+
+from crossgaze.files.elements import Node
+from crossgaze.files.packages.office.drawings import DRAWN, drawn
+from crossgaze.files.packages.office.office_file import Found, OfficeFile, Part, content_wording
+from crossgaze.files.packages.office.relationships import relationship_id
+from crossgaze.work import pause
+
+_TEMPLATES = {
+    "slideLayout": "layout",
+    "slideMaster": "slide master",
+    "notesMaster": "notes master",
+    "handoutMaster": "handout master",
+}
+# A template's other placeholders hold prompts, which no audience sees.
+_REPEATED = ("ftr", "hdr", "dt", "sldNum")
+
+
+class SlideDeck(OfficeFile):
+    root_name = "presentation"
+
+    def _gather(self, main: Part) -> None:
+        related = {each.id: each.part for each in self._package.related(main.name)}
+        listed = main.root.child("sldIdLst")
+        for number, slide in enumerate(listed.children if listed else (), 1):
+            if name := related.get(relationship_id(slide)):
+                self._add(name, "slide", f"slide {number}")
+                self._add_related(name, f"slide {number}", DRAWN)
+                self._add_related(name, f"slide {number}, notes", ["notesSlide", *DRAWN])
+                self._add_related(name, f"slide {number}, comments", ["comments"])
+        self._add_related(main.name, "", [*_TEMPLATES, *DRAWN])
+
+    def _read(self, part: Part) -> Iterator[Found]:
+        where, pending = part.where or _template_name(part), [part.root]
+        while pending:
+            pause()
+            node = pending.pop()
+            if part.kind == "comments" and node.name == "text":
+                yield content_wording(node, where)
+            elif part.kind not in _TEMPLATES or not _is_prompt(node):
+                yield from drawn(node, where, self._proofing)
+                pending += reversed(node.children)
+
+
+def _template_name(part: Part) -> str:
+    content, kind = part.root.child("cSld"), _TEMPLATES.get(part.kind, "slide master")
+    return f"{kind} {content.get('name')[:80]!r}" if content and content.get("name") else kind
+
+
+def _is_prompt(node: Node) -> bool:
+    placeholder = next(node.descendants("ph"), None) if node.name == "sp" else None
+    return placeholder is not None and placeholder.get("type") not in _REPEATED

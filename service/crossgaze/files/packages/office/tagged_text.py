@@ -1,0 +1,219 @@
+"""A paragraph's pieces as a short string with numbered tags, and its translation as pieces."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from crossgaze.files.packages.office.run_pieces import (
+    PLAIN,
+    Piece,
+    Style,
+    main_style,
+    text_of,
+    tidied,
+    with_whole_words,
+)
+from crossgaze.text.document import Document, Mark, MarkKind
+from crossgaze.text.markup.blocks import Break, Inline, Text, has_prose, object_at, sections
+from crossgaze.text.markup.entities import IN_TEXT, decode
+from crossgaze.text.source.normalize import normalized
+from crossgaze.text.spans import Mapped, Span
+from crossgaze.work import pause
+
+# The pipeline goes by spelling: what starts with a digit is a number, <sup> keeps to its base,
+# and a space that is written as an entity returns.
+_TAG = re.compile(r"(?:0(?=<number))?<(?P<end>/)?(?P<name>[a-z]+) (?P<index>\d+)>")
+_SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\xa0": "&#160;", "\u202f": "&#8239;"}
+_SPELT = str.maketrans({**_SPELLINGS, "\u2011": "-"})
+_MEANINGS = {spelling: character for character, spelling in _SPELLINGS.items()}
+_ENTITY = re.compile("|".join(_MEANINGS))
+_FIRM_HYPHEN = re.compile(r"(?<!\w)(\w*+)\u2011(?=(\w*+))")
+_HYPHEN = re.compile(r"(?<!\w)(\w*+)-(?=(\w*+))")
+_LABEL_LENGTH = 80
+
+
+class UnfitError(Exception):
+    """A translation cannot be written, for the reason given."""
+
+
+class TaggedText:
+    def __init__(self, pieces: list[Piece]) -> None:
+        pieces = tidied(pieces)
+        self._main = main_style(pieces) or PLAIN
+        self._tagged: list[Piece] = []  # by the number in its tag
+        self._row: list[tuple[str, Piece, MarkKind | None]] = []  # each with its spelling
+        self._add(pieces, self._main)
+        source = "".join(spelling for spelling, _, _ in self._row)
+        self.document = Document(
+            source,
+            lambda: sections(self._inlines(), len(source)),
+            is_markup=any(kind for _, _, kind in self._row),
+            is_literal=True,
+        )
+
+    def readable(self, message: str) -> str:
+        """A warning, with what a reader sees in the place of any tag that it quotes."""
+        texts = {spelling: piece.text for spelling, piece, _ in self._row}
+        return _TAG.sub(lambda tag: texts.get(tag[0]) or "…", message)
+
+    def is_same(self, translation: str) -> bool:
+        """But for what a model is never shown, such as a double space or a tag within a word."""
+        source = self.document.source
+        return translation == source or self._wording(translation) == self._wording(source)
+
+    def pieces(self, translation: str) -> list[Piece]:
+        """A flat row, in which a group is its start, its content and its end."""
+        if sorted(_TAG.findall(translation)) != sorted(_TAG.findall(self.document.source)):
+            raise UnfitError("the translation has lost or repeated a part that is not text")
+        if not self._wording(translation):
+            raise UnfitError("the translation is empty")
+        translation = self._with_firm_hyphens(translation)
+        row, styles, done = list[Piece](), [self._main], 0
+        for tag in _TAG.finditer(translation):
+            pause()
+            row.append(Piece("text", _unspelt(translation[done : tag.start()]), styles[-1]))
+            piece, done = self._tagged[int(tag["index"])], tag.end()
+            if piece.role != "group":
+                row.append(piece)
+                continue
+            styles = styles[:-1] if tag["end"] else [*styles, piece.style]
+            row.append(Piece("void", xml=piece.closing if tag["end"] else piece.xml))
+        row.append(Piece("text", _unspelt(translation[done:]), styles[-1]))
+        return _joined(_with_starts_first([each for each in row if each.text or each.xml]))
+
+    def _add(self, pieces: Collection[Piece], main: Style) -> None:
+        """A style that returns before the one around it does is kept open meanwhile. Spaces, and
+        whatever else has no wording, stay outside the tags that they touch."""
+        row = [part for each in with_whole_words(pieces, main) for part in _trimmed(each)]
+        styles = [main_style([each]) if _has_wording(each) else None for each in row]
+        returns, next_use = [0] * len(row), dict[Style | None, int]()
+        for at in reversed(range(len(row))):
+            returns[at], next_use[styles[at]] = next_use.get(styles[at], len(row)), at
+        next_use.setdefault(main, len(row))
+        opened, closings, waiting = [main], list[str](), list[Piece]()
+        for at, (piece, style) in enumerate(zip(row, styles, strict=True)):
+            pause()
+            if style is None:
+                waiting.append(piece)
+                continue
+            while closings and opened[-1] != style and next_use[opened[-1]] >= next_use[opened[-2]]:
+                self._close(closings.pop())
+                opened.pop()
+            for each in waiting:
+                self._add_piece(each, opened[-1])
+            if piece.role == "text" and style != opened[-1]:
+                opened.append(style)
+                closings.append(self._open(Piece("group", style=style)))
+            self._add_piece(piece, style)
+            next_use[style], waiting = returns[at], []
+        for closing in reversed(closings):
+            self._close(closing)
+        for each in waiting:
+            self._add_piece(each, main)
+
+    def _add_piece(self, piece: Piece, style: Style) -> None:
+        if piece.role == "text":
+            self._row.append((piece.text.translate(_SPELT), piece, None))
+        elif piece.role == "group":
+            closing = self._open(replace(piece, style=style))
+            self._add(piece.children, style)
+            self._close(closing)
+        else:
+            is_number = piece.role == "word" and piece.text[:1].isdigit()
+            tag = f"{'0<number' if is_number else '<' + piece.role} {len(self._tagged)}>"
+            self._tagged.append(piece)
+            self._row.append((tag, piece, "void" if piece.role == "void" else None))
+
+    def _open(self, group: Piece) -> str:
+        """Gives the tag that closes it."""
+        name = f"{'sup' if group.style.is_raised else 'g'} {len(self._tagged)}"
+        self._tagged.append(group)
+        self._row.append((f"<{name}>", group, "open"))
+        return f"</{name}>"
+
+    def _close(self, tag: str) -> None:
+        self._row.append((tag, Piece("group"), "close"))
+
+    def _inlines(self) -> Iterator[Inline]:
+        aheads, ahead = [], ""  # the next visible character after each
+        for _, piece, _ in reversed(self._row):
+            aheads.append(ahead)
+            ahead = piece.text.lstrip()[:1] or ahead if piece.role == "text" else ahead
+        start, before = 0, ""  # the last words since the last break
+        for spelling, piece, kind in self._row:
+            span, ahead = (start, start + len(spelling)), aheads.pop()
+            if kind:
+                yield Mark(kind, span)
+            elif piece.role == "text":
+                yield Text(decode(Mapped.verbatim(spelling, start)), IN_TEXT)
+                before = (before + piece.text)[-_LABEL_LENGTH:]
+            else:
+                yield (inline := _inline(piece, span, before, ahead))
+                before = "" if isinstance(inline, Break) else before
+            start = span[1]
+
+    def _wording(self, tagged: str) -> str:
+        def shown(tag: re.Match[str]) -> str:
+            if tag["name"] in ("word", "number", "picture"):
+                return tag[0]
+            return " " if tag["name"] in ("line", "tab", "wall") else ""
+
+        return normalized(Mapped.verbatim(_unspelt(_TAG.sub(shown, tagged)))).text.strip()
+
+    def _with_firm_hyphens(self, translation: str) -> str:
+        """A model reads plain hyphens. One beside the same word becomes non-breaking again."""
+        text = "".join(piece.text for _, piece, _ in self._row)
+        if "\u2011" not in text:
+            return translation
+        lefts, rights = map(set, zip(*_FIRM_HYPHEN.findall(text.casefold()), strict=True))
+
+        def restored(match: re.Match[str]) -> str:
+            is_firm = match[1].casefold() in lefts or match[2].casefold() in rights
+            return f"{match[1]}\u2011" if is_firm else match[0]
+
+        return _HYPHEN.sub(restored, translation)
+
+
+def _inline(piece: Piece, span: Span, before: str, ahead: str) -> Inline:
+    if piece.role == "line" or (piece.role == "tab" and has_prose(before)):
+        return Break("line", span)
+    is_in_sentence = ahead.islower() or before.rstrip()[-1:] not in ("", ".", "!", "?", ":")
+    if piece.role == "word" or (piece.role == "picture" and is_in_sentence):
+        return object_at(span)
+    return Break("wall", span)
+
+
+def _has_wording(piece: Piece) -> bool:
+    return piece.role == "group" or (piece.role == "text" and not piece.text.isspace())
+
+
+def _trimmed(piece: Piece) -> list[Piece]:
+    """A text, with the spaces at its ends as pieces of their own."""
+    if piece.role != "text" or (middle := piece.text.strip()) in ("", piece.text):
+        return [piece]
+    return [Piece("text", part, piece.style) for part in piece.text.partition(middle) if part]
+
+
+def _unspelt(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _MEANINGS[entity[0]], text)
+
+
+def _with_starts_first(row: list[Piece]) -> list[Piece]:
+    """The ends of a range that crosses another have moved separately, and may have swapped."""
+    ends: dict[str, int] = {}
+    for at, piece in enumerate(row):
+        if piece.ends:
+            ends[piece.ends] = at
+        elif (end := ends.pop(piece.starts, None)) is not None:
+            row[at], row[end] = row[end], piece
+    return row
+
+
+def _joined(row: list[Piece]) -> list[Piece]:
+    """One piece for each stretch of text in one style."""
+    joined: list[Piece] = []
+    for style, own in groupby(row, lambda each: None if each.xml else each.style):
+        pieces = list(own)
+        joined += [Piece("text", text_of(pieces), style)] if style else pieces
+    return joined

@@ -1,0 +1,152 @@
+"""Read a Word paragraph into pieces."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from crossgaze.files.elements import Node
+from crossgaze.files.packages.office.office_file import SHOWN_PROPERTIES
+from crossgaze.files.packages.office.relationships import attribute, vocabulary
+from crossgaze.files.packages.office.run_pieces import Piece, Role, Style, looks, with_ranges
+from crossgaze.files.packages.office.word_fields import Fields, in_own_run, is_text_field
+from crossgaze.text.markup.blocks import has_prose
+from crossgaze.work import pause
+
+DELETIONS = ("del", "moveFrom")
+
+_UNSEEN = frozenset({"lang", "noProof", "hint", "rtl", "cs", "bCs", "iCs", "szCs", "id", "date"})
+_HINTS = ("proofErr", "lastRenderedPageBreak")  # which Word works out again
+_CONTAINERS = ("hyperlink", "smartTag", "customXml", "ins", "moveTo", "dir", "bdo", "fldSimple")
+_PROPERTIES = ("pPr", "smartTagPr", "customXmlPr", "fldData")
+_CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "\xad"}
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("footnoteReference", "endnoteReference", "commentReference"), "void"),
+    **dict.fromkeys(("footnoteRef", "endnoteRef", "annotationRef", "ptab"), "wall"),
+    **dict.fromkeys(("delText", "delInstrText", "instrText"), "void"),
+    **dict.fromkeys(("drawing", "pict", "object", "sym", "AlternateContent"), "picture"),
+    **dict.fromkeys(("br", "cr"), "line"),
+    "tab": "tab",
+}
+_RANGE = re.compile("(.+)(Start|End)")
+_SYMBOL_FONT = re.compile(r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings)")
+_NOT_TEXT = ("date", "checkbox", "citation", "bibliography", "equation")
+
+
+@dataclass
+class Story:
+    """Paragraphs that follow each other, such as the body or a text box's."""
+
+    fields: Fields = field(default_factory=Fields)
+
+    def pieces(self, paragraph: Node) -> list[Piece]:
+        """Fields are paired first, since bookmarks may cross them."""
+        return with_ranges(with_ranges(self._content(paragraph), "wall"), "void")
+
+    def _content(self, parent: Node) -> list[Piece]:
+        row: list[Piece] = []
+        for piece in self.fields.gathered(self._children(parent)):
+            # A comment's mark belongs right after the end of its range.
+            if row and piece.ends == f"mark of {row[-1].ends}":
+                row[-1] = replace(row[-1], xml=[*row[-1].xml, *piece.xml])
+            else:
+                row.append(piece)
+        return row
+
+    def _children(self, parent: Node) -> Iterator[tuple[Piece, Node]]:
+        for node in parent.children:
+            pause()
+            if node.name == "r" and is_word(node):
+                yield from _run(node)
+            elif node.name in ("AlternateContent", "Choice", "Fallback") and node.children:
+                yield Piece("wall", xml=[(node.start, node.inner_start)]), node
+                yield from self._children(node)
+                yield Piece("wall", xml=[(node.inner_end, node.end)]), node
+            elif node.name not in (*_HINTS, *_PROPERTIES):
+                yield self._element(node), node
+
+    def _element(self, node: Node) -> Piece:
+        name = node.name
+        if found := _RANGE.fullmatch(name):
+            own = f"{found[1]} {attribute(node, 'id')}"
+            starts, ends = (own, "") if found[2] == "Start" else ("", own)
+            return Piece("void", xml=[node.span], starts=starts, ends=ends)
+        if name == "fldSimple" and not is_text_field(instruction := attribute(node, "instr")):
+            return self.fields.computed(instruction, shown_text(node), [node.span])
+        if name == "sdt" and why_fixed(node) is not None:
+            return Piece(
+                "picture" if any(node.descendants("checkbox")) else "word",
+                shown_text(node),
+                xml=[node.span],
+            )
+        holder = (
+            node.child("sdtContent") if name == "sdt" else node if name in _CONTAINERS else None
+        )
+        inside = (
+            [each for each in holder.children if each.name not in _PROPERTIES] if holder else []
+        )
+        if holder and inside:
+            opening, closing = (node.start, inside[0].start), (holder.inner_end, node.end)
+            return Piece("group", xml=[opening], children=self._content(holder), closing=[closing])
+        role: Role = "word" if name == "oMath" else "wall" if name == "oMathPara" else "void"
+        return Piece(role, "" if name in DELETIONS else shown_text(node), xml=[node.span])
+
+
+def is_word(node: Node) -> bool:
+    return vocabulary(node) == "wordprocessingml/main"
+
+
+def shown_text(node: Node) -> str:
+    return "".join(each.text for each in node.descendants("t"))
+
+
+def why_fixed(control: Node) -> str | None:
+    """None if a content control holds free text. Otherwise a warning, or "" if none is due."""
+    properties = control.child("sdtPr")
+    if properties is None or properties.child("showingPlcHdr"):
+        return None
+    if any(properties.child(name) for name in _NOT_TEXT):
+        is_prose = has_prose(shown_text(control))
+        return "a citation or another computed control is left as it is" if is_prose else ""
+    binding = attribute(properties.child("dataBinding"), "xpath")
+    stored = re.search(r"coreProperties(?:\[1\])?/\w+:(\w+)", binding)
+    if not binding or (stored and stored[1] in SHOWN_PROPERTIES):
+        return None
+    has_letters = any(map(str.isalpha, shown_text(control)))
+    return "a control that Word fills from stored data is left as it is" if has_letters else ""
+
+
+def _run(run: Node) -> Iterator[tuple[Piece, Node]]:
+    """Each child as a piece. One that is not text is written in a run of its own."""
+    properties = run.child("rPr")
+    own = looks(properties, _UNSEEN) - {"vertAlign(val=baseline)"}
+    style = Style(own, run, is_raised=any(each.startswith("vertAlign") for each in own))
+    is_hidden, is_symbol = "vanish()" in own, any(map(_SYMBOL_FONT.match, own))
+    for node in run.children:
+        pause()
+        name = node.name
+        xml = in_own_run(run, node)
+        if name == "rPr" or name in _HINTS:
+            continue
+        if is_hidden:
+            yield Piece("void", xml=xml), node
+        elif name == "t" and is_symbol and node.text.strip():
+            yield Piece("picture", node.text, xml=xml), node
+        elif name == "t" or name in _CHARACTERS:
+            yield Piece("text", _CHARACTERS.get(name) or node.text, style), node
+        elif name == "ruby" and (base := node.child("rubyBase")):
+            # A guide to pronunciation has no place over other words.
+            yield Piece("text", shown_text(base), style), node
+        else:
+            ends = f"mark of commentRange {attribute(node, 'id')}" * (name == "commentReference")
+            yield Piece(_role(node), xml=xml, ends=ends), node
+
+
+def _role(node: Node) -> Role:
+    role = _ROLES.get(node.name, "word")
+    if role == "picture":
+        for each in node.descendants():
+            if each.name == "anchor" or "position:absolute" in each.get("style"):
+                return "void"  # it floats
+            if each.name in ("inline", "txbxContent"):
+                break
+    return role
