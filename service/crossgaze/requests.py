@@ -210,14 +210,18 @@ class FileRequest(TranslateOptions):
         21, ge=0, description="Characters a second, over which a subtitle is warned of. 0: never"
     )
     columns: list[Name] = Field(
-        [], max_length=256, description="Of a table, those to translate: headings, or numbers from 1"
+        [],
+        max_length=256,
+        description="Of a table, those to translate: headings or, if it has none, numbers",
     )
 
     def refuse_what_cannot_apply(self, kind: FileKind, name: str) -> None:
         reasons = dict.fromkeys(JSON_ONLY, f"has no place in the translation of {name}")
         reasons |= kind.filter.refuses
         reasons |= {
-            field: reason for field, reason in FOR_SOME_FILES.items() if field not in kind.filter.takes
+            field: reason
+            for field, reason in FOR_SOME_FILES.items()
+            if field not in kind.filter.takes
         }
         if self.format != "text":
             reasons["newlines"] = f"is for plain text, and {name} is markup"

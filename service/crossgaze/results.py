@@ -112,7 +112,7 @@ class LineWarning(NamedTuple):
 
 @dataclass
 class TranslatedFile:
-    content: bytes = field(repr=False)  # in UTF-8
+    content: bytes = field(repr=False)  # text is in UTF-8, but an app's strings may keep theirs
     source: str
     target: str
     model: str

@@ -24,6 +24,7 @@ class Stretch(Generic[Place]):
     # Where each of the document's arguments now starts, with its index among them.
     arguments: list[tuple[int, int]] = field(default_factory=list)
     is_last: bool = False
+    has_new_words: bool = False  # some sentence did not come back as it went
 
     @staticmethod
     def unchanged(unit: Unit[Place]) -> "Stretch[Place]":
@@ -63,4 +64,5 @@ def _joined(parts: list[Stretch[Place]]) -> Stretch[Place]:
         whole.sentences += part.sentences
         whole.links += part.links
         whole.arguments += part.arguments
+        whole.has_new_words |= part.has_new_words
     return whole

@@ -13,8 +13,9 @@ from crossgaze.engine.device import DeviceChoice
 from crossgaze.engine.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
+from crossgaze.files.filter import Filter, SourceFile
 from crossgaze.files.glossary_table import read_glossary
-from crossgaze.files.kinds import kind_of
+from crossgaze.files.kinds import FileKind, kind_of, overridden_kind
 from crossgaze.files.output import check_writable, write_file
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.pipeline.aligning import align_pairs
@@ -31,6 +32,7 @@ from crossgaze.requests import (
 from crossgaze.results import (
     AlignResult,
     AttentionResult,
+    LineWarning,
     ModelInfo,
     StreamedSentence,
     Summary,
@@ -42,6 +44,8 @@ from crossgaze_models.textfile import read_bytes
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
 TextPair = tuple[str, str] | dict[str, str]
 PathName = str | os.PathLike[str]
+
+_OVERRIDDEN = "with `format`, the file's keys and syntax are read as text too; leave it out"
 
 
 class Translator:
@@ -134,21 +138,32 @@ class Translator:
         """
         is_path = isinstance(path, str | os.PathLike)
         name = name or str(path if is_path else getattr(path, "name", "file"))
-        kind = kind_of(name, fields.get("format"))
+        text_format = fields.get("format")
+        kind_of(name, text_format)  # a wrong suffix is refused before the file is read
+        content = _content(path)
+        kind = kind_of(name, text_format, content)
         if isinstance(terms := fields.get("glossary"), str | os.PathLike):
             source = str(fields.get("source", "auto"))
             fields["glossary"] = read_glossary(Path(terms), source, str(target))
-        given = {"target": target, **fields, "format": fields.get("format") or kind.format}
-        request = validated(FileRequest, given, from_strings=True)
-        request.refuse_what_cannot_apply(kind, name)
+        request = _file_request(kind, name, {"target": target, **fields})
         if output is not None:
             check_writable(Path(output))
         plan = request.plan(self._pool.index, limits)
-        file = kind.filter(request.source_file(name, _content(path)))
+        file = kind.filter(request.source_file(name, content))
         result = translate_file(self._pool, plan, file, on_progress)
+        if overridden_kind(name, text_format, content):
+            result.warnings.insert(0, LineWarning(1, "structure_mismatch", _OVERRIDDEN))
+            result.warning_count += 1
         if output is not None:
             write_file(Path(output), result.content)
         return result
+
+    def translate_units(
+        self, file: Filter[Any], fields: Mapping[str, Any], on_progress: Callable[[float], None]
+    ) -> TranslatedFile:
+        """For `sync`, whose filter holds only the strings that are due. It is not public."""
+        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS)
+        return translate_file(self._pool, plan, file, on_progress)
 
     @overload
     def attention(self, text: str, *, target: str, **fields: Any) -> AttentionResult: ...
@@ -230,6 +245,18 @@ class Translator:
 def check_fields(fields: Mapping[str, Any]) -> None:
     """Refuse those of `translate`'s fields that no model would take, before any is loaded."""
     validated(TranslateRequest, {"text": "", **fields})
+
+
+def source_file(kind: FileKind, name: str, content: bytes, fields: Mapping[str, Any]) -> SourceFile:
+    """The file with `translate_file`'s fields, which are checked. It needs no model."""
+    return _file_request(kind, name, fields).source_file(name, content)
+
+
+def _file_request(kind: FileKind, name: str, fields: Mapping[str, Any]) -> FileRequest:
+    given = {**fields, "format": fields.get("format") or kind.format}
+    request = validated(FileRequest, given, from_strings=True)
+    request.refuse_what_cannot_apply(kind, name)
+    return request
 
 
 def _listed(given: Any) -> Any:

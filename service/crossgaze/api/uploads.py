@@ -21,7 +21,7 @@ from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.files.glossary_table import parse_glossary
-from crossgaze.files.kinds import KINDS, kind_of
+from crossgaze.files.kinds import KINDS, FileKind, kind_of
 from crossgaze.requests import JSON_ONLY, FileRequest
 from crossgaze.results import TranslatedFile
 from crossgaze_models.textfile import decode_text
@@ -31,7 +31,7 @@ GLOSSARY_ENCODING_HEADER = "X-Crossgaze-Glossary-Encoding"
 _WARNINGS_BYTES = 2500  # proxies commonly allow 4 KB for all headers
 _OPTIONS = list(FileRequest.model_fields)
 _REPLY = {
-    "description": "The translated file, in UTF-8",
+    "description": "The translated file",
     "content": {kind.media_type: {} for kind in KINDS.values()},
     "headers": {
         WARNINGS_HEADER: {
@@ -79,7 +79,7 @@ def _translate(service: Service, upload: UploadFile, form: FormData) -> Response
     )
     service.metrics.count_warnings(each.code for each in done.warnings)
     headers |= {
-        "Content-Type": f"{kind_of(name, fields.get('format')).media_type}; charset=utf-8",
+        "Content-Type": _content_type(kind_of(name, fields.get("format")), done.content),
         "Content-Disposition": _disposition(name, fields["target"]),
         "X-Content-Type-Options": "nosniff",
         ENCODING_HEADER: done.encoding,
@@ -105,7 +105,7 @@ def _upload(form: FormData, settings: Settings) -> UploadFile:
             raise InvalidRequestError(
                 f"{name[:40]}: unknown field; remove it or check its spelling"
             )
-        if name in seen and name not in ("ignore_tags", "protect"):
+        if name in seen and name not in ("ignore_tags", "protect", "columns"):
             raise InvalidRequestError(f"{name}: is given twice")
         if isinstance(value, UploadFile) and name not in ("file", "glossary"):
             raise InvalidRequestError(f"{name}: must be a value, not a file")
@@ -131,7 +131,8 @@ def _fields(form: FormData) -> dict[str, Any]:
     fields: dict[str, Any] = {name: form[name] for name in _OPTIONS if form.get(name)}
     tags = ",".join(map(str, form.getlist("ignore_tags")))
     fields["ignore_tags"] = tags.replace(",", " ").split()
-    fields["protect"] = [each for each in form.getlist("protect") if each]
+    for name in ("protect", "columns"):
+        fields[name] = [each for each in form.getlist(name) if each]
     if isinstance(glossary := fields.pop("glossary", None), str):
         fields["glossary"] = _json_terms(glossary)
     return fields
@@ -150,6 +151,13 @@ def _file_name(upload: UploadFile) -> str:
     """A label for messages and for the reply. Nothing is ever opened by it."""
     last = re.split(r"[/\\]", upload.filename or "")[-1]
     return "".join(filter(str.isprintable, last)).strip()[-100:]
+
+
+def _content_type(kind: FileKind, content: bytes) -> str:
+    """An app's strings may have kept an encoding that their platform demands."""
+    is_utf8 = not kind.is_zipped and b"\0" not in content
+    is_utf8 = is_utf8 and (not kind.resource or content.decode(errors="ignore").encode() == content)
+    return kind.media_type + "; charset=utf-8" * is_utf8
 
 
 def _disposition(name: str, target: str) -> str:

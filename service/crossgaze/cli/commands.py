@@ -15,6 +15,7 @@ from crossgaze.cli import (
     pull,
     serve,
     summarize,
+    sync,
     train,
     translate,
 )
@@ -29,6 +30,7 @@ app = typer.Typer(
 for command in (
     serve.serve,
     translate.translate,
+    sync.sync,
     attention.attention,
     align.align,
     summarize.summarize,

@@ -33,19 +33,21 @@ def open_translator(
     languages: Sequence[str] | None = None,
     max_model_memory: int | None = None,
     *,
-    pair: tuple[str, str] | None = None,
+    pair: tuple[str, *tuple[str, ...]] | None = None,
     prefetch: bool = False,
 ) -> Translator:
-    """With a `pair` (source or auto, target), models that would not be used are left out."""
+    """With a `pair` (source or auto, then targets), models that would not be used are left out."""
     names = named_models(models, model_dir)
     if pair and not languages:
-        source, target = named_source(pair[0]), language_code(pair[1], "target")
-        try:
-            names = _needed(names or default_models(), source, target)
-        except UnservedPairError:
-            if names or not languages_for(source, target):
-                raise
-            languages = [ALL]  # of which only what the text needs is fetched
+        source, needed = named_source(pair[0]), list[ModelName]()
+        for target in (language_code(each, "target") for each in pair[1:]):
+            try:
+                needed += _needed(names or default_models(), source, target)
+            except UnservedPairError:
+                if names or not languages_for(source, target):
+                    raise
+                languages = [ALL]  # of which only what the text needs is fetched
+        names = [each for each in names or default_models() if each in needed]
     return Translator(
         *names,
         device=device,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.files.output import write_file
+from crossgaze.results import LineWarning
 
 
 def write_output(content: bytes, path: Path | None) -> None:
@@ -22,6 +23,12 @@ def write_output(content: bytes, path: Path | None) -> None:
             while rest:  # unbuffered, a write may take only a part
                 rest = rest[sys.stdout.buffer.write(rest) :]
             sys.stdout.buffer.flush()
+
+
+def print_warning(warning: LineWarning, subject: str = "") -> None:
+    line, code, message = warning
+    parts = filter(None, ["warning", subject, line and f"line {line}", code, message])
+    print(*parts, sep=": ", file=sys.stderr)
 
 
 def flush_output() -> None:

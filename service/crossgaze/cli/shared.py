@@ -70,3 +70,13 @@ Target = Annotated[str, Option("--to", metavar="LANGUAGE", help="The target lang
 Source = Annotated[str, Option("--from", metavar="LANGUAGE", help="The source language.")]
 BeamSize = Annotated[int | None, Option(help="1 is greedy. Default: the model's, or 4.")]
 Raw = Annotated[bool, Option("--raw", help="Give the model the text untouched.")]
+Protect = Annotated[
+    list[str] | None, Option(metavar="TERM", help="A term, or a /pattern/, to leave as it is.")
+]
+FrontMatter = Annotated[
+    bool, Option("--front-matter", help="In Markdown, translate its title and description.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="NAME,...", help="Of a table: headings or, if it has none, numbers from 1."),
+]

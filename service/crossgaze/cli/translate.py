@@ -12,12 +12,12 @@ from typer import Argument, Context, Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
-from crossgaze.cli.printing import write_output
+from crossgaze.cli.printing import print_warning, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.files import charsets
 from crossgaze.files.filter import unchanged_warning
 from crossgaze.files.glossary_table import read_glossary
-from crossgaze.files.kinds import KINDS, kind_of
+from crossgaze.files.kinds import FOR_SOME_FILES, KINDS, kind_of
 from crossgaze.files.output import check_writable
 from crossgaze.files.whole import LineCounter
 from crossgaze.progress import progress_bar
@@ -57,12 +57,8 @@ def translate(
     glossary: Annotated[
         Path | None, Option(help="A CSV, TSV or TBX file of source and target terms.")
     ] = None,
-    protect: Annotated[
-        list[str] | None, Option(metavar="TERM", help="A term, or a /pattern/, to leave as it is.")
-    ] = None,
-    front_matter: Annotated[
-        bool, Option("--front-matter", help="In Markdown, translate its title and description.")
-    ] = False,
+    protect: shared.Protect = None,
+    front_matter: shared.FrontMatter = False,
     heading_ids: Annotated[
         Literal["linked", "all", "none"],
         Option(help="In Markdown, headings to give their old ids."),
@@ -71,6 +67,7 @@ def translate(
     reading_speed: Annotated[
         float | None, Option(help="Warn of subtitles with more characters a second. Default: 21.")
     ] = None,
+    columns: shared.Columns = None,
     raw: shared.Raw = False,
     split_sentences: bool = True,
     beam_size: shared.BeamSize = None,
@@ -127,11 +124,13 @@ def translate(
     name = str(input_file or "input")
     kind = kind_of(name, text_format)
     check_fields({"format": kind.format} | fields)  # before a model is loaded
-    timing = {"line_width": line_width, "reading_speed": reading_speed}
-    of_subtitles = {name: value for name, value in timing.items() if value is not None}
-    if of_subtitles and kind.is_one_text:
-        raise InvalidRequestError("is for subtitles; leave it out", field=next(iter(of_subtitles)))
-    fields |= of_subtitles
+    special = {"line_width": line_width, "reading_speed": reading_speed, "columns": columns}
+    for field, value in special.items():
+        if value is not None and field not in kind.filter.takes:
+            raise InvalidRequestError(f"{FOR_SOME_FILES[field]}; leave it out", field=field)
+        fields |= {} if value is None else {field: value}
+    if kind.is_zipped and not output and sys.stdout and sys.stdout.isatty():
+        raise CrossgazeError(f"the translation of {name} is not text; give --output")
     as_json = as_json or attention or alignment or n_best > 1
     load = partial(
         open_translator,
@@ -148,6 +147,7 @@ def translate(
         result = _translate_text(load, text, fields, as_json, is_file=False)
     else:
         content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
+        kind = kind_of(name, text_format, content)
         if not as_json:
             label = input_file.name if input_file else None
             result = _translate_file(load, content, name, fields | {"encoding": encoding}, label)
@@ -209,6 +209,5 @@ def _translate_file(
 
 
 def _print_warnings(warnings: Iterable[LineWarning]) -> None:
-    for line, code, message in warnings:
-        where = f"line {line}: " if line else ""
-        print(f"warning: {where}{code}: {message}", file=sys.stderr)
+    for warning in warnings:
+        print_warning(warning)

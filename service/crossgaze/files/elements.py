@@ -118,7 +118,9 @@ def read_root(source: str, name: str) -> Node:
             if (count := count + 1) > MOST_ELEMENTS:
                 raise UnreadableFileError(f"{name} has over {MOST_ELEMENTS} elements; split it")
             (parent, namespaces), (start, end) = opened[-1], match.span()
-            node = Node(source, tags.setdefault(match["tag"], match["tag"]), "", start, end, end, end)
+            node = Node(
+                source, tags.setdefault(match["tag"], match["tag"]), "", start, end, end, end
+            )
             if "xmlns" in match[0]:
                 namespaces = {**namespaces, **_declared(node)}
             node.namespace = namespaces.get(node.prefix[:-1], "")

@@ -21,13 +21,13 @@ def check_writable(path: Path) -> None:
         raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes, *, sole_writer: bool = False) -> None:
     """It is replaced whole or not at all."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             path.write_bytes(content)
         else:
-            with replacing(path.resolve(), sole_writer=False) as partial:
+            with replacing(path.resolve(), sole_writer=sole_writer) as partial:
                 partial.write_bytes(content)
     except OSError as error:
         raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error

@@ -29,6 +29,7 @@ class Assembly(Generic[Place]):
         self._done = 0  # of the source
         self._sentence_end = -1
         self._taken = 0  # characters of the translation
+        self._has_new_words = False
 
     def edit(self, edit: Edit) -> None:
         self._copier.replace((edit.start, edit.end), Written([edit.text], len(edit.text)))
@@ -39,6 +40,9 @@ class Assembly(Generic[Place]):
         copier = self._within_tags if segment.in_attribute else self._copier
         written = self._drafter.write(job, copier, with_links=self.unit.document.wants_links)
         self._warnings += self._drafter.warnings(job, self._source, written.text)
+        self._has_new_words = self._has_new_words or not job.candidates[0].reading.repeats(
+            segment.content.text
+        )
         if segment.in_attribute:
             self._copier.replace(segment.span, written)
             return written.text
@@ -71,7 +75,7 @@ class Assembly(Generic[Place]):
             self._done = position
         self._copier.forget(self._done)
         written, self._written = self._written, Written()
-        stretch = Stretch(self.unit, written.text)
+        stretch = Stretch(self.unit, written.text, has_new_words=self._has_new_words)
         placed = set()  # an attribute's sentence is copied into each case of a choice
         for offset, anchor in written.anchors:
             if isinstance(anchor, int):

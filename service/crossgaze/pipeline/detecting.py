@@ -8,6 +8,7 @@ from crossgaze.pipeline.plan import Languages, Plan
 from crossgaze.text.document import Document
 from crossgaze.text.language.detection import detect
 from crossgaze.text.source.sample import prose_of, sample_of
+from crossgaze_export.languages import fit
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,24 @@ class Choice:
         )
 
 
-def choose(plan: Plan, documents: Callable[[], Iterable[Document]], *, is_markup: bool) -> Choice:
-    """Markup is read even if its language is known, so that a fault in it shows at once."""
+def choose(
+    plan: Plan,
+    documents: Callable[[], Iterable[Document]],
+    *,
+    is_markup: bool,
+    declared: str | None = None,
+) -> Choice:
+    """Markup is read even if its language is known, so that a fault in it shows at once.
+
+    The language that a file has `declared` is taken, if the caller named none and it is served.
+    """
     languages = plan.languages
+    if (
+        declared
+        and languages.detect
+        and (own := [each for each in languages.routes if fit(declared, each.source)])
+    ):
+        languages = Languages(languages.target, own, detect=False)
     must_translate = plan.text_format.raw or bool(plan.decoding.prefix)
     is_known = not languages.detect or (must_translate and len(languages.routes) == 1)
     if is_known and not is_markup:

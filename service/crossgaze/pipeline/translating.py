@@ -101,10 +101,7 @@ def translate_file(
     def open_units() -> Iterator[Unit[Place]]:
         return (unit for unit in file.units() if unit.translation is None)
 
-    def documents() -> Iterator[Document]:
-        return (unit.document for unit in open_units())
-
-    choice = choose(plan, documents, is_markup=file.is_markup)
+    choice = choose(plan, file.sample, is_markup=file.is_markup, declared=file.language)
     route, report = choice.route, Report()
     is_needed = not choice.is_in_target or pool.has_loaded(route.models)
     with pool.holding(route.models if is_needed else ()):
@@ -121,7 +118,7 @@ def translate_file(
                 report.warn(1, "wrong_language", doubt)
             listener = on_progress and _reporting(on_progress, file)
             with closing(flow.stretches(listener)) as stretches:
-                unread = documents() if choice.may_have_faults else ()
+                unread = file.sample() if choice.may_have_faults else ()
                 content = file.write(_reading_ahead(stretches, unread), report)
     if on_progress:
         on_progress(1)

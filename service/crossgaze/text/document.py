@@ -118,6 +118,7 @@ class Document:
     counts: Mapping[int, str] = field(default_factory=dict)
     wants_links: bool = False  # its writer needs the word links, whatever the caller asked for
     is_literal: bool = False  # ICU branches, links and accelerators in it are not looked for
+    doubles_apostrophes: bool = False  # as MessageFormat demands
 
     @staticmethod
     def verbatim(source: str) -> "Document":

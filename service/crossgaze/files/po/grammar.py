@@ -87,6 +87,12 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
         yield _complete(entry, name)
 
 
+def with_gettext_line_ends(text: str) -> str:
+    """It takes no carriage return but the one of CRLF. No text holds a NUL."""
+    text = text.replace("\r\r\n", "\0").replace("\r\n", "\0")
+    return text.replace("\r", "\n").replace("\0", "\r\n")
+
+
 def string_lines(keyword: str, value: str) -> list[str]:
     lines = re.findall(r"[^\n]*+\n|[^\n]++", value)
     parts = [f'"{each.translate(_SPELLINGS)}"' for each in lines]

@@ -2,7 +2,10 @@
 
 import re
 
-from crossgaze.text.language.plurals import Plurals
+from crossgaze.errors import InvalidRequestError
+from crossgaze.text.language.plurals import Plurals, parse_plurals, usual_plurals
+from crossgaze_export.languages import fit, standard_code
+from crossgaze_models.textfile import UnreadableFileError
 
 # gettext tells scripts apart by region or by modifier.
 _LOCALES = {"zh-Hans": "zh_CN", "zh-Hant": "zh_TW", "sr-Latn": "sr@latin", "sr-Cyrl": "sr"}
@@ -38,3 +41,30 @@ def updated_header(header: str, locale: str, plurals: Plurals) -> str:
         at = names.get(name.lower(), len(lines))
         lines[at : at + 1] = [f"{name}: {value}"]
     return "".join(f"{line}\n" for line in lines)
+
+
+def language_and_plurals(
+    header: str, translated: dict[int, int], name: str, target: str
+) -> tuple[str, Plurals]:
+    """The locale and the plural forms: the file's own, if it is in the target language already.
+
+    `translated` has the first line of a translated entry, by its number of plural forms.
+    """
+    stated = header_field(header, "Language")
+    own = standard_code(stated.partition("@")[0].partition(".")[0]) if stated else None
+    is_target = bool(own and fit(target, own))
+    if own and translated and not is_target:
+        raise InvalidRequestError(
+            f"{name}, line {min(translated.values())}: is translated into {own}, "
+            f"not {target}; start from the template, or correct the Language header"
+        )
+    kept = parse_plurals(header_field(header, "Plural-Forms")) if is_target or translated else None
+    plurals = kept or usual_plurals(locale_name(target))
+    for count, line in translated.items():
+        if count not in (0, plurals.count):
+            raise UnreadableFileError(
+                f"{name}, line {line}: has {count} plural forms where {plurals.count} are "
+                "needed; correct the entry or the Plural-Forms header"
+            )
+    keeps_locale = is_target and (translated or "-" not in target)
+    return stated if keeps_locale else locale_name(target), plurals

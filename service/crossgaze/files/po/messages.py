@@ -2,27 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from heapq import merge
 from itertools import groupby
 from types import MappingProxyType
 from typing import NamedTuple
 
-from crossgaze.errors import InvalidRequestError
 from crossgaze.files import charsets
+from crossgaze.files.arguments import MISPLACED, Message
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
-from crossgaze.files.po.arguments import Message
-from crossgaze.files.po.grammar import Entry, read_entries, string_lines
-from crossgaze.files.po.header import header_field, locale_name, updated_header
-from crossgaze.files.po.plural_forms import Form, forms_of
+from crossgaze.files.plural_forms import Form, forms_of
+from crossgaze.files.po.grammar import Entry, read_entries, string_lines, with_gettext_line_ends
+from crossgaze.files.po.header import (
+    language_and_plurals,
+    updated_header,
+)
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
-from crossgaze.text.language.plurals import Plurals, parse_plurals, usual_plurals
 from crossgaze.text.spans import Span
-from crossgaze_export.languages import fit, standard_code
 from crossgaze_models.textfile import UnreadableFileError
 
 _LEFT_EMPTY = "the translation is empty or lacks a format argument, so the entry is left empty"
-_MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
 
 
 class _Place(NamedTuple):
@@ -45,7 +45,7 @@ class Messages(Filter[_Place]):
         text, self.encoding, _ = file.decode(charsets.PO)
         if not text or text.isspace():
             raise UnreadableFileError(f"{file.name} is empty")
-        self._file, self._text = file, _with_gettext_line_ends(text)
+        self._file, self._text = file, with_gettext_line_ends(text)
         self.is_markup = file.text_format.name != "text"
         self._header: Entry | None = None
         translated: dict[int, int] = {}  # by its number of plural forms, the first such line
@@ -55,10 +55,13 @@ class Messages(Filter[_Place]):
             elif entry.translation:
                 translated.setdefault(len(entry.plural_forms), entry.line)
         self._fields = self._header.strings.get("msgstr", "") if self._header else ""
-        self._locale, self._plurals = _language(self._fields, translated, file)
+        self._locale, self._plurals = language_and_plurals(
+            self._fields, translated, file.name, file.target
+        )
 
     def units(self) -> Iterator[Unit[_Place]]:
         file = self._file
+        parse = partial(file.text_format.parse, target_language=file.target)
         for entry in read_entries(self._text, file.name):
             if entry.is_header:
                 continue
@@ -75,7 +78,7 @@ class Messages(Filter[_Place]):
             )
             for form in dict.fromkeys(forms):
                 message = Message(form.text, entry.flags)
-                document = message.document(file.text_format, file.target)
+                document = message.document(parse)
                 if form.number:
                     document = replace(document, counts={form.number[0]: str(form.number[1])})
                 filled = tuple(at for at, each in enumerate(forms) if each == form)
@@ -125,12 +128,6 @@ class Messages(Filter[_Place]):
         yield text[done:]
 
 
-def _with_gettext_line_ends(text: str) -> str:
-    """It takes no carriage return but the one of CRLF. No text holds a NUL."""
-    text = text.replace("\r\r\n", "\0").replace("\r\n", "\0")
-    return text.replace("\r", "\n").replace("\0", "\r\n")
-
-
 def _restored(own: list[Stretch[_Place]]) -> tuple[list[str], list[tuple[str, str]]]:
     """An entry's translated strings, and the codes and messages of its warnings."""
     strings: list[str] = []
@@ -141,28 +138,6 @@ def _restored(own: list[Stretch[_Place]]) -> tuple[list[str], list[tuple[str, st
         if (string := message.restored(stretch.text, stretch.arguments)) is None:
             return [""] * len(own), [*notes, ("untranslated", _LEFT_EMPTY)]
         if message.misplaces(stretch.arguments):
-            notes.append(("argument_order", _MISPLACED))
+            notes.append(("argument_order", MISPLACED))
         strings.append(string)
     return strings, notes
-
-
-def _language(header: str, translated: dict[int, int], file: SourceFile) -> tuple[str, Plurals]:
-    """The locale and the plural forms: the file's own, if it is in the target language already."""
-    target, stated = file.target, header_field(header, "Language")
-    own = standard_code(stated.partition("@")[0].partition(".")[0]) if stated else None
-    is_target = bool(own and fit(target, own))
-    if own and translated and not is_target:
-        raise InvalidRequestError(
-            f"{file.name}, line {min(translated.values())}: is translated into {own}, "
-            f"not {target}; start from the template, or correct the Language header"
-        )
-    kept = parse_plurals(header_field(header, "Plural-Forms")) if is_target or translated else None
-    plurals = kept or usual_plurals(locale_name(target))
-    for count, line in translated.items():
-        if count not in (0, plurals.count):
-            raise UnreadableFileError(
-                f"{file.name}, line {line}: has {count} plural forms where {plurals.count} are "
-                "needed; correct the entry or the Plural-Forms header"
-            )
-    keeps_locale = is_target and (translated or "-" not in target)
-    return stated if keeps_locale else locale_name(target), plurals

@@ -1,17 +1,22 @@
-"""Which form of a noun each number takes, in gettext's terms. Babel knows the usual rules."""
+"""Which form of a noun each number takes, in gettext's terms and CLDR's."""
 
 import gettext
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
+
+from crossgaze.text.language.cldr import plural_rule
 
 _FORMS = re.compile(r"\s*+nplurals\s*+=\s*+([1-9])\s*+;\s*+plural\s*+=([^;]{1,400}+);?\s*+")
 # Models copy a number like 37 best, and tend to spell out small ones.
 USUAL_COUNT = 37
 SAMPLE_COUNTS = tuple(dict.fromkeys([USUAL_COUNT, 1, 13, 23, 21, *range(2, 201), 0]))
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+_FRACTION = 2.5
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Plurals:
     count: int
     form_of_one: int
     one_alone: bool  # whether that form serves no other number
-    samples: Mapping[int, int]  # a number that selects each form, where a small one does
+    samples: Mapping[int, float]  # a number that selects each form, where a small one does
 
 
 def parse_plurals(header: str) -> Plurals | None:
@@ -36,6 +41,16 @@ def parse_plurals(header: str) -> Plurals | None:
         return None
     samples = {rule(number): number for number in reversed(SAMPLE_COUNTS)}
     return Plurals(header, int(match[1]), rule(1), uses[rule(1)] == 1, samples)
+
+
+@lru_cache(64)
+def counts_by_category(language: str, *, ordinal: bool) -> dict[str, list[float]]:
+    """The language's CLDR categories in their order, each with numbers to show a model for it."""
+    rule, counts = plural_rule(language, ordinal=ordinal), dict[str, list[float]]()
+    for category in (each for each in CATEGORIES if each in rule.tags or each == "other"):
+        whole: list[float] = [each for each in SAMPLE_COUNTS if rule(each) == category]
+        counts[category] = whole or [_FRACTION if rule(_FRACTION) == category else USUAL_COUNT]
+    return counts
 
 
 def usual_plurals(locale: str) -> Plurals:

@@ -11,12 +11,10 @@ from typing import NamedTuple
 from crossgaze.text.document import OBJECT, Block, Change, Syntax
 from crossgaze.text.language.choices import QUOTED, Choice, choices
 from crossgaze.text.language.cldr import plural_rule
-from crossgaze.text.language.plurals import SAMPLE_COUNTS, USUAL_COUNT
+from crossgaze.text.language.plurals import counts_by_category
 from crossgaze.text.spans import Edit, Mapped, Span
 
 MOST_CASES = 64
-_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-_FRACTION = 2.5
 _SPECIAL = re.compile(QUOTED)
 _COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>[\w.]++)\s*+(?:,\s*+number[^{{}}]*+)?\}}|#")
 
@@ -138,13 +136,11 @@ class Brancher:
                 number = int(key[1:]) - choice.offset if re.fullmatch("=[0-9]{1,9}", key) else -1
                 exact[number] = key
                 yield _Pick(key, key, number if number >= 0 else None)
-        rule = plural_rule(self.languages[1], ordinal=choice.kind == "selectordinal")
         counting = {
             key for key, span in choice.branches.items() if _counts(text[slice(*span)], choice)
         }
-        for category in (each for each in _CATEGORIES if each in rule.tags or each == "other"):
-            numbers: list[float] = [each for each in SAMPLE_COUNTS if rule(each) == category]
-            numbers = numbers or [_FRACTION if rule(_FRACTION) == category else USUAL_COUNT]
+        is_ordinal = choice.kind == "selectordinal"
+        for category, numbers in counts_by_category(self.languages[1], ordinal=is_ordinal).items():
             number, *rest = [each for each in numbers if each not in exact] or numbers[:1]
             branch = self._branch_for(choice, number)
             if rest and branch not in counting and "other" in counting:

@@ -102,8 +102,10 @@ class Segmenter:
         written = block
         has_choice = not document.is_literal and CHOICE.search(block.content.text)
         may_branch = has_choice and not in_attribute
-        if may_branch:
-            doubles = bool(block.marks) or "''" in block.content.text
+        if may_branch or (document.doubles_apostrophes and not document.is_literal):
+            doubles = (
+                document.doubles_apostrophes or bool(block.marks) or "''" in block.content.text
+            )
             syntax = MessageSyntax(block.syntax, doubles)
             block = replace(block, content=unquoted(block.content), syntax=syntax)
         whole, layout = self._masked(document, block), Layout(document.source, block)

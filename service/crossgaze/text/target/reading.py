@@ -37,6 +37,13 @@ class Reading:
     missed_terms: Sequence[tuple[Span, str]] = ()
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
 
+    def repeats(self, source: str) -> bool:
+        """Whether it is that text, with the same placeholders in the same places."""
+        return (
+            self.text == source
+            and [each for _, each in sorted(self.objects.items())] == self.prompt.stand_ins
+        )
+
     @cached_property
     def attention(self) -> Floats:
         return _or_diagonal(self.models_attention, len(self.token_spans), self.prompt)

@@ -3,14 +3,15 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from crossgaze.text.document import Argument, Document
-from crossgaze.text.markup import TextFormat
 from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
 
+# Flags of our own, beside gettext's.
+NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
 _PRINTF = re.compile(
     r"""%%|%(?:\d++\$)?(?:[-+\ \#0']|I(?=[\d.diu]))*+(?:\d++|\*(?:\d++\$)?)?
     (?:\.(?:\d++|\*(?:\d++\$)?)?)?(?:<PRI\w++>|(?:hh|ll|[hlLqjzZt](?=[diouxXeEfFgGaAcsn]))?[A-Za-z@])
@@ -22,19 +23,37 @@ _GCC = re.compile(
     r"%%|%<(?:(?!%[<>]).)*+%>|%(?:\d++\$)?[q+#]*+(?:\.(?:\*|\d++))?(?:ll?|w|z)?[A-Za-z'{}]"
 )
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}")
+# An app's strings have no flag, so a format is told by its look, which must be beyond doubt.
+_USUAL_PRINTF = re.compile(
+    r"""%%|%arg\b|%(?:\d++\$)?
+    (?:\#@\w++@|[-+0,]?\d{0,2}+(?:\.\d++)?(?:(?:hh?|ll?|[qz])?[diux]|l?[feg]|[@sScX]))""",
+    re.VERBOSE,
+)
+_ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
+_JAVA = re.compile(r"\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
 # These can number their arguments, as in %2$s.
-_NUMBERING = ("c", "objc", "php", "awk", "perl", "tcl", "javascript")
+_NUMBERING = {
+    **{
+        f"{name}-format": _PRINTF
+        for name in ("c", "objc", "php", "awk", "perl", "tcl", "javascript")
+    },
+    "java-printf-format": _USUAL_PRINTF,
+    NUMBERED_PRINTF: _USUAL_PRINTF,
+}
 _SYNTAXES = {
-    **{f"{language}-format": _PRINTF for language in _NUMBERING},
+    **_NUMBERING,
     "gcc-internal-format": _GCC,
     "gfc-internal-format": _GCC,
     "python-format": _PYTHON,
     "python-brace-format": _BRACES,
+    MESSAGE_FORMAT: _JAVA,
+    ORDERED_PRINTF: _USUAL_PRINTF,
 }
+MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
 _LITERALS = ("%%", "{{", "}}")
 _NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
 _IN_TURN = re.compile(
-    r"%(?!\(|\d++\$|[m']|<[^%]*+%>)|\{[}:!]"
+    r"%(?!\(|\d++\$|[m']|arg\b|<[^%]*+%>)|\{[}:!]"
 )  # takes whichever argument comes next
 
 
@@ -42,11 +61,18 @@ _IN_TURN = re.compile(
 Places = Sequence[tuple[int, int]]
 
 
+def is_printf(text: str) -> bool:
+    """Whether it has per cent signs, and each is a usual part of a format."""
+    rest, count = _USUAL_PRINTF.subn("", text)
+    return count > 0 and "%" not in rest and not _ESCAPED_ADDRESS.search(text)
+
+
 class Message:
-    """A msgid, with the arguments that its entry's flags declare."""
+    """A program's string, with the arguments that its flags declare."""
 
     def __init__(self, text: str, flags: Collection[str]) -> None:
-        self._syntax = next((_SYNTAXES[flag] for flag in flags if flag in _SYNTAXES), None)
+        flag = next((each for each in flags if each in _SYNTAXES), "")
+        self._syntax, self._can_number = _SYNTAXES.get(flag), flag in _NUMBERING
         # msgfmt demands the same line breaks at both ends.
         self.core = text.strip()
         self._before = text[: len(text) - len(text.lstrip())]
@@ -63,12 +89,13 @@ class Message:
         found = (each for each in protected_spans(self.core) if self.core[each.start] in "%{$:")
         return [Argument((start, end), kind == "number") for start, end, kind in found]
 
-    def document(self, text_format: TextFormat, target: str) -> Document:
+    def document(self, parse: Callable[[str], Document]) -> Document:
         # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
         blanks = (Edit(*each.span(), "%".ljust(len(each[0]), "0")) for each in self._matches)
         blanked = Mapped.verbatim(self.core).edited(blanks).text
         arguments = self.placeholders if self._syntax else []
-        return replace(text_format.parse(blanked, target), source=self.core, arguments=arguments)
+        document = replace(parse(blanked), source=self.core, arguments=arguments)
+        return replace(document, doubles_apostrophes=True) if self._syntax is _JAVA else document
 
     def restored(self, translation: str, places: Places) -> str | None:
         """As the syntax demands it. None if it is empty, or lacks or repeats an argument."""
@@ -85,7 +112,7 @@ class Message:
     def misplaces(self, places: Places) -> bool:
         """Whether the translation wants an order that the syntax cannot express."""
         order = [index for _, index in places]
-        return self._syntax in (_PYTHON, _BRACES, _GCC) and self._reorders(order)
+        return not self._can_number and self._reorders(order)
 
     def can_replace(self, other: "Message", *, may_omit: bool) -> bool:
         """Whether a program can format this with the other's arguments."""
@@ -101,7 +128,7 @@ class Message:
     def _written(self, order: list[int]) -> list[str]:
         if not self._reorders(order):
             return [self.arguments[at] for at in order]
-        if self._syntax is not _PRINTF:
+        if not self._can_number:
             return self.arguments
         numbers, numbered = itertools.count(1), []
         for argument in self.arguments:
@@ -113,7 +140,7 @@ class Message:
 
     def _escaped(self, text: str) -> str:
         """A sign that the model wrote must not start an argument."""
-        if not self._syntax:
+        if self._syntax in (None, _JAVA):
             return text
         signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"
         return re.sub(signs, lambda match: match[0][0] * 2, text)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from crossgaze.files.po.arguments import Message
+from crossgaze.files.arguments import Message
 from crossgaze.text.language.plurals import USUAL_COUNT, Plurals
 from crossgaze.text.spans import Span
 
@@ -13,7 +13,7 @@ _COUNTING_NAME = re.compile(r"(?i)count|num|total|amount|\bn\b")
 
 class Form(NamedTuple):
     text: str
-    number: tuple[int, int] | None = None  # where the number stands, and what it is shown as
+    number: tuple[int, float] | None = None  # where the number stands, and what it is shown as
 
 
 def forms_of(singular: str, plural: str, flags: Collection[str], plurals: Plurals) -> list[Form]:
@@ -21,7 +21,7 @@ def forms_of(singular: str, plural: str, flags: Collection[str], plurals: Plural
     count = _count(one, many)
     spelt = many.core[slice(*count)] if count else ""
 
-    def plural_form(number: int) -> Form:
+    def plural_form(number: float) -> Form:
         return Form(plural, count and (count[0], number))
 
     forms = [plural_form(plurals.samples.get(at, USUAL_COUNT)) for at in range(plurals.count)]

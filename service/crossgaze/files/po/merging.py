@@ -1,0 +1,182 @@
+"""A gettext template beside a language's catalog, for `sync`. Kept entries keep their bytes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crossgaze.files import charsets
+from crossgaze.files.filter import SourceFile, in_utf8
+from crossgaze.files.po import grammar
+from crossgaze.files.po.header import language_and_plurals, updated_header
+from crossgaze.files.resources.resource import Entry, Held, Key, Resource, TextFile, Texts, Values
+from crossgaze.files.resources.wordings import Numbering, Wording, wordings_for_forms
+from crossgaze.text.document import Document
+from crossgaze.text.markup import TextFormat
+from crossgaze_models.textfile import Decoded, UnreadableFileError
+
+_THROUGH_OBSOLETE = re.compile(r"(?s:.*)^#~.*+\n?", re.MULTILINE)
+_PARAGRAPH = re.compile(r"(?:[^\r\n]++\r?\n?)++\s*+")
+_OBSOLETE_MARK = re.compile(r"^#~(?!\|)", re.MULTILINE)
+_TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
+
+
+@dataclass(frozen=True)
+class _Gettext(Numbering):
+    declared: tuple[str, ...] = ()
+
+    def flags(self, text: str) -> tuple[str, ...]:
+        return self.declared
+
+    def has_markup(self, text: str) -> bool:
+        return False
+
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        return text_format.parse(text, target)
+
+
+class _Block(NamedTuple):
+    entry: grammar.Entry
+    obsolete: str  # the entries of that kind before it
+    opening: str  # its comments and sources, with the blank lines before them
+    translation: str
+
+    @property
+    def key(self) -> Key:
+        return _key(self.entry)
+
+
+class Catalog(Resource):
+    declaration = charsets.PO
+    is_bilingual = True
+
+    def _decoded(self, file: SourceFile) -> Decoded:
+        decoded = super()._decoded(file)
+        return decoded._replace(text=grammar.with_gettext_line_ends(decoded.text))
+
+    def _encoded(self, base: TextFile, text: str) -> bytes:
+        return in_utf8([text], marked=False, declaration=charsets.PO)
+
+    def _read(self) -> None:
+        self._wanted = {each.key: each for each in _blocks(self.source)}
+        self._blocks = list(_blocks(self.existing)) if self.existing else []
+        header = next((each for each in self._blocks if each.entry.is_header), None)
+        filled = [
+            each.entry for each in self._blocks if each is not header and each.entry.translation
+        ]
+        self._header = header or self._wanted.get(("",))
+        self._fields = self._header.entry.strings.get("msgstr", "") if self._header else ""
+        counts = {len(each.plural_forms): each.line for each in reversed(filled)}
+        name = (self.existing or self.source).name
+        self._locale, self._plurals = language_and_plurals(
+            self._fields, counts, name, self.file.target
+        )
+        self._wanted.pop(("",), None)
+        self.held = {_key(each): _held(each) for each in filled}
+        earlier = {
+            _key(each): each for each, _ in _obsolete(self.existing.text if self.existing else "")
+        }
+        for key, block in self._wanted.items():
+            dialect = _Gettext(
+                tuple(each for each in block.entry.flags if each.endswith("-format"))
+            )
+            wordings = [Wording(each, dialect) for each in block.entry.sources]
+            if len(wordings) > 1:
+                wordings = wordings_for_forms(wordings[0], wordings[1], self._plurals)
+            old = earlier.get(key)
+            is_revived = old and old.translation and "fuzzy" not in old.flags
+            given = (
+                _texts(old) if old and is_revived and len(_texts(old)) == len(wordings) else None
+            )
+            self.entries[key] = Entry(
+                block.entry.line, tuple(block.entry.sources), tuple(wordings), given
+            )
+
+    def _written(self, values: Values, gone: Collection[Key]) -> str:
+        base, there = self.existing or self.source, {each.key for each in self._blocks}
+        added: dict[Key, list[str]] = defaultdict(list)  # by the key that they follow
+        last: Key = ("",)
+        for key in self._wanted:
+            if key in there:
+                last = key
+            else:
+                added[last].append(self._entry(key, values[key], None))
+        parts = added[("",)]
+        for block in (each for each in self._blocks if each is not self._header):
+            key, wanted = block.key, self._wanted.get(block.key)
+            parts.append(block.obsolete)
+            if wanted and (key in values or wanted.entry.sources != block.entry.sources):
+                parts.append(self._entry(key, values.get(key) or _texts(block.entry), block))
+            elif wanted:
+                parts.append(block.opening + block.translation)
+            parts += added.get(key, ())
+        end = self._blocks[-1].entry.translation_at[1] if self._blocks else len(base.text)
+        header = self._header if self._header in self._blocks else None
+        old_header = header.obsolete + header.opening + header.translation if header else ""
+        if self.existing and old_header + "".join(parts) == base.text[:end]:
+            return base.text
+        parts = [self._new_header(), *parts, base.text[end:]]
+        text = "".join(part if part.endswith("\n") else part and part + "\n" for part in parts)
+        for entry, paragraph in _obsolete(text):  # gettext refuses one that is also in use
+            text = text.replace(paragraph, "") if _key(entry) in self._wanted else text
+        return re.sub(r"\r?\n", base.line_end, text)
+
+    def _new_header(self) -> str:
+        lines = grammar.string_lines(
+            "msgstr", updated_header(self._fields, self._locale, self._plurals)
+        )
+        opening = self._header.obsolete + self._header.opening if self._header else 'msgid ""\n'
+        return opening + "\n".join(lines)
+
+    def _entry(self, key: Key, texts: Texts, old: _Block | None) -> str:
+        """With the template's comments and the translator's, marked for review."""
+        wanted, count = self._wanted[key], len(self.entries[key].wordings)
+        own = [each.strip() for each in wanted.opening.split("\n") if each.strip()]
+        theirs = [each.strip() for each in (old or wanted).opening.split("\n")]
+        flags = ["fuzzy", *(each for each in wanted.entry.flags if each != "fuzzy")]
+        lines = [
+            *filter(_TRANSLATORS_COMMENT.match, theirs),
+            *(each for each in own if each.startswith(("#.", "#:"))),
+            f"#, {', '.join(flags)}",
+            *(each for each in own if not each.startswith("#")),
+        ]
+        is_plural = len(wanted.entry.sources) > 1
+        for index, text in enumerate((texts + texts[-1:] * count)[:count]):
+            lines += grammar.string_lines(f"msgstr[{index}]" if is_plural else "msgstr", text)
+        return "\n".join(["", *lines])
+
+
+def _key(entry: grammar.Entry) -> Key:
+    context = [entry.strings["msgctxt"]] if "msgctxt" in entry.strings else []
+    return (*context, entry.strings["msgid"])
+
+
+def _texts(entry: grammar.Entry) -> Texts:
+    return tuple(entry.plural_forms or [entry.strings["msgstr"]])
+
+
+def _held(entry: grammar.Entry) -> Held:
+    is_fuzzy = "fuzzy" in entry.flags
+    return Held(_texts(entry), is_fuzzy=is_fuzzy, is_approved=not is_fuzzy)
+
+
+def _blocks(file: TextFile) -> Iterator[_Block]:
+    done = 0
+    for entry in grammar.read_entries(file.text, file.name):
+        start, end = entry.translation_at
+        before = file.text[done:start]
+        obsolete = _THROUGH_OBSOLETE.match(before)
+        cut = obsolete.end() if obsolete else 0
+        yield _Block(entry, before[:cut], before[cut:], file.text[start:end])
+        done = end
+
+
+def _obsolete(text: str) -> Iterator[tuple[grammar.Entry, str]]:
+    for paragraph in _PARAGRAPH.findall(text) if "#~" in text else ():
+        is_comment = all(each.startswith("#") for each in paragraph.strip().split("\n"))
+        with suppress(UnreadableFileError):  # then it is a mere comment
+            uncommented = _OBSOLETE_MARK.sub("", paragraph) if is_comment else ""
+            if len(entries := list(grammar.read_entries(uncommented, ""))) == 1:
+                yield entries[0], paragraph

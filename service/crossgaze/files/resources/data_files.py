@@ -1,0 +1,138 @@
+"""JSON, ARB and YAML, with what translation libraries mean by certain keys in them."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Mapping
+
+from babel import localedata
+
+from crossgaze.files.resources.json_members import read_json
+from crossgaze.files.resources.members import Member, PluralForm
+from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.trees import Tree
+from crossgaze.files.resources.yaml_members import is_plain, read_yaml
+from crossgaze.text.language.plurals import CATEGORIES
+from crossgaze.text.spans import Edit
+from crossgaze_export.languages import fit, standard_code
+
+_FORM = re.compile(rf"(?P<family>.*?(?P<ordinal>_ordinal)?_|)(?P<category>{'|'.join(CATEGORIES)})")
+_LOCALE = re.compile(r"([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?")
+_PLACEHOLDER = re.compile(r"[%{]|:count")
+# The key of the text in an object that describes a message, and the keys that may be beside it.
+_DESCRIPTORS = {
+    "message": {"description", "placeholders"},
+    "string": {"context", "developer_comment", "character_limit"},
+    "translation": {"id", "description"},
+}
+_BESIDE_FORMS = ("description", "hash", "id")  # in go-i18n's files
+
+
+class DataFile(Tree):
+    is_indented = True
+
+    @abstractmethod
+    def _members(self, file: TextFile) -> Member: ...
+
+    def _parse(self, file: TextFile) -> Member:
+        root = self._members(file)
+        if len(root.children) == 1 and root.children[0].children:
+            self._note_locale(root.children[0], file)
+        _note_descriptors(root)
+        _note_keys(root, file)
+        return root
+
+    def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
+        """`step_two` and `gender_other` are no forms."""
+        other = forms["other"]
+        assert other.value and other.form
+        texts = sum(each.role == "text" for each in parent.children)
+        stands_apart = bool(other.form.family) or len(forms) == texts
+        if len(forms) == 1:
+            return (
+                stands_apart
+                and "count" in other.value.text
+                and bool(_PLACEHOLDER.search(other.value.text))
+            )
+        is_english = "one" in forms and forms.keys() <= {"zero", "one", "other"}
+        return bool(_PLACEHOLDER.search(other.value.text)) or (stands_apart and is_english)
+
+    def _note_locale(self, top: Member, file: TextFile) -> None:
+        """As in Rails, where all lies under the language's name."""
+        named, target = standard_code(top.key[:20]) or "und", self.file.target
+        match = _LOCALE.fullmatch(top.key)
+        if file is not self.source:
+            is_locale = bool(match or fit(target, named)) and self._root.child("") is not None
+        elif self.file.source:
+            is_locale = bool(fit(self.file.source, named))
+        else:
+            is_locale = bool(match and localedata.exists(match[1]))
+        if not is_locale:
+            return
+        if file is self.source:
+            self.language = named
+        if file is self.source or not fit(target, named):
+            start = file.text.find(top.key, top.start, top.key_end)
+            needs_quotes = start == top.start and not is_plain(target)
+            top.edits = [
+                Edit(start, start + len(top.key), f'"{target}"' if needs_quotes else target)
+            ]
+        top.key = ""
+
+
+class Json(DataFile):
+    def _members(self, file: TextFile) -> Member:
+        root = read_json(file)
+        for member in root.children:
+            if member.key.startswith("@") or member.key == "$schema":  # ARB's notes
+                member.role = "note"
+                if member.key.startswith("@") and root.children and member.key[1:2] != "@":
+                    member.describes = member.key[1:] if member.key != "@metadata" else None
+            if member.key == "@@locale" and member.value:
+                named = standard_code(member.value.text[:20])
+                self.language = named if file is self.source else self.language
+                if file is self.source or not fit(self.file.target, named or "und"):
+                    locale = self.file.target.replace("-", "_")
+                    member.edits = [Edit(*member.value.span, f'"{locale}"')]
+        return root
+
+
+class Yaml(DataFile):
+    def _members(self, file: TextFile) -> Member:
+        return read_yaml(file)
+
+
+def _note_descriptors(root: Member) -> None:
+    """Only where every message has that shape, since `description` may be a text of its own."""
+    messages = [each for each in root.children if each.role != "note"]
+    for name, others in _DESCRIPTORS.items():
+        shapes = ({child.key for child in each.children} for each in messages)
+        if all(name in keys and keys - {name} <= others for keys in shapes):
+            for message in messages:
+                _note_descriptor(message, name)
+
+
+def _note_descriptor(message: Member, text_key: str) -> None:
+    for child in message.children:
+        child.role = child.role if child.key == text_key else "note"
+    if message.is_item and (own := message.child("id")) and own.value:
+        message.key, message.is_item = own.value.text, False
+
+
+def _note_keys(parent: Member, file: TextFile) -> None:
+    if parent.child("defaultMessage"):  # FormatJS's, at any depth
+        _note_descriptor(parent, "defaultMessage")
+    for child in parent.children:
+        _note_keys(child, file)
+        match = _FORM.fullmatch(child.key)
+        # A form with an anchor cannot be copied.
+        if match and child.value and "&" not in file.text[child.key_end : child.value.span[0]]:
+            start = file.text.rfind(match["category"], child.start, child.key_end)
+            if child.role == "text" and start >= 0:
+                span = start, start + len(match["category"])
+                child.form = PluralForm(
+                    match["family"], match["category"], span, bool(match["ordinal"])
+                )
+    keys = {child.key for child in parent.children} - {*_BESIDE_FORMS}
+    if {"one", "other"} <= keys <= {*CATEGORIES}:
+        for child in parent.children:
+            child.role = "note" if child.key in _BESIDE_FORMS else child.role

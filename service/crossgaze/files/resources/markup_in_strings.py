@@ -1,0 +1,133 @@
+"""Read an app's string: plain text, in which tags, entities and references may stand.
+
+No format is declared for it, so nothing is escaped that its source did not escape.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+from crossgaze.text.document import OBJECT, Block, Document, Mark, Section, Syntax
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.markup.entities import decode, meaning
+from crossgaze.text.spans import Edit, Span, with_edits
+
+TAG = re.compile(
+    r"""<!--[^<>]*+>
+    | <(?P<end>/)?(?P<name>\w[\w:.-]*+)(?:\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*?)?(?P<empty>/)?>""",
+    re.VERBOSE,
+)
+_BLOCKS = re.compile(r"p|div|[uod]l|li|d[td]|h[1-6r]|t[rdh]|table|blockquote", re.IGNORECASE)
+_OPAQUE = re.compile(r"\w++:g|code|kbd|pre|samp|tt|script|style", re.IGNORECASE)
+# Of i18next, Vue I18n, browser extensions and Ruby; and a quoted argument.
+_REFERENCE = re.compile(
+    r"""\$t\((?:[^()]++|\([^()]*+\))++\)
+    | @(?:\.\w++)?:(?:\{[^{}]++\}|\([^()]++\)|\w++(?:[.-]\w++)*+)
+    | \$[A-Za-z_]\w*+\$ | %<\w++>[\d.]*+[a-z] | (?<!['\w])'\{[^{}']*+\}'(?!')""",
+    re.VERBOSE,
+)
+# Vue I18n, Symfony and Laravel part plural forms with a bar, and may head each with its numbers.
+_BETWEEN_FORMS = re.compile(
+    r"(?:\|\s*+|^)(?:\{[\d,]++\}|[\[\]][-\dInf*]++, ?[-+\dInf*]++[\[\]])(?= ?[^|])|\|"
+)
+_BRACES = re.compile(r"\{\{[^{}]*+\}\}|\{[^{}]*+\}")
+_MARKDOWN = re.compile(r"\]\([^\s()]++\)|\*\*\w[^*]*+\*\*")
+_ENTITY = re.compile(r"&(?:\w{2,30}+|#\w{1,8}+);")
+_LONE_ENTITY = re.compile(rf"(?<!\w){_ENTITY.pattern}")
+_IN_TAG = "\ue000"
+
+
+class _AsInTheSource(Syntax):
+    """A writer gives a character its source's entity only where there is a syntax."""
+
+    def escape(self, text: str) -> list[Edit]:
+        return []
+
+
+def has_markup(text: str) -> bool:
+    return bool(_tags(text)[1] or _MARKDOWN.search(text))
+
+
+def read_string(text: str, text_format: TextFormat, target: str) -> Document:
+    """The readers see a text of the same length, in which all that is not theirs is blanked."""
+    blanks, marks = _tags(text)
+    is_markdown = not blanks and bool(_MARKDOWN.search(text))
+    plain = _REFERENCE.sub(lambda each: OBJECT * len(each[0]), with_edits(text, blanks))
+    plain = _LONE_ENTITY.sub(_kept_if_invisible, plain)
+    if is_markdown:
+        return replace(replace(text_format, name="markdown").parse(plain, target), source=text)
+    document = text_format.parse(_with_forms_apart(plain), target)
+
+    def read() -> Iterator[Section]:
+        for section in document.read():
+            yield replace(section, blocks=[_with_marks(each, marks) for each in section.blocks])
+
+    return Document(text, read, is_markup=bool(marks))
+
+
+def _tags(text: str) -> tuple[list[Edit], list[Mark]]:
+    """One with no partner, such as <file>, is left to be a placeholder."""
+    blanks: list[Edit] = []
+    marks: list[Mark] = []
+    opened: list[re.Match[str]] = []
+    for tag in TAG.finditer(text) if "<" in text else ():
+        name, (start, end) = tag["name"] or "", tag.span()
+        if not name:
+            marks.append(Mark("void", tag.span()))
+        elif name.lower() == "br":
+            blanks.append(Edit(start, end, "\n".rjust(end - start)))
+        elif tag["empty"] or name.lower() == "img":
+            blanks.append(_blank(tag.span(), OBJECT))
+        elif _BLOCKS.fullmatch(name):
+            blanks.append(_blank(tag.span(), "\n"))
+        elif not tag["end"]:
+            opened = [*opened[-64:], tag]
+        elif depths := [at for at, each in enumerate(opened) if each["name"] == name]:
+            opening, opened = opened[depths[-1]], opened[: depths[-1]]
+            if _OPAQUE.fullmatch(name) or opening.end() == start:
+                _drop_from(opening.start(), blanks, marks)
+                blanks.append(_blank((opening.start(), end), OBJECT))
+            else:
+                marks += [Mark("open", opening.span()), Mark("close", tag.span())]
+    marks.sort(key=lambda mark: mark.span)
+    return blanks + [_blank(each.span, _IN_TAG) for each in marks], marks
+
+
+def _drop_from(position: int, blanks: list[Edit], marks: list[Mark]) -> None:
+    while blanks and blanks[-1].start >= position:
+        blanks.pop()
+    while marks and marks[-1].span[0] >= position:
+        marks.pop()
+
+
+def _kept_if_invisible(entity: re.Match[str]) -> str:
+    """Within a word it only marks a place to break, but elsewhere it is there on purpose."""
+    is_invisible = unicodedata.category(meaning(entity[0])[0]) == "Cf"
+    return OBJECT * len(entity[0]) if is_invisible else entity[0]
+
+
+def _blank(span: Span, character: str) -> Edit:
+    return Edit(*span, character * (span[1] - span[0]))
+
+
+def _with_forms_apart(text: str) -> str:
+    if "|" not in text:
+        return text
+    in_braces = {at for each in _BRACES.finditer(text) for at in range(*each.span())[1:]}
+    found = (each for each in _BETWEEN_FORMS.finditer(text) if each.start() not in in_braces)
+    return with_edits(text, (_blank(each.span(), "\f") for each in found))
+
+
+def _with_marks(block: Block, marks: list[Mark]) -> Block:
+    content = block.content
+    first, last = (
+        bisect_left(marks, edge, key=lambda mark: mark.span[0])
+        for edge in content.origin(0, len(content.text))
+    )
+    own = marks[first:last]
+    content = content.edited(Edit(*content.locate(*each.span), "") for each in own)
+    if not _ENTITY.search(content.text):
+        return replace(block, content=content, marks=own)
+    return replace(block, content=decode(content), marks=own, syntax=_AsInTheSource())

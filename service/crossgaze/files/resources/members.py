@@ -1,0 +1,126 @@
+"""The tree that most resource formats are read into: keys and values, as spans of the file."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from crossgaze.files.resources.resource import REPEAT, TextFile
+from crossgaze.files.resources.wordings import Dialect, Wording
+from crossgaze.text.spans import Edit, Span
+
+MOST_DEPTH = 100
+TOO_DEEP = f"keys are nested more than {MOST_DEPTH} levels deep"
+
+# `text` is translated, and `copied` follows the source. A `note`, such as a description, is written
+# once with what it describes. What is `private` to the source is in no file that `sync` keeps.
+Role = Literal["text", "copied", "note", "private"]
+
+_COMMENT_OR_COMMA = re.compile(r"(?:#|//)[^\r\n]*+|/\*.*?\*/|,", re.DOTALL)
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*+")
+
+
+@dataclass(slots=True)
+class Value:
+    span: Span
+    text: str  # without the file's quotes and escapes
+    spell: Callable[[str], str] = str  # puts those back
+
+    def wording(self, dialect: Dialect) -> Wording:
+        return Wording(self.text, dialect)
+
+    @property
+    def given(self) -> str | None:
+        """The translation that stands beside it, in a bilingual file."""
+        return None
+
+    @property
+    def translation(self) -> str:
+        """In a translated file."""
+        return self.text
+
+    @property
+    def is_approved(self) -> bool:
+        return False
+
+    def edits(self, translation: str | None, source: "Value") -> list[Edit]:
+        """To make it the translation of `source`. None keeps the one that it has."""
+        if translation is None or translation == self.text:
+            return []
+        return [Edit(*self.span, self.spell(translation))]
+
+
+class PluralForm(NamedTuple):
+    family: str  # which its sibling forms share
+    category: str
+    span: Span  # of the category's name
+    is_ordinal: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Member:
+    """A key with its value or its children. A parent's text is its children and their leads."""
+
+    key: str
+    start: int
+    end: int
+    value: Value | None = None
+    role: Role = "text"
+    children: "Sequence[Member]" = ()
+    separator: str = ""  # between its children
+    is_item: bool = False
+    key_end: int = 0
+    form: PluralForm | None = None
+    describes: str | None = None  # the key of the sibling that a note goes with
+    edits: Sequence[Edit] = ()  # outside its value and its children, such as a language's name
+    # The rest is filled in with `adopt`.
+    lead: str = ""  # the space and the comments before it
+    after: str | None = None  # up to and with the separator, unless it is the last
+    inside: Span = field(default=(0, 0))  # from its first child's comments to its last child's end
+
+    def child(self, key: str) -> "Member | None":
+        return next((each for each in self.children if each.key == key), None)
+
+    def adopt(
+        self, children: "list[Member]", file: TextFile, opening: int, spacing: str | None = None
+    ) -> "Member":
+        """The first child's comments may start at `opening`. `spacing` is what would part it from
+        a sibling before it, if neither its line nor a second child tells."""
+        self.children = children
+        if not children:
+            return self
+        for before, child in pairwise(children):
+            gap = file.text[before.end : child.start]
+            cut = _separator_end(gap, self.separator)
+            before.after, child.lead = gap[:cut], gap[cut:]
+        first, comments = children[0], ""
+        # A file's own heading must not leave with its first key.
+        if len(children) > 1 and children[1].lead.strip():
+            comments = _BLANK_LINE.split(file.text[opening : first.start])[-1].lstrip()
+        self.inside = first.start - len(comments), children[-1].end
+        first.lead = _spacing(children, file, self.inside[0], spacing) + comments
+        repeats = Counter[str]()
+        for child in reversed(children):  # programs take the last
+            key = child.key
+            child.key += f"{REPEAT}{repeats[key]}" if repeats[key] else ""
+            repeats[key] += 1
+        return self
+
+
+def _separator_end(gap: str, separator: str) -> int:
+    if not separator or gap.startswith(separator):
+        return len(separator)
+    return next((each.end() for each in _COMMENT_OR_COMMA.finditer(gap) if each[0] == ","), 0)
+
+
+def _spacing(children: list[Member], file: TextFile, start: int, otherwise: str | None) -> str:
+    if len(children) > 1:
+        lead = children[1].lead
+        return lead[: len(lead) - len(lead.lstrip())]
+    if otherwise is not None:
+        return otherwise
+    column = file.column_at(start)
+    indent = file.text[start - min(column, 200) : start]
+    return " " if indent.strip() else file.line_end + indent

@@ -1,0 +1,139 @@
+"""A file of strings under keys, as `translate` and `sync` both see it."""
+
+import codecs
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from crossgaze.files.filter import SourceFile, in_utf8
+from crossgaze.files.resources.wordings import Wording
+from crossgaze.lazy import cached_property
+from crossgaze.text import sizes
+from crossgaze_models.textfile import Decoded, UnreadableFileError, lines_of
+
+Key = tuple[str, ...]  # from the outermost container inwards
+Texts = tuple[str, ...]  # one string, or the plural forms where a format keeps those together
+Values = Mapping[Key, Texts]
+
+REPEAT = "\0"  # before the number that tells a repeated key from its last occurrence
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Something that the translated file must hold."""
+
+    line: int
+    source: Texts
+    wordings: tuple[Wording, ...]  # none, if the source is copied: a number or a reference
+    translation: Texts | None = None  # that the source file has for it
+    is_item: bool = False  # its key is only its place in a list
+
+
+class Held(NamedTuple):
+    """Something that an existing translated file holds."""
+
+    texts: Texts
+    is_copied: bool = False
+    is_form: bool = False  # of a plural that the source has
+    is_approved: bool = False  # its format marks what is to be reviewed, and it lacks that mark
+    is_fuzzy: bool = False
+
+
+def label(key: Key) -> str:
+    """For a message."""
+    return repr(".".join(part.partition(REPEAT)[0] for part in key if part)[-200:])
+
+
+def with_joined_surrogates(text: str) -> str:
+    """Escapes spell a character beyond U+FFFF in two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+class TextFile:
+    """A resource file's text, and the way back to bytes."""
+
+    def __init__(self, file: SourceFile, decoded: Decoded) -> None:
+        self.name, self.content = file.name, file.content
+        self.text, self.encoding, self._marked = decoded
+        line_end = re.search(r"\r*\n|\r", self.text)
+        self.line_end = line_end[0] if line_end else "\n"
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [line.start for line in lines_of(self.text)]
+
+    def line_at(self, position: int) -> int:
+        return bisect_right(self._line_starts, min(position, len(self.text) - 1))
+
+    def column_at(self, position: int) -> int:
+        return position - self._line_starts[self.line_at(position) - 1]
+
+    def fault(self, position: int, cause: str) -> UnreadableFileError:
+        return UnreadableFileError(f"{self.name}, line {self.line_at(position)}: {cause}")
+
+    def check_string(self, string: str, position: int) -> None:
+        if len(string) > sizes.WHOLE:
+            raise self.fault(position, f"a string has over {sizes.WHOLE} characters")
+        if _LONE_SURROGATE.search(string):
+            raise self.fault(position, "an escape stands for half of a character")
+
+    def encoded(self, text: str, declaration: re.Pattern[str] | None) -> bytes:
+        """UTF-16 and UTF-32 stay, since some platforms demand them. All else becomes UTF-8."""
+        if not self.encoding.startswith(("utf-16", "utf-32")):
+            return in_utf8([text], marked=self._marked, declaration=declaration)
+        marks = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+        is_big = self.encoding.endswith("be") or self.content.startswith(marks)
+        return ("\ufeff" * self._marked + text).encode(
+            self.encoding[:6] + ("-be" if is_big else "-le")
+        )
+
+
+class Resource(ABC):
+    """A source file for one target language, beside that language's file if there is one."""
+
+    declaration: ClassVar[re.Pattern[str] | None] = None  # of its character set
+    takes: ClassVar[Collection[str]] = ()  # as a filter does
+    is_bilingual: ClassVar[bool] = False  # so a source file can be its own translation
+
+    def __init__(self, file: SourceFile, existing: SourceFile | None = None) -> None:
+        self.file, self.source = file, TextFile(file, self._decoded(file))
+        if not self.source.text.strip():
+            raise UnreadableFileError(f"{file.name} is empty")
+        translated = existing and TextFile(existing, self._decoded(existing))
+        self.existing = translated if translated and translated.text.strip() else None
+        self.language: str | None = None  # that the source says it is in
+        self.entries: dict[Key, Entry] = {}
+        self.held: dict[Key, Held] = {}
+        self._read()
+
+    def translated(self, values: Values) -> bytes:
+        """The source file, whole, with these values."""
+        return self.synced(values, ())
+
+    def synced(self, values: Values, gone: Collection[Key]) -> bytes:
+        """The existing file with these values and without those keys, or else a new one."""
+        return self._bytes(self._written(values, gone))
+
+    def check_target(self) -> None:  # noqa: B027
+        """Refuse a source file that holds translations into another language."""
+
+    @abstractmethod
+    def _read(self) -> None:
+        """Fill in the language, the entries and what is held."""
+
+    @abstractmethod
+    def _written(self, values: Values, gone: Collection[Key]) -> str: ...
+
+    def _decoded(self, file: SourceFile) -> Decoded:
+        return file.decode(self.declaration)
+
+    def _bytes(self, text: str) -> bytes:
+        base = self.existing or self.source
+        return base.content if text == base.text else self._encoded(base, text)
+
+    def _encoded(self, base: TextFile, text: str) -> bytes:
+        return base.encoded(text, self.declaration)

@@ -1,0 +1,173 @@
+"""Apple's .xcstrings catalogs, which hold every language. One of them gains what it lacks."""
+
+import json
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+
+from crossgaze.files.resources.json_members import read_json
+from crossgaze.files.resources.members import Member
+from crossgaze.files.resources.resource import Entry, Held, Key, Resource, TextFile, Texts, Values
+from crossgaze.files.resources.wordings import Numbering, Wording, wordings_by_category
+from crossgaze.text.spans import Edit, with_edits
+from crossgaze.work import pause
+from crossgaze_export.languages import standard_code
+
+# A key's strings in one language: a stringUnit, or variations and substitutions that end in those.
+_Localization = dict[str, Any]
+_DIALECT = Numbering()
+_INDENT = re.compile(r"[\r\n]([ \t]*+)\Z")
+_APPLE_CODES = {"zh": "zh-Hans", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "no": "nb"}
+
+
+class StringCatalog(Resource):
+    is_bilingual = True
+
+    def _read(self) -> None:
+        root, self._code = (
+            read_json(self.source),
+            _APPLE_CODES.get(self.file.target, self.file.target),
+        )
+        named = root.child("sourceLanguage")
+        source = named.value.text if named and named.value else "en"
+        self.language = standard_code(source[:40])
+        self._members = {(each.key,): each for each in _strings(root, self.source)}
+        self._shapes: dict[Key, _Localization] = {}  # with a Wording in the place of each string
+        for key, member in self._members.items():
+            pause()
+            try:
+                self._note_entry(key, member, source)
+            except (AttributeError, KeyError, TypeError):
+                raise self.source.fault(
+                    member.start, "this entry is not as Xcode writes it"
+                ) from None
+        self._theirs: dict[Key, _Localization] = {}
+        for member in _strings(read_json(self.existing), self.existing) if self.existing else ():
+            assert self.existing
+            own = _localization(member, self._code, self.existing)
+            if (member.key,) in self.entries and any(texts := _texts(own, finished=True)):
+                self._theirs[member.key,], self.held[member.key,] = own, _held(own, texts)
+
+    def _note_entry(self, key: Key, member: Member, source: str) -> None:
+        flags = {each.key: each.value.text for each in member.children if each.value}
+        if flags.get("shouldTranslate") == "false" or flags.get("extractionState") == "stale":
+            return
+        own = _localization(member, source, self.source) or {"stringUnit": {"value": member.key}}
+        texts = _texts(own)
+        for text in texts:
+            self.source.check_string(text, member.start)
+        if any(map(str.strip, texts)):
+            wordings: list[Wording] = []
+            self._shapes[key] = self._in_target_forms(_mapped(own, _wording))
+            _mapped(self._shapes[key], lambda each: wordings.append(each))
+            given = _texts(_localization(member, self._code, self.source), finished=True)
+            line = self.source.line_at(member.start)
+            self.entries[key] = Entry(line, texts, tuple(wordings), given if any(given) else None)
+
+    def _in_target_forms(self, node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        forms = node.get("plural")
+        if (
+            not forms
+            or "other" not in forms
+            or not all("stringUnit" in each for each in forms.values())
+        ):
+            return {name: self._in_target_forms(each) for name, each in node.items()}
+        given = {name: each["stringUnit"]["value"] for name, each in forms.items()}
+        wanted = wordings_by_category(given, self.language or "en", self.file.target)
+        units = {name: {"stringUnit": {"value": wanted[name]}} for name in sorted(wanted)}
+        return node | {"plural": units}
+
+    def _written(self, values: Values, gone: Collection[Key]) -> str:
+        edits = []
+        for key, member in self._members.items():
+            pause()
+            new = self._theirs.get(key)
+            if key in values and values[key] != self.entries[key].translation:
+                new = _filled(self._shapes[key], values[key])
+            if new and new != _localization(member, self._code, self.source):
+                if localizations := member.child("localizations"):
+                    edits.append(self._setting(localizations, self._code, new))
+                else:
+                    edits.append(self._setting(member, "localizations", {self._code: new}))
+        return with_edits(self.source.text, edits)
+
+    def _setting(self, parent: Member, key: str, value: object) -> Edit:
+        """In the file's own layout, and in Xcode's order."""
+        text, line_end = self.source.text, self.source.line_end
+        colon = re.search(r'"(\s*:\s*)', text[:1000])
+        step = re.search(r'[\r\n]([ \t]++)"', text[:1000])
+        own = _INDENT.search(parent.lead)
+        outer = line_end + (own[1] if own else "") if step else ""
+        inner = outer + step[1] if step else ""
+        separators = ",", colon[1] if colon else ":"
+        dumped = json.dumps(
+            {key: value}, ensure_ascii=False, indent=step and step[1], separators=separators
+        )
+        pair = dumped[1:-1].strip().replace("\n", outer)
+        if old := parent.child(key):
+            return Edit(old.start, old.end, pair)
+        if not parent.children:
+            return Edit(text.index("{", parent.key_end), parent.end, f"{{{inner}{pair}{outer}}}")
+        if following := next((each for each in parent.children if each.key > key), None):
+            return Edit(following.start, following.start, f"{pair},{inner}")
+        return Edit(parent.inside[1], parent.inside[1], f",{inner}{pair}")
+
+
+def _strings(root: Member, file: TextFile) -> list[Member]:
+    strings = root.child("strings")
+    if not strings or strings.value:
+        raise file.fault(0, 'a string catalog needs the object "strings"')
+    for member in strings.children:
+        for each in filter(None, [member, member.child("localizations")]):
+            if each.is_item or not file.text.endswith("}", 0, each.end):
+                raise file.fault(each.start, "this entry is not as Xcode writes it")
+    return list(strings.children)
+
+
+def _localization(member: Member, code: str, file: TextFile) -> _Localization:
+    localizations = member.child("localizations")
+    if not (own := localizations and localizations.child(code)):
+        return {}
+    try:
+        found: _Localization = json.loads(f"{{{file.text[own.start : own.end]}}}", strict=False)[
+            code
+        ]
+        _texts(found)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise file.fault(own.start, "this entry is not as Xcode writes it") from None
+    return found
+
+
+def _mapped(node: Any, change: Callable[[Any], Any], *, finished: bool = False) -> Any:
+    """A copy with each string changed, and marked for review. `finished` passes over new ones."""
+    if not isinstance(node, dict):
+        return node
+    if finished and node.get("state") == "new":
+        return node
+    if "value" in node and not isinstance(node["value"], dict):
+        return {"state": "needs_review", "value": change(node["value"])}
+    if isinstance(node.get("values"), list):
+        return {"state": "needs_review", "values": list(map(change, node["values"]))}
+    return {name: _mapped(each, change, finished=finished) for name, each in node.items()}
+
+
+def _texts(localization: _Localization, *, finished: bool = False) -> Texts:
+    texts: list[str] = []
+    _mapped(dict(localization), lambda text: texts.append(text + ""), finished=finished)
+    return tuple(texts)
+
+
+def _held(localization: _Localization, texts: Texts) -> Held:
+    return Held(texts, is_approved='"state": "translated"' in json.dumps(localization))
+
+
+def _wording(text: str) -> Wording:
+    return Wording(text, _DIALECT)
+
+
+def _filled(shape: _Localization, texts: Texts) -> _Localization:
+    remaining = iter(texts)
+    filled: _Localization = _mapped(shape, lambda _: next(remaining))
+    return filled

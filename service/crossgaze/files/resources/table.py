@@ -1,0 +1,141 @@
+"""Chosen columns of a CSV or TSV file. The csv module would not write the others back unchanged."""
+
+import re
+from functools import partial
+from typing import NamedTuple
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.files.resources.members import Member, Value
+from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.trees import Tree
+from crossgaze.text.spans import Span
+from crossgaze.work import pause
+
+_HINT = re.compile(r"sep=(.)(?=[\r\n])")  # Excel's
+_QUOTED = r'"(?:[^"]++|"")*+"'
+_LINE_ENDS = re.compile(r"[\r\n]*+")
+_FORMULA = ("=", "+", "-", "@")
+_ROWS_ABOVE_A_HEADING = 10
+
+
+class _Cell(NamedTuple):
+    span: Span
+    text: str
+
+
+class Table(Tree):
+    """A row's key is its first cell that is not translated, where those all differ."""
+
+    takes = ("columns",)
+
+    def _parse(self, file: TextFile) -> Member:
+        delimiter, start = _delimiter(file)
+        rows = _rows(file, delimiter, start)
+        heading, chosen = self._chosen(rows, file)
+        names = dict(enumerate(cell.text.strip() for cell in rows[heading])) if heading >= 0 else {}
+        if file is self.source:
+            self._key_column = _key_column(rows[heading + 1 :], chosen)
+        members = []
+        for number, row in enumerate(rows):
+            is_body, key = number > heading, f"row {number + 1}"
+            if is_body and self._key_column is not None:
+                key = _text(row, self._key_column)
+            member = Member(key, row[0].span[0], row[-1].span[1], separator=delimiter)
+            member.is_item = self._key_column is None
+            cells = [
+                _member(
+                    cell, file, delimiter, names.get(at) or str(at + 1), is_body and at in chosen
+                )
+                for at, cell in enumerate(row)
+            ]
+            members.append(member.adopt(cells, file, member.start, ""))
+        return Member("", 0, len(file.text)).adopt(members, file, start, file.line_end)
+
+    def _chosen(self, rows: list[list[_Cell]], file: TextFile) -> tuple[int, set[int]]:
+        """The row of the headings, and the columns to translate. By number, there is no such row."""
+        top = [[cell.text.strip() for cell in row] for row in rows[:_ROWS_ABOVE_A_HEADING]]
+        asked = list(self.file.columns)
+        if not all(any(name in cells for cells in top) for name in asked):
+            asked = [part.strip() for name in asked for part in name.split(",")]
+        numbers = [str(at + 1) for at in range(max(map(len, rows), default=0))]
+        # Above a heading, a row of one cell is a title.
+        first = next((at for at, cells in enumerate(top) if sum(map(bool, cells)) > 1), 0)
+        for heading, names in [(-1, numbers), *list(enumerate(top))[first:]]:
+            found = [_column(name, names) for name in asked]
+            if found and None not in found:
+                return heading, {at for at in found if at is not None}
+        names = top[first] if top else []
+        missing = next((repr(each) for each in asked if _column(each, names) is None), None)
+        cause = f"has no column {missing}" if missing else "needs the columns to translate"
+        remedy = f"name some of {', '.join(map(repr, names))[:500]}, or number them if it has no headings"
+        raise InvalidRequestError(f"{file.name} {cause}; {remedy}", field="columns")
+
+
+def _column(name: str, headings: list[str]) -> int | None:
+    if name in headings:
+        return headings.index(name)
+    return next(
+        (at for at, each in enumerate(headings) if each.casefold() == name.casefold()), None
+    )
+
+
+def _key_column(rows: list[list[_Cell]], chosen: set[int]) -> int | None:
+    at = min(set(range(len(chosen) + 1)) - chosen)
+    keys = [_text(row, at) for row in rows if any(cell.text for cell in row)]
+    return at if all(keys) and len(set(keys)) == len(keys) else None
+
+
+def _text(row: list[_Cell], column: int) -> str:
+    return row[column].text if column < len(row) else ""
+
+
+def _delimiter(file: TextFile) -> tuple[str, int]:
+    """And where the rows start."""
+    if hint := _HINT.match(file.text):
+        return hint[1], hint.end()
+    if file.name.lower().endswith(".tsv"):
+        return "\t", 0
+    lines = re.sub(_QUOTED, "", file.text[:100_000]).splitlines()
+    return max(
+        "\t;,",
+        key=lambda each: (sum(each in line for line in lines), each in lines[0] if lines else 0),
+    ), 0
+
+
+def _rows(file: TextFile, delimiter: str, start: int) -> list[list[_Cell]]:
+    text, between = file.text, re.escape(delimiter)
+    cell = re.compile(rf"[ ]*+(?P<quoted>{_QUOTED})[ ]*+(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+")
+    rows: list[list[_Cell]] = []
+    at = start
+    while (blank := _LINE_ENDS.match(text, at)) and blank.end() < len(text):
+        rows.append([])
+        at = blank.end() - 1
+        while not rows[-1] or text.startswith(delimiter, at):
+            pause()
+            match = cell.match(text, at + 1)
+            assert match  # it may be empty
+            if quoted := match["quoted"]:
+                rows[-1].append(_Cell(match.span(), quoted[1:-1].replace('""', '"')))
+            elif match[0].startswith('"') and delimiter != "\t":
+                raise file.fault(at + 1, "a quoted cell is not closed, or has text after its end")
+            else:
+                rows[-1].append(_Cell(match.span(), match[0]))
+            at = match.end()
+    return rows
+
+
+def _member(cell: _Cell, file: TextFile, delimiter: str, key: str, is_chosen: bool) -> Member:
+    written = file.text[slice(*cell.span)]
+    if not is_chosen or cell.text.startswith("="):
+        return Member(key, *cell.span, Value(cell.span, written), "copied")
+    spell = partial(_spelt, delimiter, written != cell.text, cell.text)
+    return Member(key, *cell.span, Value(cell.span, cell.text, spell))
+
+
+def _spelt(delimiter: str, was_quoted: bool, source: str, text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if text.lstrip().startswith(_FORMULA) and text.lstrip()[0] != source.lstrip()[:1]:
+        text = f"'{text}"
+    if was_quoted or any(each in text for each in (delimiter, '"', "\r", "\n")):
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -1,0 +1,164 @@
+"""One string to translate, with what its platform demands of the translation."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from crossgaze.files.arguments import MISPLACED, NUMBERED_PRINTF, ORDERED_PRINTF, Message, is_printf
+from crossgaze.files.plural_forms import forms_of
+from crossgaze.files.resources.markup_in_strings import has_markup, read_string
+from crossgaze.stretches import Stretch, whole_units
+from crossgaze.text.document import OBJECT, Document, Unit
+from crossgaze.text.language.choices import CHOICE
+from crossgaze.text.language.cldr import plural_rule
+from crossgaze.text.language.plurals import Plurals, counts_by_category
+from crossgaze.text.markup import TextFormat
+
+_DOUBLED_APOSTROPHE = re.compile(r"\w''\w|''\{")
+# ICU would take it for the start of a quotation, and lose the argument or tag after it.
+_QUOTING_APOSTROPHE = re.compile(r"(?<=\w)'(?=\{(?!\{)|<)")
+_SOURCE_KEPT = "the translation is empty or lacks a format argument, so the source is kept"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a platform's strings are written. This one suits those whose platform is not known."""
+
+    def flags(self, text: str) -> tuple[str, ...]:
+        """Those that declare its arguments. A choice repeats them, so they cannot be counted."""
+        return (self.printf,) if is_printf(text) and not CHOICE.search(text) else ()
+
+    @property
+    def printf(self) -> str:
+        return ORDERED_PRINTF
+
+    def has_markup(self, text: str) -> bool:
+        return has_markup(text)
+
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        doubles = bool(_DOUBLED_APOSTROPHE.search(text))
+        return replace(read_string(text, text_format, target), doubles_apostrophes=doubles)
+
+    def written(self, translation: str, source: str) -> str:
+        """As a value of the file."""
+        if _QUOTING_APOSTROPHE.search(source):
+            return translation
+        return _QUOTING_APOSTROPHE.sub("’", translation)
+
+
+@dataclass(frozen=True)
+class Numbering(Dialect):
+    """For platforms whose arguments can be numbered, and whose apostrophes are only that."""
+
+    @property
+    def printf(self) -> str:
+        return NUMBERED_PRINTF
+
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        return read_string(text, text_format, target)
+
+    def written(self, translation: str, source: str) -> str:
+        return translation
+
+
+class Rendering(NamedTuple):
+    text: str
+    warnings: tuple[tuple[str, str], ...] = ()  # codes and messages
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Equal ones have one translation."""
+
+    text: str
+    dialect: Dialect
+    original: str | None = None  # the value that `text` was read from, if they differ
+    number: tuple[int, float] | None = None  # where a plural's count stands, and what it shows
+
+    @property
+    def message(self) -> Message:
+        return Message(self.text, self.dialect.flags(self.text))
+
+    def unit(self, text_format: TextFormat, target: str) -> "Unit[Wording]":
+        document = self.message.document(lambda text: self.dialect.parse(text, text_format, target))
+        if self.number:
+            at, number = self.number
+            document = replace(document, counts={_piece_start(document, at): str(number)})
+        return Unit(self, document)
+
+    def rendering(self, stretch: "Stretch[Wording]", target: str) -> Rendering:
+        message = self.message
+        warnings: list[tuple[str, str]] = [(each.code, each.message) for each in stretch.warnings]
+        text = message.restored(stretch.text, stretch.arguments)
+        if text is None:
+            warnings.append(("untranslated", _SOURCE_KEPT))
+        elif message.misplaces(stretch.arguments):
+            warnings.append(("argument_order", MISPLACED))
+        if text is not None and (stretch.has_new_words or _needs_other_forms(self.text, target)):
+            text = self.dialect.written(text, self.text)
+        elif self.original is None:  # with its own spacing and escapes, byte for byte
+            text = self.dialect.written(self.text, self.text)
+        else:
+            text = self.original
+        return Rendering(text, tuple(dict.fromkeys(warnings)))
+
+
+def renderings(
+    stretches: Iterable[Stretch[Wording]], target: str
+) -> Iterator[tuple[Wording, Rendering]]:
+    return (
+        (each.unit.place, each.unit.place.rendering(each, target))
+        for each in whole_units(stretches)
+    )
+
+
+def wordings_for_forms(singular: Wording, plural: Wording, plurals: Plurals) -> list[Wording]:
+    """One for each of the target's forms."""
+    wordings = []
+    for text, number in forms_of(
+        singular.text, plural.text, plural.dialect.flags(plural.text), plurals
+    ):
+        own = plural if text == plural.text else singular
+        original = own.original if text == own.text else None
+        wordings.append(Wording(text, own.dialect, original, number))
+    return wordings
+
+
+def wordings_by_category(
+    given: Mapping[str, Wording], source: str, target: str, *, ordinal: bool = False
+) -> dict[str, Wording]:
+    """From the source's CLDR categories, which include `other`, to the target's.
+
+    `zero` stays in any language, since most platforms take it for exactly none.
+    """
+    counts = counts_by_category(target, ordinal=ordinal)
+    of_one = plural_rule(target, ordinal=ordinal)(1)
+    samples = dict(enumerate(numbers[0] for numbers in counts.values()))
+    plurals = Plurals("", len(counts), list(counts).index(of_one), counts[of_one] == [1], samples)
+    singular, source_rule = given.get("one", given["other"]), plural_rule(source, ordinal=ordinal)
+    has_own_zero = "zero" in given and counts.get("zero", [0]) == [0]
+    wordings = {"zero": given["zero"]} if has_own_zero else {}
+    for index, category in enumerate(counts):
+        own = source_rule(samples[index])
+        plural = given[own if own in given and (ordinal or own != "one") else "other"]
+        wordings.setdefault(category, wordings_for_forms(singular, plural, plurals)[index])
+    return wordings
+
+
+def _needs_other_forms(text: str, target: str) -> bool:
+    kinds = {each["kind"] for each in CHOICE.finditer(text)} - {"select"}
+    return any(
+        kind != "plural" or list(counts_by_category(target, ordinal=False)) != ["one", "other"]
+        for kind in kinds
+    )
+
+
+def _piece_start(document: Document, position: int) -> int:
+    """A count may lie inside a larger placeholder, such as Android's <xliff:g>."""
+    for block in (each for section in document.read() for each in section.blocks):
+        content = block.content
+        first, last = content.locate(position, position + 1)
+        if content.text[first:last] == OBJECT:
+            return content.starts[len(content.text[:first].rstrip(OBJECT))]
+    return position

@@ -1,0 +1,177 @@
+"""XLIFF 1.2 and 2.x. A segment gains a target, and its source stays."""
+
+import re
+from dataclasses import dataclass
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.files.elements import Node, escaped
+from crossgaze.files.resources.members import MOST_DEPTH, TOO_DEEP, Member, Value
+from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.wordings import Numbering
+from crossgaze.files.resources.xliff_text import read_inline
+from crossgaze.files.resources.xml_members import XmlTree, member_of, whole_file
+from crossgaze.text.document import Document
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.spans import Edit
+from crossgaze.work import pause
+from crossgaze_export.languages import fit, standard_code
+
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+_UNFINISHED = ("new", "needs-translation", "initial")
+_APPROVED = ("reviewed", "signed-off", "final")
+_TO_REVIEW = "needs-review-translation"
+
+
+@dataclass(frozen=True)
+class _Inline(Numbering):
+    def has_markup(self, text: str) -> bool:
+        return "<" in text or "&lt;/" in text
+
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        return read_inline(text, text_format, target)
+
+
+@dataclass(slots=True)
+class _Segment(Value):
+    """A <trans-unit> or a <segment>. Its text is its source's content, as XML."""
+
+    node: Node | None = None
+    is_ours: bool = True  # any target is in the language that is asked for
+
+    @property
+    def given(self) -> str | None:
+        return (self.is_ours and self.translation) or None
+
+    @property
+    def translation(self) -> str:
+        assert self.node
+        target = self.node.child("target")
+        if not target or not target.inner.strip():
+            return ""
+        is_copy = target.inner in (self._source.inner, self.text)
+        state = target.get("state") or self.node.get("state")
+        # A state may be stale, so words that a person has typed stay whatever it says.
+        return "" if is_copy and (state in _UNFINISHED or not self.is_ours) else target.inner
+
+    @property
+    def is_approved(self) -> bool:
+        assert self.node
+        target = self.node.child("target")
+        state = self.node.get("state") or (target and target.get("state"))
+        is_translated = state == "translated" and self.node.name != "segment"
+        return is_translated or state in _APPROVED or self.node.get("approved") == "yes"
+
+    @property
+    def _source(self) -> Node:
+        assert self.node
+        source = self.node.child("seg-source") or self.node.child("source")
+        assert source is not None
+        return source
+
+    def edits(self, translation: str | None, source: Value) -> list[Edit]:
+        assert self.node and isinstance(source, _Segment)
+        has_changed = source._source.inner.split() != self._source.inner.split()
+        edits = [Edit(*self._sources(), source._spelt_sources())] if has_changed else []
+        is_new = translation is not None and translation != self.given
+        if not is_new and not (edits and self.translation):
+            return edits
+        node, target = self.node, self.node.child("target")
+        if node.name == "segment":
+            edits.append(node.setting("state", "translated" if is_new else "initial"))
+        elif node.get("approved") == "yes":
+            edits.append(node.setting("approved", "no"))
+        state = f' state="{_TO_REVIEW}"' * (node.name != "segment")
+        if not target:
+            last, tag = self._source, f"{node.prefix}target"
+            before = node.source[node.inner_start : node.children[0].start]
+            space = before[len(before.rstrip()) :]
+            return [*edits, Edit(last.end, last.end, f"{space}<{tag}{state}>{translation}</{tag}>")]
+        edits += [target.setting("state", _TO_REVIEW)] if state else []
+        if translation and is_new:
+            edits.append(target.filling(translation))
+        return edits
+
+    def _sources(self) -> tuple[int, int]:
+        assert self.node
+        return (self.node.child("source") or self._source).start, self._source.end
+
+    def _spelt_sources(self) -> str:
+        return self._source.source[slice(*self._sources())]
+
+
+class Xliff(XmlTree):
+    dialect = _Inline()
+    is_bilingual = True
+    _foreign: InvalidRequestError | None = None
+
+    def check_target(self) -> None:
+        if self._foreign:
+            raise self._foreign
+
+    def _parse(self, file: TextFile) -> Member:
+        root = self._root_element(file, "xliff")
+        return whole_file(self._container(root, file, None, translate=True, depth=0), file)
+
+    def _container(
+        self, node: Node, file: TextFile, language: str | None, *, translate: bool, depth: int
+    ) -> Member:
+        """`language` is that of the targets, where it is stated."""
+        if depth == MOST_DEPTH:
+            raise file.fault(node.start, TOO_DEEP)
+        member = member_of(node, _key(node))
+        for source, target in (("source-language", "target-language"), ("srcLang", "trgLang")):
+            if node.get(source):
+                language = standard_code(node.get(target)[:40])
+                if file is self.source:
+                    self.language = self.language or standard_code(node.get(source)[:40])
+                if not (language and fit(self.file.target, language)):
+                    member.edits = [node.setting(target, self.file.target)]
+        children = []
+        for child in node.children:
+            pause()
+            own = {"yes": True, "no": False}.get(child.get("translate"), translate)
+            if child.name in ("file", "body", "group", "unit"):
+                children.append(
+                    self._container(child, file, language, translate=own, depth=depth + 1)
+                )
+            elif child.name in ("trans-unit", "segment") and own:
+                children.append(self._segment(child, file, language))
+            elif child.name in ("trans-unit", "segment", "ignorable", "originalData", "bin-unit"):
+                whole = Value(child.span, file.text[child.start : child.end])
+                children.append(member_of(child, _key(child), "copied", whole))
+            else:
+                children.append(member_of(child, f"<{child.name}>", "note"))
+        return member.adopt(children, file, node.inner_start)
+
+    def _segment(self, node: Node, file: TextFile, language: str | None) -> Member:
+        source = node.child("seg-source") or node.child("source")
+        if not source:
+            raise file.fault(node.start, f"a <{node.name}> has no <source>")
+        target = node.child("target")
+        language = (target and standard_code(target.get("xml:lang")[:40])) or language
+        is_ours = not language or bool(fit(self.file.target, language))
+        # Symfony's source is a key, and the words are in a target in the source's language.
+        is_key = bool(language and not is_ours and fit(self.language or "und", language))
+        words = target if target and is_key and target.inner.strip() else source
+        text = _CDATA.sub(lambda each: escaped(each[1]), words.inner)
+        value = _Segment(node.span, text, node=node, is_ours=is_ours)
+        member = member_of(node, _key(node), value=value)
+        if target and not is_ours:
+            member.edits = (
+                [target.setting("xml:lang", self.file.target)] if target.get("xml:lang") else []
+            )
+            if value.translation and not is_key and not (self._foreign and file is self.source):
+                self._foreign = InvalidRequestError(
+                    f"{file.name}, line {file.line_at(target.start)}: is translated into "
+                    f"{language}, not {self.file.target}; start from a file without targets"
+                )
+                if file is not self.source:
+                    raise self._foreign
+        return member
+
+
+def _key(node: Node) -> str:
+    """Empty where it would only lengthen a message."""
+    if node.name in ("ignorable", "originalData"):
+        return f"<{node.name}>"
+    return node.get("id") or node.get("original") or node.get("resname")

@@ -1,0 +1,60 @@
+"""What a run has done since the lock was saved, so that a killed one loses nothing.
+
+A file and the lock cannot be replaced in one step. So a file's records are noted here first, and
+the next run believes those that match what it finds.
+"""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+from crossgaze.files.resources.wordings import Rendering, Wording
+from crossgaze.sync.lock import VERSION, Records, digest_of_bytes, records_from, strings_from
+
+
+class Journal:
+    def __init__(self, lock: Path) -> None:
+        self._path = lock.with_name(f"{lock.name}.journal")
+        self._renderings: dict[str, Rendering] = {}
+        self._records: dict[tuple[str, str], Records] = {}
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else ():
+            with suppress(TypeError, ValueError):  # the run was killed within this line
+                self._take(*json.loads(line))
+
+    def rendering(self, wording: Wording, language: str) -> Rendering | None:
+        return self._renderings.get(_fingerprint(wording, language))
+
+    def records(self, name: str, language: str) -> Records:
+        return self._records.get((name, language), {})
+
+    def note_rendering(self, wording: Wording, language: str, rendering: Rendering) -> None:
+        self._append("string", _fingerprint(wording, language), *rendering, durably=False)
+
+    def note_records(self, name: str, language: str, records: Records) -> None:
+        self._append("file", name, language, strings_from(records), durably=True)
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def _append(self, *row: object, durably: bool) -> None:
+        line = json.dumps([VERSION, *row])
+        self._take(*json.loads(line))
+        with self._path.open("a", encoding="ascii") as file:
+            file.write(f"\n{line}")  # a line of its own, even after one that was cut
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _take(self, version: int, kind: str, key: str, text: str, rest: Any) -> None:
+        if version == VERSION and kind == "string":
+            self._renderings[key] = Rendering(text, tuple(map(tuple, rest)))
+        elif version == VERSION:
+            self._records.setdefault((key, text), {}).update(records_from(rest))
+
+
+def _fingerprint(wording: Wording, language: str) -> str:
+    dialect = type(wording.dialect).__name__
+    return digest_of_bytes(json.dumps([language, dialect, astuple(wording)]).encode())

@@ -1,0 +1,248 @@
+"""Bring each translated file up to date, or say what it lacks."""
+
+import io
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.files.filter import Report, SourceFile
+from crossgaze.files.kinds import FileKind, kind_of
+from crossgaze.files.output import write_file
+from crossgaze.files.resources.keyed import Strings
+from crossgaze.files.resources.resource import Key, Resource, label
+from crossgaze.files.resources.wordings import Rendering, Wording, renderings
+from crossgaze.results import LineWarning
+from crossgaze.stretches import Stretch
+from crossgaze.sync.journal import Journal
+from crossgaze.sync.lock import Lock, Record, Records, digest, digest_of_bytes, pointer
+from crossgaze.sync.outputs import Output, is_in_place
+from crossgaze.sync.settling import OUTDATED, Memory, Past, Settlement, settle
+from crossgaze.translator import Translator, source_file
+from crossgaze_models.textfile import UnreadableFileError, read_bytes
+
+Progress = Callable[[str], AbstractContextManager[Callable[[float], None]]]
+
+
+@dataclass
+class Outcome:
+    """Of one translated file. A document counts as one string."""
+
+    translated: int = 0
+    reused: int = 0
+    removed: int = 0
+    kept: int = 0
+    outdated: int = 0
+    warnings: list[LineWarning] = field(default_factory=list)  # with lines of the source
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.translated or self.reused or self.removed or self.outdated)
+
+
+@dataclass
+class Run:
+    """With no `load`, it only checks, and an outcome says what would be done."""
+
+    lock: Lock
+    load: Callable[[], Translator] | None
+    fields: Mapping[str, Mapping[str, Any]]  # of `translate_file`, by language
+    progress: Progress
+    accepts: bool = False
+
+    def __post_init__(self) -> None:
+        self._journal = Journal(self.lock.path)
+        self._memories: dict[str, Memory] = {}  # by language
+
+    def sync(self, output: Output) -> Outcome:
+        while True:
+            content, existing = read_bytes(output.source), _content(output.path)
+            kind = kind_of(str(output.source), None, content)
+            if is_in_place(output) and not (kind.resource and kind.resource.is_bilingual):
+                raise InvalidRequestError(
+                    f"{output.source} would be its own translation; see --output"
+                )
+            file = source_file(kind, str(output.source), content, self._fields(output, kind))
+            attempt = self._resource if kind.resource else self._document
+            # Translating takes a while, in which a person may save the file. Then it is read again.
+            if outcome := attempt(output, kind, file, existing):
+                return outcome
+
+    def save(self, *, is_complete: bool) -> None:
+        if self.load:
+            self.lock.save()
+            if is_complete:
+                self._journal.clear()
+
+    def _resource(
+        self, output: Output, kind: FileKind, file: SourceFile, existing: bytes | None
+    ) -> Outcome | None:
+        assert kind.resource
+        # Our own output is UTF-8, whatever the source's encoding is.
+        other = replace(
+            file, name=str(output.path), encoding=file.encoding if is_in_place(output) else None
+        )
+        resource = kind.resource(file, replace(other, content=existing) if existing else None)
+        if not (resource.entries or resource.held):
+            return Outcome()
+        memory = self._memories.setdefault(file.target, {})
+        settled = settle(resource, self._past(output, file), memory)
+        outcome = _outcome(resource, settled)
+        if not self.load:
+            outcome.warnings += _lacks(resource, settled)
+            return outcome
+        due = (each for key in settled.due for each in resource.entries[key].wordings)
+        if missing := [each for each in due if not self._journal.rendering(each, file.target)]:
+            with self.progress(f"Translating {output.path}") as on_progress:
+                translator, fields = self.load(), self._fields(output, kind)
+                done = translator.translate_units(
+                    _Due(resource, missing, self._journal), fields, on_progress
+                )
+            outcome.warnings += done.warnings
+            if (file.content, existing) != (read_bytes(output.source), _content(output.path)):
+                return None
+        outcome.warnings += self._fill(resource, settled)
+        values = {key: texts for key, (texts, _) in settled.values.items()}
+        content, written = resource.synced(values, settled.gone), resource
+        if content != existing:
+            written = kind.resource(file, replace(other, content=content, encoding=None))
+        self._commit(output, file, existing, content, _records(written, settled))
+        return outcome
+
+    def _fill(self, resource: Resource, settled: Settlement) -> list[LineWarning]:
+        """Move what was due from the journal to the values."""
+        report, target = Report(), resource.file.target
+        for key in settled.due:
+            entry = resource.entries[key]
+            own = [
+                self._journal.rendering(each, target) or Rendering("") for each in entry.wordings
+            ]
+            settled.values[key] = tuple(each.text for each in own), "machine"
+            for warning in dict.fromkeys(each for one in own for each in one.warnings):
+                report.warn_at(f"key {label(key)}", *warning, entry.line)
+        return report.warnings
+
+    def _document(
+        self, output: Output, kind: FileKind, file: SourceFile, existing: bytes | None
+    ) -> Outcome | None:
+        source, past = _digest(file.content, kind), self._past(output, file)
+        is_copy = existing == file.content and not (past.locked or past.journaled)
+        record = (
+            past.standing("", source, _digest(existing, kind)) if existing and not is_copy else None
+        )
+        if record:
+            self.lock.update(output.path, file.target, output.source, {"": record})
+            if record.owner == "outdated":
+                return Outcome(outdated=1, warnings=[LineWarning(0, "outdated", OUTDATED)])
+            return Outcome(kept=1)
+        if not self.load:
+            return Outcome(translated=1)
+        with self.progress(f"Translating {output.path}") as on_progress:
+            fields = self._fields(output, kind)
+            done = self.load().translate_file(
+                io.BytesIO(file.content), name=file.name, on_progress=on_progress, **fields
+            )
+        if _content(output.path) != existing:
+            return None
+        record = Record(source, _digest(done.content, kind), "machine")
+        self._commit(output, file, existing, done.content, {"": record})
+        return Outcome(translated=1, warnings=done.warnings)
+
+    def _commit(
+        self,
+        output: Output,
+        file: SourceFile,
+        existing: bytes | None,
+        content: bytes,
+        records: Records,
+    ) -> None:
+        if content != existing:
+            self._journal.note_records(self.lock.name_of(output.path), file.target, records)
+            output.path.parent.mkdir(parents=True, exist_ok=True)
+            write_file(output.path, content, sole_writer=True)
+        self.lock.update(output.path, file.target, output.source, records)
+
+    def _past(self, output: Output, file: SourceFile) -> Past:
+        journaled = self._journal.records(self.lock.name_of(output.path), file.target)
+        return Past(self.lock.records(output.path, file.target), journaled, self.accepts)
+
+    def _fields(self, output: Output, kind: FileKind) -> dict[str, Any]:
+        """A folder holds several types, so an option goes to those that it is for."""
+        fields = dict(self.fields[output.language])
+        if "columns" not in kind.filter.takes:
+            fields.pop("columns", None)
+        if kind.format not in ("markdown", "mdx"):
+            fields.pop("front_matter", None)
+        return fields
+
+
+class _Due(Strings):
+    """Each translation goes to the journal as soon as it is made."""
+
+    def __init__(self, resource: Resource, wordings: list[Wording], journal: Journal) -> None:
+        self._take(resource, wordings)
+        self._journal = journal
+
+    def write(self, stretches: Iterable[Stretch[Wording]], report: Report) -> bytes:
+        file = self._resource.file
+        # The language was guessed, and a wrong guess would be locked in.
+        if doubt := next((each for each in report.warnings if each.code == "wrong_language"), None):
+            raise InvalidRequestError(
+                f"{file.name}: {doubt.message.partition(', ')[0]}; give --from"
+            )
+        for wording, rendering in renderings(stretches, file.target):
+            self._journal.note_rendering(wording, file.target, rendering)
+        return b""
+
+
+def _content(path: Path) -> bytes | None:
+    return read_bytes(path) if path.exists() else None
+
+
+def _digest(content: bytes, kind: FileKind) -> str:
+    """git may check a text file out with either line end."""
+    return digest_of_bytes(content if kind.is_zipped else content.replace(b"\r\n", b"\n"))
+
+
+def _outcome(resource: Resource, settled: Settlement) -> Outcome:
+    entries, outdated = resource.entries, settled.outdated
+    warnings = [_at(resource, key, "outdated", OUTDATED) for key in outdated]
+    return Outcome(
+        translated=len(settled.due),
+        reused=len(settled.values),
+        removed=len(settled.gone),
+        kept=sum(
+            bool(entries[key].wordings) and each.owner != "outdated"
+            for key, each in settled.kept.items()
+        ),
+        outdated=len(outdated),
+        warnings=warnings + [LineWarning(0, *each) for each in settled.notes],
+    )
+
+
+def _lacks(resource: Resource, settled: Settlement) -> list[LineWarning]:
+    due = [*settled.due, *settled.values]
+    return [_at(resource, key, "due", "it is missing, or its source has changed") for key in due]
+
+
+def _at(resource: Resource, key: Key, code: str, message: str) -> LineWarning:
+    return LineWarning(resource.entries[key].line, code, f"key {label(key)}: {message}")
+
+
+def _records(written: Resource, settled: Settlement) -> Records:
+    """From the new file as the next run will read it, which also shows that nothing was lost."""
+    records = {}
+    for key, entry in written.entries.items():
+        if key not in written.held:
+            cause = f"its layout has no place for the key {label(key)}; add that key by hand"
+            raise UnreadableFileError(f"{(written.existing or written.source).name}: {cause}")
+        translation = digest(written.held[key].texts)
+        if key in settled.kept:
+            records[pointer(key)] = settled.kept[key]._replace(translation=translation)
+        else:
+            records[pointer(key)] = Record(
+                digest(entry.source), translation, settled.values[key][1]
+            )
+    return records
