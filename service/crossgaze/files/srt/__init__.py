@@ -1,1 +1,1 @@
-"""SubRip subtitles."""
+"""Subtitles: SubRip and WebVTT."""

@@ -8,20 +8,15 @@ from itertools import accumulate
 
 import regex
 
-from crossgaze.files.srt.cues import TAG, SpokenLine
+from crossgaze.files.srt.cues import SpokenLine
 from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
-from crossgaze.text.document import Document, Section
+from crossgaze.text.document import Document
 from crossgaze.text.language.frequencies import FUNCTION_WORD, rarity
 from crossgaze.text.language.periods import UNDETERMINED
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.language.sentences import sentence_spans
-from crossgaze.text.markup.blocks import Text
-from crossgaze.text.markup.html import HtmlTree
-from crossgaze.text.markup.plain import is_dangling, text_start
-from crossgaze.text.markup.tag_syntax import read_tag
-from crossgaze.text.markup.tree import Building
-from crossgaze.text.spans import Mapped
+from crossgaze.text.markup.plain import is_dangling
 
 # The longest silence inside a sentence, in seconds: before lower case, and before anything else.
 _PAUSE_BEFORE_LOWER_CASE, _PAUSE = 5.0, 1.5
@@ -58,27 +53,8 @@ class Passage:
 
     def document(self, target_language: str) -> Document:
         source = "".join(self.shares)
-        return Document(
-            source, partial(_read, source, target_language), wants_links=len(self.lines) > 1
-        )
-
-
-def _read(source: str, target_language: str) -> Iterator[Section]:
-    tree = HtmlTree(source, target_language)
-    return tree.sections(_build(tree, Mapped.verbatim(source)), target_language)
-
-
-def _build(tree: HtmlTree, view: Mapped) -> Building:
-    """SubRip's few tags nest as HTML's do. All else is text: it has no entities and no escapes."""
-    done = 0 if TAG.search(view.text) else text_start(view.text)
-    for match in TAG.finditer(view.text):
-        tag, end = read_tag(view.cut(0, match.end()), match.start(), fold_case=True)
-        if tag:
-            tree.add(Text(view.cut(done, match.start())))
-            tree.add_tag(tag, view)
-            done = end
-            yield
-    tree.add(Text(view.cut(done)))
+        read = partial(self.lines[0].styling.read, source, target_language)
+        return Document(source, read, wants_links=len(self.lines) > 1)
 
 
 def passages(
@@ -99,11 +75,12 @@ def passages(
 
 
 def _runs_on(line: SpokenLine, following: SpokenLine, language: str, has_stops: bool) -> bool:
-    first, second = (TAG.sub("", each.body) for each in (line, following))
+    first, second = (each.styling.plain(each.body) for each in (line, following))
     lower = second.lstrip(".… ")[:1].islower()
     silence = following.cue.start - line.cue.end
     if (
         following.new_speaker
+        or following.turn != line.turn
         or silence > (_PAUSE_BEFORE_LOWER_CASE if lower else _PAUSE)
         or any(map(_SOUND.fullmatch, (first, second)))
         or _SPEAKER.match(second)
@@ -135,4 +112,4 @@ def _is_apart(first: str, second: str, language: str, has_stops: bool) -> bool:
 
 
 def ends_in_stop(line: SpokenLine) -> bool:
-    return bool(_STOP.match(TAG.sub("", line.body)))
+    return bool(_STOP.match(line.styling.plain(line.body)))

@@ -1,30 +1,23 @@
 """Cut a translation into as many parts as its source had."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
-from crossgaze.files.srt.cues import TAG
+from crossgaze.files.srt.styling import Styling
 from crossgaze.results import Link
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.markup.plain import columns
 
-# A part starts after a space, or at any letter of a script that has none. Tags, entities and
-# braces match first, so that none is cut; and no mark is parted from its word.
-_PLACES = regex.compile(
-    rf"""(?i:{TAG.pattern})|\{{[^{{}}]{{0,200}}+\}}
-    | (?P<cut> (?<![«„¿¡(\[ ])\ ++(?![-–—!?:;.,»)\]%]|</)
-             | (?<=[{UNSPACED}\p{{M}}，。、！？；：])(?=(?:<\w>)?[[{UNSPACED}]&&\p{{Lo}}]) )""",
-    regex.VERBOSE | regex.VERSION1,
-)
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…](?<!&\w{2,4};)(?:</\w++>)*+ *+$")
 _PAUSE_PULL = 8  # how many characters a cut moves to fall after a comma or a stop
 _LINK_PULL = 40  # and to keep a word that is surely linked on its own side
 _REACH = 24  # places
-_STYLING = regex.compile(rf"(?i:{TAG.pattern})|\{{\\[^{{}}]*+\}}")
 
 
 class Cut(NamedTuple):
@@ -33,35 +26,49 @@ class Cut(NamedTuple):
     pull: float = _PAUSE_PULL
 
 
-def visible(text: str) -> str:
-    return _STYLING.sub("", text)
+@cache
+def _places(styling: Styling) -> regex.Pattern[str]:
+    """A part starts after a space, or at any letter of a script that has none. Tags and braces
+    match first, so that none is cut; and no mark is parted from its word."""
+    return regex.compile(
+        rf"""(?i:{styling.tag.pattern})|\{{[^{{}}]{{0,200}}+\}}
+        | (?P<cut> (?<![«„¿¡(\[ ])\ ++(?![-–—!?:;.,»)\]%]|</)
+                 | (?<=[{UNSPACED}\p{{M}}，。、！？；：])(?=(?:<\w>)?[[{UNSPACED}]&&\p{{Lo}}]) )""",
+        regex.VERBOSE | regex.VERSION1,
+    )
 
 
-def wrapped(text: str, lines: int, width: int) -> list[str]:
+def cutting_places(text: str, styling: Styling) -> list[int]:
+    return [
+        each.end()
+        for each in _places(styling).finditer(text)
+        if each["cut"] is not None and 0 < each.end() < len(text)
+    ]
+
+
+def wrapped(text: str, lines: int, width: int, styling: Styling) -> list[str]:
     """In even lines: the fewest, from `lines` on, that keep to the width where words allow."""
 
     def widest(parts: list[str]) -> int:
-        return max(columns(visible(each)) for each in parts)
+        return max(columns(styling.visible(each)) for each in parts)
 
-    fewest = max(lines, -(-columns(visible(text)) // width))
+    fewest = max(lines, -(-columns(styling.visible(text)) // width))
     tries = [
-        share_out(text, [Cut(len(text) * at / count, pull=pull) for at in range(1, count)])
+        share_out(text, [Cut(len(text) * at / count, pull=pull) for at in range(1, count)], styling)
         for count in range(fewest, fewest + 3)
         for pull in (_PAUSE_PULL, 0)
     ]
     return min(tries, key=lambda parts: max(widest(parts), width))
 
 
-def share_out(text: str, ideals: list[Cut], links: Sequence[Link] = ()) -> list[str]:
+def share_out(
+    text: str, ideals: list[Cut], styling: Styling, links: Sequence[Link] = ()
+) -> list[str]:
     """One more part than `ideals`, cut where the fewest `links` are parted.
 
     Parts are empty only if the words run out, and those are the last.
     """
-    places = [
-        each.end()
-        for each in _PLACES.finditer(text)
-        if each["cut"] is not None and 0 < each.end() < len(text)
-    ]
+    places = cutting_places(text, styling)
     cuts, first = [0], 0
     for done, ideal in enumerate(ideals[: len(places)]):
         last = max(first, len(places) - (len(ideals) - done))  # leave a place for each later cut
@@ -74,7 +81,7 @@ def share_out(text: str, ideals: list[Cut], links: Sequence[Link] = ()) -> list[
         cuts.append(places[chosen])
         first = chosen + 1
     parts = [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
-    return _balanced(parts) + [""] * (len(ideals) + 1 - len(parts))
+    return _balanced(parts, styling) + [""] * (len(ideals) + 1 - len(parts))
 
 
 def _cost(text: str, place: int, cut: Cut, links: list[Link]) -> float:
@@ -88,17 +95,21 @@ def _cost(text: str, place: int, cut: Cut, links: list[Link]) -> float:
     return _LINK_PULL * crossing - pause + place / 4 + abs(place - cut.ideal) / 8
 
 
-def _balanced(parts: list[str]) -> list[str]:
+def _balanced(parts: list[str], styling: Styling) -> list[str]:
     """A tag that is open at a cut is closed there and opened again, since styles end with a cue."""
     balanced: list[str] = []
-    opened: dict[str, str] = {}
+    opened: dict[tuple[str, int], str] = {}  # by name, and depth among those of that name
+    depths = Counter[str]()
     for at, part in enumerate(parts, 1):
         reopening = "".join(opened.values())
-        for tag in TAG.finditer(part):
+        for tag in styling.tag.finditer(part):
+            name = (tag["name"] or "").lower()
             if tag["closes"]:
-                opened.pop(tag["name"].lower(), None)
-            else:
-                opened[tag["name"].lower()] = tag[0]
-        closing = "".join(f"</{name}>" for name in reversed(opened) if at < len(parts))
+                opened.pop((name, depths[name]), None)
+                depths[name] -= styling.nests_strictly
+            elif name:
+                depths[name] += styling.nests_strictly
+                opened[name, depths[name]] = tag[0]
+        closing = "".join(f"</{name}>" for name, _ in reversed(opened) if at < len(parts))
         balanced.append(reopening + part + closing)
     return balanced

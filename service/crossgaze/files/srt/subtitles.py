@@ -7,9 +7,10 @@ from itertools import groupby
 from types import MappingProxyType
 
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
-from crossgaze.files.srt.cues import TAG, Cue, SpokenLine, spoken_lines
+from crossgaze.files.srt.cues import Cue, SpokenLine, spoken_lines
 from crossgaze.files.srt.passages import Passage, ends_in_stop, passages
-from crossgaze.files.srt.sharing import Cut, share_out, visible, wrapped
+from crossgaze.files.srt.sharing import Cut, share_out, wrapped
+from crossgaze.files.srt.styling import SUBRIP
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Unit
 from crossgaze.text.language.periods import UNDETERMINED
@@ -20,32 +21,31 @@ _FEW_STOPS = 0.15  # of the lines
 
 
 class Subtitles(Filter[Passage]):
+    """Another format overrides `_styling`, and the methods from `_lines` to `_line`."""
+
+    _styling = SUBRIP
     refuses = MappingProxyType(
         dict.fromkeys(("format", "raw", "prefix"), "does not apply to subtitles")
     )
     takes = ("line_width", "reading_speed")
 
     def __init__(self, file: SourceFile) -> None:
-        self._file = file
+        self._file, self._line_width = file, file.line_width
         self._text, self.encoding, self._marked = file.decode()
         if not self._text or self._text.isspace():
             raise UnreadableFileError(f"{file.name} is empty")
         # Only tags among the words need a model that can place them. All is read, to find faults.
         self.is_markup, stops, count = False, 0, 0
-        for line in spoken_lines(self._text, file.name):
-            self.is_markup |= bool(TAG.search(line.body))
+        for line in self._lines():
+            self.is_markup |= bool(self._styling.tag.search(line.body))
             stops, count = stops + ends_in_stop(line), count + 1
         self._has_stops = stops > _FEW_STOPS * count
         line_end = re.search(r"\r*\n|\r", self._text)
         self._line_end = line_end[0] if line_end else "\n"
 
     def units(self) -> Iterator[Unit[Passage]]:
-        file = self._file
-        lines, may_join = spoken_lines(self._text, file.name), file.text_format.newlines == "auto"
-        for passage in passages(
-            lines, file.source or UNDETERMINED, may_join=may_join, has_stops=self._has_stops
-        ):
-            yield Unit(passage, passage.document(file.target))
+        for passage in self._passages():
+            yield Unit(passage, passage.document(self._file.target))
 
     def write(self, stretches: Iterable[Stretch[Passage]], report: Report) -> bytes:
         return in_utf8(self._written(whole_units(stretches), report), marked=self._marked)
@@ -53,36 +53,53 @@ class Subtitles(Filter[Passage]):
     def share_before(self, place: Passage, position: int) -> float:
         return place.lines[-1].span[1] / len(self._text)
 
+    def _lines(self) -> Iterator[SpokenLine]:
+        return spoken_lines(self._text, self._file.name)
+
+    def _passages(self) -> Iterator[Passage]:
+        file = self._file
+        language, may_join = file.source or UNDETERMINED, file.text_format.newlines == "auto"
+        return passages(self._lines(), language, may_join=may_join, has_stops=self._has_stops)
+
+    def _copied(self, start: int, end: int) -> str:
+        """What lies between translated lines. It is asked for in the file's order."""
+        return self._text[start:end]
+
+    def _line(self, line: SpokenLine, part: str) -> str:
+        """With its part of a translation, which may be empty, in the place of its words."""
+        return line.before + part.replace("\n", self._line_end) + line.after
+
     def _written(self, translated: Iterable[Stretch[Passage]], report: Report) -> Iterator[str]:
         done, pace = 0, _Pace(self._file.reading_speed, report)
+        decoded = self._styling.decoded
         for stretch in translated:
             passage, lines = stretch.unit.place, stretch.unit.place.lines
             for each in stretch.warnings:
                 at = bisect_right(passage.starts, each.source_span[0], hi=len(lines)) - 1
                 report.warn(lines[at].number, each.code, each.message)
-            if not TAG.sub("", stretch.text).strip():
+            if not self._styling.plain(stretch.text).strip():
                 message = "the translation is empty, so the source is kept"
                 report.warn(lines[0].number, "untranslated", message)
-            elif stretch.text != stretch.unit.document.source:
+            elif decoded(stretch.text) != decoded(stretch.unit.document.source):
                 yield from self._passage(stretch, done, pace)
                 done = lines[-1].span[1]
         pace.finish()
-        yield self._text[done:]
+        yield self._copied(done, len(self._text))
 
     def _passage(self, stretch: Stretch[Passage], done: int, pace: "_Pace") -> list[str]:
         """The file from `done` to the end of the passage."""
         written: list[str] = []
         last_kept = 0
         for line, part in zip(
-            stretch.unit.place.lines, _parts(stretch, self._file.line_width), strict=True
+            stretch.unit.place.lines, _parts(stretch, self._line_width), strict=True
         ):
-            between, done = self._text[done : line.span[0]], line.span[1]
+            between, done = self._copied(done, line.span[0]), line.span[1]
             if part:
                 pace.add(line, part)
-                written += [between, line.before + part.replace("\n", self._line_end) + line.after]
+                written += [between, self._line(line, part)]
                 last_kept = len(written) - 1
             else:  # a blank line would end the cue
-                written[last_kept] += (line.before + line.after).strip()
+                written[last_kept] += self._line(line, "").strip()
                 written.append(between.rstrip("\r\n"))
         return written
 
@@ -99,7 +116,7 @@ class _Pace:
         if line.cue is not self._cue:
             self.finish()
             self._cue, self._line, self._characters = line.cue, line.number, 0
-        self._characters += columns(visible(text))
+        self._characters += columns(line.styling.visible(text))
 
     def finish(self) -> None:
         seconds = self._cue.end - self._cue.start if self._cue else 0
@@ -111,12 +128,14 @@ class _Pace:
 def _parts(result: Stretch[Passage], width: int) -> list[str]:
     """For each line, its part of the translation. A cue's first line always has one."""
     lines, starts = result.unit.place.lines, result.unit.place.starts
+    styling = lines[0].styling
     cues = [list(own) for _, own in groupby(range(len(lines)), lambda at: id(lines[at].cue))]
     knots = [(0, 0), (starts[-1], len(result.text))]
     knots[1:1] = [(each.source_span[0], each.target_span[0]) for each in result.sentences[1:]]
     shares = share_out(
         result.text,
         [Cut(_counterpart(at, knots), at) for at in (starts[own[0]] for own in cues[1:])],
+        styling,
         result.links,
     )
     parts: list[str] = []
@@ -125,10 +144,12 @@ def _parts(result: Stretch[Passage], width: int) -> list[str]:
         shown = share or shown  # with fewer words than cues, the last word stays on screen
         start, end = starts[own[0]], starts[own[-1] + 1]
         ideals = [(starts[at] - start) * len(shown) / (end - start) for at in own[1:]]
-        own_parts = share_out(shown, list(map(Cut, ideals)))
-        room = width - max(columns(visible(lines[at].before + lines[at].after)) for at in own)
-        if width and any(columns(visible(each)) > room for each in own_parts):
-            rows = wrapped(shown, len(own), max(room, 1))
+        own_parts = share_out(shown, list(map(Cut, ideals)), styling)
+        room = width - max(
+            columns(styling.visible(lines[at].before + lines[at].after)) for at in own
+        )
+        if width and any(columns(styling.visible(each)) > room for each in own_parts):
+            rows = wrapped(shown, len(own), max(room, 1), styling)
             own_parts = [*rows[: len(own) - 1], "\n".join(filter(None, rows[len(own) - 1 :]))]
         parts += own_parts
     return parts
