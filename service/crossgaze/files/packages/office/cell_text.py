@@ -21,6 +21,7 @@ _HEADER_NUMBERS, _HEADER_WORDS = ("&P", "&N"), ("&D", "&T", "&F", "&A", "&Z", "&
 
 def decoded(text: str) -> str:
     """Excel writes a code unit that XML cannot hold as _xHHHH_."""
+    text = text.replace("\r\n", "\n")  # as XML is read
     if "_x" not in text:
         return text
     units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
@@ -59,7 +60,9 @@ def rewritten_string(string: Node, pieces: list[Piece]) -> Iterator[Patch]:
 
 
 def _run(prefix: str, piece: Piece, *, is_rich: bool) -> Xml:
-    text = f'<{prefix}t xml:space="preserve">{escaped(encoded(piece.text))}</{prefix}t>'
+    has_layout = piece.text != " ".join(piece.text.split())
+    space = ' xml:space="preserve"' * has_layout
+    text = f"<{prefix}t{space}>{escaped(encoded(piece.text))}</{prefix}t>"
     properties = piece.style.run.child("rPr") if piece.style.run else None
     if not is_rich:
         return [text]

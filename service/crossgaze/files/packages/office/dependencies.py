@@ -53,11 +53,8 @@ class Dependencies:
         if root.name == "table" and (area := area_of(root.get("ref"))):
             columns = [_key(decoded(each.get("name"))) for each in root.descendants("tableColumn")]
             self._tables[root.get("displayName").casefold()] = sheet, area, columns
-            self._add_area(
-                sheet,
-                area._replace(bottom=area.top),
-                _TABLE if root.get("headerRowCount") != "0" else "",
-            )
+            if root.get("headerRowCount") != "0":
+                self._add_area(sheet, area._replace(bottom=area.top), _TABLE)
         pending = [(root, _FORMULA, (0, 0), False)]
         while pending:
             pause()
@@ -133,7 +130,7 @@ class Dependencies:
                 self._add_text(text, user)
 
     def _add_area(self, sheet: str, area: Area | None, user: str) -> None:
-        if area and user:
+        if area:
             self._references.setdefault(Reference(sheet, area), user)
 
     def _add_text(self, text: str, user: str) -> None:

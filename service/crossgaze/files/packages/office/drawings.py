@@ -42,6 +42,9 @@ def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
         yield from _paragraph(node, where, proofing)
     elif name in _LABELS:
         yield from attribute_wordings(node, _LABELS[name], where)
+    elif name in ("OLEObject", "oleObj"):
+        if "Equation" not in node.get("ProgID") + node.get("progId"):
+            yield Untranslated(where, node.start, "an embedded file is left as it is")
     elif node.namespace == "urn:schemas-microsoft-com:vml":  # a watermark is a textpath's string
         yield from attribute_wordings(node, ("alt", "string"), where)
     elif "/chart" not in node.namespace:

@@ -27,10 +27,12 @@ Role = Literal[
 
 _DEEPEST = 24  # of ranges within each other, beyond which their ends move separately
 _LAYOUT = re.compile(
-    r"(?P<line>\r\n|[\r\n\v])|(?P<tab>\t| {3,})|(?P<void>[\0-\x1f\ud800-\udfff\ufffe\uffff])"
+    r"(?P<line>\r\n|[\r\n\v])|(?P<tab>\t|[ \xa0\u2000-\u200a\u3000]{3,})"
+    r"|(?P<void>[\0-\x1f\ud800-\udfff\ufffe\uffff])"
 )
 _LAYOUT_ROLES: dict[str | None, Role] = {"line": "line", "tab": "tab", "void": "void"}
 _ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
+_LINKS = frozenset(".:-–—\u2011")
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{JOINING}]]"
 _WORD_START = regex.compile(f"{_LETTER}*", regex.VERSION1)
 _WORD_END = regex.compile(f"(?r){_LETTER}*", regex.VERSION1)
@@ -98,6 +100,10 @@ def tidied(pieces: list[Piece]) -> list[Piece]:
         if is_ordinal and before and before.role == "text" and before.text[-1].isdigit():
             text, style = joined.pop().text + text, before.style
         joined += _with_layout(text, style)
+    for at in range(1, len(joined) - 1):  # "3-1", of two fields, is one number
+        before, piece, after = joined[at - 1 : at + 2]
+        if before.role == after.role == "word" and piece.role == "text" and piece.text in _LINKS:
+            joined[at] = replace(piece, role="word")
     return joined
 
 

@@ -3,8 +3,15 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import pairwise
 
+import regex
+
+from crossgaze.files.packages.office.paragraph_repairs import (
+    joined_by_style,
+    with_firm_hyphens,
+    with_starts_first,
+)
 from crossgaze.files.packages.office.run_pieces import (
     PLAIN,
     Piece,
@@ -14,7 +21,7 @@ from crossgaze.files.packages.office.run_pieces import (
     tidied,
     with_whole_words,
 )
-from crossgaze.text.document import Document, Mark, MarkKind
+from crossgaze.text.document import Document, Mark, MarkKind, Section
 from crossgaze.text.markup.blocks import Break, Inline, Text, has_prose, object_at, sections
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.source.normalize import normalized
@@ -28,9 +35,9 @@ _SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\xa0": "&#160;", "\u202f"
 _SPELT = str.maketrans({**_SPELLINGS, "\u2011": "-"})
 _MEANINGS = {spelling: character for character, spelling in _SPELLINGS.items()}
 _ENTITY = re.compile("|".join(_MEANINGS))
-_FIRM_HYPHEN = re.compile(r"(?<!\w)(\w*+)\u2011(?=(\w*+))")
-_HYPHEN = re.compile(r"(?<!\w)(\w*+)-(?=(\w*+))")
-_LABEL_LENGTH = 80
+_LABEL = regex.compile(r"\P{L}*+[\p{Lu}\p{Ll}]\P{L}*+")
+_DIGITS = "0123456789"
+_LOOK_BACK = 80  # characters
 
 
 class UnfitError(Exception):
@@ -44,10 +51,11 @@ class TaggedText:
         self._tagged: list[Piece] = []  # by the number in its tag
         self._row: list[tuple[str, Piece, MarkKind | None]] = []  # each with its spelling
         self._add(pieces, self._main)
+        self._mend_numbers()
         source = "".join(spelling for spelling, _, _ in self._row)
         self.document = Document(
             source,
-            lambda: sections(self._inlines(), len(source)),
+            lambda: map(_without_labels, sections(self._inlines(), len(source))),
             is_markup=any(kind for _, _, kind in self._row),
             is_literal=True,
         )
@@ -68,7 +76,7 @@ class TaggedText:
             raise UnfitError("the translation has lost or repeated a part that is not text")
         if not self._wording(translation):
             raise UnfitError("the translation is empty")
-        translation = self._with_firm_hyphens(translation)
+        translation = with_firm_hyphens(translation, text_of(each for _, each, _ in self._row))
         row, styles, done = list[Piece](), [self._main], 0
         for tag in _TAG.finditer(translation):
             pause()
@@ -80,7 +88,7 @@ class TaggedText:
             styles = styles[:-1] if tag["end"] else [*styles, piece.style]
             row.append(Piece("void", xml=piece.closing if tag["end"] else piece.xml))
         row.append(Piece("text", _unspelt(translation[done:]), styles[-1]))
-        return _joined(_with_starts_first([each for each in row if each.text or each.xml]))
+        return joined_by_style(with_starts_first([each for each in row if each.text or each.xml]))
 
     def _add(self, pieces: Collection[Piece], main: Style) -> None:
         """A style that returns before the one around it does is kept open meanwhile. Spaces, and
@@ -135,6 +143,29 @@ class TaggedText:
     def _close(self, tag: str) -> None:
         self._row.append((tag, Piece("group"), "close"))
 
+    def _mend_numbers(self) -> None:
+        """A tag that starts or ends inside a number, and holds more, takes all of the number.
+        The pipeline would otherwise read two."""
+        row = self._row
+        shown = [at for at, (_, _, kind) in enumerate(row) if not kind]
+        for left, right in pairwise(shown):
+            (head, first, _), (tail, second, _) = row[left], row[right]
+            between = row[left + 1 : right]
+            if not (head[-1:].isdigit() and second.role == "text" and tail[:1].isdigit()):
+                continue
+            if not between or any("sup " in spelling for spelling, _, _ in between):
+                continue
+            if between[0][2] == "close" and head.rstrip(_DIGITS):
+                cut = len(head + tail) - len(tail.lstrip(_DIGITS))
+            elif between[-1][2] == "open" and tail.lstrip(_DIGITS):
+                cut = len(head.rstrip(_DIGITS))
+            else:
+                continue
+            row[left], row[right] = (
+                ((head + tail)[:cut], first, None),
+                ((head + tail)[cut:], second, None),
+            )
+
     def _inlines(self) -> Iterator[Inline]:
         aheads, ahead = [], ""  # the next visible character after each
         for _, piece, _ in reversed(self._row):
@@ -147,7 +178,7 @@ class TaggedText:
                 yield Mark(kind, span)
             elif piece.role == "text":
                 yield Text(decode(Mapped.verbatim(spelling, start)), IN_TEXT)
-                before = (before + piece.text)[-_LABEL_LENGTH:]
+                before = (before + piece.text)[-_LOOK_BACK:]
             else:
                 yield (inline := _inline(piece, span, before, ahead))
                 before = "" if isinstance(inline, Break) else before
@@ -161,19 +192,6 @@ class TaggedText:
 
         return normalized(Mapped.verbatim(_unspelt(_TAG.sub(shown, tagged)))).text.strip()
 
-    def _with_firm_hyphens(self, translation: str) -> str:
-        """A model reads plain hyphens. One beside the same word becomes non-breaking again."""
-        text = "".join(piece.text for _, piece, _ in self._row)
-        if "\u2011" not in text:
-            return translation
-        lefts, rights = map(set, zip(*_FIRM_HYPHEN.findall(text.casefold()), strict=True))
-
-        def restored(match: re.Match[str]) -> str:
-            is_firm = match[1].casefold() in lefts or match[2].casefold() in rights
-            return f"{match[1]}\u2011" if is_firm else match[0]
-
-        return _HYPHEN.sub(restored, translation)
-
 
 def _inline(piece: Piece, span: Span, before: str, ahead: str) -> Inline:
     if piece.role == "line" or (piece.role == "tab" and has_prose(before)):
@@ -182,6 +200,16 @@ def _inline(piece: Piece, span: Span, before: str, ahead: str) -> Inline:
     if piece.role == "word" or (piece.role == "picture" and is_in_sentence):
         return object_at(span)
     return Break("wall", span)
+
+
+def _without_labels(section: Section) -> Section:
+    """A letter on its own, such as a column's "A" or an item's "a)", is no word."""
+    blocks = [
+        each
+        for each in section.blocks
+        if each.unfinished or not _LABEL.fullmatch(each.content.text)
+    ]
+    return replace(section, blocks=blocks)
 
 
 def _has_wording(piece: Piece) -> bool:
@@ -197,23 +225,3 @@ def _trimmed(piece: Piece) -> list[Piece]:
 
 def _unspelt(text: str) -> str:
     return _ENTITY.sub(lambda entity: _MEANINGS[entity[0]], text)
-
-
-def _with_starts_first(row: list[Piece]) -> list[Piece]:
-    """The ends of a range that crosses another have moved separately, and may have swapped."""
-    ends: dict[str, int] = {}
-    for at, piece in enumerate(row):
-        if piece.ends:
-            ends[piece.ends] = at
-        elif (end := ends.pop(piece.starts, None)) is not None:
-            row[at], row[end] = row[end], piece
-    return row
-
-
-def _joined(row: list[Piece]) -> list[Piece]:
-    """One piece for each stretch of text in one style."""
-    joined: list[Piece] = []
-    for style, own in groupby(row, lambda each: None if each.xml else each.style):
-        pieces = list(own)
-        joined += [Piece("text", text_of(pieces), style)] if style else pieces
-    return joined

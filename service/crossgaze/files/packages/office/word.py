@@ -89,7 +89,7 @@ class WordDocument(OfficeFile):
         pieces = story.pieces(node)
         turns = self._proofing.turns(text_of(leaves(pieces)))
         yield Wording(where, node.start, pieces, partial(self._writer.patches, node, turns))
-        for reason in dict.fromkeys(story.fields.take_reasons()):
+        for reason in dict.fromkeys(story.reasons):
             yield Untranslated(where, node.start, reason)
 
 

@@ -18,7 +18,7 @@ from crossgaze.text.markup.blocks import has_prose
 _TEXT = re.compile(
     r"\s*(?:HYPERLINK|TOC|FORMTEXT|TITLE|SUBJECT|(?:STYLE)?REF(?!.*\\[nprw]))\b", re.I | re.S
 )
-_UNSEEN = re.compile(r"\s*(?:XE|TC|TA|RD|SET|ASK|PRIVATE|ADVANCE)\b", re.I)
+_NO_WORD = re.compile(r"\s*(?:NOTEREF|XE|TC|TA|RD|SET|ASK|PRIVATE|ADVANCE)\b", re.I)
 _BOX = re.compile(r"\s*(?:FORMCHECKBOX|SYMBOL|INCLUDEPICTURE|SHAPE|AUTONUM\w*|LISTNUM)\b", re.I)
 _LONGEST_INSTRUCTION = 1000  # of those that are read
 
@@ -37,15 +37,10 @@ class _Field:
 class Fields:
     """The complex fields that are open, as a story is read."""
 
-    def __init__(self) -> None:
+    def __init__(self, reasons: list[str]) -> None:
         self._opened: list[_Field] = []
         self._copied: _Field | None = None  # the outermost of them that is not at its own text
-        self._reasons: list[str] = []
-
-    def take_reasons(self) -> list[str]:
-        """Why text was left as it is, since the last call."""
-        reasons, self._reasons = self._reasons, []
-        return reasons
+        self._reasons = reasons  # why text is left as it is, which this adds to
 
     def computed(self, instruction: str, result: str, xml: Xml) -> Piece:
         if has_prose(result):
@@ -54,7 +49,7 @@ class Fields:
                 f"the result of the field {name} is computed, and is left as it is"
             )
         role: Role = "picture" if _BOX.match(instruction) else "word"
-        return Piece("void" if _UNSEEN.match(instruction) else role, result, xml=xml)
+        return Piece("void" if _NO_WORD.match(instruction) else role, result, xml=xml)
 
     def gathered(self, children: Iterable[tuple[Piece, Node]]) -> Iterator[Piece]:
         """A computed field becomes one piece. A text field's result stays as it is, between two

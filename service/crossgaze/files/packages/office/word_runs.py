@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from crossgaze.files.elements import Node
 from crossgaze.files.packages.office.office_file import SHOWN_PROPERTIES
@@ -29,27 +29,33 @@ _ROLES: dict[str, Role] = {
 }
 _RANGE = re.compile("(.+)(Start|End)")
 _SYMBOL_FONT = re.compile(r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings)")
+_DEEPEST = 32
 _NOT_TEXT = ("date", "checkbox", "citation", "bibliography", "equation")
 
 
-@dataclass
 class Story:
     """Paragraphs that follow each other, such as the body or a text box's."""
 
-    fields: Fields = field(default_factory=Fields)
+    def __init__(self) -> None:
+        self.reasons: list[str] = []  # why text in the last paragraph is left as it is
+        self._fields = Fields(self.reasons)
+        self._depth = 0
 
     def pieces(self, paragraph: Node) -> list[Piece]:
         """Fields are paired first, since bookmarks may cross them."""
+        self.reasons.clear()
         return with_ranges(with_ranges(self._content(paragraph), "wall"), "void")
 
     def _content(self, parent: Node) -> list[Piece]:
         row: list[Piece] = []
-        for piece in self.fields.gathered(self._children(parent)):
+        self._depth += 1
+        for piece in self._fields.gathered(self._children(parent)):
             # A comment's mark belongs right after the end of its range.
             if row and piece.ends == f"mark of {row[-1].ends}":
                 row[-1] = replace(row[-1], xml=[*row[-1].xml, *piece.xml])
             else:
                 row.append(piece)
+        self._depth -= 1
         return row
 
     def _children(self, parent: Node) -> Iterator[tuple[Piece, Node]]:
@@ -71,7 +77,7 @@ class Story:
             starts, ends = (own, "") if found[2] == "Start" else ("", own)
             return Piece("void", xml=[node.span], starts=starts, ends=ends)
         if name == "fldSimple" and not is_text_field(instruction := attribute(node, "instr")):
-            return self.fields.computed(instruction, shown_text(node), [node.span])
+            return self._fields.computed(instruction, shown_text(node), [node.span])
         if name == "sdt" and why_fixed(node) is not None:
             return Piece(
                 "picture" if any(node.descendants("checkbox")) else "word",
@@ -84,7 +90,9 @@ class Story:
         inside = (
             [each for each in holder.children if each.name not in _PROPERTIES] if holder else []
         )
-        if holder and inside:
+        if inside and self._depth > _DEEPEST:
+            self.reasons.append(f"text within over {_DEEPEST} links or controls is left as it is")
+        elif holder and inside:
             opening, closing = (node.start, inside[0].start), (holder.inner_end, node.end)
             return Piece("group", xml=[opening], children=self._content(holder), closing=[closing])
         role: Role = "word" if name == "oMath" else "wall" if name == "oMathPara" else "void"
