@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from babel import localedata
 
 from crossgaze.files.resources.json_members import read_json
-from crossgaze.files.resources.members import Member, PluralForm
+from crossgaze.files.resources.members import Member, PluralForm, Value
 from crossgaze.files.resources.resource import TextFile
 from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.yaml_members import is_plain, read_yaml
@@ -131,6 +131,13 @@ def _note_keys(parent: Member, file: TextFile) -> None:
                 span = start, start + len(match["category"])
                 child.form = PluralForm(
                     match["family"], match["category"], span, bool(match["ordinal"])
+                )
+    if parent.key == "date" and (order := parent.child("order")):  # Rails' year, month and day
+        for each in order.children:
+            if each.value:
+                each.role, each.value = (
+                    "copied",
+                    Value(each.value.span, file.text[slice(*each.value.span)]),
                 )
     keys = {child.key for child in parent.children} - {*_BESIDE_FORMS}
     if {"one", "other"} <= keys <= {*CATEGORIES}:

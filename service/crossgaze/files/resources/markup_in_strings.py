@@ -36,6 +36,7 @@ _BRACES = re.compile(r"\{\{[^{}]*+\}\}|\{[^{}]*+\}")
 _MARKDOWN = re.compile(r"\]\([^\s()]++\)|\*\*\w[^*]*+\*\*")
 _ENTITY = re.compile(r"&(?:\w{2,30}+|#\w{1,8}+);")
 _LONE_ENTITY = re.compile(rf"(?<!\w){_ENTITY.pattern}")
+_OBJECTS = re.compile(f"{OBJECT}{{2,}}")
 _IN_TAG = "\ue000"
 
 
@@ -128,6 +129,7 @@ def _with_marks(block: Block, marks: list[Mark]) -> Block:
     )
     own = marks[first:last]
     content = content.edited(Edit(*content.locate(*each.span), "") for each in own)
+    content = content.edited(Edit(*each.span(), OBJECT) for each in _OBJECTS.finditer(content.text))
     if not _ENTITY.search(content.text):
         return replace(block, content=content, marks=own)
     return replace(block, content=decode(content), marks=own, syntax=_AsInTheSource())

@@ -52,7 +52,7 @@ class Table(Tree):
         return Member("", 0, len(file.text)).adopt(members, file, start, file.line_end)
 
     def _chosen(self, rows: list[list[_Cell]], file: TextFile) -> tuple[int, set[int]]:
-        """The row of the headings, and the columns to translate. By number, there is no such row."""
+        """The row of the headings, or -1 if the columns are numbered; and those to translate."""
         top = [[cell.text.strip() for cell in row] for row in rows[:_ROWS_ABOVE_A_HEADING]]
         asked = list(self.file.columns)
         if not all(any(name in cells for cells in top) for name in asked):
@@ -67,7 +67,8 @@ class Table(Tree):
         names = top[first] if top else []
         missing = next((repr(each) for each in asked if _column(each, names) is None), None)
         cause = f"has no column {missing}" if missing else "needs the columns to translate"
-        remedy = f"name some of {', '.join(map(repr, names))[:500]}, or number them if it has no headings"
+        listed = ", ".join(map(repr, names))[:500]
+        remedy = f"name some of {listed}, or number them if it has no headings"
         raise InvalidRequestError(f"{file.name} {cause}; {remedy}", field="columns")
 
 

@@ -18,7 +18,7 @@ from crossgaze.text.markup import TextFormat
 _DOUBLED_APOSTROPHE = re.compile(r"\w''\w|''\{")
 # ICU would take it for the start of a quotation, and lose the argument or tag after it.
 _QUOTING_APOSTROPHE = re.compile(r"(?<=\w)'(?=\{(?!\{)|<)")
-_SOURCE_KEPT = "the translation is empty or lacks a format argument, so the source is kept"
+_SOURCE_KEPT = "the translation is empty, is broken or lacks an argument, so the source is kept"
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,8 @@ class Wording:
         message = self.message
         warnings: list[tuple[str, str]] = [(each.code, each.message) for each in stretch.warnings]
         text = message.restored(stretch.text, stretch.arguments)
+        if any(code == "truncated" for code, _ in warnings) or _is_gibberish(text or "", self.text):
+            text = None
         if text is None:
             warnings.append(("untranslated", _SOURCE_KEPT))
         elif message.misplaces(stretch.arguments):
@@ -146,6 +148,11 @@ def wordings_by_category(
     return wordings
 
 
+def _is_gibberish(translation: str, source: str) -> bool:
+    """A model may answer a bare label with signs that it cannot spell. An app would ship them."""
+    return "\ufffd" in translation.split() and "\ufffd" not in source
+
+
 def _needs_other_forms(text: str, target: str) -> bool:
     kinds = {each["kind"] for each in CHOICE.finditer(text)} - {"select"}
     return any(
@@ -160,5 +167,5 @@ def _piece_start(document: Document, position: int) -> int:
         content = block.content
         first, last = content.locate(position, position + 1)
         if content.text[first:last] == OBJECT:
-            return content.starts[len(content.text[:first].rstrip(OBJECT))]
+            return content.starts[first]
     return position

@@ -83,7 +83,7 @@ class _Segment(Value):
         state = f' state="{_TO_REVIEW}"' * (node.name != "segment")
         if not target:
             last, tag = self._source, f"{node.prefix}target"
-            before = node.source[node.inner_start : node.children[0].start]
+            before = node.source[node.inner_start : next(iter(node.children)).start]
             space = before[len(before.rstrip()) :]
             return [*edits, Edit(last.end, last.end, f"{space}<{tag}{state}>{translation}</{tag}>")]
         edits += [target.setting("state", _TO_REVIEW)] if state else []

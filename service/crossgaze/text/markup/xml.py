@@ -29,6 +29,10 @@ _ROLES_WHEN_EMPTY: dict[str, Role] = {
 }
 _NO_WORDS = frozenset({*_ROLES_WHEN_EMPTY, "a", "anchor", "hr", "lb", "pb", "wbr"})
 _OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
+# Angular writes each end of an inline element as an <x/>.
+_ANGULAR_INLINE = re.compile(
+    r"(START|CLOSE)_(?:LINK|[A-Z]+_TEXT|TAG_(?:SPAN|STRONG|CODE|KBD|MARK|ABBR))(?:_\d+)?"
+)
 
 _ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
 _MARKUP = re.compile(rf"(?P<aside>{_ASIDE})|(?P<cdata><!\[CDATA\[.*?\]\]>)|<", re.DOTALL)
@@ -83,6 +87,8 @@ def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
 
 def _element(tag: Tag, ignored: frozenset[str]) -> Element:
     name = tag.name.rpartition(":")[2]
+    if name == "x" and (end := _ANGULAR_INLINE.fullmatch(tag.get("id"))):
+        name = "bx" if end[1] == "START" else "ex"
     translate = TRANSLATE_VALUES.get(tag.get("translate") or tag.get("its:translate"))
     ignore = name in ignored or tag.name in ignored
     if ignore or tag.get("mtype") == "protected":
