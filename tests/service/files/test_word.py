@@ -162,12 +162,12 @@ def test_deleted_and_hidden_text_is_no_part_of_a_sentence():
 
 def test_hyphens_that_do_not_break_return():
     hyphen = "<w:r><w:noBreakHyphen/></w:r>"
-    number = [field("STYLEREF 1 \\n", "3"), hyphen, field("SEQ", "1")]
+    number = [field("STYLEREF 1 \\s", "3"), hyphen, field("SEQ", "1")]
     done = translated(paragraph("An e", hyphen, "mail is well-known") + paragraph("See ", *number))
     assert done.shown[0] == "An e-mail is well-known"
     assert sketches(done) == [
         "AN E<noBreakHyphen>MAIL IS WELL-KNOWN",
-        "SEE {STYLEREF 1 \\n|3}<noBreakHyphen>{SEQ|1}",
+        "SEE {STYLEREF 1 \\s|3}<noBreakHyphen>{SEQ|1}",
     ]
 
 

@@ -6,7 +6,8 @@ from itertools import groupby
 from crossgaze.files.packages.office.run_pieces import Piece, text_of
 
 _FIRM_HYPHEN = re.compile(r"(?<!\w)(\w*+)\u2011(?=(\w*+))")
-_HYPHEN = re.compile(r"(?<!\w)(\w*+)-(?=(\w*+))")
+_TAGS = "(?:<[^<>]*+>){0,8}+"
+_HYPHEN = re.compile(rf"(?<!\w)(\w*+){_TAGS}-(?={_TAGS}(\w*+))")
 
 
 def with_firm_hyphens(translation: str, source: str) -> str:
@@ -17,7 +18,7 @@ def with_firm_hyphens(translation: str, source: str) -> str:
 
     def restored(match: re.Match[str]) -> str:
         is_firm = match[1].casefold() in lefts or match[2].casefold() in rights
-        return f"{match[1]}\u2011" if is_firm else match[0]
+        return f"{match[0][:-1]}\u2011" if is_firm else match[0]
 
     return _HYPHEN.sub(restored, translation)
 

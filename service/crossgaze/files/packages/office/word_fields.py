@@ -14,9 +14,9 @@ from crossgaze.files.packages.office.relationships import attribute
 from crossgaze.files.packages.office.run_pieces import Piece, Role, text_of
 from crossgaze.text.markup.blocks import has_prose
 
-# Their results are typed, or repeat text that is translated.
+# Their results are typed, or repeat text that is translated. Those switches ask for a number.
 _TEXT = re.compile(
-    r"\s*(?:HYPERLINK|TOC|FORMTEXT|TITLE|SUBJECT|(?:STYLE)?REF(?!.*\\[nprw]))\b", re.I | re.S
+    r"\s*(?:HYPERLINK|TOC|FORMTEXT|TITLE|SUBJECT|(?:STYLE)?REF(?!.*\\[nprsw]))\b", re.I | re.S
 )
 _NO_WORD = re.compile(r"\s*(?:NOTEREF|XE|TC|TA|RD|SET|ASK|PRIVATE|ADVANCE)\b", re.I)
 _BOX = re.compile(r"\s*(?:FORMCHECKBOX|SYMBOL|INCLUDEPICTURE|SHAPE|AUTONUM\w*|LISTNUM)\b", re.I)
