@@ -108,6 +108,7 @@ class Run:
         content, written = resource.synced(values, settled.gone), resource
         if content != existing:
             written = kind.resource(file, replace(other, content=content, encoding=None))
+            _refuse_losses(resource, written, settled)
         self._commit(output, file, existing, content, _records(written, settled))
         return outcome
 
@@ -128,7 +129,7 @@ class Run:
         self, output: Output, kind: FileKind, file: SourceFile, existing: bytes | None
     ) -> Outcome | None:
         source, past = _digest(file.content, kind), self._past(output, file)
-        is_copy = existing == file.content and not (past.locked or past.journaled)
+        is_copy = existing == file.content and not past.locked
         record = (
             past.standing("", source, _digest(existing, kind)) if existing and not is_copy else None
         )
@@ -231,13 +232,25 @@ def _at(resource: Resource, key: Key, code: str, message: str) -> LineWarning:
     return LineWarning(resource.entries[key].line, code, f"key {label(key)}: {message}")
 
 
+def _refuse_losses(old: Resource, new: Resource, settled: Settlement) -> None:
+    """A last look at the file as the next run will read it, before it replaces a person's."""
+    changed = {*settled.gone, *settled.values}
+    staying = {
+        key: each.texts[:1]
+        for key, each in old.held.items()
+        if key not in changed and not each.is_copied
+    }
+    for key in [*new.entries, *staying]:
+        if key not in new.held or new.held[key].texts[:1] != staying.get(
+            key, new.held[key].texts[:1]
+        ):
+            cause = f"its layout differs too much from the source's at the key {label(key)}; mend that by hand"
+            raise UnreadableFileError(f"{(new.existing or new.source).name}: {cause}")
+
+
 def _records(written: Resource, settled: Settlement) -> Records:
-    """From the new file as the next run will read it, which also shows that nothing was lost."""
     records = {}
     for key, entry in written.entries.items():
-        if key not in written.held:
-            cause = f"its layout has no place for the key {label(key)}; add that key by hand"
-            raise UnreadableFileError(f"{(written.existing or written.source).name}: {cause}")
         translation = digest(written.held[key].texts)
         if key in settled.kept:
             records[pointer(key)] = settled.kept[key]._replace(translation=translation)
@@ -245,4 +258,8 @@ def _records(written: Resource, settled: Settlement) -> Records:
             records[pointer(key)] = Record(
                 digest(entry.source), translation, settled.values[key][1]
             )
+    # So that a form which a person has added goes with its plural.
+    for key, held in written.held.items():
+        if held.is_form and key not in written.entries:
+            records[pointer(key)] = Record(digest(()), digest(held.texts), "person")
     return records

@@ -10,7 +10,6 @@ Memory = dict[tuple[Wording, ...], Texts]  # translations that stand under other
 
 OUTDATED = "its source has changed since a person translated it; update it, or pass --accept"
 _BOTH_CHANGED = "it and its source have both changed, so it is taken to be up to date"
-_QUOTED = 200
 
 
 @dataclass(frozen=True)
@@ -64,11 +63,12 @@ class _Settler:
         self._entries, self._past, self._memory = resource.entries, past, memory
         self._sources = {key: digest(entry.source) for key, entry in self._entries.items()}
         self._held = {key: each for key, each in resource.held.items() if self._counts(key, each)}
-        if not (past.locked or past.journaled) and self._is_mere_copy():
+        if not past.locked and self._is_mere_copy():
             self._held = {}
         self._old = {
             key: past.record(pointer(key), digest(each.texts)) for key, each in self._held.items()
         }
+        self._parents = {key[:-1] for key in self._entries}
         self._result = Settlement()
         self._result.gone = {key for key, each in resource.held.items() if self._is_gone(key, each)}
 
@@ -86,9 +86,7 @@ class _Settler:
             is_lost = key not in result.kept and key not in vacated and self._is_persons(key)
             if is_lost and not held.is_copied and (key in result.gone or key in self._entries):
                 cause = "its key is gone" if key in result.gone else "its source has changed"
-                message = (
-                    f"{cause}, so this translation is removed: {' | '.join(held.texts)[:_QUOTED]!r}"
-                )
+                message = f"{cause}, so this translation is removed: {' | '.join(held.texts)!r}"
                 result.notes.append(("removed", f"key {label(key)}: {message}"))
         return result
 
@@ -107,8 +105,14 @@ class _Settler:
         return all(a == b for a, b in texts) and any(len(a.split()) > 2 for a, _ in texts)
 
     def _is_gone(self, key: Key, held: Held) -> bool:
-        """A person may add a plural form that the language does not need, such as `zero`."""
-        return key not in self._entries and not (held.is_form and self._is_persons(key))
+        """What a person has added, and the source never had, is not."""
+        if key in self._entries:
+            return False
+        if held.is_form and self._is_persons(key):
+            return False
+        if self._old.get(key) or not any(held.texts):
+            return True
+        return not (self._past.locked or (held.is_copied and key[:-1] in self._parents))
 
     def _is_persons(self, key: Key) -> bool:
         if key not in self._held:

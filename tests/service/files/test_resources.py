@@ -79,8 +79,8 @@ def test_unnamed_arguments_are_numbered_only_where_the_platform_can():
 
 
 def test_a_label_that_comes_back_as_gibberish_keeps_its_source():
-    done = WordByWord(swapping({"OK": "\ufffd"})).file('["OK"]', "a.json")
-    assert (done.content, [each.code for each in done.warnings]) == (b'["OK"]', ["untranslated"])
+    done = WordByWord(swapping({"Go": "\ufffd"})).file('["Go"]', "a.json")
+    assert (done.content, [each.code for each in done.warnings]) == (b'["Go"]', ["untranslated"])
 
 
 def test_a_repeated_string_is_translated_once():

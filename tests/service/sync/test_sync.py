@@ -120,6 +120,14 @@ def test_a_file_that_was_there_keeps_its_order_its_comments_and_its_layout(proje
     assert "outdated: key 'a'" in project.sync("en.yml", "{lang}.yml").err
 
 
+def test_a_key_that_a_person_adds_later_is_not_gone(synced):
+    synced.edit("de.json", '"a"', '"own": {"x": "Impressum"}, "a"')
+    synced.edit("en.json", '"b"', '"d"')
+    synced.sync(*JSON)
+    assert strings(synced) == {"own": {"x": "Impressum"}, "a": "GO", "d": "STAY", "c": "WAIT"}
+    synced.sync(*JSON, "--check")
+
+
 def test_a_copy_of_the_source_is_no_translation(project):
     for name in ("en.json", "de.json"):
         project.write(name, '{"a": "go home now"}')

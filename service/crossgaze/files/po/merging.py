@@ -109,7 +109,7 @@ class Catalog(Resource):
             parts.append(block.obsolete)
             if wanted and (key in values or wanted.entry.sources != block.entry.sources):
                 parts.append(self._entry(key, values.get(key) or _texts(block.entry), block))
-            elif wanted:
+            elif wanted or (key in self.held and key not in gone):
                 parts.append(block.opening + block.translation)
             parts += added.get(key, ())
         end = self._blocks[-1].entry.translation_at[1] if self._blocks else len(base.text)

@@ -187,15 +187,25 @@ class _Merger:
             path = (*key, child.key)
             if child.key in own:
                 rows.append(_Row(child.lead, self.merged(own[child.key], child, path), child.after))
-            elif not self._is_gone(child, path, own):
-                rows.append(_Row(child.lead, self.base.text[child.start : child.end], child.after))
+            elif (left := self._left_of(child, path, own)) is not None:
+                rows.append(_Row(child.lead, left, child.after))
             rows += added.get(child.key, ())
         return rows
 
-    def _is_gone(self, member: Member, key: Key, siblings: Collection[str]) -> bool:
+    def _left_of(self, member: Member, key: Key, wanted: Collection[str]) -> str | None:
+        """Of a member that is not `wanted`. None if it goes."""
+        whole = self.base.text[member.start : member.end]
         if member.role in ("note", "private"):
-            return member.describes is not None and member.describes not in siblings
-        return key in self.gone if member.value else True
+            return whole if member.describes is None or member.describes in wanted else None
+        if member.value:
+            return None if key in self.gone else whole
+        left = [(each, self._left_of(each, (*key, each.key), ())) for each in member.children]
+        if not any(
+            text is not None and each.role not in ("note", "private") for each, text in left
+        ):
+            return None
+        rows = [_Row(each.lead, text, each.after) for each, text in left if text is not None]
+        return _with_rows(self.base, member, rows)
 
     def _moved(self, text: str, member: Member, beside: Member) -> str:
         """With the translated file's line ends, and the indent that `beside` has there."""
