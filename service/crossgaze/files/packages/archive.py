@@ -29,9 +29,10 @@ class Archive:
                 "open it, and save a copy in the current format with no password"
             )
         with self._reading():
-            self._zip = zipfile.ZipFile(io.BytesIO(content))
+            # Documents' names are in UTF-8, though many tools do not set the flag that says so.
+            self._zip = zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8")
             self._parts = {each.filename: each for each in self._zip.infolist()}
-            self._check()
+            self._check(_stated_count(content))
         self._read: dict[str, int] = {}  # each part's size
 
     @property
@@ -72,7 +73,7 @@ class Archive:
                         part.writelines(self._chunks(old))
         return written.getvalue()
 
-    def _check(self) -> None:
+    def _check(self, stated_count: int) -> None:
         """zipfile reads no more of a part than its stated size, so the sum of those is a bound."""
         parts = self._zip.infolist()
         if len(parts) > MOST_PARTS:
@@ -81,11 +82,17 @@ class Archive:
             raise self._too_large(f"{MOST_UNPACKED // _MEBIBYTE} MiB")
         if any(each.flag_bits & 1 for each in parts):
             raise UnreadableFileError(f"{self.name} is encrypted; save a copy with no password")
-        if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts):
-            cause = "is compressed by a method that documents may not use; open it and save it again"
+        if any(
+            each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts
+        ):
+            cause = (
+                "is compressed by a method that documents may not use; open it and save it again"
+            )
             raise UnreadableFileError(f"{self.name} {cause}")
         if len(parts) > len(self._parts):
             raise UnreadableFileError(f"{self.name} is damaged: two of its parts have one name")
+        if len(parts) < stated_count:
+            raise UnreadableFileError(f"{self.name} is damaged: its list of parts is cut short")
         for part in parts:  # so that a wrong checksum shows before the translation, and not after
             for _ in self._chunks(part):
                 pass
@@ -106,3 +113,10 @@ class Archive:
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
             cause = f"is damaged, or is not the zip archive that its suffix promises ({error})"
             raise UnreadableFileError(f"{self.name} {cause}") from None
+
+
+def _stated_count(content: bytes) -> int:
+    """Of the parts, or 0 if ZIP64 states it. zipfile overlooks those after a damaged entry."""
+    end_record = content.rfind(b"PK\x05\x06")
+    count = int.from_bytes(content[end_record + 10 : end_record + 12], "little")
+    return 0 if count == 0xFFFF else count
