@@ -1,0 +1,1 @@
+"""What the OpenDocument filter knows of the format's XML."""
