@@ -22,7 +22,7 @@ from crossgaze.files.output import check_writable
 from crossgaze.progress import progress_bar
 from crossgaze.sync.lock import Lock, digest_of_bytes
 from crossgaze.sync.outputs import Output, outputs_for
-from crossgaze.sync.run import Outcome, Run
+from crossgaze.sync.syncing import Outcome, Run
 from crossgaze.translator import Translator, check_fields
 from crossgaze_models.textfile import UnreadableFileError
 

@@ -17,11 +17,11 @@ from crossgaze.files.po.messages import Messages
 from crossgaze.files.resources.android import AndroidStrings
 from crossgaze.files.resources.apple_strings import AppleStrings
 from crossgaze.files.resources.data_files import Json, Yaml
+from crossgaze.files.resources.delimited import Table
 from crossgaze.files.resources.keyed import Keyed
 from crossgaze.files.resources.properties import Properties
 from crossgaze.files.resources.resource import Resource
 from crossgaze.files.resources.string_catalog import StringCatalog
-from crossgaze.files.resources.table import Table
 from crossgaze.files.resources.xliff import Xliff
 from crossgaze.files.srt.subtitles import Subtitles
 from crossgaze.files.srt.webvtt import WebVtt

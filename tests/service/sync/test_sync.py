@@ -8,7 +8,7 @@ from random import Random
 import polib
 import pytest
 
-from crossgaze.sync import run
+from crossgaze.sync.journal import Journal
 from crossgaze.sync.lock import Lock
 from tests.service.files.generated import FORMATS, random_strings, random_text
 from tests.service.files.word_by_word import swapping, upper
@@ -264,10 +264,10 @@ def test_a_run_that_is_killed_at_any_step_goes_on_where_it_stopped(synced, monke
 
     synced.write("en.json", '{"a": "go", "b": "run", "c": "hop"}')
     with monkeypatch.context() as patch, suppress(Killed):
-        patch.setattr(run.Journal, "_append", step(run.Journal._append))
+        patch.setattr(Journal, "_append", step(Journal._append))
         patch.setattr(os, "replace", step(os.replace))
         patch.setattr(Lock, "save", lambda _: None)
-        patch.setattr(run.Journal, "clear", lambda _: None)
+        patch.setattr(Journal, "clear", lambda _: None)
         synced.sync(*JSON, to="de,fr")
     seen += synced.model.shown
     assert strings(synced)["b"] in ("STAY", "RUN")

@@ -244,7 +244,7 @@ def _refuse_losses(old: Resource, new: Resource, settled: Settlement) -> None:
         if key not in new.held or new.held[key].texts[:1] != staying.get(
             key, new.held[key].texts[:1]
         ):
-            cause = f"its layout differs too much from the source's at the key {label(key)}; mend that by hand"
+            cause = f"its layout is unlike the source's at the key {label(key)}; mend it by hand"
             raise UnreadableFileError(f"{(new.existing or new.source).name}: {cause}")
 
 
