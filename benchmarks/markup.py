@@ -25,6 +25,12 @@ def tags(fragment: str) -> Counter[str]:
     return Counter(re.findall(r"<[^>]*>", fragment))
 
 
+def can_be_judged(phrase: str, text: str) -> bool:
+    """The translation has the reference's phrase once, as whole words."""
+    is_whole = re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text) is not None
+    return bool(phrase) and text.count(phrase) == 1 and is_whole
+
+
 def main() -> None:
     parser = half_parser("benchmarks.markup", __doc__)
     parser.add_argument("--input", type=Path, required=True)
@@ -44,9 +50,7 @@ def main() -> None:
         phrases(output).get(name) == phrase
         for output, text, reference in zip(tagged, texts, references, strict=True)
         for name, phrase in phrases(reference).items()
-        if phrase
-        and text.count(phrase) == 1
-        and re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text)
+        if can_be_judged(phrase, text)
     ]
     print(f"Exactly around the reference's phrase: {share(sum(placed), len(placed))}")
     truth = [plain(parsed(each)) for each in references]

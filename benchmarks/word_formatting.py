@@ -5,7 +5,6 @@ words as an editor cuts them. A place is judged as in benchmarks.markup.
 """
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator
 from html import escape
@@ -14,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from benchmarks.common import MODEL, TARGET, chosen_lines, half_parser, read_pairs, share
-from benchmarks.markup import parsed, phrases
+from benchmarks.markup import can_be_judged, parsed, phrases
 from crossgaze import Translator
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -72,12 +71,6 @@ def formatted(paragraph: ElementTree.Element, tag_id: str) -> list[str]:
         for found, own in groupby(paragraph.iterfind("{*}r"), tag_id_of)
         if found == tag_id
     ]
-
-
-def can_be_judged(phrase: str, text: str) -> bool:
-    """The translation has the reference's phrase once, as whole words."""
-    is_whole = re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text) is not None
-    return bool(phrase) and text.count(phrase) == 1 and is_whole
 
 
 def main() -> None:

@@ -59,6 +59,8 @@ class Run:
     def sync(self, output: Output) -> Outcome:
         while True:
             content, existing = read_bytes(output.source), _content(output.path)
+            if not (content.strip() or existing):  # projects keep such files for later
+                return Outcome()
             kind = kind_of(str(output.source), None, content)
             if is_in_place(output) and not (kind.resource and kind.resource.is_bilingual):
                 raise InvalidRequestError(

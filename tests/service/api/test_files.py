@@ -1,7 +1,10 @@
+import io
 import json
+import zipfile
 
 import pytest
 
+from benchmarks.word_formatting import word_file
 from tests.server import serving
 from tests.service.files.fakes import SAMPLES
 
@@ -44,6 +47,26 @@ def test_a_file_may_hold_more_texts_than_a_request(send, client):
     assert '"Language: de\\n"' in reply.text
     documented = client.get("/openapi.json").json()["paths"][ROUTE]["post"]["responses"]
     assert reply.headers["content-type"].partition(";")[0] in documented["200"]["content"]
+
+
+def test_resources_and_documents_come_back_as_their_own_types(send):
+    table = send("id,a,b\n1,Go.,Stay.\n", "a.csv", columns=["a", "b"], max_tokens=2)
+    assert table.headers["content-type"] == "text/csv; charset=utf-8"
+    [first, second] = json.loads(table.headers["x-crossgaze-warnings"])["warnings"][::2]
+    assert (first["line"], first["message"][:10], second["message"][:10]) == (
+        2,
+        "key '1.a':",
+        "key '1.b':",
+    )
+    wide = send('"a" = "Go.";'.encode("utf-16"), "a.strings", max_tokens=2)
+    assert (wide.headers["content-type"], wide.content.decode("utf-16")[:7]) == (
+        "text/plain",
+        '"a" = "',
+    )
+    word = send(word_file(["The cat sleeps."]).read(), "a.docx", max_tokens=2)
+    assert word.headers["content-type"].endswith("wordprocessingml.document")
+    assert b"sleeps" not in zipfile.ZipFile(io.BytesIO(word.content)).read("word/document.xml")
+    assert send(b"PK\3\4", "a.docx").json()["error"]["code"] == "unreadable_file"
 
 
 def test_the_reply_says_which_encodings_were_taken(send):
