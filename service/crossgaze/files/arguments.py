@@ -12,6 +12,7 @@ from crossgaze.text.spans import Edit, Mapped
 
 # Flags of our own, beside gettext's.
 NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
+_DOUBTFUL_PRINTF = "doubtful printf"
 _PRINTF = re.compile(
     r"""%%|%(?:\d++\$)?(?:[-+\ \#0']|I(?=[\d.diu]))*+(?:\d++|\*(?:\d++\$)?)?
     (?:\.(?:\d++|\*(?:\d++\$)?)?)?(?:<PRI\w++>|(?:hh|ll|[hlLqjzZt](?=[diouxXeEfFgGaAcsn]))?[A-Za-z@])
@@ -25,10 +26,14 @@ _GCC = re.compile(
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}")
 # An app's strings have no flag, so a format is told by its look, which must be beyond doubt.
 _USUAL_PRINTF = re.compile(
-    r"""%%|%arg\b|%(?:\d++\$)?
-    (?:\#@\w++@|[-+0,]?\d{0,2}+(?:\.\d++)?(?:(?:hh?|ll?|[qz])?[diux]|l?[feg]|[@sScX]))""",
+    r"""%%|%arg\b|%n|%(?:\d++\$)?(?:\#@\w++@ | [-+0,\#]{0,2}+\d{0,2}+(?:\.(?:\d++|\*))?
+    (?:(?:hh?|ll?|[qzt])?[diux]|l?[feg]|t[A-Za-z]|[@sScCXbo]))""",
     re.VERBOSE,
 )
+_ANY_PRINTF = re.compile(
+    rf"{_USUAL_PRINTF.pattern}|%[-+\#\d$.*]{{0,8}}+[hlqLz]*+[A-Za-z]", re.VERBOSE
+)
+_TAKES_TEXT = re.compile(r"%[s@]")
 _ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
 _JAVA = re.compile(r"\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
 # These can number their arguments, as in %2$s.
@@ -48,12 +53,13 @@ _SYNTAXES = {
     "python-brace-format": _BRACES,
     MESSAGE_FORMAT: _JAVA,
     ORDERED_PRINTF: _USUAL_PRINTF,
+    _DOUBTFUL_PRINTF: _ANY_PRINTF,
 }
 MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
 _LITERALS = ("%%", "{{", "}}")
 _NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
 _IN_TURN = re.compile(
-    r"%(?!\(|\d++\$|[m']|arg\b|<[^%]*+%>)|\{[}:!]"
+    r"%(?!\(|\d++\$|[mn']|arg\b|<[^%]*+%>)|\{[}:!]"
 )  # takes whichever argument comes next
 
 
@@ -61,10 +67,13 @@ _IN_TURN = re.compile(
 Places = Sequence[tuple[int, int]]
 
 
-def is_printf(text: str) -> bool:
-    """Whether it has per cent signs, and each is a usual part of a format."""
-    rest, count = _USUAL_PRINTF.subn("", text)
-    return count > 0 and "%" not in rest and not _ESCAPED_ADDRESS.search(text)
+def printf_flags(text: str, usual: str) -> tuple[str, ...]:
+    """`usual`, if each per cent sign is a usual part of a format. A doubtful one keeps order."""
+    if "%" not in text or _ESCAPED_ADDRESS.search(text):
+        return ()
+    if "%" not in _USUAL_PRINTF.sub("", text):
+        return (usual,)
+    return (_DOUBTFUL_PRINTF,) if _TAKES_TEXT.search(text) else ()
 
 
 class Message:
@@ -140,7 +149,7 @@ class Message:
 
     def _escaped(self, text: str) -> str:
         """A sign that the model wrote must not start an argument."""
-        if self._syntax in (None, _JAVA):
+        if self._syntax in (None, _JAVA, _ANY_PRINTF):
             return text
         signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"
         return re.sub(signs, lambda match: match[0][0] * 2, text)

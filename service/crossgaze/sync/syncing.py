@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from crossgaze.stretches import Stretch
 from crossgaze.sync.journal import Journal
 from crossgaze.sync.lock import Lock, Record, Records, digest, digest_of_bytes, pointer
 from crossgaze.sync.outputs import Output, is_in_place
-from crossgaze.sync.settling import OUTDATED, Memory, Past, Settlement, settle
+from crossgaze.sync.ownership import OUTDATED, Past
+from crossgaze.sync.settling import Memory, Settlement, settle
 from crossgaze.translator import Translator, source_file
 from crossgaze_models.textfile import UnreadableFileError, read_bytes
 
@@ -109,8 +111,7 @@ class Run:
         values = {key: texts for key, (texts, _) in settled.values.items()}
         content, written = resource.synced(values, settled.gone), resource
         if content != existing:
-            written = kind.resource(file, replace(other, content=content, encoding=None))
-            _refuse_losses(resource, written, settled)
+            written = _read_back(resource, replace(other, content=content, encoding=None), settled)
         self._commit(output, file, existing, content, _records(written, settled))
         return outcome
 
@@ -122,7 +123,9 @@ class Run:
             own = [
                 self._journal.rendering(each, target) or Rendering("") for each in entry.wordings
             ]
-            settled.values[key] = tuple(each.text for each in own), "machine"
+            begun = settled.begun.get(key)
+            texts = (old or new.text for old, new in zip(begun or repeat(""), own, strict=False))
+            settled.values[key] = tuple(texts), "person" if begun else "machine"
             for warning in dict.fromkeys(each for one in own for each in one.warnings):
                 report.warn_at(f"key {label(key)}", *warning, entry.line)
         return report.warnings
@@ -132,10 +135,10 @@ class Run:
     ) -> Outcome | None:
         source, past = _digest(file.content, kind), self._past(output, file)
         is_copy = existing == file.content and not past.locked
-        record = (
-            past.standing("", source, _digest(existing, kind)) if existing and not is_copy else None
-        )
-        if record:
+        translation = _digest(existing, kind) if existing and not is_copy else None
+        if translation and (
+            record := past.standing(past.record("", translation), source, translation)
+        ):
             self.lock.update(output.path, file.target, output.source, {"": record})
             if record.owner == "outdated":
                 return Outcome(outdated=1, warnings=[LineWarning(0, "outdated", OUTDATED)])
@@ -231,37 +234,37 @@ def _lacks(resource: Resource, settled: Settlement) -> list[LineWarning]:
 
 
 def _at(resource: Resource, key: Key, code: str, message: str) -> LineWarning:
-    return LineWarning(resource.entries[key].line, code, f"key {label(key)}: {message}")
+    line = resource.entries[key].line if key in resource.entries else 0
+    return LineWarning(line, code, f"key {label(key)}: {message}")
 
 
-def _refuse_losses(old: Resource, new: Resource, settled: Settlement) -> None:
+def _read_back(old: Resource, written: SourceFile, settled: Settlement) -> Resource:
     """A last look at the file as the next run will read it, before it replaces a person's."""
-    changed = {*settled.gone, *settled.values}
-    staying = {
-        key: each.texts[:1]
-        for key, each in old.held.items()
-        if key not in changed and not each.is_copied
-    }
-    for key in [*new.entries, *staying]:
-        if key not in new.held or new.held[key].texts[:1] != staying.get(
-            key, new.held[key].texts[:1]
+    refusal = f"{written.name}: its layout is too unlike the source's to merge; mend it by hand"
+    try:
+        new = type(old)(old.file, written)
+    except UnreadableFileError as error:
+        raise UnreadableFileError(f"{refusal} (the result would be: {error})") from None
+    for key in {*settled.values, *old.held} - settled.gone:
+        was, now = old.held.get(key), new.held.get(key)
+        must_stay = key not in settled.values and was and any(was.texts) and not was.is_copied
+        if (key in settled.values and not now) or (
+            was and must_stay and (now and now.texts[0]) != was.texts[0]
         ):
-            cause = f"its layout is unlike the source's at the key {label(key)}; mend it by hand"
-            raise UnreadableFileError(f"{(new.existing or new.source).name}: {cause}")
+            raise UnreadableFileError(f"{refusal}, at the key {label(key)}")
+    return new
 
 
 def _records(written: Resource, settled: Settlement) -> Records:
-    records = {}
-    for key, entry in written.entries.items():
-        translation = digest(written.held[key].texts)
-        if key in settled.kept:
-            records[pointer(key)] = settled.kept[key]._replace(translation=translation)
-        else:
-            records[pointer(key)] = Record(
-                digest(entry.source), translation, settled.values[key][1]
-            )
-    # So that a form which a person has added goes with its plural.
+    records = dict(settled.overrides)
     for key, held in written.held.items():
-        if held.is_form and key not in written.entries:
-            records[pointer(key)] = Record(digest(()), digest(held.texts), "person")
-    return records
+        translation = digest(held.texts)
+        if key in settled.kept:
+            records[key] = settled.kept[key]._replace(translation=translation)
+        elif key in settled.values:
+            records[key] = Record(
+                digest(written.entries[key].source), translation, settled.values[key][1]
+            )
+        elif held.is_form:  # so that one which a person has added goes with its plural
+            records[key] = Record("-", translation, "person")
+    return {pointer(key): record for key, record in records.items()}

@@ -78,6 +78,19 @@ def test_unnamed_arguments_are_numbered_only_where_the_platform_can():
     assert message.startswith("key 'a.b': ")
 
 
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("%s sent %d files %n", "%n files %2$d sent %1$s"),
+        ("%s on %tF", "%2$tF on %1$s"),
+        ("%s at %p", "%s at %p"),
+        ("50% of %s are %d", "%s are %d of % 50"),
+    ],
+)
+def test_rare_arguments_are_numbered_or_else_keep_their_order(source, wanted):
+    assert translated(f"a={source}", "a.properties", mirrored) == f"a={wanted}"
+
+
 def test_a_label_that_comes_back_as_gibberish_keeps_its_source():
     done = WordByWord(swapping({"Go": "\ufffd"})).file('["Go"]', "a.json")
     assert (done.content, [each.code for each in done.warnings]) == (b'["Go"]', ["untranslated"])
@@ -286,6 +299,7 @@ def test_a_string_catalog_gains_the_language_where_it_is_missing():
         "files": {"comment": "x", "localizations": {"en": english, "ja": unit("x")}},
         "new": {"localizations": {"fr": unit("", "new")}},
     }
+    strings["typed"] = {"localizations": {"fr": unit("saisi", "new")}}
     content = xcode(strings)
     strings["Go"] = {"localizations": {"fr": unit("GO")}}
     strings["new"] = {"localizations": {"fr": unit("NEW")}}

@@ -115,7 +115,7 @@ def test_a_file_that_was_there_keeps_its_order_its_comments_and_its_layout(proje
         "# mine\r\nde:\r\n    d: Warte # ok\r\n    a: 'Los'\r\n"
         "    # new\r\n    b:\r\n      c: STAY\r\n    e: RUN\r\n"
     )
-    assert "key 'x': its key is gone, so this translation is removed: 'alt'" in outcome.err
+    assert "key 'x': the source lacks its key, so this translation is removed: 'alt'" in outcome.err
     project.edit("en.yml", "go", "leave")
     assert "outdated: key 'a'" in project.sync("en.yml", "{lang}.yml").err
 

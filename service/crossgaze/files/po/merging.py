@@ -18,7 +18,13 @@ from crossgaze.text.markup import TextFormat
 from crossgaze_models.textfile import Decoded, UnreadableFileError
 
 _THROUGH_OBSOLETE = re.compile(r"(?s:.*)^#~.*+\n?", re.MULTILINE)
-_PARAGRAPH = re.compile(r"(?:[^\r\n]++\r?\n?)++\s*+")
+# Any other run of comments matches too, so that it is passed over at once.
+_OBSOLETE = re.compile(
+    r"""(?:^\#(?!~[^|]).*+\n)*+
+      (?P<entry>(?:^\#~(?!\s*+msgstr).*+\n)++ (?:^\#~\s*+(?:msgstr|").*+\n?)++)
+    | (?:^\#(?!~[^|]).*+\n)++""",
+    re.MULTILINE | re.VERBOSE,
+)
 _OBSOLETE_MARK = re.compile(r"^#~(?!\|)", re.MULTILINE)
 _TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
 
@@ -74,10 +80,9 @@ class Catalog(Resource):
             self._fields, counts, name, self.file.target
         )
         self._wanted.pop(("",), None)
-        self.held = {_key(each): _held(each) for each in filled}
-        earlier = {
-            _key(each): each for each, _ in _obsolete(self.existing.text if self.existing else "")
-        }
+        self.held = {_key(each): _held(each, self._wanted.get(_key(each))) for each in filled}
+        found = _OBSOLETE.finditer(self.existing.text if self.existing else "")
+        self._obsolete = {block.key: block for each in found if (block := _revived(each))}
         for key, block in self._wanted.items():
             dialect = _Gettext(
                 tuple(each for each in block.entry.flags if each.endswith("-format"))
@@ -85,7 +90,7 @@ class Catalog(Resource):
             wordings = [Wording(each, dialect) for each in block.entry.sources]
             if len(wordings) > 1:
                 wordings = wordings_for_forms(wordings[0], wordings[1], self._plurals)
-            old = earlier.get(key)
+            old = self._obsolete[key].entry if key in self._obsolete else None
             is_revived = old and old.translation and "fuzzy" not in old.flags
             given = (
                 _texts(old) if old and is_revived and len(_texts(old)) == len(wordings) else None
@@ -102,7 +107,7 @@ class Catalog(Resource):
             if key in there:
                 last = key
             else:
-                added[last].append(self._entry(key, values[key], None))
+                added[last].append(self._entry(key, values[key], self._obsolete.get(key)))
         parts = added[("",)]
         for block in (each for each in self._blocks if each is not self._header):
             key, wanted = block.key, self._wanted.get(block.key)
@@ -119,9 +124,12 @@ class Catalog(Resource):
             return base.text
         parts = [self._new_header(), *parts, base.text[end:]]
         text = "".join(part if part.endswith("\n") else part and part + "\n" for part in parts)
-        for entry, paragraph in _obsolete(text):  # gettext refuses one that is also in use
-            text = text.replace(paragraph, "") if _key(entry) in self._wanted else text
-        return re.sub(r"\r?\n", base.line_end, text)
+        return re.sub(r"\r?\n", base.line_end, _OBSOLETE.sub(self._unless_in_use, text))
+
+    def _unless_in_use(self, obsolete: re.Match[str]) -> str:
+        """gettext would refuse it as a duplicate."""
+        block = _revived(obsolete)
+        return "" if block and block.key in self._wanted else obsolete[0]
 
     def _new_header(self) -> str:
         lines = grammar.string_lines(
@@ -157,9 +165,10 @@ def _texts(entry: grammar.Entry) -> Texts:
     return tuple(entry.plural_forms or [entry.strings["msgstr"]])
 
 
-def _held(entry: grammar.Entry) -> Held:
+def _held(entry: grammar.Entry, wanted: _Block | None) -> Held:
     is_fuzzy = "fuzzy" in entry.flags
-    return Held(_texts(entry), is_fuzzy=is_fuzzy, is_approved=not is_fuzzy)
+    source = tuple(entry.sources) if wanted and wanted.entry.sources != entry.sources else ()
+    return Held(_texts(entry), is_fuzzy=is_fuzzy, is_approved=not is_fuzzy, source=source)
 
 
 def _blocks(file: TextFile) -> Iterator[_Block]:
@@ -173,10 +182,9 @@ def _blocks(file: TextFile) -> Iterator[_Block]:
         done = end
 
 
-def _obsolete(text: str) -> Iterator[tuple[grammar.Entry, str]]:
-    for paragraph in _PARAGRAPH.findall(text) if "#~" in text else ():
-        is_comment = all(each.startswith("#") for each in paragraph.strip().split("\n"))
-        with suppress(UnreadableFileError):  # then it is a mere comment
-            uncommented = _OBSOLETE_MARK.sub("", paragraph) if is_comment else ""
-            if len(entries := list(grammar.read_entries(uncommented, ""))) == 1:
-                yield entries[0], paragraph
+def _revived(obsolete: re.Match[str]) -> _Block | None:
+    uncommented = _OBSOLETE_MARK.sub("", obsolete[0]) if obsolete["entry"] else ""
+    with suppress(UnreadableFileError):  # then it is a mere comment
+        for entry in grammar.read_entries(uncommented, ""):
+            return _Block(entry, "", uncommented[: entry.translation_at[0]], "")
+    return None

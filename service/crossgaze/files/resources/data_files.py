@@ -2,13 +2,13 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from babel import localedata
 
 from crossgaze.files.resources.json_members import read_json
 from crossgaze.files.resources.members import Member, PluralForm, Value
-from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.resource import Key, TextFile, Values
 from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.yaml_members import is_plain, read_yaml
 from crossgaze.text.language.plurals import CATEGORIES
@@ -24,6 +24,7 @@ _DESCRIPTORS = {
     "string": {"context", "developer_comment", "character_limit"},
     "translation": {"id", "description"},
 }
+_RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # whose words are read by code
 _BESIDE_FORMS = ("description", "hash", "id")  # in go-i18n's files
 
 
@@ -37,6 +38,14 @@ class DataFile(Tree):
         root = self._members(file)
         if len(root.children) == 1 and root.children[0].children:
             self._note_locale(root.children[0], file)
+        elif (
+            file is not self.source
+            and self._root.child("")
+            and (own := root.child(self.file.target))
+        ):
+            for member in root.children:  # the others are other languages
+                member.role = "note"
+            own.key, own.role = "", "text"
         _note_descriptors(root)
         _note_keys(root, file)
         return root
@@ -55,6 +64,12 @@ class DataFile(Tree):
             )
         is_english = "one" in forms and forms.keys() <= {"zero", "one", "other"}
         return bool(_PLACEHOLDER.search(other.value.text)) or (stands_apart and is_english)
+
+    def _is_form(self, member: Member, key: Key) -> bool:
+        """Before version 21, i18next had `_plural` in English, and numbers in other languages."""
+        stem, _, number = member.key.rpartition("_")
+        is_numbered = number.isdigit() and (*key[:-1], f"{stem}_plural") in self.entries
+        return is_numbered or super()._is_form(member, key)
 
     def _note_locale(self, top: Member, file: TextFile) -> None:
         """As in Rails, where all lies under the language's name."""
@@ -100,6 +115,19 @@ class Yaml(DataFile):
     def _members(self, file: TextFile) -> Member:
         return read_yaml(file)
 
+    def _written(self, values: Values, gone: Collection[Key]) -> str:
+        """An alias that is new to the translated file needs its anchor there too."""
+        aliases = {texts[0][1:] for key, texts in values.items() if not self.entries[key].wordings}
+        pending = [(self._root, self._held_root)] if aliases and self._held_root else []
+        while pending and self.existing:
+            wanted, held = pending.pop()
+            if wanted.anchor in aliases and not held.anchor and held.key_end:
+                at = self.existing.text.index(":", held.key_end) + 1
+                held.edits = [*held.edits, Edit(at, at, f" &{wanted.anchor}")]
+            own = {each.key: each for each in wanted.children}
+            pending += ((own[each.key], each) for each in held.children if each.key in own)
+        return super()._written(values, gone)
+
 
 def _note_descriptors(root: Member) -> None:
     """Only where every message has that shape, since `description` may be a text of its own."""
@@ -132,13 +160,11 @@ def _note_keys(parent: Member, file: TextFile) -> None:
                 child.form = PluralForm(
                     match["family"], match["category"], span, bool(match["ordinal"])
                 )
-    if parent.key == "date" and (order := parent.child("order")):  # Rails' year, month and day
-        for each in order.children:
+    if parent.key in _RAILS_SETTINGS and (setting := parent.child(_RAILS_SETTINGS[parent.key])):
+        for each in setting.children or [setting]:
             if each.value:
-                each.role, each.value = (
-                    "copied",
-                    Value(each.value.span, file.text[slice(*each.value.span)]),
-                )
+                span = each.value.span
+                each.role, each.value = "copied", Value(span, file.text[slice(*span)])
     keys = {child.key for child in parent.children} - {*_BESIDE_FORMS}
     if {"one", "other"} <= keys <= {*CATEGORIES}:
         for child in parent.children:

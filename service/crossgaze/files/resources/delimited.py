@@ -24,7 +24,7 @@ class _Cell(NamedTuple):
 
 
 class Table(Tree):
-    """A row's key is its first cell that is not translated, where those all differ."""
+    """A row's key is its first cell that is not translated."""
 
     takes = ("columns",)
 
@@ -33,15 +33,13 @@ class Table(Tree):
         rows = _rows(file, delimiter, start)
         heading, chosen = self._chosen(rows, file)
         names = dict(enumerate(cell.text.strip() for cell in rows[heading])) if heading >= 0 else {}
-        if file is self.source:
-            self._key_column = _key_column(rows[heading + 1 :], chosen)
+        key_column = min(set(range(len(chosen) + 1)) - chosen)
         members = []
         for number, row in enumerate(rows):
             is_body, key = number > heading, f"row {number + 1}"
-            if is_body and self._key_column is not None:
-                key = _text(row, self._key_column)
+            if is_body:
+                key = row[key_column].text if key_column < len(row) else ""
             member = Member(key, row[0].span[0], row[-1].span[1], separator=delimiter)
-            member.is_item = self._key_column is None
             cells = [
                 _member(
                     cell, file, delimiter, names.get(at) or str(at + 1), is_body and at in chosen
@@ -78,16 +76,6 @@ def _column(name: str, headings: list[str]) -> int | None:
     return next(
         (at for at, each in enumerate(headings) if each.casefold() == name.casefold()), None
     )
-
-
-def _key_column(rows: list[list[_Cell]], chosen: set[int]) -> int | None:
-    at = min(set(range(len(chosen) + 1)) - chosen)
-    keys = [_text(row, at) for row in rows if any(cell.text for cell in row)]
-    return at if all(keys) and len(set(keys)) == len(keys) else None
-
-
-def _text(row: list[_Cell], column: int) -> str:
-    return row[column].text if column < len(row) else ""
 
 
 def _delimiter(file: TextFile) -> tuple[str, int]:

@@ -47,7 +47,7 @@ class _Reader:
         if first in _ENDS:
             if depth == MOST_DEPTH:
                 raise self._file.fault(start, TOO_DEEP)
-            member.separator, self._at = ",", start + 1
+            member.separator, member.is_list, self._at = ",", first == "[", start + 1
             member.adopt(self._children(_ENDS[first], depth), self._file, start + 1)
         elif first == '"':
             text = self._string()

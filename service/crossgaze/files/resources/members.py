@@ -19,7 +19,8 @@ TOO_DEEP = f"keys are nested more than {MOST_DEPTH} levels deep"
 Role = Literal["text", "copied", "note", "private"]
 
 _COMMENT_OR_COMMA = re.compile(r"(?:#|//)[^\r\n]*+|/\*.*?\*/|,", re.DOTALL)
-_BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*+")
+_COMMENT_AFTER = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*[^\r\n]*?\*/)(?=[ \t]*+[\r\n])|")
+_BLANK_LINE = re.compile(r"/\*.*?\*/|<!--.*?-->|(?P<blank>(?:\r*+\n[ \t]*+){2,})", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -40,6 +41,11 @@ class Value:
     def translation(self) -> str:
         """In a translated file."""
         return self.text
+
+    @property
+    def original(self) -> str | None:
+        """What a bilingual file says that it translates."""
+        return None
 
     @property
     def is_approved(self) -> bool:
@@ -70,7 +76,9 @@ class Member:
     role: Role = "text"
     children: "Sequence[Member]" = ()
     separator: str = ""  # between its children
-    is_item: bool = False
+    is_list: bool = False
+    is_item: bool = False  # its key is only its place
+    anchor: str | None = None  # in YAML
     key_end: int = 0
     form: PluralForm | None = None
     describes: str | None = None  # the key of the sibling that a note goes with
@@ -98,21 +106,37 @@ class Member:
         first, comments = children[0], ""
         # A file's own heading must not leave with its first key.
         if len(children) > 1 and children[1].lead.strip():
-            comments = _BLANK_LINE.split(file.text[opening : first.start])[-1].lstrip()
+            comments = split_lead(file.text[opening : first.start])[1].lstrip()
         self.inside = first.start - len(comments), children[-1].end
         first.lead = _spacing(children, file, self.inside[0], spacing) + comments
-        repeats = Counter[str]()
-        for child in reversed(children):  # programs take the last
-            key = child.key
-            child.key += f"{REPEAT}{repeats[key]}" if repeats[key] else ""
-            repeats[key] += 1
+        _tell_apart(children)
         return self
 
 
+def split_lead(lead: str) -> tuple[str, str]:
+    """The comments that a blank line sets off, and the rest, which belongs to the member."""
+    cut = max((each.start() for each in _BLANK_LINE.finditer(lead) if each["blank"]), default=0)
+    return lead[:cut], lead[cut:]
+
+
+def _tell_apart(children: list[Member]) -> None:
+    """Those with no key count from the first. Of a repeated key, programs take the last."""
+    totals, seen = Counter(each.key for each in children), Counter[str]()
+    for child in children:
+        key = child.key
+        number = totals[key] - 1 - seen[key] if key else seen[key]
+        child.key += f"{REPEAT}{number}" if number else ""
+        child.is_item |= not key or totals[key] > 1
+        seen[key] += 1
+
+
 def _separator_end(gap: str, separator: str) -> int:
-    if not separator or gap.startswith(separator):
+    """With the comment that follows a comma on its line."""
+    if separator != ",":
         return len(separator)
-    return next((each.end() for each in _COMMENT_OR_COMMA.finditer(gap) if each[0] == ","), 0)
+    end = next((each.end() for each in _COMMENT_OR_COMMA.finditer(gap) if each[0] == ","), 0)
+    comment = _COMMENT_AFTER.match(gap, end)
+    return comment.end() if comment else end
 
 
 def _spacing(children: list[Member], file: TextFile, start: int, otherwise: str | None) -> str:

@@ -41,6 +41,14 @@ class Held(NamedTuple):
     is_form: bool = False  # of a plural that the source has
     is_approved: bool = False  # its format marks what is to be reviewed, and it lacks that mark
     is_fuzzy: bool = False
+    source: Texts = ()  # what a bilingual file says it translates, unless that is the entry's
+
+
+class Clash(NamedTuple):
+    """The keys below a place where the two files differ in shape, as a translator may choose."""
+
+    entries: list[Key]
+    held: list[Key]
 
 
 def label(key: Key) -> str:
@@ -108,6 +116,7 @@ class Resource(ABC):
         self.language: str | None = None  # that the source says it is in
         self.entries: dict[Key, Entry] = {}
         self.held: dict[Key, Held] = {}
+        self.clashes: dict[Key, Clash] = {}
         self._read()
 
     def translated(self, values: Values) -> bytes:

@@ -45,7 +45,9 @@ class StringCatalog(Resource):
         for member in _strings(read_json(self.existing), self.existing) if self.existing else ():
             assert self.existing
             own = _localization(member, self._code, self.existing)
-            if (member.key,) in self.entries and any(texts := _texts(own, finished=True)):
+            if (member.key,) in self.entries and any(
+                texts := _own_words(own, self.entries[member.key,].source)
+            ):
                 self._theirs[member.key,], self.held[member.key,] = own, _held(own, texts)
 
     def _note_entry(self, key: Key, member: Member, source: str) -> None:
@@ -60,7 +62,7 @@ class StringCatalog(Resource):
             wordings: list[Wording] = []
             self._shapes[key] = self._in_target_forms(_mapped(own, _wording))
             _mapped(self._shapes[key], lambda each: wordings.append(each))
-            given = _texts(_localization(member, self._code, self.source), finished=True)
+            given = _own_words(_localization(member, self._code, self.source), texts)
             line = self.source.line_at(member.start)
             self.entries[key] = Entry(line, texts, tuple(wordings), given if any(given) else None)
 
@@ -140,23 +142,27 @@ def _localization(member: Member, code: str, file: TextFile) -> _Localization:
     return found
 
 
-def _mapped(node: Any, change: Callable[[Any], Any], *, finished: bool = False) -> Any:
-    """A copy with each string changed, and marked for review. `finished` passes over new ones."""
+def _mapped(node: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy with each string changed, and marked for review."""
     if not isinstance(node, dict):
-        return node
-    if finished and node.get("state") == "new":
         return node
     if "value" in node and not isinstance(node["value"], dict):
         return {"state": "needs_review", "value": change(node["value"])}
     if isinstance(node.get("values"), list):
         return {"state": "needs_review", "values": list(map(change, node["values"]))}
-    return {name: _mapped(each, change, finished=finished) for name, each in node.items()}
+    return {name: _mapped(each, change) for name, each in node.items()}
 
 
-def _texts(localization: _Localization, *, finished: bool = False) -> Texts:
+def _texts(localization: _Localization) -> Texts:
     texts: list[str] = []
-    _mapped(dict(localization), lambda text: texts.append(text + ""), finished=finished)
+    _mapped(dict(localization), lambda text: texts.append(text + ""))
     return tuple(texts)
+
+
+def _own_words(localization: _Localization, source: Texts) -> Texts:
+    """In the state `new`, a copy of the source is no translation, though anything else is."""
+    is_new = '"state": "new"' in json.dumps(localization)
+    return tuple("" if is_new and each in source else each for each in _texts(localization))
 
 
 def _held(localization: _Localization, texts: Texts) -> Held:

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from crossgaze.files.arguments import MISPLACED, NUMBERED_PRINTF, ORDERED_PRINTF, Message, is_printf
+from crossgaze.files.arguments import (
+    MISPLACED,
+    NUMBERED_PRINTF,
+    ORDERED_PRINTF,
+    Message,
+    printf_flags,
+)
 from crossgaze.files.plural_forms import forms_of
 from crossgaze.files.resources.markup_in_strings import has_markup, read_string
 from crossgaze.stretches import Stretch, whole_units
@@ -27,7 +33,7 @@ class Dialect:
 
     def flags(self, text: str) -> tuple[str, ...]:
         """Those that declare its arguments. A choice repeats them, so they cannot be counted."""
-        return (self.printf,) if is_printf(text) and not CHOICE.search(text) else ()
+        return () if CHOICE.search(text) else printf_flags(text, self.printf)
 
     @property
     def printf(self) -> str:

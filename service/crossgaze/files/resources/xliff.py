@@ -54,6 +54,10 @@ class _Segment(Value):
         return "" if is_copy and (state in _UNFINISHED or not self.is_ours) else target.inner
 
     @property
+    def original(self) -> str:
+        return " ".join(_without_cdata(self._source.inner).split())
+
+    @property
     def is_approved(self) -> bool:
         assert self.node
         target = self.node.child("target")
@@ -70,7 +74,7 @@ class _Segment(Value):
 
     def edits(self, translation: str | None, source: Value) -> list[Edit]:
         assert self.node and isinstance(source, _Segment)
-        has_changed = source._source.inner.split() != self._source.inner.split()
+        has_changed = source.original != self.original
         edits = [Edit(*self._sources(), source._spelt_sources())] if has_changed else []
         is_new = translation is not None and translation != self.given
         if not is_new and not (edits and self.translation):
@@ -110,7 +114,11 @@ class Xliff(XmlTree):
 
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "xliff")
-        return whole_file(self._container(root, file, None, translate=True, depth=0), file)
+        member = whole_file(self._container(root, file, None, translate=True, depth=0), file)
+        # Tools name a lone <file> after the language's own.
+        if file is not self.source and len(member.children) == len(self._root.children) == 1:
+            member.children[0].key = self._root.children[0].key
+        return member
 
     def _container(
         self, node: Node, file: TextFile, language: str | None, *, translate: bool, depth: int
@@ -153,7 +161,7 @@ class Xliff(XmlTree):
         # Symfony's source is a key, and the words are in a target in the source's language.
         is_key = bool(language and not is_ours and fit(self.language or "und", language))
         words = target if target and is_key and target.inner.strip() else source
-        text = _CDATA.sub(lambda each: escaped(each[1]), words.inner)
+        text = _without_cdata(words.inner)
         value = _Segment(node.span, text, node=node, is_ours=is_ours)
         member = member_of(node, _key(node), value=value)
         if target and not is_ours:
@@ -168,6 +176,10 @@ class Xliff(XmlTree):
                 if file is not self.source:
                     raise self._foreign
         return member
+
+
+def _without_cdata(xml: str) -> str:
+    return _CDATA.sub(lambda each: escaped(each[1]), xml)
 
 
 def _key(node: Node) -> str:

@@ -70,6 +70,7 @@ class _Reader:
         elif depth == MOST_DEPTH:
             raise self._file.fault(start, TOO_DEEP)
         self._anchors.add(event.anchor)
+        member.anchor = None if isinstance(event, yaml.AliasEvent) else event.anchor
         if isinstance(event, yaml.CollectionStartEvent):
             self._collection(member, event, depth)
         if not in_flow:
@@ -92,7 +93,7 @@ class _Reader:
             children.append(self._node(child, depth + 1, in_flow=is_flow))
         closing = self._loader.get_event()
         member.end = closing.end_mark.index if is_flow else children[-1].end
-        member.separator = "," * is_flow
+        member.separator, member.is_list = "," * is_flow, is_list
         if is_flow:
             member.adopt(children, self._file, opening + 1)
         else:

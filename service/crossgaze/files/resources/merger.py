@@ -1,0 +1,166 @@
+"""Write a source's tree of members with new values, alone or into a translated file's tree."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crossgaze.files.resources.members import Member, split_lead
+from crossgaze.files.resources.resource import Key, TextFile, Values
+from crossgaze.text.spans import Edit, with_edits
+from crossgaze.work import pause
+
+_COMMENTS = re.compile(
+    r"/\*.*?\*/|<!--.*?-->|^[ \t]*+(?:[#!]|//)[^\r\n]*+", re.DOTALL | re.MULTILINE
+)
+_DECLARATION = re.compile(r"<\?xml[^>]*+>\s*+")
+_LINE_END = re.compile(r"\r*\n|\r")
+
+
+class _Row(NamedTuple):
+    lead: str
+    text: str
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Merger:
+    """Writes the source's members into the translated file's, whose order and comments stay."""
+
+    source: TextFile
+    base: TextFile
+    values: Values
+    gone: Collection[Key]
+    is_indented: bool
+    held: Values | None = None
+    keeps_private: bool = False
+
+    def fresh(self, member: Member, key: Key) -> str:
+        """In the source's own layout."""
+        pause()
+        if member.value:
+            texts = self.values.get(key) or (self.held or {}).get(key)
+            return _with_value(self.source, member, member, (texts and texts[0]) or None)
+        rows = [
+            _Row(child.lead, self.fresh(child, (*key, child.key)), child.after)
+            for child in member.children
+            if child.role != "private" or self.keeps_private
+        ]
+        return _with_rows(self.source, member, rows)
+
+    def merged(self, wanted: Member, held: Member | None, key: Key) -> str:
+        pause()
+        if held is None:
+            return self.fresh(wanted, key)
+        if held.role in ("note", "private"):
+            return with_edits(self.base.text, held.edits, (held.start, held.end))
+        if held.value and wanted.value and (held.role == wanted.role or key not in self.values):
+            texts = self.values.get(key)
+            return _with_value(self.base, held, wanted, texts[0] if texts else None)
+        if held.children and wanted.children and _are_alike(wanted, held):
+            return _with_rows(self.base, held, self._rows(wanted, held, key))
+        if not self._has_values(wanted, key) and (left := self._left_of(held, key, ())) is not None:
+            return left
+        if wanted.children and not (held.value or held.children or held.separator) and not key:
+            return self._below_comments(wanted, held)
+        return self._moved(self.fresh(wanted, key), wanted, held)
+
+    def _has_values(self, member: Member, key: Key) -> bool:
+        return key in self.values or any(
+            self._has_values(each, (*key, each.key)) for each in member.children
+        )
+
+    def _below_comments(self, wanted: Member, held: Member) -> str:
+        """For a file with no member yet, whose own comments come first."""
+        comments = _COMMENTS.findall(self.base.text)
+        text = self._moved(self.fresh(wanted, ()), wanted, held)
+        start = declaration.end() if (declaration := _DECLARATION.match(text)) else 0
+        own = (each + self.base.line_end for each in comments if each not in text)
+        return text[:start] + "".join(own) + text[start:]
+
+    def _rows(self, wanted: Member, held: Member, key: Key) -> list[_Row]:
+        there = {child.key: child for child in held.children}
+        own = {child.key: child for child in wanted.children if child.role != "private"}
+        added: dict[str | None, list[_Row]] = defaultdict(list)  # by the key that they follow
+        last: str | None = None
+        for child in own.values():
+            if child.key in there:
+                last = child.key
+            elif child.role != "note":
+                text = self.fresh(child, (*key, child.key))
+                lead, text = (
+                    self._moved(each, child, held.children[0]) for each in (child.lead, text)
+                )
+                added[last].append(_Row(lead, text, None))
+        rows, heading = added[None], ""  # comments that stood apart above a member that is gone
+        for child in held.children:
+            path = (*key, child.key)
+            source = own.get(child.key)
+            left = self.merged(source, child, path) if source else self._left_of(child, path, own)
+            if left is None:
+                heading += split_lead(child.lead)[0]
+            else:
+                gap = self.base.line_end * bool(heading and child.lead.count("\n") < 2)
+                rows.append(_Row(heading + gap + child.lead, left, child.after))
+                heading = ""
+            rows += added.get(child.key, ())
+        return rows
+
+    def _left_of(self, member: Member, key: Key, wanted: Collection[str]) -> str | None:
+        """Of a member that is not `wanted`. None if it goes."""
+        whole = self.base.text[member.start : member.end]
+        if member.role in ("note", "private"):
+            return whole if member.describes is None or member.describes in wanted else None
+        if member.value:
+            return None if key in self.gone else whole
+        left = [(each, self._left_of(each, (*key, each.key), ())) for each in member.children]
+        if not any(
+            text is not None and each.role not in ("note", "private") for each, text in left
+        ):
+            return None
+        rows = [_Row(each.lead, text, each.after) for each, text in left if text is not None]
+        return _with_rows(self.base, member, rows)
+
+    def _moved(self, text: str, member: Member, beside: Member) -> str:
+        """With the translated file's line ends, and the indent that `beside` has there."""
+        first, *lines = _LINE_END.split(text)
+        if self.is_indented:
+            shift = self.base.column_at(beside.start) - self.source.column_at(member.start)
+            lines = [_shifted(line, shift) for line in lines]
+        elif self.source.line_end == self.base.line_end:
+            return text
+        return self.base.line_end.join([first, *lines])
+
+
+def _are_alike(wanted: Member, held: Member) -> bool:
+    """Whether the children of one can stand among the other's."""
+    return (wanted.is_list, wanted.separator) == (held.is_list, held.separator)
+
+
+def _shifted(line: str, shift: int) -> str:
+    indent = len(line) - len(line.lstrip(" \t"))
+    if shift <= 0:
+        return line[min(indent, -shift) :]
+    return ("\t" if line.startswith("\t") else " ") * shift + line if line else line
+
+
+def _with_value(file: TextFile, member: Member, wanted: Member, translation: str | None) -> str:
+    assert member.value and wanted.value
+    edits = [*member.edits, *member.value.edits(translation, wanted.value)]
+    return with_edits(file.text, edits, (member.start, member.end))
+
+
+def _with_rows(file: TextFile, member: Member, rows: list[_Row]) -> str:
+    parts = []
+    for index, (lead, text, after) in enumerate(rows):
+        separator = member.separator if after is None else after
+        is_last = index + 1 == len(rows)
+        following = file.text[member.inside[1] : member.end] if is_last else rows[index + 1].lead
+        separator = separator.replace(member.separator, "", 1) if is_last else separator
+        # A comment after the comma runs to the end of its line.
+        if separator.strip(member.separator + " \t\r\n") and not _LINE_END.search(following):
+            separator += file.line_end
+        parts += [lead if index else lead.lstrip(), text, separator]
+    edits = [Edit(*member.inside, "".join(parts))] if member.inside[1] else []
+    return with_edits(file.text, [*member.edits, *edits], (member.start, member.end))
