@@ -52,13 +52,14 @@ RUN [ -z "$LANGUAGES" ] || crossgaze pull --languages "$LANGUAGES" --precision f
 
 FROM ${BASE_IMAGE} AS runtime
 RUN useradd --uid 10001 --user-group --create-home crossgaze \
-    && install --directory --owner crossgaze --group crossgaze /cache
+    && install --directory --owner crossgaze --group crossgaze /cache /data
 ENV PATH=/opt/venv/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     CROSSGAZE_HOST=0.0.0.0 \
     CROSSGAZE_PORT=8000 \
     CROSSGAZE_CACHE=/cache/crossgaze \
-    HF_HOME=/cache/huggingface
+    HF_HOME=/cache/huggingface \
+    XDG_DATA_HOME=/data
 # A number, so that Kubernetes can verify runAsNonRoot.
 USER 10001:10001
 WORKDIR /home/crossgaze

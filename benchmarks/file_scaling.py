@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
 from benchmarks.common import MODEL, TARGET
-from benchmarks.server import Server
+from benchmarks.overload import Server
 from benchmarks.text_scaling import echoing
 from benchmarks.word_formatting import word_file
 

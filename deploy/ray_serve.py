@@ -43,6 +43,7 @@ class Replica:
         configure_logs(log_format)
         self._service = Service(load(), settings)
         identifier()  # loaded before the replica takes traffic
+        self._service.jobs.start()
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         app = create_app(self._service)

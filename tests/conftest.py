@@ -36,6 +36,7 @@ def pytest_configure(config):
         HF_HUB_OFFLINE="1",
         OMP_NUM_THREADS="1",
         ORT_DISABLE_TELEMETRY="1",
+        XDG_DATA_HOME=str(home / "data"),
     )
 
 

@@ -37,7 +37,9 @@ def serving(*flags, env=None):
                 [*COMMAND, "serve", "--host", "127.0.0.1", "--port", "0", *map(str, flags)],
                 stderr=log,
                 cwd=folder,
-                env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+                env=os.environ
+                | {"XDG_DATA_HOME": folder}
+                | {name: str(value) for name, value in (env or {}).items()},
             )
         try:
             address = _address(process, log_file)

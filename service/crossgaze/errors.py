@@ -75,6 +75,27 @@ class SlowUploadError(CrossgazeError):
     """A request's body did not arrive in time."""
 
 
+class NotStoredError(CrossgazeError):
+    """The caller has no such glossary or document."""
+
+
+class NotFinishedError(CrossgazeError):
+    """A document has no translation, or none yet."""
+
+
+class StoreUnavailableError(CrossgazeError):
+    """The database cannot be used just now."""
+
+
+class StoreFullError(CrossgazeError):
+    """The store holds as much as the operator allows."""
+
+    def __init__(self, limit: str, setting: str, what: str) -> None:
+        super().__init__(
+            f"the limit of {limit} is reached ({setting_names(setting)}); delete {what}"
+        )
+
+
 class MissingKeyError(CrossgazeError):
     """The service demands an API key."""
 

@@ -1,6 +1,6 @@
 """What the fields of every protocol's requests have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -25,6 +25,11 @@ def validated(kind: type[F], fields: Mapping[str, Any], *, from_strings: bool = 
         return kind.model_validate(fields, strict=False if from_strings else None)
     except ValidationError as error:
         raise InvalidRequestError(describe_faults(error.errors())) from None
+
+
+def listed_names(values: Iterable[object]) -> list[str]:
+    """Of a flag or a form's field that is repeated, or separated by commas."""
+    return ",".join(map(str, values)).replace(",", " ").split()
 
 
 def language_code(code: str, field: str) -> str:

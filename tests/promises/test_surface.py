@@ -8,6 +8,13 @@ from tests.promises.pinned import RELEASES, read_facts
 from tests.promises.surface import SECTIONS, capture
 
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+# A release answered these only with "not supported".
+NO_LONGER_REFUSED = [
+    "http reply GET /v2/glossaries (bare)",
+    "http reply GET /v3/glossaries (bare)",
+    "http reply GET /v2/glossary-language-pairs (bare)",
+    "http reply POST /v2/glossary-language-pairs (bare)",
+]
 
 
 def test_a_release_is_pinned():
@@ -19,6 +26,9 @@ def test_a_release_is_pinned():
 def test_every_released_fact_still_holds(release, section):
     facts = read_facts(release / "surface.json")
     released = {name: fact for name, fact in facts.items() if name.startswith(f"{section} ")}
+    for probe in NO_LONGER_REFUSED:
+        if released.get(probe, {}).get("status") == 400:
+            released = {name: fact for name, fact in released.items() if not name.startswith(probe)}
     found = breaks(released, capture(section, release))
     assert not found, "\n".join(found)
 

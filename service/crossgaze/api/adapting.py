@@ -1,20 +1,24 @@
 """What the LibreTranslate and DeepL routes do alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Response
 from pydantic import BeforeValidator, Field
 
+from crossgaze.api.attachments import WARNINGS_HEADER
+from crossgaze.api.documents import warnings_of
 from crossgaze.api.forms import JSON
 from crossgaze.api.service import Service
 from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
-from crossgaze.results import Translation
+from crossgaze.results import LineWarning, Translation, TranslationWarning
 from crossgaze.serialization import to_json
+from crossgaze.store.records import StoredJob
+from crossgaze.text.language.detection import ranked_languages
+from crossgaze.text.source.sample import SAMPLE_CHARACTERS, prose_of
 from crossgaze_export.languages import SAME_SCRIPT, fit
-
-WARNINGS_HEADER = "X-Crossgaze-Warnings"
 
 
 def _one_or_more(value: Any) -> list[str]:
@@ -45,18 +49,40 @@ def translations(
     ):
         return [Translation(text, named, code, "", [], []) for text in texts]
     results = service.translate(texts, source=source, target=target, **fields)
-    for number, result in enumerate(results, 1):
-        for warning in result.warnings:
-            # These clients show no warnings, so they would take nonsense for a translation.
-            if warning.code == "wrong_language":
-                raise UnservedPairError(
-                    f"in text {number}, {warning.message}; name the language to accept that",
-                    field="source",
-                )
-    return results
+    doubts = [_doubt(each.warnings) for each in results]
+    # These clients show no warnings, so they would take nonsense for a translation. But a page's
+    # texts come as one list, and a language's name in a menu must not fail them all.
+    if all(doubt or not text.strip() for doubt, text in zip(doubts, texts, strict=True)) and any(
+        doubts
+    ):
+        number, doubt = next(each for each in enumerate(doubts, 1) if each[1])
+        cause = f"in text {number}, {doubt}; name the language to accept that"
+        raise UnservedPairError(cause, field="source")
+    return [
+        replace(result, text=text, source=likeliest_languages(text, [])[0][0], sentences=[])
+        if doubt
+        else result
+        for text, result, doubt in zip(texts, results, doubts, strict=True)
+    ]
 
 
-def json_reply(body: Any, results: Sequence[Translation] = ()) -> Response:
+def likeliest_languages(text: str, preferred: list[str]) -> list[tuple[str, float]]:
+    return ranked_languages(prose_of(text[:SAMPLE_CHARACTERS]), preferred)
+
+
+def failure_of(job: StoredJob) -> str | None:
+    """A file that is in another language than it was taken for counts, as a text does."""
+    if error := job.outcome.get("error"):
+        return str(error["message"])
+    doubt = _doubt(warnings_of(job))
+    return doubt and f"{doubt}; name the source language to accept that"
+
+
+def _doubt(warnings: Iterable[TranslationWarning | LineWarning]) -> str | None:
+    return next((each.message for each in warnings if each.code == "wrong_language"), None)
+
+
+def json_reply(body: Any, results: Sequence[Translation] = (), status: int = 200) -> Response:
     codes = sorted({warning.code for result in results for warning in result.warnings})
     headers = {WARNINGS_HEADER: ", ".join(codes)} if codes else None
-    return Response(to_json(body), headers=headers, media_type=JSON)
+    return Response(to_json(body), status, headers=headers, media_type=JSON)

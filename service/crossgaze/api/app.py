@@ -1,17 +1,19 @@
 """Assemble the application."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import deepl, health, libretranslate, native, uploads
-from crossgaze.api.adapting import WARNINGS_HEADER
-from crossgaze.api.dialect import Dialect
+from crossgaze.api import deepl, documents, health, libretranslate, native, uploads
+from crossgaze.api.attachments import WARNINGS_HEADER
+from crossgaze.api.dialect import Owners
 from crossgaze.api.gate import ErrorWriter, Gate
 from crossgaze.api.pages import add_playground
 from crossgaze.api.service import Service
@@ -19,6 +21,7 @@ from crossgaze.api.service import Service
 DIALECTS = [
     native.DIALECT,
     uploads.DIALECT,
+    documents.DIALECT,
     libretranslate.DIALECT,
     deepl.DIALECT,
     health.DIALECT,
@@ -26,7 +29,14 @@ DIALECTS = [
 
 
 def create_app(service: Service) -> FastAPI:
+    @asynccontextmanager
+    async def running_jobs(_app: FastAPI) -> AsyncIterator[None]:
+        service.jobs.start()
+        yield
+        await asyncio.to_thread(service.jobs.stop)
+
     app: FastAPI = FastAPIOffline(
+        lifespan=running_jobs,
         title="Crossgaze",
         summary="Translations with their attention weights",
         version=version("crossgaze"),
@@ -34,23 +44,23 @@ def create_app(service: Service) -> FastAPI:
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},
     )
-    owners: dict[str, Dialect] = {}
+    owners = Owners()
     for dialect in DIALECTS:
         router = dialect.routes(service)
         app.include_router(router)
-        owners |= {route.path: dialect for route in router.routes if isinstance(route, APIRoute)}
+        owners.add(router, dialect)
     add_playground(app)
     # FastAPI would answer these two itself; all other errors reach the gate.
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, ErrorWriter(owners))
-    app.add_middleware(Gate, service=service, dialects=owners)
+    app.add_middleware(Gate, service=service, owners=owners)
     if origins := service.settings.cors_origin:
         exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]
         exposed += [uploads.ENCODING_HEADER, uploads.GLOSSARY_ENCODING_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
             allow_headers=["*"],
             expose_headers=exposed,
         )

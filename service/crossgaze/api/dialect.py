@@ -1,10 +1,11 @@
 """What a family of routes tells the application about itself."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import APIRouter
+from fastapi.routing import APIRoute
 
 from crossgaze.api.problems import ErrorReply, Problem
 from crossgaze.api.service import Service
@@ -26,3 +27,19 @@ class Dialect:
     # True: the key may be in the body, so every route calls `Service.authorize` itself.
     # False: the key is checked, in the Authorization header, before the body is read.
     checks_keys: bool = False
+    file_routes: Collection[str] = ()  # whose body may hold a file beside its fields
+
+
+class Owners:
+    """The route and the dialect of a path."""
+
+    def __init__(self) -> None:
+        self._routes: list[tuple[APIRoute, Dialect]] = []
+
+    def add(self, router: APIRouter, dialect: Dialect) -> None:
+        self._routes += [(each, dialect) for each in router.routes if isinstance(each, APIRoute)]
+
+    def of(self, path: str) -> tuple[str, Dialect | None]:
+        """The route is fit for a log: a path may hold a secret, or the client's own text."""
+        found = ((route.path, each) for route, each in self._routes if route.path_regex.match(path))
+        return next(found, ("other", None))

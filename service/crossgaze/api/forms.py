@@ -2,15 +2,18 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import orjson
 from fastapi import Request
 from pydantic import ConfigDict
 from python_multipart.multipart import Field, File, parse_form, parse_options_header
+from starlette.datastructures import UploadFile
 
+from crossgaze.api.attachments import read_form, uploaded_file
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Fields
@@ -29,24 +32,64 @@ class ForeignFields(Fields):
     model_config = ConfigDict(extra="ignore")
 
 
-async def authorized_fields(service: Service, request: Request, key_field: str) -> dict[str, Any]:
+class Asked(NamedTuple):
+    fields: dict[str, Any]
+    owner: str  # of what the caller stores
+
+
+async def authorized(service: Service, request: Request, key_field: str) -> Asked:
     """The key is in the Authorization header, and then checked first, or else in a field."""
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    in_header = scheme.lower() in ("bearer", "deepl-auth-key")
-    if in_header:
-        service.authorize(key.strip())
+    owner = _owner_by_header(service, request)
     fields = await _read(request, service.settings.max_texts + _ROOM_FOR_OPTIONS)
-    if not in_header:
-        given = fields.get(key_field)
-        service.authorize(given if isinstance(given, str) else None)
-    return fields
+    return Asked(
+        fields, _owner_by_field(service, fields.get(key_field)) if owner is None else owner
+    )
+
+
+@asynccontextmanager
+async def authorized_upload(
+    service: Service, request: Request, key_field: str
+) -> AsyncIterator[tuple[Asked, UploadFile]]:
+    owner, query = _owner_by_header(service, request), dict(request.query_params)
+    if owner is None and "multipart" not in request.headers.get("content-type", "").lower():
+        await authorized(service, request, key_field)  # a missing key is the graver fault
+    service.admit()  # before the upload is read
+    form = await read_form(request, service.settings)
+    try:
+        fields = query | _grouped(each for each in form.multi_items() if each[0] != "file")
+        owner = _owner_by_field(service, fields.get(key_field)) if owner is None else owner
+        yield Asked(fields, owner), uploaded_file(form, service.settings)
+    finally:
+        await form.close()
+
+
+def _owner_by_header(service: Service, request: Request) -> str | None:
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    return (
+        service.authorize(key.strip()) if scheme.lower() in ("bearer", "deepl-auth-key") else None
+    )
+
+
+def _owner_by_field(service: Service, given: object) -> str:
+    return service.authorize(given if isinstance(given, str) else None)
+
+
+def documented_upload(kind: type[Fields]) -> dict[str, Any]:
+    schema = kind.model_json_schema()
+    schema["properties"]["file"] = {"type": "string", "format": "binary"}
+    schema["required"] = ["file", *schema.get("required", [])]
+    return {"requestBody": {"required": True, "content": {MULTIPART: {"schema": schema}}}}
 
 
 def documented_fields(kind: type[Fields], method: str = "POST") -> dict[str, Any]:
     """For `openapi_extra`, since FastAPI describes only the fields that it reads itself."""
     schema = kind.model_json_schema()
     required = schema.get("required", [])
-    if method == "POST":
+    for each in schema["properties"].values():  # a reference would be looked for at the top
+        if reference := each.get("items", {}).get("$ref"):
+            each["items"] = schema["$defs"][reference.rpartition("/")[2]]
+    schema.pop("$defs", None)
+    if method in ("POST", "PUT", "PATCH"):
         content = {media_type: {"schema": schema} for media_type in (JSON, FORM, MULTIPART)}
         return {"requestBody": {"required": bool(required), "content": content}}
     parameters = [
@@ -112,7 +155,7 @@ def _from_multipart(body: bytes, content_type: str, most: int) -> dict[str, Any]
         )
     except ValueError:
         raise InvalidRequestError("the multipart body is malformed or cut short") from None
-    # No route takes a file, so one only has to fail validation as a string.
+    # These routes take no file, so one only has to fail validation as a string.
     values = [(each.value or b"").decode() if isinstance(each, Field) else each for each in parts]
     return _grouped(zip(((each.field_name or b"").decode() for each in parts), values, strict=True))
 

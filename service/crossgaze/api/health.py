@@ -5,6 +5,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crossgaze.api.dialect import Dialect
+from crossgaze.api.native import BEARER
 from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
 
@@ -22,7 +23,12 @@ def operation_routes(service: Service) -> APIRouter:
         """503 means that requests should go elsewhere."""
         return health_reply(service.ready)
 
-    @router.get("/metrics", response_class=PlainTextResponse, responses=documented(401))
+    @router.get(
+        "/metrics",
+        response_class=PlainTextResponse,
+        responses=documented(401),
+        dependencies=[BEARER],
+    )
     async def metrics() -> Response:
         """Prometheus metrics."""
         return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

@@ -1,35 +1,55 @@
 """The LibreTranslate routes."""
 
+import asyncio
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
+from starlette.requests import ClientDisconnect
 
 from crossgaze.api.adapting import (
     Texts,
+    failure_of,
     json_reply,
+    likeliest_languages,
     same_language,
     translations,
 )
+from crossgaze.api.attachments import safe_name, translated_name
 from crossgaze.api.dialect import Dialect
-from crossgaze.api.forms import ForeignFields, authorized_fields, documented_fields
+from crossgaze.api.documents import accept, result_reply
+from crossgaze.api.forms import (
+    ForeignFields,
+    authorized,
+    authorized_upload,
+    documented_fields,
+    documented_upload,
+)
 from crossgaze.api.health import health_reply
 from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
+from crossgaze.api.uploads import FILE_REPLY
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Name, validated
+from crossgaze.files.kinds import KINDS
 from crossgaze.results import Translation
-from crossgaze.text.language.detection import probability_of, ranked_languages
+from crossgaze.store.records import Ticket
+from crossgaze.text.language.detection import probability_of
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.source.sample import SAMPLE_CHARACTERS, prose_of, sample_of
+from crossgaze.text.source.sample import prose_of, sample_of
 from crossgaze_export.languages import english_name
 from crossgaze_export.manifest import USUAL_BEAM_SIZE
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
+# Some clients look for these codes, so a language is listed under both.
+_ALSO_LISTED = {"zh-Hans": "zh", "zh-Hant": "zt", "nb": "no", "no": "nb"}
 _MOST_DETECTIONS = 3
+_FILE_ROUTE = "/translate_file"
+_POLL_SECONDS = 0.25
 
 
 class LibreKey(ForeignFields):
@@ -44,8 +64,12 @@ class LibreTranslate(LibreKey):
     q: Texts = Field(examples=["Tom chases Jerry."])
     source: Name = Field(description="Language code, or `auto`", examples=["en"])
     target: Name = Field(examples=["de"])
-    format: Literal["text", "html"] | None = None
+    format: Literal["text", "html", ""] | None = None
     alternatives: Annotated[int, Field(ge=0, strict=False)] | None = None
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"q": "Tom chases Jerry.", "source": "en", "target": "de"}]}
+    )
 
     @field_validator("q", mode="before")
     @classmethod
@@ -53,6 +77,16 @@ class LibreTranslate(LibreKey):
         if value == "":
             raise ValueError("is empty; send the text to translate")
         return value
+
+
+class LibreFile(LibreKey):
+    source: Name = Field(description="Language code, or `auto`", examples=["en"])
+    target: Name = Field(examples=["de"])
+
+
+@dataclass
+class LibreFileReply:
+    translatedFileUrl: str
 
 
 @dataclass
@@ -89,7 +123,7 @@ class LibreSettings:
     supportedFilesFormat: list[str]
     charLimit: int = -1  # none: the limit is on bytes
     frontendTimeout: int = 500
-    filesTranslation: bool = False
+    filesTranslation: bool = True
     suggestions: bool = False
 
 
@@ -102,9 +136,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"])
     pairs = list(dict.fromkeys((_code(a), _code(b)) for a, b in service.translator.pairs))
     codes = list(dict.fromkeys(code for pair in pairs for code in pair))
-    targets: dict[str, list[str]] = {code: [] for code in codes}
-    for source, target in pairs:
-        targets[source].append(target)
+    targets = _listing(pairs, codes)
 
     def described(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
         return {
@@ -114,46 +146,81 @@ def libretranslate_routes(service: Service) -> APIRouter:
             "dependencies": [BEARER],
         }
 
+    def keyless(reply: Any) -> dict[str, Any]:
+        """A key that is sent is passed over."""
+        return described(reply, LibreKey, "GET") | {"dependencies": []}
+
     @router.post("/translate", **described(LibreTranslation, LibreTranslate, "POST", 429, 503))
     async def translate(request: Request) -> Response:
         """Translate `q`, a text or a list of texts."""
-        fields = await authorized_fields(service, request, "api_key")
+        fields, _ = await authorized(service, request, "api_key")
         return await service.run(request, lambda: _translate(service, fields))
 
     @router.post("/detect", **described(list[LibreDetection], LibreDetect, "POST", 429, 503))
     async def detect(request: Request) -> Response:
         """The likeliest languages of `q`, best first."""
-        asked = validated(LibreDetect, await authorized_fields(service, request, "api_key"))
+        asked = validated(LibreDetect, (await authorized(service, request, "api_key")).fields)
         best, *others = await service.run(request, lambda: _detections(asked.q, codes))
         return json_reply([best, *(each for each in others if each.confidence >= 1)])
 
     @router.post("/languages", include_in_schema=False)
-    @router.get("/languages", **described(list[LibreLanguage], LibreKey, "GET"))
-    async def languages(request: Request) -> Response:
-        """Each language, with those that it can be translated into."""
-        await authorized_fields(service, request, "api_key")
+    @router.get("/languages", **keyless(list[LibreLanguage]))
+    async def languages() -> Response:
+        """Each language, with those that it can be translated into. It needs no key."""
         return json_reply(
-            [LibreLanguage(each, english_name(each), targets[each]) for each in codes]
+            [
+                LibreLanguage(each, english_name(_OLD_CODES.get(each, each)), targets[each])
+                for each in targets
+            ]
         )
 
-    @router.get("/frontend/settings", **described(LibreSettings, LibreKey, "GET"))
-    async def settings(request: Request) -> Response:
-        """What a LibreTranslate front end may offer."""
-        await authorized_fields(service, request, "api_key")
+    @router.get("/frontend/settings", **keyless(LibreSettings))
+    async def settings() -> Response:
+        """What a LibreTranslate front end may offer. It needs no key."""
         source, target = (
             LibreName(code, english_name(code)) for code in (pairs or [("en", "en")])[0]
         )
         keyed = bool(service.settings.api_key)
-        return json_reply(LibreSettings(keyed, keyed, {"source": source, "target": target}, []))
+        return json_reply(
+            LibreSettings(keyed, keyed, {"source": source, "target": target}, [*KINDS])
+        )
 
-    @router.post("/translate_file", include_in_schema=False)
+    upload_route = described(LibreFileReply, LibreFile, "POST", 429, 503)
+    upload_route["openapi_extra"] = documented_upload(LibreFile)
+
+    @router.post(_FILE_ROUTE, **upload_route)
     async def translate_file(request: Request) -> Response:
-        await authorized_fields(service, request, "api_key")
-        raise InvalidRequestError("the service stores no files; use POST /v1/translate/file")
+        """Translate `file`, and give the address of its translation."""
+        async with authorized_upload(service, request, "api_key") as ((fields, owner), upload):
+            asked, name = validated(LibreFile, fields), safe_name(upload.filename) or "file"
+            source, target = (_OLD_CODES.get(each, each) for each in (asked.source, asked.target))
+            ticket = await accept(
+                service, request, owner, upload.file, name, {"source": source, "target": target}
+            )
+        try:
+            await _finished(service, request, ticket)
+        except (ClientDisconnect, InvalidRequestError):  # nobody will learn its address
+            await service.storage.ask(lambda store: store.jobs.delete(ticket))
+            raise
+        last = quote(translated_name(name, target), safe="")
+        return json_reply(
+            LibreFileReply(f"{request.base_url}download_file/{ticket.id}-{ticket.secret}/{last}")
+        )
+
+    @router.get(
+        "/download_file/{token}/{name}",
+        response_class=Response,
+        responses={**documented(400, 404, 503, model=LibreError), 200: FILE_REPLY},
+    )
+    async def download_file(token: str, name: str, request: Request) -> Response:
+        """The address is its own key."""
+        job, _, secret = token.partition("-")
+        await _finished(service, request, ticket := Ticket(job, None, secret))
+        return await result_reply(service, ticket, once=False)
 
     @router.post("/suggest", include_in_schema=False)
     async def suggest(request: Request) -> Response:
-        await authorized_fields(service, request, "api_key")
+        await authorized(service, request, "api_key")
         raise InvalidRequestError("the service stores no suggestions")
 
     @router.get("/health", responses={503: {}})
@@ -162,6 +229,30 @@ def libretranslate_routes(service: Service) -> APIRouter:
         return health_reply(service.ready)
 
     return router
+
+
+def _listing(pairs: list[tuple[str, str]], codes: list[str]) -> dict[str, list[str]]:
+    """Each language's targets."""
+    names = {code: [code] for code in codes}
+    for code, other in _ALSO_LISTED.items():
+        if code in names and other not in names:
+            names[code].append(other)
+    targets: dict[str, list[str]] = {code: [] for code in codes}
+    for source, target in pairs:
+        targets[source] += names[target]
+    return {name: targets[code] for code in codes for name in names[code]}
+
+
+async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
+    """Wait for a job's end. A replica that is leaving does not, since another finishes it."""
+    while not (job := await service.storage.ask(lambda store: store.jobs.get(ticket))).has_ended:
+        if service.draining:
+            return
+        if await request.is_disconnected():
+            raise ClientDisconnect
+        await asyncio.sleep(_POLL_SECONDS)
+    if failure := failure_of(job):
+        raise InvalidRequestError(failure)
 
 
 def _translate(service: Service, fields: dict[str, Any]) -> Response:
@@ -223,11 +314,7 @@ def _detected(text: str, result: Translation, text_format: TextFormat) -> LibreD
 
 
 def _detections(text: str, preferred: list[str]) -> list[LibreDetection]:
-    return [_detection(*each) for each in _ranked(text, preferred)[:_MOST_DETECTIONS]]
-
-
-def _ranked(text: str, preferred: list[str]) -> list[tuple[str, float]]:
-    return ranked_languages(prose_of(text[:SAMPLE_CHARACTERS]), preferred)
+    return [_detection(*each) for each in likeliest_languages(text, preferred)[:_MOST_DETECTIONS]]
 
 
 def _detection(code: str, probability: float) -> LibreDetection:
@@ -243,9 +330,13 @@ def _code(standard: str) -> str:
 def _error_reply(status: int, problem: Problem) -> tuple[int, LibreError]:
     if problem.code == "wrong_key":
         status = 403
-    elif status in (401, 404, 413, 422):
+    elif problem.code == "not_finished":
+        status = 503
+    elif status in (401, 404, 413, 422) and problem.code != "not_stored":
         status = 400
     return status, LibreError(problem.message)
 
 
-DIALECT = Dialect(libretranslate_routes, _error_reply, {"text": "q"}, checks_keys=True)
+DIALECT = Dialect(
+    libretranslate_routes, _error_reply, {"text": "q"}, checks_keys=True, file_routes=[_FILE_ROUTE]
+)

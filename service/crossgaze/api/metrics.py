@@ -20,7 +20,11 @@ _SENTENCES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
 class Metrics:
     def __init__(
-        self, scheduler: Monitor, in_progress: Callable[[], int], body_bytes: Callable[[], int]
+        self,
+        scheduler: Monitor,
+        in_progress: Callable[[], int],
+        body_bytes: Callable[[], int],
+        jobs: Callable[[], int],
     ) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -41,6 +45,7 @@ class Metrics:
         self._warnings = counter("warnings", "Warnings on translations", "code")
         gauge("requests_in_progress", "Admitted requests not yet answered", in_progress)
         gauge("bytes_in_progress", "Large bodies of requests not yet answered", body_bytes)
+        gauge("jobs_in_progress", "Stored documents that this replica is translating", jobs)
         gauge("queue_sentences", "Sentences that wait for a batch", lambda: scheduler.load[0])
         gauge("running_sentences", "Sentences in batches", lambda: scheduler.load[1])
         scheduler.on_step = self._count_step

@@ -8,12 +8,15 @@ from typing import Any
 import mimeparse
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
+from pydantic import Field
 
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.problems import documented
 from crossgaze.api.service import Service
+from crossgaze.api.stored_terms import GLOSSARY_ID, with_stored_terms
 from crossgaze.api.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import Name
 from crossgaze.requests import AlignRequest, AttentionRequest, SummarizeRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Summary, Translation
 from crossgaze.serialization import to_json, to_npz, to_svg
@@ -23,6 +26,10 @@ FAILURES = (400, 401, 404, 408, 413, 422, 429, 503)
 # Only tells the API page to offer a key: the gate has checked it already.
 BEARER = Depends(HTTPBearer(auto_error=False))
 _MOST_FIELDS = 64
+
+
+class TranslateBody(TranslateRequest):
+    glossary_id: Name | None = Field(None, description=GLOSSARY_ID)
 
 
 @dataclass
@@ -57,11 +64,12 @@ def native_routes(service: Service) -> APIRouter:
     router.dependencies.append(Depends(limits_first))
 
     @router.post("/translate", response_model=TranslateReply, responses=failures)
-    async def translate(body: TranslateRequest, request: Request) -> Response:
+    async def translate(body: TranslateBody, request: Request) -> Response:
         """Translate a text or a list of texts. `translations` is always a list."""
+        fields = await _fields(service, request, body)
 
         def work() -> bytes:
-            return to_json(TranslateReply(_translate(service, body)))
+            return to_json(TranslateReply(service.translate(body.texts, **fields)))
 
         return Response(await service.run(request, work), media_type=JSON)
 
@@ -70,14 +78,13 @@ def native_routes(service: Service) -> APIRouter:
         response_class=Response,
         responses={**failures, 200: {"content": {EVENTS: {}}}},
     )
-    async def stream(body: TranslateRequest, request: Request) -> Response:
+    async def stream(body: TranslateBody, request: Request) -> Response:
         """Events: a `sentence` for each, in order; then `done` with the whole reply, or `error`."""
+        fields = await _fields(service, request, body)
 
         def work(emit: Emit) -> None:
-            emit(
-                "done",
-                TranslateReply(_translate(service, body, on_sentence=partial(emit, "sentence"))),
-            )
+            results = service.translate(body.texts, **fields, on_sentence=partial(emit, "sentence"))
+            emit("done", TranslateReply(results))
 
         return EventStream(service, request, work)
 
@@ -129,9 +136,13 @@ def native_routes(service: Service) -> APIRouter:
     return router
 
 
-def _translate(service: Service, body: TranslateRequest, **more: Any) -> list[Translation]:
-    fields = {name: getattr(body, name) for name in body.model_fields_set - {"text"}}
-    return service.translate(body.texts, **fields, **more)
+async def _fields(service: Service, request: Request, body: TranslateBody) -> dict[str, Any]:
+    fields = {name: getattr(body, name) for name in body.model_fields_set - {"text", "glossary_id"}}
+    if body.glossary_id:
+        fields |= await with_stored_terms(
+            service, service.owner(request), [body.glossary_id], fields
+        )
+    return fields
 
 
 def _check_limits(service: Service, body: Any) -> None:

@@ -1,8 +1,11 @@
 """One table from error to status. Each protocol gives the result its own shape."""
 
+import logging
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
+from http.client import responses
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
@@ -15,10 +18,16 @@ from crossgaze_models.textfile import UnreadableFileError
 
 # Seen in logs and metrics alone. As in nginx, it keeps a hang-up apart from a failure.
 CLIENT_LEFT = 499
+logger = logging.getLogger("crossgaze.access")
+
 _STATUSES: dict[type, tuple[int, str]] = {
     errors.MissingKeyError: (401, "missing_key"),
     errors.WrongKeyError: (401, "wrong_key"),
     errors.UnknownModelError: (404, "unknown_model"),
+    errors.NotStoredError: (404, "not_stored"),
+    errors.NotFinishedError: (409, "not_finished"),
+    errors.StoreFullError: (429, "store_full"),
+    errors.StoreUnavailableError: (503, "store_unavailable"),
     errors.SlowUploadError: (408, "slow_upload"),
     errors.LimitError: (413, "over_limit"),
     errors.UnservedPairError: (422, "unserved_pair"),
@@ -50,12 +59,21 @@ class ErrorReply:
 
 
 def documented(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
-    return {each: {"model": model, "description": HTTPStatus(each).phrase} for each in statuses}
+    return {
+        each: {"model": model, "description": responses.get(each, "Over quota")}
+        for each in statuses
+    }
 
 
 def error_headers(status: int, error: BaseException) -> dict[str, str]:
     own = error.headers if isinstance(error, HTTPException) else None
     return {**_HEADERS.get(status, {}), **(own or {})}
+
+
+def log_failure(error: BaseException, fields: object = None) -> None:
+    # An error's own message may quote the user's text; its type and its place cannot.
+    place = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("%s at\n%s", type(error).__name__, place, extra={"fields": fields})
 
 
 def classify(

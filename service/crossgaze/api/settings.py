@@ -48,6 +48,12 @@ class Settings(BaseSettings):
     max_bytes_in_progress: PositiveInt = 64 * 1024 * 1024
     upload_seconds: PositiveFloat = 30
     stuck_seconds: PositiveFloat = 120
+    database: str | None = Field(None, repr=False)
+    max_glossaries: PositiveInt = 1000
+    max_jobs: PositiveInt = 100
+    max_stored_bytes: PositiveInt = 2 * 1024 * 1024 * 1024
+    keep_files_seconds: PositiveInt = 24 * 60 * 60
+    takeover_seconds: int = Field(15, ge=3)
 
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:

@@ -7,8 +7,7 @@ from contextlib import aclosing
 from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
 
-from crossgaze.api.gate import log_failure
-from crossgaze.api.problems import ErrorReply, classify
+from crossgaze.api.problems import ErrorReply, classify, log_failure
 from crossgaze.api.service import Service
 from crossgaze.serialization import to_json
 
@@ -57,7 +56,7 @@ class EventStream(Response):
                 raise error
             status, problem = classify(error)
             if status == 500:
-                log_failure(error, self._request.scope)
+                log_failure(error, self._request.scope.get("crossgaze.log"))
             yield _event("error", ErrorReply(problem))
 
 

@@ -56,6 +56,26 @@ def serve(
     stuck_seconds: Annotated[
         float | None, _setting("STUCK_SECONDS", "A longer step fails liveness. Default: 120.")
     ] = None,
+    database: Annotated[
+        str | None,
+        _setting(
+            "DATABASE", "An SQLAlchemy URL, for glossaries and jobs. Default: an SQLite file."
+        ),
+    ] = None,
+    max_glossaries: Annotated[
+        int | None, _setting("MAX_GLOSSARIES", "For each key. Default: 1000.")
+    ] = None,
+    max_jobs: Annotated[
+        int | None, _setting("MAX_JOBS", "Unfinished, for each key. Default: 100.")
+    ] = None,
+    max_stored_bytes: Annotated[int | None, _setting("MAX_STORED_BYTES", "Default: 2 GiB.")] = None,
+    keep_files_seconds: Annotated[
+        int | None, _setting("KEEP_FILES_SECONDS", "After a job's end. Default: 86400, a day.")
+    ] = None,
+    takeover_seconds: Annotated[
+        int | None,
+        _setting("TAKEOVER_SECONDS", "A silent replica then loses its jobs. Default: 15."),
+    ] = None,
 ) -> None:
     """Run the HTTP service."""
     flags = dict(locals())
@@ -63,12 +83,14 @@ def serve(
         from crossgaze.api.server import claim_port, run_server
         from crossgaze.api.service import Service
         from crossgaze.api.settings import Settings, load_settings
+        from crossgaze.api.storage import Storage
 
     configure_logs(log_format)
     limit_heaps(threads or usable_cores())
     settings = load_settings(
         {name: flags[name] for name in Settings.model_fields if flags[name] is not None}
     )
+    storage = Storage(settings)  # so that a wrong URL shows at once
     # The port is claimed first, so that a clash shows before a long export.
     with (
         claim_port(host, port) as listener,
@@ -85,4 +107,4 @@ def serve(
         ) as translator,
         exiting_on_interrupt(),  # until the server has a handler of its own
     ):
-        run_server(Service(translator, settings), listener)
+        run_server(Service(translator, settings, storage), listener)

@@ -16,7 +16,7 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import print_warning
 from crossgaze.errors import CrossgazeError, RequestError
-from crossgaze.fields import language_code
+from crossgaze.fields import language_code, listed_names
 from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.output import check_writable
 from crossgaze.progress import progress_bar
@@ -59,7 +59,7 @@ def sync(
     threads: shared.Threads = None,
 ) -> None:
     """Translate what is new or changed in files and folders, and keep what people wrote."""
-    codes = list(dict.fromkeys(",".join(targets).replace(",", " ").split()))
+    codes = list(dict.fromkeys(listed_names(targets)))
     if not codes:
         raise CrossgazeError("--to needs a language, such as de")
     if check and accept:

@@ -14,6 +14,7 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import print_warning, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
+from crossgaze.fields import listed_names
 from crossgaze.files import charsets
 from crossgaze.files.filter import unchanged_warning
 from crossgaze.files.glossary_table import read_glossary
@@ -50,6 +51,13 @@ def translate(
     ignore_tags: Annotated[
         list[str] | None,
         Option(metavar="TAG,...", help="In html and xml, elements to leave as they are."),
+    ] = None,
+    inline_tags: Annotated[
+        list[str] | None,
+        Option(metavar="TAG,...", help="In xml, elements that never end a sentence."),
+    ] = None,
+    block_tags: Annotated[
+        list[str] | None, Option(metavar="TAG,...", help="In xml, elements that always end one.")
     ] = None,
     newlines: Annotated[
         Literal["auto", "break"], Option(help="break: every line stands alone.")
@@ -114,7 +122,9 @@ def translate(
         "alignment": alignment,
         "format": text_format,
         "newlines": newlines,
-        "ignore_tags": ",".join(ignore_tags or []).replace(",", " ").split(),
+        "ignore_tags": listed_names(ignore_tags or []),
+        "inline_tags": listed_names(inline_tags or []),
+        "block_tags": listed_names(block_tags or []),
         "glossary": terms,
         "protect": protect,
         "front_matter": front_matter,

@@ -1,7 +1,11 @@
+import io
+import time
+
 import deepl
 import pytest
 from fastapi.testclient import TestClient
 
+from benchmarks.word_formatting import word_file
 from crossgaze.api.app import create_app
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
@@ -128,9 +132,8 @@ def test_languages_and_usage(translator):
         ({"text": "a" * MAX_BODY}, 413, "--max-body-bytes"),
         ({"text": "<a>", "tag_handling": "xml"}, 400, "line 1"),
         ({"formality": "more"}, 400, "use prefer_more"),
-        ({"glossary": "id", "source_lang": "EN"}, 400, "glossary_id: "),
+        ({"glossary": "id", "source_lang": "EN"}, 404, "no such glossary"),
         ({"custom_instructions": ["Be brief"]}, 400, "custom_instructions: "),
-        ({"splitting_tags": "p", "tag_handling": "xml"}, 400, "splitting_tags: "),
         ({"split_sentences": "2"}, 400, "split_sentences: "),
         ({"tag_handling": "pdf"}, 400, "tag_handling: "),
         ({"extra_body_parameters": {"ignore_tags": 5}}, 400, "ignore_tags: "),
@@ -142,11 +145,146 @@ def test_refusals_reach_the_client(translator, options, status, cause):
     assert refusal.value.http_status_code == status
 
 
-def test_what_needs_stored_state_names_its_replacement(translator):
-    with pytest.raises(deepl.DeepLException, match="/v1/translate/file"):
-        translator.translate_document_upload(b"Hello.", target_lang="DE", filename="a.txt")
-    with pytest.raises(deepl.DeepLException, match="stores no glossaries"):
-        translator.list_glossaries()
+@pytest.mark.parametrize(
+    ("options", "fields", "sentences"),
+    [
+        ({}, {}, 2),
+        ({"non_splitting_tags": "par"}, {"inline_tags": ["par"]}, 1),
+        ({"outline_detection": False}, {"inline_tags": ["*"]}, 1),
+        (
+            {"outline_detection": False, "splitting_tags": ["par", "b"]},
+            {"block_tags": ["par", "b"]},
+            3,
+        ),
+    ],
+)
+def test_the_tags_that_split(client, translator, options, fields, sentences):
+    text = "<par>She reads </par><par>a <b>letter</b></par>"
+    wanted = native(client, text, format="xml", **fields)
+    assert len(wanted["sentences"]) == sentences
+    result = translator.translate_text(
+        text, source_lang="EN", target_lang="DE", tag_handling="xml", **options
+    )
+    assert result.text == wanted["text"]
+
+
+def test_a_foreign_item_of_a_list_comes_back_as_it_is(client, translator):
+    own, foreign = translator.translate_text(
+        [ENGLISH, SPANISH], target_lang="DE", non_splitting_tags="b"
+    )
+    assert own.text == native(client, ENGLISH)["text"]
+    assert (foreign.text, foreign.detected_source_lang) == (SPANISH, "ES")
+
+
+def test_languages_by_resource(client, translator):
+    def listed(resource):
+        reply = client.get("/v3/languages", params={"resource": resource}, headers=HEADERS).json()
+        return [
+            (each["lang"], each["usable_as_source"], each["usable_as_target"]) for each in reply
+        ]
+
+    wanted = [("de", False, True), ("en", True, False), ("fr", False, True)]
+    assert (listed("translate_text"), listed("glossary"), listed("write")) == (wanted, wanted, [])
+    pairs = translator.get_glossary_languages()
+    assert [(each.source_lang, each.target_lang) for each in pairs] == [("en", "de"), ("en", "fr")]
+
+
+def test_a_glossary_of_v2(client, translator):
+    made = translator.create_glossary("Mine", "EN", "DE", {"letter": 'Brief "A"', "a,b": "c"})
+    assert (made.ready, made.entry_count, made.source_lang) == (True, 2, "EN")
+    assert translator.get_glossary_entries(made) == {"letter": 'Brief "A"', "a,b": "c"}
+    assert made.glossary_id in [each.glossary_id for each in translator.list_glossaries()]
+    result = translator.translate_text(ENGLISH, source_lang="EN", target_lang="DE", glossary=made)
+    assert result.text == native(client, ENGLISH, glossary={"letter": 'Brief "A"'})["text"]
+    assert (
+        result.text == native(client, ENGLISH, glossary_id=made.glossary_id, source="auto")["text"]
+    )
+    with pytest.raises(deepl.DeepLException, match="has no terms from en to fr"):
+        translator.translate_text(
+            "a", source_lang="EN", target_lang="FR", glossary=made.glossary_id
+        )
+    translator.delete_glossary(made)
+    with pytest.raises(deepl.GlossaryNotFoundException):
+        translator.get_glossary(made.glossary_id)
+
+
+def test_a_glossary_of_v3(translator):
+    def entries(target):
+        found = translator.get_multilingual_glossary_entries(made, "en", target)
+        return found.dictionaries[0].entries
+
+    dictionary = deepl.api_data.MultilingualGlossaryDictionaryEntries
+    made = translator.create_multilingual_glossary_from_csv("Mine", "en", "de", 'cat,"Katze, die"')
+    translator.update_multilingual_glossary_dictionary(made, dictionary("en", "de", {"a": "b"}))
+    translator.replace_multilingual_glossary_dictionary(made, dictionary("en", "fr", {"c": "d"}))
+    assert (entries("de"), entries("fr")) == ("cat\tKatze, die\na\tb", "c\td")
+    translator.update_multilingual_glossary_name(made, "Ours")
+    translator.delete_multilingual_glossary_dictionary(made, source_lang="en", target_lang="de")
+    [left] = [each for each in translator.list_multilingual_glossaries() if each.name == "Ours"]
+    assert [(each.target_lang, each.entry_count) for each in left.dictionaries] == [("fr", 1)]
+    translator.delete_multilingual_glossary(made)
+    with pytest.raises(deepl.GlossaryNotFoundException):
+        entries("fr")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"entries": "a\tb\nc"}, "line 2: needs a source term, a tab"),
+        ({"entries": "a\tb\r\na\tc"}, "line 2: 'a' has another translation"),
+        ({"entries": "a\t\0"}, "control character"),
+        ({"entries": '"a', "entries_format": "csv"}, "line 1: unexpected end"),
+        ({"entries": "\n"}, "holds no term"),
+        ({"entries": "a,b,en,fr", "entries_format": "csv"}, "holds no term from en to de"),
+        ({"entries": "a\t" + "b" * 201}, "over 200 characters"),
+        ({"target_lang": "EN-GB"}, "needs two languages"),
+        ({"name": "a\0"}, "name: "),
+    ],
+)
+def test_a_faulty_glossary_is_refused(client, fields, cause):
+    body = {"name": "a", "source_lang": "en", "target_lang": "de", "entries": "a\tb", **fields}
+    reply = client.post("/v2/glossaries", json=body, headers=HEADERS)
+    assert (reply.status_code, cause in reply.json()["message"]) == (400, True), reply.text
+
+
+def test_a_word_document_is_given_once_and_only_for_its_key(server, client, translator):
+    content = word_file([ENGLISH]).read()
+    handle = translator.translate_document_upload(content, target_lang="DE", filename="a.docx")
+    while not translator.translate_document_get_status(handle).done:
+        time.sleep(0.05)
+    with pytest.raises(deepl.DeepLException, match="no such document"):
+        translator.translate_document_get_status(deepl.DocumentHandle(handle.document_id, "A"))
+    translator.translate_document_download(handle, output := io.BytesIO())
+    fields = {"files": {"file": ("a.docx", content)}, "data": {"target": "de"}}
+    wanted = client.post("/v1/translate/file", headers={"Authorization": f"Bearer {KEY}"}, **fields)
+    assert output.getvalue() == wanted.content != content
+    with pytest.raises(deepl.DeepLException, match="Not found"):
+        translator.translate_document_download(handle, output)
+    assert "/v2/document/{document_id}/result" in server.log
+    assert handle.document_id not in server.log
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        (b"%PDF-1.7", {"filename": "a.pdf"}, "convert it to .docx"),
+        (b"Hello.", {"filename": "a.docx"}, "is damaged"),
+        (b"Hello.", {"filename": "a.txt", "output_format": "docx"}, "keeps its own format"),
+        (b"Hello.", {"filename": "a.txt", "target_lang": "JA"}, "target_lang: no model"),
+    ],
+)
+def test_a_document_that_cannot_be_translated_is_refused_at_once(
+    translator, content, options, cause
+):
+    with pytest.raises(deepl.DeepLException, match=cause):
+        translator.translate_document_upload(content, **{"target_lang": "DE", **options})
+
+
+def test_a_document_in_an_unserved_language_ends_in_an_error(translator):
+    handle = translator.translate_document_upload(SPANISH, target_lang="DE", filename="a.txt")
+    while (status := translator.translate_document_get_status(handle)).ok and not status.done:
+        time.sleep(0.05)
+    assert "seems to be in es" in status.error_message
 
 
 def test_a_wrong_key(client):
@@ -156,7 +294,18 @@ def test_a_wrong_key(client):
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
-@pytest.mark.parametrize("route", ["translate", "languages", "usage", "document", "glossaries"])
+@pytest.mark.parametrize(
+    "route",
+    [
+        "translate",
+        "languages",
+        "usage",
+        "document",
+        "glossaries",
+        "document/A",
+        "document/A/result",
+    ],
+)
 def test_every_route_checks_the_key(client, method, route):
     for fields in ({}, {"auth_key": "wrong"}):
         assert client.request(method, f"/v2/{route}", params=fields).status_code == 403

@@ -50,14 +50,13 @@ def test_a_file_may_hold_more_texts_than_a_request(send, client):
 
 
 def test_resources_and_documents_come_back_as_their_own_types(send):
-    table = send("id,a,b\n1,Go.,Stay.\n", "a.csv", columns=["a", "b"], max_tokens=2)
+    table = send("id,a,b\n1,Go.,Stay.\n", "a.csv", columns=["a", "b"], max_tokens=1)
     assert table.headers["content-type"] == "text/csv; charset=utf-8"
-    [first, second] = json.loads(table.headers["x-crossgaze-warnings"])["warnings"][::2]
-    assert (first["line"], first["message"][:10], second["message"][:10]) == (
-        2,
-        "key '1.a':",
-        "key '1.b':",
-    )
+    warned = json.loads(table.headers["x-crossgaze-warnings"])["warnings"]
+    assert {(each["line"], each["message"][:9]) for each in warned} == {
+        (2, "key '1.a'"),
+        (2, "key '1.b'"),
+    }
     wide = send('"a" = "Go.";'.encode("utf-16"), "a.strings", max_tokens=2)
     assert (wide.headers["content-type"], wide.content.decode("utf-16")[:7]) == (
         "text/plain",
@@ -119,7 +118,7 @@ def test_sizes_are_limited(send):
         ({"glossary": json.dumps(__file__)}, "glossary: must be JSON"),
         ({"encoding": "klingon"}, "unknown character set klingon"),
         ({"files": {"model": ("a", "t5")}}, "model: must be a value"),
-        ({"name": "a.docx"}, "cannot translate a .docx file"),
+        ({"name": "a.doc"}, "cannot translate a .doc file"),
         ({"content": b"A first line of text\rand a \0 byte"}, "a.txt, line 2: holds a NUL"),
     ],
 )

@@ -1,11 +1,17 @@
 import json
+import re
+from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
 from deep_translator import LibreTranslator
 from deep_translator.exceptions import AuthorizationException, ServerException
+from fastapi.testclient import TestClient
 from libretranslatepy import LibreTranslateAPI
 
+from crossgaze.api.app import create_app
+from crossgaze.api.service import Service
+from crossgaze.api.settings import Settings
 from tests.service.api.protocols import (
     ENGLISH,
     GERMAN,
@@ -179,9 +185,6 @@ def test_malformed_bodies_get_400(client, content_type, body, cause):
     [
         "POST /translate",
         "POST /detect",
-        "GET /languages",
-        "POST /languages",
-        "GET /frontend/settings",
         "POST /translate_file",
         "POST /suggest",
     ],
@@ -192,11 +195,52 @@ def test_every_route_checks_the_key(client, route):
     assert client.request(*route.split(), params={"api_key": "wrong"}).status_code == 403
 
 
-def test_health_settings_and_files(client):
+def test_health_languages_and_settings_need_no_key(client):
     assert client.get("/health").json() == {"status": "ok"}
-    settings = client.get("/frontend/settings", params={"api_key": KEY}).json()
-    assert (settings["keyRequired"], settings["filesTranslation"]) == (True, False)
+    assert client.get("/languages").json() == client.post("/languages").json() != []
+    settings = client.get("/frontend/settings").json()
+    assert (settings["keyRequired"], settings["filesTranslation"]) == (True, True)
     assert settings["language"]["target"] == {"code": "de", "name": "German"}
-    upload = client.post("/translate_file", data={"api_key": KEY}, files={"file": b"\xff"})
-    assert upload.status_code == 400
-    assert "/v1/translate/file" in upload.json()["error"]
+    assert ".docx" in settings["supportedFilesFormat"]
+
+
+def test_a_file_is_fetched_from_an_address_that_is_its_own_key(client):
+    def upload(content, key=KEY):
+        fields = {"api_key": key, "source": "auto", "target": "de"}
+        return client.post("/translate_file", data=fields, files={"file": ("a b.txt", content)})
+
+    address = upload(ENGLISH).json()["translatedFileUrl"]
+    assert address.endswith("/a%20b.de.txt")
+    assert client.get(address).text == native(client, ENGLISH)["text"]
+    without_secret = re.sub(r"-[0-9A-F]{64}", "", address)
+    assert [client.get(each).status_code for each in (without_secret, address)] == [404, 200]
+    assert upload(ENGLISH, "wrong").status_code == 403
+    assert "seems to be in es" in upload(SPANISH).json()["error"]
+
+
+def test_a_page_s_list_may_hold_a_foreign_item_and_an_empty_format(client):
+    fields = {
+        "q": [ENGLISH, SPANISH],
+        "source": "auto",
+        "target": "de",
+        "format": "",
+        "api_key": KEY,
+    }
+    reply = client.post("/translate", json=fields)
+    assert reply.json()["translatedText"] == [native(client, ENGLISH)["text"], SPANISH]
+    assert [each["language"] for each in reply.json()["detectedLanguage"]] == ["en", "es"]
+    assert "wrong_language" in reply.headers["x-crossgaze-warnings"]
+
+
+def test_chinese_and_norwegian_are_listed_under_their_other_codes_too():
+    translator = SimpleNamespace(
+        pairs=[("en", "zh-Hans"), ("nb", "en")], monitor=SimpleNamespace(load=(0, 0))
+    )
+    listed = TestClient(create_app(Service(translator, Settings()))).get("/languages").json()
+    assert {each["code"]: each["targets"] for each in listed} == {
+        "en": ["zh-Hans", "zh"],
+        "zh-Hans": [],
+        "zh": [],
+        "nb": ["en"],
+        "no": ["en"],
+    }

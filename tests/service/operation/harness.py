@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import tempfile
 import threading
 import time
 from contextlib import closing, contextmanager
@@ -37,8 +38,9 @@ def running(bundle, **settings):
     with (
         Translator(bundle, device="cpu", threads=1) as translator,
         claim_port("127.0.0.1", 0) as listener,
+        tempfile.TemporaryDirectory() as folder,
     ):
-        service = Service(translator, Settings(**settings))
+        service = Service(translator, Settings(**{"database": f"sqlite:///{folder}/a", **settings}))
         config = uvicorn.Config(create_app(service), log_config=None, access_log=False)
         server = uvicorn.Server(config)
         listener.listen()
@@ -51,6 +53,7 @@ def running(bundle, **settings):
         finally:
             server.should_exit = server.force_exit = True
             thread.join(PATIENCE)
+            service.jobs.stop()
 
 
 class Engine:

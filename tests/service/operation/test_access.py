@@ -20,7 +20,7 @@ def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 
 
-def test_only_health_and_the_pages_are_open(locked):
+def test_only_health_the_pages_and_libretranslate_s_open_routes_need_no_key(locked):
     client, answered = locked.client, set()
     # Valid in every protocol's terms, so that the key is all that is wrong.
     body = {"q": "Hello.", "source": "en", "target": "de", "text": ["Hello."], "target_lang": "DE"}
@@ -30,7 +30,13 @@ def test_only_health_and_the_pages_are_open(locked):
                 reply = client.request(method, path, json=body, headers=headers)
                 if reply.status_code not in (400, 401, 403) or "key" not in reply.text.lower():
                     answered.add(path)
-    assert answered - {"/", "/health"} == {"/health/live", "/health/ready"}
+    assert answered - {"/", "/health"} == {
+        "/health/live",
+        "/health/ready",
+        "/languages",
+        "/frontend/settings",
+        "/download_file/{token}/{name}",
+    }
     assert client.get("/docs").status_code == 200
 
 

@@ -11,6 +11,7 @@ from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.markup.markdown.lines import link_labels
 from crossgaze.text.markup.markdown.reader import MarkdownOptions, read_markdown
 from crossgaze.text.markup.plain import Newlines, read_plain, read_unbroken
+from crossgaze.text.markup.tree import Role
 from crossgaze.text.markup.xml import check_xml, read_xml
 
 Format = Literal["text", "html", "xml", "markdown", "mdx"]
@@ -27,6 +28,13 @@ class TextFormat:
     raw: bool = False
     heading_ids: HeadingIds = "linked"
     front_matter: bool = False
+    inline_tags: Collection[str] = ()
+    block_tags: Collection[str] = ()
+
+    @property
+    def _roles(self) -> dict[str, Role]:
+        inline: dict[str, Role] = dict.fromkeys(self.inline_tags, "inline")
+        return inline | dict.fromkeys(self.block_tags, "block")
 
     def parse(self, source: str, target_language: str) -> Document:
         """Malformed XML is refused here. Other faults show as the document is read."""
@@ -40,7 +48,7 @@ class TextFormat:
             read = partial(read_html, source, target_language, self.ignore_tags)
         elif self.name == "xml":
             check_xml(source)
-            read = partial(read_xml, source, target_language, self.ignore_tags)
+            read = partial(read_xml, source, target_language, self.ignore_tags, self._roles)
         elif self.split_sentences or self.newlines == "break":
             read = partial(read_plain, source, self.newlines)
         else:

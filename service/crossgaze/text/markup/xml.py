@@ -5,7 +5,8 @@ second pass, which can trust its input.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from types import MappingProxyType
 from xml.parsers import expat
 
 from crossgaze.text.document import Kept, Mark, Section
@@ -49,13 +50,20 @@ def check_xml(source: str) -> None:
     _check(source, start, len(source), _HEAD, _TAIL)
 
 
-def read_xml(source: str, target_language: str, ignore_tags: Collection[str]) -> Iterator[Section]:
-    """`source` has passed `check_xml`."""
+def read_xml(
+    source: str,
+    target_language: str,
+    ignore_tags: Collection[str],
+    roles: Mapping[str, Role] = MappingProxyType({}),
+) -> Iterator[Section]:
+    """`source` has passed `check_xml`. `roles` are the caller's, by an element's name or by `*`."""
     tree = Tree(source)
-    return tree.sections(_build(tree, prolog_end(source), frozenset(ignore_tags)), target_language)
+    return tree.sections(
+        _build(tree, prolog_end(source), frozenset(ignore_tags), roles), target_language
+    )
 
 
-def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
+def _build(tree: Tree, done: int, ignored: frozenset[str], roles: Mapping[str, Role]) -> Building:
     view = Mapped.verbatim(tree.source)
     start_codes: list[list[Element]] = [[]]  # for each open element, its children that want an end
     while match := _MARKUP.search(view.text, done):
@@ -76,16 +84,16 @@ def _build(tree: Tree, done: int, ignored: frozenset[str]) -> Building:
                 _settle_role(tree.stack[-1], start_codes[-1])
                 tree.close(len(tree.stack) - 1, tag.span)
             elif tag.empty:
-                tree.add_empty(element := _element(tag, ignored))
+                tree.add_empty(element := _element(tag, ignored, roles))
                 _settle_role(element, start_codes[-1])
             else:
-                tree.open(_element(tag, ignored))
+                tree.open(_element(tag, ignored, roles))
                 start_codes.append([])
         yield
     yield from tree.add_text(view, done, len(view.text))
 
 
-def _element(tag: Tag, ignored: frozenset[str]) -> Element:
+def _element(tag: Tag, ignored: frozenset[str], roles: Mapping[str, Role]) -> Element:
     name = tag.name.rpartition(":")[2]
     if name == "x" and (end := _ANGULAR_INLINE.fullmatch(tag.get("id"))):
         name = "bx" if end[1] == "START" else "ex"
@@ -96,12 +104,14 @@ def _element(tag: Tag, ignored: frozenset[str]) -> Element:
     role = _ROLES.get(name, "either")
     element = Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
     element.may_be_word = name in ("x", "ph") or (role == "either" and name not in _NO_WORDS)
+    usual = roles.get("*", role) if role == "either" else role
+    element.role = roles.get(tag.name) or roles.get(name) or usual
     return element
 
 
 def _settle_role(element: Element, start_codes: list[Element]) -> None:
     """Pair XLIFF's start and end codes. Only siblings pair, so that no pair crosses an element."""
-    if not element.has_children:
+    if not element.has_children and element.role != "block":
         element.role = _ROLES_WHEN_EMPTY.get(element.name, element.role)
     if element.role != "void":
         return

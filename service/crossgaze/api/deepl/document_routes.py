@@ -1,0 +1,94 @@
+"""DeepL's documents: upload, ask for the status, and fetch the result once."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from crossgaze.api.adapting import failure_of, json_reply
+from crossgaze.api.attachments import safe_name
+from crossgaze.api.deepl.wire import KEY_FIELD, DeepLKey, DeepLOptions, described, read, supported
+from crossgaze.api.documents import accept, result_reply
+from crossgaze.api.forms import authorized_upload, documented_upload
+from crossgaze.api.service import Service
+from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import Name
+from crossgaze.store.records import Status, Ticket
+
+UPLOAD_ROUTE = "/v2/document"
+_BYTES = "application/octet-stream"
+
+
+class DeepLUpload(DeepLOptions):
+    filename: str | None = Field(
+        None, description="In the place of the upload's own", examples=[""]
+    )
+    output_format: str | None = Field(None, description="Only the file's own", examples=[""])
+
+
+class DeepLDocumentKey(DeepLKey):
+    document_key: Name
+
+
+@dataclass
+class DeepLHandle:
+    document_id: str
+    document_key: str
+
+
+@dataclass
+class DeepLStatus:
+    document_id: str
+    status: Status
+    error_message: str | None = None
+
+
+def add_document_routes(router: APIRouter, service: Service) -> None:
+    uploading = described(DeepLHandle, DeepLUpload, "POST", 404, 429, 456, 503)
+    uploading["openapi_extra"] = documented_upload(DeepLUpload)
+
+    @router.get(UPLOAD_ROUTE, include_in_schema=False)
+    @router.post(UPLOAD_ROUTE, **uploading)
+    async def upload_document(request: Request) -> Response:
+        """Store `file` to be translated."""
+        async with authorized_upload(service, request, KEY_FIELD) as ((given, owner), upload):
+            asked = supported(DeepLUpload, given)
+            name = safe_name(asked.filename or upload.filename) or "file"
+            suffix = PurePosixPath(name).suffix[1:].lower()
+            if (asked.output_format or suffix).lower().lstrip(".") != suffix:
+                raise InvalidRequestError("a file keeps its own format", field="output_format")
+            fields = await asked.common_fields(service, owner)
+            ticket = await accept(service, request, owner, upload.file, name, fields)
+        return json_reply(DeepLHandle(ticket.id, ticket.secret or ""))
+
+    @router.get(UPLOAD_ROUTE + "/{document_id}", include_in_schema=False)
+    @router.post(
+        UPLOAD_ROUTE + "/{document_id}",
+        **described(DeepLStatus, DeepLDocumentKey, "POST", 404, 503),
+    )
+    async def document_status(document_id: str, request: Request) -> Response:
+        """Whether it is queued, in work, done or failed."""
+        ticket = await _ticket(service, request, document_id)
+        job = await service.storage.ask(lambda store: store.jobs.get(ticket))
+        failure = failure_of(job)
+        return json_reply(DeepLStatus(job.id, "error" if failure else job.status, failure))
+
+    fetching = described(None, DeepLDocumentKey, "POST", 404, 503)
+    fetching["responses"][200] = {"content": {_BYTES: {}}}
+
+    @router.get(UPLOAD_ROUTE + "/{document_id}/result", include_in_schema=False)
+    @router.post(UPLOAD_ROUTE + "/{document_id}/result", response_class=Response, **fetching)
+    async def document_result(document_id: str, request: Request) -> Response:
+        """The translated file, which is then deleted."""
+        ticket = await _ticket(service, request, document_id)
+        if failure := failure_of(await service.storage.ask(lambda store: store.jobs.get(ticket))):
+            raise InvalidRequestError(f"the document failed: {failure}")
+        reply = await result_reply(service, ticket, once=True)
+        reply.headers["Content-Type"] = _BYTES
+        return reply
+
+
+async def _ticket(service: Service, request: Request, document_id: str) -> Ticket:
+    asked, owner = await read(service, request, DeepLDocumentKey)
+    return Ticket(document_id, owner, asked.document_key)

@@ -1,0 +1,120 @@
+"""Glossaries as DeepL's clients send and read them."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from crossgaze.api.deepl.entry_lists import EntriesFormat, read_entries
+from crossgaze.api.deepl.wire import DeepLKey
+from crossgaze.api.documents import iso_time
+from crossgaze.api.stored_terms import stored_language
+from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import Name
+from crossgaze.store.records import Pair, StoredGlossary, Terms
+
+GlossaryName = Annotated[
+    str, Field(min_length=1, max_length=1024, pattern=r"^[^\x00-\x1f]*$", examples=["Pets"])
+]
+
+
+class DeepLGlossaryPair(DeepLKey):
+    source_lang: Name = Field(examples=["en"])
+    target_lang: Name = Field(examples=["de"])
+
+    @property
+    def pair(self) -> Pair:
+        return stored_language(self.source_lang, "source"), stored_language(
+            self.target_lang, "target"
+        )
+
+
+class DeepLDictionary(DeepLGlossaryPair):
+    entries: str = Field(examples=["cat\tKatze"])
+    entries_format: EntriesFormat = "tsv"
+
+
+class DeepLNewGlossary(DeepLDictionary):
+    name: GlossaryName
+
+
+class DeepLGlossaryChange(DeepLKey):
+    name: GlossaryName | None = None
+    dictionaries: list[DeepLDictionary] = Field([], max_length=1024)
+
+
+class DeepLNewV3Glossary(DeepLKey):
+    name: GlossaryName
+    dictionaries: list[DeepLDictionary] = Field(min_length=1, max_length=1024)
+
+
+def terms_by_pair(dictionaries: list[DeepLDictionary]) -> dict[Pair, Terms]:
+    """A pair need not be served here, since replicas may differ and models may be added."""
+    terms: dict[Pair, Terms] = {}
+    for each in dictionaries:
+        source, target = pair = each.pair
+        if source == target or pair in terms:
+            cause = "is given twice" if pair in terms else "needs two languages"
+            raise InvalidRequestError(f"the dictionary from {source} to {target} {cause}")
+        terms[pair] = read_entries(each.entries, each.entries_format, pair)
+    return terms
+
+
+@dataclass
+class DeepLDictionaryInfo:
+    source_lang: str
+    target_lang: str
+    entry_count: int
+
+
+@dataclass
+class DeepLGlossary(DeepLDictionaryInfo):
+    glossary_id: str
+    name: str
+    creation_time: str
+    ready: bool = True
+
+    @classmethod
+    def of(cls, stored: StoredGlossary) -> Self:
+        if len(stored.counts) != 1:
+            raise InvalidRequestError("the glossary has not exactly one pair; use /v3/glossaries")
+        [((source, target), count)] = stored.counts.items()
+        return cls(source, target, count, stored.id, stored.name, iso_time(stored.created_at))
+
+
+@dataclass
+class DeepLGlossaries:
+    glossaries: list[DeepLGlossary]
+
+
+@dataclass
+class DeepLV3Glossary:
+    glossary_id: str
+    name: str
+    dictionaries: list[DeepLDictionaryInfo]
+    creation_time: str
+
+    @classmethod
+    def of(cls, stored: StoredGlossary) -> Self:
+        own = [DeepLDictionaryInfo(*pair, count) for pair, count in stored.counts.items()]
+        return cls(stored.id, stored.name, own, iso_time(stored.created_at))
+
+
+@dataclass
+class DeepLV3Glossaries:
+    glossaries: list[DeepLV3Glossary]
+
+
+@dataclass
+class DeepLDictionaryEntries:
+    source_lang: str
+    target_lang: str
+    entries: str
+    entries_format: str = "tsv"
+
+
+@dataclass
+class DeepLEntries(DeepLDictionaryEntries):
+    """DeepL's specification has the one dictionary at the top, and its clients read the list."""
+
+    dictionaries: list[DeepLDictionaryEntries] | None = None

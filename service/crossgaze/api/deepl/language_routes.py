@@ -1,0 +1,132 @@
+"""The lists of languages. They give sources and targets apart, though not every pair is served."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from crossgaze.api.adapting import json_reply, same_language
+from crossgaze.api.deepl.wire import DeepLKey, described, read
+from crossgaze.api.service import Service
+from crossgaze_export.languages import english_name
+
+# Clients refuse a bare EN or PT as the target.
+_VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}
+_STABLE = {"status": "stable"}
+# What each resource offers, with whether the source's and the target's language must both have it.
+_FEATURES: dict[str, dict[str, dict[str, bool]]] = {
+    "translate_text": {
+        "tag_handling": {"needs_source_support": True, "needs_target_support": True},
+        "glossary": {"needs_source_support": True, "needs_target_support": True},
+        "auto_detection": {"needs_source_support": True},
+    },
+    "translate_document": {
+        "glossary": {"needs_source_support": True, "needs_target_support": True},
+        "auto_detection": {"needs_source_support": True},
+    },
+    "glossary": {},
+}
+
+
+class DeepLLanguages(DeepLKey):
+    type: Literal["source", "target"] = "source"
+
+
+class DeepLResource(DeepLKey):
+    resource: Literal[
+        "translate_text",
+        "translate_document",
+        "glossary",
+        "voice",
+        "write",
+        "style_rules",
+        "translation_memory",
+    ]
+
+
+@dataclass
+class DeepLLanguage:
+    language: str
+    name: str
+    supports_formality: bool | None = None  # listed for targets
+
+
+@dataclass
+class DeepLV3Language:
+    lang: str
+    name: str
+    usable_as_source: bool
+    usable_as_target: bool
+    features: dict[str, dict[str, str]]
+    status: str = "stable"
+
+
+@dataclass
+class DeepLPair:
+    source_lang: str
+    target_lang: str
+
+
+@dataclass
+class DeepLPairs:
+    supported_languages: list[DeepLPair]
+
+
+def add_language_routes(router: APIRouter, service: Service) -> None:
+    pairs = service.translator.pairs
+    sources = {_as_source(source) for source, _ in pairs}
+    targets = {code for target in {target for _, target in pairs} for code in _as_target(target)}
+    of_glossaries = sorted({(_as_source(a), _as_source(b)) for a, b in pairs})
+
+    @router.post("/v2/languages", include_in_schema=False)
+    @router.get("/v2/languages", **described(list[DeepLLanguage], DeepLLanguages, "GET"))
+    async def languages(request: Request) -> Response:
+        """The source languages, or the target languages."""
+        asked, _ = await read(service, request, DeepLLanguages)
+        codes, formality = (sources, None) if asked.type == "source" else (targets, False)
+        return json_reply(
+            [DeepLLanguage(each.upper(), english_name(each), formality) for each in sorted(codes)]
+        )
+
+    @router.get("/v3/languages", **described(list[DeepLV3Language], DeepLResource, "GET"))
+    async def languages_by_resource(request: Request) -> Response:
+        """The languages of one resource. One that the service lacks has none."""
+        asked, _ = await read(service, request, DeepLResource)
+        if asked.resource not in _FEATURES:
+            return json_reply([])
+        into = {target for _, target in of_glossaries} if asked.resource == "glossary" else targets
+        features = dict.fromkeys(_FEATURES[asked.resource], _STABLE)
+        return json_reply(
+            [
+                DeepLV3Language(each, english_name(each), each in sources, each in into, features)
+                for each in sorted(sources | into)
+            ]
+        )
+
+    @router.get("/v3/languages/resources", **described(list[dict[str, object]], DeepLKey, "GET"))
+    async def resources(request: Request) -> Response:
+        """The resources that the service has, with their features."""
+        await read(service, request, DeepLKey)
+        return json_reply(
+            [
+                {"name": name, "features": [{"name": each, **needs} for each, needs in own.items()]}
+                for name, own in _FEATURES.items()
+            ]
+        )
+
+    @router.post("/v2/glossary-language-pairs", include_in_schema=False)
+    @router.get("/v2/glossary-language-pairs", **described(DeepLPairs, DeepLKey, "GET"))
+    async def glossary_pairs(request: Request) -> Response:
+        """Every pair that is served takes a glossary."""
+        await read(service, request, DeepLKey)
+        return json_reply(DeepLPairs([DeepLPair(a, b) for a, b in of_glossaries if a != b]))
+
+
+def _as_source(code: str) -> str:
+    return code.partition("-")[0]
+
+
+def _as_target(code: str) -> list[str]:
+    if same_language("zh-Hans", code):
+        return ["zh", "zh-Hans"]
+    return ["zh-Hant"] if same_language("zh-Hant", code) else _VARIANTS.get(code, [code])

@@ -1,0 +1,118 @@
+"""/v2/translate and /v2/usage."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from crossgaze.api.adapting import Texts, json_reply, translations
+from crossgaze.api.deepl.wire import (
+    KEY_FIELD,
+    DeepLKey,
+    DeepLOptions,
+    Names,
+    described,
+    read,
+    supported,
+)
+from crossgaze.api.forms import authorized
+from crossgaze.api.service import Service
+from crossgaze.errors import InvalidRequestError
+
+_NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
+
+
+def _splitting(value: Any) -> Any:
+    """Clients send 0 and 1 as strings, numbers and booleans."""
+    spelt = str(value).lower() if isinstance(value, int | str) else None
+    return {"false": "0", "true": "1"}.get(spelt, spelt) if spelt else value
+
+
+Splitting = Literal["0", "1", "nonewlines"]
+_SentSplitting = Splitting | Literal["false", "true", 0, 1] | bool
+
+
+class DeepLTranslate(DeepLOptions):
+    text: Texts = Field(examples=[["Tom chases Jerry."]])
+    split_sentences: (
+        Annotated[Splitting, BeforeValidator(_splitting, json_schema_input_type=_SentSplitting)]
+        | None
+    ) = None
+    tag_handling: Literal["html", "xml", ""] | None = None
+    ignore_tags: Names | None = None
+    splitting_tags: Names | None = None
+    non_splitting_tags: Names | None = None
+    outline_detection: Any = Field(None, description="If off, only `splitting_tags` split XML")
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"text": ["Tom chases Jerry."], "target_lang": "DE"}]}
+    )
+
+    def markup_fields(self) -> dict[str, Any]:
+        """Clients send their lists of tags whatever the text is."""
+        by_line = not self.tag_handling and self.split_sentences in (None, "1")
+        fields: dict[str, Any] = {
+            "format": self.tag_handling or "text",
+            "split_sentences": self.split_sentences != "0",
+            "newlines": "break" if by_line else "auto",
+            "ignore_tags": (self.tag_handling and self.ignore_tags) or [],
+        }
+        if self.tag_handling == "xml":
+            others = ["*"] if _splitting(self.outline_detection) == "0" else []
+            fields["inline_tags"] = [*(self.non_splitting_tags or ()), *others]
+            fields["block_tags"] = self.splitting_tags or []
+        return fields
+
+
+@dataclass
+class DeepLTranslation:
+    detected_source_language: str
+    text: str
+    billed_characters: int
+
+
+@dataclass
+class DeepLTranslations:
+    translations: list[DeepLTranslation]
+
+
+@dataclass
+class DeepLUsage:
+    character_count: int
+    character_limit: int
+
+
+def add_text_routes(router: APIRouter, service: Service) -> None:
+    @router.get("/v2/translate", include_in_schema=False)
+    @router.post(
+        "/v2/translate", **described(DeepLTranslations, DeepLTranslate, "POST", 404, 429, 503)
+    )
+    async def translate(request: Request) -> Response:
+        """Translate each `text`."""
+        given, owner = await authorized(service, request, KEY_FIELD)
+        service.admit()
+        asked = supported(DeepLTranslate, given)
+        fields = await asked.common_fields(service, owner) | asked.markup_fields()
+        return await service.run(request, lambda: _translate(service, asked.text, fields))
+
+    @router.post("/v2/usage", include_in_schema=False)
+    @router.get("/v2/usage", **described(DeepLUsage, DeepLKey, "GET"))
+    async def usage(request: Request) -> Response:
+        """There is no quota, so nothing counts against it."""
+        await read(service, request, DeepLKey)
+        return json_reply(DeepLUsage(0, _NO_QUOTA))
+
+    @router.api_route("/v2/write/rephrase", methods=["GET", "POST"], include_in_schema=False)
+    async def rephrase(request: Request) -> Response:
+        await read(service, request, DeepLKey)
+        raise InvalidRequestError("the service translates, and does not rephrase")
+
+
+def _translate(service: Service, texts: list[str], fields: dict[str, Any]) -> Response:
+    results = translations(service, texts, **fields)
+    replies = [
+        DeepLTranslation(result.source.partition("-")[0].upper(), result.text, len(text))
+        for text, result in zip(texts, results, strict=True)
+    ]
+    return json_reply(DeepLTranslations(replies), results)

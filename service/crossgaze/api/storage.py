@@ -1,0 +1,71 @@
+"""The store, as the routes reach it: opened on first use, and never on a translation's thread."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from crossgaze.api.settings import Settings
+from crossgaze.errors import StoreUnavailableError
+from crossgaze.store.location import default_file, is_there
+
+if TYPE_CHECKING:
+    from crossgaze.store.database import Database
+    from crossgaze.store.job_queue import JobQueue
+    from crossgaze.store.stored_glossaries import Glossaries
+    from crossgaze.store.stored_jobs import Jobs
+
+T = TypeVar("T")
+
+_THREADS = 4
+_PATIENCE_SECONDS = 10
+
+
+class Store(NamedTuple):
+    database: "Database"
+    glossaries: "Glossaries"
+    jobs: "Jobs"
+    queue: "JobQueue"
+
+
+class Storage:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._opening = settings, Lock()
+        self._store: Store | None = None
+        self._threads = ThreadPoolExecutor(_THREADS, "crossgaze-store")
+        if settings.database:
+            self.open()
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._store.database.may_hold_rows if self._store else is_there(default_file())
+
+    def open(self) -> Store:
+        """SQLAlchemy takes time and memory to import, which most services never need."""
+        from crossgaze.store.database import Database
+        from crossgaze.store.job_queue import JobQueue
+        from crossgaze.store.stored_glossaries import Glossaries
+        from crossgaze.store.stored_jobs import Jobs
+
+        with self._opening:
+            if not self._store:
+                settings, database = self._settings, Database(self._settings.database)
+                self._store = Store(
+                    database,
+                    Glossaries(database, settings.max_glossaries, settings.max_stored_bytes),
+                    Jobs(database, settings.max_jobs, settings.max_stored_bytes),
+                    JobQueue(database, settings.takeover_seconds, settings.keep_files_seconds),
+                )
+            return self._store
+
+    async def ask(self, question: Callable[[Store], T]) -> T:
+        """A database that hangs takes up these few threads, and no others."""
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                return await asyncio.wrap_future(
+                    self._threads.submit(lambda: question(self.open()))
+                )
+        except TimeoutError:
+            cause = f"the database did not answer in {_PATIENCE_SECONDS} seconds; retry shortly"
+            raise StoreUnavailableError(cause) from None

@@ -1,0 +1,1 @@
+"""The glossaries and document jobs that replicas share. Nothing else is stored."""

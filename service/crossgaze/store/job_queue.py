@@ -1,0 +1,80 @@
+"""Document jobs, as workers see them: each is held for a while, and must be held again in time.
+
+Every write names the claim's token. So a worker that was given up for dead changes nothing.
+"""
+
+import secrets
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from crossgaze.store.database import Database
+from crossgaze.store.records import Claim
+from crossgaze.store.tables import NOW, files, jobs
+
+
+class JobQueue:
+    def __init__(self, database: Database, lease_seconds: int, keep_seconds: int) -> None:
+        self._database, self._lease, self._keep = database, lease_seconds, keep_seconds
+
+    def claim(self, but: Collection[str]) -> Claim | None:
+        """The oldest job of the key that has the fewest in work."""
+        others = jobs.alias()
+        in_work = select(func.count()).where(
+            others.c.owner == jobs.c.owner, others.c.held_until >= NOW
+        )
+        is_free = jobs.c.expires_at.is_(None) & (jobs.c.held_until < NOW)
+        best = select(jobs.c.id).where(is_free, jobs.c.id.not_in(but))
+        best = best.order_by(in_work.scalar_subquery(), jobs.c.number).limit(1)
+        with self._database.transaction() as connection:
+            if not connection.scalar(best):  # so that an idle service writes nothing
+                return None
+        with self._database.transaction(alone=True) as connection:
+            token, chosen = secrets.token_hex(16), connection.scalar(best)
+            held = {
+                "token": token,
+                "held_until": NOW + self._lease,
+                "attempts": jobs.c.attempts + 1,
+            }
+            taking = (
+                jobs.update()
+                .where(jobs.c.id == chosen, is_free)
+                .values(status="translating", **held)
+            )
+            if not connection.execute(taking).rowcount:
+                return None
+            columns = jobs.c.attempts, jobs.c.name, files.c.fields, files.c.content
+            row = connection.execute(select(*columns).join(files).where(jobs.c.id == chosen)).one()
+            return Claim(str(chosen), token, *row)
+
+    def hold(self, claim: Claim, progress: float) -> bool:
+        """False if the job was deleted, or is another worker's now."""
+        with self._database.transaction() as connection:
+            return _change(connection, claim, held_until=NOW + self._lease, progress=progress)
+
+    def release(self, claim: Claim, *, counts: bool) -> None:
+        """For any worker to take. It `counts` as an attempt unless this one is only leaving."""
+        with self._database.transaction() as connection:
+            free = {"token": None, "held_until": 0, "status": "queued", "progress": 0}
+            _change(connection, claim, attempts=claim.attempts - (not counts), **free)
+
+    def end(self, claim: Claim, content: bytes | None, outcome: Mapping[str, Any]) -> bool:
+        """The translation, or None for a failure, takes the place of the source."""
+        state = {"status": "error"} if content is None else {"status": "done", "progress": 1}
+        ended = {"token": None, "held_until": 0, "expires_at": NOW + self._keep, "outcome": outcome}
+        with self._database.transaction() as connection:
+            if is_own := _change(connection, claim, size=len(content or b""), **state, **ended):
+                own = files.update().where(files.c.job == claim.id)
+                connection.execute(own.values(content=content or b"", fields=None))
+            return is_own
+
+    def delete_expired(self) -> None:
+        with self._database.transaction() as connection:
+            if connection.scalar(select(jobs.c.id).where(jobs.c.expires_at < NOW).limit(1)):
+                connection.execute(jobs.delete().where(jobs.c.expires_at < NOW))
+
+
+def _change(connection: Connection, claim: Claim, **values: object) -> bool:
+    own = jobs.update().where(jobs.c.id == claim.id, jobs.c.token == claim.token)
+    return bool(connection.execute(own.values(**values)).rowcount)

@@ -1,0 +1,22 @@
+"""Where the database is."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from crossgaze.errors import CrossgazeError, setting_names
+
+
+def default_file() -> Path:
+    return user_data_path("crossgaze", appauthor=False) / "crossgaze.sqlite"
+
+
+def is_there(file: Path) -> bool:
+    """Unlike pathlib's, this does not fail on a home that may not even be read."""
+    return os.path.isfile(file)  # noqa: PTH113
+
+
+def refusal(cause: str) -> CrossgazeError:
+    """It never quotes the URL, which may hold a password."""
+    return CrossgazeError(f"{setting_names('database')}: {cause}")

@@ -1,0 +1,80 @@
+"""The schema. A change to it needs a new version, and a migration from the one before."""
+
+from collections.abc import Callable
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Connection,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    cast,
+    extract,
+    func,
+)
+
+VERSION = 1
+# From each older version to the next.
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+
+# The database's clock, since the replicas' own may differ.
+NOW = cast(extract("epoch", func.current_timestamp()), BigInteger)
+
+metadata = MetaData()
+schema = Table(
+    "crossgaze_schema",
+    metadata,
+    Column("version", Integer, nullable=False),
+    Column("salt", String(32), nullable=False),  # of the owners
+)
+glossaries = Table(
+    "crossgaze_glossaries",
+    metadata,
+    Column("id", String(36), primary_key=True),
+    Column("owner", String(64), nullable=False, index=True),
+    Column("name", Text, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+)
+dictionaries = Table(
+    "crossgaze_dictionaries",
+    metadata,
+    Column("glossary", ForeignKey(glossaries.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("source", String(16), primary_key=True),
+    Column("target", String(16), primary_key=True),
+    Column("term_count", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("terms", JSON, nullable=False),
+)
+jobs = Table(
+    "crossgaze_jobs",
+    metadata,
+    Column("number", Integer().with_variant(BigInteger, "postgresql"), primary_key=True),
+    Column("id", String(32), nullable=False, unique=True),
+    Column("owner", String(64), nullable=False, index=True),
+    Column("secret", String(64), nullable=False),  # its digest
+    Column("name", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("status", String(16), nullable=False, index=True),
+    Column("progress", Float, nullable=False, default=0),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("token", String(32)),
+    Column("held_until", BigInteger, nullable=False, default=0),
+    Column("expires_at", BigInteger, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("outcome", JSON),
+)
+# Apart from the jobs, whose rows are written every second.
+files = Table(
+    "crossgaze_files",
+    metadata,
+    Column("job", ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("fields", JSON),
+    Column("content", LargeBinary, nullable=False),  # the source, and then its translation
+)
