@@ -1,9 +1,11 @@
 """Glossaries as DeepL's clients send and read them."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from crossgaze.api.deepl.entry_lists import EntriesFormat, read_entries
 from crossgaze.api.deepl.wire import DeepLKey
@@ -16,6 +18,7 @@ from crossgaze.store.records import Pair, StoredGlossary, Terms
 GlossaryName = Annotated[
     str, Field(min_length=1, max_length=1024, pattern=r"^[^\x00-\x1f]*$", examples=["Pets"])
 ]
+_DICTIONARY_FIELD = re.compile(r"dictionaries\[(\d+)\]\.(\w+)")
 
 
 class DeepLGlossaryPair(DeepLKey):
@@ -38,12 +41,24 @@ class DeepLNewGlossary(DeepLDictionary):
     name: GlossaryName
 
 
-class DeepLGlossaryChange(DeepLKey):
+class DeepLWithDictionaries(DeepLKey):
+    @model_validator(mode="before")
+    @classmethod
+    def _nested(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """DeepL's Node client sends a form, with names like `dictionaries[0].entries`."""
+        dictionaries: dict[str, dict[str, Any]] = defaultdict(dict)
+        for name, value in fields.items():
+            if found := _DICTIONARY_FIELD.fullmatch(name):
+                dictionaries[found[1]][found[2]] = value
+        return (fields | {"dictionaries": list(dictionaries.values())}) if dictionaries else fields
+
+
+class DeepLGlossaryChange(DeepLWithDictionaries):
     name: GlossaryName | None = None
     dictionaries: list[DeepLDictionary] = Field([], max_length=1024)
 
 
-class DeepLNewV3Glossary(DeepLKey):
+class DeepLNewV3Glossary(DeepLWithDictionaries):
     name: GlossaryName
     dictionaries: list[DeepLDictionary] = Field(min_length=1, max_length=1024)
 
