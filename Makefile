@@ -6,16 +6,23 @@ ARGS ?=
 EXTRA ?=
 # The English to German bundle that check-ray serves. The default is exported when missing.
 BUNDLE ?= build/t5-small
+# The Python for the Weblate that check-clients installs, which needs 3.12 or later.
+WEBLATE_PYTHON ?= $(PYTHON)
 
 # Two environments, so that the one that serves never holds torch.
 SERVE_VENV := .venv
 DEV_VENV := .venv-dev
 FLOORS_VENV := .venv-floors
+WEBLATE_VENV := .venv-weblate
+NODE_CLIENT := build/deepl-node
 KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*.[ch])
 # An install compiles the kernels, so it is done again when they change.
 BUILD_INPUTS := pyproject.toml hatch_build.py $(KERNEL_SOURCES)
+# Runs a command in namespaces of its own: it reaches no network, and none of its processes is left.
+ONLY_LOOPBACK := unshare --map-root-user --net --pid --kill-child --mount-proc sh -c \
+	'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && "$$@"' sh
 
-.PHONY: help serve serve-ray test bench check-floors check-image check-ray
+.PHONY: help serve serve-ray test bench check-floors check-image check-ray check-clients
 
 help:
 	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
@@ -25,6 +32,7 @@ help:
 	@echo "make check-floors translate with the lowest declared version of each dependency"
 	@echo "make check-image  build the CPU image and translate through it"
 	@echo "make check-ray    run two Ray Serve replicas with only loopback, and kill one (Linux)"
+	@echo "make check-clients drive deepl-node and Weblate against the service, with only loopback (Linux)"
 
 serve: $(SERVE_VENV)/installed$(if $(EXTRA),-$(EXTRA))
 	$(SERVE_VENV)/bin/crossgaze serve $(ARGS)
@@ -54,11 +62,16 @@ check-floors:
 check-image:
 	deploy/check-image.sh $(ARGS)
 
-# In namespaces of its own, so that Ray reaches no network and none of its processes is left.
 check-ray: $(DEV_VENV)/installed-check-ray | $(BUNDLE)
-	unshare --map-root-user --net --pid --kill-child --mount-proc sh -c \
-		'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && "$$@"' sh \
-		$(DEV_VENV)/bin/python -u -m tests.deploy.check_ray $(BUNDLE)
+	$(ONLY_LOOPBACK) $(DEV_VENV)/bin/python -u -m tests.deploy.check_ray $(BUNDLE)
+
+# Needs Node 20 or later with npm, and these Debian packages, mostly to build Weblate's borgbackup:
+# build-essential git iproute2 libacl1-dev liblz4-dev libssl-dev libxxhash-dev libzstd-dev
+# pkg-config python3-dev. To check newer clients, delete their two folders.
+check-clients: $(WEBLATE_VENV)/installed $(NODE_CLIENT)/installed $(DEV_VENV)/installed-dev
+	$(DEV_VENV)/bin/crossgaze pull --model google-t5/t5-small
+	$(ONLY_LOOPBACK) $(DEV_VENV)/bin/python -u -m tests.clients.check_clients \
+		--node-modules $(NODE_CLIENT)/node_modules --weblate-python $(WEBLATE_VENV)/bin/python
 
 build/t5-small: | $(DEV_VENV)/installed-check-ray
 	$(DEV_VENV)/bin/crossgaze export google-t5/t5-small --output $@ --precision int8
@@ -85,4 +98,16 @@ $(SERVE_VENV)/installed-%: $(BUILD_INPUTS) $(SERVE_VENV)/created
 
 $(DEV_VENV)/installed-%: $(BUILD_INPUTS) $(DEV_VENV)/created
 	$(@D)/bin/python -m pip install --editable '.[$*]'
+	@touch $@
+
+$(WEBLATE_VENV)/installed:
+	@$(WEBLATE_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12))' || { \
+		echo "Weblate needs Python 3.12 or later." \
+			"Name one: make check-clients WEBLATE_PYTHON=python3.13" >&2; exit 1; }
+	$(WEBLATE_PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install 'weblate[postgres]>=2026.10'
+	@touch $@
+
+$(NODE_CLIENT)/installed:
+	npm install --prefix $(@D) --no-package-lock --no-audit --ignore-scripts deepl-node@latest
 	@touch $@
