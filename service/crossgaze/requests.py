@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from crossgaze.catalog.routing import Index
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Fields, Name, language_code, named_source
+from crossgaze.fields import Fields, Name, language_code, named_source, validated
 from crossgaze.files.filter import SourceFile
 from crossgaze.files.kinds import FOR_SOME_FILES, FileKind
 from crossgaze.limits import Limits
@@ -65,6 +65,10 @@ def _named_pair(value: Any) -> Any:
     return {"text": value[0], "translation": value[1]} if is_pair else value
 
 
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
 Text = Annotated[str, AfterValidator(_whole_characters)]
 Texts = Annotated[str | list[str], BeforeValidator(_string_or_strings)]
 Offsets = Annotated[
@@ -72,6 +76,9 @@ Offsets = Annotated[
 ]
 Count = Annotated[int, Field(ge=1, le=256)]
 Indices = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=256)]
+GivenSpan = Annotated[
+    list[Annotated[int, Field(ge=0)]], Field(min_length=2, max_length=2), BeforeValidator(_as_list)
+]
 
 
 class Routed(Fields):
@@ -250,6 +257,16 @@ class AttentionRequest(Searched):
     kinds: list[AttentionKind] = Field(["cross"], min_length=1, max_length=3)
     layers: Indices | None = Field(None, description="Default: all")
     heads: Indices | None = Field(None, description="Default: all")
+    sentence: GivenSpan | None = Field(
+        None, description="A `source_span`: `text` is split, and the sentence there is meant"
+    )
+    format: Format = Field("text", description="Markup needs `sentence`")
+    n_best: Count = Field(1, description="With `sentence`, the versions that `translation` may be")
+    length_penalty: float | None = Field(None, ge=-10, le=10)
+    length_norm: LengthNorm | None = None
+    coverage_penalty: float | None = Field(None, ge=0, le=10)
+    max_tokens: int | None = Field(None, ge=1, description="With the end mark")
+    glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = None
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -258,17 +275,11 @@ class AttentionRequest(Searched):
     )
 
     def plan(self, index: Index, limits: Limits) -> AttentionPlan:
-        limits.check_beam(self.beam_size)
-        search = Plan(
-            languages=self._languages(index),
-            text_format=TextFormat(split_sentences=False, raw=self.raw),
-            decoding=Decoding(beam_size=self.beam_size),
-            glossary=Glossary({}),
-            attention=True,
-            alignment=False,
-            utf16=self.offsets == "utf16",
-            max_cells=limits.max_attention_cells,
-        )
+        if self.format != "text" and not self.sentence:
+            raise InvalidRequestError("markup needs the field sentence", field="format")
+        shared = {name: value for name, value in self if name in TranslateOptions.model_fields}
+        shared |= {"attention": True, "split_sentences": bool(self.sentence)}
+        search = validated(TranslateOptions, shared).plan(index, limits)
         return AttentionPlan(search, tuple(self.kinds), self.layers, self.heads)
 
 

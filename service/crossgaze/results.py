@@ -21,6 +21,8 @@ def _documented_as(json_type: Any) -> GetPydanticSchema:
 Matrix = Annotated[NDArray[np.float32], _documented_as(list[list[float]])]
 HeadMatrices = Annotated[NDArray[np.float32], _documented_as(list[list[list[list[float]]]])]
 
+_LONGEST_LABEL = 24  # characters of what a token stands for
+
 ModelState = Literal["available", "loading", "loaded", "failed"]
 
 # A field whose default is None is left out of the JSON unless the request asked for it.
@@ -30,6 +32,7 @@ ModelState = Literal["available", "loading", "loaded", "failed"]
 class SourceToken:
     text: str
     span: Span | None
+    stands_for: str | None = None  # the piece of the text that the model was shown this for
 
 
 @dataclass
@@ -37,6 +40,7 @@ class TargetToken:
     text: str
     span: Span | None
     log_prob: float
+    stands_for: str | None = None
 
 
 @dataclass
@@ -167,6 +171,7 @@ class AttentionResult:
     encoder: HeadMatrices | None = None
     decoder: HeadMatrices | None = None
     aligned: Matrix | None = None  # as /v1/translate's; given where no layer or head is named
+    source_span: Span | None = None  # of the sentence, where one was picked from a longer text
 
     def to_svg(self) -> str:
         """A heatmap for each kind: of `aligned` where there is one, else of the heads' mean."""
@@ -222,4 +227,10 @@ class ModelInfo:
 
 
 def _labels(tokens: Sequence[SourceToken | TargetToken] | None) -> list[str]:
-    return [token.text for token in tokens or ()]
+    return [_label(token) for token in tokens or ()]
+
+
+def _label(token: SourceToken | TargetToken) -> str:
+    if (piece := token.stands_for) is None:
+        return token.text
+    return f"{piece[:_LONGEST_LABEL]}{'…' * (len(piece) > _LONGEST_LABEL)} ({token.text})"

@@ -186,7 +186,13 @@ class Translator:
             for a, b in sentences
         ]
         results = [
-            inspect(self._pool, each.plan(self._pool.index, limits), each.text, each.translation)
+            inspect(
+                self._pool,
+                each.plan(self._pool.index, limits),
+                each.text,
+                each.translation,
+                (each.sentence[0], each.sentence[1]) if each.sentence else None,
+            )
             for each in requests
         ]
         return results if several else results[0]

@@ -7,7 +7,7 @@ from typing import Any
 from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Plan
-from crossgaze.pipeline.tokens import source_tokens, target_tokens
+from crossgaze.pipeline.tokens import label, prompt_tokens, target_tokens, written_pieces
 from crossgaze.results import Alternative, Link, Sentence, TranslationWarning
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Span
@@ -54,8 +54,7 @@ class Drafter:
         prompt, origin = reading.prompt, reading.prompt.shown.origin
         sentence = Sentence(job.segment.span, (0, written.length), best.score, others)
         if self._plan.attention:
-            spans = [origin(*each) for each in prompt.tokens.spans]
-            sentence.source_tokens = source_tokens(self._leg, prompt.tokens.ids, spans)
+            sentence.source_tokens = prompt_tokens(self._leg, prompt, copier.source)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
         links = []
         if self._plan.alignment or with_links:
@@ -88,8 +87,10 @@ class Drafter:
         found = candidate.hypothesis
         version = Alternative(text, found.score)
         if self._plan.attention:
-            spans = [place(each) for each in candidate.reading.token_spans]
+            reading = candidate.reading
+            spans = [place(each) for each in reading.token_spans]
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
+            label(version.target_tokens, reading.token_spans, written_pieces(reading))
             version.attention = found.attention
         return version
 

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from tests.oracle import KINDS
 
 TEXT = "Tom chases Jerry."
+SVG = "image/svg+xml"
 
 
 def test_the_default_is_all_cross_attention_of_the_best_translation(post):
@@ -81,3 +82,76 @@ def test_only_a_type_that_is_named_is_chosen(client, accept, media_type):
     body = {"text": "Hello.", "target": "de"}
     reply = client.post("/v1/attention", json=body, headers={"Accept": accept})
     assert reply.headers["content-type"] == media_type
+
+
+def pieces(tokens):
+    return [(token["text"], token.get("stands_for")) for token in tokens]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Tom sleeps. We will\npublish it.", {"max_tokens": 7, "length_penalty": 2.0}),
+        ("🎉 Let {name} run. See https://example.org/a now.", {"offsets": "utf16"}),
+        ('<p>Tom <b>runs. He <a title="A cat">hides</a></b> now.</p>', {"format": "html"}),
+        ("<a><b>Tom runs. Jerry</b> hides.</a>", {"format": "xml", "coverage_penalty": 0.5}),
+        ("# Tom\n\n- Read the [book][1] `now`.\n\n[1]: a.md", {"format": "markdown"}),
+        ("Tom has {n, plural, one {# cat} other {# cats}}.", {}),
+        ("Tom sleeps. The cat hides.", {"glossary": {"cat": "Katze"}}),
+    ],
+)
+def test_each_version_of_each_sentence_is_shown_as_it_was_translated(post, text, options):
+    options = {"source": "en", "n_best": 2, **options}
+    [whole] = post("translate", text, attention=True, **options)["translations"]
+    encoding, width = ("utf-16-le", 2) if "offsets" in options else ("utf-32-le", 4)
+    assert len(whole["sentences"]) > 1
+    for sentence in whole["sentences"]:
+        start, end = sentence["target_span"]
+        best = whole["text"].encode(encoding)[start * width : end * width].decode(encoding)
+        for version in [sentence | {"text": best}, *sentence["alternatives"]]:
+            chosen = {"sentence": sentence["source_span"], "translation": version["text"]}
+            reply = post("attention", text, **chosen, **options)
+            assert reply["source_span"] == sentence["source_span"]
+            assert reply["source_tokens"] == sentence["source_tokens"]
+            assert pieces(reply["target_tokens"]) == pieces(version["target_tokens"])
+            assert reply["score"] == pytest.approx(version["score"], abs=1e-3)
+            assert_allclose(reply["aligned"], version["attention"], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text_format", "text", "translation"),
+    [
+        ("html", 'Tom <a href="/m">sees</a> {name}.', '<a href="/m">Tom</a> &amp; <i>{name}</i>'),
+        ("markdown", "Tom [sees](a.md) **{name}**.", "[Tom](a.md) \\& **{name}**"),
+    ],
+)
+def test_an_edit_is_forced_without_its_markup_and_stand_ins_are_labelled(
+    client, post, text_format, text, translation
+):
+    fields = {"format": text_format, "sentence": [0, len(text)], "translation": translation}
+    reply = post("attention", text, **fields)
+    plain = post("attention", "Tom sees {name}.", translation="Tom & {name}")
+    for side, written in (("source_tokens", text), ("target_tokens", translation)):
+        assert pieces(reply[side]) == pieces(plain[side])
+        labelled = [token for token in reply[side] if "stands_for" in token]
+        assert "".join(token["text"] for token in labelled).lstrip("▁") == "X1"
+        assert {token["stands_for"] for token in labelled} == {"{name}"}
+        assert written[slice(*labelled[-1]["span"])] == "{name}"
+    body = {"text": text, "target": "de", **fields}
+    assert "{name} (" in client.post("/v1/attention", json=body, headers={"Accept": SVG}).text
+
+
+@pytest.mark.parametrize(
+    ("fields", "blamed"),
+    [
+        ({"format": "html"}, "format"),
+        ({"sentence": [90, 99]}, "sentence"),
+        ({"sentence": [5, 2]}, "sentence"),
+        ({"sentence": [0]}, "sentence"),
+        ({"sentence": [0, 3], "format": "html", "raw": True}, "raw"),
+    ],
+)
+def test_a_sentence_that_cannot_be_picked_is_refused(client, fields, blamed):
+    reply = client.post("/v1/attention", json={"text": TEXT, "target": "de", **fields})
+    assert reply.status_code == 422
+    assert reply.json()["error"]["message"].startswith(f"{blamed}: ")
