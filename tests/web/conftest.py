@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -32,30 +33,41 @@ def browser():
         yield chromium
 
 
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    """The bundled models, and a tiny one without attention into German. It demands a key."""
-    tiny = tmp_path_factory.mktemp("models") / "tiny-seq2seq"
-    tiny.mkdir()
-    tiny_checkpoint("seq2seq").save(tiny / CHECKPOINT)
-    flags = [part for name in [*bundled_models(), tiny] for part in ("--model", name)]
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The bundled models, a tiny one into German without attention, and a tiny one out of German.
+
+    It demands a key.
+    """
+    back = tiny_checkpoint("transformer")
+    about = back.about.model_copy(update={"source": "de", "target": "en"})
+    tiny = {"tiny-seq2seq": tiny_checkpoint("seq2seq"), "tiny-de-en": replace(back, about=about)}
+    folder = tmp_path_factory.mktemp("models")
+    for name, model in tiny.items():
+        (folder / name).mkdir()
+        model.save(folder / name / CHECKPOINT)
+    names = [*bundled_models(), *(folder / name for name in tiny)]
+    flags = [part for name in names for part in ("--model", name)]
     with serving(*flags, "--api-key", KEY, "--threads", 1) as running:
         running.client.headers["Authorization"] = f"Bearer {KEY}"
         yield running
 
 
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, request):
     """Opens a page, which must end without an error and without a request to another host."""
     visits = []
 
-    def open_page(path="/", *, with_key=True, width=1280, at=server, **options):
+    def open_page(path="/", *, with_key=True, width=1280, at=None, routes=None, **options):
+        at = at or request.getfixturevalue("server")
         context = browser.new_context(
             viewport={"width": width, "height": 900},
             extra_http_headers={"Authorization": f"Bearer {KEY}"} if with_key else {},
             permissions=["clipboard-read", "clipboard-write"],
             **options,
         )
+        for pattern, handler in (routes or {}).items():
+            context.route(pattern, handler)
         visits.append(Visit(contexts.enter_context(context), at.client.base_url, path))
         return visits[-1]
 

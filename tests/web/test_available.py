@@ -27,7 +27,7 @@ def test_it_lists_what_is_available_and_shows_a_model_loading(hub, visit):
         assert len(hub.downloads) == 2
 
 
-def test_a_many_to_many_model_is_offered_between_any_two_of_its_languages(zoo, visit):
+def test_a_many_to_many_model_offers_any_two_of_its_languages_and_a_search(zoo, visit):
     with serving("--model", zoo.bundle("nllb"), "--threads", 1) as server:
         opened = visit(at=server)
         page = opened.page
@@ -39,3 +39,19 @@ def test_a_many_to_many_model_is_offered_between_any_two_of_its_languages(zoo, v
         assert values(page, "model") == ["nllb"]
         expect(page.locator("#status")).to_contain_text("From German, by nllb")
         expect(page.locator("#heatmap")).to_contain_text("deu_Latn")
+
+        for query, code in [("ukr", "uk"), ("francais", "fr"), ("it", "it")]:
+            page.get_by_role("button", name="Search the languages to translate to").press("Enter")
+            page.keyboard.type(query)
+            page.keyboard.press("Enter")
+            expect(page.locator("#target")).to_have_value(code)
+            expect(page.locator("#target")).to_be_focused()
+        opened.wait_for_translation()
+        expect(page.locator("#output")).to_have_attribute("lang", "it")
+        page.click("#find-source")
+        page.keyboard.type("swe")
+        assert opened.serious_violations() == []
+        page.keyboard.type("zzz")
+        expect(page.locator("#language-count")).to_contain_text("No language")
+        page.keyboard.press("Escape")
+        expect(page.locator("#source")).to_have_value("de")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from crossgaze.catalog.sources import bundled_models
 from tests.programs import run_curl
-from tests.web.visit import KEY
+from tests.web.visit import KEY, labels
 
 TEXT = "Tom likes to read books."
 OTHER = "It is raining today."
@@ -18,10 +18,6 @@ LONG = ", and ".join(["my sister reads old books in the library every day"] * 5)
 
 def texts(page, selector):
     return page.locator(selector).all_text_contents()
-
-
-def labels(tokens):
-    return [token["text"].replace("▁", "·") for token in tokens]
 
 
 def assert_heatmap_shows(page, rows, columns, weights):
@@ -143,8 +139,8 @@ def test_a_model_without_attention_translates_and_says_so(playground, page, post
     page.select_option("#target", "de")
     playground.translate("one two")
     assert page.text_content("#output") == post("translate", text="one two", target="de")["text"]
-    expect(page.locator("#attention-error")).to_contain_text("tiny-seq2seq has no attention")
-    for hidden in ("#error", "#maps", "#force", "#download"):
+    expect(page.locator("#attention-note")).to_contain_text("tiny-seq2seq has no attention")
+    for hidden in ("#error", "#maps", "#download"):
         expect(page.locator(hidden)).to_be_hidden()
 
 
@@ -161,7 +157,7 @@ def test_the_key_is_asked_for_and_stays_out_of_the_curl_command(visit, tmp_path)
 
     playground.translate("Tom's book costs $5.")
     page.click("#curl")
-    expect(page.locator("#status")).to_contain_text("clipboard")
+    expect(page.locator("#copied")).to_contain_text("clipboard")
     command = page.evaluate("navigator.clipboard.readText()")
     assert KEY not in command
     [reply] = json.loads(run_curl(command, tmp_path, CROSSGAZE_API_KEY=KEY))["translations"]
@@ -196,7 +192,6 @@ def test_a_slow_reply_never_overwrites_a_newer_one(playground, page, post, route
 
 @pytest.mark.parametrize("text_format", ["text", "html"])
 def test_markup_stays_text(playground, page, text_format):
-    page.click("#settings summary")
     page.select_option("#format", text_format)
     playground.translate(HOSTILE)
     assert page.text_content("#mirror").strip() == HOSTILE
@@ -232,6 +227,7 @@ def test_axe_finds_no_serious_violation(visit, scheme):
     playground = visit(color_scheme=scheme)
     page = playground.page
     playground.wait_for_translation()
+    page.click("#terms summary")
     page.click("#settings summary")
     page.fill("#max_tokens", "5")
     playground.translate(f"{TEXT} {OTHER}")

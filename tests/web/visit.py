@@ -1,5 +1,6 @@
 """A page in the browser, and everything that went wrong in it."""
 
+import re
 import time
 from contextlib import contextmanager
 
@@ -13,6 +14,15 @@ _NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done
 expect.set_options(timeout=_PATIENCE * 1000)
 
 
+def labels(tokens):
+    """As a heatmap shows them."""
+    own = [token["text"].replace("▁", "·") for token in tokens]
+    return [
+        f"{token['stands_for']} ({text})" if "stands_for" in token else text
+        for token, text in zip(tokens, own, strict=True)
+    ]
+
+
 class Visit:
     def __init__(self, context, address, path):
         self.problems = []
@@ -20,14 +30,14 @@ class Visit:
         self._pending = set()
         self._held = set()
         context.set_default_timeout(_PATIENCE * 1000)
-        context.route(lambda url: not url.startswith(self._home), self._refuse)
+        context.route(re.compile(f"^(?!{re.escape(self._home)})"), self._refuse)
         self.page = page = context.new_page()
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("request", lambda request: self._pending.add(request))
         for end in ("requestfinished", "requestfailed"):
             page.on(end, lambda request: self._pending.discard(request))
-        page.goto(str(address.join(path)))
+        page.goto(self._home + path.removeprefix("/"))
 
     def _refuse(self, route):
         self.problems.append(f"a request to another host: {route.request.url}")
@@ -37,7 +47,7 @@ class Visit:
         deadline = time.monotonic() + _PATIENCE
         while not condition():
             assert time.monotonic() < deadline, f"still waiting, with {self._pending} on the way"
-            self.page.wait_for_timeout(50)
+            self.page.wait_for_timeout(10)
 
     def settle(self):
         """Waits until every reply that is not held back has been drawn."""
@@ -57,7 +67,18 @@ class Visit:
 
     def translate(self, text):
         self.page.fill("#text", text)
+        self.page.press("#text", "Control+Enter")
         self.wait_for_translation()
+
+    def texts(self, selector):
+        return self.page.locator(selector).all_text_contents()
+
+    def copied_by(self, button):
+        self.page.click(button)
+        return self.clipboard()
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
 
     def expect_refusal(self, status):
         """Chromium itself logs every reply with an error status."""

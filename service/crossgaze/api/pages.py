@@ -1,8 +1,9 @@
 """The playground's files."""
 
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
@@ -14,9 +15,18 @@ _HEADERS = {
 }
 
 
+class _Modules(StaticFiles):
+    """Always revalidated: after an upgrade, a cached module would not fit the others."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def add_playground(app: FastAPI) -> None:
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def playground() -> FileResponse:
         return FileResponse(_WEB / "index.html", headers=_HEADERS)
 
-    app.mount("/static", StaticFiles(directory=_WEB))
+    app.mount("/static", _Modules(directory=_WEB))

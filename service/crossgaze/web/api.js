@@ -2,7 +2,10 @@
 
 import { byId } from "./dom.js";
 
+const RETRIES_WHEN_BUSY = 3;
+
 const key = () => byId("key").value.trim();
+export const hasKey = () => key() !== "";
 
 /** Gives a function whose every call aborts the last, so a slow reply cannot overwrite a newer. */
 export function latestOnly() {
@@ -14,35 +17,75 @@ export function latestOnly() {
   };
 }
 
-export async function send(path, body, signal, accept = "application/json") {
-  if (/[^ -~]/.test(key())) throw new Error("The API key holds a character that no key has.");
-  const headers = { Accept: accept, "Content-Type": "application/json" };
-  if (key()) headers.Authorization = `Bearer ${key()}`;
-  const post = body && { method: "POST", body: JSON.stringify({ ...body, offsets: "utf16" }) };
-  let response;
-  try {
-    response = await fetch(path, { ...post, headers, signal });
-  } catch (error) {
-    throw signal?.aborted ? error : new Error("The service cannot be reached. Is it running?");
-  }
-  if (response.ok) return response;
-  const reply = await response.json().catch(() => null);
-  signal?.throwIfAborted();
-  const cause = reply?.error?.message ?? `it answered with status ${response.status}`;
-  if (response.status !== 401) throw new Error(`The service refused this: ${cause}.`);
-  byId("settings").open = true;
-  throw new Error(`Enter an API key above: ${cause}.`);
+/** Gives a function that runs each piece of work after the one before has ended. */
+export function oneAtATime() {
+  let last = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
 }
 
-export async function call(path, body, signal) {
-  const reply = await (await send(path, body, signal)).json();
-  signal?.throwIfAborted();
+export function wait(milliseconds, signal) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const stop = () => reject(signal.reason);
+    signal?.addEventListener("abort", stop, { once: true });
+    setTimeout(() => {
+      signal?.removeEventListener("abort", stop);
+      resolve();
+    }, milliseconds);
+  });
+}
+
+/** `body` is an object or a form. A refusal is thrown with its `status` and `code`. */
+export async function send(path, { body, signal, method = body ? "POST" : "GET", accept = "*/*" } = {}) {
+  if (/[^ -~]/.test(key())) throw new Error("The API key holds a character that no key has.");
+  const request = { method, signal, body, headers: { Accept: accept } };
+  if (hasKey()) request.headers.Authorization = `Bearer ${key()}`;
+  if (body && !(body instanceof FormData)) {
+    request.headers["Content-Type"] = "application/json";
+    request.body = JSON.stringify({ ...body, offsets: "utf16" });
+  }
+  for (let retries = 0; ; retries += 1) {
+    const response = await fetch(path, request).catch((error) => {
+      throw signal?.aborted ? error : new Error("The service cannot be reached. Is it running?");
+    });
+    if (response.ok) return response;
+    const error = await refusal(response);
+    signal?.throwIfAborted();
+    if (response.status !== 429 || retries === RETRIES_WHEN_BUSY) throw error;
+    await wait(1000 * Number(response.headers.get("Retry-After") ?? 1), signal);
+  }
+}
+
+async function refusal(response) {
+  const { status } = response;
+  const { code, message = `it answered with status ${status}` } = (await response.json().catch(() => null))?.error ?? {};
+  if (status === 401) byId("settings").open = true;
+  const lead = status === 401 ? "Enter an API key above" : "The service refused this";
+  return Object.assign(new Error(`${lead}: ${message}.`), { status, code });
+}
+
+export async function read(path, options = {}) {
+  const reply = await (await send(path, options)).json();
+  options.signal?.throwIfAborted();
   return reply;
 }
 
+export const listModels = async (signal) => (await read("v1/models", { signal })).models;
+
+// The models get one request at a time, so that a page cannot overload a small server by itself.
+const inTurn = oneAtATime();
+
+export const call = (path, body, signal) => inTurn(() => read(path, { body, signal }));
+
+export const picture = (path, body) => inTurn(async () => (await send(path, { body, accept: "image/svg+xml" })).blob());
+
 /** Calls `onSentence` for each sentence as it finishes, and gives the whole translation. */
-export async function stream(body, signal, onSentence) {
-  const response = await send("v1/translate/stream", body, signal, "text/event-stream");
+export const stream = (body, signal, onSentence) => inTurn(async () => {
+  const response = await send("v1/translate/stream", { body, signal, accept: "text/event-stream" });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
   let whole;
@@ -61,15 +104,4 @@ export async function stream(body, signal, onSentence) {
       else onSentence(data);
     }
   }
-}
-
-/** The key stays out of the command, which is likely to be pasted somewhere. */
-export function asCurl(body) {
-  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-  return [
-    `curl ${quoted(new URL("v1/translate", location.href).href)}`,
-    "-H 'Content-Type: application/json'",
-    ...(key() ? ['-H "Authorization: Bearer $CROSSGAZE_API_KEY"'] : []),
-    `-d ${quoted(JSON.stringify(body))}`,
-  ].join(" \\\n  ");
-}
+});

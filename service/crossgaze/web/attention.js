@@ -1,7 +1,7 @@
 // The attention of the chosen sentence: one heatmap, and an overview of every head.
 
-import { call, latestOnly, send } from "./api.js";
-import { byId, element, rove, setOptions, showError } from "./dom.js";
+import { call, latestOnly, picture } from "./api.js";
+import { byId, element, rove, save, setOptions, showError } from "./dom.js";
 import { heatmap, labelsOf, thumbnail } from "./heatmap.js";
 
 const KINDS = {
@@ -13,22 +13,33 @@ const KINDS = {
 // With more tokens than this, the heatmap takes the whole width and the overview goes below.
 const MOST_COLUMNS_BESIDE = 34;
 
-// A search counts at its length limit, so a long one could pass the service's budget.
-const MOST_CHARACTERS_SEARCHED = 200;
-
 export class AttentionView {
   #nextSignal = latestOnly();
   #head = null; // {layer, head}, or null for the mean of the alignment heads
   #model;
   #request;
-  #searched;
+  #drafts = new Map(); // edits that are typed but not yet used
+  #draftKey;
+  #submittedEarly; // the key of a draft that came while its sentence was being translated again
+  #onReply;
   #reply;
 
-  constructor() {
-    byId("kind").addEventListener("change", () => this.#load());
+  /** `onEdit` hears a translation that the user has written, and `onReply` each one drawn. */
+  constructor({ onEdit, onReply }) {
+    this.#onReply = onReply;
+    byId("kind").addEventListener("change", () => this.#request && this.#load());
+    byId("forced").addEventListener("input", ({ target }) => this.#drafts.set(this.#draftKey, target.value));
+    byId("forced").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      byId("force").requestSubmit();
+    });
     byId("force").addEventListener("submit", (event) => {
       event.preventDefault();
-      this.#load();
+      this.#submittedEarly = this.#request ? undefined : this.#draftKey;
+      if (!this.#request) return;
+      this.#drafts.delete(this.#draftKey);
+      onEdit(byId("forced").value);
     });
     byId("aligned").addEventListener("click", () => this.#choose(null));
     byId("download").addEventListener("click", () => this.#download());
@@ -36,22 +47,33 @@ export class AttentionView {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#reply && this.#draw());
   }
 
-  /** `model` is undefined for a translation that took two. */
-  show(model, fields, translation, isBest) {
+  /** `model` is undefined for a translation that took two. `name` is the sentence's. */
+  show(model, request, name, translation) {
     if (model?.name !== this.#model?.name) this.#head = null;
     this.#model = model;
-    this.#request = fields;
-    this.#searched = isBest && fields.text.length <= MOST_CHARACTERS_SEARCHED ? translation : null;
+    this.#request = { ...request, translation };
+    this.#draftKey = JSON.stringify([name, translation]);
+    if (this.#submittedEarly === this.#draftKey) queueMicrotask(() => byId("force").requestSubmit());
+    this.#submittedEarly = undefined;
     const kinds = model?.attention ?? [];
     byId("attention").hidden = false;
-    byId("forced").value = translation;
+    byId("forced").value = this.#drafts.get(this.#draftKey) ?? translation;
+    byId("forced").lang = request.target;
     setOptions(byId("kind"), kinds.map((kind) => [kind, KINDS[kind]]));
-    byId("force").hidden = byId("kind").parentElement.hidden = !kinds.length;
+    byId("kind").parentElement.hidden = !kinds.length;
+    byId("use-edit").textContent = kinds.length ? "Use and score my edit" : "Use my edit";
     if (kinds.length) return this.#load();
     this.#nextSignal();
-    return this.#fail(new Error(model
+    return this.#withoutMaps(model
       ? `${model.name} has no attention: its decoder sees only the encoder's last state.`
-      : "This translation went through English, so no single model's attention belongs to it."));
+      : "This translation went through English, so no single model's attention belongs to it.");
+  }
+
+  /** The maps keep their place, so that the page does not jump at every keystroke. */
+  outdate() {
+    this.#nextSignal();
+    this.#request = undefined;
+    this.#markWaiting("Out of date: waiting for the new translation…");
   }
 
   hide() {
@@ -59,31 +81,37 @@ export class AttentionView {
     byId("attention").hidden = true;
   }
 
-  async #load() {
-    const kinds = [byId("kind").value];
-    const translation = byId("forced").value;
-    const signal = this.#nextSignal();
-    const ask = async (fields) => {
-      const request = { ...this.#request, kinds, ...fields };
-      return { ...(await call("v1/attention", request, signal)), request };
-    };
-    try {
-      // A forced text is tokenised anew, and may not get the tokens that the search wrote.
-      const searched = translation === this.#searched && (await ask({}));
-      this.#reply = searched?.translation === translation ? searched : await ask({ translation });
-    } catch (error) {
-      return error.name === "AbortError" || this.#fail(error);
-    }
+  #markWaiting(note) {
+    this.#reply = undefined;
+    byId("maps").inert = byId("download").disabled = true;
+    byId("score").value = "";
+    byId("attention-note").textContent = note;
     showError(byId("attention-error"), null);
-    byId("maps").hidden = byId("download").hidden = false;
-    byId("score").value = `Score ${this.#reply.score.toFixed(3)} (nearer 0 is likelier)`;
-    return this.#draw();
   }
 
-  #fail(error) {
-    showError(byId("attention-error"), error);
+  #withoutMaps(note) {
+    this.#markWaiting(note);
     byId("maps").hidden = byId("download").hidden = true;
-    byId("score").value = "";
+  }
+
+  async #load() {
+    const request = { ...this.#request, kinds: [byId("kind").value] };
+    const signal = this.#nextSignal();
+    this.#markWaiting("Reading the attention…");
+    try {
+      this.#reply = { ...(await call("v1/attention", request, signal)), request };
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#withoutMaps("");
+      showError(byId("attention-error"), error);
+      return;
+    }
+    byId("maps").hidden = byId("maps").inert = byId("download").hidden = byId("download").disabled = false;
+    const hasStandIns = this.#reply.source_tokens.some((token) => token.stands_for);
+    byId("attention-note").textContent = hasStandIns ? "In brackets: the token that the model saw in the place of a piece of the text." : "";
+    byId("score").value = `Score ${this.#reply.score.toFixed(3)} (nearer 0 is likelier)`;
+    this.#draw();
+    this.#onReply(this.#reply);
   }
 
   #draw() {
@@ -133,10 +161,7 @@ export class AttentionView {
   async #download() {
     const one = this.#head && { layers: [this.#head.layer], heads: [this.#head.head] };
     try {
-      const response = await send("v1/attention", { ...this.#reply.request, ...one }, undefined, "image/svg+xml");
-      const href = URL.createObjectURL(await response.blob());
-      element("a", { href, download: "attention.svg" }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60000);
+      save(await picture("v1/attention", { ...this.#reply.request, ...one }), "attention.svg");
     } catch (error) {
       showError(byId("attention-error"), error);
     }

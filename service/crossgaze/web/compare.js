@@ -18,17 +18,29 @@ export function hideComparison() {
   byId("compare").hidden = true;
 }
 
+export function outdateComparison() {
+  nextSignal();
+  byId("compare-note").textContent = "Out of date: waiting for the new translation…";
+  byId("cards").inert = true;
+}
+
 /** Uses the chosen target if several models serve it, and otherwise one that several do. */
-export function compare(pickers, { text, source, target }) {
+export async function compare(pickers, { glossary, ...request }) {
+  const { text, sentence, source, target } = request;
   // A card must not start a download, or push a model out of memory.
   const loaded = (language) => pickers.serving(source, language).filter(({ state }) => state === "loaded");
   const shared = [target, ...pickers.targetsOf(source)].find((each) => loaded(each).length > 1);
   if (!shared) return hideComparison();
   const signal = nextSignal();
-  byId("compare").hidden = false;
-  byId("compare-note").textContent = `${languageName(source)} to ${languageName(shared)}: ${text}`;
-  const fields = { text, source, target: shared, split_sentences: false };
-  return byId("cards").replaceChildren(...loaded(shared).map((m) => card(m, fields, signal)));
+  const unused = glossary && shared !== target ? `, without the ${languageName(target)} glossary` : "";
+  byId("compare").hidden = byId("cards").inert = false;
+  byId("compare-note").textContent = `${languageName(source)} to ${languageName(shared)}${unused}: ${text.slice(...sentence)}`;
+  const fields = { ...request, target: shared, glossary: unused ? undefined : glossary };
+  const cards = loaded(shared).map((model) => card(model, { ...fields, model: model.name }, signal));
+  byId("cards").replaceChildren(...cards.map(({ article }) => article));
+  // One by one, so that what the user asks for next need not wait for them all.
+  for (const { fill } of cards) await fill();
+  return undefined;
 }
 
 function card(model, fields, signal) {
@@ -36,20 +48,37 @@ function card(model, fields, signal) {
   const about = element("p", { class: "hint" }, ABOUT[model.architecture] ?? model.architecture);
   const problem = element("p", { class: "error", hidden: "" });
   const article = element("article", {}, element("h3", {}, model.name), about, result, problem);
-  const attention = model.attention.length > 0;
-  call("v1/translate", { ...fields, model: model.name, attention }, signal)
-    .then(({ translations: [{ text, sentences: [first] }] }) => {
-      result.textContent = text;
-      if (!first?.attention) return;
-      article.append(heatmap({
-        name: `Attention of ${model.name}`,
-        rows: labelsOf(first.target_tokens),
-        columns: labelsOf(first.source_tokens),
-        weights: first.attention,
-        room: result.clientWidth,
-        largest: 24,
-      }));
-    })
-    .catch((error) => showError(problem, error));
-  return article;
+  const note = (text) => article.append(element("p", { class: "hint" }, text));
+
+  async function withAttention() {
+    const reply = await call("v1/attention", fields, signal);
+    result.textContent = reply.translation;
+    if (String(reply.source_span) !== String(fields.sentence)) {
+      note(`This model cuts the text differently, and read: ${fields.text.slice(...reply.source_span)}`);
+    }
+    article.append(heatmap({
+      name: `Attention of ${model.name}`,
+      rows: labelsOf(reply.target_tokens),
+      columns: labelsOf(reply.source_tokens),
+      weights: reply.aligned,
+      room: result.clientWidth,
+      largest: 24,
+    }));
+  }
+
+  async function withoutAttention() {
+    const { text, sentence, ...options } = fields;
+    const needs = { markup: options.format !== "text", "a glossary": options.glossary, "a coverage penalty": options.coverage_penalty };
+    const unmet = Object.keys(needs).filter((name) => needs[name]);
+    if (unmet.length) {
+      result.textContent = "";
+      note(`Without attention it cannot translate with ${unmet.join(" or ")}.`);
+      return;
+    }
+    const reply = await call("v1/translate", { ...options, text: text.slice(...sentence), split_sentences: false }, signal);
+    result.textContent = reply.translations[0].text;
+  }
+
+  const fill = () => (model.attention.length ? withAttention() : withoutAttention()).catch((error) => showError(problem, error));
+  return { article, fill };
 }

@@ -55,3 +55,24 @@ export function languageName(code) {
     return code;
   }
 }
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const shortened = (text, length) =>
+  (text.length > length ? `${[...text.slice(0, 2 * length)].slice(0, length).join("")}…` : text);
+
+/** A live region is read out whenever it is written to, so only a change is written. */
+export function say(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+export function showWarnings(text, warnings) {
+  byId("warnings").replaceChildren(...warnings.map(({ message, source_span }) =>
+    element("li", {}, `⚠ “${shortened(text.slice(...source_span), 60)}”: ${message}.`)));
+}

@@ -1,15 +1,20 @@
 // A heatmap that gives exact values under the pointer and the arrow keys, and its thumbnail.
 
-import { element, shape } from "./dom.js";
+import { element, shape, shortened } from "./dom.js";
 
 const FAINTEST = 0.005;
+const LONGEST_PIECE = 24; // characters
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "bold 13px system-ui, sans-serif";
 
 const widest = (labels) => Math.ceil(Math.max(0, ...labels.map((l) => ruler.measureText(l).width)));
 const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
 
-export const labelsOf = (tokens) => tokens.map(({ text }) => text.replaceAll("▁", "·"));
+/** A stand-in's token follows what it stands for, as in "{name} (·X)". */
+export const labelsOf = (tokens) => tokens.map(({ text, stands_for: piece }) => {
+  const own = text.replaceAll("▁", "·");
+  return piece ? `${shortened(piece, LONGEST_PIECE)} (${own})` : own;
+});
 
 export function heatmap({ name, rows, columns, weights, room, largest = 32 }) {
   const left = widest(rows) + 10;

@@ -1,47 +1,10 @@
 // The two panes: words that light their counterparts, and sentences that can be chosen.
 
 import { byId, element, rove } from "./dom.js";
+import { overlap, shifted, WORD } from "./sentences.js";
 
 // A word is doubtful if the model gave one of its tokens less than this chance.
 const DOUBT = Math.log(0.3);
-const SHORT_SENTENCE = 70; // characters
-const CONTEXT = 6; // words and the spaces between them
-const WORD = new Intl.Segmenter(undefined, { granularity: "word" });
-
-const overlap = (a, b) => a[0] < b[1] && b[0] < a[1];
-const shifted = (span, by) => span && [span[0] + by, span[1] + by];
-
-/** A reply's sentences, each with target spans counted from its own start, so it can be swapped. */
-export function sentencesOf(translation) {
-  const sentences = [];
-  let done = 0;
-  for (const sentence of translation.sentences) {
-    const [start, end] = sentence.target_span;
-    if (start < done) continue; // an attribute inside the sentence before
-    const links = (translation.alignment ?? [])
-      .filter((link) => overlap(link.target, sentence.target_span))
-      .map((link) => ({ source: link.source, target: shifted(link.target, -start) }));
-    const tokens = sentence.target_tokens?.map((t) => ({ ...t, span: shifted(t.span, -start) }));
-    const text = translation.text.slice(start, end);
-    const best = { text, score: sentence.score, target_tokens: tokens, links };
-    const before = translation.text.slice(done, start);
-    const versions = [best, ...sentence.alternatives];
-    sentences.push({ span: sentence.source_span, before, versions, shown: best });
-    done = end;
-  }
-  return { sentences, after: translation.text.slice(done) };
-}
-
-/** A long alternative, without the beginning and the end that it shares with the best. */
-export function whatDiffers(text, best) {
-  if (text.length <= SHORT_SENTENCE) return text;
-  const [own, other] = [text, best].map((each) => [...WORD.segment(each)].map((w) => w.segment));
-  const first = own.findIndex((word, at) => word !== other[at]);
-  const last = own.findLastIndex((word, at) => word !== other[at + other.length - own.length]);
-  const start = Math.max(0, first - CONTEXT);
-  const end = Math.max(first, last, first < 0 ? CONTEXT : 0) + CONTEXT + 1;
-  return (start ? "… " : "") + own.slice(start, end).join("") + (end < own.length ? " …" : "");
-}
 
 /** The text as nodes. The linked spans are words, and so are the other words between them. */
 function wordNodes(text, linked, makeWord) {
@@ -62,6 +25,8 @@ function wordNodes(text, linked, makeWord) {
 export class Panes {
   #partners = new Map();
   #sourceWords = [];
+  #spans = []; // of the source's sentences
+  #chosen;
   #lit = [];
 
   constructor(onChoose) {
@@ -74,6 +39,9 @@ export class Panes {
       text.addEventListener(type, () => {
         const at = text.selectionStart;
         this.#light(this.#sourceWords.find(({ span }) => span[0] <= at && at <= span[1])?.node);
+        const index = this.#spans.findLastIndex(([start, end]) => start <= at && at <= end);
+        const isShown = (each) => String(this.#spans[each]) === String(this.#spans[this.#chosen]);
+        if (index >= 0 && !isShown(index)) this.onChoose(index);
       });
     }
     for (const type of ["pointerover", "focusin"]) {
@@ -90,11 +58,14 @@ export class Panes {
   reset() {
     this.#partners.clear();
     this.#sourceWords = [];
+    this.#spans = [];
     byId("mirror").textContent = `${byId("text").value}\n`;
   }
 
   show(source, { sentences, after }, warnings) {
+    const focused = [...byId("output").querySelectorAll(".sentence")].findIndex((node) => node.contains(document.activeElement));
     this.reset();
+    this.#spans = sentences.map(({ span }) => span);
     const links = sentences.flatMap(({ shown }) => shown.links ?? []);
     const byStart = new Map();
     const sourceNodes = wordNodes(source, links.map((link) => link.source), (span) => {
@@ -108,9 +79,12 @@ export class Panes {
     const nodes = sentences.flatMap((each, index) => [each.before, this.#sentence(each, index, byStart)]);
     byId("output").replaceChildren(element("span", {}, nodes), after);
     byId("output").querySelector(".word")?.setAttribute("tabindex", 0);
+    // Drawing anew must not cost the keyboard its place.
+    byId("output").querySelectorAll(".sentence")[focused]?.querySelector(".word")?.focus({ preventScroll: true });
   }
 
   markChosen(index) {
+    this.#chosen = index;
     const all = byId("output").querySelectorAll(".sentence");
     all.forEach((node, at) => node.classList.toggle("chosen", at === index && all.length > 1));
   }
@@ -134,7 +108,7 @@ export class Panes {
       }
       return node;
     });
-    return element("span", { class: "sentence", onfocusin: () => this.onChoose(index) }, words);
+    return element("span", { class: shown.isEdit ? "sentence edited" : "sentence", onfocusin: () => this.onChoose(index) }, words);
   }
 
   #word(text) {

@@ -22,6 +22,9 @@ const EXAMPLES = {
 // Past this many pairs, a many-to-many model lists only those with English.
 const MOST_PAIRS_LISTED = 1000;
 
+// A shorter list is quicker to read than to search.
+const MOST_LANGUAGES_UNSEARCHED = 8;
+
 const unique = (items) => [...new Set(items)];
 const named = (codes) => codes.map((code) => [code, languageName(code)]);
 const byName = (a, b) => a[1].localeCompare(b[1]);
@@ -66,6 +69,31 @@ export class Pickers {
     return this.models.find(({ name }) => name === byId("model").value);
   }
 
+  /** The fields of a request that choose its languages and its model. */
+  get route() {
+    return { source: byId("source").value, target: byId("target").value, ...(this.model && { model: this.model.name }) };
+  }
+
+  /** False if the value is not on offer. */
+  pick(id, value) {
+    if (![...byId(id).options].some((option) => option.value === value)) return false;
+    byId(id).value = value;
+    this.refresh();
+    return true;
+  }
+
+  /** `detected` is the language that the text turned out to be in. */
+  swap(detected) {
+    const { source, target } = this.route;
+    const back = source === "auto" ? detected : source;
+    if (!back) throw new Error("Choose the language to translate from, and then swap.");
+    if (!this.targetsOf(target).includes(back)) {
+      throw new Error(`No model here translates from ${languageName(target)} to ${languageName(back)}.`);
+    }
+    this.pick("source", target);
+    this.pick("target", back);
+  }
+
   refresh() {
     const sources = unique(this.models.flatMap((model) => model.sources));
     offer(byId("source"), sources, ["auto", "Detect"]);
@@ -75,6 +103,7 @@ export class Pickers {
     const models = possible.length === 1 ? this.serving(possible[0], byId("target").value) : [];
     const automatic = ["", source === "auto" ? "Automatic" : "Through English"];
     setOptions(byId("model"), models.length ? models.map(({ name }) => [name, name]) : [automatic]);
+    for (const id of ["source", "target"]) byId(`find-${id}`).hidden = byId(id).length <= MOST_LANGUAGES_UNSEARCHED;
     const examples = possible.flatMap((code) => EXAMPLES[code.split("-")[0]] ?? []);
     this.firstExample = examples[0]?.[1] ?? "";
     const buttons = examples.map(([label, text, format = "text"]) => {

@@ -1,0 +1,99 @@
+// A translation as sentences, each with its versions, and the user's choices among those.
+
+const SHORT_SENTENCE = 70; // characters
+const CONTEXT = 6; // words and the spaces between them
+const LEAST_LINK = 0.4; // of a token's attention to the source's words
+
+export const WORD = new Intl.Segmenter(undefined, { granularity: "word" });
+export const overlap = (a, b) => a[0] < b[1] && b[0] < a[1];
+export const shifted = (span, by) => span && [span[0] + by, span[1] + by];
+
+/** Gives a function that names each sentence by its words, so the name outlasts edits around it. */
+export function sentenceNamer(source) {
+  const seen = new Map();
+  return (span) => {
+    const text = source.slice(...span);
+    seen.set(text, (seen.get(text) ?? 0) + 1);
+    return `${seen.get(text)} ${text}`;
+  };
+}
+
+/** A reply's sentences, each with target spans counted from its own start, so it can be swapped. */
+export function sentencesOf(source, translation) {
+  const nameOf = sentenceNamer(source);
+  const sentences = [];
+  let done = 0;
+  for (const sentence of translation.sentences) {
+    const [start, end] = sentence.target_span;
+    if (start < done) continue; // an attribute inside the sentence before
+    const links = (translation.alignment ?? [])
+      .filter((link) => overlap(link.target, sentence.target_span))
+      .map((link) => ({ source: link.source, target: shifted(link.target, -start) }));
+    const tokens = sentence.target_tokens?.map((t) => ({ ...t, span: shifted(t.span, -start) }));
+    const text = translation.text.slice(start, end);
+    const best = { text, score: sentence.score, target_tokens: tokens, links };
+    const before = translation.text.slice(done, start);
+    const versions = [best, ...sentence.alternatives];
+    const span = sentence.source_span;
+    sentences.push({ name: nameOf(span), span, before, versions, shown: best });
+    done = end;
+  }
+  return { sentences, after: translation.text.slice(done) };
+}
+
+export const wholeText = ({ sentences, after }) => sentences.map(({ before, shown }) => before + shown.text).join("") + after;
+
+/** Show the version with this text. If the model wrote none, it is the sentence's one edit. */
+export function showText(sentence, text) {
+  if (!sentence.versions.some((each) => each.text === text)) {
+    sentence.versions = [...sentence.versions.filter(({ isEdit }) => !isEdit), { text, isEdit: true }];
+  }
+  sentence.shown = sentence.versions.find((each) => each.text === text);
+}
+
+/** A picked alternative holds for the settings that gave it, and an edit for any. */
+export class Choices {
+  #all = new Map();
+
+  #key = ({ target, format }, name) => JSON.stringify([target, format, name]);
+
+  keep(options, name, text, isEdit) {
+    this.#all.set(this.#key(options, name), { text, settings: isEdit ? null : JSON.stringify(options) });
+  }
+
+  forget(options, name) {
+    this.#all.delete(this.#key(options, name));
+  }
+
+  textFor(options, name) {
+    const choice = this.#all.get(this.#key(options, name));
+    return [null, JSON.stringify(options)].includes(choice?.settings) ? choice.text : undefined;
+  }
+}
+
+/** Word links from a reply of /v1/attention, for a version that came without any. */
+export function linksOf(source, { translation, source_tokens, target_tokens, aligned }) {
+  const wordAt = (text, [start, end]) => {
+    const words = WORD.segment(text);
+    const last = words.containing(end - 1);
+    return [words.containing(start).index, last.index + last.segment.length];
+  };
+  const isWritten = ({ span }) => span && span[0] < span[1];
+  return target_tokens.flatMap((token, row) => {
+    const weights = aligned[row].map((weight, column) => (isWritten(source_tokens[column]) ? weight : 0));
+    const most = Math.max(...weights);
+    if (!isWritten(token) || most <= LEAST_LINK * weights.reduce((sum, each) => sum + each)) return [];
+    return { source: wordAt(source, source_tokens[weights.indexOf(most)].span), target: wordAt(translation, token.span) };
+  });
+}
+
+/** A long alternative, without the beginning and the end that it shares with the best. */
+export function whatDiffers(text, best) {
+  if (text.length <= SHORT_SENTENCE) return text;
+  const [own, other] = [text, best].map((each) => [...WORD.segment(each)].map((w) => w.segment));
+  const first = own.findIndex((word, at) => word !== other[at]);
+  const last = own.findLastIndex((word, at) => word !== other[at + other.length - own.length]);
+  const start = Math.max(0, first - CONTEXT);
+  const end = Math.max(first, last, first < 0 ? CONTEXT : 0) + CONTEXT + 1;
+  return (start ? "… " : "") + own.slice(start, end).join("") + (end < own.length ? " …" : "");
+}

@@ -1,0 +1,33 @@
+// The page's state as an address. It lies in the fragment, which browsers send to no server.
+
+import { byId } from "./dom.js";
+import { NUMBERS } from "./settings.js";
+
+// Only these are ever written or read, and the key is not among them.
+const TYPED = ["text", "glossary", ...NUMBERS];
+const PICKED = ["source", "target", "model", "format"];
+
+export function addressOf(mode, sentences = []) {
+  const fields = [...PICKED, ...TYPED].filter((id) => mode !== "file" || id !== "text");
+  const state = new URLSearchParams([["mode", mode], ...fields.map((id) => [id, byId(id).value]).filter(([, value]) => value)]);
+  for (const { name, shown, versions } of sentences) {
+    if (shown === versions[0]) continue;
+    state.append("sentence", name);
+    state.append("as", shown.text);
+  }
+  return `${location.origin}${location.pathname}#${state}`;
+}
+
+/** Takes the state out of the address, which would be wrong after the next keystroke. */
+export function takeSharedState() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  if (![...PICKED, ...TYPED].some((id) => state.has(id))) return undefined;
+  history.replaceState(null, "", location.pathname + location.search);
+  for (const id of TYPED) byId(id).value = state.get(id) ?? "";
+  const texts = state.getAll("as");
+  return {
+    mode: state.get("mode"),
+    picked: PICKED.filter((id) => state.has(id)).map((id) => [id, state.get(id)]),
+    versions: state.getAll("sentence").slice(0, texts.length).map((name, at) => [name, texts[at]]),
+  };
+}
