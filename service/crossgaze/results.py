@@ -123,6 +123,7 @@ class TranslatedFile:
     encoding: str  # that the file was read in
     warnings: list[LineWarning]  # the first 100,000, by line
     warning_count: int
+    characters: int = 0  # of the source's sentences that were translated
 
 
 @dataclass

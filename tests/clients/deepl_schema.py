@@ -23,17 +23,23 @@ class Checker:
 
     def __call__(self, method, route, status=200, identifier="", **request):
         path = route.replace("{glossary_id}", identifier).replace("{document_id}", identifier)
-        reply = self._client.request(method, path, headers={"Authorization": "DeepL-Auth-Key a"}, **request)
+        reply = self._client.request(
+            method, path, headers={"Authorization": "DeepL-Auth-Key a"}, **request
+        )
         assert reply.status_code == status, f"{method} {route}: {reply.text}"
         described = self._specification["paths"][route][method.lower()]["responses"][str(status)]
         if "$ref" in described:
-            described = self._specification["components"]["responses"][described["$ref"].split("/")[-1]]
+            described = self._specification["components"]["responses"][
+                described["$ref"].split("/")[-1]
+            ]
         self.count += 1
         if content := described.get("content"):
             media_type = reply.headers["content-type"].partition(";")[0]
             assert media_type in content, f"{method} {route}: {media_type}"
             if media_type == "application/json":
-                schema = content[media_type]["schema"] | {"components": self._specification["components"]}
+                schema = content[media_type]["schema"] | {
+                    "components": self._specification["components"]
+                }
                 Draft7Validator(schema).validate(reply.json())
                 return reply.json()
         return None
@@ -50,8 +56,14 @@ def check_text(call):
 
 
 def check_glossaries(call):
-    for route, body in (("/v2/glossaries", DICTIONARY), ("/v3/glossaries", {"dictionaries": [DICTIONARY]})):
-        made, one = call("POST", route, 201, json=body | {"name": "a"})["glossary_id"], route + "/{glossary_id}"
+    for route, body in (
+        ("/v2/glossaries", DICTIONARY),
+        ("/v3/glossaries", {"dictionaries": [DICTIONARY]}),
+    ):
+        made, one = (
+            call("POST", route, 201, json=body | {"name": "a"})["glossary_id"],
+            route + "/{glossary_id}",
+        )
         call("GET", route)
         call("GET", one, 200, made)
         call("GET", f"{one}/entries", 200, made, params=PAIR)

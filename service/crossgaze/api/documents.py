@@ -14,7 +14,7 @@ from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.api.uploads import FILE_REPLY, file_request, request_body
 from crossgaze.errors import NotFinishedError
-from crossgaze.files.kinds import KINDS, kind_of
+from crossgaze.files.kinds import kind_of
 from crossgaze.results import LineWarning
 from crossgaze.serialization import to_json
 from crossgaze.store.records import Status, StoredJob, Ticket
@@ -118,8 +118,7 @@ async def result_reply(service: Service, ticket: Ticket, *, once: bool) -> Respo
             f"failed: {job.outcome['error']['message']}" if job.has_ended else f"is {job.status}"
         )
         raise NotFinishedError(f"the document {cause}")
-    # A suffix that is not known was read in a format that was given, and is text.
-    kind = kind_of(job.name, None if any(map(job.name.lower().endswith, KINDS)) else "text")
+    kind = kind_of(job.name, job.outcome["format"])
     name, count = translated_name(job.name, job.target), job.outcome["warning_count"]
     headers = attachment_headers(name, kind, content, warnings_of(job), count)
     return Response(content, headers=headers | {"Cache-Control": "no-store"})

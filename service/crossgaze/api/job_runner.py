@@ -162,6 +162,8 @@ class JobRunner:
             return None, {"error": asdict(problem)}
         warnings = done.warnings[:_WARNINGS_KEPT]
         return done.content, {
+            "format": claim.fields.get("format"),
+            "characters": done.characters,
             "source": done.source,
             "warnings": warnings,
             "warning_count": done.warning_count,

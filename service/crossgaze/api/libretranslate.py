@@ -33,7 +33,7 @@ from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service
 from crossgaze.api.uploads import FILE_REPLY
-from crossgaze.errors import InvalidRequestError, LimitError
+from crossgaze.errors import InvalidRequestError, LimitError, StoreUnavailableError
 from crossgaze.fields import Name, validated
 from crossgaze.files.kinds import KINDS
 from crossgaze.results import Translation
@@ -44,9 +44,9 @@ from crossgaze.text.source.sample import prose_of, sample_of
 from crossgaze_export.languages import english_name
 from crossgaze_export.manifest import USUAL_BEAM_SIZE
 
-_OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
+_OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR", "iw": "he"}
 # Some clients look for these codes, so a language is listed under both.
-_ALSO_LISTED = {"zh-Hans": "zh", "zh-Hant": "zt", "nb": "no", "no": "nb"}
+_ALSO_LISTED = {"zh-Hans": "zh", "zh-Hant": "zt", "nb": "no", "no": "nb", "he": "iw"}
 _MOST_DETECTIONS = 3
 _FILE_ROUTE = "/translate_file"
 _POLL_SECONDS = 0.25
@@ -70,6 +70,11 @@ class LibreTranslate(LibreKey):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"q": "Tom chases Jerry.", "source": "en", "target": "de"}]}
     )
+
+    @field_validator("alternatives", mode="before")
+    @classmethod
+    def _empty_is_absent(cls, value: Any) -> Any:
+        return None if value == "" else value
 
     @field_validator("q", mode="before")
     @classmethod
@@ -199,6 +204,8 @@ def libretranslate_routes(service: Service) -> APIRouter:
             )
         try:
             await _finished(service, request, ticket)
+        except StoreUnavailableError:  # the job is safe, and the download will wait for it
+            pass
         except (ClientDisconnect, InvalidRequestError):  # nobody will learn its address
             await service.storage.ask(lambda store: store.jobs.delete(ticket))
             raise

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from threading import Lock
+from concurrent.futures import Future
+from threading import Lock, Semaphore, Thread
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from crossgaze.api.settings import Settings
 from crossgaze.errors import StoreUnavailableError
 from crossgaze.store.location import default_file, is_there
+from crossgaze.work import Work
 
 if TYPE_CHECKING:
     from crossgaze.store.database import Database
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_THREADS = 4
+_THREADS = 8
+_RETRY_SECONDS = 0.02
 _PATIENCE_SECONDS = 10
 
 
@@ -33,7 +35,7 @@ class Storage:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._opening = settings, Lock()
         self._store: Store | None = None
-        self._threads = ThreadPoolExecutor(_THREADS, "crossgaze-store")
+        self._free_threads = Semaphore(_THREADS)
         if settings.database:
             self.open()
 
@@ -60,12 +62,27 @@ class Storage:
             return self._store
 
     async def ask(self, question: Callable[[Store], T]) -> T:
-        """A database that hangs takes up these few threads, and no others."""
+        """What is not answered in time is undone. A database that hangs takes up a few threads of
+        its own, which do not keep the process from ending."""
+        work, answer = Work(), Future[T]()
+        answer.set_running_or_notify_cancel()  # from now on only `work` can cancel it
+
+        def run() -> None:
+            try:
+                answer.set_result(work.run(lambda: question(self.open())))
+            except Exception as error:
+                answer.set_exception(error)
+            finally:
+                self._free_threads.release()
+
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await asyncio.wrap_future(
-                    self._threads.submit(lambda: question(self.open()))
-                )
+                while not self._free_threads.acquire(blocking=False):
+                    await asyncio.sleep(_RETRY_SECONDS)
+                Thread(target=run, name="crossgaze-store", daemon=True).start()
+                return await asyncio.wrap_future(answer)
         except TimeoutError:
             cause = f"the database did not answer in {_PATIENCE_SECONDS} seconds; retry shortly"
             raise StoreUnavailableError(cause) from None
+        finally:
+            work.cancel()

@@ -39,7 +39,16 @@ async def with_stored_terms(
                 )
                 raise InvalidRequestError(cause, field="glossary_id")
             language = fitting[0]
-            terms = store.glossaries.terms(owner, each, (language, target)) | terms
-        return {"glossary": terms | (fields.get("glossary") or {}), "source": source or language}
+            terms = _overlaid(store.glossaries.terms(owner, each, (language, target)), terms)
+        return {
+            "glossary": _overlaid(terms, fields.get("glossary") or {}),
+            "source": source or language,
+        }
 
     return await service.storage.ask(read)
+
+
+def _overlaid(lower: Terms, upper: Terms) -> Terms:
+    """Terms match in any case, so they outrank each other in any."""
+    taken = {each.casefold() for each in upper}
+    return {term: each for term, each in lower.items() if term.casefold() not in taken} | upper

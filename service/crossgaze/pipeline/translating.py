@@ -102,7 +102,16 @@ def translate_file(
         return (unit for unit in file.units() if unit.translation is None)
 
     choice = choose(plan, file.sample, is_markup=file.is_markup, declared=file.language)
-    route, report = choice.route, Report()
+    route, report, characters = choice.route, Report(), 0
+
+    def counted(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
+        nonlocal characters
+        for stretch in stretches:
+            characters += sum(
+                each.source_span[1] - each.source_span[0] for each in stretch.sentences
+            )
+            yield stretch
+
     is_needed = not choice.is_in_target or pool.has_loaded(route.models)
     with pool.holding(route.models if is_needed else ()):
         flow = (
@@ -119,7 +128,7 @@ def translate_file(
             listener = on_progress and _reporting(on_progress, file)
             with closing(flow.stretches(listener)) as stretches:
                 unread = file.sample() if choice.may_have_faults else ()
-                content = file.write(_reading_ahead(stretches, unread), report)
+                content = file.write(counted(_reading_ahead(stretches, unread)), report)
     if on_progress:
         on_progress(1)
     return TranslatedFile(
@@ -130,6 +139,7 @@ def translate_file(
         encoding=file.encoding,
         warnings=report.warnings,
         warning_count=report.count,
+        characters=characters,
     )
 
 

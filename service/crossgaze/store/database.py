@@ -16,6 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from crossgaze.errors import StoreFullError, StoreUnavailableError, setting_names
 from crossgaze.store import tables
 from crossgaze.store.location import default_file, is_there, refusal
+from crossgaze.work import current_work
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,15 @@ _SCHEMA_LOCK = int.from_bytes(b"crossgaz") >> 1
 _KEY_ROUNDS = 100_000
 # So that a server that has gone away is noticed in seconds.
 _POSTGRESQL_PATIENCE = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
+# So that a replica that freezes within a transaction does not hold up the others.
+_POSTGRESQL_LIMITS = select(
+    func.set_config("lock_timeout", "7s", True),
+    func.set_config("idle_in_transaction_session_timeout", "5s", True),
+)
+
+
+class _UnfitError(Exception):
+    pass
 
 
 class Database:
@@ -34,9 +44,8 @@ class Database:
         self._file = Path(url.database or "") if is_sqlite else None
         arguments: dict[str, Any] = {"timeout": 8} if is_sqlite else {}
         if url.get_driver_name().startswith("psycopg"):
-            arguments = {
-                name: each for name, each in _POSTGRESQL_PATIENCE.items() if name not in url.query
-            }
+            usual = {**_POSTGRESQL_PATIENCE, "client_encoding": "utf8"}
+            arguments = {name: each for name, each in usual.items() if name not in url.query}
         try:
             self._engine = create_engine(
                 url, connect_args=arguments, hide_parameters=True, pool_pre_ping=True
@@ -60,13 +69,16 @@ class Database:
             if not (self._is_prepared and self.may_hold_rows):
                 self._prepare()
             with self._engine.begin() as connection:
+                if not self._file:
+                    connection.execute(_POSTGRESQL_LIMITS)
                 if alone:
                     connection.execute(
                         tables.schema.update().values(version=tables.schema.c.version)
                     )
                 yield connection
+                current_work().check()  # its caller may have given up, and will ask again
             self._last_fault = ""
-        except (SQLAlchemyError, OSError) as error:
+        except (SQLAlchemyError, OSError, _UnfitError) as error:
             self._is_prepared = False  # what comes back may be an empty database
             raise self._unavailable(error) from None
 
@@ -86,7 +98,12 @@ class Database:
             with self._engine.begin() as connection:
                 if self._file:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
-                else:  # replicas start together
+                else:
+                    connection.execute(_POSTGRESQL_LIMITS)
+                    encoding = connection.scalar(select(func.current_setting("server_encoding")))
+                    if encoding not in ("UTF8", "SQL_ASCII"):
+                        raise _UnfitError(f"its encoding is {encoding}; create it as UTF8")
+                    # Replicas start together.
                     connection.execute(select(func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
                 salt = _up_to_date(connection)
             self._salt, self._is_prepared = salt, True
@@ -122,13 +139,16 @@ def _checked_url(address: str | None) -> URL:
         url = make_url(address)
     except (SQLAlchemyError, ValueError):
         raise refusal("must be a URL such as sqlite:///FILE or postgresql://HOST/NAME") from None
+    if "@" in (url.host or ""):  # the rest of a password, which the driver's errors would quote
+        raise refusal("write an @ in the password as %40")
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.drivername.partition("+")[0] not in ("sqlite", "postgresql"):
         raise refusal("must be SQLite or PostgreSQL")
     if url.drivername.startswith("sqlite") and url.database in (None, "", ":memory:"):
         raise refusal("needs a file, as in sqlite:///crossgaze.sqlite")
-    return url
+    is_sqlite = url.drivername.startswith("sqlite")
+    return url.set(database=str(Path(url.database or "").expanduser())) if is_sqlite else url
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:
@@ -147,9 +167,7 @@ def _up_to_date(connection: Connection) -> bytes:
         )
         return _up_to_date(connection)
     if found.version > tables.VERSION:
-        raise StoreUnavailableError(
-            f"the database has schema version {found.version}; upgrade Crossgaze"
-        )
+        raise _UnfitError(f"it has schema version {found.version}; upgrade Crossgaze")
     for version in range(found.version, tables.VERSION):
         tables.MIGRATIONS[version](connection)
         connection.execute(tables.schema.update().values(version=version + 1))

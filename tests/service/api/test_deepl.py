@@ -221,7 +221,7 @@ def test_a_glossary_of_v3(translator):
     translator.update_multilingual_glossary_name(made, "Ours")
     translator.delete_multilingual_glossary_dictionary(made, source_lang="en", target_lang="de")
     [left] = [each for each in translator.list_multilingual_glossaries() if each.name == "Ours"]
-    assert [(each.target_lang, each.entry_count) for each in left.dictionaries] == [("fr", 1)]
+    assert [(each.target_lang, each.entry_count) for each in left.dictionaries] == [("FR", 1)]
     translator.delete_multilingual_glossary(made)
     with pytest.raises(deepl.GlossaryNotFoundException):
         entries("fr")
@@ -252,6 +252,7 @@ def test_a_word_document_is_given_once_and_only_for_its_key(server, client, tran
     handle = translator.translate_document_upload(content, target_lang="DE", filename="a.docx")
     while not translator.translate_document_get_status(handle).done:
         time.sleep(0.05)
+    assert translator.translate_document_get_status(handle).billed_characters == len(ENGLISH)
     with pytest.raises(deepl.DeepLException, match="no such document"):
         translator.translate_document_get_status(deepl.DocumentHandle(handle.document_id, "A"))
     translator.translate_document_download(handle, output := io.BytesIO())

@@ -77,6 +77,9 @@ def test_a_job_tells_its_progress_and_warnings_and_takes_a_stored_glossary(zoo, 
         client, files = server.client, {"file": ("a.txt", "A cat.\n\nA long, long sentence.")}
         glossary = client.post("/v2/glossaries", json=GLOSSARY).json()["glossary_id"]
         job = submit(client, files, glossary_id=glossary, max_tokens=4)
+        own = HELLO | {"text": "A cat.", "glossary": {"Cat": "Mieze"}}
+        both = client.post("/v1/translate", json=own | {"glossary_id": glossary})
+        assert both.json() == client.post("/v1/translate", json=own).json()
         client.delete(f"/v2/glossaries/{glossary}").raise_for_status()
         assert result(client, job) == lone(client, files, glossary='{"cat": "Katze"}', max_tokens=4)
         told = client.get(job).json()

@@ -1,5 +1,7 @@
 """The store itself, on SQLite and on PostgreSQL. Time passes by a change to the rows."""
 
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -137,7 +139,9 @@ def test_a_finished_file_expires_and_an_unfinished_one_does_not(store):
     assert execute(store, select(tables.files.c.job)) == [(waiting.id,)]
 
 
-def test_the_schema_is_that_of_its_version_and_is_migrated_or_refused(store, replica, monkeypatch):
+def test_the_schema_is_that_of_its_version_and_is_migrated_or_refused(
+    store, replica, monkeypatch, caplog
+):
     made = store.glossaries.create("a", "a", {PAIR: {"a": "b"}})
     with store.database.transaction() as connection:
         found = inspect(connection)
@@ -152,8 +156,36 @@ def test_the_schema_is_that_of_its_version_and_is_migrated_or_refused(store, rep
             tables.MIGRATIONS, 1, lambda c: c.execute(tables.glossaries.update().values(name="new"))
         )
         assert replica().glossaries.get("a", made.id).name == "new"
-    with pytest.raises(StoreUnavailableError, match="schema version 2; upgrade"):
+    with pytest.raises(StoreUnavailableError):
         replica().glossaries.all("a")
+    assert "schema version 2; upgrade" in caplog.text
+
+
+def test_a_write_whose_caller_was_refused_is_undone(url, store, monkeypatch):
+    monkeypatch.setattr("crossgaze.api.storage._PATIENCE_SECONDS", 0.2)
+    storage, ended = Storage(Settings(database=url)), threading.Event()
+
+    def create(own):
+        try:
+            own.glossaries.create("a", "a", {PAIR: {"a": "b"}})
+        finally:
+            ended.set()
+
+    with store.database.transaction(alone=True), pytest.raises(StoreUnavailableError):
+        asyncio.run(storage.ask(create))
+    assert ended.wait(120)
+    storage.open().database.close()
+    assert store.glossaries.all("a") == []
+
+
+def test_a_replica_that_freezes_within_a_transaction_loses_its_lock(cluster):
+    settings = Settings(database=cluster.new_database())
+    frozen, other = Storage(settings).open(), Storage(settings).open()
+    with pytest.raises(StoreUnavailableError), frozen.database.transaction(alone=True):
+        made = other.glossaries.create("a", "日本", {PAIR: {"a": "b"}})
+    assert frozen.glossaries.all("a") == [made]
+    for store in (frozen, other):
+        store.database.close()
 
 
 @pytest.mark.parametrize(
@@ -162,6 +194,7 @@ def test_the_schema_is_that_of_its_version_and_is_migrated_or_refused(store, rep
         "hunter2",
         "mysql://a:hunter2@127.0.0.1/a",
         "sqlite://",
+        "postgresql://a:x@hunter2@127.0.0.1/a",
         "postgresql+none://a:hunter2@127.0.0.1/a",
     ],
 )

@@ -42,6 +42,7 @@ class DeepLStatus:
     document_id: str
     status: Status
     error_message: str | None = None
+    billed_characters: int | None = None
 
 
 def add_document_routes(router: APIRouter, service: Service) -> None:
@@ -72,7 +73,8 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
         ticket = await _ticket(service, request, document_id)
         job = await service.storage.ask(lambda store: store.jobs.get(ticket))
         failure = failure_of(job)
-        return json_reply(DeepLStatus(job.id, "error" if failure else job.status, failure))
+        status: Status = "error" if failure else job.status
+        return json_reply(DeepLStatus(job.id, status, failure, job.outcome.get("characters")))
 
     fetching = described(None, DeepLDocumentKey, "POST", 404, 503)
     fetching["responses"][200] = {"content": {_BYTES: {}}}

@@ -26,7 +26,7 @@ _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
 def _splitting(value: Any) -> Any:
     """Clients send 0 and 1 as strings, numbers and booleans."""
     spelt = str(value).lower() if isinstance(value, int | str) else None
-    return {"false": "0", "true": "1"}.get(spelt, spelt) if spelt else value
+    return {"false": "0", "true": "1"}.get(spelt, spelt) if spelt else "1" if value == "" else value
 
 
 Splitting = Literal["0", "1", "nonewlines"]

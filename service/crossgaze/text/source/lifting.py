@@ -1,4 +1,4 @@
-"""Markup that lives in plain text: reStructuredText's links, and keyboard accelerators."""
+"""Markup that lives in plain text: reStructuredText's links, numbered tags and accelerators."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import regex
 
 from crossgaze.text.document import Block, Mark
+from crossgaze.text.language.choices import CHOICE
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.spans import Edit
@@ -16,6 +17,14 @@ _LINK = regex.compile(
     (?P<close>(?(role) \s++<[^`<>]++>` | (?P<target>\s++<[^`<>]++>)?`__?)) (?!\w)""",
     regex.VERBOSE,
 )
+# Tools turn tags into numbered placeholders. Two that hug some words from both sides were a pair.
+_NUMBERED = r"\[X\d{1,6}X\]|\{\d{1,3}\}|%\d\$s"
+_HUGGING = regex.compile(
+    rf"""(?<![\w\]}}{{$]) (?P<open>{_NUMBERED}) (?P<first>\p{{L}}{{2,}}+)
+    (?:(?!{_NUMBERED}).){{0,200}}+ (?<=[\w.!?]) (?P<close>{_NUMBERED}) (?![\w}}])""",
+    regex.VERBOSE,
+)
+_UNITS = frozenset({"px", "pt", "em", "mm", "cm", "km", "kg", "ms", "min", "st", "nd", "rd", "th"})
 _KEYED_WORD = regex.compile(r"(?<![\w&])(\p{L}*+)([&_])(\p{L}++)(?![\w&;=(]|\.\w)")
 _LONGEST_LABEL = 80
 _DOUBLED = re.compile("(?<!&)&&(?!&)")
@@ -32,6 +41,9 @@ def lifted(block: Block, language: str) -> tuple[Block, list[Edit]]:
         gone += [Edit(*link.span(part), "") for part in ("open", "close")]
         if link["close"] == "`_":  # the label names the target, and is about to change
             edits.append(Edit(*closing, f" <{' '.join(link['label'].split())}_>`__"))
+    for pair in _hugging_pairs(content.text) if not marks else ():
+        marks += [Mark(kind, content.origin(*pair.span(kind))) for kind in ("open", "close")]
+        gone += [Edit(*pair.span(kind), "") for kind in ("open", "close")]
     if not marks and (at := _accelerator(content.text, language)) is not None:
         marks.append(Mark("key", content.origin(at, at + 1)))
         gone.append(Edit(at, at + 1, ""))
@@ -39,6 +51,14 @@ def lifted(block: Block, language: str) -> tuple[Block, list[Edit]]:
         return block, []
     marks = sorted(block.marks + marks, key=lambda mark: mark.span)
     return replace(block, content=content.edited(sorted(gone)), marks=marks), edits
+
+
+def _hugging_pairs(text: str) -> list[regex.Match[str]]:
+    """Not a size before its unit, as in {0}px or {0}MB."""
+    if not ("{" in text or "[X" in text or "$s" in text) or CHOICE.search(text):
+        return []
+    found = _HUGGING.finditer(text)
+    return [each for each in found if not (each["first"] in _UNITS or each["first"][-1] == "B")]
 
 
 def _accelerator(text: str, language: str) -> int | None:
