@@ -105,6 +105,12 @@ class TranslateOptions(Searched):
     ignore_tags: list[Name] = Field(
         [], max_length=256, description="In html and xml, elements whose content stays as it is"
     )
+    inline_tags: list[Name] = Field(
+        [], max_length=256, description="In xml, elements that never end a sentence. `*` is all"
+    )
+    block_tags: list[Name] = Field(
+        [], max_length=256, description="In xml, elements that always do"
+    )
     split_sentences: bool = Field(True, description="false: each text is one sentence")
     n_best: Count = Field(1, description="Adds up to `n_best` - 1 alternatives to each sentence")
     length_penalty: float | None = Field(None, ge=-10, le=10)
@@ -132,6 +138,8 @@ class TranslateOptions(Searched):
     def _consistent(self) -> Self:
         if self.ignore_tags and self.format not in ("html", "xml"):
             raise ValueError("ignore_tags: needs format html or xml")
+        if (self.inline_tags or self.block_tags) and self.format != "xml":
+            raise ValueError(f"{'inline' if self.inline_tags else 'block'}_tags: needs format xml")
         if self.raw and self.format != "text":
             raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
         if self.raw and self.protect:
@@ -154,6 +162,8 @@ class TranslateOptions(Searched):
             self.raw,
             self.heading_ids,
             self.front_matter,
+            tuple(self.inline_tags),
+            tuple(self.block_tags),
         )
 
     def plan(self, index: Index, limits: Limits) -> Plan:

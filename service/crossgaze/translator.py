@@ -158,6 +158,15 @@ class Translator:
             write_file(Path(output), result.content)
         return result
 
+    def check_file(
+        self, content: bytes, name: str, limits: Limits, fields: Mapping[str, Any]
+    ) -> None:
+        """Refuse what `translate_file` would before it needs a model. It is not public."""
+        kind = kind_of(name, fields.get("format"), content)
+        request = _file_request(kind, name, fields)
+        request.plan(self._pool.index, limits)
+        kind.filter(request.source_file(name, content))
+
     def translate_units(
         self, file: Filter[Any], fields: Mapping[str, Any], on_progress: Callable[[float], None]
     ) -> TranslatedFile:
