@@ -60,3 +60,10 @@ def test_a_name_without_accents_in_the_source_keeps_that_spelling():
 )
 def test_nothing_is_guessed(language, text):
     assert restore_letters(text, language, can_spell, "") == []
+
+
+def test_a_vocabulary_that_lacks_most_letters_does_not_try_the_whole_list(monkeypatch):
+    tried = []
+    monkeypatch.setattr("crossgaze.text.target.letters._between", lambda *each: tried.append(each))
+    assert restore_letters("<unk>e<unk>", "de", "e".__eq__, "") == []
+    assert 0 < len(tried) <= 256

@@ -14,6 +14,7 @@ from crossgaze.text.language.by_language import rules_for
 from crossgaze.text.language.scripts import is_written_unspaced
 from crossgaze.text.source.vocabulary import UNKNOWN
 from crossgaze.text.spans import Edit
+from crossgaze.work import pause
 
 # A word's rarity is its frequency in centibels below 1: 500 is once in 100,000 words.
 _EVERYDAY = 300
@@ -23,6 +24,8 @@ _SEEN = 650
 _LONGEST_WORD = 64
 _MOST_GAPS = 6
 _MOST_NAMES = 64
+# Words with one outline. Where a vocabulary lacks most letters, the whole list has a few outlines.
+_MOST_ALIKE = 256
 _SHORTEST_STEM = 5
 _GAP = "\0"
 
@@ -73,7 +76,9 @@ class _Index:
         for rarity, lines in enumerate(words.by_rarity):
             for word in lines.decode().split():
                 if not letters.isdisjoint(word):
-                    self._words.setdefault(_outline(word, self._gaps), []).append((word, rarity))
+                    alike = self._words.setdefault(_outline(word, self._gaps), [])
+                    if len(alike) < _MOST_ALIKE:
+                        alike.append((word, rarity))
 
     def fillings(self, parts: list[str]) -> Iterator[tuple[tuple[str, ...], int]]:
         """What may stand between the parts of a word, and its rarity; the most frequent first."""
@@ -137,6 +142,7 @@ class _Restorer:
     def _from_list(self, parts: list[str], starts_sentence: bool, rarest: int) -> list[str]:
         from wordfreq.preprocess import preprocess_text
 
+        pause()
         known = "".join(parts)
         if not parts[0] and known[:1].isupper() and not known.isupper():
             return []  # more likely a quotation mark than a letter
