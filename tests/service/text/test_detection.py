@@ -1,5 +1,6 @@
 import pytest
 
+from crossgaze.text.language import likelihoods
 from crossgaze.text.language.detection import (
     Detected,
     detect,
@@ -107,3 +108,10 @@ def test_a_part_between_the_first_excerpts_is_found():
     cues = [SENTENCES["de"]] * 55 + [ENGLISH] * 40 + [SENTENCES["de"]] * 105
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
     assert ENGLISH.upper() in Fake().text(film, "a.srt", source="auto", line_width=0)
+
+
+def test_the_detector_is_the_same_with_no_writable_temporary_folder(monkeypatch, tmp_path):
+    usual = likelihoods.identifier()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "none"))
+    text = "Der Zug fährt um sieben."
+    assert likelihoods._load_identifier.__wrapped__().rank(text) == usual.rank(text)

@@ -1,11 +1,15 @@
 """How well a text's letters and words fit each language. All figures are in nats."""
 
+import io
+import lzma
 import math
 import threading
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
 import regex
 from langcodes.data_dicts import MACROLANGUAGES
 
@@ -79,6 +83,14 @@ def identifier() -> Any:
 
 @cache
 def _load_identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE)
+    except OSError:  # it unpacks into a temporary file, which spares 65 MB but may not be writable
+        with np.load(io.BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes()))) as data:
+            moves = array(data["nextmove"].dtype.char, data["nextmove"].tobytes())
+            model = data["ptc"], data["pc"], data["classes"].tolist(), moves
+            return LanguageIdentifier(
+                *model, data["out_feat"].tolist(), tk_row=data["nextmove_row"].tolist()
+            )
