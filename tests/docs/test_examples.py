@@ -89,7 +89,7 @@ def test_openapi_examples(client, subtests):
             tried.add(path)
             with subtests.test(path):
                 reply = client.post(path, json=body)
-                assert reply.status_code == 200, reply.text
+                assert reply.status_code == (201 if "glossaries" in path else 200), reply.text
                 assert "event: error" not in reply.text
     native = {"/v1/translate", "/v1/translate/stream", "/v1/attention", "/v1/align"}
     assert tried >= native | {"/translate", "/detect", "/v2/translate"}

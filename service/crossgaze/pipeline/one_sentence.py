@@ -50,8 +50,9 @@ class SentenceFlow(Flow):
         # A sentence with an ICU choice has a job for each case.
         self._cases = self._jobs_at(span) if span else [self._only_job()]
         self.job = self._cases[0]
-        self._items = (
-            item for item in self._items if not isinstance(item, Job) or self._is_needed(item)
+        # A generator would refer back to this flow, and so hold the model until a collection.
+        self._items = iter(
+            [item for item in self._items if not isinstance(item, Job) or self._is_needed(item)]
         )
 
     @property

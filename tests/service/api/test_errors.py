@@ -72,7 +72,8 @@ def test_an_invalid_translate_field_is_named(client, fields):
         {"layers": None, "model": "marian", "kinds": ["cross", "encoder"]},
         {"heads": [3]},
         {"heads": [0, 0]},
-        {"n_best": 2},
+        {"n_best": 5},
+        {"alignment": True},
     ],
     ids=lambda fields: str(fields)[:40],
 )

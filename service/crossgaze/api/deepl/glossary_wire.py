@@ -15,6 +15,7 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
 from crossgaze.store.records import Pair, StoredGlossary, Terms
 
+_EXAMPLE = {"source_lang": "en", "target_lang": "de", "entries": "cat\tKatze"}
 GlossaryName = Annotated[
     str, Field(min_length=1, max_length=1024, pattern=r"^[^\x00-\x1f]*$", examples=["Pets"])
 ]
@@ -60,7 +61,9 @@ class DeepLGlossaryChange(DeepLWithDictionaries):
 
 class DeepLNewV3Glossary(DeepLWithDictionaries):
     name: GlossaryName
-    dictionaries: list[DeepLDictionary] = Field(min_length=1, max_length=1024)
+    dictionaries: list[DeepLDictionary] = Field(
+        min_length=1, max_length=1024, examples=[[_EXAMPLE]]
+    )
 
 
 def terms_by_pair(dictionaries: list[DeepLDictionary]) -> dict[Pair, Terms]:
