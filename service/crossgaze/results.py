@@ -66,6 +66,15 @@ class Alternative:
 
 
 @dataclass
+class Match:
+    """The part of a translation memory that a sentence was made from."""
+
+    source: str
+    target: str
+    similarity: float  # 1: the same, but for placeholders and numbers
+
+
+@dataclass
 class Sentence:
     source_span: Span
     target_span: Span
@@ -74,6 +83,9 @@ class Sentence:
     source_tokens: list[SourceToken] | None = None
     target_tokens: list[TargetToken] | None = None
     attention: Matrix | None = None
+    confidence: float = 0.0  # from 0 to 1
+    doubts: list[Span] = field(default_factory=list)  # the translation's doubtful words
+    match: Match | None = None
 
     def _panels(self) -> list[Panel]:
         if self.attention is None:
@@ -106,6 +118,8 @@ class StreamedSentence:
     source_span: Span
     text: str
     score: float
+    confidence: float = 0.0
+    match: Match | None = None
 
 
 class LineWarning(NamedTuple):
@@ -155,6 +169,8 @@ class AlignResult:
     alignment: list[Link]
     warnings: list[TranslationWarning]
     pharaoh: str | None = None
+    confidence: float = 0.0  # from 0 to 1
+    doubts: list[Span] = field(default_factory=list)  # the translation's doubtful words
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Draft:
             return span[0] + offset, span[1] + offset
 
         self.sentence.target_span = moved(self.sentence.target_span)
+        self.sentence.doubts = list(map(moved, self.sentence.doubts))
         for token in self.sentence.target_tokens or ():
             token.span = token.span and moved(token.span)
         for link in self.links:

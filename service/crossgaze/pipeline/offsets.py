@@ -27,6 +27,7 @@ def translation_to_utf16(result: Translation, text: str) -> None:
     for sentence in result.sentences:
         sentence.source_span = source(sentence.source_span)
         sentence.target_span = target(sentence.target_span)
+        sentence.doubts = list(map(target, sentence.doubts))
         _recount_tokens(sentence.source_tokens, source)
         _recount_tokens(sentence.target_tokens, target)
         for alternative in sentence.alternatives:
@@ -45,7 +46,9 @@ def alignment_to_utf16(result: AlignResult, text: str, translation: str) -> None
     source = utf16_recounter(text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
-    _recount_links(result.alignment, source, utf16_recounter(translation))
+    target = utf16_recounter(translation)
+    _recount_links(result.alignment, source, target)
+    result.doubts = list(map(target, result.doubts))
 
 
 def summary_to_utf16(result: Summary, text: str) -> None:
