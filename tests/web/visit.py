@@ -3,13 +3,18 @@
 import re
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 KEY = "open-sesame"
 _PATIENCE = 60  # seconds; reached only when something hangs
-_NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+_AWAITED_AFTER_A_FRAME = """async () => {
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return [...waitingFor].filter((each) => !each.isHeld).map((each) => each.name);
+}"""
+_HOLD = "(name) => waitingFor.forEach((each) => { each.isHeld = each.name === name; })"
 
 expect.set_options(timeout=_PATIENCE * 1000)
 
@@ -27,39 +32,30 @@ class Visit:
     def __init__(self, context, address, path):
         self.problems = []
         self._home = str(address.join("/"))
-        self._pending = set()
-        self._held = set()
         context.set_default_timeout(_PATIENCE * 1000)
         context.route(re.compile(f"^(?!{re.escape(self._home)})"), self._refuse)
+        context.add_init_script(path=Path(__file__).with_name("waiting.js"))
         self.page = page = context.new_page()
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
-        page.on("request", lambda request: self._pending.add(request))
-        for end in ("requestfinished", "requestfailed"):
-            page.on(end, lambda request: self._pending.discard(request))
         page.goto(self._home + path.removeprefix("/"))
 
     def _refuse(self, route):
         self.problems.append(f"a request to another host: {route.request.url}")
         route.abort()
 
-    def _wait_until(self, condition):
+    def _wait_for(self, missing):
         deadline = time.monotonic() + _PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline, f"still waiting, with {self._pending} on the way"
+        while awaited := missing():
+            assert time.monotonic() < deadline, f"still waiting for {awaited}"
             self.page.wait_for_timeout(10)
 
     def settle(self):
-        """Waits until every reply that is not held back has been drawn."""
+        """Waits until every reply that is not held back has been drawn.
 
-        def is_idle():
-            return not self._pending - self._held
-
-        def stays_idle():
-            self.page.evaluate(_NEXT_FRAME)
-            return is_idle()
-
-        self._wait_until(lambda: is_idle() and stays_idle())
+        The page itself is asked: Playwright hears of requests late, and not of their reading.
+        """
+        self._wait_for(lambda: self.page.evaluate(_AWAITED_AFTER_A_FRAME))
 
     def wait_for_translation(self):
         expect(self.page.locator("#output")).to_have_attribute("aria-busy", "false")
@@ -75,6 +71,7 @@ class Visit:
 
     def copied_by(self, button):
         self.page.click(button)
+        self.settle()
         return self.clipboard()
 
     def clipboard(self):
@@ -93,12 +90,12 @@ class Visit:
         routes = []
         self.page.route(f"**/v1/{route_name}", lambda route: routes.append(route), times=1)
         provoke()
-        self._wait_until(lambda: routes)
-        self._held = {routes[0].request}
+        self._wait_for(lambda: None if routes else route_name)
+        self.page.evaluate(_HOLD, f"v1/{route_name}")
         reply = routes[0].fetch()
         assert reply.ok
         yield
-        self._held = set()
+        self.page.evaluate(_HOLD, None)
         routes[0].fulfill(response=reply)
         self.settle()
 
