@@ -94,9 +94,9 @@ def count_line_ends(text: str, start: int = 0, end: int | None = None) -> int:
     return lf + cr - crlf - crcrlf
 
 
-def decode_text(
+def find_codec(
     content: bytes, name: str, *, named: str | None = None, declared: str | None = None
-) -> Decoded:
+) -> str:
     """`named` is the caller's word for the encoding, and `declared` the file's own."""
     found = named or ("utf-8" if content.startswith(codecs.BOM_UTF8) else _detected(content))
     label = found or "utf-8"  # the detector names none for text with control characters
@@ -106,6 +106,13 @@ def decode_text(
     if (codec := _codec(label)) is None:
         where = "" if named else _line_after(content.partition(label.encode())[0], "latin-1")
         raise UnreadableFileError(f"{name}{where}: unknown character set {label[:40]}")
+    return codec
+
+
+def decode_text(
+    content: bytes, name: str, *, named: str | None = None, declared: str | None = None
+) -> Decoded:
+    codec = find_codec(content, name, named=named, declared=declared)
     try:
         text = content.decode(codec).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

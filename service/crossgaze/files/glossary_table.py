@@ -166,6 +166,10 @@ def _lists_languages(cells: list[str]) -> bool:
     return None not in languages and len(languages) > (1 if "en" in languages else 2)
 
 
+def heading_language(label: str) -> str | None:
+    return _language(label.strip())
+
+
 def _language(label: str) -> str | None:
     """The code of the language that a code or a name means, alone or as in "Term (de)"."""
     label = label[:60].lower()

@@ -4,7 +4,7 @@ polib and Babel read a whole file at once, give no spans, and do not write back 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -59,8 +59,12 @@ class Entry:
 
 
 def read_entries(text: str, name: str) -> Iterator[Entry]:
+    return entries_in(lines_of(text), name)
+
+
+def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
     entry, comments, keyword, size = None, Entry(), "", 0
-    for line in lines_of(text):
+    for line in lines:
         pause()
         stripped = line.text.strip()
         if not stripped or stripped.startswith("#"):

@@ -1,0 +1,1 @@
+"""Files of texts with their translations: TMX, XLIFF, gettext catalogs and tables."""
