@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 
 from crossgaze.files.elements import Node, escaped, unescaped
-from crossgaze.files.resources.markup_in_strings import TAG
 from crossgaze.files.resources.members import Member, PluralForm, Value
 from crossgaze.files.resources.resource import TextFile, with_joined_surrogates
 from crossgaze.files.resources.wordings import Dialect, Numbering, Wording
 from crossgaze.files.resources.xml_members import XmlTree, member_of, whole_file
 from crossgaze.text.language.plurals import CATEGORIES
+from crossgaze.text.markup.markup_in_strings import TAG
 from crossgaze.text.spans import Edit
 from crossgaze.work import pause
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.arguments import (
     MISPLACED,
     NUMBERED_PRINTF,
@@ -13,13 +14,13 @@ from crossgaze.files.arguments import (
     printf_flags,
 )
 from crossgaze.files.plural_forms import forms_of
-from crossgaze.files.resources.markup_in_strings import has_markup, read_string
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import OBJECT, Document, Unit
 from crossgaze.text.language.choices import CHOICE
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.plurals import Plurals, counts_by_category
 from crossgaze.text.markup import TextFormat
+from crossgaze.text.markup.markup_in_strings import has_markup, read_string
 
 _DOUBLED_APOSTROPHE = re.compile(r"\w''\w|''\{")
 # ICU would take it for the start of a quotation, and lose the argument or tag after it.
@@ -70,7 +71,7 @@ class Numbering(Dialect):
 
 class Rendering(NamedTuple):
     text: str
-    warnings: tuple[tuple[str, str], ...] = ()  # codes and messages
+    appraisal: Appraisal = Appraisal()
 
 
 @dataclass(frozen=True)
@@ -95,21 +96,22 @@ class Wording:
 
     def rendering(self, stretch: "Stretch[Wording]", target: str) -> Rendering:
         message = self.message
-        warnings: list[tuple[str, str]] = [(each.code, each.message) for each in stretch.warnings]
+        is_cut = any(each.code == "truncated" for each in stretch.warnings)
         text = message.restored(stretch.text, stretch.arguments)
-        if any(code == "truncated" for code, _ in warnings) or _is_gibberish(text or "", self.text):
+        if is_cut or _is_gibberish(text or "", self.text):
             text = None
         if text is None:
-            warnings.append(("untranslated", _SOURCE_KEPT))
-        elif message.misplaces(stretch.arguments):
-            warnings.append(("argument_order", MISPLACED))
+            appraisal = Appraisal.of(stretch, (("untranslated", _SOURCE_KEPT),), is_unused=True)
+        else:
+            is_misplaced = message.misplaces(stretch.arguments)
+            appraisal = Appraisal.of(stretch, (("argument_order", MISPLACED),) * is_misplaced)
         if text is not None and (stretch.has_new_words or _needs_other_forms(self.text, target)):
             text = self.dialect.written(text, self.text)
         elif self.original is None:  # with its own spacing and escapes, byte for byte
             text = self.dialect.written(self.text, self.text)
         else:
             text = self.original
-        return Rendering(text, tuple(dict.fromkeys(warnings)))
+        return Rendering(text, appraisal)
 
 
 def renderings(

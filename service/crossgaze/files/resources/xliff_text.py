@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crossgaze.files.resources.markup_in_strings import read_string
 from crossgaze.text.document import Block, Document, Mark, Section
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import IN_TEXT, decode
+from crossgaze.text.markup.markup_in_strings import read_string
 from crossgaze.text.spans import Mapped
 
 

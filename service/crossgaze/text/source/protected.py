@@ -77,7 +77,9 @@ _PRINTF_OPTIONS = r"""
     (?:hh?|ll?|[zjtL](?=[dui]))?
 """
 # After a digit, % is a per cent sign unless a lone letter follows: 50%discount, but 5%d.
-_PRINTF_NUMBER = rf"(?<!\d){_PRINTF_OPTIONS}[df] | {_PRINTF_OPTIONS}[diufeg](?![\p{{Latin}}'’])"
+_PRINTF_NUMBER = rf"""
+    (?<!\d){_PRINTF_OPTIONS}[df] | {_PRINTF_OPTIONS}(?:<PRI\w++>|[diufeg](?![\p{{Latin}}'’]))
+"""
 _PRINTF_NAME = rf"""
     %% | (?<!\d){_PRINTF_OPTIONS}(?:[s@]|[A-Za-z](?!\p{{Latin}}))
   | {_PRINTF_OPTIONS}s(?!\p{{Latin}})

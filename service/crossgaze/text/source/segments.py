@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -73,6 +73,8 @@ class Segmenter:
     glossary: Glossary
     protection: Protection
     split_sentences: bool = True
+    longest: int = _LONGEST_SENTENCE  # tokens
+    is_one: Callable[[str], bool] | None = None  # whether several sentences must stay together
 
     def walk(self, document: Document) -> Iterator[Step | Reached]:
         """A section at a time. What lies inside its tags comes first, as sentences copy tags."""
@@ -84,12 +86,21 @@ class Segmenter:
             yield from section.edits
             yield from section.kept
             for block in section.attributes:
-                yield from self._segments(document, block, in_attribute=True)
+                yield from self.segments(document, block, in_attribute=True)
             for block in section.blocks:
-                held = yield from self._segments(document, _joined(held, block) if held else block)
+                held = yield from self.segments(document, _joined(held, block) if held else block)
             reached = min([section.end, *_starts(held)]) if held else section.end
 
-    def _segments(
+    def whole(self, document: Document) -> Segment:
+        """All of a plain text but the white space at its ends, whatever its length and layout."""
+        text = document.source
+        start = len(text) - len(text.lstrip())
+        block = Block(Mapped.verbatim(text.strip(), start))
+        whole = self._masked(document, block)
+        segment = _segment(whole, Layout(text, block), (0, len(whole.content.text)))
+        return replace(segment, span=(start, len(text.rstrip())), gaps=[])
+
+    def segments(
         self, document: Document, block: Block, *, in_attribute: bool = False
     ) -> Generator[Step, None, Block | None]:
         """Returns the end of an unfinished block, to be cut when more of it is known."""
@@ -145,7 +156,7 @@ class Segmenter:
         for turn, case, counts in found[0]:
             steps += [
                 turn,
-                *self._segments(replace(document, counts=counts, is_literal=True), case),
+                *self.segments(replace(document, counts=counts, is_literal=True), case),
             ]
         return [*steps, found[1]]
 
@@ -170,6 +181,8 @@ class Segmenter:
             if joined and joined[-1][1] in whole.term_ends:
                 start = joined.pop()[0]
             joined.append((start, end))
+        if len(joined) > 1 and self.is_one and self.is_one(whole.content.text):
+            return [(joined[0][0], joined[-1][1])]
         return joined
 
     def _parts(
@@ -197,7 +210,7 @@ class Segmenter:
                 cut_from = None
 
     def _clauses(self, sentence: str, with_objects: str) -> list[Span]:
-        limit = min(_LONGEST_SENTENCE, self.room * 2 // 3)
+        limit = min(self.longest, self.room * 2 // 3)
         objects = [each.start() for each in re.finditer(OBJECT, with_objects)]
         if len(sentence) + 1 + _STAND_IN_TOKENS * len(objects) <= limit:
             return [(0, len(sentence))]

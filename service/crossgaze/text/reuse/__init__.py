@@ -1,0 +1,1 @@
+"""Translation memory: find a like sentence, and fit its translation to a new one."""
