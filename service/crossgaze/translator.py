@@ -16,7 +16,7 @@ from crossgaze.fields import validated
 from crossgaze.files.filter import Filter, SourceFile
 from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.kinds import FileKind, kind_of, overridden_kind
-from crossgaze.files.output import check_writable, write_file
+from crossgaze.files.output import check_report, check_writable, write_file
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.pipeline.aligning import align_pairs
 from crossgaze.pipeline.inspecting import inspect
@@ -39,6 +39,8 @@ from crossgaze.results import (
     TranslatedFile,
     Translation,
 )
+from crossgaze.review.review_page import review_page
+from crossgaze.review.shortlist import Review
 from crossgaze_models.textfile import read_bytes
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
@@ -127,6 +129,7 @@ class Translator:
         *,
         target: str,
         name: str | None = None,
+        report: PathName | Review | None = None,
         on_progress: Callable[[float], None] | None = None,
         limits: Limits = NO_LIMITS,
         **fields: Any,
@@ -135,11 +138,17 @@ class Translator:
 
         `path` may be an open binary file. Its type comes from the suffix of `name`, which is its
         own unless given. `output` is replaced whole or not at all. `on_progress` hears 0 to 1.
+        `report` is the path of an HTML page for a reviewer, with the doubtful segments first.
         """
         is_path = isinstance(path, str | os.PathLike)
         name = name or str(path if is_path else getattr(path, "name", "file"))
         text_format = fields.get("format")
         kind_of(name, text_format)  # a wrong suffix is refused before the file is read
+        page = Path(report) if isinstance(report, str | os.PathLike) else None
+        if page:
+            own = path if is_path else getattr(path, "name", None)
+            check_report(page, [own, output, fields.get("glossary")])
+        review = report if isinstance(report, Review) else Review(name) if page else None
         content = _content(path)
         kind = kind_of(name, text_format, content)
         if isinstance(terms := fields.get("glossary"), str | os.PathLike):
@@ -150,12 +159,14 @@ class Translator:
             check_writable(Path(output))
         plan = request.plan(self._pool.index, limits)
         file = kind.filter(request.source_file(name, content))
-        result = translate_file(self._pool, plan, file, on_progress)
+        result = translate_file(self._pool, plan, file, on_progress, review)
         if overridden_kind(name, text_format, content):
             result.warnings.insert(0, LineWarning(1, "structure_mismatch", _OVERRIDDEN))
             result.warning_count += 1
         if output is not None:
             write_file(Path(output), result.content)
+        if page and review:
+            write_file(page, review_page(review, name, [f"Translated by {result.model}."]))
         return result
 
     def check_file(

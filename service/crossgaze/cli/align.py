@@ -28,7 +28,9 @@ def align(
     ] = None,
     output: Annotated[Path | None, Option(help="Default: standard output.")] = None,
     threshold: Annotated[float | None, Option(help="Lower gives more links.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print scores, spans and warnings.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print scores, confidence, spans and warnings.")
+    ] = False,
     model: shared.Models = None,
     model_dir: shared.ModelDir = None,
     languages: shared.Languages = None,
@@ -67,7 +69,7 @@ def _aligned(
         message = f"the pair is not aligned; {cause}"
         print(f"warning: line {index + 1}: too_long: {message}", file=sys.stderr)
         warning = TranslationWarning("too_long", message, (0, len(pairs[index][0])))
-        results.insert(index, AlignResult(math.nan, [], [warning], pharaoh=""))
+        results.insert(index, AlignResult(math.nan, [], [warning], pharaoh="", confidence=math.nan))
     return results
 
 

@@ -76,6 +76,12 @@ Protect = Annotated[
 FrontMatter = Annotated[
     bool, Option("--front-matter", help="In Markdown, translate its title and description.")
 ]
+ReportFile = Annotated[
+    Path | None,
+    Option(
+        "--report", metavar="FILE", help="An HTML page for a reviewer: doubtful segments first."
+    ),
+]
 Columns = Annotated[
     list[str] | None,
     Option(metavar="NAME,...", help="Of a table: headings or, if it has none, numbers from 1."),

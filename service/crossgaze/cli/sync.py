@@ -21,8 +21,10 @@ from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.output import check_writable
 from crossgaze.progress import progress_bar
 from crossgaze.sync.lock import Lock, digest_of_bytes
+from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.outputs import Output, outputs_for
-from crossgaze.sync.syncing import Outcome, Run
+from crossgaze.sync.reporting import RunReport
+from crossgaze.sync.syncing import Run
 from crossgaze.translator import Translator, check_fields
 from crossgaze_models.textfile import UnreadableFileError
 
@@ -41,6 +43,7 @@ def sync(
         bool, Option("--accept", help="People's translations are right for their changed sources.")
     ] = False,
     lock_file: Annotated[Path, Option("--lock", help="Keep it in git.")] = Path("crossgaze.lock"),
+    report: shared.ReportFile = None,
     source: shared.Source = "auto",
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of the sources.")] = None,
     glossary: Annotated[
@@ -62,8 +65,9 @@ def sync(
     codes = list(dict.fromkeys(listed_names(targets)))
     if not codes:
         raise CrossgazeError("--to needs a language, such as de")
-    if check and accept:
-        raise CrossgazeError("--check writes nothing, so it cannot --accept")
+    if check and (accept or report):
+        flag = "--accept" if accept else "--report"
+        raise CrossgazeError(f"--check writes nothing, so it cannot {flag}")
     common = {"source": source, "beam_size": beam_size, "protect": protect or []}
     for code in codes:
         check_fields(common | {"target": language_code(code, "to")})
@@ -84,13 +88,15 @@ def sync(
         lock = Lock(lock_file)
         made = [path for path, origin in lock.sources.items() if path != origin]
         outputs = outputs_for(sources, codes, pattern, made)
-        run = Run(lock, None if check else load, fields, progress_bar, accept)
-        is_good = _sync_all(run, outputs)
+        inputs = [Path(glossary.replace("{lang}", code)) for code in codes if glossary]
+        page = RunReport(report, sources, outputs, [lock_file, *inputs]) if report else None
+        run = Run(lock, None if check else load, fields, progress_bar, accept, bool(report))
+        is_good = _sync_all(run, outputs, page)
     if not is_good:
         raise Exit(1)
 
 
-def _sync_all(run: Run, outputs: list[Output]) -> bool:
+def _sync_all(run: Run, outputs: list[Output], page: RunReport | None) -> bool:
     """A faulty file does not hold up the others."""
     is_good, is_complete = True, False
     try:
@@ -100,10 +106,16 @@ def _sync_all(run: Run, outputs: list[Output]) -> bool:
             except (UnreadableFileError, RequestError) as error:
                 print(f"error: {output.path}: {error}", file=sys.stderr)
                 is_good = False
+                if page:
+                    page.add_failure(output, str(error))
             else:
                 _print(output, outcome, is_check=not run.load)
                 is_good &= bool(run.load) or outcome.is_current
+                if page:
+                    page.add(outcome)
         _report_orphans(run.lock)
+        if page:
+            print(page.write())
         is_complete = True
     finally:
         run.save(is_complete=is_complete)

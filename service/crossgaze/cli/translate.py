@@ -19,10 +19,13 @@ from crossgaze.files import charsets
 from crossgaze.files.filter import unchanged_warning
 from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.kinds import FOR_SOME_FILES, KINDS, kind_of
-from crossgaze.files.output import check_writable
+from crossgaze.files.output import check_report, check_writable, write_file
 from crossgaze.files.whole import LineCounter
 from crossgaze.progress import progress_bar
-from crossgaze.results import LineWarning
+from crossgaze.results import LineWarning, Translation
+from crossgaze.review.excerpts import excerpts
+from crossgaze.review.review_page import review_page
+from crossgaze.review.shortlist import Review
 from crossgaze.serialization import to_json
 from crossgaze.translator import Translator, check_fields
 from crossgaze_export.manifest import LengthNorm
@@ -40,6 +43,7 @@ def translate(
         Path | None, Option("--input", help=f"A file to translate: {', '.join(KINDS)}.")
     ] = None,
     output: Annotated[Path | None, Option(help="Default: standard output.")] = None,
+    report: shared.ReportFile = None,
     encoding: Annotated[
         str | None,
         Option(metavar="NAME", help="Of the input. Default: what it declares, or else detect it."),
@@ -104,6 +108,8 @@ def translate(
         raise CrossgazeError("--encoding is for --input and standard input, not for TEXT")
     if output:
         check_writable(output)
+    if report:
+        check_report(report, [input_file, output, glossary])
     terms = read_glossary(glossary, source, target) if glossary else None
     given = {
         "target": target,
@@ -154,13 +160,14 @@ def translate(
         pair=(source, target),
     )
     if text is not None:
-        result = _translate_text(load, text, fields, as_json, is_file=False)
+        result = _translate_text(load, text, fields, as_json, report)
     else:
         content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
         kind = kind_of(name, text_format, content)
         if not as_json:
             label = input_file.name if input_file else None
-            result = _translate_file(load, content, name, fields | {"encoding": encoding}, label)
+            fields |= {"encoding": encoding, "report": report}
+            result = _translate_file(load, content, name, fields, label)
         elif kind.is_one_text:
             read = charsets.decode_file(
                 content, name, encoding, charsets.BY_FORMAT.get(kind.format)
@@ -168,7 +175,7 @@ def translate(
             if not encoding:
                 note_encoding(name, read.encoding, _NAME_THE_ENCODING)
             fields["format"] = kind.format
-            result = _translate_text(load, read.text, fields, as_json, is_file=True)
+            result = _translate_text(load, read.text, fields, as_json, report, name)
         else:
             raise InvalidRequestError(
                 f"{name} holds many texts; leave out --json, and the flags that imply it",
@@ -186,15 +193,25 @@ def _translate_text(
     text: str,
     fields: dict[str, Any],
     as_json: bool,
-    *,
-    is_file: bool,
+    report: Path | None,
+    name: str = "",
 ) -> bytes:
+    """`name` is that of the file which the text is from."""
     with load() as translator:
         result = translator.translate(text, **fields)
-    if is_file and result.source == result.target:
+    if name and result.source == result.target:
         _print_warnings([unchanged_warning(result.target)])
     _print_warnings(map(LineCounter(text).locate, result.warnings))
+    if report:
+        _write_report(report, name, text, result)
     return (to_json(result) if as_json else result.text.encode()) + b"\n"
+
+
+def _write_report(path: Path, name: str, text: str, result: Translation) -> None:
+    review, lines = Review(name, (result.source, result.target)), LineCounter(text)
+    for position, excerpt in excerpts(text, result.text, result.sentences, result.warnings):
+        review.add(lines.where(position), excerpt)
+    write_file(path, review_page(review, name or "a text", [f"Translated by {result.model}."]))
 
 
 def _translate_file(

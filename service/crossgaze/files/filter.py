@@ -4,12 +4,15 @@ import codecs
 import io
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
+from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.charsets import declaring_utf8, decode_file
 from crossgaze.results import LineWarning
+from crossgaze.review.excerpts import Excerpt, Readable, excerpts
+from crossgaze.review.shortlist import Review, Where
 from crossgaze.stretches import Stretch
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
@@ -40,19 +43,51 @@ class SourceFile:
 
 @dataclass
 class Report:
-    """A file's warnings. All are counted, though a hopeless file's are too many to list."""
+    """A file's warnings. All are counted, though a hopeless file's are too many to list.
 
+    A `review` gets them too, and the file's sentences.
+    """
+
+    review: Review | None = None
     warnings: list[LineWarning] = field(default_factory=list)
     count: int = 0
+    _taken: int = 0  # characters of the translation of the unit in hand
 
     def warn(self, line: int, code: str, message: str) -> None:
-        self.count += 1
-        if self.count <= _WARNINGS_LISTED:
-            self.warnings.append(LineWarning(line, code, message))
+        self.warn_at("", code, message, line)
 
     def warn_at(self, place: str, code: str, message: str, line: int = 0) -> None:
         """`place` is such as "slide 3". A zipped document has no lines."""
-        self.warn(line, code, f"{place}: {message}")
+        self._list(Where(place, line), code, message)
+        if self.review:
+            self.review.add(Where(place, line), Excerpt(warnings=((code, message),)))
+
+    def take(
+        self, stretch: Stretch[Any], locate: Callable[[int], Where], readable: Readable = str
+    ) -> None:
+        """Each of a unit's stretches in turn. `locate` is given a position in its source."""
+        for each in stretch.warnings:
+            self._list(locate(each.source_span[0]), each.code, each.message)
+        if self.review:
+            texts = stretch.unit.document.source, stretch.text
+            found = excerpts(*texts, stretch.sentences, stretch.warnings, self._taken, readable)
+            for position, excerpt in found:
+                self.review.add(locate(position), excerpt)
+        self._taken = 0 if stretch.is_last else self._taken + len(stretch.text)
+
+    def take_entry(self, where: Where, appraisal: Appraisal, *, is_named: bool = True) -> None:
+        """A reviewer needs no name for an entry whose key is its source."""
+        for warning in appraisal.warnings:
+            self._list(where, *warning)
+        if self.review:
+            for excerpt in appraisal.excerpts:
+                self.review.add(where if is_named else Where(line=where.line), excerpt)
+
+    def _list(self, where: Where, code: str, message: str) -> None:
+        self.count += 1
+        if self.count <= _WARNINGS_LISTED:
+            located = f"{where.place}: {message}" if where.place else message
+            self.warnings.append(LineWarning(where.line, code, located))
 
 
 class Filter(ABC, Generic[Place]):
@@ -92,6 +127,12 @@ def in_utf8(
     written = io.BytesIO()
     written.writelines(part.encode() for part in parts)
     return b"".join([codecs.BOM_UTF8 * marked, *declaring_utf8(written.getbuffer(), declaration)])
+
+
+def first_line_end(text: str) -> str:
+    """Which new lines are given too."""
+    found = re.search(r"\r*\n|\r", text)
+    return found[0] if found else "\n"
 
 
 def unchanged_warning(target: str) -> LineWarning:

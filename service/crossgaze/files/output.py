@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
@@ -19,6 +20,16 @@ def check_writable(path: Path) -> None:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise CrossgazeError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_report(path: Path, others: Iterable[object]) -> None:
+    """`others` are what the same command reads or writes. Those that are paths count."""
+    check_writable(path)
+    for other in (Path(each) for each in others if isinstance(each, str | os.PathLike)):
+        # A link, or a disk that ignores case, gives one file two names.
+        is_linked = path.exists() and other.exists() and path.samefile(other)
+        if is_linked or path.resolve() == other.resolve():
+            raise CrossgazeError(f"the report would replace {other}; give it a name of its own")
 
 
 def write_file(path: Path, content: bytes, *, sole_writer: bool = False) -> None:

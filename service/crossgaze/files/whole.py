@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from crossgaze.files import charsets
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.results import LineWarning, TranslationWarning
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch
 from crossgaze.text.document import Unit
 from crossgaze_models.textfile import count_line_ends
@@ -27,8 +28,7 @@ class WholeText(Filter[None]):
 
         def parts() -> Iterator[str]:
             for stretch in stretches:
-                for warning in stretch.warnings:
-                    report.warn(*lines.locate(warning))
+                report.take(stretch, lines.where)
                 yield stretch.text
 
         return in_utf8(parts(), marked=self._marked, declaration=self._declaration)
@@ -38,13 +38,16 @@ class WholeText(Filter[None]):
 
 
 class LineCounter:
-    """Gives a text's warnings their lines. They must come in order."""
+    """Gives positions in a text their lines. It counts from the last that was asked for."""
 
     def __init__(self, text: str) -> None:
         self._text, self._position, self._line = text, 0, 1
 
     def locate(self, warning: TranslationWarning) -> LineWarning:
-        start = warning.source_span[0]
-        self._line += count_line_ends(self._text, self._position, start)
-        self._position = start
-        return LineWarning(self._line, warning.code, warning.message)
+        return LineWarning(self.where(warning.source_span[0]).line, warning.code, warning.message)
+
+    def where(self, position: int) -> Where:
+        self._line += count_line_ends(self._text, self._position, position)
+        self._line -= count_line_ends(self._text, position, self._position)
+        self._position = position
+        return Where(line=self._line)

@@ -15,6 +15,7 @@ from crossgaze.pipeline.flow import Flow, Listener
 from crossgaze.pipeline.offsets import translation_to_utf16, utf16_recounter
 from crossgaze.pipeline.plan import Plan
 from crossgaze.results import StreamedSentence, TranslatedFile, Translation, TranslationWarning
+from crossgaze.review.shortlist import Review
 from crossgaze.stretches import Stretch, shelved, whole_units
 from crossgaze.text.document import Document, Place, Unit
 from crossgaze.text.spans import Span
@@ -96,13 +97,19 @@ def _together(
 
 
 def translate_file(
-    pool: Pool, plan: Plan, file: Filter[Place], on_progress: Callable[[float], None] | None
+    pool: Pool,
+    plan: Plan,
+    file: Filter[Place],
+    on_progress: Callable[[float], None] | None,
+    review: Review | None = None,
 ) -> TranslatedFile:
     def open_units() -> Iterator[Unit[Place]]:
         return (unit for unit in file.units() if unit.translation is None)
 
     choice = choose(plan, file.sample, is_markup=file.is_markup, declared=file.language)
-    route, report, characters = choice.route, Report(), 0
+    route, report, characters = choice.route, Report(review), 0
+    if review:
+        review.languages = choice.source, route.target
 
     def counted(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
         nonlocal characters

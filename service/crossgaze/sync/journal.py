@@ -11,7 +11,10 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.resources.wordings import Rendering, Wording
+from crossgaze.results import Match
+from crossgaze.review.excerpts import Excerpt
 from crossgaze.sync.lock import VERSION, Records, digest_of_bytes, records_from, strings_from
 
 
@@ -31,7 +34,8 @@ class Journal:
         return self._records.get((name, language), {})
 
     def note_rendering(self, wording: Wording, language: str, rendering: Rendering) -> None:
-        self._append("string", _fingerprint(wording, language), *rendering, durably=False)
+        key, (text, appraisal) = _fingerprint(wording, language), rendering
+        self._append("string", key, text, *appraisal, durably=False)
 
     def note_records(self, name: str, language: str, records: Records) -> None:
         self._append("file", name, language, strings_from(records), durably=True)
@@ -40,7 +44,7 @@ class Journal:
         self._path.unlink(missing_ok=True)
 
     def _append(self, *row: object, durably: bool) -> None:
-        line = json.dumps([VERSION, *row])
+        line = json.dumps([VERSION, *row], default=astuple)
         self._take(*json.loads(line))
         with self._path.open("a", encoding="ascii") as file:
             file.write(f"\n{line}")  # a line of its own, even after one that was cut
@@ -48,11 +52,21 @@ class Journal:
                 file.flush()
                 os.fsync(file.fileno())
 
-    def _take(self, version: int, kind: str, key: str, text: str, rest: Any) -> None:
+    def _take(
+        self, version: int, kind: str, key: str, text: str, rest: Any, excerpts: Any = ()
+    ) -> None:
         if version == VERSION and kind == "string":
-            self._renderings[key] = Rendering(text, tuple(map(tuple, rest)))
+            appraisal = Appraisal(tuple(map(tuple, rest)), tuple(map(_excerpt, excerpts)))
+            self._renderings[key] = Rendering(text, appraisal)
         elif version == VERSION:
             self._records.setdefault((key, text), {}).update(records_from(rest))
+
+
+def _excerpt(row: Any) -> Excerpt:
+    source, pieces, confidence, match, warnings = row
+    return Excerpt(
+        source, tuple(pieces), confidence, match and Match(*match), tuple(map(tuple, warnings))
+    )
 
 
 def _fingerprint(wording: Wording, language: str) -> str:

@@ -3,8 +3,7 @@
 import io
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
-from itertools import repeat
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,36 +11,21 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.files.filter import Report, SourceFile
 from crossgaze.files.kinds import FileKind, kind_of
 from crossgaze.files.output import write_file
-from crossgaze.files.resources.keyed import Strings
-from crossgaze.files.resources.resource import Key, Resource, label
+from crossgaze.files.resources.keyed import Strings, report_entry
+from crossgaze.files.resources.resource import Key, Remarks, Resource, label
 from crossgaze.files.resources.wordings import Rendering, Wording, renderings
-from crossgaze.results import LineWarning
+from crossgaze.review.shortlist import Review
 from crossgaze.stretches import Stretch
 from crossgaze.sync.journal import Journal
 from crossgaze.sync.lock import Lock, Record, Records, digest, digest_of_bytes, pointer
+from crossgaze.sync.outcomes import Outcome, kept_document, lacks, outcome_of
 from crossgaze.sync.outputs import Output, is_in_place
-from crossgaze.sync.ownership import OUTDATED, Past
+from crossgaze.sync.ownership import Past
 from crossgaze.sync.settling import Memory, Settlement, settle
 from crossgaze.translator import Translator, source_file
 from crossgaze_models.textfile import UnreadableFileError, read_bytes
 
 Progress = Callable[[str], AbstractContextManager[Callable[[float], None]]]
-
-
-@dataclass
-class Outcome:
-    """Of one translated file. A document counts as one string."""
-
-    translated: int = 0
-    reused: int = 0
-    removed: int = 0
-    kept: int = 0
-    outdated: int = 0
-    warnings: list[LineWarning] = field(default_factory=list)  # with lines of the source
-
-    @property
-    def is_current(self) -> bool:
-        return not (self.translated or self.reused or self.removed or self.outdated)
 
 
 @dataclass
@@ -53,6 +37,7 @@ class Run:
     fields: Mapping[str, Mapping[str, Any]]  # of `translate_file`, by language
     progress: Progress
     accepts: bool = False
+    reviews: bool = False  # each outcome has its review
 
     def __post_init__(self) -> None:
         self._journal = Journal(self.lock.path)
@@ -92,10 +77,11 @@ class Run:
         if not (resource.entries or resource.held):
             return Outcome()
         memory = self._memories.setdefault(file.target, {})
-        settled = settle(resource, self._past(output, file), memory)
-        outcome = _outcome(resource, settled)
+        past, review = self._past(output, file), self._review(output, file, resource.language)
+        settled = settle(resource, past, memory)
+        outcome = outcome_of(resource, settled, past, review)
         if not self.load:
-            outcome.warnings += _lacks(resource, settled)
+            outcome.warnings += lacks(resource, settled)
             return outcome
         due = (each for key in settled.due for each in resource.entries[key].wordings)
         if missing := [each for each in due if not self._journal.rendering(each, file.target)]:
@@ -105,56 +91,84 @@ class Run:
                     _Due(resource, missing, self._journal), fields, on_progress
                 )
             outcome.warnings += done.warnings
+            if review:
+                review.languages = done.source, done.target
             if (file.content, existing) != (read_bytes(output.source), _content(output.path)):
                 return None
-        outcome.warnings += self._fill(resource, settled)
+        report = Report(review)
+        remarks = self._fill(resource, settled, report)
+        outcome.warnings += report.warnings
+        if review:
+            outcome.resumed = self._review_resumed(resource, settled, past, Report(review))
+            outcome.unlisted -= outcome.resumed
         values = {key: texts for key, (texts, _) in settled.values.items()}
-        content, written = resource.synced(values, settled.gone), resource
+        content, written = resource.synced(values, settled.gone, remarks), resource
         if content != existing:
             written = _read_back(resource, replace(other, content=content, encoding=None), settled)
         self._commit(output, file, existing, content, _records(written, settled))
         return outcome
 
-    def _fill(self, resource: Resource, settled: Settlement) -> list[LineWarning]:
+    def _fill(self, resource: Resource, settled: Settlement, report: Report) -> Remarks:
         """Move what was due from the journal to the values."""
-        report, target = Report(), resource.file.target
+        remarks: dict[Key, list[str]] = {key: [] for key in settled.values}
         for key in settled.due:
-            entry = resource.entries[key]
-            own = [
-                self._journal.rendering(each, target) or Rendering("") for each in entry.wordings
-            ]
-            begun = settled.begun.get(key)
-            texts = (old or new.text for old, new in zip(begun or repeat(""), own, strict=False))
-            settled.values[key] = tuple(texts), "person" if begun else "machine"
-            for warning in dict.fromkeys(each for one in own for each in one.warnings):
-                report.warn_at(f"key {label(key)}", *warning, entry.line)
-        return report.warnings
+            forms, begun = self._journaled(resource, key), settled.begun.get(key)
+            if begun:
+                forms = [Rendering(a) if a else b for a, b in zip(begun, forms, strict=True)]
+            settled.values[key] = (
+                tuple(each.text for each in forms),
+                "person" if begun else "machine",
+            )
+            remarks[key] = report_entry(report, key, resource.entries[key], forms)
+        return remarks
+
+    def _review_resumed(
+        self, resource: Resource, settled: Settlement, past: Past, report: Report
+    ) -> int:
+        """A run that was stopped wrote this file, but no report. Gives how many strings it made."""
+        count = 0
+        for key, record in settled.kept.items():
+            if record.owner == "machine" and pointer(key) in past.journaled:
+                forms = self._journaled(resource, key)
+                if any(form.appraisal.excerpts for form in forms) and record.translation == digest(
+                    form.text for form in forms
+                ):
+                    report_entry(report, key, resource.entries[key], forms)
+                    count += 1
+        return count
+
+    def _journaled(self, resource: Resource, key: Key) -> list[Rendering]:
+        wordings, target = resource.entries[key].wordings, resource.file.target
+        return [self._journal.rendering(each, target) or Rendering("") for each in wordings]
 
     def _document(
         self, output: Output, kind: FileKind, file: SourceFile, existing: bytes | None
     ) -> Outcome | None:
         source, past = _digest(file.content, kind), self._past(output, file)
+        review = self._review(output, file, None)
         is_copy = existing == file.content and not past.locked
         translation = _digest(existing, kind) if existing and not is_copy else None
         if translation and (
             record := past.standing(past.record("", translation), source, translation)
         ):
             self.lock.update(output.path, file.target, output.source, {"": record})
-            if record.owner == "outdated":
-                return Outcome(outdated=1, warnings=[LineWarning(0, "outdated", OUTDATED)])
-            return Outcome(kept=1)
+            return kept_document(record, past, review)
         if not self.load:
             return Outcome(translated=1)
         with self.progress(f"Translating {output.path}") as on_progress:
             fields = self._fields(output, kind)
             done = self.load().translate_file(
-                io.BytesIO(file.content), name=file.name, on_progress=on_progress, **fields
+                io.BytesIO(file.content),
+                name=file.name,
+                report=review,
+                on_progress=on_progress,
+                **fields,
             )
         if _content(output.path) != existing:
             return None
         record = Record(source, _digest(done.content, kind), "machine")
         self._commit(output, file, existing, done.content, {"": record})
-        return Outcome(translated=1, warnings=done.warnings)
+        return Outcome(translated=1, warnings=done.warnings, review=review)
 
     def _commit(
         self,
@@ -169,6 +183,11 @@ class Run:
             output.path.parent.mkdir(parents=True, exist_ok=True)
             write_file(output.path, content, sole_writer=True)
         self.lock.update(output.path, file.target, output.source, records)
+
+    def _review(self, output: Output, file: SourceFile, declared: str | None) -> Review | None:
+        """Each attempt has its own, since a failed one's translations are in no file."""
+        languages = file.source or declared or "", file.target
+        return Review(str(output.path), languages) if self.reviews else None
 
     def _past(self, output: Output, file: SourceFile) -> Past:
         journaled = self._journal.records(self.lock.name_of(output.path), file.target)
@@ -210,32 +229,6 @@ def _content(path: Path) -> bytes | None:
 def _digest(content: bytes, kind: FileKind) -> str:
     """git may check a text file out with either line end."""
     return digest_of_bytes(content if kind.is_zipped else content.replace(b"\r\n", b"\n"))
-
-
-def _outcome(resource: Resource, settled: Settlement) -> Outcome:
-    entries, outdated = resource.entries, settled.outdated
-    warnings = [_at(resource, key, "outdated", OUTDATED) for key in outdated]
-    return Outcome(
-        translated=len(settled.due),
-        reused=len(settled.values),
-        removed=len(settled.gone),
-        kept=sum(
-            bool(entries[key].wordings) and each.owner != "outdated"
-            for key, each in settled.kept.items()
-        ),
-        outdated=len(outdated),
-        warnings=warnings + [LineWarning(0, *each) for each in settled.notes],
-    )
-
-
-def _lacks(resource: Resource, settled: Settlement) -> list[LineWarning]:
-    due = [*settled.due, *settled.values]
-    return [_at(resource, key, "due", "it is missing, or its source has changed") for key in due]
-
-
-def _at(resource: Resource, key: Key, code: str, message: str) -> LineWarning:
-    line = resource.entries[key].line if key in resource.entries else 0
-    return LineWarning(line, code, f"key {label(key)}: {message}")
 
 
 def _read_back(old: Resource, written: SourceFile, settled: Settlement) -> Resource:

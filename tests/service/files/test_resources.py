@@ -1,6 +1,7 @@
 """Each resource format's own syntax, with a model whose words are known."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -11,11 +12,13 @@ from crossgaze_models.textfile import UnreadableFileError
 from tests.programs import find_program
 from tests.service.files.word_by_word import WordByWord, mirrored, same, swapping, upper
 
+OUR_NOTES = re.compile(r'\s*(<notes>)?<note \w+="crossgaze">[^<]*</note>(</notes>)?')
 ELIDING = swapping({"open": "d'ouvrir", "of": "l'"})
 
 
 def translated(content, name, change=upper, **fields):
-    return WordByWord(change).text(content, name, **fields)
+    """Without our notes, which test_remarks.py is about."""
+    return OUR_NOTES.sub("", WordByWord(change).text(content, name, **fields))
 
 
 def value(text, change=upper, **fields):

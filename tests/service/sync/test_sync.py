@@ -195,7 +195,8 @@ def test_msgmerge_s_fuzzy_entries_are_translated_and_ours_are_not_again(project)
         ("Bleib", False),
         ("alt", True),
     ]
-    assert (catalog[0].tcomment, catalog.metadata["Language"]) == ("mine", "de")
+    assert catalog[0].tcomment.startswith("mine\ncrossgaze: confidence ")
+    assert catalog.metadata["Language"] == "de"
     assert "'weg'" in outcome.err
     project.edit("de.po", '"GO"', '"Los"')
     before = project.read("de.po")

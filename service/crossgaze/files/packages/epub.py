@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 
 from crossgaze.files.elements import Node, escaped
@@ -20,6 +21,7 @@ from crossgaze.files.packages.publication import (
 )
 from crossgaze.files.packages.xhtml import ContentDocument
 from crossgaze.files.whole import LineCounter
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
@@ -132,16 +134,17 @@ def _reported(
         unit, place = stretch.unit, stretch.unit.place
         if not parts:
             lines = LineCounter(unit.document.source)
-        for warning in stretch.warnings:
-            if isinstance(place.content, Wording):
-                name = _name(place.part, place.content.node)
-            else:
-                name = f"chapter {place.part}, line {lines.locate(warning).line}"
-            report.warn_at(name, warning.code, warning.message)
+        report.take(stretch, partial(_where, place, lines))
         parts.append(stretch.text)
         if stretch.is_last:
             yield unit, "".join(parts)
             parts = []
+
+
+def _where(place: _Place, lines: LineCounter, position: int) -> Where:
+    if isinstance(place.content, Wording):
+        return Where(_name(place.part, place.content.node))
+    return Where(f"chapter {place.part}, line {lines.where(position).line}")
 
 
 def _name(part: str, node: Node) -> str:

@@ -17,6 +17,7 @@ from crossgaze.files.packages.odf.span_styles import SpanStyles
 from crossgaze.files.packages.odf.tagged_paragraph import TaggedParagraph
 from crossgaze.files.packages.odf.visible_texts import Finder, Visible
 from crossgaze.files.packages.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Unit
 from crossgaze.text.spans import Edit, Span, with_edits
@@ -44,6 +45,9 @@ class _Place:
     part: _Part
     visible: Visible
     paragraph: TaggedParagraph | None = None
+
+    def where(self, _position: int) -> Where:
+        return Where(self.visible.place)
 
 
 class OpenDocument(Filter[_Place]):
@@ -84,8 +88,7 @@ class OpenDocument(Filter[_Place]):
         edits: dict[_Part, list[Edit]] = {part: [] for part in self._parts}
         for stretch in whole_units(stretches):
             place = stretch.unit.place
-            for warning in stretch.warnings:
-                report.warn_at(place.visible.place, warning.code, warning.message)
+            report.take(stretch, place.where, place.paragraph.shown if place.paragraph else str)
             if place.visible.form == "kept":
                 report.warn_at(place.visible.place, "untranslated", place.visible.detail)
             elif stretch.text != stretch.unit.document.source:

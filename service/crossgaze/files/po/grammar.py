@@ -4,14 +4,18 @@ polib and Babel read a whole file at once, give no spans, and do not write back 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from crossgaze.files.appraisals import AUTHOR
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 from crossgaze_models.textfile import Line, UnreadableFileError, lines_of
+
+OUR_COMMENT = f"# {AUTHOR}: "
+TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
 
 _STATEMENT = re.compile(
     r'(?P<keyword>msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?|)\s*+"(?P<string>(?:[^"\\]++|\\.)*+)"'
@@ -38,6 +42,8 @@ class Entry:
     flags: list[str] = field(default_factory=list)
     flags_at: Span | None = None  # the last line of flags, or the empty span where one belongs
     translation_at: Span = (0, 0)  # the lines of msgstr
+    our_comments: list[Span] = field(default_factory=list)
+    comments_end: int | None = None  # of the translator's, which come first
 
     @property
     def is_header(self) -> bool:
@@ -83,7 +89,8 @@ def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
         if entry is None:
             entry = comments
             entry.flags_at = entry.flags_at or (line.start, line.start)
-        if comments is entry or comments.flags_at:
+            entry.comments_end = line.start if entry.comments_end is None else entry.comments_end
+        if comments is entry or comments.our_comments or comments.comments_end is not None:
             comments = Entry()
         keyword = match["keyword"] or keyword
         _note_string(entry, keyword, line, _ESCAPE.sub(_unescaped, match["string"]))
@@ -103,6 +110,14 @@ def string_lines(keyword: str, value: str) -> list[str]:
     return [f"{keyword} {parts[0]}"] if len(parts) == 1 else [f'{keyword} ""', *parts]
 
 
+def comment_changes(entry: Entry, remarks: Sequence[str]) -> list[tuple[Span, list[str]]]:
+    """The new lines for each span. As translators' comments, they outlast msgmerge."""
+    assert entry.comments_end is not None
+    # gettext would take the next line for more of a comment that ends in a backslash.
+    lines = [OUR_COMMENT + each + "." * each.endswith("\\") for each in remarks]
+    return [*((each, []) for each in entry.our_comments), ((entry.comments_end,) * 2, lines)]
+
+
 @cache
 def _may_follow(keyword: str, last: str) -> bool:
     """A string without a keyword goes on with the last."""
@@ -111,8 +126,12 @@ def _may_follow(keyword: str, last: str) -> bool:
 
 
 def _note_comment(entry: Entry, line: Line, comment: str) -> None:
+    if comment and entry.comments_end is None and not TRANSLATORS_COMMENT.match(comment):
+        entry.comments_end = line.start
     if comment.startswith("#~"):  # the comments so far were an obsolete entry's
-        entry.flags, entry.flags_at = [], None
+        entry.flags, entry.flags_at, entry.our_comments, entry.comments_end = [], None, [], None
+    elif comment.startswith(OUR_COMMENT):
+        entry.our_comments.append((line.start, line.end))
     elif comment.startswith("#,"):
         entry.flags = [*entry.flags, *comment[2 : sizes.PIECE].replace(",", " ").split()][-256:]
         entry.flags_at = line.start, line.end

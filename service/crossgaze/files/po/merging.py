@@ -11,10 +11,20 @@ from crossgaze.files import charsets
 from crossgaze.files.filter import SourceFile, in_utf8
 from crossgaze.files.po import grammar
 from crossgaze.files.po.header import language_and_plurals, updated_header
-from crossgaze.files.resources.resource import Entry, Held, Key, Resource, TextFile, Texts, Values
+from crossgaze.files.resources.resource import (
+    Entry,
+    Held,
+    Key,
+    Remarks,
+    Resource,
+    TextFile,
+    Texts,
+    Values,
+)
 from crossgaze.files.resources.wordings import Numbering, Wording, wordings_for_forms
 from crossgaze.text.document import Document
 from crossgaze.text.markup import TextFormat
+from crossgaze.text.spans import Edit, with_edits
 from crossgaze_models.textfile import Decoded, UnreadableFileError
 
 _THROUGH_OBSOLETE = re.compile(r"(?s:.*)^#~.*+\n?", re.MULTILINE)
@@ -26,7 +36,6 @@ _OBSOLETE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _OBSOLETE_MARK = re.compile(r"^#~(?!\|)", re.MULTILINE)
-_TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
 
 
 @dataclass(frozen=True)
@@ -126,6 +135,16 @@ class Catalog(Resource):
         text = "".join(part if part.endswith("\n") else part and part + "\n" for part in parts)
         return re.sub(r"\r?\n", base.line_end, _OBSOLETE.sub(self._unless_in_use, text))
 
+    def _annotated(self, text: str, remarks: Remarks) -> str:
+        base = self.existing or self.source
+        edits = [
+            Edit(*span, "".join(line + base.line_end for line in lines))
+            for entry in grammar.read_entries(text, base.name)
+            if _key(entry) in remarks
+            for span, lines in grammar.comment_changes(entry, remarks[_key(entry)])
+        ]
+        return with_edits(text, edits)
+
     def _unless_in_use(self, obsolete: re.Match[str]) -> str:
         """gettext would refuse it as a duplicate."""
         block = _revived(obsolete)
@@ -145,7 +164,7 @@ class Catalog(Resource):
         theirs = [each.strip() for each in (old or wanted).opening.split("\n")]
         flags = ["fuzzy", *(each for each in wanted.entry.flags if each != "fuzzy")]
         lines = [
-            *filter(_TRANSLATORS_COMMENT.match, theirs),
+            *filter(grammar.TRANSLATORS_COMMENT.match, theirs),
             *(each for each in own if each.startswith(("#.", "#:"))),
             f"#, {', '.join(flags)}",
             *(each for each in own if not each.startswith("#")),

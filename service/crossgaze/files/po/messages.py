@@ -9,14 +9,22 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from crossgaze.files import charsets
+from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.arguments import MISPLACED, Message
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.files.plural_forms import Form, forms_of
-from crossgaze.files.po.grammar import Entry, read_entries, string_lines, with_gettext_line_ends
+from crossgaze.files.po.grammar import (
+    Entry,
+    comment_changes,
+    read_entries,
+    string_lines,
+    with_gettext_line_ends,
+)
 from crossgaze.files.po.header import (
     language_and_plurals,
     updated_header,
 )
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.spans import Span
@@ -34,6 +42,10 @@ class _Place(NamedTuple):
 class _NewLines(NamedTuple):
     span: Span
     lines: list[str]
+
+
+def _span(change: _NewLines) -> Span:
+    return change.span
 
 
 class Messages(Filter[_Place]):
@@ -86,8 +98,12 @@ class Messages(Filter[_Place]):
 
     def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:
         by_entry = groupby(whole_units(stretches), lambda each: each.unit.place.entry.line)
-        entries = (new for _, own in by_entry for new in self._entry_lines(list(own), report))
-        changes = merge([self._header_lines()], entries, key=lambda change: change.span[0])
+        entries = (
+            new
+            for _, own in by_entry
+            for new in sorted(self._entry_lines(list(own), report), key=_span)
+        )
+        changes = merge([self._header_lines()], entries, key=_span)
         # gettext accepts no byte order mark.
         return in_utf8(self._changed(changes), marked=False, declaration=charsets.PO)
 
@@ -102,9 +118,9 @@ class Messages(Filter[_Place]):
 
     def _entry_lines(self, own: list[Stretch[_Place]], report: Report) -> Iterator[_NewLines]:
         entry = own[0].unit.place.entry
-        strings, notes = _restored(own)
-        for note in dict.fromkeys(notes):
-            report.warn(entry.line, *note)
+        strings, appraisal = _restored(own)
+        report.take_entry(Where(line=entry.line), appraisal)
+        yield from map(_NewLines._make, comment_changes(entry, appraisal.remarks))
         if entry.flags_at and any(strings) and "fuzzy" not in entry.flags:
             others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
             yield _NewLines(entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))])
@@ -128,16 +144,16 @@ class Messages(Filter[_Place]):
         yield text[done:]
 
 
-def _restored(own: list[Stretch[_Place]]) -> tuple[list[str], list[tuple[str, str]]]:
-    """An entry's translated strings, and the codes and messages of its warnings."""
+def _restored(own: list[Stretch[_Place]]) -> tuple[list[str], Appraisal]:
+    """An entry's translated strings."""
     strings: list[str] = []
-    notes: list[tuple[str, str]] = []
+    forms: list[Appraisal] = []
     for stretch in own:
         message = stretch.unit.place.message
-        notes += [(each.code, each.message) for each in stretch.warnings]
         if (string := message.restored(stretch.text, stretch.arguments)) is None:
-            return [""] * len(own), [*notes, ("untranslated", _LEFT_EMPTY)]
-        if message.misplaces(stretch.arguments):
-            notes.append(("argument_order", MISPLACED))
+            forms.append(Appraisal.of(stretch, (("untranslated", _LEFT_EMPTY),), is_unused=True))
+            return [""] * len(own), Appraisal.joined(forms)
+        is_misplaced = message.misplaces(stretch.arguments)
+        forms.append(Appraisal.of(stretch, (("argument_order", MISPLACED),) * is_misplaced))
         strings.append(string)
-    return strings, notes
+    return strings, Appraisal.joined(forms)

@@ -1,12 +1,14 @@
 """The filter for an app's strings. One that is repeated is translated once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import ClassVar
 
+from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.filter import Filter, Report, SourceFile
-from crossgaze.files.resources.resource import Resource, label
-from crossgaze.files.resources.wordings import Wording, renderings
+from crossgaze.files.resources.resource import Entry, Key, Resource, label
+from crossgaze.files.resources.wordings import Rendering, Wording, renderings
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch
 from crossgaze.text.document import Document, Unit
 from crossgaze.work import pause
@@ -63,10 +65,19 @@ class Keyed(Strings):
         return type(f"Keyed{kind.__name__}", (Keyed,), {"resource": kind, "takes": kind.takes})
 
     def write(self, stretches: Iterable[Stretch[Wording]], report: Report) -> bytes:
-        done, values = dict(renderings(stretches, self._resource.file.target)), {}
+        done, values, remarks = dict(renderings(stretches, self._resource.file.target)), {}, {}
         for key, entry in self._open.items():
-            own = [done[each] for each in entry.wordings]
-            values[key] = tuple(each.text for each in own)
-            for warning in dict.fromkeys(each for one in own for each in one.warnings):
-                report.warn_at(f"key {label(key)}", *warning, entry.line)
-        return self._resource.translated(values)
+            forms = [done[each] for each in entry.wordings]
+            values[key] = tuple(each.text for each in forms)
+            remarks[key] = report_entry(report, key, entry, forms)
+        return self._resource.translated(values, remarks)
+
+
+def report_entry(report: Report, key: Key, entry: Entry, forms: Sequence[Rendering]) -> list[str]:
+    """Gives the remarks that go into the file."""
+    pause()
+    distinct = (form for at, form in enumerate(forms) if form not in forms[:at])
+    appraisal = Appraisal.joined(form.appraisal for form in distinct)
+    where = Where(f"key {label(key)}", entry.line)
+    report.take_entry(where, appraisal, is_named=key != entry.source[:1])
+    return appraisal.remarks

@@ -4,11 +4,11 @@ import codecs
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from crossgaze.files.filter import SourceFile, in_utf8
+from crossgaze.files.filter import SourceFile, first_line_end, in_utf8
 from crossgaze.files.resources.wordings import Wording
 from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
@@ -17,6 +17,7 @@ from crossgaze_models.textfile import Decoded, UnreadableFileError, lines_of
 Key = tuple[str, ...]  # from the outermost container inwards
 Texts = tuple[str, ...]  # one string, or the plural forms where a format keeps those together
 Values = Mapping[Key, Texts]
+Remarks = Mapping[Key, Sequence[str]]  # lines for a reviewer, in the place of our earlier ones
 
 REPEAT = "\0"  # before the number that tells a repeated key from its last occurrence
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -67,8 +68,7 @@ class TextFile:
     def __init__(self, file: SourceFile, decoded: Decoded) -> None:
         self.name, self.content = file.name, file.content
         self.text, self.encoding, self._marked = decoded
-        line_end = re.search(r"\r*\n|\r", self.text)
-        self.line_end = line_end[0] if line_end else "\n"
+        self.line_end = first_line_end(self.text)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -119,13 +119,13 @@ class Resource(ABC):
         self.clashes: dict[Key, Clash] = {}
         self._read()
 
-    def translated(self, values: Values) -> bytes:
+    def translated(self, values: Values, remarks: Remarks) -> bytes:
         """The source file, whole, with these values."""
-        return self.synced(values, ())
+        return self.synced(values, (), remarks)
 
-    def synced(self, values: Values, gone: Collection[Key]) -> bytes:
+    def synced(self, values: Values, gone: Collection[Key], remarks: Remarks) -> bytes:
         """The existing file with these values and without those keys, or else a new one."""
-        return self._bytes(self._written(values, gone))
+        return self._bytes(self._written(values, gone), remarks)
 
     def check_target(self) -> None:  # noqa: B027
         """Refuse a source file that holds translations into another language."""
@@ -137,11 +137,16 @@ class Resource(ABC):
     @abstractmethod
     def _written(self, values: Values, gone: Collection[Key]) -> str: ...
 
+    def _annotated(self, text: str, remarks: Remarks) -> str:
+        """Only the formats that translators work in have a place for them."""
+        return text
+
     def _decoded(self, file: SourceFile) -> Decoded:
         return file.decode(self.declaration)
 
-    def _bytes(self, text: str) -> bytes:
+    def _bytes(self, text: str, remarks: Remarks) -> bytes:
         base = self.existing or self.source
+        text = self._annotated(text, remarks) if remarks else text
         return base.content if text == base.text else self._encoded(base, text)
 
     def _encoded(self, base: TextFile, text: str) -> bytes:

@@ -8,7 +8,16 @@ from typing import ClassVar
 
 from crossgaze.files.resources.members import Member
 from crossgaze.files.resources.merger import Merger
-from crossgaze.files.resources.resource import Clash, Entry, Held, Key, Resource, TextFile, Values
+from crossgaze.files.resources.resource import (
+    Clash,
+    Entry,
+    Held,
+    Key,
+    Remarks,
+    Resource,
+    TextFile,
+    Values,
+)
 from crossgaze.files.resources.wordings import Dialect, Wording, wordings_by_category
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
@@ -30,9 +39,9 @@ class Tree(Resource):
         """Whether a translated file's member is a form of a plural that the source has."""
         return bool(member.form and (*key[:-1], member.form.family) in self._families)
 
-    def translated(self, values: Values) -> bytes:
+    def translated(self, values: Values, remarks: Remarks) -> bytes:
         merger = Merger(self.source, self.source, values, (), self.is_indented, keeps_private=True)
-        return self._bytes(merger.fresh(self._root, ()))
+        return self._bytes(merger.fresh(self._root, ()), remarks)
 
     def _written(self, values: Values, gone: Collection[Key]) -> str:
         held = {key: each.texts for key, each in self.held.items()}

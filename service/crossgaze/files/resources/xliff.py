@@ -1,20 +1,23 @@
 """XLIFF 1.2 and 2.x. A segment gains a target, and its source stays."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.resources.members import MOST_DEPTH, TOO_DEEP, Member, Value
-from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.resource import Key, Remarks, TextFile
 from crossgaze.files.resources.wordings import Numbering
+from crossgaze.files.resources.xliff_notes import trans_unit_edits, unit_edits
 from crossgaze.files.resources.xliff_text import read_inline
 from crossgaze.files.resources.xml_members import XmlTree, member_of, whole_file
 from crossgaze.text.document import Document
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.spans import Edit
+from crossgaze.text.spans import Edit, with_edits
 from crossgaze.work import pause
 from crossgaze_export.languages import fit, standard_code
+from crossgaze_models.textfile import Decoded
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 _UNFINISHED = ("new", "needs-translation", "initial")
@@ -36,6 +39,7 @@ class _Segment(Value):
     """A <trans-unit> or a <segment>. Its text is its source's content, as XML."""
 
     node: Node | None = None
+    parent: Node | None = None
     is_ours: bool = True  # any target is in the language that is asked for
 
     @property
@@ -112,6 +116,10 @@ class Xliff(XmlTree):
         if self._foreign:
             raise self._foreign
 
+    def _annotated(self, text: str, remarks: Remarks) -> str:
+        written = TextFile(self.file, Decoded(text, "utf-8", False))
+        return with_edits(text, _note_edits(self._parse(written), (), remarks))
+
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "xliff")
         member = whole_file(self._container(root, file, None, translate=True, depth=0), file)
@@ -143,7 +151,7 @@ class Xliff(XmlTree):
                     self._container(child, file, language, translate=own, depth=depth + 1)
                 )
             elif child.name in ("trans-unit", "segment") and own:
-                children.append(self._segment(child, file, language))
+                children.append(self._segment(child, node, file, language))
             elif child.name in ("trans-unit", "segment", "ignorable", "originalData", "bin-unit"):
                 whole = Value(child.span, file.text[child.start : child.end])
                 children.append(member_of(child, _key(child), "copied", whole))
@@ -151,7 +159,7 @@ class Xliff(XmlTree):
                 children.append(member_of(child, f"<{child.name}>", "note"))
         return member.adopt(children, file, node.inner_start)
 
-    def _segment(self, node: Node, file: TextFile, language: str | None) -> Member:
+    def _segment(self, node: Node, parent: Node, file: TextFile, language: str | None) -> Member:
         source = node.child("seg-source") or node.child("source")
         if not source:
             raise file.fault(node.start, f"a <{node.name}> has no <source>")
@@ -162,7 +170,7 @@ class Xliff(XmlTree):
         is_key = bool(language and not is_ours and fit(self.language or "und", language))
         words = target if target and is_key and target.inner.strip() else source
         text = _without_cdata(words.inner)
-        value = _Segment(node.span, text, node=node, is_ours=is_ours)
+        value = _Segment(node.span, text, node=node, parent=parent, is_ours=is_ours)
         member = member_of(node, _key(node), value=value)
         if target and not is_ours:
             member.edits = (
@@ -176,6 +184,21 @@ class Xliff(XmlTree):
                 if file is not self.source:
                     raise self._foreign
         return member
+
+
+def _note_edits(member: Member, key: Key, remarks: Remarks) -> Iterator[Edit]:
+    of_segments, unit = {}, None
+    for child in member.children:
+        pause()
+        own, segment = (*key, child.key), child.value
+        if not (isinstance(segment, _Segment) and segment.node and own in remarks):
+            yield from _note_edits(child, own, remarks)
+        elif segment.node.name == "segment":
+            of_segments[segment.node], unit = remarks[own], segment.parent
+        else:
+            yield from trans_unit_edits(segment.node, remarks[own])
+    if unit:
+        yield from unit_edits(unit, of_segments)
 
 
 def _without_cdata(xml: str) -> str:

@@ -1,16 +1,17 @@
 """The filter for SubRip subtitles. A passage is one unit, shared out again afterwards."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from types import MappingProxyType
 
-from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
+from crossgaze.files.filter import Filter, Report, SourceFile, first_line_end, in_utf8
 from crossgaze.files.srt.cues import Cue, SpokenLine, spoken_lines
 from crossgaze.files.srt.passages import Passage, ends_in_stop, passages
 from crossgaze.files.srt.sharing import Cut, share_out, wrapped
 from crossgaze.files.srt.styling import SUBRIP
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Unit
 from crossgaze.text.language.periods import UNDETERMINED
@@ -40,8 +41,7 @@ class Subtitles(Filter[Passage]):
             self.is_markup |= bool(self._styling.tag.search(line.body))
             stops, count = stops + ends_in_stop(line), count + 1
         self._has_stops = stops > _FEW_STOPS * count
-        line_end = re.search(r"\r*\n|\r", self._text)
-        self._line_end = line_end[0] if line_end else "\n"
+        self._line_end = first_line_end(self._text)
 
     def units(self) -> Iterator[Unit[Passage]]:
         for passage in self._passages():
@@ -74,9 +74,7 @@ class Subtitles(Filter[Passage]):
         decoded = self._styling.decoded
         for stretch in translated:
             passage, lines = stretch.unit.place, stretch.unit.place.lines
-            for each in stretch.warnings:
-                at = bisect_right(passage.starts, each.source_span[0], hi=len(lines)) - 1
-                report.warn(lines[at].number, each.code, each.message)
+            report.take(stretch, partial(_where, passage), self._styling.visible)
             if not self._styling.plain(stretch.text).strip():
                 message = "the translation is empty, so the source is kept"
                 report.warn(lines[0].number, "untranslated", message)
@@ -123,6 +121,11 @@ class _Pace:
         if self._limit and seconds > 0 and (speed := self._characters / seconds) > self._limit:
             message = f"the cue has {speed:.1f} characters a second, over {self._limit:g}"
             self._report.warn(self._line, "reading_speed", message)
+
+
+def _where(passage: Passage, position: int) -> Where:
+    at = bisect_right(passage.starts, position, hi=len(passage.lines)) - 1
+    return Where(line=passage.lines[at].number)
 
 
 def _parts(result: Stretch[Passage], width: int) -> list[str]:

@@ -39,6 +39,7 @@ _WORD = regex.compile(rf"{_LETTER}+", regex.VERSION1)
 # The pipeline puts white space back only if it is written as an entity.
 _UNUSUAL_SPACE = re.compile(r"(?<= ) |[^\S ]")
 _LONE_SPACE_BEFORE = re.compile(r" \S")
+_SEEN = {"object": "[…]", "picture": "[…]", "tab": " ", "line": " "}
 _NEAR = 200  # characters
 _KINDS: dict[str, MarkKind] = {"enter": "open", "start": "open", "leave": "close", "end": "close"}
 
@@ -72,6 +73,14 @@ class TaggedParagraph:
             return {"object": OBJECT, "tab": " ", "line": " "}.get(role, "")
 
         return unescaped(TAG.sub(shown, tagged)).split()
+
+    def shown(self, tagged: str) -> str:
+        """A part of the source or of its translation, as a reader sees it."""
+
+        def seen(tag: re.Match[str]) -> str:
+            return _SEEN.get(self.tagged[int(tag["number"])].role, "")
+
+        return unescaped(TAG.sub(seen, tagged))
 
     def _in_whole_words(self, pieces: list[Piece]) -> Iterator[Piece]:
         """A translation has no place for a format that ends inside a word, so the word takes it."""

@@ -16,6 +16,7 @@ from crossgaze.files.packages.office.proofing import Proofing
 from crossgaze.files.packages.office.relationships import Package
 from crossgaze.files.packages.office.run_pieces import Piece, has_letters, text_of
 from crossgaze.files.packages.office.tagged_text import TaggedText, UnfitError
+from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Kept, Section, Unit
 from crossgaze.work import pause
@@ -178,10 +179,10 @@ def _only_warning(reason: str) -> Document:
 
 def _patches(stretch: Stretch[Place], report: Report) -> list[Patch]:
     found, text = stretch.unit.place.found, stretch.unit.place.text
-    for each in stretch.warnings:
-        report.warn_at(
-            found.where, each.code, text.readable(each.message) if text else each.message
-        )
+    if text:
+        for each in stretch.warnings:
+            each.message = text.readable(each.message)
+    report.take(stretch, lambda _: Where(found.where), text.shown if text else str)
     if isinstance(found, Untranslated) or text is None or text.is_same(stretch.text):
         return []
     try:

@@ -65,6 +65,17 @@ class TaggedText:
         texts = {spelling: piece.text for spelling, piece, _ in self._row}
         return _TAG.sub(lambda tag: texts.get(tag[0]) or "…", message)
 
+    def shown(self, tagged: str) -> str:
+        """A part of the source or of its translation, as a reader sees it."""
+
+        def seen(tag: re.Match[str]) -> str:
+            piece = self._tagged[int(tag["index"])]
+            if piece.role in ("word", "picture"):
+                return piece.text.translate(_SPELT) or "[…]"
+            return " " if piece.role in ("line", "tab", "wall") else ""
+
+        return _unspelt(_TAG.sub(seen, tagged))
+
     def is_same(self, translation: str) -> bool:
         """But for what a model is never shown, such as a double space or a tag within a word."""
         source = self.document.source

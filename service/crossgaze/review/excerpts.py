@@ -1,0 +1,86 @@
+"""A sentence with its translation, cut out of its text so that it can be kept on its own."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from crossgaze.results import Match, Sentence, TranslationWarning
+from crossgaze.text.spans import Span
+from crossgaze.work import pause
+
+Warnings = tuple[tuple[str, str], ...]  # codes and messages
+Readable = Callable[[str], str]  # from a unit's own spelling to what a reader sees
+
+_LONGEST = 2000  # characters; a sentence may hold a whole picture in a tag
+_MOST_NESTED = 64  # sentences in the attributes of another's tags
+
+
+class Excerpt(NamedTuple):
+    """Without a confidence it is no work of the model's, but only the subject of its warnings."""
+
+    source: str = ""
+    pieces: tuple[str, ...] = ()  # of the translation; every second one is doubtful
+    confidence: float | None = None
+    match: Match | None = None
+    warnings: Warnings = ()
+
+
+def excerpts(
+    source: str,
+    translation: str,
+    sentences: Sequence[Sentence],
+    warnings: Sequence[TranslationWarning],
+    offset: int = 0,
+    readable: Readable = str,
+) -> Iterator[tuple[int, Excerpt]]:
+    """Each with its start in the source. `translation` is the part from `offset` on."""
+    by_sentence: dict[int | None, list[TranslationWarning]] = {}
+    for warning in warnings:
+        by_sentence.setdefault(_holder(sentences, warning.source_span[0]), []).append(warning)
+    for index, sentence in enumerate(sentences):
+        pause()
+        cuts = _cuts(sentence.target_span, sentence.doubts)
+        yield (
+            sentence.source_span[0],
+            Excerpt(
+                shortened(readable(source[slice(*sentence.source_span)])),
+                _shortened([readable(translation[a - offset : b - offset]) for a, b in cuts]),
+                sentence.confidence,
+                sentence.match,
+                tuple((each.code, each.message) for each in by_sentence.get(index, ())),
+            ),
+        )
+    for warning in by_sentence.get(None, ()):
+        subject = shortened(readable(source[slice(*warning.source_span)]))
+        yield warning.source_span[0], Excerpt(subject, warnings=((warning.code, warning.message),))
+
+
+def shortened(text: str) -> str:
+    return "".join(_shortened([text]))
+
+
+def _shortened(pieces: list[str]) -> tuple[str, ...]:
+    room, excess = _LONGEST, sum(map(len, pieces)) - _LONGEST
+    if excess <= 0:
+        return tuple(pieces)
+    kept = []
+    for piece in pieces:
+        kept.append(piece[:room])
+        if (room := room - len(piece)) <= 0:
+            break
+    return (*kept, *[""] * (len(kept) % 2), f" [… {excess:,} more characters]")
+
+
+def _holder(sentences: Sequence[Sentence], position: int) -> int | None:
+    """The index of the innermost sentence around a position of the source."""
+    after = bisect_right(sentences, position, key=lambda each: each.source_span[0])
+    earlier = reversed(range(max(after - _MOST_NESTED, 0), after))
+    return next((at for at in earlier if position < sentences[at].source_span[1]), None)
+
+
+def _cuts(whole: Span, doubts: Sequence[Span]) -> Iterator[Span]:
+    bounds = [whole[0]]
+    for bound in (each for doubt in sorted(doubts) for each in doubt):
+        bounds.append(min(max(bound, bounds[-1]), whole[1]))
+    return pairwise([*bounds, whole[1]])
