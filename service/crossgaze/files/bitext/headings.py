@@ -36,10 +36,12 @@ def read_heading(cells: list[str], below: list[str]) -> Columns | None:
     )
     if source is not None and target is not None:
         return {source: languages.get(source), target: languages.get(target)}
-    if len(set(languages.values())) > 1 or (source is not None and set(languages) - {source}):
-        first: Columns = {} if source is None else {source: None}
-        return first | languages
-    return None
+    others = {at: language for at, language in languages.items() if at not in (source, target)}
+    if others and source is not None:
+        return {source: languages.get(source), **others}
+    if len(others) == 1 and target is not None:
+        return {**others, target: languages.get(target)}
+    return dict(languages) if len(set(languages.values())) > 1 else None
 
 
 def _language(label: str) -> str | None:

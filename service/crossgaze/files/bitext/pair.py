@@ -22,10 +22,10 @@ class Pair(NamedTuple):
 
 
 class Record(NamedTuple):
-    """One text of a file in two or more languages. The file's source comes first."""
+    """One text of a file in its languages. The file's source comes first."""
 
     languages: tuple[str | None, ...]
-    contents: Sequence[Content]  # none is blank
+    contents: Sequence[Content]  # empty where there is only white space
     line: int
     is_reversible: bool = True
 

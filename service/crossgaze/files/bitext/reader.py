@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from crossgaze.files.bitext.catalog_pairs import read_mo, read_po
 from crossgaze.files.bitext.inline_codes import as_texts
-from crossgaze.files.bitext.pair import Found, Languages, Pair, fault
+from crossgaze.files.bitext.pair import UNTRANSLATED, Found, Languages, Pair, Record, fault
 from crossgaze.files.bitext.table_pairs import read_csv, read_tsv
 from crossgaze.files.bitext.tmx import read_tmx
 from crossgaze.files.bitext.xliff_pairs import read_xliff
@@ -50,10 +50,9 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
         if isinstance(found, str):
             skipped[found] += 1
             continue
-        if not (directions := _directions(found.languages, wanted, found.is_reversible)):
-            own = _directions(found.languages, (None, None), False)
-            others.update((each.languages, None) for each in own)
-            skipped["in one language only"] += 1
+        if not (directions := _usable(found, wanted)) and not has_pairs:
+            others.update((each.languages, None) for each in _usable(found, (None, None)))
+            skipped["in one language only" if all(found.contents) else UNTRANSLATED] += 1
         for first, second, languages in directions:
             texts = as_texts(found.contents[first], found.contents[second])
             if max(map(len, texts)) > sizes.WHOLE:
@@ -66,8 +65,7 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
         listed = _listed([_spoken(each) for each in others])
         raise OtherLanguagesError(f"{path}: has no translation {_spoken(wanted)}, only {listed}")
     causes = _listed([f"{count} {cause}" for cause, count in skipped.most_common()])
-    cause = f"its entries are {causes}" if causes else "it has no entries"
-    raise fault(path, 0, f"holds no usable translation: {cause}")
+    raise fault(path, 0, f"holds no usable translation ({causes or 'it has no entries'})")
 
 
 def _read(path: Path) -> Iterator[Found]:
@@ -83,6 +81,12 @@ def _read(path: Path) -> Iterator[Found]:
 
 def _standard(code: str | None) -> str | None:
     return code and (standard_code(code) or code)
+
+
+def _usable(record: Record, wanted: Languages) -> list[_Direction]:
+    directions = _directions(record.languages, wanted, record.is_reversible)
+    contents = record.contents
+    return [each for each in directions if contents[each.source] and contents[each.target]]
 
 
 @lru_cache(maxsize=1024)

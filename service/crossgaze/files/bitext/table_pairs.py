@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crossgaze.files.bitext.chunks import stream_lines
 from crossgaze.files.bitext.headings import Columns, read_heading
-from crossgaze.files.bitext.pair import UNTRANSLATED, Found, Record, fault
+from crossgaze.files.bitext.pair import Found, Record, fault
 from crossgaze.text import sizes
 from crossgaze_models.training.table import Row, split_rows, text_columns
 
@@ -51,14 +51,13 @@ def _records(path: Path, all_rows: Iterator[Row], separator: str) -> Iterator[Fo
         width = len(top[first][1]) if first < len(top) else 2
         worded = text_columns([cells for _, cells in top if len(cells) == width])
         columns = Columns.fromkeys(worded)
+    languages = tuple(columns.values())
     for line, cells in chain(top, rows):
         if len(cells) < 2:
             raise fault(path, line, f"needs a text and its translation, separated by {separator}")
-        filled = [at for at in columns if at < len(cells) and cells[at].strip()]
-        if len(filled) < 2:
-            yield UNTRANSLATED
-        elif cells != heading:  # of a file that was joined to this
-            yield Record(tuple(map(columns.get, filled)), [cells[at] for at in filled], line)
+        if cells != heading:  # of a file that was joined to this
+            texts = [cells[at] if at < len(cells) and cells[at].strip() else "" for at in columns]
+            yield Record(languages, texts, line)
 
 
 def _filled(cells: list[str]) -> int:

@@ -31,9 +31,9 @@ def _record(path: Path, unit: Element, source: str | None) -> Found:
         _collect(segment, parts)
         if code and not language:  # it would pass for any language
             lack = f"in the unknown language {code[:20]!r}"
-        elif content := parts.content():
+        else:
             languages.append(language)
-            contents.append(content)
+            contents.append(parts.content())
     if len(contents) < 2:
         return lack
     first = _source_among(tuple(languages), source)

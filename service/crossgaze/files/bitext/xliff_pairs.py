@@ -14,6 +14,7 @@ _UNFINISHED_IN_MEMOQ = re.compile(
     "NotStarted|PartiallyEdited|PreTranslated|MachineTranslated|AssembledFromFragments|Rejected"
 )
 _FINISHED_IN_TRADOS = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
+_EMPTY_CODES = ("x", "bx", "ex", "sc", "ec")  # though some tools put words in them
 _CODE_POINT = re.compile(r"0*+(?!d[89a-f]..$)(?:10|[0-9a-f])?[0-9a-f]{1,4}", re.IGNORECASE)
 
 
@@ -102,17 +103,17 @@ def _collect(parent: Element, parts: Parts, data: Mapping[str, str]) -> None:
         pairing = each.get("startRef") or each.get("rid") or key
         if each.name == "cp":
             parts.add(_character(each))
+        elif each.name in ("g", "pc") or (each.name in _EMPTY_CODES and each.text().strip()):
+            parts.add(code := Code(key, _native(each, data, "Start")))
+            _collect(each, parts, data)
+            parts.close(code, _native(each, data, "End"))
         elif each.name in ("bpt", "bx", "sc"):
             parts.begin(Code(key, _native(each, data), pairing))
         elif each.name in ("ept", "ex", "ec"):
             parts.finish(pairing, _native(each, data))
         elif each.name in ("x", "ph", "it"):
             parts.add(Code(key, _native(each, data)))
-        elif each.name in ("g", "pc"):
-            parts.add(code := Code(key, _native(each, data, "Start")))
-            _collect(each, parts, data)
-            parts.close(code, _native(each, data, "End"))
-        elif each.get("mtype") not in ("x-sdl-deleted", "x-mq-tc-del"):  # by a tracked change
+        elif each.get("mtype") != "x-sdl-deleted":  # by a tracked change
             _collect(each, parts, data)
 
 
