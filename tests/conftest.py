@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -5,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+
+from tests.once import made_once
 
 _USERS_ENVIRONMENT = pytest.StashKey[dict[str, str]]()
 _DOWNLOAD = """
@@ -40,20 +44,34 @@ def pytest_configure(config):
     )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _short_collections():
+    """Every export collects garbage, and would walk through all of torch and transformers."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
-def zoo(tmp_path_factory):
+def run_folder(pytestconfig, tmp_path_factory):
+    """The same for all of the run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if hasattr(pytestconfig, "workerinput") else own
+
+
+@pytest.fixture(scope="session")
+def zoo(run_folder):
     # Imported here, because torch and the hub's client read the environment on import.
     from tests.zoo import Zoo
 
-    with Zoo(tmp_path_factory.mktemp("zoo")) as models:
+    with Zoo(run_folder / "zoo") as models:
         yield models
 
 
 @pytest.fixture(scope="session")
-def real_checkpoint(pytestconfig):
+def real_checkpoint(pytestconfig, run_folder):
     """Gives a real model's folder, in the user's own hub cache."""
 
-    def downloaded(name):
+    def download_and_link(name, link):
         # In a process of its own, so that this one stays away from that cache and the network.
         download = subprocess.run(
             [sys.executable, "-c", _DOWNLOAD, name],
@@ -64,19 +82,25 @@ def real_checkpoint(pytestconfig):
         if download.returncode:
             stop = pytest.fail if os.environ.get("CI") else pytest.skip
             stop(f"cannot download {name}: " + download.stderr.strip().rpartition("\n")[2])
-        return download.stdout.strip()
+        link.symlink_to(download.stdout.strip())
+
+    def downloaded(name):
+        link = made_once(run_folder / "downloads" / name, partial(download_and_link, name))
+        return str(link.readlink())
 
     return downloaded
 
 
 @pytest.fixture(scope="session")
-def real_bundle(real_checkpoint, tmp_path_factory):
+def real_bundle(real_checkpoint, run_folder):
     from crossgaze.catalog.cache import export
     from crossgaze.catalog.sources import resolve
 
     def exported(name, pairs=()):
-        bundle = tmp_path_factory.mktemp("real") / name.partition("/")[2]
-        return export(resolve(real_checkpoint(name)), bundle, "int8", pairs)
+        return made_once(
+            run_folder.joinpath("real", *map("-".join, pairs), name),
+            lambda bundle: export(resolve(real_checkpoint(name)), bundle, "int8", pairs),
+        )
 
     return exported
 

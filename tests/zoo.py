@@ -14,6 +14,7 @@ from crossgaze_models.checkpoint import CHECKPOINT
 from tests.checkpoints import tiny_marian, tiny_t5
 from tests.families import tiny_bart, tiny_m2m100, tiny_madlad, tiny_mbart, tiny_nllb
 from tests.models.tiny import tiny_checkpoint
+from tests.once import made_once
 from tests.oracle import Oracle
 
 RECIPES = {
@@ -48,7 +49,7 @@ _LEADS = {
 
 
 class Zoo(ExitStack):
-    """Its folders are shared between tests: change only a copy."""
+    """Its folders are shared between tests, and between the run's processes: change only a copy."""
 
     def __init__(self, folder):
         super().__init__()
@@ -57,18 +58,14 @@ class Zoo(ExitStack):
             setattr(self, method, cache(getattr(self, method)))
 
     def checkpoint(self, name):
-        folder = self._folder / "checkpoints" / name
-        if name in _ALL_RECIPES:
-            return _ALL_RECIPES[name](folder)
-        folder.mkdir(parents=True)
-        tiny_checkpoint(name).save(folder / CHECKPOINT)
-        return folder
+        write = _ALL_RECIPES.get(name) or partial(_write_trained, name)
+        return made_once(self._folder / "checkpoints" / name, write)
 
     def bundle(self, name, precision="float32"):
-        folder = self._folder / precision / name
-        if not folder.exists():
-            export(resolve(self.checkpoint(name)), folder, precision)
-        return folder
+        return made_once(
+            self._folder / precision / name,
+            lambda folder: export(resolve(self.checkpoint(name)), folder, precision),
+        )
 
     def translator(self, name, precision="float32"):
         return self.enter_context(Translator(self.bundle(name, precision), device="cpu", threads=2))
@@ -78,6 +75,11 @@ class Zoo(ExitStack):
 
     def oracle(self, name):
         return Oracle(self.checkpoint(name), _LEADS.get(name, ""), _LANGUAGES.get(name))
+
+
+def _write_trained(name, folder):
+    folder.mkdir(exist_ok=True)
+    tiny_checkpoint(name).save(folder / CHECKPOINT)
 
 
 def edit_json(path, **changes):

@@ -25,7 +25,8 @@ _FLAGS = [
 # Not for the session: Playwright keeps an event loop running, which asyncio.run would refuse.
 @pytest.fixture(scope="module")
 def browser():
-    path = find_program("chromium", "chromium-browser", "google-chrome")
+    # The shell opens a page for a sixth of the whole browser's work.
+    path = find_program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=path, args=_FLAGS) as chromium,
