@@ -31,16 +31,10 @@ def can_be_judged(phrase: str, text: str) -> bool:
     return bool(phrase) and text.count(phrase) == 1 and is_whole
 
 
-def main() -> None:
-    parser = half_parser("benchmarks.markup", __doc__)
-    parser.add_argument("--input", type=Path, required=True)
-    parser.add_argument("--reference", type=Path, required=True)
-    arguments = parser.parse_args()
-    pairs = chosen_lines(read_pairs(arguments.input, arguments.reference), arguments)
+def report_tags(translator: Translator, pairs: list[tuple[str, str]]) -> None:
     sources, references = map(list, zip(*pairs, strict=True))
-    with Translator(MODEL) as translator:
-        tagged = [each.text for each in translator.translate(sources, target=TARGET, format="xml")]
-        bare = translator.translate([plain(parsed(each)) for each in sources], target=TARGET)
+    tagged = [each.text for each in translator.translate(sources, target=TARGET, format="xml")]
+    bare = translator.translate([plain(parsed(each)) for each in sources], target=TARGET)
     texts = [plain(parsed(each)) for each in tagged]  # raises unless all are well formed
     whole = sum(
         tags(source) == tags(output) for source, output in zip(sources, tagged, strict=True)
@@ -56,6 +50,16 @@ def main() -> None:
     truth = [plain(parsed(each)) for each in references]
     without = bleu([each.text for each in bare], truth)[0]
     print(f"BLEU {bleu(texts, truth)[0]:.2f} with tags, {without:.2f} without")
+
+
+def main() -> None:
+    parser = half_parser("benchmarks.markup", __doc__)
+    parser.add_argument("--input", type=Path, required=True)
+    parser.add_argument("--reference", type=Path, required=True)
+    arguments = parser.parse_args()
+    pairs = chosen_lines(read_pairs(arguments.input, arguments.reference), arguments)
+    with Translator(MODEL) as translator:
+        report_tags(translator, pairs)
 
 
 if __name__ == "__main__":

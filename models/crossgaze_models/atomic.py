@@ -1,10 +1,14 @@
-"""Replace a file or a folder whole, or not at all."""
+"""Replace a file or a folder whole or not at all, and be its only writer."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from crossgaze_models.base_errors import CrossgazeError
 
 
 @contextmanager
@@ -28,6 +32,17 @@ def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
         partial.replace(destination)
     finally:
         _remove(partial, replaced)
+
+
+@contextmanager
+def claimed(folder: Path, lock_file: Path) -> Iterator[None]:
+    """Two runs in one folder would overwrite each other's files."""
+    try:
+        lock = FileLock(lock_file).acquire(timeout=0)
+    except Timeout as error:
+        raise CrossgazeError(f"another run is writing to {folder}") from error
+    with lock:
+        yield
 
 
 def _remove(*paths: Path) -> None:

@@ -1,6 +1,7 @@
 """Choose the reader for a checkpoint folder."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from crossgaze_export.readers.t5 import read_t5
 from crossgaze_export.readers.trained import read_trained
 from crossgaze_models.base_errors import ModelError, one_line
 from crossgaze_models.checkpoint import CHECKPOINT
+from crossgaze_models.finetuning.provenance import Provenance
 
 _READERS: dict[str, Callable[[Folder], Exportable]] = {
     "t5": read_t5,
@@ -38,14 +40,29 @@ def read_checkpoint(
     """`pairs`, if any, replace the checkpoint's own language pairs. `known_pairs` add to them."""
     if (folder / CHECKPOINT).is_file():
         return read_trained(folder / CHECKPOINT, pairs)
+    if provenance := Provenance.of(folder):
+        return _read_finetuned(folder, name, pairs, provenance)
     if (folder / "state").is_dir() and not (folder / "config.json").exists():
         raise ModelError(f"{folder} holds no model yet: its training has not finished an epoch")
+    return _read_pretrained(folder, name, pairs, known_pairs or [])
+
+
+def _read_finetuned(folder: Path, name: str, pairs: Pairs, provenance: Provenance) -> Exportable:
+    """It offers only what it was tuned for, since it has partly forgotten the rest."""
+    if not provenance.scores:
+        raise ModelError(f"{folder} holds no model yet: repeat its finetune command to finish it")
+    origin = provenance.origin
+    checkpoint = _read_pretrained(folder, name, pairs or [(origin.source, origin.target)], [])
+    credit = f"Fine-tuned from {origin.model}. {origin.credit}".strip()
+    card = checkpoint.card.model_copy(update={"credit": credit, "summarizing": None})
+    return replace(checkpoint, card=card)
+
+
+def _read_pretrained(folder: Path, name: str, pairs: Pairs, known_pairs: Pairs) -> Exportable:
     config = read_json(folder / "config.json")
     check_architecture(config, name)
     try:
-        return _READERS[config["model_type"]](
-            Folder(folder, name, config, pairs, known_pairs or [])
-        )
+        return _READERS[config["model_type"]](Folder(folder, name, config, pairs, known_pairs))
     except KeyError as error:
         raise ModelError(f"config.json of {name} lacks the setting {error}") from error
     except (TypeError, ValueError) as error:

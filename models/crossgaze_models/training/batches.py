@@ -1,8 +1,8 @@
 """Token ids, in batches of about equal token counts."""
 
 import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Sequence, Sized
+from typing import NamedTuple, Protocol
 
 import torch
 from sentencepiece import SentencePieceProcessor
@@ -19,6 +19,13 @@ class Example(NamedTuple):
     @property
     def length(self) -> int:
         return max(len(self.source), len(self.target))
+
+
+class Batchable(Protocol):
+    @property
+    def target(self) -> Sized: ...
+    @property
+    def length(self) -> int: ...
 
 
 class Batch(NamedTuple):
@@ -47,7 +54,7 @@ def encode_corpus(
     return examples
 
 
-def plan_batches(examples: Sequence[Example], tokens: int, seed: int) -> list[list[int]]:
+def plan_batches(examples: Sequence[Batchable], tokens: int, seed: int) -> list[list[int]]:
     """Indices, grouped by length and shuffled. Every seed gives the same number of batches."""
     generator = random.Random(seed)
     order = list(range(len(examples)))

@@ -56,15 +56,23 @@ class Cluster:
                 each.copy_(total.view_as(each))
 
 
+def training_device(choice: str) -> torch.device:
+    """A process has one GPU: the one that torchrun gave it, that of cuda:N, or the first."""
+    if choice == "cpu" or (choice == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise CrossgazeError(f"cannot use CUDA: PyTorch {torch.__version__} finds no GPU")
+    named = choice.partition(":")[2]
+    card = int(os.environ.get("LOCAL_RANK", named if named.isdecimal() else 0))
+    if card >= (count := torch.cuda.device_count()):
+        raise CrossgazeError(f"cannot use cuda:{card}: the last GPU is cuda:{count - 1}")
+    torch.cuda.set_device(card)
+    return torch.device("cuda", card)
+
+
 @contextmanager
 def join_cluster(choice: str) -> Iterator[Cluster]:
-    has_gpu = torch.cuda.is_available()
-    if choice == "cuda" and not has_gpu:
-        raise CrossgazeError(f"cannot use CUDA: PyTorch {torch.__version__} finds no GPU")
-    device = torch.device("cpu")
-    if has_gpu and choice != "cpu":
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        torch.cuda.set_device(device)
+    device = training_device(choice)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Cluster(device)
         return

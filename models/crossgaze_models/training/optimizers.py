@@ -62,8 +62,9 @@ def build_optimizers(model: nn.Module, config: TrainingConfig) -> list[torch.opt
 
 
 def learning_rate(config: TrainingConfig, update: int, total: int) -> float:
+    return config.learning_rate * rate_share(update, total, min(config.warmup_updates, total // 4))
+
+
+def rate_share(update: int, total: int, warmup: int) -> float:
     """A linear warm-up, then a linear decay that ends at zero."""
-    warmup = min(config.warmup_updates, total // 4)
-    return config.learning_rate * min(
-        (update + 1) / (warmup + 1), (total - update) / (total - warmup)
-    )
+    return min((update + 1) / (warmup + 1), (total - update) / (total - warmup))

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from crossgaze_models.atomic import claimed
 from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import (
     CHECKPOINT,
@@ -49,13 +49,8 @@ class Workspace:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Two runs in one folder would overwrite each other's files."""
         self._state.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self._state / "lock").acquire(timeout=0)
-        except Timeout as error:
-            raise CrossgazeError(f"another run is writing to {self.folder}") from error
-        with lock:
+        with claimed(self.folder, self._state / "lock"):
             yield
 
     def resume(self) -> Snapshot | None:

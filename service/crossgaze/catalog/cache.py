@@ -75,7 +75,7 @@ def locate(
         destination = _home(source) / f"{folder.name}-{_variant(precision)}"
     else:
         folder = Path(source.location)
-        entry = f"{_content_hash(folder)}-{_variant(precision)}"
+        entry = f"{content_hash(folder)}-{_variant(precision)}"
         destination = cache_folder() / "local" / source.name / entry
     if not destination.exists():
         destination = writable(destination.parent, source.name) / destination.name
@@ -128,11 +128,15 @@ def export(
 ) -> Path:
     if source.kind == "bundle":
         raise ModelError(f"{source.location} is a bundle already; export its checkpoint instead")
-    folder = _fetch(source, offline) if source.kind == "hub" else Path(source.location)
+    folder = checkpoint_folder(source, offline)
     destination = destination.resolve()
     with locked(destination):
         _export(folder, source, destination, precision, list(pairs), calibration_text)
     return destination
+
+
+def checkpoint_folder(source: Source, offline: bool) -> Path:
+    return _fetch(source, offline) if source.kind == "hub" else Path(source.location)
 
 
 def _export(
@@ -199,7 +203,7 @@ def _fetch(source: Source, offline: bool) -> Path:
         return copy
 
 
-def _content_hash(folder: Path) -> str:
+def content_hash(folder: Path) -> str:
     digest = hashlib.sha256()
     try:
         for path in sorted(folder.iterdir()):

@@ -11,6 +11,7 @@ from crossgaze.cli import (
     check,
     evaluate,
     export,
+    finetune,
     models,
     pull,
     serve,
@@ -42,6 +43,7 @@ for command in (
 ):
     app.command(cls=CheckedCommand)(command)
 app.command(cls=train.TrainCommand)(train.train)
+app.command(cls=train.TrainCommand)(finetune.finetune)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,5 +1,7 @@
 """crossgaze train"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +19,7 @@ _FILES = "One TSV file, or a source file and a target file."
 
 
 class TrainCommand(CheckedCommand):
-    """Lets --train and --dev take a second file without repeating the flag."""
+    """Lets --train and --dev take any number of files without repeating the flag."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelled_out: list[str] = []
@@ -27,6 +29,17 @@ class TrainCommand(CheckedCommand):
                 spelled_out.append(flag)
             spelled_out.append(argument)
         return super().parse_args(ctx, spelled_out)
+
+
+@contextmanager
+def importing_the_extra() -> Iterator[None]:
+    try:
+        with exiting_on_interrupt():
+            yield
+    except ModuleNotFoundError as error:
+        raise CrossgazeError(
+            f"training needs {error.name}: install the train extra, as in pip install '.[train]'"
+        ) from error
 
 
 def train(
@@ -50,13 +63,8 @@ def train(
         "source": language_code(source, "--from"),
         "target": language_code(target, "--to"),
     }
-    try:
-        with exiting_on_interrupt():
-            from crossgaze_models.training import run
-    except ModuleNotFoundError as error:
-        raise CrossgazeError(
-            f"training needs {error.name}: install the train extra, as in pip install '.[train]'"
-        ) from error
+    with importing_the_extra():
+        from crossgaze_models.training import run
     about = About(recipe=chosen, credit=credit, **languages)
     if run.train(about, train_files, dev_files, output, device, threads):
         print(output)

@@ -1,0 +1,1 @@
+"""Continue a pretrained model on token ids, with transformers."""

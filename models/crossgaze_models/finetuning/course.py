@@ -1,0 +1,68 @@
+"""What a run is given, and the schedule that suits it. No torch."""
+
+import hashlib
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from crossgaze_models.finetuning.provenance import Origin, Schedule
+
+# By `model_type`. T5's weights are tens of times larger than the others', and need larger steps.
+LEARNING_RATES = {"t5": 5e-4, "marian": 5e-5, "m2m_100": 5e-5}
+
+_LESSONS_TO_SEE = 10_000
+_MOST_EPOCHS = 8
+_UPDATES_AN_EPOCH = 200
+_LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 256, 2048
+_MOST_LOGITS = 1 << 27  # in a batch; with a large vocabulary they outweigh all other activations
+
+
+class Lesson(NamedTuple):
+    """A sentence and its translation. Arrays, since there may be half a million."""
+
+    source: "array[int]"  # with its whole frame
+    target: "array[int]"  # with the end mark
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source), len(self.target))
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    folder: Path
+    origin: Origin
+    family: str  # its `model_type`
+    vocabulary_size: int
+    opening: list[int]  # the decoder's first input, and any output that is forced
+    end: int
+    max_length: int
+    decode: Callable[[Sequence[int]], str]
+
+
+@dataclass(frozen=True)
+class Course:
+    train: list[Lesson]
+    dev: list[Lesson]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for lessons in (self.train, self.dev):
+            for source, target in lessons:
+                digest.update(f"{source.tolist()}{target.tolist()}".encode())
+            digest.update(b"\n")
+        return digest.hexdigest()
+
+    def schedule(
+        self, model: Pretrained, epochs: int | None, learning_rate: float | None
+    ) -> Schedule:
+        """Few lessons get small batches and several epochs, and many get large ones and one."""
+        tokens = sum(each.length for each in self.train) // _UPDATES_AN_EPOCH
+        most = min(_MOST_BATCH_TOKENS, _MOST_LOGITS // model.vocabulary_size)
+        return Schedule(
+            epochs=epochs or max(1, min(round(_LESSONS_TO_SEE / len(self.train)), _MOST_EPOCHS)),
+            learning_rate=learning_rate or LEARNING_RATES[model.family],
+            batch_tokens=max(_LEAST_BATCH_TOKENS, min(tokens, most)),
+        )

@@ -1,0 +1,74 @@
+"""What a fine-tuned checkpoint says of itself, in a file beside its weights. No torch."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from crossgaze_models.atomic import replacing
+from crossgaze_models.checkpoint import damaged
+
+PROVENANCE = "finetuning.json"
+
+
+class Origin(BaseModel):
+    """The pretrained model, and the pair that it is tuned for."""
+
+    model: str  # its hub name, or its folder's name
+    digest: str  # of its files
+    source: str  # in the model's own codes
+    target: str
+    credit: str = ""
+
+
+class Schedule(BaseModel):
+    epochs: int
+    learning_rate: float  # at its peak
+    batch_tokens: int
+
+
+class Score(BaseModel):
+    """On the dev set."""
+
+    updates: int  # 0 is the pretrained model
+    bleu: float
+    chrf: float
+
+    def __str__(self) -> str:
+        return f"BLEU {self.bleu:.1f}, chrF {self.chrf:.1f}"
+
+
+class Provenance(BaseModel):
+    origin: Origin
+    data: str  # a digest of the train and dev sets
+    schedule: Schedule
+    scores: list[Score] = []  # none until the run has finished
+
+    @staticmethod
+    def of(folder: Path) -> "Provenance | None":
+        if not (path := folder / PROVENANCE).is_file():
+            return None
+        try:
+            return Provenance.model_validate_json(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise damaged(path, error) from error
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / PROVENANCE, sole_writer=True) as partial:
+            partial.write_text(self.model_dump_json(indent=1), encoding="utf-8")
+
+    def differences(self, other: "Provenance") -> list[str]:
+        own, others = self._identity(), other._identity()
+        return [name for name in own if own[name] != others[name]]
+
+    def _identity(self) -> dict[str, object]:
+        return {
+            "model": self.origin.digest,
+            "languages": (self.origin.source, self.origin.target),
+            "data": self.data,
+            "settings": self.schedule,
+        }
+
+
+def best_of(scores: list[Score]) -> Score:
+    """The earliest of equals. chrF tells models apart where too few sentences leave BLEU at 0."""
+    return max(scores, key=lambda each: each.bleu + each.chrf)

@@ -1,0 +1,112 @@
+"""A run's output folder: what a resumed run starts from, and then the checkpoint. No torch."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import safetensors.numpy
+from pydantic import BaseModel
+
+from crossgaze_models.atomic import claimed, replacing
+from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_models.checkpoint import Arrays, damaged, read_tensors, write_tensors
+from crossgaze_models.finetuning.provenance import PROVENANCE, Provenance, Score, best_of
+
+_LOCK = f".{PROVENANCE}.lock"
+# The settings, the tokenizer, and the card and terms that must stay with a model.
+_CARRIED_OVER = ["*config.json", "*vocab.json", "tokenizer.json", "*tokens*.json", "*.spm"]
+_CARRIED_OVER += ["*.model", "README.md", "LICEN[CS]E*", "NOTICE*"]
+
+
+class Standing(BaseModel):
+    updates: int = 0
+    scores: list[Score] = []
+
+
+class Saved(NamedTuple):
+    standing: Standing
+    state: Arrays
+
+
+class TuningFolder:
+    """A new folder, an empty one, or one that a run has begun."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._state = path, path / "state"
+        self._snapshot = self._state / "snapshot.safetensors"
+        self._refuse_if_foreign()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self._refuse_if_foreign()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with claimed(self.path, self.path / _LOCK):
+                yield
+        except OSError as error:
+            raise CrossgazeError(f"cannot write to {self.path}: {error}") from error
+
+    def _refuse_if_foreign(self) -> None:
+        if self.path.exists() and not self._is_own():
+            raise CrossgazeError(
+                f"{self.path} holds something other than a fine-tuning run; choose a new --output"
+            )
+
+    def _is_own(self) -> bool:
+        return self.path.is_dir() and (
+            (self.path / PROVENANCE).is_file()
+            # A run that ended before its first file was in place leaves only these.
+            or all(each.name.startswith(f".{PROVENANCE}.") for each in self.path.iterdir())
+        )
+
+    def begin(self, wanted: Provenance) -> Provenance:
+        """That of the run which is here already, if it is the same run."""
+        if not (found := Provenance.of(self.path)):
+            wanted.save(self.path)
+            return wanted
+        if changed := found.differences(wanted):
+            raise CrossgazeError(
+                f"{self.path} holds a run that differs in its {' and '.join(changed)}; "
+                "repeat that run's command to resume it, or choose another --output"
+            )
+        return found
+
+    def resume(self) -> Saved | None:
+        if not self._snapshot.exists():
+            return None
+        state, notes = read_tensors(self._snapshot)
+        try:
+            return Saved(Standing.model_validate_json(notes["standing"]), state)
+        except (KeyError, ValueError) as error:
+            raise damaged(self._snapshot, error) from error
+
+    def save(self, standing: Standing, state: Arrays) -> None:
+        write_tensors(self._snapshot, state, {"standing": standing.model_dump_json()})
+        # Only now, since the snapshot before this one may have named another as its best.
+        for path in set(self._state.glob("best-*")) - {self._best(standing)}:
+            path.unlink()
+
+    def keep_best(self, standing: Standing, weights: Arrays) -> None:
+        self._state.mkdir(exist_ok=True)
+        write_tensors(self._best(standing), weights, {})
+
+    def best_weights(self, standing: Standing) -> Arrays:
+        return read_tensors(self._best(standing))[0]
+
+    def publish(self, pretrained: Path, weights: Arrays, provenance: Provenance) -> None:
+        """The provenance comes last: its scores say that all else is in place."""
+        with replacing(self.path / "model.safetensors", sole_writer=True) as partial:
+            partial.write_bytes(safetensors.numpy.save(weights, {"format": "pt"}))
+        for path in {each for pattern in _CARRIED_OVER for each in pretrained.glob(pattern)}:
+            if path.is_file():
+                with replacing(self.path / path.name, sole_writer=True) as partial:
+                    shutil.copyfile(path, partial)
+        provenance.save(self.path)
+
+    def drop_state(self) -> None:
+        shutil.rmtree(self._state, ignore_errors=True)
+
+    def _best(self, standing: Standing) -> Path:
+        return self._state / f"best-{best_of(standing.scores).updates}.safetensors"

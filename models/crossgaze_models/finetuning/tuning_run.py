@@ -1,0 +1,181 @@
+"""A fine-tuning run, from token ids to a checkpoint. Run again, it resumes."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import torch
+from sacrebleu import BLEU, CHRF
+
+from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_models.bleu import usual_tokenizer
+from crossgaze_models.finetuning.course import Course, Pretrained
+from crossgaze_models.finetuning.provenance import Provenance, Schedule, Score, best_of
+from crossgaze_models.finetuning.tuner import Tuner
+from crossgaze_models.finetuning.tuning_folder import Standing, TuningFolder
+from crossgaze_models.training.batches import plan_batches
+from crossgaze_models.training.cluster import training_device
+from crossgaze_models.training.optimizers import rate_share
+
+_SAVE_SECONDS = 120
+_MOST_UPDATES_UNSCORED = 2000
+_DEV_BATCH_TOKENS = 1024
+_WARMUP_SHARE, _MOST_WARMUP_UPDATES = 0.06, 500
+# The first estimate of the time comes after so many updates, or seconds.
+_TRIAL_UPDATES, _TRIAL_SECONDS = 10, 20
+
+Say = Callable[[str], None]
+
+
+def use_device(choice: str, threads: int) -> torch.device:
+    torch.set_num_threads(threads)
+    return training_device(choice)
+
+
+def finetune(
+    pretrained: Pretrained,
+    course: Course,
+    schedule: Schedule,
+    folder: TuningFolder,
+    device: torch.device,
+    say: Say,
+) -> None:
+    """Call it while the folder is held."""
+    provenance = folder.begin(
+        Provenance(origin=pretrained.origin, data=course.digest(), schedule=schedule)
+    )
+    if provenance.scores:
+        say("This run has finished already")
+    else:
+        try:
+            tuner = Tuner(pretrained, device)
+            say(f"Training on {device} in {'bfloat16' if tuner.is_mixed else 'float32'}")
+            standing = _Run(tuner, pretrained, course, schedule, folder, say).finish()
+        except torch.OutOfMemoryError as error:
+            raise CrossgazeError(
+                "the GPU has too little free memory; free some or add --device cpu, "
+                "and the same command resumes"
+            ) from error
+        tuner.load(folder.best_weights(standing))
+        provenance.scores = standing.scores
+        folder.publish(pretrained.folder, tuner.all_weights(), provenance)
+    folder.drop_state()
+    best = best_of(provenance.scores)
+    say(
+        f"Before: {provenance.scores[0]}\nAfter:  {best}, with the weights of update {best.updates}"
+    )
+    if not best.updates:
+        say(
+            f"warning: training did not beat {pretrained.origin.model} on the dev set, so "
+            f"{folder.path} holds its weights unchanged; try more pairs or a lower --learning-rate"
+        )
+
+
+class _Run:
+    def __init__(
+        self,
+        tuner: Tuner,
+        pretrained: Pretrained,
+        course: Course,
+        schedule: Schedule,
+        folder: TuningFolder,
+        say: Say,
+    ) -> None:
+        self._tuner, self._course, self._schedule = tuner, course, schedule
+        self._folder, self._say = folder, say
+        references = [[pretrained.decode(each.target[:-1]) for each in course.dev]]
+        words = usual_tokenizer(pretrained.origin.target)
+        self._metrics = (
+            BLEU(tokenize=words, force=True, references=references),
+            CHRF(references=references),
+        )
+        self._epoch_updates = len(self._batches(0))
+        self._total = schedule.epochs * self._epoch_updates
+        self._standing = Standing()
+        self._saved_at = time.monotonic()
+        self._update_seconds: list[float] = []  # of this process's updates
+        self._scoring_seconds = 0.0
+        self._has_estimated = False
+
+    def finish(self) -> Standing:
+        schedule = self._schedule
+        self._say(
+            f"Epochs: {schedule.epochs}, each of {self._epoch_updates:,} updates of up to "
+            f"{schedule.batch_tokens} tokens; learning rate {schedule.learning_rate:g}"
+        )
+        if not self._resume():
+            self._score()
+        for epoch in range(self._standing.updates // self._epoch_updates, schedule.epochs):
+            for batch in self._batches(epoch)[self._standing.updates % self._epoch_updates :]:
+                self._learn(batch)
+        return self._standing
+
+    def _resume(self) -> bool:
+        if saved := self._folder.resume():
+            self._standing = saved.standing
+            self._tuner.load(saved.state)
+            self._say(f"Resuming after update {saved.standing.updates}")
+        return bool(saved)
+
+    def _batches(self, epoch: int) -> list[list[int]]:
+        return plan_batches(self._course.train, self._schedule.batch_tokens, seed=epoch)
+
+    def _learn(self, batch: list[int]) -> None:
+        started, number = time.monotonic(), self._standing.updates
+        warmup = min(int(self._total * _WARMUP_SHARE), _MOST_WARMUP_UPDATES)
+        rate = self._schedule.learning_rate * rate_share(number, self._total, warmup)
+        loss = self._tuner.update([self._course.train[index] for index in batch], number, rate)
+        done = self._standing.updates = number + 1
+        seconds = self._update_seconds
+        seconds.append(time.monotonic() - started)
+        if not self._has_estimated and (
+            len(seconds) >= min(_TRIAL_UPDATES, self._total // 2) or sum(seconds) >= _TRIAL_SECONDS
+        ):
+            self._has_estimated = True
+            self._say(f"Expect this to take {self._time_left()}. If stopped, it can be resumed")
+        if self._is_scored(done):
+            self._score()
+        elif time.monotonic() - self._saved_at >= _SAVE_SECONDS:
+            self._save()
+            self._say(
+                f"Update {done:,} of {self._total:,}: loss {loss:.2f}, {self._time_left()} left"
+            )
+
+    def _is_scored(self, updates: int) -> bool:
+        return updates % self._epoch_updates % _MOST_UPDATES_UNSCORED == 0
+
+    def _score(self) -> None:
+        started, standing, dev = time.monotonic(), self._standing, self._course.dev
+        translations: dict[int, str] = {}
+        for batch in plan_batches(dev, _DEV_BATCH_TOKENS, seed=0):
+            found = self._tuner.translate([dev[index] for index in batch])
+            translations.update(zip(batch, found, strict=True))
+        in_order = [translations[index] for index in range(len(dev))]
+        bleu, chrf = (each.corpus_score(in_order, None).score for each in self._metrics)
+        standing.scores.append(score := Score(updates=standing.updates, bleu=bleu, chrf=chrf))
+        if best_of(standing.scores) is score:
+            self._folder.keep_best(standing, self._tuner.tuned_weights())
+        self._save()
+        self._scoring_seconds = time.monotonic() - started
+        self._say(f"Dev after update {standing.updates:,} of {self._total:,}: {score}")
+
+    def _save(self) -> None:
+        self._folder.save(self._standing, self._tuner.state())
+        self._saved_at = time.monotonic()
+
+    def _time_left(self) -> str:
+        to_come = range(self._standing.updates + 1, self._total + 1)
+        # The first update also allocates the optimiser's state.
+        pace = statistics.fmean(self._update_seconds[1:] or self._update_seconds)
+        scorings = sum(map(self._is_scored, to_come))
+        return duration(len(to_come) * pace + scorings * self._scoring_seconds)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return "a minute or so" if seconds >= 45 else "under a minute"
+    return (
+        f"about {seconds / 60:.0f} minutes"
+        if seconds < 5400
+        else f"about {seconds / 3600:.0f} hours"
+    )

@@ -1,0 +1,64 @@
+"""crossgaze finetune"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from crossgaze.cli import shared
+from crossgaze.cli.train import importing_the_extra
+from crossgaze.engine.cores import usable_cores
+from crossgaze.fields import language_code
+
+
+def _usable_rate(rate: float | None) -> float | None:
+    if rate is not None and not 0 < rate < 1:
+        raise BadParameter("must be above 0 and below 1, as 5e-5 is")
+    return rate
+
+
+def finetune(
+    model: Annotated[
+        str, Argument(help="A T5, Marian, M2M100 or NLLB: a hub name or a checkpoint folder.")
+    ],
+    source: shared.Source,
+    target: shared.Target,
+    train_files: Annotated[
+        list[Path], Option("--train", metavar="FILE...", help="TMX, XLIFF, PO, MO or TSV files.")
+    ],
+    output: Annotated[Path, Option(help="The model's folder. An unfinished run there resumes.")],
+    dev_files: Annotated[
+        list[Path] | None,
+        Option("--dev", metavar="FILE...", help="To score on. Default: held out of --train."),
+    ] = None,
+    epochs: Annotated[
+        int | None, Option(min=1, help="Default: from 8 for few pairs to 1 for many.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, Option(callback=_usable_rate, help="Default: 5e-4 for T5, else 5e-5.")
+    ] = None,
+    offline: shared.Offline = False,
+    device: shared.Device = "auto",
+    threads: shared.Threads = None,
+) -> None:
+    """Continue a pretrained model's training on your own translations."""
+    languages = language_code(source, "--from"), language_code(target, "--to")
+    with importing_the_extra():
+        from crossgaze.tuning.preparation import prepare_course
+        from crossgaze.tuning.starting_point import starting_point
+        from crossgaze_models.finetuning import tuning_run
+        from crossgaze_models.finetuning.tuning_folder import TuningFolder
+
+    chosen = tuning_run.use_device(device, threads or usable_cores())
+    folder = TuningFolder(output)  # before the wait for a download, or for large files
+    start = starting_point(model, *languages, offline)
+    course = prepare_course(start, languages, train_files, dev_files or [], _say)
+    schedule = course.schedule(start.pretrained, epochs, learning_rate)
+    with folder.held():
+        tuning_run.finetune(start.pretrained, course, schedule, folder, chosen, _say)
+    print(output)
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

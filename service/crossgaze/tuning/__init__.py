@@ -1,0 +1,1 @@
+"""What fine-tuning needs of the service: the model's frame, and text as serving shows it."""

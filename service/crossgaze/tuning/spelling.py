@@ -1,0 +1,40 @@
+"""Write a translation in a model's tokens, so that the service would read it back as it was."""
+
+from crossgaze.text.source.vocabulary import Vocabulary
+from crossgaze.text.target.letters import restore_letters
+
+# Each family of marks, after the plain mark that stands for it.
+_MARKS = {'"': "“”„‟«»", "'": "‘’‚‛‹›", "-": "‐‑‒–—−"}
+
+
+class Speller:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
+        self._vocabulary, self._language = vocabulary, language
+
+    def ids(self, text: str, source: str) -> list[int] | None:
+        """None if a character would be lost.
+
+        An <unk> may stay where serving finds its letter again, as in t5-small's <unk>nderung.
+        Without such sentences the model would learn to avoid those words.
+        """
+        vocabulary = self._vocabulary
+        tokens = vocabulary.encode(self._with_known_marks(text))
+        if not vocabulary.controls.isdisjoint(tokens.ids):
+            return None
+        if vocabulary.unknown_id not in tokens.ids:
+            return tokens.ids
+        missing = [
+            tokens.text[slice(*span)]
+            for number, span in zip(tokens.ids, tokens.spans, strict=True)
+            if number == vocabulary.unknown_id
+        ]
+        written = vocabulary.decode(tokens.ids).text
+        restored = restore_letters(written, self._language, vocabulary.can_spell, source)
+        return tokens.ids if [each.text for each in restored] == missing else None
+
+    def _with_known_marks(self, text: str) -> str:
+        """A whole family goes plain, so that a quotation ends as it began."""
+        for plain, marks in _MARKS.items():
+            if not all(self._vocabulary.can_spell(each) for each in marks if each in text):
+                text = text.translate(dict.fromkeys(map(ord, marks), plain))
+        return text

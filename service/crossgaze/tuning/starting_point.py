@@ -1,0 +1,74 @@
+"""The checkpoint that is to be fine-tuned, read as an export would read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossgaze.catalog.cache import checkpoint_folder, content_hash
+from crossgaze.catalog.framing import Frame
+from crossgaze.catalog.opus_mt import pairs_of
+from crossgaze.catalog.routing import Index
+from crossgaze.catalog.sources import resolve
+from crossgaze.errors import ModelError, UnservedPairError
+from crossgaze.text.source.vocabulary import Vocabulary
+from crossgaze_export.bundle import Bundle
+from crossgaze_export.manifest import Manifest
+from crossgaze_export.readers.exportable import read_json
+from crossgaze_export.readers.families import read_checkpoint
+from crossgaze_models.checkpoint import CHECKPOINT
+from crossgaze_models.finetuning.course import LEARNING_RATES, Pretrained
+from crossgaze_models.finetuning.provenance import Origin
+
+_FAMILIES = "fine-tuning takes a T5, Marian, M2M100 or NLLB checkpoint"
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    pretrained: Pretrained
+    frame: Frame
+    vocabularies: tuple[Vocabulary, Vocabulary]
+
+
+def starting_point(model: str, source: str, target: str, offline: bool) -> StartingPoint:
+    named = resolve(model)
+    if named.kind == "bundle":
+        raise ModelError(f"{model} is a bundle; name the checkpoint that it was exported from")
+    folder = checkpoint_folder(named, offline)
+    if (folder / CHECKPOINT).is_file():
+        raise ModelError(f"{model} was made by crossgaze train, and {_FAMILIES}")
+    checkpoint = read_checkpoint(folder, named.name, [], pairs_of(named.location))
+    card, dimensions = checkpoint.card, checkpoint.network.dimensions
+    if (family := read_json(folder / "config.json")["model_type"]) not in LEARNING_RATES:
+        raise ModelError(f"{model} has the architecture {family}, and {_FAMILIES}")
+    if not (direction := card.direction(source, target)):
+        # This names the pairs that it has, unless it reaches this one through English.
+        Index({named.name: card.languages}).routes(source, target, named.name)
+        raise UnservedPairError(f"{model} does not translate from {source} to {target} directly")
+    # The tokenizers alone are needed, so no graph is built.
+    manifest = Manifest(precision="float32", model=card, dimensions=dimensions, files={})
+    files = {name: np.frombuffer(content, np.uint8) for name, content in checkpoint.files.items()}
+    vocabularies = Vocabulary.both(Bundle(folder, manifest, files))
+    frame = Frame.of(named.name, card, direction, *vocabularies)
+
+    def decode(ids: Sequence[int]) -> str:
+        return vocabularies[1].decode(ids).text
+
+    origin = Origin(
+        model=str(named) if named.kind == "hub" else named.name,
+        digest=content_hash(folder),
+        source=direction.source,
+        target=direction.target,
+        credit=card.credit,
+    )
+    pretrained = Pretrained(
+        folder=folder,
+        origin=origin,
+        family=family,
+        vocabulary_size=dimensions.vocabulary,
+        opening=[frame.start, *frame.forced],
+        end=frame.end,
+        max_length=frame.max_length,
+        decode=decode,
+    )
+    return StartingPoint(pretrained, frame, vocabularies)
