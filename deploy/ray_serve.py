@@ -109,6 +109,7 @@ def main(
     model_dir: shared.ModelDir = None,
     languages: shared.Languages = None,
     max_model_memory: shared.MaxModelMemory = None,
+    memory: shared.MemoryFiles = None,
     offline: shared.Offline = False,
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=1, max=65535)] = 8000,
@@ -146,6 +147,7 @@ def main(
         languages,
         max_model_memory,
         prefetch=True,
+        memory=[path.absolute() for path in memory or ()],
     )
     if not ray_address:
         # Ray reports these failures late, after retries and inside tracebacks.

@@ -3,6 +3,7 @@
 Only `Translator` and the routes that describe their bodies may import this module.
 """
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
@@ -17,6 +18,9 @@ from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Language
 from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.markup.markdown.anchors import HeadingIds
+from crossgaze.text.reuse.index import Memory
+from crossgaze.text.reuse.memories import Memories
+from crossgaze.text.source.examples import LONGEST
 from crossgaze.text.source.glossary import Glossary
 from crossgaze.text.source.protection import Protection
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
@@ -65,6 +69,19 @@ def _named_pair(value: Any) -> Any:
     return {"text": value[0], "translation": value[1]} if is_pair else value
 
 
+def _named_example(value: Any) -> Any:
+    is_pair = isinstance(value, tuple) and len(value) == 2
+    return {"source": value[0], "target": value[1]} if is_pair else value
+
+
+def _worded(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; give each entry a source and a target")
+    if len(text) > LONGEST:
+        raise ValueError(f"has over {LONGEST} characters; split it")
+    return text
+
+
 def _as_list(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
@@ -78,6 +95,17 @@ Count = Annotated[int, Field(ge=1, le=256)]
 Indices = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1, max_length=256)]
 GivenSpan = Annotated[
     list[Annotated[int, Field(ge=0)]], Field(min_length=2, max_length=2), BeforeValidator(_as_list)
+]
+
+
+class MemoryEntry(Fields):
+    source: Annotated[Text, AfterValidator(_worded)]
+    target: Annotated[Text, AfterValidator(_worded)]
+
+
+GivenMemory = Annotated[
+    list[Annotated[MemoryEntry, BeforeValidator(_named_example)]] | None,
+    Field(description="Approved translations, which are used before the service's own"),
 ]
 
 
@@ -124,6 +152,7 @@ class TranslateOptions(Searched):
     glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = Field(
         None, description="Source terms, and the translations that they must get"
     )
+    memory: GivenMemory = None
     protect: list[Annotated[Name, AfterValidator(_whole_characters)]] = Field(
         [], max_length=1000, description="Terms, and `/patterns/`, that come back as they are"
     )
@@ -142,8 +171,9 @@ class TranslateOptions(Searched):
             raise ValueError(f"{'inline' if self.inline_tags else 'block'}_tags: needs format xml")
         if self.raw and self.format != "text":
             raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
-        if self.raw and self.protect:
-            raise ValueError("protect: cannot apply to a raw text; drop one of the two")
+        if self.raw and (self.protect or self.memory):
+            field = "protect" if self.protect else "memory"
+            raise ValueError(f"{field}: cannot apply to a raw text; drop one of the two")
         if self.format not in ("markdown", "mdx") and (
             self.front_matter or self.heading_ids != "linked"
         ):
@@ -166,13 +196,17 @@ class TranslateOptions(Searched):
             tuple(self.block_tags),
         )
 
-    def plan(self, index: Index, limits: Limits) -> Plan:
+    def plan(self, index: Index, limits: Limits, memories: Memories) -> Plan:
+        """`memories` are the service's."""
         limits.check_beam(self.beam_size)
         glossary = self.glossary or {}
         for field, texts in (("prefix", [self.prefix or ""]), ("glossary", glossary.values())):
             if any(OBJECT in text for text in texts):
                 cause = "holds U+FFFC, the mark of a lost object; remove it"
                 raise InvalidRequestError(cause, field=field)
+        if self.memory:
+            own = Memory.of((each.source, each.target) for each in self.memory)
+            memories = replace(memories, own=[own, *memories.own])
         decoding = Decoding(
             beam_size=self.beam_size,
             n_best=self.n_best,
@@ -191,6 +225,7 @@ class TranslateOptions(Searched):
             decoding=decoding,
             glossary=Glossary(glossary),
             protection=Protection(self.protect),
+            memories=memories,
             attention=self.attention,
             alignment=self.alignment,
             utf16=self.offsets == "utf16",
@@ -277,6 +312,7 @@ class AttentionRequest(Searched):
     coverage_penalty: float | None = Field(None, ge=0, le=10)
     max_tokens: int | None = Field(None, ge=1, description="With the end mark")
     glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = None
+    memory: GivenMemory = None
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -284,12 +320,12 @@ class AttentionRequest(Searched):
         }
     )
 
-    def plan(self, index: Index, limits: Limits) -> AttentionPlan:
+    def plan(self, index: Index, limits: Limits, memories: Memories) -> AttentionPlan:
         if self.format != "text" and not self.sentence:
             raise InvalidRequestError("markup needs the field sentence", field="format")
         shared = {name: value for name, value in self if name in TranslateOptions.model_fields}
         shared |= {"attention": True, "split_sentences": bool(self.sentence)}
-        search = validated(TranslateOptions, shared).plan(index, limits)
+        search = validated(TranslateOptions, shared).plan(index, limits, memories)
         return AttentionPlan(search, tuple(self.kinds), self.layers, self.heads)
 
 

@@ -2,6 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal, Self, get_args, overload
 
@@ -13,6 +16,7 @@ from crossgaze.engine.device import DeviceChoice
 from crossgaze.engine.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
+from crossgaze.files.bitext.memory_files import MemoryFile, shelves_of
 from crossgaze.files.filter import Filter, SourceFile
 from crossgaze.files.glossary_table import read_glossary
 from crossgaze.files.kinds import FileKind, kind_of, overridden_kind
@@ -41,6 +45,8 @@ from crossgaze.results import (
 )
 from crossgaze.review.review_page import review_page
 from crossgaze.review.shortlist import Review
+from crossgaze.text.reuse.index import Memory
+from crossgaze.text.reuse.memories import Memories
 from crossgaze_models.textfile import read_bytes
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
@@ -57,7 +63,10 @@ class Translator:
     `languages`, a list of codes or "all", adds the catalogue's models for the pairs that those
     lack. Listed ones are fetched in the background, unless `prefetch` is off. Beyond
     `max_model_memory`, in megabytes, the least recently used models leave memory.
+    `memory` names files of approved translations; of two that match alike, the earlier wins.
     """
+
+    _memories = Memories()
 
     def __init__(
         self,
@@ -69,6 +78,7 @@ class Translator:
         languages: str | Iterable[str] = (),
         max_model_memory: float | None = None,
         prefetch: bool = True,
+        memory: PathName | Iterable[PathName | MemoryFile] | None = None,
     ) -> None:
         if precision not in get_args(PrecisionChoice):
             cause = f"use one of {', '.join(get_args(PrecisionChoice))}"
@@ -78,8 +88,16 @@ class Translator:
         if max_model_memory is not None and not max_model_memory > 0:
             raise InvalidRequestError("must be above 0", field="max_model_memory")
         fixed, codes = None if precision == "auto" else precision, named_languages(languages)
+        files = [
+            each if isinstance(each, MemoryFile) else MemoryFile.read(Path(each))
+            for each in ([memory] if isinstance(memory, str | os.PathLike) else memory or ())
+        ]
         entries = entries_for(models, codes, device, fixed, offline)
         self._pool = Pool(entries, codes, threads, offline, max_model_memory)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self._memories = Memories(shelves=shelves_of(files, self._pool.index.pairs))
+            on_failure.pop_all()
         if prefetch and ALL not in codes:
             self._pool.fetch_in_background()
 
@@ -118,7 +136,7 @@ class Translator:
         """
         request = validated(TranslateRequest, {"text": _listed(text), "target": target, **fields})
         limits.check_count(len(request.texts), "text")
-        plan = request.plan(self._pool.index, limits)
+        plan = request.plan(self._pool.index, limits, self._memories)
         results = translate_texts(self._pool, plan, request.texts, on_sentence)
         return results[0] if isinstance(text, str) else results
 
@@ -157,7 +175,7 @@ class Translator:
         request = _file_request(kind, name, {"target": target, **fields})
         if output is not None:
             check_writable(Path(output))
-        plan = request.plan(self._pool.index, limits)
+        plan = request.plan(self._pool.index, limits, self._memories)
         file = kind.filter(request.source_file(name, content))
         result = translate_file(self._pool, plan, file, on_progress, review)
         if overridden_kind(name, text_format, content):
@@ -175,14 +193,20 @@ class Translator:
         """Refuse what `translate_file` would before it needs a model. It is not public."""
         kind = kind_of(name, fields.get("format"), content)
         request = _file_request(kind, name, fields)
-        request.plan(self._pool.index, limits)
+        request.plan(self._pool.index, limits, self._memories)
         kind.filter(request.source_file(name, content))
+
+    def remembering(self, memory: Memory) -> Self:
+        """For `sync`: the same models, with this memory before the others. It is not public."""
+        twin = copy(self)
+        twin._memories = replace(self._memories, own=[memory])
+        return twin
 
     def translate_units(
         self, file: Filter[Any], fields: Mapping[str, Any], on_progress: Callable[[float], None]
     ) -> TranslatedFile:
         """For `sync`, whose filter holds only the strings that are due. It is not public."""
-        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS)
+        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS, self._memories)
         return translate_file(self._pool, plan, file, on_progress)
 
     @overload
@@ -208,7 +232,7 @@ class Translator:
         results = [
             inspect(
                 self._pool,
-                each.plan(self._pool.index, limits),
+                each.plan(self._pool.index, limits, self._memories),
                 each.text,
                 each.translation,
                 (each.sentence[0], each.sentence[1]) if each.sentence else None,

@@ -132,6 +132,7 @@ def test_a_pivot_has_no_attention(translator):
 class Found:
     score: float = 0
     truncated: bool = False
+    log_probs: tuple = ()
 
 
 def test_links_follow_both_halves(translator):

@@ -246,3 +246,19 @@ def test_the_api_reference_renders(visit):
     page = visit("/docs", with_key=False).page
     page.locator('.opblock-summary-path[data-path="/v1/translate"]').click()
     expect(page.locator(".opblock-body")).to_contain_text("Tom chases Jerry.")
+
+
+def test_confidence_doubts_and_a_memory_match_are_shown(playground, page, post):
+    text = "The ambassador postponed the negotiations."
+    playground.translate(text)
+    reply = post("translate", text=text)
+    [sentence] = reply["sentences"]
+    assert texts(page, "#appraisal b") == [f"{sentence['confidence']:.2f}"]
+    doubtful = "".join(reply["text"][slice(*each)] for each in sentence["doubts"])
+    assert "".join(texts(page, "#output .doubtful")) == doubtful != ""
+    page.click("#remembered summary")
+    page.fill("#memory", "Tom has 3 <i>cats</i>.\t汤姆养了3只<i>猫</i>。")
+    playground.translate("Tom has 3 <i>cats</i>.")
+    assert page.text_content("#output") == "汤姆养了3只<i>猫</i>。"
+    assert texts(page, "#appraisal b") == ["1.00", "100%"]
+    assert texts(page, "#appraisal bdi") == ["Tom has 3 <i>cats</i>.", "汤姆养了3只<i>猫</i>。"]

@@ -30,6 +30,7 @@ from crossgaze.requests import JSON_ONLY, FileRequest
 from crossgaze_models.textfile import decode_text
 
 ENCODING_HEADER = "X-Crossgaze-Encoding"
+_MEMORY = 'JSON such as [{"source": "Empty", "target": "Leeren"}]'
 GLOSSARY_ENCODING_HEADER = "X-Crossgaze-Glossary-Encoding"
 FILE_ROUTE = "/v1/translate/file"
 _TAG_LISTS, _LISTS = ("ignore_tags", "inline_tags", "block_tags"), ("protect", "columns")
@@ -129,6 +130,8 @@ def _fields(form: FormData) -> dict[str, Any]:
     fields |= {name: [each for each in form.getlist(name) if each] for name in _LISTS}
     if isinstance(glossary := fields.pop("glossary", None), str):
         fields["glossary"] = _json_terms(glossary)
+    if "memory" in fields:
+        fields["memory"] = _json_entries(fields["memory"])
     return fields
 
 
@@ -141,15 +144,23 @@ def _json_terms(text: str) -> dict[str, Any] | None:
     raise InvalidRequestError(cause, field="glossary")
 
 
+def _json_entries(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidRequestError(f"must be {_MEMORY}", field="memory") from None
+
+
 def request_body() -> dict[str, Any]:
     upload = {"type": "string", "format": "binary"}
     properties = {"file": upload | {"description": f"One of {', '.join(KINDS)}"}}
     for name, schema in FileRequest.model_json_schema()["properties"].items():
-        if name not in JSON_ONLY:
+        if name not in (*JSON_ONLY, "memory"):
             # A form has no null, and the API page would send every default that it is shown.
             own = schema | schema.get("anyOf", [{}])[0]
             properties[name] = {key: own[key] for key in own if key not in ("anyOf", "default")}
     properties["glossary"] = upload | {"description": "A CSV, TSV or TBX file, or a JSON object"}
+    properties["memory"] = {"type": "string", "description": _MEMORY}
     properties["glossary_id"] = {"type": "string", "description": GLOSSARY_ID}
     form = {"type": "object", "required": ["file", "target"], "properties": properties}
     return {"required": True, "content": {"multipart/form-data": {"schema": form}}}

@@ -16,11 +16,18 @@ from crossgaze.catalog.sources import (
 from crossgaze.engine.device import DeviceChoice
 from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
+from crossgaze.files.bitext.memory_files import MemoryFile
 from crossgaze.translator import PrecisionChoice, Translator
 
 
 def named_models(models: list[str] | None, model_dir: Path | None) -> list[ModelName]:
     return [*(models or []), *(bundles_in(model_dir) if model_dir else [])]
+
+
+def read_memories(paths: list[Path] | None, source: str, *targets: str) -> list[MemoryFile]:
+    """A file that does not name its languages is taken to be in those of the command."""
+    target = language_code(targets[0], "target") if len(targets) == 1 else None
+    return [MemoryFile.read(path, named_source(source), target) for path in paths or ()]
 
 
 def open_translator(
@@ -35,6 +42,7 @@ def open_translator(
     *,
     pair: tuple[str, *tuple[str, ...]] | None = None,
     prefetch: bool = False,
+    memory: Sequence[Path | MemoryFile] | None = None,
 ) -> Translator:
     """With a `pair` (source or auto, then targets), models that would not be used are left out."""
     names = named_models(models, model_dir)
@@ -57,6 +65,7 @@ def open_translator(
         languages=languages or (),
         max_model_memory=max_model_memory,
         prefetch=prefetch,
+        memory=memory,
     )
 
 

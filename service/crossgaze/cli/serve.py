@@ -22,6 +22,7 @@ def serve(
     model_dir: shared.ModelDir = None,
     languages: shared.Languages = None,
     max_model_memory: shared.MaxModelMemory = None,
+    memory: shared.MemoryFiles = None,
     offline: shared.Offline = False,
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=0, max=65535)] = 8000,
@@ -104,6 +105,7 @@ def serve(
             languages,
             max_model_memory,
             prefetch=True,
+            memory=memory,
         ) as translator,
         exiting_on_interrupt(),  # until the server has a handler of its own
     ):

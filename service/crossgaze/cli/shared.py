@@ -76,6 +76,15 @@ Protect = Annotated[
 FrontMatter = Annotated[
     bool, Option("--front-matter", help="In Markdown, translate its title and description.")
 ]
+MemoryFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--memory",
+        envvar="CROSSGAZE_MEMORY",
+        metavar="FILE",
+        help="Approved translations to reuse and follow: TMX, XLIFF, PO, MO or TSV. Repeatable.",
+    ),
+]
 ReportFile = Annotated[
     Path | None,
     Option(

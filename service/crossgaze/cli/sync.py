@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from typer import Argument, Exit, Option
 
 from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli.loading import open_translator, read_memories
 from crossgaze.cli.printing import print_warning
 from crossgaze.errors import CrossgazeError, RequestError
 from crossgaze.fields import language_code, listed_names
@@ -49,6 +49,7 @@ def sync(
     glossary: Annotated[
         str | None, Option(metavar="FILE", help="A CSV, TSV or TBX file. Its name may hold {lang}.")
     ] = None,
+    memory: shared.MemoryFiles = None,
     protect: shared.Protect = None,
     columns: shared.Columns = None,
     front_matter: shared.FrontMatter = False,
@@ -74,13 +75,14 @@ def sync(
     of_files = {"encoding": encoding, "columns": columns or [], "front_matter": front_matter}
     terms = _glossaries(glossary, source, codes)
     fields = {code: common | of_files | {"target": code, "glossary": terms[code]} for code in codes}
+    memories = [] if check else read_memories(memory, source, *codes)
     with ExitStack() as stack:
 
         @cache
         def load() -> Translator:
             settings = (offline, device, precision, threads, languages)
             return stack.enter_context(
-                open_translator(model, model_dir, *settings, pair=(source, *codes))
+                open_translator(model, model_dir, *settings, pair=(source, *codes), memory=memories)
             )
 
         if not check:
@@ -89,8 +91,11 @@ def sync(
         made = [path for path, origin in lock.sources.items() if path != origin]
         outputs = outputs_for(sources, codes, pattern, made)
         inputs = [Path(glossary.replace("{lang}", code)) for code in codes if glossary]
+        inputs += memory or []
         page = RunReport(report, sources, outputs, [lock_file, *inputs]) if report else None
-        run = Run(lock, None if check else load, fields, progress_bar, accept, bool(report))
+        run = Run(
+            lock, None if check else load, fields, progress_bar, accept, bool(report), outputs
+        )
         is_good = _sync_all(run, outputs, page)
     if not is_good:
         raise Exit(1)

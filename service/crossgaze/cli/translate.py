@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Context, Option
 
 from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli.loading import open_translator, read_memories
 from crossgaze.cli.printing import print_warning, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.fields import listed_names
@@ -69,6 +69,7 @@ def translate(
     glossary: Annotated[
         Path | None, Option(help="A CSV, TSV or TBX file of source and target terms.")
     ] = None,
+    memory: shared.MemoryFiles = None,
     protect: shared.Protect = None,
     front_matter: shared.FrontMatter = False,
     heading_ids: Annotated[
@@ -109,7 +110,7 @@ def translate(
     if output:
         check_writable(output)
     if report:
-        check_report(report, [input_file, output, glossary])
+        check_report(report, [input_file, output, glossary, *(memory or ())])
     terms = read_glossary(glossary, source, target) if glossary else None
     given = {
         "target": target,
@@ -147,6 +148,8 @@ def translate(
         fields |= {} if value is None else {field: value}
     if kind.is_zipped and not output and sys.stdout and sys.stdout.isatty():
         raise CrossgazeError(f"the translation of {name} is not text; give --output")
+    if raw and _is_given(context, "memory"):
+        raise InvalidRequestError("cannot apply to a raw text; drop one of the two", field="memory")
     as_json = as_json or attention or alignment or n_best > 1
     load = partial(
         open_translator,
@@ -158,6 +161,7 @@ def translate(
         threads,
         languages,
         pair=(source, target),
+        memory=read_memories(memory, source, target),
     )
     if text is not None:
         result = _translate_text(load, text, fields, as_json, report)

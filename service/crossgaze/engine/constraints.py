@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crossgaze.engine.following import Following
 from crossgaze.engine.model import Floats, Ints
 from crossgaze.engine.steering import Steering
 from crossgaze.engine.tasks import SearchTask
@@ -12,12 +13,14 @@ class Constraints:
         self._task, self._end_id = task, end_id
         self._opening = task.forced + task.prefix
         self._steering = Steering(task.terms, end_id) if task.terms else None
+        self._following = Following(task.template, end_id) if task.template else None
         self._histories: list[tuple[int, ...]] = [()]  # the tokens of each live hypothesis
         self._banned = [self._ruled_out(())]
 
     @staticmethod
     def needed_by(task: SearchTask) -> bool:
-        return bool(task.min_tokens or task.prefix or task.no_repeat_ngram or task.terms)
+        guides = task.terms or task.template
+        return bool(guides or task.min_tokens or task.prefix or task.no_repeat_ngram)
 
     @property
     def reads_attention(self) -> bool:
@@ -31,24 +34,32 @@ class Constraints:
     def wanted(self) -> list[list[int]]:
         """For each hypothesis, tokens to score even if they are not among its best."""
         steered = self._steering.wanted() if self._steering else [[]] * len(self._histories)
+        if self._following:
+            both = zip(steered, self._following.wanted(), strict=True)
+            steered = [list({*terms, *kept}) for terms, kept in both]
         return [
             self._forced(each) or tokens
             for each, tokens in zip(self._histories, steered, strict=True)
         ]
 
-    def rank(self, ids: Ints, totals: Floats, attention: Floats | None) -> Floats:
+    def rank(
+        self, ids: Ints, log_probs: Floats, totals: Floats, attention: Floats | None
+    ) -> Floats:
         """What candidates [hypotheses, columns] are chosen by: -inf rules one out."""
-        keys = totals.copy()
+        keys = self._following.rank(ids, log_probs, totals) if self._following else totals.copy()
         for beam, history in enumerate(self._histories):
             if forced := self._forced(history):
                 keys[beam, ids[beam] != forced[0]] = -np.inf
             elif self._banned[beam]:
                 keys[beam, np.isin(ids[beam], self._banned[beam])] = -np.inf
-        return self._steering.rank(ids, keys, attention) if self._steering else keys
+        if self._steering:
+            return self._steering.rank(ids, keys, attention)
+        return self._following.pruned(keys) if self._following else keys
 
-    def end(self, parent: int, token: int, total: float) -> float:
-        """The penalty of a hypothesis that ends here."""
-        return self._steering.end(parent, token, total) if self._steering else 0.0
+    def end(self, parent: int, token: int, total: float) -> tuple[float, float]:
+        """The penalty and the bonus of a hypothesis that ends here."""
+        bonus = self._following.end(parent, token, total) if self._following else 0.0
+        return self._steering.end(parent, token, total + bonus) if self._steering else 0.0, bonus
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         self._histories = [
@@ -56,6 +67,8 @@ class Constraints:
         ]
         if self._steering:
             self._steering.advance(parents, tokens)
+        if self._following:
+            self._following.advance(parents, tokens)
         self._banned = [self._ruled_out(history) for history in self._histories]
 
     def _forced(self, history: tuple[int, ...]) -> list[int]:

@@ -154,7 +154,7 @@ class Search:
                     position = self._lanes["position"].item(lane)
                     [attention] = self._decoder.attention(lane, position, position + 1)
                     attention = attention.astype(np.float32, copy=False)
-                keys[lane] = constraints.rank(ids[lane], totals[lane], attention)
+                keys[lane] = constraints.rank(ids[lane], log_probs[lane], totals[lane], attention)
             totals = np.where(keys > -np.inf, totals, -np.inf)
         best = (-keys).reshape(count, -1).argsort(axis=1, kind="stable")[:, : 2 * beam_size]
         chosen = best + self._rows.lane_column * (beam_size * columns)
@@ -185,8 +185,8 @@ class Search:
             *(each.tolist() for each in columns), strict=True
         ):
             guide = self._guided.get(lane)
-            penalty = guide.end(parent, token, total) if guide else 0.0
-            ending = Ending(length, parent, token, log_prob, total, penalty)
+            penalty, bonus = guide.end(parent, token, total) if guide else (0.0, 0.0)
+            ending = Ending(length, parent, token, log_prob, total, penalty, bonus)
             self._sentences[lane].endings.append(ending)
 
     def _collect(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:

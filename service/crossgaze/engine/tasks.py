@@ -37,6 +37,19 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Template:
+    """The tokens that still hold, of a like sentence's translation. The end mark is the last."""
+
+    ids: list[int]
+    log_probs: list[float]  # that they had with that sentence
+    holds: list[float]  # how sure each is; a word's tokens add up to 1 at most
+    starts: list[bool]  # whether each starts a word
+    gaps: list[bool]  # whether something new is expected before each
+    least_new: int  # the tokens that the new words will take
+    most_new: int
+
+
+@dataclass(frozen=True)
 class _Task:
     source: list[int]
     start: int | None = field(default=None, kw_only=True)  # the decoder's first input
@@ -56,6 +69,7 @@ class SearchTask(_Task):
     no_repeat_ngram: int = 0
     prefix: list[int] = field(default_factory=list)
     terms: list[Term] = field(default_factory=list)
+    template: Template | None = field(default=None, kw_only=True)
     attention: bool = True  # whether the caller wants it
     min_tokens: int = 0  # before the end mark
     closes: bool = False  # at the limit the end mark is forced, so nothing counts as truncated

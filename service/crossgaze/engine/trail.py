@@ -15,6 +15,7 @@ class Ending(NamedTuple):
     log_prob: float
     total: float
     penalty: float  # counts against it in the choice, but not in its score
+    bonus: float  # counts for it likewise
 
 
 class Trails:
@@ -51,7 +52,8 @@ class Trails:
         forced, ranking = len(task.forced), task.ranking
 
         def merit(ending: Ending, last_layer: Floats | None = None) -> float:
-            return ranking.score(ending.total - ending.penalty, ending.length, last_layer)
+            total = ending.total + ending.bonus - ending.penalty
+            return ranking.score(total, ending.length, last_layer)
 
         if not ranking.coverage_penalty:  # then ranking needs no tracing
             endings = sorted(endings, key=merit, reverse=True)[: task.n_best]

@@ -19,6 +19,7 @@ from crossgaze.text.source.vocabulary import Vocabulary
 from crossgaze.text.spans import Mapped
 from crossgaze.text.target.alignment import LINK_THRESHOLD, Side, WordAlignment
 from crossgaze.text.target.checks import findings
+from crossgaze.text.target.confidence import confidence, doubts, signals
 from crossgaze.work import pause
 
 _SAMPLE_PAIRS, _SAMPLE_CHARACTERS = 10, 100
@@ -100,12 +101,15 @@ def _result(
     attention = leg.frame.between_texts(scored.aligned, len(source.tokens), len(target.tokens))
     alignment = WordAlignment(attention, source, target)
     links = list(alignment.links(LINK_THRESHOLD if plan.threshold is None else plan.threshold))
-    found = findings(alignment, (leg.direction.source, leg.direction.target), attends=True)
+    found = list(findings(alignment, (leg.direction.source, leg.direction.target), attends=True))
+    evidence = scored.log_probs, [each.code for each in found], alignment
     result = AlignResult(
         score=scored.score,
         alignment=[Link(source.words[i], target.words[j], weight) for i, j, weight in links],
         warnings=[TranslationWarning(*each) for each in found],
         pharaoh=" ".join(f"{i}-{j}" for i, j, _ in links) if plan.tokenized else None,
+        confidence=confidence(signals(translation, *evidence)),
+        doubts=doubts(translation, target.tokens, *evidence),
     )
     if plan.utf16:
         alignment_to_utf16(result, text, translation)

@@ -4,7 +4,7 @@ from typing import Generic
 
 from crossgaze.pipeline.drafting import Draft, Drafter
 from crossgaze.pipeline.job import Job
-from crossgaze.results import TranslationWarning
+from crossgaze.results import Sentence, TranslationWarning
 from crossgaze.stretches import Stretch
 from crossgaze.text.document import Kept, Place, Unit
 from crossgaze.text.language.scripts import is_unspaced
@@ -34,24 +34,24 @@ class Assembly(Generic[Place]):
     def edit(self, edit: Edit) -> None:
         self._copier.replace((edit.start, edit.end), Written([edit.text], len(edit.text)))
 
-    def add(self, job: Job) -> str:
-        """Gives the sentence as it is written."""
+    def add(self, job: Job) -> tuple[Sentence, str]:
+        """Gives the sentence, and its text as it is written."""
         segment, (start, end) = job.segment, job.segment.span
         copier = self._within_tags if segment.in_attribute else self._copier
-        written = self._drafter.write(job, copier, with_links=self.unit.document.wants_links)
-        self._warnings += self._drafter.warnings(job, self._source, written.text)
+        written, draft = self._drafter.write(job, copier, with_links=self.unit.document.wants_links)
+        self._warnings += draft.warnings
         self._has_new_words = self._has_new_words or not job.candidates[0].reading.repeats(
             segment.content.text
         )
         if segment.in_attribute:
             self._copier.replace(segment.span, written)
-            return written.text
+            return draft.sentence, written.text
         if start == self._sentence_end and _need_space(self._source[start - 1], written.text):
             self._written.add(" ")
         self._copier.copy((self._done, start), self._written)
         self._written.extend(written)
         self._done = self._sentence_end = end
-        return written.text
+        return draft.sentence, written.text
 
     def pass_over(self, segment: Segment) -> None:
         self._warnings += self._drafter.unread(segment)

@@ -8,10 +8,11 @@ from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.tokens import label, prompt_tokens, target_tokens, written_pieces
-from crossgaze.results import Alternative, Link, Sentence, TranslationWarning
+from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Span
 from crossgaze.text.target.checks import Finding, findings
+from crossgaze.text.target.confidence import confidence, doubts, signals
 from crossgaze.text.target.structure import differences
 from crossgaze.text.target.writing import Copier, SpanMap, Written, write_sentence
 
@@ -24,6 +25,7 @@ class Draft:
 
     sentence: Sentence
     links: list[Link]
+    warnings: list[TranslationWarning]
 
     def place_at(self, offset: int) -> None:
         def moved(span: Span) -> Span:
@@ -44,8 +46,10 @@ class Drafter:
         self._languages = (legs[0].direction.source, legs[-1].direction.target)
         self._attends = all(leg.model.engine.has_attention for leg in legs)
 
-    def write(self, job: Job, copier: Copier[Any], *, with_links: bool) -> Written[Any]:
-        """The best candidate's text, with its draft as an anchor."""
+    def write(
+        self, job: Job, copier: Copier[Any], *, with_links: bool
+    ) -> tuple[Written[Any], Draft]:
+        """The best candidate's text, and its draft, which is one of that text's anchors."""
         versions = [write_sentence(job.segment, each.reading, copier) for each in job.candidates]
         best, *others = (
             self._version(each, written.text, place)
@@ -64,10 +68,29 @@ class Drafter:
                 Link(origin(*source[i]), place(target[j]), weight)
                 for i, j, weight in reading.alignment.links()
             ]
-        written.anchors.append((0, Draft(sentence, links)))
-        return written
+        if found := job.candidates[0].recollection:
+            sentence.match = Match(*found.sentences, found.similarity)
+        draft = Draft(sentence, links, list(self._warnings(job, copier.source, written.text)))
+        sentence.confidence, doubtful = self._appraisal(job.candidates[0], draft.warnings)
+        sentence.doubts = list(map(place, doubtful))
+        written.anchors.append((0, draft))
+        return written, draft
 
-    def warnings(self, job: Job, source: str, written: str) -> Iterator[TranslationWarning]:
+    def _appraisal(
+        self, candidate: Candidate, warnings: list[TranslationWarning]
+    ) -> tuple[float, list[Span]]:
+        if candidate.is_reused:
+            return 1.0, []
+        reading, log_probs = candidate.reading, candidate.log_probs
+        codes = {each.code for each in warnings} - {"long_sentence_split"}
+        is_aligned = self._attends and not self._plan.text_format.raw
+        evidence = log_probs, codes, reading.alignment if is_aligned else None
+        return (
+            confidence(signals(reading.text, *evidence)),
+            doubts(reading.text, reading.token_spans, *evidence),
+        )
+
+    def _warnings(self, job: Job, source: str, written: str) -> Iterator[TranslationWarning]:
         origin = job.candidates[0].reading.prompt.shown.origin
         for code, message, span in self._findings(job):
             yield TranslationWarning(code, message, origin(*span))
@@ -96,9 +119,10 @@ class Drafter:
         return version
 
     def _is_compared(self, job: Job) -> bool:
-        """A cut translation differs from its source for a reason that is already given."""
+        """A cut translation differs from its source for a reason that is already given.
+        A reused one differs as a person chose."""
         is_cut = job.candidates[0].hypothesis.truncated or job.english_cut
-        return not (self._plan.text_format.raw or is_cut)
+        return not (self._plan.text_format.raw or is_cut or job.candidates[0].is_reused)
 
     def _findings(self, job: Job) -> Iterator[Finding]:
         reading, found = job.candidates[0].reading, job.candidates[0].hypothesis

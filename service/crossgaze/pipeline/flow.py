@@ -18,18 +18,20 @@ from crossgaze.pipeline.drafting import Drafter
 from crossgaze.pipeline.job import Job
 from crossgaze.pipeline.pivot import Pivot
 from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.recalling import recollector_for
 from crossgaze.pipeline.searching import Searcher
+from crossgaze.results import Sentence
 from crossgaze.stretches import Stretch
-from crossgaze.text.document import Kept, Unit
+from crossgaze.text.document import Document, Kept, Unit
 from crossgaze.text.source.branches import Turn
 from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins
 from crossgaze.text.source.segments import Reached, Segment, Segmenter, Step, raw_segment
 from crossgaze.text.source.stand_ins import letter_for
-from crossgaze.text.spans import Edit, Span
+from crossgaze.text.spans import Edit
 from crossgaze.work import pause
 
-# Hears a unit, and the source span, the text and the score of a sentence in it.
-Listener = Callable[[Unit[Any], Span, str, float], None]
+# Hears a unit, a sentence in it, and that sentence's text.
+Listener = Callable[[Unit[Any], Sentence, str], None]
 
 
 class _Ended(NamedTuple):
@@ -71,7 +73,9 @@ class Flow:
         self._route.require_direct("attention")
         for job in self.jobs():
             task = self._searcher.tasks.free(job.prompt)
-            budget.spend(len(task.source) * task.max_tokens * self._plan.decoding.n_best)
+            remembered = len(job.recollection.tokens.ids) + 1 if job.recollection else 0
+            rows = max(task.max_tokens, remembered)
+            budget.spend(len(task.source) * rows * self._plan.decoding.n_best)
 
     def length_limit(self, job: Job) -> int:
         return self._searcher.tasks.length_limit(len(job.prompt.tokens.ids))
@@ -85,10 +89,9 @@ class Flow:
                 if isinstance(item, Unit):
                     assembly = Assembly(item, drafter)
                 elif isinstance(item, Job):
-                    text = assembly.add(item)
+                    sentence, text = assembly.add(item)
                     if listener:
-                        score = item.candidates[0].hypothesis.score
-                        listener(assembly.unit, item.segment.span, text, score)
+                        listener(assembly.unit, sentence, text)
                 elif isinstance(item, Segment):
                     assembly.pass_over(item)
                 elif isinstance(item, Edit):
@@ -116,15 +119,34 @@ class Flow:
         segmenter = Segmenter(
             language, self._route.target, vocabulary, room, plan.glossary, plan.protection, split
         )
+        if recollector := recollector_for(plan, self.legs):
+            segmenter = replace(segmenter, is_one=recollector.is_one)
+
+        def job_for(segment: Segment) -> Job:
+            return Job(segment, prompt_for(segment, vocabulary, language, prefix, letter))
+
+        def whole_job(document: Document) -> Job | None:
+            """For a text that the memory has to the letter."""
+            if not (recollector and (target := recollector.literal(document))):
+                return None
+            job = job_for(segmenter.whole(document))
+            if 0 < len(job.prompt.tokens.ids) <= room:
+                job.recollection = recollector.whole(document, target, job.segment, job.prompt)
+            return job if job.recollection else None
+
         for unit in units:
             yield unit
             if plan.text_format.raw:
                 segment = raw_segment(unit.document.source, plan.glossary)
                 yield Job(segment, raw_prompt(segment.content, vocabulary, list(segment.terms)))
+            elif whole := whole_job(unit.document):
+                yield whole
             else:
                 for item in segmenter.walk(unit.document):
                     if isinstance(item, Segment) and item.has_words:
-                        yield Job(item, prompt_for(item, vocabulary, language, prefix, letter))
+                        job = job_for(item)
+                        job.recollection = recollector.of(item, job.prompt) if recollector else None
+                        yield job
                     else:
                         yield item
             yield _Ended()

@@ -1,11 +1,17 @@
 """A segment on its way through the models."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from crossgaze.engine.tasks import Hypothesis
+from crossgaze.engine.tasks import Hypothesis, Template
+from crossgaze.pipeline.guide import Guide
+from crossgaze.text.reuse.recollection import Recollection
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.target.reading import Reading
+
+Other = TypeVar("Other")  # what travels between jobs
 
 
 @dataclass(frozen=True)
@@ -14,6 +20,18 @@ class Candidate:
 
     hypothesis: Hypothesis
     reading: Reading
+    recollection: Recollection | None = None  # that it was made from
+    own_tokens: Sequence[int] = ()  # the positions of those that a near match did not give
+    adjusted: list[float] | None = None  # in the place of the hypothesis' log probabilities
+
+    @property
+    def log_probs(self) -> list[float]:
+        """For its confidence: each token's, and then what belongs to no token."""
+        return self.hypothesis.log_probs if self.adjusted is None else self.adjusted
+
+    @property
+    def is_reused(self) -> bool:
+        return self.recollection is not None and self.recollection.is_exact
 
     @property
     def faults(self) -> tuple[int, int]:
@@ -32,7 +50,13 @@ class Job:
 
     segment: Segment
     prompt: Prompt
+    recollection: Recollection | None = None
+    guide: Guide | None = None  # made from a near match
     candidates: list[Candidate] = field(default_factory=list)  # once searched; the best first
     # Through English: the job that this is one leg of, and whether the English was cut short.
     whole: "Job | None" = None
     english_cut: bool = False
+
+    @property
+    def template(self) -> Template | None:
+        return self.guide.template if self.guide else None

@@ -57,7 +57,7 @@ class SentenceFlow(Flow):
 
     @property
     def ranking(self) -> Ranking:
-        return self._searcher.tasks.free(self.job.prompt).ranking
+        return self._searcher.tasks.ranking
 
     def searched(self) -> list[Version]:
         """The best first."""

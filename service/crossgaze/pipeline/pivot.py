@@ -1,7 +1,7 @@
 """Translate through English, with the two models' attention composed into one."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,10 +9,10 @@ import numpy as np
 
 from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.engine.scheduler import Scheduler
-from crossgaze.pipeline.job import Candidate, Job
+from crossgaze.pipeline.job import Candidate, Job, Other
 from crossgaze.pipeline.plan import Decoding, Plan
-from crossgaze.pipeline.searching import Other, Searcher
-from crossgaze.text.source.prompt import Prompt
+from crossgaze.pipeline.searching import Searcher
+from crossgaze.text.source.prompt import Prompt, raw_prompt
 from crossgaze.text.source.stand_ins import spelt_out
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.text.target.alignment import Side
@@ -25,8 +25,8 @@ class Pivot:
     def __init__(
         self, scheduler: Scheduler, legs: Sequence[LoadedLeg], plan: Plan, decoding: Decoding
     ) -> None:
-        inward, self._outward = legs
-        self._first = Searcher(scheduler, inward, plan, _into_english(decoding))
+        self._inward_leg, self._outward = legs
+        self._first = Searcher(scheduler, self._inward_leg, plan, _into_english(decoding))
         self._second = Searcher(scheduler, self._outward, plan, decoding)
         self._has_prefix = bool(decoding.prefix)
         self.tasks = self._first.tasks
@@ -34,13 +34,39 @@ class Pivot:
     def search(
         self, items: Iterable[Job | Other], in_order: bool
     ) -> Generator[Job | Other, None, None]:
-        inward = (_first_leg(each) if isinstance(each, Job) else each for each in items)
-        with closing(self._first.search(inward, in_order)) as english:
-            outward = (
-                self._second_leg(each) if isinstance(each, Job) else each for each in english
-            )
-            with closing(self._second.search(outward, in_order)) as done:
-                yield from (_both_legs(each) if isinstance(each, Job) else each for each in done)
+        with (
+            closing(self._first.search(self._inward(items), in_order)) as english,
+            closing(self._second.search(self._onward(english), in_order)) as done,
+        ):
+            yield from (_both_legs(each) if isinstance(each, Job) else each for each in done)
+
+    def _inward(self, items: Iterable[Job | Other]) -> Iterator[Job | Other]:
+        """A near match's source goes into English too, before the job, so that the second model
+        can tell what has changed."""
+        for item in items:
+            if not isinstance(item, Job):
+                yield item
+                continue
+            if (found := item.recollection) and not found.is_exact:
+                text = Mapped.verbatim(found.fit.source)
+                prompt = raw_prompt(text, self._inward_leg.model.source_vocabulary, [])
+                if len(prompt.tokens.ids) <= self._inward_leg.frame.room:
+                    yield Job(item.segment, prompt)
+            yield _first_leg(item)
+
+    def _onward(self, items: Iterable[Job | Other]) -> Iterator[Job | Other]:
+        remembered = ""
+        for item in items:
+            if not isinstance(item, Job):
+                yield item
+            elif item.whole is None:
+                remembered = item.candidates[0].reading.text
+            else:
+                second = self._second_leg(item)
+                if found := item.whole.recollection:
+                    second.recollection = replace(found, fit=replace(found.fit, source=remembered))
+                remembered = ""
+                yield second
 
     def _second_leg(self, first: Job) -> Job:
         """The English as a prompt. The whole job keeps the first leg's result meanwhile."""
@@ -78,6 +104,7 @@ def _both_legs(second: Job) -> Job:
     assert whole
     first = whole.candidates[0]
     whole.candidates = [_composed(whole.prompt, first, each) for each in second.candidates]
+    whole.english_cut &= not whole.candidates[0].is_reused
     return whole
 
 
@@ -119,8 +146,9 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
         prompt=prompt,
         models_attention=final.attention @ overlap @ english.attention,
         objects={at: originals[stand_in.origin] for at, stand_in in final.objects.items()},
-        lost_letters=english.lost_letters + final.lost_letters,
-        missed_terms=_missed_terms(prompt, final),
+        lost_letters=0 if second.is_reused else english.lost_letters + final.lost_letters,
+        missed_terms=[] if second.is_reused else _missed_terms(prompt, final),
     )
     hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)
-    return Candidate(hypothesis, reading)
+    both = [*second.log_probs, sum(first.log_probs)]
+    return replace(second, hypothesis=hypothesis, reading=reading, adjusted=both)

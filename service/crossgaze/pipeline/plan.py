@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from crossgaze.catalog.routing import Route
 from crossgaze.text.markup import TextFormat
+from crossgaze.text.reuse.memories import Memories
 from crossgaze.text.source.glossary import Glossary
 from crossgaze.text.source.protection import Protection
 from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
@@ -44,6 +45,7 @@ class Plan:
     utf16: bool  # spans count UTF-16 units
     max_cells: int | None  # of attention
     protection: Protection = field(default_factory=Protection)
+    memories: Memories = field(default_factory=Memories)
 
 
 @dataclass(frozen=True)

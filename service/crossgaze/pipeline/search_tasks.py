@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from crossgaze.catalog.loaded import LoadedLeg
-from crossgaze.engine.tasks import SearchTask, Term
+from crossgaze.engine.tasks import SearchTask, Template, Term
 from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.text.source.prompt import Prompt
@@ -33,7 +33,7 @@ class SearchTasks:
             if used:
                 leg.model.require_attention(field)
         given = {name: getattr(decoding, name) for name in vars(leg.model.ranking)}
-        self._ranking = replace(
+        self.ranking = replace(
             leg.model.ranking, **{name: each for name, each in given.items() if each is not None}
         )
         self._prefix = self._prefix_ids()
@@ -42,7 +42,7 @@ class SearchTasks:
         usual = 3 * source_tokens + 10 + len(self._prefix)
         return self._decoding.max_tokens or min(usual, self._frame.target_room)
 
-    def free(self, prompt: Prompt) -> SearchTask:
+    def free(self, prompt: Prompt, template: Template | None = None) -> SearchTask:
         ids = prompt.tokens.ids
         return SearchTask(
             source=self._frame.source(ids),
@@ -52,13 +52,16 @@ class SearchTasks:
             beam_size=self.beam_size,
             # Several token sequences can spell one text, so keep spares for the alternatives.
             n_best=self.beam_size if self._decoding.n_best > 1 else 1,
-            ranking=self._ranking,
+            ranking=self.ranking,
             no_repeat_ngram=self._no_repeat_ngram,
             prefix=self._prefix,
+            template=template,
             attention=self._reads_attention,
         )
 
-    def steered(self, prompt: Prompt, unsteered_length: int) -> SearchTask:
+    def steered(
+        self, prompt: Prompt, unsteered_length: int, template: Template | None
+    ) -> SearchTask:
         """A second search, which must write the prompt's terms and stand-ins."""
         can_spell = self._model.target_vocabulary.can_spell
         spellable = [each for each in prompt.stand_ins if all(map(can_spell, each.text))]
@@ -67,7 +70,7 @@ class SearchTasks:
         terms = [term for term in terms if term.spellings]
         needed = unsteered_length * 3 // 2 + 8 + sum(len(term.spellings[0]) for term in terms)
         return replace(
-            self.free(prompt),
+            self.free(prompt, template),
             terms=terms,
             beam_size=self.steered_beam_size,
             max_tokens=self._decoding.max_tokens or min(needed, self._frame.target_room),

@@ -4,26 +4,28 @@ import itertools
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from typing import TypeVar
+from dataclasses import replace
 
 from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Hypothesis, SearchTask
-from crossgaze.pipeline.job import Candidate, Job
+from crossgaze.pipeline.job import Candidate, Job, Other
 from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.recalling import Recaller
 from crossgaze.pipeline.search_tasks import SearchTasks
-from crossgaze.text.source.prompt import Prompt, hinted
+from crossgaze.text.language.negation import negations
+from crossgaze.text.source.prompt import Prompt, hinted, raw_prompt
+from crossgaze.text.spans import Span
 from crossgaze.text.target.mending import mended
 from crossgaze.text.target.reading import Reader
 from crossgaze.work import pause
-
-Other = TypeVar("Other")
 
 # The engine reads ahead by sentences. Where those are scarce, this bounds all that waits with them.
 _MOST_WAITING = 4096
 # Second tries are gathered from this many items, so that they too share batches.
 _RETRY_WINDOW = 128
 _STRAINED = 2.0  # nats
+_ALIKE_LETTERS = 5  # a name may take another ending in a sentence
 
 
 class Searcher:
@@ -34,6 +36,7 @@ class Searcher:
         self._scheduler, self._model, self._frame = scheduler, leg.model, leg.frame
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._languages = leg.direction.source, leg.direction.target
+        self._recaller = Recaller(scheduler, leg, self.tasks.ranking)
         self._reader = Reader(
             leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
         )
@@ -42,11 +45,15 @@ class Searcher:
         self, items: Iterable[Job | Other], in_order: bool
     ) -> Generator[Job | Other, None, None]:
         """The items in their order, each job with its candidates. `in_order` is the scheduler's."""
-        with closing(self._first_tries(iter(items), in_order)) as tried:
+        prepared = self._recaller.prepared(iter(items))
+        with closing(self._first_tries(prepared, in_order)) as tried:
             for item in tried:
-                if isinstance(item, Job) and any(item.candidates[0].faults):
+                if isinstance(item, Job) and _needs_another_try(item):
                     window = [item, *itertools.islice(tried, _RETRY_WINDOW)]
-                    self._steer([each for each in window if isinstance(each, Job)])
+                    jobs = [each for each in window if isinstance(each, Job)]
+                    self._steer(jobs)
+                    self._hold_to_names(jobs)
+                    self._try_unguided(list(filter(_is_suspect, jobs)))
                     yield from window
                 else:
                     yield item
@@ -59,13 +66,13 @@ class Searcher:
         def tasks(first: Job | Other) -> Iterator[SearchTask]:
             for item in itertools.chain([first], items):
                 waiting.append(item)
-                if isinstance(item, Job):
-                    yield self.tasks.free(item.prompt)
+                if isinstance(item, Job) and not item.candidates:
+                    yield self.tasks.free(item.prompt, item.template)
                 if len(waiting) > _MOST_WAITING:
                     return
 
         def all_before_a_job() -> Iterator[Job | Other]:
-            while waiting and not isinstance(waiting[0], Job):
+            while waiting and (not isinstance(waiting[0], Job) or waiting[0].candidates):
                 yield waiting.popleft()
 
         engine, beam_size = self._model.engine, self.tasks.beam_size
@@ -76,7 +83,7 @@ class Searcher:
                     yield from all_before_a_job()
                     job = waiting.popleft()
                     assert isinstance(job, Job)
-                    job.candidates = self._read(job.prompt, hypotheses)
+                    job.candidates = self._read(job, job.prompt, hypotheses)
                     yield job
                     yield from all_before_a_job()
             yield from all_before_a_job()
@@ -96,16 +103,53 @@ class Searcher:
 
     def _retry(self, tries: list[tuple[Job, Prompt]]) -> None:
         """Each job keeps the better of its old candidates and its new ones."""
+        for (job, _), steered in zip(tries, self._steered(tries), strict=True):
+            job.candidates = min(job.candidates, steered, key=lambda each: each[0].demerits)
+
+    def _steered(self, tries: list[tuple[Job, Prompt]]) -> list[list[Candidate]]:
         tasks = [
-            self.tasks.steered(prompt, len(job.candidates[0].hypothesis.ids))
+            self.tasks.steered(prompt, len(job.candidates[0].hypothesis.ids), job.template)
             for job, prompt in tries
         ]
         found = self._scheduler.search(self._model.engine, self.tasks.steered_beam_size, tasks)
-        for (job, prompt), hypotheses in zip(tries, list(found), strict=True):
-            steered = self._read(prompt, hypotheses)
-            job.candidates = min(job.candidates, steered, key=lambda each: each[0].demerits)
+        return [
+            self._read(*each, hypotheses)
+            for each, hypotheses in zip(tries, list(found), strict=True)
+        ]
 
-    def _read(self, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
+    def _hold_to_names(self, jobs: list[Job]) -> None:
+        """A name may have a translation, as Munich has, which it then gets alone too. If the
+        sentence has neither, the model has made another up, and is steered to copy it."""
+        lost = [(job, span) for job in jobs for span in _lost_names(job)]
+        vocabulary = self._model.source_vocabulary
+        alone = [raw_prompt(job.prompt.shown.cut(*span), vocabulary, []) for job, span in lost]
+        tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
+        found = list(self._scheduler.search(self._model.engine, self.tasks.beam_size, tasks))
+        for (job, span), name, [best, *_] in zip(lost, alone, found, strict=True):
+            translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
+            if (
+                translated.casefold()[:_ALIKE_LETTERS]
+                not in job.candidates[0].reading.text.casefold()
+            ):
+                prompt = job.candidates[0].reading.prompt
+                held = replace(prompt, terms=sorted([*prompt.terms, (span, name.shown.text)]))
+                [steered] = self._steered([(job, held)])
+                if not (steered[0].faults[0] or steered[0].hypothesis.truncated):
+                    job.candidates = steered
+
+    def _try_unguided(self, jobs: list[Job]) -> None:
+        """Better the model's own words than a person's for another sentence."""
+        free = list(self.search([Job(job.segment, job.prompt) for job in jobs], in_order=False))
+        for job, unguided in zip(jobs, free, strict=True):
+            guided, own = (
+                negations(each.candidates[0].reading.text, self._languages[1])
+                for each in (job, unguided)
+            )
+            agrees = guided is not None and own is not None and len(guided) == len(own)
+            if _is_misled(job) or not agrees:
+                job.candidates = unguided.candidates
+
+    def _read(self, job: Job, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
         candidates: list[Candidate] = []
         for hypothesis in hypotheses:
             pause()
@@ -113,12 +157,45 @@ class Searcher:
             attention = hypothesis.attention
             if attention is not None:
                 attention = self._frame.between_texts(attention, len(prompt.tokens.ids), len(ids))
-            reading = self._reader.read(prompt, ids, attention)
+            trace = job.guide.trace(hypothesis) if job.guide else []
+            reading = self._reader.read(
+                prompt, ids, attention, job.guide.spellings(trace) if job.guide else None
+            )
             if not (self._raw or hypothesis.truncated):
                 reading = mended(reading, self._languages, len(self._reader.prefix))
             candidate = Candidate(hypothesis, reading)
+            if job.guide and job.recollection:
+                reading = replace(reading, reworded=job.recollection.fit.reworded)
+                own = [at for at, position in enumerate(trace) if position < 0]
+                relieved = job.guide.log_probs(hypothesis, trace)
+                candidate = Candidate(hypothesis, reading, job.recollection, own, relieved)
             repeats = any(each.reading.text == candidate.reading.text for each in candidates)
             worse = bool(candidates) and candidate.faults > candidates[0].faults
             if self._raw or not (repeats or worse):
                 candidates.append(candidate)
         return candidates[: self._n_best]
+
+
+def _needs_another_try(job: Job) -> bool:
+    return any(job.candidates[0].faults) or _is_suspect(job) or bool(_lost_names(job))
+
+
+def _lost_names(job: Job) -> list[Span]:
+    """None where terms were shown in the source's place, since its spans have then moved."""
+    reading = job.candidates[0].reading
+    is_plain = reading.prompt.shown is job.prompt.shown
+    return job.guide.keeping.lost_names(reading) if job.guide and is_plain else []
+
+
+def _is_misled(job: Job) -> bool:
+    best = job.candidates[0]
+    if job.guide is None:
+        return False
+    is_faulty = best.hypothesis.truncated or bool(best.faults[0])
+    return is_faulty or job.guide.keeping.has_misled(best.reading, best.own_tokens)
+
+
+def _is_suspect(job: Job) -> bool:
+    if job.guide is None:
+        return False
+    return _is_misled(job) or job.guide.keeping.doubts_negation(job.candidates[0].reading)

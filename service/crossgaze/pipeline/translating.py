@@ -14,11 +14,16 @@ from crossgaze.pipeline.detecting import Choice, choose
 from crossgaze.pipeline.flow import Flow, Listener
 from crossgaze.pipeline.offsets import translation_to_utf16, utf16_recounter
 from crossgaze.pipeline.plan import Plan
-from crossgaze.results import StreamedSentence, TranslatedFile, Translation, TranslationWarning
+from crossgaze.results import (
+    Sentence,
+    StreamedSentence,
+    TranslatedFile,
+    Translation,
+    TranslationWarning,
+)
 from crossgaze.review.shortlist import Review
 from crossgaze.stretches import Stretch, shelved, whole_units
 from crossgaze.text.document import Document, Place, Unit
-from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
 
@@ -51,7 +56,7 @@ def _route_by_route(
 ) -> list[Translation]:
     """The models of many languages need not fit in memory together."""
     results: dict[int, Translation] = {}
-    heard: list[tuple[Unit[int], Span, str, float]] = []
+    heard: list[tuple[Unit[int], Sentence, str]] = []
     for route in dict.fromkeys(choice.route for choice in choices):
         own = [unit for unit in units if choices[unit.place].route == route]
         keeping = listener and (lambda *sentence: heard.append(sentence))
@@ -205,12 +210,15 @@ def _streaming(
 ) -> Listener:
     recounter = cache(lambda index: utf16_recounter(texts[index]))
 
-    def listen(unit: Unit[int], span: Span, text: str, score: float) -> None:
-        span = recounter(unit.place)(span) if utf16 else span
-        on_sentence(StreamedSentence(unit.place, span, text, score))
+    def listen(unit: Unit[int], sentence: Sentence, text: str) -> None:
+        span = recounter(unit.place)(sentence.source_span) if utf16 else sentence.source_span
+        rating = sentence.score, sentence.confidence, sentence.match
+        on_sentence(StreamedSentence(unit.place, span, text, *rating))
 
     return listen
 
 
 def _reporting(on_progress: Callable[[float], None], file: Filter[Place]) -> Listener:
-    return lambda unit, span, _text, _score: on_progress(file.share_before(unit.place, span[1]))
+    return lambda unit, sentence, _: on_progress(
+        file.share_before(unit.place, sentence.source_span[1])
+    )

@@ -12,9 +12,9 @@ from crossgaze.work import pause
 _IN_A_GROUP = 50  # rows; a browser lays out only the groups that are in sight
 _SHOWN_AT_ONCE = 5  # rows of a list that would push the translations down
 _LEGEND = (
-    "Confidence runs from 0 to 1. It estimates the share of machine translations that one is "
-    "better than, so 0.5 is middling. <mark>Doubtful words</mark> are marked, and so are words "
-    "that are <ins>only in the source</ins> or <del>only in its memory match</del>. "
+    "Confidence runs from 0 to 1, and only a reused translation has 1. It finds doubt, and proves "
+    "nothing right. <mark>Doubtful words</mark> are marked, and so are words that are "
+    "<ins>only in the source</ins> or <del>only in its memory match</del>. "
     "Lines are those of the source."
 )
 

@@ -12,7 +12,7 @@ from crossgaze.review.showing import percent, visible
 from crossgaze.text.language.scripts import UNSPACED, is_right_to_left
 
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]++|\S", regex.VERSION1)
-_LEVELS = ("low", "middling", "high")  # thirds
+_LEVELS = {"high": 0.9, "middling": 0.7, "low": 0}  # from which confidence
 
 
 def text(users: str) -> str:
@@ -24,7 +24,9 @@ def row_html(row: Row) -> str:
     classes = ["warned"] * bool(excerpt.warnings) + ["matched"] * bool(excerpt.match)
     heading, cells = _origin(row), []
     if excerpt.confidence is not None:
-        level = _LEVELS[min(int(round(excerpt.confidence, 2) * 3), 2)]
+        level = next(
+            name for name, least in _LEVELS.items() if round(excerpt.confidence, 2) >= least
+        )
         classes.append(level)
         heading = f"<b>{excerpt.confidence:.2f} {level}</b> {heading}"
     source, remembered = _differing(excerpt.source, excerpt.match)

@@ -8,7 +8,7 @@ from crossgaze.files.resources.wordings import Wording
 from crossgaze.sync.lock import Owner, Record, digest, pointer
 from crossgaze.sync.ownership import Past
 
-Memory = dict[tuple[Wording, ...], Texts]  # translations that stand under other keys
+Standing = dict[tuple[Wording, ...], Texts]  # translations that stand under other keys
 
 _BOTH_CHANGED = "it and its source have both changed, so it is taken to be up to date"
 
@@ -29,14 +29,14 @@ class Settlement:
         return [key for key, record in records if record.owner == "outdated"]
 
 
-def settle(resource: Resource, past: Past, memory: Memory) -> Settlement:
-    """`memory` gains the translations that stay."""
-    return _Settler(resource, past, memory).settlement()
+def settle(resource: Resource, past: Past, standing: Standing) -> Settlement:
+    """`standing` gains the translations that stay."""
+    return _Settler(resource, past, standing).settlement()
 
 
 class _Settler:
-    def __init__(self, resource: Resource, past: Past, memory: Memory) -> None:
-        self._entries, self._past, self._memory = dict(resource.entries), past, memory
+    def __init__(self, resource: Resource, past: Past, standing: Standing) -> None:
+        self._entries, self._past, self._standing_texts = dict(resource.entries), past, standing
         self._result = Settlement()
         self._sources = {key: digest(entry.source) for key, entry in self._entries.items()}
         self._held = {key: each for key, each in resource.held.items() if self._counts(key, each)}
@@ -182,7 +182,7 @@ class _Settler:
             if not held.is_copied and (
                 record.owner == "machine" or held.texts[0] != entry.source[0]
             ):
-                self._memory.setdefault(entry.wordings, held.texts)
+                self._standing_texts.setdefault(entry.wordings, held.texts)
         self._result.kept[key] = record
         is_unasked = self._has_changed(key) and not self._past.accepts
         if old and old.owner == record.owner == "person" and is_unasked:
@@ -195,6 +195,6 @@ class _Settler:
             self._result.values[key] = entry.source[:1], "machine"
         elif entry.translation and key not in self._held:
             self._result.values[key] = entry.translation, "person"
-        elif texts := self._memory.get(entry.wordings):
+        elif texts := self._standing_texts.get(entry.wordings):
             self._result.values[key] = texts, "machine"
         return key in self._result.values

@@ -1,13 +1,13 @@
 """Bring each translated file up to date, or say what it lacks."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from crossgaze.errors import InvalidRequestError
+from crossgaze.errors import InvalidRequestError, RequestError
 from crossgaze.files.filter import Report, SourceFile
 from crossgaze.files.kinds import FileKind, kind_of
 from crossgaze.files.output import write_file
@@ -21,7 +21,9 @@ from crossgaze.sync.lock import Lock, Record, Records, digest, digest_of_bytes, 
 from crossgaze.sync.outcomes import Outcome, kept_document, lacks, outcome_of
 from crossgaze.sync.outputs import Output, is_in_place
 from crossgaze.sync.ownership import Past
-from crossgaze.sync.settling import Memory, Settlement, settle
+from crossgaze.sync.reviewed import reviewed_pairs
+from crossgaze.sync.settling import Settlement, Standing, settle
+from crossgaze.text.reuse.index import Memory
 from crossgaze.translator import Translator, source_file
 from crossgaze_models.textfile import UnreadableFileError, read_bytes
 
@@ -38,10 +40,12 @@ class Run:
     progress: Progress
     accepts: bool = False
     reviews: bool = False  # each outcome has its review
+    outputs: Sequence[Output] = ()  # all of them, whose reviewed translations are the memory
 
     def __post_init__(self) -> None:
         self._journal = Journal(self.lock.path)
-        self._memories: dict[str, Memory] = {}  # by language
+        self._standing: dict[str, Standing] = {}  # by language
+        self._translators: dict[str, Translator] = {}
 
     def sync(self, output: Output) -> Outcome:
         while True:
@@ -69,16 +73,13 @@ class Run:
         self, output: Output, kind: FileKind, file: SourceFile, existing: bytes | None
     ) -> Outcome | None:
         assert kind.resource
-        # Our own output is UTF-8, whatever the source's encoding is.
-        other = replace(
-            file, name=str(output.path), encoding=file.encoding if is_in_place(output) else None
-        )
-        resource = kind.resource(file, replace(other, content=existing) if existing else None)
+        other = _translated_file(output, file, existing)
+        resource = kind.resource(file, other if existing else None)
         if not (resource.entries or resource.held):
             return Outcome()
-        memory = self._memories.setdefault(file.target, {})
+        standing = self._standing.setdefault(file.target, {})
         past, review = self._past(output, file), self._review(output, file, resource.language)
-        settled = settle(resource, past, memory)
+        settled = settle(resource, past, standing)
         outcome = outcome_of(resource, settled, past, review)
         if not self.load:
             outcome.warnings += lacks(resource, settled)
@@ -86,7 +87,7 @@ class Run:
         due = (each for key in settled.due for each in resource.entries[key].wordings)
         if missing := [each for each in due if not self._journal.rendering(each, file.target)]:
             with self.progress(f"Translating {output.path}") as on_progress:
-                translator, fields = self.load(), self._fields(output, kind)
+                translator, fields = self._translator(output.language), self._fields(output, kind)
                 done = translator.translate_units(
                     _Due(resource, missing, self._journal), fields, on_progress
                 )
@@ -107,6 +108,29 @@ class Run:
             written = _read_back(resource, replace(other, content=content, encoding=None), settled)
         self._commit(output, file, existing, content, _records(written, settled))
         return outcome
+
+    def _translator(self, language: str) -> Translator:
+        assert self.load
+        if language not in self._translators:
+            own = (each for each in self.outputs if each.language == language)
+            memory = Memory.of(pair for output in own for pair in self._reviewed(output))
+            self._translators[language] = self.load().remembering(memory)
+        return self._translators[language]
+
+    def _reviewed(self, output: Output) -> list[tuple[str, str]]:
+        """A faulty file is reported in its own turn."""
+        with suppress(UnreadableFileError, RequestError):
+            if not (existing := _content(output.path)):
+                return []
+            content = read_bytes(output.source)
+            kind = kind_of(str(output.source), None, content)
+            if kind.resource:
+                file = source_file(kind, str(output.source), content, self._fields(output, kind))
+                resource = kind.resource(file, _translated_file(output, file, existing))
+                return list(
+                    reviewed_pairs(resource, settle(resource, self._past(output, file), {}))
+                )
+        return []
 
     def _fill(self, resource: Resource, settled: Settlement, report: Report) -> Remarks:
         """Move what was due from the journal to the values."""
@@ -157,7 +181,7 @@ class Run:
             return Outcome(translated=1)
         with self.progress(f"Translating {output.path}") as on_progress:
             fields = self._fields(output, kind)
-            done = self.load().translate_file(
+            done = self._translator(output.language).translate_file(
                 io.BytesIO(file.content),
                 name=file.name,
                 report=review,
@@ -220,6 +244,12 @@ class _Due(Strings):
         for wording, rendering in renderings(stretches, file.target):
             self._journal.note_rendering(wording, file.target, rendering)
         return b""
+
+
+def _translated_file(output: Output, source: SourceFile, content: bytes | None) -> SourceFile:
+    """Our own output is UTF-8, whatever the source's encoding is."""
+    encoding = source.encoding if is_in_place(output) else None
+    return replace(source, name=str(output.path), content=content or b"", encoding=encoding)
 
 
 def _content(path: Path) -> bytes | None:

@@ -144,11 +144,11 @@ byId("form").addEventListener("submit", (event) => {
   run({ sendsFiles: true });
 });
 byId("form").addEventListener("change", ({ target }) => {
-  if (target.id === "glossary") return; // it has acted already, as it was typed
+  if (["glossary", "memory"].includes(target.id)) return; // it has acted already, as it was typed
   if (target instanceof HTMLSelectElement) pickers.refresh();
   run();
 });
-for (const id of ["text", "glossary"]) {
+for (const id of ["text", "glossary", "memory"]) {
   byId(id).addEventListener("input", onTyping);
   byId(id).addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) run();

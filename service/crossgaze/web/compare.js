@@ -25,17 +25,18 @@ export function outdateComparison() {
 }
 
 /** Uses the chosen target if several models serve it, and otherwise one that several do. */
-export async function compare(pickers, { glossary, ...request }) {
+export async function compare(pickers, { glossary, memory, ...request }) {
   const { text, sentence, source, target } = request;
   // A card must not start a download, or push a model out of memory.
   const loaded = (language) => pickers.serving(source, language).filter(({ state }) => state === "loaded");
   const shared = [target, ...pickers.targetsOf(source)].find((each) => loaded(each).length > 1);
   if (!shared) return hideComparison();
   const signal = nextSignal();
-  const unused = glossary && shared !== target ? `, without the ${languageName(target)} glossary` : "";
+  const own = [glossary && "glossary", memory && "memory"].filter(Boolean).join(" and ");
+  const unused = own && shared !== target ? `, without the ${languageName(target)} ${own}` : "";
   byId("compare").hidden = byId("cards").inert = false;
   byId("compare-note").textContent = `${languageName(source)} to ${languageName(shared)}${unused}: ${text.slice(...sentence)}`;
-  const fields = { ...request, target: shared, glossary: unused ? undefined : glossary };
+  const fields = { ...request, target: shared, ...(!unused && { glossary, memory }) };
   const cards = loaded(shared).map((model) => card(model, { ...fields, model: model.name }, signal));
   byId("cards").replaceChildren(...cards.map(({ article }) => article));
   // One by one, so that what the user asks for next need not wait for them all.

@@ -11,7 +11,8 @@ function formOf(file, fields) {
   const form = new FormData();
   form.append("file", file);
   for (const [name, value] of Object.entries(fields)) {
-    for (const each of [value].flat()) form.append(name, typeof each === "object" ? JSON.stringify(each) : each);
+    // A list of names is sent as several fields, and a memory as one.
+    for (const each of name === "memory" ? [value] : [value].flat()) form.append(name, typeof each === "object" ? JSON.stringify(each) : each);
   }
   return form;
 }

@@ -3,9 +3,6 @@
 import { byId, element, rove } from "./dom.js";
 import { overlap, shifted, WORD } from "./sentences.js";
 
-// A word is doubtful if the model gave one of its tokens less than this chance.
-const DOUBT = Math.log(0.3);
-
 /** The text as nodes. The linked spans are words, and so are the other words between them. */
 function wordNodes(text, linked, makeWord) {
   const nodes = [];
@@ -94,12 +91,7 @@ export class Panes {
     const words = wordNodes(shown.text, links.map((link) => link.target), (span) => {
       const node = this.#word(shown.text.slice(...span));
       node.tabIndex = -1;
-      const tokens = (shown.target_tokens ?? []).filter((t) => t.span && overlap(t.span, span));
-      const least = Math.min(...tokens.map((token) => token.log_prob));
-      if (least < DOUBT) {
-        node.classList.add("doubtful");
-        node.title = `The model gave this a chance of ${Math.round(100 * Math.exp(least))}%`;
-      }
+      node.classList.toggle("doubtful", (shown.doubts ?? []).some((each) => overlap(each, span)));
       for (const link of links.filter(({ target }) => target[0] === span[0])) {
         const partner = sourceByStart.get(link.source[0]);
         if (!partner) continue;

@@ -29,9 +29,10 @@ export function sentencesOf(source, translation) {
     const links = (translation.alignment ?? [])
       .filter((link) => overlap(link.target, sentence.target_span))
       .map((link) => ({ source: link.source, target: shifted(link.target, -start) }));
-    const tokens = sentence.target_tokens?.map((t) => ({ ...t, span: shifted(t.span, -start) }));
     const text = translation.text.slice(start, end);
-    const best = { text, score: sentence.score, target_tokens: tokens, links };
+    const { score, confidence, match } = sentence;
+    const doubts = sentence.doubts.map((span) => shifted(span, -start));
+    const best = { text, score, confidence, match, doubts, links };
     const before = translation.text.slice(done, start);
     const versions = [best, ...sentence.alternatives];
     const span = sentence.source_span;

@@ -1,4 +1,4 @@
-// The search settings and the glossary, as fields of a request.
+// The search settings, the glossary and the memory, as fields of a request.
 
 import { byId, counted, shortened } from "./dom.js";
 
@@ -22,26 +22,38 @@ export function searchSettings(names = NUMBERS) {
   return fields;
 }
 
-/** As `{glossary}`, or nothing. A tab separates too, so that two columns can be pasted. */
-export function glossary() {
-  const input = byId("glossary");
-  const terms = new Map();
+const filledLines = (id) => byId(id).value.split("\n").filter((line) => line.trim()).length;
+
+/** A panel's sources and their targets. A tab separates too, so that two columns can be pasted. */
+function pairsIn(id, title, kind) {
+  const input = byId(id);
+  const pairs = new Map();
   input.removeAttribute("aria-invalid");
   input.value.split("\n").forEach((line, at) => {
     if (!line.trim()) return;
     const [source, target] = (line.includes("\t") ? line.split("\t") : line.split(/=(.*)/)).map((part) => part.trim());
-    const where = `Glossary, line ${at + 1}`;
-    if (!source || !target) refuse(input, `${where}: write “${shortened(line.trim(), 40)}” as term = translation.`);
-    if ((terms.get(source) ?? target) !== target) refuse(input, `${where}: “${source}” has a translation already.`);
-    terms.set(source, target);
+    const where = `${title}, line ${at + 1}`;
+    if (!source || !target) refuse(input, `${where}: write “${shortened(line.trim(), 40)}” as ${kind} = translation.`);
+    if ((pairs.get(source) ?? target) !== target) refuse(input, `${where}: “${source}” has a translation already.`);
+    pairs.set(source, target);
   });
-  return terms.size ? { glossary: Object.fromEntries(terms) } : {};
+  return [...pairs];
+}
+
+/** The fields `glossary` and `memory`, where they hold something. */
+export function ownWording() {
+  const [terms, sentences] = [pairsIn("glossary", "Glossary", "term"), pairsIn("memory", "Translation memory", "sentence")];
+  return {
+    ...(terms.length && { glossary: Object.fromEntries(terms) }),
+    ...(sentences.length && { memory: sentences.map(([source, target]) => ({ source, target })) }),
+  };
 }
 
 /** A closed panel says what it holds, so that nothing acts out of sight. */
 export function summarizePanels() {
   const changed = NUMBERS.filter((name) => byId(name).value !== "" || !byId(name).validity.valid).length;
-  const terms = byId("glossary").value.split("\n").filter((line) => line.trim()).length;
+  const [terms, sentences] = ["glossary", "memory"].map(filledLines);
   byId("settings-count").textContent = changed ? ` (${changed} changed)` : "";
   byId("glossary-count").textContent = terms ? ` (${counted(terms, "term")})` : "";
+  byId("memory-count").textContent = sentences ? ` (${counted(sentences, "sentence")})` : "";
 }

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { NUMBERS } from "./settings.js";
 
 // Only these are ever written or read, and the key is not among them.
-const TYPED = ["text", "glossary", ...NUMBERS];
+const TYPED = ["text", "glossary", "memory", ...NUMBERS];
 const PICKED = ["source", "target", "model", "format"];
 
 export function addressOf(mode, sentences = []) {

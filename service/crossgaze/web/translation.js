@@ -1,16 +1,15 @@
 // The text's translation: a request goes out, and its sentences feed the other views.
 
 import { listModels, stream } from "./api.js";
+import { clearAppraisal, showAppraisal } from "./appraisal.js";
 import { AttentionView } from "./attention.js";
 import { compare, hideComparison, outdateComparison } from "./compare.js";
 import { byId, counted, element, languageName, say, setOptions, shortened, showWarnings } from "./dom.js";
 import { whileLoading } from "./loading.js";
 import { Panes } from "./panes.js";
 import { Choices, linksOf, sentenceNamer, sentencesOf, showText, whatDiffers } from "./sentences.js";
-import { glossary, searchSettings } from "./settings.js";
+import { ownWording, searchSettings } from "./settings.js";
 
-// Beyond this, every token's attention would be a heavy reply for the sake of dotted lines.
-const MOST_CHARACTERS_WITH_TOKENS = 4000;
 const MOST_VERSIONS = 4;
 
 export class TranslationView {
@@ -31,7 +30,7 @@ export class TranslationView {
 
   /** All that decides how a text is translated. */
   options() {
-    return { ...this.#pickers.route, format: byId("format").value, ...searchSettings(), ...glossary() };
+    return { ...this.#pickers.route, format: byId("format").value, ...searchSettings(), ...ownWording() };
   }
 
   /** What is on show no longer fits, and a new translation is to come. */
@@ -39,6 +38,7 @@ export class TranslationView {
     this.current = undefined;
     this.#panes.reset();
     byId("alternatives").replaceChildren();
+    clearAppraisal();
     this.#attention.outdate();
     outdateComparison();
   }
@@ -53,10 +53,9 @@ export class TranslationView {
     const [text, options, { model }] = [byId("text").value, this.options(), this.#pickers];
     const n_best = Math.min(MOST_VERSIONS, options.beam_size ?? model?.search_defaults.beam_size ?? MOST_VERSIONS);
     const alignment = model?.attention.length !== 0;
-    const attention = Boolean(model) && alignment && text.length <= MOST_CHARACTERS_WITH_TOKENS;
     byId("output").lang = options.target;
     say(byId("status"), "Translating…");
-    const request = stream({ text, ...options, n_best, alignment, attention }, signal, this.#preview(text, options));
+    const request = stream({ text, ...options, n_best, alignment }, signal, this.#preview(text, options));
     const translation = await whileLoading(this.#pickers.needed(options), "Translating…", signal, request);
     // A model's layers and heads are known only once it has been fetched.
     const used = translation.model.split("+");
@@ -143,6 +142,8 @@ export class TranslationView {
     }, element("span", { lang: target }, whatDiffers(version.text, versions[0].text)),
     element("small", {}, version.isEdit ? "edited" : version.score.toFixed(2))));
     byId("alternatives").replaceChildren(...(buttons.length > 1 ? ["Alternatives:", ...buttons] : []));
+    const label = this.current.sentences.length > 1 ? `Confidence in sentence ${this.#chosen.index + 1}` : "Confidence";
+    showAppraisal(shown, this.current.translation, label);
     const served = this.#pickers.models.find((each) => each.name === model);
     this.#attention.show(served, this.#sentenceRequest, name, shown.text);
   }
@@ -162,7 +163,6 @@ export class TranslationView {
     const { shown } = this.#sentence;
     if (shown.links || !reply.aligned) return;
     shown.links = linksOf(this.current.text, reply);
-    shown.target_tokens = reply.target_tokens;
     this.#draw();
   }
 }

@@ -16,7 +16,7 @@ def align(client):
 def test_pairs_get_the_score_of_a_forced_translation_in_order(align, post):
     pairs = [PAIR, {"text": "Thank you!", "translation": "Bitte."}]
     for pair, result in zip(pairs, align(pairs), strict=True):
-        assert result.keys() == {"score", "alignment", "warnings"}
+        assert result.keys() == {"score", "alignment", "warnings", "confidence", "doubts"}
         assert result["score"] == pytest.approx(post("attention", **pair)["score"], abs=1e-4)
     assert align([]) == []
 

@@ -21,7 +21,14 @@ def test_the_plain_reply(translate):
     [sentence] = result["sentences"]
     assert result.keys() == {"text", "source", "target", "model", "warnings", "sentences"}
     assert (result["source"], result["target"], result["model"]) == ("en", "de", "t5")
-    assert sentence.keys() == {"source_span", "target_span", "score", "alternatives"}
+    assert sentence.keys() == {
+        "source_span",
+        "target_span",
+        "score",
+        "alternatives",
+        "confidence",
+        "doubts",
+    }
     assert sentence["source_span"] == [0, len(TEXT)]
     assert sentence["target_span"] == [0, len(result["text"])]
 

@@ -76,6 +76,7 @@ class WordByWord:
         model = SimpleNamespace(
             name="fake",
             source_vocabulary=words,
+            target_vocabulary=words,
             vocabularies=[words],
             engine=SimpleNamespace(has_attention=True),
             require_attention=lambda field: None,
@@ -90,7 +91,7 @@ class WordByWord:
             scheduler=None,
             close=lambda: None,
             lend=lambda leg: SimpleNamespace(
-                model=model, direction=leg, frame=SimpleNamespace(room=512)
+                model=model, direction=leg, frame=SimpleNamespace(room=512, target_room=512)
             ),
         )
 

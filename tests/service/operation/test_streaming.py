@@ -21,6 +21,7 @@ def test_sentences_come_in_order_and_then_the_whole_reply(plain, offsets):
             .encode(encoding)[slice(*(unit * at for at in each["target_span"]))]
             .decode(encoding),
             "score": each["score"],
+            "confidence": each["confidence"],
         }
         for index, result in enumerate(done["translations"])
         for each in result["sentences"]

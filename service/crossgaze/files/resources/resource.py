@@ -43,6 +43,7 @@ class Held(NamedTuple):
     is_approved: bool = False  # its format marks what is to be reviewed, and it lacks that mark
     is_fuzzy: bool = False
     source: Texts = ()  # what a bilingual file says it translates, unless that is the entry's
+    worded: Texts = ()  # its texts as a wording has them, if the format spells them otherwise
 
 
 class Clash(NamedTuple):

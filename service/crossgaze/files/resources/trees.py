@@ -91,6 +91,7 @@ class Tree(Resource):
                 is_form=self._is_form(member, key),
                 is_approved=value.is_approved,
                 source=() if is_current or value.original is None else (value.original,),
+                worded=(value.wording(self.dialect).text,) if value.original is None else (),
             )
         own = {child.key: child for child in wanted.children} if wanted else {}
         for child in member.children:

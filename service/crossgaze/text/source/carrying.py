@@ -1,5 +1,6 @@
 """Find a source's placeholders in a person's translation of it."""
 
+import html
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +20,7 @@ _NUMBERED = re.compile(r"(?<=^%)\d++\$")
 class Carried(NamedTuple):
     text: Mapped  # with an OBJECT for each of the source's placeholders that it has
     order: list[int]  # the index of each among the stand-ins
-    reworded: dict[int, str]  # by such an index, what the translator wrote in its place
+    reworded: dict[int, Span]  # by such an index, where in `text` other words stand for it
     strays: list[Span]  # in `text`: syntax that the source has not
 
 
@@ -43,12 +44,12 @@ def carried(translation: Mapped, stand_ins: Sequence[StandIn], source: str) -> C
         (start, end) for start, end, _ in protected_spans(free) if OBJECT not in free[start:end]
     ]
     strays = [each for each in others if is_syntax(free[slice(*each)])]
-    spare = [free[slice(*each)] for each in others if each not in strays]
+    spare = [each for each in others if each not in strays]
     reworded = {}
     for index, stand_in in invented:
-        alike = [each for each in spare if each[0] == stand_in.original[0]]
+        alike = [each for each in spare if free[each[0]] == stand_in.original[0]]
         if index not in places and alike and not is_syntax(stand_in.original):
-            reworded[index] = spare.pop(spare.index(alike[0]))
+            reworded[index] = marked.locate(*spare.pop(spare.index(alike[0])))
     text = translation.edited(Edit(*places[at], OBJECT) for at in order)
     return Carried(text, order, reworded, [marked.locate(*each) for each in strays])
 
@@ -56,6 +57,8 @@ def carried(translation: Mapped, stand_ins: Sequence[StandIn], source: str) -> C
 def _place_of(stand_in: StandIn, translation: str, source: str) -> Span | None:
     piece = stand_in.original
     spellings = [piece]
+    if len(character := html.unescape(piece)) == 1:
+        spellings.append(character)
     if "$" in translation and _IN_TURN.match(piece) and piece != "%%":
         earlier = _IN_TURN.findall(source, 0, stand_in.origin[0]).count("%")
         spellings.insert(0, f"%{earlier + 1}${piece[1:]}")

@@ -22,7 +22,7 @@ from crossgaze.text.source.stand_ins import letter_for, spelt_out
 from crossgaze.text.source.vocabulary import Tokenized, Vocabulary
 from crossgaze.text.spans import Edit, Mapped
 
-_LONGEST = 20_000  # characters
+LONGEST = 20_000  # characters
 # A sentence and its translation differ in bytes by no more than this factor, beyond a few words.
 _MOST_GROWTH, _FEW_WORDS = 3, 24
 _RESPELT = re.compile("[ '\"-]")  # what a segment has for a no-break space, a curly mark or a dash
@@ -77,6 +77,8 @@ class Examiner:
         room: int,
         protection: Protection | None = None,
     ) -> None:
+        self.languages = source_language, target_language
+        self.target_vocabulary = target_vocabulary
         self._letter = letter_for([source_vocabulary, target_vocabulary])
         self._source = Segmenter(
             source_language,
@@ -91,7 +93,7 @@ class Examiner:
 
     def examples(self, source: str, target: str, *, has_tags: bool = True) -> list[Example]:
         """Only sentences that surely correspond. Without `has_tags`, a tag is a placeholder."""
-        if max(len(source), len(target)) > _LONGEST or OBJECT in source + target:
+        if max(len(source), len(target)) > LONGEST or OBJECT in source + target:
             return []
         if found := self._of_passage(source, target, has_tags):
             return found

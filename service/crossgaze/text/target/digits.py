@@ -8,7 +8,7 @@ import regex
 
 from crossgaze.text.language.cldr import number_signs
 from crossgaze.text.language.numbers import changed_number
-from crossgaze.text.spans import Edit
+from crossgaze.text.spans import Edit, Span
 
 _NUMBER = re.compile(r"[0-9]++(?:[.,'’][0-9]++|[ \xa0\u202f][0-9]{3}(?![0-9]))*+")
 _BEFORE, _AFTER = r"(?<![0-9])(?<![0-9][.,])", r"(?![.,]?[0-9])"
@@ -26,14 +26,27 @@ def number_edits(source: str, text: str, languages: tuple[str, str]) -> list[Edi
         number, digits = match[0], _digits(match[0])
         if (number == digits and len(digits) < 4) or len(number) > _LONGEST:
             continue
-        is_name = re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}", number) and _NAMING.match(
-            source, max(match.start() - _LONGEST, 0), match.start()
-        )
-        right = [number] if is_name else _spellings(number, languages)
+        right = right_spellings(source, match.span(), languages)
         for found in _written(number, source, text, languages):
             if _plain(found[0]) not in map(_plain, right):
                 edits.setdefault(found.start(), Edit(*found.span(), right[0]))
     return list(edits.values())
+
+
+def right_spellings(source: str, span: Span, languages: tuple[str, str]) -> list[str]:
+    """Of the number at that place, in a translation. The best is first."""
+    number, start = source[slice(*span)], span[0]
+    is_name = re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}", number) and _NAMING.match(
+        source, max(start - _LONGEST, 0), start
+    )
+    return [number] if is_name else _spellings(number, languages)
+
+
+def places_of(number: str, text: str) -> list[re.Match[str]]:
+    """Where its digits stand, with any signs between them."""
+    digits = _digits(number)
+    pattern = _BEFORE + r"[.,'’\s]{0,2}".join(digits) + _AFTER
+    return list(re.finditer(pattern, text)) if 0 < len(digits) <= _LONGEST else []
 
 
 def _written(
@@ -44,7 +57,7 @@ def _written(
     others = [each for each in _NUMBER.findall(source) if each != number]
     if digits in map(_digits, others):
         return
-    same = list(re.finditer(_BEFORE + r"[.,'’\s]{0,2}".join(digits) + _AFTER, text))
+    same = places_of(number, text)
     yield from (each for each in same if each[0] not in source)
     lost = None if same or len(digits) < 4 else changed_number(source, text, languages)
     if not lost or source[slice(*lost)] not in number or len(digits.strip("0")) < 3:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from crossgaze.lazy import cached_property
-from crossgaze.text.document import OBJECT
+from crossgaze.text.document import OBJECT, Mark
 from crossgaze.text.language.casing import in_capitals
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.language.words import word_spans
@@ -36,6 +36,9 @@ class Reading:
     lost_letters: int = 0
     missed_terms: Sequence[tuple[Span, str]] = ()
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
+    # A translator's own choices: the places of tags, and by its origin a placeholder's new words.
+    marks: Sequence[tuple[int, Mark]] = ()
+    reworded: Mapping[Span, str] = field(default_factory=dict)
 
     def repeats(self, source: str) -> bool:
         """Whether it is that text, with the same placeholders in the same places."""
@@ -71,17 +74,28 @@ class Reader:
     prefix: str = ""
     raw: bool = False
 
-    def read(self, prompt: Prompt, ids: list[int], attention: Floats | None) -> Reading:
-        """`ids` are without the end mark, and `attention` is cut to match."""
+    def read(
+        self,
+        prompt: Prompt,
+        ids: list[int],
+        attention: Floats | None,
+        spellings: Mapping[int, str] | None = None,
+    ) -> Reading:
+        """`ids` are without the end mark, and `attention` is cut to match.
+
+        `spellings` has, by their positions, what unknown tokens are known to stand for.
+        """
         decoded = self.vocabulary.decode(ids)
         text = plain = Mapped.verbatim(decoded.text)
+        if spellings:
+            text = text.edited(Edit(*decoded.spans[at], each) for at, each in spellings.items())
         text = self._with_callers_spelling(text, prompt)
         lost_letters = 0
         if not self.raw:
             text = self._without_controls(text, decoded)
         if not self.raw and UNKNOWN in text.text:
             text, lost_letters = self._with_letters(text, prompt)
-        missed, inexact = _missed_terms(text.text, prompt)
+        missed, inexact = missed_terms(text.text, prompt)
         objects: dict[int, StandIn] = {}
         lost = 0
         forced = text.origin(0, min(len(self.prefix), len(text.text)))
@@ -146,7 +160,7 @@ def _or_diagonal(attention: Floats | None, rows: int, prompt: Prompt) -> Floats:
     return np.asarray(np.exp(-(distance**2)) / np.sqrt(np.pi), np.float32)
 
 
-def _missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], int]:
+def missed_terms(text: str, prompt: Prompt) -> tuple[list[tuple[Span, str]], int]:
     if not prompt.terms:
         return [], 0
     missed, inexact, needed = [], 0, Counter[str]()

@@ -21,7 +21,10 @@ def differences(segment: Segment, reading: Reading, source: str, written: str) -
         yield "the model left out a placeholder, which was put back where attention suggests"
     if segment.marks or segment.placeholders:
         kept = [source[slice(*mark.span)] for mark in segment.marks]
-        kept += [each.original for each in segment.placeholders]
+        reworded = {
+            each.original for each in reading.objects.values() if each.origin in reading.reworded
+        }
+        kept += [each.original for each in segment.placeholders if each.original not in reworded]
         if lost := Counter(_TAG.findall(" ".join(kept))) - Counter(_TAG.findall(written)):
             yield f"the translation lacks the tag {next(iter(lost))}>"
         if len(_EMPTY.findall(written)) > len(_EMPTY.findall(own)):

@@ -122,8 +122,16 @@ def write_sentence(
 
 
 def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
-    changes, marks = [], segment.marks
+    changes = [
+        Change((at, at), copies=[mark.span], tag=None if mark.kind == "key" else mark.kind)
+        for at, mark in reading.marks
+    ]
+    placed = {mark for _, mark in reading.marks}
+    marks = [each for each in segment.marks if each not in placed]
     for at, stand_in in reading.objects.items():
+        if stand_in.origin in reading.reworded:
+            changes.append(Change((at, at + 1), reading.reworded[stand_in.origin]))
+            continue
         copies, marks = _without_loose_marks(stand_in.origin, marks)
         changes.append(Change((at, at + 1), copies=copies))
     changes += [_accelerator(each, reading.text, source) for each in marks if each.kind == "key"]

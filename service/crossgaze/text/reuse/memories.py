@@ -1,0 +1,29 @@
+"""Translation memories in their order of precedence, each with the languages that it is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crossgaze.text.reuse.index import Memory
+from crossgaze_export.languages import SAME_SCRIPT, fit
+
+
+class Shelf(NamedTuple):
+    languages: tuple[str, str]
+    memory: Memory
+
+
+@dataclass(frozen=True)
+class Memories:
+    own: Sequence[Memory] = ()  # a request's, for whichever languages it has
+    shelves: Sequence[Shelf] = ()
+
+    def between(self, source: str, target: str) -> list[Memory]:
+        shelved = (each.memory for each in self.shelves if serves(each.languages, (source, target)))
+        return [each for each in (*self.own, *shelved) if each]
+
+
+def serves(stated: Sequence[str | None], wanted: Sequence[str]) -> bool:
+    """A language that is not stated may be any."""
+    pairs = zip(stated, wanted, strict=True)
+    return all(own is None or fit(each, own) >= SAME_SCRIPT for own, each in pairs)
