@@ -38,7 +38,7 @@ class Assembly(Generic[Place]):
         """Gives the sentence, and its text as it is written."""
         segment, (start, end) = job.segment, job.segment.span
         copier = self._within_tags if segment.in_attribute else self._copier
-        written, draft = self._drafter.write(job, copier, with_links=self.unit.document.wants_links)
+        written, draft = self._drafter.write(job, copier, self.unit.document)
         self._warnings += draft.warnings
         self._has_new_words = self._has_new_words or not job.candidates[0].reading.repeats(
             segment.content.text

@@ -9,11 +9,12 @@ from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.tokens import label, prompt_tokens, target_tokens, written_pieces
 from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
+from crossgaze.text.document import Document
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Span
 from crossgaze.text.target.checks import Finding, findings
 from crossgaze.text.target.confidence import confidence, doubts, signals
-from crossgaze.text.target.structure import differences
+from crossgaze.text.target.structure import differences, swaps_arguments
 from crossgaze.text.target.writing import Copier, SpanMap, Written, write_sentence
 
 _MISPLACED_STRAIN = 4.5  # nats
@@ -47,7 +48,7 @@ class Drafter:
         self._attends = all(leg.model.engine.has_attention for leg in legs)
 
     def write(
-        self, job: Job, copier: Copier[Any], *, with_links: bool
+        self, job: Job, copier: Copier[Any], document: Document
     ) -> tuple[Written[Any], Draft]:
         """The best candidate's text, and its draft, which is one of that text's anchors."""
         versions = [write_sentence(job.segment, each.reading, copier) for each in job.candidates]
@@ -62,7 +63,7 @@ class Drafter:
             sentence.source_tokens = prompt_tokens(self._leg, prompt, copier.source)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
         links = []
-        if self._plan.alignment or with_links:
+        if self._plan.alignment or document.wants_links:
             source, target = reading.alignment.source.words, reading.alignment.target.words
             links = [
                 Link(origin(*source[i]), place(target[j]), weight)
@@ -70,7 +71,7 @@ class Drafter:
             ]
         if found := job.candidates[0].recollection:
             sentence.match = Match(*found.sentences, found.similarity)
-        draft = Draft(sentence, links, list(self._warnings(job, copier.source, written.text)))
+        draft = Draft(sentence, links, list(self._warnings(job, document, written.text)))
         sentence.confidence, doubtful = self._appraisal(job.candidates[0], draft.warnings)
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, draft))
@@ -90,13 +91,19 @@ class Drafter:
             doubts(reading.text, reading.token_spans, *evidence),
         )
 
-    def _warnings(self, job: Job, source: str, written: str) -> Iterator[TranslationWarning]:
+    def _warnings(self, job: Job, document: Document, written: str) -> Iterator[TranslationWarning]:
         origin = job.candidates[0].reading.prompt.shown.origin
         for code, message, span in self._findings(job):
             yield TranslationWarning(code, message, origin(*span))
         if self._is_compared(job):
-            for message in differences(job.segment, job.candidates[0].reading, source, written):
+            for message in differences(
+                job.segment, job.candidates[0].reading, document.source, written
+            ):
                 yield TranslationWarning("structure_mismatch", message, job.segment.span)
+        # A file that declares its arguments numbers them itself.
+        if not document.arguments and swaps_arguments(job.candidates[0].reading):
+            message = "placeholders such as %s have changed places; number them, as in %2$s"
+            yield TranslationWarning("structure_mismatch", message, job.segment.span)
         if job.segment.cut_from:
             message = "the sentence is too long for the model, and was translated in parts"
             yield TranslationWarning("long_sentence_split", message, job.segment.cut_from)

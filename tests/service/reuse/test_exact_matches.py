@@ -24,6 +24,13 @@ def translator(zoo, request):
         ("Hello, {name}!", "Grüß dich, {name}!", "Hello, {user}!", "Grüß dich, {user}!"),
         ("Copy {a} to {b}", "Nach {b} kommt {a}", "Copy {b} to %s", "Nach %s kommt {b}"),
         ("Copy %s to %s", "Nach %2$s kommt %1$s", "Copy %s to %s", "Nach %2$s kommt %1$s"),
+        ("Bad %s%s in `%s'", "In „%3$s“: %1$s%2$s", "Bad %s%s in `%s'", "In „%3$s“: %1$s%2$s"),
+        (
+            "Press <b>OK</b> 2 times",
+            "2 mal <b>OK</b>",
+            "Press <i>OK</i> 3 times",
+            "3 mal <i>OK</i>",
+        ),
         ("Delete 3 files?", "3 Dateien weg?", "Delete 17 files?", "17 Dateien weg?"),
         ("Delete 3 files?", "3 Dateien weg?", "Delete {n} files?", "{n} Dateien weg?"),
         ("Page 1 of 5", "Von 5 Seite 1", "Page 5 of 12", "Von 12 Seite 5"),
@@ -79,6 +86,13 @@ def test_tags_go_where_the_translator_put_them(translator, kind, text, expected)
         )
     ]
     assert translator.translate(text, format=kind, memory=memory, **ROUTE).text == expected
+
+
+def test_unnumbered_arguments_that_change_places_are_warned_of(translator):
+    memory = [("Copy {a} to {b}", "Nach {b} kommt {a}")]
+    result = translator.translate("Copy %s to %d", memory=memory, **ROUTE)
+    assert result.text == "Nach %d kommt %s"
+    assert ["changed places" in each.message for each in result.warnings] == [True]
 
 
 def test_a_remembered_text_stays_text_in_markup(translator):
@@ -161,7 +175,7 @@ def test_a_count_that_needs_another_form_is_left_to_the_model(zoo):
 def test_a_model_without_attention_takes_exact_matches_alone(zoo):
     translator = zoo.translator("seq2seq")
     [(source, target)] = translator.pairs
-    texts, memory = ["one two {x} three", "one five {x} three"], [("one two {y} three", "{y} 玩具")]
+    texts, memory = ["two {x}", "two one {x}"], [("two {y}", "{y} 玩具")]
     exact, near = translator.translate(texts, source=source, target=target, memory=memory)
     assert exact.text == "{x} 玩具"
     assert near == translator.translate(texts, source=source, target=target)[1]

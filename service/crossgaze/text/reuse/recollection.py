@@ -8,11 +8,12 @@ from functools import lru_cache, partial
 
 from crossgaze.text.document import OBJECT, Document, Mark
 from crossgaze.text.language.casing import in_capitals, is_shouted, sentence_case
+from crossgaze.text.markup.markup_in_strings import has_markup
 from crossgaze.text.reuse.comparison import Comparison, Words
 from crossgaze.text.reuse.fitting import Fit, fitted
 from crossgaze.text.reuse.index import Memory
 from crossgaze.text.reuse.tag_places import tag_places
-from crossgaze.text.source.carrying import carried, is_syntax
+from crossgaze.text.source.carrying import carried, is_syntax, syntax_in
 from crossgaze.text.source.examples import LONGEST, Examiner, Example
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.protection import Protection
@@ -86,6 +87,15 @@ class Recollector:
     ) -> Recollection | None:
         """`target` is the document's `literal`, and the segment is all of it."""
         own = carried(Mapped.verbatim(target), prompt.stand_ins, document.source)
+        if not document.arguments and syntax_in(document.source) == syntax_in(target):
+            # Nothing is lost, even where the translator has parted what a model is shown as one.
+            unparted = [
+                each
+                for at, each in enumerate(prompt.stand_ins)
+                if at in own.order or self._protection.spans(each.original)
+            ]
+            prompt = replace(prompt, stand_ins=unparted)
+            own = carried(Mapped.verbatim(target), unparted, document.source)._replace(strays=[])
         examiner, words = self._examiner, Words.of(prompt)
         language, vocabulary = examiner.languages[1], examiner.target_vocabulary
         translated = replace(segment, span=(0, len(target)))
@@ -111,7 +121,7 @@ class Recollector:
             _SLOT.sub("0", each.example.segment.content.text) == _SLOT.sub("0", content)
             for memory in self._memories
             for entry in memory.with_words_of(content)[:_EXAMINED]
-            for each in self._entries(memory, entry)
+            for each in self._entries(memory, entry, True)
         )
 
     def of(self, segment: Segment, prompt: Prompt) -> Recollection | None:
@@ -133,12 +143,16 @@ class Recollector:
         """Each after its similarity and its memory's rank."""
         needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
         sentence = _as_indexed(segment)
+        # In plain text, a tag is a placeholder, so the memory's must be read that way too.
+        has_tags = bool(segment.syntax or segment.marks) or not (
+            "</" in sentence or has_markup(sentence)
+        )
         for rank, memory in enumerate(self._memories):
             likest = memory.like(sentence, LEAST_SIMILARITY - _ROUGHNESS)[:_EXAMINED]
             for share, number in likest:
                 if share < likest[0][0] - _ROUGHNESS:
                     break
-                for entry in self._entries(memory, number):
+                for entry in self._entries(memory, number, has_tags):
                     comparison = Comparison(entry.words, words)
                     kept = sum(words.keys[new][0].isalpha() for _, new in comparison.kept)
                     if kept >= needed and comparison.similarity >= LEAST_SIMILARITY:
@@ -186,9 +200,9 @@ class Recollector:
         return bool(segment.syntax or is_syntax(piece) or self._protection.spans(piece))
 
 
-def _entries(examiner: Examiner, memory: Memory, number: int) -> list[_Entry]:
+def _entries(examiner: Examiner, memory: Memory, number: int, has_tags: bool) -> list[_Entry]:
     pair = memory.pair(number)
-    examples = examiner.examples(*pair)
+    examples = examiner.examples(*pair, has_tags=has_tags)
     whole = pair[0].strip(), pair[1].strip()
     return [
         _Entry(each, whole if len(examples) == 1 else each.sentences, Words.of(each.prompt))

@@ -1,7 +1,9 @@
 """Find a source's placeholders in a person's translation of it."""
 
 import html
+import itertools
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,6 +29,17 @@ class Carried(NamedTuple):
 def is_syntax(placeholder: str) -> bool:
     """An ICU choice is none, since its branches are translated."""
     return bool(_SYNTAX.search(placeholder)) and not CHOICE.search(placeholder)
+
+
+def takes_next_argument(placeholder: str) -> bool:
+    """As printf's %s does, so that it must not pass another."""
+    return "%" in _IN_TURN.findall(placeholder) and placeholder[0] == "%" and is_syntax(placeholder)
+
+
+def syntax_in(text: str) -> Counter[str]:
+    """Its placeholders that a program reads, without the numbers that reorder printf's."""
+    pieces = (text[start:end] for start, end, _ in protected_spans(text))
+    return Counter(_NUMBERED.sub("", each) for each in pieces if is_syntax(each))
 
 
 def carried(translation: Mapped, stand_ins: Sequence[StandIn], source: str) -> Carried:
@@ -61,7 +74,11 @@ def _place_of(stand_in: StandIn, translation: str, source: str) -> Span | None:
         spellings.append(character)
     if "$" in translation and _IN_TURN.match(piece) and piece != "%%":
         earlier = _IN_TURN.findall(source, 0, stand_in.origin[0]).count("%")
-        spellings.insert(0, f"%{earlier + 1}${piece[1:]}")
+        numbers = itertools.count(earlier + 1)
+        spellings.insert(
+            0,
+            _IN_TURN.sub(lambda sign: sign[0] if sign[0] == "%%" else f"%{next(numbers)}$", piece),
+        )
     elif (plain := _NUMBERED.sub("", piece)) != piece:
         spellings.append(plain)
     for spelling in spellings:

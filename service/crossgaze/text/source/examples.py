@@ -12,7 +12,7 @@ from crossgaze.lazy import cached_property
 from crossgaze.text.document import OBJECT, Block, Document
 from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.markup.markup_in_strings import has_markup, read_string
+from crossgaze.text.markup.markup_in_strings import read_string
 from crossgaze.text.source.carrying import Carried, carried
 from crossgaze.text.source.glossary import Glossary
 from crossgaze.text.source.prompt import Prompt, prompt_for
@@ -150,9 +150,7 @@ class Examiner:
 
 
 def _parsed(text: str, text_format: TextFormat, has_tags: bool) -> Document:
-    if has_tags or not has_markup(text):
-        return read_string(text, text_format, "")
-    return text_format.parse(text, "")
+    return read_string(text, text_format, "") if has_tags else text_format.parse(text, "")
 
 
 def _blocks(document: Document) -> list[Block]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crossgaze.text.document import OBJECT
+from crossgaze.text.source.carrying import takes_next_argument
 from crossgaze.text.source.protected import protected_spans
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.target.marks import pairs_differ
@@ -37,3 +38,12 @@ def differences(segment: Segment, reading: Reading, source: str, written: str) -
                 yield f"the translation has {piece!r}, which the source has not"
     if pairs_differ(read, reading.text):
         yield "quotation marks or brackets do not pair up as in the source"
+
+
+def swaps_arguments(reading: Reading) -> bool:
+    origins = [
+        each.origin
+        for _, each in sorted(reading.objects.items())
+        if takes_next_argument(each.original) and each.origin not in reading.reworded
+    ]
+    return origins != sorted(origins)
