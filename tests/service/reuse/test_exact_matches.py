@@ -175,9 +175,9 @@ def test_a_count_that_needs_another_form_is_left_to_the_model(zoo):
 def test_a_model_without_attention_takes_exact_matches_alone(zoo):
     translator = zoo.translator("seq2seq")
     [(source, target)] = translator.pairs
-    texts, memory = ["two {x}", "two one {x}"], [("two {y}", "{y} 玩具")]
+    texts, memory = ["two {x}", "two one {x}"], [("two {y}", "{y} zwei")]
     exact, near = translator.translate(texts, source=source, target=target, memory=memory)
-    assert exact.text == "{x} 玩具"
+    assert exact.text == "{x} zwei"
     assert near == translator.translate(texts, source=source, target=target)[1]
 
 
