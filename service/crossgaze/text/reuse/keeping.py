@@ -19,7 +19,8 @@ from crossgaze.text.target.reading import Reading
 # A target word goes if so much of its attention is on words that have changed.
 _CHANGED_SHARE = 0.6
 _MAIN_LINK = 0.3  # and so does the strongest link of each such word, from this strength
-_COVERED = 0.2  # the link that a new word must get
+_COVERED = 0.2  # the link that a new word must get from one of the model's own
+_COVERED_BY_OLD = 0.75  # or from a kept word, which then translates it as well
 _MARK_HOLD = 0.5
 _TELLING_LETTERS = 4  # shorter words often have no counterpart
 
@@ -95,10 +96,10 @@ class Keeping:
             return True
         spans = (reading.token_spans[at] for at in own_tokens if at < len(reading.token_spans))
         rows = _overlapping(alignment.target.words, spans)
-        strongest = alignment.strengths[rows].max(axis=0, initial=0).tolist()
+        is_covered = alignment.strengths[rows].max(axis=0, initial=0) >= _COVERED
+        is_covered |= alignment.strengths.max(axis=0, initial=0) >= _COVERED_BY_OLD
         for span in (self._new.spans[at] for at in self._come if self._is_telling(at)):
-            links = [strongest[at] for at in _overlapping(alignment.source.words, [span])]
-            if max(links, default=1) < _COVERED:
+            if not is_covered[_overlapping(alignment.source.words, [span])].any():
                 return True
         return False
 
