@@ -93,3 +93,13 @@ def test_openapi_examples(client, subtests):
                 assert "event: error" not in reply.text
     native = {"/v1/translate", "/v1/translate/stream", "/v1/attention", "/v1/align"}
     assert tried >= native | {"/translate", "/detect", "/v2/translate"}
+
+
+def test_the_way_from_a_tmx_file_gives_what_the_manual_says(folder, cli):
+    page = ROOT / "docs/adapting.md"
+    [tmx] = blocks(page, "xml")
+    (folder / "approved.tmx").write_text(tmx, encoding="utf-8")
+    examples = [each for each in map(words, commands(page)) if each[1] == "translate"]
+    assert len(examples) == 2
+    for arguments in examples:
+        assert f"`{cli(*arguments[1:]).out.strip()}`" in page.read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from crossgaze.review.showing import percent, visible
 from crossgaze.text.language.scripts import UNSPACED, is_right_to_left
 
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]++|\S", regex.VERSION1)
-_LEVELS = {"high": 0.9, "middling": 0.7, "low": 0}  # from which confidence
+_LEVELS = {"high": 0.8, "middling": 0.7, "low": 0}  # from which confidence
 
 
 def text(users: str) -> str:

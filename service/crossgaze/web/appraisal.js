@@ -12,7 +12,7 @@ export function clearAppraisal() {
 /** An alternative or an edit has neither. */
 export function showAppraisal({ confidence, match }, { source, target }, label) {
   if (confidence === undefined) return clearAppraisal();
-  const meter = element("meter", { value: confidence, low: 0.7, high: 0.9, optimum: 1, "aria-hidden": true });
+  const meter = element("meter", { value: confidence, low: 0.7, high: 0.8, optimum: 1, "aria-hidden": true });
   const lines = [element("p", {}, `${label}: `, element("b", {}, confidence.toFixed(2)), " ", meter)];
   if (match) {
     const pair = [element("bdi", { lang: source }, match.source), " → ", element("bdi", { lang: target }, match.target)];

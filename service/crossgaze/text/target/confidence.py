@@ -15,12 +15,12 @@ from crossgaze.text.target.alignment import Side, WordAlignment
 
 
 class Signals(NamedTuple):
-    surprise: float  # nats for each character, so that it does not depend on the tokenizer
-    warnings: float  # how many kinds
+    surprise: float  # the root of the nats for a character, which no tokenizer changes
+    warnings: float  # how many kinds; `untranslated` counts by how much is copied
     unlinked: float  # the share of the translation that no source word is linked to
 
 
-WEIGHTS = Signals(surprise=0.82, warnings=0.67, unlinked=0.26)
+WEIGHTS = Signals(surprise=0.88, warnings=0.82, unlinked=0.16)
 _HOPELESS_LOSS = 1.5  # it gives a confidence of 0
 
 # A few words are weak evidence, so each text starts with some surprise and some length.
@@ -35,15 +35,18 @@ def signals(
     text: str, log_probs: Sequence[float], codes: Collection[str], alignment: WordAlignment | None
 ) -> Signals:
     characters = len(text) + (0 if text.isascii() else 2 * len(_WORTH_THREE.findall(text)))
-    surprise = (_FIRST_NATS - sum(log_probs)) / (_FIRST_CHARACTERS + characters)
-    unlinked = 0.0
+    surprise = math.sqrt((_FIRST_NATS - sum(log_probs)) / (_FIRST_CHARACTERS + characters))
+    warnings, unlinked = float(len(set(codes))), 0.0
     if alignment and alignment.target.words:
         sizes = [
             min(len(word), _FULL_WORD) if word[0].isalnum() else 0.5
             for word in alignment.target.strings
         ]
         unlinked = sum(sizes[at] for at in _unlinked(alignment)) / sum(sizes)
-    return Signals(surprise, len(set(codes)), unlinked)
+    if alignment and "untranslated" in codes:
+        letters = [len(word) * word[0].isalpha() for word in alignment.target.strings]
+        warnings += (sum(letters[at] for at in _copied(alignment)) / max(sum(letters), 1)) ** 2 - 1
+    return Signals(surprise, warnings, unlinked)
 
 
 def confidence(found: Signals) -> float:
@@ -67,11 +70,15 @@ def doubts(
     if alignment:
         found |= {at for at in _unlinked(alignment) if len(target.strings[at]) >= _FULL_WORD}
     if alignment and "untranslated" in codes:
-        own = {word.casefold() for word in alignment.source.strings}
-        found |= {at for at, word in enumerate(target.strings) if word.casefold() in own}
+        found.update(_copied(alignment))
     found = {at for at in found if target.strings[at][0].isalnum()}
     found |= {at for at, word in enumerate(target.strings) if word == "\ufffd"}
     return [target.words[at] for at in sorted(found)]
+
+
+def _copied(alignment: WordAlignment) -> list[int]:
+    own = {word.casefold() for word in alignment.source.strings}
+    return [at for at, word in enumerate(alignment.target.strings) if word.casefold() in own]
 
 
 def _unlinked(alignment: WordAlignment) -> list[int]:
