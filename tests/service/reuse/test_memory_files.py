@@ -107,6 +107,7 @@ def test_any_two_languages_of_a_tmx_file_make_pairs(tmp_path):
         ("a.po", PO.replace('"Leeren"', '"Leeren'), "line 6"),
         ("a.tsv", TSV + "no tab here\n", "line 3: needs a text and its translation"),
         ("a.tsv", TSV + "a\0\tb\n", "line 3: holds a NUL"),
+        ("a.csv", "Key,English\nmenu.open,Open\n", "in one language only"),
         ("a.tsv", "", "no usable translation"),
         ("a.mo", "not a catalog at all, only text", "a.mo"),
         ("a.doc", TSV, "only from .tmx"),

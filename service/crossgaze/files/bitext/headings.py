@@ -14,6 +14,7 @@ Columns = dict[int, str | None]  # each with its language, the source's first
 _KIND = r"(?:[ _-]?(?:text|segment|sentence|string|term))?(?:[ _:-]*+[(\[].*)?"
 _SOURCE = re.compile(rf"(?:source|src|original|msgid){_KIND}")
 _TARGET = re.compile(rf"(?:target|tgt|trg|translation|translated|msgstr){_KIND}")
+_KEYS = frozenset(["key", "identifier", "context"])
 _QUALIFIED = re.compile(r"(?P<name>[^(\[]*+)(?:[(\[](?P<detail>[^()\[\]]*+)[)\]])?")
 
 
@@ -41,7 +42,8 @@ def read_heading(cells: list[str], below: list[str]) -> Columns | None:
         return {source: languages.get(source), **others}
     if len(others) == 1 and target is not None:
         return {**others, target: languages.get(target)}
-    return dict(languages) if len(set(languages.values())) > 1 else None
+    has_keys = bool(languages) and not _KEYS.isdisjoint(labels)  # which are no translation
+    return dict(languages) if len(set(languages.values())) > 1 or has_keys else None
 
 
 def _language(label: str) -> str | None:
