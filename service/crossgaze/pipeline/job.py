@@ -9,6 +9,7 @@ from crossgaze.pipeline.guide import Guide
 from crossgaze.text.reuse.recollection import Recollection
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.segments import Segment
+from crossgaze.text.spans import Span
 from crossgaze.text.target.reading import Reading
 
 Other = TypeVar("Other")  # what travels between jobs
@@ -60,3 +61,22 @@ class Job:
     @property
     def template(self) -> Template | None:
         return self.guide.template if self.guide else None
+
+    def lost_names(self) -> list[Span]:
+        """None where terms were shown in the source's place, since its spans have then moved."""
+        reading = self.candidates[0].reading
+        is_plain = reading.prompt.shown is self.prompt.shown
+        return self.guide.keeping.lost_names(reading) if self.guide and is_plain else []
+
+    def is_misled(self) -> bool:
+        """Whether its guide has surely led the search astray."""
+        if self.guide is None:
+            return False
+        best = self.candidates[0]
+        is_faulty = best.hypothesis.truncated or bool(best.faults[0])
+        return is_faulty or self.guide.keeping.has_misled(best.reading, best.own_tokens)
+
+    def is_suspect(self) -> bool:
+        if self.guide is None:
+            return False
+        return self.is_misled() or self.guide.keeping.doubts_negation(self.candidates[0].reading)

@@ -15,7 +15,6 @@ from crossgaze.pipeline.recalling import Recaller
 from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.text.language.negation import negations
 from crossgaze.text.source.prompt import Prompt, hinted, raw_prompt
-from crossgaze.text.spans import Span
 from crossgaze.text.target.mending import mended
 from crossgaze.text.target.reading import Reader
 from crossgaze.work import pause
@@ -53,7 +52,7 @@ class Searcher:
                     jobs = [each for each in window if isinstance(each, Job)]
                     self._steer(jobs)
                     self._hold_to_names(jobs)
-                    self._try_unguided(list(filter(_is_suspect, jobs)))
+                    self._try_unguided([job for job in jobs if job.is_suspect()])
                     yield from window
                 else:
                     yield item
@@ -120,20 +119,17 @@ class Searcher:
     def _hold_to_names(self, jobs: list[Job]) -> None:
         """A name may have a translation, as Munich has, which it then gets alone too. If the
         sentence has neither, the model has made another up, and is steered to copy it."""
-        lost = [(job, span) for job in jobs for span in _lost_names(job)]
+        lost = [(job, span) for job in jobs for span in job.lost_names()]
         vocabulary = self._model.source_vocabulary
         alone = [raw_prompt(job.prompt.shown.cut(*span), vocabulary, []) for job, span in lost]
         tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
         found = list(self._scheduler.search(self._model.engine, self.tasks.beam_size, tasks))
         for (job, span), name, [best, *_] in zip(lost, alone, found, strict=True):
             translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
-            if (
-                translated.casefold()[:_ALIKE_LETTERS]
-                not in job.candidates[0].reading.text.casefold()
-            ):
-                prompt = job.candidates[0].reading.prompt
-                held = replace(prompt, terms=sorted([*prompt.terms, (span, name.shown.text)]))
-                [steered] = self._steered([(job, held)])
+            reading = job.candidates[0].reading
+            if translated.casefold()[:_ALIKE_LETTERS] not in reading.text.casefold():
+                terms = sorted([*reading.prompt.terms, (span, name.shown.text)])
+                [steered] = self._steered([(job, replace(reading.prompt, terms=terms))])
                 if not (steered[0].faults[0] or steered[0].hypothesis.truncated):
                     job.candidates = steered
 
@@ -146,7 +142,7 @@ class Searcher:
                 for each in (job, unguided)
             )
             agrees = guided is not None and own is not None and len(guided) == len(own)
-            if _is_misled(job) or not agrees:
+            if job.is_misled() or not agrees:
                 job.candidates = unguided.candidates
 
     def _read(self, job: Job, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
@@ -177,25 +173,4 @@ class Searcher:
 
 
 def _needs_another_try(job: Job) -> bool:
-    return any(job.candidates[0].faults) or _is_suspect(job) or bool(_lost_names(job))
-
-
-def _lost_names(job: Job) -> list[Span]:
-    """None where terms were shown in the source's place, since its spans have then moved."""
-    reading = job.candidates[0].reading
-    is_plain = reading.prompt.shown is job.prompt.shown
-    return job.guide.keeping.lost_names(reading) if job.guide and is_plain else []
-
-
-def _is_misled(job: Job) -> bool:
-    best = job.candidates[0]
-    if job.guide is None:
-        return False
-    is_faulty = best.hypothesis.truncated or bool(best.faults[0])
-    return is_faulty or job.guide.keeping.has_misled(best.reading, best.own_tokens)
-
-
-def _is_suspect(job: Job) -> bool:
-    if job.guide is None:
-        return False
-    return _is_misled(job) or job.guide.keeping.doubts_negation(job.candidates[0].reading)
+    return any(job.candidates[0].faults) or job.is_suspect() or bool(job.lost_names())

@@ -22,6 +22,7 @@ from crossgaze.text.source.stand_ins import StandIn, spelt_out
 from crossgaze.text.source.vocabulary import Tokenized
 from crossgaze.text.spans import Edit, Mapped
 from crossgaze.text.target.reading import missed_terms
+from crossgaze.work import pause
 
 LEAST_SIMILARITY = 0.5
 _LEAST_WORDS_KEPT = 2  # a sentence of fewer words must keep all but one
@@ -153,6 +154,7 @@ class Recollector:
                 if share < likest[0][0] - _ROUGHNESS:
                     break
                 for entry in self._entries(memory, number, has_tags):
+                    pause()
                     comparison = Comparison(entry.words, words)
                     kept = sum(words.keys[new][0].isalpha() for _, new in comparison.kept)
                     if kept >= needed and comparison.similarity >= LEAST_SIMILARITY:
