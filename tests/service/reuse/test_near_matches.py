@@ -63,11 +63,14 @@ def test_only_the_changed_part_is_translated_anew(t5_small, remembered, text, ex
     assert sentence.confidence < 1
 
 
-def test_a_name_is_not_made_up(t5_small):
-    memory = [("This page was last edited by Olga.", "Diese Seite hat zuletzt Olga bearbeitet.")]
+@pytest.mark.parametrize("old", ["Olga", "GitHub"])
+def test_a_name_is_not_made_up(t5_small, old):
+    memory = [
+        (f"This page was last edited by {old}.", f"Diese Seite hat zuletzt {old} bearbeitet.")
+    ]
     text = t5_small.translate("This page was last edited by Ahmed.", memory=memory, **ROUTE).text
     assert "Ahmed" in text
-    assert "Olga" not in text
+    assert old not in text
 
 
 def test_a_new_word_is_not_swallowed(t5_small):

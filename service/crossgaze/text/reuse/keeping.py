@@ -106,11 +106,16 @@ class Keeping:
     def lost_names(self, reading: Reading) -> list[Span]:
         """In the prompt: words in the place of a copied name, which have not been copied."""
         gone, written = self._names_gone(), set(map(_stem, reading.alignment.target.strings))
-        old, new = self._old.strings, self._new.strings
+        new, named = self._new.strings, enumerate(self._old.strings)
+        # A name such as GitHub is a placeholder.
+        copied = {
+            *self._old.stand_ins,
+            *(at for at, word in named if word in gone and word[0].isupper()),
+        }
         return [
             self._new.spans[at]
             for before, now in self._comparison.changes
-            if any(old[at] in gone and old[at][0].isupper() for at in before)
+            if any(at in copied for at in before)
             for at in now
             if new[at][0].isupper() and at not in self._new.stand_ins
             if _stem(new[at]) not in written and not self._is_term(at)

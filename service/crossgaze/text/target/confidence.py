@@ -35,7 +35,8 @@ def signals(
     text: str, log_probs: Sequence[float], codes: Collection[str], alignment: WordAlignment | None
 ) -> Signals:
     characters = len(text) + (0 if text.isascii() else 2 * len(_WORTH_THREE.findall(text)))
-    surprise = math.sqrt((_FIRST_NATS - sum(log_probs)) / (_FIRST_CHARACTERS + characters))
+    nats = max(0.0, -sum(log_probs))  # a faulty device may give anything
+    surprise = math.sqrt((_FIRST_NATS + nats) / (_FIRST_CHARACTERS + characters))
     warnings, unlinked = float(len(set(codes))), 0.0
     if alignment and alignment.target.words:
         sizes = [
