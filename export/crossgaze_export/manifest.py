@@ -10,7 +10,7 @@ from crossgaze_export.repertoire import Group, Repertoire
 # 2 only adds fields to the manifest, each with a default that is right for 1.
 FORMAT_VERSION = 2
 # Part of the cache's key. Raise it whenever a builder's output changes.
-BUILDER_VERSION = 5
+BUILDER_VERSION = 6
 # Added to the scores of what must not be attended to. It is finite in float16.
 MASKED = -30000.0
 # The state in which a step of fixed shapes keeps its attention.

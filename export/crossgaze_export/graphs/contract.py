@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import Floats, Linear
@@ -18,8 +19,9 @@ from crossgaze_export.manifest import AttentionKind, Dimensions
 class Step:
     """The inputs and the state of one decoding step, over R rows."""
 
-    def __init__(self, g: Builder, dimensions: Dimensions) -> None:
-        self._g = g
+    def __init__(self, g: Builder, dimensions: Dimensions, dtype: DTypeLike | None = None) -> None:
+        """`dtype` is the state's, where that is not the computing type."""
+        self._g, self.dtype = g, np.dtype(dtype or g.float)
         self._declared = {state.name: state for state in dimensions.states}
 
     def to_grid(self, rows: Value) -> Value:
@@ -61,10 +63,10 @@ class Step:
         return self._g.input("source_bias", self._g.float, "B", 1, 1, "S")
 
     def state(self, name: str) -> Value:
-        return self._g.input(name, self._g.float, *self._shape(name))
+        return self._g.input(name, self.dtype, *self._shape(name))
 
     def update(self, name: str, pool: Value) -> None:
-        self._g.output(f"next.{name}", pool, self._g.float, *self._shape(name))
+        self._g.output(f"next.{name}", pool, self.dtype, *self._shape(name))
 
     def _shape(self, name: str) -> tuple[str | int, ...]:
         state = self._declared[name]
@@ -91,6 +93,10 @@ class Network(Protocol):
     @property
     def target_embedding(self) -> Floats: ...
 
+    @property
+    def halves_state(self) -> bool:
+        """Whether in int8 its state is float16. To read that is most of attention's time."""
+
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         """The sentence state, by name."""
 
@@ -103,15 +109,21 @@ class Network(Protocol):
         """Features [B × T, width], and attention [B, L, H, rows, columns] by kind."""
 
 
+def _state_type(g: Builder, network: Network) -> DTypeLike:
+    return np.float16 if g.precision == "int8" and network.halves_state else g.float
+
+
 def _source(g: Builder) -> tuple[Value, Value]:
     return g.input("source_ids", np.int64, "B", "S"), g.input("source_lengths", np.int64, "B")
 
 
 def build_encode(g: Builder, network: Network) -> None:
     values = network.encode(g, *_source(g))
+    dtype = _state_type(g, network)
     for state in network.dimensions.states:
         if state.kind == "sentence":
-            g.output(state.name, values[state.name], g.float, "B", state.groups, None, state.width)
+            value = values[state.name] if dtype == g.float else g.cast(values[state.name], dtype)
+            g.output(state.name, value, dtype, "B", state.groups, None, state.width)
 
 
 def output_candidates(g: Builder, network: Network, features: Value) -> None:
@@ -125,7 +137,7 @@ def output_candidates(g: Builder, network: Network, features: Value) -> None:
 
 def build_step(g: Builder, network: Network) -> None:
     dimensions = network.dimensions
-    features, attention = network.step(g, Step(g, dimensions))
+    features, attention = network.step(g, Step(g, dimensions, _state_type(g, network)))
     output_candidates(g, network, features)
     if attention is not None:
         mixes = g.input("head_mixes", np.float32, "M", dimensions.layers * dimensions.heads)
@@ -152,11 +164,13 @@ def build_move(g: Builder, network: Network) -> None:
 
     Within one tensor, no lane may both give and take.
     """
-    into = g.input("into", g.float, "lanes", "groups", "length", "width")
-    given = g.input("from", g.float, "from_lanes", "groups", "from_length", "width")
+    dtype = _state_type(g, network)
+    name = "MoveLanes" if dtype == g.float else "HalfMoveLanes"
+    into = g.input("into", dtype, "lanes", "groups", "length", "width")
+    given = g.input("from", dtype, "from_lanes", "groups", "from_length", "width")
     lanes = g.input("from_lanes", np.int64, "N"), g.input("into_lanes", np.int64, "N", 1)
-    [moved] = g.fused("MoveLanes", _move_lanes, into, given, *lanes)
-    g.output("moved", moved, g.float, "lanes", "groups", "length", "width")
+    [moved] = g.fused(name, _move_lanes, into, given, *lanes)
+    g.output("moved", moved, dtype, "lanes", "groups", "length", "width")
 
 
 def _move_lanes(g: Builder, into: Value, given: Value, givers: Value, takers: Value) -> list[Value]:

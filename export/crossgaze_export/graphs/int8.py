@@ -1,10 +1,11 @@
 """Products in int8: how weights are stored, and how rows are quantised."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgaze_export.graphs.activations import Activation, Nonlinearity
 from crossgaze_export.graphs.builder import Builder, Constant, Value, WeightFile
 
 # One instruction multiplies four inputs by a panel's columns, and up to four panels run together.
@@ -58,14 +59,31 @@ def int8_linear(
 ) -> Value:
     def body(g: Builder, *inputs: Value) -> list[Value]:
         x, panels, size, scale, _for_the_kernel, *bias = inputs
-        # ONNX Runtime folds this into a constant as it loads the graph.
-        weight = g.Slice(g.Flatten(g.Transpose(panels, perm=[1, 3, 0, 2]), axis=2), [0, 0], size)
-        return [int8_product(g, x, weight, scale, bias, rectify)]
+        return [int8_product(g, x, _unpacked(g, panels, size), scale, bias, rectify)]
 
     inputs = x, g.table(packed.panels), packed.size, packed.scale
     if rectify:
         return g.fused("Int8ReluLinear", body, *inputs, g.table(packed.for_the_kernel), bias)[0]
     return g.fused("Int8Linear", body, *inputs, packed.for_the_kernel, bias)[0]
+
+
+def int8_activated_linear(
+    g: Builder, x: Value, packed: Packed, bias: NDArray[np.float32] | None, form: Nonlinearity
+) -> Value:
+    def body(g: Builder, *inputs: Value) -> list[Value]:
+        x, panels, size, scale, _offsets, _form, *bias = inputs
+        return [int8_product(g, form.of(g, x), _unpacked(g, panels, size), scale, bias, False)]
+
+    # The kernel reads the form as an input, which the body cannot.
+    numbers = get_args(Activation).index(form.activation), int(form.gated)
+    inputs = x, g.table(packed.panels), packed.size, packed.scale, packed.for_the_kernel, numbers
+    variant = f"{form.activation}_{form.gated}_"
+    return g.fused("Int8ActivatedLinear", body, *inputs, bias, variant=variant)[0]
+
+
+def _unpacked(g: Builder, panels: Value, size: Value) -> Value:
+    """[in, out]. ONNX Runtime folds this into a constant as it loads the graph."""
+    return g.Slice(g.Flatten(g.Transpose(panels, perm=[1, 3, 0, 2]), axis=2), [0, 0], size)
 
 
 def row_levels(rectify: bool) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from crossgaze_export.graphs.activations import RELU, Nonlinearity
 from crossgaze_export.graphs.builder import Builder, Constant, Value
-from crossgaze_export.graphs.int8 import Packed, int8_linear, quantize
+from crossgaze_export.graphs.int8 import Packed, int8_activated_linear, int8_linear, quantize
 from crossgaze_export.manifest import MASKED
 
 Floats = NDArray[np.float32]
@@ -107,14 +108,16 @@ def embed(g: Builder, ids: Value, table: Floats) -> Value:
     return rows if kept.dtype == np.float32 else g.cast(rows, np.float32)
 
 
-def linear(g: Builder, x: Value, layer: Linear, *, rectify: bool = False) -> Value:
-    """[rows, in] to [rows, out], in the computing type. `rectify` applies ReLU to the input."""
+def linear(g: Builder, x: Value, layer: Linear, after: Nonlinearity | None = None) -> Value:
+    """[rows, in] to [rows, out], in the computing type. `after` is applied to the input."""
     if g.precision != "int8":
-        return float_linear(g, g.Relu(x) if rectify else x, layer)
-    file = g.weights
+        return float_linear(g, after.of(g, x) if after else x, layer)
+    file, rectify = g.weights, after == RELU
     packed = file.derive(
         (layer.read, rectify), lambda: Packed.of(quantize(layer.weight), file, rectify)
     )
+    if after and not rectify:
+        return int8_activated_linear(g, x, packed, layer.bias, after)
     return int8_linear(g, x, packed, layer.bias, rectify)
 
 

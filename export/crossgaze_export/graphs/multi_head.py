@@ -17,6 +17,10 @@ class Heads(NamedTuple):
     number: int
     width: int
 
+    @property
+    def suit_kernels(self) -> bool:
+        return self.width % _KERNEL_WIDTH_STEP == 0
+
 
 class Attention(Protocol):
     """Both methods give contexts [rows, H × d], and keep the weights [B, H, Q, N] that they may."""
@@ -67,6 +71,23 @@ class Sequences:
         return g.Reshape(contexts, [-1, self.heads.number * self.heads.width])
 
 
+@dataclass
+class FusedSources(Sequences):
+    """An encoder's attention as one function, with no weights. `own_bias` is the padding's."""
+
+    relative: Value | None = None  # [H, S, S]
+
+    def to_own(self, projected: Value, layer: int) -> Value:
+        def body(
+            g: Builder, rows: Value, padding: Value, _heads: Value, *rest: Value
+        ) -> list[Value]:
+            bias = g.Add(padding, *rest) if rest else padding
+            return [Sequences(g, g.Squeeze(padding, [1, 2]), self.heads, bias).to_own(rows, layer)]
+
+        inputs = projected, self.own_bias, list(self.heads), self.relative
+        return self.g.fused("SequenceAttention", body, *inputs)[0]
+
+
 class FixedBeams(Sequences):
     """A row for every hypothesis, live or not. They lie where a sequence's positions would."""
 
@@ -98,14 +119,14 @@ class Beams:
         step, names = self.step, _pool_names(layer)
         inputs = [projected, *map(step.state, names), step.ages, self.g.floats(self.by_age)]
         inputs += [*self._places(), step.rows("slots")]
-        contexts, *pools = self._fused("SelfAttention", self._to_own, inputs)
+        contexts, *pools = self._fused("HalfSelfAttention", self._to_own, inputs)
         for name, pool in zip(names, pools, strict=True):
             step.update(name, pool)
         return contexts
 
     def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
         inputs = [queries, keys, values, self.step.source_bias, *self._places()]
-        contexts, weights = self._fused("CrossAttention", self._attend, inputs)
+        contexts, weights = self._fused("HalfCrossAttention", self._attend, inputs)
         self.source_weights.append(weights)
         return contexts
 
@@ -113,7 +134,7 @@ class Beams:
         return [self.step.grid, self.step.rows("lanes"), self.step.rows("cells")]
 
     def _fused(self, name: str, body: Body, inputs: list[Value]) -> Sequence[Value]:
-        if self.heads.width % _KERNEL_WIDTH_STEP:
+        if not self.heads.suit_kernels:
             return body(self.g, *inputs)
         return self.g.fused(name, body, *inputs)
 
@@ -124,6 +145,8 @@ class Beams:
         count, vectors = self.heads.number, g.Reshape(projected, [-1, self.heads.width])
         starts = g.Mul(g.Unsqueeze(g.indices(lanes, 0), [1]), 3 * count)  # [R, 1]
         index = slot_index(g, lanes, slots, count)
+        if self.step.dtype != g.float:
+            vectors = g.cast(vectors, self.step.dtype)
         keys, values = (
             g.ScatterND(pool, index, g.Gather(vectors, g.Add(starts, part * count + _upto(count))))
             for part, pool in ((1, keys), (2, values))
@@ -136,6 +159,8 @@ class Beams:
         """Each row holds `parts` × H vectors, of which the queries come first."""
         rows, keys, values, bias, grid, lanes, cells = inputs
         count, width = self.heads
+        if self.step.dtype != g.float:
+            keys, values = g.cast(keys, g.float), g.cast(values, g.float)
         index = g.Add(g.Mul(g.Unsqueeze(grid, [1]), parts * count), _upto(count)[:, None])
         queries = g.Gather(g.Reshape(rows, [-1, width]), index)  # [B, H, K, d]
         if g.precision == "float16":

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value
 from crossgaze_export.graphs.int8 import (
     Packed,
-    as_panels,
     int8_linear,
     int8_product,
     quantize,
@@ -22,13 +20,13 @@ from crossgaze_export.graphs.layers import (
     half_table,
     linear,
 )
+from crossgaze_export.graphs.staged_layer import Ids, StagedLayer, in_parts, staged
 from crossgaze_export.manifest import MASKED
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048
-_NIBBLE_ZERO = 8
 # The layer can take a gigabyte, so nothing is computed for all of it at once.
-_ROWS_AT_A_TIME, _COLUMN_BLOCKS = 4096, 8
+_COLUMN_BLOCKS = 8
 
 
 class _Tied(Linear):
@@ -49,7 +47,7 @@ class _Evened(NamedTuple):
     spread: Floats
     packed: Packed
     exact: tuple[Constant, Floats]  # levels [V, in], and a scale per token
-    rough: tuple[Constant, Floats, Floats]  # nibbles in panels, their scales, their longest vector
+    rough: StagedLayer
 
 
 def sharing(g: Builder, output: Linear, embedding: Floats) -> Linear:
@@ -59,7 +57,8 @@ def sharing(g: Builder, output: Linear, embedding: Floats) -> Linear:
         if (weight := output.weight).shape != embedding.shape or not fits_float16(embedding):
             return output
         factor = float(weight.max() / (embedding.max() or 1))
-        same = all(np.allclose(weight[at], embedding[at] * factor, atol=0) for at in _rows(weight))
+        parts = in_parts(np.arange(len(weight)))
+        same = all(np.allclose(weight[at], embedding[at] * factor, atol=0) for at in parts)
         return _Tied(embedding, output.bias, factor) if same else output
 
     return g.weights.derive((output, "tied"), tied_if_it_is) if g.precision == "float16" else output
@@ -81,11 +80,12 @@ def best_tokens(
     if not _is_screened(g, output):
         return g.fused("BestTokens", _choose, _logits(g, features, output), k, wanted_ids)
     evened = _evened(g, output)
-    (levels, scale), (nibbles, nibble_scale, reach) = evened.exact, evened.rough
+    (levels, scale), rough, x = evened.exact, evened.rough, g.Mul(features, evened.spread)
     _, step = row_levels(rectify=False)
-    exact, rough = (g.table(levels), scale * step), (g.table(nibbles), nibble_scale * step, reach)
-    inputs = g.Mul(features, evened.spread), k, wanted_ids, *exact, *rough, output.bias
-    return g.fused("ScreenedBestTokens", _project_and_choose, *inputs)[:3]
+    turned = int8_linear(g, x, rough.turn, None, False)
+    screen = turned, rough.strengths, g.table(rough.nibbles), g.table(rough.facts), rough.tokens
+    inputs = x, k, wanted_ids, g.table(levels), scale * step, *screen, rough.reach, output.bias
+    return g.fused("StagedBestTokens", _project_and_choose, *inputs)[:3]
 
 
 def _logits(g: Builder, features: Value, output: Linear) -> Value:
@@ -105,8 +105,8 @@ def _choose(g: Builder, logits: Value, k: Value, wanted_ids: Value) -> list[Valu
 
 
 def _project_and_choose(g: Builder, *inputs: Value) -> list[Value]:
-    """The kernel screens the vocabulary with the nibbles. This computes every logit."""
-    features, k, wanted_ids, levels, scale, _nibbles, _nibble_scale, _reach, *bias = inputs
+    """The kernel screens the vocabulary with six more inputs. This computes every logit."""
+    (features, k, wanted_ids, levels, scale), bias = inputs[:5], list(inputs[11:])
     logits = int8_product(g, features, g.Transpose(levels), scale, bias, rectify=False)
     return [*_choose(g, logits, k, wanted_ids), logits]
 
@@ -117,36 +117,21 @@ def _is_screened(g: Builder, output: Linear) -> bool:
     return g.precision == "int8" and fits
 
 
-def _rows(weight: Floats) -> list[slice]:
-    return [slice(at, at + _ROWS_AT_A_TIME) for at in range(0, len(weight), _ROWS_AT_A_TIME)]
-
-
 def _evened(g: Builder, output: Linear) -> _Evened:
     def evened() -> _Evened:
         weight, file = output.weight, g.weights
         mean, columns = weight.mean(axis=0), np.split(weight, _COLUMN_BLOCKS, axis=1)
         blocks = zip(columns, np.split(mean, _COLUMN_BLOCKS), strict=True)
         spread = np.concatenate([(block - own).std(axis=0) for block, own in blocks])
-        parts = ((weight[at] - mean) / np.where(spread > 0, spread, 1) for at in _rows(weight))
-        forms = [(*quantize(each), *_in_four_bits(each)) for each in parts]
-        levels, scale, nibbles, nibble_scale, reach = map(np.concatenate, zip(*forms, strict=True))
-        del forms
-        return _Evened(
-            spread,
-            Packed.of((levels, scale), file, rectify=False),
-            exact=(file.put(levels), scale),
-            rough=(file.put(as_panels(nibbles)), nibble_scale, np.array(reach.max(initial=1))),
-        )
+
+        def weights(ids: Ids) -> Floats:
+            return np.asarray((weight[ids] - mean) / np.where(spread > 0, spread, 1))
+
+        parts = (quantize(weights(ids)) for ids in in_parts(np.arange(len(weight))))
+        levels, scale = map(np.concatenate, zip(*parts, strict=True))
+        packed, exact = Packed.of((levels, scale), file, rectify=False), (file.put(levels), scale)
+        del levels
+        bias = np.zeros(len(weight), np.float32) if output.bias is None else output.bias
+        return _Evened(spread, packed, exact, staged(weights, bias, float(spread.mean()), file))
 
     return g.weights.derive((output, "evened"), evened)
-
-
-def _in_four_bits(weight: Floats) -> tuple[NDArray[np.int8], Floats, Floats]:
-    """Two weights a byte [V, in / 2], a scale per token, and the length of its vector of levels."""
-    scale = np.maximum(weight.max(axis=1) / 7.5, weight.min(axis=1) / -8.5)
-    levels = np.rint(weight / np.where(scale > 0, scale, 1)[:, None]).clip(-8, 7)
-    reach = np.linalg.norm(levels, axis=1)
-    # Of eight inputs, the first four take the low halves of four bytes.
-    halves = (levels + _NIBBLE_ZERO).astype(np.uint8).reshape(len(weight), -1, 2, 4)
-    packed = halves[:, :, 0] | halves[:, :, 1] << 4
-    return packed.reshape(len(weight), -1).view(np.int8), scale, reach

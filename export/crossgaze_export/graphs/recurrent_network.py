@@ -27,6 +27,8 @@ class Ends(NamedTuple):
 class Recurrent(ABC):
     """The decoder's state is `parts` vectors of `width`, kept side by side in one tensor."""
 
+    halves_state = False
+
     def __init__(
         self,
         weights: Parameters,

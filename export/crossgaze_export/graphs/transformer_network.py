@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step
 from crossgaze_export.graphs.fixed_shapes import FixedStep
@@ -25,13 +26,13 @@ from crossgaze_export.graphs.multi_head import (
     Attention,
     Beams,
     FixedBeams,
+    FusedSources,
     Heads,
     Sequences,
     bias_by_age,
     split_heads,
 )
 from crossgaze_export.graphs.transformer_weights import (
-    Activation,
     CrossAttention,
     FeedForward,
     SelfAttention,
@@ -75,8 +76,12 @@ class Transformer:
     def target_embedding(self) -> Floats:
         return self.decoder.embedding
 
+    @property
+    def halves_state(self) -> bool:
+        return _heads(self.decoder).suit_kernels
+
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
-        return self._encode(g, source_ids, lengths)[0]
+        return self._encode(g, source_ids, lengths, gives_weights=False)[0]
 
     def step(self, g: Builder, step: Step) -> tuple[Value, Value]:
         decoder = self.decoder
@@ -92,7 +97,7 @@ class Transformer:
         self, g: Builder, source_ids: Value, lengths: Value, decoder_ids: Value
     ) -> tuple[Value, Mapping[AttentionKind, Value]]:
         decoder = self.decoder
-        memory, encoder_weights = self._encode(g, source_ids, lengths)
+        memory, encoder_weights = self._encode(g, source_ids, lengths, gives_weights=True)
         positions = g.indices(decoder_ids, 1)
         ages = g.Max(g.Sub(g.Add(g.Unsqueeze(positions, [0, 2]), 1), positions), 0)  # [1, T, T]
         table = _bias_table(decoder)
@@ -112,17 +117,22 @@ class Transformer:
         }
 
     def _encode(
-        self, g: Builder, source_ids: Value, lengths: Value
+        self, g: Builder, source_ids: Value, lengths: Value, *, gives_weights: bool
     ) -> tuple[dict[str, Value], list[Value]]:
         encoder, decoder = self.encoder, self.decoder
         positions = g.indices(source_ids, 1)
-        bias = _source_bias(g, source_ids, lengths)
+        padding, relative = _source_bias(g, source_ids, lengths), None
         if encoder.relative_bias is not None:
             reach = len(encoder.relative_bias) // 2
             offsets = g.Sub(positions, g.Unsqueeze(positions, [1]))  # [S, S]
             buckets = g.Add(g.Min(g.Max(offsets, -reach), reach), reach)
-            bias = g.Add(bias, g.Gather(g.floats(encoder.relative_bias.T), buckets, axis=1))
-        attention = Sequences(g, source_ids, _heads(encoder), bias)
+            relative = g.Gather(g.floats(encoder.relative_bias.T), buckets, axis=1)
+        attention: Sequences
+        if gives_weights or g.precision != "int8" or not _heads(encoder).suit_kernels:
+            bias = g.Add(padding, relative) if relative else padding
+            attention = Sequences(g, source_ids, _heads(encoder), bias)
+        else:
+            attention = FusedSources(g, source_ids, _heads(encoder), padding, relative=relative)
         stream = _embed(g, encoder, source_ids, lambda: positions)
         hidden = _Pass(g, attention, self.pre_norm).through(encoder, stream)
         memory: dict[str, Value] = {}
@@ -190,11 +200,11 @@ class _Pass:
         dtype = np.float16 if self._is_narrow else np.float32
         return add_bias_and_norm(self.g, stream, *update, weights, dtype)
 
-    def _update(self, x: Value, layer: Linear, *, rectify: bool = False) -> _Update:
+    def _update(self, x: Value, layer: Linear, after: Nonlinearity | None = None) -> _Update:
         g = self.g
         if g.precision != "float16":
-            return _Update(linear(g, x, layer, rectify=rectify))
-        product = linear(g, x, Linear(layer.read), rectify=rectify)
+            return _Update(linear(g, x, layer, after))
+        product = linear(g, x, Linear(layer.read), after)
         return _Update(product if self._is_narrow else g.widen(product), layer.bias)
 
     def _self_attention(self, block: SelfAttention, layer: int, x: Value) -> _Update:
@@ -209,20 +219,10 @@ class _Pass:
 
     def _feed_forward(self, block: FeedForward, x: Value) -> _Update:
         g = self.g
-        wide = block.overflows_float16 and g.precision == "float16"
-        hidden = linear(g, x, block.up)
-        if wide:
-            hidden = g.widen(hidden)
-        elif block.activation == "relu" and not block.gated:
-            return self._update(hidden, block.down, rectify=True)
-        if block.gated:
-            hidden, factor = g.multiple("Split", 2, hidden, axis=1, num_outputs=2)
-            hidden = g.Mul(_activate(g, hidden, block.activation), factor)
-        else:
-            hidden = _activate(g, hidden, block.activation)
-        if wide:
-            return _Update(float_linear(g, hidden, block.down, wide=True))
-        return self._update(hidden, block.down)
+        hidden, form = linear(g, x, block.up), Nonlinearity(block.activation, block.gated)
+        if block.overflows_float16 and g.precision == "float16":
+            return _Update(float_linear(g, form.of(g, g.widen(hidden)), block.down, wide=True))
+        return self._update(hidden, block.down, form)
 
 
 def _side_by_side(g: Builder, layers: list[Value]) -> Value:
@@ -230,14 +230,6 @@ def _side_by_side(g: Builder, layers: list[Value]) -> Value:
     if len(layers) > _MOST_JOINED:
         layers = [*layers[: _MOST_JOINED - 1], _side_by_side(g, layers[_MOST_JOINED - 1 :])]
     return g.Concat(*layers, axis=1)
-
-
-def _activate(g: Builder, x: Value, activation: Activation) -> Value:
-    if activation == "relu":
-        return g.Relu(x)
-    if activation == "swish":
-        return g.Mul(x, g.Sigmoid(x))
-    return g.Gelu(x, approximate="tanh" if activation == "gelu_tanh" else "none")
 
 
 def _embed(g: Builder, stack: Stack, ids: Value, positions: Callable[[], Value]) -> Value:

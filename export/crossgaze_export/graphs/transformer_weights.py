@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
+from crossgaze_export.graphs.activations import Activation
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
-
-Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from crossgaze_export.graphs.activations import Activation
 from crossgaze_export.graphs.contract import Network
-from crossgaze_export.graphs.transformer_weights import Activation
 from crossgaze_export.manifest import ModelCard
 from crossgaze_models.base_errors import ModelError
 

@@ -25,6 +25,7 @@ Ints = NDArray[np.int64]
 UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
 _WORTH_SPREADING = 32 << 20  # bytes of weights
 _MAX_STEP_THREADS = 4
+_CACHE_KERNELS = {"SelfAttention", "HalfSelfAttention"}
 
 
 class SearchSessions(NamedTuple):
@@ -44,9 +45,11 @@ class Model:
         self.is_recurrent = not self.dimensions.encoder_layers
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
         # Then a step reads no state that its sentence has not written, so none needs clearing.
-        self.skips_padding = bool(device.kernels) and "SelfAttention" in bundle.manifest.functions
+        functions = set(bundle.manifest.functions)
+        self.skips_padding = bool(device.kernels and functions & _CACHE_KERNELS)
         self.sessions = sessions or Sessions(bundle, device)
         self.float = self.sessions.float
+        self.state_float = np.float16 if "HalfMoveLanes" in functions else self.float
         self.encode = self.sessions.open("encode")
         self.batch_size = batch_size(self.sessions)
         self.is_spread = False

@@ -28,7 +28,7 @@ class StateTensors:
 
     def __init__(self, model: Model, kind: str, length_step: int) -> None:
         self._model = model
-        self._place = model.device.name, model.device.card, model.float
+        self._place = model.device.name, model.device.card, model.state_float
         self._length_step = length_step
         self._declared = [state for state in model.dimensions.states if state.kind == kind]
         self.names = [state.name for state in self._declared]
@@ -92,7 +92,7 @@ class StateTensors:
         return *self._place, shape, self._buffers[index].block.address
 
     def _allocate(self, cells: int) -> _Buffer:
-        size = cells * self._widest * np.dtype(self._model.float).itemsize
+        size = cells * self._widest * np.dtype(self._model.state_float).itemsize
         return _Buffer(self._model.sessions.link.allocate(size), cells)
 
     def _move(

@@ -19,9 +19,9 @@ static void insert(float *best, int64_t *ids, int64_t last, float logit, int64_t
 void find_top(const float *logits, int64_t size, int64_t k, float *best, int64_t *ids) {
     for (int64_t id = 0; id < k; id++) insert(best, ids, id, logits[id], id);
     Floats bar = repeated(best[k - 1]);
-    for (int64_t at = k; at < size; at += 8) {
+    for (int64_t at = k; at < size; at += LANES) {
         Floats next = load_some(logits + at, size - at, -INFINITY);
-        for (int above = _mm256_movemask_ps(next > bar); above; above &= above - 1) {
+        for (unsigned above = lanes_where(next > bar); above; above &= above - 1) {
             const int64_t id = at + __builtin_ctz(above);
             if (logits[id] > best[k - 1]) insert(best, ids, k - 1, logits[id], id);
             bar = repeated(best[k - 1]);
@@ -29,11 +29,18 @@ void find_top(const float *logits, int64_t size, int64_t k, float *best, int64_t
     }
 }
 
-float normalizer_of(const float *logits, int64_t size, float peak) {
+float peak_among(const float *logits, int64_t size) {
+    Floats peaks = repeated(-INFINITY);
+    for (int64_t at = 0; at < size; at += LANES)
+        peaks = greater(peaks, load_some(logits + at, size - at, -INFINITY));
+    return peak_of(peaks);
+}
+
+float mass_of(const float *logits, int64_t size, float peak) {
     Floats sums = repeated(0);
-    for (int64_t at = 0; at < size; at += 8)
+    for (int64_t at = 0; at < size; at += LANES)
         sums += exponential(load_some(logits + at, size - at, -INFINITY) - peak);
-    return logf(sum_of(sums));
+    return sum_of(sums);
 }
 
 Failure begin_choice(Call *call, const Tensor *inputs, int64_t vocabulary, Choice *choice) {
@@ -65,7 +72,7 @@ static void choose(void *job, size_t row) {
     const float *logits = choice->logits + row * choice->vocabulary;
     float *best = choice->top_log_probs + row * choice->k;
     find_top(logits, choice->vocabulary, choice->k, best, choice->top_ids + row * choice->k);
-    finish_choice(choice, row, best[0], normalizer_of(logits, choice->vocabulary, best[0]));
+    finish_choice(choice, row, best[0], logf(mass_of(logits, choice->vocabulary, best[0])));
 }
 
 Failure best_tokens(Call *call, const Tensor *inputs) {

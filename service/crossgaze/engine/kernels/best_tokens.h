@@ -16,7 +16,8 @@ typedef struct {
 Failure begin_choice(Call *call, const Tensor *inputs, int64_t vocabulary, Choice *choice);
 // Best first; of equals, the lower id.
 void find_top(const float *logits, int64_t size, int64_t k, float *best, int64_t *ids);
-// The logarithm of the sum of the exponentials of the logits less `peak`.
-float normalizer_of(const float *logits, int64_t size, float peak);
+float peak_among(const float *logits, int64_t size);
+// The sum of the exponentials of the logits less `peak`.
+float mass_of(const float *logits, int64_t size, float peak);
 // Turns the row's top logits, and its wanted ones, into log probabilities.
 void finish_choice(const Choice *choice, int64_t row, float peak, float normalizer);

@@ -8,7 +8,7 @@ static bool has(unsigned bits, unsigned wanted) { return (bits & wanted) == want
 __attribute__((visibility("default"), target("no-avx"))) bool is_supported(void) {
     enum { AVX_REGISTERS = 0x06, AVX512_REGISTERS = 0xe6 };
     unsigned a, b, c, d, saved;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_FMA)) return false;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_FMA | bit_F16C)) return false;
     __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
     if (!has(saved, AVX_REGISTERS) || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return false;
 #if defined(__AVX512VNNI__)

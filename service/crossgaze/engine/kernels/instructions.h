@@ -8,17 +8,36 @@
 #define HAS_VNNI
 #endif
 
-#if defined(__AVX512VNNI__) || defined(IMITATE_AVX512)
-enum { LANES = 16, TILE_ROWS = 6, TILE_VECTORS = 4, TILE_UNROLLING = 1 };
+#if LANES == 16
+enum { TILE_ROWS = 6, TILE_VECTORS = 4, TILE_UNROLLING = 1 };
 #elif defined(HAS_VNNI)
-enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2, TILE_UNROLLING = 1 };
+enum { TILE_ROWS = 6, TILE_VECTORS = 2, TILE_UNROLLING = 1 };
 #else
-enum { LANES = 8, TILE_ROWS = 4, TILE_VECTORS = 2, TILE_UNROLLING = 2 };
+enum { TILE_ROWS = 4, TILE_VECTORS = 2, TILE_UNROLLING = 2 };
 #endif
+enum { TILE_COLUMNS = TILE_VECTORS * LANES };
 
-// A lane for each column of the product.
-typedef int32_t Sums __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
-typedef float Results __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
+// Runs `statement` with `rows` as a constant, so that its loops unroll and its sums stay in
+// registers.
+#define WITH_CONSTANT(rows, count, statement)                                \
+    switch (count) {                                                         \
+        AS(1, rows, statement)                                               \
+        AS(2, rows, statement) AS(3, rows, statement) AS(4, rows, statement) \
+            AS(5, rows, statement) AS(6, rows, statement)                    \
+    }
+#define AS(count, rows, statement)         \
+    case count: {                          \
+        enum { rows = count };             \
+        if (count <= TILE_ROWS) statement; \
+        break;                             \
+    }
+
+// How many of the rows that are left go into the next tile. A last one of few rows would be slow.
+INLINE int64_t tile_rows(int64_t left) {
+    return left <= TILE_ROWS ? left : left < 2 * TILE_ROWS ? (left + 1) / 2 : TILE_ROWS;
+}
+
+typedef Ints Sums;  // a lane for each column of the product
 
 // Each lane adds the products of four unsigned and four signed bytes.
 INLINE Sums add_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes) {

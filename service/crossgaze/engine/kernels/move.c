@@ -1,4 +1,5 @@
-// MoveLanes: copy sentences' state [lanes, groups, length, width], cut or padded with zeros.
+// MoveLanes and HalfMoveLanes: copy sentences' state [lanes, groups, length, width], cut or padded
+// with zeros.
 
 #include <string.h>
 
@@ -10,18 +11,19 @@ Failure move_lanes(Call *call, const Tensor *inputs) {
     REQUIRE(into.rank == 4 && SHAPED(from, from.shape[0], groups, from.shape[2], width));
     REQUIRE(from_lanes.rank == 1 && all_within(&from_lanes, 0, from.shape[0] - 1));
     REQUIRE(SHAPED(into_lanes, count, 1) && all_within(&into_lanes, 0, into.shape[0] - 1));
-    float *moved = updated(call, 0, &into);
+    char *moved = updated(call, 0, &into);
     if (!moved) return OUT_OF_MEMORY;
 
     const int64_t *givers = from_lanes.data, *takers = into_lanes.data;
-    const int64_t given = from.shape[2] * width, room = into.shape[2] * width;
+    const int64_t slot = width * into.item_size, given = from.shape[2] * slot,
+                  room = into.shape[2] * slot;
     const int64_t copied = smaller(given, room);
     for (int64_t at = 0; at < count; at++)
         for (int64_t group = 0; group < groups; group++) {
-            float *target = moved + (takers[at] * groups + group) * room;
-            const float *source = (const float *)from.data + (givers[at] * groups + group) * given;
-            memmove(target, source, copied * sizeof(float));
-            memset(target + copied, 0, (room - copied) * sizeof(float));
+            char *target = moved + (takers[at] * groups + group) * room;
+            const char *source = (const char *)from.data + (givers[at] * groups + group) * given;
+            memmove(target, source, copied);
+            memset(target + copied, 0, room - copied);
         }
     return NULL;
 }

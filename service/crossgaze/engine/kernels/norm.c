@@ -16,18 +16,18 @@ Failure add_and_norm(Call *call, const Tensor *inputs) {
     for (int64_t row = 0; row < rows;
          row++, a += width, b += width, normed += width, total += width) {
         Floats sums = repeated(0), squares = repeated(0);
-        for (int64_t at = 0; at < width; at += 8) {
+        for (int64_t at = 0; at < width; at += LANES) {
             Floats x = load_some(a + at, width - at, 0) + load_some(b + at, width - at, 0);
             store_some(total + at, width - at, x);
             sums += x;
         }
         const float mean = biases ? sum_of(sums) / width : 0;
-        for (int64_t at = 0; at < width; at += 8) {
+        for (int64_t at = 0; at < width; at += LANES) {
             Floats x = load_some(total + at, width - at, mean) - mean;
             squares += x * x;
         }
         const float factor = 1 / __builtin_sqrtf(sum_of(squares) / width + *(float *)epsilon.data);
-        for (int64_t at = 0, left = width; left > 0; at += 8, left -= 8) {
+        for (int64_t at = 0, left = width; left > 0; at += LANES, left -= LANES) {
             Floats x =
                 (load_some(total + at, left, 0) - mean) * factor * load_some(gains + at, left, 0);
             store_some(normed + at, left, biases ? x + load_some(biases + at, left, 0) : x);

@@ -1,18 +1,18 @@
 // What an operator sees of ONNX Runtime. Each one computes the ONNX function of the same name in
-// crossgaze_export.graphs, which is its definition; screening.c alone estimates a part.
+// crossgaze_export.graphs, which is its definition; only the screens of the vocabulary estimate.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_RANK = 4, MAX_INPUTS = 10 };
+enum { MAX_RANK = 4, MAX_INPUTS = 12 };
 enum { MAX_PARTS = 4 };  // that a job is divided into, for the threads of a session
 
 typedef struct {
     void *data;  // NULL for an optional input that is not given
     int64_t shape[MAX_RANK];
-    size_t rank;
+    size_t rank, item_size;
 } Tensor;
 
 typedef struct Call Call;
@@ -32,13 +32,14 @@ bool all_within(const Tensor *indices, int64_t lowest, int64_t highest);
 // The data of an output; NULL if there is no memory for it.
 void *output(Call *call, size_t index, const int64_t *shape, size_t rank);
 // An output that starts as a copy of `state`. Bound at the same address, it costs nothing.
-float *updated(Call *call, size_t index, const Tensor *state);
+void *updated(Call *call, size_t index, const Tensor *state);
 // Runs work(job, 0) to work(job, parts - 1), on the session's threads if it has any.
 void in_parallel(Call *call, void (*work)(void *job, size_t part), size_t parts, void *job);
 
 typedef Failure Operator(Call *call, const Tensor *inputs);
-Operator add_and_norm, best_tokens, cross_attention, int8_linear, int8_relu_linear, move_lanes,
-    screened_best_tokens, self_attention;
+Operator add_and_norm, best_tokens, cross_attention, int8_activated_linear, int8_linear,
+    int8_relu_linear, move_lanes, screened_best_tokens, self_attention, sequence_attention,
+    staged_best_tokens;
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }

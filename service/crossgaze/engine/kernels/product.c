@@ -1,12 +1,8 @@
 #include "product.h"
 
-#include <string.h>
-
 #include "instructions.h"
 
 enum {
-    LINE = 64,  // bytes
-    TILE_COLUMNS = TILE_VECTORS * LANES,
     TILE_PANELS = TILE_COLUMNS / PANEL_COLUMNS,
     VECTORS_A_LINE = PANEL_COLUMNS / LANES,
     PART_WEIGHTS = 1 << 16,  // fewer are not worth another thread
@@ -17,9 +13,8 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     if (nibbles) sums = small_totals(sums, p->row_offsets[row]);
     if (column + LANES <= p->columns) {
         if (p->column_offsets) sums -= *(const Sums *)(p->column_offsets + column);
-        *(Results *)results =
-            SCALED(__builtin_convertvector(sums, Results), *(const Results *)(p->scales + column),
-                   row_scale, p->biases, *(const Results *)(p->biases + column));
+        *(Floats *)results = SCALED(as_floats(sums), *(const Floats *)(p->scales + column),
+                                    row_scale, p->biases, *(const Floats *)(p->biases + column));
         return;
     }
     int32_t last[LANES];
@@ -35,16 +30,16 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
 // registers.
 INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t first_row,
                           int64_t column, uintptr_t ahead, int64_t pace) {
-    const int64_t panel_size = p->lines * LINE, halves = nibbles ? 2 : 1,
+    const int64_t panel_size = p->lines * CACHE_LINE, halves = nibbles ? 2 : 1,
                   stride = p->lines * halves;
     const int8_t *weights = p->weights + column / PANEL_COLUMNS * panel_size;
     const int32_t *levels = (const int32_t *)p->levels + first_row * stride;
     Sums sums[TILE_ROWS][TILE_VECTORS] = {0};
 #pragma unroll TILE_UNROLLING
-    for (int64_t left = p->lines; left; left--, weights += LINE, ahead += pace) {
+    for (int64_t left = p->lines; left; left--, weights += CACHE_LINE, ahead += pace) {
 #pragma unroll
         for (int panel = 0; panel < TILE_PANELS; panel++)
-            __builtin_prefetch((const void *)(ahead + panel * panel_size));
+            fetch_ahead((const void *)(ahead + panel * panel_size));
 #pragma unroll
         for (int half = 0; half < halves; half++, levels++) {
             Sums loaded[TILE_VECTORS];
@@ -80,17 +75,12 @@ INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
     const int64_t end = smaller((part + 1) * size, p.columns);
     // The weights come from memory once. Fetching the next ones evenly, over all the tiles that
     // use these, hides that behind the arithmetic.
-    const int64_t pace = parts_of(LINE, parts_of(p.rows, TILE_ROWS));
+    const int64_t pace = parts_of(CACHE_LINE, parts_of(p.rows, TILE_ROWS));
     for (int64_t column = part * size; column < end; column += TILE_COLUMNS) {
         uintptr_t ahead = (uintptr_t)p.weights + (column + TILE_COLUMNS) * p.lines * 4;
-        for (int64_t row = 0; row < p.rows; row += TILE_ROWS, ahead += pace * p.lines) {
-#define TILE(count)                                                                      \
-    case count:                                                                          \
-        multiply_tile(&p, nibbles, smaller(count, TILE_ROWS), row, column, ahead, pace); \
-        break;
-            switch (smaller(p.rows - row, TILE_ROWS)) {
-                TILE(1) TILE(2) TILE(3) TILE(4) TILE(5) TILE(6)
-            }
+        for (int64_t row = 0, count; row < p.rows; row += count, ahead += pace * p.lines) {
+            count = tile_rows(p.rows - row);
+            WITH_CONSTANT(ROWS, count, multiply_tile(&p, nibbles, ROWS, row, column, ahead, pace))
         }
     }
 }

@@ -34,8 +34,9 @@ static inline bool holds_panels(const Tensor *weights, int64_t columns, int64_t 
     return SHAPED(*weights, panels, lines, PANEL_COLUMNS, 4);
 }
 
-// Gives the row's peak, and writes whole groups of eight levels. With a zero point of 0, what is
-// negative becomes 0.
+// Gives the row's peak, and writes up to LEVELS_OVERRUN levels too many. With a zero point of 0,
+// what is negative becomes 0.
+enum { LEVELS_OVERRUN = 16 };
 float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels);
 void multiply(Call *call, const Product *product);
 // The same results, bit for bit, from the weights [width, columns] of only the levels that are not

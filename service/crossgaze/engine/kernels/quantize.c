@@ -3,28 +3,27 @@
 #include "product.h"
 #include "vectors.h"
 
-// NaN if the row holds one, so that it reaches the results.
-static float peak_of(const float *row, int64_t width, bool rectified) {
-    Floats peaks = repeated(0), invalid = repeated(0);
-    for (int64_t at = 0; at < width; at += 8) {
-        const Floats x = load_some(row + at, width - at, 0);
-        peaks = _mm256_max_ps(peaks, rectified ? x : _mm256_andnot_ps(repeated(-0.f), x));
-        invalid = _mm256_or_ps(invalid, _mm256_cmp_ps(x, x, _CMP_UNORD_Q));
+// NaN if the row holds one, so that it reaches the results. As integers, the bits of positive
+// floats are in order, with NaN last.
+static float row_peak(const float *row, int64_t width, bool rectified) {
+    Ints sizes = {0}, positives = {0};
+    for (int64_t at = 0; at < width; at += LANES) {
+        const Ints bits = (Ints)load_some(row + at, width - at, 0);
+        sizes = __builtin_elementwise_max(sizes, bits & INT32_MAX);
+        positives = __builtin_elementwise_max(positives, bits);
     }
-    float peak = 0;
-    for (int lane = 0; lane < 8; lane++) peak = peaks[lane] > peak ? peaks[lane] : peak;
-    return _mm256_movemask_ps(invalid) ? NAN : peak;
+    if (lanes_where((Floats)sizes != (Floats)sizes)) return NAN;
+    return peak_of((Floats)(rectified ? positives : sizes));
 }
 
 float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels) {
-    float peak = peak_of(row, width, zero_point == 0);
-    float factor = peak > 0 ? (255 - zero_point) / peak : 0;
-    for (int64_t at = 0; at < width; at += 8) {
-        __m256i wide = _mm256_cvtps_epi32(load_some(row + at, width - at, 0) * factor);
-        __m128i narrow =
-            _mm_packs_epi32(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
-        narrow = _mm_adds_epi16(narrow, _mm_set1_epi16(zero_point));
-        _mm_storel_epi64((__m128i *)(levels + at), _mm_packus_epi16(narrow, narrow));
+    const float peak = row_peak(row, width, zero_point == 0);
+    const float factor = peak > 0 ? (255 - zero_point) / peak : 0;
+    const Floats lowest = repeated(zero_point ? -INFINITY : 0);
+    for (int64_t at = 0; at < width; at += LANES) {
+        const Floats x = greater(load_some(row + at, width - at, 0), lowest);
+        *(Bytes *)(levels + at) =
+            __builtin_convertvector((Ints)(x * factor + (ROUNDER + zero_point)), Bytes);
     }
     return peak;
 }

@@ -18,7 +18,7 @@ enum {
     PARALLEL_FOR = 274,
     TYPE_AND_SHAPE = 414,
 };
-enum { FAIL = 1, FLOAT = 1, INT8 = 3, INT32 = 6, INT64 = 7 };
+enum { FAIL = 1, FLOAT = 1, INT8 = 3, INT32 = 6, INT64 = 7, FLOAT16 = 10 };
 
 typedef void *Status;  // NULL on success
 static void *const *api;
@@ -47,7 +47,7 @@ struct Entry {
 
     const char *name;
     Operator *run;
-    // A letter a tensor: float, int8 (b), int32, int64 (l). F is an optional float.
+    // A letter a tensor: float, half, int8 (b), int32, int64 (l). F is an optional float.
     const char *inputs, *outputs;
 };
 
@@ -82,14 +82,16 @@ void *output(Call *call, size_t index, const int64_t *shape, size_t rank) {
     return data;
 }
 
-float *updated(Call *call, size_t index, const Tensor *state) {
-    float *data = output(call, index, state->shape, state->rank);
-    if (data && data != state->data) memcpy(data, state->data, element_count(state) * sizeof *data);
+void *updated(Call *call, size_t index, const Tensor *state) {
+    void *data = output(call, index, state->shape, state->rank);
+    if (data && data != state->data)
+        memcpy(data, state->data, element_count(state) * state->item_size);
     return data;
 }
 
 void in_parallel(Call *call, void (*work)(void *, size_t), size_t parts, void *job) {
     if (call->status) return;
+    if (parts == 1) return work(job, 0);
     call->status = ORT(PARALLEL_FOR, void *, void (*)(void *, size_t), size_t, size_t, void *)(
         call->context, work, parts, 0, job);
 }
@@ -106,6 +108,7 @@ static Status read_input(void *context, size_t index, Tensor *tensor) {
                                                                             &tensor->rank);
     if (status) return status;
     if (tensor->rank > MAX_RANK) return failed("a kernel's input has too many axes");
+    tensor->item_size = type == INT8 ? 1 : type == FLOAT16 ? 2 : type == INT64 ? 8 : 4;
     for (size_t axis = 0; axis < tensor->rank; axis++) tensor->shape[axis] = shape[axis];
     return ORT(TENSOR_DATA, void *, void **)(value, &tensor->data);
 }
@@ -123,6 +126,8 @@ static int type_of(char letter) {
     switch (letter) {
         case 'b':
             return INT8;
+        case 'h':
+            return FLOAT16;
         case 'i':
             return INT32;
         case 'l':
@@ -168,11 +173,17 @@ static const Entry entries[] = {
     ENTRY("AddAndNorm", add_and_norm, "ffffF", "ff"),
     ENTRY("BestTokens", best_tokens, "fll", "flf"),
     ENTRY("CrossAttention", cross_attention, "fffflll", "ff"),
+    ENTRY("HalfCrossAttention", cross_attention, "fhhflll", "ff"),
+    ENTRY("HalfMoveLanes", move_lanes, "hhll", "h"),
+    ENTRY("HalfSelfAttention", self_attention, "fhhlfllll", "fhh"),
+    ENTRY("Int8ActivatedLinear", int8_activated_linear, "fblfilF", "f"),
     ENTRY("Int8Linear", int8_linear, "fblfiF", "f"),
     ENTRY("Int8ReluLinear", int8_relu_linear, "fblfbF", "f"),
     ENTRY("MoveLanes", move_lanes, "ffll", "f"),
     ENTRY("ScreenedBestTokens", screened_best_tokens, "fllbfbffF", "flff"),
     ENTRY("SelfAttention", self_attention, "ffflfllll", "fff"),
+    ENTRY("SequenceAttention", sequence_attention, "fflF", "f"),
+    ENTRY("StagedBestTokens", staged_best_tokens, "fllbfffbfifF", "flff"),
 };
 
 typedef struct {

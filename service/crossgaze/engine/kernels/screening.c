@@ -1,49 +1,36 @@
-// ScreenedBestTokens: estimate every logit from 4-bit weights, and compute in int8 only those that
-// the estimate's error could put among the best. The others keep their estimates in the softmax's
-// sum.
+// ScreenedBestTokens, which the bundles of Crossgaze 0.1 call: every logit is estimated in full.
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "best_tokens.h"
-#include "product.h"
+#include "screens.h"
 #include "vectors.h"
 
-enum {
-    // The softmax's sum is exact for the rivals of this many tokens. It does not follow k, which
-    // depends on a sentence's batch mates.
-    DEPTH = 16,
-    DEVIATIONS = 5,  // of an estimate's error
-    NIBBLE_ZERO = 8,
-};
+enum { DEVIATIONS = 5 };  // of an estimate's error
 
 typedef struct {
     Choice choice;
-    int64_t width;
-    const int8_t *weights;  // [vocabulary, width]
-    const float *scales, *biases, *nibble_scales;
-    float reach;  // the greatest length of a token's vector of nibbles
+    ExactLayer layer;
+    const float *nibble_scales;
+    float reach;
 
     // By row.
     uint8_t *levels;       // [rows, width]
     int8_t *small_levels;  // [rows, width], for the nibbles
     float *peaks, *small_scales, *margins;
     int32_t *offsets;
-    uint8_t *exact;  // [rows, vocabulary / 8]: a bit for each logit that is no estimate
+    uint16_t *exact;  // [rows, vocabulary / LANES]: a bit for each logit that is no estimate
 } Screening;
 
-// Shrinks the row's levels until no sum with the nibbles can leave 16 bits: a product of two
-// vectors is at most that of their lengths, and rounding lengthens one by at most √width / 2.
 static void prepare_row(const Screening *s, int64_t row, const float *x) {
-    const int64_t width = s->width;
+    const int64_t width = s->layer.width;
     uint8_t *levels = s->levels + row * width;
     int8_t *small = s->small_levels + row * width;
     s->peaks[row] = quantize(x, width, LEVEL_ZERO, levels);
     int32_t squares = 0, sum = 0;
     for (int64_t at = 0; at < width; at++)
         squares += (levels[at] - LEVEL_ZERO) * (levels[at] - LEVEL_ZERO);
-    const float length = sqrtf(squares), room = INT16_MAX / s->reach - sqrtf(width) / 2;
+    const float length = sqrtf(squares), room = longest_levels(s->reach, width);
     const float shrink = length > room ? room / length : 1;
     for (int64_t at = 0; at < width; at++)
         sum += small[at] = rintf((levels[at] - LEVEL_ZERO) * shrink);
@@ -55,13 +42,8 @@ static void prepare_row(const Screening *s, int64_t row, const float *x) {
 }
 
 static void make_exact(const Screening *s, int64_t row, int64_t id) {
-    const uint8_t *levels = s->levels + row * s->width;
-    const int8_t *weights = s->weights + id * s->width;
-    int32_t sum = 0;
-    for (int64_t at = 0; at < s->width; at++)
-        sum += (int16_t)(levels[at] - LEVEL_ZERO) * (int16_t)weights[at];
     s->choice.logits[row * s->choice.vocabulary + id] =
-        SCALED(sum, s->scales[id], s->peaks[row], s->biases, s->biases[id]);
+        exact_logit(&s->layer, s->levels + row * s->layer.width, s->peaks[row], id);
 }
 
 // Makes exact every logit that could reach `bar`.
@@ -69,14 +51,14 @@ static void refine(const Screening *s, int64_t row, float bar) {
     const int64_t size = s->choice.vocabulary;
     const float *logits = s->choice.logits + row * size, *scales = s->nibble_scales,
                 margin = s->margins[row];
-    uint8_t *exact = s->exact + row * parts_of(size, 8);
-    for (int64_t at = 0; at < size; at += 8) {
+    uint16_t *exact = s->exact + row * parts_of(size, LANES);
+    for (int64_t at = 0; at < size; at += LANES) {
         Floats most =
             load_some(logits + at, size - at, NAN) + load_some(scales + at, size - at, 0) * margin;
-        int rivals = _mm256_movemask_ps(most >= bar);
+        unsigned rivals = lanes_where(most >= bar);
         if (!rivals) continue;
-        rivals &= ~exact[at / 8];
-        exact[at / 8] |= rivals;
+        rivals &= ~exact[at / LANES];
+        exact[at / LANES] |= rivals;
         for (; rivals; rivals &= rivals - 1) make_exact(s, row, at + __builtin_ctz(rivals));
     }
 }
@@ -93,7 +75,7 @@ static void choose(void *job, size_t row) {
     float bar = estimates[DEPTH - 1];
     refine(s, row, bar);
     find_top(logits, size, k, best, ids);
-    const float peak = best[0], normalizer = normalizer_of(logits, size, peak);
+    const float peak = best[0], normalizer = logf(mass_of(logits, size, peak));
     while (best[k - 1] < bar) {
         refine(s, row, bar = best[k - 1]);
         find_top(logits, size, k, best, ids);
@@ -107,10 +89,7 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
     const Tensor x = inputs[0], weights = inputs[3], scales = inputs[4], nibbles = inputs[5],
                  nibble_scales = inputs[6], reach = inputs[7], biases = inputs[8];
     const int64_t rows = x.shape[0], width = x.shape[1], size = weights.shape[0];
-    Screening s = {.width = width,
-                   .weights = weights.data,
-                   .scales = scales.data,
-                   .biases = biases.data,
+    Screening s = {.layer = {width, weights.data, scales.data, biases.data},
                    .nibble_scales = nibble_scales.data};
     Failure failure = begin_choice(call, inputs, size, &s.choice);
     if (failure) return failure;
@@ -122,8 +101,10 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
 
     // The logits are an output that nothing reads, so that ONNX Runtime reuses their memory.
     s.choice.logits = output(call, 3, (int64_t[]){rows, size}, 2);
-    const int64_t flag_bytes = rows * parts_of(size, 8);
-    s.peaks = s.choice.logits ? malloc(rows * (4 * sizeof(float) + 2 * width) + flag_bytes) : NULL;
+    const int64_t flag_bytes = rows * parts_of(size, LANES) * sizeof *s.exact;
+    s.peaks = s.choice.logits
+                  ? malloc(rows * (4 * sizeof(float) + 2 * width) + flag_bytes + LEVELS_OVERRUN)
+                  : NULL;
     if (!s.peaks) return OUT_OF_MEMORY;
     s.small_scales = s.peaks + rows, s.margins = s.peaks + 2 * rows;
     s.offsets = (int32_t *)(s.peaks + 3 * rows), s.levels = (uint8_t *)(s.peaks + 4 * rows);
@@ -141,7 +122,7 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
                               .weights = nibbles.data,
                               .row_offsets = s.offsets,
                               .scales = s.nibble_scales,
-                              .biases = s.biases,
+                              .biases = biases.data,
                               .results = s.choice.logits});
     in_parallel(call, choose, rows, &s);
     free(s.peaks);

@@ -1,12 +1,13 @@
 // After a ReLU most of a trained model's inputs are zero: 19 of 20 in t5-small.
 
+#include "instructions.h"
 #include "product.h"
-#include "vectors.h"
 
 enum {
-    SPARSITY = 8,  // one level in so many, at most, or the dense product is faster
-    VECTORS = BLOCK_COLUMNS / 8,
+    SPARSITY = 7,  // one level in so many, at most, or the dense product is faster
     MAX_WIDTH = 1 << 14,
+    STRIP = 4 * LANES,             // the columns in a vector of weights
+    STRIPS = LANES == 16 ? 4 : 2,  // whose sums fill the registers
 };
 
 typedef struct {
@@ -15,47 +16,115 @@ typedef struct {
     int64_t width;
 } Sparse;
 
-static void multiply_row(void *job, size_t row) {
-    const Sparse *sparse = job;
-    const Product p = *sparse->product;
-    const uint8_t *levels = (const uint8_t *)p.levels + row * p.lines * 4;
-    uint16_t busy[MAX_WIDTH];
+// These work within each 16 bytes of a vector, as the instructions do.
+#if defined(__AVX512VNNI__)
+#define WEAVE(half, bits, a, b) (Sums) _mm512_unpack##half##_epi##bits((__m512i)(a), (__m512i)(b))
+#elif LANES == 8
+#define WEAVE(half, bits, a, b) (Sums) _mm256_unpack##half##_epi##bits((__m256i)(a), (__m256i)(b))
+#else
+#define WEAVE(half, bits, a, b)                                                                   \
+    ({                                                                                            \
+        Sums given[2] = {a, b}, woven;                                                            \
+        for (int at = 0; at < 4; at++)                                                            \
+            ((__m128i *)&woven)[at] = _mm_unpack##half##_epi##bits(((__m128i *)given)[at],        \
+                                                                   ((__m128i *)(given + 1))[at]); \
+        woven;                                                                                    \
+    })
+#endif
+
+// Without VNNI two neighbours' products must fit 16 bits, which holds only for the pairs that the
+// export has seen. So there each input is paired with nothing.
+INLINE Sums add_any_products(Sums sums, int32_t levels, Sums weights) {
+#if defined(HAS_VNNI)
+    return add_products(sums, (Sums){0} + levels, weights);
+#else
+    sums = add_products(sums, (Sums){0} + (levels & 0x00ff00ff), weights);
+    return add_products(sums, (Sums){0} + (levels & ~0x00ff00ff), weights);
+#endif
+}
+
+// Lists the row's inputs that are not 0, and fills up the last group of four.
+static int64_t list_busy(const uint8_t *row, int64_t width, uint16_t *inputs, uint8_t *levels) {
     int64_t count = 0;
-    for (int64_t at = 0; at < sparse->width; at += 32) {
-        __m256i zeros = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(levels + at)),
-                                          _mm256_setzero_si256());
-        for (uint32_t set = ~_mm256_movemask_epi8(zeros); set; set &= set - 1)
-            busy[count++] = at + __builtin_ctz(set);
+    for (int64_t at = 0; at < width; at += 32) {
+        const __m256i zeros =
+            _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(row + at)), _mm256_setzero_si256());
+        for (uint32_t set = ~_mm256_movemask_epi8(zeros); set; set &= set - 1, count++)
+            levels[count] = row[inputs[count] = at + __builtin_ctz(set)];
     }
-    for (int64_t column = 0; column < p.columns; column += BLOCK_COLUMNS) {
-        __m256i sums[VECTORS] = {0};
-        for (int64_t at = 0; at < count; at++) {
-            const int8_t *weights = sparse->weights + busy[at] * p.columns + column;
-            const __m256i level = _mm256_set1_epi32(levels[busy[at]]);
-            __builtin_prefetch(weights + 2 * BLOCK_COLUMNS);
+    for (; count % 4; count++) levels[count] = inputs[count] = 0;
+    return count;
+}
+
+INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64_t column,
+                            const uint16_t *inputs, const uint8_t *levels, int64_t count) {
+    const Product p = *sparse->product;
+    Sums sums[STRIPS][4] = {0};
+    for (int64_t at = 0; at < count; at += 4) {
+        const Sums *weights[4];
+        for (int each = 0; each < 4; each++)
+            weights[each] =
+                (const Sums *)(sparse->weights + inputs[at + each] * p.columns + column);
+        int32_t four;
+        memcpy(&four, levels + at, sizeof four);
 #pragma unroll
-            for (int each = 0; each < VECTORS; each++) {
-                __m256i wide =
-                    _mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)(weights + 8 * each)));
-                sums[each] = _mm256_add_epi32(sums[each], _mm256_madd_epi16(wide, level));
+        for (int strip = 0; strip < strips; strip++) {
+            const Sums a = weights[0][strip], b = weights[1][strip], c = weights[2][strip],
+                       d = weights[3][strip];
+            const Sums pairs[2][2] = {{WEAVE(lo, 8, a, b), WEAVE(lo, 8, c, d)},
+                                      {WEAVE(hi, 8, a, b), WEAVE(hi, 8, c, d)}};
+#pragma unroll
+            for (int half = 0; half < 2; half++) {
+                Sums *own = sums[strip] + 2 * half;
+                own[0] =
+                    add_any_products(own[0], four, WEAVE(lo, 16, pairs[half][0], pairs[half][1]));
+                own[1] =
+                    add_any_products(own[1], four, WEAVE(hi, 16, pairs[half][0], pairs[half][1]));
             }
         }
-#pragma unroll
-        for (int64_t each = 0, at = column; each < VECTORS; each++, at += 8) {
-            store(p.results + row * p.columns + at,
-                  SCALED(_mm256_cvtepi32_ps(sums[each]), load(p.scales + at), p.row_scales[row],
-                         p.biases, load(p.biases + at)));
-        }
     }
+    // Weaving has left columns 16 i + 4 j onward in the ith quarter of a strip's jth vector.
+    int32_t ordered[STRIPS * STRIP];
+#pragma unroll
+    for (int strip = 0; strip < strips; strip++)
+#pragma unroll
+        for (int i = 0; i < LANES / 4; i++)
+#pragma unroll
+            for (int j = 0; j < 4; j++)
+                _mm_storeu_ps((float *)ordered + strip * STRIP + 16 * i + 4 * j,
+                              quarter_of((Floats)sums[strip][j], i));
+    for (int64_t each = 0, at = column; each < 4 * strips; each++, at += LANES)
+        store(p.results + row * p.columns + at,
+              SCALED(as_floats(((Sums *)ordered)[each]), load(p.scales + at), p.row_scales[row],
+                     p.biases, load(p.biases + at)));
+}
+
+static void multiply_row(void *job, size_t row) {
+    const Sparse *sparse = job;
+    const Product *p = sparse->product;
+    uint16_t inputs[MAX_WIDTH];
+    uint8_t levels[MAX_WIDTH];
+    const int64_t count =
+        list_busy((const uint8_t *)p->levels + row * sparse->width, sparse->width, inputs, levels);
+    for (int64_t at = 0; at < count; at++)
+        for (int64_t column = 0; column < p->columns; column += CACHE_LINE)
+            fetch_ahead(sparse->weights + inputs[at] * p->columns + column);
+    int64_t column = 0;
+    for (; column + STRIPS * STRIP <= p->columns; column += STRIPS * STRIP)
+        multiply_strips(sparse, STRIPS, row, column, inputs, levels, count);
+    for (; column < p->columns; column += STRIP)
+        multiply_strips(sparse, 1, row, column, inputs, levels, count);
 }
 
 bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weights, int64_t width) {
     if (width % 32 || width > MAX_WIDTH || product->columns % BLOCK_COLUMNS) return false;
     const uint8_t *levels = product->levels;
     const int64_t size = product->rows * width;
-    uint32_t busy = 0;
-    for (int64_t at = 0; at < size; at++) busy += levels[at] != 0;
-    if (busy > size / SPARSITY) return false;
+    int64_t zeros = 0;
+    for (int64_t at = 0; at < size; at += 32)
+        zeros += __builtin_popcount(_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+            _mm256_loadu_si256((const void *)(levels + at)), _mm256_setzero_si256())));
+    if (size - zeros > size / SPARSITY) return false;
     in_parallel(call, multiply_row, product->rows, &(Sparse){product, weights, width});
     return true;
 }

@@ -1,0 +1,57 @@
+// StagedBestTokens. The export has turned the layer to its own principal axes, and put like tokens
+// into blocks. A block's logits are estimated from the first quarter of the axes, then from half,
+// and then from all; a row leaves the block once the axes to come cannot lift a token to its bar.
+#pragma once
+
+#include "best_tokens.h"
+#include "screens.h"
+#include "vectors.h"
+
+enum { STAGES = 3, BLOCK = BLOCK_COLUMNS };
+
+// What is known of a block's tokens, as in the export's staged_layer.py.
+typedef struct {
+    float scales[BLOCK], biases[BLOCK];
+    float rests[STAGES - 1][BLOCK];  // the length of what a stage has not yet multiplied
+} Facts;
+
+// One row's search.
+typedef struct {
+    Floats
+        masses[MAX_PARTS];  // this round's sums of e^(estimate - bar), of the blocks that it left
+    const int8_t *small_levels;  // [axes]
+    int32_t offsets[STAGES];     // what the nibbles' zero point has added by the end of a stage
+    float scale;                 // of a sum
+    float margin;                // for the nibbles' error, in a token's scales
+    float reaches[STAGES - 1];   // how far the axes to come may lift a token, by its rest
+
+    float best[DEPTH];  // estimates. The last is the bar.
+    float mass;         // of the rounds before, by the bar
+    float *ceilings;    // [blocks]: the most that a block which it left may hold; else KEPT
+    float *logits;      // [blocks, BLOCK], of the kept ones
+} Row;
+#define KEPT INFINITY
+
+typedef struct {
+    int64_t blocks, axes;
+    const uint8_t *nibbles;  // [blocks, axes / 8, BLOCK, 4]
+    const Facts *facts;
+
+    Row *rows;
+    int64_t row_count;
+    int64_t first, end;  // this round's blocks
+    char *scratch;       // [MAX_PARTS, sifting_scratch()]
+} Sifting;
+
+// Standard deviations of what the axes to come add to a logit. A likely token's lie far out, since
+// the row points at it: newstest2013 needs up to 6.4 with T5 and BART, the margin included.
+static const float STAGE_DEVIATIONS[STAGES - 1] = {6, 5.5};
+
+static inline int64_t stage_start(int64_t axes, int stage) {
+    return stage ? axes >> (STAGES - stage) : 0;
+}
+static inline float bar_of(const Row *row) { return row->best[DEPTH - 1]; }
+
+int64_t sifting_scratch(const Sifting *sifting);
+// Takes every row through a part of the round's blocks.
+void sift(void *sifting, size_t part);
