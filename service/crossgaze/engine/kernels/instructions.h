@@ -22,8 +22,9 @@ enum { TILE_COLUMNS = TILE_VECTORS * LANES };
 #define WITH_CONSTANT(rows, count, statement)                                \
     switch (count) {                                                         \
         AS(1, rows, statement)                                               \
-        AS(2, rows, statement) AS(3, rows, statement) AS(4, rows, statement) \
-            AS(5, rows, statement) AS(6, rows, statement)                    \
+        AS(2, rows, statement)                                               \
+        AS(3, rows, statement)                                               \
+        AS(4, rows, statement) AS(5, rows, statement) AS(6, rows, statement) \
     }
 #define AS(count, rows, statement)         \
     case count: {                          \
@@ -39,13 +40,28 @@ INLINE int64_t tile_rows(int64_t left) {
 
 typedef Ints Sums;  // a lane for each column of the product
 
+// Four levels in every lane. Left to order these and the products itself, the compiler loads all of
+// a tile's first, runs out of registers, and halves the speed.
+INLINE Sums in_every_lane(const int32_t *levels) {
+#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+    Sums spread;
+    __asm__ volatile("vpbroadcastd %1, %0" : "=v"(spread) : "m"(*levels));
+    return spread;
+#else
+    return (Sums){0} + *levels;
+#endif
+}
+
 // Each lane adds the products of four unsigned and four signed bytes.
 INLINE Sums add_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes) {
 #if defined(__AVX512VNNI__)
-    return (Sums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)unsigned_bytes, (__m512i)signed_bytes);
+    __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sums;
 #elif defined(__AVXVNNI__)
-    return (Sums)_mm256_dpbusd_avx_epi32((__m256i)sums, (__m256i)unsigned_bytes,
-                                         (__m256i)signed_bytes);
+    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0"
+                     : "+x"(sums)
+                     : "x"(unsigned_bytes), "x"(signed_bytes));
+    return sums;
 #elif defined(HAS_VNNI)
     // An imitation, so that the tests reach those tiles on any processor.
     for (int shift = 0; shift < 32; shift += 8)

@@ -51,7 +51,7 @@ INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t firs
             }
 #pragma unroll
             for (int row = 0; row < rows; row++) {
-                const Sums inputs = (Sums){0} + levels[row * stride];
+                const Sums inputs = in_every_lane(levels + row * stride);
 #pragma unroll
                 for (int at = 0; at < TILE_VECTORS; at++)
                     sums[row][at] = nibbles ? add_small_products(sums[row][at], loaded[at], inputs)

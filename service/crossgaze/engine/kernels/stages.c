@@ -17,7 +17,6 @@ typedef struct {
     const int32_t *tokens;  // [blocks, BLOCK]: ids, and -1 after the last
     const float *x;         // [rows, width]
     uint8_t *levels;        // [rows, width + LEVELS_OVERRUN]
-    int32_t *kept;          // [rows, blocks]
     uint64_t *exact;        // [rows, blocks]: a bit for each kept logit that is no estimate
 } Staged;
 
@@ -50,126 +49,158 @@ static void prepare(Row *row, const float *turned, const float *strengths, int64
         row->offsets[stage] = NIBBLE_ZERO * sum;
     }
     for (int at = 0; at < DEPTH; at++) row->best[at] = -INFINITY;
-    row->small_levels = levels;
 }
 
-static void raise_bar(Row *row, int64_t first, int64_t end) {
+// It takes its place in the sorted list without a branch.
+static void note_best(Row *row, float logit) {
+    float moved[DEPTH + 1] = {INFINITY};
+    memcpy(moved + 1, row->best, sizeof row->best);
+    for (int at = 0; at < DEPTH; at += LANES)
+        store(row->best + at,
+              greater(load(row->best + at), lesser(load(moved + at), repeated(logit))));
+}
+
+// Closes up the kept blocks: the one at `from` becomes the next.
+static const float *append(Row *row, int64_t from) {
+    row->kept[row->kept_count] = row->kept[from];
+    return memmove(row->logits + row->kept_count++ * BLOCK, row->logits + from * BLOCK,
+                   BLOCK * sizeof(float));
+}
+
+static void end_round(const Sifting *s, Row *row) {
     const float before = bar_of(row);
-    for (int64_t block = first; block < end; block++)
-        for (int64_t at = block * BLOCK; row->ceilings[block] == KEPT && at < (block + 1) * BLOCK;
-             at += LANES)
-            for (unsigned above = lanes_where(load(row->logits + at) > bar_of(row)); above;
-                 above &= above - 1) {
-                // It takes its place in the sorted list without a branch.
-                float logit = row->logits[at + __builtin_ctz(above)], moved[DEPTH + 1] = {INFINITY};
-                memcpy(moved + 1, row->best, sizeof row->best);
-                for (int each = 0; each < DEPTH; each += LANES)
-                    store(row->best + each, greater(load(moved + each + 1),
-                                                    lesser(load(moved + each), repeated(logit))));
-            }
-    for (int part = 0; part < MAX_PARTS; part++)
-        row->mass += sum_of(row->masses[part]), row->masses[part] = (Floats){0};
+    for (int part = 0; part < MAX_PARTS; part++) {
+        for (int each = 0; each < row->newly_kept[part]; each++) {
+            const float *logits = append(row, part_start(s, part) + each);
+            uint64_t above = 0;
+            for (int at = 0; at < BLOCK; at += LANES)
+                above |= (uint64_t)lanes_where(load(logits + at) > bar_of(row)) << at;
+            for (; above; above &= above - 1)
+                if (logits[__builtin_ctzll(above)] > bar_of(row))
+                    note_best(row, logits[__builtin_ctzll(above)]);
+        }
+        row->mass += sum_of(row->masses[part]);
+        row->masses[part] = (Floats){0}, row->newly_kept[part] = 0;
+    }
     if (row->mass) row->mass *= expf(before - bar_of(row));
 }
 
-// A row's kept blocks, side by side at the start of its logits.
+// A row after the last round.
 typedef struct {
     const Staged *staged;
     Row *row;
-    int32_t *blocks;
+    float *ceilings;  // its column; NaN for a block that is kept to the end
     uint64_t *exact;
-    int64_t count;
     const uint8_t *levels;
-    float peak;  // of the row's inputs
-} Kept;
+    float peak;  // of its inputs
+} Final;
 
-static int64_t token_at(const Kept *kept, int64_t place) {
-    const int64_t id = kept->staged->tokens[kept->blocks[place / BLOCK] * BLOCK + place % BLOCK];
-    return id < kept->staged->choice.vocabulary ? id : -1;
+static int64_t token_at(const Final *f, int64_t place) {
+    const int64_t id = f->staged->tokens[f->row->kept[place / BLOCK] * BLOCK + place % BLOCK];
+    return id < f->staged->choice.vocabulary ? id : -1;
 }
 
-static void make_exact(const Kept *kept, const int32_t *places, int count) {
+static void make_exact(const Final *f, const int32_t *places, int count) {
     for (int at = 0; at < count; at++) {
-        const int64_t id = token_at(kept, places[at]);
-        kept->row->logits[places[at]] =
-            id < 0 ? -INFINITY : exact_logit(&kept->staged->layer, kept->levels, kept->peak, id);
+        const int64_t id = token_at(f, places[at]);
+        f->row->logits[places[at]] =
+            id < 0 ? -INFINITY : exact_logit(&f->staged->layer, f->levels, f->peak, id);
     }
+}
+
+// Lets go of the blocks that passed only an earlier bar.
+static void thin_out(const Final *f) {
+    Row *row = f->row;
+    const int64_t count = row->kept_count;
+    Floats mass = {0};
+    row->kept_count = 0;
+    for (int64_t each = 0; each < count; each++) {
+        float *ceiling = f->ceilings + row->kept[each] * f->staged->sifting.row_count;
+        if (*ceiling < bar_of(row)) {
+            for (int at = 0; at < BLOCK; at += LANES)
+                mass += rough_exponential(load(row->logits + each * BLOCK + at) - bar_of(row));
+        } else {
+            *ceiling = NAN, f->exact[row->kept_count] = 0;
+            append(row, each);
+        }
+    }
+    row->mass += sum_of(mass);
 }
 
 // Makes exact every logit that could reach `bar`. Their weights are asked for well before.
-static void refine(const Kept *kept, float bar) {
-    const ExactLayer *layer = &kept->staged->layer;
+static void refine(const Final *f, float bar) {
+    const ExactLayer *layer = &f->staged->layer;
+    const Row *row = f->row;
     int32_t places[2 * BLOCK], count = 0;
-    for (int64_t index = 0; index < kept->count; index++) {
-        const float *scales = kept->staged->sifting.facts[kept->blocks[index]].scales;
+    for (int64_t index = 0; index < row->kept_count; index++) {
+        const float *scales = f->staged->sifting.facts[row->kept[index]].scales;
         uint64_t rivals = 0;
         for (int at = 0; at < BLOCK; at += LANES) {
-            const Floats most = load(kept->row->logits + index * BLOCK + at) +
-                                load(scales + at) * kept->row->margin;
+            const Floats most =
+                load(row->logits + index * BLOCK + at) + load(scales + at) * row->margin;
             rivals |= (uint64_t)lanes_where(most >= bar) << at;
         }
-        rivals &= ~kept->exact[index];
-        kept->exact[index] |= rivals;
+        rivals &= ~f->exact[index];
+        f->exact[index] |= rivals;
         for (; rivals; rivals &= rivals - 1) {
             const int64_t id =
-                token_at(kept, places[count++] = index * BLOCK + __builtin_ctzll(rivals));
-            for (int64_t at = 0; id >= 0 && at < layer->width; at += CACHE_LINE)
+                token_at(f, places[count++] = index * BLOCK + __builtin_ctzll(rivals));
+            if (id < 0) continue;
+            for (int64_t at = 0; at < layer->width; at += CACHE_LINE)
                 fetch_ahead(layer->weights + id * layer->width + at);
+            fetch_ahead(layer->scales + id);
         }
-        if (count >= BLOCK) make_exact(kept, places, count), count = 0;
+        if (count >= BLOCK) make_exact(f, places, count), count = 0;
     }
-    make_exact(kept, places, count);
+    make_exact(f, places, count);
 }
 
 // For a k beyond the depth: takes back, in int8, the blocks that could reach a lower bar.
-static void recall(Kept *kept, float bar) {
-    for (int64_t block = 0; block < kept->staged->sifting.blocks; block++) {
-        if (kept->row->ceilings[block] == KEPT || kept->row->ceilings[block] < bar) continue;
+static void recall(const Final *f, float bar) {
+    const Sifting *s = &f->staged->sifting;
+    Row *row = f->row;
+    for (int64_t block = 0; block < s->blocks; block++) {
+        if (!(f->ceilings[block * s->row_count] >= bar)) continue;
         int32_t places[BLOCK];
-        for (int at = 0; at < BLOCK; at++) places[at] = kept->count * BLOCK + at;
-        kept->row->ceilings[block] = KEPT;
-        kept->blocks[kept->count] = block, kept->exact[kept->count++] = UINT64_MAX;
-        make_exact(kept, places, BLOCK);
+        for (int at = 0; at < BLOCK; at++) places[at] = row->kept_count * BLOCK + at;
+        f->ceilings[block * s->row_count] = NAN;
+        row->kept[row->kept_count] = block, f->exact[row->kept_count++] = UINT64_MAX;
+        make_exact(f, places, BLOCK);
     }
 }
 
 static void settle(void *job, size_t index) {
     const Staged *s = job;
     const Choice *choice = &s->choice;
-    const int64_t blocks = s->sifting.blocks, k = choice->k, width = s->layer.width;
+    const int64_t k = choice->k, width = s->layer.width;
     Row *row = s->sifting.rows + index;
     uint8_t *levels = s->levels + index * (width + LEVELS_OVERRUN);
-    Kept kept = {s,
-                 row,
-                 s->kept + index * blocks,
-                 s->exact + index * blocks,
-                 .levels = levels,
-                 .peak = quantize(s->x + index * width, width, LEVEL_ZERO, levels)};
-    for (int64_t block = 0; block < blocks; block++)
-        if (row->ceilings[block] == KEPT) {
-            memmove(row->logits + kept.count * BLOCK, row->logits + block * BLOCK,
-                    BLOCK * sizeof(float));
-            kept.blocks[kept.count] = block, kept.exact[kept.count++] = 0;
-        }
-
+    const Final f = {s,
+                     row,
+                     s->sifting.ceilings + index,
+                     s->exact + index * s->sifting.blocks,
+                     levels,
+                     quantize(s->x + index * width, width, LEVEL_ZERO, levels)};
     float *best = choice->top_log_probs + index * k, bar = bar_of(row);
     int64_t *places = choice->top_ids + index * k;
-    refine(&kept, bar);
-    const float peak = peak_among(row->logits, kept.count * BLOCK);
+
+    thin_out(&f);
+    refine(&f, bar);
+    const float peak = peak_among(row->logits, row->kept_count * BLOCK);
     const float normalizer =
-        logf(mass_of(row->logits, kept.count * BLOCK, peak) + row->mass * expf(bar - peak));
-    if (kept.count * BLOCK < k) recall(&kept, -INFINITY);
-    find_top(row->logits, kept.count * BLOCK, k, best, places);
+        logf(mass_of(row->logits, row->kept_count * BLOCK, peak) + row->mass * expf(bar - peak));
+    if (row->kept_count * BLOCK < k) recall(&f, -INFINITY);
+    find_top(row->logits, row->kept_count * BLOCK, k, best, places);
     while (best[k - 1] < bar) {
-        refine(&kept, bar = best[k - 1]);
-        recall(&kept, bar);
-        find_top(row->logits, kept.count * BLOCK, k, best, places);
+        refine(&f, bar = best[k - 1]);
+        recall(&f, bar);
+        find_top(row->logits, row->kept_count * BLOCK, k, best, places);
     }
     for (int64_t at = 0; at < k; at++)
-        best[at] = best[at] - peak - normalizer, places[at] = token_at(&kept, places[at]);
+        best[at] = best[at] - peak - normalizer, places[at] = token_at(&f, places[at]);
     for (int64_t at = index * choice->wanted_count; at < (index + 1) * choice->wanted_count; at++)
         choice->wanted_log_probs[at] =
-            exact_logit(&s->layer, levels, kept.peak, choice->wanted[at]) - peak - normalizer;
+            exact_logit(&s->layer, levels, f.peak, choice->wanted[at]) - peak - normalizer;
 }
 
 // The next piece of one allocation.
@@ -180,15 +211,17 @@ static void *carve(uintptr_t *free_from, size_t size) {
 }
 
 // Gives the end of the memory that it takes.
-static uintptr_t lay_out(Staged *s, uintptr_t memory, float **ceilings, int8_t **small_levels) {
-    const int64_t rows = s->sifting.row_count, cells = rows * s->sifting.blocks;
-    s->sifting.rows = carve(&memory, rows * sizeof(Row));
-    s->sifting.scratch = carve(&memory, MAX_PARTS * sifting_scratch(&s->sifting));
+static uintptr_t lay_out(Staged *s, uintptr_t memory, float **logits, int32_t **kept) {
+    Sifting *sifting = &s->sifting;
+    const int64_t rows = sifting->row_count, cells = rows * sifting->blocks;
+    sifting->rows = carve(&memory, rows * sizeof(Row));
+    sifting->levels = carve(&memory, rows * sifting->axes);
+    sifting->ceilings = carve(&memory, cells * sizeof(float));
+    sifting->scratch = carve(&memory, MAX_PARTS * sifting_scratch(sifting));
     s->levels = carve(&memory, rows * (s->layer.width + LEVELS_OVERRUN));
-    s->kept = carve(&memory, cells * sizeof *s->kept);
     s->exact = carve(&memory, cells * sizeof *s->exact);
-    *ceilings = carve(&memory, cells * sizeof **ceilings);
-    *small_levels = carve(&memory, rows * s->sifting.axes);
+    *kept = carve(&memory, cells * sizeof **kept);
+    *logits = carve(&memory, cells * BLOCK * sizeof **logits);
     return memory;
 }
 
@@ -211,25 +244,24 @@ Failure staged_best_tokens(Call *call, const Tensor *inputs) {
     REQUIRE(SHAPED(inputs[TOKENS], blocks, BLOCK) && inputs[REACH].rank == 0);
 
     // All scratch memory is an output that nothing reads, so that ONNX Runtime reuses it.
-    float *ceilings;
-    int8_t *small_levels;
-    const int64_t logit_count = rows * blocks * BLOCK;
-    const int64_t spare = parts_of(lay_out(&s, 0, &ceilings, &small_levels) + CACHE_LINE, 4 * rows);
-    float *logits = output(call, 3, (int64_t[]){rows, blocks * BLOCK + spare}, 2);
-    if (!logits) return OUT_OF_MEMORY;
-    lay_out(&s, (uintptr_t)(logits + logit_count), &ceilings, &small_levels);
+    float *logits;
+    int32_t *kept;
+    const int64_t bytes = lay_out(&s, 0, &logits, &kept) + CACHE_LINE;
+    void *memory = output(call, 3, (int64_t[]){rows, parts_of(bytes, rows * sizeof(float))}, 2);
+    if (!memory) return OUT_OF_MEMORY;
+    lay_out(&s, (uintptr_t)memory, &logits, &kept);
 
     for (int64_t at = 0; at < rows; at++) {
         Row *row = s.sifting.rows + at;
-        *row = (Row){.ceilings = ceilings + at * blocks, .logits = logits + at * blocks * BLOCK};
+        *row = (Row){.kept = kept + at * blocks, .logits = logits + at * blocks * BLOCK};
         prepare(row, (const float *)inputs[TURNED].data + at * axes, inputs[STRENGTHS].data, axes,
-                *(const float *)inputs[REACH].data, small_levels + at * axes);
+                *(const float *)inputs[REACH].data, s.sifting.levels + at * axes);
     }
     for (Sifting *round = &s.sifting; round->end < blocks;) {
         round->first = round->end;
         round->end = smaller(round->end ? 2 * round->end : FIRST_ROUND, blocks);
         in_parallel(call, sift, MAX_PARTS, round);
-        for (int64_t at = 0; at < rows; at++) raise_bar(round->rows + at, round->first, round->end);
+        for (int64_t at = 0; at < rows; at++) end_round(round, round->rows + at);
     }
     in_parallel(call, settle, rows, &s);
     return NULL;

@@ -17,20 +17,21 @@ typedef struct {
 
 // One row's search.
 typedef struct {
-    Floats
-        masses[MAX_PARTS];  // this round's sums of e^(estimate - bar), of the blocks that it left
-    const int8_t *small_levels;  // [axes]
-    int32_t offsets[STAGES];     // what the nibbles' zero point has added by the end of a stage
-    float scale;                 // of a sum
-    float margin;                // for the nibbles' error, in a token's scales
-    float reaches[STAGES - 1];   // how far the axes to come may lift a token, by its rest
+    float best[DEPTH];          // estimates. The last is the bar.
+    int32_t offsets[STAGES];    // what the nibbles' zero point has added by the end of a stage
+    float scale;                // of a sum
+    float margin;               // for the nibbles' error, in a token's scales
+    float reaches[STAGES - 1];  // how far the axes to come may lift a token, by its rest
 
-    float best[DEPTH];  // estimates. The last is the bar.
-    float mass;         // of the rounds before, by the bar
-    float *ceilings;    // [blocks]: the most that a block which it left may hold; else KEPT
-    float *logits;      // [blocks, BLOCK], of the kept ones
+    // The blocks that have passed every stage, and their estimates [kept_count, BLOCK].
+    int32_t *kept, kept_count;
+    float *logits;
+    float mass;  // the sum of e^(estimate - bar) over the other blocks
+
+    // What each part of this round has to add to those.
+    _Alignas(CACHE_LINE) Floats masses[MAX_PARTS];
+    int32_t newly_kept[MAX_PARTS];
 } Row;
-#define KEPT INFINITY
 
 typedef struct {
     int64_t blocks, axes;
@@ -39,18 +40,30 @@ typedef struct {
 
     Row *rows;
     int64_t row_count;
+    int8_t *levels;      // [rows, axes]
+    float *ceilings;     // [blocks, rows]: the most that a logit may be
     int64_t first, end;  // this round's blocks
     char *scratch;       // [MAX_PARTS, sifting_scratch()]
 } Sifting;
 
 // Standard deviations of what the axes to come add to a logit. A likely token's lie far out, since
-// the row points at it: newstest2013 needs up to 6.4 with T5 and BART, the margin included.
-static const float STAGE_DEVIATIONS[STAGES - 1] = {6, 5.5};
+// the row points at it: newstest2013 needs up to 6.4 and 6.2 with T5 and BART.
+static const float STAGE_DEVIATIONS[STAGES - 1] = {6.6, 6.2};
 
 static inline int64_t stage_start(int64_t axes, int stage) {
     return stage ? axes >> (STAGES - stage) : 0;
 }
 static inline float bar_of(const Row *row) { return row->best[DEPTH - 1]; }
+
+static inline int64_t part_start(const Sifting *s, int64_t part) {
+    return s->first + (s->end - s->first) * part / MAX_PARTS;
+}
+
+// e to the x, for x at most 0, within 4% and right on average: a line between powers of two.
+INLINE Floats rough_exponential(Floats x) {
+    const float to_bits = 1.44269504f * (1 << 23), one = (127 - 0.0575f) * (1 << 23);
+    return (Floats) __builtin_convertvector(greater(x, repeated(-80)) * to_bits + one, Ints);
+}
 
 int64_t sifting_scratch(const Sifting *sifting);
 // Takes every row through a part of the round's blocks.
