@@ -21,7 +21,7 @@ INSTRUCTION_SETS = {
     "avx512_vnni": ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"],
 }
 _FLAGS = [
-    *("-target", "x86_64-linux-gnu.2.17", "-mavx2", "-mfma", "-mf16c"),
+    *("-target", "x86_64-linux-gnu.2.17", "-mavx2", "-mfma", "-mf16c", "-mbmi"),
     *("-O2", "-fno-math-errno", "-mprefer-vector-width=512"),
     *("-std=gnu17", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-s", "-lm"),
     *("-rtlib=none", "-fno-sanitize=undefined"),  # or the compiler builds its runtime first

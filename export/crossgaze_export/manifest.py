@@ -170,3 +170,8 @@ class Manifest(Record):
     tables: list[Table] = []
     functions: list[str] = []  # the ONNX functions in the graphs, which may run as kernels
     files: dict[str, FileStamp]
+
+    @property
+    def has_half_state(self) -> bool:
+        """Whether graphs that compute in int8 keep their state in float16."""
+        return "HalfMoveLanes" in self.functions

@@ -16,6 +16,8 @@ class BatchSize(NamedTuple):
 
 
 _ON_A_CPU = BatchSize(40, 448, 256)
+# The same memory holds twice the tokens, and more rows hide the weights' way from it.
+_WITH_HALF_STATE = BatchSize(64, 896, 256)
 _LARGEST, _SMALLEST = BatchSize(1024, 16384, 4096), BatchSize(4, 64, 16)
 # The rest is for other models and batches, the encoder, and what an arena cannot reuse.
 _SHARE_OF_FREE_MEMORY = 1 / 3
@@ -24,7 +26,8 @@ _BYTES_A_LOGIT = 10  # in float16, in float32, and as a log probability
 
 def batch_size(sessions: Sessions) -> BatchSize:
     if sessions.cuda is None:
-        return _ON_A_CPU
+        is_half = sessions.device.kernels and sessions.bundle.manifest.has_half_state
+        return _WITH_HALF_STATE if is_half else _ON_A_CPU
     free, size = sessions.cuda.free_memory(), _LARGEST
     while free is not None and size > _SMALLEST:
         if _bytes_needed(sessions, size) <= _SHARE_OF_FREE_MEMORY * free:

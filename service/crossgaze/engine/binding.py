@@ -28,6 +28,7 @@ class StepBinding:
         self._binding = session.io_binding()
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
         self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
+        self._given: tuple[bool, bool] | None = None  # which optional outputs are bound
         self._output: StepOutput
         self.attention: Floats | None = None  # [B, 3, K, S], of the last step
         for state in (sentences, tokens):
@@ -41,9 +42,11 @@ class StepBinding:
 
     def feed(self, **arrays: NDArray[Any]) -> None:
         for name, array in arrays.items():
-            if name in self._model.step_inputs:
-                self._inputs[name] = array
-                self._binding.bind_cpu_input(name, array)
+            if (bound := self._inputs.get(name)) is not None and bound.shape == array.shape:
+                bound[...] = array
+            elif name in self._model.step_inputs:
+                self._inputs[name] = bound = array.copy()
+                self._binding.bind_cpu_input(name, bound)
 
     def run(self, rows: Rows, asked: Asked) -> StepOutput:
         wanted = asked.wanted
@@ -67,8 +70,10 @@ class StepBinding:
             np.empty((count, wanted), np.float32) if wanted else None,
         )
         self.attention = np.empty(attention_shape, np.float32) if attention else None
-        self._binding.clear_binding_outputs()
-        self._tokens.bind_outputs(self._binding, lanes)
+        if (given := (bool(wanted), attention)) != self._given:
+            self._given = given
+            self._binding.clear_binding_outputs()
+            self._tokens.bind_outputs(self._binding, lanes)
         for name, each in (output._asdict() | {"attention": self.attention}).items():
             if each is not None:
                 self._binding.bind_output(name, "cpu", 0, each.dtype, each.shape, each.ctypes.data)

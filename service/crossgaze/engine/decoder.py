@@ -26,6 +26,7 @@ class Decoder(Protocol):
     """Holds the state of one batch, with a lane for each sentence."""
 
     beam_size: int
+    skips_free_lanes: bool  # whether a step may have some, which then cost nothing
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""

@@ -23,6 +23,8 @@ _SLOTS_STEP = 16
 
 
 class FixedDecoder:
+    skips_free_lanes = False
+
     def __init__(self, model: Model, beam_size: int, workshop: Workshop) -> None:
         self._model, self.beam_size, self._workshop = model, beam_size, workshop
         self._source_lengths = np.zeros(0, np.int64)  # [B]; 0 in a free lane

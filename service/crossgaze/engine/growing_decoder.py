@@ -49,6 +49,7 @@ class _KeptAttention:
 class GrowingDecoder:
     def __init__(self, model: Model, beam_size: int) -> None:
         self._model, self.beam_size = model, beam_size
+        self.skips_free_lanes = model.skips_padding
         steps = _STEPS_IF_PADDING_IS_FREE if model.skips_padding else _STEPS
         self._sentences = StateTensors(model, "sentence", steps["sentence"])
         self._tokens = StateTensors(model, "token", steps["token"])

@@ -49,7 +49,7 @@ class Model:
         self.skips_padding = bool(device.kernels and functions & _CACHE_KERNELS)
         self.sessions = sessions or Sessions(bundle, device)
         self.float = self.sessions.float
-        self.state_float = np.float16 if "HalfMoveLanes" in functions else self.float
+        self.state_float = np.float16 if bundle.manifest.has_half_state else self.float
         self.encode = self.sessions.open("encode")
         self.batch_size = batch_size(self.sessions)
         self.is_spread = False

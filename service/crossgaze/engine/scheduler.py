@@ -27,8 +27,9 @@ _SHORT_REQUEST = 4
 _SHORT_SENTENCE = 160  # tokens; a longer one fills a batch, and all behind it would wait
 _SHORT_WEIGHT = 3.0
 _CLOSING_SECONDS = 10
-# Each intake runs the encoder, whose launches are not captured and outnumber a hundred steps'.
-_GPU_REFILLS_BELOW = 7 / 8
+# Each intake runs the encoder. On a GPU its launches, not captured, outnumber a hundred steps'.
+# On a CPU it reads all of the encoder's weights, for one sentence as for several.
+_REFILLS_BELOW = {"cuda": 7 / 8, "cpu": 3 / 4}
 
 
 class Monitor(Protocol):
@@ -95,8 +96,8 @@ class Scheduler:
         if model.workshop:  # a full batch is a full bucket
             lanes = power_of_two(sentences + 1) // 2
             queue = replace(queue, max_sentences=lanes, padded=bucket_length)
-        if model.device.name == "cuda":
-            queue = replace(queue, refills_below=_GPU_REFILLS_BELOW)
+        if model.device.name == "cuda" or model.skips_padding:
+            queue = replace(queue, refills_below=_REFILLS_BELOW[model.device.name])
         return self._run(queue, tasks, in_order)
 
     def score(self, model: Model, tasks: Iterable[ScoreTask]) -> Generator[Scored, None, None]:

@@ -36,10 +36,11 @@ _LANE = np.dtype(
         ("forced_until", np.int64),
         ("closing_position", np.int64),  # -1 if the end mark is never forced
         ("attends", np.bool_),
-        ("is_free", np.bool_),
+        ("is_taken", np.bool_),
     ],
     align=True,
 )
+_FREE_LANE = 0, 1, 0, 0, -1, False, False
 
 
 class _Ranked(NamedTuple):
@@ -72,7 +73,7 @@ class Search:
 
     def add(self, tasks: Mapping[Hashable, SearchTask]) -> None:
         model, have = self._model, len(self._lanes)
-        free = np.flatnonzero(self._lanes["is_free"])
+        free = np.flatnonzero(~self._lanes["is_taken"])
         places = np.append(free, np.arange(have, have + len(tasks)))[: len(tasks)]
         # The rows that are added are set next.
         shape = max(have, int(places[-1]) + 1), self._beam_size
@@ -85,7 +86,7 @@ class Search:
                 self._guided[place] = Constraints(task, model.card.end_id)
             attends = model.has_attention and task.needs_attention
             forced, last = len(task.forced), len(task.forced) + task.max_tokens - 1
-            self._lanes[place] = 0, last, 0, forced, last if task.closes else -1, attends, False
+            self._lanes[place] = 0, last, 0, forced, last if task.closes else -1, attends, True
             self._forces |= bool(forced) or task.closes
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
         self._tokens[places] = [[task.start_in(model)] for task in tasks.values()]
@@ -98,7 +99,8 @@ class Search:
 
     def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         """Extend every hypothesis by one token, and give the sentences that this finished."""
-        if len(self._sentences) < len(self._lanes):
+        spare_lanes = len(self._lanes) - len(self._sentences)
+        if spare_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
             self._close_gaps()
         live, positions = self._totals > -np.inf, self._lanes["position"]
         if live.tobytes() != self._rows.live.tobytes():
@@ -117,7 +119,7 @@ class Search:
         ranked = self._rank(*candidates)
         self._parents, self._tokens, log_probs, self._totals = self._survivors(ranked)
         self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
-        positions += 1
+        positions += self._lanes["is_taken"]
         return self._collect()
 
     def _wanted(self) -> Ints | None:
@@ -191,7 +193,8 @@ class Search:
 
     def _collect(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         is_dead = ~(self._totals[:, 0] > -np.inf)  # the live hypotheses come first
-        done = (is_dead | (self._lanes["endings"] >= self._beam_size)).nonzero()[0].tolist()
+        is_done = is_dead | (self._lanes["endings"] >= self._beam_size)
+        done = (is_done & self._lanes["is_taken"]).nonzero()[0].tolist()
         finished = {self._sentences[lane].ticket: self._result(lane) for lane in done}
         self._release(done)
         for lane, constraints in self._guided.items():
@@ -213,12 +216,12 @@ class Search:
             for lane in lanes:
                 del self._sentences[lane]
                 self._guided.pop(lane, None)
-            self._lanes["is_free"][lanes] = True
+            self._lanes[lanes], self._totals[lanes] = _FREE_LANE, -np.inf
             self._decoder.release(np.array(lanes))
 
     def _close_gaps(self) -> None:
-        """Move the last sentences into free lanes, so that a step computes nothing for those."""
-        is_free, count = self._lanes["is_free"], len(self._sentences)
+        """Move the last sentences into free lanes, and give up the lanes that they leave."""
+        is_free, count = ~self._lanes["is_taken"], len(self._sentences)
         gaps, beyond = np.flatnonzero(is_free[:count]), count + np.flatnonzero(~is_free[count:])
         order = np.arange(count)
         order[gaps] = beyond

@@ -10,7 +10,8 @@ __attribute__((visibility("default"), target("no-avx"))) bool is_supported(void)
     unsigned a, b, c, d, saved;
     if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_FMA | bit_F16C)) return false;
     __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    if (!has(saved, AVX_REGISTERS) || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return false;
+    if (!has(saved, AVX_REGISTERS) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !has(b, bit_BMI))
+        return false;
 #if defined(__AVX512VNNI__)
     return has(saved, AVX512_REGISTERS) && has(c, bit_AVX512VNNI) &&
            has(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);

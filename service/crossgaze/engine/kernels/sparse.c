@@ -6,6 +6,8 @@
 enum {
     SPARSITY = 7,  // one level in so many, at most, or the dense product is faster
     MAX_WIDTH = 1 << 14,
+    WIDTH_STEP = 64,
+    AT_ONCE = 8,
     STRIP = 4 * LANES,             // the columns in a vector of weights
     STRIPS = LANES == 16 ? 4 : 2,  // whose sums fill the registers
 };
@@ -43,15 +45,29 @@ INLINE Sums add_any_products(Sums sums, int32_t levels, Sums weights) {
 #endif
 }
 
+// A bit for each of 64 levels that is not 0.
+INLINE uint64_t busy_among(const uint8_t *levels) {
+    const __m256i *halves = (const void *)levels, zeros = _mm256_setzero_si256();
+    const uint32_t low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), zeros));
+    const uint32_t high =
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), zeros));
+    return ~((uint64_t)high << 32 | low);
+}
+
 // Lists the row's inputs that are not 0, and fills up the last group of four.
 static int64_t list_busy(const uint8_t *row, int64_t width, uint16_t *inputs, uint8_t *levels) {
     int64_t count = 0;
-    for (int64_t at = 0; at < width; at += 32) {
-        const __m256i zeros =
-            _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(row + at)), _mm256_setzero_si256());
-        for (uint32_t set = ~_mm256_movemask_epi8(zeros); set; set &= set - 1, count++)
-            levels[count] = row[inputs[count] = at + __builtin_ctz(set)];
+    for (int64_t at = 0; at < width; at += WIDTH_STEP) {
+        uint64_t busy = busy_among(row + at);
+        uint16_t *next = inputs + count;
+        count += __builtin_popcountll(busy);
+        do {  // some too many, so that the loop's end is seldom a surprise
+#pragma unroll
+            for (int each = 0; each < AT_ONCE; each++, busy &= busy - 1)
+                *next++ = at + _tzcnt_u64(busy);
+        } while (busy);
     }
+    for (int64_t at = 0; at < count; at++) levels[at] = row[inputs[at]];
     for (; count % 4; count++) levels[count] = inputs[count] = 0;
     return count;
 }
@@ -102,7 +118,7 @@ INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64
 static void multiply_row(void *job, size_t row) {
     const Sparse *sparse = job;
     const Product *p = sparse->product;
-    uint16_t inputs[MAX_WIDTH];
+    uint16_t inputs[MAX_WIDTH + AT_ONCE];
     uint8_t levels[MAX_WIDTH];
     const int64_t count =
         list_busy((const uint8_t *)p->levels + row * sparse->width, sparse->width, inputs, levels);
@@ -117,14 +133,13 @@ static void multiply_row(void *job, size_t row) {
 }
 
 bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weights, int64_t width) {
-    if (width % 32 || width > MAX_WIDTH || product->columns % BLOCK_COLUMNS) return false;
+    if (width % WIDTH_STEP || width > MAX_WIDTH || product->columns % BLOCK_COLUMNS) return false;
     const uint8_t *levels = product->levels;
     const int64_t size = product->rows * width;
-    int64_t zeros = 0;
-    for (int64_t at = 0; at < size; at += 32)
-        zeros += __builtin_popcount(_mm256_movemask_epi8(_mm256_cmpeq_epi8(
-            _mm256_loadu_si256((const void *)(levels + at)), _mm256_setzero_si256())));
-    if (size - zeros > size / SPARSITY) return false;
+    int64_t busy = 0;
+    for (int64_t at = 0; at < size; at += WIDTH_STEP)
+        busy += __builtin_popcountll(busy_among(levels + at));
+    if (busy > size / SPARSITY) return false;
     in_parallel(call, multiply_row, product->rows, &(Sparse){product, weights, width});
     return true;
 }
