@@ -31,6 +31,11 @@ def choose_kernels() -> Kernels:
     return Kernels(usable[name], f"{name} kernels")
 
 
+def expect_threads(library: Path, count: int) -> None:
+    """ONNX Runtime does not tell a kernel how many threads its session has."""
+    ctypes.CDLL(str(library)).expect_threads(count)
+
+
 @cache
 def usable_libraries() -> dict[str, Path]:
     libraries = {name: Path(__file__).with_name(f"{name}.so") for name in INSTRUCTION_SETS}

@@ -146,7 +146,7 @@ static Failure describe(Attention *a, const Tensor *inputs, const Tensor *places
 }
 
 static Failure run(Call *call, Attention *a) {
-    a->parts = smaller(MAX_PARTS, a->heads);
+    a->parts = thread_count;
     a->contexts = output(call, 0, (int64_t[]){a->rows, a->heads * a->width}, 2);
     a->scratch =
         a->contexts ? malloc(a->parts * (a->length + SLOTS_A_VECTOR) * sizeof *a->scratch) : NULL;

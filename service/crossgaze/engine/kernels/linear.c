@@ -59,7 +59,8 @@ static Failure project(Call *call, const Tensor *inputs, Rows r, Tensor biases) 
     float *results = output(call, 0, (int64_t[]){rows, columns}, 2);
     r.x = x.data, r.rows = rows, r.width = width;
     // A row that overruns writes into the next one's levels, which must then come after it.
-    r.parts = width % LEVELS_OVERRUN ? 1 : smaller(MAX_PARTS, parts_of(rows * width, PART_INPUTS));
+    r.parts =
+        width % LEVELS_OVERRUN ? 1 : smaller(thread_count, parts_of(rows * width, PART_INPUTS));
     const int64_t floats = rows + r.is_activated * r.parts * width;
     r.peaks = results ? malloc((floats + rows * lines) * 4 + LEVELS_OVERRUN + CACHE_LINE) : NULL;
     if (!r.peaks) return OUT_OF_MEMORY;

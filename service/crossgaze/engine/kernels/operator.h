@@ -8,6 +8,9 @@
 
 enum { MAX_RANK = 4, MAX_INPUTS = 12 };
 enum { MAX_PARTS = 4 };  // that a job is divided into, for the threads of a session
+// Of the sessions that have several. More parts than threads would break up the runs of memory that
+// each reads. No result depends on it.
+extern _Atomic int thread_count;
 
 typedef struct {
     void *data;  // NULL for an optional input that is not given

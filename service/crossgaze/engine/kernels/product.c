@@ -66,18 +66,16 @@ INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t firs
             write_results(p, nibbles, first_row + row, column + at * LANES, sums[row][at]);
 }
 
-static int64_t part_count(const Product *p) {
-    return smaller(MAX_PARTS, parts_of(p->columns * p->lines * 4, PART_WEIGHTS));
-}
-
 INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
-    const int64_t size = parts_of(p.columns, part_count(&p) * BLOCK_COLUMNS) * BLOCK_COLUMNS;
+    const int64_t size = parts_of(p.columns, p.parts * BLOCK_COLUMNS) * BLOCK_COLUMNS;
     const int64_t end = smaller((part + 1) * size, p.columns);
     // The weights come from memory once. Fetching the next ones evenly, over all the tiles that
     // use these, hides that behind the arithmetic.
     const int64_t pace = parts_of(CACHE_LINE, parts_of(p.rows, TILE_ROWS));
     for (int64_t column = part * size; column < end; column += TILE_COLUMNS) {
-        uintptr_t ahead = (uintptr_t)p.weights + (column + TILE_COLUMNS) * p.lines * 4;
+        uintptr_t ahead = (uintptr_t)p.weights + column * p.lines * 4;
+        // A lone tile only waits for memory, and must not fetch what another thread will use.
+        ahead += p.rows <= TILE_ROWS ? 16 * CACHE_LINE : TILE_COLUMNS * p.lines * 4;
         for (int64_t row = 0, count; row < p.rows; row += count, ahead += pace * p.lines) {
             count = tile_rows(p.rows - row);
             WITH_CONSTANT(ROWS, count, multiply_tile(&p, nibbles, ROWS, row, column, ahead, pace))
@@ -89,6 +87,7 @@ static void multiply_bytes(void *job, size_t part) { multiply_part(*(Product *)j
 static void multiply_nibbles(void *job, size_t part) { multiply_part(*(Product *)job, true, part); }
 
 void multiply(Call *call, const Product *product) {
-    in_parallel(call, product->nibbles ? multiply_nibbles : multiply_bytes, part_count(product),
-                (void *)product);
+    Product p = *product;
+    p.parts = smaller(thread_count, parts_of(p.columns * p.lines * 4, PART_WEIGHTS));
+    in_parallel(call, p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
 }

@@ -19,6 +19,7 @@ typedef struct {
     const int32_t *row_offsets, *column_offsets;
     const float *scales, *biases;  // by column; the biases may be NULL
     float *results;
+    int64_t parts;  // `multiply` sets it
 } Product;
 
 // From a sum to its result, for a float or a vector of them. The product is rounded before the bias

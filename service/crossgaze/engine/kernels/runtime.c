@@ -56,6 +56,12 @@ struct Call {
     Status status;  // the first error of ONNX Runtime's own
 };
 
+_Atomic int thread_count = 1;
+
+__attribute__((visibility("default"))) void expect_threads(int count) {
+    thread_count = smaller(count, MAX_PARTS);
+}
+
 static int64_t element_count(const Tensor *tensor) {
     int64_t count = 1;
     for (size_t axis = 0; axis < tensor->rank; axis++) count *= tensor->shape[axis];

@@ -3,16 +3,16 @@
 #include "instructions.h"
 #include "stages.h"
 
-enum { VECTORS = BLOCK / LANES, LINE_BYTES = 4 * BLOCK };
+enum { QUARTERS = 4, VECTORS = BLOCK / LANES, LINE_BYTES = 4 * BLOCK };
 // A block whose estimates lie so far below a row's best adds nothing to the softmax's sum.
 #define NEGLIGIBLE 18.f
 
-// One block on its way through the stages.
+// A stream's block on its way through the quarters of the axes.
 typedef struct {
     const Sifting *sifting;
-    int64_t block;
-    size_t part;
-    Sums *weights;           // a stage's, unpacked: [axes / 4, VECTORS]
+    int stream, quarter;
+    int64_t block, end;
+    Sums *weights;           // a quarter's, unpacked: [axes / 16, VECTORS]
     Sums (*sums)[VECTORS];   // by row
     int32_t *rivals, count;  // the rows that are still in it
     int32_t *weighty;        // those that have just left it, but must count it in their sums
@@ -24,48 +24,62 @@ typedef struct {
     int64_t pace;  // in bytes
 } Ahead;
 
-int64_t sifting_scratch(const Sifting *s) {
-    const int64_t size = s->axes / 2 * BLOCK + s->row_count * (BLOCK + 2) * sizeof(int32_t);
-    return __builtin_align_up(size, CACHE_LINE);
+static int64_t weight_bytes(const Sifting *s) { return s->axes / QUARTERS * BLOCK; }
+static int64_t visit_bytes(const Sifting *s) {
+    return __builtin_align_up(s->row_count * (BLOCK + 2) * sizeof(int32_t), CACHE_LINE);
 }
+int64_t sifting_scratch(const Sifting *s) { return weight_bytes(s) + 2 * visit_bytes(s); }
+
+INLINE const uint8_t *nibbles_of(const Visit *v) {
+    return v->sifting->nibbles + (v->block * QUARTERS + v->quarter) * weight_bytes(v->sifting) / 2;
+}
+
+INLINE Sums half_of(Sums nibbles, int half) { return nibbles >> 4 * half & 0x0f0f0f0f; }
 
 static void unpack(const uint8_t *nibbles, int64_t lines, Sums *weights) {
     for (const Sums *from = (const Sums *)nibbles; lines; lines--, weights += 2 * VECTORS)
 #pragma unroll
         for (int at = 0; at < VECTORS; at++, from++) {
             const Sums both = *from;
-            weights[at] = both & 0x0f0f0f0f, weights[VECTORS + at] = both >> 4 & 0x0f0f0f0f;
+            weights[at] = half_of(both, 0), weights[VECTORS + at] = half_of(both, 1);
         }
 }
 
-INLINE void add_tile(const Visit *v, int rows, const int32_t *rivals, int first, int64_t start,
-                     int64_t lines, Ahead *ahead) {
+// `is_packed` and `rows` are constants.
+INLINE void add_tile(const Visit *v, bool is_packed, int rows, const int32_t *rivals, int first,
+                     Ahead *ahead) {
+    const int64_t axes = v->sifting->axes, halves = is_packed ? 2 : 1;
     Sums sums[TILE_ROWS][TILE_VECTORS];
     const int32_t *levels[TILE_ROWS];
 #pragma unroll
     for (int row = 0; row < rows; row++) {
-        levels[row] =
-            (const int32_t *)(v->sifting->levels + rivals[row] * v->sifting->axes + start);
+        levels[row] = (const int32_t *)(v->sifting->levels + rivals[row] * axes +
+                                        v->quarter * axes / QUARTERS);
 #pragma unroll
         for (int at = 0; at < TILE_VECTORS; at++)
-            sums[row][at] = start ? v->sums[rivals[row]][first + at] : (Sums){0};
+            sums[row][at] = v->quarter ? v->sums[rivals[row]][first + at] : (Sums){0};
     }
-    const Sums *weights = v->weights + first;
+    const Sums *weights = (is_packed ? (const Sums *)nibbles_of(v) : v->weights) + first;
     const uint8_t *next = ahead->next;
     const int64_t pace = ahead->pace;
 #pragma unroll TILE_UNROLLING
-    for (int64_t line = 0; line < lines; line++, weights += VECTORS, next += pace) {
-        fetch_ahead(next);
-        if (VECTORS == TILE_VECTORS) fetch_ahead(next + CACHE_LINE);  // one tile may be all
-        Sums loaded[TILE_VECTORS];
+    for (int64_t line = 0; line < axes / QUARTERS / 4; weights += VECTORS, next += pace * halves) {
 #pragma unroll
-        for (int at = 0; at < TILE_VECTORS; at++) loaded[at] = weights[at];
+        for (int at = 0; at < (is_packed ? TILE_COLUMNS * 4 / CACHE_LINE : 1); at++)
+            fetch_ahead(next + at * CACHE_LINE);
 #pragma unroll
-        for (int row = 0; row < rows; row++) {
-            const Sums inputs = in_every_lane(levels[row] + line);
+        for (int half = 0; half < halves; half++, line++) {
+            Sums loaded[TILE_VECTORS];
 #pragma unroll
             for (int at = 0; at < TILE_VECTORS; at++)
-                sums[row][at] = add_small_products(sums[row][at], loaded[at], inputs);
+                loaded[at] = is_packed ? half_of(weights[at], half) : weights[at];
+#pragma unroll
+            for (int row = 0; row < rows; row++) {
+                const Sums inputs = in_every_lane(levels[row] + line);
+#pragma unroll
+                for (int at = 0; at < TILE_VECTORS; at++)
+                    sums[row][at] = add_small_products(sums[row][at], loaded[at], inputs);
+            }
         }
     }
     ahead->next = next;
@@ -77,21 +91,20 @@ INLINE void add_tile(const Visit *v, int rows, const int32_t *rivals, int first,
     }
 }
 
-// Adds a stage's axes to the rivals' sums. The next block is like this one, and will need the same.
-INLINE void add_axes(const Visit *v, int stage) {
-    const int64_t axes = v->sifting->axes, block_bytes = axes * BLOCK / 2;
-    const int64_t start = stage_start(axes, stage),
-                  lines = (stage_start(axes, stage + 1) - start) / 4;
-    const uint8_t *nibbles = v->sifting->nibbles + v->block * block_bytes + start * BLOCK / 2;
-    const int tiles = parts_of(v->count, TILE_ROWS) * (VECTORS / TILE_VECTORS);
-    Ahead ahead = {nibbles + block_bytes, (LINE_BYTES / 2 + tiles - 1) / tiles};
-    unpack(nibbles, lines / 2, v->weights);
-    for (int64_t done = 0, rows; done < v->count; done += rows) {
-        rows = tile_rows(v->count - done);
+// Adds a quarter of the axes to the rivals' sums. Several tiles share one unpacking.
+static void add_quarter(const Visit v, const uint8_t *next_nibbles) {
+    const int tiles = parts_of(v.count, TILE_ROWS) * (VECTORS / TILE_VECTORS);
+    Ahead ahead = {next_nibbles, (LINE_BYTES / 2 + tiles - 1) / tiles};
+    if (v.count <= TILE_ROWS) {
         for (int first = 0; first < VECTORS; first += TILE_VECTORS)
-            WITH_CONSTANT(
-                ROWS, rows,
-                add_tile(v, ROWS, v->rivals + done, first, stage ? start : 0, lines, &ahead))
+            WITH_CONSTANT(ROWS, v.count, add_tile(&v, true, ROWS, v.rivals, first, &ahead))
+        return;
+    }
+    unpack(nibbles_of(&v), v.sifting->axes / QUARTERS / 8, v.weights);
+    for (int64_t done = 0, rows; done < v.count; done += rows) {
+        rows = tile_rows(v.count - done);
+        for (int first = 0; first < VECTORS; first += TILE_VECTORS)
+            WITH_CONSTANT(ROWS, rows, add_tile(&v, false, ROWS, v.rivals + done, first, &ahead))
     }
 }
 
@@ -117,7 +130,7 @@ INLINE void add_to_mass(const Visit *v, int64_t index, int stage) {
         }
         mass += rough_exponential(below);
     }
-    row->masses[v->part] += mass;
+    row->masses[v->stream] += mass;
 }
 
 // Leaves as rivals the rows for which a token could still reach the bar. Which those are is
@@ -162,27 +175,51 @@ INLINE void judge(Visit *visit, int stage) {
 
 INLINE void keep(const Visit *v, int64_t index) {
     Row *row = v->sifting->rows + index;
-    // A part writes where its blocks would lie if all were kept, so that no two meet.
-    const int64_t place = part_start(v->sifting, v->part) + row->newly_kept[v->part]++;
+    // A stream writes where its blocks would lie if all were kept, so that no two meet.
+    const int64_t place = stream_start(v->sifting, v->stream) + row->newly_kept[v->stream]++;
     row->kept[place] = v->block;
 #pragma unroll
     for (int at = 0; at < VECTORS; at++)
         store(row->logits + place * BLOCK + at * LANES, estimates_of(v, index, STAGES - 1, at, 0));
 }
 
+static void enter(Visit *v, int64_t block) {
+    v->block = block, v->quarter = 0;
+    for (v->count = 0; v->count < v->sifting->row_count; v->count++) v->rivals[v->count] = v->count;
+    for (size_t at = 0; at < sizeof(Facts); at += CACHE_LINE)
+        fetch_ahead((const char *)(v->sifting->facts + block) + at);
+}
+
+static void advance(Visit *v, const uint8_t *next_nibbles) {
+    add_quarter(*v, next_nibbles);
+    if (v->quarter == 0) judge(v, 0);
+    if (v->quarter == 1) judge(v, 1);
+    if (++v->quarter == QUARTERS) {
+        judge(v, STAGES - 1);
+        for (int each = 0; each < v->count; each++) keep(v, v->rivals[each]);
+    }
+    if (v->quarter == QUARTERS || !v->count) enter(v, v->block + 1);
+}
+
+// Two streams take turns, so that what one needs next is fetched while the other is multiplied.
+// Early blocks are more work, so an early stream goes with a late one.
 void sift(void *job, size_t part) {
     const Sifting s = *(Sifting *)job;
     char *scratch = s.scratch + part * sifting_scratch(&s);
-    Visit v = {&s, .part = part, .weights = (Sums *)scratch,
-               .sums = (void *)(scratch + s.axes / 2 * BLOCK)};
-    v.rivals = (int32_t *)(v.sums + s.row_count), v.weighty = v.rivals + s.row_count;
-    for (v.block = part_start(&s, part); v.block < part_start(&s, part + 1); v.block++) {
-        for (v.count = 0; v.count < s.row_count; v.count++) v.rivals[v.count] = v.count;
-        for (size_t at = 0; at < sizeof(Facts); at += CACHE_LINE)
-            fetch_ahead((const char *)(s.facts + v.block + 1) + at);
-#pragma unroll
-        for (int stage = 0; stage < STAGES; stage++)
-            if (v.count) add_axes(&v, stage), judge(&v, stage);
-        for (int each = 0; each < v.count; each++) keep(&v, v.rivals[each]);
+    Visit visits[2];
+    for (int at = 0; at < 2; at++) {
+        const int stream = at ? STREAMS - 1 - part : part;
+        Sums(*sums)[VECTORS] = (void *)(scratch + weight_bytes(&s) + at * visit_bytes(&s));
+        int32_t *lists = (int32_t *)(sums + s.row_count);
+        visits[at] = (Visit){&s,   stream, .end = stream_start(&s, stream + 1), (Sums *)scratch,
+                             sums, lists,  .weighty = lists + s.row_count};
+        enter(visits + at, stream_start(&s, stream));
+    }
+    for (int turn = 0; visits[0].block < visits[0].end || visits[1].block < visits[1].end;
+         turn ^= 1) {
+        Visit *own = visits + turn, *other = visits + !turn;
+        if (own->block >= own->end) continue;
+        advance(own, other->block < other->end ? nibbles_of(other)
+                                               : nibbles_of(own) + weight_bytes(&s) / 2);
     }
 }

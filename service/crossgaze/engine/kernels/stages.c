@@ -69,9 +69,9 @@ static const float *append(Row *row, int64_t from) {
 
 static void end_round(const Sifting *s, Row *row) {
     const float before = bar_of(row);
-    for (int part = 0; part < MAX_PARTS; part++) {
-        for (int each = 0; each < row->newly_kept[part]; each++) {
-            const float *logits = append(row, part_start(s, part) + each);
+    for (int stream = 0; stream < STREAMS; stream++) {
+        for (int each = 0; each < row->newly_kept[stream]; each++) {
+            const float *logits = append(row, stream_start(s, stream) + each);
             uint64_t above = 0;
             for (int at = 0; at < BLOCK; at += LANES)
                 above |= (uint64_t)lanes_where(load(logits + at) > bar_of(row)) << at;
@@ -79,8 +79,8 @@ static void end_round(const Sifting *s, Row *row) {
                 if (logits[__builtin_ctzll(above)] > bar_of(row))
                     note_best(row, logits[__builtin_ctzll(above)]);
         }
-        row->mass += sum_of(row->masses[part]);
-        row->masses[part] = (Floats){0}, row->newly_kept[part] = 0;
+        row->mass += sum_of(row->masses[stream]);
+        row->masses[stream] = (Floats){0}, row->newly_kept[stream] = 0;
     }
     if (row->mass) row->mass *= expf(before - bar_of(row));
 }

@@ -8,6 +8,7 @@
 #include "vectors.h"
 
 enum { STAGES = 3, BLOCK = BLOCK_COLUMNS };
+enum { STREAMS = 2 * MAX_PARTS };  // runs of blocks that a round is divided into
 
 // What is known of a block's tokens, as in the export's staged_layer.py.
 typedef struct {
@@ -28,9 +29,9 @@ typedef struct {
     float *logits;
     float mass;  // the sum of e^(estimate - bar) over the other blocks
 
-    // What each part of this round has to add to those.
-    _Alignas(CACHE_LINE) Floats masses[MAX_PARTS];
-    int32_t newly_kept[MAX_PARTS];
+    // What each stream of this round has to add to those.
+    _Alignas(CACHE_LINE) Floats masses[STREAMS];
+    int32_t newly_kept[STREAMS];
 } Row;
 
 typedef struct {
@@ -55,8 +56,8 @@ static inline int64_t stage_start(int64_t axes, int stage) {
 }
 static inline float bar_of(const Row *row) { return row->best[DEPTH - 1]; }
 
-static inline int64_t part_start(const Sifting *s, int64_t part) {
-    return s->first + (s->end - s->first) * part / MAX_PARTS;
+static inline int64_t stream_start(const Sifting *s, int64_t stream) {
+    return s->first + (s->end - s->first) * stream / STREAMS;
 }
 
 // e to the x, for x at most 0, within 4% and right on average: a line between powers of two.
