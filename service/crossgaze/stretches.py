@@ -4,6 +4,7 @@ import pickle
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Generic
 
 from crossgaze.results import Link, Sentence, TranslationWarning
@@ -49,12 +50,19 @@ def shelved(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
     while room > 0 and (stretch := next(stretches, None)):
         unpacked.append(stretch)
         room -= max(len(stretch.sentences) + len(stretch.links), 1)
-    shelf = deque((each.unit, pickle.dumps(vars(each) | {"unit": None})) for each in stretches)
+    shelf = deque((each.unit, _packed(each)) for each in stretches)
     while unpacked:
         yield unpacked.popleft()
     while shelf:
         unit, packed = shelf.popleft()
-        yield Stretch(**pickle.loads(packed) | {"unit": unit})
+        fields = pickle.loads(packed)
+        yield Stretch(**fields | {"unit": unit, "links": list(starmap(Link, fields["links"]))})
+
+
+def _packed(stretch: Stretch[Place]) -> bytes:
+    """Links are most of it, and as tuples they pack several times as fast."""
+    links = [(each.source, each.target, each.weight) for each in stretch.links]
+    return pickle.dumps(vars(stretch) | {"unit": None, "links": links})
 
 
 def _joined(parts: list[Stretch[Place]]) -> Stretch[Place]:

@@ -146,7 +146,7 @@ def test_links_follow_both_halves(translator):
         written = model.target_vocabulary.encode(words)
         places = [match.span() for match in re.finditer(r"\w+", words)]
         rows, columns = (
-            Side(words, places, each.spans).membership() for each in (written, prompt.tokens)
+            Side(words, places, each.spans).membership for each in (written, prompt.tokens)
         )
         attention = rows.T @ np.roll(columns, 1, axis=0)
         attention /= np.maximum(attention.sum(axis=1, keepdims=True), 1)

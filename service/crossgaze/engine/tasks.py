@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossgaze.engine.model import Floats, Model
+from crossgaze.records import record
 from crossgaze_export.manifest import AttentionKind, LengthNorm
 
 _COVERAGE_FLOOR = 1e-10
@@ -49,7 +50,7 @@ class Template:
     most_new: int
 
 
-@dataclass(frozen=True)
+@record
 class _Task:
     source: list[int]
     start: int | None = field(default=None, kw_only=True)  # the decoder's first input
@@ -60,7 +61,7 @@ class _Task:
         return model.card.start_id if self.start is None else self.start
 
 
-@dataclass(frozen=True)
+@record
 class SearchTask(_Task):
     max_tokens: int  # the end mark counts
     beam_size: int = 4
@@ -83,7 +84,7 @@ class SearchTask(_Task):
         return max(len(self.source), len(self.prefix))
 
 
-@dataclass(frozen=True)
+@record
 class Hypothesis:
     ids: list[int]  # ends with the end mark, unless truncated
     log_probs: list[float]
@@ -93,7 +94,7 @@ class Hypothesis:
     strain: float = 0.0  # in nats: how badly the attention fits the places of the task's terms
 
 
-@dataclass(frozen=True)
+@record
 class ScoreTask(_Task):
     target: list[int]
     ranking: Ranking = Ranking()

@@ -1,5 +1,6 @@
 """Put a unit's translated sentences between what is copied from its source."""
 
+from operator import attrgetter
 from typing import Generic
 
 from crossgaze.pipeline.drafting import Draft, Drafter
@@ -87,7 +88,7 @@ class Assembly(Generic[Place]):
                 stretch.links += anchor.links
         self._taken += written.length
         stretch.sentences.sort(key=lambda each: each.source_span)
-        stretch.links.sort(key=lambda each: each.source)
+        stretch.links.sort(key=attrgetter("source"))
         self._warnings.sort(key=lambda each: each.source_span)
         due = sum(each.source_span[0] < self._done for each in self._warnings)
         stretch.warnings, self._warnings = self._warnings[:due], self._warnings[due:]

@@ -1,13 +1,13 @@
 """One sentence's result: its text with its tags, its tokens, links and warnings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.tokens import label, prompt_tokens, target_tokens, written_pieces
+from crossgaze.records import record
 from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
 from crossgaze.text.document import Document
 from crossgaze.text.source.segments import Segment
@@ -20,7 +20,7 @@ from crossgaze.text.target.writing import Copier, SpanMap, Written, write_senten
 _MISPLACED_STRAIN = 4.5  # nats
 
 
-@dataclass(frozen=True)
+@record
 class Draft:
     """Its target spans count from its own start, until it is given its place."""
 
@@ -37,7 +37,8 @@ class Draft:
         for token in self.sentence.target_tokens or ():
             token.span = token.span and moved(token.span)
         for link in self.links:
-            link.target = moved(link.target)
+            start, end = link.target
+            link.target = start + offset, end + offset
 
 
 class Drafter:
@@ -51,14 +52,13 @@ class Drafter:
         self, job: Job, copier: Copier[Any], document: Document
     ) -> tuple[Written[Any], Draft]:
         """The best candidate's text, and its draft, which is one of that text's anchors."""
-        versions = [write_sentence(job.segment, each.reading, copier) for each in job.candidates]
-        best, *others = (
-            self._version(each, written.text, place)
-            for each, (written, place) in zip(job.candidates, versions, strict=True)
-        )
-        (written, place), reading = versions[0], job.candidates[0].reading
+        (best, written, place), *others = [
+            self._version(job, each, copier) for each in job.candidates
+        ]
+        reading = job.candidates[0].reading
         prompt, origin = reading.prompt, reading.prompt.shown.origin
-        sentence = Sentence(job.segment.span, (0, written.length), best.score, others)
+        sentence = Sentence(job.segment.span, (0, written.length), best.score)
+        sentence.alternatives = [version for version, _, _ in others]
         if self._plan.attention:
             sentence.source_tokens = prompt_tokens(self._leg, prompt, copier.source)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
@@ -71,7 +71,7 @@ class Drafter:
             ]
         if found := job.candidates[0].recollection:
             sentence.match = Match(*found.sentences, found.similarity)
-        draft = Draft(sentence, links, list(self._warnings(job, document, written.text)))
+        draft = Draft(sentence, links, list(self._warnings(job, document, best.text)))
         sentence.confidence, doubtful = self._appraisal(job.candidates[0], draft.warnings)
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, draft))
@@ -114,16 +114,19 @@ class Drafter:
             message = f"{self._leg.model.name} cannot read these characters, so they are unchanged"
             yield TranslationWarning("unknown_characters", message, segment.span)
 
-    def _version(self, candidate: Candidate, text: str, place: SpanMap) -> Alternative:
+    def _version(
+        self, job: Job, candidate: Candidate, copier: Copier[Any]
+    ) -> tuple[Alternative, Written[Any], SpanMap]:
         found = candidate.hypothesis
-        version = Alternative(text, found.score)
+        written, place = write_sentence(job.segment, candidate.reading, copier)
+        version = Alternative(written.text, found.score)
         if self._plan.attention:
             reading = candidate.reading
             spans = [place(each) for each in reading.token_spans]
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
             label(version.target_tokens, reading.token_spans, written_pieces(reading))
             version.attention = found.attention
-        return version
+        return version, written, place
 
     def _is_compared(self, job: Job) -> bool:
         """A cut translation differs from its source for a reason that is already given.
@@ -143,6 +146,8 @@ class Drafter:
         if found.truncated:
             message = f"the translation stops at the limit of {len(found.ids)} tokens (max_tokens)"
             yield Finding("truncated", message, whole)
+        for span in job.unheld_names:
+            yield Finding("omission", "the translation lacks this name, and may have another", span)
         for span, term in reading.missed_terms:
             yield Finding("glossary_miss", f"the translation lacks the term {term!r}", span)
         # A term that runs on into a longer word is strained too, but it is in its place.

@@ -30,7 +30,7 @@ class Guide:
         unknown_id: int,
     ) -> "Guide":
         """`tokens` are the old translation's, and `log_probs` theirs and the end mark's."""
-        rows = Side(tokens.text, keeping.words, tokens.spans).membership()  # [words, tokens]
+        rows = Side(tokens.text, keeping.words, tokens.spans).membership  # [words, tokens]
         # A token may span words, as ")." does. It goes with the weakest.
         words = [
             min(column.nonzero()[0].tolist(), key=keeping.holds.__getitem__, default=None)

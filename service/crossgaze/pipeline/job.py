@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from crossgaze.engine.tasks import Hypothesis, Template
 from crossgaze.pipeline.guide import Guide
+from crossgaze.records import record
 from crossgaze.text.reuse.recollection import Recollection
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.segments import Segment
@@ -15,7 +16,7 @@ from crossgaze.text.target.reading import Reading
 Other = TypeVar("Other")  # what travels between jobs
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     """One translation of a segment: as tokens, and as text."""
 
@@ -54,6 +55,7 @@ class Job:
     recollection: Recollection | None = None
     guide: Guide | None = None  # made from a near match
     candidates: list[Candidate] = field(default_factory=list)  # once searched; the best first
+    unheld_names: list[Span] = field(default_factory=list)  # lost, though steered to
     # Through English: the job that this is one leg of, and whether the English was cut short.
     whole: "Job | None" = None
     english_cut: bool = False

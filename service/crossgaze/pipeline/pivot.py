@@ -138,7 +138,7 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
     english, final = first.reading, second.reading
     read = [final.prompt.shown.origin(*each) for each in final.prompt.tokens.spans]
     # [the second model's source tokens, the first model's target tokens]
-    overlap = Side("", [(a, max(b, a + 1)) for a, b in read], english.token_spans).membership()
+    overlap = Side("", [(a, max(b, a + 1)) for a, b in read], english.token_spans).membership
     overlap /= np.maximum(overlap.sum(axis=1, keepdims=True), 1)
     originals = {stand_in.origin: stand_in for stand_in in prompt.stand_ins}
     reading = replace(

@@ -10,6 +10,7 @@ from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Hypothesis, SearchTask
 from crossgaze.pipeline.job import Candidate, Job, Other
+from crossgaze.pipeline.once import OnceEach
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.recalling import Recaller
 from crossgaze.pipeline.search_tasks import SearchTasks
@@ -32,7 +33,8 @@ class Searcher:
         self, scheduler: Scheduler, leg: LoadedLeg, plan: Plan, decoding: Decoding
     ) -> None:
         self.tasks = SearchTasks(leg, plan, decoding)
-        self._scheduler, self._model, self._frame = scheduler, leg.model, leg.frame
+        self._model, self._frame = leg.model, leg.frame
+        self._once = OnceEach(scheduler, leg.model.engine)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._languages = leg.direction.source, leg.direction.target
         self._recaller = Recaller(scheduler, leg, self.tasks.ranking)
@@ -74,9 +76,8 @@ class Searcher:
             while waiting and (not isinstance(waiting[0], Job) or waiting[0].candidates):
                 yield waiting.popleft()
 
-        engine, beam_size = self._model.engine, self.tasks.beam_size
         for first in items:
-            results = self._scheduler.search(engine, beam_size, tasks(first), in_order=in_order)
+            results = self._once.search(self.tasks.beam_size, tasks(first), in_order=in_order)
             with closing(results):
                 for hypotheses in results:
                     yield from all_before_a_job()
@@ -110,7 +111,7 @@ class Searcher:
             self.tasks.steered(prompt, len(job.candidates[0].hypothesis.ids), job.template)
             for job, prompt in tries
         ]
-        found = self._scheduler.search(self._model.engine, self.tasks.steered_beam_size, tasks)
+        found = self._once.search(self.tasks.steered_beam_size, tasks)
         return [
             self._read(*each, hypotheses)
             for each, hypotheses in zip(tries, list(found), strict=True)
@@ -123,14 +124,16 @@ class Searcher:
         vocabulary = self._model.source_vocabulary
         alone = [raw_prompt(job.prompt.shown.cut(*span), vocabulary, []) for job, span in lost]
         tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
-        found = list(self._scheduler.search(self._model.engine, self.tasks.beam_size, tasks))
+        found = list(self._once.search(self.tasks.beam_size, tasks))
         for (job, span), name, [best, *_] in zip(lost, alone, found, strict=True):
             translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
             reading = job.candidates[0].reading
             if translated.casefold()[:_ALIKE_LETTERS] not in reading.text.casefold():
                 terms = sorted([*reading.prompt.terms, (span, name.shown.text)])
                 [steered] = self._steered([(job, replace(reading.prompt, terms=terms))])
-                if not (steered[0].faults[0] or steered[0].hypothesis.truncated):
+                if steered[0].faults[0] or steered[0].hypothesis.truncated:
+                    job.unheld_names.append(span)
+                else:
                     job.candidates = steered
 
     def _try_unguided(self, jobs: list[Job]) -> None:
@@ -143,7 +146,7 @@ class Searcher:
             )
             agrees = guided is not None and own is not None and len(guided) == len(own)
             if job.is_misled() or not agrees:
-                job.candidates = unguided.candidates
+                job.candidates, job.unheld_names = unguided.candidates, []
 
     def _read(self, job: Job, prompt: Prompt, hypotheses: list[Hypothesis]) -> list[Candidate]:
         candidates: list[Candidate] = []

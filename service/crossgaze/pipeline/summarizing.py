@@ -122,9 +122,9 @@ class _Summarizer:
         offset = len(summary.text)
         summary.text += reading.text
         read = [prompt.shown.origin(*each) for each in prompt.tokens.spans]
-        by_source = between @ Side("", part.sentences, read).membership().T  # [T, sentences]
+        by_source = between @ Side("", part.sentences, read).membership.T  # [T, sentences]
         sentences = _sentences(reading.text, self._language)
-        members = Side("", sentences, reading.token_spans).membership()
+        members = Side("", sentences, reading.token_spans).membership
         for (start, end), rows in zip(sentences, map(np.flatnonzero, members), strict=True):
             sources = _sources(part.sentences, by_source[rows].sum(axis=0))
             summary.sentences.append(

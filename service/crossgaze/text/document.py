@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+from crossgaze.records import record
 from crossgaze.text import sizes
 from crossgaze.text.spans import Edit, Mapped, Span
 
@@ -61,7 +62,7 @@ class Syntax:
         return changes
 
 
-@dataclass(frozen=True)
+@record
 class Block:
     """A paragraph, heading, cell or attribute value. No sentence runs over its ends.
 

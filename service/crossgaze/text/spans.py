@@ -2,13 +2,14 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, NamedTuple
 
+from crossgaze.records import record
 from crossgaze.work import pause
 
 Span = tuple[int, int]  # [start, end), in code points
+_LONGEST_LIST = 512  # positions
 
 
 class LazySpans(Sequence[Span]):
@@ -41,6 +42,8 @@ class Edit(NamedTuple):
 
 def with_edits(text: str, edits: Iterable[Edit], span: Span | None = None) -> str:
     """The text, or a span of it. Insertions at one place keep their order."""
+    if not (edits or span):
+        return text
     parts, (done, last) = [], span or (0, len(text))
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         parts += [text[done:start], new]
@@ -48,7 +51,7 @@ def with_edits(text: str, edits: Iterable[Edit], span: Span | None = None) -> st
     return "".join([*parts, text[done:last]])
 
 
-@dataclass(frozen=True)
+@record
 class Mapped:
     """Character i stands for [starts[i], ends[i]) of an original. Both never decrease."""
 
@@ -72,11 +75,12 @@ class Mapped:
     def join(parts: Sequence["Mapped"]) -> "Mapped":
         if len(parts) == 1:
             return parts[0]
-        starts, ends = array("q"), array("q")  # a fifth of the size of lists
+        text = "".join([part.text for part in parts])
+        starts, ends = _positions(len(text)), _positions(len(text))
         for part in parts:
             starts.extend(part.starts)
             ends.extend(part.ends)
-        return Mapped("".join(part.text for part in parts), starts, ends)
+        return Mapped(text, starts, ends)
 
     def cut(self, start: int, end: int | None = None) -> "Mapped":
         return Mapped(self.text[start:end], self.starts[start:end], self.ends[start:end])
@@ -93,17 +97,36 @@ class Mapped:
     def locate(self, start: int, end: int) -> Span:
         """The characters that stand for a span of the original."""
         first = bisect_right(self.ends, start)
-        return first, max(first, bisect_left(self.starts, end)) if start < end else first
+        return first, bisect_left(self.starts, end, first) if start < end else first
+
+    def locate_all(self, spans: Iterable[Span]) -> list[Span]:
+        if self.starts == range(size := len(self.text)) and self.ends == range(1, size + 1):
+            return list(spans)
+        return [self.locate(start, end) for start, end in spans]
 
     def edited(self, edits: Iterable[Edit]) -> "Mapped":
         """Apply edits that are in order and do not overlap."""
-        parts, done = [], 0
+        texts, done = list[str](), 0
         for start, end, text in edits:
             pause()
-            parts.append(self.cut(done, start))
-            if len(text) == end - start:
-                parts.append(Mapped(text, self.starts[start:end], self.ends[start:end]))
-            else:
-                parts.append(Mapped.standing_for(text, self.origin(start, end)))
+            if not texts:
+                starts, ends = _positions(len(self.text)), _positions(len(self.text))
+            texts += self.text[done:start], text
+            kept = end if len(text) == end - start else start
+            starts.extend(self.starts[done:kept])
+            ends.extend(self.ends[done:kept])
+            if len(text) != end - start:
+                first, last = self.origin(start, end)
+                starts.extend([first] * len(text))
+                ends.extend([last] * len(text))
             done = end
-        return Mapped.join([*parts, self.cut(done)]) if parts else self
+        if not texts:
+            return self
+        starts.extend(self.starts[done:])
+        ends.extend(self.ends[done:])
+        return Mapped("".join(texts) + self.text[done:], starts, ends)
+
+
+def _positions(count: int) -> MutableSequence[int]:
+    """A list is quick to fill and to read, and an array takes a fifth of its memory."""
+    return [] if count <= _LONGEST_LIST else array("q")

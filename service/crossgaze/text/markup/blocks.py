@@ -3,12 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Literal
 
 import regex
 
+from crossgaze.records import record
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Block, Kept, Mark, Section, Syntax
 from crossgaze.text.spans import Edit, Mapped, Span
@@ -21,13 +21,13 @@ _PROSE = regex.compile(r"\b\p{L}++,? \p{L}++,? \p{L}{2}")
 _MOST_WAITING = 256
 
 
-@dataclass(frozen=True)
+@record
 class Text:
     content: Mapped
     syntax: Syntax | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Break:
     """A block always ends at a `wall`. It ends at a `line` unless the sentence runs on, and at
     a `seam` if that is all that parts a word from a capitalised one."""
@@ -185,6 +185,8 @@ def _collide(before: str, ahead: str) -> bool:
 
 def _fold_wraps(content: Mapped) -> Mapped:
     """Make each line end, with the spaces around it, a single line break."""
+    if "\n" not in content.text and "\r" not in content.text:
+        return content
     edits = []
     for match in _LINE_END_IN_SPACES.finditer(content.text):
         if match[0] == "\n":

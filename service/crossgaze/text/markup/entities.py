@@ -21,6 +21,8 @@ def meaning(reference: str) -> str:
 
 
 def decode(text: Mapped) -> Mapped:
+    if "&" not in text.text:
+        return text
     parts, done = [], 0
     for match in _REFERENCE.finditer(text.text):
         decoded = meaning(match[0])

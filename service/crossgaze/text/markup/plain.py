@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 import regex
 
+from crossgaze.records import record
 from crossgaze.text import sizes
 from crossgaze.text.document import Section
 from crossgaze.text.language.by_language import CUES
@@ -51,7 +51,7 @@ _LONG_LINE = 2000
 Newlines = Literal["auto", "break"]
 
 
-@dataclass(frozen=True)
+@record
 class _Line:
     span: Span  # from the first cell to the last
     text: str

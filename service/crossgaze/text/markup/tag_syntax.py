@@ -1,10 +1,10 @@
 """Start and end tags, with the positions of their attributes."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossgaze.errors import InvalidRequestError
+from crossgaze.records import record
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.work import pause
 from crossgaze_models.textfile import count_line_ends
@@ -25,7 +25,7 @@ class Attribute(NamedTuple):
     quote: str
 
 
-@dataclass(frozen=True)
+@record
 class Tag:
     name: str
     span: Span
@@ -34,7 +34,10 @@ class Tag:
     empty: bool
 
     def get(self, name: str) -> str:
-        return next((item.value.text for item in self.attributes if item.name == name), "")
+        for item in self.attributes:
+            if item.name == name:
+                return item.value.text
+        return ""
 
 
 def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, int]:

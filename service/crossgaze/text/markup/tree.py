@@ -117,7 +117,10 @@ class Tree:
 
     def depth_of(self, *names: str) -> int:
         """The depth of the innermost open element with one of these names, or 0."""
-        return max((found[-1] for name in names if (found := self._depths.get(name))), default=0)
+        depth = 0
+        for found in filter(None, map(self._depths.get, names)):
+            depth = max(depth, found[-1])
+        return depth
 
     def close(self, depth: int, closing: Span | None = None) -> None:
         """End the element at this depth, and those left open inside it."""
@@ -182,7 +185,7 @@ class _Reader:
 
     def _read(self, element: Element, inherited: bool, in_sentence: bool) -> Iterator[Found]:
         translate = inherited if element.translate is None else element.translate
-        if translate:
+        if translate and (element.attributes or element.labels or element.edits or element.kept):
             yield from self._read_attributes(element)
         role = element.role
         if role == "note":

@@ -23,7 +23,9 @@ _LONGEST_INDEX = 12
 def with_whole_figures(block: Block, source: str) -> Block:
     """Each becomes one object. A note's raised number becomes one mark, which follows its word."""
     content, marks = block.content, block.marks
-    found = list(_found(block, source))
+    written = marks[0].span[0], marks[-1].span[1]
+    may_have_any = _RAISED.search(source, *written) or any(map(str.isdigit, content.text))
+    found = list(_found(block, source)) if may_have_any else []
     if not found:
         return block
     starts, parts, done = [mark.span[0] for mark in marks], [], 0

@@ -34,6 +34,8 @@ class Layout:
     def claim(self, start: int, end: int, *, peek: bool = False) -> tuple[Span, list[Mark]]:
         """The tags within a span, and those that touch it and pair with one within."""
         marks, partners = self._marks, self._partners
+        if not marks:
+            return (start, end), []
         inner = range(bisect_left(self._mark_starts, start), bisect_left(self._mark_starts, end))
         first, last = inner.start, inner.stop
         index, edge = first - 1, start
@@ -53,6 +55,8 @@ class Layout:
 
     def gaps(self, sentence: Mapped) -> list[Gap]:
         """Those inside a protected piece are copied with it, and are not listed."""
+        if not self._gaps:
+            return []
         start, end = sentence.origin(0, len(sentence.text))
         within = self._gaps[
             bisect_left(self._gap_starts, start) : bisect_left(self._gap_starts, end)
@@ -63,6 +67,9 @@ class Layout:
 
 
 def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
+    written = source[slice(*content.origin(0, len(content.text)))]
+    if content.text.isprintable() and "&" not in written:
+        return
     for match in _SPACES.finditer(content.text):
         start, end = match.span()
         if match[0] == " " == source[content.starts[start]]:

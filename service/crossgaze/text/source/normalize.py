@@ -26,6 +26,8 @@ def normalized(content: Mapped) -> Mapped:
         content = content.edited(Edit(*each.span(), "") for each in _HIDDEN.finditer(content.text))
         if not unicodedata.is_normalized("NFC", content.text):
             content = content.edited(_compositions(content.text))
+    if content.text.isprintable() and "  " not in content.text:
+        return content
     return content.edited(Edit(*each.span(), " ") for each in _ODD_SPACE.finditer(content.text))
 
 

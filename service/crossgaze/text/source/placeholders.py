@@ -1,13 +1,14 @@
 """Set aside what the model must not touch. Each such piece leaves one OBJECT in the text."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import regex
 
 from crossgaze.lazy import cached_property
+from crossgaze.records import record
 from crossgaze.text.document import OBJECT, Argument
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
@@ -24,7 +25,7 @@ Kind = Literal["name", "number", "count", "decoration", "symbol", "foreign"]
 _SPACED_WORD = regex.compile(
     rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|[^ {OBJECT}]\p{{M}}*", regex.VERSION1
 )
-_ADJACENT = regex.compile(f"{OBJECT}{{2,}}")
+_ADJACENT = re.compile(f"{OBJECT}{OBJECT}+")
 _KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
 _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
 _ASCII_FORMS = dict(zip("‘’‚‛ʼ“”„‟‐‑‒–—−", "'''''\"\"\"\"------", strict=True))
@@ -38,7 +39,7 @@ class Placeholder(NamedTuple):
     original: str  # as the source spells it
 
 
-@dataclass(frozen=True)
+@record
 class Masked:
     content: Mapped
     placeholders: dict[int, Placeholder]  # by where each starts in the source
@@ -55,17 +56,19 @@ def masked(
     source: str,
     content: Mapped,
     language: str,
-    can_spell: Callable[[str], bool],
+    unspellable: Callable[[str], set[str]],
     glossary: Glossary,
     protection: Protection,
     arguments: Sequence[Argument],
     counts: Mapping[int, str],
 ) -> Masked:
     """`content` is normalised. `arguments` are those that its file declares."""
-    content, declared = _with_plain_arguments(content, arguments)
+    content, declared = _with_plain_arguments(content, arguments) if arguments else (content, [])
     placeholders: dict[int, Placeholder] = {}
 
     def set_aside(found: list[tuple[Span, Kind]]) -> Mapped:
+        if not found:
+            return content
         for (start, end), kind in found:
             pause()
             first, last = content.origin(start, end)
@@ -86,11 +89,11 @@ def masked(
     ]
     terms = [TermMatch(content.origin(*each.span), each.target) for each in matches]
     in_terms = {at for each in matches for at in range(*each.span)}
-    if missing := {each for each in set(content.text) - {OBJECT, " "} if not can_spell(each)}:
+    if missing := unspellable(content.text) - {OBJECT, " "}:
         forms = {each: _ASCII_FORMS[each] for each in missing & _ASCII_FORMS.keys()}
-        table = {ord(each): form for each, form in forms.items() if can_spell(form)}
+        table = {ord(each): form for each, form in forms.items() if not unspellable(form)}
         content = Mapped(content.text.translate(table), content.starts, content.ends)
-    found = [*_unspellable(content.text, missing), *_entities(source, content, missing)]
+    found = [*_words_with(content.text, missing), *_entities(source, content, missing)]
     names = [
         span for span in code_names(content.text, language) if in_terms.isdisjoint(range(*span))
     ]
@@ -118,9 +121,11 @@ def _with_declared(
     found: list[tuple[Span, Kind]], declared: list[tuple[Span, Kind]]
 ) -> list[tuple[Span, Kind]]:
     """What is declared outranks what a pattern has found, unless it lies within that."""
+    if not declared:
+        return found
     middles = {start + 1 for (start, _), _ in declared}
     kept = [(span, kind) for span, kind in found if middles.isdisjoint(span)]
-    covered = {at for span, _ in kept for at in range(*span)} if declared else set()
+    covered = {at for span, _ in kept for at in range(*span)}
     return sorted(kept + [(span, kind) for span, kind in declared if span[0] not in covered])
 
 
@@ -144,7 +149,7 @@ def _patterns(text: str, language: str) -> Iterator[tuple[Span, Kind]]:
         yield (start, end), "decoration" if kind == "emoji" or is_escape else kind
 
 
-def _unspellable(text: str, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
+def _words_with(text: str, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
     """Whole words, since half of one means nothing to the model."""
     for match in _SPACED_WORD.finditer(text) if missing else ():
         if not missing.isdisjoint(match[0]):
@@ -157,7 +162,8 @@ def _unspellable(text: str, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
 
 
 def _entities(source: str, content: Mapped, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
-    for match in _KEPT_ENTITY.finditer(content.text):
+    has_entity = "&" in source[slice(*content.origin(0, len(content.text)))]
+    for match in _KEPT_ENTITY.finditer(content.text) if has_entity else ():
         start, end = content.origin(*match.span())
         if (
             end - start > 1

@@ -1,7 +1,8 @@
 """What the model is shown of a sentence: stand-ins for its pieces, and no shouting."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from crossgaze.records import record
 from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.source.stand_ins import StandIn, invent, spelt_out
@@ -9,7 +10,7 @@ from crossgaze.text.source.vocabulary import Tokenized, Vocabulary
 from crossgaze.text.spans import Edit, LazySpans, Mapped, Span
 
 
-@dataclass(frozen=True)
+@record
 class Prompt:
     """A segment as the model reads it, and what its translation is then held to."""
 

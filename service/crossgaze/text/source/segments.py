@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from crossgaze.records import record
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Block, Document, Kept, Mark, Syntax
+from crossgaze.text.document import OBJECT, Argument, Block, Document, Kept, Mark, Syntax
 from crossgaze.text.language.choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.source.branches import MOST_CASES, Brancher, MessageSyntax, Turn, unquoted
@@ -27,6 +28,7 @@ from crossgaze.work import pause
 _LONGEST_SENTENCE = 128
 _CLAUSE_TOKENS = 48
 _STAND_IN_TOKENS = 4
+_OBJECTS = re.compile(OBJECT)
 _BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
 _UNBRANCHED = (
     "this ICU choice is not translated by branch: it is malformed, is in an attribute, "
@@ -34,7 +36,7 @@ _UNBRANCHED = (
 )
 
 
-@dataclass(frozen=True)
+@record
 class Segment:
     """What a model translates at one go: a sentence, or a part of an overlong one."""
 
@@ -59,6 +61,7 @@ class Reached(NamedTuple):
     position: int
 
 
+Spanning = TypeVar("Spanning", Argument, TermMatch)
 Step = Segment | Edit | Kept | Turn
 
 
@@ -121,7 +124,7 @@ class Segmenter:
             block = replace(block, content=unquoted(block.content), syntax=syntax)
         whole, layout = self._masked(document, block), Layout(document.source, block)
         content = whole.content
-        text = re.sub(OBJECT, partial(_as_word, whole), content.text)
+        text = _OBJECTS.sub(partial(_as_word, whole), content.text)
         sentences = self._sentences(whole, text)
         ready = _settled(sentences, len(text), block) if block.unfinished else len(sentences)
         for index, sentence in enumerate(sentences[:ready]):
@@ -132,10 +135,7 @@ class Segmenter:
                 yield Kept(edges, _UNBRANCHED)
             is_cut_short = block.unfinished and index == len(sentences) - 1
             for start, end, cut_from in self._parts(whole, text, sentence, is_cut_short):
-                segment = _segment(whole, layout, (start, end))
-                yield replace(
-                    segment, syntax=block.syntax, cut_from=cut_from, in_attribute=in_attribute
-                )
+                yield _segment(whole, layout, (start, end), block.syntax, cut_from, in_attribute)
         if ready == len(sentences):
             return None
         start = content.starts[sentences[ready][0]]
@@ -162,14 +162,11 @@ class Segmenter:
 
     def _masked(self, document: Document, block: Block) -> Masked:
         content, arguments = normalized(block.content), document.arguments
-        first, last = (
-            bisect_left(arguments, edge, key=lambda each: each.span[0])
-            for edge in content.origin(0, len(content.text))
-        )
-        can_spell, own = self.vocabulary.can_spell, arguments[first:last]
+        unspellable = self.vocabulary.unspellable
+        own = _starting_in(arguments, content.origin(0, len(content.text)))
         source, language, counts = document.source, self.language, document.counts
         return masked(
-            source, content, language, can_spell, self.glossary, self.protection, own, counts
+            source, content, language, unspellable, self.glossary, self.protection, own, counts
         )
 
     def _sentences(self, whole: Masked, text: str) -> list[Span]:
@@ -211,9 +208,9 @@ class Segmenter:
 
     def _clauses(self, sentence: str, with_objects: str) -> list[Span]:
         limit = min(self.longest, self.room * 2 // 3)
-        objects = [each.start() for each in re.finditer(OBJECT, with_objects)]
-        if len(sentence) + 1 + _STAND_IN_TOKENS * len(objects) <= limit:
+        if len(sentence) + 1 + _STAND_IN_TOKENS * with_objects.count(OBJECT) <= limit:
             return [(0, len(sentence))]
+        objects = [each.start() for each in re.finditer(OBJECT, with_objects)]
         tokens = self.vocabulary.encode(sentence.replace(OBJECT, "X")).spans
         starts = sorted([start for start, _ in tokens] + objects * _STAND_IN_TOKENS)
         if len(starts) <= limit:
@@ -221,24 +218,32 @@ class Segmenter:
         return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
 
 
-def _segment(whole: Masked, layout: Layout, part: Span) -> Segment:
+def _segment(
+    whole: Masked,
+    layout: Layout,
+    part: Span,
+    syntax: Syntax | None = None,
+    cut_from: Span | None = None,
+    in_attribute: bool = False,
+) -> Segment:
     """A part of a block, with the terms, placeholders, tags and line breaks that fall in it."""
     pause()
     own = whole.content.cut(*part)
     first, last = own.origin(0, len(own.text))
     span, marks = layout.claim(first, last)
-    low, high = (
-        bisect_left(whole.terms, at, key=lambda term: term.span[0]) for at in (first, last)
-    )
-    objects = [own.starts[each.start()] for each in re.finditer(OBJECT, own.text)]
-    return Segment(
-        span=span,
-        content=own,
-        terms=[term for term in whole.terms[low:high] if term.span[1] <= last],
-        placeholders=[whole.placeholders[at] for at in objects],
-        marks=marks,
-        gaps=layout.gaps(own),
-    )
+    terms = [term for term in _starting_in(whole.terms, (first, last)) if term.span[1] <= last]
+    placeholders = [
+        whole.placeholders[own.starts[each.start()]] for each in _OBJECTS.finditer(own.text)
+    ]
+    gaps = layout.gaps(own)
+    return Segment(span, own, terms, placeholders, marks, gaps, syntax, cut_from, in_attribute)
+
+
+def _starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
+    if not items:
+        return items
+    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
+    return items[first:last]
 
 
 def _cut(block: Block, span: Span) -> Mapped:

@@ -4,8 +4,8 @@ import itertools
 import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 
+from crossgaze.records import record
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.source.placeholders import Placeholder
@@ -17,7 +17,7 @@ _LOOK_ALIKES = {"X": "XΧХＸ", "Z": "ZΖＺ", "Q": "QＱ", "K": "KΚКＫ"}
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 
-@dataclass(frozen=True)
+@record
 class StandIn:
     text: str
     origin: Span  # the placeholder in the source
@@ -86,7 +86,7 @@ def invent(
 def spelt_out(content: Mapped, stand_ins: Sequence[StandIn]) -> tuple[Mapped, list[StandIn]]:
     """The text with a stand-in for each OBJECT, apart from its neighbours, and where each is."""
     edits, placed, growth = [], [], 0
-    places = (at for at, character in enumerate(content.text) if character == OBJECT)
+    places = (match.start() for match in re.finditer(OBJECT, content.text))
     for stand_in, at in zip(stand_ins, places, strict=False):
         before, after = (
             stand_in.invented and edge.isalnum() and not is_unspaced(edge)
@@ -95,7 +95,7 @@ def spelt_out(content: Mapped, stand_ins: Sequence[StandIn]) -> tuple[Mapped, li
         after = after and not (stand_in.is_count and content.text[at + 1].islower())
         start = at + growth + before
         span = start, start + len(stand_in.text)
-        placed.append(replace(stand_in, span=span, glued=(before, after)))
+        placed.append(StandIn(**vars(stand_in) | {"span": span, "glued": (before, after)}))
         edits.append(Edit(at, at + 1, " " * before + stand_in.text + " " * after))
         growth += len(edits[-1].text) - 1
     return content.edited(edits), placed

@@ -4,9 +4,8 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
+from itertools import filterfalse, repeat
 
 import orjson
 from sentencepiece import SentencePieceProcessor
@@ -14,6 +13,7 @@ from tokenizers import Tokenizer, decoders
 
 from crossgaze.errors import ModelError
 from crossgaze.lazy import cached_property
+from crossgaze.records import record
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import LazySpans, Span
 from crossgaze_export.bundle import Bundle
@@ -30,7 +30,7 @@ _INVISIBLE_BYTES = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
 _AS_LATIN_1 = {256 + at: byte for at, byte in enumerate(_INVISIBLE_BYTES)}
 
 
-@dataclass(frozen=True)
+@record
 class Tokenized:
     text: str
     ids: list[int]
@@ -89,6 +89,9 @@ class Vocabulary:
             if len(self._spellable) < _REMEMBERED_CHARACTERS:
                 self._spellable[character] = known
         return known
+
+    def unspellable(self, text: str) -> set[str]:
+        return set(filterfalse(self.can_spell, filterfalse(self._spellable.get, set(text))))
 
     def _round_trips(self, character: str) -> bool:
         # Ids follow frequency. A model that rarely saw the curly apostrophe stumbles over it.

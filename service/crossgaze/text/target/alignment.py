@@ -2,13 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze.lazy import cached_property
+from crossgaze.records import record
 from crossgaze.text.spans import Span
 
 Floats = NDArray[np.float32]
@@ -19,7 +20,7 @@ _SPELT_ALIKE_BOOST = 2.0
 _DIAGONAL_BOOST = 2.0
 
 
-@dataclass(frozen=True)
+@record
 class Side:
     """A sentence with its words, and the tokens that attention is indexed by."""
 
@@ -31,22 +32,29 @@ class Side:
     def strings(self) -> list[str]:
         return [self.text[start:end] for start, end in self.words]
 
+    @cached_property
     def membership(self) -> Floats:
         """[words, tokens]: 1 where they overlap. An empty token goes with the next character."""
-        words = np.array(self.words, np.int64).reshape(-1, 2)
-        starts, ends = np.array(self.tokens, np.int64).reshape(-1, 2).T
-        overlap = (starts < words[:, 1:]) & (np.maximum(ends, starts + 1) > words[:, :1])
-        return np.asarray(overlap, np.float32)
+        words, size = self.words, len(self.tokens)
+        cells, first, count = bytearray(len(words) * size), 0, len(words)
+        for column, (start, end) in enumerate(self.tokens):  # both are in order
+            while first < count and words[first][1] <= start:
+                first += 1
+            row, end = first, end if end > start else start + 1
+            while row < count and words[row][0] < end:
+                cells[row * size + column] = 1
+                row += 1
+        return np.ndarray((count, size), np.uint8, cells).astype(np.float32)
 
 
 def word_attention(attention: Floats, source: Side, target: Side) -> Floats:
     """[..., target tokens, source tokens] summed to [..., target words, source words]."""
-    return target.membership() @ attention @ source.membership().T
+    return target.membership @ attention @ source.membership.T
 
 
 def mutual(weights: Floats) -> Floats:
     """The geometric mean of each cell's share of its row and its share of its column."""
-    totals = weights.sum(axis=-1, keepdims=True) * weights.sum(axis=-2, keepdims=True)
+    totals = np.add.reduce(weights, -1, keepdims=True) * np.add.reduce(weights, -2, keepdims=True)
     return np.asarray(weights / np.sqrt(totals + 1e-12))
 
 
@@ -64,28 +72,35 @@ class WordAlignment:
     @cached_property
     def _weights(self) -> Floats:
         rows, columns = (
-            np.array([_stem(word) for word in side.strings], np.int64)
+            np.fromiter(map(_stem, side.strings), np.int64, len(side.words))
             for side in (self.target, self.source)
         )
-        weights = self.attention * (1 + _SPELT_ALIKE_BOOST * (rows[:, None] == columns))
-        first, neighbours = mutual(weights), np.zeros_like(weights)
-        neighbours[1:, 1:] += first[:-1, :-1]
-        neighbours[:-1, :-1] += first[1:, 1:]
-        return np.asarray(weights * (1 + _DIAGONAL_BOOST * neighbours), np.float32)
+        weights = self.attention.astype(np.float32)
+        weights[rows[:, None] == columns] *= 1 + _SPELT_ALIKE_BOOST
+        first = np.zeros((len(weights) + 2, weights.shape[1] + 2), np.float32)
+        first[1:-1, 1:-1] = mutual(weights)
+        weights *= 1 + _DIAGONAL_BOOST * (first[:-2, :-2] + first[2:, 2:])
+        return weights
 
     @cached_property
     def shares(self) -> Floats:
         """[target words, source words]: how each target word divides among the source's."""
-        return np.asarray(self._weights / (self._weights.sum(axis=1, keepdims=True) + 1e-12))
+        return np.asarray(self._weights / (np.add.reduce(self._weights, 1, keepdims=True) + 1e-12))
 
     @cached_property
     def strengths(self) -> Floats:
         return mutual(self._weights)
 
+    @cached_property
+    def strongest_by_target(self) -> list[float]:
+        return cast(list[float], np.maximum.reduce(self.strengths, 1, initial=0).tolist())
+
     def links(self, threshold: float = LINK_THRESHOLD) -> Iterator[tuple[int, int, float]]:
         """(source word, target word, strength), in the source's order. A word may have none."""
-        columns, rows = np.nonzero(threshold < self.strengths.T)
-        strengths = np.minimum(self.strengths[rows, columns], 1)
+        by_source = self.strengths.T
+        is_linked = by_source > threshold
+        columns, rows = is_linked.nonzero()
+        strengths = np.minimum(by_source[is_linked], 1)
         return zip(columns.tolist(), rows.tolist(), strengths.tolist(), strict=True)
 
 

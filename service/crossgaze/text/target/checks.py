@@ -1,6 +1,5 @@
 """Signs that a translation is wrong. Each is tuned to stay quiet on good ones."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -46,7 +45,7 @@ def findings(
     whole = (0, len(source.text))
     if is_copied(source, target):
         yield Finding("untranslated", "the translation mostly repeats the source", whole)
-    if _repeats(target.strings) >= max(3, 2 * _repeats(source.strings)):
+    if (repeats := _repeats(target.strings)) >= 3 and repeats >= 2 * _repeats(source.strings):
         yield Finding(
             "repetition", "the translation repeats itself, and the source does not", whole
         )
@@ -60,12 +59,16 @@ def findings(
 
 def is_copied(source: Side, target: Side) -> bool:
     words = [word for word in source.strings if word[0].isalpha() and word[-1].isalpha()]
-    written = Counter(word.casefold() for word in target.strings)
-    copied = Counter(word.casefold() for word in words) & written
-    written_words = sum(word[0].isalpha() for word in target.strings)
     # A few capitalised words may well be a name, which should be copied.
-    telling = sum(not word[0].isupper() for word in words) >= 2 or len(words) >= 4
-    return telling and copied.total() >= _COPIED_SHARE * min(len(words), max(4, written_words))
+    if len(words) < 4 and sum(not word[0].isupper() for word in words) < 2:
+        return False
+    uncopied, copied = list(map(str.casefold, target.strings)), 0
+    for word in map(str.casefold, words):
+        if word in uncopied:
+            uncopied.remove(word)
+            copied += 1
+    written_words = len([word for word in target.strings if word[0].isalpha()])
+    return copied >= _COPIED_SHARE * min(len(words), max(4, written_words))
 
 
 def _repeats(words: list[str]) -> int:
@@ -86,6 +89,8 @@ def _repeats(words: list[str]) -> int:
 def _omitted(alignment: WordAlignment) -> Span | None:
     source = alignment.source
     strongest = alignment.strengths.max(axis=0, initial=0).tolist()
+    if min(strongest, default=_COVERED) >= _COVERED:
+        return None
     words = zip(source.strings, strongest, strict=True)
     run = best_run(((_COVERED - strength) * _weight(word) for word, strength in words), _OMITTED)
     return (source.words[run[0]][0], source.words[run[-1]][1]) if run else None

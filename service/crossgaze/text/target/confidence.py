@@ -38,12 +38,12 @@ def signals(
     nats = max(0.0, -sum(log_probs))  # a faulty device may give anything
     surprise = math.sqrt((_FIRST_NATS + nats) / (_FIRST_CHARACTERS + characters))
     warnings, unlinked = float(len(set(codes))), 0.0
-    if alignment and alignment.target.words:
+    if alignment and (loose := _unlinked(alignment)):
         sizes = [
             min(len(word), _FULL_WORD) if word[0].isalnum() else 0.5
             for word in alignment.target.strings
         ]
-        unlinked = sum(sizes[at] for at in _unlinked(alignment)) / sum(sizes)
+        unlinked = sum(sizes[at] for at in loose) / sum(sizes)
     if alignment and "untranslated" in codes:
         letters = [len(word) * word[0].isalpha() for word in alignment.target.strings]
         warnings += (sum(letters[at] for at in _copied(alignment)) / max(sum(letters), 1)) ** 2 - 1
@@ -63,17 +63,19 @@ def doubts(
     alignment: WordAlignment | None,
 ) -> list[Span]:
     """Words that are unlikely, that come from nowhere, or that were left untranslated."""
-    if not alignment and sum(log_probs) > _DOUBTFUL:
+    may_be_unlikely = not sum(log_probs) > _DOUBTFUL
+    if not (alignment or may_be_unlikely):
         return []
     target = alignment.target if alignment else Side(text, word_spans(text, tokens), tokens)
-    totals = target.membership() @ log_probs[: len(tokens)]  # [words]
-    found = {at for at, total in enumerate(totals.tolist()) if total < _DOUBTFUL}
+    totals = (target.membership @ log_probs[: len(tokens)]).tolist() if may_be_unlikely else []
+    found = {at for at, total in enumerate(totals) if total < _DOUBTFUL}
     if alignment:
         found |= {at for at in _unlinked(alignment) if len(target.strings[at]) >= _FULL_WORD}
     if alignment and "untranslated" in codes:
         found.update(_copied(alignment))
     found = {at for at in found if target.strings[at][0].isalnum()}
-    found |= {at for at, word in enumerate(target.strings) if word == "\ufffd"}
+    if "\ufffd" in text:
+        found |= {at for at, word in enumerate(target.strings) if word == "\ufffd"}
     return [target.words[at] for at in sorted(found)]
 
 
@@ -83,5 +85,4 @@ def _copied(alignment: WordAlignment) -> list[int]:
 
 
 def _unlinked(alignment: WordAlignment) -> list[int]:
-    strongest = alignment.strengths.max(axis=1, initial=0).tolist()
-    return [at for at, strength in enumerate(strongest) if strength < _LINKED]
+    return [at for at, strength in enumerate(alignment.strongest_by_target) if strength < _LINKED]

@@ -52,7 +52,8 @@ def place_marks(
     while pending:  # no recursion, since stray tags can nest without limit
         item = pending.pop()
         if isinstance(item, Placed):
-            placed.append(item._replace(at=max(item.at, placed[-1].at if placed else 0)))
+            is_early = placed and item.at < placed[-1].at
+            placed.append(item._replace(at=placed[-1].at) if is_early else item)
             continue
         _place_runs(item, shares)
         inside: list[_Element | Placed] = []

@@ -1,5 +1,6 @@
 """Make a translation's quotation marks and brackets pair up as its source's do."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from crossgaze.text.target.runs import best_run
 
 _QUOTES = '"“”„«»「」『』'
 _FAMILIES = {_QUOTES: "", "(（)）": "(（", "[]": "["}  # each with those that always open
-ANY_MARK = regex.compile(f"[{regex.escape(''.join(_FAMILIES))}]")
+ANY_MARK = re.compile(f"[{re.escape(''.join(_FAMILIES))}]")
 _SINGLE_PAIR = regex.compile(r"(?<!\w)['‘‚‹](?:[^'‘’›]|(?<=\w)['’](?=\w)){1,500}+['‘’›](?!\w)")
 # A closing one after s and before a word is rather a possessive's apostrophe.
 _SINGLE_CLOSER = regex.compile(r"(?<=\S)(?!(?<=s). \w)['’](?!\w)")

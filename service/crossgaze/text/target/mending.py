@@ -29,13 +29,14 @@ def mended(reading: Reading, languages: tuple[str, str], start: int) -> Reading:
         reading = _edited(reading, number_edits(source, reading.text, languages), start)
     if ANY_MARK.search(source + reading.text):
         reading = _edited(reading, pair_edits(reading.alignment, languages[1]), start)
-    return _edited(
-        reading, _capital(reading, languages[1]) + _end(source, reading.text, languages), start
-    )
+    edits = _capital(reading, languages[1]) + _end(source, reading.text, languages)
+    return _edited(reading, edits, start) if edits else reading
 
 
 def _capital(reading: Reading, language: str) -> list[Edit]:
     """For a term that has come to open the sentence."""
+    if not reading.prompt.terms:
+        return []
     shown, text = reading.prompt.shown.text, reading.text
     at = len(text) - len(text.lstrip("\"„“«¿¡' "))
     opens = any(
@@ -47,6 +48,8 @@ def _capital(reading: Reading, language: str) -> list[Edit]:
 
 
 def _end(source: str, text: str, languages: tuple[str, str]) -> list[Edit]:
+    if source[-1:] == text[-1:] == "." and "." not in source[-2:-1] + text[-2:-1]:
+        return []
     given, own = _END.match(source), _END.match(text)
     assert given and own  # they may be empty
     scripts = [script_of(each) for each in languages]
@@ -109,6 +112,6 @@ def _edited(reading: Reading, edits: list[Edit], start: int) -> Reading:
     return replace(
         reading,
         text=text.text,
-        token_spans=[text.locate(*span) for span in reading.token_spans],
+        token_spans=text.locate_all(reading.token_spans),
         objects=dict(zip(places, reading.objects.values(), strict=True)),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossgaze.lazy import cached_property
+from crossgaze.records import record
 from crossgaze.text.document import OBJECT, Mark
 from crossgaze.text.language.casing import in_capitals
 from crossgaze.text.language.scripts import is_unspaced
@@ -16,14 +17,14 @@ from crossgaze.text.source.glossary import whole_word
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.stand_ins import StandIn
 from crossgaze.text.source.vocabulary import UNKNOWN, Tokenized, Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import Edit, Mapped, Span, with_edits
 from crossgaze.text.target.alignment import Floats, Side, WordAlignment
 from crossgaze.text.target.letters import restore_letters
 
 _LOST_LETTER = "\ufffd"
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     """A model's output as text, in which its prompt's stand-ins and terms have been found."""
 
@@ -55,9 +56,9 @@ class Reading:
     def alignment(self) -> WordAlignment:
         prompt, tokens = self.prompt, self.prompt.tokens
         stand_ins = [each.span for each in prompt.stand_ins]
-        blanks = (Edit(start, end, OBJECT * (end - start)) for start, end in stand_ins)
+        blanks = [Edit(start, end, OBJECT * (end - start)) for start, end in stand_ins]
         words = word_spans(tokens.text, tokens.spans, stand_ins)
-        source = Side(prompt.shown.edited(blanks).text, words, tokens.spans)
+        source = Side(with_edits(prompt.shown.text, blanks), words, tokens.spans)
         objects = [(at, at + 1) for at in self.objects]
         target = Side(self.text, word_spans(self.text, self.token_spans, objects), self.token_spans)
         certain = [
@@ -89,7 +90,8 @@ class Reader:
         text = plain = Mapped.verbatim(decoded.text)
         if spellings:
             text = text.edited(Edit(*decoded.spans[at], each) for at, each in spellings.items())
-        text = self._with_callers_spelling(text, prompt)
+        if self.prefix or prompt.terms:
+            text = self._with_callers_spelling(text, prompt)
         lost_letters = 0
         if not self.raw:
             text = self._without_controls(text, decoded)
@@ -108,7 +110,7 @@ class Reader:
             text = in_capitals(text, text.locate(*forced)[1] if self.prefix else 0, self.language)
             places = (match.start() for match in re.finditer(OBJECT, text.text))
             objects = dict(zip(places, objects.values(), strict=True))
-        spans = decoded.spans if text is plain else [text.locate(*each) for each in decoded.spans]
+        spans = decoded.spans if text is plain else text.locate_all(decoded.spans)
         return Reading(
             prompt, text.text, spans, attention, objects, lost, lost_letters, missed, inexact
         )
@@ -177,10 +179,10 @@ def _with_objects(
     text: Mapped, prompt: Prompt, token_spans: Sequence[Span], attention: Floats, prefix_end: int
 ) -> tuple[Mapped, dict[int, StandIn], int]:
     """Leave exactly one OBJECT for each stand-in, however often the model wrote it."""
-    spans = [text.locate(*each) for each in token_spans]
+    spans = text.locate_all(token_spans)
     written, lost = _find_stand_ins(text.text, prompt, spans, attention, prefix_end)
     changes = [(Edit(*span, OBJECT if each else ""), each) for span, each in written.items()]
-    words = word_spans(text.text, spans, sorted(written))
+    words = word_spans(text.text, spans, sorted(written)) if lost else []
     for stand_in in lost:
         at = _place_of_lost(stand_in, prompt, words, spans, attention)
         if at < prefix_end:
@@ -190,7 +192,8 @@ def _with_objects(
     changes.sort(key=lambda change: (change[0].start, change[0].end))
     text = text.edited(edit for edit, _ in changes)
     order = [stand_in for _, stand_in in changes if stand_in]
-    text = text.edited(_unglue(text.text, order))
+    if any(True in each.glued for each in order):
+        text = text.edited(_unglue(text.text, order))
     places = (match.start() for match in re.finditer(OBJECT, text.text))
     return text, dict(zip(places, order, strict=True)), len(lost)
 
@@ -212,6 +215,9 @@ def _find_stand_ins(
             continue
         if stand_in.invented and not stand_in.is_count:
             written |= dict.fromkeys(free)
+        if len(free) == 1:
+            written[free[0]] = stand_in
+            continue
         # The true one is in the caller's prefix, or else where the model looked at it most.
         by_token = attention[:, prompt.tokens_in(stand_in.span)].sum(axis=1).tolist()
         pulls = {place: _sum_over(place, spans, by_token) for place in free}
@@ -234,7 +240,7 @@ def _place_of_lost(
     columns = prompt.tokens_in(stand_in.span)
     if not words or not columns or columns[0] == 0:
         return 0
-    pull = Side("", words, spans).membership() @ attention[:, columns[0] - 1 : columns[-1] + 1]
+    pull = Side("", words, spans).membership @ attention[:, columns[0] - 1 : columns[-1] + 1]
     return words[int(pull.sum(axis=1).argmax())][1]
 
 

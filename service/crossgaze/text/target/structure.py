@@ -26,9 +26,10 @@ def differences(segment: Segment, reading: Reading, source: str, written: str) -
             each.original for each in reading.objects.values() if each.origin in reading.reworded
         }
         kept += [each.original for each in segment.placeholders if each.original not in reworded]
-        if lost := Counter(_TAG.findall(" ".join(kept))) - Counter(_TAG.findall(written)):
+        given, found = _TAG.findall(" ".join(kept)), _TAG.findall(written)
+        if given != found and (lost := Counter(given) - Counter(found)):
             yield f"the translation lacks the tag {next(iter(lost))}>"
-        if len(_EMPTY.findall(written)) > len(_EMPTY.findall(own)):
+        if (empty := _EMPTY.findall(written)) and len(empty) > len(_EMPTY.findall(own)):
             yield "a tag or a link has lost its words"
     if _MAY_BE_SYNTAX.search(reading.text):
         allowed = " ".join([read, *(term for _, term in reading.prompt.terms), OBJECT])
@@ -41,6 +42,8 @@ def differences(segment: Segment, reading: Reading, source: str, written: str) -
 
 
 def swaps_arguments(reading: Reading) -> bool:
+    if len(reading.objects) < 2:
+        return False
     origins = [
         each.origin
         for _, each in sorted(reading.objects.items())

@@ -5,8 +5,11 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
+from operator import attrgetter
 from typing import Generic, TypeVar
 
+from crossgaze.records import record
 from crossgaze.text.document import Change, Mark
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Edit, Span
@@ -36,7 +39,8 @@ class Written(Generic[T]):
         self.length += len(text)
 
     def extend(self, other: "Written[T]") -> None:
-        self.anchors += [(self.length + offset, each) for offset, each in other.anchors]
+        for offset, each in other.anchors:
+            self.anchors.append((self.length + offset, each))
         self.add(other.text)
 
 
@@ -52,7 +56,8 @@ class Copier(Generic[T]):
 
     def copy(self, span: Span, into: Written[T]) -> None:
         done, end = span
-        for (first, last), written in self._replacements[self._index(done) : self._index(end)]:
+        within = self._replacements and self._replacements[self._index(done) : self._index(end)]
+        for (first, last), written in within:
             if first >= done:  # otherwise it lies inside the last one, which has copied it
                 into.add(self.source[done:first])
                 into.extend(written)
@@ -81,7 +86,7 @@ def _order(replacement: tuple[Span, object]) -> tuple[int, bool, int]:
     return start, start < end, -end
 
 
-@dataclass(frozen=True)
+@record
 class SpanMap:
     """From positions in a reading's text to positions in the written sentence."""
 
@@ -99,7 +104,7 @@ def write_sentence(
 ) -> tuple[Written[T], SpanMap]:
     text = reading.text
     written: Written[T] = Written()
-    changes = sorted(_changes(segment, reading, copier.source), key=lambda change: change.span)
+    changes = sorted(_changes(segment, reading, copier.source), key=attrgetter("span"))
     if not changes:
         written.add(text)
         return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
@@ -122,12 +127,11 @@ def write_sentence(
 
 
 def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
-    changes = [
-        Change((at, at), copies=[mark.span], tag=None if mark.kind == "key" else mark.kind)
-        for at, mark in reading.marks
-    ]
-    placed = {mark for _, mark in reading.marks}
-    marks = [each for each in segment.marks if each not in placed]
+    changes, marks = [], segment.marks
+    for at, mark in reading.marks:
+        kind = None if mark.kind == "key" else mark.kind
+        changes.append(Change((at, at), copies=[mark.span], tag=kind))
+        marks = [each for each in marks if each != mark]
     for at, stand_in in reading.objects.items():
         if stand_in.origin in reading.reworded:
             changes.append(Change((at, at + 1), reading.reworded[stand_in.origin]))
@@ -137,7 +141,7 @@ def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
     changes += [_accelerator(each, reading.text, source) for each in marks if each.kind == "key"]
     if marks := [each for each in marks if each.kind != "key"]:
         alignment, origin = reading.alignment, reading.prompt.shown.origin
-        words = [origin(*each) for each in alignment.source.words]
+        words = list(starmap(origin, alignment.source.words))
         for at, mark, spaced in place_marks(
             marks, source, words, alignment.target.words, alignment.shares
         ):
@@ -146,9 +150,8 @@ def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
         changes += [
             Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, reading)
         ]
-    changes += [
-        Change((start, end), text) for start, end, text in _escapes(segment, reading, source)
-    ]
+    for start, end, text in _escapes(segment, reading, source):
+        changes.append(Change((start, end), text))
     return changes
 
 
@@ -189,6 +192,8 @@ def _escapes(segment: Segment, reading: Reading, source: str) -> list[Edit]:
     if segment.syntax is None:
         return []
     content, edits = segment.content, segment.syntax.escape(reading.text)
+    if "&" not in source[slice(*segment.span)]:
+        return edits
     spelling = {
         character: source[start:end]
         for character, start, end in zip(content.text, content.starts, content.ends, strict=True)
