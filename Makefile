@@ -43,7 +43,7 @@ serve-ray: $(SERVE_VENV)/installed-ray $(if $(EXTRA),$(SERVE_VENV)/installed-$(E
 test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/ruff check .
 	$(DEV_VENV)/bin/ruff format --check .
-	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES) tests/cuda/null_device/*.[ch]
+	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES) benchmarks/*.c tests/cuda/null_device/*.[ch]
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
 	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -28,9 +28,11 @@ _FLAGS = [
 ]
 
 
-def compile_kernels(library: Path, flags: Sequence[str], cache: Path) -> None:
+def compile_kernels(
+    library: Path, flags: Sequence[str], cache: Path, folder: Path = SOURCES
+) -> None:
     """`cache` is the compiler's, since the user who builds may have no home folder."""
-    sources = sorted(map(str, SOURCES.glob("*.c")))
+    sources = sorted(map(str, folder.glob("*.c")))
     command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, *flags, *sources, "-o", str(library)]
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(cache))
     subprocess.run(command, check=True, env=os.environ | caches)

@@ -98,7 +98,7 @@ class Comparison:
                 if length := self.server.subject.fixed_length:
                     check_lengths(name if name == PEER else "Crossgaze", runs[name][-1], length)
                 if name == "batch" and self.server.subject.device == "cpu":
-                    ceilings.append(measure_ceiling())
+                    ceilings += filter(None, [measure_ceiling()])
             times = ", ".join(f"{name} {runs[name][-1].seconds:.2f} s" for name, _ in turns)
             progress(f"round {number}: {times}")
             turns = turns[::-1]  # so that a steady drift favours neither side
@@ -106,11 +106,13 @@ class Comparison:
 
     def _side(self, runs: list[Run], memory: str) -> Figures:
         references = [reference for _, reference in self.pairs]
-        is_random = self.server.subject.fixed_length is not None
+        subject = self.server.subject
+        is_scored = not (subject.fixed_length or subject.summarizes)
         return {
             "seconds": [run.seconds for run in runs],
             "sentences_a_second": len(self.pairs) / median(run.seconds for run in runs),
-            "bleu": None if is_random else bleu(runs[0].translations, references)[0],
+            "bleu": bleu(runs[0].translations, references)[0] if is_scored else None,
+            "words": sum(len(each.split()) for each in runs[0].translations),
             "peak_memory": memory,
         }
 
@@ -119,7 +121,7 @@ class Comparison:
         pieces = Pieces(self.folder / subject.tokenizer_file)
         sources = sum(len(pieces.split(subject.task_prefix + each)) for each in self.sentences)
         targets = [subject.fixed_length or len(pieces.split(each)) for each in runs[0].translations]
-        work = operations(subject.dimensions, sources, targets)
+        work = operations(subject, sources, targets)
         shares = [work / run.seconds / top for run, top in zip(runs, ceilings, strict=True)]
         return {
             "source_tokens": sources,

@@ -17,8 +17,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import BEAM_SIZE, peak_memory, progress
+from benchmarks.common import peak_memory, progress
 from benchmarks.subject import Subject
+
+_SUMMARIZING = {
+    "min_decoding_length": 55,
+    "max_decoding_length": 141,
+    "length_penalty": 2,
+    "no_repeat_ngram_size": 3,
+}
 
 
 @dataclass(frozen=True)
@@ -144,9 +151,11 @@ def _timed_run(subject: Subject, folder: Path, setting: Setting, calls: list[lis
     translations = []
     start = time.perf_counter()
     for sentences in calls:
+        if subject.summarizes:
+            limit = _SUMMARIZING | {"target_prefix": [["<s>"]] * len(sentences)}
         results = translator.translate_batch(
             [pieces.split(subject.task_prefix + sentence) for sentence in sentences],
-            beam_size=BEAM_SIZE,
+            beam_size=subject.beam_size,
             max_batch_size=setting.max_batch_size,
             **limit,
         )

@@ -8,7 +8,7 @@ import subprocess
 import sysconfig
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from typing import Any
 
 import orjson
 
-from benchmarks.common import BEAM_SIZE, SOURCE, TARGET, peak_memory
+from benchmarks.common import SOURCE, TARGET, peak_memory
 from benchmarks.peer import Run
 from benchmarks.subject import T5_SMALL, Subject
 
@@ -36,13 +36,18 @@ class Server:
         """Each client takes the next call as soon as it has its reply."""
         waiting = iter(range(len(calls)))
         texts: list[list[str]] = [[] for _ in calls]
+        route, field = (
+            ("/v1/summarize", "summaries")
+            if self.subject.summarizes
+            else (_TRANSLATE, "translations")
+        )
 
         def client() -> None:
             # A connection a run: the server drops an idle one while the other side has its turn.
             with _connect(self.port) as connection:
                 for index in waiting:
-                    reply = _call(connection, _TRANSLATE, self._body(calls[index]) | options)
-                    texts[index] = [translation["text"] for translation in reply["translations"]]
+                    reply = _call(connection, route, self._body(calls[index]) | options)
+                    texts[index] = [result["text"] for result in reply[field]]
 
         with ThreadPoolExecutor(clients) as pool:
             start = time.perf_counter()
@@ -73,7 +78,9 @@ class Server:
         return peak_memory(self.pid)
 
     def _body(self, texts: list[str]) -> dict[str, object]:
-        body = {"text": texts, "source": SOURCE, "target": TARGET, "beam_size": BEAM_SIZE}
+        body = {"text": texts, "beam_size": self.subject.beam_size}
+        if not self.subject.summarizes:
+            body |= {"source": SOURCE, "target": TARGET}
         length = self.subject.fixed_length
         return {**body, "raw": True, "max_tokens": length} if length else {**body}
 
@@ -88,8 +95,11 @@ def export_once(subject: Subject) -> None:
 
 
 @contextmanager
-def start_server(subject: Subject = T5_SMALL) -> Iterator[Server]:
-    """Serves the model where the peer runs, with every other setting at its default."""
+def start_server(subject: Subject = T5_SMALL, command: Sequence[str] = ()) -> Iterator[Server]:
+    """Serves the model where the peer runs, with every other setting at its default.
+
+    `command` takes the place of `crossgaze`.
+    """
     program = shutil.which("crossgaze", path=sysconfig.get_path("scripts"))
     if program is None:
         raise SystemExit("crossgaze is not installed here: run `pip install '.[bench]'`")
@@ -99,7 +109,9 @@ def start_server(subject: Subject = T5_SMALL) -> Iterator[Server]:
     flags += ["--host", _HOST, "--port", str(port)]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         start = time.perf_counter()
-        process = subprocess.Popen([program, "serve", *flags], stdout=log, stderr=log)
+        process = subprocess.Popen(
+            [*(command or [program]), "serve", *flags], stdout=log, stderr=log
+        )
         try:
             while not _is_ready(port):
                 if process.poll() is not None or time.perf_counter() - start > _PATIENCE_SECONDS:

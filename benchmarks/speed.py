@@ -1,4 +1,4 @@
-"""Speed of the HTTP service beside CTranslate2 called in-process: t5-small, beam 4.
+"""Speed of the HTTP service beside CTranslate2 called in-process.
 
 Both run in int8 on the CPU, or with --device cuda in float16 on the first GPU.
 The sides take turns, and the figure is the median of the rounds' ratios, because a shared
@@ -13,40 +13,46 @@ from pathlib import Path
 from platformdirs.unix import Unix
 
 from benchmarks.baseline import run_transformers
-from benchmarks.common import bleu, core_count, evenly_spaced, read_pairs
+from benchmarks.common import BEAM_SIZE, bleu, core_count, evenly_spaced, read_pairs
 from benchmarks.comparison import PEER, Comparison, Workload
 from benchmarks.figures import Figures, add_count, machine, save
 from benchmarks.marian import random_marian
 from benchmarks.peer import Setting, converted_model
 from benchmarks.server import Server, export_once, start_server
-from benchmarks.subject import T5_SMALL
+from benchmarks.subject import SUBJECTS, T5_SMALL
 
 CACHE_FOLDER = Path(Unix("crossgaze-benchmarks").user_cache_dir)
 PARTS = ("batch", "single", "clients", "attention", "transformers")
-SINGLE = Workload("single", "One sentence at a time", 3, one_a_call=True)
+SINGLE = Workload("single", "One sentence at a time", 4, one_a_call=True)
+_LINES_AN_ARTICLE = 12
 
 
 def batch_workloads(arguments: argparse.Namespace) -> list[Workload]:
     """In the order of their turns, which puts the plain batch next to the peer's."""
     size, clients = arguments.sentences, arguments.clients
     if arguments.marian:
-        return [Workload("batch", f"Batch of {size}, Marian with random weights", 1.2)]
+        return [Workload("batch", f"Batch of {size}, Marian with random weights", 2.0)]
     extras = {"attention": True, "alignment": True}
     return [
-        Workload("attention", "Batch with attention and alignment", 1.3, options=extras),
-        Workload("batch", f"Batch of {size} sentences", 1.5),
-        Workload("clients", f"{clients} clients, a sentence each", 1.2, True, clients),
+        Workload("attention", "Batch with attention and alignment", 1.8, options=extras),
+        Workload("batch", f"Batch of {size}", 2.0),
+        Workload("clients", f"{clients} clients, a sentence each", 1.8, True, clients),
     ]
 
 
+def as_articles(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    starts = range(0, len(pairs) - _LINES_AN_ARTICLE + 1, _LINES_AN_ARTICLE)
+    return [(" ".join(line for line, _ in pairs[at : at + _LINES_AN_ARTICLE]), "") for at in starts]
+
+
 def report(result: Figures) -> None:
-    print(f"{result['label']} ({result['sentences']} sentences)")
+    print(f"{result['label']} ({result['sentences']} texts)")
     for name in ("Crossgaze", PEER):
         _print_side(name, result[name])
     print(f"  {PEER}'s {Setting(**result[PEER]['setting'])}")
     if ceiling := result.get("ceiling"):
         print(
-            f"  {ceiling['share']:.0%} of the multiplication ceiling: "
+            f"  {ceiling['share']:.0%} of the instruction's rate: "
             f"{ceiling['operations'] / 1e9:.0f} Gop of work, "
             f"on cores that reach {ceiling['operations_a_second'] / 1e9:.0f} Gop/s"
         )
@@ -79,7 +85,8 @@ def baseline(server: Server, pairs: list[tuple[str, str]]) -> Figures:
 
 def _print_side(name: str, side: Figures) -> None:
     score = "" if side["bleu"] is None else f"   BLEU {side['bleu']:5.2f}"
-    speed = f"{side['sentences_a_second']:7.2f} sentences/s"
+    speed = f"{side['sentences_a_second']:7.2f} a second"
+    score = score or f"   {side['words']} words"
     print(f"  {name:<12}{speed}{score}   peak memory {side['peak_memory']}")
 
 
@@ -95,6 +102,10 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="instead, run the batch on a random-weight Marian of OPUS-MT base size",
     )
+    parser.add_argument(
+        "--model", choices=SUBJECTS, default="t5-small", help="BART summarises runs of lines"
+    )
+    add_count(parser, "--beam-size", BEAM_SIZE, "for both sides")
     add_count(parser, "--rounds", 5, "turns for each side")
     add_count(parser, "--sentences", 128, "sample for batch, clients and attention; on a GPU, 1024")
     add_count(parser, "--single-sentences", 32, "sample for single")
@@ -120,11 +131,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     pairs = read_pairs(arguments.input, arguments.reference)
-    parts = arguments.only or (["batch"] if arguments.marian else PARTS)
-    subject = T5_SMALL
+    subject = SUBJECTS[arguments.model]
+    is_usual = subject == T5_SMALL and arguments.beam_size == BEAM_SIZE
+    parts = arguments.only or (PARTS if is_usual and not arguments.marian else ["batch"])
+    if subject.summarizes:
+        pairs = as_articles(pairs)
     if arguments.marian:
         subject = random_marian(arguments.cache_dir, arguments.marian_tokens)
-    subject = replace(subject, device=arguments.device)
+    subject = replace(subject, device=arguments.device, beam_size=arguments.beam_size)
     folder = converted_model(subject, arguments.cache_dir)
     if arguments.prepare:
         export_once(subject)
@@ -134,10 +148,11 @@ def main() -> None:
     figures |= {"model": Path(subject.model).name, "fixed_length": subject.fixed_length}
     figures["device"] = subject.device
     results = figures["workloads"] = {}
-    # The first settings are CTranslate2's fastest on two Zen 3 cores; --tune finds another CPU's.
+    # The first settings are CTranslate2's fastest on two Xeon cores; --tune finds another CPU's.
     cores = core_count()
-    batch_settings = (*(Setting(cores, 1, size) for size in (16, 8, 32)), Setting(1, cores, 32))
-    single_settings = (Setting(1, cores), Setting(1, 1))
+    sizes = (4, 2) if subject.summarizes else (16, 8, 32) if subject.beam_size > 1 else (32, 16, 64)
+    batch_settings = (*(Setting(cores, 1, size) for size in sizes), Setting(1, cores, 32))
+    single_settings = (Setting(1, 1), Setting(1, cores))
     if subject.device == "cuda":
         parts = [part for part in parts if part != "transformers"]  # which runs on the CPU
         batch_settings = tuple(Setting(1, 1, size) for size in (256, 128, 64, 32))
@@ -151,7 +166,7 @@ def main() -> None:
         print(f"{server.describe_model()}; warm start: ready in {server.seconds_to_ready:.2f} s")
         for workloads, size, settings, one_a_call in groups:
             if chosen := [workload for workload in workloads if workload.name in parts]:
-                if subject.device == "cuda":  # the targets are for CPUs
+                if subject.device == "cuda" or not is_usual:  # which no target is for
                     chosen = [replace(workload, target=None) for workload in chosen]
                 sample = evenly_spaced(pairs, size)
                 comparison = Comparison(server, folder, chosen, sample, one_a_call)

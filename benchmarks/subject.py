@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from benchmarks.common import MODEL, TASK_PREFIX
+from benchmarks.common import BEAM_SIZE, MODEL, TASK_PREFIX
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Subject:
     task_prefix: str = ""
     fixed_length: int | None = None  # the tokens that every translation must have
     device: str = "cpu"  # of both sides
+    beam_size: int = BEAM_SIZE
+    summarizes: bool = False  # with bart-large-cnn's own search settings
 
     @property
     def precision(self) -> str:
@@ -28,3 +30,15 @@ class Subject:
 
 
 T5_SMALL = Subject(MODEL, Dimensions(6, 512, 2048, 32_128), "tokenizer.json", TASK_PREFIX)
+SUBJECTS = {
+    "t5-small": T5_SMALL,
+    "t5-base": Subject(
+        "google-t5/t5-base", Dimensions(12, 768, 3072, 32_128), "tokenizer.json", TASK_PREFIX
+    ),
+    "bart-large-cnn": Subject(
+        "facebook/bart-large-cnn",
+        Dimensions(12, 1024, 4096, 50_264),
+        "tokenizer.json",
+        summarizes=True,
+    ),
+}

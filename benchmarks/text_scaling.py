@@ -28,7 +28,8 @@ PARAGRAPHS = {
     "markdown": "- Press the **green** _ and run `make`. Then read the [_](docs/a.md).\n",
 }
 _SYLLABLES = [first + vowel for first in "bdklmnprstv" for vowel in "aeiou"]
-_COMPARED_SIZE = 300_000
+_WINDOW = 256  # sentences that are read ahead, as by the scheduler
+_COMPARED_SIZE = 100_000
 
 
 class Echo:
@@ -36,10 +37,14 @@ class Echo:
         self._lead = lead
 
     def search(self, model, beam_size, tasks, in_order=False):
-        for task in tasks:
-            ids = task.source[self._lead :]
-            attention = np.eye(len(ids), len(task.source), self._lead, dtype=np.float32)
-            yield [Hypothesis(ids, [0.0] * len(ids), 0.0, False, attention)]
+        unread = iter(tasks)
+        while window := list(itertools.islice(unread, _WINDOW)):
+            yield from map(self._answer, window)
+
+    def _answer(self, task):
+        ids = task.source[self._lead :]
+        attention = np.eye(len(ids), len(task.source), self._lead, dtype=np.float32)
+        return [Hypothesis(ids, [0.0] * len(ids), 0.0, False, attention)]
 
 
 def page(name: str, size: int) -> str:
@@ -96,13 +101,14 @@ def main() -> None:
     parser.add_argument("--answer", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.against:
-        return compare(arguments.against, arguments.rounds)
+        compare(arguments.against, arguments.rounds)
+        return
     translator = echoing(MODEL)
     if arguments.answer:
         for name in map(str.strip, sys.stdin):
             seconds(translator, page(name, 1000), 1, format=name)  # what is loaded on first use
             print(seconds(translator, page(name, _COMPARED_SIZE), 1, format=name), flush=True)
-        return None
+        return
     for name in PARAGRAPHS:
         small, large = (
             seconds(translator, page(name, size), rounds, format=name)

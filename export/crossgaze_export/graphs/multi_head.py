@@ -53,6 +53,7 @@ class Sequences:
     heads: Heads
     own_bias: Value
     source_bias: Value | None = None
+    as_in_halves: bool = False  # keys and values are rounded as a step's cache rounds them
     own_weights: list[Value] = field(default_factory=list)
     source_weights: list[Value] = field(default_factory=list)
 
@@ -66,6 +67,8 @@ class Sequences:
 
     def _attend(self, inputs: Sequence[Value], bias: Value | None, kept: list[Value]) -> Value:
         g, (queries, keys, values) = self.g, inputs
+        if self.as_in_halves:
+            keys, values = (g.cast(g.cast(each, np.float16), g.float) for each in (keys, values))
         kept.append(g.Softmax(g.Add(g.FusedMatMul(queries, keys, transB=1), bias), axis=3))
         contexts = g.Transpose(g.MatMul(kept[-1], values), perm=[0, 2, 1, 3])
         return g.Reshape(contexts, [-1, self.heads.number * self.heads.width])

@@ -40,7 +40,7 @@ def staged(weights: Weights, bias: Floats, feature_size: float, file: WeightFile
     tokens = np.concatenate([np.append(ids, [-1] * (_BLOCK - len(ids))) for ids in blocks])
     nibbles, facts, reach = [], [], 1.0
     for ids in in_parts(tokens.astype(np.int64)):
-        turned = weights(ids) @ axes * (ids >= 0)[:, None]
+        turned = np.asarray(weights(ids) @ axes * (ids >= 0)[:, None], np.float32)
         levels, scale = _in_four_bits(turned / strengths)
         rests = [np.linalg.norm(turned[:, len(strengths) // part :], axis=1) for part in (4, 2)]
         own = np.stack([scale, np.where(ids >= 0, bias[ids], -np.inf), *rests], dtype=np.float32)
@@ -93,7 +93,7 @@ def _like_tokens(places: Floats) -> list[Ids]:
 
 def _in_four_bits(weight: Floats) -> tuple[Floats, Floats]:
     """Levels from -8 to 7, and a scale per token."""
-    scale = np.maximum(weight.max(axis=1) / 7.5, weight.min(axis=1) / -8.5)
+    scale = np.maximum(weight.max(axis=1) / 7.25, weight.min(axis=1) / -8.25)
     return np.rint(weight / np.where(scale > 0, scale, 1)[:, None]).clip(-8, 7), scale
 
 

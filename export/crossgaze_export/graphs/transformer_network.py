@@ -103,7 +103,8 @@ class Transformer:
         table = _bias_table(decoder)
         own_bias = bias_by_age(g, ages, g.floats(table), len(table) - 1)
         source_bias = _source_bias(g, source_ids, lengths)
-        attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias)
+        halves = g.precision == "int8" and self.halves_state
+        attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias, halves)
         stream = _embed(g, decoder, decoder_ids, lambda: positions)
         hidden = _Pass(g, attention, self.pre_norm).through(decoder, stream, memory.__getitem__)
 

@@ -22,7 +22,7 @@ _STEPS_APART = 3
 class _Twins:
     """A decoder that gives two the same work, so that a near tie cannot part their searches."""
 
-    beam_size = _BEAM_SIZE
+    beam_size, skips_free_lanes = _BEAM_SIZE, False
 
     def __init__(self, trusted: FixedDecoder, tested: FixedDecoder) -> None:
         self._both = trusted, tested

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
@@ -30,6 +30,8 @@ from crossgaze.text.source.stand_ins import letter_for
 from crossgaze.text.spans import Edit
 from crossgaze.work import pause
 
+T = TypeVar("T")
+_RUN = 64  # items
 # Hears a unit, a sentence in it, and that sentence's text.
 Listener = Callable[[Unit[Any], Sentence, str], None]
 
@@ -84,7 +86,7 @@ class Flow:
         """At least one for each unit, in order. Closing this drops the work that is in flight."""
         drafter = Drafter(self._plan, self.legs)
         with closing(self._searcher.search(self._items, in_order=listener is not None)) as items:
-            for item in items:
+            for item in items if listener else _in_runs(items):
                 pause()
                 if isinstance(item, Unit):
                     assembly = Assembly(item, drafter)
@@ -142,7 +144,7 @@ class Flow:
             elif whole := whole_job(unit.document):
                 yield whole
             else:
-                for item in segmenter.walk(unit.document):
+                for item in _in_runs(segmenter.walk(unit.document)):
                     if isinstance(item, Segment) and item.has_words:
                         job = job_for(item)
                         job.recollection = recollector.of(item, job.prompt) if recollector else None
@@ -159,3 +161,9 @@ class Flow:
             raise InvalidRequestError(cause, field="prefix")
         shown = with_stand_ins(prefix, jobs[0].prompt)
         self._searcher = self._searcher_for(replace(self._plan.decoding, prefix=shown.text))
+
+
+def _in_runs(items: Iterator[T]) -> Iterator[T]:
+    """A stage that does many items in a row keeps its code in the processor's caches."""
+    while run := list(itertools.islice(items, _RUN)):
+        yield from run

@@ -108,7 +108,7 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
     if (!s.peaks) return OUT_OF_MEMORY;
     s.small_scales = s.peaks + rows, s.margins = s.peaks + 2 * rows;
     s.offsets = (int32_t *)(s.peaks + 3 * rows), s.levels = (uint8_t *)(s.peaks + 4 * rows);
-    s.small_levels = (int8_t *)s.levels + rows * width;
+    s.small_levels = (int8_t *)s.levels + rows * width + LEVELS_OVERRUN;
     s.exact = memset(s.small_levels + rows * width, 0, flag_bytes);
 
     for (int64_t row = 0; row < rows; row++)

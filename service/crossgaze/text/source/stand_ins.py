@@ -4,6 +4,7 @@ import itertools
 import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from crossgaze.records import record
 from crossgaze.text.document import OBJECT
@@ -95,7 +96,7 @@ def spelt_out(content: Mapped, stand_ins: Sequence[StandIn]) -> tuple[Mapped, li
         after = after and not (stand_in.is_count and content.text[at + 1].islower())
         start = at + growth + before
         span = start, start + len(stand_in.text)
-        placed.append(StandIn(**vars(stand_in) | {"span": span, "glued": (before, after)}))
+        placed.append(replace(stand_in, span=span, glued=(before, after)))
         edits.append(Edit(at, at + 1, " " * before + stand_in.text + " " * after))
         growth += len(edits[-1].text) - 1
     return content.edited(edits), placed

@@ -1,0 +1,62 @@
+import sysconfig
+from functools import cache
+
+import numpy as np
+import pytest
+
+import hatch_build
+from crossgaze.engine import kernels
+from crossgaze.engine.device import choose_device, open_session, session_options
+from crossgaze_export.bundle import WEIGHTS
+from crossgaze_export.graphs.builder import Builder, WeightFile
+
+IMITATIONS = ["IMITATE_AVX512", "IMITATE_AVXVNNI"]
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kernels")
+
+    @cache
+    def find(name):
+        if name not in IMITATIONS:
+            return kernels.usable_libraries()[name]
+        path = folder / f"{name}.so"
+        hatch_build.compile_kernels(path, [f"-D{name}", "-Wno-psabi"], folder)
+        return path
+
+    return find
+
+
+@pytest.fixture(params=[*kernels.usable_libraries(), *IMITATIONS])
+def any_build(request, library):
+    """What this processor can run, and the VNNI builds with their one instruction spelt out."""
+    return library(request.param)
+
+
+@pytest.fixture
+def both(tmp_path):
+    """Builds a graph, and gives its plain session and the one with kernels, as functions."""
+
+    def open_both(build, library=None):
+        with (tmp_path / WEIGHTS).open("wb") as file:
+            g = Builder("tested", WeightFile(file), "int8")
+            for number, each in enumerate(build(g) or []):
+                dtype = np.int64 if each.name == "ids" else np.float32
+                g.output(f"out{number}", each, dtype, None, None)
+        assert g.function_names
+        (tmp_path / "g.onnx").write_bytes(g.serialize())
+        library = library or kernels.choose_kernels().library
+        plain = open_session(tmp_path / "g.onnx", choose_device("cpu"))
+        compiled = open_session(
+            tmp_path / "g.onnx", choose_device("cpu"), session_options(2, library)
+        )
+        return (lambda **feeds: plain.run(None, feeds)), (lambda **feeds: compiled.run(None, feeds))
+
+    return open_both
+
+
+@pytest.fixture(autouse=True)
+def only_where_there_are_kernels():
+    if sysconfig.get_platform() != "linux-x86_64":
+        pytest.skip("the kernels are for x86-64 Linux")
