@@ -47,7 +47,8 @@ def serve_and_count(counter: str, arguments: list[str]) -> None:
 
     session.run_with_iobinding = counted
     Model.spread_lone_batches = lambda *_: False  # those threads' time could not be told apart
-    main(arguments)
+    sys.argv[1:] = arguments
+    main()
 
 
 def main() -> None:

@@ -15,37 +15,6 @@ _STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
 _SLOTS_A_SOURCE_TOKEN = 1.5
 
 
-class _KeptAttention:
-    """Each step's array [B, 3, K, S], for as long as a sentence that took part in it goes on."""
-
-    def __init__(self) -> None:
-        self._steps = np.full((0, 0), None)  # [B, positions]
-        self._lanes_then = np.zeros((0, 0), np.int64)
-
-    def resize(self, lanes: int, positions: int) -> None:
-        have, room = self._steps.shape
-        if lanes > have or positions > room:
-            steps, lanes_then = self._steps, self._lanes_then
-            self._steps = np.full((max(lanes, have), max(positions, room)), None)
-            self._lanes_then = np.zeros(self._steps.shape, np.int64)
-            self._steps[:have, :room], self._lanes_then[:have, :room] = steps, lanes_then
-
-    def add(self, attention: Floats, positions: Ints) -> None:
-        lanes, boxed = np.arange(len(positions)), np.empty(1, object)
-        boxed[0] = attention
-        self._steps[lanes, positions], self._lanes_then[lanes, positions] = boxed, lanes
-
-    def keep(self, lanes: Ints) -> None:
-        self._steps, self._lanes_then = self._steps[lanes], self._lanes_then[lanes]
-
-    def forget(self, lanes: Ints) -> None:
-        self._steps[lanes] = None
-
-    def of(self, lane: int, start: int, stop: int, length: int) -> Floats:
-        then = zip(self._steps[lane, start:stop], self._lanes_then[lane, start:stop], strict=True)
-        return np.array([step[own, :, :, :length] for step, own in then])
-
-
 class GrowingDecoder:
     def __init__(self, model: Model, beam_size: int) -> None:
         self._model, self.beam_size = model, beam_size
@@ -56,7 +25,7 @@ class GrowingDecoder:
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._slots = Slots(beam_size)
         self._sessions = model.plain
-        self._attention = _KeptAttention()
+        self._attention: dict[int, list[Floats]] = {}  # by lane, each step's [3, K, S]
         self._binding: StepBinding | None = None
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
@@ -64,6 +33,7 @@ class GrowingDecoder:
         added = max(0, int(lanes.max()) + 1 - len(self._source_lengths))
         self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
         self._source_lengths[lanes] = [len(source) for source in sources]
+        self._attention |= {lane: [] for lane in lanes.tolist()}
         self._slots.clear(lanes[lanes < len(self._slots.ages)])  # the others are added next
         self._reserve(filled)
         if not self._model.skips_padding:  # otherwise a slot is written before it is read
@@ -73,7 +43,8 @@ class GrowingDecoder:
 
     def release(self, lanes: Ints) -> None:
         self._source_lengths[lanes] = 0
-        self._attention.forget(lanes)
+        for lane in lanes.tolist():
+            del self._attention[lane]
 
     def keep(self, lanes: Ints) -> None:
         every = np.arange(len(lanes))
@@ -82,7 +53,7 @@ class GrowingDecoder:
             state.relocate(lanes[moved], moved)
         self._source_lengths = self._source_lengths[lanes]
         self._slots.keep(lanes)
-        self._attention.keep(lanes)
+        self._attention = dict(enumerate(map(self._attention.__getitem__, lanes.tolist())))
         self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:
@@ -106,11 +77,14 @@ class GrowingDecoder:
             binding.feed(parent_slots=self._slots.of_parents(rows))
         output = binding.run(rows, asked)
         if binding.attention is not None:
-            self._attention.add(binding.attention.copy(), positions)
+            attention = binding.attention.copy()
+            for lane, steps in self._attention.items():
+                steps.append(attention[lane])
         return output
 
     def attention(self, lane: int, start: int, stop: int) -> Floats:
-        return self._attention.of(lane, start, stop, self._source_lengths[lane])
+        length = self._source_lengths.item(lane)
+        return np.array([step[:, :, :length] for step in self._attention[lane][start:stop]])
 
     def _reserve(self, filled: Ints) -> None:
         lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
@@ -119,5 +93,4 @@ class GrowingDecoder:
         expected = int(_SLOTS_A_SOURCE_TOKEN * longest) if self._model.skips_padding else 0
         self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)
         self._slots.resize(lanes, self._tokens.length)
-        self._attention.resize(lanes, self._tokens.length)
         self._binding = None

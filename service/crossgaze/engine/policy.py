@@ -13,6 +13,8 @@ from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
 
+from crossgaze.records import record
+
 # Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
 _SENTENCES_TO_REGROW = 64
 # A turn looks at every sentence of a batch, which may be hundreds, so not in a loop of ours.
@@ -55,7 +57,7 @@ class Ticket:
         return self.length > self.request.queue.heavy_length
 
 
-@dataclass(frozen=True)
+@record
 class Turn:
     """One step of one batch. If nothing is left running, the batch is simply discarded."""
 
@@ -103,6 +105,10 @@ class Policy:
     def begin_turn(self, worker: int) -> Turn | None:
         """None means that the worker may sleep until something is added."""
         batches, spent = self._running[worker], self._spent[worker]
+        if len(batches) == 1 == len(spent) and not self._requests:  # nothing to choose or admit
+            [(queue, running)] = batches.items()
+            if not any(map(_is_abandoned, running)):
+                return Turn(queue, [], [], list(running), sum(map(bool, self._running)) == 1)
         queues = [*batches, *(queue for queue in self._requests if self._may_start(queue, worker))]
         # A queue earns no credit while it is idle, and a new one goes first.
         floor = min((spent[queue] for queue in queues if queue in spent), default=0.0)
@@ -119,6 +125,8 @@ class Policy:
 
     def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> None:
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
+        if turn.running and not finished:
+            return
         if turn.queue.kind in self._sentence_caps:
             self._sentence_caps[turn.queue.kind] += len(finished) / _SENTENCES_TO_REGROW
         left = list(filterfalse(finished.__contains__, turn.running))

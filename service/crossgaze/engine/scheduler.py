@@ -252,5 +252,7 @@ def _suited(queue: Queue, first_window: Mapping[int, Any]) -> Queue:
 
 
 def _token_counts(results: Mapping[Any, Any]) -> tuple[int, int]:
+    if not results:
+        return 0, 0
     searched = {each: found[0] for each, found in results.items() if isinstance(found, list)}
     return sum(each.length for each in searched), sum(len(best.ids) for best in searched.values())

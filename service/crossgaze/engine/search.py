@@ -62,6 +62,10 @@ class Search:
         self._guided: dict[int, Constraints] = {}
         self._lanes = np.zeros(0, _LANE)
         self._forces = False
+        # Most steps neither end a hypothesis nor follow a change, and so need little of NumPy,
+        # whose every call is slow once a step's weights have been through the processor's caches.
+        self._is_steady = self._attends = False
+        self._steps_to_a_limit = 0
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
@@ -72,6 +76,8 @@ class Search:
         self._decoder.spread(over_cores)
 
     def add(self, tasks: Mapping[Hashable, SearchTask]) -> None:
+        if self._sentences and len(self._lanes) > len(self._sentences) + len(tasks):
+            self._close_gaps()  # a longer sentence would lengthen the free lanes too
         model, have = self._model, len(self._lanes)
         free = np.flatnonzero(~self._lanes["is_taken"])
         places = np.append(free, np.arange(have, have + len(tasks)))[: len(tasks)]
@@ -93,22 +99,21 @@ class Search:
         self._parents[places] = 0
         self._trails.reserve(shape[0], int(self._lanes["last_position"].max()) + 1)
         self._decoder.place(places, [task.source for task in tasks.values()])
+        self._is_steady = False
 
     def drop(self, ticket: Hashable) -> None:
         self._release([lane for lane, each in self._sentences.items() if each.ticket == ticket])
 
     def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
         """Extend every hypothesis by one token, and give the sentences that this finished."""
-        spare_lanes = len(self._lanes) - len(self._sentences)
-        if spare_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
-            self._close_gaps()
-        live, positions = self._totals > -np.inf, self._lanes["position"]
-        if live.tobytes() != self._rows.live.tobytes():
-            self._rows = Rows(live)
-        rows, vocabulary = self._rows, self._model.dimensions.vocabulary
-        spare = max((each.spare_candidates for each in self._guided.values()), default=0)
-        wanted, attends = self._wanted(), bool(np.count_nonzero(self._lanes["attends"]))
-        asked = Asked(min(2 * self._beam_size + spare, vocabulary), wanted, attends)
+        if not self._is_steady:
+            self._take_stock()
+        rows, positions = self._rows, self._lanes["position"]
+        vocabulary, spare, wanted = self._model.dimensions.vocabulary, 0, None
+        if self._guided:
+            spare = max(each.spare_candidates for each in self._guided.values())
+            wanted = self._wanted()
+        asked = Asked(min(2 * self._beam_size + spare, vocabulary), wanted, self._attends)
         output = self._decoder.step(rows, self._tokens, self._parents, positions, asked)
         # A row of NaN may give any id, and a GPU would read outside the embeddings with it.
         ids = output.top_ids.view(np.uint64)
@@ -120,7 +125,24 @@ class Search:
         self._parents, self._tokens, log_probs, self._totals = self._survivors(ranked)
         self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
         positions += self._lanes["is_taken"]
-        return self._collect()
+        self._steps_to_a_limit -= 1
+        self._is_steady &= (self._totals > -np.inf).tobytes() == rows.live.tobytes()
+        finished = {} if self._is_steady else self._collect()
+        for lane, constraints in self._guided.items():
+            count = np.count_nonzero(self._totals[lane] > -np.inf)
+            parents, tokens = self._parents[lane, :count], self._tokens[lane, :count]
+            constraints.advance(parents.tolist(), tokens.tolist())
+        return finished
+
+    def _take_stock(self) -> None:
+        free_lanes = len(self._lanes) - len(self._sentences)
+        if free_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
+            self._close_gaps()
+        if (live := self._totals > -np.inf).tobytes() != self._rows.live.tobytes():
+            self._rows = Rows(live)
+        taken = self._lanes[self._lanes["is_taken"]]
+        self._steps_to_a_limit = int((taken["last_position"] - taken["position"]).min())
+        self._is_steady, self._attends = True, bool(np.count_nonzero(taken["attends"]))
 
     def _wanted(self) -> Ints | None:
         """[R, W], padded with -1."""
@@ -169,10 +191,11 @@ class Search:
         parents, ids, log_probs, totals = ranked
         size = self._beam_size
         ends = ids == self._model.card.end_id
-        ends[self._lanes["position"] >= self._lanes["last_position"]] = True
+        if self._steps_to_a_limit <= 0:
+            ends[self._lanes["position"] >= self._lanes["last_position"]] = True
         if not np.count_nonzero(ends[:, :size]):  # most steps
             return _Ranked(parents[:, :size], ids[:, :size], log_probs[:, :size], totals[:, :size])
-        possible = totals > -np.inf
+        self._is_steady, possible = False, totals > -np.inf
         self._set_aside(ranked, (possible & ends)[:, :size])
         stops = ends | ~possible
         kept = self._rows.lane_column, stops.argsort(axis=1, kind="stable")[:, :size]
@@ -197,10 +220,6 @@ class Search:
         done = (is_done & self._lanes["is_taken"]).nonzero()[0].tolist()
         finished = {self._sentences[lane].ticket: self._result(lane) for lane in done}
         self._release(done)
-        for lane, constraints in self._guided.items():
-            count = np.count_nonzero(self._totals[lane] > -np.inf)
-            parents, tokens = self._parents[lane, :count], self._tokens[lane, :count]
-            constraints.advance(parents.tolist(), tokens.tolist())
         return finished
 
     def _result(self, lane: int) -> list[Hypothesis] | InferenceError:
@@ -213,6 +232,7 @@ class Search:
 
     def _release(self, lanes: list[int]) -> None:
         if lanes:
+            self._is_steady = False
             for lane in lanes:
                 del self._sentences[lane]
                 self._guided.pop(lane, None)

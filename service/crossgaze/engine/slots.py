@@ -23,6 +23,7 @@ class Rows:
         self.grid = self.on_grid(np.arange(len(self.cells)), 0)  # [B, K]: each hypothesis' row
         self.every_lane = np.arange(len(live))  # [B]
         self.lane_column = self.every_lane[:, None]
+        self.first_cells = self.lane_column * live.shape[1]
 
     def on_grid(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
         """[R, ...] to [B, K, ...]."""
@@ -65,13 +66,12 @@ class Slots:
     def take(self, rows: Rows, parents: Ints) -> Ints:
         """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
         ages = self.ages.reshape(parents.size, -1)
-        self.ages = ages = ages.take(parents + rows.lane_column * self._beam_size, axis=0)
+        self.ages = ages = ages.take(parents + rows.first_cells, axis=0)
         ages += np.minimum(ages, 1)
         if not rows.is_full:
             ages[~rows.live] = 0
-        free = (np.bitwise_or.reduce(ages, axis=1) == 0).ravel().nonzero()[0]  # among B × slots
-        starts = rows.lanes * ages.shape[-1]
-        slots: Ints = free[free.searchsorted(starts) + rows.beams] - starts
+        is_needed = np.logical_or.reduce(ages, axis=1)  # [B, slots]
+        slots: Ints = is_needed.argsort(axis=1, kind="stable")[rows.lanes, rows.beams]
         ages[rows.lanes, rows.beams, slots] = 1
         return slots
 

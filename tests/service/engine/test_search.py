@@ -94,8 +94,9 @@ def test_cached_steps_equal_one_full_pass(zoo, name, precision):
 
 @pytest.mark.parametrize("name", ["t5", "marian"])
 @pytest.mark.parametrize("beam_size", [1, 3])
-def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size):
-    model, oracle, chance = zoo.engine(name), zoo.oracle(name), random.Random(beam_size)
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size, precision):
+    model, oracle, chance = zoo.engine(name, precision), zoo.oracle(name), random.Random(beam_size)
     tasks = {
         ticket: SearchTask(
             oracle.source_ids(chance.choice(SENTENCES)),
