@@ -73,9 +73,7 @@ INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
     // use these, hides that behind the arithmetic.
     const int64_t pace = parts_of(CACHE_LINE, parts_of(p.rows, TILE_ROWS));
     for (int64_t column = part * size; column < end; column += TILE_COLUMNS) {
-        uintptr_t ahead = (uintptr_t)p.weights + column * p.lines * 4;
-        // A lone tile only waits for memory, and must not fetch what another thread will use.
-        ahead += p.rows <= TILE_ROWS ? 16 * CACHE_LINE : TILE_COLUMNS * p.lines * 4;
+        uintptr_t ahead = (uintptr_t)p.weights + (column + TILE_COLUMNS) * p.lines * 4;
         for (int64_t row = 0, count; row < p.rows; row += count, ahead += pace * p.lines) {
             count = tile_rows(p.rows - row);
             WITH_CONSTANT(ROWS, count, multiply_tile(&p, nibbles, ROWS, row, column, ahead, pace))
