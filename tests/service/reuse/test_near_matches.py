@@ -8,6 +8,7 @@ import pytest
 from crossgaze import Translator
 from crossgaze.catalog.cache import export
 from crossgaze.catalog.sources import resolve
+from crossgaze.pipeline.search_tasks import SearchTasks
 
 ROUTE = {"source": "en", "target": "de"}
 SHARED = "Anna has shared the folder with you.", "Anna hat den Ordner für dich freigegeben."
@@ -71,6 +72,21 @@ def test_a_name_is_not_made_up(t5_small, old):
     text = t5_small.translate("This page was last edited by Ahmed.", memory=memory, **ROUTE).text
     assert "Ahmed" in text
     assert old not in text
+
+
+@pytest.mark.parametrize("old", ["Olga", "GitHub"])
+def test_a_name_that_steering_cannot_bring_back_is_reported(t5_small, old, monkeypatch):
+    monkeypatch.setattr(
+        SearchTasks, "steered", lambda tasks, prompt, length, template: tasks.free(prompt, template)
+    )
+    memory = [
+        (f"This page was last edited by {old}.", f"Diese Seite hat zuletzt {old} bearbeitet.")
+    ]
+    text = "This page was last edited by Ahmed."
+    result = t5_small.translate(text, memory=memory, **ROUTE)
+    assert "Ahmed" not in result.text
+    warned = [(each.code, text[slice(*each.source_span)]) for each in result.warnings]
+    assert warned == [("omission", "Ahmed")]
 
 
 def test_a_new_word_is_not_swallowed(t5_small):
