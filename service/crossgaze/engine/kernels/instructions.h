@@ -13,7 +13,7 @@ enum { TILE_ROWS = 6, TILE_VECTORS = 4, TILE_UNROLLING = 1 };
 #elif defined(HAS_VNNI)
 enum { TILE_ROWS = 6, TILE_VECTORS = 2, TILE_UNROLLING = 1 };
 #else
-enum { TILE_ROWS = 4, TILE_VECTORS = 2, TILE_UNROLLING = 2 };
+enum { TILE_ROWS = 6, TILE_VECTORS = 2, TILE_UNROLLING = 2 };
 #endif
 enum { TILE_COLUMNS = TILE_VECTORS * LANES };
 
@@ -43,7 +43,7 @@ typedef Ints Sums;  // a lane for each column of the product
 // Four levels in every lane. Left to order these and the products itself, the compiler loads all of
 // a tile's first, runs out of registers, and halves the speed.
 INLINE Sums in_every_lane(const int32_t *levels) {
-#if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
+#if !defined(IMITATE_AVX512)
     Sums spread;
     __asm__ volatile("vpbroadcastd %1, %0" : "=v"(spread) : "m"(*levels));
     return spread;
@@ -84,7 +84,7 @@ INLINE Sums add_small_products(Sums sums, Sums unsigned_bytes, Sums signed_bytes
 #else
     __m256i pairs = _mm256_maddubs_epi16((__m256i)unsigned_bytes, (__m256i)signed_bytes);
     sums = (Sums)_mm256_add_epi16((__m256i)sums, pairs);
-    __asm__("" : "+x"(sums));
+    __asm__ volatile("" : "+x"(sums));
     return sums;
 #endif
 }

@@ -34,17 +34,6 @@ typedef struct {
     })
 #endif
 
-// Without VNNI two neighbours' products must fit 16 bits, which holds only for the pairs that the
-// export has seen. So there each input is paired with nothing.
-INLINE Sums add_any_products(Sums sums, int32_t levels, Sums weights) {
-#if defined(HAS_VNNI)
-    return add_products(sums, (Sums){0} + levels, weights);
-#else
-    sums = add_products(sums, (Sums){0} + (levels & 0x00ff00ff), weights);
-    return add_products(sums, (Sums){0} + (levels & ~0x00ff00ff), weights);
-#endif
-}
-
 // A bit for each of 64 levels that is not 0.
 INLINE uint64_t busy_among(const uint8_t *levels) {
     const __m256i *halves = (const void *)levels, zeros = _mm256_setzero_si256();
@@ -68,6 +57,12 @@ static int64_t list_busy(const uint8_t *row, int64_t width, uint16_t *inputs, ui
         } while (busy);
     }
     for (int64_t at = 0; at < count; at++) levels[at] = row[inputs[at]];
+#if !defined(HAS_VNNI)
+    // Two neighbours' products must fit 16 bits, which the export sees to only for its own pairs.
+    // Any two fit whose levels are at most 128, so a higher one is listed twice.
+    for (int64_t at = 0, listed = count; at < listed; at++)
+        if (levels[at] > 128) inputs[count] = inputs[at], levels[count++] = levels[at] - 128, levels[at] = 128;
+#endif
     for (; count % 4; count++) levels[count] = inputs[count] = 0;
     return count;
 }
@@ -75,6 +70,7 @@ static int64_t list_busy(const uint8_t *row, int64_t width, uint16_t *inputs, ui
 INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64_t column,
                             const uint16_t *inputs, const uint8_t *levels, int64_t count) {
     const Product p = *sparse->product;
+    const int64_t ahead = column + strips * STRIP < p.columns ? strips * STRIP : 0;
     Sums sums[STRIPS][4] = {0};
     for (int64_t at = 0; at < count; at += 4) {
         const Sums *weights[4];
@@ -83,6 +79,10 @@ INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64
                 (const Sums *)(sparse->weights + inputs[at + each] * p.columns + column);
         int32_t four;
         memcpy(&four, levels + at, sizeof four);
+        // Asked for all at once, most of a row's weights would not come in time.
+        for (int each = 0; each < 4; each++)
+            for (int line = 0; line < strips * STRIP; line += CACHE_LINE)
+                __builtin_prefetch((const char *)weights[each] + ahead + line);
 #pragma unroll
         for (int strip = 0; strip < strips; strip++) {
             const Sums a = weights[0][strip], b = weights[1][strip], c = weights[2][strip],
@@ -93,9 +93,9 @@ INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64
             for (int half = 0; half < 2; half++) {
                 Sums *own = sums[strip] + 2 * half;
                 own[0] =
-                    add_any_products(own[0], four, WEAVE(lo, 16, pairs[half][0], pairs[half][1]));
+                    add_products(own[0], (Sums){0} + four, WEAVE(lo, 16, pairs[half][0], pairs[half][1]));
                 own[1] =
-                    add_any_products(own[1], four, WEAVE(hi, 16, pairs[half][0], pairs[half][1]));
+                    add_products(own[1], (Sums){0} + four, WEAVE(hi, 16, pairs[half][0], pairs[half][1]));
             }
         }
     }
@@ -118,12 +118,12 @@ INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64
 static void multiply_row(void *job, size_t row) {
     const Sparse *sparse = job;
     const Product *p = sparse->product;
-    uint16_t inputs[MAX_WIDTH + AT_ONCE];
-    uint8_t levels[MAX_WIDTH];
+    uint16_t inputs[2 * MAX_WIDTH + AT_ONCE];
+    uint8_t levels[2 * MAX_WIDTH];
     const int64_t count =
         list_busy((const uint8_t *)p->levels + row * sparse->width, sparse->width, inputs, levels);
     for (int64_t at = 0; at < count; at++)
-        for (int64_t column = 0; column < p->columns; column += CACHE_LINE)
+        for (int64_t column = 0; column < STRIPS * STRIP; column += CACHE_LINE)
             fetch_ahead(sparse->weights + inputs[at] * p->columns + column);
     int64_t column = 0;
     for (; column + STRIPS * STRIP <= p->columns; column += STRIPS * STRIP)
