@@ -20,7 +20,7 @@ import os, sys
 from crossgaze import CrossgazeError, Translator
 from crossgaze.engine import model
 
-model._WORTH_SPREADING = 0  # so that ONNX Runtime has threads too
+model._WORTH_SPREADING = 0  # so that ONNX Runtime or the kernels have threads too
 with Translator(sys.argv[1], threads=2) as translator:
     expected = translator.translate("Hello.", target="de").text
     if not (child := os.fork()):
@@ -91,8 +91,9 @@ def test_an_export_holds_none_of_its_files_when_it_renames_their_folder(zoo, tmp
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
-def test_after_a_fork_it_raises_at_once_and_a_new_one_works(zoo):
-    command = [sys.executable, "-u", "-c", FORKING, zoo.bundle("t5", "int8")]
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_after_a_fork_it_raises_at_once_and_a_new_one_works(zoo, precision):
+    command = [sys.executable, "-u", "-c", FORKING, zoo.bundle("t5", precision)]
     lines = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout.splitlines()
     assert all("made before a fork" in line for line in lines[:2])
     assert lines[2:] == ["True", "0 True"]

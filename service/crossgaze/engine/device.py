@@ -18,7 +18,7 @@ import onnxruntime as ort
 
 from crossgaze.engine.capturing import capture_lock
 from crossgaze.engine.cuda import card_count
-from crossgaze.engine.kernels import choose_kernels, expect_threads
+from crossgaze.engine.kernels import choose_kernels
 from crossgaze.errors import DeviceError, InvalidRequestError
 from crossgaze_export.manifest import Precision
 from crossgaze_models.base_errors import one_line
@@ -106,8 +106,6 @@ def session_options(threads: int = 1, kernels: Path | None = None) -> ort.Sessio
     options.enable_mem_pattern = False
     if kernels:
         options.register_custom_ops_library(str(kernels))
-        if threads > 1:
-            expect_threads(kernels, threads)
     options.log_severity_level = _FATAL
     return options
 

@@ -18,18 +18,18 @@ _GROUPINGS = {"cpu": _Grouping(0.15, 160), "cuda": _Grouping(0.75, 4096)}
 
 
 def encoded_groups(
-    model: Model, session: ort.InferenceSession, sources: list[list[int]]
+    model: Model, sources: list[list[int]]
 ) -> Iterator[tuple[list[int], dict[str, ort.OrtValue]]]:
     """Each group's places in `sources`, and its sentence state on the device."""
     names = [each.name for each in model.dimensions.states if each.kind == "sentence"]
     for group in _similar_lengths(sources, _GROUPINGS[model.device.name]):
         ids, lengths = padded([sources[index] for index in group])
-        binding = session.io_binding()
+        binding = model.encode.io_binding()
         binding.bind_cpu_input("source_ids", ids)
         binding.bind_cpu_input("source_lengths", lengths)
         for name in names:
             binding.bind_output(name, model.device.name, model.device.card)
-        session.run_with_iobinding(binding)
+        model.encode.run_with_iobinding(binding)
         yield group, dict(zip(names, binding.get_outputs(), strict=True))
 
 

@@ -44,7 +44,7 @@ class FixedDecoder:
         is_free = np.ones(self._bucket.lanes, bool)
         is_free[self._places[filled]] = False
         self._places[lanes] = np.flatnonzero(is_free)[: len(lanes)]
-        for group, outputs in encoded_groups(self._model, self._model.encode, sources):
+        for group, outputs in encoded_groups(self._model, sources):
             given = {name: Tensor(each.shape(), each.data_ptr()) for name, each in outputs.items()}
             self._workshop.move(
                 given, np.arange(len(group)), self._state, self._places[lanes[group]]

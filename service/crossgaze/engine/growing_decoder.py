@@ -24,7 +24,7 @@ class GrowingDecoder:
         self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
         self._slots = Slots(beam_size)
-        self._sessions = model.plain
+        self._step = model.step
         self._attention: dict[int, list[Floats]] = {}  # by lane, each step's [3, K, S]
         self._binding: StepBinding | None = None
 
@@ -38,7 +38,7 @@ class GrowingDecoder:
         self._reserve(filled)
         if not self._model.skips_padding:  # otherwise a slot is written before it is read
             self._tokens.clear(lanes)
-        for group, outputs in encoded_groups(self._model, self._sessions.encode, sources):
+        for group, outputs in encoded_groups(self._model, sources):
             self._sentences.write(list(outputs.values()), np.arange(len(group)), lanes[group])
 
     def release(self, lanes: Ints) -> None:
@@ -57,9 +57,10 @@ class GrowingDecoder:
         self._reserve(every)
 
     def spread(self, over_cores: bool) -> None:
-        sessions = self._model.spread if over_cores else self._model.plain
-        if sessions is not self._sessions:
-            self._sessions, self._binding = sessions, None
+        self._model.spread_kernels(over_cores)
+        step = self._model.spread_step if over_cores else self._model.step
+        if step is not self._step:
+            self._step, self._binding = step, None
 
     def step(
         self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
@@ -67,7 +68,7 @@ class GrowingDecoder:
         if self._slots.is_cramped:
             self._reserve(np.arange(len(positions)))
         self._binding = binding = self._binding or StepBinding(
-            self._model, self._sessions.step, self._sentences, self._tokens, self._source_lengths
+            self._model, self._step, self._sentences, self._tokens, self._source_lengths
         )
         slots = self._slots.take(rows, parents)
         binding.feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)

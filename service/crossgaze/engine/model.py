@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import onnxruntime as ort
@@ -12,6 +11,7 @@ from crossgaze.engine.batch_sizes import batch_size
 from crossgaze.engine.buckets import MIXES
 from crossgaze.engine.capturing import capture_lock
 from crossgaze.engine.device import Device
+from crossgaze.engine.kernels import use_threads
 from crossgaze.engine.sessions import Sessions
 from crossgaze.engine.workshop import Workshop
 from crossgaze.lazy import cached_property
@@ -26,11 +26,6 @@ UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
 _WORTH_SPREADING = 32 << 20  # bytes of weights
 _MAX_STEP_THREADS = 4
 _CACHE_KERNELS = {"SelfAttention", "HalfSelfAttention"}
-
-
-class SearchSessions(NamedTuple):
-    encode: ort.InferenceSession
-    step: ort.InferenceSession
 
 
 class Model:
@@ -52,7 +47,7 @@ class Model:
         self.state_float = np.float16 if bundle.manifest.has_half_state else self.float
         self.encode = self.sessions.open("encode")
         self.batch_size = batch_size(self.sessions)
-        self.is_spread = False
+        self.is_spread, self._kernel_threads = False, 1
         self.on_other_cards: list[Model] = []
         self.workshop: Workshop | None = None  # where batches have fixed shapes
         if device.name == "cuda" and bundle.has_fixed_graphs:
@@ -60,8 +55,7 @@ class Model:
             self.workshop = Workshop(self.sessions, tokens, captures=device.captures)
         else:
             self.move = self.sessions.open("move")
-            self.plain = SearchSessions(self.encode, self.sessions.open("step"))
-            self.spread = self.plain  # for a batch that has the machine to itself
+            self.step = self.spread_step = self.sessions.open("step")
         self._score: ort.InferenceSession | None = None
         self._score_lock = threading.Lock()
 
@@ -75,7 +69,7 @@ class Model:
 
     @cached_property
     def step_inputs(self) -> frozenset[str]:
-        return frozenset(each.name for each in self.plain.step.get_inputs())
+        return frozenset(each.name for each in self.step.get_inputs())
 
     @property
     def score(self) -> ort.InferenceSession:
@@ -86,15 +80,25 @@ class Model:
             return self._score
 
     def spread_lone_batches(self, threads: int) -> bool:
-        """Let a lone batch run on several cores, if the model is large enough to gain by it."""
+        """Let a lone batch run on several cores, if the model is large enough to gain by it.
+
+        It says whether that took threads of the model's own.
+        """
         large = self.bundle.manifest.files[WEIGHTS].size > _WORTH_SPREADING
         if not (threads > 1 and large and self.device.name == "cpu"):
             return False
-        self.is_spread, threads = True, min(threads, _MAX_STEP_THREADS)
-        # Without our kernels a session packs its own weights: too dear for the encoder.
-        encode = self.sessions.open("encode", threads) if self.device.kernels else self.encode
-        self.spread = SearchSessions(encode, self.sessions.open("step", threads))
+        threads = min(threads, _MAX_STEP_THREADS)
+        if self.device.kernels and self.bundle.manifest.functions:
+            self._kernel_threads = threads
+            return False
+        # A session packs its own weights: too dear for the encoder.
+        self.is_spread, self.spread_step = True, self.sessions.open("step", threads)
         return True
+
+    def spread_kernels(self, over_cores: bool) -> None:
+        """It holds for this thread, whichever model that runs next."""
+        if self.device.kernels:
+            use_threads(self.device.kernels, self._kernel_threads if over_cores else 1)
 
     def mixes_for(self, heads: Sequence[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""

@@ -25,6 +25,7 @@ Results = Mapping[Hashable, Any]  # by ticket
 
 
 class Batch(Protocol):
+    def spread(self, over_cores: bool) -> None: ...
     def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
     def drop(self, ticket: Hashable) -> None: ...
     def step(self) -> Results: ...
@@ -81,8 +82,7 @@ class OpenBatches:
             kind: Any = turn.queue.kind
             self._open[turn.queue] = kind.open(self._card)
         batch = self._open[turn.queue]
-        if isinstance(batch, Search):
-            batch.spread(turn.alone and len(turn.running) <= _SPREAD_SENTENCES)
+        batch.spread(turn.alone and len(turn.running) <= _SPREAD_SENTENCES)
         for sentence in turn.dropped:
             batch.drop(sentence)
         if tasks:

@@ -22,6 +22,9 @@ class Scoring:
         self._model = model
         self._tasks: dict[Hashable, ScoreTask] = {}
 
+    def spread(self, over_cores: bool) -> None:
+        self._model.spread_kernels(False)  # a pass may be long, and others may come meanwhile
+
     def add(self, tasks: Mapping[Hashable, ScoreTask]) -> None:
         self._tasks.update(tasks)
 

@@ -31,9 +31,14 @@ def choose_kernels() -> Kernels:
     return Kernels(usable[name], f"{name} kernels")
 
 
-def expect_threads(library: Path, count: int) -> None:
-    """ONNX Runtime does not tell a kernel how many threads its session has."""
-    ctypes.CDLL(str(library)).expect_threads(count)
+def use_threads(library: Path, count: int) -> None:
+    """For the kernels that this thread runs from now on. The helpers serve the whole process."""
+    _keeping_the_lock(library).use_threads(count)
+
+
+@cache
+def _keeping_the_lock(library: Path) -> ctypes.PyDLL:
+    return ctypes.PyDLL(str(library))
 
 
 @cache

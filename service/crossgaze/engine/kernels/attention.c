@@ -151,7 +151,7 @@ static Failure run(Call *call, Attention *a) {
     a->scratch =
         a->contexts ? malloc(a->parts * (a->length + SLOTS_A_VECTOR) * sizeof *a->scratch) : NULL;
     if (!a->scratch) return OUT_OF_MEMORY;
-    in_parallel(call, attend_part, a->parts, a);
+    in_parallel(attend_part, a->parts, a);
     free(a->scratch);
     return NULL;
 }

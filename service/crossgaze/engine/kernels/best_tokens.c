@@ -80,6 +80,6 @@ Failure best_tokens(Call *call, const Tensor *inputs) {
     Failure failure = begin_choice(call, inputs, inputs[0].shape[1], &choice);
     if (failure) return failure;
     choice.logits = inputs[0].data;
-    in_parallel(call, choose, inputs[0].shape[0], &choice);
+    in_parallel(choose, inputs[0].shape[0], &choice);
     return NULL;
 }

@@ -66,7 +66,7 @@ static Failure project(Call *call, const Tensor *inputs, Rows r, Tensor biases) 
     if (!r.peaks) return OUT_OF_MEMORY;
     r.activated = r.peaks + rows;
     r.levels = __builtin_align_up((uint8_t *)(r.peaks + floats), CACHE_LINE);
-    in_parallel(call, quantize_part, r.parts, &r);
+    in_parallel(quantize_part, r.parts, &r);
 
     const Product product = {.rows = rows,
                              .columns = columns,
@@ -78,8 +78,8 @@ static Failure project(Call *call, const Tensor *inputs, Rows r, Tensor biases) 
                              .scales = scales.data,
                              .biases = biases.data,
                              .results = results};
-    if (!is_rectified || !multiply_if_sparse(call, &product, inputs[WEIGHTS_BY_INPUT].data, width))
-        multiply(call, &product);
+    if (!is_rectified || !multiply_if_sparse(&product, inputs[WEIGHTS_BY_INPUT].data, width))
+        multiply(&product);
     free(r.peaks);
     return NULL;
 }

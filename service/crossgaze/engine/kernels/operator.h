@@ -7,10 +7,10 @@
 #include <stdint.h>
 
 enum { MAX_RANK = 4, MAX_INPUTS = 12 };
-enum { MAX_PARTS = 4 };  // that a job is divided into, for the threads of a session
-// Of the sessions that have several. More parts than threads would break up the runs of memory that
-// each reads. No result depends on it.
-extern _Atomic int thread_count;
+enum { MAX_PARTS = 4 };  // that a job is divided into, for threads to share
+// That the caller may use. More parts than threads would break up the runs of memory that each
+// reads. No result depends on it.
+extern _Thread_local int thread_count;
 
 typedef struct {
     void *data;  // NULL for an optional input that is not given
@@ -36,8 +36,9 @@ bool all_within(const Tensor *indices, int64_t lowest, int64_t highest);
 void *output(Call *call, size_t index, const int64_t *shape, size_t rank);
 // An output that starts as a copy of `state`. Bound at the same address, it costs nothing.
 void *updated(Call *call, size_t index, const Tensor *state);
-// Runs work(job, 0) to work(job, parts - 1), on the session's threads if it has any.
-void in_parallel(Call *call, void (*work)(void *job, size_t part), size_t parts, void *job);
+// Runs work(job, 0) to work(job, parts - 1), with helpers if the caller may use any.
+typedef void Work(void *job, size_t part);
+void in_parallel(Work *work, size_t parts, void *job);
 
 typedef Failure Operator(Call *call, const Tensor *inputs);
 Operator add_and_norm, best_tokens, cross_attention, int8_activated_linear, int8_linear,

@@ -84,8 +84,8 @@ INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
 static void multiply_bytes(void *job, size_t part) { multiply_part(*(Product *)job, false, part); }
 static void multiply_nibbles(void *job, size_t part) { multiply_part(*(Product *)job, true, part); }
 
-void multiply(Call *call, const Product *product) {
+void multiply(const Product *product) {
     Product p = *product;
     p.parts = smaller(thread_count, parts_of(p.columns * p.lines * 4, PART_WEIGHTS));
-    in_parallel(call, p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
+    in_parallel(p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
 }

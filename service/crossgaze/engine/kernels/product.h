@@ -39,7 +39,7 @@ static inline bool holds_panels(const Tensor *weights, int64_t columns, int64_t 
 // what is negative becomes 0.
 enum { LEVELS_OVERRUN = 16 };
 float quantize(const float *row, int64_t width, int zero_point, uint8_t *levels);
-void multiply(Call *call, const Product *product);
+void multiply(const Product *product);
 // The same results, bit for bit, from the weights [width, columns] of only the levels that are not
 // 0. It does nothing, and says so, unless those are few.
-bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weights, int64_t width);
+bool multiply_if_sparse(const Product *product, const int8_t *weights, int64_t width);

@@ -15,7 +15,6 @@ enum {
     TENSOR_DATA = 51,
     GET_INPUT = 90,
     GET_OUTPUT = 91,
-    PARALLEL_FOR = 274,
     TYPE_AND_SHAPE = 414,
 };
 enum { FAIL = 1, FLOAT = 1, INT8 = 3, INT32 = 6, INT64 = 7, FLOAT16 = 10 };
@@ -56,12 +55,6 @@ struct Call {
     Status status;  // the first error of ONNX Runtime's own
 };
 
-_Atomic int thread_count = 1;
-
-__attribute__((visibility("default"))) void expect_threads(int count) {
-    thread_count = smaller(count, MAX_PARTS);
-}
-
 static int64_t element_count(const Tensor *tensor) {
     int64_t count = 1;
     for (size_t axis = 0; axis < tensor->rank; axis++) count *= tensor->shape[axis];
@@ -93,13 +86,6 @@ void *updated(Call *call, size_t index, const Tensor *state) {
     if (data && data != state->data)
         memcpy(data, state->data, element_count(state) * state->item_size);
     return data;
-}
-
-void in_parallel(Call *call, void (*work)(void *, size_t), size_t parts, void *job) {
-    if (call->status) return;
-    if (parts == 1) return work(job, 0);
-    call->status = ORT(PARALLEL_FOR, void *, void (*)(void *, size_t), size_t, size_t, void *)(
-        call->context, work, parts, 0, job);
 }
 
 static Status failed(Failure cause) { return ORT(CREATE_STATUS, int, const char *)(FAIL, cause); }

@@ -113,18 +113,18 @@ Failure screened_best_tokens(Call *call, const Tensor *inputs) {
 
     for (int64_t row = 0; row < rows; row++)
         prepare_row(&s, row, (const float *)x.data + row * width);
-    multiply(call, &(Product){.rows = rows,
-                              .columns = size,
-                              .lines = width / 8,
-                              .nibbles = true,
-                              .levels = s.small_levels,
-                              .row_scales = s.small_scales,
-                              .weights = nibbles.data,
-                              .row_offsets = s.offsets,
-                              .scales = s.nibble_scales,
-                              .biases = biases.data,
-                              .results = s.choice.logits});
-    in_parallel(call, choose, rows, &s);
+    multiply(&(Product){.rows = rows,
+                        .columns = size,
+                        .lines = width / 8,
+                        .nibbles = true,
+                        .levels = s.small_levels,
+                        .row_scales = s.small_scales,
+                        .weights = nibbles.data,
+                        .row_offsets = s.offsets,
+                        .scales = s.nibble_scales,
+                        .biases = biases.data,
+                        .results = s.choice.logits});
+    in_parallel(choose, rows, &s);
     free(s.peaks);
     return NULL;
 }

@@ -69,7 +69,7 @@ Failure sequence_attention(Call *call, const Tensor *inputs) {
     s.scratch =
         s.contexts ? malloc(MAX_PARTS * (s.length + SLOTS_A_VECTOR) * sizeof *s.scratch) : NULL;
     if (!s.scratch) return OUT_OF_MEMORY;
-    in_parallel(call, attend_part, MAX_PARTS, &s);
+    in_parallel(attend_part, MAX_PARTS, &s);
     free(s.scratch);
     return NULL;
 }

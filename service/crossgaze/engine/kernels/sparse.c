@@ -61,7 +61,8 @@ static int64_t list_busy(const uint8_t *row, int64_t width, uint16_t *inputs, ui
     // Two neighbours' products must fit 16 bits, which the export sees to only for its own pairs.
     // Any two fit whose levels are at most 128, so a higher one is listed twice.
     for (int64_t at = 0, listed = count; at < listed; at++)
-        if (levels[at] > 128) inputs[count] = inputs[at], levels[count++] = levels[at] - 128, levels[at] = 128;
+        if (levels[at] > 128)
+            inputs[count] = inputs[at], levels[count++] = levels[at] - 128, levels[at] = 128;
 #endif
     for (; count % 4; count++) levels[count] = inputs[count] = 0;
     return count;
@@ -92,10 +93,10 @@ INLINE void multiply_strips(const Sparse *sparse, int strips, int64_t row, int64
 #pragma unroll
             for (int half = 0; half < 2; half++) {
                 Sums *own = sums[strip] + 2 * half;
-                own[0] =
-                    add_products(own[0], (Sums){0} + four, WEAVE(lo, 16, pairs[half][0], pairs[half][1]));
-                own[1] =
-                    add_products(own[1], (Sums){0} + four, WEAVE(hi, 16, pairs[half][0], pairs[half][1]));
+                own[0] = add_products(own[0], (Sums){0} + four,
+                                      WEAVE(lo, 16, pairs[half][0], pairs[half][1]));
+                own[1] = add_products(own[1], (Sums){0} + four,
+                                      WEAVE(hi, 16, pairs[half][0], pairs[half][1]));
             }
         }
     }
@@ -132,7 +133,7 @@ static void multiply_row(void *job, size_t row) {
         multiply_strips(sparse, 1, row, column, inputs, levels, count);
 }
 
-bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weights, int64_t width) {
+bool multiply_if_sparse(const Product *product, const int8_t *weights, int64_t width) {
     if (width % WIDTH_STEP || width > MAX_WIDTH || product->columns % BLOCK_COLUMNS) return false;
     const uint8_t *levels = product->levels;
     const int64_t size = product->rows * width;
@@ -140,6 +141,6 @@ bool multiply_if_sparse(Call *call, const Product *product, const int8_t *weight
     for (int64_t at = 0; at < size; at += WIDTH_STEP)
         busy += __builtin_popcountll(busy_among(levels + at));
     if (busy > size / SPARSITY) return false;
-    in_parallel(call, multiply_row, product->rows, &(Sparse){product, weights, width});
+    in_parallel(multiply_row, product->rows, &(Sparse){product, weights, width});
     return true;
 }

@@ -260,9 +260,9 @@ Failure staged_best_tokens(Call *call, const Tensor *inputs) {
     for (Sifting *round = &s.sifting; round->end < blocks;) {
         round->first = round->end;
         round->end = smaller(round->end ? 2 * round->end : FIRST_ROUND, blocks);
-        in_parallel(call, sift, MAX_PARTS, round);
+        in_parallel(sift, MAX_PARTS, round);
         for (int64_t at = 0; at < rows; at++) end_round(round, round->rows + at);
     }
-    in_parallel(call, settle, rows, &s);
+    in_parallel(settle, rows, &s);
     return NULL;
 }

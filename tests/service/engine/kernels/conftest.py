@@ -49,9 +49,20 @@ def both(tmp_path):
         library = library or kernels.choose_kernels().library
         plain = open_session(tmp_path / "g.onnx", choose_device("cpu"))
         compiled = open_session(
-            tmp_path / "g.onnx", choose_device("cpu"), session_options(2, library)
+            tmp_path / "g.onnx", choose_device("cpu"), session_options(1, library)
         )
-        return (lambda **feeds: plain.run(None, feeds)), (lambda **feeds: compiled.run(None, feeds))
+
+        def with_kernels(**feeds):
+            alone = compiled.run(None, feeds)
+            kernels.use_threads(library, 3)
+            try:
+                shared = compiled.run(None, feeds)
+            finally:
+                kernels.use_threads(library, 1)
+            assert [each.tobytes() for each in shared] == [each.tobytes() for each in alone]
+            return shared
+
+        return (lambda **feeds: plain.run(None, feeds)), with_kernels
 
     return open_both
 
