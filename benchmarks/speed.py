@@ -148,7 +148,8 @@ def main() -> None:
     figures |= {"model": Path(subject.model).name, "fixed_length": subject.fixed_length}
     figures["device"] = subject.device
     results = figures["workloads"] = {}
-    # The first settings are CTranslate2's fastest on two Xeon cores; --tune finds another CPU's.
+    # The first batch setting is CTranslate2's fastest on each processor tried. Whether a second
+    # thread speeds up its single sentences differs between them, so that is always swept.
     cores = core_count()
     sizes = (4, 2) if subject.summarizes else (16, 8, 32) if subject.beam_size > 1 else (32, 16, 64)
     batch_settings = (*(Setting(cores, 1, size) for size in sizes), Setting(1, cores, 32))
@@ -170,7 +171,8 @@ def main() -> None:
                     chosen = [replace(workload, target=None) for workload in chosen]
                 sample = evenly_spaced(pairs, size)
                 comparison = Comparison(server, folder, chosen, sample, one_a_call)
-                setting = comparison.tune(settings) if arguments.tune else settings[0]
+                sweeps = (arguments.tune or one_a_call) and len(settings) > 1
+                setting = comparison.tune(settings) if sweeps else settings[0]
                 for name, result in comparison.measure(setting, arguments.rounds).items():
                     results[name] = result
                     report(result)

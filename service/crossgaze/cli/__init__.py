@@ -1,5 +1,6 @@
 """The `crossgaze` command. Results go to standard output, all else to standard error."""
 
+import os
 import sys
 
 from crossgaze.cli.interrupts import INTERRUPTED, exiting_on_interrupt
@@ -7,6 +8,8 @@ from crossgaze.errors import CrossgazeError
 
 
 def main() -> None:
+    # After aligning a long sentence, NumPy's idle threads would spin on the workers' cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # 2 to that power, in clock ticks
     with exiting_on_interrupt():
         from crossgaze.cli.commands import app
         from crossgaze.cli.printing import flush_output

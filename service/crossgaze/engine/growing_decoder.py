@@ -13,6 +13,7 @@ from crossgaze.engine.state import StateTensors
 _STEPS = {"sentence": 4, "token": 12}
 _STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
 _SLOTS_A_SOURCE_TOKEN = 1.5
+_SLOTS_A_TOKEN_IF_ALONE = 3  # the memory is then no concern
 
 
 class GrowingDecoder:
@@ -91,7 +92,8 @@ class GrowingDecoder:
         lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
         self._sentences.reserve(lanes, longest, filled)
         # To grow is to copy, so where spare slots cost nothing, enough are there from the start.
-        expected = int(_SLOTS_A_SOURCE_TOKEN * longest) if self._model.skips_padding else 0
+        slots = _SLOTS_A_SOURCE_TOKEN if lanes > 1 else _SLOTS_A_TOKEN_IF_ALONE
+        expected = int(slots * longest) if self._model.skips_padding else 0
         self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)
         self._slots.resize(lanes, self._tokens.length)
         self._binding = None

@@ -130,7 +130,7 @@ INLINE void add_to_mass(const Visit *v, int64_t index, int stage) {
         }
         mass += rough_exponential(below);
     }
-    row->masses[v->stream] += mass;
+    row->streams[v->stream].mass += mass;
 }
 
 // Leaves as rivals the rows for which a token could still reach the bar. Which those are is
@@ -176,7 +176,7 @@ INLINE void judge(Visit *visit, int stage) {
 INLINE void keep(const Visit *v, int64_t index) {
     Row *row = v->sifting->rows + index;
     // A stream writes where its blocks would lie if all were kept, so that no two meet.
-    const int64_t place = stream_start(v->sifting, v->stream) + row->newly_kept[v->stream]++;
+    const int64_t place = stream_start(v->sifting, v->stream) + row->streams[v->stream].kept_count++;
     row->kept[place] = v->block;
 #pragma unroll
     for (int at = 0; at < VECTORS; at++)

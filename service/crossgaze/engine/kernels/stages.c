@@ -70,7 +70,7 @@ static const float *append(Row *row, int64_t from) {
 static void end_round(const Sifting *s, Row *row) {
     const float before = bar_of(row);
     for (int stream = 0; stream < STREAMS; stream++) {
-        for (int each = 0; each < row->newly_kept[stream]; each++) {
+        for (int each = 0; each < row->streams[stream].kept_count; each++) {
             const float *logits = append(row, stream_start(s, stream) + each);
             uint64_t above = 0;
             for (int at = 0; at < BLOCK; at += LANES)
@@ -79,8 +79,8 @@ static void end_round(const Sifting *s, Row *row) {
                 if (logits[__builtin_ctzll(above)] > bar_of(row))
                     note_best(row, logits[__builtin_ctzll(above)]);
         }
-        row->mass += sum_of(row->masses[stream]);
-        row->masses[stream] = (Floats){0}, row->newly_kept[stream] = 0;
+        row->mass += sum_of(row->streams[stream].mass);
+        row->streams[stream].mass = (Floats){0}, row->streams[stream].kept_count = 0;
     }
     if (row->mass) row->mass *= expf(before - bar_of(row));
 }

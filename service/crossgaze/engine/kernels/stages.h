@@ -29,9 +29,11 @@ typedef struct {
     float *logits;
     float mass;  // the sum of e^(estimate - bar) over the other blocks
 
-    // What each stream of this round has to add to those.
-    _Alignas(CACHE_LINE) Floats masses[STREAMS];
-    int32_t newly_kept[STREAMS];
+    // What each stream of this round has to add to those. Threads that shared a line would wait.
+    struct {
+        _Alignas(CACHE_LINE) Floats mass;
+        int32_t kept_count;
+    } streams[STREAMS];
 } Row;
 
 typedef struct {
