@@ -87,5 +87,6 @@ static void multiply_nibbles(void *job, size_t part) { multiply_part(*(Product *
 void multiply(const Product *product) {
     Product p = *product;
     p.parts = smaller(thread_count, parts_of(p.columns * p.lines * 4, PART_WEIGHTS));
-    in_parallel(p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
+    if (!multiply_in_runs(&p))
+        in_parallel(p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
 }

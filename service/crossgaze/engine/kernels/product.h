@@ -43,3 +43,5 @@ void multiply(const Product *product);
 // The same results, bit for bit, from the weights [width, columns] of only the levels that are not
 // 0. It does nothing, and says so, unless those are few.
 bool multiply_if_sparse(const Product *product, const int8_t *weights, int64_t width);
+// The same results too, for many rows where there is no VNNI. It says whether it has given them.
+bool multiply_in_runs(const Product *product);

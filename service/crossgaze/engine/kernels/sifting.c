@@ -176,7 +176,8 @@ INLINE void judge(Visit *visit, int stage) {
 INLINE void keep(const Visit *v, int64_t index) {
     Row *row = v->sifting->rows + index;
     // A stream writes where its blocks would lie if all were kept, so that no two meet.
-    const int64_t place = stream_start(v->sifting, v->stream) + row->streams[v->stream].kept_count++;
+    const int64_t place =
+        stream_start(v->sifting, v->stream) + row->streams[v->stream].kept_count++;
     row->kept[place] = v->block;
 #pragma unroll
     for (int at = 0; at < VECTORS; at++)

@@ -63,6 +63,20 @@ def test_the_largest_sums_do_not_saturate(both, any_build, sign):
     assert_allclose(compiled(x=np.ones((1, 2048), np.float32))[0][0], weight.sum(axis=1), rtol=0.01)
 
 
+@pytest.mark.parametrize("width", [24, 250, 512, 4104])
+@pytest.mark.parametrize("after", [None, RELU])
+@pytest.mark.parametrize("rows", [16, 47])
+def test_a_row_is_the_same_alone_as_among_many(both, library, width, after, rows):
+    """Among many, AVX2 sums runs of inputs in 16 bits. These reach that limit, and pass it."""
+    weight, x = normal(80, width), normal(rows, width) / 9
+    weight[:, -1], x[:, -1] = 6, 1  # which set the scales
+    weight[16:32, :24], weight[32:48, :24] = 2.9, -2.9
+    x[:12, :24] = np.linspace(-1, 1, 12)[:, None]
+    layer = Linear(weight, normal(80))
+    _, compiled = both(lambda g: [linear(g, rows_of(g, width), layer, after)], library("avx2"))
+    assert_array_equal(compiled(x=x)[0], np.vstack([compiled(x=row[None])[0] for row in x]))
+
+
 @pytest.mark.parametrize("columns", [64, 192, 576])
 def test_a_sparse_row_is_the_same_alone_as_beside_dense_ones(both, any_build, columns):
     layer = Linear(np.sign(normal(columns, 256)) * np.float32([1, 0] * 128), normal(columns))
