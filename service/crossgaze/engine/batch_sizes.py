@@ -16,8 +16,8 @@ class BatchSize(NamedTuple):
 
 
 _ON_A_CPU = BatchSize(40, 448, 256)
-# The same memory holds twice the tokens, and more rows hide the weights' way from it.
-_WITH_HALF_STATE = BatchSize(64, 896, 256)
+# More rows hide the weights' way from memory. More tokens would take t5-small past 600 MB.
+_WITH_HALF_STATE = BatchSize(64, 768, 256)
 _LARGEST, _SMALLEST = BatchSize(1024, 16384, 4096), BatchSize(4, 64, 16)
 # The rest is for other models and batches, the encoder, and what an arena cannot reuse.
 _SHARE_OF_FREE_MEMORY = 1 / 3
