@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Callable
 
-_SENTENCE = "The train to the north leaves at seven and stops in every small town."
+_WRAPPED = "Train {0} to the north leaves at seven and\nstops in every small town. Take {0}.\n"
 
 
 def _cue(number: int) -> str:
     clock = f"{number // 3600 % 100:02}:{number // 60 % 60:02}:{number % 60:02}"
-    return f"{number + 1}\n{clock},000 --> {clock},900\n- Where is <i>the</i> station?\n- Here.\n\n"
+    lines = f"- Where is <i>bus</i> {number}?\n- At {number}."
+    return f"{number + 1}\n{clock},000 --> {clock},900\n{lines}\n\n"
 
 
 def _message(number: int) -> str:
@@ -17,27 +18,28 @@ def _message(number: int) -> str:
 
 
 # By file name: what it starts with, each of its parts by number, and what it ends with. The emoji
-# makes Python hold four bytes for every character.
+# makes Python hold four bytes for every character. Sentences are numbered, or only the first would
+# be searched.
 SHAPES: dict[str, tuple[str, Callable[[int], str], str]] = {
-    "one-line.txt": ("📦 ", lambda _: "Go home. It rains. ", ""),
-    "short-lines.txt": ("", lambda _: "Go home.\n", ""),
-    "wrapped.txt": ("", lambda _: f"{_SENTENCE[:45]}\n{_SENTENCE[45:].strip()} Yes.\n", ""),
+    "one-line.txt": ("📦 ", lambda n: f"Go to {n}. Take {n}. ", ""),
+    "short-lines.txt": ("", lambda n: f"Go {n}.\n", ""),
+    "wrapped.txt": ("", _WRAPPED.format, ""),
     "page.html": (
         "<html lang=en><body>📦",
-        lambda n: f'<p>Press <b>this</b> key &amp; read <a href="/{n}" title="Help">it</a>.</p>\n',
+        lambda n: f'<p>Press <b>key</b> {n} &amp; read <a href="/{n}" title="Help">it</a>.</p>\n',
         "</body></html>",
     ),
-    "one-paragraph.html": ("<p>", lambda _: "Go <b>home</b> &amp; wait. ", "</p>"),
-    "images.html": ("", lambda _: '<img alt="A cat sleeps." lang=en>', ""),
+    "one-paragraph.html": ("<p>", lambda n: f"Go <b>home</b> &amp; wait {n}. ", "</p>"),
+    "images.html": ("", lambda n: f'<img alt="Cat {n} sleeps." lang=en>', ""),
     "segments.xml": (
         "<doc>📦",
-        lambda _: '<seg>Press <g id="1">it</g> <x/> now.</seg>\n',
+        lambda n: f'<seg>Press <g id="1">{n}</g> <x/> now.</seg>\n',
         "</doc>",
     ),
-    "guide.md": ("📦\n", lambda n: f"# Step {n}\n\nRun `make`, and read [this](a.md).\n\n", ""),
-    "one-list.md": ("- All\n", lambda _: "  - Press the **green** button.\n", ""),
-    "one-table.md": ("| A | B |\n| - | - |\n", lambda _: "| Go home. | It rains. |\n", ""),
-    "one-paragraph.md": ("", lambda _: "Go *home* now. It rains. ", ""),
+    "guide.md": ("📦\n", lambda n: f"# Step {n}\n\nRun `make`, and read [{n}](a.md).\n\n", ""),
+    "one-list.md": ("- All\n", lambda n: f"  - Press **green** button {n}.\n", ""),
+    "one-table.md": ("| A | B |\n| - | - |\n", lambda n: f"| Go to {n}. | Take {n}. |\n", ""),
+    "one-paragraph.md": ("", lambda n: f"Go *home* at {n}. Take {n}. ", ""),
     "film.srt": ("", _cue, ""),
     "app.po": ("# 📦\n", _message, ""),
 }

@@ -38,12 +38,15 @@ def memory(server: Server, lines: list[str], arguments: argparse.Namespace) -> F
 
 
 def scaling(server: Server, lines: list[str], arguments: argparse.Namespace) -> Figures:
-    """A document, and the same ten times over, which is exactly ten times the work."""
+    """A document against the mean of its ten tenths."""
     count = arguments.sentences
-    sample = evenly_spaced(lines, count)
-    # The short one runs before and after, so that a steady drift cancels.
-    before, long, after = (server.run([[_document(sample * n)]]).seconds for n in (1, 10, 1))
-    short = mean([before, after])
+    sample = evenly_spaced(lines, 10 * count)
+    tenths = [sample[first::10] for first in range(10)]
+    # Half of them run before it and half after, so that a steady drift cancels.
+    seconds = [
+        server.run([[_document(each)]]).seconds for each in [*tenths[:5], sample, *tenths[5:]]
+    ]
+    long, short = seconds.pop(5), mean(seconds)
     print(f"Scaling: {count} sentences in {short:.2f} s, {10 * count} in {long:.2f} s")
     print(f"  Ratio {long / short:.2f} (target: at most 11)")
     return {"sentences": [count, 10 * count], "seconds": [short, long], "ratio": long / short}
