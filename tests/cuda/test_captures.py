@@ -10,7 +10,7 @@ from crossgaze import CrossgazeError, DeviceError, Translator
 from crossgaze.checkup import check_model
 from crossgaze.engine.workbench import Workbench
 from tests.cuda.null_device.controls import counted, settings
-from tests.cuda.uses import SENTENCE, logged, translate, use_in_every_way
+from tests.cuda.uses import logged, sentences, translate, use_in_every_way
 
 
 def test_a_step_is_a_copy_each_way_and_one_wait_and_attention_comes_once(t5):
@@ -34,10 +34,10 @@ def test_a_shape_is_captured_once_even_if_its_callers_leave(t5):
     with Translator(t5, device="cuda") as translator:
         for _ in range(3):
             with counted() as repeated:
-                translate(translator, [SENTENCE] * 40, raw=True)
+                translate(translator, sentences(40), raw=True)
                 translate(translator)
                 with pytest.raises(StopAsyncIteration):
-                    translate(translator, [SENTENCE] * 2000, on_sentence=leave)
+                    translate(translator, sentences(2000), on_sentence=leave)
     assert repeated.replays and not repeated.captures
 
 
@@ -96,7 +96,7 @@ def test_whatever_the_card_returns_is_a_translation_or_a_clear_error(t5, values)
 def test_no_other_thread_breaks_a_capture(t5):
     def load_and_use(_):
         with Translator(t5, device="cuda:all") as translator:
-            translate(translator, [SENTENCE] * 300, raw=True)
+            translate(translator, sentences(300), raw=True)
             use_in_every_way(translator)
 
     with settings(cards=2), logged() as warnings, ThreadPoolExecutor(3) as threads:

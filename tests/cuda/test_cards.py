@@ -11,7 +11,7 @@ from crossgaze import DeviceError, Translator
 from crossgaze.engine import device
 from crossgaze.errors import InferenceError
 from tests.cuda.null_device.controls import MIB, counted, null_device, settings
-from tests.cuda.uses import SENTENCE, translate, use_in_every_way
+from tests.cuda.uses import SENTENCE, sentences, translate, use_in_every_way
 
 
 def cards_used(action):
@@ -20,10 +20,10 @@ def cards_used(action):
     return [card for card, now in enumerate(null_device().launches_by_card) if now > before[card]]
 
 
-def largest_batch(translator, sentences=300, **fields):
+def largest_batch(translator, **fields):
     sizes = []
     translator.monitor.on_step = lambda size, *tokens: sizes.append(size)
-    translate(translator, [SENTENCE] * sentences, raw=True, **fields)
+    translate(translator, sentences(300), raw=True, **fields)
     return max(sizes)
 
 
@@ -44,7 +44,7 @@ def test_all_cards_share_a_request(t5):
         settings(cards=3, replay_microseconds=5000),
         Translator(t5, device="cuda:all") as all_three,
     ):
-        assert cards_used(lambda: translate(all_three, [SENTENCE] * 600, raw=True)) == [0, 1, 2]
+        assert cards_used(lambda: translate(all_three, sentences(600), raw=True)) == [0, 1, 2]
 
 
 @pytest.fixture
@@ -93,7 +93,8 @@ def test_memory_does_not_grow_with_the_shapes_seen(t5):
         held = []
         for _ in range(2):
             for size in (3, 200, 17, 256, 90):
-                translate(translator, [SENTENCE * (1 + size % 7)] * size, raw=True)
+                texts = [each + f" {SENTENCE}" * (size % 7) for each in sentences(size)]
+                translate(translator, texts, raw=True)
             held.append(null_device().held)
     assert held[1] <= held[0]
 

@@ -10,6 +10,7 @@ from tests.cuda.uses import (
     SENTENCE,
     assert_all_on_the_device,
     logged,
+    sentences,
     translate,
     use_in_every_way,
 )
@@ -75,7 +76,7 @@ def test_a_very_deep_decoder_is_captured_too(deep):
 
 @pytest.mark.parametrize("bundle", FAMILIES, indirect=True)
 def test_a_batch_that_finds_no_memory_is_run_in_parts_and_all_is_given_back(bundle):
-    device, texts = null_device(), [SENTENCE] * 256
+    device, texts = null_device(), sentences(256)
     Translator(bundle, device="cuda").close()
     before = device.held, device.pinned
     with Translator(bundle, device="cuda") as translator:

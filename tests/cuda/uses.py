@@ -1,5 +1,6 @@
 """What the tests on the null device ask of a model."""
 
+import itertools
 import logging
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
@@ -7,6 +8,11 @@ from logging.handlers import BufferingHandler
 from crossgaze.checkup import check_model
 
 SENTENCE = "one two three"
+
+
+def sentences(count):
+    """All differ, since a request searches a repeated one once. Every tiny model spells them."""
+    return list(map("".join, itertools.islice(itertools.permutations("onetwhr"), count)))
 
 
 def languages(translator):

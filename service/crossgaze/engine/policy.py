@@ -13,7 +13,7 @@ from itertools import filterfalse
 from operator import attrgetter
 from typing import Any
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 
 # Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
 _SENTENCES_TO_REGROW = 64

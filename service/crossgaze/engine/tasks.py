@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossgaze.engine.model import Floats, Model
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze_export.manifest import AttentionKind, LengthNorm
 
 _COVERAGE_FLOOR = 1e-10

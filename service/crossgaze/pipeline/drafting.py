@@ -7,7 +7,7 @@ from crossgaze.catalog.loaded import LoadedLeg
 from crossgaze.pipeline.job import Candidate, Job
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.tokens import label, prompt_tokens, target_tokens, written_pieces
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
 from crossgaze.text.document import Document
 from crossgaze.text.source.segments import Segment

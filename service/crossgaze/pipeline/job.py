@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crossgaze.engine.tasks import Hypothesis, Template
 from crossgaze.pipeline.guide import Guide
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.reuse.recollection import Recollection
 from crossgaze.text.source.prompt import Prompt
 from crossgaze.text.source.segments import Segment

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.spans import Edit, Mapped, Span
 

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, NamedTuple
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.work import pause
 
 Span = tuple[int, int]  # [start, end), in code points

@@ -69,7 +69,8 @@ def test_a_model_whose_request_failed_midway_is_freed_too(room_for):
     with room_for(1) as translator:
         weights = weakref.ref(translator._pool.model("de-en").engine.bundle)
         with pytest.raises(ZeroDivisionError):
-            translator.translate("Ja. " * 50, source="de", target="en", on_sentence=stop)
+            text = " ".join(f"Ja, {number} mal." for number in range(50))
+            translator.translate(text, source="de", target="en", on_sentence=stop)
         until(lambda: translator.monitor.load == (0, 0))
         ask(translator, "en-de")
         assert weights() is None

@@ -54,6 +54,9 @@ class _Words:
     def can_spell(self, character):
         return True
 
+    def unspellable(self, text):
+        return set()
+
     def ids(self, text):
         return re.findall(r"\s*(?:\w+|\S)", text)
 

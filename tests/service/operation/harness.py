@@ -24,6 +24,11 @@ HELLO = {"text": "Hello.", "source": "en", "target": "de"}
 JSON = {"Content-Type": "application/json"}
 
 
+def greetings(count):
+    """All differ, since a request searches a repeated one once."""
+    return [f"Hello {number}." for number in range(count)]
+
+
 @dataclass
 class Running:
     service: Service

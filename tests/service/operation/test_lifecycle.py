@@ -10,6 +10,7 @@ from tests.server import serving
 from tests.service.operation.harness import (
     PATIENCE,
     eventually,
+    greetings,
     metric,
     refusal,
     running,
@@ -43,7 +44,7 @@ def test_a_disconnect_frees_the_work(plain, engine, route):
     client = plain.client
     before = metric(client, "requests_total", status="499")
     with engine.held() as holding:
-        with sent(client, route, text=["Hello."] * 500):
+        with sent(client, route, text=greetings(500)):
             assert holding.wait(PATIENCE)
             eventually(lambda: metric(client, "queue_sentences"))
         eventually(lambda: metric(client, "requests_total", status="499") == before + 1)
@@ -54,7 +55,7 @@ def test_a_disconnect_frees_the_work(plain, engine, route):
 
 def test_a_disconnect_in_the_middle_of_a_stream_frees_the_rest(plain, engine):
     with engine.held(when=lambda tasks: engine.admitted > 100) as holding:
-        with sent(plain.client, "translate/stream", text=["Hello."] * 500) as connection:
+        with sent(plain.client, "translate/stream", text=greetings(500)) as connection:
             reply = connection.getresponse()
             assert reply.readline() == b"event: sentence\n"
             assert holding.wait(PATIENCE)

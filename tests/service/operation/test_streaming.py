@@ -1,7 +1,7 @@
 import pytest
 
 from tests.checkpoints import SENTENCES
-from tests.service.operation.harness import events, refusal
+from tests.service.operation.harness import events, greetings, refusal
 
 TEXTS = [" ".join(SENTENCES[::-1]), "", "📦 Hello.\u2028Thank you!", SENTENCES[3]]
 
@@ -63,7 +63,7 @@ def test_a_late_failure_is_an_error_event(plain, engine, monkeypatch):
     monkeypatch.setattr(plain.service, "translate", fail_after_the_first)
     engine.before_step = fail
     # The engine cannot run more than two windows of sentences ahead of the listener.
-    reply = plain.translate("translate/stream", text=["Hello."] * 600, max_tokens=2, beam_size=1)
+    reply = plain.translate("translate/stream", text=greetings(600), max_tokens=2, beam_size=1)
     *sentences, (last, data) = events(reply)
     assert {name for name, _ in sentences} == {"sentence"}
     assert (last, data["error"]["code"]) == ("error", "inference_failed")

@@ -33,7 +33,7 @@ def translator(real_bundle, t5_small_bundle):
         ),
         ("Wir haben Äpfel bzw. Birnen gekauft. Sie sind gut.", "de", 2, ["good"]),
         ("Die Datei {name} wurde gestern gelöscht.", "de", 1, ["file", "{name}", "yesterday"]),
-        ("Wir fahren morgen mit dem\nZug nach Hamburg.", "de", 1, ["train", "\n", "Hamburg"]),
+        ("Wir wohnen in einem\nHaus in Hamburg.", "de", 1, ["house", "\n", "Hamburg"]),
         ("Écrivez à info@example.org avant le 12 mars.", "fr", 1, ["info@example.org", "March"]),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Literal
 
 import regex
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Block, Kept, Mark, Section, Syntax
 from crossgaze.text.spans import Edit, Mapped, Span

@@ -7,7 +7,7 @@ from typing import Literal
 
 import regex
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.document import Section
 from crossgaze.text.language.by_language import CUES

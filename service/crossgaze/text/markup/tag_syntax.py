@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.work import pause
 from crossgaze_models.textfile import count_line_ends

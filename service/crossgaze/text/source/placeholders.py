@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from crossgaze.lazy import cached_property
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.document import OBJECT, Argument
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED

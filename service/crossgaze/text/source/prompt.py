@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.source.stand_ins import StandIn, invent, spelt_out

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Argument, Block, Document, Kept, Mark, Syntax
 from crossgaze.text.language.choices import CHOICE

@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.source.placeholders import Placeholder

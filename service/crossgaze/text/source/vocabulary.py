@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, decoders
 
 from crossgaze.errors import ModelError
 from crossgaze.lazy import cached_property
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import LazySpans, Span
 from crossgaze_export.bundle import Bundle

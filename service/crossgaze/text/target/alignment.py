@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze.lazy import cached_property
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.spans import Span
 
 Floats = NDArray[np.float32]

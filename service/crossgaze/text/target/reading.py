@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossgaze.lazy import cached_property
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.document import OBJECT, Mark
 from crossgaze.text.language.casing import in_capitals
 from crossgaze.text.language.scripts import is_unspaced

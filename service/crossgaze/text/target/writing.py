@@ -9,7 +9,7 @@ from itertools import starmap
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from crossgaze.records import record
+from crossgaze.quick_classes import record
 from crossgaze.text.document import Change, Mark
 from crossgaze.text.source.segments import Segment
 from crossgaze.text.spans import Edit, Span
