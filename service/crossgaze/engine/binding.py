@@ -48,6 +48,12 @@ class StepBinding:
                 self._inputs[name] = bound = array.copy()
                 self._binding.bind_cpu_input(name, bound)
 
+    def lend(self, name: str, array: NDArray[Any]) -> None:
+        """For an array that its owner updates in place, and that is too large to copy each step."""
+        if self._inputs.get(name) is not array and name in self._model.step_inputs:
+            self._inputs[name] = array
+            self._binding.bind_cpu_input(name, array)
+
     def run(self, rows: Rows, asked: Asked) -> StepOutput:
         wanted = asked.wanted
         shape = rows, asked.k, 0 if wanted is None else wanted.shape[1], asked.attention

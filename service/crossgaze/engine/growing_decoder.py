@@ -6,7 +6,7 @@ from crossgaze.engine.binding import StepBinding
 from crossgaze.engine.decoder import Asked, StepOutput
 from crossgaze.engine.encoding import encoded_groups
 from crossgaze.engine.model import Floats, Ints, Model
-from crossgaze.engine.slots import Rows, Slots
+from crossgaze.engine.slots import CompiledSlots, Rows, Slots
 from crossgaze.engine.state import StateTensors
 
 # The state's length changes in such steps: fine ones where attention pays for the padding.
@@ -24,7 +24,8 @@ class GrowingDecoder:
         self._sentences = StateTensors(model, "sentence", steps["sentence"])
         self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
-        self._slots = Slots(beam_size)
+        kernels = model.device.kernels
+        self._slots = CompiledSlots(beam_size, kernels) if kernels else Slots(beam_size)
         self._step = model.step
         self._attention: dict[int, list[Floats]] = {}  # by lane, each step's [3, K, S]
         self._binding: StepBinding | None = None
@@ -72,7 +73,8 @@ class GrowingDecoder:
             self._model, self._step, self._sentences, self._tokens, self._source_lengths
         )
         slots = self._slots.take(rows, parents)
-        binding.feed(tokens=tokens.take(rows.cells), slots=slots, ages=self._slots.ages)
+        binding.feed(tokens=tokens.take(rows.cells), slots=slots)
+        binding.lend("ages", self._slots.ages)
         if "positions" in self._model.step_inputs:
             binding.feed(positions=positions.take(rows.lanes))
         if "parent_slots" in self._model.step_inputs:

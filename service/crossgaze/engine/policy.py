@@ -105,10 +105,12 @@ class Policy:
     def begin_turn(self, worker: int) -> Turn | None:
         """None means that the worker may sleep until something is added."""
         batches, spent = self._running[worker], self._spent[worker]
-        if len(batches) == 1 == len(spent) and not self._requests:  # nothing to choose or admit
+        if len(batches) == 1 == len(spent):
             [(queue, running)] = batches.items()
-            if not any(map(_is_abandoned, running)):
-                return Turn(queue, [], [], list(running), sum(map(bool, self._running)) == 1)
+            has_no_choice = list(self._requests) in ([], [queue])
+            if has_no_choice and not any(map(_is_abandoned, running)):
+                admitted = self._admit(queue, running) if self._requests else []
+                return Turn(queue, admitted, [], list(running), self._is_alone())
         queues = [*batches, *(queue for queue in self._requests if self._may_start(queue, worker))]
         # A queue earns no credit while it is idle, and a new one goes first.
         floor = min((spent[queue] for queue in queues if queue in spent), default=0.0)
@@ -120,8 +122,7 @@ class Policy:
         batches[queue] = running = list(filterfalse(_is_abandoned, before))
         admitted = self._admit(queue, running)
         dropped = list(filter(_is_abandoned, before))
-        alone = not self._requests and sum(map(bool, self._running)) == 1
-        return Turn(queue, admitted, dropped, list(running), alone)
+        return Turn(queue, admitted, dropped, list(running), self._is_alone())
 
     def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> None:
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
@@ -154,6 +155,9 @@ class Policy:
             self.add(request, [each for each in turn.running if each.request is request] + waiting)
         return []
 
+    def _is_alone(self) -> bool:
+        return not self._requests and sum(map(bool, self._running)) == 1
+
     def _workers(self, queue: Queue) -> range:
         return range(len(self._running)) if queue.workers is None else queue.workers
 
@@ -179,14 +183,14 @@ class Policy:
         requests = self._requests.get(queue)
         if not requests:
             return []
-        work = sum(len(each.waiting) for each in requests)
-        work += sum(len(batches.get(queue, [])) for batches in self._running)
-        own_share = -(-work // len(self._workers(queue)))
-        room = min(own_share, queue.max_sentences, int(self._sentence_caps.get(queue.kind, work)))
         longest, already = max(map(_length, running), default=0), len(running)
         full = min(queue.max_sentences, queue.max_tokens / max(queue.padded(longest), 1))
         if already >= queue.refills_below * full:
             return []
+        work = sum(len(each.waiting) for each in requests)
+        work += sum(len(batches.get(queue, [])) for batches in self._running)
+        own_share = -(-work // len(self._workers(queue)))
+        room = min(own_share, queue.max_sentences, int(self._sentence_caps.get(queue.kind, work)))
         while requests and len(running) < room:
             request = requests[0]
             longest = max(longest, request.waiting[0].length)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from crossgaze.engine.constraints import Constraints
 from crossgaze.engine.decoder import Asked, Decoder, StepOutput
+from crossgaze.engine.kernels.beams import ENDING, LANE, extend_beams
 from crossgaze.engine.model import Floats, Ints, Model
 from crossgaze.engine.slots import Rows
 from crossgaze.engine.tasks import Hypothesis, SearchTask
@@ -27,19 +28,6 @@ class _Sentence:
     endings: list[Ending] = field(default_factory=list)
 
 
-# What a step needs of every lane is in arrays, so that it has no loop over them.
-_LANE = np.dtype(
-    [
-        ("position", np.int64),
-        ("last_position", np.int64),
-        ("endings", np.int64),
-        ("forced_until", np.int64),
-        ("closing_position", np.int64),  # -1 if the end mark is never forced
-        ("attends", np.bool_),
-        ("is_taken", np.bool_),
-    ],
-    align=True,
-)
 _FREE_LANE = 0, 1, 0, 0, -1, False, False
 
 
@@ -60,8 +48,9 @@ class Search:
         self._beam_size = beam_size = decoder.beam_size
         self._sentences: dict[int, _Sentence] = {}  # by lane, as is the next
         self._guided: dict[int, Constraints] = {}
-        self._lanes = np.zeros(0, _LANE)
+        self._lanes = np.zeros(0, LANE)
         self._forces = False
+        self._kernel = extend_beams(model.device.kernels) if model.device.kernels else None
         # Most steps neither end a hypothesis nor follow a change, and so need little of NumPy,
         # whose every call is slow once a step's weights have been through the processor's caches.
         self._is_steady = self._attends = False
@@ -115,24 +104,57 @@ class Search:
             wanted = self._wanted()
         asked = Asked(min(2 * self._beam_size + spare, vocabulary), wanted, self._attends)
         output = self._decoder.step(rows, self._tokens, self._parents, positions, asked)
-        # A row of NaN may give any id, and a GPU would read outside the embeddings with it.
-        ids = output.top_ids.view(np.uint64)
-        np.minimum(ids, vocabulary - 1, out=ids)
-        candidates = _candidates(output, rows, wanted)
-        if self._forces:
-            self._force(*candidates)
-        ranked = self._rank(*candidates)
-        self._parents, self._tokens, log_probs, self._totals = self._survivors(ranked)
-        self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
-        positions += self._lanes["is_taken"]
+        if self._guided or not self._extend_by_kernel(output):
+            self._extend(output, wanted)
         self._steps_to_a_limit -= 1
-        self._is_steady &= (self._totals > -np.inf).tobytes() == rows.live.tobytes()
         finished = {} if self._is_steady else self._collect()
         for lane, constraints in self._guided.items():
             count = np.count_nonzero(self._totals[lane] > -np.inf)
             parents, tokens = self._parents[lane, :count], self._tokens[lane, :count]
             constraints.advance(parents.tolist(), tokens.tolist())
         return finished
+
+    def _extend(self, output: StepOutput, wanted: Ints | None) -> None:
+        rows, positions = self._rows, self._lanes["position"]
+        # A row of NaN may give any id, and a GPU would read outside the embeddings with it.
+        ids = output.top_ids.view(np.uint64)
+        np.minimum(ids, self._model.dimensions.vocabulary - 1, out=ids)
+        candidates = _candidates(output, rows, wanted)
+        if self._forces:
+            self._force(*candidates)
+        survivors = map(np.ascontiguousarray, self._survivors(self._rank(*candidates)))
+        self._parents, self._tokens, log_probs, self._totals = survivors
+        self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
+        positions += self._lanes["is_taken"]
+        self._is_steady &= (self._totals > -np.inf).tobytes() == rows.live.tobytes()
+
+    def _extend_by_kernel(self, output: StepOutput) -> bool:
+        """The same, unless there are no kernels or a token is forced."""
+        if self._kernel is None:
+            return False
+        count, size, trails = *self._totals.shape, self._trails.arrays
+        vocabulary, end = self._model.dimensions.vocabulary, self._model.card.end_id
+        endings = np.empty((count + 2) * size * ENDING.itemsize, np.uint8)
+        outcome = self._kernel(
+            (count, size, output.top_ids.shape[1], vocabulary, end, trails[0].shape[1]),
+            np.ascontiguousarray(output.top_ids, np.int64),
+            np.ascontiguousarray(output.top_log_probs, np.float32),
+            *(
+                self._rows.grid,
+                self._lanes.view(np.uint8),
+                self._totals,
+                self._tokens,
+                self._parents,
+            ),
+            *trails,
+            endings,
+        )
+        if outcome > 0:
+            ended, has_changed = divmod(outcome, 2)
+            self._is_steady = not has_changed
+            for lane, *ending in endings.view(ENDING)[:ended].tolist():
+                self._sentences[lane].endings.append(Ending._make([*ending, 0.0, 0.0]))
+        return outcome >= 0
 
     def _take_stock(self) -> None:
         free_lanes = len(self._lanes) - len(self._sentences)

@@ -4,11 +4,13 @@ A sentence's hypotheses share most of their tokens, so they share one pool of sl
 beam then moves only a small table of ages, never the cache itself.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from crossgaze.engine.kernels.beams import take_slots
 from crossgaze.engine.model import Ints
 
 
@@ -65,9 +67,9 @@ class Slots:
 
     def take(self, rows: Rows, parents: Ints) -> Ints:
         """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
-        ages = self.ages.reshape(parents.size, -1)
-        self.ages = ages = ages.take(parents + rows.first_cells, axis=0)
-        ages += np.minimum(ages, 1)
+        ages = self.ages
+        inherited = ages.reshape(parents.size, -1).take(parents + rows.first_cells, axis=0)
+        np.add(inherited, np.minimum(inherited, 1), out=ages)
         if not rows.is_full:
             ages[~rows.live] = 0
         is_needed = np.logical_or.reduce(ages, axis=1)  # [B, slots]
@@ -78,3 +80,23 @@ class Slots:
     def of_parents(self, rows: Rows) -> Ints:
         """[R]: the slot of each hypothesis' last token but one."""
         return np.asarray((self.ages[rows.lanes, rows.beams] == 2).argmax(axis=1))
+
+
+class CompiledSlots(Slots):
+    """The same with a kernel, which tells on the way whether they are cramped."""
+
+    is_cramped = False
+
+    def __init__(self, beam_size: int, kernels: Path) -> None:
+        super().__init__(beam_size)
+        self._kernel = take_slots(kernels)
+
+    def resize(self, lanes: int, length: int) -> None:
+        super().resize(lanes, length)
+        self.is_cramped = super().is_cramped
+
+    def take(self, rows: Rows, parents: Ints) -> Ints:
+        ages = self.ages
+        scratch, slots = np.empty(ages.shape[1:], np.int64), np.empty(len(rows.cells), np.int64)
+        self.is_cramped = bool(self._kernel(ages.shape, rows.live, parents, ages, scratch, slots))
+        return slots

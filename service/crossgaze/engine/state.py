@@ -1,5 +1,6 @@
 """Decoder state that stays on the device, with a lane for each sentence of a batch."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,27 +49,31 @@ class StateTensors:
         old = [self._where(index) for index in self._buffers]
         self.length = -(-length // step) * step
         self._lanes, cells = lanes, lanes * self.length
+        move = self._mover(filled, filled)
         for index in range(len(self._declared)):
             spare = self._spare
             fresh = spare if spare and spare.cells >= cells else self._allocate(cells * _HEADROOM)
             self._spare, self._buffers[index] = self._buffers.get(index), fresh
             if old:
-                self._move([(index, old[index])], filled, filled)
+                move(index, old[index])
         self._lanes = min(each.cells for each in self._buffers.values()) // self.length
 
     def write(self, tensors: list[ort.OrtValue], from_lanes: Ints, into_lanes: Ints) -> None:
         """Copy from tensors, in the order of `names`, cutting or zero-padding their length."""
-        given = [(*self._place, each.shape(), each.data_ptr()) for each in tensors]
-        self._move(list(enumerate(given)), from_lanes, into_lanes)
+        move = self._mover(from_lanes, into_lanes)
+        for index, each in enumerate(tensors):
+            move(index, (*self._place, each.shape(), each.data_ptr()))
 
     def relocate(self, from_lanes: Ints, into_lanes: Ints) -> None:
-        own = [(index, self._where(index)) for index in range(len(self._declared))]
-        self._move(own, from_lanes, into_lanes)
+        move = self._mover(from_lanes, into_lanes)
+        for index in range(len(self._declared)):
+            move(index, self._where(index))
 
     def clear(self, lanes: Ints) -> None:
         """Zero some lanes: a masked NaN left in fresh memory would still poison a sum."""
-        given = [(*self._place, _shape(each, 1, 1), self._zeros.address) for each in self._declared]
-        self._move(list(enumerate(given)), np.zeros_like(lanes), lanes)
+        move = self._mover(np.zeros_like(lanes), lanes)
+        for index, each in enumerate(self._declared):
+            move(index, (*self._place, _shape(each, 1, 1), self._zeros.address))
 
     def bind_inputs(self, binding: ort.IOBinding, lanes: int) -> None:
         """Bind the first lanes."""
@@ -95,20 +100,22 @@ class StateTensors:
         size = cells * self._widest * np.dtype(self._model.state_float).itemsize
         return _Buffer(self._model.sessions.link.allocate(size), cells)
 
-    def _move(
-        self, sources: list[tuple[int, tuple[Any, ...]]], from_lanes: Ints, into_lanes: Ints
-    ) -> None:
+    def _mover(self, from_lanes: Ints, into_lanes: Ints) -> Callable[[int, tuple[Any, ...]], None]:
+        """What copies those lanes into the tensor with an index, from the tensor at a place."""
         if not len(from_lanes):
-            return
-        into_lanes = into_lanes.reshape(-1, 1)
+            return lambda index, source: None
         binding = self._model.move.io_binding()
         binding.bind_cpu_input("from_lanes", from_lanes)
-        binding.bind_cpu_input("into_lanes", into_lanes)
-        for index, source in sources:
+        binding.bind_cpu_input("into_lanes", into_lanes.reshape(-1, 1))
+
+        def move(index: int, source: tuple[Any, ...]) -> None:
+            target = self._where(index)
             binding.bind_input("from", *source)
-            binding.bind_input("into", *self._where(index))
-            binding.bind_output("moved", *self._where(index))
+            binding.bind_input("into", *target)
+            binding.bind_output("moved", *target)
             self._model.move.run_with_iobinding(binding)
+
+        return move
 
 
 def _shape(state: State, lanes: int, length: int) -> tuple[int, ...]:

@@ -1,8 +1,9 @@
 """A batch's back-pointers, resolved into a sentence's hypotheses once, when its search ends."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgaze.engine.model import LAST_LAYER, Floats, Ints, aligned_attention
 from crossgaze.engine.tasks import Hypothesis, SearchTask
@@ -27,6 +28,10 @@ class Trails:
         self._parents = np.zeros_like(self._tokens)
         self._log_probs = np.zeros_like(self._tokens, np.float32)
 
+    @property
+    def arrays(self) -> tuple[NDArray[Any], ...]:
+        return self._tokens, self._parents, self._log_probs
+
     def reserve(self, lanes: int, length: int) -> None:
         have, room, _ = self._tokens.shape
         if lanes > have or length > room:
@@ -37,7 +42,7 @@ class Trails:
             self._log_probs = np.pad(self._log_probs, growth)
 
     def move(self, from_lanes: Ints, into_lanes: Ints) -> None:
-        for each in (self._tokens, self._parents, self._log_probs):
+        for each in self.arrays:
             each[into_lanes] = each[from_lanes]
 
     def record(self, at: tuple[Ints, Ints], tokens: Ints, parents: Ints, log_probs: Floats) -> None:

@@ -52,7 +52,7 @@ static void *help(void *unused) {
 }
 
 // How many threads the caller's kernels may use from now on. Callers hold Python's lock.
-__attribute__((visibility("default"))) void use_threads(int count) {
+EXPORTED void use_threads(int count) {
     static int helpers;
     static pid_t process;
     if ((thread_count = smaller(count, MAX_PARTS)) == 1) return;

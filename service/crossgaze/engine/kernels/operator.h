@@ -18,6 +18,8 @@ typedef struct {
     size_t rank, item_size;
 } Tensor;
 
+#define EXPORTED __attribute__((visibility("default")))
+
 typedef struct Call Call;
 
 // NULL, or why the operator cannot run.

@@ -183,8 +183,7 @@ typedef struct {
 } ApiBase;
 
 // ONNX Runtime calls this for each session, one at a time. They all share one domain.
-__attribute__((visibility("default"))) Status RegisterCustomOps(void *options,
-                                                                const ApiBase *base) {
+EXPORTED Status RegisterCustomOps(void *options, const ApiBase *base) {
     static void *domain;
     Status status = NULL;
     if (!api) {
