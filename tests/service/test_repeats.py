@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from crossgaze.engine.scheduler import Scheduler
 from crossgaze.engine.tasks import Hypothesis, SearchTask
 from crossgaze.pipeline import once
 from crossgaze.pipeline.once import OnceEach
+from crossgaze.text import markup
 
 SENTENCE = "The cat sleeps on the warm mat."
 
@@ -87,3 +89,12 @@ def test_a_repeat_is_held_to_the_glossary_too(t5_small):
     assert ["Mieze" in each.text for each in together] == [True, False, True]
     twice = t5_small.translate(f"{SENTENCE} {SENTENCE}", target="de", glossary=glossary)
     assert twice.text == f"{together[0].text} {together[0].text}"
+
+
+@pytest.mark.parametrize("source", ["en", "auto"])
+def test_a_page_is_parsed_once(zoo, monkeypatch, source):
+    read_html = Mock(wraps=markup.read_html)
+    monkeypatch.setattr(markup, "read_html", read_html)
+    page = f"<p>{SENTENCE}</p>"
+    result = zoo.translator("t5").translate(page, source=source, target="de", format="html")
+    assert (len(result.sentences), read_html.call_count) == (1, 1)

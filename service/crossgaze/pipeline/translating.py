@@ -23,6 +23,7 @@ from crossgaze.results import (
 )
 from crossgaze.review.shortlist import Review
 from crossgaze.stretches import Stretch, shelved, whole_units
+from crossgaze.text import sizes
 from crossgaze.text.document import Document, Place, Unit
 from crossgaze.work import pause
 
@@ -35,9 +36,12 @@ def translate_texts(
 ) -> list[Translation]:
     """All that can be refused is refused before the engine has work, but for far-off faults."""
     budget, is_markup = CellBudget(plan.max_cells), plan.text_format.name != "text"
+    characters = sum(map(len, texts))
     if plan.attention:
-        budget.admit(sum(map(len, texts)))
+        budget.admit(characters)
     documents = (plan.text_format.parse(text, plan.languages.target) for text in texts)
+    if is_markup and characters <= sizes.OPENING:  # `choose` reads that much first in any case
+        documents = (each.held() for each in documents)
     units = [Unit(index, document) for index, document in enumerate(documents)]
     choices = [choose(plan, partial(list, [unit.document]), is_markup=is_markup) for unit in units]
     listener = on_sentence and _streaming(on_sentence, texts, plan.utf16)

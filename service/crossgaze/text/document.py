@@ -4,7 +4,7 @@ Whatever lies outside the translated sentences is copied from the source as it s
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from crossgaze.quick_classes import record
@@ -126,6 +126,11 @@ class Document:
         """One block, whatever its length and its layout."""
         section = Section(len(source), [Block(Mapped.verbatim(source))])
         return Document(source, lambda: [section], is_literal=True)
+
+    def held(self) -> "Document":
+        """Parsed now, and never again. It then takes many times the memory of its source."""
+        sections = list(self.read())
+        return replace(self, read=lambda: sections)
 
 
 @dataclass(frozen=True)
