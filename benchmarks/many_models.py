@@ -34,6 +34,7 @@ from crossgaze.catalog.sources import resolve
 from crossgaze.limits import NO_LIMITS
 from crossgaze.pipeline.detecting import choose
 from crossgaze.requests import TranslateRequest
+from crossgaze.text.reuse.memories import Memories
 from crossgaze_export.bundle import read_manifest, stamp, write_manifest
 from crossgaze_export.manifest import Direction
 from crossgaze_export.readers.fairseq_languages import NLLB, codes_of
@@ -141,7 +142,7 @@ def routing() -> None:
     request = TranslateRequest(text=_TEXT, target="de")
 
     def route() -> None:
-        plan = request.plan(index, NO_LIMITS)
+        plan = request.plan(index, NO_LIMITS, Memories())
         choose(plan, lambda: [plan.text_format.parse(_TEXT, "de")], is_markup=False)
 
     with Translator(MODEL, device="cpu") as translator:

@@ -115,3 +115,9 @@ def test_the_detector_is_the_same_with_no_writable_temporary_folder(monkeypatch,
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "none"))
     text = "Der Zug fährt um sieben."
     assert likelihoods._load_identifier.__wrapped__().rank(text) == usual.rank(text)
+
+
+@pytest.mark.parametrize("row", ["Room {}: {} seats", "Page {} of {}", "Order A{} costs {}.50"])
+def test_many_numbers_are_no_sign_of_another_language(row):
+    table = "\n".join(row.format(37 * number, 900 - 7 * number) for number in range(50))
+    assert detect(table, ["en"], "de") == Detected("en")

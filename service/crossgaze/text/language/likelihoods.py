@@ -20,6 +20,7 @@ Scores = dict[str, float]  # by the detector's label
 _LABELS = {"nb": "no", "fil": "tl", "bik": "bcl", "gn": "gug", "ki": "kik", "sh": "hr"}
 _NO_LANGUAGE = "zxx"
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
+_NUMBER = regex.compile(r"\d+")
 _UNLISTED = 540  # the rarity that a word is taken to have if it is not a familiar one
 _TURKIC_CAPITALS = frozenset("İĞ")
 _loading = threading.Lock()
@@ -38,7 +39,8 @@ def by_letters(text: str) -> Scores:
     if text.isupper():
         is_turkic = not _TURKIC_CAPITALS.isdisjoint(text)
         text = (text.replace("I", "ı").replace("İ", "i") if is_turkic else text).lower()
-    words = dict.fromkeys(text.split())  # a word is no better evidence for being repeated
+    # A word is no better evidence for being repeated, nor a table's numbers for all differing.
+    words = {_NUMBER.sub("0", word): word for word in text.split()}.values()
     scores = dict(identifier().rank(" ".join(words)))
     scores.pop(_NO_LANGUAGE, None)
     # Where it knows nothing in the text, the detector gives every language its lowest number.
