@@ -122,8 +122,9 @@ class Search:
         candidates = _candidates(output, rows, wanted)
         if self._forces:
             self._force(*candidates)
-        survivors = map(np.ascontiguousarray, self._survivors(self._rank(*candidates)))
-        self._parents, self._tokens, log_probs, self._totals = survivors
+        survivors = self._survivors(self._rank(*candidates))
+        # In place, since the kernel relies on these arrays' types.
+        self._parents[:], self._tokens[:], log_probs, self._totals[:] = survivors
         self._trails.record((rows.every_lane, positions), self._tokens, self._parents, log_probs)
         positions += self._lanes["is_taken"]
         self._is_steady &= (self._totals > -np.inf).tobytes() == rows.live.tobytes()
@@ -139,13 +140,11 @@ class Search:
             (count, size, output.top_ids.shape[1], vocabulary, end, trails[0].shape[1]),
             np.ascontiguousarray(output.top_ids, np.int64),
             np.ascontiguousarray(output.top_log_probs, np.float32),
-            *(
-                self._rows.grid,
-                self._lanes.view(np.uint8),
-                self._totals,
-                self._tokens,
-                self._parents,
-            ),
+            self._rows.grid,
+            self._lanes.view(np.uint8),  # records are slow to hand over
+            self._totals,
+            self._tokens,
+            self._parents,
             *trails,
             endings,
         )

@@ -27,6 +27,7 @@ ENDING = np.dtype(
         *((name, np.float32) for name in ("log_prob", "total")),
     ]
 )
+_ADDRESS = ctypes.POINTER(ctypes.c_uint8)
 _first_byte = ctypes.c_uint8.from_buffer
 
 
@@ -35,9 +36,7 @@ class _Function:
         # It keeps Python's lock: to take that back could take far longer than the call.
         self._function = getattr(ctypes.PyDLL(str(library)), name)
         self._function.restype = ctypes.c_int64
-        self._function.argtypes = [ctypes.c_int64] * sizes + [
-            ctypes.POINTER(ctypes.c_uint8)
-        ] * arrays
+        self._function.argtypes = [ctypes.c_int64] * sizes + [_ADDRESS] * arrays
 
     def __call__(self, sizes: tuple[int, ...], *arrays: NDArray[Any]) -> int:
         result: int = self._function(*sizes, *map(_first_byte, arrays))  # type: ignore[arg-type]
