@@ -71,9 +71,10 @@ class StateTensors:
 
     def clear(self, lanes: Ints) -> None:
         """Zero some lanes: a masked NaN left in fresh memory would still poison a sum."""
+        zeros = self._zeros.address  # first, since to bind a move starts work on another stream
         move = self._mover(np.zeros_like(lanes), lanes)
         for index, each in enumerate(self._declared):
-            move(index, (*self._place, _shape(each, 1, 1), self._zeros.address))
+            move(index, (*self._place, _shape(each, 1, 1), zeros))
 
     def bind_inputs(self, binding: ort.IOBinding, lanes: int) -> None:
         """Bind the first lanes."""
