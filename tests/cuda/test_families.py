@@ -1,10 +1,13 @@
 """Every family on the real CUDA provider."""
 
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from crossgaze import Translator
+from crossgaze.engine.device import ort
+from crossgaze.engine.growing_decoder import GrowingDecoder
 from tests.cuda.null_device.controls import counted, null_device, settings
 from tests.cuda.uses import (
     SENTENCE,
@@ -96,3 +99,30 @@ def test_a_released_bundle_runs_uncaptured_and_gives_its_memory_back(released):
     with unread, counted() as whole, Translator(released, device="cuda") as translator:
         use_in_every_way(translator)
     assert (whole.replays, whole.held) == (0, 0) and whole.launches, whole
+
+
+@pytest.mark.parametrize("released", RELEASED, ids=lambda path: path.name)
+def test_a_released_bundle_s_card_gets_each_step_s_inputs(released):
+    """A card is sent an array when that is bound, and sees no later change to it."""
+    sent, checked = {}, []
+    bind, step = ort.IOBinding.bind_cpu_input, GrowingDecoder.step
+
+    def sending(binding, name, array):
+        sent[name] = array.tolist()
+        bind(binding, name, array)
+
+    def checking(decoder, rows, tokens, *others):
+        output = step(decoder, rows, tokens, *others)
+        held = {name: array.tolist() for name, array in decoder._binding._inputs.items()}
+        checked.append(
+            held.items() <= sent.items() and sent["tokens"] == tokens[rows.live].tolist()
+        )
+        return output
+
+    with (
+        patch.object(ort.IOBinding, "bind_cpu_input", sending),
+        patch.object(GrowingDecoder, "step", checking),
+        Translator(released, device="cuda") as translator,
+    ):
+        translate(translator, raw=True)
+    assert len(checked) > 5 and all(checked), checked

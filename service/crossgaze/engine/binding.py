@@ -27,6 +27,8 @@ class StepBinding:
         self._source_length = sentences.length
         self._binding = session.io_binding()
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
+        # A card is sent an array when that is bound, and sees no later change to it.
+        self._sees_changes = model.device.name == "cpu"
         self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
         self._given: tuple[bool, bool] | None = None  # which optional outputs are bound
         self._output: StepOutput
@@ -42,15 +44,16 @@ class StepBinding:
 
     def feed(self, **arrays: NDArray[Any]) -> None:
         for name, array in arrays.items():
-            if (bound := self._inputs.get(name)) is not None and bound.shape == array.shape:
+            bound = self._inputs.get(name)
+            if self._sees_changes and bound is not None and bound.shape == array.shape:
                 bound[...] = array
             elif name in self._model.step_inputs:
-                self._inputs[name] = bound = array.copy()
-                self._binding.bind_cpu_input(name, bound)
+                self.lend(name, array.copy())
 
     def lend(self, name: str, array: NDArray[Any]) -> None:
-        """For an array that its owner updates in place, and that is too large to copy each step."""
-        if self._inputs.get(name) is not array and name in self._model.step_inputs:
+        """Without a copy, for an array that its owner updates in place before each step."""
+        is_seen = self._sees_changes and self._inputs.get(name) is array
+        if not is_seen and name in self._model.step_inputs:
             self._inputs[name] = array
             self._binding.bind_cpu_input(name, array)
 
