@@ -33,11 +33,12 @@ def choose_kernels() -> Kernels:
 
 def use_threads(library: Path, count: int) -> None:
     """For the kernels that this thread runs from now on. The helpers serve the whole process."""
-    _keeping_the_lock(library).use_threads(count)
+    keeping_the_lock(library).use_threads(count)
 
 
 @cache
-def _keeping_the_lock(library: Path) -> ctypes.PyDLL:
+def keeping_the_lock(library: Path) -> ctypes.PyDLL:
+    """For short calls: to take Python's lock back could take far longer than they do."""
     return ctypes.PyDLL(str(library))
 
 

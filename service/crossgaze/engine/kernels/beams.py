@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crossgaze.engine.kernels import keeping_the_lock
+
 # What a step needs of every lane is in one array, so that Python has no loop over them.
 LANE = np.dtype(
     [
@@ -33,8 +35,7 @@ _first_byte = ctypes.c_uint8.from_buffer
 
 class _Function:
     def __init__(self, library: Path, name: str, sizes: int, arrays: int) -> None:
-        # It keeps Python's lock: to take that back could take far longer than the call.
-        self._function = getattr(ctypes.PyDLL(str(library)), name)
+        self._function = getattr(keeping_the_lock(library), name)
         self._function.restype = ctypes.c_int64
         self._function.argtypes = [ctypes.c_int64] * sizes + [_ADDRESS] * arrays
 
