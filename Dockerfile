@@ -16,7 +16,7 @@ FROM builder AS requirements
 COPY pyproject.toml ./
 RUN python -c "import pathlib, tomllib; \
 project = tomllib.loads(pathlib.Path('pyproject.toml').read_text())['project']; \
-pathlib.Path('cpu.txt').write_text('\n'.join(project['dependencies'])); \
+pathlib.Path('cpu.txt').write_text('\n'.join(project['dependencies'] + project['optional-dependencies']['otel'])); \
 pathlib.Path('cuda.txt').write_text('\n'.join(project['optional-dependencies']['cuda']))"
 
 

@@ -24,11 +24,12 @@ from crossgaze.api.app import create_app
 from crossgaze.api.server import claim_port
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings, load_settings
+from crossgaze.api.tenants.keys_file import read_keys_file
 from crossgaze.catalog.firefox_registry import registry_url
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator, suggest_languages
 from crossgaze.engine.cores import usable_cores
-from crossgaze.logs import LogFormat, configure_logs
+from crossgaze.logs import LogFormat, configure_logs, log_repeats_once
 from crossgaze.text.language.detection import identifier
 
 APPLICATION = "crossgaze"
@@ -42,9 +43,15 @@ class Replica:
         self, load: Callable[[], Translator], settings: Settings, log_format: LogFormat
     ) -> None:
         configure_logs(log_format)
+        log_repeats_once()
         self._service = Service(load(), settings)
         identifier()  # loaded before the replica takes traffic
-        self._service.jobs.start()
+        self._service.start()
+
+    def __del__(self) -> None:
+        """Ray calls this when the replica has drained. The last counts of use are then stored."""
+        if hasattr(self, "_service"):
+            self._service.stop()
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         app = create_app(self._service)
@@ -135,6 +142,8 @@ def main(
     """Run Crossgaze on Ray Serve. Keys and limits come from the CROSSGAZE_* variables."""
     configure_logs(log_format)
     settings = load_settings({})
+    if settings.keys and not ray_address:
+        read_keys_file(settings.keys, settings.max_stored_bytes)
     if max_replicas and max_replicas < min_replicas:
         raise CrossgazeError(f"--max-replicas {max_replicas} is below --min-replicas")
     gpus = int(device == "cuda")

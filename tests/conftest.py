@@ -30,7 +30,7 @@ def pytest_configure(config):
     config.stash[_USERS_ENVIRONMENT] = dict(os.environ)
     home = Path(tempfile.mkdtemp(prefix="crossgaze-tests-"))
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
-    for name in [name for name in os.environ if name.startswith("CROSSGAZE_")]:
+    for name in [name for name in os.environ if name.startswith(("CROSSGAZE_", "OTEL_"))]:
         del os.environ[name]
     os.environ.update(
         CROSSGAZE_CACHE=str(home / "cache"),
@@ -232,3 +232,19 @@ def cli(monkeypatch, capsys):
         return Outcome(stop.value.code or 0, out, err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from tests.postgres import running_cluster
+
+    with running_cluster() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, tmp_path):
+    """Of an empty database."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/store/a.sqlite"
+    return request.getfixturevalue("cluster").new_database()

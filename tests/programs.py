@@ -37,3 +37,13 @@ def run_curl(command, folder, **variables):
     )
     assert done.returncode == 0, done.stderr + done.stdout
     return done.stdout
+
+
+def with_a_small_disk(folder, megabytes):
+    """The start of a command to which `folder` is an empty disk of that size."""
+    mounting = f'mount -t tmpfs -o size={megabytes}m none "$0" && exec "$@"'
+    prefix = [find_program("unshare"), "--map-root-user", "--mount", "sh", "-c", mounting, folder]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("this user may not mount a file system in a namespace")
+    return prefix

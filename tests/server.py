@@ -28,13 +28,15 @@ class Server:
 
 
 @contextmanager
-def serving(*flags, env=None):
+def serving(*flags, env=None, open_files=None):
     """Yields a Server once it listens, and stops it afterwards. `env` adds variables."""
+    limited = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh"] if open_files else []
+    command = [*limited, *COMMAND, "serve", "--host", "127.0.0.1", "--port", "0"]
     with tempfile.TemporaryDirectory() as folder:
         log_file = Path(folder) / "log"
         with log_file.open("wb") as log:
             process = subprocess.Popen(
-                [*COMMAND, "serve", "--host", "127.0.0.1", "--port", "0", *map(str, flags)],
+                [*command, *map(str, flags)],
                 stderr=log,
                 cwd=folder,
                 env=os.environ

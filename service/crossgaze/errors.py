@@ -96,6 +96,21 @@ class StoreFullError(CrossgazeError):
         )
 
 
+class DiskFullError(CrossgazeError):
+    """The disk that holds the store has no room for more."""
+
+    def __str__(self) -> str:
+        return "the store's disk is full; delete files or glossaries, or wait for some to expire"
+
+
+class QuotaExceededError(CrossgazeError):
+    """A tenant would have more characters translated this month than the operator allows."""
+
+    def __init__(self, cause: str, seconds_left: int) -> None:
+        super().__init__(cause)
+        self.seconds_left = seconds_left  # of the month
+
+
 class MissingKeyError(CrossgazeError):
     """The service demands an API key."""
 

@@ -1,9 +1,20 @@
 """How much one request may ask of the models. The service sets these; Python has none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 from crossgaze.errors import InvalidRequestError, LimitError, setting_names
 from crossgaze_export.manifest import USUAL_BEAM_SIZE
+
+
+class Quota(Protocol):
+    """Counts a request's characters, and refuses those that its tenant has no room for."""
+
+    @property
+    def left(self) -> int | None: ...
+    def check(self, characters: int) -> None: ...
+    def spend(self, characters: int) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -11,6 +22,11 @@ class Limits:
     max_texts: int | None = None
     max_beam_size: int | None = None
     max_attention_cells: int | None = None
+    quota: Quota | None = None
+
+    def spend(self, texts: Iterable[str]) -> None:
+        if self.quota:
+            self.quota.spend(sum(map(len, texts)))
 
     def check_beam(self, size: int | None) -> None:
         if size and self.max_beam_size and size > self.max_beam_size:

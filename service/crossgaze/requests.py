@@ -3,6 +3,7 @@
 Only `Translator` and the routes that describe their bodies may import this module.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -196,8 +197,10 @@ class TranslateOptions(Searched):
             tuple(self.block_tags),
         )
 
-    def plan(self, index: Index, limits: Limits, memories: Memories) -> Plan:
-        """`memories` are the service's."""
+    def plan(
+        self, index: Index, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
+    ) -> Plan:
+        """The request's own memory and glossary outrank the service's `memories` and `stored`."""
         limits.check_beam(self.beam_size)
         limits.check_n_best(self.n_best)
         glossary = self.glossary or {}
@@ -224,7 +227,7 @@ class TranslateOptions(Searched):
             languages=self._languages(index),
             text_format=self.text_format,
             decoding=decoding,
-            glossary=Glossary(glossary),
+            glossary=Glossary(glossary, stored),
             protection=Protection(self.protect),
             memories=memories,
             attention=self.attention,

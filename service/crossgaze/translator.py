@@ -25,6 +25,7 @@ from crossgaze.files.output import check_output, write_file
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.pipeline.aligning import align_pairs
 from crossgaze.pipeline.inspecting import inspect
+from crossgaze.pipeline.quota import check_quota
 from crossgaze.pipeline.summarizing import summarize_texts
 from crossgaze.pipeline.translating import translate_file, translate_texts
 from crossgaze.requests import (
@@ -47,7 +48,8 @@ from crossgaze.results import (
 from crossgaze.review.review_page import review_page
 from crossgaze.review.shortlist import Review
 from crossgaze.text.reuse.index import Memory
-from crossgaze.text.reuse.memories import Memories
+from crossgaze.text.reuse.memories import Memories, Shelf
+from crossgaze.text.source.glossary import Glossary
 from crossgaze_models.textfile import read_bytes
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
@@ -133,6 +135,7 @@ class Translator:
         target: str,
         on_sentence: Callable[[StreamedSentence], None] | None = None,
         limits: Limits = NO_LIMITS,
+        stored_glossaries: Sequence[Glossary] = (),
         **fields: Any,
     ) -> Translation | list[Translation]:
         """Takes the fields of POST /v1/translate. A string gives one result, and several a list.
@@ -141,7 +144,8 @@ class Translator:
         """
         request = validated(TranslateRequest, {"text": _listed(text), "target": target, **fields})
         limits.check_count(len(request.texts), "text")
-        plan = request.plan(self._pool.index, limits, self._memories)
+        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
+        limits.spend(request.texts)
         results = translate_texts(self._pool, plan, request.texts, on_sentence)
         return results[0] if isinstance(text, str) else results
 
@@ -155,6 +159,7 @@ class Translator:
         report: PathName | Review | None = None,
         on_progress: Callable[[float], None] | None = None,
         limits: Limits = NO_LIMITS,
+        stored_glossaries: Sequence[Glossary] = (),
         **fields: Any,
     ) -> TranslatedFile:
         """Takes the fields of POST /v1/translate/file. `glossary` may be a table's or a TBX's path.
@@ -179,9 +184,10 @@ class Translator:
             source = str(fields.get("source", "auto"))
             fields["glossary"] = read_glossary(Path(terms), source, str(target))
         request = _file_request(kind, name, {"target": target, **fields})
-        plan = request.plan(self._pool.index, limits, self._memories)
+        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
         file = kind.filter(request.source_file(name, content))
-        result = translate_file(self._pool, plan, file, on_progress, review)
+        check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
+        result = translate_file(self._pool, plan, file, on_progress, review, limits.quota)
         if overridden_kind(name, text_format, content):
             result.warnings.insert(0, LineWarning(1, "structure_mismatch", _OVERRIDDEN))
             result.warning_count += 1
@@ -196,9 +202,17 @@ class Translator:
     ) -> None:
         """Refuse what `translate_file` would before it needs a model. It is not public."""
         kind = kind_of(name, fields.get("format"), content)
-        request = _file_request(kind, name, fields)
+        own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
+        request = _file_request(kind, name, own)
         request.plan(self._pool.index, limits, self._memories)
-        kind.filter(request.source_file(name, content))
+        file = kind.filter(request.source_file(name, content))
+        check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
+
+    def with_shelves(self, shelves: Sequence[Shelf]) -> Self:
+        """For a tenant: the same models, with its memories before the others. It is not public."""
+        twin = copy(self)
+        twin._memories = replace(self._memories, shelves=[*shelves, *self._memories.shelves])
+        return twin
 
     def remembering(self, *memories: Memory) -> Self:
         """For `sync`: the same models, with these memories before the others. It is not public."""
@@ -237,6 +251,7 @@ class Translator:
             validated(AttentionRequest, {"text": a, "translation": b, "target": target, **fields})
             for a, b in sentences
         ]
+        limits.spend(each.text for each in requests)
         results = [
             inspect(
                 self._pool,
@@ -273,6 +288,7 @@ class Translator:
         request = validated(AlignRequest, {"pairs": rows, "target": target, **fields})
         limits.check_count(len(request.pairs), "pairs")
         texts = [(each.text, each.translation) for each in request.pairs]
+        limits.spend(each.text for each in request.pairs)
         results = align_pairs(self._pool, request.plan(self._pool.index), texts)
         return results if several else results[0]
 
@@ -286,6 +302,7 @@ class Translator:
         """Takes the fields of POST /v1/summarize. A string gives one result, and several a list."""
         request = validated(SummarizeRequest, {"text": _listed(text), **fields})
         limits.check_count(len(request.texts), "text")
+        limits.spend(request.texts)
         results = summarize_texts(self._pool, request.plan(self._pool.index, limits), request.texts)
         return results[0] if isinstance(text, str) else results
 

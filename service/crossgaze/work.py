@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from crossgaze.errors import CancelledError
+from crossgaze.timeline import Stage, Timeline
 
 T = TypeVar("T")
 
@@ -55,8 +56,12 @@ class Turns:
 
 
 class Work:
-    def __init__(self, turns: Turns | None = None) -> None:
-        self._turns = turns
+    def __init__(
+        self, turns: Turns | None = None, tenant: str = "", timeline: Timeline | None = None
+    ) -> None:
+        self._turns, self.tenant, self.timeline = turns, tenant, timeline
+        self._stage: Stage | None = "waiting"  # for a thread
+        self._stage_since = time.perf_counter()
         self._lock = threading.Lock()
         self._cancelled = False
         self._granted = threading.Event()
@@ -70,15 +75,17 @@ class Work:
             self.pause()
             return function()
         finally:
-            self.rest()
+            self.rest(None)
             _current.reset(token)
 
     def pause(self) -> None:
         if self._turns and time.monotonic() > self._turn_ends:
             if (seconds_run := time.thread_time() - self._cpu_at_start) > _SHORT_SECONDS:
                 self._turns.ask(self._granted, seconds_run)
-                if not self._cancelled:
+                if not (self._cancelled or self._granted.is_set()):
+                    self._enter("waiting")
                     self._granted.wait()
+            self._enter("text handling")
             self._turn_ends = time.monotonic() + _TURN_SECONDS
         self.check()
 
@@ -90,8 +97,12 @@ class Work:
         """So much of this thread's time was not the work's own."""
         self._cpu_at_start += seconds
 
-    def rest(self) -> None:
-        """Call this before waiting for another thread, so that others can run meanwhile."""
+    def rest(self, stage: Stage | None = "waiting") -> None:
+        """Call this before waiting for another thread, so that others can run meanwhile.
+
+        With no `stage`, the caller tells the timeline what that time was for.
+        """
+        self._enter(stage)
         if self._turns:
             self._turns.leave(self._granted)
             self._turn_ends = 0
@@ -114,6 +125,13 @@ class Work:
         finally:
             with self._lock:
                 self._listeners.remove(on_cancel)
+
+    def _enter(self, stage: Stage | None) -> None:
+        if self.timeline and stage != self._stage:
+            now = time.perf_counter()
+            if self._stage:
+                self.timeline.add(self._stage, self._stage_since, now)
+            self._stage, self._stage_since = stage, now
 
 
 _current: ContextVar[Work | None] = ContextVar("work", default=None)

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from crossgaze.api.attachments import WARNINGS_HEADER
 from crossgaze.api.documents import warnings_of
 from crossgaze.api.forms import JSON
-from crossgaze.api.service import Service
+from crossgaze.api.tenants.caller import Caller
 from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
 from crossgaze.results import LineWarning, Translation, TranslationWarning
@@ -41,14 +41,15 @@ def same_language(one: str, other: str) -> bool:
 
 
 def translations(
-    service: Service, texts: list[str], source: str, target: str, **fields: Any
+    caller: Caller, texts: list[str], source: str, target: str, **fields: Any
 ) -> list[Translation]:
     """Unlike /v1, these protocols answer a language's translation into itself with the texts."""
     if (named := named_source(source)) and same_language(
         code := language_code(target, "target"), named
     ):
+        caller.limits.spend(texts)
         return [Translation(text, named, code, "", [], []) for text in texts]
-    results = service.translate(texts, source=source, target=target, **fields)
+    results = caller.translate(texts, source=source, target=target, **fields)
     doubts = [_doubt(each.warnings) for each in results]
     # These clients show no warnings, so they would take nonsense for a translation. But a page's
     # texts come as one list, and a language's name in a menu must not fail them all.

@@ -11,7 +11,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import deepl, documents, health, libretranslate, native, uploads
+from crossgaze.api import deepl, documents, health, libretranslate, native, uploads, usage
 from crossgaze.api.attachments import WARNINGS_HEADER
 from crossgaze.api.dialect import Owners
 from crossgaze.api.gate import ErrorWriter, Gate
@@ -22,6 +22,7 @@ DIALECTS = [
     native.DIALECT,
     uploads.DIALECT,
     documents.DIALECT,
+    usage.DIALECT,
     libretranslate.DIALECT,
     deepl.DIALECT,
     health.DIALECT,
@@ -30,19 +31,21 @@ DIALECTS = [
 
 def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
-    async def running_jobs(_app: FastAPI) -> AsyncIterator[None]:
-        service.jobs.start()
+    async def running(_app: FastAPI) -> AsyncIterator[None]:
+        service.start()
         yield
-        await asyncio.to_thread(service.jobs.stop)
+        await asyncio.to_thread(service.stop)
 
     app: FastAPI = FastAPIOffline(
-        lifespan=running_jobs,
+        lifespan=running,
         title="Crossgaze",
         summary="Translations with their attention weights",
         version=version("crossgaze"),
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},
+        # FastAPI's own would export paths, queries and errors, which may hold texts and keys.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     owners = Owners()
     for dialect in DIALECTS:

@@ -1,6 +1,7 @@
 """A file in a form, and its translation in a reply."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -12,9 +13,11 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 
 from crossgaze.api.settings import Settings
-from crossgaze.errors import InvalidRequestError, LimitError
+from crossgaze.errors import InvalidRequestError, LimitError, OverloadedError
 from crossgaze.files.kinds import FileKind
 from crossgaze.results import LineWarning
+
+logger = logging.getLogger(__name__)
 
 WARNINGS_HEADER = "X-Crossgaze-Warnings"
 _WARNINGS_BYTES = 2500  # proxies commonly allow 4 KB for all headers
@@ -28,6 +31,9 @@ async def read_form(request: Request, settings: Settings) -> FormData:
         return await request.form(max_files=8, max_part_size=room)
     except (FormParserError, UnicodeError) as error:
         raise HTTPException(400, "it is not valid multipart/form-data") from error
+    except OSError as error:  # an upload of over a megabyte goes to a temporary file
+        logger.error("an upload cannot be held: %s", error.strerror)
+        raise OverloadedError("the service has no room for an upload just now; retry") from None
 
 
 def uploaded_file(form: FormData, settings: Settings) -> UploadFile:

@@ -11,7 +11,8 @@ from crossgaze.api.attachments import attachment_headers, translated_name
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.native import BEARER, FAILURES, JSON
 from crossgaze.api.problems import Problem, documented
-from crossgaze.api.service import Service
+from crossgaze.api.service import Service, caller_of
+from crossgaze.api.stored_terms import with_terms_copied
 from crossgaze.api.uploads import FILE_REPLY, file_request, request_body
 from crossgaze.errors import NotFinishedError
 from crossgaze.files.kinds import kind_of
@@ -57,9 +58,7 @@ def document_routes(service: Service) -> APIRouter:
     async def submit(request: Request) -> Response:
         """Store a file to be translated. It takes the fields of /v1/translate/file."""
         async with file_request(service, request) as asked:
-            ticket = await accept(
-                service, request, service.owner(request), asked.file, asked.name, asked.fields
-            )
+            ticket = await accept(service, request, asked.file, asked.name, asked.fields)
         job = StoredJob(ticket.id, asked.name, asked.fields["target"], "queued", 0, None, {})
         location = f"{request.scope.get('root_path', '')}{_ROUTE}/{job.id}"
         return Response(to_json(_described(job)), 202, asked.headers | {"Location": location}, JSON)
@@ -67,8 +66,8 @@ def document_routes(service: Service) -> APIRouter:
     @router.get("/{document_id}", response_model=DocumentJob, responses=failures)
     async def status(document_id: str, request: Request) -> Response:
         """Its progress and, once it is done, its warnings."""
-        ticket = Ticket(document_id, service.owner(request))
-        job = await service.storage.ask(lambda store: store.jobs.get(ticket))
+        ticket = Ticket(document_id, caller_of(request).owner)
+        job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         return Response(to_json(_described(job)), media_type=JSON)
 
     @router.get(
@@ -78,13 +77,15 @@ def document_routes(service: Service) -> APIRouter:
     )
     async def download(document_id: str, request: Request) -> Response:
         """The translated file, until the job expires or is deleted."""
-        return await result_reply(service, Ticket(document_id, service.owner(request)), once=False)
+        return await result_reply(
+            service, Ticket(document_id, caller_of(request).owner), once=False
+        )
 
     @router.delete("/{document_id}", status_code=204, responses=failures)
     async def delete(document_id: str, request: Request) -> Response:
         """Stop the job, and delete its file."""
-        ticket = Ticket(document_id, service.owner(request))
-        await service.storage.ask(lambda store: store.jobs.delete(ticket))
+        ticket = Ticket(document_id, caller_of(request).owner)
+        await service.storage.ask(ticket.owner, lambda store: store.jobs.delete(ticket))
         return Response(status_code=204)
 
     return router
@@ -93,26 +94,30 @@ def document_routes(service: Service) -> APIRouter:
 async def accept(
     service: Service,
     request: Request,
-    owner: str,
     file: IO[bytes],
     name: str,
     fields: Mapping[str, Any],
 ) -> Ticket:
     """What can be refused is, before anything is stored."""
+    caller = caller_of(request)
 
-    def checked() -> bytes:
+    def checked() -> tuple[bytes, dict[str, Any]]:
         content = file.read()
-        service.translator.check_file(content, name, service.limits, fields)
-        return content
+        caller.translator.check_file(content, name, caller.limits, fields)
+        return content, with_terms_copied(fields)
 
-    content = await service.run(request, checked)
-    ticket = await service.storage.ask(lambda store: store.jobs.add(owner, name, content, fields))
+    content, stored = await service.run(request, checked)
+    ticket = await service.storage.ask(
+        caller.owner, lambda store: store.jobs.add(caller.owner, name, content, stored)
+    )
     service.jobs.wake()
     return ticket
 
 
 async def result_reply(service: Service, ticket: Ticket, *, once: bool) -> Response:
-    job, content = await service.storage.ask(lambda store: store.jobs.result(ticket, once=once))
+    job, content = await service.storage.ask(
+        ticket.owner, lambda store: store.jobs.result(ticket, once=once)
+    )
     if content is None:
         cause = (
             f"failed: {job.outcome['error']['message']}" if job.has_ended else f"is {job.status}"

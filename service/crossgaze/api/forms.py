@@ -4,7 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl
 
 import orjson
@@ -14,6 +14,7 @@ from python_multipart.multipart import Field, File, parse_form, parse_options_he
 from starlette.datastructures import UploadFile
 
 from crossgaze.api.attachments import read_form, uploaded_file
+from crossgaze.api.exchange import exchange_of
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Fields
@@ -32,46 +33,43 @@ class ForeignFields(Fields):
     model_config = ConfigDict(extra="ignore")
 
 
-class Asked(NamedTuple):
-    fields: dict[str, Any]
-    owner: str  # of what the caller stores
-
-
-async def authorized(service: Service, request: Request, key_field: str) -> Asked:
-    """The key is in the Authorization header, and then checked first, or else in a field."""
-    owner = _owner_by_header(service, request)
+async def authorized(service: Service, request: Request, key_field: str) -> dict[str, Any]:
+    """The request's fields. Its key is in a header, and then checked first, or else in a field."""
+    is_known = _authorize_by_header(service, request)
     fields = await _read(request, service.settings.max_texts + _ROOM_FOR_OPTIONS)
-    return Asked(
-        fields, _owner_by_field(service, fields.get(key_field)) if owner is None else owner
-    )
+    if not is_known:
+        _authorize_by_field(service, request, fields.get(key_field))
+    return fields
 
 
 @asynccontextmanager
 async def authorized_upload(
     service: Service, request: Request, key_field: str
-) -> AsyncIterator[tuple[Asked, UploadFile]]:
-    owner, query = _owner_by_header(service, request), dict(request.query_params)
-    if owner is None and "multipart" not in request.headers.get("content-type", "").lower():
+) -> AsyncIterator[tuple[dict[str, Any], UploadFile]]:
+    is_known, query = _authorize_by_header(service, request), dict(request.query_params)
+    if not is_known and "multipart" not in request.headers.get("content-type", "").lower():
         await authorized(service, request, key_field)  # a missing key is the graver fault
-    service.admit()  # before the upload is read
+    service.admit(exchange_of(request).caller)  # before the upload is read
     form = await read_form(request, service.settings)
     try:
         fields = query | _grouped(each for each in form.multi_items() if each[0] != "file")
-        owner = _owner_by_field(service, fields.get(key_field)) if owner is None else owner
-        yield Asked(fields, owner), uploaded_file(form, service.settings)
+        if not is_known:
+            _authorize_by_field(service, request, fields.get(key_field))
+        yield fields, uploaded_file(form, service.settings)
     finally:
         await form.close()
 
 
-def _owner_by_header(service: Service, request: Request) -> str | None:
+def _authorize_by_header(service: Service, request: Request) -> bool:
+    """False if there is no such header."""
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    return (
-        service.authorize(key.strip()) if scheme.lower() in ("bearer", "deepl-auth-key") else None
-    )
+    if is_given := scheme.lower() in ("bearer", "deepl-auth-key"):
+        service.authorize(request, key.strip())
+    return is_given
 
 
-def _owner_by_field(service: Service, given: object) -> str:
-    return service.authorize(given if isinstance(given, str) else None)
+def _authorize_by_field(service: Service, request: Request, given: object) -> None:
+    service.authorize(request, given if isinstance(given, str) else None)
 
 
 def documented_upload(kind: type[Fields]) -> dict[str, Any]:

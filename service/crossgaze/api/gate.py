@@ -1,25 +1,38 @@
 """What every request passes through: its id, its key, its body's limits, errors and the log."""
 
+import asyncio
 import logging
 import re
 import time
 import uuid
+from contextlib import nullcontext
+from http import HTTPMethod
 
 from fastapi import Request, Response
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from crossgaze.api.connections import connection_of
 from crossgaze.api.dialect import Dialect, Owners
+from crossgaze.api.exchange import SCOPE_KEY, Exchange, exchange_of
 from crossgaze.api.intake import Body
 from crossgaze.api.problems import ErrorReply, classify, error_headers, log_failure
 from crossgaze.api.service import Service, bearer_key
-from crossgaze.errors import ModelUnavailableError
+from crossgaze.errors import (
+    ModelUnavailableError,
+    OverloadedError,
+    QuotaExceededError,
+    setting_names,
+)
 from crossgaze.serialization import to_json
+from crossgaze.timeline import Timeline
 
 logger = logging.getLogger("crossgaze.access")
 
-_OPEN_PATH = re.compile(r"/|/health(/live|/ready)?|/docs|/openapi\.json|/static/.+")
+_PROBE = re.compile("/health(/live|/ready)?")
+_OPEN_PATH = re.compile(rf"/|{_PROBE.pattern}|/docs|/openapi\.json|/static/.+")
 _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+_REFUSALS_A_SECOND = 20  # of one tenant, that are answered at once
 
 
 class ErrorWriter:
@@ -32,9 +45,9 @@ class ErrorWriter:
         _, dialect = self._owners.of(_path(request.scope))
         status, problem = classify(error, dialect.field_names if dialect else None)
         if status == 500:
-            log_failure(error, request.scope.get("crossgaze.log"))
+            log_failure(error, exchange_of(request).log)
         elif isinstance(error, ModelUnavailableError):
-            logger.error("%s", error, extra={"fields": request.scope.get("crossgaze.log")})
+            logger.error("%s", error, extra={"fields": exchange_of(request).log})
         headers, body = error_headers(status, error), ErrorReply(problem)
         if dialect:
             status, body = dialect.error_reply(status, problem)
@@ -45,15 +58,15 @@ class Gate:
     def __init__(self, app: ASGIApp, service: Service, owners: Owners) -> None:
         self._app, self._service, self._owners = app, service, owners
         self._write_error = ErrorWriter(owners)
+        self._next_refusal: dict[str, float] = {}  # by tenant: when one is next on time
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started, status, headers, path = time.perf_counter(), 0, Headers(scope=scope), _path(scope)
-        given = headers.get("x-request-id", "")
+        started, status, request, path = time.perf_counter(), 0, Request(scope), _path(scope)
+        given = request.headers.get("x-request-id", "")
         request_id = given if _SAFE_ID.fullmatch(given) else uuid.uuid4().hex
-        scope["crossgaze.log"] = {"request_id": request_id}
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -63,39 +76,82 @@ class Gate:
             await send(message)
 
         route, dialect = self._owners.of(path)
-        body = Body(
-            self._service.intake, receive, has_file=bool(dialect and route in dialect.file_routes)
-        )
+        has_file = bool(dialect and route in dialect.file_routes)
+        body = Body(self._service.intake, receive, has_file=has_file)
+        timeline = Timeline() if self._service.tracing else None
+        exchange = scope[SCOPE_KEY] = Exchange({"request_id": request_id}, body, timeline)
         try:
-            self._check_key(path, dialect, headers)
-            if scope["method"] == "POST" and path.startswith("/v1/") and dialect:
-                self._service.admit()  # before the body is read, so that a refusal costs little
-            declared = headers.get("content-length", "")
-            body.expect(int(declared[:20]) if declared.isdecimal() else 0)
+            self._admit(request, path, dialect)
             await self._app(scope, body.receive, send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
-            reply = await self._write_error(Request(scope), error)
+            reply = await self._write_error(request, error)
             if not status:
+                body.release()
+                if isinstance(error, OverloadedError | QuotaExceededError):
+                    await self._slow_down(request)
                 await reply(scope, receive, send_with_id)
         finally:
-            body.release()
-            self._record(route, status, time.perf_counter() - started, request_id)
+            characters = self._service.finish(exchange, status)
+            if not (route.startswith("/health") and status == 200):
+                self._record(request, route, status, started, characters)
 
-    def _check_key(self, path: str, dialect: Dialect | None, headers: Headers) -> None:
+    def _admit(self, request: Request, path: str, dialect: Dialect | None) -> None:
+        """Before the body is read, so that a refusal costs little."""
+        connection = connection_of(request.scope)
+        if connection and not _PROBE.fullmatch(path) and connection.connections.are_all_in_use:
+            setting = setting_names("max_connections")
+            raise OverloadedError(f"all connections are in use ({setting}); retry shortly")
         if not _OPEN_PATH.fullmatch(path) and not (dialect and dialect.checks_keys):
-            self._service.authorize(bearer_key(headers))
+            caller = self._service.authorize(request, bearer_key(request.headers))
+            if request.method == "POST" and path.startswith("/v1/") and dialect:
+                self._service.admit(caller)
+        declared = request.headers.get("content-length", "")
+        exchange_of(request).body.expect(int(declared[:20]) if declared.isdecimal() else 0)
 
-    def _record(self, route: str, status: int, seconds: float, request_id: str) -> None:
-        if route.startswith("/health") and status == 200:
+    async def _slow_down(self, request: Request) -> None:
+        """A tenant that retries at once, again and again, would take up the event loop."""
+        tenant = exchange_of(request).log.get("tenant")
+        if tenant is None or not self._service.directory.has_several_tenants:
             return
-        self._service.metrics.count_request(route, status, seconds)
-        fields = {
-            "request_id": request_id,
-            "route": route,
-            "status": status,
-            "seconds": round(seconds, 4),
-        }
-        logger.info("%s %d %.0f ms", route, status, seconds * 1000, extra={"fields": fields})
+        now = time.monotonic()
+        due = max(self._next_refusal.get(tenant, 0), now - 1) + 1 / _REFUSALS_A_SECOND
+        if due <= now:
+            self._next_refusal[tenant] = due
+            return
+        connection = connection_of(request.scope)
+        with connection.expendable() if connection else nullcontext():
+            await asyncio.sleep(1)
+
+    def _record(
+        self, request: Request, route: str, status: int, started: float, characters: int
+    ) -> None:
+        exchange, seconds = exchange_of(request), time.perf_counter() - started
+        tenant = exchange.log.get("tenant")
+        self._service.metrics.count_request(route, status, seconds, tenant)
+        fields = {**exchange.log, "route": route, "status": status, "seconds": round(seconds, 4)}
+        if characters:
+            fields["characters"] = characters
+        if self._service.tracing and exchange.timeline:
+            method = request.method if request.method in HTTPMethod.__members__ else "_OTHER"
+            attributes: dict[str, str | int] = {
+                "http.request.method": method,
+                "http.route": route,
+                "http.response.status_code": status,
+                "crossgaze.characters": characters,
+                **{f"crossgaze.{name}": each for name, each in exchange.log.items()},
+            }
+            fields["trace_id"] = self._service.tracing.record(
+                f"{method} {route}",
+                started,
+                exchange.timeline,
+                attributes,
+                headers=request.headers,
+                has_failed=status >= 500,
+            )
+        summary = f"{route} {status} {seconds * 1000:.0f} ms"
+        if tenant:
+            summary += f", {characters} characters for {tenant}" if characters else f" for {tenant}"
+        logger.info("%s", summary, extra={"fields": fields})
 
 
 def _path(scope: Scope) -> str:

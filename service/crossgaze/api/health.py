@@ -1,13 +1,13 @@
 """Probes for an orchestrator, and metrics."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.native import BEARER
 from crossgaze.api.problems import documented
-from crossgaze.api.service import Service
+from crossgaze.api.service import Service, caller_of
 
 
 def operation_routes(service: Service) -> APIRouter:
@@ -29,9 +29,11 @@ def operation_routes(service: Service) -> APIRouter:
         responses=documented(401),
         dependencies=[BEARER],
     )
-    async def metrics() -> Response:
-        """Prometheus metrics."""
-        return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+    async def metrics(request: Request) -> Response:
+        """Prometheus metrics: those of the whole service, and those of the caller's tenant."""
+        tenant = caller_of(request).tenant
+        exposition = service.metrics.exposition(None if tenant.all_metrics else tenant.name)
+        return Response(exposition, media_type=CONTENT_TYPE_LATEST)
 
     return router
 

@@ -6,6 +6,8 @@ import time
 from starlette.types import Message, Receive
 
 from crossgaze.api.settings import Settings
+from crossgaze.api.tenants.directory import Directory
+from crossgaze.api.tenants.shares import Shares
 from crossgaze.errors import LimitError, OverloadedError, SlowUploadError, setting_names
 
 # Up to this size a body is not counted, so that large ones cannot shut short requests out.
@@ -18,20 +20,29 @@ _BETWEEN_LARGE_BODIES_SECONDS = 0.02
 class Intake:
     """The large bodies of all requests that are not yet answered. Used on the event loop alone."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.bytes_in_progress = 0
+    def __init__(self, settings: Settings, directory: Directory) -> None:
+        self.settings, self._directory = settings, directory
+        self.bytes = Shares(settings.max_bytes_in_progress)
         self._next_to_parse = asyncio.Lock()
 
-    def resize(self, held: int, wanted: int) -> None:
-        """A request that has the service to itself is never refused for want of room."""
-        others, limit = self.bytes_in_progress - held, self.settings.max_bytes_in_progress
-        if wanted > held and others and others + wanted > limit:
+    def take(self, tenant: str | None, size: int) -> None:
+        """A request that has the service to itself is never refused for want of room.
+
+        Callers whose key is still to come, in the body, have one share between them.
+        """
+        directory = self._directory
+        has_share = directory.demands_key if tenant is None else directory.has_several_tenants
+        setting = setting_names("max_bytes_in_progress")
+        if self.bytes.total and self.bytes.is_full(size):
             raise OverloadedError(
-                f"{others} bytes of other requests are in progress, and the limit is {limit} "
-                f"({setting_names('max_bytes_in_progress')}); retry shortly"
+                f"other requests leave too few of the {self.bytes.limit} bytes that may be in "
+                f"progress ({setting}); retry shortly"
             )
-        self.bytes_in_progress = others + wanted
+        if has_share and self.bytes.is_over_share(tenant, size):
+            raise OverloadedError(
+                f"you have your share of the bytes in progress ({setting}); retry shortly"
+            )
+        self.bytes.add(tenant, size)
 
     async def wait_to_parse(self) -> None:
         """Bodies are parsed on the event loop, so leave it a gap between two large ones."""
@@ -43,7 +54,8 @@ class Body:
     def __init__(self, intake: Intake, receive: Receive, *, has_file: bool) -> None:
         self._intake, self._receive, self._has_file = intake, receive, has_file
         self._started = time.monotonic()
-        self._seen = self._held = 0
+        self._tenant: str | None = None
+        self._expected = self._seen = self._held = 0
         self._is_whole = False
 
     def expect(self, size: int) -> None:
@@ -53,24 +65,37 @@ class Body:
             setting = "max_file_bytes" if self._has_file else "max_body_bytes"
             cause = f"the body is over the limit of {getattr(settings, setting)} bytes"
             raise LimitError(cause, setting, "send it in parts")
-        if size > max(self._held, _SMALL_BYTES):
-            self._intake.resize(self._held, size)
-            self._held = size
+        self._expected = max(self._expected, size)
+
+    def assign(self, tenant: str) -> None:
+        """Once its key is known. What it holds is then of that tenant's share."""
+        held = self._held
+        self.release()
+        self._tenant = tenant
+        self._hold(held)
 
     async def receive(self) -> Message:
         if self._is_whole:  # all that can still come is the client's leaving
             return await self._receive()
+        self._hold(self._expected)  # only now, so that a wrong key in a header takes no room
         message = await self._next_part()
         self._seen += len(message.get("body", b""))
         self.expect(self._seen)
+        self._hold(self._expected)
         self._is_whole = not message.get("more_body")
         if self._is_whole and self._held and message["type"] == "http.request":
             await self._intake.wait_to_parse()
         return message
 
     def release(self) -> None:
-        self._intake.resize(self._held, 0)
+        self._intake.bytes.add(self._tenant, -self._held)
         self._held = 0
+
+    def _hold(self, size: int) -> None:
+        if size > max(self._held, _SMALL_BYTES):
+            self.release()
+            self._intake.take(self._tenant, size)
+            self._held = size
 
     async def _next_part(self) -> Message:
         patience = self._intake.settings.upload_seconds

@@ -1,6 +1,7 @@
 """Translate the stored documents. Every replica does, and takes over those of one that has died."""
 
 import io
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +11,9 @@ from typing import Any
 
 from crossgaze.api.problems import Problem, classify, log_failure
 from crossgaze.api.storage import Storage
+from crossgaze.api.tenants.caller import Caller
+from crossgaze.api.tenants.directory import Directory, Tenant
+from crossgaze.api.tracing import Tracing
 from crossgaze.errors import (
     CancelledError,
     ModelUnavailableError,
@@ -18,26 +22,30 @@ from crossgaze.errors import (
     UnservedPairError,
 )
 from crossgaze.results import TranslatedFile
-from crossgaze.store.records import Claim
+from crossgaze.store.records import TENANT_PREFIX, Claim
+from crossgaze.timeline import Timeline
 from crossgaze.work import Turns, Work
+
+logger = logging.getLogger("crossgaze.access")
 
 # Each has a live request's share of the engine. With two, a long one does not hold up all others.
 _AT_ONCE = 2
+# Beyond those, only the job of a tenant with none in work begins, up to so many in all.
+_AT_ONCE_FOR_SEVERAL = 4
 _BEAT_SECONDS = 0.5
-_SWEEP_SECONDS = 5
 _MOST_ATTEMPTS = 5
 _DECLINED_SECONDS = 30
 _WARNINGS_KEPT = 1000
 _GIVEN_UP = Problem(
     "inference_failed", f"the service stopped {_MOST_ATTEMPTS} times during this document"
 )
-
-Translate = Callable[..., TranslatedFile]
+_NO_TENANT = Problem("wrong_key", "the tenant that sent this document is no longer known")
 
 
 @dataclass(eq=False)
 class _Running:
     claim: Claim
+    caller: Caller | None  # None if this replica does not know its tenant
     work: Work
     progress: float = 0
 
@@ -46,14 +54,19 @@ class JobRunner:
     """One thread claims jobs and holds on to them, and each job has a thread of its own."""
 
     def __init__(
-        self, storage: Storage, translate: Translate, turns: Turns, is_ready: Callable[[], bool]
+        self,
+        storage: Storage,
+        directory: Directory,
+        caller: Callable[[Tenant], Caller],
+        turns: Turns,
+        tracing: Tracing | None,
+        is_ready: Callable[[], bool],
     ) -> None:
-        self._storage, self._translate, self._turns = storage, translate, turns
-        self._is_ready = is_ready
+        self._storage, self._directory, self._caller = storage, directory, caller
+        self._turns, self._tracing, self._is_ready = turns, tracing, is_ready
         self._running: set[_Running] = set()
-        self._declined: dict[
-            str, float
-        ] = {}  # until when, since another replica may have its model
+        # Until when each is left to other replicas, which may have its model or know its tenant.
+        self._declined: dict[str, float] = {}
         self._wake, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._serve, name="crossgaze-jobs", daemon=True)
 
@@ -72,18 +85,17 @@ class JobRunner:
         """What is in work goes back to the queue at once."""
         self._stopped = True
         self.wake()
+        deadline = time.monotonic() + patience
         self._thread.join(patience)
+        while self._running and time.monotonic() < deadline:  # each refunds its characters
+            time.sleep(0.01)
 
     def _serve(self) -> None:
-        next_sweep = 0.0
         while not self._stopped:
             self._wake.clear()
             try:
                 if self._storage.is_in_use:
                     self._beat()
-                    if time.monotonic() > next_sweep:
-                        self._storage.open().queue.delete_expired()
-                        next_sweep = time.monotonic() + _SWEEP_SECONDS
             except StoreUnavailableError:  # it is logged, and the work in hand goes on
                 pass
             except Exception as error:
@@ -101,47 +113,87 @@ class JobRunner:
             if not queue.hold(job.claim, job.progress):
                 job.work.cancel()
         now = time.monotonic()
-        while self.count < _AT_ONCE:
+        while self.count < (_AT_ONCE_FOR_SEVERAL if len(self._directory.tenants) > 1 else _AT_ONCE):
             declined = [each for each, until in self._declined.copy().items() if until > now]
             own = [each.claim.id for each in self._running.copy()]
-            if not (claim := queue.claim(but=[*declined, *own])):
+            if not (claim := queue.claim([*declined, *own], of_idle_owner=len(own) >= _AT_ONCE)):
                 break
-            self._running.add(job := _Running(claim, Work(self._turns)))
+            tenant = self._tenant_of(claim)
+            work = Work(
+                self._turns, tenant.name if tenant else "", Timeline() if self._tracing else None
+            )
+            self._running.add(
+                job := _Running(claim, self._caller(tenant) if tenant else None, work)
+            )
             threading.Thread(
                 target=self._run, args=(job,), name="crossgaze-job", daemon=True
             ).start()
 
+    def _tenant_of(self, claim: Claim) -> Tenant | None:
+        database, tenants = self._storage.open().database, self._directory.tenants
+        if claim.owner.startswith(TENANT_PREFIX):
+            named = (each for each in tenants if each.owner.is_tenant)
+            return next((each for each in named if database.id_of(each.owner) == claim.owner), None)
+        # A lone key had no memory or quota, so its job is finished even if the key is gone.
+        holders = (each for each in tenants if claim.owner in database.ids_of(each.owner))
+        return next(holders, self._directory.anyone)
+
     def _let_go(self) -> None:
-        for job in self._running.copy():
+        running = self._running.copy()
+        for job in running:
             job.work.cancel()
+        for job in running:
             self._storage.open().queue.release(job.claim, counts=False)
 
     def _run(self, job: _Running) -> None:
+        started, status = time.perf_counter(), "left"
         try:
             ending = self._attempt(job)
             while ending:  # a finished translation waits for a database that is away
                 with suppress(StoreUnavailableError):
-                    self._storage.open().queue.end(job.claim, *ending)
+                    if self._storage.open().queue.end(job.claim, *ending):
+                        status = "error" if ending[0] is None else "done"
                     break
                 job.work.check()
                 time.sleep(_BEAT_SECONDS)
         except (CancelledError, StoreUnavailableError):  # it is another's, or will be
             pass
         finally:
+            if job.caller:
+                self._record(job, job.caller, status, started)
             self._running.discard(job)
             self.wake()
 
+    def _record(self, job: _Running, caller: Caller, status: str, started: float) -> None:
+        """Only the attempt whose result was stored is counted."""
+        characters, name = caller.settle(is_delivered=status == "done"), caller.tenant.name
+        fields: dict[str, str | int] = {"job_status": status, "characters": characters}
+        if name:
+            fields["tenant"] = name
+        if self._tracing and (timeline := job.work.timeline):
+            attributes = {f"crossgaze.{field}": each for field, each in fields.items()}
+            fields["trace_id"] = self._tracing.record(
+                "job", started, timeline, attributes, headers=None, has_failed=status == "error"
+            )
+        summary = f"job {status}, {characters} characters" + f" for {name}" * bool(name)
+        logger.info("%s", summary, extra={"fields": fields})
+
     def _attempt(self, job: _Running) -> tuple[bytes | None, dict[str, Any]] | None:
         """The file and the outcome, or None if the job is left to a later attempt."""
-        claim = job.claim
+        claim, caller = job.claim, job.caller
         if claim.attempts > _MOST_ATTEMPTS:
             return None, {"error": asdict(_GIVEN_UP)}
+        if not caller:  # without the tenant's memory, it would get another translation
+            if claim.attempts == _MOST_ATTEMPTS:
+                return None, {"error": asdict(_NO_TENANT)}
+            self._decline(claim)
+            return None
 
         def translate() -> TranslatedFile:
             def note(share: float) -> None:
                 job.progress = share
 
-            return self._translate(
+            return caller.translate_file(
                 io.BytesIO(claim.content), name=claim.name, on_progress=note, **claim.fields
             )
 

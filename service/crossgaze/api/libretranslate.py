@@ -31,7 +31,8 @@ from crossgaze.api.forms import (
 from crossgaze.api.health import health_reply
 from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
-from crossgaze.api.service import Service
+from crossgaze.api.service import Service, caller_of
+from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.uploads import FILE_REPLY
 from crossgaze.errors import InvalidRequestError, LimitError, StoreUnavailableError
 from crossgaze.fields import Name, validated
@@ -157,13 +158,13 @@ def libretranslate_routes(service: Service) -> APIRouter:
     @router.post("/translate", **described(LibreTranslation, LibreTranslate, "POST", 429, 503))
     async def translate(request: Request) -> Response:
         """Translate `q`, a text or a list of texts."""
-        fields, _ = await authorized(service, request, "api_key")
-        return await service.run(request, lambda: _translate(service, fields))
+        fields = await authorized(service, request, "api_key")
+        return await service.run(request, lambda: _translate(service, caller_of(request), fields))
 
     @router.post("/detect", **described(list[LibreDetection], LibreDetect, "POST", 429, 503))
     async def detect(request: Request) -> Response:
         """The likeliest languages of `q`, best first."""
-        asked = validated(LibreDetect, (await authorized(service, request, "api_key")).fields)
+        asked = validated(LibreDetect, await authorized(service, request, "api_key"))
         best, *others = await service.run(request, lambda: _detections(asked.q, codes))
         return json_reply([best, *(each for each in others if each.confidence >= 1)])
 
@@ -184,7 +185,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
         source, target = (
             LibreName(code, english_name(code)) for code in (pairs or [("en", "en")])[0]
         )
-        keyed = bool(service.settings.api_key)
+        keyed = service.directory.demands_key
         return json_reply(
             LibreSettings(keyed, keyed, {"source": source, "target": target}, [*KINDS])
         )
@@ -195,18 +196,18 @@ def libretranslate_routes(service: Service) -> APIRouter:
     @router.post(_FILE_ROUTE, **upload_route)
     async def translate_file(request: Request) -> Response:
         """Translate `file`, and give the address of its translation."""
-        async with authorized_upload(service, request, "api_key") as ((fields, owner), upload):
+        async with authorized_upload(service, request, "api_key") as (fields, upload):
             asked, name = validated(LibreFile, fields), safe_name(upload.filename) or "file"
             source, target = (_OLD_CODES.get(each, each) for each in (asked.source, asked.target))
             ticket = await accept(
-                service, request, owner, upload.file, name, {"source": source, "target": target}
+                service, request, upload.file, name, {"source": source, "target": target}
             )
         try:
             await _finished(service, request, ticket)
         except StoreUnavailableError:  # the job is safe, and the download will wait for it
             pass
         except (ClientDisconnect, InvalidRequestError):  # nobody will learn its address
-            await service.storage.ask(lambda store: store.jobs.delete(ticket))
+            await service.storage.ask(ticket.owner, lambda store: store.jobs.delete(ticket))
             raise
         last = quote(translated_name(name, target), safe="")
         return json_reply(
@@ -251,7 +252,8 @@ def _listing(pairs: list[tuple[str, str]], codes: list[str]) -> dict[str, list[s
 
 async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
     """Wait for a job's end. A replica that is leaving does not, since another finishes it."""
-    while not (job := await service.storage.ask(lambda store: store.jobs.get(ticket))).has_ended:
+    ask = service.storage.ask
+    while not (job := await ask(ticket.owner, lambda store: store.jobs.get(ticket))).has_ended:
         if service.draining:
             return
         if await request.is_disconnected():
@@ -261,11 +263,11 @@ async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
         raise InvalidRequestError(failure)
 
 
-def _translate(service: Service, fields: dict[str, Any]) -> Response:
+def _translate(service: Service, caller: Caller, fields: dict[str, Any]) -> Response:
     asked = validated(LibreTranslate, fields)
     text_format = TextFormat(asked.format or "text", "auto" if asked.format == "html" else "break")
     results = translations(
-        service,
+        caller,
         asked.q,
         _OLD_CODES.get(asked.source, asked.source),
         _OLD_CODES.get(asked.target, asked.target),

@@ -12,11 +12,12 @@ from pydantic import Field
 
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.problems import documented
-from crossgaze.api.service import Service
-from crossgaze.api.stored_terms import GLOSSARY_ID, with_stored_terms
+from crossgaze.api.service import Service, caller_of
+from crossgaze.api.stored_terms import GLOSSARY_ID
 from crossgaze.api.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
+from crossgaze.limits import Limits
 from crossgaze.requests import AlignRequest, AttentionRequest, SummarizeRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Summary, Translation
 from crossgaze.serialization import to_json, to_npz, to_svg
@@ -59,7 +60,7 @@ def native_routes(service: Service) -> APIRouter:
     async def limits_first(request: Request) -> None:
         if "json" in request.headers.get("content-type", "").lower():
             with suppress(ValueError, RecursionError):  # validation names an unreadable body
-                _check_limits(service, await request.json())
+                _check_limits(caller_of(request).limits, await request.json())
 
     router.dependencies.append(Depends(limits_first))
 
@@ -69,7 +70,7 @@ def native_routes(service: Service) -> APIRouter:
         fields = await _fields(service, request, body)
 
         def work() -> bytes:
-            return to_json(TranslateReply(service.translate(body.texts, **fields)))
+            return to_json(TranslateReply(caller_of(request).translate(body.texts, **fields)))
 
         return Response(await service.run(request, work), media_type=JSON)
 
@@ -83,7 +84,8 @@ def native_routes(service: Service) -> APIRouter:
         fields = await _fields(service, request, body)
 
         def work(emit: Emit) -> None:
-            results = service.translate(body.texts, **fields, on_sentence=partial(emit, "sentence"))
+            on_sentence = partial(emit, "sentence")
+            results = caller_of(request).translate(body.texts, **fields, on_sentence=on_sentence)
             emit("done", TranslateReply(results))
 
         return EventStream(service, request, work)
@@ -99,8 +101,9 @@ def native_routes(service: Service) -> APIRouter:
         media_type = _negotiate(request.headers.get("accept", ""), list(encoders))
 
         def work() -> bytes:
+            caller = caller_of(request)
             return encoders[media_type](
-                service.translator.attention(**dict(body), limits=service.limits)
+                caller.translator.attention(**dict(body), limits=caller.limits)
             )
 
         return Response(await service.run(request, work), media_type=media_type)
@@ -110,9 +113,8 @@ def native_routes(service: Service) -> APIRouter:
         """Score and align translations that you already have."""
 
         def work() -> bytes:
-            return to_json(
-                AlignReply(service.translator.align(**dict(body), limits=service.limits))
-            )
+            caller = caller_of(request)
+            return to_json(AlignReply(caller.translator.align(**dict(body), limits=caller.limits)))
 
         return Response(await service.run(request, work), media_type=JSON)
 
@@ -121,8 +123,8 @@ def native_routes(service: Service) -> APIRouter:
         """Summarise a text or a list of texts, and say which sentences each summary rests on."""
 
         def work() -> bytes:
-            fields = dict(body) | {"text": body.texts}
-            summaries = service.translator.summarize(**fields, limits=service.limits)
+            caller, fields = caller_of(request), dict(body) | {"text": body.texts}
+            summaries = caller.translator.summarize(**fields, limits=caller.limits)
             service.metrics.count_warnings(w.code for each in summaries for w in each.warnings)
             return to_json(SummarizeReply(summaries))
 
@@ -139,23 +141,22 @@ def native_routes(service: Service) -> APIRouter:
 async def _fields(service: Service, request: Request, body: TranslateBody) -> dict[str, Any]:
     fields = {name: getattr(body, name) for name in body.model_fields_set - {"text", "glossary_id"}}
     if body.glossary_id:
-        fields |= await with_stored_terms(
-            service, service.owner(request), [body.glossary_id], fields
-        )
+        owner = caller_of(request).owner
+        fields |= await service.stored_terms.fields(owner, [body.glossary_id], fields)
     return fields
 
 
-def _check_limits(service: Service, body: Any) -> None:
+def _check_limits(limits: Limits, body: Any) -> None:
     """Runs before validation, which would describe each of a million faults on the event loop."""
     if not isinstance(body, dict):
         return
     if type(body.get("beam_size")) is int:
-        service.limits.check_beam(body["beam_size"])
+        limits.check_beam(body["beam_size"])
     objects = [body]
     for field in ("text", "pairs", "heads"):
         if isinstance(items := body.get(field), list):
             if field != "heads":
-                service.limits.check_count(len(items), field)
+                limits.check_count(len(items), field)
             objects += [each for each in items if isinstance(each, dict)]
     if any(len(each) > _MOST_FIELDS for each in objects):
         raise InvalidRequestError(f"an object has over {_MOST_FIELDS} fields; remove unknown ones")

@@ -27,6 +27,8 @@ _STATUSES: dict[type, tuple[int, str]] = {
     errors.NotStoredError: (404, "not_stored"),
     errors.NotFinishedError: (409, "not_finished"),
     errors.StoreFullError: (429, "store_full"),
+    errors.DiskFullError: (429, "store_full"),
+    errors.QuotaExceededError: (429, "quota_exceeded"),
     errors.StoreUnavailableError: (503, "store_unavailable"),
     errors.SlowUploadError: (408, "slow_upload"),
     errors.LimitError: (413, "over_limit"),
@@ -67,6 +69,8 @@ def documented(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[
 
 def error_headers(status: int, error: BaseException) -> dict[str, str]:
     own = error.headers if isinstance(error, HTTPException) else None
+    if isinstance(error, errors.QuotaExceededError):
+        own = {"Retry-After": str(error.seconds_left)}
     return {**_HEADERS.get(status, {}), **(own or {})}
 
 

@@ -2,14 +2,20 @@
 
 import gc
 import logging
+import signal
 import socket
 import sys
 import threading
+from queue import SimpleQueue
 from types import FrameType
+from typing import Any, cast
 
 import uvicorn
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from crossgaze.api.app import create_app
+from crossgaze.api.connections import ACCEPTED_AT_ONCE, Connections, watched_app
+from crossgaze.api.problems import log_failure
 from crossgaze.api.service import Service
 from crossgaze.errors import CrossgazeError
 from crossgaze.text.language.detection import identifier
@@ -23,14 +29,30 @@ _LAST_WRITE_SECONDS = 30
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # A worker needs the interpreter several times a step, and waits this long for it beside text work.
 _SWITCH_SECONDS = 0.001
+_BACKLOG = 4096
 
 
-class _DrainingServer(uvicorn.Server):
-    """Keeps listening while it drains, so that probes see 503 and not a refused connection."""
+class Server(uvicorn.Server):
+    """Bounds its connections, and keeps listening while it drains, so that probes see 503."""
 
-    def __init__(self, config: uvicorn.Config, service: Service) -> None:
+    def __init__(self, service: Service) -> None:
+        self._service, self._connections = service, Connections(service.settings, AutoHTTPProtocol)
+        config = uvicorn.Config(
+            watched_app(create_app(service)),
+            http=cast(Any, self._connections.protocol),
+            ws="none",
+            backlog=ACCEPTED_AT_ONCE,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=_LAST_WRITE_SECONDS,
+        )
         super().__init__(config)
-        self._service = service
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # To asyncio, the backlog is also how many it accepts at once. The system's may be longer.
+        for listener in sockets or ():
+            listener.listen(_BACKLOG)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         if self._service.draining:  # a second signal does not wait
@@ -38,6 +60,7 @@ class _DrainingServer(uvicorn.Server):
         self._service.draining = True
 
     async def on_tick(self, counter: int) -> bool:
+        self._connections.enforce_deadlines()
         service = self._service
         drained = service.draining and not (service.in_progress and service.alive)
         return await super().on_tick(counter) or drained
@@ -58,21 +81,35 @@ def claim_port(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run_server(service: Service, listener: socket.socket) -> None:
-    config = uvicorn.Config(
-        create_app(service),
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=_LAST_WRITE_SECONDS,
-    )
-    server = _DrainingServer(config, service)
+def catch_hangups() -> SimpleQueue[int]:
+    """From now on SIGHUP does not end the process. Each is put in the queue."""
+    hangups = SimpleQueue[int]()
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda number, _: hangups.put(number))
+    return hangups
+
+
+def _reload_keys(service: Service, hangups: SimpleQueue[int]) -> None:
+    while hangups.get():
+        try:
+            service.reload_keys()
+        except Exception as error:  # the next signal must still be heard
+            log_failure(error)
+
+
+def run_server(
+    service: Service, listener: socket.socket, hangups: SimpleQueue[int] | None = None
+) -> None:
+    if hangups:
+        threading.Thread(target=_reload_keys, args=(service, hangups), daemon=True).start()
+    server = Server(service)
     gc.freeze()  # or each full collection would stop every request to walk through all the imports
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     # The language detector loads beside the start, so that neither it nor a request waits long.
     threading.Thread(target=identifier, daemon=True).start()
     with server.capture_signals():
-        listener.listen(config.backlog)
+        listener.listen(_BACKLOG)
         host, port = listener.getsockname()[:2]
         logger.info(
             "Crossgaze is ready at http://%s:%d", f"[{host}]" if ":" in host else host, port

@@ -1,61 +1,75 @@
 """What every protocol's routes share: the translator, behind the operator's keys and limits."""
 
 import asyncio
-import hashlib
-import hmac
+import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Any, TypeVar
+from typing import TypeVar
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from crossgaze.api.exchange import Exchange, exchange_of
+from crossgaze.api.housekeeping import Housekeeping
 from crossgaze.api.intake import Intake
 from crossgaze.api.job_runner import JobRunner
 from crossgaze.api.metrics import Metrics
 from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
-from crossgaze.errors import (
-    CancelledError,
-    MissingKeyError,
-    OverloadedError,
-    WrongKeyError,
-    setting_names,
-)
+from crossgaze.api.stored_terms import StoredTerms
+from crossgaze.api.tenants.caller import Caller
+from crossgaze.api.tenants.directory import Directory, Tenant
+from crossgaze.api.tenants.meter import Meter
+from crossgaze.api.tenants.shares import Shares
+from crossgaze.api.tracing import tracing_from_environment
+from crossgaze.errors import CancelledError, CrossgazeError, OverloadedError, setting_names
 from crossgaze.limits import Limits
-from crossgaze.results import TranslatedFile, Translation
 from crossgaze.translator import Translator
 from crossgaze.work import Turns, Work
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 
 class Service:
-    """The translator's methods block, so routes call them inside `run`, and give them `limits`."""
+    """Routes `authorize` a request, and then call the translator inside `run`."""
 
     def __init__(
         self, translator: Translator, settings: Settings, storage: Storage | None = None
     ) -> None:
         self.translator = translator
         self.settings = settings
-        self.limits = Limits(
-            settings.max_texts, settings.max_beam_size, settings.max_attention_cells
-        )
-        self.intake = Intake(settings)
+        self.draining = False
+        self.directory = Directory(settings, translator)
+        self.requests = Shares(settings.max_requests)  # those inside `run`
+        self.connections = Shares(settings.max_connections)  # those with a tenant's request
+        self.intake = Intake(settings, self.directory)
         self.metrics = Metrics(
             translator.monitor,
             lambda: self.in_progress,
-            lambda: self.intake.bytes_in_progress,
+            lambda: self.intake.bytes.total,
             lambda: self.jobs.count,
         )
-        self.in_progress = 0  # changed on the event loop alone
-        self.draining = False
-        self._key_digests = [_digest(key) for key in settings.api_key]
+        self.tracing = tracing_from_environment()
+        self._limits = Limits(
+            settings.max_texts, settings.max_beam_size, settings.max_attention_cells
+        )
         # These threads mostly wait; the scheduler's workers do the computing.
         self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
         self._turns = Turns()
         self.storage = storage or Storage(settings)
-        self.jobs = JobRunner(self.storage, self.translate_file, self._turns, lambda: self.ready)
+        self.stored_terms = StoredTerms(self.storage)
+        self.meter = Meter(self.storage, self.directory, makes_store=bool(settings.keys))
+        self._housekeeping = Housekeeping(self.storage, self.directory)
+        self.jobs = JobRunner(
+            self.storage,
+            self.directory,
+            self._caller,
+            self._turns,
+            self.tracing,
+            lambda: self.ready,
+        )
 
     @property
     def alive(self) -> bool:
@@ -65,39 +79,80 @@ class Service:
     def ready(self) -> bool:
         return self.alive and not self.draining
 
-    def authorize(self, key: str | None) -> str:
-        """Gives the key that owns what the caller stores. Where none is demanded, all are one."""
-        if not self._key_digests:
-            return ""
-        if not key:
-            raise MissingKeyError("this service needs an API key, and the request has none")
-        given = _digest(key)
-        # Digests hide each key's length, and a sum never stops at the first match.
-        if not sum(hmac.compare_digest(given, each) for each in self._key_digests):
-            raise WrongKeyError("the API key is not valid")
-        return key
+    @property
+    def in_progress(self) -> int:
+        return self.requests.total
 
-    def owner(self, request: Request) -> str:
-        """Of a /v1 request."""
-        return self.authorize(bearer_key(request.headers))
+    def start(self) -> None:
+        """Start the threads that work with the store."""
+        for each in (self.meter, self._housekeeping, self.jobs):
+            each.start()
 
-    def admit(self) -> None:
+    def stop(self) -> None:
+        """The jobs go first, since what they were charged is refunded."""
+        for each in (self.jobs, self.meter, self._housekeeping):
+            each.stop()
+        if self.tracing:
+            self.tracing.close()
+
+    def reload_keys(self) -> None:
+        """Requests in progress finish as the tenants that they began as."""
+        try:
+            Work(self._turns).run(self.directory.load)
+        except (CrossgazeError, OSError) as error:
+            logger.error("the keys stay as they were: %s", error, extra={"repeats": True})
+            return
+        self._housekeeping.adopt_rows_of_keys()
+        logger.info("%s was read again", self.settings.keys)
+
+    def authorize(self, request: Request, key: str | None) -> Caller:
+        """Find whose request this is. It then counts against that tenant's shares."""
+        exchange, tenant = exchange_of(request), self.directory.find(key)
+        if tenant.name:
+            exchange.log["tenant"] = tenant.name
+        if self.directory.has_several_tenants and self.connections.is_over_share(tenant.name):
+            raise _over_share("connections", "max_connections")
+        exchange.body.assign(tenant.name)
+        self.connections.add(tenant.name, 1)
+        exchange.caller = self._caller(tenant)
+        return exchange.caller
+
+    def finish(self, exchange: Exchange, status: int) -> int:
+        """Give up what a request held. Gives its characters, which count if it was served."""
+        exchange.body.release()
+        if not (caller := exchange.caller):
+            return 0
+        self.connections.add(caller.tenant.name, -1)
+        return caller.settle(is_delivered=status == 200)
+
+    def admit(self, caller: Caller | None) -> None:
         if not self.alive:
             raise CancelledError("an inference worker is dead or stuck; send the request again")
         if self.draining:
             raise CancelledError("the service is shutting down; send the request again")
-        if self.in_progress >= self.settings.max_requests:
+        if self.requests.is_full():
             raise OverloadedError(
                 f"{self.settings.max_requests} requests are in progress, which is the limit "
                 f"({setting_names('max_requests')}); retry shortly"
             )
+        if not caller:
+            return
+        name, most = caller.tenant.name, caller.tenant.requests_at_once
+        if most and self.requests.held[name] >= most:
+            raise OverloadedError(
+                f"{most} of your requests are in progress, which is your limit "
+                "(requests_at_once); retry shortly"
+            )
+        if self.directory.has_several_tenants and self.requests.is_over_share(name):
+            raise _over_share("requests in progress", "max_requests")
 
     async def run(self, request: Request, function: Callable[[], T]) -> T:
         """Call `function` off the event loop if there is room, and drop it if the client leaves."""
-        self.admit()
-        work = Work(self._turns)
+        caller = caller_of(request)
+        self.admit(caller)
+        work = Work(self._turns, caller.tenant.name, exchange_of(request).timeline)
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
-        self.in_progress += 1
+        self.requests.add(caller.tenant.name, 1)
         try:
             return await asyncio.wrap_future(self._threads.submit(work.run, function))
         except CancelledError:
@@ -105,19 +160,19 @@ class Service:
                 raise ClientDisconnect from None
             raise
         finally:
-            self.in_progress -= 1
+            self.requests.add(caller.tenant.name, -1)
             watcher.cancel()
             work.cancel()
 
-    def translate(self, texts: list[str], **fields: Any) -> list[Translation]:
-        results = self.translator.translate(texts, limits=self.limits, **fields)
-        self.metrics.count_warnings(each.code for result in results for each in result.warnings)
-        return results
+    def _caller(self, tenant: Tenant) -> Caller:
+        return Caller(tenant, self._limits, self.meter, self.metrics)
 
-    def translate_file(self, file: IO[bytes], **fields: Any) -> TranslatedFile:
-        done = self.translator.translate_file(file, limits=self.limits, **fields)
-        self.metrics.count_warnings(each.code for each in done.warnings)
-        return done
+
+def caller_of(request: Request) -> Caller:
+    """Of a request that has been authorised."""
+    caller = exchange_of(request).caller
+    assert caller, "the route has not checked the key"
+    return caller
 
 
 def bearer_key(headers: Mapping[str, str]) -> str | None:
@@ -125,8 +180,10 @@ def bearer_key(headers: Mapping[str, str]) -> str | None:
     return key.strip() if scheme.lower() == "bearer" else None
 
 
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
+def _over_share(what: str, setting: str) -> OverloadedError:
+    return OverloadedError(
+        f"you have your share of the {what} ({setting_names(setting)}); retry shortly"
+    )
 
 
 async def _cancel_on_disconnect(request: Request, work: Work) -> None:

@@ -1,6 +1,7 @@
 """What an operator can set. Each is a flag of `serve`, and a CROSSGAZE_* variable."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -38,6 +39,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CROSSGAZE_", env_ignore_empty=True, frozen=True)
 
     api_key: Words = Field([], repr=False)
+    keys: Annotated[Path, AfterValidator(Path.absolute)] | None = None
     cors_origin: Annotated[Words, AfterValidator(_without_slash)] = []
     max_body_bytes: PositiveInt = 2 * 1024 * 1024
     max_file_bytes: PositiveInt = 20 * 1024 * 1024
@@ -46,6 +48,8 @@ class Settings(BaseSettings):
     max_attention_cells: PositiveInt = 4_000_000
     max_requests: PositiveInt = 128
     max_bytes_in_progress: PositiveInt = 64 * 1024 * 1024
+    max_connections: PositiveInt = 4096
+    header_seconds: PositiveFloat = 10
     upload_seconds: PositiveFloat = 30
     stuck_seconds: PositiveFloat = 120
     database: str | None = Field(None, repr=False)

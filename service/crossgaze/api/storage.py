@@ -1,14 +1,17 @@
 """The store, as the routes reach it: opened on first use, and never on a translation's thread."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Lock, Semaphore, Thread
+from contextlib import suppress
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from crossgaze.api.settings import Settings
 from crossgaze.errors import StoreUnavailableError
 from crossgaze.store.location import default_file, is_there
+from crossgaze.store.records import Owner
 from crossgaze.work import Work
 
 if TYPE_CHECKING:
@@ -16,11 +19,11 @@ if TYPE_CHECKING:
     from crossgaze.store.job_queue import JobQueue
     from crossgaze.store.stored_glossaries import Glossaries
     from crossgaze.store.stored_jobs import Jobs
+    from crossgaze.store.stored_usage import Usage
 
 T = TypeVar("T")
 
-_THREADS = 8
-_RETRY_SECONDS = 0.02
+_THREADS, _THREADS_OF_AN_OWNER = 8, 4
 _PATIENCE_SECONDS = 10
 
 
@@ -29,13 +32,17 @@ class Store(NamedTuple):
     glossaries: "Glossaries"
     jobs: "Jobs"
     queue: "JobQueue"
+    usage: "Usage"
 
 
 class Storage:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._opening = settings, Lock()
         self._store: Store | None = None
-        self._free_threads = Semaphore(_THREADS)
+        self._threads = asyncio.Semaphore(_THREADS)
+        self._threads_of = defaultdict[Owner | None, asyncio.Semaphore](
+            lambda: asyncio.Semaphore(_THREADS_OF_AN_OWNER)
+        )
         if settings.database:
             self.open()
 
@@ -49,6 +56,7 @@ class Storage:
         from crossgaze.store.job_queue import JobQueue
         from crossgaze.store.stored_glossaries import Glossaries
         from crossgaze.store.stored_jobs import Jobs
+        from crossgaze.store.stored_usage import Usage
 
         with self._opening:
             if not self._store:
@@ -58,13 +66,14 @@ class Storage:
                     Glossaries(database, settings.max_glossaries, settings.max_stored_bytes),
                     Jobs(database, settings.max_jobs, settings.max_stored_bytes),
                     JobQueue(database, settings.takeover_seconds, settings.keep_files_seconds),
+                    Usage(database),
                 )
             return self._store
 
-    async def ask(self, question: Callable[[Store], T]) -> T:
+    async def ask(self, owner: Owner | None, question: Callable[[Store], T]) -> T:
         """What is not answered in time is undone. A database that hangs takes up a few threads of
-        its own, which do not keep the process from ending."""
-        work, answer = Work(), Future[T]()
+        its own, which do not keep the process from ending. No owner can take them all."""
+        loop, work, answer = asyncio.get_running_loop(), Work(), Future[T]()
         answer.set_running_or_notify_cancel()  # from now on only `work` can cancel it
 
         def run() -> None:
@@ -73,12 +82,12 @@ class Storage:
             except Exception as error:
                 answer.set_exception(error)
             finally:
-                self._free_threads.release()
+                with suppress(RuntimeError):  # the server has stopped
+                    loop.call_soon_threadsafe(self._threads.release)
 
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                while not self._free_threads.acquire(blocking=False):
-                    await asyncio.sleep(_RETRY_SECONDS)
+            async with asyncio.timeout(_PATIENCE_SECONDS), self._threads_of[owner]:
+                await self._threads.acquire()
                 Thread(target=run, name="crossgaze-store", daemon=True).start()
                 return await asyncio.wrap_future(answer)
         except TimeoutError:

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
 
+from crossgaze.api.exchange import exchange_of
 from crossgaze.api.problems import ErrorReply, classify, log_failure
 from crossgaze.api.service import Service
 from crossgaze.serialization import to_json
@@ -56,7 +57,7 @@ class EventStream(Response):
                 raise error
             status, problem = classify(error)
             if status == 500:
-                log_failure(error, self._request.scope.get("crossgaze.log"))
+                log_failure(error, exchange_of(self._request).log)
             yield _event("error", ErrorReply(problem))
 
 

@@ -20,8 +20,9 @@ from crossgaze.api.attachments import (
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.native import BEARER, FAILURES
 from crossgaze.api.problems import documented
-from crossgaze.api.service import Service
-from crossgaze.api.stored_terms import GLOSSARY_ID, with_stored_terms
+from crossgaze.api.service import Service, caller_of
+from crossgaze.api.stored_terms import GLOSSARY_ID
+from crossgaze.api.tenants.caller import Caller
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import listed_names
 from crossgaze.files.glossary_table import parse_glossary
@@ -60,7 +61,7 @@ def file_routes(service: Service) -> APIRouter:
     async def translate_file(request: Request) -> Response:
         """Translate a file. Its suffix gives its type."""
         async with file_request(service, request) as asked:
-            return await service.run(request, lambda: _translate(service, asked))
+            return await service.run(request, lambda: _translate(caller_of(request), asked))
 
     return router
 
@@ -84,16 +85,15 @@ async def file_request(service: Service, request: Request) -> AsyncIterator[File
             read = partial(_uploaded_terms, terms, fields)
             fields["glossary"], headers[GLOSSARY_ENCODING_HEADER] = await service.run(request, read)
         if glossary_id := str(form.get("glossary_id") or ""):
-            fields |= await with_stored_terms(
-                service, service.owner(request), [glossary_id], fields
-            )
+            owner = caller_of(request).owner
+            fields |= await service.stored_terms.fields(owner, [glossary_id], fields)
         yield FileAsked(upload.file, safe_name(upload.filename) or "file", fields, headers)
     finally:
         await form.close()
 
 
-def _translate(service: Service, asked: FileAsked) -> Response:
-    done = service.translate_file(asked.file, name=asked.name, **asked.fields)
+def _translate(caller: Caller, asked: FileAsked) -> Response:
+    done = caller.translate_file(asked.file, name=asked.name, **asked.fields)
     name = translated_name(asked.name, asked.fields["target"])
     kind = kind_of(asked.name, asked.fields.get("format"))
     headers = attachment_headers(name, kind, done.content, done.warnings, done.warning_count)

@@ -19,6 +19,7 @@ from crossgaze.cli import (
     sync,
     train,
     translate,
+    usage,
 )
 from crossgaze.cli.repeats import CheckedCommand
 
@@ -40,6 +41,7 @@ for command in (
     evaluate.evaluate,
     models.models,
     check.check,
+    usage.usage,
 ):
     app.command(cls=CheckedCommand)(command)
 app.command(cls=train.TrainCommand)(train.train)

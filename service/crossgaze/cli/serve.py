@@ -1,5 +1,7 @@
 """crossgaze serve"""
 
+import logging
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -8,8 +10,10 @@ from crossgaze.cli import shared
 from crossgaze.cli.interrupts import exiting_on_interrupt
 from crossgaze.cli.loading import open_translator, suggest_languages
 from crossgaze.engine.cores import usable_cores
-from crossgaze.logs import LogFormat, configure_logs
+from crossgaze.logs import LogFormat, configure_logs, log_repeats_once
 from crossgaze.memory import limit_heaps
+
+logger = logging.getLogger(__name__)
 
 
 def _setting(name: str, about: str) -> Any:
@@ -34,6 +38,10 @@ def serve(
     api_key: Annotated[
         list[str] | None, _setting("API_KEY", "Demand this key. Repeatable.")
     ] = None,
+    keys: Annotated[
+        Path | None,
+        _setting("KEYS", "A TOML file of tenants, with their keys and quotas. SIGHUP rereads it."),
+    ] = None,
     cors_origin: Annotated[
         list[str] | None, _setting("CORS_ORIGIN", "Let pages from this origin call. Repeatable.")
     ] = None,
@@ -51,6 +59,14 @@ def serve(
         int | None,
         _setting("MAX_BYTES_IN_PROGRESS", "Of all bodies; more get 429. Default: 64 MiB."),
     ] = None,
+    max_connections: Annotated[
+        int | None,
+        _setting("MAX_CONNECTIONS", "Past it, the longest silent is closed. Default: 4096."),
+    ] = None,
+    header_seconds: Annotated[
+        float | None,
+        _setting("HEADER_SECONDS", "A request has so long to send its headers. Default: 10."),
+    ] = None,
     upload_seconds: Annotated[
         float | None,
         _setting("UPLOAD_SECONDS", "A body that stalls so long gets 408. Default: 30."),
@@ -61,14 +77,15 @@ def serve(
     database: Annotated[
         str | None,
         _setting(
-            "DATABASE", "An SQLAlchemy URL, for glossaries and jobs. Default: an SQLite file."
+            "DATABASE",
+            "An SQLAlchemy URL, for glossaries, jobs and usage. Default: an SQLite file.",
         ),
     ] = None,
     max_glossaries: Annotated[
-        int | None, _setting("MAX_GLOSSARIES", "For each key. Default: 1000.")
+        int | None, _setting("MAX_GLOSSARIES", "For each tenant. Default: 1000.")
     ] = None,
     max_jobs: Annotated[
-        int | None, _setting("MAX_JOBS", "Unfinished, for each key. Default: 100.")
+        int | None, _setting("MAX_JOBS", "Unfinished, for each tenant. Default: 100.")
     ] = None,
     max_stored_bytes: Annotated[int | None, _setting("MAX_STORED_BYTES", "Default: 2 GiB.")] = None,
     keep_files_seconds: Annotated[
@@ -82,17 +99,27 @@ def serve(
     """Run the HTTP service."""
     flags = dict(locals())
     with exiting_on_interrupt():
-        from crossgaze.api.server import claim_port, run_server
+        from crossgaze.api.connections import connections_that_fit
+        from crossgaze.api.server import catch_hangups, claim_port, run_server
         from crossgaze.api.service import Service
         from crossgaze.api.settings import Settings, load_settings
         from crossgaze.api.storage import Storage
+        from crossgaze.api.tenants.keys_file import read_keys_file
 
     configure_logs(log_format)
+    log_repeats_once()
     limit_heaps(threads or usable_cores())
     settings = load_settings(
         {name: flags[name] for name in Settings.model_fields if flags[name] is not None}
     )
-    storage = Storage(settings)  # so that a wrong URL shows at once
+    if (fitting := connections_that_fit(settings.max_connections)) < settings.max_connections:
+        logger.info("The limit on open files leaves room for %d connections", fitting)
+        settings = settings.model_copy(update={"max_connections": fitting})
+    # A wrong URL or keys file shows at once, and not after the models have loaded.
+    storage = Storage(settings)
+    if settings.keys:
+        read_keys_file(settings.keys, settings.max_stored_bytes)
+    hangups = catch_hangups() if settings.keys else None
     # The port is claimed first, so that a clash shows before a long export.
     with (
         claim_port(host, port) as listener,
@@ -112,4 +139,4 @@ def serve(
         exiting_on_interrupt(),  # until the server has a handler of its own
     ):
         suggest_languages(model, model_dir, languages)
-        run_server(Service(translator, settings, storage), listener)
+        run_server(Service(translator, settings, storage), listener, hangups)

@@ -50,6 +50,10 @@ class _Call(Request):
     results: dict[int, Any] = field(default_factory=dict)
     error: Exception | None = None
     changed: threading.Event = field(default_factory=threading.Event)
+    # When its first sentence was queued, when one first had a place, and when the last was done.
+    queued_at: float = 0
+    admitted_at: float = 0
+    delivered_at: float = 0
 
 
 class Scheduler:
@@ -144,6 +148,7 @@ class Scheduler:
             window = self._next_window(numbered, queue, first_window)
             call.queue = _suited(call.queue, window)
             with current_work().watched(self._canceller(call)):
+                call.queued_at = time.perf_counter()
                 self._submit(call, window)
                 while window:
                     following = self._next_window(numbered, queue, _WINDOW)
@@ -155,6 +160,9 @@ class Scheduler:
             with self._lock:
                 self._policy.abandon(call)
                 del self._calls[call]
+            if (timeline := current_work().timeline) and call.delivered_at:
+                timeline.add("waiting", call.queued_at, call.admitted_at)
+                timeline.add("decoding", call.admitted_at, call.delivered_at)
 
     def _next_window(
         self, numbered: Iterator[tuple[int, Any]], queue: Queue, size: int
@@ -193,7 +201,7 @@ class Scheduler:
                     del call.tasks[index]
                     return call.results.pop(index)
                 call.changed.clear()
-            current_work().rest()
+            current_work().rest(None)
             call.changed.wait()
 
     def _fail(self, call: _Call, error: Exception) -> None:
@@ -214,7 +222,11 @@ class Scheduler:
                 self._lock.wait()
             if self._closed or turn is None:
                 return False
-            tasks = {each: self._calls[each.request].tasks[each.index] for each in turn.admitted}
+            tasks = {}
+            for each in turn.admitted:
+                call = self._calls[each.request]
+                call.admitted_at = call.admitted_at or time.perf_counter()
+                tasks[each] = call.tasks[each.index]
             if any(each.is_heavy for each in turn.admitted):  # others may have waited behind it
                 self._lock.notify_all()
         started = self._stepping_since[worker] = time.perf_counter()
@@ -237,7 +249,7 @@ class Scheduler:
         if call and isinstance(result, Exception):
             self._fail(call, result)
         elif call:
-            call.results[sentence.index] = result
+            call.results[sentence.index], call.delivered_at = result, time.perf_counter()
             if sentence.index == next(iter(call.tasks)):  # the one that the caller waits for
                 call.changed.set()
 

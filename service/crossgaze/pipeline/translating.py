@@ -9,6 +9,7 @@ from functools import cache, partial
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
 from crossgaze.files.filter import Filter, Report, unchanged_warning
+from crossgaze.limits import Quota
 from crossgaze.pipeline.budget import CellBudget
 from crossgaze.pipeline.detecting import Choice, choose
 from crossgaze.pipeline.flow import Flow, Listener
@@ -111,6 +112,7 @@ def translate_file(
     file: Filter[Place],
     on_progress: Callable[[float], None] | None,
     review: Review | None = None,
+    quota: Quota | None = None,
 ) -> TranslatedFile:
     def open_units() -> Iterator[Unit[Place]]:
         return (unit for unit in file.units() if unit.translation is None)
@@ -123,9 +125,10 @@ def translate_file(
     def counted(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
         nonlocal characters
         for stretch in stretches:
-            characters += sum(
-                each.source_span[1] - each.source_span[0] for each in stretch.sentences
-            )
+            own = sum(each.source_span[1] - each.source_span[0] for each in stretch.sentences)
+            characters += own
+            if quota:
+                quota.spend(own)
             yield stretch
 
     is_needed = not choice.is_in_target or pool.has_loaded(route.models)

@@ -1,1 +1,1 @@
-"""The glossaries and document jobs that replicas share. Nothing else is stored."""
+"""What replicas share: glossaries, document jobs and counts of use. Nothing else is stored."""

@@ -3,19 +3,22 @@
 import hashlib
 import logging
 import secrets
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, func, make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from crossgaze.errors import StoreFullError, StoreUnavailableError, setting_names
+from crossgaze.errors import StoreUnavailableError, setting_names
 from crossgaze.store import tables
-from crossgaze.store.location import default_file, is_there, refusal
+from crossgaze.store.location import default_file, refusal
+from crossgaze.store.records import TENANT_PREFIX, Owner
+from crossgaze.store.sqlite_file import SqliteFile
 from crossgaze.work import current_work
 
 logger = logging.getLogger(__name__)
@@ -41,7 +44,6 @@ class Database:
     def __init__(self, address: str | None) -> None:
         url = _checked_url(address)
         is_sqlite = url.get_backend_name() == "sqlite"
-        self._file = Path(url.database or "") if is_sqlite else None
         arguments: dict[str, Any] = {"timeout": 8} if is_sqlite else {}
         if url.get_driver_name().startswith("psycopg"):
             usual = {**_POSTGRESQL_PATIENCE, "client_encoding": "utf8"}
@@ -52,49 +54,75 @@ class Database:
             )
         except (ImportError, SQLAlchemyError):
             raise refusal("its driver is not installed; start it with postgresql://") from None
-        if is_sqlite:
-            event.listen(self._engine, "connect", _set_up_sqlite)
+        self._file = SqliteFile(Path(url.database or ""), self._engine) if is_sqlite else None
         self._salt, self._is_prepared, self._preparing = b"", False, threading.Lock()
-        self._last_fault = ""
 
     @property
     def may_hold_rows(self) -> bool:
         """If not, a reader must not open it, which would make its file."""
-        return self._file is None or is_there(self._file)
+        return self._file is None or self._file.exists
 
     @contextmanager
-    def transaction(self, *, alone: bool = False) -> Iterator[Connection]:
-        """Those that are `alone` run one after another, so the counts that they read stay true."""
-        try:
-            if not (self._is_prepared and self.may_hold_rows):
-                self._prepare()
-            with self._engine.begin() as connection:
-                if not self._file:
-                    connection.execute(_POSTGRESQL_LIMITS)
-                if alone:
-                    connection.execute(
-                        tables.schema.update().values(version=tables.schema.c.version)
-                    )
-                yield connection
-                current_work().check()  # its caller may have given up, and will ask again
-            self._last_fault = ""
-        except (SQLAlchemyError, OSError, _UnfitError) as error:
-            self._is_prepared = False  # what comes back may be an empty database
-            raise self._unavailable(error) from None
+    def transaction(
+        self, *, alone: bool = False, adds: int = 0, deletes: bool = False
+    ) -> Iterator[Connection]:
+        """Those that are `alone` run one after another, so the counts that they read stay true.
 
-    def owner(self, key: str) -> str:
-        """Within a transaction. A key may be short, so its digest is salted and slow."""
-        return _slow_digest(key, self._salt)
+        One that `adds` so many bytes needs room on the disk. One that only `deletes` needs none.
+        """
+        with self._reached(), ExitStack() as stack:
+            if self._file and adds:
+                self._file.check_room(adds)
+            if self._file and deletes:
+                stack.enter_context(self._file.reserve_given_up())
+            connection = stack.enter_context(self._engine.begin())
+            if not self._file:
+                connection.execute(_POSTGRESQL_LIMITS)
+            if alone:
+                connection.execute(tables.schema.update().values(version=tables.schema.c.version))
+            yield connection
+            current_work().check()  # its caller may have given up, and will ask again
+        if alone:
+            with suppress(StoreUnavailableError):  # the change is made, and expiry tries this again
+                self.shrink()
+
+    def shrink(self) -> None:
+        """Give the disk the room of what was deleted. PostgreSQL sees to that itself."""
+        if self._file:
+            with self._reached():
+                self._file.shrink()
+
+    def id_of(self, owner: Owner) -> str:
+        """What its new rows have as their `owner`."""
+        return TENANT_PREFIX + owner.name if owner.is_tenant else self._digest(owner.keys[0])
+
+    def ids_of(self, owner: Owner) -> list[str]:
+        """With those of its keys. Call it outside a transaction, since the first time is slow."""
+        return list(dict.fromkeys([self.id_of(owner), *map(self._digest, owner.keys)]))
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _digest(self, key: str) -> str:
+        """A key may be short, so its digest is salted and slow."""
+        with self._reached():
+            return _slow_digest(key, self._salt)
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        """Prepares the database if need be, and restates its errors."""
+        try:
+            if not (self._is_prepared and self.may_hold_rows):
+                self._prepare()
+            yield
+        except (SQLAlchemyError, sqlite3.Error, OSError, _UnfitError) as error:
+            self._is_prepared = False  # what comes back may be an empty database
+            raise _unavailable(error) from None
+
     def _prepare(self) -> None:
         with self._preparing:
-            if self._file and not self.may_hold_rows:
-                self._engine.dispose()  # its connections are to a file that was deleted
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                self._file.touch(0o600)
+            if self._file:
+                self._file.prepare()
             with self._engine.begin() as connection:
                 if self._file:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -108,26 +136,18 @@ class Database:
                 salt = _up_to_date(connection)
             self._salt, self._is_prepared = salt, True
 
-    def _unavailable(self, error: Exception) -> StoreUnavailableError:
-        """The driver's first line names the cause. Later ones may quote a row."""
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        if cause != self._last_fault:
-            logger.error("the database cannot be used: %s", cause)
-        self._last_fault = cause
-        return StoreUnavailableError(
-            f"the database ({setting_names('database')}) cannot be used just now, and the "
-            "service's log has the cause; translation without stored glossaries and jobs goes on"
-        )
+
+def _unavailable(error: Exception) -> StoreUnavailableError:
+    """The driver's first line names the cause. Later ones may quote a row."""
+    cause = str(getattr(error, "orig", error)).partition("\n")[0]
+    logger.error("the database cannot be used: %s", cause)
+    return StoreUnavailableError(
+        f"the database ({setting_names('database')}) cannot be used just now, and the "
+        "service's log has the cause; translation without stored glossaries and jobs goes on"
+    )
 
 
-def check_room(connection: Connection, most_bytes: int) -> None:
-    """After a write, which the error then undoes."""
-    sizes = (select(func.sum(each.c.size)) for each in (tables.jobs, tables.dictionaries))
-    if sum(connection.scalar(each) or 0 for each in sizes) > most_bytes:
-        raise StoreFullError(f"{most_bytes} bytes", "max_stored_bytes", "files or glossaries")
-
-
-@lru_cache(1024)
+@cache  # only keys that the operator has given reach it
 def _slow_digest(key: str, salt: bytes) -> str:
     return hashlib.pbkdf2_hmac("sha256", key.encode(), salt, _KEY_ROUNDS).hex()
 
@@ -149,12 +169,6 @@ def _checked_url(address: str | None) -> URL:
         raise refusal("needs a file, as in sqlite:///crossgaze.sqlite")
     is_sqlite = url.drivername.startswith("sqlite")
     return url.set(database=str(Path(url.database or "").expanduser())) if is_sqlite else url
-
-
-def _set_up_sqlite(connection: Any, _record: object) -> None:
-    """What is deleted leaves the file."""
-    for setting in ("foreign_keys = ON", "secure_delete = ON", "auto_vacuum = FULL"):
-        connection.execute(f"PRAGMA {setting}")
 
 
 def _up_to_date(connection: Connection) -> bytes:

@@ -3,6 +3,7 @@
 Every write names the claim's token. So a worker that was given up for dead changes nothing.
 """
 
+import json
 import secrets
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -13,19 +14,23 @@ from crossgaze.store.database import Database
 from crossgaze.store.records import Claim
 from crossgaze.store.tables import NOW, files, jobs
 
+_EXPIRED_AT_ONCE = 1000
+
 
 class JobQueue:
     def __init__(self, database: Database, lease_seconds: int, keep_seconds: int) -> None:
         self._database, self._lease, self._keep = database, lease_seconds, keep_seconds
 
-    def claim(self, but: Collection[str]) -> Claim | None:
-        """The oldest job of the key that has the fewest in work."""
+    def claim(self, but: Collection[str], *, of_idle_owner: bool = False) -> Claim | None:
+        """The oldest job of the owner that has the fewest in work, or of one that has none."""
         others = jobs.alias()
         in_work = select(func.count()).where(
             others.c.owner == jobs.c.owner, others.c.held_until >= NOW
         )
         is_free = jobs.c.expires_at.is_(None) & (jobs.c.held_until < NOW)
         best = select(jobs.c.id).where(is_free, jobs.c.id.not_in(but))
+        if of_idle_owner:
+            best = best.where(in_work.scalar_subquery() == 0)
         best = best.order_by(in_work.scalar_subquery(), jobs.c.number).limit(1)
         with self._database.transaction() as connection:
             if not connection.scalar(best):  # so that an idle service writes nothing
@@ -44,7 +49,7 @@ class JobQueue:
             )
             if not connection.execute(taking).rowcount:
                 return None
-            columns = jobs.c.attempts, jobs.c.name, files.c.fields, files.c.content
+            columns = jobs.c.attempts, jobs.c.owner, jobs.c.name, files.c.fields, files.c.content
             row = connection.execute(select(*columns).join(files).where(jobs.c.id == chosen)).one()
             return Claim(str(chosen), token, *row)
 
@@ -63,16 +68,22 @@ class JobQueue:
         """The translation, or None for a failure, takes the place of the source."""
         state = {"status": "error"} if content is None else {"status": "done", "progress": 1}
         ended = {"token": None, "held_until": 0, "expires_at": NOW + self._keep, "outcome": outcome}
-        with self._database.transaction() as connection:
-            if is_own := _change(connection, claim, size=len(content or b""), **state, **ended):
+        size = len(content or b"") + len(json.dumps(outcome))
+        with self._database.transaction(alone=True) as connection:
+            if is_own := _change(connection, claim, size=size, **state, **ended):
                 own = files.update().where(files.c.job == claim.id)
                 connection.execute(own.values(content=content or b"", fields=None))
             return is_own
 
     def delete_expired(self) -> None:
+        """One at a time, since on a full disk there is room for only a short journal."""
+        self._database.shrink()
+        expired = select(jobs.c.id).where(jobs.c.expires_at < NOW).limit(_EXPIRED_AT_ONCE)
         with self._database.transaction() as connection:
-            if connection.scalar(select(jobs.c.id).where(jobs.c.expires_at < NOW).limit(1)):
-                connection.execute(jobs.delete().where(jobs.c.expires_at < NOW))
+            found = list(connection.scalars(expired))
+        for job in found:
+            with self._database.transaction(alone=True, deletes=True) as connection:
+                connection.execute(jobs.delete().where(jobs.c.id == job))
 
 
 def _change(connection: Connection, claim: Claim, **values: object) -> bool:

@@ -8,6 +8,18 @@ Pair = tuple[str, str]  # a source and a target language, without regions
 Terms = dict[str, str]
 Status = Literal["queued", "translating", "done", "error"]
 
+TENANT_PREFIX = "tenant:"  # before its name, in a row's `owner`. A key has its digest there
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whose a row is: a tenant's, or a lone key's. Where no key is demanded, that key is empty."""
+
+    name: str  # for logs, metrics and usage
+    keys: tuple[str, ...] = field(repr=False, compare=False)
+    is_tenant: bool = False
+    most_bytes: int | None = field(default=None, compare=False)  # its share of the store
+
 
 @dataclass(frozen=True)
 class StoredGlossary:
@@ -15,13 +27,14 @@ class StoredGlossary:
     name: str
     created_at: int  # in seconds since 1970, as all times are
     counts: Mapping[Pair, int]  # of each pair's terms
+    revision: str  # changes whenever its terms do
 
 
 class Ticket(NamedTuple):
     """What a caller shows for a job. All of it that is not None must match."""
 
     id: str
-    key: str | None  # the API key
+    owner: Owner | None
     secret: str | None = None
 
 
@@ -47,6 +60,7 @@ class Claim:
     id: str
     token: str
     attempts: int
+    owner: str  # as its row has it
     name: str
     fields: Mapping[str, Any] = field(repr=False)
     content: bytes = field(repr=False)

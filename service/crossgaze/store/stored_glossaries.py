@@ -1,16 +1,18 @@
-"""Glossaries, each with terms for one or more pairs of languages. A key sees only its own."""
+"""Glossaries, each with terms for one or more pairs of languages. An owner sees only its own."""
 
 import re
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from crossgaze.errors import InvalidRequestError, NotStoredError, StoreFullError
-from crossgaze.store.database import Database, check_room
-from crossgaze.store.records import Pair, StoredGlossary, Terms
+from crossgaze.store.database import Database
+from crossgaze.store.owners import check_room
+from crossgaze.store.records import Owner, Pair, StoredGlossary, Terms
 from crossgaze.store.tables import NOW, dictionaries, glossaries
 
 MOST_TERMS = 100_000  # of one pair
@@ -22,52 +24,65 @@ class Glossaries:
     def __init__(self, database: Database, most: int, most_bytes: int) -> None:
         self._database, self._most, self._most_bytes = database, most, most_bytes
 
-    def create(self, key: str, name: str, terms: Mapping[Pair, Terms]) -> StoredGlossary:
-        with self._database.transaction(alone=True) as connection:
-            owner, glossary = self._database.owner(key), str(uuid.uuid4())
-            count = connection.scalar(select(func.count()).where(glossaries.c.owner == owner)) or 0
+    def create(self, owner: Owner, name: str, terms: Mapping[Pair, Terms]) -> StoredGlossary:
+        ids, glossary, sizes = self._database.ids_of(owner), str(uuid.uuid4()), _sizes(terms)
+        with self._database.transaction(alone=True, adds=sum(sizes.values())) as connection:
+            count = connection.scalar(select(func.count()).where(glossaries.c.owner.in_(ids))) or 0
             if count >= self._most:
                 raise StoreFullError(f"{self._most} glossaries", "max_glossaries", "some")
             connection.execute(
-                glossaries.insert().values(id=glossary, owner=owner, name=name, created_at=NOW)
+                glossaries.insert().values(id=glossary, owner=ids[0], name=name, created_at=NOW)
             )
-            return self._put(connection, glossary, terms)
+            _put(connection, glossary, terms, sizes)
+            check_room(connection, owner, ids, self._most_bytes)
+            return _described(connection, glossaries.c.id == glossary)[0]
 
-    def all(self, key: str) -> list[StoredGlossary]:
+    def all(self, owner: Owner) -> list[StoredGlossary]:
         if not self._database.may_hold_rows:
             return []
+        is_own = glossaries.c.owner.in_(self._database.ids_of(owner))
         with self._database.transaction() as connection:
-            return _described(connection, glossaries.c.owner == self._database.owner(key))
+            return _described(connection, is_own)
 
-    def get(self, key: str, glossary: str) -> StoredGlossary:
-        with self._opened(key, glossary) as (_, found):
+    def get(self, owner: Owner, glossary: str) -> StoredGlossary:
+        with self._opened(owner, glossary) as (_, found):
             return found
 
-    def terms(self, key: str, glossary: str, pair: Pair) -> Terms:
-        with self._opened(key, glossary) as (connection, _):
+    def terms(self, owner: Owner, glossary: str, pair: Pair) -> Terms:
+        with self._opened(owner, glossary) as (connection, _):
             if (terms := _terms(connection, glossary, pair)) is None:
                 raise _lacking(pair)
             return terms
 
     def update(
-        self, key: str, glossary: str, name: str | None, terms: Mapping[Pair, Terms], *, merge: bool
+        self,
+        owner: Owner,
+        glossary: str,
+        name: str | None,
+        terms: Mapping[Pair, Terms],
+        *,
+        merge: bool,
     ) -> StoredGlossary:
         """Without `merge`, each pair's terms take the place of those that it has."""
-        with self._opened(key, glossary, alone=True) as (connection, _):
+        ids, sizes = self._ids(owner, glossary), _sizes(terms)
+        size = select(func.sum(dictionaries.c.size)).where(dictionaries.c.glossary == glossary)
+        with self._opened(owner, glossary, alone=True, adds=sum(sizes.values())) as (connection, _):
             if name:
-                connection.execute(
-                    glossaries.update().where(glossaries.c.id == glossary).values(name=name)
-                )
+                connection.execute(glossaries.update().filter_by(id=glossary).values(name=name))
             if merge:
                 terms = {
                     pair: (_terms(connection, glossary, pair) or {}) | new
                     for pair, new in terms.items()
                 }
-            return self._put(connection, glossary, terms)
+            before = connection.scalar(size) or 0
+            _put(connection, glossary, terms, _sizes(terms) if merge else sizes)
+            if (connection.scalar(size) or 0) > before:  # an owner over its share may still shrink
+                check_room(connection, owner, ids, self._most_bytes)
+            return _described(connection, glossaries.c.id == glossary)[0]
 
-    def delete(self, key: str, glossary: str, pair: Pair | None = None) -> None:
+    def delete(self, owner: Owner, glossary: str, pair: Pair | None = None) -> None:
         """All of it, or one pair's terms."""
-        with self._opened(key, glossary, alone=True) as (connection, found):
+        with self._opened(owner, glossary, alone=True, deletes=True) as (connection, found):
             if pair is None:
                 connection.execute(glossaries.delete().where(glossaries.c.id == glossary))
             elif pair in found.counts:
@@ -77,30 +92,41 @@ class Glossaries:
 
     @contextmanager
     def _opened(
-        self, key: str, glossary: str, *, alone: bool = False
+        self, owner: Owner, glossary: str, **options: Any
     ) -> Iterator[tuple[Connection, StoredGlossary]]:
-        if not (_ID.fullmatch(glossary) and self._database.may_hold_rows):
-            raise NotStoredError(_UNKNOWN)
-        with self._database.transaction(alone=alone) as connection:
-            is_own = glossaries.c.owner == self._database.owner(key)
+        """`options` are the transaction's."""
+        is_own = glossaries.c.owner.in_(self._ids(owner, glossary))
+        with self._database.transaction(**options) as connection:
             if not (found := _described(connection, is_own & (glossaries.c.id == glossary))):
                 raise NotStoredError(_UNKNOWN)
             yield connection, found[0]
 
-    def _put(
-        self, connection: Connection, glossary: str, terms: Mapping[Pair, Terms]
-    ) -> StoredGlossary:
-        for pair, own in terms.items():
-            if len(own) > MOST_TERMS:
-                raise InvalidRequestError(f"a pair may have {MOST_TERMS} terms", field="entries")
-            size = sum(
-                len(f"{term}\t{translation}\n".encode()) for term, translation in own.items()
-            )
-            row = {"source": pair[0], "target": pair[1], "term_count": len(own), "size": size}
-            connection.execute(dictionaries.delete().where(_of(glossary, pair)))
-            connection.execute(dictionaries.insert().values(glossary=glossary, terms=own, **row))
-        check_room(connection, self._most_bytes)
-        return _described(connection, glossaries.c.id == glossary)[0]
+    def _ids(self, owner: Owner, glossary: str) -> list[str]:
+        """The owner's, unless there can be no such glossary."""
+        if not (_ID.fullmatch(glossary) and self._database.may_hold_rows):
+            raise NotStoredError(_UNKNOWN)
+        return self._database.ids_of(owner)
+
+
+def _sizes(terms: Mapping[Pair, Terms]) -> dict[Pair, int]:
+    return {
+        pair: sum(len(f"{term}\t{translation}\n".encode()) for term, translation in own.items())
+        for pair, own in terms.items()
+    }
+
+
+def _put(
+    connection: Connection, glossary: str, terms: Mapping[Pair, Terms], sizes: Mapping[Pair, int]
+) -> None:
+    for pair, own in terms.items():
+        if len(own) > MOST_TERMS:
+            raise InvalidRequestError(f"a pair may have {MOST_TERMS} terms", field="entries")
+        row = {"source": pair[0], "target": pair[1], "term_count": len(own), "size": sizes[pair]}
+        connection.execute(dictionaries.delete().where(_of(glossary, pair)))
+        connection.execute(dictionaries.insert().values(glossary=glossary, terms=own, **row))
+    if terms:
+        revised = glossaries.update().values(revision=uuid.uuid4().hex)
+        connection.execute(revised.filter_by(id=glossary))
 
 
 def _of(glossary: str, pair: Pair) -> ColumnElement[bool]:
@@ -122,14 +148,18 @@ def _lacking(pair: Pair) -> NotStoredError:
 def _described(connection: Connection, condition: ColumnElement[bool]) -> list[StoredGlossary]:
     own, pair = glossaries.c, (dictionaries.c.source, dictionaries.c.target)
     rows = connection.execute(
-        select(own.id, own.name, own.created_at, *pair, dictionaries.c.term_count)
+        select(own.id, own.name, own.created_at, own.revision, *pair, dictionaries.c.term_count)
         .outerjoin(dictionaries)
         .where(condition)
         .order_by(own.created_at, own.id, *pair)
     )
     return [
         StoredGlossary(
-            *head, {(row.source, row.target): row.term_count for row in group if row.source}
+            id=glossary,
+            name=name,
+            created_at=created_at,
+            counts={(row.source, row.target): row.term_count for row in group if row.source},
+            revision=revision,
         )
-        for head, group in groupby(rows, lambda row: (row.id, row.name, row.created_at))
+        for (glossary, name, created_at, revision), group in groupby(rows, lambda row: row[:4])
     ]

@@ -11,8 +11,9 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from crossgaze.errors import NotStoredError, StoreFullError
-from crossgaze.store.database import Database, check_room
-from crossgaze.store.records import StoredJob, Ticket
+from crossgaze.store.database import Database
+from crossgaze.store.owners import check_room
+from crossgaze.store.records import Owner, StoredJob, Ticket
 from crossgaze.store.tables import NOW, files, jobs
 
 _ID = re.compile("[0-9A-F]{32}")
@@ -23,28 +24,25 @@ class Jobs:
     def __init__(self, database: Database, most: int, most_bytes: int) -> None:
         self._database, self._most, self._most_bytes = database, most, most_bytes
 
-    def add(self, key: str, name: str, content: bytes, fields: Mapping[str, Any]) -> Ticket:
+    def add(self, owner: Owner, name: str, content: bytes, fields: Mapping[str, Any]) -> Ticket:
         """Once this returns, the job outlives the process."""
-        ticket = Ticket(secrets.token_hex(16).upper(), key, secrets.token_hex(32).upper())
-        with self._database.transaction(alone=True) as connection:
-            owner, is_open = self._database.owner(key), jobs.c.expires_at.is_(None)
-            count = connection.scalar(select(func.count()).where(jobs.c.owner == owner, is_open))
+        ticket = Ticket(secrets.token_hex(16).upper(), owner, secrets.token_hex(32).upper())
+        ids, size = self._database.ids_of(owner), len(content) + len(json.dumps(fields))
+        with self._database.transaction(alone=True, adds=size) as connection:
+            is_open = jobs.c.owner.in_(ids) & jobs.c.expires_at.is_(None)
+            count = connection.scalar(select(func.count()).where(is_open))
             if (count or 0) >= self._most:
                 raise StoreFullError(
                     f"{self._most} unfinished documents", "max_jobs", "some, or wait"
                 )
-            row = {
-                "name": name,
-                "target": fields["target"],
-                "size": len(content) + len(json.dumps(fields)),
-            }
+            row = {"name": name, "target": fields["target"], "size": size}
             secret = _digest(ticket.secret or "")
             connection.execute(
                 jobs.insert().values(
-                    id=ticket.id, owner=owner, secret=secret, status="queued", **row
+                    id=ticket.id, owner=ids[0], secret=secret, status="queued", **row
                 )
             )
-            check_room(connection, self._most_bytes)
+            check_room(connection, owner, ids, self._most_bytes)
             connection.execute(files.insert().values(job=ticket.id, fields=fields, content=content))
         return ticket
 
@@ -54,7 +52,7 @@ class Jobs:
 
     def result(self, ticket: Ticket, *, once: bool) -> tuple[StoredJob, bytes | None]:
         """With the translated file, if it is done."""
-        with self._opened(ticket, alone=once) as (connection, job):
+        with self._opened(ticket, deletes=once) as (connection, job):
             if job.status != "done":
                 return job, None
             content = connection.scalar(select(files.c.content).where(files.c.job == job.id))
@@ -66,23 +64,22 @@ class Jobs:
 
     def delete(self, ticket: Ticket) -> None:
         """Its worker notices, and stops."""
-        with self._opened(ticket, alone=True) as (connection, job):
+        with self._opened(ticket, deletes=True) as (connection, job):
             connection.execute(jobs.delete().where(jobs.c.id == job.id))
 
     @contextmanager
     def _opened(
-        self, ticket: Ticket, *, alone: bool = False
+        self, ticket: Ticket, *, deletes: bool = False
     ) -> Iterator[tuple[Connection, StoredJob]]:
         if not (_ID.fullmatch(ticket.id) and self._database.may_hold_rows):
             raise NotStoredError(_UNKNOWN)
-        with self._database.transaction(alone=alone) as connection:
-            query = select(jobs).where(
-                jobs.c.id == ticket.id, func.coalesce(jobs.c.expires_at, NOW) >= NOW
-            )
-            if ticket.key is not None:
-                query = query.where(jobs.c.owner == self._database.owner(ticket.key))
-            if ticket.key is None or ticket.secret is not None:
-                query = query.where(jobs.c.secret == _digest(ticket.secret or ""))
+        is_kept = func.coalesce(jobs.c.expires_at, NOW) >= NOW
+        query = select(jobs).where(jobs.c.id == ticket.id, is_kept)
+        if ticket.owner:
+            query = query.where(jobs.c.owner.in_(self._database.ids_of(ticket.owner)))
+        if not ticket.owner or ticket.secret is not None:
+            query = query.where(jobs.c.secret == _digest(ticket.secret or ""))
+        with self._database.transaction(alone=deletes, deletes=deletes) as connection:
             if not (row := connection.execute(query).first()):
                 raise NotStoredError(_UNKNOWN)
             state = row.status, row.progress, row.expires_at, row.outcome or {}

@@ -20,9 +20,7 @@ from sqlalchemy import (
     func,
 )
 
-VERSION = 1
-# From each older version to the next.
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+VERSION = 2
 
 # The database's clock, since the replicas' own may differ.
 NOW = cast(extract("epoch", func.current_timestamp()), BigInteger)
@@ -41,6 +39,7 @@ glossaries = Table(
     Column("owner", String(64), nullable=False, index=True),
     Column("name", Text, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("revision", String(32), nullable=False, server_default=""),
 )
 dictionaries = Table(
     "crossgaze_dictionaries",
@@ -78,3 +77,23 @@ files = Table(
     Column("fields", JSON),
     Column("content", LargeBinary, nullable=False),  # the source, and then its translation
 )
+usage = Table(
+    "crossgaze_usage",
+    metadata,
+    Column("month", String(7), primary_key=True),  # as 2026-01, in UTC
+    Column("owner", String(64), primary_key=True),
+    Column("process", String(32), primary_key=True),  # that counted these
+    Column("name", Text, nullable=False),
+    Column("characters", BigInteger, nullable=False),
+)
+
+
+def _add_usage_and_revisions(connection: Connection) -> None:
+    usage.create(connection)
+    connection.exec_driver_sql(
+        "ALTER TABLE crossgaze_glossaries ADD COLUMN revision VARCHAR(32) DEFAULT '' NOT NULL"
+    )
+
+
+# From each older version to the next.
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_usage_and_revisions}

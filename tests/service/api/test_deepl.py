@@ -331,7 +331,7 @@ def test_a_busy_or_draining_service_answers_in_each_protocols_shape(zoo, path, f
     service = Service(zoo.translator("t5"), Settings(max_requests=1))
     client = TestClient(create_app(service))
     documented = client.get("/openapi.json").json()["paths"][path]["post"]["responses"]
-    service.in_progress = 1
+    service.requests.add("", 1)
     busy = client.post(path)
     service.draining = True
     draining = client.post(path)

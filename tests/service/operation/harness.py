@@ -9,12 +9,10 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import httpx
-import uvicorn
 from prometheus_client.parser import text_string_to_metric_families
 
 from crossgaze import Translator
-from crossgaze.api.app import create_app
-from crossgaze.api.server import claim_port
+from crossgaze.api.server import Server, claim_port
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
 from crossgaze.engine.open_batches import OpenBatches
@@ -33,32 +31,32 @@ def greetings(count):
 class Running:
     service: Service
     client: httpx.Client
+    server: Server
 
     def translate(self, route="translate", **fields):
         return self.client.post(f"/v1/{route}", json=HELLO | fields)
 
 
 @contextmanager
-def running(bundle, **settings):
+def running(bundle, memory=None, *, others=(), **settings):
     with (
-        Translator(bundle, device="cpu", threads=1) as translator,
+        Translator(bundle, *others, device="cpu", threads=1, memory=memory) as translator,
         claim_port("127.0.0.1", 0) as listener,
         tempfile.TemporaryDirectory() as folder,
     ):
         service = Service(translator, Settings(**{"database": f"sqlite:///{folder}/a", **settings}))
-        config = uvicorn.Config(create_app(service), log_config=None, access_log=False)
-        server = uvicorn.Server(config)
+        server = Server(service)
         listener.listen()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
             with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
-                yield Running(service, client)
+                yield Running(service, client, server)
         finally:
             server.should_exit = server.force_exit = True
             thread.join(PATIENCE)
-            service.jobs.stop()
+            service.stop()
 
 
 class Engine:
@@ -134,3 +132,7 @@ def events(reply):
         (name.removeprefix("event: "), json.loads(data.removeprefix("data: ")))
         for name, data in map(str.splitlines, blocks)
     ]
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}

@@ -86,7 +86,9 @@ def test_the_service_outlives_a_failed_batch(plain, engine, caplog):
 
 
 def test_a_bug_is_logged_without_its_message(plain, monkeypatch, caplog):
-    monkeypatch.setattr(plain.service, "translate", lambda texts, **fields: int(texts[0]))
+    monkeypatch.setattr(
+        plain.service.translator, "translate", lambda texts, **fields: int(texts[0])
+    )
     assert refusal(plain.translate(text="Rumpelstiltskin"))[:2] == (500, "internal_error")
     assert "ValueError" in caplog.text and "Rumpelstiltskin" not in caplog.text
 

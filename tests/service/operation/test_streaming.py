@@ -47,7 +47,7 @@ def test_a_refusal_is_an_ordinary_reply(plain):
 
 
 def test_a_late_failure_is_an_error_event(plain, engine, monkeypatch):
-    heard, translate = [], plain.service.translate
+    heard, translate = [], plain.service.translator.translate
 
     def fail_after_the_first(texts, on_sentence, **fields):
         def listen(sentence):
@@ -60,7 +60,7 @@ def test_a_late_failure_is_an_error_event(plain, engine, monkeypatch):
         if heard:
             raise RuntimeError("the device is lost")
 
-    monkeypatch.setattr(plain.service, "translate", fail_after_the_first)
+    monkeypatch.setattr(plain.service.translator, "translate", fail_after_the_first)
     engine.before_step = fail
     # The engine cannot run more than two windows of sentences ahead of the listener.
     reply = plain.translate("translate/stream", text=greetings(600), max_tokens=2, beam_size=1)

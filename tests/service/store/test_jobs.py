@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
 from crossgaze.store import tables
+from crossgaze.store.records import Owner
 from tests.server import serving
 from tests.service.operation.harness import HELLO, PATIENCE, Engine, running
 
@@ -107,13 +108,12 @@ def test_a_replica_that_drains_hands_its_job_back(zoo):
         job = submit(server.client, document(0, 20_000))
         until(lambda: server.client.get(job).json()["status"] == "translating")
         server.service.draining = True
-        until(lambda: server.client.get(job).json()["status"] == "queued")
-        assert server.service.storage.open().queue.claim(()).attempts == 1
+        assert until(lambda: server.service.storage.open().queue.claim(())).attempts == 1
 
 
 def test_a_document_that_keeps_killing_its_server_is_given_up(zoo, url):
     store = Storage(Settings(database=url)).open()
-    ticket = store.jobs.add("", "a.txt", b"Hello.", FIELDS)
+    ticket = store.jobs.add(Owner("", ("",)), "a.txt", b"Hello.", FIELDS)
     for _ in range(5):
         store.queue.release(store.queue.claim(()), counts=True)
     store.database.close()

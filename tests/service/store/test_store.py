@@ -12,16 +12,18 @@ from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
 from crossgaze.errors import CrossgazeError, NotStoredError, StoreFullError, StoreUnavailableError
 from crossgaze.store import tables
-from crossgaze.store.records import Ticket
+from crossgaze.store.records import Owner, Ticket
 
 PAIR, FIELDS = ("en", "de"), {"target": "de"}
-VERSION_1 = {
+ALICE, BOB = Owner("api-key-1", ("alice-key",)), Owner("api-key-2", ("bob",))
+VERSION_2 = {
     "crossgaze_schema": "version salt",
-    "crossgaze_glossaries": "id owner name created_at",
+    "crossgaze_glossaries": "id owner name created_at revision",
     "crossgaze_dictionaries": "glossary source target term_count size terms",
     "crossgaze_jobs": "number id owner secret name target status progress attempts token "
     "held_until expires_at size outcome",
     "crossgaze_files": "job fields content",
+    "crossgaze_usage": "month owner process name characters",
 }
 
 
@@ -52,18 +54,18 @@ def execute(store, statement):
 
 def test_a_key_sees_only_what_it_made_and_is_not_stored(store, replica):
     terms = {"'; DROP TABLE a; --": "😀 \\u0000"}
-    made = store.glossaries.create("alice-key", "%s'", {PAIR: terms})
-    ticket = store.jobs.add("alice-key", "a.txt", b"\0", FIELDS)
+    made = store.glossaries.create(ALICE, "%s'", {PAIR: terms})
+    ticket = store.jobs.add(ALICE, "a.txt", b"\0", FIELDS)
     other = replica()
-    assert other.glossaries.all("alice-key") == [made]
-    assert other.glossaries.terms("alice-key", made.id, PAIR) == terms
-    assert other.glossaries.all("bob") == []
+    assert other.glossaries.all(ALICE) == [made]
+    assert other.glossaries.terms(ALICE, made.id, PAIR) == terms
+    assert other.glossaries.all(BOB) == []
     for attempt in (
-        lambda: other.glossaries.terms("bob", made.id, PAIR),
-        lambda: other.glossaries.update("bob", made.id, "x", {}, merge=True),
-        lambda: other.glossaries.delete("bob", made.id),
-        lambda: other.glossaries.get("alice-key", "\0"),
-        lambda: other.jobs.get(ticket._replace(key="bob")),
+        lambda: other.glossaries.terms(BOB, made.id, PAIR),
+        lambda: other.glossaries.update(BOB, made.id, "x", {}, merge=True),
+        lambda: other.glossaries.delete(BOB, made.id),
+        lambda: other.glossaries.get(ALICE, "\0"),
+        lambda: other.jobs.get(ticket._replace(owner=BOB)),
         lambda: other.jobs.delete(ticket._replace(secret="guess")),
         lambda: other.jobs.result(Ticket(ticket.id, None), once=False),
     ):
@@ -79,31 +81,31 @@ def test_replicas_that_start_together_keep_to_the_limits_and_claim_each_job_once
     def work(store):
         for _ in range(3):
             with suppress(StoreFullError):
-                store.glossaries.create("a", "a", {PAIR: {"a": "b"}})
+                store.glossaries.create(ALICE, "a", {PAIR: {"a": "b"}})
             with suppress(StoreFullError):
-                store.jobs.add("a", "a.txt", b"a", FIELDS)
+                store.jobs.add(ALICE, "a.txt", b"a", FIELDS)
         return [each.id for each in iter(lambda: store.queue.claim(()), None)]
 
     stores = [replica(max_glossaries=5, max_jobs=7) for _ in range(4)]
     with ThreadPoolExecutor(4) as threads:
         claimed = [each for own in threads.map(work, stores) for each in own]
-    assert len(stores[0].glossaries.all("a")) == 5
+    assert len(stores[0].glossaries.all(ALICE)) == 5
     assert len(claimed) == len(set(claimed)) == 7
 
 
 def test_what_is_too_much_is_refused_whole_and_deleting_makes_room(replica):
     store = replica(max_stored_bytes=100)
-    ticket = store.jobs.add("a", "a.txt", b"a" * 60, FIELDS)
+    ticket = store.jobs.add(ALICE, "a.txt", b"a" * 60, FIELDS)
     with pytest.raises(StoreFullError, match="--max-stored-bytes"):
-        store.glossaries.create("b", "a", {PAIR: {"a" * 50: "b"}})
-    assert store.glossaries.all("b") == []
+        store.glossaries.create(BOB, "a", {PAIR: {"a" * 50: "b"}})
+    assert store.glossaries.all(BOB) == []
     store.jobs.delete(ticket)
-    store.glossaries.delete("b", store.glossaries.create("b", "a", {PAIR: {"a" * 50: "b"}}).id)
+    store.glossaries.delete(BOB, store.glossaries.create(BOB, "a", {PAIR: {"a" * 50: "b"}}).id)
     assert execute(store, select(tables.files)) == execute(store, select(tables.dictionaries)) == []
 
 
 def test_a_worker_that_was_given_up_for_dead_changes_nothing(store):
-    ticket = store.jobs.add("a", "a.txt", b"source", FIELDS)
+    ticket = store.jobs.add(ALICE, "a.txt", b"source", FIELDS)
     first = store.queue.claim(())
     assert store.queue.hold(first, 0.5)
     assert (store.queue.claim(()), store.jobs.get(ticket).progress) == (None, 0.5)
@@ -120,13 +122,14 @@ def test_a_worker_that_was_given_up_for_dead_changes_nothing(store):
 
 
 def test_one_key_s_queue_does_not_hold_up_another_s(store):
-    for key in "aaab":
-        store.jobs.add(key, f"{key}.txt", b"", FIELDS)
+    for owner, name in [(ALICE, "a.txt")] * 3 + [(BOB, "b.txt")]:
+        store.jobs.add(owner, name, b"", FIELDS)
     assert [store.queue.claim(()).name for _ in range(3)] == ["a.txt", "b.txt", "a.txt"]
+    assert store.queue.claim((), of_idle_owner=True) is None
 
 
 def test_a_finished_file_expires_and_an_unfinished_one_does_not(store):
-    done, waiting = (store.jobs.add("a", "a.txt", b"a", FIELDS) for _ in range(2))
+    done, waiting = (store.jobs.add(ALICE, "a.txt", b"a", FIELDS) for _ in range(2))
     store.queue.end(store.queue.claim(()), b"b", {})
     [(left,)] = execute(
         store, select(tables.jobs.c.expires_at - tables.NOW).where(tables.jobs.c.id == done.id)
@@ -142,23 +145,23 @@ def test_a_finished_file_expires_and_an_unfinished_one_does_not(store):
 def test_the_schema_is_that_of_its_version_and_is_migrated_or_refused(
     store, replica, monkeypatch, caplog
 ):
-    made = store.glossaries.create("a", "a", {PAIR: {"a": "b"}})
+    made = store.glossaries.create(ALICE, "a", {PAIR: {"a": "b"}})
     with store.database.transaction() as connection:
         found = inspect(connection)
         columns = {
             name: " ".join(each["name"] for each in found.get_columns(name))
             for name in found.get_table_names()
         }
-    assert (tables.VERSION, columns) == (1, VERSION_1)
+    assert (tables.VERSION, columns) == (2, VERSION_2)
     with monkeypatch.context() as later:
-        later.setattr(tables, "VERSION", 2)
+        later.setattr(tables, "VERSION", 3)
         later.setitem(
-            tables.MIGRATIONS, 1, lambda c: c.execute(tables.glossaries.update().values(name="new"))
+            tables.MIGRATIONS, 2, lambda c: c.execute(tables.glossaries.update().values(name="new"))
         )
-        assert replica().glossaries.get("a", made.id).name == "new"
+        assert replica().glossaries.get(ALICE, made.id).name == "new"
     with pytest.raises(StoreUnavailableError):
-        replica().glossaries.all("a")
-    assert "schema version 2; upgrade" in caplog.text
+        replica().glossaries.all(ALICE)
+    assert "schema version 3; upgrade" in caplog.text
 
 
 def test_a_write_whose_caller_was_refused_is_undone(url, store, monkeypatch):
@@ -167,23 +170,23 @@ def test_a_write_whose_caller_was_refused_is_undone(url, store, monkeypatch):
 
     def create(own):
         try:
-            own.glossaries.create("a", "a", {PAIR: {"a": "b"}})
+            own.glossaries.create(ALICE, "a", {PAIR: {"a": "b"}})
         finally:
             ended.set()
 
     with store.database.transaction(alone=True), pytest.raises(StoreUnavailableError):
-        asyncio.run(storage.ask(create))
+        asyncio.run(storage.ask(ALICE, create))
     assert ended.wait(120)
     storage.open().database.close()
-    assert store.glossaries.all("a") == []
+    assert store.glossaries.all(ALICE) == []
 
 
 def test_a_replica_that_freezes_within_a_transaction_loses_its_lock(cluster):
     settings = Settings(database=cluster.new_database())
     frozen, other = Storage(settings).open(), Storage(settings).open()
     with pytest.raises(StoreUnavailableError), frozen.database.transaction(alone=True):
-        made = other.glossaries.create("a", "日本", {PAIR: {"a": "b"}})
-    assert frozen.glossaries.all("a") == [made]
+        made = other.glossaries.create(ALICE, "日本", {PAIR: {"a": "b"}})
+    assert frozen.glossaries.all(ALICE) == [made]
     for store in (frozen, other):
         store.database.close()
 

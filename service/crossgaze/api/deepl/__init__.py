@@ -21,7 +21,12 @@ _FIELD_NAMES = {
 }
 _STATUSES = {401: 403, 404: 400, 422: 400}
 # Clients retry a 429, which a full store would only answer again. 456 is their "quota exceeded".
-_STATUSES_BY_CODE = {"not_stored": 404, "not_finished": 503, "store_full": 456}
+_STATUSES_BY_CODE = {
+    "not_stored": 404,
+    "not_finished": 503,
+    "store_full": 456,
+    "quota_exceeded": 456,
+}
 
 
 def deepl_routes(service: Service) -> APIRouter:

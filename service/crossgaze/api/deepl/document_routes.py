@@ -11,7 +11,7 @@ from crossgaze.api.attachments import safe_name
 from crossgaze.api.deepl.wire import KEY_FIELD, DeepLKey, DeepLOptions, described, read, supported
 from crossgaze.api.documents import accept, result_reply
 from crossgaze.api.forms import authorized_upload, documented_upload
-from crossgaze.api.service import Service
+from crossgaze.api.service import Service, caller_of
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
 from crossgaze.store.records import Status, Ticket
@@ -53,14 +53,14 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     @router.post(UPLOAD_ROUTE, **uploading)
     async def upload_document(request: Request) -> Response:
         """Store `file` to be translated."""
-        async with authorized_upload(service, request, KEY_FIELD) as ((given, owner), upload):
+        async with authorized_upload(service, request, KEY_FIELD) as (given, upload):
             asked = supported(DeepLUpload, given)
             name = safe_name(asked.filename or upload.filename) or "file"
             suffix = PurePosixPath(name).suffix[1:].lower()
             if (asked.output_format or suffix).lower().lstrip(".") != suffix:
                 raise InvalidRequestError("a file keeps its own format", field="output_format")
-            fields = await asked.common_fields(service, owner)
-            ticket = await accept(service, request, owner, upload.file, name, fields)
+            fields = await asked.common_fields(service, caller_of(request).owner)
+            ticket = await accept(service, request, upload.file, name, fields)
         return json_reply(DeepLHandle(ticket.id, ticket.secret or ""))
 
     @router.get(UPLOAD_ROUTE + "/{document_id}", include_in_schema=False)
@@ -71,7 +71,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     async def document_status(document_id: str, request: Request) -> Response:
         """Whether it is queued, in work, done or failed."""
         ticket = await _ticket(service, request, document_id)
-        job = await service.storage.ask(lambda store: store.jobs.get(ticket))
+        job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         failure = failure_of(job)
         status: Status = "error" if failure else job.status
         return json_reply(DeepLStatus(job.id, status, failure, job.outcome.get("characters")))
@@ -84,7 +84,8 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     async def document_result(document_id: str, request: Request) -> Response:
         """The translated file, which is then deleted."""
         ticket = await _ticket(service, request, document_id)
-        if failure := failure_of(await service.storage.ask(lambda store: store.jobs.get(ticket))):
+        job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
+        if failure := failure_of(job):
             raise InvalidRequestError(f"the document failed: {failure}")
         reply = await result_reply(service, ticket, once=True)
         reply.headers["Content-Type"] = _BYTES

@@ -38,14 +38,14 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
         """Store a glossary for one pair."""
         asked, owner = await read(service, request, wire.DeepLNewGlossary)
         terms = await _parsed(service, request, [asked])
-        made = await ask(lambda store: store.glossaries.create(owner, asked.name, terms))
+        made = await ask(owner, lambda store: store.glossaries.create(owner, asked.name, terms))
         return json_reply(wire.DeepLGlossary.of(made), status=201)
 
     @router.get(_V2, **_reading(wire.DeepLGlossaries))
     async def list_glossaries(request: Request) -> Response:
         """The key's glossaries that have one pair."""
         _, owner = await read(service, request, DeepLKey)
-        found = await ask(lambda store: store.glossaries.all(owner))
+        found = await ask(owner, lambda store: store.glossaries.all(owner))
         single = [wire.DeepLGlossary.of(each) for each in found if len(each.counts) == 1]
         return json_reply(wire.DeepLGlossaries(single))
 
@@ -53,7 +53,7 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
     async def get_glossary(glossary_id: str, request: Request) -> Response:
         """One glossary, without its entries."""
         _, owner = await read(service, request, DeepLKey)
-        found = await ask(lambda store: store.glossaries.get(owner, glossary_id))
+        found = await ask(owner, lambda store: store.glossaries.get(owner, glossary_id))
         return json_reply(wire.DeepLGlossary.of(found))
 
     in_tsv = _reading(None)
@@ -71,7 +71,9 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
             )
 
         return Response(
-            await ask(entries), media_type=_TSV, headers={"X-Content-Type-Options": "nosniff"}
+            await ask(owner, entries),
+            media_type=_TSV,
+            headers={"X-Content-Type-Options": "nosniff"},
         )
 
     @router.delete(_V2 + "/{glossary_id}", status_code=204, **_reading(None))
@@ -79,7 +81,7 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
     async def delete_glossary(glossary_id: str, request: Request) -> Response:
         """Delete a glossary."""
         _, owner = await read(service, request, DeepLKey)
-        await ask(lambda store: store.glossaries.delete(owner, glossary_id))
+        await ask(owner, lambda store: store.glossaries.delete(owner, glossary_id))
         return Response(status_code=204)
 
 
@@ -91,21 +93,21 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
         """Store a glossary with a dictionary for each pair."""
         asked, owner = await read(service, request, wire.DeepLNewV3Glossary)
         terms = await _parsed(service, request, asked.dictionaries)
-        made = await ask(lambda store: store.glossaries.create(owner, asked.name, terms))
+        made = await ask(owner, lambda store: store.glossaries.create(owner, asked.name, terms))
         return json_reply(wire.DeepLV3Glossary.of(made), status=201)
 
     @router.get(_V3, **_reading(wire.DeepLV3Glossaries))
     async def list_glossaries(request: Request) -> Response:
         """The key's glossaries."""
         _, owner = await read(service, request, DeepLKey)
-        found = await ask(lambda store: store.glossaries.all(owner))
+        found = await ask(owner, lambda store: store.glossaries.all(owner))
         return json_reply(wire.DeepLV3Glossaries(list(map(wire.DeepLV3Glossary.of, found))))
 
     @router.get(one, **_reading(wire.DeepLV3Glossary))
     async def get_glossary(glossary_id: str, request: Request) -> Response:
         """One glossary, without its entries."""
         _, owner = await read(service, request, DeepLKey)
-        found = await ask(lambda store: store.glossaries.get(owner, glossary_id))
+        found = await ask(owner, lambda store: store.glossaries.get(owner, glossary_id))
         return json_reply(wire.DeepLV3Glossary.of(found))
 
     @router.patch(one, **_writing(wire.DeepLV3Glossary, wire.DeepLGlossaryChange))
@@ -114,7 +116,10 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
         asked, owner = await read(service, request, wire.DeepLGlossaryChange)
         terms = await _parsed(service, request, asked.dictionaries)
         changed = await ask(
-            lambda store: store.glossaries.update(owner, glossary_id, asked.name, terms, merge=True)
+            owner,
+            lambda store: store.glossaries.update(
+                owner, glossary_id, asked.name, terms, merge=True
+            ),
         )
         return json_reply(wire.DeepLV3Glossary.of(changed))
 
@@ -123,7 +128,7 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
         """The entries of one pair."""
         asked, owner = await read(service, request, wire.DeepLGlossaryPair)
         entries = await ask(
-            lambda store: as_tsv(store.glossaries.terms(owner, glossary_id, asked.pair))
+            owner, lambda store: as_tsv(store.glossaries.terms(owner, glossary_id, asked.pair))
         )
         listed = [wire.DeepLDictionaryEntries(*asked.pair, entries)]
         return json_reply(wire.DeepLEntries(*asked.pair, entries, dictionaries=listed))
@@ -134,7 +139,8 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
         asked, owner = await read(service, request, wire.DeepLDictionary)
         terms = await _parsed(service, request, [asked])
         await ask(
-            lambda store: store.glossaries.update(owner, glossary_id, None, terms, merge=False)
+            owner,
+            lambda store: store.glossaries.update(owner, glossary_id, None, terms, merge=False),
         )
         return json_reply(wire.DeepLDictionaryInfo(*asked.pair, len(terms[asked.pair])))
 
@@ -142,5 +148,5 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
     async def delete_dictionary(glossary_id: str, request: Request) -> Response:
         """Delete the entries of one pair."""
         asked, owner = await read(service, request, wire.DeepLGlossaryPair)
-        await ask(lambda store: store.glossaries.delete(owner, glossary_id, asked.pair))
+        await ask(owner, lambda store: store.glossaries.delete(owner, glossary_id, asked.pair))
         return Response(status_code=204)

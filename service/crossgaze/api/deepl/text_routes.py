@@ -17,7 +17,9 @@ from crossgaze.api.deepl.wire import (
     supported,
 )
 from crossgaze.api.forms import authorized
-from crossgaze.api.service import Service
+from crossgaze.api.service import Service, caller_of
+from crossgaze.api.tenants.caller import Caller
+from crossgaze.api.usage import usage_of
 from crossgaze.errors import InvalidRequestError
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
@@ -86,22 +88,24 @@ class DeepLUsage:
 def add_text_routes(router: APIRouter, service: Service) -> None:
     @router.get("/v2/translate", include_in_schema=False)
     @router.post(
-        "/v2/translate", **described(DeepLTranslations, DeepLTranslate, "POST", 404, 429, 503)
+        "/v2/translate", **described(DeepLTranslations, DeepLTranslate, "POST", 404, 429, 456, 503)
     )
     async def translate(request: Request) -> Response:
         """Translate each `text`."""
-        given, owner = await authorized(service, request, KEY_FIELD)
-        service.admit()
+        given = await authorized(service, request, KEY_FIELD)
+        service.admit(caller := caller_of(request))
         asked = supported(DeepLTranslate, given)
-        fields = await asked.common_fields(service, owner) | asked.markup_fields()
-        return await service.run(request, lambda: _translate(service, asked.text, fields))
+        fields = await asked.common_fields(service, caller.owner) | asked.markup_fields()
+        return await service.run(request, lambda: _translate(caller, asked.text, fields))
 
     @router.post("/v2/usage", include_in_schema=False)
     @router.get("/v2/usage", **described(DeepLUsage, DeepLKey, "GET"))
     async def usage(request: Request) -> Response:
-        """There is no quota, so nothing counts against it."""
+        """The characters that the caller's tenant has had translated this month, and its quota."""
         await read(service, request, DeepLKey)
-        return json_reply(DeepLUsage(0, _NO_QUOTA))
+        own = await usage_of(service, caller_of(request).tenant)
+        quota = _NO_QUOTA if own.characters_a_month is None else own.characters_a_month
+        return json_reply(DeepLUsage(own.characters, quota))
 
     @router.api_route("/v2/write/rephrase", methods=["GET", "POST"], include_in_schema=False)
     async def rephrase(request: Request) -> Response:
@@ -109,8 +113,8 @@ def add_text_routes(router: APIRouter, service: Service) -> None:
         raise InvalidRequestError("the service translates, and does not rephrase")
 
 
-def _translate(service: Service, texts: list[str], fields: dict[str, Any]) -> Response:
-    results = translations(service, texts, **fields)
+def _translate(caller: Caller, texts: list[str], fields: dict[str, Any]) -> Response:
+    results = translations(caller, texts, **fields)
     replies = [
         DeepLTranslation(result.source.partition("-")[0].upper(), result.text, len(text))
         for text, result in zip(texts, results, strict=True)

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field
 
 from crossgaze.api.forms import ForeignFields, authorized, documented_fields
 from crossgaze.api.problems import documented
-from crossgaze.api.service import Service
-from crossgaze.api.stored_terms import with_stored_terms
+from crossgaze.api.service import Service, caller_of
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name, listed_names, validated
+from crossgaze.store.records import Owner
 
 KEY_FIELD = "auth_key"
 _REFUSED_FIELDS = {
@@ -46,13 +46,13 @@ class DeepLOptions(DeepLKey):
     glossary_id: str | None = Field(None, max_length=200, examples=[""])
     glossary_ids: Names | None = Field(None, description="Up to five", examples=[[]])
 
-    async def common_fields(self, service: Service, owner: str) -> dict[str, Any]:
+    async def common_fields(self, service: Service, owner: Owner) -> dict[str, Any]:
         """As /v1 names them."""
         fields = {"source": self.source_lang or "auto", "target": self.target_lang}
         ids = [each for each in (self.glossary_id, *(self.glossary_ids or ())) if each]
         if len(ids) > 5:
             raise InvalidRequestError("may name five glossaries", field="glossary_ids")
-        return fields | await with_stored_terms(service, owner, ids, fields) if ids else fields
+        return fields | await service.stored_terms.fields(owner, ids, fields) if ids else fields
 
 
 @dataclass
@@ -74,10 +74,10 @@ def supported(kind: type[K], fields: dict[str, Any]) -> K:
     return validated(kind, fields)
 
 
-async def read(service: Service, request: Request, kind: type[K]) -> tuple[K, str]:
+async def read(service: Service, request: Request, kind: type[K]) -> tuple[K, Owner]:
     """The request's fields, and the owner of what it stores."""
-    fields, owner = await authorized(service, request, KEY_FIELD)
-    return supported(kind, fields), owner
+    fields = await authorized(service, request, KEY_FIELD)
+    return supported(kind, fields), caller_of(request).owner
 
 
 def described(reply: Any, kind: type[DeepLKey], method: str, *more: int) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Find a glossary's source terms in a text."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,22 +23,26 @@ class TermMatch(NamedTuple):
 
 
 class Glossary:
-    """Look-up takes time by the text's length, however many entries there are."""
+    """Look-up takes time by the text's length, however many entries there are.
 
-    def __init__(self, entries: Mapping[str, str]) -> None:
-        self._exact = entries
+    The glossaries `below` serve the terms that it lacks, the first of them first.
+    """
+
+    def __init__(self, entries: Mapping[str, str], below: Sequence["Glossary"] = ()) -> None:
+        self.entries, self._below = entries, below
         self._targets: dict[str, str] = {}
         for source, target in entries.items():
             pause()
             self._targets[_key(source)] = target
-        self._longest = max(map(len, self._targets), default=0)
+        longest = max(map(len, self._targets), default=0)
+        self._longest: int = max([longest, *(each._longest for each in below)])
 
     def __bool__(self) -> bool:
-        return bool(self._targets)
+        return bool(self._longest)
 
     def matches(self, text: str) -> list[TermMatch]:
         """Whole words, ignoring case. Where terms overlap, the longest wins."""
-        if not self._targets:
+        if not self._longest:
             return []
         taken, chosen = bytearray(len(text)), []
         for match in sorted(self._candidates(text), key=lambda each: each.span[0] - each.span[1]):
@@ -56,12 +60,18 @@ class Glossary:
                 end = units[last][1]
                 if end - start > self._longest:
                     break
-                if target := self._targets.get(_key(text[start:end])):
-                    # Entries such as US and us can differ in case alone.
-                    target = self._exact.get(text[start:end], target)
+                if target := self._target(text[start:end], _key(text[start:end])):
                     yield TermMatch(
                         (start, end), " ".join(unicodedata.normalize("NFC", target).split())
                     )
+
+    def _target(self, term: str, key: str) -> str | None:
+        if target := self._targets.get(key):
+            return self.entries.get(term, target)  # such as US and us, which differ in case alone
+        for each in self._below:
+            if target := each._target(term, key):
+                return target
+        return None
 
 
 def _key(term: str) -> str:

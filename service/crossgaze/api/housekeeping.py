@@ -1,0 +1,48 @@
+"""Delete the files that have expired, and give each tenant what its keys stored before."""
+
+import threading
+from contextlib import suppress
+
+from crossgaze.api.problems import log_failure
+from crossgaze.api.storage import Storage
+from crossgaze.api.tenants.directory import Directory
+from crossgaze.errors import StoreUnavailableError
+
+_SWEEP_SECONDS = 5
+
+
+class Housekeeping:
+    """It has a thread of its own, so that it goes on while jobs wait for the room that it makes."""
+
+    def __init__(self, storage: Storage, directory: Directory) -> None:
+        self._storage, self._directory = storage, directory
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="crossgaze-sweep", daemon=True)
+
+    def start(self) -> None:
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def stop(self, patience: float = 5) -> None:
+        self._stopped.set()
+        self._thread.join(patience)
+
+    def adopt_rows_of_keys(self) -> None:
+        if self._storage.is_in_use:
+            from crossgaze.store.owners import adopt_rows_of_keys
+
+            owners = [each.owner for each in self._directory.tenants]
+            with suppress(StoreUnavailableError):  # it is logged, and the next sweep tries again
+                adopt_rows_of_keys(self._storage.open().database, owners)
+
+    def _serve(self) -> None:
+        while True:
+            try:
+                if self._storage.is_in_use:
+                    with suppress(StoreUnavailableError):
+                        self._storage.open().queue.delete_expired()
+                self.adopt_rows_of_keys()
+            except Exception as error:
+                log_failure(error)
+            if self._stopped.wait(_SWEEP_SECONDS):
+                return

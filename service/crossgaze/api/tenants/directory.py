@@ -1,0 +1,95 @@
+"""The tenants of --keys and the lone keys of --api-key, and which of them a key belongs to."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossgaze.api.settings import Settings
+from crossgaze.api.tenants.keys_file import LONE_KEY_NAME, TenantSettings, read_keys_file
+from crossgaze.errors import MissingKeyError, WrongKeyError
+from crossgaze.files.bitext.memory_files import MemoryFile, shelves_of
+from crossgaze.store.records import Owner
+from crossgaze.text.reuse.memories import Shelf
+from crossgaze.translator import Translator
+
+_Version = tuple[Path, int, int]  # a file, its size and the time of its last change
+
+
+@dataclass(frozen=True)
+class Tenant:
+    """One team. A lone key counts as one too, as do all callers where no key is demanded."""
+
+    owner: Owner
+    translator: Translator  # the service's models, with this tenant's memory
+    characters_a_month: int | None = None
+    requests_at_once: int | None = None
+    all_metrics: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.owner.name
+
+
+class Directory:
+    def __init__(self, settings: Settings, translator: Translator) -> None:
+        self._settings, self._translator = settings, translator
+        self.demands_key = bool(settings.keys or settings.api_key)
+        self.anyone = Tenant(Owner("", ("",)), translator)
+        self.tenants = [self.anyone]
+        self._by_digest: dict[bytes, Tenant] = {}
+        self._memories: dict[_Version, list[Shelf]] = {}
+        if self.demands_key:
+            self.load()
+
+    @property
+    def has_several_tenants(self) -> bool:
+        """Lone keys alone do not count, since two of them are often one caller's old and new."""
+        return bool(self._settings.keys) and len(self.tenants) > 1
+
+    def find(self, key: str | None) -> Tenant:
+        if not self.demands_key:
+            return self.anyone
+        if not key:
+            raise MissingKeyError("this service needs an API key, and the request has none")
+        # The time that it takes to look up a digest says nothing about any key.
+        if not (tenant := self._by_digest.get(_digest(key))):
+            raise WrongKeyError("the API key is not valid")
+        return tenant
+
+    def load(self) -> None:
+        """Read the keys file and the memories that it names. If that fails, nothing changes."""
+        path, room = self._settings.keys, self._settings.max_stored_bytes
+        named = read_keys_file(path, room) if path else {}
+        joined = {key for each in named.values() for key in each.keys}
+        lone = {
+            f"{LONE_KEY_NAME}{place}": TenantSettings(keys=[key])
+            for place, key in enumerate(dict.fromkeys(self._settings.api_key), 1)
+            if key not in joined
+        }
+        everyone, memories, tenants = named | lone, dict[_Version, list[Shelf]](), []
+        fixed = [each.stored_bytes for each in everyone.values() if each.stored_bytes is not None]
+        even_share = (room - sum(fixed)) // max(len(everyone) - len(fixed), 1)
+        for name, own in everyone.items():
+            share = even_share if own.stored_bytes is None else own.stored_bytes
+            owner = Owner(name, tuple(own.keys), name in named, share if share < room else None)
+            files = [path.parent / each for each in own.memory] if path else []
+            shelves = [shelf for file in files for shelf in self._shelves(file, memories)]
+            translator = self._translator.with_shelves(shelves) if shelves else self._translator
+            quotas = own.characters_a_month, own.requests_at_once
+            tenants.append(Tenant(owner, translator, *quotas, own.all_metrics))
+        self.tenants, self._memories = tenants, memories
+        self._by_digest = {_digest(key): each for each in tenants for key in each.owner.keys}
+
+    def _shelves(self, file: Path, memories: dict[_Version, list[Shelf]]) -> list[Shelf]:
+        """A large memory takes half a minute to read, so an unchanged one is kept."""
+        stat = file.stat() if file.is_file() else None  # else reading it names the fault
+        version = (file, stat.st_size, stat.st_mtime_ns) if stat else (file, 0, 0)
+        if version not in memories:
+            memories[version] = self._memories.get(version) or shelves_of(
+                [MemoryFile.read(file)], self._translator.pairs
+            )
+        return memories[version]
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()

@@ -1,0 +1,29 @@
+"""A limit that tenants share, such as the requests in progress."""
+
+from collections import Counter
+
+# With this, one tenant alone gets two thirds, and two get two fifths each.
+_HELD_PER_FREE = 2
+
+
+class Shares:
+    """A tenant may hold up to twice what it leaves free, so there is room for the next to come.
+
+    It is used on the event loop alone. The holder None stands for callers that are not known yet.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.total = limit, 0
+        self.held = Counter[str | None]()
+
+    def is_full(self, wanted: int = 1) -> bool:
+        return self.total + wanted > self.limit
+
+    def is_over_share(self, holder: str | None, wanted: int = 1) -> bool:
+        """One that holds nothing may have whatever there is room for."""
+        held, free = self.held[holder], self.limit - self.total - wanted
+        return bool(held) and held + wanted > _HELD_PER_FREE * free
+
+    def add(self, holder: str | None, amount: int) -> None:
+        self.held[holder] += amount
+        self.total += amount

@@ -1,0 +1,25 @@
+"""Refuse a file that is too long for its tenant's quota, before any of it is translated."""
+
+from typing import Any
+
+from crossgaze.files.filter import Filter
+from crossgaze.limits import Quota
+from crossgaze.work import pause
+
+_CHARACTERS_PER_ZIPPED_BYTE = 10  # more than a real document has
+
+
+def check_quota(quota: Quota | None, file: Filter[Any], size: int, *, is_zipped: bool) -> None:
+    """A file is charged for its sentences as they are translated, and has at least its letters.
+
+    To count those takes a reading of the file, which one that is far within the quota is spared.
+    """
+    most = size * _CHARACTERS_PER_ZIPPED_BYTE if is_zipped else size
+    if not quota or (left := quota.left) is None or left >= most:
+        return
+    letters = 0
+    for unit in file.units():
+        for section in unit.document.read() if unit.translation is None else ():
+            pause()
+            letters += sum(sum(map(str.isalpha, each.content.text)) for each in section.blocks)
+            quota.check(letters)

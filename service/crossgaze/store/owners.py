@@ -1,0 +1,41 @@
+"""What an owner has stored, all together: its share of the room, and the rows of its keys."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, func, select
+
+from crossgaze.errors import StoreFullError
+from crossgaze.store.database import Database
+from crossgaze.store.records import Owner
+from crossgaze.store.tables import dictionaries, glossaries, jobs
+
+
+def check_room(connection: Connection, owner: Owner, ids: Collection[str], most_bytes: int) -> None:
+    """After a write, which the error then undoes. `ids` are the owner's."""
+    of_jobs = select(func.sum(jobs.c.size))
+    of_terms = select(func.sum(dictionaries.c.size)).join(glossaries)
+    own = of_jobs.where(jobs.c.owner.in_(ids)), of_terms.where(glossaries.c.owner.in_(ids))
+    limits = [(f"{most_bytes} bytes", most_bytes, (of_jobs, of_terms))]
+    if owner.most_bytes is not None:
+        limits.insert(0, (f"{owner.most_bytes} bytes, your share,", owner.most_bytes, own))
+    for wording, most, sizes in limits:
+        if sum(connection.scalar(each) or 0 for each in sizes) > most:
+            raise StoreFullError(wording, "max_stored_bytes", "files or glossaries")
+
+
+def adopt_rows_of_keys(database: Database, owners: Iterable[Owner]) -> None:
+    """What a key stored alone becomes its tenant's, and so outlasts the key."""
+    heirs = {
+        each: database.id_of(owner)
+        for owner in owners
+        if owner.is_tenant
+        for each in database.ids_of(owner)[1:]
+    }
+    if not heirs:
+        return
+    for table in (glossaries, jobs):
+        with database.transaction() as connection:
+            present = set(connection.scalars(select(table.c.owner).distinct()))
+        for key in present & heirs.keys():
+            with database.transaction(alone=True) as connection:
+                connection.execute(table.update().filter_by(owner=key).values(owner=heirs[key]))

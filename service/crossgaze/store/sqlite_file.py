@@ -1,0 +1,101 @@
+"""An SQLite database's file, and the room that it needs on its disk.
+
+Even a deletion needs room, for its journal. So a reserve lies beside the file, and is given up
+while rows are deleted. Their pages are then returned to the disk a few at a time, which keeps each
+journal small.
+"""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Engine, event
+
+from crossgaze.errors import DiskFullError
+from crossgaze.store.location import is_there
+
+_RESERVE_BYTES = 1024 * 1024
+# A job needs room for its source, for its translation beside that, and for its small updates.
+_ROOM_PER_BYTE, _ROOM_FOR_UPDATES = 3, 128 * 1024
+_FIRST_PAGES = 16
+_INCREMENTAL = 2  # as `PRAGMA auto_vacuum` gives it
+
+
+class SqliteFile:
+    def __init__(self, path: Path, engine: Engine) -> None:
+        self._path, self._engine = path, engine
+        self._reserve, self._using_reserve = Path(f"{path}-reserve"), threading.Lock()
+        event.listen(engine, "connect", _set_up)
+
+    @property
+    def exists(self) -> bool:
+        return is_there(self._path)
+
+    def prepare(self) -> None:
+        """Make the file, for its owner alone, and let it shrink in steps."""
+        if not self.exists:
+            self._engine.dispose()  # its connections are to a file that was deleted
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch(0o600)
+        if self._pragma("auto_vacuum") != _INCREMENTAL:  # to set it is a write, even if it is set
+            self._run("PRAGMA auto_vacuum = INCREMENTAL")
+        with self._using_reserve:
+            self._fill_reserve()
+
+    def check_room(self, size: int) -> None:
+        """Refuse what would leave the disk too full for the jobs that are accepted."""
+        with self._using_reserve:
+            self._fill_reserve()
+            free = shutil.disk_usage(self._path).free
+        if free < _ROOM_PER_BYTE * size + _ROOM_FOR_UPDATES:
+            raise DiskFullError
+
+    @contextmanager
+    def reserve_given_up(self) -> Iterator[None]:
+        with self._using_reserve:
+            self._reserve.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self._fill_reserve()
+
+    def shrink(self) -> None:
+        """Afterwards, nothing that was deleted is in the file."""
+        if not (left := self._pragma("freelist_count")):
+            return
+        with self.reserve_given_up():
+            pages = _FIRST_PAGES
+            while left > 0:  # each step makes room for a longer journal
+                self._run(f"PRAGMA incremental_vacuum({pages})")
+                left, pages = left - pages, pages * 3 // 2
+
+    def _fill_reserve(self) -> None:
+        """As far as there is room. Its bytes are random, since a disk may compress zeros."""
+        with suppress(OSError):
+            size = min(_RESERVE_BYTES, shutil.disk_usage(self._path).total // 8)
+            with open(self._reserve, "ab", buffering=0, opener=_private) as reserve:
+                reserve.write(os.urandom(max(size - reserve.tell(), 0)))
+
+    def _pragma(self, name: str) -> int:
+        with self._engine.connect() as connection:
+            return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+    def _run(self, statement: str) -> None:
+        """Only as a script does the driver take an incremental vacuum past its first page."""
+        with closing(self._engine.raw_connection()) as connection:
+            connection.executescript(statement)
+
+
+def _set_up(connection: Any, _record: object) -> None:
+    # FAST clears a deleted row within its page, and leaves whole pages to `shrink`. To clear
+    # those too would take a journal of their size.
+    for setting in ("foreign_keys = ON", "secure_delete = FAST"):
+        connection.execute(f"PRAGMA {setting}")
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,108 @@
+"""Connections that stall: in their headers, in their body, or in reading their reply."""
+
+import logging
+import resource
+import select
+import socket
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from crossgaze import logs
+from crossgaze.store.records import Owner
+from tests.server import serving
+from tests.service.operation.harness import HELLO, PATIENCE, eventually, refusal, running, sent
+
+UNFINISHED = {
+    "nothing": b"",
+    "headers": b"POST /v1/translate HTTP/1.1\r\nHost: a\r\nX-Slow: ",
+    "body": b"POST /v1/translate HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\n{",
+}
+
+
+def connect(stack, client, content):
+    address = client.base_url.host, client.base_url.port
+    connection = stack.enter_context(socket.create_connection(address, PATIENCE))
+    with suppress(ConnectionError):
+        connection.sendall(content)
+    return connection
+
+
+def read_to_the_end(connection):
+    content = bytearray()
+    with suppress(ConnectionResetError):
+        while part := connection.recv(1 << 20):
+            content += part
+    return content
+
+
+def test_two_thousand_unfinished_connections_stop_nothing_and_fill_no_log(zoo):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+    flags = "--model", zoo.bundle("t5"), "--threads", 1, "--header-seconds", 3600
+    with serving(*flags, "--upload-seconds", 3600, open_files=1024) as server:
+        for kind, content in UNFINISHED.items():
+            before = len(server.log)
+            with ExitStack() as stack:
+                for _ in range(2000):
+                    connect(stack, server.client, content)
+                anew = {"Connection": "close"}
+                assert server.client.get("/health/ready", headers=anew).status_code == 200
+                assert server.client.post("/v1/translate", json=HELLO, headers=anew).is_success
+                assert len(server.log) - before < (100_000 if kind == "body" else 1000)
+        assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize("earlier", [b"", b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n"])
+def test_headers_have_a_deadline_that_a_trickle_does_not_put_off(zoo, earlier):
+    with running(zoo.bundle("t5"), header_seconds=1) as server, ExitStack() as stack:
+        connection = connect(stack, server.client, earlier)
+        reply = b""
+        while earlier and not reply.endswith(b"}"):
+            reply += connection.recv(1000)
+        connection.sendall(UNFINISHED["headers"])
+        with suppress(ConnectionError):
+            while not select.select([connection], [], [], 0.05)[0]:
+                connection.sendall(b"a")
+        assert read_to_the_end(connection) == b""
+
+
+def test_a_request_in_work_outlasts_every_deadline_and_leaves_room_for_probes(zoo, engine):
+    settings = {"max_connections": 2, "header_seconds": 1}
+    with running(zoo.bundle("t5"), **settings) as server, ExitStack() as stack:
+        with engine.held():
+            waiting = [stack.enter_context(sent(server.client, "translate")) for _ in range(2)]
+            eventually(lambda: server.service.in_progress == 2)
+            assert read_to_the_end(connect(stack, server.client, b"")) == b""
+            status, code, message = refusal(server.translate())
+            assert (status, code, "--max-connections" in message) == (429, "overloaded", True)
+            assert server.client.get("/health/ready").status_code == 200
+        assert [each.getresponse().status for each in waiting] == [200, 200]
+
+
+def test_a_client_that_does_not_read_its_reply_is_cut_off(zoo):
+    content = bytes(30_000_000)
+    with running(zoo.bundle("t5"), upload_seconds=1) as server, ExitStack() as stack:
+        server.service.jobs.stop()
+        store = server.service.storage.open()
+        job = store.jobs.add(Owner("", ("",)), "a.txt", b"a", {"target": "de"}).id
+        store.queue.end(store.queue.claim(()), content, {"format": None, "warning_count": 0})
+        asking = f"GET /v1/documents/{job}/file HTTP/1.1\r\nHost: a\r\n\r\n".encode()
+        stalled = connect(stack, server.client, asking)
+        select.select([stalled], [], [], PATIENCE)
+        eventually(lambda: not server.server.server_state.connections)
+        assert 0 < len(read_to_the_end(stalled)) < len(content)
+        assert server.client.get(f"/v1/documents/{job}/file").content == content
+
+
+def test_a_repeated_error_is_one_line_a_minute():
+    repeats = logs._Repeats()
+
+    def written(message, second, level=logging.ERROR):
+        record = logging.makeLogRecord({"msg": message, "levelno": level, "created": 1000 + second})
+        return repeats.filter(record) and record.getMessage()
+
+    assert [written("down", at) for at in (0, 1, 59)] == ["down", False, False]
+    assert written("another", 59) == "another"
+    assert written("down", 60) == "down (and 2 more times since its last line)"
+    assert [written("200", 0, logging.INFO) for _ in range(2)] == ["200", "200"]
