@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from crossgaze.errors import CancelledError
+from crossgaze.priority import Priority
 from crossgaze.timeline import Stage, Timeline
 
 T = TypeVar("T")
@@ -22,7 +23,8 @@ _SHORT_SECONDS = 0.05
 
 
 class Turns:
-    """Lets one long piece of work run Python at a time, that which has run least going first.
+    """Lets one long piece of work run Python at a time. The tenant that has run least goes first,
+    and of its work that which has run least.
 
     Threads share one interpreter anyway. Left to compete for it, a few dozen busy ones would leave
     the event loop and the engine's workers a few dozenth each.
@@ -31,28 +33,48 @@ class Turns:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holder: threading.Event | None = None
-        self._waiting: dict[threading.Event, float] = {}
+        self._waiting: dict[str, dict[threading.Event, float]] = {}  # by tenant
+        self._spent: dict[str, float] = {}  # each tenant's time in turns
+        self._holding_tenant, self._held_since = "", 0.0
+        self.priority = Priority()
         if _excuse_collection not in gc.callbacks:
             gc.callbacks.append(_excuse_collection)
 
-    def ask(self, granted: threading.Event, seconds_run: float) -> None:
+    def ask(self, granted: threading.Event, seconds_run: float, tenant: str) -> None:
         """Give up the turn, if this work has it, and set `granted` when it has the next one."""
         with self._lock:
             granted.clear()
-            self._waiting[granted] = seconds_run
+            self._waiting.setdefault(tenant, {})[granted] = seconds_run
+            # A tenant earns no credit while it is idle.
+            floor = self._spent.get(self._holding_tenant, 0) - _TURN_SECONDS
+            self._spent[tenant] = max(self._spent.get(tenant, 0), floor)
             self._pass_on(granted)
 
-    def leave(self, granted: threading.Event) -> None:
+    def leave(self, granted: threading.Event, tenant: str) -> None:
         with self._lock:
-            self._waiting.pop(granted, None)
+            self._withdraw(granted, tenant)
             self._pass_on(granted)
 
     def _pass_on(self, giver: threading.Event) -> None:
-        if self._holder in (None, giver):
-            self._holder = min(self._waiting, key=self._waiting.__getitem__, default=None)
-            if self._holder:
-                del self._waiting[self._holder]
-                self._holder.set()
+        if self._holder not in (None, giver):
+            return
+        now = time.monotonic()
+        if self._holder:
+            self._spent[self._holding_tenant] += min(now - self._held_since, 2 * _TURN_SECONDS)
+        self._holder = None
+        if self._waiting:
+            tenant = min(self._waiting, key=self._spent.__getitem__)
+            own = self._waiting[tenant]
+            self._holder = min(own, key=own.__getitem__)
+            self._holding_tenant, self._held_since = tenant, now
+            self._withdraw(self._holder, tenant)
+            self._holder.set()
+
+    def _withdraw(self, granted: threading.Event, tenant: str) -> None:
+        if own := self._waiting.get(tenant):
+            own.pop(granted, None)
+            if not own:
+                del self._waiting[tenant]
 
 
 class Work:
@@ -60,6 +82,8 @@ class Work:
         self, turns: Turns | None = None, tenant: str = "", timeline: Timeline | None = None
     ) -> None:
         self._turns, self.tenant, self.timeline = turns, tenant, timeline
+        self.priority: Priority | None = None  # while it is urgent
+        self._takes_turns = False
         self._stage: Stage | None = "waiting"  # for a thread
         self._stage_since = time.perf_counter()
         self._lock = threading.Lock()
@@ -78,15 +102,38 @@ class Work:
             self.rest(None)
             _current.reset(token)
 
+    def make_urgent(self) -> None:
+        """It goes before all that takes turns, until it ends or proves long."""
+        if self._turns:
+            self.priority = self._turns.priority
+            self.priority.begin()
+
+    def end_urgency(self) -> None:
+        with self._lock:
+            priority, self.priority = self.priority, None
+        if priority:
+            priority.end()
+
+    def take_turns(self) -> None:
+        """Even while it is short, since its tenant has many others beside it."""
+        self._takes_turns = True
+
     def pause(self) -> None:
         if self._turns and time.monotonic() > self._turn_ends:
-            if (seconds_run := time.thread_time() - self._cpu_at_start) > _SHORT_SECONDS:
-                self._turns.ask(self._granted, seconds_run)
+            seconds_run = time.thread_time() - self._cpu_at_start
+            if self._takes_turns or seconds_run > _SHORT_SECONDS:
+                self._takes_turns = True
+                self.end_urgency()
+                self._turns.ask(self._granted, seconds_run, self.tenant)
                 if not (self._cancelled or self._granted.is_set()):
                     self._enter("waiting")
                     self._granted.wait()
             self._enter("text handling")
             self._turn_ends = time.monotonic() + _TURN_SECONDS
+        if self._takes_turns and self._turns and self._turns.priority.seconds_left:
+            self._enter("waiting")
+            self._turns.priority.wait()
+            self._enter("text handling")
         self.check()
 
     def check(self) -> None:
@@ -104,10 +151,11 @@ class Work:
         """
         self._enter(stage)
         if self._turns:
-            self._turns.leave(self._granted)
+            self._turns.leave(self._granted, self.tenant)
             self._turn_ends = 0
 
     def cancel(self) -> None:
+        self.end_urgency()
         with self._lock:
             self._cancelled = True
             listeners = list(self._listeners)

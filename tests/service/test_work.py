@@ -11,6 +11,7 @@ import pytest
 from benchmarks.large_files import SHAPES, large_file
 from crossgaze import work
 from crossgaze.errors import CancelledError
+from crossgaze.priority import Priority
 from crossgaze.text.target import reading
 from crossgaze.work import Turns, Work, current_work, pause
 
@@ -111,7 +112,7 @@ def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeyp
 
 @pytest.mark.parametrize(("spent_by", "turns_asked"), [("collector", 0), ("work", 1)])
 def test_a_collection_does_not_make_a_short_request_long(monkeypatch, spent_by, turns_asked):
-    clock, turns = [0.0], Mock(wraps=Turns())
+    clock, turns = [0.0], Mock(wraps=Turns(), priority=Priority())
     monkeypatch.setattr(work.time, "thread_time", lambda: clock[0])
     monkeypatch.setattr(work, "_TURN_SECONDS", -1)
 

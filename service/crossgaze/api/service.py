@@ -31,6 +31,9 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+# The short requests of a tenant that has fewer in progress go before the other tenants' work.
+_FEW_REQUESTS = 4
+
 
 class Service:
     """Routes `authorize` a request, and then call the translator inside `run`."""
@@ -151,6 +154,12 @@ class Service:
         caller = caller_of(request)
         self.admit(caller)
         work = Work(self._turns, caller.tenant.name, exchange_of(request).timeline)
+        if len(self.directory.tenants) > 1:
+            own = self.requests.held[caller.tenant.name]
+            if own >= _FEW_REQUESTS:
+                work.take_turns()
+            elif self.in_progress > own or self.jobs.count:
+                work.make_urgent()
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
         self.requests.add(caller.tenant.name, 1)
         try:

@@ -1,15 +1,15 @@
 """Which sentences run next, and on which worker. It holds no tensors, threads or clocks.
 
 Sentences that can share a step belong to one *queue*. A worker keeps a batch for each queue
-that has work, and divides its time between them by their weights. Within a queue, requests
-take turns to fill the batch's free room.
+that has work, and divides its time between them by their weights. Within a queue, tenants
+take turns to fill the batch's free room, and so do each tenant's requests.
 """
 
 import math
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -33,6 +33,8 @@ class Queue:
     padded: Callable[[int], int] = int  # the length that a batch is padded to, from its longest
     # A batch takes in more only while it is less full than this, so that they come in numbers.
     refills_below: float = 1.0
+    is_urgent: bool = False  # it may run while all others wait
+    allows_spare: bool = True  # the spare worker has no card
 
 
 @dataclass(eq=False)
@@ -41,6 +43,7 @@ class Request:
     waiting: deque["Ticket"] = field(default_factory=deque)
     abandoned: bool = False
     in_order: bool = False
+    tenant: str = ""
     was_spared: bool = False  # by memory that was freed for it, which it may fill again itself
 
 
@@ -68,11 +71,52 @@ class Turn:
     alone: bool  # the other workers have nothing to do, so their cores are free
 
 
+class _RoundRobin:
+    """The requests that wait for one queue, in the order in which they get places."""
+
+    def __init__(self) -> None:
+        self._by_tenant: dict[str, deque[Request]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._by_tenant)
+
+    def __iter__(self) -> Iterator[Request]:
+        return chain.from_iterable(self._by_tenant.values())
+
+    @property
+    def next_ticket(self) -> Ticket:
+        return next(iter(self._by_tenant.values()))[0].waiting[0]
+
+    def append(self, request: Request) -> None:
+        self._by_tenant.setdefault(request.tenant, deque()).append(request)
+
+    def remove(self, request: Request) -> None:
+        self._by_tenant[request.tenant].remove(request)
+        if not self._by_tenant[request.tenant]:
+            del self._by_tenant[request.tenant]
+
+    def take(self) -> Ticket:
+        """The next ticket. Its request and its tenant go to the back."""
+        own = self._by_tenant.pop(next(iter(self._by_tenant)))
+        request = own.popleft()
+        ticket = request.waiting.popleft()
+        if request.waiting:
+            own.append(request)
+        if own:
+            self._by_tenant[request.tenant] = own
+        return ticket
+
+
 class Policy:
+    """Beside its `workers` there may be a spare one, whose number follows theirs. It starts an
+    urgent batch on the CPU when the others are all in the middle of a step, which may be long."""
+
     def __init__(self, workers: int) -> None:
-        self._requests: dict[Queue, deque[Request]] = {}  # those with sentences waiting
-        self._running: list[dict[Queue, list[Ticket]]] = [{} for _ in range(workers)]
-        self._spent: list[dict[Queue, float]] = [{} for _ in range(workers)]
+        self._spare = workers
+        self._requests: dict[Queue, _RoundRobin] = {}  # those with sentences waiting
+        self._running: list[dict[Queue, list[Ticket]]] = [{} for _ in range(workers + 1)]
+        self._spent: list[dict[Queue, float]] = [{} for _ in range(workers + 1)]
+        self._stepping: dict[int, Queue] = {}  # by worker
         self._sentence_caps: dict[Hashable, float] = {}  # where memory has run out
 
     @property
@@ -92,7 +136,7 @@ class Policy:
             sentences if request.in_order else sorted(sentences, key=lambda each: -each.length)
         )
         if request.waiting and not was_waiting:
-            self._requests.setdefault(request.queue, deque()).append(request)
+            self._requests.setdefault(request.queue, _RoundRobin()).append(request)
 
     def abandon(self, request: Request) -> None:
         request.abandoned = True
@@ -102,10 +146,15 @@ class Policy:
         """Drop what is remembered of some kinds of queue."""
         self._sentence_caps = {k: cap for k, cap in self._sentence_caps.items() if not is_gone(k)}
 
-    def begin_turn(self, worker: int) -> Turn | None:
+    def begin_turn(self, worker: int, *, only_urgent: bool = False) -> Turn | None:
         """None means that the worker may sleep until something is added."""
+        if turn := self._next_turn(worker, only_urgent):
+            self._stepping[worker] = turn.queue
+        return turn
+
+    def _next_turn(self, worker: int, only_urgent: bool) -> Turn | None:
         batches, spent = self._running[worker], self._spent[worker]
-        if len(batches) == 1 == len(spent):
+        if len(batches) == 1 == len(spent) and not only_urgent:
             [(queue, running)] = batches.items()
             has_no_choice = list(self._requests) in ([], [queue])
             if has_no_choice and not any(map(_is_abandoned, running)):
@@ -115,6 +164,8 @@ class Policy:
         # A queue earns no credit while it is idle, and a new one goes first.
         floor = min((spent[queue] for queue in queues if queue in spent), default=0.0)
         self._spent[worker] = spent = {queue: spent.get(queue, floor) for queue in queues}
+        if only_urgent:
+            queues = [queue for queue in queues if queue.is_urgent]
         if not queues:
             return None
         queue = min(reversed(queues), key=spent.__getitem__)
@@ -122,9 +173,11 @@ class Policy:
         batches[queue] = running = list(filterfalse(_is_abandoned, before))
         admitted = self._admit(queue, running)
         dropped = list(filter(_is_abandoned, before))
-        return Turn(queue, admitted, dropped, list(running), self._is_alone())
+        is_alone = self._is_alone_if_urgent() if only_urgent else self._is_alone()
+        return Turn(queue, admitted, dropped, list(running), is_alone)
 
     def end_turn(self, worker: int, turn: Turn, finished: set[Ticket], seconds: float) -> None:
+        del self._stepping[worker]
         self._spent[worker][turn.queue] += seconds / turn.queue.weight
         if turn.running and not finished:
             return
@@ -158,13 +211,24 @@ class Policy:
     def _is_alone(self) -> bool:
         return not self._requests and sum(map(bool, self._running)) == 1
 
+    def _is_alone_if_urgent(self) -> bool:
+        queues = chain(self._requests, *self._running)
+        return not self._stepping and sum(each.is_urgent for each in queues) == 1
+
+    def _needs_spare(self, queue: Queue) -> bool:
+        steps = [self._stepping.get(each) for each in self._workers(queue)]
+        is_slow = any(each and not each.is_urgent for each in steps)
+        return queue.is_urgent and queue.allows_spare and all(steps) and is_slow
+
     def _workers(self, queue: Queue) -> range:
-        return range(len(self._running)) if queue.workers is None else queue.workers
+        return range(self._spare) if queue.workers is None else queue.workers
 
     def _may_start(self, queue: Queue, worker: int) -> bool:
-        if queue in self._running[worker] or worker not in self._workers(queue):
+        if queue in self._running[worker]:
             return False
-        if not self._requests[queue][0].waiting[0].is_heavy:
+        if worker not in self._workers(queue):
+            return worker == self._spare and self._needs_spare(queue)
+        if not self._requests[queue].next_ticket.is_heavy:
             return True
         tickets = (each for own in self._running for batch in own.values() for each in batch)
         busy = sum(each.is_heavy for each in tickets)
@@ -192,14 +256,11 @@ class Policy:
         own_share = -(-work // len(self._workers(queue)))
         room = min(own_share, queue.max_sentences, int(self._sentence_caps.get(queue.kind, work)))
         while requests and len(running) < room:
-            request = requests[0]
-            longest = max(longest, request.waiting[0].length)
+            longest = max(longest, requests.next_ticket.length)
             # Nothing overtakes a sentence that does not fit yet, so a long one cannot starve.
             if running and (len(running) + 1) * queue.padded(longest) > queue.max_tokens:
                 break
-            running.append(requests.popleft().waiting.popleft())
-            if request.waiting:
-                requests.append(request)
+            running.append(requests.take())
         if not requests:
             del self._requests[queue]
         return running[already:]

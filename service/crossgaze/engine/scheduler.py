@@ -2,7 +2,9 @@
 
 import threading
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -13,6 +15,7 @@ from crossgaze.engine.policy import Policy, Queue, Request, Ticket, Turn
 from crossgaze.engine.scoring import LONG_PASS
 from crossgaze.engine.tasks import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.errors import CancelledError, InferenceError
+from crossgaze.priority import Priority
 from crossgaze.work import current_work
 
 # A request feeds the queue this many sentences at a time, or two batches, and at most two windows.
@@ -67,15 +70,13 @@ class Scheduler:
         self._lock = threading.Condition()
         self._calls: dict[Request, _Call] = {}
         self._closed = False
-        self._stepping_since: list[float | None] = [None] * workers
+        self._stepping_since: list[float | None] = [None] * (workers + 1)
+        self._spare = workers  # started by the first urgent request
+        self._priority: Priority | None = None
+        self._queues_of = defaultdict[str, Counter[Queue]](Counter)  # each tenant's calls
         # Hears each step's sentences, and the source and target tokens of finished searches.
         self.on_step: Callable[[int, int, int], None] = lambda *counts: None
-        self._threads = [
-            threading.Thread(target=self._work, args=(each,), name=f"crossgaze-{each}", daemon=True)
-            for each in range(workers)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._threads = [self._started(each) for each in range(workers)]
 
     def is_healthy(self, stuck_seconds: float) -> bool:
         """False once a worker has died, or while one has been in a single step for so long."""
@@ -124,12 +125,20 @@ class Scheduler:
         for thread in self._threads:
             thread.join(_CLOSING_SECONDS)  # a stuck worker must not keep the process alive
         if not any(thread.is_alive() for thread in self._threads):
-            self._policy = Policy(len(self._threads))  # the old one remembers models
+            self._policy = Policy(self._spare)  # the old one remembers models
+
+    def _started(self, worker: int) -> threading.Thread:
+        name = f"crossgaze-{worker}"
+        thread = threading.Thread(target=self._work, args=(worker,), name=name, daemon=True)
+        thread.start()
+        return thread
 
     def _queue(self, kind: Kind, sentences: int, tokens: int) -> Queue:
         workers = self._workers[kind.model.device.name]
         assert workers, "the scheduler has no worker for this model's device"
-        return Queue(kind, sentences, tokens, workers=workers)
+        return Queue(
+            kind, sentences, tokens, workers=workers, allows_spare=kind.model.device.name == "cpu"
+        )
 
     def _run(
         self,
@@ -138,8 +147,8 @@ class Scheduler:
         in_order: bool = False,
         first_window: int = _WINDOW,
     ) -> Generator[Any, None, None]:
-        numbered = enumerate(tasks)
-        call = _Call(queue, in_order=in_order)
+        numbered, work = enumerate(tasks), current_work()
+        call = _Call(queue, in_order=in_order, tenant=work.tenant)
         with self._lock:
             if self._closed:
                 raise CancelledError("the translator was closed")
@@ -147,7 +156,12 @@ class Scheduler:
         try:
             window = self._next_window(numbered, queue, first_window)
             call.queue = _suited(call.queue, window)
-            with current_work().watched(self._canceller(call)):
+            if (priority := work.priority) and call.queue.weight == _SHORT_WEIGHT:
+                call.queue = replace(call.queue, is_urgent=True)
+                self._heed(priority)
+            else:
+                work.end_urgency()
+            with work.watched(self._canceller(call)), self._counted(call.tenant, call.queue):
                 call.queued_at = time.perf_counter()
                 self._submit(call, window)
                 while window:
@@ -160,9 +174,40 @@ class Scheduler:
             with self._lock:
                 self._policy.abandon(call)
                 del self._calls[call]
-            if (timeline := current_work().timeline) and call.delivered_at:
+            if (timeline := work.timeline) and call.delivered_at:
                 timeline.add("waiting", call.queued_at, call.admitted_at)
                 timeline.add("decoding", call.admitted_at, call.delivered_at)
+
+    def _heed(self, priority: Priority) -> None:
+        with self._lock:
+            self._priority = priority
+            priority.on_release.add(self._wake_workers)
+            if len(self._threads) == self._spare and not self._closed:
+                self._threads.append(self._started(self._spare))
+
+    def _wake_workers(self) -> None:
+        with self._lock:
+            self._lock.notify_all()
+
+    @contextmanager
+    def _counted(self, tenant: str, queue: Queue) -> Iterator[None]:
+        with self._lock:
+            self._queues_of[tenant][queue] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._queues_of[tenant] -= Counter([queue])
+                if not self._queues_of[tenant]:
+                    del self._queues_of[tenant]
+
+    def _cost(self, turn: Turn, seconds: float) -> float:
+        """A tenant gains nothing by many queues, as of many beam sizes: they share its time."""
+        if len(self._queues_of) < 2:
+            return seconds
+        tenants = {each.request.tenant for each in turn.running}
+        counts = (len(self._queues_of[each]) for each in tenants if each in self._queues_of)
+        return seconds * min(counts, default=1)
 
     def _next_window(
         self, numbered: Iterator[tuple[int, Any]], queue: Queue, size: int
@@ -218,9 +263,7 @@ class Scheduler:
 
     def _take_turn(self, worker: int, batches: OpenBatches) -> bool:
         with self._lock:
-            while not self._closed and (turn := self._policy.begin_turn(worker)) is None:
-                self._lock.wait()
-            if self._closed or turn is None:
+            if (turn := self._wait_for_turn(worker)) is None:
                 return False
             tasks = {}
             for each in turn.admitted:
@@ -236,13 +279,24 @@ class Scheduler:
             self.on_step(len(turn.running), *_token_counts(results))
         with self._lock:
             finished: set[Any] = set(turn.running if failure else results)
-            self._policy.end_turn(worker, turn, finished, time.perf_counter() - started)
+            self._policy.end_turn(
+                worker, turn, finished, self._cost(turn, time.perf_counter() - started)
+            )
             if failure:
                 self._recover(turn, failure)
             else:
                 for sentence in finished:
                     self._deliver(sentence, results[sentence])
         return True
+
+    def _wait_for_turn(self, worker: int) -> Turn | None:
+        """None once it is closed."""
+        while not self._closed:
+            held = self._priority.seconds_left if self._priority else 0
+            if turn := self._policy.begin_turn(worker, only_urgent=bool(held)):
+                return turn
+            self._lock.wait(held or None)
+        return None
 
     def _deliver(self, sentence: Ticket, result: Any) -> None:
         call = self._calls.get(sentence.request)

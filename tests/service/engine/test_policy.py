@@ -163,3 +163,36 @@ def test_only_a_request_s_heavy_sentences_are_held_back():
     policy, request = Policy(2), Request(Queue("score", 1, 100, heavy_length=256))
     policy.add(request, [Ticket(request, 0, 20), Ticket(request, 1, 480)])
     assert [policy.begin_turn(worker).running[0].length for worker in range(2)] == [480, 20]
+
+
+def test_tenants_take_turns_to_fill_a_batch_however_many_requests_each_has():
+    policy = Policy(1)
+    for tenant in "aaaaaab":
+        request = Request(QUEUE, tenant=tenant)
+        policy.add(request, [Ticket(request, at, 5) for at in range(9)])
+    running = take_turn(policy).running
+    assert [each.request.tenant for each in running] == ["a", "b", "a", "b"]
+    assert len({each.request for each in running}) == 3
+
+
+def test_the_spare_worker_starts_an_urgent_batch_only_while_all_others_are_in_mid_step():
+    policy, spare = Policy(2), 2
+    submit(policy, [5] * 50)
+    first = policy.begin_turn(0)
+    urgent = submit(policy, [7], replace(QUEUE, is_urgent=True))
+    assert policy.begin_turn(spare) is None
+    policy.abandon(urgent)
+    second = policy.begin_turn(1)
+    assert policy.begin_turn(spare) is None
+    submit(policy, [9], replace(QUEUE, is_urgent=True, allows_spare=False))
+    submit(policy, [7], urgent.queue)
+    turn = policy.begin_turn(spare, only_urgent=True)
+    assert (lengths(turn.running), turn.alone) == ([7], False)
+    for worker, each in enumerate([first, second, turn]):
+        policy.end_turn(worker, each, set(), 1.0)
+    on_a_card = policy.begin_turn(0, only_urgent=True)
+    policy.end_turn(0, on_a_card, set(on_a_card.running), 1.0)
+    assert lengths(on_a_card.running) == [9]
+    assert policy.begin_turn(0, only_urgent=True) is None
+    assert policy.begin_turn(spare, only_urgent=True).alone
+    assert policy.begin_turn(0).running == first.running

@@ -136,3 +136,12 @@ def events(reply):
 
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
+
+
+def begin(stack, server, key, body=None, declared=None):
+    """A request whose reply is not read. With a `declared` length, no body is sent."""
+    address = server.client.base_url
+    connection = http.client.HTTPConnection(address.host, address.port, PATIENCE)
+    headers = JSON | bearer(key) | ({"Content-Length": str(declared)} if declared else {})
+    connection.request("POST", "/v1/translate", body and json.dumps(body), headers)
+    return stack.enter_context(closing(connection))

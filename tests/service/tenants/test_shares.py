@@ -1,16 +1,13 @@
 """Each tenant's share of the store, of the requests in progress and of the jobs."""
 
-import http.client
-import json
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
 from tests.service.operation.harness import (
     HELLO,
-    JSON,
-    PATIENCE,
     bearer,
+    begin,
     eventually,
     refusal,
     running,
@@ -21,15 +18,6 @@ def store_terms(server, key, size):
     entries = "".join(f"{n:04}\tword\n" for n in range(size // 10))
     fields = {"name": "a", "source_lang": "en", "target_lang": "de", "entries": entries}
     return server.client.post("/v2/glossaries", json=fields, headers=bearer(key))
-
-
-def begin(stack, server, key, body=None, declared=None):
-    """A request whose reply is not read. With a `declared` length, no body is sent."""
-    address = server.client.base_url
-    connection = http.client.HTTPConnection(address.host, address.port, PATIENCE)
-    headers = JSON | bearer(key) | ({"Content-Length": str(declared)} if declared else {})
-    connection.request("POST", "/v1/translate", body and json.dumps(body), headers)
-    return stack.enter_context(closing(connection))
 
 
 @pytest.mark.parametrize("has_file", [True, False])

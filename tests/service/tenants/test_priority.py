@@ -1,0 +1,58 @@
+"""A light tenant's short request goes before a flood, and cannot starve it."""
+
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from crossgaze import priority, work
+from crossgaze.priority import Priority
+from crossgaze.work import Turns
+from tests.service.operation.harness import HELLO, PATIENCE, bearer, begin, greetings, running
+
+
+def test_a_short_request_is_answered_while_every_worker_is_in_another_s_step(
+    zoo, keys_file, engine
+):
+    with (
+        running(zoo.bundle("t5"), keys=keys_file(shop="", blog="")) as server,
+        ExitStack() as stack,
+    ):
+        alone = server.client.post("/v1/translate", json=HELLO, headers=bearer("blog-key")).json()
+        with engine.held(lambda tasks: len(tasks) > 4) as holding:
+            flood = begin(stack, server, "shop-key", HELLO | {"text": greetings(20)})
+            assert holding.wait(PATIENCE)
+            beside = server.client.post("/v1/translate", json=HELLO, headers=bearer("blog-key"))
+            assert beside.json() == alone
+            assert server.service.in_progress == 1
+        assert flood.getresponse().status == 200
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_other_work_waits_for_at_most_half_of_the_time(monkeypatch, overlap):
+    now, held, own = [1000.0], 0, Priority()
+    monkeypatch.setattr(priority.time, "monotonic", lambda: now[0])
+    assert not own.seconds_left
+    if overlap:
+        own.begin()
+    for _ in range(1000):
+        own.begin()
+        for _ in range(100):
+            held += bool(own.seconds_left)
+            now[0] += 0.001
+        own.end()
+    assert held / 100_000 == pytest.approx(0.5, abs=0.02)
+
+
+def test_tenants_get_equal_time_in_turns_however_much_work_each_has(monkeypatch):
+    now, turns, served = [1000.0], Turns(), []
+    monkeypatch.setattr(work.time, "monotonic", lambda: now[0])
+    works = {threading.Event(): each for each in "aaaaaaaab"}
+    for granted, tenant in works.items():
+        turns.ask(granted, 0 if tenant == "a" else 99, tenant)
+    for _ in range(100):
+        [granted] = [each for each in works if each.is_set()]
+        served.append(tenant := works[granted])
+        now[0] += 0.01
+        turns.ask(granted, 0 if tenant == "a" else 99, tenant)
+    assert served.count("b") == pytest.approx(50, abs=2)
