@@ -8,6 +8,7 @@ from typing import IO, Any
 from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.attachments import attachment_headers, translated_name
+from crossgaze.api.connections import room_for_reply
 from crossgaze.api.dialect import Dialect
 from crossgaze.api.native import BEARER, FAILURES, JSON
 from crossgaze.api.problems import Problem, documented
@@ -78,7 +79,7 @@ def document_routes(service: Service) -> APIRouter:
     async def download(document_id: str, request: Request) -> Response:
         """The translated file, until the job expires or is deleted."""
         return await result_reply(
-            service, Ticket(document_id, caller_of(request).owner), once=False
+            service, request, Ticket(document_id, caller_of(request).owner), once=False
         )
 
     @router.delete("/{document_id}", status_code=204, responses=failures)
@@ -114,10 +115,13 @@ async def accept(
     return ticket
 
 
-async def result_reply(service: Service, ticket: Ticket, *, once: bool) -> Response:
-    job, content = await service.storage.ask(
-        ticket.owner, lambda store: store.jobs.result(ticket, once=once)
-    )
+async def result_reply(
+    service: Service, request: Request, ticket: Ticket, *, once: bool
+) -> Response:
+    async with room_for_reply(request.scope):
+        job, content = await service.storage.ask(
+            ticket.owner, lambda store: store.jobs.result(ticket, once=once)
+        )
     if content is None:
         cause = (
             f"failed: {job.outcome['error']['message']}" if job.has_ended else f"is {job.status}"

@@ -58,7 +58,7 @@ class Gate:
     def __init__(self, app: ASGIApp, service: Service, owners: Owners) -> None:
         self._app, self._service, self._owners = app, service, owners
         self._write_error = ErrorWriter(owners)
-        self._next_refusal: dict[str, float] = {}  # by tenant: when one is next on time
+        self._next_refusal: dict[str, float] = {}  # when each tenant may next be refused at once
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -13,7 +13,7 @@ from crossgaze.errors import LimitError, OverloadedError, SlowUploadError, setti
 # Up to this size a body is not counted, so that large ones cannot shut short requests out.
 _SMALL_BYTES = 64 * 1024
 # Each so many bytes that arrive earn an upload another second.
-_SLOWEST_BYTES_A_SECOND = 8 * 1024
+SLOWEST_BYTES_A_SECOND = 8 * 1024
 _BETWEEN_LARGE_BODIES_SECONDS = 0.02
 
 
@@ -30,15 +30,13 @@ class Intake:
 
         Callers whose key is still to come, in the body, have one share between them.
         """
-        directory = self._directory
-        has_share = directory.demands_key if tenant is None else directory.has_several_tenants
         setting = setting_names("max_bytes_in_progress")
         if self.bytes.total and self.bytes.is_full(size):
             raise OverloadedError(
                 f"other requests leave too few of the {self.bytes.limit} bytes that may be in "
                 f"progress ({setting}); retry shortly"
             )
-        if has_share and self.bytes.is_over_share(tenant, size):
+        if self._directory.has_several_tenants and self.bytes.is_over_share(tenant, size):
             raise OverloadedError(
                 f"you have your share of the bytes in progress ({setting}); retry shortly"
             )
@@ -57,6 +55,10 @@ class Body:
         self._tenant: str | None = None
         self._expected = self._seen = self._held = 0
         self._is_whole = False
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self._held)
 
     def expect(self, size: int) -> None:
         settings = self._intake.settings
@@ -99,7 +101,7 @@ class Body:
 
     async def _next_part(self) -> Message:
         patience = self._intake.settings.upload_seconds
-        earned = self._seen / _SLOWEST_BYTES_A_SECOND - (time.monotonic() - self._started)
+        earned = self._seen / SLOWEST_BYTES_A_SECOND - (time.monotonic() - self._started)
         try:
             async with asyncio.timeout(patience + min(earned, 0)):
                 return await self._receive()

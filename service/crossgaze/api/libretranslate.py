@@ -33,8 +33,14 @@ from crossgaze.api.native import BEARER
 from crossgaze.api.problems import Problem, documented
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
+from crossgaze.api.tenants.meter import seconds_to_next_month
 from crossgaze.api.uploads import FILE_REPLY
-from crossgaze.errors import InvalidRequestError, LimitError, StoreUnavailableError
+from crossgaze.errors import (
+    InvalidRequestError,
+    LimitError,
+    QuotaExceededError,
+    StoreUnavailableError,
+)
 from crossgaze.fields import Name, validated
 from crossgaze.files.kinds import KINDS
 from crossgaze.results import Translation
@@ -206,7 +212,8 @@ def libretranslate_routes(service: Service) -> APIRouter:
             await _finished(service, request, ticket)
         except StoreUnavailableError:  # the job is safe, and the download will wait for it
             pass
-        except (ClientDisconnect, InvalidRequestError):  # nobody will learn its address
+        except (ClientDisconnect, InvalidRequestError, QuotaExceededError):
+            # Nobody will learn its address.
             await service.storage.ask(ticket.owner, lambda store: store.jobs.delete(ticket))
             raise
         last = quote(translated_name(name, target), safe="")
@@ -223,7 +230,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
         """The address is its own key."""
         job, _, secret = token.partition("-")
         await _finished(service, request, ticket := Ticket(job, None, secret))
-        return await result_reply(service, ticket, once=False)
+        return await result_reply(service, request, ticket, once=False)
 
     @router.post("/suggest", include_in_schema=False)
     async def suggest(request: Request) -> Response:
@@ -260,6 +267,8 @@ async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
             raise ClientDisconnect
         await asyncio.sleep(_POLL_SECONDS)
     if failure := failure_of(job):
+        if job.outcome.get("error", {}).get("code") == "quota_exceeded":
+            raise QuotaExceededError(failure, seconds_to_next_month())
         raise InvalidRequestError(failure)
 
 

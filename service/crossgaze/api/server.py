@@ -14,7 +14,12 @@ import uvicorn
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from crossgaze.api.app import create_app
-from crossgaze.api.connections import ACCEPTED_AT_ONCE, Connections, watched_app
+from crossgaze.api.connections import (
+    ACCEPTED_AT_ONCE,
+    Connections,
+    limit_stalled_replies,
+    watched_app,
+)
 from crossgaze.api.problems import log_failure
 from crossgaze.api.service import Service
 from crossgaze.errors import CrossgazeError
@@ -49,6 +54,8 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        for listener in sockets or ():
+            limit_stalled_replies(listener, self._service.settings)
         await super().startup(sockets)
         # To asyncio, the backlog is also how many it accepts at once. The system's may be longer.
         for listener in sockets or ():

@@ -9,6 +9,7 @@ from typing import TypeVar
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from crossgaze.api.connections import connection_of, room_for_reply
 from crossgaze.api.exchange import Exchange, exchange_of
 from crossgaze.api.housekeeping import Housekeeping
 from crossgaze.api.intake import Intake
@@ -115,6 +116,8 @@ class Service:
             exchange.log["tenant"] = tenant.name
         if self.directory.has_several_tenants and self.connections.is_over_share(tenant.name):
             raise _over_share("connections", "max_connections")
+        if connection := connection_of(request.scope):
+            connection.tenant = tenant.name
         exchange.body.assign(tenant.name)
         self.connections.add(tenant.name, 1)
         exchange.caller = self._caller(tenant)
@@ -151,6 +154,9 @@ class Service:
 
     async def run(self, request: Request, function: Callable[[], T]) -> T:
         """Call `function` off the event loop if there is room, and drop it if the client leaves."""
+        if exchange_of(request).body.is_large:
+            async with room_for_reply(request.scope):
+                pass
         caller = caller_of(request)
         self.admit(caller)
         work = Work(self._turns, caller.tenant.name, exchange_of(request).timeline)

@@ -34,7 +34,7 @@ class Queue:
     # A batch takes in more only while it is less full than this, so that they come in numbers.
     refills_below: float = 1.0
     is_urgent: bool = False  # it may run while all others wait
-    allows_spare: bool = True  # the spare worker has no card
+    allows_spare: bool = True  # not on a GPU, where only the card's own worker may run it
 
 
 @dataclass(eq=False)

@@ -125,10 +125,11 @@ def translate_file(
     def counted(stretches: Iterable[Stretch[Place]]) -> Iterator[Stretch[Place]]:
         nonlocal characters
         for stretch in stretches:
-            own = sum(each.source_span[1] - each.source_span[0] for each in stretch.sentences)
-            characters += own
+            characters += sum(
+                each.source_span[1] - each.source_span[0] for each in stretch.sentences
+            )
             if quota:
-                quota.spend(own)
+                quota.check(characters)
             yield stretch
 
     is_needed = not choice.is_in_target or pool.has_loaded(route.models)
@@ -148,6 +149,8 @@ def translate_file(
             with closing(flow.stretches(listener)) as stretches:
                 unread = file.sample() if choice.may_have_faults else ()
                 content = file.write(counted(_reading_ahead(stretches, unread)), report)
+    if quota:  # only now, so that a job whose server dies midway is not counted twice
+        quota.spend(characters)
     if on_progress:
         on_progress(1)
     return TranslatedFile(

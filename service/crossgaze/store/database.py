@@ -64,16 +64,17 @@ class Database:
 
     @contextmanager
     def transaction(
-        self, *, alone: bool = False, adds: int = 0, deletes: bool = False
+        self, *, alone: bool = False, adds: int = 0, deletes: bool = False, is_small: bool = False
     ) -> Iterator[Connection]:
         """Those that are `alone` run one after another, so the counts that they read stay true.
 
-        One that `adds` so many bytes needs room on the disk. One that only `deletes` needs none.
+        One that `adds` so many bytes needs room on the disk. One that only `deletes` needs none,
+        and nor does one that `is_small`.
         """
         with self._reached(), ExitStack() as stack:
             if self._file and adds:
                 self._file.check_room(adds)
-            if self._file and deletes:
+            if self._file and (deletes or (is_small and not self._file.has_room(0))):
                 stack.enter_context(self._file.reserve_given_up())
             connection = stack.enter_context(self._engine.begin())
             if not self._file:

@@ -50,9 +50,11 @@ class SqliteFile:
         """Refuse what would leave the disk too full for the jobs that are accepted."""
         with self._using_reserve:
             self._fill_reserve()
-            free = shutil.disk_usage(self._path).free
-        if free < _ROOM_PER_BYTE * size + _ROOM_FOR_UPDATES:
-            raise DiskFullError
+            if not self.has_room(size):
+                raise DiskFullError
+
+    def has_room(self, size: int) -> bool:
+        return shutil.disk_usage(self._path).free >= _ROOM_PER_BYTE * size + _ROOM_FOR_UPDATES
 
     @contextmanager
     def reserve_given_up(self) -> Iterator[None]:

@@ -21,7 +21,7 @@ class Usage:
     def write(self, counts: Mapping[tuple[Owner, str], int]) -> None:
         """This process's counts, by owner and month."""
         ids = {owner: self._database.id_of(owner) for owner, _ in counts}
-        with self._database.transaction() as connection:
+        with self._database.transaction(is_small=True) as connection:
             for (owner, month), characters in counts.items():
                 key = {"month": month, "owner": ids[owner], "process": self._process}
                 values = {"name": owner.name, "characters": characters}

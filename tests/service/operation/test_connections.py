@@ -4,6 +4,7 @@ import logging
 import resource
 import select
 import socket
+import time
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -80,19 +81,47 @@ def test_a_request_in_work_outlasts_every_deadline_and_leaves_room_for_probes(zo
         assert [each.getresponse().status for each in waiting] == [200, 200]
 
 
-def test_a_client_that_does_not_read_its_reply_is_cut_off(zoo):
-    content = bytes(30_000_000)
-    with running(zoo.bundle("t5"), upload_seconds=1) as server, ExitStack() as stack:
-        server.service.jobs.stop()
-        store = server.service.storage.open()
-        job = store.jobs.add(Owner("", ("",)), "a.txt", b"a", {"target": "de"}).id
-        store.queue.end(store.queue.claim(()), content, {"format": None, "warning_count": 0})
-        asking = f"GET /v1/documents/{job}/file HTTP/1.1\r\nHost: a\r\n\r\n".encode()
-        stalled = connect(stack, server.client, asking)
+def stored_result(server, content):
+    """The request for it."""
+    server.service.jobs.stop()
+    store = server.service.storage.open()
+    job = store.jobs.add(Owner("", ("",)), "a.txt", b"a", {"target": "de"}).id
+    store.queue.end(store.queue.claim(()), content, {"format": None, "warning_count": 0})
+    return f"GET /v1/documents/{job}/file HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n".encode()
+
+
+def test_unread_replies_hold_up_further_downloads_alone_and_all_arrive_whole(zoo):
+    content, settings = bytes(20_000_000), {"max_bytes_in_progress": 1000, "max_connections": 8}
+    with running(zoo.bundle("t5"), **settings) as server, ExitStack() as stack:
+        asking = stored_result(server, content)
+        first = connect(stack, server.client, asking)
+        select.select([first], [], [], PATIENCE)
+        idle = [connect(stack, server.client, b"") for _ in range(9)]
+        assert read_to_the_end(idle[0]) == b""
+        second = connect(stack, server.client, asking)
+        assert server.translate().status_code == 200
+        assert not select.select([second], [], [], 0.3)[0]
+        assert all(read_to_the_end(each).endswith(content) for each in (first, second))
+
+
+def test_a_client_that_reads_nothing_of_its_reply_is_cut_off(zoo):
+    content = bytes(20_000_000)
+    with running(zoo.bundle("t5"), upload_seconds=0.1) as server, ExitStack() as stack:
+        server.client.get("/health", headers={"Connection": "close"})
+        stalled = connect(stack, server.client, stored_result(server, content))
         select.select([stalled], [], [], PATIENCE)
         eventually(lambda: not server.server.server_state.connections)
         assert 0 < len(read_to_the_end(stalled)) < len(content)
-        assert server.client.get(f"/v1/documents/{job}/file").content == content
+
+
+def test_a_body_that_is_refused_at_its_start_may_be_sent_to_its_end(zoo):
+    with running(zoo.bundle("t5"), header_seconds=0.5) as server, ExitStack() as stack:
+        head = b"POST /v1/translate HTTP/1.1\r\nHost: a\r\nContent-Length: 3000000\r\n\r\n"
+        connection = connect(stack, server.client, head)
+        for _ in range(30):
+            time.sleep(0.05)
+            connection.sendall(bytes(100_000))
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
 
 def test_a_repeated_error_is_one_line_a_minute():

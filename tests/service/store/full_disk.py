@@ -46,6 +46,8 @@ def filled_by_another_program(folder):
     with pytest.raises(DiskFullError):
         store.jobs.add(OWNER, "a.txt", b"a", FIELDS)
     assert store.glossaries.all(OWNER) == [glossary]
+    store.usage.write({(OWNER, "2030-01"): 5})
+    assert store.usage.by_name(None) == [("2030-01", "", 5)]
     store.glossaries.delete(OWNER, glossary.id)
     assert store.glossaries.all(OWNER) == []
 

@@ -25,6 +25,7 @@ def test_a_file_saved_on_windows_is_read_alike(tmp_path, encoding):
         ("[a]\nkeys = [hunter2]", "line 2"),
         ("[a]", "[a] keys: Field required"),
         ('[a]\nkeys = ["hunter2 "]', "no spaces"),
+        ('[a]\nkeys = "hunter2,other"', "or commas"),
         ('[a]\nkeys = [""]', "not empty"),
         ('[a]\nkeys = ["hunter2", 7]', "[a] keys.1"),
         ('[a]\nkeys = ["hunter2"]\n[b]\nkeys = "hunter2"', "[a] and [b] have a key in common"),
@@ -70,5 +71,7 @@ def test_sighup_reads_the_file_again_and_a_bad_one_changes_nothing(zoo, keys_fil
         assert admitted() == [None, "shop", "shop"]
         reply = server.client.post("/v1/translate", json=HELLO, headers=bearer("new-key"))
         assert reply.json()["translations"][0]["text"] == "Grüß Gott."
+        reread('[shop]\nkeys = ["new-key"]', "was read again")
+        assert admitted() == [None, "shop", None]
         eventually(lambda: "6 characters for shop" in server.log)
         assert not any(key in server.log for key in ("shop-key", "new-key", "lone-key"))

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import deepl
 import pytest
 
-from tests.service.operation.harness import HELLO, bearer, eventually, refusal, running
+from tests.service.operation.harness import HELLO, bearer, eventually, greetings, refusal, running
 
 SHOP, LANGUAGES = bearer("shop-key"), {"source": "en", "target": "de"}
 
@@ -116,6 +116,20 @@ def test_a_file_past_the_quota_is_refused_and_not_counted(zoo, keys_file, engine
         eventually(lambda: used(server) == 0)
         assert send("/v1/translate/file", f"<script>{'code ' * 99}</script>Hello.").is_success
         assert used(server) == 6
+        addresses = "Hello." + "<p>https://example.org/a/long/path" * 9
+        assert send("/v1/translate/file", addresses).is_success
+        assert send("/translate_file", few_letters).status_code == 429
+
+
+def test_a_job_counts_only_once_it_is_done_so_that_another_attempt_costs_nothing(zoo, keys_file):
+    with running(zoo.bundle("t5"), keys=keys_file(shop="")) as server:
+        file = {"file": ("a.txt", "\n\n".join(greetings(20_000)))}
+        fields = LANGUAGES | {"max_tokens": 2, "beam_size": 1}
+        job = server.client.post("/v1/documents", files=file, data=fields, headers=SHOP)
+        eventually(
+            lambda: server.client.get(job.headers["location"], headers=SHOP).json()["progress"]
+        )
+        assert used(server) == 0
 
 
 def test_a_quota_is_renewed_each_month(zoo, keys_file, monkeypatch):

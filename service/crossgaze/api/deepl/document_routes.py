@@ -87,7 +87,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         if failure := failure_of(job):
             raise InvalidRequestError(f"the document failed: {failure}")
-        reply = await result_reply(service, ticket, once=True)
+        reply = await result_reply(service, request, ticket, once=True)
         reply.headers["Content-Type"] = _BYTES
         return reply
 

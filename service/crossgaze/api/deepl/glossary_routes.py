@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.adapting import json_reply
+from crossgaze.api.connections import room_for_reply
 from crossgaze.api.deepl import glossary_wire as wire
 from crossgaze.api.deepl.entry_lists import as_tsv
 from crossgaze.api.deepl.wire import DeepLKey, described, read
@@ -70,8 +71,10 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
                 store.glossaries.terms(owner, glossary_id, (own.source_lang, own.target_lang))
             )
 
+        async with room_for_reply(request.scope):
+            listed = await ask(owner, entries)
         return Response(
-            await ask(owner, entries),
+            listed,
             media_type=_TSV,
             headers={"X-Content-Type-Options": "nosniff"},
         )
@@ -127,9 +130,10 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
     async def get_entries(glossary_id: str, request: Request) -> Response:
         """The entries of one pair."""
         asked, owner = await read(service, request, wire.DeepLGlossaryPair)
-        entries = await ask(
-            owner, lambda store: as_tsv(store.glossaries.terms(owner, glossary_id, asked.pair))
-        )
+        async with room_for_reply(request.scope):
+            entries = await ask(
+                owner, lambda store: as_tsv(store.glossaries.terms(owner, glossary_id, asked.pair))
+            )
         listed = [wire.DeepLDictionaryEntries(*asked.pair, entries)]
         return json_reply(wire.DeepLEntries(*asked.pair, entries, dictionaries=listed))
 

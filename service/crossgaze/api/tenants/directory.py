@@ -1,6 +1,7 @@
 """The tenants of --keys and the lone keys of --api-key, and which of them a key belongs to."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from crossgaze.files.bitext.memory_files import MemoryFile, shelves_of
 from crossgaze.store.records import Owner
 from crossgaze.text.reuse.memories import Shelf
 from crossgaze.translator import Translator
+
+logger = logging.getLogger(__name__)
 
 _Version = tuple[Path, int, int]  # a file, its size and the time of its last change
 
@@ -38,6 +41,7 @@ class Directory:
         self.tenants = [self.anyone]
         self._by_digest: dict[bytes, Tenant] = {}
         self._memories: dict[_Version, list[Shelf]] = {}
+        self._joined: set[str] = set()  # keys of --api-key that have been in the file
         if self.demands_key:
             self.load()
 
@@ -60,7 +64,9 @@ class Directory:
         """Read the keys file and the memories that it names. If that fails, nothing changes."""
         path, room = self._settings.keys, self._settings.max_stored_bytes
         named = read_keys_file(path, room) if path else {}
-        joined = {key for each in named.values() for key in each.keys}
+        listed = {key for each in named.values() for key in each.keys}
+        # To take a key out of the file revokes it, though --api-key cannot be changed meanwhile.
+        joined = self._joined | listed.intersection(self._settings.api_key)
         lone = {
             f"{LONE_KEY_NAME}{place}": TenantSettings(keys=[key])
             for place, key in enumerate(dict.fromkeys(self._settings.api_key), 1)
@@ -77,7 +83,9 @@ class Directory:
             translator = self._translator.with_shelves(shelves) if shelves else self._translator
             quotas = own.characters_a_month, own.requests_at_once
             tenants.append(Tenant(owner, translator, *quotas, own.all_metrics))
-        self.tenants, self._memories = tenants, memories
+        if joined - self._joined:
+            logger.warning("%s has a key of --api-key; remove it from that setting", path)
+        self.tenants, self._memories, self._joined = tenants, memories, joined
         self._by_digest = {_digest(key): each for each in tenants for key in each.owner.keys}
 
     def _shelves(self, file: Path, memories: dict[_Version, list[Shelf]]) -> list[Shelf]:

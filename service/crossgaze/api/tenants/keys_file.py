@@ -1,4 +1,4 @@
-"""Read the file that --keys names. No message about it quotes a key."""
+"""Read the file that --keys names. No message about it quotes a value."""
 
 import re
 import tomllib
@@ -21,7 +21,7 @@ from crossgaze_models.textfile import read_text
 
 LONE_KEY_NAME = "api-key-"  # before a key's place among those of --api-key
 _LONGEST_NAME = 50  # the store's column for it has room for this
-_KEY = re.compile(r"[!-~]+")
+_KEY = re.compile(r"[!-+\--~]+")
 
 _OneOrMore = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -40,7 +40,9 @@ class TenantSettings(Fields):
     @classmethod
     def _fit_for_a_header(cls, keys: list[str]) -> list[str]:
         if not all(map(_KEY.fullmatch, keys)):
-            raise ValueError("each must be printable ASCII, with no spaces, and not empty")
+            raise ValueError(
+                "each must be printable ASCII, with no spaces or commas, and not empty"
+            )
         return keys
 
 

@@ -1,9 +1,11 @@
 """Count each tenant's characters, hold it to its quota, and keep the store up to date.
 
-A request is charged before it is translated, and refunded if it fails. The counts go to the store
-once a second, and the other replicas' come back. No request fails for want of the store.
+A text is charged before it is translated and a file afterwards, and both are refunded if they are
+not delivered. The counts go to the store once a second, and the other replicas' come back. No
+request fails for want of the store.
 """
 
+import logging
 import threading
 import time
 from collections import Counter
@@ -17,6 +19,8 @@ from crossgaze.errors import QuotaExceededError, StoreUnavailableError
 from crossgaze.store.records import Owner
 from crossgaze.work import current_work
 
+logger = logging.getLogger(__name__)
+
 _SYNC_SECONDS = 1
 _PATIENCE_SECONDS = 2
 # A replica grants this part of a quota without asking the store, and may overshoot by as much.
@@ -29,7 +33,11 @@ def this_month() -> str:
     return f"{datetime.now(UTC):%Y-%m}"
 
 
-def next_month() -> datetime:
+def seconds_to_next_month() -> int:
+    return int(_next_month().timestamp() - time.time()) + 1
+
+
+def _next_month() -> datetime:
     now = datetime.now(UTC)
     later = now.replace(day=1) + timedelta(days=32)
     return datetime(later.year, later.month, 1, tzinfo=UTC)
@@ -56,6 +64,14 @@ class Meter:
             self._is_stopped = True
             self._lock.notify_all()
         self._thread.join(patience)
+        for account, count in self._own.copy().items() if self._is_kept else ():
+            if lost := count - self._written[account]:
+                name, month = account[0].name or "all callers", account[1]
+                logger.error("%d characters for %s in %s could not be stored", lost, name, month)
+
+    @property
+    def _is_kept(self) -> bool:
+        return self._makes_store or self._storage.is_in_use
 
     def used(self, tenant: Tenant, month: str) -> int:
         account = tenant.owner, month
@@ -171,9 +187,8 @@ class Charge:
 
 
 def _exceeded(quota: int, used: int) -> QuotaExceededError:
-    renewal = next_month()
     return QuotaExceededError(
         f"this would pass your quota of {quota} characters a month, of which "
-        f"{max(quota - used, 0)} are left until {renewal:%Y-%m-%d}",
-        int(renewal.timestamp() - time.time()) + 1,
+        f"{max(quota - used, 0)} are left until {_next_month():%Y-%m-%d}",
+        seconds_to_next_month(),
     )
