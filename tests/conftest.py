@@ -6,11 +6,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+import typer.main
 
 from tests.once import made_once
 
@@ -215,10 +216,16 @@ class Outcome(NamedTuple):
     err: str
 
 
+# Typer builds every command anew for each run, which takes longer than most runs do.
+_built_once = lru_cache(typer.main.get_command)
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs `crossgaze` in this process."""
     from crossgaze.cli import main
+
+    monkeypatch.setattr(typer.main, "get_command", _built_once)
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["crossgaze", *map(str, arguments)])

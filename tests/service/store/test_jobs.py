@@ -12,7 +12,7 @@ from crossgaze.store.records import Owner
 from tests.server import serving
 from tests.service.operation.harness import HELLO, PATIENCE, Engine, running
 
-FIELDS = {"source": "en", "target": "de", "max_tokens": 12}
+FIELDS = {"source": "en", "target": "de", "max_tokens": 12, "beam_size": 1}
 GLOSSARY = {"name": "a", "source_lang": "en", "target_lang": "de", "entries": "cat\tKatze"}
 
 

@@ -9,21 +9,23 @@ from crossgaze.engine import kernels
 from crossgaze.engine.device import choose_device, open_session, session_options
 from crossgaze_export.bundle import WEIGHTS
 from crossgaze_export.graphs.builder import Builder, WeightFile
+from tests.once import made_once
 
 IMITATIONS = ["IMITATE_AVX512", "IMITATE_AVXVNNI"]
 
 
 @pytest.fixture(scope="session")
-def library(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kernels")
+def library(run_folder):
+    folder = run_folder / "kernels"
 
     @cache
     def find(name):
         if name not in IMITATIONS:
             return kernels.usable_libraries()[name]
-        path = folder / f"{name}.so"
-        hatch_build.compile_kernels(path, [f"-D{name}", "-Wno-psabi"], folder)
-        return path
+        flags = [f"-D{name}", "-Wno-psabi"]
+        return made_once(
+            folder / f"{name}.so", lambda path: hatch_build.compile_kernels(path, flags, folder)
+        )
 
     return find
 
