@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from benchmarks.common import MODEL, TARGET
 from benchmarks.large_files import SHAPES, large_file
@@ -45,6 +44,17 @@ def sent(server: Server, route: str, body: bytes, media_type: str) -> Iterator[N
         yield
 
 
+def file_upload(files: dict[str, tuple[str, bytes]], **fields: str) -> tuple[str, bytes, str]:
+    """The route, the body and its media type. `files` are names and contents, by their field."""
+    boundary = "boundary-of-the-benchmark"
+    head = f'--{boundary}\r\nContent-Disposition: form-data; name="{{}}"{{}}\r\n\r\n'.format
+    parts = [(head(field, "") + value).encode() for field, value in fields.items()]
+    for field, (name, content) in files.items():
+        parts.append(head(field, f'; filename="{name}"').encode() + content)
+    body = b"\r\n".join([*parts, f"--{boundary}--\r\n".encode()])
+    return "/v1/translate/file", body, f"multipart/form-data; boundary={boundary}"
+
+
 def metric(server: Server, name: str) -> float:
     values = re.findall(
         rf"^crossgaze_{name}\S* (\S+)$", server.call("/metrics").body.decode(), re.M
@@ -54,16 +64,11 @@ def metric(server: Server, name: str) -> float:
 
 def seconds_until_idle(server: Server) -> float:
     """To the start of the first tick in which it uses less than a fifth of a core."""
-
-    def cpu_seconds() -> float:
-        fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
     left = time.perf_counter()
     while True:
-        tick, before = time.perf_counter(), cpu_seconds()
+        tick, before = time.perf_counter(), server.cpu_seconds()
         time.sleep(_TICK_SECONDS)
-        if cpu_seconds() - before < _TICK_SECONDS / 5:
+        if server.cpu_seconds() - before < _TICK_SECONDS / 5:
             return tick - left
 
 
@@ -72,10 +77,7 @@ def files(arguments: argparse.Namespace) -> bool:
     print("| --- | --- | --- | --- | --- |")
     held = True
     for name in arguments.files:
-        part = '--b\r\nContent-Disposition: form-data; name="{}"{}\r\n\r\n'.format
-        head = part("target", "") + f"{TARGET}\r\n" + part("file", f'; filename="{name}"')
-        body = head.encode() + large_file(name, _FILE_BYTES) + b"\r\n--b--\r\n"
-        upload = "/v1/translate/file", body, "multipart/form-data; boundary=b"
+        upload = file_upload({"file": (name, large_file(name, _FILE_BYTES))}, target=TARGET)
         with warm_server(arguments.model) as (server, added):
             with sent(server, *upload):
                 time.sleep(0.3)

@@ -7,6 +7,7 @@ import argparse
 import http.client
 import itertools
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -53,15 +54,19 @@ class Server(NamedTuple):
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def reset_peak(self) -> None:
         Path(f"/proc/{self.pid}/clear_refs").write_text("5")
 
 
 @contextmanager
-def started(model: str, max_requests: int) -> Iterator[Server]:
+def started(model: str, max_requests: int, module: str = "crossgaze") -> Iterator[Server]:
     flags = ["--model", model, "--max-requests", str(max_requests), "--host", "127.0.0.1"]
     with tempfile.NamedTemporaryFile() as log:
-        command = [sys.executable, "-m", "crossgaze", "serve", "--port", "0", *flags]
+        command = [sys.executable, "-m", module, "serve", "--port", "0", *flags]
         process = subprocess.Popen(command, stderr=log)
         try:
             while not (found := re.search(r"ready at \S+:(\d+)\D", Path(log.name).read_text())):
