@@ -20,7 +20,7 @@ from crossgaze_models.textfile import Decoded
 
 Place = TypeVar("Place")
 
-_WARNINGS_LISTED = 100_000
+_WARNINGS_LISTED, _CHARACTERS_LISTED = 100_000, 15_000_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Report:
     review: Review | None = None
     warnings: list[LineWarning] = field(default_factory=list)
     count: int = 0
+    _listed: int = 0  # characters
     _taken: int = 0  # characters of the translation of the unit in hand
 
     def warn(self, line: int, code: str, message: str) -> None:
@@ -85,8 +86,9 @@ class Report:
 
     def _list(self, where: Where, code: str, message: str) -> None:
         self.count += 1
-        if self.count <= _WARNINGS_LISTED:
+        if self.count <= _WARNINGS_LISTED and self._listed < _CHARACTERS_LISTED:
             located = f"{where.place}: {message}" if where.place else message
+            self._listed += len(located)
             self.warnings.append(LineWarning(where.line, code, located))
 
 
@@ -124,14 +126,24 @@ def in_utf8(
     parts: Iterable[str], *, marked: bool, declaration: re.Pattern[str] | None = None
 ) -> bytes:
     """A text file's bytes, with a byte order mark if `marked`, and declaring what they are."""
-    written = io.BytesIO()
-    written.writelines(part.encode() for part in parts)
-    return b"".join([codecs.BOM_UTF8 * marked, *declaring_utf8(written.getbuffer(), declaration)])
+    return declared_utf8((part.encode() for part in parts), marked=marked, declaration=declaration)
+
+
+def declared_utf8(
+    chunks: Iterable[bytes], *, marked: bool, declaration: re.Pattern[str] | None
+) -> bytes:
+    written, start = io.BytesIO(), len(codecs.BOM_UTF8) * marked
+    written.write(codecs.BOM_UTF8 * marked)
+    written.writelines(chunks)
+    content = written.getvalue()
+    head, rest = declaring_utf8(memoryview(content)[start:], declaration)
+    is_declared = len(head) + len(rest) + start == len(content) and content.startswith(head, start)
+    return content if is_declared else b"".join([content[:start], head, rest])
 
 
 def first_line_end(text: str) -> str:
     """Which new lines are given too."""
-    found = re.search(r"\r*\n|\r", text)
+    found = re.search(r"\r{0,2}\n|\r", text)
     return found[0] if found else "\n"
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from babel import Locale, localedata
@@ -20,11 +20,13 @@ from crossgaze_models.textfile import read_text
 _ROLES = [("source", "target"), ("source term", "target term"), ("term", "translation")]
 _ROLES += [("source text", "target text"), ("original", "translation"), ("source", "translation")]
 _LINES_ABOVE_A_HEADING = 10
+_MOST_COLUMNS = 20_000  # more than a spreadsheet has
 _HEADINGS = re.compile(
     r"(?:id|key|terms?|source|target|translations?|notes?|comments?|description|definition"
     r"|context|domain|status|pos|part of speech)(?: .*)?"
 )
 _AROUND_A_LANGUAGE = re.compile(r"^(?:term|source|target|translation)[\s_:(\[-]++|[\s_]term$|\]$")
+_LINE = re.compile(r"[^\n-\r\x1c-\x1e\x85\u2028\u2029]++")  # as str.splitlines has them
 _TERMBASE = re.compile(r"\s*+<(?:\?xml|!DOCTYPE|!--|martif|tbx)\b")
 
 _Row = tuple[int, list[str]]  # its last line, and its cells
@@ -39,11 +41,13 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
     """The terms are in the first two columns, unless a heading names others for these languages."""
     if _TERMBASE.match(content):
         return parse_termbase(content, name, source, target)
-    rows = list(_rows(content, name))
+    rest = _rows(content, name)
+    rows = list(islice(rest, _LINES_ABOVE_A_HEADING + 1))
     columns, has_gaps = (0, 1), False
     languages = [_language(standard_code(code[:200]) or "") for code in (source, target)]
     # Above a heading, a row of one cell is a title.
-    first = next((at for at, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), 0)
+    wide = (at for at, (_, cells) in enumerate(_rows(content, name)) if sum(map(bool, cells)) > 1)
+    first = next(wide, 0)
     if rows and first < _LINES_ABOVE_A_HEADING:
         line, cells = rows[first]
         below = rows[first + 1][1] if first + 1 < len(rows) else _like(cells)
@@ -66,7 +70,7 @@ def parse_glossary(content: str, name: str, source: str, target: str) -> dict[st
                 "head them with their languages, or with source and target"
             )
     glossary: dict[str, str] = {}
-    for line, cells in rows:
+    for line, cells in chain(rows, rest):
         pause()
         term, translation = (cells[at] if at < len(cells) else "" for at in columns)
         if _headed_columns([term, translation], *languages) == (0, 1):  # of a file joined to this
@@ -113,16 +117,23 @@ def _closest(cells: list[str], column: int, target: str) -> int:
 
 def _rows(content: str, name: str) -> Iterator[_Row]:
     """Those that are not empty."""
-    lines = [line for line in content.splitlines() if line.strip()]
-    if lines and len(lines[0]) == 5 and lines[0].startswith("sep="):  # Excel's hint
-        delimiter, content = lines[0][4], content.replace(lines[0], "", 1)
+    lines = (each[0] for each in _LINE.finditer(content) if not each[0].isspace())
+    if len(first := next(lines, "")) == 5 and first.startswith("sep="):  # Excel's hint
+        delimiter, content = first[4], content.replace(first, "", 1)
     else:
-        delimiter = max("\t;,", key=lambda each: sum(each in line for line in lines))
+        counts = dict.fromkeys("\t;,", 0)
+        for line in chain([first], lines):
+            pause()
+            for each in counts:
+                counts[each] += each in line
+        delimiter = max(counts, key=counts.__getitem__)
     file = io.StringIO(content, newline="")
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             pause()
+            if len(row) > _MOST_COLUMNS:
+                raise csv.Error(f"a row has over {_MOST_COLUMNS} cells")
             if any(cells := [cell.strip() for cell in row]):
                 yield reader.line_num, cells
     except csv.Error as error:
@@ -172,6 +183,7 @@ def heading_language(label: str) -> str | None:
 
 def _language(label: str) -> str | None:
     """The code of the language that a code or a name means, alone or as in "Term (de)"."""
+    pause()
     label = label[:60].lower()
     if (inner := _AROUND_A_LANGUAGE.sub("", label)) != label:
         label = inner if "(" in inner else inner.rstrip(")")

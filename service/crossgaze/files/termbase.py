@@ -1,14 +1,17 @@
 """Read a glossary from TBX, in its 2008 and its 2019 form."""
 
+from collections.abc import Iterator
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.xml import check_xml
+from crossgaze.text.markup.xml import check_xml, prolog_end
 from crossgaze.work import pause
 from crossgaze_export.languages import base_language, fit, standard_code
 
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_LANG = "xml:lang"
 _RANKS = {"preferred": 0, "deprecated": 2, "superseded": 2, "notrecommended": 2, "forbidden": 2}
+_READ_AT_A_TIME = 65_536  # characters
 _USUAL, _BANNED = 1, 2
 
 
@@ -16,22 +19,23 @@ def parse_termbase(content: str, name: str, source: str, target: str) -> dict[st
     """Each source term gets its concept's preferred target term. The first concept wins."""
     try:
         check_xml(content)  # which refuses entity definitions
-        root = ElementTree.fromstring(content.lstrip())
-    except (InvalidRequestError, ElementTree.ParseError) as error:
+        root = _tree(content)
+    except (InvalidRequestError, expat.ExpatError) as error:
         raise InvalidRequestError(f"{name}: {str(error).removeprefix('text: ')}") from None
-    entries = [_terms(each) for each in _named(root, "termEntry", "conceptEntry")]
+    entries = list(filter(None, map(_terms, _named(root, "termEntry", "conceptEntry"))))
     languages = list(dict.fromkeys(code for entry in entries for code in entry))
     into = _best(target, languages)
     others = [each for each in languages if each != into]
     guesses = [root.get(_LANG, "en"), "en", *others[:1]] if source.lower() == "auto" else [source]
     out_of = next(filter(None, (_best(each, others) for each in guesses)), None)
     if not (into and out_of):
-        listed = ", ".join(languages) or "no language"
+        listed = ", ".join(languages)[:500] or "no language"
         raise InvalidRequestError(
             f"{name}: has no terms in {source if into else target}, only in {listed}"
         )
     glossary: dict[str, str] = {}
     for entry in entries:
+        pause()
         rank, translation = min(
             entry.get(into, []), key=lambda each: each[0], default=(_BANNED, "")
         )
@@ -40,6 +44,18 @@ def parse_termbase(content: str, name: str, source: str, target: str) -> dict[st
     if not glossary:
         raise InvalidRequestError(f"{name} holds no term in both {out_of} and {into}")
     return glossary
+
+
+def _tree(content: str) -> ElementTree.Element:
+    """Without namespaces and the DTD's default attributes, which each element would get a copy of."""
+    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler, parser.buffer_text = builder.data, True
+    for at in range(prolog_end(content), len(content), _READ_AT_A_TIME):
+        pause()
+        parser.Parse(content[at : at + _READ_AT_A_TIME], False)
+    parser.Parse("", True)
+    return builder.close()
 
 
 def _best(wanted: str, languages: list[str]) -> str | None:
@@ -67,8 +83,16 @@ def _terms(entry: ElementTree.Element) -> dict[str, list[tuple[int, str]]]:
     return terms
 
 
-def _named(parent: ElementTree.Element, *names: str) -> list[ElementTree.Element]:
-    return [each for each in parent.iter() if each.tag.rpartition("}")[2] in names]
+def _named(parent: ElementTree.Element, *names: str) -> Iterator[ElementTree.Element]:
+    """Not those within another, or nested ones would be read once for each around them."""
+    pending = [parent]
+    while pending:
+        pause()
+        element = pending.pop()
+        if element.tag.rpartition(":")[2] in names:
+            yield element
+        else:
+            pending += reversed(element)
 
 
 def _text(element: ElementTree.Element) -> str:

@@ -17,6 +17,8 @@ from crossgaze_models.textfile import Line, UnreadableFileError, lines_of
 OUR_COMMENT = f"# {AUTHOR}: "
 TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
 
+_LONGEST_ENTRY = 10 * sizes.WHOLE
+_MOST_OF_OUR_COMMENTS = 1000  # we write a dozen at most
 _STATEMENT = re.compile(
     r'(?P<keyword>msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?|)\s*+"(?P<string>(?:[^"\\]++|\\.)*+)"'
 )
@@ -70,20 +72,26 @@ def read_entries(text: str, name: str) -> Iterator[Entry]:
 
 def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
     entry, comments, keyword, size = None, Entry(), "", 0
+    strings: dict[str, list[str]] = {}  # the entry's, a line at a time
     for line in lines:
         pause()
+        if len(line.text) > _LONGEST_ENTRY:
+            raise _unreadable(name, line.number, f"a line has over {_LONGEST_ENTRY} characters")
         stripped = line.text.strip()
         if not stripped or stripped.startswith("#"):
             _note_comment(comments, line, stripped)
+            if len(comments.our_comments) > _MOST_OF_OUR_COMMENTS:
+                cause = f"an entry has over {_MOST_OF_OUR_COMMENTS} comments of {AUTHOR}'s"
+                raise _unreadable(name, line.number, cause)
             continue
-        if (size := size + len(stripped)) > 10 * sizes.WHOLE:
-            raise _unreadable(name, line.number, f"an entry has over {10 * sizes.WHOLE} characters")
+        if (size := size + len(stripped)) > _LONGEST_ENTRY:
+            raise _unreadable(name, line.number, f"an entry has over {_LONGEST_ENTRY} characters")
         if not (match := _STATEMENT.fullmatch(stripped)):
             cause = "expected a comment, or a keyword and a quoted string"
             raise _unreadable(name, line.number, cause)
         if entry and keyword.startswith("msgstr") and match["keyword"] in ("msgctxt", "msgid"):
-            yield _complete(entry, name)
-            entry, keyword, size = None, "", len(stripped)
+            yield _complete(entry, strings, name)
+            entry, keyword, size, strings = None, "", len(stripped), {}
         if not _may_follow(match["keyword"], keyword):
             raise _unreadable(name, line.number, _OUT_OF_PLACE)
         if entry is None:
@@ -93,15 +101,22 @@ def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
         if comments is entry or comments.our_comments or comments.comments_end is not None:
             comments = Entry()
         keyword = match["keyword"] or keyword
-        _note_string(entry, keyword, line, _ESCAPE.sub(_unescaped, match["string"]))
+        _note_line(entry, keyword, line, is_first=keyword not in strings)
+        strings.setdefault(keyword, []).append(_ESCAPE.sub(_unescaped, match["string"]))
     if entry:
-        yield _complete(entry, name)
+        yield _complete(entry, strings, name)
 
 
 def with_gettext_line_ends(text: str) -> str:
-    """It takes no carriage return but the one of CRLF. No text holds a NUL."""
-    text = text.replace("\r\r\n", "\0").replace("\r\n", "\0")
-    return text.replace("\r", "\n").replace("\0", "\r\n")
+    """It takes no carriage return but the one of CRLF."""
+    if "\r" not in text or text.count("\r") == text.count("\r\n"):
+        return text
+    # As bytes, since each copy of a str may take four times as much. No text holds a NUL.
+    content = text.encode(errors="surrogatepass")
+    for old, new in ((b"\r\r\n", b"\0"), (b"\r\n", b"\0"), (b"\r", b"\n"), (b"\0", b"\r\n")):
+        pause()
+        content = content.replace(old, new)
+    return content.decode(errors="surrogatepass")
 
 
 def string_lines(keyword: str, value: str) -> list[str]:
@@ -139,15 +154,15 @@ def _note_comment(entry: Entry, line: Line, comment: str) -> None:
         entry.flags_at = line.start, line.start
 
 
-def _note_string(entry: Entry, keyword: str, line: Line, string: str) -> None:
-    if not entry.line or (keyword == "msgid" and keyword not in entry.strings):
+def _note_line(entry: Entry, keyword: str, line: Line, *, is_first: bool) -> None:
+    if not entry.line or (keyword == "msgid" and is_first):
         entry.line = line.number
     if keyword.startswith("msgstr"):
         entry.translation_at = entry.translation_at[0] or line.start, line.end
-    entry.strings[keyword] = entry.strings.get(keyword, "") + string
 
 
-def _complete(entry: Entry, name: str) -> Entry:
+def _complete(entry: Entry, strings: dict[str, list[str]], name: str) -> Entry:
+    entry.strings = {keyword: "".join(lines) for keyword, lines in strings.items()}
     is_plural = bool(entry.strings.get("msgid_plural"))
     if not entry.translation_at[1] or is_plural != bool(entry.plural_forms):
         cause = "needs a msgstr, or a msgid_plural with msgstr[0] and so on"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -70,8 +70,8 @@ class Catalog(Resource):
         decoded = super()._decoded(file)
         return decoded._replace(text=grammar.with_gettext_line_ends(decoded.text))
 
-    def _encoded(self, base: TextFile, text: str) -> bytes:
-        return in_utf8([text], marked=False, declaration=charsets.PO)
+    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
+        return in_utf8(texts, marked=False, declaration=charsets.PO)
 
     def _read(self) -> None:
         self._wanted = {each.key: each for each in _blocks(self.source)}

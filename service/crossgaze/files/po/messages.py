@@ -11,7 +11,7 @@ from typing import NamedTuple
 from crossgaze.files import charsets
 from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.arguments import MISPLACED, Message
-from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
+from crossgaze.files.filter import Filter, Report, SourceFile, declared_utf8
 from crossgaze.files.plural_forms import Form, forms_of
 from crossgaze.files.po.grammar import (
     Entry,
@@ -24,6 +24,7 @@ from crossgaze.files.po.header import (
     language_and_plurals,
     updated_header,
 )
+from crossgaze.files.resources.bounds import slices, within_limit
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
@@ -104,8 +105,11 @@ class Messages(Filter[_Place]):
             for new in sorted(self._entry_lines(list(own), report), key=_span)
         )
         changes = merge([self._header_lines()], entries, key=_span)
+        chunks = within_limit(
+            map(str.encode, self._changed(changes)), self._file.name, len(self._file.content)
+        )
         # gettext accepts no byte order mark.
-        return in_utf8(self._changed(changes), marked=False, declaration=charsets.PO)
+        return declared_utf8(chunks, marked=False, declaration=charsets.PO)
 
     def share_before(self, place: _Place, position: int) -> float:
         return place.entry.translation_at[1] / len(self._text)
@@ -139,9 +143,10 @@ class Messages(Filter[_Place]):
         text, done = self._text, 0
         line_end = "\r\n" if text.endswith("\r\n", 0, text.find("\n") + 1) else "\n"
         for (start, end), lines in changes:
-            yield text[done:start] + "".join(line + line_end for line in lines)
+            yield from slices(text, done, start)
+            yield "".join(line + line_end for line in lines)
             done = end
-        yield text[done:]
+        yield from slices(text, done, len(text))
 
 
 def _restored(own: list[Stretch[_Place]]) -> tuple[list[str], Appraisal]:

@@ -40,9 +40,9 @@ class _Android(Numbering):
     in_quotes: bool = False
 
     def written(self, translation: str, source: str) -> str:
-        parts, done = [], 0
+        parts, done, markup = [], 0, set(self.markup)
         for tag in _WRITTEN_MARKUP.finditer(translation):
-            if tag[0] in self.markup:
+            if tag[0] in markup:
                 parts += [self._text(translation, done, tag.start()), tag[0]]
                 done = tag.end()
         text = "".join([*parts, self._text(translation, done, len(translation))])
@@ -80,6 +80,7 @@ class _String(Value):
             )
 
         for piece in _PIECE.finditer(self.text):
+            pause()
             markup += filter(None, [piece["markup"]])
             text = piece["cdata"] or unescaped(piece["text"] or "")
             parts.append(piece["markup"] or with_joined_surrogates(_SPECIAL.sub(meaning, text)))
@@ -109,27 +110,31 @@ def android_wording(value: str) -> str:
 
 class AndroidStrings(XmlTree):
     syntax = "android"
+    _containers, _entries = ("string-array", "array"), ("string", "item", "plurals")
 
     def canonical(self, value: str) -> str:
         return android_wording(value)
 
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "resources")
-        members = [_resource(each, file, is_source=file is self.source) for each in root.children]
+        members = [
+            _resource(each, file, 0 if at else self._items_before, is_source=file is self.source)
+            for at, each in enumerate(root.children)
+        ]
         if _is_fixed(root):
             for member in members:
                 member.role = "private"
         return whole_file(member_of(root, "").adopt(members, file, root.inner_start), file)
 
 
-def _resource(node: Node, file: TextFile, *, is_source: bool) -> Member:
+def _resource(node: Node, file: TextFile, first_item: int, *, is_source: bool) -> Member:
     pause()
     kind = node.get("type") if node.name == "item" else node.name
     name = ".".join(filter(None, [node.get("name"), node.get("product")]))
     if kind == "string":
         member = _string(node, name)
     elif kind in ("string-array", "array", "plurals"):
-        items = [_item(each, at) for at, each in enumerate(node.children)]
+        items = [_item(each, at) for at, each in enumerate(node.children, first_item)]
         key = f"{kind.removeprefix('string-')}/{name}"
         member = member_of(node, key).adopt(items, file, node.inner_start)
     else:
@@ -142,6 +147,7 @@ def _resource(node: Node, file: TextFile, *, is_source: bool) -> Member:
 
 
 def _item(node: Node, index: int) -> Member:
+    pause()
     category = node.get("quantity")
     member = _string(node, category or str(index))
     member.is_item = not category

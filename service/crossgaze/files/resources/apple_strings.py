@@ -1,18 +1,22 @@
 """Apple's .strings files."""
 
 import re
+from collections.abc import Iterator
 
+from crossgaze.files.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
+from crossgaze.files.resources.flat import Flat
 from crossgaze.files.resources.members import Member, Value
 from crossgaze.files.resources.resource import TextFile, with_joined_surrogates
-from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.wordings import Numbering
 from crossgaze.work import pause
 
-_SPACE = r"(?:\s++|//[^\r\n]*+|/\*.*?\*/)*+"
+_ASIDE = r"(?:\s++|//[^\r\n]*+|/\*.*?\*/)"
+_SPACE = f"{_ASIDE}*+"
+_BETWEEN_PAIRS = re.compile(f"{_ASIDE}{{0,9999}}+", re.DOTALL)
 _STRING = r"""(?:"(?:[^"\\]++|\\.)*+"|[\w.$:/-]++)"""
 _PAIR = re.compile(
-    rf"""{_SPACE} (?P<pair> (?P<key>{_STRING}) (?:{_SPACE}={_SPACE}(?P<value>{_STRING}))? {_SPACE} ;
-    (?:[ \t]*+(?://[^\r\n]*+|/\*[^\r\n]*?\*/(?=[ \t]*+(?:[\r\n]|\Z))))? )?""",
+    rf"""(?P<key>{_STRING}) (?:{_SPACE}={_SPACE}(?P<value>{_STRING}))? {_SPACE} ;
+    (?:[ \t]*+(?://[^\r\n]*+|/\*(?>[^\r\n]{{0,1000}}?\*/)(?=[ \t]*+(?:[\r\n]|\Z))))?""",
     re.DOTALL | re.VERBOSE,
 )
 _ESCAPE = re.compile(
@@ -22,27 +26,30 @@ _MEANINGS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _SPELLINGS = {ord(meaning): f"\\{letter}" for letter, meaning in _MEANINGS.items()} | {0: r"\U0000"}
 
 
-class AppleStrings(Tree):
+class AppleStrings(Flat):
     dialect = Numbering()
 
-    def _parse(self, file: TextFile) -> Member:
-        members, at = [], 0
-        while (match := _PAIR.match(file.text, at)) and match["pair"]:
+    def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
+        while (start := end_of_all(_BETWEEN_PAIRS, file.text, start)) < len(file.text):
             pause()
-            key, at = _unquoted(match["key"]), match.end()
+            if not (match := _PAIR.match(file.text, start, start + LONGEST_ENTRY + 1)):
+                cause = 'expected a comment, or "key" = "value";'
+                if len(file.text) - start > LONGEST_ENTRY:
+                    cause += f" of at most {LONGEST_ENTRY} characters"
+                raise file.fault(start, cause)
+            if match.end() - start > LONGEST_ENTRY:
+                raise file.fault(start, ENTRY_TOO_LONG)
+            key, start = _unquoted(match["key"]), match.end()
             if match["value"]:
                 value = Value(match.span("value"), _unquoted(match["value"]), _quoted)
             else:  # the key is its own value
                 value = Value((match.end("key"),) * 2, key, lambda text: f" = {_quoted(text)}")
-            members.append(Member(key, *match.span("pair"), value))
-        if match and match.end() < len(file.text):
-            raise file.fault(match.end(), 'expected a comment, or "key" = "value";')
-        return Member("", 0, len(file.text)).adopt(members, file, 0, file.line_end)
+            yield Member(key, *match.span(), value)
 
 
 def _unquoted(string: str) -> str:
     inner = string[1:-1] if string.startswith('"') else string
-    return with_joined_surrogates(_ESCAPE.sub(_meaning, inner))
+    return with_joined_surrogates(_ESCAPE.sub(_meaning, inner)) if "\\" in inner else inner
 
 
 def _meaning(escape: re.Match[str]) -> str:

@@ -2,48 +2,105 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from types import MappingProxyType
 
 from babel import localedata
 
+from crossgaze.files.resources import bounds
+from crossgaze.files.resources.conventions import DESCRIPTORS, describes, plural_form
 from crossgaze.files.resources.items import id_name
 from crossgaze.files.resources.json_members import read_json
-from crossgaze.files.resources.members import Member, PluralForm, Value
-from crossgaze.files.resources.resource import Changes, Key, TextFile
+from crossgaze.files.resources.members import Member, Value
+from crossgaze.files.resources.resource import Changes, Key, Part, PartReader, TextFile
+from crossgaze.files.resources.shelf import Run, Shelf
+from crossgaze.files.resources.surveys import Survey, Surveyor
 from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.yaml_members import is_plain, read_yaml
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
+from crossgaze.work import pause
 from crossgaze_export.languages import fit, standard_code
 
-_FORM = re.compile(rf"(?P<family>.*?(?P<ordinal>_ordinal)?_|)(?P<category>{'|'.join(CATEGORIES)})")
 _LOCALE = re.compile(r"([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?")
 _PLACEHOLDER = re.compile(r"[%{]|:count")
-# The key of the text in an object that describes a message, and the keys that may be beside it.
-_DESCRIPTORS = {
-    "message": {"description", "placeholders"},
-    "string": {"context", "developer_comment", "character_limit"},
-    "translation": {"id", "description"},
-}
 _RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # whose words are read by code
 # These are a locale's conventions, and not words. Rails has its own for each language.
 _RAILS_CONVENTIONS = re.compile(
     r"number\.(?:.*\.)?format(?:\..*)?|(?:date|time)\.(?:formats|order)(?:\..*)?|i18n\..*"
 )
 _PATTERN = re.compile(r"(?:[\W\d]*?%[-_0^]?[A-Za-z])++\W*+")
+_LONGEST_SETTING = 100  # of a key in such a path, which is copied for each child
 _BESIDE_FORMS = ("description", "hash", "id")  # in go-i18n's files
 
 
 class DataFile(Tree):
     is_indented = True
+    _surveys: Mapping[Member, Survey] = MappingProxyType({})  # of the containers that are cut
 
     @abstractmethod
-    def _members(self, file: TextFile) -> Member: ...
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member: ...
+
+    def _is_note(self, key: str) -> bool:
+        """At the root."""
+        return False
 
     def _parse(self, file: TextFile) -> Member:
         root = self._members(file)
-        if len(root.children) == 1 and root.children[0].children:
-            self._note_locale(root.children[0], file)
+        self._note_conventions(root, file)
+        return root
+
+    def _in_parts(self) -> Iterator[PartReader]:
+        surveyor = Surveyor(self.source, self._is_note)
+        shelf = Shelf(self.source, bounds.PART, surveyor.add, _has_words)
+        root = self._members(self.source, shelf)
+        self._surveys = surveys = surveyor.finish()
+        if root in surveys and (top := surveys[root].only_long_child):
+            self._note_locale(top, self.source)
+            for start, end, text in top.edits:
+                yield partial(Part, (start, end), {}, partial(_constant, text))
+        for run in shelf.runs:
+            yield partial(self._part_in, run)
+
+    def _part_in(self, run: Run) -> Part:
+        """It is read as a file of its own, with only the containers that lead to it."""
+        own, originals, path = self._for_a_part(), run.container.path(), [run.unpacked()]
+        for each in reversed(originals[:-1]):
+            path.insert(0, replace(each, children=path[:1]))
+        own._surveys = {a: self._surveys[b] for a, b in zip(path, originals, strict=True)}
+        inner = path[-1]
+        if own._surveys[path[0]].count == 1:  # so the file's only child is the root
+            path = path[1:] or [*inner.children]
+            inner = path[-1]
+        own._note_conventions(path[0], self.source)
+        self.language = own.language
+        own._note_entries(path[0], (), None, (), is_item=False)
+        span, key = (inner.start, inner.end), tuple(each.key for each in path[1:])
+        if not (inner.children or inner.value):
+            # Only forms that the target lacks. Without them, two separators would meet.
+            return Part(span, {}, partial(_constant, self.source.text[slice(*span)]))
+        return Part(span, own.entries, partial(own._filled, inner, key))
+
+    def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
+        """With the forms of the same plurals that stand in other parts."""
+        families = super()._forms_among(parent)
+        if not (survey := self._surveys.get(parent)):
+            return families
+        return {
+            family: {
+                category: own if (own := forms.get(category)) and own.start == last.start else last
+                for category, last in survey.forms.get(family, forms).items()
+            }
+            for family, forms in families.items()
+        }
+
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
+        survey = self._surveys.get(root)
+        if (survey.count if survey else len(root.children)) == 1 and root.children[0].children:
+            if root.children[0] not in self._surveys:
+                self._note_locale(root.children[0], file)
         elif (
             file is not self.source
             and self._root.child("")
@@ -52,16 +109,17 @@ class DataFile(Tree):
             for member in root.children:  # the others are other languages
                 member.role = "note"
             own.key, own.role = "", "text"
-        _note_descriptors(root)
-        _note_keys(root, file)
-        return root
+        _note_descriptors(root, survey)
+        _note_keys(root, file, self._surveys)
 
     def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
         """`step_two` and `gender_other` are no forms."""
         other = forms["other"]
         assert other.value and other.form
-        texts = sum(each.role == "text" for each in parent.children)
-        stands_apart = bool(other.form.family) or len(forms) == texts
+        survey = self._surveys.get(parent)
+        stands_apart = bool(other.form.family) or len(forms) == (
+            survey.texts if survey else sum(each.role == "text" for each in parent.children)
+        )
         if len(forms) == 1:
             return (
                 stands_apart
@@ -101,11 +159,16 @@ class DataFile(Tree):
 
 
 class Json(DataFile):
-    def _members(self, file: TextFile) -> Member:
-        root = read_json(file)
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
+        return read_json(file, shelf)
+
+    def _is_note(self, key: str) -> bool:
+        return key.startswith("@") or key == "$schema"  # ARB's
+
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
         by_key: dict[str | None, Member] = {each.key: each for each in root.children}
         for member in root.children:
-            if member.key.startswith("@") or member.key == "$schema":  # ARB's notes
+            if self._is_note(member.key):
                 member.role = "note"
                 if member.key.startswith("@") and root.children and member.key[1:2] != "@":
                     member.describes = member.key[1:] if member.key != "@metadata" else None
@@ -117,19 +180,18 @@ class Json(DataFile):
                 if file is self.source or not fit(self.file.target, named or "und"):
                     locale = self.file.target.replace("-", "_")
                     member.edits = [Edit(*member.value.span, f'"{locale}"')]
-        return root
+        super()._note_conventions(root, file)
 
 
 class Yaml(DataFile):
-    def _members(self, file: TextFile) -> Member:
-        return read_yaml(file)
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
+        return read_yaml(file, shelf)
 
-    def _parse(self, file: TextFile) -> Member:
-        root = super()._parse(file)
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
+        super()._note_conventions(root, file)
         if file is self.source:
             for member in (root.child("") or root).children:
-                _note_settings(member, member.key)
-        return root
+                _note_settings(member, member.key[:_LONGEST_SETTING])
 
     def _read(self) -> None:
         """What a translator's alias leads to must stay, though the source has dropped it."""
@@ -163,8 +225,9 @@ class Yaml(DataFile):
 
 def _note_settings(member: Member, path: str) -> None:
     """An alias needs its anchor, so what has one stays."""
+    pause()
     for child in member.children:
-        _note_settings(child, f"{path}.{child.key}")
+        _note_settings(child, f"{path}.{child.key[:_LONGEST_SETTING]}")
     if member.value:
         is_pattern = "format" in path and bool(_PATTERN.fullmatch(member.value.text[:100]))
         is_setting = is_pattern or bool(_RAILS_CONVENTIONS.fullmatch(path))
@@ -176,12 +239,22 @@ def _note_settings(member: Member, path: str) -> None:
         member.role = "private"
 
 
-def _note_descriptors(root: Member) -> None:
+def _constant(text: str, *_: object) -> str:
+    return text
+
+
+def _has_words(member: Member) -> bool:
+    if member.value:
+        return member.role == "text" and bool(member.value.text.strip() or member.form)
+    return any(map(_has_words, member.children))
+
+
+def _note_descriptors(root: Member, survey: Survey | None) -> None:
     """Only where every message has that shape, since `description` may be a text of its own."""
     messages = [each for each in root.children if each.role != "note"]
-    for name, others in _DESCRIPTORS.items():
+    for name in survey.descriptors if survey else DESCRIPTORS:
         shapes = ({child.key for child in each.children} for each in messages)
-        if all(name in keys and keys - {name} <= others for keys in shapes):
+        if survey or all(describes(name, keys) for keys in shapes):
             for message in messages:
                 _note_descriptor(message, name)
 
@@ -195,29 +268,25 @@ def _note_descriptor(message: Member, text_key: str) -> None:
         message.key, message.is_item = own.value.text, False
 
 
-def _note_keys(parent: Member, file: TextFile) -> None:
-    if parent.child("defaultMessage"):  # FormatJS's, at any depth
+def _note_keys(parent: Member, file: TextFile, surveys: Mapping[Member, Survey]) -> None:
+    pause()
+    if not parent.children:
+        return
+    survey = surveys.get(parent)
+    keys = survey.keys if survey else {child.key for child in parent.children}
+    if "defaultMessage" in keys:  # FormatJS's, at any depth
         _note_descriptor(parent, "defaultMessage")
-    name = id_name(parent.children) if parent.is_list else None
+    name = (survey.id_name if survey else id_name(parent.children)) if parent.is_list else None
     for child in parent.children:
         if name and (own := child.child(name)) and own.role == "text":
             own.role = "copied"
-        _note_keys(child, file)
-        match = _FORM.fullmatch(child.key)
-        # A form with an anchor cannot be copied.
-        if match and child.value and "&" not in file.text[child.key_end : child.value.span[0]]:
-            start = file.text.rfind(match["category"], child.start, child.key_end)
-            if child.role == "text" and start >= 0:
-                span = start, start + len(match["category"])
-                child.form = PluralForm(
-                    match["family"], match["category"], span, bool(match["ordinal"])
-                )
+        _note_keys(child, file, surveys)
+        child.form = plural_form(child, file)
     if parent.key in _RAILS_SETTINGS and (setting := parent.child(_RAILS_SETTINGS[parent.key])):
         for each in setting.children or [setting]:
             if each.value:
                 span = each.value.span
                 each.role, each.value = "copied", Value(span, file.text[slice(*span)])
-    keys = {child.key for child in parent.children} - {*_BESIDE_FORMS}
-    if {"one", "other"} <= keys <= {*CATEGORIES}:
+    if {"one", "other"} <= keys <= {*CATEGORIES, *_BESIDE_FORMS}:
         for child in parent.children:
             child.role = "note" if child.key in _BESIDE_FORMS else child.role

@@ -1,28 +1,23 @@
 """Chosen columns of a CSV or TSV file. The csv module would not write the others back unchanged."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
 
 from crossgaze.errors import InvalidRequestError
+from crossgaze.files.resources import bounds
 from crossgaze.files.resources.items import Identities, rows_by_cells
 from crossgaze.files.resources.members import Member, Value
-from crossgaze.files.resources.resource import Key, TextFile
+from crossgaze.files.resources.resource import Key, Part, PartReader, TextFile
+from crossgaze.files.resources.table_rows import QUOTED, Cell, Rows
 from crossgaze.files.resources.trees import Tree
-from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
 _HINT = re.compile(r"sep=(.)(?=[\r\n])")  # Excel's
-_QUOTED = r'"(?:[^"]++|"")*+"'
-_LINE_ENDS = re.compile(r"[\r\n]*+")
 _FORMULA = ("=", "+", "-", "@")
 _ROWS_ABOVE_A_HEADING = 10
-
-
-class _Cell(NamedTuple):
-    span: Span
-    text: str
+_LONGEST_NAME = 200  # of a row or a column, in a warning
 
 
 class Table(Tree):
@@ -53,15 +48,16 @@ class Table(Tree):
 
     def _parse(self, file: TextFile) -> Member:
         delimiter, start = _delimiter(file)
-        rows = _rows(file, delimiter, start)
-        heading, chosen = self._chosen(rows, file)
+        reader = Rows(file, delimiter)
+        rows = [reader.cells(at) for at, _ in reader.starts(start)]
+        heading, chosen = self._chosen(rows, max(map(len, rows), default=0), file)
         names = dict(enumerate(cell.text.strip() for cell in rows[heading])) if heading >= 0 else {}
         self._headings[file is self.source] = heading
         if file is self.source:
             self._names = {name.casefold(): name for name in reversed(names.values())}
         elif not set(self._names.values()) <= set(names.values()):
             names = {at: self._names.get(name.casefold(), name) for at, name in names.items()}
-        key_column = min(set(range(len(chosen) + 1)) - chosen)
+        key_column = _key_column(chosen)
         members = []
         for number, row in enumerate(rows):
             is_body, key = number > heading, f"row {number + 1}"
@@ -77,21 +73,55 @@ class Table(Tree):
             members.append(member.adopt(cells, file, member.start, ""))
         return Member("", 0, len(file.text)).adopt(members, file, start, file.line_end)
 
-    def _chosen(self, rows: list[list[_Cell]], file: TextFile) -> tuple[int, set[int]]:
+    def _in_parts(self) -> Iterator[PartReader]:
+        """Nothing is made of the cells that stay as they are."""
+        delimiter, start = _delimiter(self.source)
+        self._rows = rows = Rows(self.source, delimiter)
+        width = max((count for _, count in rows.starts(start)), default=0)
+        top = [rows.cells(at) for at, _ in islice(rows.starts(start), _ROWS_ABOVE_A_HEADING)]
+        heading, chosen = self._chosen(top, width, self.source)
+        names = dict(enumerate(top[heading])) if heading >= 0 else {}
+        self._columns = {
+            at: (names[at].text.strip() if at in names else "") or str(at + 1) for at in chosen
+        }
+        first = count = 0
+        for at, _ in islice(rows.starts(start), heading + 1, None):
+            if count and at - first > bounds.PART:
+                yield partial(self._part_from, first, count)
+                count = 0
+            first, count = first if count else at, count + 1
+        if count:
+            yield partial(self._part_from, first, count)
+
+    def _part_from(self, start: int, count: int) -> Part:
+        key_column, members = _key_column(self._columns), []
+        wanted = sorted([*self._columns, key_column])
+        for at, _ in islice(self._rows.starts(start), count):
+            cells = self._rows.some_cells(at, wanted)
+            row = cells.pop(key_column, None)
+            for column, cell in cells.items():
+                if cell.text:
+                    names = (row.text[-_LONGEST_NAME:] if row else "", self._columns[column])
+                    key = ".".join(each[-_LONGEST_NAME:] for each in names if each)
+                    members.append(_member(cell, self.source, self._rows.delimiter, key, True))
+        return self._part_of(members) if members else Part((start, start), {}, lambda *_: "")
+
+    def _chosen(self, rows: list[list[Cell]], width: int, file: TextFile) -> tuple[int, set[int]]:
         """The row of the headings, or -1 if the columns are numbered; and those to translate."""
         top = [[cell.text.strip() for cell in row] for row in rows[:_ROWS_ABOVE_A_HEADING]]
         asked = list(self.file.columns)
-        if not all(any(name in cells for cells in top) for name in asked):
+        if not {cell for cells in top for cell in cells}.issuperset(asked):
             asked = [part.strip() for name in asked for part in name.split(",")]
-        numbers = [str(at + 1) for at in range(max(map(len, rows), default=0))]
+        numbers = [str(at + 1) for at in range(width)]
         # Above a heading, a row of one cell is a title.
         first = next((at for at, cells in enumerate(top) if sum(map(bool, cells)) > 1), 0)
         for heading, names in [(-1, numbers), *list(enumerate(top))[first:]]:
-            found = [_column(name, names) for name in asked]
+            found = _columns(asked, names)
             if found and None not in found:
                 return heading, {at for at in found if at is not None}
         names = top[first] if top else []
-        missing = next((repr(each) for each in asked if _column(each, names) is None), None)
+        pairs = zip(asked, _columns(asked, names), strict=True)
+        missing = next((repr(name) for name, at in pairs if at is None), None)
         cause = f"has no column {missing}" if missing else "needs the columns to translate"
         listed = ", ".join(map(repr, names))[:500]
         remedy = f"name some of {listed}, or number them if it has no headings"
@@ -107,12 +137,17 @@ def _in_columns(row: Member, columns: list[str]) -> list[Member]:
     return [cells.get(key) or Member(key, *span, Value(span, ""), "copied") for key in order]
 
 
-def _column(name: str, headings: list[str]) -> int | None:
-    if name in headings:
-        return headings.index(name)
-    return next(
-        (at for at, each in enumerate(headings) if each.casefold() == name.casefold()), None
-    )
+def _key_column(chosen: Iterable[int]) -> int:
+    taken = set(chosen)
+    return min(set(range(len(taken) + 1)) - taken)
+
+
+def _columns(names: list[str], headings: list[str]) -> list[int | None]:
+    """The first with each name, or else with that name in another case."""
+    pause()
+    exact = {each: at for at, each in reversed(list(enumerate(headings)))}
+    folded = {each.casefold(): at for at, each in reversed(list(enumerate(headings)))}
+    return [exact.get(name, folded.get(name.casefold())) for name in names]
 
 
 def _delimiter(file: TextFile) -> tuple[str, int]:
@@ -121,36 +156,14 @@ def _delimiter(file: TextFile) -> tuple[str, int]:
         return hint[1], hint.end()
     if file.name.lower().endswith(".tsv"):
         return "\t", 0
-    lines = re.sub(_QUOTED, "", file.text[:100_000]).splitlines()
+    lines = re.sub(QUOTED, "", file.text[:100_000]).splitlines()
     return max(
         "\t;,",
         key=lambda each: (sum(each in line for line in lines), each in lines[0] if lines else 0),
     ), 0
 
 
-def _rows(file: TextFile, delimiter: str, start: int) -> list[list[_Cell]]:
-    text, between = file.text, re.escape(delimiter)
-    cell = re.compile(rf"[ ]*+(?P<quoted>{_QUOTED})[ ]*+(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+")
-    rows: list[list[_Cell]] = []
-    at = start
-    while (blank := _LINE_ENDS.match(text, at)) and blank.end() < len(text):
-        rows.append([])
-        at = blank.end() - 1
-        while not rows[-1] or text.startswith(delimiter, at):
-            pause()
-            match = cell.match(text, at + 1)
-            assert match  # it may be empty
-            if quoted := match["quoted"]:
-                rows[-1].append(_Cell(match.span(), quoted[1:-1].replace('""', '"')))
-            elif match[0].startswith('"') and delimiter != "\t":
-                raise file.fault(at + 1, "a quoted cell is not closed, or has text after its end")
-            else:
-                rows[-1].append(_Cell(match.span(), match[0]))
-            at = match.end()
-    return rows
-
-
-def _member(cell: _Cell, file: TextFile, delimiter: str, key: str, is_chosen: bool) -> Member:
+def _member(cell: Cell, file: TextFile, delimiter: str, key: str, is_chosen: bool) -> Member:
     written = file.text[slice(*cell.span)]
     if not is_chosen or cell.text.startswith("="):
         return Member(key, *cell.span, Value(cell.span, written), "copied")

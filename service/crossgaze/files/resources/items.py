@@ -8,8 +8,8 @@ from typing import NamedTuple
 from crossgaze.files.resources.members import Member
 from crossgaze.files.resources.resource import Item, ItemLists, Key
 
-_ID_NAMES = ("id", "_id", "key", "slug", "uuid")
-_IDENTIFIER = re.compile(r"[\w.:/#@-]++", re.ASCII)
+ID_NAMES = ("id", "_id", "key", "slug", "uuid")
+IDENTIFIER = re.compile(r"[\w.:/#@-]++", re.ASCII)
 _ID_HEADING = re.compile(r"(?i)(?:.*[\W_])?(?:id|key|name|identifier|code|sku)")
 _CONTEXT = re.compile(r"[a-z][\w.-]*+", re.ASCII)
 
@@ -32,9 +32,9 @@ def item_lists(
 
 def id_name(items: Sequence[Member]) -> str | None:
     """The key under which each object of a list has an id of its own."""
-    for name in _ID_NAMES if items and items[0].children else ():
-        ids = [_text_of(each, name) for each in items]
-        if all(map(_IDENTIFIER.fullmatch, ids)) and len(set(ids)) == len(ids):
+    for name in ID_NAMES if items and items[0].children else ():
+        ids = [text_of(each, name) for each in items]
+        if all(map(IDENTIFIER.fullmatch, ids)) and len(set(ids)) == len(ids):
             return name
     return None
 
@@ -42,7 +42,7 @@ def id_name(items: Sequence[Member]) -> str | None:
 def objects_by_id(sources: Sequence[Member], held: Sequence[Member]) -> Identities:
     if not (name := id_name(sources)):
         return Identities((), {})
-    known = _pairs(sources, held, lambda item: _text_of(item, name))
+    known = _pairs(sources, held, lambda item: text_of(item, name))
     # With as many items and no id in common, the ids have been translated too.
     return Identities(((name,),) if known or len(sources) != len(held) else (), known)
 
@@ -84,7 +84,7 @@ def _pairs(
     }
 
 
-def _text_of(item: Member, key: str) -> str:
+def text_of(item: Member, key: str) -> str:
     child = item.child(key)
     return child.value.text if child and child.value else ""
 

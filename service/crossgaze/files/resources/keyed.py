@@ -1,25 +1,33 @@
 """The filter for an app's strings. One that is repeated is translated once."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from types import MappingProxyType
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.filter import Filter, Report, SourceFile
-from crossgaze.files.resources.resource import Entry, Key, Resource, label
-from crossgaze.files.resources.wordings import Rendering, Wording, renderings
+from crossgaze.files.resources.bounds import slices
+from crossgaze.files.resources.repeats import Recent, repeated
+from crossgaze.files.resources.resource import Entry, Key, Part, PartReader, Resource, label
+from crossgaze.files.resources.wordings import Rendering, Wording
 from crossgaze.review.shortlist import Where
-from crossgaze.stretches import Stretch
+from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
 from crossgaze.work import pause
+
+_REFUSED = MappingProxyType(
+    dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
+)
+_FORMS_COMPARED = 100  # an entry of a string catalog may have thousands
+_MOST_SAMPLED = 200_000  # strings
 
 
 class Strings(Filter[Wording]):
     """Some of a resource's wordings, as units."""
 
-    refuses = MappingProxyType(
-        dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
-    )
+    refuses = _REFUSED
 
     def _take(self, resource: Resource, wordings: Iterable[Wording]) -> None:
         self._resource, self.language = resource, resource.language
@@ -45,38 +53,110 @@ class Strings(Filter[Wording]):
             yield wording.unit(file.text_format, file.target)
 
 
-class Keyed(Strings):
-    """A whole resource file."""
+class _Place(NamedTuple):
+    wording: Wording
+    share: float  # of the file's strings, before it
+
+
+class Keyed(Filter[_Place]):
+    """A whole resource file, of which only a part is held at a time."""
 
     resource: ClassVar[type[Resource]]
+    refuses = _REFUSED
 
     def __init__(self, file: SourceFile) -> None:
-        resource = self.resource(file)
-        resource.check_target()
-        self._open = {
-            key: entry
-            for key, entry in resource.entries.items()
-            if entry.wordings and entry.translation is None
-        }
-        self._take(resource, (each for entry in self._open.values() for each in entry.wordings))
+        self._resource = resource = self.resource(file, in_parts=True)
+        self._readers: list[PartReader] = []
+        self._hashes, self.is_markup = array("q"), False
+        for _ in resource.source.within_limit(map(self._note_part, resource.parts())):
+            pause()
+        self._count, self._repeated = len(self._hashes), repeated(self._hashes)
+        self._hashes = array("q")
+        self.language, self.encoding = resource.language, resource.source.encoding
 
     @staticmethod
     def of(kind: type[Resource]) -> type["Keyed"]:
         return type(f"Keyed{kind.__name__}", (Keyed,), {"resource": kind, "takes": kind.takes})
 
-    def write(self, stretches: Iterable[Stretch[Wording]], report: Report) -> bytes:
-        done, values, remarks = dict(renderings(stretches, self._resource.file.target)), {}, {}
-        for key, entry in self._open.items():
-            forms = [done[each] for each in entry.wordings]
-            values[key] = tuple(each.text for each in forms)
-            remarks[key] = report_entry(report, key, entry, forms)
-        return self._resource.translated(values, remarks)
+    def units(self) -> Iterator[Unit[_Place]]:
+        entries = (entry for read in self._readers for _, entry in _open_entries(read()))
+        recent = Recent[object](self._repeated)
+        for at, wording in enumerate(each for entry in entries for each in entry.wordings):
+            pause()
+            is_new = wording not in recent
+            recent.get(wording, bool)
+            if is_new:
+                yield Unit(_Place(wording, at / self._count), self._document(wording))
+
+    def sample(self) -> Iterator[Document]:
+        """With those that have a translation, since a few new strings tell little."""
+        entries = (entry for read in self._readers for entry in read().entries.values())
+        wordings = (entry.wordings[0] for entry in entries if entry.wordings)
+        return map(self._document, islice(wordings, _MOST_SAMPLED))
+
+    def share_before(self, place: _Place, position: int) -> float:
+        return place.share
+
+    def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:
+        source, target = self._resource.source, self._resource.file.target
+        translated, recent = whole_units(stretches), Recent[Rendering](self._repeated)
+        is_changed = False
+
+        def rendering(wording: Wording) -> Rendering:
+            return wording.rendering(next(translated), target)
+
+        def texts() -> Iterator[str]:
+            nonlocal is_changed
+            done = 0
+            for part in (read() for read in self._readers):
+                values, remarks = {}, {}
+                for key, entry in _open_entries(part):
+                    forms = [recent.get(each, rendering) for each in entry.wordings]
+                    values[key] = tuple(each.text for each in forms)
+                    remarks[key] = report_entry(report, key, entry, forms)
+                text = part.write(values, remarks)
+                is_changed |= text != source.text[slice(*part.span)]
+                yield from slices(source.text, done, part.span[0])
+                yield text
+                done = part.span[1]
+            yield from slices(source.text, done, len(source.text))
+
+        content = self._resource.encoded(texts())
+        return content if is_changed else source.content
+
+    def _note_part(self, read: PartReader) -> bytes:
+        """Gives it with its sources for translations, so that its size is known before the work."""
+        part, values = read(), {}
+        for key, entry in _open_entries(part):
+            values[key] = tuple(each.original or each.text for each in entry.wordings)
+            for each in entry.wordings:
+                pause()
+                self._hashes.append(hash(each))
+                self.is_markup = self.is_markup or each.dialect.has_markup(each.text)
+        text = part.write(values, {})
+        has_words = any(entry.wordings for entry in part.entries.values())
+        if has_words or text != self._resource.source.text[slice(*part.span)]:
+            self._readers.append(read)
+        return text.encode(errors="replace")
+
+    def _document(self, wording: Wording) -> Document:
+        pause()
+        file = self._resource.file
+        return wording.unit(file.text_format, file.target).document
+
+
+def _open_entries(part: Part) -> Iterator[tuple[Key, Entry]]:
+    entries = part.entries.items()
+    return ((key, each) for key, each in entries if each.wordings and each.translation is None)
 
 
 def report_entry(report: Report, key: Key, entry: Entry, forms: Sequence[Rendering]) -> list[str]:
     """Gives the remarks that go into the file."""
     pause()
-    distinct = (form for at, form in enumerate(forms) if form not in forms[:at])
+    distinct: list[Rendering] = []
+    for form in forms:
+        if form not in distinct[-_FORMS_COMPARED:]:
+            distinct.append(form)
     appraisal = Appraisal.joined(form.appraisal for form in distinct)
     where = Where(f"key {label(key)}", entry.line)
     report.take_entry(where, appraisal, is_named=key != entry.source[:1])

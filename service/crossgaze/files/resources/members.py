@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from crossgaze.files.resources.resource import REPEAT, TextFile
 from crossgaze.files.resources.wordings import Dialect, Wording
 from crossgaze.text.spans import Edit, Span
+from crossgaze.work import pause
 
 MOST_DEPTH = 100
-TOO_DEEP = f"keys are nested more than {MOST_DEPTH} levels deep"
 
 # `text` is translated, and `copied` follows the source. A `note`, such as a description, is written
 # once with what it describes. What is `private` to the source is in no file that `sync` keeps.
@@ -21,7 +21,12 @@ Role = Literal["text", "copied", "note", "private"]
 COMMENTS = re.compile(r"/\*.*?\*/|<!--.*?-->|(?:[#!]|//)[^\r\n]*+", re.DOTALL)
 _COMMENT_OR_COMMA = re.compile(r"(?:#|//)[^\r\n]*+|/\*.*?\*/|,", re.DOTALL)
 _COMMENT_AFTER = re.compile(r"[ \t]*+(?:(?:#|//)[^\r\n]*+|/\*[^\r\n]*?\*/)(?=[ \t]*+[\r\n])|")
-_BLANK_LINE = re.compile(r"/\*.*?\*/|<!--.*?-->|(?P<blank>(?:\r*+\n[ \t]*+){2,})", re.DOTALL)
+_BLANK_LINE = re.compile(
+    r"""/\*.*?(?:\*/|\Z) | <!--.*?(?:-->|\Z) | (?:[#!]|//)[^\r\n]*+
+    | (?P<blank>(?:\r{0,2}+\n[ \t]*+){2,}+)""",
+    re.DOTALL | re.VERBOSE,
+)
+_MOST_INDENT = 200
 
 
 @dataclass(slots=True)
@@ -126,6 +131,7 @@ class Member:
         if not children:
             return self
         for before, child in pairwise(children):
+            pause()
             gap = file.text[before.end : child.start]
             cut = _separator_end(gap, self.separator)
             before.after, child.lead = gap[:cut], gap[cut:]
@@ -139,6 +145,10 @@ class Member:
         return self
 
 
+def too_deep(most: int = MOST_DEPTH) -> str:
+    return f"keys are nested more than {most} levels deep"
+
+
 def split_lead(lead: str) -> tuple[str, str]:
     """The comments that a blank line sets off, and the rest, which belongs to the member."""
     cut = max((each.start() for each in _BLANK_LINE.finditer(lead) if each["blank"]), default=0)
@@ -147,6 +157,8 @@ def split_lead(lead: str) -> tuple[str, str]:
 
 def _tell_apart(children: list[Member]) -> None:
     """Those with no key count from the first. Of a repeated key, programs take the last."""
+    if len({each.key for each in children} - {""}) == len(children):
+        return
     totals, seen = Counter(each.key for each in children), Counter[str]()
     for child in children:
         key = child.key
@@ -160,6 +172,8 @@ def _separator_end(gap: str, separator: str) -> int:
     """With the comment that follows a comma on its line."""
     if separator != ",":
         return len(separator)
+    if gap.strip() == ",":
+        return gap.index(",") + 1
     end = next((each.end() for each in _COMMENT_OR_COMMA.finditer(gap) if each[0] == ","), 0)
     comment = _COMMENT_AFTER.match(gap, end)
     return comment.end() if comment else end
@@ -172,5 +186,5 @@ def _spacing(children: list[Member], file: TextFile, start: int, otherwise: str 
     if otherwise is not None:
         return otherwise
     column = file.column_at(start)
-    indent = file.text[start - min(column, 200) : start]
+    indent = file.text[start - min(column, _MOST_INDENT) : start]
     return " " if indent.strip() else file.line_end + indent

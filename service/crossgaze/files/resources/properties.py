@@ -1,15 +1,16 @@
 """Java's .properties files, with MessageFormat's apostrophes."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from crossgaze.files.arguments import MESSAGE_FORMAT
 from crossgaze.files.filter import SourceFile
+from crossgaze.files.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
 from crossgaze.files.resources.choice_format import as_choice_format, as_plural, has_choice
+from crossgaze.files.resources.flat import Flat
 from crossgaze.files.resources.members import Member, Value
 from crossgaze.files.resources.resource import TextFile, with_joined_surrogates
-from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.wordings import Dialect, Numbering, Wording
 from crossgaze.text.document import Document, Kept
 from crossgaze.text.markup import TextFormat
@@ -18,8 +19,9 @@ from crossgaze_models.textfile import Decoded, decode_text
 
 _BREAK = r"\\(?:\r*\n|\r)[ \t\f]*+"
 _SPACE = rf"(?:[ \t\f]|{_BREAK})*+"
-_LINE = re.compile(
-    rf"""[#!][^\r\n]*+ | (?=[^ \t\f\r\n]) (?P<key>(?:[^\\=:\ \t\f\r\n]|{_BREAK}|\\.)*+)
+_BETWEEN_PAIRS = re.compile(r"(?:[ \t\f\r\n]++|[#!][^\r\n]*+){0,9999}+")
+_PAIR = re.compile(
+    rf"""(?P<key>(?:[^\\=:\ \t\f\r\n]++|{_BREAK}|\\.)*+)
     (?P<between>{_SPACE}[=:]?{_SPACE}) (?P<value>(?:[^\\\r\n]++|{_BREAK}|\\.?)*+)""",
     re.VERBOSE,
 )
@@ -88,32 +90,30 @@ class _Property(Value):
         return Wording(self.text, _WithKeptChoice(), self.text)
 
 
-class Properties(Tree):
+class Properties(Flat):
     dialect = _Java()
 
-    def _parse(self, file: TextFile) -> Member:
-        members = []
-        for line in _LINE.finditer(file.text):
+    def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
+        while (start := end_of_all(_BETWEEN_PAIRS, file.text, start)) < len(file.text):
             pause()
-            if line["key"] is not None:
-                key, text = (
-                    _unescaped(line[part], file, line.start()) for part in ("key", "value")
-                )
-                spell = partial(_spelt, "" if line["between"] else "=")
-                members.append(
-                    Member(key, *line.span(), _Property(line.span("value"), text, spell))
-                )
-        return Member("", 0, len(file.text)).adopt(members, file, 0, file.line_end)
+            line = _PAIR.match(file.text, start, start + LONGEST_ENTRY + 1)
+            assert line  # each of its parts may be empty
+            if line.end() - start > LONGEST_ENTRY:
+                raise file.fault(start, ENTRY_TOO_LONG)
+            key, text = _unescaped(line["key"], file, start), _unescaped(line["value"], file, start)
+            spell = _spelt if line["between"] else _spelt_with_sign
+            yield Member(key, *line.span(), _Property(line.span("value"), text, spell))
+            start = line.end()
 
     def _decoded(self, file: SourceFile) -> Decoded:
         return decode_text(file.content, file.name, named=file.encoding, declared="iso-8859-1")
 
-    def _encoded(self, base: TextFile, text: str) -> bytes:
+    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
         """Java 8 reads Latin-1 and later ones UTF-8, so only escapes are right for both."""
         if base.encoding.startswith("utf") and not base.content.isascii():
-            return super()._encoded(base, text)
+            return super()._encoded(base, texts)
         beyond = "[^\0-\xff]" if base.encoding == "windows-1252" else "[^\0-\x7f]"
-        return re.sub(beyond, _as_escapes, text).encode("latin-1")
+        return base.in_codec((re.sub(beyond, _as_escapes, each) for each in texts), "latin-1")
 
 
 def _unescaped(written: str, file: TextFile, position: int) -> str:
@@ -123,11 +123,15 @@ def _unescaped(written: str, file: TextFile, position: int) -> str:
         letter = escape["letter"] or ""
         return chr(int(escape["code"], 16)) if escape["code"] else _MEANINGS.get(letter, letter)
 
-    return with_joined_surrogates(_ESCAPE.sub(meaning, written))
+    return with_joined_surrogates(_ESCAPE.sub(meaning, written)) if "\\" in written else written
 
 
-def _spelt(before: str, text: str) -> str:
-    return before + re.sub("^(?=[ =:])", r"\\", text.translate(_SPELLINGS))
+def _spelt(text: str) -> str:
+    return "\\" * text.startswith((" ", "=", ":")) + text.translate(_SPELLINGS)
+
+
+def _spelt_with_sign(text: str) -> str:
+    return f"={_spelt(text)}"
 
 
 def _as_escapes(character: re.Match[str]) -> str:

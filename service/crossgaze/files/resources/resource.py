@@ -1,18 +1,22 @@
 """A file of strings under keys, as `translate` and `sync` both see it."""
 
 import codecs
+import io
 import re
 from abc import ABC, abstractmethod
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import ClassVar, NamedTuple
 
-from crossgaze.files.filter import SourceFile, first_line_end, in_utf8
+from crossgaze.files.filter import SourceFile, declared_utf8, first_line_end
+from crossgaze.files.resources import bounds
+from crossgaze.files.resources.line_index import LineIndex
 from crossgaze.files.resources.wordings import Wording
 from crossgaze.lazy import cached_property
 from crossgaze.text import sizes
-from crossgaze_models.textfile import Decoded, UnreadableFileError, lines_of
+from crossgaze.text.spans import Span
+from crossgaze_models.textfile import Decoded, UnreadableFileError
 
 Key = tuple[str, ...]  # from the outermost container inwards
 Texts = tuple[str, ...]  # one string, or the plural forms where a format keeps those together
@@ -22,6 +26,7 @@ Remarks = Mapping[Key, Sequence[str]]  # lines for a reviewer, in the place of o
 REPEAT = "\0"  # before the number that tells a repeated key from its last occurrence
 # In the key of a translated item that the source lacks: one that a person added, or one that goes.
 ADDED, REMOVED = f"{REPEAT}+", f"{REPEAT}-"
+_LONGEST_LABEL = 200
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -99,9 +104,27 @@ class Changes:
     remarks: dict[Key, Sequence[str]] = field(default_factory=dict)
 
 
+class Part(NamedTuple):
+    """A stretch of a source file that can be translated alone."""
+
+    span: Span
+    entries: Mapping[Key, Entry]
+    write: Callable[[Values, Remarks], str]  # its text, with these values
+
+
+PartReader = Callable[[], Part]
+
+
 def label(key: Key) -> str:
-    """For a message."""
-    return repr(".".join(part.partition(REPEAT)[0] for part in key if part)[-200:])
+    """For a message. Only the end of a long one is read, since many may share its start."""
+    parts, size = list[str](), 0
+    for part in filter(None, reversed(key)):
+        end = part.find(REPEAT, max(len(part) - _LONGEST_LABEL, 0))
+        end = len(part) if end < 0 else end
+        parts.append(part[max(end - _LONGEST_LABEL, 0) : end])
+        if (size := size + len(parts[-1]) + 1) > _LONGEST_LABEL:
+            break
+    return repr(".".join(reversed(parts))[-_LONGEST_LABEL:])
 
 
 def with_joined_surrogates(text: str) -> str:
@@ -116,16 +139,21 @@ class TextFile:
         self.name, self.content = file.name, file.content
         self.text, self.encoding, self._marked = decoded
         self.line_end = first_line_end(self.text)
+        self.lines_before = 0  # if it is a window of a file
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [line.start for line in lines_of(self.text)]
+    def _lines(self) -> LineIndex:
+        return LineIndex(self.text)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text or self.text.isspace()
 
     def line_at(self, position: int) -> int:
-        return bisect_right(self._line_starts, min(position, len(self.text) - 1))
+        return self.lines_before + self._lines.line(position)
 
     def column_at(self, position: int) -> int:
-        return position - self._line_starts[self.line_at(position) - 1]
+        return self._lines.column(position)
 
     def fault(self, position: int, cause: str) -> UnreadableFileError:
         return UnreadableFileError(f"{self.name}, line {self.line_at(position)}: {cause}")
@@ -136,15 +164,23 @@ class TextFile:
         if _LONE_SURROGATE.search(string):
             raise self.fault(position, "an escape stands for half of a character")
 
-    def encoded(self, text: str, declaration: re.Pattern[str] | None) -> bytes:
+    def encoded(self, texts: Iterable[str], declaration: re.Pattern[str] | None) -> bytes:
         """UTF-16 and UTF-32 stay, since some platforms demand them. All else becomes UTF-8."""
         if not self.encoding.startswith(("utf-16", "utf-32")):
-            return in_utf8([text], marked=self._marked, declaration=declaration)
+            chunks = self.within_limit(each.encode() for each in texts)
+            return declared_utf8(chunks, marked=self._marked, declaration=declaration)
         marks = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
         is_big = self.encoding.endswith("be") or self.content.startswith(marks)
-        return ("\ufeff" * self._marked + text).encode(
-            self.encoding[:6] + ("-be" if is_big else "-le")
-        )
+        codec = self.encoding[:6] + ("-be" if is_big else "-le")
+        return self.in_codec(chain(["\ufeff" * self._marked], texts), codec)
+
+    def in_codec(self, texts: Iterable[str], codec: str) -> bytes:
+        written = io.BytesIO()
+        written.writelines(self.within_limit(each.encode(codec) for each in texts))
+        return written.getvalue()
+
+    def within_limit(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        return bounds.within_limit(chunks, self.name, len(self.content))
 
 
 class Resource(ABC):
@@ -162,13 +198,16 @@ class Resource(ABC):
         file: SourceFile,
         existing: SourceFile | None = None,
         pair_items: ItemPairing | None = None,
+        *,
+        in_parts: bool = False,
     ) -> None:
-        self._pair_items = pair_items
+        """One that is `in_parts` has no entries of its own, and is read with `parts`."""
+        self._pair_items, self._is_in_parts = pair_items, in_parts
         self.file, self.source = file, TextFile(file, self._decoded(file))
-        if not self.source.text.strip():
+        if self.source.is_blank:
             raise UnreadableFileError(f"{file.name} is empty")
         translated = existing and TextFile(existing, self._decoded(existing))
-        self.existing = translated if translated and translated.text.strip() else None
+        self.existing = translated if translated and not translated.is_blank else None
         self.language: str | None = None  # that the source says it is in
         self.entries: dict[Key, Entry] = {}
         self.held: dict[Key, Held] = {}
@@ -176,15 +215,25 @@ class Resource(ABC):
         self.discarded: dict[Key, Held] = {}  # old translations that any change to the file drops
         self.is_reordered = False  # some list's items are to change their places
         self._item_keys: dict[Key, list[str]] = {}  # of each list, as it was last written
-        self._read()
+        if not in_parts:
+            self._read()
 
-    def translated(self, values: Values, remarks: Remarks) -> bytes:
-        """The source file, whole, with these values."""
-        return self.synced(Changes({**values}, remarks={**remarks}))
+    def parts(self) -> Iterator[PartReader]:
+        """Of the source, in order. What lies between them is not translated."""
+        if len(self.source.text) > bounds.PART:
+            return self._in_parts()
+        whole = self._whole()
+        return iter([lambda: whole])
+
+    def encoded(self, texts: Iterable[str]) -> bytes:
+        """The source file's bytes, were this its text."""
+        return self._encoded(self.source, texts)
 
     def synced(self, changes: Changes) -> bytes:
         """The existing file with these changes, or else a new one."""
-        return self._bytes(self._written(changes), changes)
+        base, text = self.existing or self.source, self._written(changes)
+        text = self._annotated(text, changes) if changes.remarks else text
+        return base.content if text == base.text else self._encoded(base, [text])
 
     def read_back(self, written: SourceFile) -> "Resource":
         """What `synced` gave, with each item under the key that it had here."""
@@ -223,6 +272,18 @@ class Resource(ABC):
     @abstractmethod
     def _written(self, changes: Changes) -> str: ...
 
+    def _in_parts(self) -> Iterator[PartReader]:
+        """A format that cannot be cut is held whole."""
+        return iter([self._whole])
+
+    def _whole(self) -> Part:
+        self._read()
+        self.check_target()
+        return Part((0, len(self.source.text)), self.entries, self._translated)
+
+    def _translated(self, values: Values, remarks: Remarks) -> str:
+        return self._written(Changes({**values}))
+
     def _annotated(self, text: str, changes: Changes) -> str:
         """With the remarks. Only the formats that translators work in have a place for them."""
         return text
@@ -230,10 +291,5 @@ class Resource(ABC):
     def _decoded(self, file: SourceFile) -> Decoded:
         return file.decode(self.declaration)
 
-    def _bytes(self, text: str, changes: Changes) -> bytes:
-        base = self.existing or self.source
-        text = self._annotated(text, changes) if changes.remarks else text
-        return base.content if text == base.text else self._encoded(base, text)
-
-    def _encoded(self, base: TextFile, text: str) -> bytes:
-        return base.encoded(text, self.declaration)
+    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
+        return base.encoded(texts, self.declaration)

@@ -2,21 +2,40 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import partial
 from typing import Any
 
+from crossgaze.files.resources import bounds
 from crossgaze.files.resources.json_members import read_json
 from crossgaze.files.resources.members import Member
-from crossgaze.files.resources.resource import Changes, Entry, Held, Key, Resource, TextFile, Texts
+from crossgaze.files.resources.resource import (
+    Changes,
+    Entry,
+    Held,
+    Key,
+    Part,
+    PartReader,
+    Resource,
+    TextFile,
+    Texts,
+)
+from crossgaze.files.resources.shelf import Run, Shelf
 from crossgaze.files.resources.wordings import Numbering, Wording, wordings_by_category
-from crossgaze.text.spans import Edit, with_edits
+from crossgaze.text.spans import Edit, Span, with_edits
 from crossgaze.work import pause
 from crossgaze_export.languages import standard_code
 
 # A key's strings in one language: a stringUnit, or variations and substitutions that end in those.
 _Localization = dict[str, Any]
 _DIALECT = Numbering()
-_INDENT = re.compile(r"[\r\n]([ \t]*+)\Z")
+# Each new line repeats these, so one that no editor would write is not followed.
+_INDENT = re.compile(r"[\r\n]([ \t]{0,32}+)\Z")
+_STEP = re.compile(r'[\r\n]([ \t]{1,8}+)"')
+_COLON = re.compile(r'"(\s{0,8}+:\s{0,8}+)')
+_MOST_DEPTH = 20
+_PARTS_IN_AN_ENTRY = 4  # it holds every language, and cannot be cut
 _TO_REVIEW = "needs_review"
 _APPLE_CODES = {"zh": "zh-Hans", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "no": "nb"}
 
@@ -25,19 +44,56 @@ class StringCatalog(Resource):
     is_bilingual = True
 
     def _read(self) -> None:
-        root, self._code = (
-            read_json(self.source),
-            _APPLE_CODES.get(self.file.target, self.file.target),
-        )
-        named = root.child("sourceLanguage")
-        source = named.value.text if named and named.value else "en"
-        self.language = standard_code(source[:40])
-        self._members = {(each.key,): each for each in _strings(root, self.source)}
+        root = read_json(self.source, most_depth=_MOST_DEPTH)
+        self._note_language(root.children)
+        self._note_entries(_strings(root, self.source), (0, len(self.source.text)))
+
+    def _in_parts(self) -> Iterator[PartReader]:
+        if len(self.source.text) <= (longest := _PARTS_IN_AN_ENTRY * bounds.PART):
+            return iter([partial(_same, self._whole())])
+        top: dict[str, Member] = {}
+
+        def note_top(parent: Member, children: Sequence[Member]) -> None:
+            for child in children if not parent.key else ():
+                for each in [child, *(() if child.key else child.children)]:
+                    if each.key in ("sourceLanguage", "strings"):
+                        top[each.key] = each
+
+        shelf = Shelf(self.source, longest, note_top)
+        read_json(self.source, shelf, _MOST_DEPTH)
+        self._note_language(list(top.values()))
+        if not (strings := top.get("strings")) or strings.children or strings.value:
+            members = _strings(Member("", 0, 0, children=list(top.values())), self.source)
+            return iter([partial(self._part_of, members)])
+        runs = [each for each in shelf.runs if strings in each.container.path()]
+        for run in (each for each in runs if each.container.member is not strings):
+            path = run.container.path()
+            cause = f"an entry has over {longest} characters"
+            raise self.source.fault(path[path.index(strings) + 1].start, cause)
+        return (partial(self._part_in, each) for each in runs)
+
+    def _part_in(self, run: Run) -> Part:
+        return self._part_of(_checked(run.unpacked().children, self.source))
+
+    def _part_of(self, members: list[Member]) -> Part:
+        own, span = copy(self), (members[0].start, members[-1].end)
+        own.entries = {}
+        own._note_entries(members, span)
+        return Part(span, own.entries, own._translated)
+
+    def _note_language(self, top: Sequence[Member]) -> None:
+        self._code = _APPLE_CODES.get(self.file.target, self.file.target)
+        named = next((each.value for each in top if each.key == "sourceLanguage"), None)
+        self._source_code = named.text if named else "en"
+        self.language = standard_code(self._source_code[:40])
+
+    def _note_entries(self, members: list[Member], span: Span) -> None:
+        self._members, self._span = {(each.key,): each for each in members}, span
         self._shapes: dict[Key, _Localization] = {}  # with a Wording in the place of each string
         for key, member in self._members.items():
             pause()
             try:
-                self._note_entry(key, member, source)
+                self._note_entry(key, member, self._source_code)
             except (AttributeError, KeyError, TypeError):
                 raise self.source.fault(
                     member.start, "this entry is not as Xcode writes it"
@@ -77,6 +133,7 @@ class StringCatalog(Resource):
             )
 
     def _in_target_forms(self, node: Any) -> Any:
+        pause()
         if not isinstance(node, dict):
             return node
         forms = node.get("plural")
@@ -104,14 +161,13 @@ class StringCatalog(Resource):
                     edits.append(self._setting(localizations, self._code, new))
                 else:
                     edits.append(self._setting(member, "localizations", {self._code: new}))
-        return with_edits(self.source.text, edits)
+        return with_edits(self.source.text, edits, self._span)
 
     def _setting(self, parent: Member, key: str, value: object) -> Edit:
         """In the file's own layout, and in Xcode's order."""
         text, line_end = self.source.text, self.source.line_end
-        colon = re.search(r'"(\s*:\s*)', text[:1000])
-        step = re.search(r'[\r\n]([ \t]++)"', text[:1000])
-        own = _INDENT.search(parent.lead)
+        colon, step = _COLON.search(text, 0, 1000), _STEP.search(text, 0, 1000)
+        own = _INDENT.search(parent.lead[-100:])
         outer = line_end + (own[1] if own else "") if step else ""
         inner = outer + step[1] if step else ""
         separators = ",", colon[1] if colon else ":"
@@ -132,11 +188,19 @@ def _strings(root: Member, file: TextFile) -> list[Member]:
     strings = root.child("strings")
     if not strings or strings.value:
         raise file.fault(0, 'a string catalog needs the object "strings"')
-    for member in strings.children:
+    return _checked(strings.children, file)
+
+
+def _same(part: Part) -> Part:
+    return part
+
+
+def _checked(members: Sequence[Member], file: TextFile) -> list[Member]:
+    for member in members:
         for each in filter(None, [member, member.child("localizations")]):
             if each.is_item or not file.text.endswith("}", 0, each.end):
                 raise file.fault(each.start, "this entry is not as Xcode writes it")
-    return list(strings.children)
+    return list(members)
 
 
 def _localization(member: Member, code: str, file: TextFile) -> _Localization:
@@ -173,7 +237,8 @@ def _texts(localization: _Localization) -> Texts:
 def _own_words(localization: _Localization, source: Texts) -> Texts:
     """In the state `new`, a copy of the source is no translation, though anything else is."""
     is_new = '"state": "new"' in json.dumps(localization)
-    return tuple("" if is_new and each in source else each for each in _texts(localization))
+    copies = set(source) if is_new else ()
+    return tuple("" if each in copies else each for each in _texts(localization))
 
 
 def _held(localization: _Localization, texts: Texts) -> Held:

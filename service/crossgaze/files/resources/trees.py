@@ -3,8 +3,10 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, Self
 
 from crossgaze.files.resources.items import Identities, item_lists, objects_by_id
 from crossgaze.files.resources.members import Member
@@ -16,6 +18,7 @@ from crossgaze.files.resources.resource import (
     Entry,
     Held,
     Key,
+    Part,
     Remarks,
     Resource,
     TextFile,
@@ -53,10 +56,34 @@ class Tree(Resource):
     def _identities(self, sources: Sequence[Member], held: Sequence[Member]) -> Identities:
         return objects_by_id(sources, held)
 
-    def translated(self, values: Values, remarks: Remarks) -> bytes:
-        changes = Changes({**values}, remarks={**remarks})
+    def _translated(self, values: Values, remarks: Remarks) -> str:
+        text = self._filled(self._root, (), values, remarks)
+        return self._annotated(text, Changes(remarks={**remarks})) if remarks else text
+
+    def _filled(self, member: Member, key: Key, values: Values, _: Remarks) -> str:
+        changes = Changes({**values})
         merger = Merger(self.source, self.source, changes, self.is_indented, keeps_private=True)
-        return self._bytes(merger.fresh(self._root, ()), changes)
+        return merger.fresh(member, key)
+
+    def _for_a_part(self) -> Self:
+        own = copy(self)
+        own.entries, own._families, own._others = {}, {}, {}
+        return own
+
+    def _part_of(self, members: list[Member]) -> Part:
+        """Of some neighbours at the top of the source."""
+        own, span = self._for_a_part(), (members[0].start, members[-1].end)
+        root = Member("", *span).adopt(members, self.source, span[0], "")
+        own._note_entries(root, (), None, (), is_item=False)
+        return Part(span, own.entries, partial(own._filled, root, ()))
+
+    def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
+        """Its children's, by family and category."""
+        families: dict[str, dict[str, Member]] = defaultdict(dict)
+        for child in parent.children:
+            if child.form:
+                families[child.form.family][child.form.category] = child
+        return families
 
     def add_form(self, key: Key, category: str) -> Key | None:
         if not (found := self._others.get(key)):
@@ -91,7 +118,9 @@ class Tree(Resource):
         pause()
         if member.role in ("note", "private"):
             return
-        comments += member.comments(self.source)
+        if not self._is_in_parts:  # only `sync` moves comments
+            comments += member.comments(self.source)
+            comments += member.value.notes if member.value else ()
         if value := member.value:
             self.source.check_string(value.text, member.start)
             wordings: tuple[Wording, ...] = ()
@@ -102,8 +131,10 @@ class Tree(Resource):
             given = None if value.given is None else (value.given,)
             line = self.source.line_at(member.start)
             self.entries[key] = Entry(
-                line, member.source, wordings, given, is_item, forms, comments + value.notes
+                line, member.source, wordings, given, is_item, forms, comments
             )
+        if not member.children:
+            return
         children = list(self._with_target_forms(member, key))
         member.children = [child for child, _ in children]
         for child, own in children:
@@ -174,13 +205,12 @@ class Tree(Resource):
         self, parent: Member, key: Key
     ) -> Iterator[tuple[Member, Wording | None]]:
         """The children, with each plural's forms changed to those of the target."""
-        families: dict[str, dict[str, Member]] = defaultdict(dict)
-        for child in parent.children:
-            if child.form:
-                families[child.form.family][child.form.category] = child
         replacements: dict[Member, list[tuple[Member, Wording | None]]] = {}
-        for family, forms in families.items():
+        for family, forms in self._forms_among(parent).items():
+            pause()
             if "other" in forms and self._is_plural(forms, parent):
+                for each in forms.values():
+                    self.source.check_string(each.value.text if each.value else "", each.start)
                 values = (each.value for each in forms.values() if each.value)
                 self._families[*key, family] = tuple(
                     each.wording(self.dialect).text for each in values

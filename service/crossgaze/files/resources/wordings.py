@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crossgaze.files.appraisals import Appraisal
 from crossgaze.files.arguments import (
@@ -94,7 +94,7 @@ class Wording:
             document = replace(document, counts={_piece_start(document, at): str(number)})
         return Unit(self, document)
 
-    def rendering(self, stretch: "Stretch[Wording]", target: str) -> Rendering:
+    def rendering(self, stretch: Stretch[Any], target: str) -> Rendering:
         message = self.message
         is_cut = any(each.code == "truncated" for each in stretch.warnings)
         text = message.restored(stretch.text, stretch.arguments)
@@ -149,10 +149,13 @@ def wordings_by_category(
     singular, source_rule = given.get("one", given["other"]), plural_rule(source, ordinal=ordinal)
     has_own_zero = "zero" in given and counts.get("zero", [0]) == [0]
     wordings = {"zero": given["zero"]} if has_own_zero else {}
+    forms: dict[Wording, list[Wording]] = {}
     for index, category in enumerate(counts):
         own = source_rule(samples[index])
         plural = given[own if own in given and (ordinal or own != "one") else "other"]
-        wordings.setdefault(category, wordings_for_forms(singular, plural, plurals)[index])
+        if plural not in forms:
+            forms[plural] = wordings_for_forms(singular, plural, plurals)
+        wordings.setdefault(category, forms[plural][index])
     return wordings
 
 

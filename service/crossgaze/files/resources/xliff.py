@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.files.elements import Node, escaped
-from crossgaze.files.resources.members import MOST_DEPTH, TOO_DEEP, Member, Value
+from crossgaze.files.resources.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.files.resources.resource import Changes, Key, TextFile
 from crossgaze.files.resources.wordings import Numbering
 from crossgaze.files.resources.xliff_notes import peoples_notes, trans_unit_edits, unit_edits
@@ -127,6 +127,7 @@ class Xliff(XmlTree):
     dialect = _Inline()
     is_bilingual = True
     syntax = "xliff"
+    _containers, _entries = ("file", "body", "group"), ("trans-unit", "unit", "segment")
     _foreign: InvalidRequestError | None = None
 
     def canonical(self, value: str) -> str:
@@ -164,7 +165,7 @@ class Xliff(XmlTree):
     ) -> Member:
         """`language` is that of the targets, where it is stated."""
         if depth == MOST_DEPTH:
-            raise file.fault(node.start, TOO_DEEP)
+            raise file.fault(node.start, too_deep())
         member = member_of(node, _key(node))
         for source, target in (("source-language", "target-language"), ("srcLang", "trgLang")):
             if node.get(source):

@@ -1,25 +1,59 @@
 """What the resource formats in XML share."""
 
 import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import ClassVar
 
+from crossgaze.errors import InvalidRequestError
 from crossgaze.files import charsets
 from crossgaze.files.elements import Node, read_root
 from crossgaze.files.resources.members import Member, Role, Value
-from crossgaze.files.resources.resource import Changes, TextFile
+from crossgaze.files.resources.resource import Changes, Part, PartReader, TextFile
 from crossgaze.files.resources.trees import Tree
+from crossgaze.files.resources.xml_windows import Window, windows
+from crossgaze.text.markup.xml import check_xml
 from crossgaze.text.spans import with_edits
+from crossgaze_models.textfile import Decoded, UnreadableFileError
 
 _COMMENT_AFTER = re.compile(r"[ \t]*+<!--(?:(?!--)[^\r\n])*+-->(?=[ \t]*+[\r\n])")
 
 
 class XmlTree(Tree):
     declaration = charsets.XML
+    # The names of the elements whose children may be parted, and of those that are translated.
+    _containers: ClassVar[Collection[str]]
+    _entries: ClassVar[Collection[str]]
+    _items_before = 0  # in the root's first child, where a window starts within that
+
+    def _in_parts(self) -> Iterator[PartReader]:
+        file = self.source
+        try:
+            found = windows(file, self._containers, self._entries)
+            check_xml(file.text)
+        except InvalidRequestError as error:
+            raise UnreadableFileError(f"{file.name}: {str(error).removeprefix('text: ')}") from None
+        if not found:
+            raise file.fault(0, "malformed XML: it needs exactly one root element")
+        return (partial(self._part_in, each) for each in found)
+
+    def _part_in(self, window: Window) -> Part:
+        own, opening = self._for_a_part(), window.opening(self.source.text)
+        text = opening + self.source.text[slice(*window.span)] + window.closing()
+        own.source = TextFile(self.file, Decoded(text, self.source.encoding, False))
+        first_line = self.source.line_at(window.span[0])
+        own.source.lines_before = first_line - own.source.line_at(len(opening))
+        if window.at_start and window.at_start.outer:
+            own._items_before = window.siblings_before
+        part = own._whole()
+        self.language = own.language
+        return Part(window.span, part.entries, lambda *given: window.inside(part.write(*given)))
 
     def _root_element(self, file: TextFile, name: str) -> Node:
         root = read_root(file.text, file.name)
         if root.name != name:
             raise file.fault(root.start, f"its root element is <{root.tag[:40]}>, not <{name}>")
-        if file is self.source:
+        if file is self.source and not self._is_in_parts:
             self._namespaces = {
                 each: root.get(each) for each in root.attributes() if "xmlns:" in each
             }

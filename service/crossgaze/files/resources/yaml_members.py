@@ -2,35 +2,41 @@
 
 import json
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import yaml
 
-from crossgaze.files.resources.members import MOST_DEPTH, TOO_DEEP, Member, Value
+from crossgaze.files.resources.bounds import end_of_all
+from crossgaze.files.resources.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.shelf import Shelf
+from crossgaze.files.resources.yaml_events import Events
+from crossgaze.text import sizes
 from crossgaze.work import pause
 
 _STRING_TAG = "tag:yaml.org,2002:str"
 _RESOLVER: Any = yaml.resolver.Resolver()
-_PROPERTIES = re.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)*+)*+")
-_TO_DASH = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
+_PROPERTY = re.compile(r"&[\w-]*+|!\S*+")
+_SPACE = re.compile(r"(?:\s++|#[^\r\n]*+){0,9999}+")
 _COMMENT_AFTER = re.compile(r"[ \t]++#[^\r\n]*+|")
 _BLOCK = re.compile(r"(?P<header>[^\r\n]*+)(?:[ \t]*+[\r\n]++)++(?P<indent> ++)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _UNSAFE_WHEN_PLAIN = re.compile(r"^(?![^\W\d_])|: |:$| #| $|^[yYnN]$")
+_MOST_ANCHORS = 100_000
 _SYMBOL = re.compile(r":\w[\w.]*+")  # Ruby's, which refers to another key
 
 
-def read_yaml(file: TextFile) -> Member:
+def read_yaml(file: TextFile, shelf: Shelf | None = None) -> Member:
+    """The root: the only document, or else the file. A `shelf` has them as the file's children."""
     try:
-        documents = _Reader(file).documents()
+        root = _Reader(file, shelf or Shelf(file)).root()
     except yaml.MarkedYAMLError as error:
         at = error.problem_mark.index if error.problem_mark else 0
         raise file.fault(at, f"malformed YAML: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise file.fault(error.position, "malformed YAML: a control character") from None
-    root = documents[0] if len(documents) == 1 else Member("", 0, 0).adopt(documents, file, 0)
     root.start, root.end = 0, len(file.text)
     return root
 
@@ -42,34 +48,57 @@ def is_plain(text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, file: TextFile) -> None:
-        self._file, self._text = file, file.text
-        self._loader: Any = yaml.SafeLoader(file.text)
-        self._anchors: set[str] = set()
+    def __init__(self, file: TextFile, shelf: Shelf) -> None:
+        self._file, self._text, self._shelf = file, file.text, shelf
+        self._loader: Any = Events(file)
+        self._anchors: set[int] = set()  # hashes
+        self._key_start: int | None = None  # of the outermost key that is being read
 
-    def documents(self) -> list[Member]:
-        documents: list[Member] = []
+    def root(self) -> Member:
+        whole = root = Member("", 0, len(self._text))
+        self._shelf.open(whole, 0)
+        count = 0
         while event := self._loader.get_event():
             if isinstance(event, yaml.DocumentStartEvent):
                 start = self._loader.peek_event().start_mark.index
-                member = Member(str(len(documents)), start, start, is_item=True)
-                documents.append(self._node(member, 0, in_flow=False))
-        return documents
+                member = Member(str(count), start, start, is_item=True)
+                self._shelf.add(self._node(member, 0, in_flow=False))
+                root, count = whole if count else member, count + 1
+        self._shelf.close(0 if count > 1 else root.start, whole.end)
+        return root
 
-    def _node(self, member: Member, depth: int, *, in_flow: bool) -> Member:
+    def _key(self, start: int, depth: int) -> Member:
+        """One that is a collection is held whole."""
+        if not self._loader.check_event(yaml.CollectionStartEvent) or self._key_start is not None:
+            return self._node(Member("", start, start), depth, in_flow=True)
+        shelf, self._shelf, self._key_start = self._shelf, Shelf(self._file), start
+        key = self._node(Member("", start, start), depth, in_flow=True)
+        self._shelf, self._key_start = shelf, None
+        return key
+
+    def _event(self) -> Any:
         pause()
         event = self._loader.get_event()
+        if self._key_start is not None and event.end_mark.index - self._key_start > sizes.WHOLE:
+            raise self._file.fault(self._key_start, f"a key has over {sizes.WHOLE} characters")
+        return event
+
+    def _node(self, member: Member, depth: int, *, in_flow: bool) -> Member:
+        event = self._event()
         start, member.end = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
+            if hash(event.anchor) not in self._anchors:
                 raise self._file.fault(start, "malformed YAML: an alias has no anchor before it")
             span = start, member.end
             member.value, member.role = Value(span, self._text[slice(*span)]), "copied"
         elif isinstance(event, yaml.ScalarEvent):
             self._scalar(member, event, in_flow=in_flow)
         elif depth == MOST_DEPTH:
-            raise self._file.fault(start, TOO_DEEP)
-        self._anchors.add(event.anchor)
+            raise self._file.fault(start, too_deep())
+        if event.anchor:
+            self._anchors.add(hash(event.anchor))
+            if len(self._anchors) > _MOST_ANCHORS:
+                raise self._file.fault(start, f"it has over {_MOST_ANCHORS} anchors")
         member.anchor = None if isinstance(event, yaml.AliasEvent) else event.anchor
         if isinstance(event, yaml.CollectionStartEvent):
             self._collection(member, event, depth)
@@ -79,29 +108,33 @@ class _Reader:
 
     def _collection(self, member: Member, event: Any, depth: int) -> None:
         is_flow, is_list = bool(event.flow_style), isinstance(event, yaml.SequenceStartEvent)
-        opening = _end_of(_PROPERTIES, self._text, event.start_mark.index)
-        children: list[Member] = []
+        opening = self._after_properties(event)
+        member.separator, member.is_list = "," * is_flow, is_list
+        self._shelf.open(member, event.start_mark.index)
+        count, end = 0, opening
         while not self._loader.check_event(yaml.SequenceEndEvent, yaml.MappingEndEvent):
             start = self._loader.peek_event().start_mark.index
             if not is_flow:  # with its dash
-                start = _end_of(_TO_DASH, self._text, children[-1].end if children else opening)
-            child = Member(str(len(children)), start, start, is_item=is_list)
+                start = end_of_all(_SPACE, self._text, end)
+            child = Member(str(count), start, start, is_item=is_list)
             if not is_list:
-                key = self._node(Member("", start, start), depth + 1, in_flow=True)
+                key = self._key(start, depth + 1)
                 child.key = key.value.text if key.value else self._text[start : key.end]
                 child.key_end = key.end
-            children.append(self._node(child, depth + 1, in_flow=is_flow))
-        closing = self._loader.get_event()
-        member.end = closing.end_mark.index if is_flow else children[-1].end
-        member.separator, member.is_list = "," * is_flow, is_list
-        if is_flow:
-            member.adopt(children, self._file, opening + 1)
-        else:
-            spacing = self._file.line_end + " " * self._file.column_at(children[0].start)
-            member.adopt(children, self._file, children[0].start, spacing)
+            self._shelf.add(self._node(child, depth + 1, in_flow=is_flow))
+            count, end = count + 1, child.end
+        closing = self._event()
+        member.end = closing.end_mark.index if is_flow else end
+        self._shelf.close(opening + 1 if is_flow else None, member.end)
+
+    def _after_properties(self, event: Any) -> int:
+        at: int = event.start_mark.index
+        while match := _PROPERTY.match(self._text, at):
+            at = end_of_all(_SPACE, self._text, match.end())
+        return at
 
     def _scalar(self, member: Member, event: Any, *, in_flow: bool) -> None:
-        start = min(_end_of(_PROPERTIES, self._text, event.start_mark.index), member.end)
+        start = min(self._after_properties(event), member.end)
         written = self._text[start : member.end].rstrip(" \r\n")
         member.end = start + len(written)
         tag = event.tag if event.tag not in (None, "!") else None
@@ -111,15 +144,22 @@ class _Reader:
             member.value, member.role = Value((start, member.end), written), "copied"
             return
         if event.style in ("|", ">") and (block := _BLOCK.match(written)):
-            spell = partial(_block, block["header"], self._file.line_end, block["indent"])
+            spell: Callable[[str], str] = partial(
+                _block, block["header"], self._file.line_end, block["indent"]
+            )
         else:
-            spell = partial(_inline, event.style, in_flow)
+            spell = _inline_spelling(event.style, in_flow)
         member.value = Value((start, member.end), event.value, spell)
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
     match = pattern.match(text, start)
     return match.end() if match else start
+
+
+@cache
+def _inline_spelling(style: str | None, in_flow: bool) -> Callable[[str], str]:
+    return partial(_inline, style, in_flow)
 
 
 def _inline(style: str | None, in_flow: bool, text: str) -> str:
