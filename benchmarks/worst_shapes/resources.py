@@ -63,6 +63,11 @@ SHAPES: dict[str, Builder] = {
     "long-keys.json": _repeated(f'{{"{"📦" * 5000}":' * 50 + "[", '"Go",', "0]" + "}" * 50),
     "plurals.json": _repeated('{"a":"📦",', '"¤_one":"A cat","¤_other":"%d cats",', '"z":0}'),
     "placeholders.json": _repeated('["📦",', f'"Go {"%s " * (_LONG // 3)}",', "0]"),
+    "arguments.json": _repeated("[", f'"📦¤{" %s" * 1000}",', "0]"),
+    "braces.json": _repeated("[", f'"📦¤{"{a}" * (_LONG // 3)}",', "0]"),
+    "tags.json": _repeated("[", f'"📦¤{"<!---->" * (_LONG // 7)}",', "0]"),
+    "wordless.json": _repeated("[", f'"📦¤{" 1" * (_LONG // 2)}",', "0]"),
+    "one-comment.json": _repeated('{"a": "Go 📦" /*', "*", "/}"),
     "choices.json": _repeated(
         '["📦",', '"' + "{n, plural, one {A} other {B " * 3000 + "}}" * 3000 + '",', "0]"
     ),
@@ -86,8 +91,8 @@ SHAPES: dict[str, Builder] = {
     "tiny.strings": _repeated('z="📦";', "a;"),
     "comments.strings": _repeated('z="Go 📦";', "/**/", "a=Go;"),
     "ordinary.xcstrings": _within(_CATALOG, f'"{_SENTENCE}" : {{\n\n    }},\n    '),
-    "languages.xcstrings": _within(_CATALOG, f'"Go":{{"localizations":{{{_LANGUAGES}}}}},'),
-    "tiny.xcstrings": _within(_CATALOG, '"a":{},'),
+    "languages.xcstrings": _within(_CATALOG, f'"Go ¤":{{"localizations":{{{_LANGUAGES}}}}},'),
+    "tiny.xcstrings": _within(_CATALOG, '"¤":{},'),
     "one-entry.xcstrings": _within(_CATALOG, '"l¤":{},', '"a":{"localizations":{', '"z":{}}},'),
     "ordinary-android.xml": _within(_ANDROID, f'<string name="key¤">{_SENTENCE}</string>\n'),
     "empty-android.xml": _within(_ANDROID, "<a/>"),
@@ -103,7 +108,7 @@ SHAPES: dict[str, Builder] = {
     "blank.po": _repeated(_PO, "\r"),
     "comments.po": _repeated(_PO, "# crossgaze: a\n", _PO),
     "one-line.po": _repeated(_PO + "# ", "a", "\n" + _PO),
-    "many-lines.po": _repeated(_PO, 'msgid "a"\nmsgstr ""\n' + '"📦"\n' * 300_000),
+    "many-lines.po": _repeated(_PO, 'msgid "a"\nmsgstr ""\n' + '"📦"\n' * 140_000),
     "placeholders.po": _repeated(
         _PO,
         f'#, c-format\nmsgid "{"%d " * (_LONG // 3)}a"\nmsgid_plural "{"%d " * (_LONG // 3)}b"\n'

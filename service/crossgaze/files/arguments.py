@@ -56,6 +56,8 @@ _SYNTAXES = {
     _DOUBTFUL_PRINTF: _ANY_PRINTF,
 }
 MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
+_MOST_ARGUMENTS = 1000
+TOO_MANY_ARGUMENTS = f"a string has over {_MOST_ARGUMENTS} format arguments"
 _LITERALS = ("%%", "{{", "}}")
 _NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
 _IN_TURN = re.compile(
@@ -76,6 +78,12 @@ def printf_flags(text: str, usual: str) -> tuple[str, ...]:
     return (_DOUBTFUL_PRINTF,) if _TAKES_TEXT.search(text) else ()
 
 
+def has_too_many_arguments(text: str, flags: Collection[str]) -> bool:
+    """Each takes some hundred bytes for as long as its string is being translated."""
+    may_have = text.count("%") + text.count("{") > _MOST_ARGUMENTS
+    return may_have and len(Message(text, flags).arguments) > _MOST_ARGUMENTS
+
+
 class Message:
     """A program's string, with the arguments that its flags declare."""
 
@@ -87,20 +95,21 @@ class Message:
         self._before = text[: len(text) - len(text.lstrip())]
         self._after = text[len(self._before) + len(self.core) :]
         matches = self._syntax.finditer(self.core) if self._syntax else ()
-        self._matches = [each for each in matches if each[0] not in _LITERALS]
-        self.arguments = [each[0] for each in self._matches]
+        self._spans = [each.span() for each in matches if each[0] not in _LITERALS]
+        self.arguments = [self.core[start:end] for start, end in self._spans]
 
     @property
     def placeholders(self) -> list[Argument]:
         """Its arguments, or where no flag declares any, what looks like one."""
         if self._syntax:
-            return [Argument(each.span(), bool(_NUMBER.search(each[0]))) for each in self._matches]
+            pairs = zip(self._spans, self.arguments, strict=True)
+            return [Argument(span, bool(_NUMBER.search(each))) for span, each in pairs]
         found = (each for each in protected_spans(self.core) if self.core[each.start] in "%{$:")
         return [Argument((start, end), kind == "number") for start, end, kind in found]
 
     def document(self, parse: Callable[[str], Document]) -> Document:
         # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
-        blanks = (Edit(*each.span(), "%".ljust(len(each[0]), "0")) for each in self._matches)
+        blanks = (Edit(start, end, "%".ljust(end - start, "0")) for start, end in self._spans)
         blanked = Mapped.verbatim(self.core).edited(blanks).text
         arguments = self.placeholders if self._syntax else []
         document = replace(parse(blanked), source=self.core, arguments=arguments)

@@ -143,7 +143,9 @@ def declared_utf8(
 
 def first_line_end(text: str) -> str:
     """Which new lines are given too."""
-    found = re.search(r"\r{0,2}\n|\r", text)
+    # A search by pattern would hold up all other threads on a file of one line.
+    start = min((at for at in map(text.find, "\r\n") if at >= 0), default=0)
+    found = re.match(r"\r{0,2}\n|\r", text[start : start + 3])
     return found[0] if found else "\n"
 
 

@@ -8,6 +8,7 @@ from crossgaze.files.arguments import Message
 from crossgaze.text.language.plurals import USUAL_COUNT, Plurals
 from crossgaze.text.spans import Span
 
+_ONE = re.compile(r"(?i)(?:one|an?|1|eine?|une?|un[oa])\b")
 _COUNTING_NAME = re.compile(r"(?i)count|num|total|amount|\bn\b")
 
 
@@ -49,16 +50,19 @@ def _count(one: Message, many: Message) -> Span | None:
     numbers = [
         span for span, is_number in found if is_number or _COUNTING_NAME.search(text[slice(*span)])
     ]
-    before = [span for span, _ in found if span[0] <= differs]
+    counting, before = set(numbers), [span for span, _ in found if span[0] <= differs]
     is_beside = bool(before) and len(text[before[-1][1] : differs].split()) <= 1
-    if is_beside and (before[-1] in numbers or not set(before) & set(numbers)):
+    if is_beside and (before[-1] in counting or counting.isdisjoint(before)):
         return before[-1]
-    return next(iter([each for each in reversed(before) if each in numbers] + numbers), None) or (
+    return next(iter([each for each in reversed(before) if each in counting] + numbers), None) or (
         found[0].span if len(found) == 1 and text[slice(*found[0].span)] not in one.core else None
     )
 
 
 def _with_count(singular: str, opening: str, count: str) -> str:
     """With the count in the place of "one" or "a", if the plural has it after the same words."""
-    pattern = rf"^(\s*+{re.escape(opening)})(?:one|an?|1|eine?|une?|un[oa])\b"
-    return re.sub(pattern, lambda match: match[1] + count, singular, flags=re.I)
+    start = len(singular) - len(singular.lstrip())
+    end = start + len(opening)
+    is_alike = singular[start:end].lower() == opening.lower()
+    one = _ONE.match(singular, end) if is_alike else None
+    return singular[:end] + count + singular[one.end() :] if one else singular

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crossgaze.files import charsets
 from crossgaze.files.appraisals import Appraisal
-from crossgaze.files.arguments import MISPLACED, Message
+from crossgaze.files.arguments import MISPLACED, TOO_MANY_ARGUMENTS, Message, has_too_many_arguments
 from crossgaze.files.filter import Filter, Report, SourceFile, declared_utf8
 from crossgaze.files.plural_forms import Form, forms_of
 from crossgaze.files.po.grammar import (
@@ -67,6 +67,8 @@ class Messages(Filter[_Place]):
                 self._header = self._header or entry
             elif entry.translation:
                 translated.setdefault(len(entry.plural_forms), entry.line)
+            elif any(has_too_many_arguments(each, entry.flags) for each in entry.sources):
+                raise UnreadableFileError(f"{file.name}, line {entry.line}: {TOO_MANY_ARGUMENTS}")
         self._fields = self._header.strings.get("msgstr", "") if self._header else ""
         self._locale, self._plurals = language_and_plurals(
             self._fields, translated, file.name, file.target

@@ -1,12 +1,16 @@
 """The filter for an app's strings. One that is repeated is translated once."""
 
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from crossgaze.files.appraisals import Appraisal
+from crossgaze.files.arguments import TOO_MANY_ARGUMENTS, has_too_many_arguments
 from crossgaze.files.filter import Filter, Report, SourceFile
 from crossgaze.files.resources.bounds import slices
 from crossgaze.files.resources.repeats import Recent, repeated
@@ -16,11 +20,14 @@ from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
 from crossgaze.work import pause
+from crossgaze_models.textfile import UnreadableFileError
 
 _REFUSED = MappingProxyType(
     dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
 )
 _FORMS_COMPARED = 100  # an entry of a string catalog may have thousands
+# A longer string is parsed again when it is read, since a thousand may wait for the model at once.
+_LONGEST_HELD = 1000
 _MOST_SAMPLED = 200_000  # strings
 
 
@@ -67,11 +74,10 @@ class Keyed(Filter[_Place]):
     def __init__(self, file: SourceFile) -> None:
         self._resource = resource = self.resource(file, in_parts=True)
         self._readers: list[PartReader] = []
-        self._hashes, self.is_markup = array("q"), False
+        self._hashes, self._count, self.is_markup = array("q"), 0, False
         for _ in resource.source.within_limit(map(self._note_part, resource.parts())):
             pause()
-        self._count, self._repeated = len(self._hashes), repeated(self._hashes)
-        self._hashes = array("q")
+        self._repeated, self._hashes = repeated(self._hashes), array("q")
         self.language, self.encoding = resource.language, resource.source.encoding
 
     @staticmethod
@@ -126,23 +132,38 @@ class Keyed(Filter[_Place]):
 
     def _note_part(self, read: PartReader) -> bytes:
         """Gives it with its sources for translations, so that its size is known before the work."""
-        part, values = read(), {}
+        part, values, counts = read(), {}, Counter[Wording]()
         for key, entry in _open_entries(part):
+            pause()
             values[key] = tuple(each.original or each.text for each in entry.wordings)
             for each in entry.wordings:
-                pause()
-                self._hashes.append(hash(each))
-                self.is_markup = self.is_markup or each.dialect.has_markup(each.text)
+                counts[each] += 1
+                if counts[each] == 1:
+                    self._note_wording(each, entry.line)
+        self._count += counts.total()
+        self._hashes.extend(
+            hash(each) for each, count in counts.items() for _ in range(min(count, 2))
+        )
         text = part.write(values, {})
         has_words = any(entry.wordings for entry in part.entries.values())
         if has_words or text != self._resource.source.text[slice(*part.span)]:
             self._readers.append(read)
         return text.encode(errors="replace")
 
+    def _note_wording(self, wording: Wording, line: int) -> None:
+        pause()
+        if has_too_many_arguments(wording.text, wording.dialect.flags(wording.text)):
+            name = self._resource.file.name
+            raise UnreadableFileError(f"{name}, line {line}: {TOO_MANY_ARGUMENTS}")
+        self.is_markup = self.is_markup or wording.dialect.has_markup(wording.text)
+
     def _document(self, wording: Wording) -> Document:
         pause()
         file = self._resource.file
-        return wording.unit(file.text_format, file.target).document
+        parse = partial(wording.unit, file.text_format, file.target)
+        if len(wording.text) <= _LONGEST_HELD:
+            return parse().document
+        return replace(parse().document, read=lambda: parse().document.read())
 
 
 def _open_entries(part: Part) -> Iterator[tuple[Key, Entry]]:

@@ -27,6 +27,10 @@ class Rows:
         self._cell = re.compile(
             rf"[ ]*+(?P<quoted>{QUOTED})[ ]*+(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
         )
+        opens = "" if delimiter == "\t" else '(?!")'
+        cell = rf"(?>[ ]*+{QUOTED}[ ]*+(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
+        self._ended_cell = re.compile(cell + between)
+        self._row = re.compile(rf"((?:{cell}{between})*+){cell}(?=[\r\n]|\Z)")
 
     def starts(self, at: int) -> Iterator[tuple[int, int]]:
         """Of the rows from there on, each with its number of cells."""
@@ -35,13 +39,14 @@ class Rows:
             pause()
             plain = _UNQUOTED.match(text, start)
             assert plain  # it may be empty
-            if text.startswith('"', at := plain.end()):
-                count = 0
-                for match in self._matches(start):
-                    count, at = count + 1, match.end()
-                    self._check(start, at, count)
-            else:
-                self._check(start, at, count := text.count(self.delimiter, start, at) + 1)
+            if not text.startswith('"', at := plain.end()):
+                count = text.count(self.delimiter, start, at) + 1
+            elif row := self._row.match(text, start, start + LONGEST_ENTRY + 1):
+                count, at = self._ended_cell.subn("", row[1])[1] + 1, row.end()
+            else:  # a cell at a time, to find the faulty one
+                ends = [match.end() for match in self._matches(start)]
+                count, at = len(ends), ends[-1]
+            self._check(start, at, count)
             yield start, count
 
     def cells(self, start: int) -> list[Cell]:

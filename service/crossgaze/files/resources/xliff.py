@@ -19,7 +19,7 @@ from crossgaze.work import pause
 from crossgaze_export.languages import fit, standard_code
 from crossgaze_models.textfile import Decoded
 
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+_CDATA = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 _UNFINISHED = ("new", "needs-translation", "initial")
 _APPROVED = ("reviewed", "signed-off", "final")
 _TO_REVIEW = "needs-review-translation"
@@ -242,7 +242,7 @@ def _canonical(xml: str) -> str:
 
 
 def _without_cdata(xml: str) -> str:
-    return _CDATA.sub(lambda each: escaped(each[1]), xml)
+    return _CDATA.sub(lambda each: each[0] if each[1] is None else escaped(each[1]), xml)
 
 
 def _key(node: Node) -> str:

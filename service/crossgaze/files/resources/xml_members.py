@@ -12,7 +12,6 @@ from crossgaze.files.resources.members import Member, Role, Value
 from crossgaze.files.resources.resource import Changes, Part, PartReader, TextFile
 from crossgaze.files.resources.trees import Tree
 from crossgaze.files.resources.xml_windows import Window, windows
-from crossgaze.text.markup.xml import check_xml
 from crossgaze.text.spans import with_edits
 from crossgaze_models.textfile import Decoded, UnreadableFileError
 
@@ -30,11 +29,8 @@ class XmlTree(Tree):
         file = self.source
         try:
             found = windows(file, self._containers, self._entries)
-            check_xml(file.text)
         except InvalidRequestError as error:
             raise UnreadableFileError(f"{file.name}: {str(error).removeprefix('text: ')}") from None
-        if not found:
-            raise file.fault(0, "malformed XML: it needs exactly one root element")
         return (partial(self._part_in, each) for each in found)
 
     def _part_in(self, window: Window) -> Part:

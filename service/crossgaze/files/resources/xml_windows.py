@@ -9,7 +9,7 @@ from crossgaze.files.resources import bounds
 from crossgaze.files.resources.resource import TextFile
 from crossgaze.text import sizes
 from crossgaze.text.markup.tree import MAX_DEPTH
-from crossgaze.text.markup.xml import prolog_end
+from crossgaze.text.markup.xml import check_xml, prolog_end
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
@@ -63,10 +63,7 @@ class _Piece:
 
 
 def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
-    """Both are names of elements. What is long and no entry lies between the windows.
-
-    The file may be malformed, in which case they mean nothing.
-    """
+    """Both are names of elements. What is long and no entry lies between the windows."""
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
     for piece, after in _pieces(file, containers):
@@ -87,7 +84,8 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
         if after is not before:
             counts = [*counts, 0] if after and after.outer is before else counts[:-1]
         before, done = after, piece.end
-    if counts[0] > 1:
+    check_xml(file.text)
+    if counts[0] != 1:
         raise file.fault(done, "malformed XML: it needs exactly one root element")
     return (
         [*found, window._replace(span=(window.span[0], done), at_end=before)] if window else found
@@ -95,7 +93,10 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
 
 
 def _pieces(file: TextFile, containers: Collection[str]) -> Iterator[tuple[_Piece, _Open | None]]:
-    """Each with the containers that are open after it. Nothing outside the root is one."""
+    """Each with the containers that are open after it. Nothing outside the root is one.
+
+    They end early in a malformed file.
+    """
     text, opened, piece, depth, nesting = file.text, None, _Piece(0, 0), 0, 0
     for match in _MARKUP.finditer(text, prolog_end(text)):
         pause()
