@@ -62,13 +62,13 @@ def metric(server: Server, name: str) -> float:
     return sum(map(float, values))
 
 
-def seconds_until_idle(server: Server) -> float:
+def seconds_until_idle(server: Server, at_most: float = float("inf")) -> float:
     """To the start of the first tick in which it uses less than a fifth of a core."""
     left = time.perf_counter()
     while True:
         tick, before = time.perf_counter(), server.cpu_seconds()
         time.sleep(_TICK_SECONDS)
-        if server.cpu_seconds() - before < _TICK_SECONDS / 5:
+        if server.cpu_seconds() - before < _TICK_SECONDS / 5 or tick - left > at_most:
             return tick - left
 
 

@@ -1,7 +1,8 @@
 """What the worst shapes of each format cost a server, at 2 and at 20 MiB.
 
 A file must add at most 400 MB, take time in proportion to its size, and let health answer within a
-second. Each sentence is answered with itself. Linux only. Exits with 1 if a target is missed.
+second. Each sentence is answered with itself. Linux only. Exits with 1 if a target is missed,
+and is missed again on a fresh server. To see a file's end, name it and raise --seconds.
 
 A table is sent with `columns=text`, and a shape whose name starts with "glossary" as a glossary.
 """
@@ -60,9 +61,9 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only the shapes with one of these in their name")
     parser.add_argument("--sizes", nargs="+", type=float, default=[2, 20], help="in MiB")
     parser.add_argument(
-        "--seconds", type=float, default=10, help="after which the largest file is left running"
+        "--seconds", type=float, default=6, help="after which the largest file is left running"
     )
-    parser.add_argument("--servers", type=int, default=1, help="that are tried side by side")
+    parser.add_argument("--servers", type=int, default=2, help="that are tried side by side")
     arguments = parser.parse_args()
     names = [name for name in SHAPES if any(each in name for each in arguments.names or [""])]
     if not names:
@@ -75,7 +76,11 @@ def main() -> None:
         try:
             for size, before in zip(sizes, [sizes[0], *sizes], strict=False):
                 patience = arguments.seconds * max(size / sizes[-1], 0.25)
-                trial = bench.trial(name, SHAPES[name](int(size * _MIB)), patience)
+                content = SHAPES[name](int(size * _MIB))
+                trial = bench.trial(name, content, patience)
+                if trial.outcome != "failed" and misses(trial, smaller, size / before):
+                    bench.close()
+                    trial = bench.trial(name, content, patience)
                 own, smaller = misses(trial, smaller, size / before), trial
                 print(_row(name, size, trial, own), flush=True)
                 outcomes.append(trial.outcome)

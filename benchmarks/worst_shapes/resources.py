@@ -104,6 +104,9 @@ SHAPES: dict[str, Builder] = {
     "deep.xlf": _within(_XLIFF, _unit("Go"), "<group>" * 95, "</group>" * 95),
     "codes.xlf": _within(_XLIFF, _unit("Go <x/>" * 9000)),
     "indented.xlf": _within(_XLIFF, _unit("Go").replace("<source", " " * 900_000 + "<source")),
+    "segments.xlf": _within(
+        _XLIFF, f"<unit>{' ' * 800_000}{'<segment><source>Go</source></segment>' * 4999}</unit>"
+    ),
     "tiny.po": _repeated(_PO, 'msgid"a"\nmsgstr""\n'),
     "blank.po": _repeated(_PO, "\r"),
     "comments.po": _repeated(_PO, "# crossgaze: a\n", _PO),

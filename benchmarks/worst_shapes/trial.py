@@ -10,13 +10,13 @@ from contextlib import ExitStack, closing, suppress
 from typing import Literal, NamedTuple
 
 from benchmarks.common import MODEL, SOURCE, TARGET
-from benchmarks.large_input import file_upload
+from benchmarks.large_input import file_upload, seconds_until_idle
 from benchmarks.overload import Server, started
 
 _SHORT = "note.txt", b"Good morning."
-_POLL_SECONDS = 0.05
-# What a server still holds would hide as much of the next file's cost.
-_MOST_LEFT_MB = 60
+_POLL_SECONDS, _STOP_SECONDS = 0.05, 3
+# What a server still holds counts against the next file.
+_MOST_LEFT_MB = 100
 
 Outcome = Literal["translated", "refused", "left running", "failed"]
 
@@ -51,7 +51,7 @@ class Bench(ExitStack):
             added = max(server.memory("VmHWM") - self._idle_mb, 0)
         trial = Trial(outcome, detail, added, end - start, server.cpu_seconds() - cpu, health)
         if outcome == "left running":
-            time.sleep(0.5)
+            seconds_until_idle(server, _STOP_SECONDS)
         if outcome == "failed" or server.memory("VmRSS") > self._idle_mb + _MOST_LEFT_MB:
             self.close()
         return trial

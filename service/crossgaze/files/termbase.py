@@ -47,7 +47,7 @@ def parse_termbase(content: str, name: str, source: str, target: str) -> dict[st
 
 
 def _tree(content: str) -> ElementTree.Element:
-    """Without namespaces and the DTD's default attributes, which each element would get a copy of."""
+    """Without namespaces and the DTD's default attributes, which each element would copy."""
     builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.buffer_text = builder.data, True

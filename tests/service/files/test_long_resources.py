@@ -42,8 +42,10 @@ WRITTEN = {
     '<plurals name="p"><item quantity="one">%d cat</item><item quantity="other">%d cats</item>'
     f'</plurals><array translatable="false">{"<item>go</item>" * 9}</array></resources>\n',
     "a.xlf": f'<xliff srcLang="en">\n<file id="f"><group id="g">{UNITS}</group></file></xliff>',
-    "a.csv": f'Title\nid,,text\n1,,go\n\n2\n3,"a\n,b","go, ""now"""\n{"4,,,,," * 9}\n5,,{LOST}\n,,=A',
-    "a.yml": f"a: &x go\nb: *x\n? [c, d]\n: |\n  go\n  on\n---\n{'# why' * 30}\n- {LOST}\n- [go, 1]\n",
+    "a.csv": 'Title\nid,,text\n1,,go\n\n2\n3,"a\n,b","go, ""now"""\n'
+    f"{'4,,,,,' * 9}\n5,,{LOST}\n,,=A",
+    "a.yml": "a: &x go\nb: *x\n? [c, d]\n: |\n  go\n  on\n---\n"
+    f"{'# why' * 30}\n- {LOST}\n- [go, 1]\n",
     "b.yml": f"{'# why' * 30}\nen:\n  a: go\n",
     "a.json": f'{"/* why */" * 20}"go"',
     "b.json": '{"a_one": "no", ' + '"b": "go", ' * 9 + '"a_one": "a cat", "a_other": "cats"}',

@@ -15,7 +15,7 @@ from crossgaze.files.resources.resource import TextFile
 
 _MOST_INDENT = 1000
 # Hears a long container with each run of its children, and with each child that is long itself.
-Listener = Callable[[Member, Sequence[Member]], None]
+Listener = Callable[["Container", Sequence[Member]], None]
 
 
 @dataclass(eq=False, slots=True)
@@ -72,7 +72,7 @@ class Shelf:
 
     def add(self, child: Member) -> None:
         if child is self._closed_long:
-            self._listener(self._open[-1].member, [child])
+            self._listener(self._open[-1], [child])
             return
         if child.end - child.start > bounds.LONGEST_ENTRY and not child.children:
             raise self._file.fault(child.start, bounds.ENTRY_TOO_LONG)
@@ -114,7 +114,7 @@ class Shelf:
         own = replace(container.member)
         is_block = container.parent is not None and not own.separator
         self._adopt(own, children, None if is_block else children[0].start)
-        self._listener(container.member, children)
+        self._listener(container, children)
         if self._is_wanted(own):
             pickler = pickle.Pickler(packed := io.BytesIO())
             pickler.dispatch_table = _AS_ARGUMENTS
@@ -128,4 +128,6 @@ def _as_arguments(kind: type) -> Callable[[Any], Any]:
     return lambda instance: (kind, values(instance))
 
 
-_AS_ARGUMENTS = {kind: _as_arguments(kind) for kind in (Member, Value)}
+_AS_ARGUMENTS: dict[type, Callable[[Any], Any]] = {
+    kind: _as_arguments(kind) for kind in (Member, Value)
+}

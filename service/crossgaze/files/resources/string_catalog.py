@@ -21,7 +21,7 @@ from crossgaze.files.resources.resource import (
     TextFile,
     Texts,
 )
-from crossgaze.files.resources.shelf import Run, Shelf
+from crossgaze.files.resources.shelf import Container, Run, Shelf
 from crossgaze.files.resources.wordings import Numbering, Wording, wordings_by_category
 from crossgaze.text.spans import Edit, Span, with_edits
 from crossgaze.work import pause
@@ -53,23 +53,21 @@ class StringCatalog(Resource):
             return iter([partial(_same, self._whole())])
         top: dict[str, Member] = {}
 
-        def note_top(parent: Member, children: Sequence[Member]) -> None:
-            for child in children if not parent.key else ():
-                for each in [child, *(() if child.key else child.children)]:
-                    if each.key in ("sourceLanguage", "strings"):
-                        top[each.key] = each
+        def note_top(container: Container, children: Sequence[Member]) -> None:
+            path = container.path()  # the file, its root, "strings", an entry
+            if len(path) > 3 and path[2].key == "strings":
+                raise self.source.fault(path[3].start, f"an entry has over {longest} characters")
+            for each in children[0].children if len(path) == 1 else children:
+                if len(path) < 3 and each.key in ("sourceLanguage", "strings"):
+                    top[each.key] = each
 
         shelf = Shelf(self.source, longest, note_top)
         read_json(self.source, shelf, _MOST_DEPTH)
         self._note_language(list(top.values()))
         if not (strings := top.get("strings")) or strings.children or strings.value:
             members = _strings(Member("", 0, 0, children=list(top.values())), self.source)
-            return iter([partial(self._part_of, members)])
-        runs = [each for each in shelf.runs if strings in each.container.path()]
-        for run in (each for each in runs if each.container.member is not strings):
-            path = run.container.path()
-            cause = f"an entry has over {longest} characters"
-            raise self.source.fault(path[path.index(strings) + 1].start, cause)
+            return iter([partial(self._part_of, members)] if members else [])
+        runs = (each for each in shelf.runs if each.container.member is strings)
         return (partial(self._part_in, each) for each in runs)
 
     def _part_in(self, run: Run) -> Part:

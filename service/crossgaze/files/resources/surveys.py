@@ -10,6 +10,7 @@ from crossgaze.files.resources.conventions import DESCRIPTORS, describes, plural
 from crossgaze.files.resources.items import ID_NAMES, IDENTIFIER, text_of
 from crossgaze.files.resources.members import Member
 from crossgaze.files.resources.resource import TextFile
+from crossgaze.files.resources.shelf import Container
 from crossgaze.work import pause
 
 _KEYS_KEPT = 16  # more than any convention allows side by side
@@ -40,7 +41,8 @@ class Surveyor:
         self._surveys: dict[Member, Survey] = {}
         self._forms = self._form_characters = 0
 
-    def add(self, parent: Member, children: Sequence[Member]) -> None:
+    def add(self, container: Container, children: Sequence[Member]) -> None:
+        parent = container.member
         survey = self._surveys.setdefault(parent, Survey())
         survey.count += len(children)
         for child in children:

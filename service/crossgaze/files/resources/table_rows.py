@@ -54,7 +54,7 @@ class Rows:
 
     def some_cells(self, start: int, columns: Sequence[int]) -> dict[int, Cell]:
         """By their column. `columns` are in order."""
-        found = {}
+        found: dict[int, Cell] = {}
         for column, match in enumerate(self._matches(start)):
             if column == columns[len(found)]:
                 found[column] = _cell(match)

@@ -22,6 +22,7 @@ from crossgaze_models.textfile import Decoded
 _CDATA = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 _UNFINISHED = ("new", "needs-translation", "initial")
 _APPROVED = ("reviewed", "signed-off", "final")
+_LONGEST_PREFIX = 200  # each of a unit's notes repeats it
 _TO_REVIEW = "needs-review-translation"
 
 
@@ -166,6 +167,8 @@ class Xliff(XmlTree):
         """`language` is that of the targets, where it is stated."""
         if depth == MOST_DEPTH:
             raise file.fault(node.start, too_deep())
+        if len(node.prefix) > _LONGEST_PREFIX:
+            raise file.fault(node.start, f"a prefix has over {_LONGEST_PREFIX} characters")
         member = member_of(node, _key(node))
         for source, target in (("source-language", "target-language"), ("srcLang", "trgLang")):
             if node.get(source):

@@ -8,6 +8,7 @@ from crossgaze.review.showing import visible
 from crossgaze.text.spans import Edit
 
 _BETWEEN_REMARKS = " | "
+_MOST_SPACE = 200  # before a note, since each of a unit's notes repeats it
 _BY_PEOPLE = ("note", "alt-trans")
 
 
@@ -80,7 +81,5 @@ def _removal(node: Node) -> Edit:
 
 
 def _space_before(node: Node) -> str:
-    start = node.start
-    while start and node.source[start - 1] in " \t\r\n":
-        start -= 1
-    return node.source[start : node.start]
+    before = node.source[max(node.start - _MOST_SPACE, 0) : node.start]
+    return before[len(before.rstrip(" \t\r\n")) :]

@@ -61,18 +61,19 @@ class _Piece:
     name: str = ""
     elements: int = 0
 
+    @property
+    def excess(self) -> str | None:
+        if self.elements > _MOST_ELEMENTS:
+            return f"an entry has over {_MOST_ELEMENTS} elements"
+        return bounds.ENTRY_TOO_LONG if self.end - self.start > bounds.LONGEST_ENTRY else None
+
 
 def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
     """Both are names of elements. What is long and no entry lies between the windows."""
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
-    for piece, after in _pieces(file, containers):
-        size = piece.end - piece.start
-        is_long = size > bounds.LONGEST_ENTRY or piece.elements > _MOST_ELEMENTS
-        if is_long and piece.name in entries:
-            too_many = f"an entry has over {_MOST_ELEMENTS} elements"
-            is_crowded = piece.elements > _MOST_ELEMENTS
-            raise file.fault(piece.start, too_many if is_crowded else bounds.ENTRY_TOO_LONG)
+    for piece, after in _pieces(file, containers, entries):
+        is_long = piece.excess is not None
         if window and (is_long or piece.end - window.span[0] > bounds.PART):
             found.append(window._replace(span=(window.span[0], done), at_end=before))
             window = None
@@ -92,7 +93,9 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
     )
 
 
-def _pieces(file: TextFile, containers: Collection[str]) -> Iterator[tuple[_Piece, _Open | None]]:
+def _pieces(
+    file: TextFile, containers: Collection[str], entries: Collection[str]
+) -> Iterator[tuple[_Piece, _Open | None]]:
     """Each with the containers that are open after it. Nothing outside the root is one.
 
     They end early in a malformed file.
@@ -114,6 +117,8 @@ def _pieces(file: TextFile, containers: Collection[str]) -> Iterator[tuple[_Piec
         if not depth:
             piece = _Piece(start, end, (tag or "").rpartition(":")[2])
         piece.end, piece.elements = end, piece.elements + is_start
+        if piece.name in entries and (excess := piece.excess):
+            raise file.fault(piece.start, excess)
         if not depth and step < 0:
             opened = opened.outer if opened else None
         elif not depth and step and (not opened or piece.name in containers):

@@ -30,14 +30,19 @@ class Events(yaml.SafeLoader):
         self._given += size
         return self._file.text[self._given - size : self._given]
 
+    def dispose(self) -> None:
+        """It refers to itself, so it would hold the file's text until the next collection."""
+        super().dispose()
+        self.stream = None
+
     def scan_to_next_token(self) -> None:
         """Space and comments are not held, so they may be of any length."""
         self._token_start = None
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
         self._token_start = self.index
 
     def scan_directive(self) -> Any:
-        start, token = self.index, super().scan_directive()  # type: ignore[no-untyped-call]
+        start, token = self.index, super().scan_directive()
         self._directive_characters += (self.index - start) * (token.name == "TAG")
         if self._directive_characters > _MOST_DIRECTIVE_CHARACTERS:
             cause = f"its %TAG directives have over {_MOST_DIRECTIVE_CHARACTERS} characters"

@@ -31,7 +31,11 @@ _SYMBOL = re.compile(r":\w[\w.]*+")  # Ruby's, which refers to another key
 def read_yaml(file: TextFile, shelf: Shelf | None = None) -> Member:
     """The root: the only document, or else the file. A `shelf` has them as the file's children."""
     try:
-        root = _Reader(file, shelf or Shelf(file)).root()
+        events = Events(file)
+        try:
+            root = _Reader(file, events, shelf or Shelf(file)).root()
+        finally:
+            events.dispose()
     except yaml.MarkedYAMLError as error:
         at = error.problem_mark.index if error.problem_mark else 0
         raise file.fault(at, f"malformed YAML: {error.problem}") from None
@@ -48,9 +52,9 @@ def is_plain(text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, file: TextFile, shelf: Shelf) -> None:
+    def __init__(self, file: TextFile, events: Events, shelf: Shelf) -> None:
         self._file, self._text, self._shelf = file, file.text, shelf
-        self._loader: Any = Events(file)
+        self._loader: Any = events
         self._anchors: set[int] = set()  # hashes
         self._key_start: int | None = None  # of the outermost key that is being read
 
