@@ -20,7 +20,7 @@ MANY = {
     "numbers.json": ('["go",', "0,", "0]"),
     "points.json": ('["go",', "[1.5,2],", "0]"),
     "strings.json": ("[", '"go",', "0]"),
-    "flow.yml": ("[", "go,", "0]"),
+    "flow.yml": ("a: [", "go,", "0]"),
     "wide.csv": ("id,text\n", f"1,go{',' * 38}\n", ""),
     "quoted.csv": ("id,text\n", '"1","go"' + ',""' * 38 + "\n", ""),
     "lines.properties": ("", "a=go\n", ""),
