@@ -78,7 +78,7 @@ def test_seeded_files_are_the_same_in_parts(monkeypatch, suffix):
     for seed in range(6):
         random = Random(seed)
         content = FORMATS[suffix][0]({**random_strings(random), "z": LOST}, random)
-        assert_same_in_parts(monkeypatch, content, f"a{suffix}", [90])
+        assert_same_in_parts(monkeypatch, content, f"a{suffix}", [60])
 
 
 @pytest.mark.parametrize("case", DATA)

@@ -43,6 +43,10 @@ REFUSED = {
         json.dumps({"strings": {"a": {"comment": "a" * 300_000}}}),
         "an entry has over 262144 characters",
     ),
+    "values.xcstrings": (
+        json.dumps({"strings": {"a": {"localizations": {"en": {"values": ["a"] * 1001}}}}}),
+        "an entry has over 1000 source strings",
+    ),
     "deep.xcstrings": ("[" * 21, "nested more than 20 levels"),
     "codes.xlf": (XLIFF(UNIT("go <x/>" * 10_000)), "an entry has over 10000 elements"),
     "value.xlf": (XLIFF(UNIT(HUGE)), "an entry has over 1000000 characters"),

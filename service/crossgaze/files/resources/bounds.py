@@ -8,7 +8,7 @@ from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
 # In characters. A longer file is translated in parts of about this size.
-PART = 65_536
+PART = 32_768
 # An entry as it is written, with its key, its escapes and the comments within it.
 LONGEST_ENTRY = 10 * sizes.WHOLE
 ENTRY_TOO_LONG = f"an entry has over {LONGEST_ENTRY} characters"

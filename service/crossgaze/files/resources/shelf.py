@@ -95,8 +95,9 @@ class Shelf:
             if self._long:
                 self._pack(opened[self._long - 1])
             self._long += 1
-        if self._long and (own := opened[self._long - 1]).waiting and own.waiting[0].start < oldest:
-            self._pack(own)
+        waiting = opened[self._long - 1].waiting if self._long else ()
+        if waiting and position - waiting[0].start > bounds.PART:
+            self._pack(opened[self._long - 1])
 
     def _adopt(self, member: Member, children: list[Member], opening: int | None) -> None:
         if opening is not None or not children:

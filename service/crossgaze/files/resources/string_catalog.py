@@ -34,8 +34,8 @@ _DIALECT = Numbering()
 _INDENT = re.compile(r"[\r\n]([ \t]{0,32}+)\Z")
 _STEP = re.compile(r'[\r\n]([ \t]{1,8}+)"')
 _COLON = re.compile(r'"(\s{0,8}+:\s{0,8}+)')
-_MOST_DEPTH = 20
-_PARTS_IN_AN_ENTRY = 4  # it holds every language, and cannot be cut
+_MOST_DEPTH, _MOST_TEXTS = 20, 1000
+_PARTS_IN_AN_ENTRY = 8  # it holds every language, and cannot be cut
 _TO_REVIEW = "needs_review"
 _APPLE_CODES = {"zh": "zh-Hans", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "no": "nb"}
 
@@ -76,6 +76,9 @@ class StringCatalog(Resource):
     def _part_of(self, members: list[Member]) -> Part:
         own, span = copy(self), (members[0].start, members[-1].end)
         own.entries = {}
+        for child in (each for member in members for each in member.children):
+            for inner in child.children:  # a language's strings are read from its text
+                inner.children = ()
         own._note_entries(members, span)
         return Part(span, own.entries, own._translated)
 
@@ -117,6 +120,8 @@ class StringCatalog(Resource):
             return
         own = _localization(member, source, self.source) or {"stringUnit": {"value": member.key}}
         texts = _texts(own)
+        if len(texts) > _MOST_TEXTS:
+            raise self.source.fault(member.start, f"an entry has over {_MOST_TEXTS} source strings")
         for text in texts:
             self.source.check_string(text, member.start)
         if any(map(str.strip, texts)):

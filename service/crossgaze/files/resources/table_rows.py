@@ -23,12 +23,13 @@ class Cell(NamedTuple):
 class Rows:
     def __init__(self, file: TextFile, delimiter: str) -> None:
         self._file, self._text, self.delimiter = file, file.text, delimiter
-        between = re.escape(delimiter)
+        # Where spaces part cells, each of many empty ones would look through all that follow.
+        between, pad = re.escape(delimiter), "[ ]{0,100}+" if delimiter == " " else "[ ]*+"
         self._cell = re.compile(
-            rf"[ ]*+(?P<quoted>{QUOTED})[ ]*+(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
+            rf"{pad}(?P<quoted>{QUOTED}){pad}(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
         )
         opens = "" if delimiter == "\t" else '(?!")'
-        cell = rf"(?>[ ]*+{QUOTED}[ ]*+(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
+        cell = rf"(?>{pad}{QUOTED}{pad}(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
         self._ended_cell = re.compile(cell + between)
         self._row = re.compile(rf"((?:{cell}{between})*+){cell}(?=[\r\n]|\Z)")
 
