@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only the shapes with one of these in their name")
     parser.add_argument("--sizes", nargs="+", type=float, default=[2, 20], help="in MiB")
     parser.add_argument(
-        "--seconds", type=float, default=6, help="after which the largest file is left running"
+        "--seconds", type=float, default=5, help="after which the largest file is left running"
     )
     parser.add_argument("--servers", type=int, default=2, help="that are tried side by side")
     arguments = parser.parse_args()

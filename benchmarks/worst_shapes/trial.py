@@ -16,7 +16,7 @@ from benchmarks.overload import Server, started
 _SHORT = "note.txt", b"Good morning."
 _POLL_SECONDS, _STOP_SECONDS = 0.05, 3
 # What a server still holds counts against the next file.
-_MOST_LEFT_MB = 100
+_MOST_LEFT_MB = 150
 
 Outcome = Literal["translated", "refused", "left running", "failed"]
 
