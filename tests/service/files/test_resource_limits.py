@@ -76,7 +76,7 @@ def done(content, name, model=None, **fields):
 def test_more_values_take_little_more_memory_than_their_bytes(monkeypatch, name):
     monkeypatch.setattr(bounds, "PART", 300)
     (start, part, end), peaks = MANY[name], []
-    for count in (20, 150, 600):  # the first loads what is loaded on first use
+    for count in (5, 150, 400):  # the first loads what is loaded on first use
         content = start + part * count + end
         tracemalloc.start()
         try:
@@ -85,7 +85,7 @@ def test_more_values_take_little_more_memory_than_their_bytes(monkeypatch, name)
         finally:
             tracemalloc.stop()
         assert written.decode() == content.replace("go", "GO")
-    assert peaks[2] - peaks[1] < 450 * (100 + 6 * len(part))
+    assert peaks[2] - peaks[1] < 250 * (100 + 6 * len(part))
 
 
 @pytest.mark.parametrize("name", REFUSED)
