@@ -1,5 +1,6 @@
 """A file in a form, and its translation in a reply."""
 
+import codecs
 import json
 import logging
 import re
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 WARNINGS_HEADER = "X-Crossgaze-Warnings"
 _WARNINGS_BYTES = 2500  # proxies commonly allow 4 KB for all headers
+_DECODED_AT_A_TIME = 1 << 20
 
 
 async def read_form(request: Request, settings: Settings) -> FormData:
@@ -86,8 +88,20 @@ def attachment_headers(
 def _content_type(kind: FileKind, content: bytes) -> str:
     """An app's strings may have kept an encoding that their platform demands."""
     is_utf8 = not kind.is_zipped and b"\0" not in content
-    is_utf8 = is_utf8 and (not kind.resource or content.decode(errors="ignore").encode() == content)
+    is_utf8 = is_utf8 and (not kind.resource or _is_utf8(content))
     return kind.media_type + "; charset=utf-8" * is_utf8
+
+
+def _is_utf8(content: bytes) -> bool:
+    """A part at a time, since as one text it may take four times its size."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        for start in range(0, len(content), _DECODED_AT_A_TIME):
+            decoder.decode(content[start : start + _DECODED_AT_A_TIME])
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _warnings_header(warnings: Sequence[LineWarning], count: int) -> str:
