@@ -1,44 +1,88 @@
 """An XML file as a tree of spans, for filters that change a few places and copy the rest."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from array import array
+from collections.abc import Collection, Iterator, Sequence
 from html import escape
+from typing import Any
 
-from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.entities import decode
-from crossgaze.text.markup.xml import check_xml, prolog_end
-from crossgaze.text.spans import Edit, Mapped, Span
+import numpy as np
+
+from crossgaze.files.element_table import ATTRIBUTE, TAG, ElementTable, Indexer
+from crossgaze.text.markup.entities import decoded
+from crossgaze.text.spans import Edit, Span
 from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
-MOST_ELEMENTS = 2_000_000
-
-_ASIDE = r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(?P<cdata>.*?)\]\]>"
-_TAG = re.compile(
-    rf"""{_ASIDE}|<(?P<end>/)?(?P<tag>[^\s/>]++)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""", re.DOTALL
-)
-_ATTRIBUTE = re.compile(r"""\s([^\s=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 # XML 1.0 has no way to write these.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FEW = 64  # elements, which a loop reads faster than NumPy starts
+_AT_A_TIME = 16_384  # elements
 
 
-@dataclass(slots=True, eq=False)
 class Node:
-    """An element. Its content is source[inner_start:inner_end]."""
+    """An element. Its content is source[inner_start:inner_end].
 
-    source: str
-    tag: str  # with its prefix
-    namespace: str
-    start: int
-    inner_start: int
-    inner_end: int
-    end: int
-    children: "list[Node] | tuple[()]" = ()
+    It is a view of a table's row, made when it is asked for, so compare two with == and not `is`.
+    """
+
+    __slots__ = ("_table", "index", "name")
+
+    def __init__(self, table: ElementTable, index: int) -> None:
+        self._table, self.index = table, index  # in the file's order
+        self.name = table.names[table.kinds[index]]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and (self._table, self.index) == (other._table, other.index)
+
+    def __hash__(self) -> int:
+        return self.index
 
     @property
-    def name(self) -> str:
-        return self.tag.rpartition(":")[2]
+    def source(self) -> str:
+        return self._table.source
+
+    @property
+    def tag(self) -> str:
+        """With its prefix."""
+        return self._table.tags[self._table.kinds[self.index]]
+
+    @property
+    def namespace(self) -> str:
+        return self._table.namespaces[self._table.kinds[self.index]]
+
+    @property
+    def start(self) -> int:
+        return self._table.starts[self.index]
+
+    @property
+    def inner_start(self) -> int:
+        return self._table.inner_starts[self.index]
+
+    @property
+    def inner_end(self) -> int:
+        start, end = self.inner_start, self.end
+        return end if start == end else self._table.source.rfind("<", start, end)
+
+    @property
+    def end(self) -> int:
+        return self._table.ends[self.index]
+
+    @property
+    def descendant_count(self) -> int:
+        return self._table.afters[self.index] - self.index - 1
+
+    @property
+    def children(self) -> "Sequence[Node]":
+        table, at = self._table, self.index + 1
+        afters, found = table.afters, array("I")
+        last = afters[self.index]
+        if at == last:
+            return ()
+        while at < last:
+            found.append(at)
+            at = afters[at]
+        return [Node(table, at) for at in found] if len(found) <= _FEW else _Nodes(table, found)
 
     @property
     def prefix(self) -> str:
@@ -57,33 +101,72 @@ class Node:
     @property
     def text(self) -> str:
         """As it is read, without any tags."""
-        inner, parts, done = self.inner, [], 0
-        for match in _TAG.finditer(inner):
-            parts += [unescaped(inner[done : match.start()]), match["cdata"] or ""]
-            done = match.end()
-        return "".join([*parts, unescaped(inner[done:])])
+        return self.text_between(self.inner_start, self.inner_end)
+
+    def text_between(self, start: int, end: int) -> str:
+        """Of a stretch of its content that cuts no tag."""
+        if end - start <= self._table.longest_text and self.source.find("<", start, end) < 0:
+            return unescaped(self.source[start:end])
+        parts, size = [], 0
+        for first, last, is_literal in self._texts(start, end):
+            self._check_length(size := size + last - first)
+            written = self.source[first:last]
+            parts.append(written if is_literal else unescaped(written))
+        return "".join(parts)
+
+    @property
+    def has_text(self) -> bool:
+        return any(self._texts(self.inner_start, self.inner_end))
+
+    def at(self, index: int) -> "Node":
+        """Another element of its file. An index is far cheaper to hold than a node."""
+        return Node(self._table, index)
 
     def child(self, name: str) -> "Node | None":
-        return next((each for each in self.children if each.name == name), None)
+        table, at = self._table, self.index + 1
+        last, steps = table.afters[self.index], 0
+        while at < last and table.names[table.kinds[at]] != name:
+            at, steps = table.afters[at], steps + 1
+            if steps == _FEW:  # each of many children may ask its parent for the same sibling
+                at = table.far_children.get((self.index, name), at)
+        if steps > _FEW:
+            table.far_children[self.index, name] = at
+        return Node(table, at) if at < last else None
 
     def descendants(self, *names: str) -> Iterator["Node"]:
         """In the file's order; all of them, if no name is given."""
-        pending = list(reversed(self.children))
-        while pending:
+        for at in self._named(names):
             pause()
-            node = pending.pop()
-            if not names or node.name in names:
-                yield node
-            pending += reversed(node.children)
+            yield Node(self._table, at)
+
+    def outermost(self, *names: str) -> "Sequence[Node]":
+        """Those descendants with one of the names that lie in no other such."""
+        found, after = array("I"), 0
+        for at in self._named(names):
+            if at >= after:
+                found.append(at)
+                after = self._table.afters[at]
+        return _Nodes(self._table, found)
 
     def attributes(self) -> dict[str, Span]:
         """Where each value stands, by its name with its prefix."""
-        found = _ATTRIBUTE.finditer(self.source, self.start, self.inner_start)
+        found = ATTRIBUTE.finditer(self.source, self.start, self.inner_start)
         return {each[1]: each.span(each.lastindex or 0) for each in found}
 
     def get(self, attribute: str) -> str:
-        span = self.attributes().get(attribute)
-        return unescaped(self.source[slice(*span)]) if span else ""
+        for each in ATTRIBUTE.finditer(self.source, self.start, self.inner_start):
+            if each[1] == attribute:
+                return self.value_at(each.span(each.lastindex or 0))
+        return ""
+
+    def value_at(self, span: Span) -> str:
+        """Of one of its attributes, as it is read."""
+        self._check_length(span[1] - span[0])
+        return unescaped(self.source[span[0] : span[1]])
+
+    def refusal(self, problem: str) -> UnreadableFileError:
+        """Of its file."""
+        return UnreadableFileError(f"{self._table.label}: {problem}")
 
     def setting(self, attribute: str, value: str) -> Edit:
         spans = self.attributes()
@@ -98,39 +181,61 @@ class Node:
             return Edit(self.end - 2, self.end, f">{inner}</{self.tag}>")
         return Edit(self.inner_start, self.inner_end, inner)
 
+    def _check_length(self, length: int) -> None:
+        if length > (most := self._table.longest_text):
+            raise self.refusal(f"a text or a value in <{self.tag[:40]}> has over {most} characters")
+
+    def _texts(self, done: int, end: int) -> Iterator[tuple[int, int, bool]]:
+        """The spans between tags that are not empty, each with whether it is CDATA."""
+        for match in TAG.finditer(self.source, done, end):
+            pause()
+            if done < match.start():
+                yield done, match.start(), False
+            if match.start("cdata") < match.end("cdata"):
+                yield *match.span("cdata"), True
+            done = match.end()
+        if done < end:
+            yield done, end, False
+
+    def _named(self, names: Collection[str]) -> Iterator[int]:
+        table = self._table
+        within = range(self.index + 1, table.afters[self.index])
+        if not names:
+            yield from within
+        elif len(within) <= _FEW:
+            yield from (at for at in within if table.names[table.kinds[at]] in names)
+        else:
+            wanted, kinds = table.kinds_named(names), np.frombuffer(table.kinds, np.uintc)
+            for first in within[::_AT_A_TIME]:
+                pause()
+                own = kinds[first : min(first + _AT_A_TIME, within.stop)]
+                yield from (np.flatnonzero(np.isin(own, wanted)) + first).tolist()
+
+
+class _Nodes(Sequence[Node]):
+    """Many, each of which is made only for its turn."""
+
+    def __init__(self, table: ElementTable, indexes: "array[int]") -> None:
+        self._table, self._indexes = table, indexes
+
+    def __len__(self) -> int:
+        return len(self._indexes)
+
+    def __getitem__(self, at: Any) -> Any:
+        kind = _Nodes if isinstance(at, slice) else Node
+        return kind(self._table, self._indexes[at])
+
+    def __iter__(self) -> Iterator[Node]:
+        for index in self._indexes:
+            pause()
+            yield Node(self._table, index)
+
 
 def read_root(source: str, name: str) -> Node:
     """`name` is the file's, for the message that refuses it."""
-    try:
-        check_xml(source)
-    except InvalidRequestError as error:
-        raise UnreadableFileError(f"{name}: {str(error).removeprefix('text: ')}") from None
-    top = Node(source, "", "", 0, 0, 0, 0)
-    opened: list[tuple[Node, Mapping[str, str]]] = [(top, {})]  # each with its namespaces
-    tags: dict[str, str] = {}  # one string for all that are alike
-    count = 0
-    for match in _TAG.finditer(source, prolog_end(source)):
-        pause()
-        if match["end"]:
-            node = opened.pop()[0]
-            node.inner_end, node.end = match.span()
-        elif match["tag"]:
-            if (count := count + 1) > MOST_ELEMENTS:
-                raise UnreadableFileError(f"{name} has over {MOST_ELEMENTS} elements; split it")
-            (parent, namespaces), (start, end) = opened[-1], match.span()
-            node = Node(
-                source, tags.setdefault(match["tag"], match["tag"]), "", start, end, end, end
-            )
-            if "xmlns" in match[0]:
-                namespaces = {**namespaces, **_declared(node)}
-            node.namespace = namespaces.get(node.prefix[:-1], "")
-            parent.children = parent.children or []
-            parent.children.append(node)
-            if not match[0].endswith("/>"):
-                opened.append((node, namespaces))
-    if len(top.children) != 1:
-        raise UnreadableFileError(f"{name}: malformed XML: it needs exactly one root element")
-    return next(iter(top.children))
+    indexer = Indexer(name)
+    indexer.count(source)
+    return Node(indexer.table(source, name), 0)
 
 
 def root_name(source: str) -> str:
@@ -140,16 +245,8 @@ def root_name(source: str) -> str:
 
 
 def unescaped(xml: str) -> str:
-    return decode(Mapped.verbatim(xml)).text if "&" in xml else xml
+    return decoded(xml) if "&" in xml else xml
 
 
 def escaped(text: str) -> str:
     return escape(_FORBIDDEN.sub("\ufffd", text), quote=False)
-
-
-def _declared(node: Node) -> dict[str, str]:
-    return {
-        name[len("xmlns:") :]: node.source[start:end]
-        for name, (start, end) in node.attributes().items()
-        if name.partition(":")[0] == "xmlns"
-    }

@@ -4,8 +4,10 @@ import re
 from html import unescape
 from html.entities import html5
 
+from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Syntax
 from crossgaze.text.spans import Edit, Mapped
+from crossgaze.work import pause
 
 _REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
 _SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
@@ -32,6 +34,23 @@ def decode(text: Mapped) -> Mapped:
             parts.append(Mapped.standing_for(decoded, text.origin(*match.span())))
             done = match.end()
     return Mapped.join([*parts, text.cut(done)]) if parts else text
+
+
+def decoded(text: str) -> str:
+    """As `decode` reads it, for a caller that needs no positions."""
+
+    def read(match: re.Match[str]) -> str:
+        found = meaning(match[0])
+        return found if found != OBJECT or match[0].endswith(";") else match[0]
+
+    parts, done = [], 0
+    while done < len(text):  # `sub` holds two strings for each reference until it ends
+        pause()
+        cut = text.find("&", done + sizes.SECTION)
+        cut = len(text) if cut < 0 else cut
+        parts.append(_REFERENCE.sub(read, text[done:cut]))
+        done = cut
+    return "".join(parts)
 
 
 class _Entities(Syntax):

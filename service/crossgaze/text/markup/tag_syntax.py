@@ -16,7 +16,8 @@ _ATTRIBUTE = re.compile(
     re.VERBOSE,
 )
 _END = re.compile(r"[ \t\r\n\f/]*+>")
-_MOST_ATTRIBUTES = 10_000
+MOST_ATTRIBUTES = 10_000
+TOO_MANY_ATTRIBUTES = f"a tag has over {MOST_ATTRIBUTES} attributes"
 
 
 class Attribute(NamedTuple):
@@ -49,8 +50,8 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
     attributes, at = list[Attribute](), head.end()
     while match := _ATTRIBUTE.match(text, at):
         pause()
-        if len(attributes) == _MOST_ATTRIBUTES:
-            raise InvalidRequestError(f"a tag has over {_MOST_ATTRIBUTES} attributes", field="text")
+        if len(attributes) == MOST_ATTRIBUTES:
+            raise InvalidRequestError(TOO_MANY_ATTRIBUTES, field="text")
         at = match.end()
         if value := match[2]:
             quote = (

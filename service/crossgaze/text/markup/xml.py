@@ -7,15 +7,15 @@ second pass, which can trust its input.
 import re
 from collections.abc import Collection, Iterator, Mapping
 from types import MappingProxyType
-from xml.parsers import expat
 
 from crossgaze.text.document import Kept, Mark, Section
 from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
-from crossgaze.text.markup.tag_syntax import Tag, read_tag, refusal
-from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP, Building, Element, Role, Tree
+from crossgaze.text.markup.tag_syntax import Tag, read_tag
+from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
+from crossgaze.text.markup.well_formed import ASIDE, prolog_end
+from crossgaze.text.markup.well_formed import check_xml as check_xml
 from crossgaze.text.spans import Mapped
-from crossgaze.work import pause
 
 _OPAQUE = frozenset({"code", "pre", "script", "style", "ph", "bpt", "ept", "it"})
 _ROLES: dict[str, Role] = {
@@ -35,19 +35,7 @@ _ANGULAR_INLINE = re.compile(
     r"(START|CLOSE)_(?:LINK|[A-Z]+_TEXT|TAG_(?:SPAN|STRONG|CODE|KBD|MARK|ABBR))(?:_\d+)?"
 )
 
-_ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
-_MARKUP = re.compile(rf"(?P<aside>{_ASIDE})|(?P<cdata><!\[CDATA\[.*?\]\]>)|<", re.DOTALL)
-_PROLOG_PART = re.compile(rf"[ \t\r\n]*+(?:{_ASIDE}|(?P<doctype><!DOCTYPE))", re.DOTALL)
-_DOCTYPE_PART = re.compile(rf"""{_ASIDE}|"[^"]*+"|'[^']*+'|<!ENTITY|[<>]""", re.DOTALL)
-# A root for fragments. Under a DTD that is never read, an unknown entity is no error.
-_HEAD, _TAIL = b'<!DOCTYPE fragment SYSTEM ""><fragment>', b"</fragment>"
-_CHECKED_AT_A_TIME = 1 << 20  # characters
-
-
-def check_xml(source: str) -> None:
-    start = prolog_end(source)
-    _check(source, 0, start, b"", b"<fragment/>")
-    _check(source, start, len(source), _HEAD, _TAIL)
+_MARKUP = re.compile(rf"(?P<aside>{ASIDE})|(?P<cdata><!\[CDATA\[.*?\]\]>)|<", re.DOTALL)
 
 
 def read_xml(
@@ -120,58 +108,3 @@ def _settle_role(element: Element, start_codes: list[Element]) -> None:
         del start_codes[:-MAX_DEPTH]
     elif start_codes and start_codes[-1].name == _OPENERS.get(element.name):
         start_codes.pop().role, element.role = "open", "close"
-
-
-def prolog_end(source: str) -> int:
-    at = int(source.startswith("\ufeff"))
-    while match := _PROLOG_PART.match(source, at):
-        pause()
-        at = _doctype_end(source, match.end()) if match["doctype"] else match.end()
-    return at
-
-
-def _doctype_end(source: str, start: int) -> int:
-    depth = 1
-    for match in _DOCTYPE_PART.finditer(source, start):
-        pause()
-        if match[0] == "<!ENTITY":
-            raise refusal(source, match.start(), "XML entity definitions are not accepted")
-        depth += (match[0] == "<") - (match[0] == ">")
-        if depth == 0:
-            return match.end()
-    return len(source)
-
-
-def _check(source: str, start: int, end: int, head: bytes, tail: bytes) -> None:
-    """Refuse source[start:end] unless it is well formed between head and tail."""
-    parser = expat.ParserCreate("utf-8", intern=None)
-    opened: list[tuple[str, int]] = []
-
-    def position(index: int) -> int:
-        data = source[start:end].encode(errors="surrogatepass")
-        return start + len(data[: max(0, index - len(head))].decode(errors="ignore"))
-
-    def enter(name: str, _attributes: object) -> None:
-        pause()
-        if len(opened) > MAX_DEPTH:
-            raise refusal(source, position(parser.CurrentByteIndex), TOO_DEEP)
-        opened.append((name, parser.CurrentByteIndex))
-
-    parser.StartElementHandler = enter
-    parser.EndElementHandler = lambda _name: opened.pop()
-    try:
-        parser.Parse(head, False)
-        for at in range(start, end, _CHECKED_AT_A_TIME):
-            part = source[at : min(at + _CHECKED_AT_A_TIME, end)]
-            parser.Parse(part.encode(errors="surrogatepass"), False)
-        parser.Parse(tail, True)
-    except expat.ExpatError as error:
-        problem, index = expat.ErrorString(error.code), parser.ErrorByteIndex
-        if problem == expat.errors.XML_ERROR_INVALID_TOKEN:
-            problem = "a character is not allowed here"
-        elif problem == expat.errors.XML_ERROR_TAG_MISMATCH:
-            problem = "an end tag has no start tag"
-            if len(opened) > 1:
-                name, index = opened[-1]
-                problem = f"<{name[:40]}> is not closed"
-        raise refusal(source, position(index), f"malformed XML: {problem}") from None

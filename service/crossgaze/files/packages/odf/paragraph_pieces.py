@@ -101,9 +101,7 @@ class _Reader:
 
 
 def _content(parent: Node) -> Iterator[Node | str]:
-    def text(start: int, end: int) -> str:
-        return Node(parent.source, "", "", start, start, end, end).text if start < end else ""
-
+    text = parent.text_between
     done = parent.inner_start
     for child in parent.children:
         yield from (text(done, child.start), child)

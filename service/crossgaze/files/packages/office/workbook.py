@@ -76,19 +76,15 @@ class Workbook(OfficeFile):
         self._add_related(part.name, part.where, ["comments", "threadedComment", "drawing", *DRAWN])
         if not (data := part.root.child("sheetData")):
             return
-        own = []
         for column, row, cell in _cells(data):
             where = f"cell {part.where}!{cell_name(column, row)}"
             if cell.child("f"):
                 self._has_computed_text = True
                 if _shows_own_text(cell):
                     self._cells[cell] = where
-                    own.append(cell)
             elif string := self._string(cell, where):
                 self._dependencies.add_cell(part.where, column, row, text_of(string_pieces(string)))
                 self._cells.setdefault(string, where)
-                own += [string] if string.source is cell.source else []
-        data.children = own  # the other cells, which are most of a sheet, need not be held
 
     def _string(self, cell: Node, where: str) -> Node | None:
         value = cell.child("v")
