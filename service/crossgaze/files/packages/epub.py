@@ -9,8 +9,12 @@ from types import MappingProxyType
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.filter import Filter, Report, SourceFile
 from crossgaze.files.packages.archive import Archive
+from crossgaze.files.packages.limits import LONGEST_PLACE, TextSize
+from crossgaze.files.packages.packed_list import PackedList
+from crossgaze.files.packages.patches import Patch, Patches
 from crossgaze.files.packages.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
 from crossgaze.files.packages.publication import (
+    MOST_ITEMS,
     Item,
     Wording,
     declaration_edits,
@@ -20,12 +24,13 @@ from crossgaze.files.packages.publication import (
     wording_of,
 )
 from crossgaze.files.packages.xhtml import ContentDocument
+from crossgaze.files.packages.xml_parts import XmlParts
 from crossgaze.files.whole import LineCounter
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch
+from crossgaze.text import sizes
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.spans import Edit, with_edits
 
 _XHTML = ("application/xhtml+xml", "text/html", "text/x-oeb1-document")
 _SVG = "image/svg+xml"
@@ -49,12 +54,20 @@ class Book(Filter[_Place]):
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         self._archive = archive = Archive(file.content, file.name)
+        self._xml = xml = XmlParts(archive)
         self._chapters: dict[str, ContentDocument] = {}
-        self._listings = {part: root_of(archive, part) for part in package_parts(archive)}
+        self._listings = {part: root_of(xml, part) for part in package_parts(xml)}
         self._kept: dict[str, str] = {}  # for each reason, the first part that it applies to
+        texts: dict[str, str] = {}  # of the chapters, which are all counted before any is read
         for part, package in list(self._listings.items()):
             for item in items_of(archive, part, package):
-                self._take(item)
+                self._take(item, texts)
+        for part in list(texts):
+            ignored, label = file.text_format.ignore_tags, archive.label(part)
+            self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
+        size = TextSize(file.name)
+        for unit in self._wordings():  # all are read, to find faults
+            size.add(unit.document)
         self._offsets, self._length = dict[str, int](), 0
         for part, source in [
             *((part, each.document.source) for part, each in self._chapters.items()),
@@ -67,6 +80,9 @@ class Book(Filter[_Place]):
     def units(self) -> Iterator[Unit[_Place]]:
         for part, chapter in self._chapters.items():
             yield Unit(_Place(part, chapter), chapter.document)
+        yield from self._wordings()
+
+    def _wordings(self) -> Iterator[Unit[_Place]]:
         for part, root in self._listings.items():
             for wording in wording_of(root):
                 node, attribute = wording
@@ -75,25 +91,24 @@ class Book(Filter[_Place]):
                     yield Unit(_Place(part, wording), self._document(text))
 
     def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:
-        texts: dict[str, str] = {}
-        edits: dict[str, list[Edit]] = {part: [] for part in self._listings}
-        for unit, text in _reported(stretches, report):
+        texts: dict[str, Iterable[str]] = {}
+        patches, packed = Patches(self._archive.name, self._length), PackedList[str]()
+        for unit, own in _reported(stretches, report, packed):
             part, content = unit.place.part, unit.place.content
-            if text == unit.document.source:
-                continue
             if isinstance(content, ContentDocument):
-                texts[part] = content.written(text)
-            elif not text.strip():
+                texts[part] = content.written(own)
+            elif not (text := "".join(own)).strip():
                 message = "the translation is empty, so the source is kept"
                 report.warn_at(_name(part, content.node), "untranslated", message)
             elif content.attribute:
-                edits[part].append(content.node.setting(content.attribute, text))
+                patches.add(part, [Patch.of(content.node.setting(content.attribute, text))])
             else:
-                edits[part].append(content.node.filling(escaped(text)))
-        if texts or any(edits.values()):
+                patches.add(part, [Patch.of(content.node.filling(escaped(text)))])
+        if texts or patches.parts:
             for part, root in self._listings.items():
-                if own := [*edits[part], *declaration_edits(root, self._file.target)]:
-                    texts[part] = with_edits(root.source, own)
+                patches.add(part, map(Patch.of, declaration_edits(root, self._file.target)))
+                if part in patches:
+                    texts[part] = patches.applied(part, root.source)
             for reason, part in self._kept.items():
                 report.warn_at(part, "untranslated", reason)
         return self._archive.with_parts(texts)
@@ -103,19 +118,17 @@ class Book(Filter[_Place]):
             position = place.content.node.start
         return (self._offsets[place.part] + position) / self._length
 
-    def _take(self, item: Item) -> None:
-        archive, (part, media_type, is_in_spine) = self._archive, item
-        if part in self._chapters or part in self._listings:
+    def _take(self, item: Item, chapters: dict[str, str]) -> None:
+        part, media_type, is_in_spine = item
+        if part in chapters or part in self._listings:
             return
         if media_type in _XHTML or (media_type == _SVG and is_in_spine):
-            text, ignored = archive.text(part), self._file.text_format.ignore_tags
-            label = archive.label(part)
-            self._chapters[part] = ContentDocument(text, label, self._file.target, ignored)
+            chapters[part] = self._xml.counted(self._archive.text(part))
         elif media_type == _NCX or part.endswith(".ncx"):
-            self._listings[part] = root_of(archive, part)
+            self._listings[part] = root_of(self._xml, part)
         elif media_type == _NARRATION:
             self._kept.setdefault("the book's recorded narration is left as it is", part)
-        elif is_in_spine:
+        elif is_in_spine and len(self._kept) < MOST_ITEMS:
             reason = f"pages of the type {media_type[:80]!r} are left as they are"
             self._kept.setdefault(reason, part)
 
@@ -126,28 +139,32 @@ class Book(Filter[_Place]):
 
 
 def _reported(
-    stretches: Iterable[Stretch[_Place]], report: Report
-) -> Iterator[tuple[Unit[_Place], str]]:
-    """Each unit with its whole translation. Its sentences and links are let go as they come."""
-    parts: list[str] = []
+    stretches: Iterable[Stretch[_Place]], report: Report, packed: PackedList[str]
+) -> Iterator[tuple[Unit[_Place], Iterator[str]]]:
+    """Each unit that has changed, with its translation, which waits in `packed`."""
+    first, length, is_same, lines = len(packed), 0, True, None
     for stretch in stretches:
-        unit, place = stretch.unit, stretch.unit.place
-        if not parts:
-            lines = LineCounter(unit.document.source)
-        report.take(stretch, partial(_where, place, lines))
-        parts.append(stretch.text)
+        unit, source = stretch.unit, stretch.unit.document.source
+        lines = lines or LineCounter(source)
+        report.take(stretch, partial(_where, unit.place, lines))
+        for at in range(0, len(stretch.text), sizes.LOOKAHEAD):
+            packed.append(stretch.text[at : at + sizes.LOOKAHEAD])
+        is_same = is_same and source.startswith(stretch.text, length)
+        length += len(stretch.text)
         if stretch.is_last:
-            yield unit, "".join(parts)
-            parts = []
+            if not (is_same and length == len(source)):
+                yield unit, packed.between(first, len(packed))
+            first, length, is_same, lines = len(packed), 0, True, None
 
 
 def _where(place: _Place, lines: LineCounter, position: int) -> Where:
     if isinstance(place.content, Wording):
         return Where(_name(place.part, place.content.node))
-    return Where(f"chapter {place.part}, line {lines.where(position).line}")
+    return Where(f"chapter {place.part[:LONGEST_PLACE]}, line {lines.where(position).line}")
 
 
 def _name(part: str, node: Node) -> str:
+    part = part[:LONGEST_PLACE]
     return (
         f"{part}, label {node.text.strip()[:40]!r}"
         if node.name == "text"

@@ -1,26 +1,29 @@
 """The filter for OpenDocument texts and presentations. A paragraph is one unit."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from html import escape
 from types import MappingProxyType
+from typing import NamedTuple
 
-from crossgaze.files.elements import Node, escaped, read_root
+from crossgaze.files.elements import Node, escaped
 from crossgaze.files.filter import Filter, Report, SourceFile
 from crossgaze.files.packages.archive import Archive
+from crossgaze.files.packages.limits import TextSize
 from crossgaze.files.packages.odf.language_styles import language_edits
 from crossgaze.files.packages.odf.namespaces import declared_prefixes, value
-from crossgaze.files.packages.odf.outline_links import OUTLINE_LINK, headings_of, link_edits
+from crossgaze.files.packages.odf.outline_links import OUTLINE_LINK, Headings
 from crossgaze.files.packages.odf.paragraph_pieces import pieces_of
-from crossgaze.files.packages.odf.paragraph_xml import paragraph_xml
+from crossgaze.files.packages.odf.paragraph_xml import paragraph_xml, translated_pieces
 from crossgaze.files.packages.odf.span_styles import SpanStyles
 from crossgaze.files.packages.odf.tagged_paragraph import TaggedParagraph
 from crossgaze.files.packages.odf.visible_texts import Finder, Visible
+from crossgaze.files.packages.patches import Patch, Patches
 from crossgaze.files.packages.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
+from crossgaze.files.packages.xml_parts import XmlParts
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
-from crossgaze.text.document import Unit
-from crossgaze.text.spans import Edit, Span, with_edits
+from crossgaze.text.document import Document, Unit
 from crossgaze_models.textfile import UnreadableFileError
 
 _TYPE = "application/vnd.oasis.opendocument."
@@ -35,122 +38,124 @@ class _Part:
     name: str
     place: str  # empty if its texts have places of their own
     root: Node
-    styles: SpanStyles
     text_prefix: str
     offset: int  # the length of the parts before it
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Reading(NamedTuple):
     part: _Part
     visible: Visible
+    document: Document
     paragraph: TaggedParagraph | None = None
 
     def where(self, _position: int) -> Where:
         return Where(self.visible.place)
 
 
-class OpenDocument(Filter[_Place]):
+class OpenDocument(Filter[int]):
+    """A unit's place is how much of the parts' XML comes before its end."""
+
     subject = "document"
     refuses = MappingProxyType({**NOT_FOR_DOCUMENTS, "ignore_tags": "is for HTML, XML and EPUB"})
     encoding = "utf-8"
 
     def __init__(self, file: SourceFile) -> None:
         self._target = file.target
-        self._archive = archive = Archive(file.content, file.name)
+        self._archive = Archive(file.content, file.name)
         self._parts: list[_Part] = []
         self._length = 0
-        for name, place in _part_names(archive).items():
-            root = read_root(archive.text(name), archive.label(name))
+        xml = XmlParts(self._archive)
+        names = _part_names(xml)
+        for name in names:  # so that all are counted before any is built
+            xml.text(name)
+        for name, place in names.items():
+            root = xml.root(name)
             if name == _BODY:
                 _check_type(root, file.name)
             prefix = declared_prefixes(root).get("text", "")
-            self._parts.append(_Part(name, place, root, SpanStyles(root), prefix, self._length))
+            self._parts.append(_Part(name, place, root, prefix, self._length))
             self._length += len(root.source)
-        paragraphs = (unit.place.paragraph for unit in self.units())
-        self.is_markup = any(each and each.has_marks for each in paragraphs)
+        self._linking = [
+            part for part in self._parts if not part.place and OUTLINE_LINK.search(part.root.source)
+        ]
+        self.is_markup, size, worded = False, TextSize(file.name), dict[_Part, None]()
+        for each in _readings(self._parts):  # all is read, to find faults
+            size.add(each.document)
+            self.is_markup |= bool(each.paragraph and each.paragraph.has_marks)
+            worded[each.part] = None
+        self._worded = list(worded)
+        self._headings = Headings(self._parts[0].root) if self._linking else None
 
-    def units(self) -> Iterator[Unit[_Place]]:
-        for part in self._parts:
-            for visible in Finder(part.place).within(part.root):
-                node = visible.node
-                if visible.form == "paragraph":
-                    pieces = pieces_of(node, part.styles)
-                    if any(has_letters(each.text) for each in pieces):
-                        paragraph = TaggedParagraph(pieces)
-                        yield Unit(_Place(part, visible, paragraph), paragraph.document)
-                elif visible.form == "kept":
-                    yield Unit(_Place(part, visible), plain_value(""))
-                elif has_letters(text := node.get(visible.detail) if visible.detail else node.text):
-                    yield Unit(_Place(part, visible), plain_value(text))
+    def units(self) -> Iterator[Unit[int]]:
+        for each in _readings(self._worded):
+            yield Unit(each.part.offset + each.visible.node.inner_end, each.document)
 
-    def write(self, stretches: Iterable[Stretch[_Place]], report: Report) -> bytes:
-        edits: dict[_Part, list[Edit]] = {part: [] for part in self._parts}
-        for stretch in whole_units(stretches):
-            place = stretch.unit.place
-            report.take(stretch, place.where, place.paragraph.shown if place.paragraph else str)
-            if place.visible.form == "kept":
-                report.warn_at(place.visible.place, "untranslated", place.visible.detail)
-            elif stretch.text != stretch.unit.document.source:
-                _add_edit(stretch, edits[place.part], report)
-        if not any(edits.values()):
+    def write(self, stretches: Iterable[Stretch[int]], report: Report) -> bytes:
+        """The paragraphs are read again, since too many are in flight to hold their pieces."""
+        patches = Patches(self._archive.name, self._length)
+        for stretch, each in zip(whole_units(stretches), _readings(self._worded), strict=True):
+            report.take(stretch, each.where, each.paragraph.shown if each.paragraph else str)
+            if each.visible.form == "kept":
+                report.warn_at(each.visible.place, "untranslated", each.visible.reason)
+            elif stretch.text != each.document.source:
+                patches.add(each.part.name, self._patches(stretch.text, each, report))
+        if not patches.parts:
             return self._archive.with_parts({})
         if _SIGNATURES in self._archive:
             message = "it does not hold for the translation; sign that again"
             report.warn_at("signature", "structure_mismatch", message)
-        texts = {}
-        for part, own in edits.items():
-            if own and _shows_as_picture(part):
+        for part in self._parts:
+            if part.name in patches and _shows_as_picture(part):
                 message = "it is translated, but its picture shows the source until it is opened"
                 report.warn_at(part.place, "untranslated", message)
-            if own := [*own, *language_edits(part.root, self._target)]:
-                texts[part.name] = with_edits(part.root.source, own)
-        return self._archive.with_parts(self._with_outline_links(texts))
+            patches.add(part.name, map(Patch.of, language_edits(part.root, self._target)))
+        for part in self._linking:
+            assert self._headings
+            patches.add(part.name, map(Patch.of, self._headings.link_edits(part.root)))
+        changed = (part for part in self._parts if part.name in patches)
+        return self._archive.with_parts(
+            {part.name: patches.applied(part.name, part.root.source) for part in changed}
+        )
 
-    def share_before(self, place: _Place, position: int) -> float:
-        return (place.part.offset + place.visible.node.inner_end) / self._length
+    def share_before(self, place: int, position: int) -> float:
+        return place / self._length
 
-    def _with_outline_links(self, texts: dict[str, str]) -> dict[str, str]:
-        linking = [
-            part for part in self._parts if not part.place and OUTLINE_LINK.search(part.root.source)
-        ]
-        if not linking or _BODY not in texts:
-            return texts
-        old, new = self._parts[0].root, read_root(texts[_BODY], _BODY)
-        # Of two headings with one text, a link goes to the first.
-        renamed = dict(reversed(list(zip(headings_of(old), headings_of(new), strict=True))))
-        for part in linking:
-            text = texts.get(part.name, part.root.source)
-            root = new if part.name == _BODY else read_root(text, part.name)
-            texts[part.name] = with_edits(text, link_edits(root, renamed))
-        return texts
+    def _patches(self, translation: str, reading: _Reading, report: Report) -> Iterator[Patch]:
+        part, visible, document, paragraph = reading
+        node, wording = visible.node, paragraph.wording if paragraph else str.split
+        if not (words := wording(translation)):
+            message = "the translation is empty, so the source is kept"
+            report.warn_at(visible.place, "untranslated", message)
+        elif words == wording(document.source):
+            return  # as a name is, which so keeps even the formats inside its words
+        elif paragraph:
+            pieces = translated_pieces(paragraph, translation)
+            if self._headings and part.name == _BODY:
+                self._headings.rename(node, pieces)
+            prefix = f"{part.text_prefix}:" if part.text_prefix else node.prefix
+            yield Patch(node.inner_start, node.inner_end, paragraph_xml(pieces, prefix))
+        elif visible.form == "attribute":
+            yield Patch(*visible.span, [escape(translation)])
+        else:
+            yield Patch.of(node.filling(escaped(translation)))
 
 
-def _add_edit(stretch: Stretch[_Place], edits: list[Edit], report: Report) -> None:
-    part, visible = stretch.unit.place.part, stretch.unit.place.visible
-    paragraph, node = stretch.unit.place.paragraph, visible.node
-    wording = paragraph.wording if paragraph else str.split
-    if not (words := wording(stretch.text)):
-        message = "the translation is empty, so the source is kept"
-        report.warn_at(visible.place, "untranslated", message)
-    elif words == wording(stretch.unit.document.source):
-        return  # as a name is, which so keeps even the formats inside its words
-    elif paragraph:
-        inner = []  # those of its notes and frames, which came just before
-        while edits and edits[-1].start >= node.inner_start:
-            inner.append(edits.pop())
-        inner.sort()
-
-        def copy(span: Span) -> str:
-            first, last = (bisect_left(inner, (edge,)) for edge in span)
-            return with_edits(node.source, inner[first:last], span)
-
-        prefix = f"{part.text_prefix}:" if part.text_prefix else node.prefix
-        edits.append(node.filling(paragraph_xml(paragraph, stretch.text, copy, prefix)))
-    elif visible.form == "attribute":
-        edits.append(node.setting(visible.detail, stretch.text))
-    else:
-        edits.append(node.filling(escaped(stretch.text)))
+def _readings(parts: Iterable[_Part]) -> Iterator[_Reading]:
+    for part in parts:
+        styles = SpanStyles(part.root)
+        for visible in Finder(part.place).within(part.root):
+            node = visible.node
+            if visible.form == "paragraph":
+                pieces = pieces_of(node, styles)
+                if any(has_letters(each.text) for each in pieces):
+                    paragraph = TaggedParagraph(pieces)
+                    yield _Reading(part, visible, paragraph.document, paragraph)
+            elif visible.form == "kept":
+                yield _Reading(part, visible, plain_value(""))
+            else:
+                text = node.value_at(visible.span) if visible.form == "attribute" else node.text
+                if has_letters(text):
+                    yield _Reading(part, visible, plain_value(text))
 
 
 def _shows_as_picture(part: _Part) -> bool:
@@ -159,11 +164,10 @@ def _shows_as_picture(part: _Part) -> bool:
     return bool(part.place and body and not body.child("chart"))
 
 
-def _part_names(archive: Archive) -> dict[str, str]:
+def _part_names(xml: XmlParts) -> dict[str, str]:
     """Those that may hold text, each with its place. The body is the first."""
-    entries = []
-    if _MANIFEST in archive:
-        entries = list(read_root(archive.text(_MANIFEST), archive.label(_MANIFEST)).children)
+    archive = xml.archive
+    entries = xml.root(_MANIFEST).children if _MANIFEST in archive else ()
     if "encrypted-package" in archive or any(each.child("encryption-data") for each in entries):
         raise UnreadableFileError(f"{archive.name} is encrypted; save a copy with no password")
     if _BODY not in archive:
@@ -174,7 +178,8 @@ def _part_names(archive: Archive) -> dict[str, str]:
         folder, kind = value(entry, "full-path"), value(entry, "media-type").removeprefix(_TYPE)
         if kind in _EMBEDDED and folder.strip("/"):
             place = f"embedded {kind} {folder.strip('/')[:80]!r}"
-            names |= {f"{folder.strip('/')}/{each}": place for each in (_BODY, "styles.xml")}
+            own = (f"{folder.strip('/')}/{each}" for each in (_BODY, "styles.xml"))
+            names |= {name: place for name in own if name in archive}
     return {name: place for name, place in names.items() if name in archive}
 
 

@@ -4,15 +4,19 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crossgaze.files.elements import Node, read_root
-from crossgaze.files.packages.archive import Archive
+from crossgaze.files.elements import Node
+from crossgaze.files.packages.archive import LONGEST_NAME, Archive
+from crossgaze.files.packages.xml_parts import XmlParts
 from crossgaze.text.language.scripts import is_right_to_left
 from crossgaze.text.spans import Edit
+from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
+MOST_ITEMS = 50_000  # more than an archive may have parts
 _CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
 _KOBO_RIGHTS = "rights.xml"
@@ -24,6 +28,7 @@ _WORDED_PROPERTIES = (
     *("dcterms:title", "dcterms:alternative", "dcterms:description", "dcterms:subject"),
     "schema:accessibilitySummary",
 )
+_ESCAPED = 12  # the most characters that one takes in an address
 _REMOTE = re.compile("[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -38,17 +43,18 @@ class Wording(NamedTuple):
     attribute: str = ""  # none for the element's text
 
 
-def package_parts(archive: Archive) -> list[str]:
+def package_parts(xml: XmlParts) -> list[str]:
     """One for each rendition of the book."""
+    archive = xml.archive
     if _CONTAINER not in archive:
         cause = f"is damaged, or is not an EPUB: it lacks {_CONTAINER}"
         raise UnreadableFileError(f"{archive.name} {cause}")
-    if _is_protected(archive):
+    if _is_protected(xml):
         cause = "is encrypted for copy protection (DRM); use a copy that has none"
         raise UnreadableFileError(f"{archive.name} {cause}")
     parts = [
         _resolved(archive, "", each.get("full-path"))
-        for each in root_of(archive, _CONTAINER).descendants("rootfile")
+        for each in _listed(root_of(xml, _CONTAINER), "rootfile")
         if each.get("media-type") in (_PACKAGE, "")
     ]
     if not parts:
@@ -56,15 +62,15 @@ def package_parts(archive: Archive) -> list[str]:
     return list(dict.fromkeys(parts))
 
 
-def root_of(archive: Archive, part: str) -> Node:
+def root_of(xml: XmlParts, part: str) -> Node:
     """Blank lines before the declaration are a common fault, which reading systems pass over."""
-    return read_root(archive.text(part).lstrip(), archive.label(part))
+    return xml.root(part, strip=True)
 
 
 def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
     """In the order of reading, and then the rest. One in the spine may be absent."""
-    order = {each.get("idref"): at for at, each in enumerate(package.descendants("itemref"))}
-    nodes = sorted(package.descendants("item"), key=lambda x: order.get(x.get("id"), len(order)))
+    order = {each.get("idref"): at for at, each in enumerate(_listed(package, "itemref"))}
+    nodes = sorted(_listed(package, "item"), key=lambda x: order.get(x.get("id"), len(order)))
     if not nodes:
         raise UnreadableFileError(f"{archive.label(part)} is damaged: it lists no content")
     items = (
@@ -100,8 +106,8 @@ def wording_of(root: Node) -> Iterator[Wording]:
 def declaration_edits(root: Node, target: str) -> Iterator[Edit]:
     """Of the language and the direction, in a package document or an NCX."""
     direction = "rtl" if is_right_to_left(target) else "ltr"
-    worded = [each.node for each in wording_of(root)]
-    for node in [root, *worded, *root.descendants("navLabel", "navInfo", "docTitle")]:
+    worded = (each.node for each in wording_of(root))
+    for node in chain([root], worded, root.descendants("navLabel", "navInfo", "docTitle")):
         if node.get("xml:lang"):
             yield node.setting("xml:lang", target)
         if node.get("dir") in ("ltr", "rtl"):
@@ -120,6 +126,13 @@ def declaration_edits(root: Node, target: str) -> Iterator[Edit]:
             yield spine.setting(name, direction)
 
 
+def _listed(root: Node, name: str) -> list[Node]:
+    nodes = list(islice(root.descendants(name), MOST_ITEMS + 1))
+    if len(nodes) > MOST_ITEMS:
+        raise root.refusal(f"it lists over {MOST_ITEMS} items")
+    return nodes
+
+
 def _is_fixed_layout(package: Node) -> bool:
     return any(
         each.get("property") == "rendition:layout" and each.text.strip() == "pre-paginated"
@@ -127,19 +140,22 @@ def _is_fixed_layout(package: Node) -> bool:
     )
 
 
-def _is_protected(archive: Archive) -> bool:
-    if _KOBO_RIGHTS in archive and root_of(archive, _KOBO_RIGHTS).name == "kdrm":
+def _is_protected(xml: XmlParts) -> bool:
+    archive = xml.archive
+    if _KOBO_RIGHTS in archive and root_of(xml, _KOBO_RIGHTS).name == "kdrm":
         return True
-    if _ENCRYPTION not in archive or not archive.text(_ENCRYPTION).strip():
+    if _ENCRYPTION not in archive or not xml.text(_ENCRYPTION).strip():
         return False
-    encrypted = root_of(archive, _ENCRYPTION).descendants("EncryptedData")
+    encrypted = root_of(xml, _ENCRYPTION).descendants("EncryptedData")
     methods = (each.child("EncryptionMethod") for each in encrypted)
     return any(not each or each.get("Algorithm") not in _FONT_OBFUSCATION for each in methods)
 
 
 def _resolved(archive: Archive, folder: str, href: str) -> str:
     """Some tools forget to escape a name, and macOS stores accents apart from their letters."""
+    pause()
+    href = href[: _ESCAPED * LONGEST_NAME]
     path = unquote(href.partition("#")[0])
     spellings = (path, href, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD")))
     parts = [posixpath.normpath(posixpath.join(folder, each)).lstrip("/") for each in spellings]
-    return next((each for each in parts if each in archive), parts[0])
+    return next((each for each in parts if each in archive), parts[0][:LONGEST_NAME])

@@ -1,7 +1,7 @@
 """A book's XHTML or SVG document, read by the HTML reader with what XML and EPUB add to it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import regex
 
@@ -15,8 +15,11 @@ from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.markup.well_formed import check_xml
 from crossgaze.text.spans import Mapped
+from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
+# Reading a chapter copies it twice, and one search may pass over all of it.
+LONGEST_CHAPTER = 12_000_000  # characters
 _PROLOG = re.compile(
     r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+", re.DOTALL | re.IGNORECASE
 )
@@ -45,6 +48,7 @@ _NOTE_SIGN = re.compile(r"\s*+[\[(]?(?:\d{1,4}|[*†‡§]{1,3})[\])]?\s*+")
 _WORDS = regex.compile(r"(?![ivxlc]++\b)\b\p{L}{3}", regex.IGNORECASE)
 _NOTE_LINKS = {"noteref", "backlink", "referrer"}
 _DRAWN_TEXT = re.compile(r"<(?:\w++:)?(?:text|title|desc)[\s>]")
+_DRAWING_END = re.compile(r"</(?:\w++:)?svg")
 _NEXT_LINE = re.compile(r"\s*+<(?:\w++:)?tspan\b[^<>]*?\sd?y\s*+=[^<>]*+(?<!/)>")
 _BLOCKS = {
     *("switch", "case", "default"),
@@ -58,14 +62,25 @@ class ContentDocument:
     def __init__(self, text: str, label: str, target: str, ignore_tags: Collection[str]) -> None:
         """`label` names it in a refusal."""
         self._label, self._target, self._ignore_tags = label, target, ignore_tags
+        if len(text) > LONGEST_CHAPTER:
+            raise UnreadableFileError(f"{label} has over {LONGEST_CHAPTER} characters; split it")
         source = _DROP_CAP.sub(_without_initial, _XML_ONLY.sub(_as_html, text))
         prolog = _PROLOG.match(source)
         self._start = prolog.end() if prolog else 0
         self._is_well_formed = _is_well_formed(source[self._start :])
         self.document = Document(source, self._read, is_markup=True, is_literal=True)
 
-    def written(self, translation: str) -> str:
-        return _EMPTY_CAP.sub(r"\g<initial>\g<after>\g<opening>", translation)
+    def written(self, translation: Iterable[str]) -> Iterator[str]:
+        """In pieces, none of which ends within a drop cap."""
+        held = ""
+        for text in translation:
+            held += text
+            if (cut := len(held) - sizes.MARGIN) > sizes.LOOKAHEAD:
+                for cap in _EMPTY_CAP.finditer(held) if _HOLE in held else ():
+                    cut = cap.end() if cap.start() < cut < cap.end() else cut
+                yield _with_initials(held[:cut])
+                held = held[cut:]
+        yield _with_initials(held)
 
     def _read(self) -> Iterator[Section]:
         source = self.document.source
@@ -85,6 +100,7 @@ class _BookTree(HtmlTree):
         super().__init__(source, language, ignore_tags)
         self._is_well_formed = is_well_formed
         self._line_start: int | None = None  # while between two lines of a drawing's text
+        self._found: dict[re.Pattern[str], int] = {}  # where each pattern next matches
 
     def add_tag(self, tag: Tag, view: Mapped) -> None:
         """In a drawing, one line's end tag and the next one's start tag are a line break."""
@@ -113,7 +129,7 @@ class _BookTree(HtmlTree):
             element.role = "block"
         elif name in _OPAQUE:
             element.opaque = True
-        elif name == "svg" and _DRAWN_TEXT.search(self._content(element, sizes.LOOKAHEAD * 16)):
+        elif name == "svg" and self._has_drawn_text(element):
             is_ignored = element.translate is False
             element.role, element.opaque, element.edits = "block", is_ignored, ()
         elif name == "pre" and has_prose(content := self._content(element)):
@@ -142,9 +158,21 @@ class _BookTree(HtmlTree):
         follows_word = before.isalpha() or before in ".,;:!?”’"
         return bool(_NOTE_SIGN.fullmatch(label)) and (follows_word or "[" in label)
 
-    def _content(self, element: Element, most: int = sizes.PIECE) -> str:
+    def _has_drawn_text(self, drawing: Element) -> bool:
+        start = drawing.opening[1]
+        end = min(self._next(_DRAWING_END, start), start + 16 * sizes.LOOKAHEAD)
+        return not self.source.endswith("/>", 0, start) and self._next(_DRAWN_TEXT, start) < end
+
+    def _next(self, pattern: re.Pattern[str], start: int) -> int:
+        """No stretch is searched twice, however many drawings lack an end."""
+        if self._found.get(pattern, -1) < start:
+            match = pattern.search(self.source, start)
+            self._found[pattern] = match.start() if match else len(self.source)
+        return self._found[pattern]
+
+    def _content(self, element: Element) -> str:
         """Its start, as it is written."""
-        start = element.opening[1]
+        start, most = element.opening[1], sizes.PIECE
         if self.source.endswith("/>", 0, start):
             return ""
         end = self.source.find(f"</{element.name}", start, start + most)
@@ -176,12 +204,18 @@ def _is_well_formed(source: str) -> bool:
 
 def _as_html(match: re.Match[str]) -> str:
     """The same in a spelling that HTML shares, on the same lines."""
+    pause()
     if match["cdata"] is not None:
         return escaped(match["cdata"])
     return f"{match['void']}{match['space']}/>" if match["void"] else match[0]
 
 
+def _with_initials(text: str) -> str:
+    return _EMPTY_CAP.sub(r"\g<initial>\g<after>\g<opening>", text) if _HOLE in text else text
+
+
 def _without_initial(match: regex.Match[str]) -> str:
+    pause()
     if match["next"] == " " and not _NAMES_DROP_CAP.search(match["before"]):
         return match[0]
     return match["before"] + match["after"] + _HOLE + match["opening"] + match["initial"]

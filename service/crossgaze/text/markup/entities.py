@@ -1,6 +1,7 @@
 """Character references: read from the source, and written where a translation needs them."""
 
 import re
+from collections.abc import Iterator
 from html import unescape
 from html.entities import html5
 
@@ -25,15 +26,15 @@ def meaning(reference: str) -> str:
 def decode(text: Mapped) -> Mapped:
     if "&" not in text.text:
         return text
-    parts, done = [], 0
-    for match in _REFERENCE.finditer(text.text):
-        decoded = meaning(match[0])
+    return text.edited(_meanings(text.text))
+
+
+def _meanings(text: str) -> Iterator[Edit]:
+    for match in _REFERENCE.finditer(text):
+        found = meaning(match[0])
         # With no semicolon, an unknown name is plain text, as in AT&T.
-        if decoded != OBJECT or match[0].endswith(";"):
-            parts.append(text.cut(done, match.start()))
-            parts.append(Mapped.standing_for(decoded, text.origin(*match.span())))
-            done = match.end()
-    return Mapped.join([*parts, text.cut(done)]) if parts else text
+        if found != OBJECT or match[0].endswith(";"):
+            yield Edit(*match.span(), found)
 
 
 def decoded(text: str) -> str:

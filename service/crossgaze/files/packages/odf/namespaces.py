@@ -1,6 +1,6 @@
 """OpenDocument's names under their usual prefixes, whichever a file has chosen."""
 
-from crossgaze.files.elements import Node, unescaped
+from crossgaze.files.elements import Node
 
 _OASIS = "urn:oasis:names:tc:opendocument:xmlns"
 _OWN = ("office", "text", "style", "table", "chart", "form", "meta", "presentation", "dr3d")
@@ -21,20 +21,21 @@ def kind(node: Node) -> str:
 
 def declared_prefixes(root: Node) -> dict[str, str]:
     """From each usual prefix to the file's own."""
-    return {
-        _PREFIXES[root.get(name)]: name.removeprefix("xmlns:")
-        for name in root.attributes()
-        if name.startswith("xmlns:") and root.get(name) in _PREFIXES
-    }
+    declared = (
+        (name.removeprefix("xmlns:"), root.value_at(span))
+        for name, span in root.attributes().items()
+        if name.startswith("xmlns:")
+    )
+    return {_PREFIXES[address]: own for own, address in declared if address in _PREFIXES}
 
 
 def values(node: Node) -> dict[str, str]:
     """Its attributes, by their names without prefixes."""
     return {
-        name.rpartition(":")[2]: unescaped(node.source[start:end])
-        for name, (start, end) in node.attributes().items()
+        name.rpartition(":")[2]: node.value_at(span) for name, span in node.attributes().items()
     }
 
 
 def value(node: Node, name: str) -> str:
-    return values(node).get(name, "")
+    spans = [span for own, span in node.attributes().items() if own.rpartition(":")[2] == name]
+    return node.value_at(spans[-1]) if spans else ""

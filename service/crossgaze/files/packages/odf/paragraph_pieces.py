@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from crossgaze.files.elements import Node
+from crossgaze.files.packages.limits import ParagraphSize
 from crossgaze.files.packages.odf.namespaces import kind, value, values
 from crossgaze.files.packages.odf.span_styles import Format, SpanStyles
 from crossgaze.text.spans import Span
-from crossgaze.work import pause
 
 # `enter` and `leave` are the tags of an element that holds text, such as a link. `start` and `end`
 # are the two empty elements around a range, such as a bookmark. An `object` takes a word's place,
@@ -23,6 +23,7 @@ _POINTS = re.compile(
     r"text:(?:bookmark|change|soft-page-break|number|[a-z-]+-mark)|:fieldmark-separator"
 )
 _HOLDERS = ("text:a", "text:meta", "text:meta-field", "loext:content-control")
+_SPANS_PER_PIECE = 4  # those around an element, which take as long as another element
 _FEW = re.compile("[1-9][0-9]?")  # a longer row of spaces is copied as a tab is
 
 
@@ -37,22 +38,23 @@ class Piece:
 
 
 def pieces_of(paragraph: Node, styles: SpanStyles) -> list[Piece]:
-    reader = _Reader(styles)
+    reader = _Reader(styles, ParagraphSize(paragraph))
     reader.read(paragraph, (), None)
     _pair_ranges(reader.pieces)
     return reader.pieces
 
 
 class _Reader:
-    def __init__(self, styles: SpanStyles) -> None:
+    def __init__(self, styles: SpanStyles, size: ParagraphSize) -> None:
         self.pieces: list[Piece] = []
-        self._styles = styles
+        self._styles, self._size = styles, size
+        self._looks: set[int] = set()  # by identity, those that are held
         self._ignores_space = True  # as at the paragraph's start, and after a space
 
     def read(self, parent: Node, spans: Format, holder: Piece | None) -> None:
         for child in _content(parent):
-            pause()
             if isinstance(child, Node):
+                self._size.add(1 + len(spans) // _SPANS_PER_PIECE)
                 self._element(child, spans, holder)
             elif text := _WHITE_SPACE.sub(" ", child).removeprefix(" " * self._ignores_space):
                 self._add(Piece("text", spans, holder, text))
@@ -62,18 +64,21 @@ class _Reader:
         name, piece = kind(node), Piece("point", spans, holder, xml=node.span)
         if name == "text:span":
             own = self._styles.format_of(node)
+            if own and id(own[0]) not in self._looks:
+                self._looks.add(id(own[0]))
+                self._size.add(len(own[0].properties))
             if not (own and own[0].is_code):
                 self.read(node, spans + own, holder)
-            elif node.inner:
+            elif _is_filled(node):
                 self._add(replace(piece, role="object"))
         elif name == "text:s":
             if _FEW.fullmatch(count := value(node, "c") or "1"):
                 self._add(Piece("text", spans, holder, " " * int(count)))
             else:
                 self._add(replace(piece, role="tab"))
-        elif name == "text:ruby" and (base := node.child("ruby-base")) and base.inner:
+        elif name == "text:ruby" and (base := node.child("ruby-base")) and _is_filled(base):
             self._holder(node, base, piece)
-        elif (name in _HOLDERS or name.startswith(":")) and node.text:
+        elif (name in _HOLDERS or name.startswith(":")) and node.has_text:
             self._holder(node, node, piece)
         elif range_end := _range_end(node, name):
             piece.role, piece.range_name = range_end
@@ -96,8 +101,13 @@ class _Reader:
         self.pieces.append(Piece("leave", piece.spans, enter, xml=(content.inner_end, node.end)))
 
     def _add(self, piece: Piece) -> None:
+        self._size.add(1, piece.text)
         self.pieces.append(piece)
         self._ignores_space = False
+
+
+def _is_filled(node: Node) -> bool:
+    return node.inner_start < node.inner_end
 
 
 def _content(parent: Node) -> Iterator[Node | str]:
@@ -111,9 +121,11 @@ def _content(parent: Node) -> Iterator[Node | str]:
 
 def _is_cut(first: Piece, second: Piece, node: Node) -> bool:
     """Whether they are the halves of one link."""
-    tags = {node.source[slice(*each.xml)] for each in (first, second)}
+    (start, end), (other_start, other_end) = first.xml, second.xml
+    if kind(node) != "text:a" or end - start != other_end - other_start:
+        return False
     is_alike = first.spans == second.spans and first.holder is second.holder
-    return kind(node) == "text:a" and len(tags) == 1 and is_alike
+    return is_alike and node.source.startswith(node.source[start:end], other_start)
 
 
 def _role(node: Node, name: str) -> Role:

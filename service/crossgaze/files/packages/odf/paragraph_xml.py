@@ -1,7 +1,7 @@
 """Write a translated paragraph as OpenDocument's XML."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from crossgaze.files.elements import escaped, unescaped
@@ -14,17 +14,19 @@ from crossgaze.work import pause
 _SPACES = re.compile(" +")
 
 
-def paragraph_xml(
-    paragraph: TaggedParagraph, translation: str, copy: Callable[[Span], str], prefix: str
-) -> str:
-    """`copy` gives a span of the part's XML. `prefix` is that of the text namespace."""
+def translated_pieces(paragraph: TaggedParagraph, translation: str) -> list[Piece]:
     pieces = [each for each in _pieces(paragraph, translation) if each.text or each.role != "text"]
     _put_ranges_in_order(pieces, paragraph.tagged)
-    parts = []
-    for spans, group in groupby(_written(pieces, copy, prefix), lambda each: each[0]):
+    return pieces
+
+
+def paragraph_xml(pieces: list[Piece], prefix: str) -> Iterator[str | Span]:
+    """With spans of the part for what is copied. `prefix` is that of the text namespace."""
+    for spans, group in groupby(_written(pieces, prefix), lambda each: each[0]):
         opening, closing = within(spans)
-        parts += [opening, *(xml for _, xml in group), closing]
-    return "".join(parts)
+        yield opening
+        yield from (xml for _, xml in group)
+        yield closing
 
 
 def _pieces(paragraph: TaggedParagraph, translation: str) -> Iterator[Piece]:
@@ -82,20 +84,18 @@ def _put_ranges_in_order(pieces: list[Piece], in_source: list[Piece]) -> None:
             pieces[at] = piece
 
 
-def _written(
-    pieces: list[Piece], copy: Callable[[Span], str], prefix: str
-) -> Iterator[tuple[Format, str]]:
+def _written(pieces: list[Piece], prefix: str) -> Iterator[tuple[Format, str | Span]]:
     ignores_space = True  # a reader would, if one were written here as it is
     for piece in pieces:
         if piece.role == "text":
             yield piece.spans, _spaced(piece.text, prefix, ignores_space)
             ignores_space = piece.text.endswith(" ")
         elif piece.role == "enter":
-            yield (), within(piece.spans)[0] + copy(piece.xml)
+            yield from (((), within(piece.spans)[0]), ((), piece.xml))
         elif piece.role == "leave":
-            yield (), copy(piece.xml) + within(piece.spans)[1]
+            yield from (((), piece.xml), ((), within(piece.spans)[1]))
         else:
-            yield piece.spans, copy(piece.xml)
+            yield piece.spans, piece.xml
             if piece.role in ("object", "tab", "line"):
                 ignores_space = piece.role != "object"
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from crossgaze.files.elements import Node
+from crossgaze.files.packages.limits import check_formatting
 from crossgaze.files.packages.odf.namespaces import kind, value, values
 
 _UNSEEN = re.compile(
@@ -19,6 +20,8 @@ _EMPHASIS = (
 _NO_EMPHASIS = ("normal", "none", "transparent")
 _ON_THE_LINE = re.compile(r"0+(?:\.0+)?%")
 _CODE = "Source_20_Text"
+MOST_STYLES = 100_000
+_MOST_REMEMBERED = 256  # formats
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,21 @@ class SpanStyles:
 
     def __init__(self, root: Node) -> None:
         automatic = root.child("automatic-styles")
-        self._automatic = {
-            value(style, "name"): style
-            for style in (automatic.children if automatic else ())
-            if kind(style) == "style:style" and value(style, "family") == "text"
-        }
+        self._automatic: dict[str, Node] = {}
+        for style in automatic.children if automatic else ():
+            if kind(style) == "style:style" and value(style, "family") == "text":
+                self._automatic[value(style, "name")] = style
+                if len(self._automatic) > MOST_STYLES:
+                    raise root.refusal(f"it has over {MOST_STYLES} automatic styles for text")
         self._formats: dict[str, Format] = {}
 
     def format_of(self, span: Node) -> Format:
         """Empty for a span that changes nothing."""
+        check_formatting(span, span.inner_start)
         opening = span.source[span.start : span.inner_start]
         if opening not in self._formats:
+            if len(self._formats) == _MOST_REMEMBERED:
+                self._formats.clear()
             look = self._look(span, opening)
             self._formats[opening] = (look,) if look.named or look.properties else ()
         return self._formats[opening]
@@ -64,6 +71,7 @@ class SpanStyles:
         own = values(span)
         named = own.pop("style-name", "")
         if style := self._automatic.get(named):
+            check_formatting(style, style.end)
             named = value(style, "parent-style-name")
             for properties in style.children:
                 own |= values(properties)

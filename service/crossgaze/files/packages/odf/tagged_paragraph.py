@@ -8,28 +8,22 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 
 import regex
 
 from crossgaze.files.elements import escaped, unescaped
+from crossgaze.files.packages.inline_spans import InlineSpans
 from crossgaze.files.packages.odf.paragraph_pieces import Piece
 from crossgaze.files.packages.odf.span_styles import Format
-from crossgaze.text.document import OBJECT, Document, Mark, MarkKind
+from crossgaze.text.document import OBJECT, Document, MarkKind
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.markup.blocks import (
     WALL,
-    Break,
-    Inline,
-    Text,
     has_prose,
-    in_pieces,
-    object_at,
     sections,
 )
-from crossgaze.text.markup.entities import IN_TEXT, decode
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
 TAG = re.compile(r"<(?P<closes>/)?(?:sup )?(?P<number>\d+)(?P<empty>/)?>")
@@ -54,15 +48,17 @@ class TaggedParagraph:
         self._holds_space = False  # until it is known whether the run ends with it
         self._parts: list[str] = []
         self._length = 0
-        self._inlines: list[Inline | Span] = []  # a span is text, which is mapped when it is read
+        self._inlines = inlines = InlineSpans()
         self._run: Piece | None = None  # whose format's tag is open
         self._since_break = ""
         self._lay_out(_joined(self._in_whole_words(_joined(pieces))))
         source = "".join(self._parts)
-        self.has_marks = any(isinstance(each, Mark) for each in self._inlines)
-        read = partial(_read, source, self._inlines)
+        self.has_marks = inlines.has_marks
         self.document = Document(
-            source, lambda: sections(read(), len(source)), is_markup=True, is_literal=True
+            source,
+            lambda: sections(inlines.read(source), len(source)),
+            is_markup=True,
+            is_literal=True,
         )
 
     def wording(self, tagged: str) -> list[str]:
@@ -94,6 +90,7 @@ class TaggedParagraph:
             )
         )
         for is_word, group in groupby(parts, _is_word):
+            pause()
             word = list(group)
             if is_word:
                 ordinary = self.ordinary[word[0].holder]
@@ -127,14 +124,14 @@ class TaggedParagraph:
         if piece.role in _KINDS:
             self._mark(_KINDS[piece.role], piece)
         elif piece.role == "object":
-            self._inlines.append(object_at(self._tag("<{}/>", piece)))
+            self._inlines.add("object", self._tag("<{}/>", piece))
         elif piece.role == "text":
             self._add_text(piece)
         else:
             # A tab after a word or two parts columns.
             may_run_on = piece.role == "line" or has_prose(self._since_break)
             span = self._tag("<{}/>", piece)
-            self._inlines.append(Break("line", span) if may_run_on else WALL)
+            self._inlines.add("line" if may_run_on else "wall", span if may_run_on else WALL.span)
             self._since_break = ""
 
     def _add_text(self, piece: Piece) -> None:
@@ -145,39 +142,39 @@ class TaggedParagraph:
                 self._add_blank(piece)
                 return
             if _LONE_SPACE_BEFORE.match(text):
-                self._inlines.append(self._write(" "))
+                self._inlines.add("long text", self._write(" "))
                 self.spaced_before.add(piece)
                 text = text[1:]
             self._run = piece
             # The pipeline knows a figure's raised digits by HTML's tag.
             pattern = "<sup {}>" if _is_raised(piece) else "<{}>"
-            self._inlines.append(Mark("open", self._tag(pattern, piece)))
+            self._inlines.add("open", self._tag(pattern, piece))
         if self._run and text.endswith(" ") and not text[-2:-1].isspace():
             text, self._holds_space = text[:-1], True
         text = _UNUSUAL_SPACE.sub(lambda space: _entity(space[0]), escaped(text))
-        self._inlines.append(self._write(text))
+        self._inlines.add("long text", self._write(text))
 
     def _add_blank(self, piece: Piece) -> None:
         """Spaces with a format of their own, such as an underline, move together with it."""
         start, _ = self._tag("<{}>", piece)
         self._write("".join(map(_entity, piece.text)))
         _, end = self._tag("</{}>", piece)
-        self._inlines.append(Text(Mapped.standing_for(" ", (start, end)), IN_TEXT))
+        self._inlines.add("blank", (start, end))
 
     def _add_held_space(self) -> None:
         if self._holds_space:
-            self._inlines.append(self._write(" "))
+            self._inlines.add("long text", self._write(" "))
             self._holds_space = False
 
     def _end_run(self) -> None:
         if self._run:
-            self._inlines.append(Mark("close", self._tag("</{}>", self._run)))
+            self._inlines.add("close", self._tag("</{}>", self._run))
             if self._holds_space:
                 self.spaced_after.add(self._run)
             self._run = None
 
     def _mark(self, kind: MarkKind, piece: Piece) -> None:
-        self._inlines.append(Mark(kind, self._tag("<{}/>", piece)))
+        self._inlines.add(kind, self._tag("<{}/>", piece))
 
     def _tag(self, pattern: str, piece: Piece) -> Span:
         self.tagged.append(piece)
@@ -187,15 +184,6 @@ class TaggedParagraph:
         self._parts.append(text)
         self._length += len(text)
         return self._length - len(text), self._length
-
-
-def _read(source: str, inlines: list[Inline | Span]) -> Iterator[Inline]:
-    view = Mapped.verbatim(source)
-    for each in inlines:
-        if isinstance(each, Text | Mark | Break):
-            yield each
-        else:
-            yield from (Text(decode(part), IN_TEXT) for part in in_pieces(view, *each))
 
 
 def _ordinary_formats(pieces: list[Piece]) -> dict[Piece | None, Format]:

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 import regex
 
 from crossgaze.files.elements import Node
+from crossgaze.files.packages.limits import LONGEST_PLACE
 from crossgaze.files.packages.odf.namespaces import kind, value, values
+from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
 _PARAGRAPHS = ("text:p", "text:h", "loext:p")
@@ -44,7 +46,8 @@ class Visible(NamedTuple):
     place: str
     form: Literal["paragraph", "plain", "attribute", "kept"]
     node: Node
-    detail: str = ""  # the attribute's name, or the reason that the text is kept
+    reason: str = ""  # that the text is kept
+    span: Span = (0, 0)  # of an attribute's value
 
 
 class Finder:
@@ -69,9 +72,9 @@ class Finder:
         place = self._place_of(node, name, outer)
         shown = place or f"paragraph {self._paragraphs + 1}"
         if attributes := _worded_attributes(name):
-            for attribute in node.attributes():
+            for attribute, span in node.attributes().items():
                 if attribute.rpartition(":")[2] in attributes:
-                    yield Visible(shown, "attribute", node, attribute)
+                    yield Visible(shown, "attribute", node, span=span)
         if reason := _reason_to_keep(node, name):
             yield Visible(shown, "kept", node, reason)
         if name in _PLAIN or (
@@ -81,12 +84,13 @@ class Finder:
             return
         for child in node.children:
             yield from self._walk(child, place)
-        if name in _PARAGRAPHS:
+        if name in _PARAGRAPHS and node.inner_start < node.end:
             yield Visible(place, "paragraph", node)
 
     def _place_of(self, node: Node, name: str, outer: str) -> str:
         if name == "style:master-page" and not outer:
-            return f"master page {value(node, 'display-name') or value(node, 'name')!r}"
+            shown = value(node, "display-name") or value(node, "name")
+            return f"master page {shown[:LONGEST_PLACE]!r}"
         if name in ("office:styles", "office:automatic-styles", "style:handout-master"):
             return outer or "styles"
         if name in ("presentation:header-decl", "presentation:footer-decl"):
@@ -98,7 +102,7 @@ class Finder:
             self._paragraphs += 1
             return f"paragraph {self._paragraphs}"
         if name in _ASIDES and outer and (name != "draw:frame" or outer.startswith("paragraph")):
-            return f"{outer}, {_ASIDES[name]}"
+            return f"{outer}, {_ASIDES[name]}" if len(outer) < LONGEST_PLACE else outer
         return outer
 
 
@@ -121,7 +125,7 @@ def _worded_attributes(name: str) -> tuple[str, ...]:
 def _reason_to_keep(node: Node, name: str) -> str:
     if name in _VARIABLES and _WORD.search(node.text):
         return f"the field {node.text[:40]!r} is left as it is, since conditions may test its value"
-    if name == "text:ruby-text" and node.text:
+    if name == "text:ruby-text" and node.has_text:
         return "the reading aid above these words is left as it is"
     if name == "draw:object-ole":
         return "the text in an embedded object of another program is left as it is"

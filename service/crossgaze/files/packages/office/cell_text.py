@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from crossgaze.files.elements import Node, escaped
+from crossgaze.files.packages.limits import ParagraphSize
 from crossgaze.files.packages.office.office_file import Wording, in_attribute
-from crossgaze.files.packages.office.patches import Patch, Xml
-from crossgaze.files.packages.office.run_pieces import Piece, Style, looks, text_of
+from crossgaze.files.packages.office.run_pieces import Piece, Style, looks, properties_of, text_of
 from crossgaze.files.packages.office.tagged_text import UnfitError
+from crossgaze.files.packages.patches import Patch, Xml
 
 MOST_IN_CELL = 32_767
 _MOST_IN_HEADER = 255
@@ -32,18 +34,26 @@ def encoded(text: str) -> str:
     return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
+def string_text(string: Node) -> str:
+    return text_of(string_pieces(string))
+
+
 def string_pieces(string: Node) -> list[Piece]:
     """Of a shared or inline string, a comment, or an element of plain text."""
-    if not string.children:
+    if not string.descendant_count:
         return [Piece("text", decoded(string.text))]
-    pieces = []
+    pieces, size = [], ParagraphSize(string)
     for node in string.children:
         if node.name == "t":
             pieces.append(Piece("text", decoded(node.text)))
         elif node.name == "r" and (written := node.child("t")):
-            own = looks(node.child("rPr"), ("charset", "family")) - {"vertAlign(val=baseline)"}
+            own = looks(properties_of(node), ("charset", "family")) - {"vertAlign(val=baseline)"}
             is_raised = any(each.startswith("vertAlign") for each in own)
             pieces.append(Piece("text", decoded(written.text), Style(own, node, is_raised)))
+        else:
+            size.add()
+            continue
+        size.add(1 + len(pieces[-1].style.properties), pieces[-1].text)
     return pieces
 
 
@@ -54,9 +64,9 @@ def rewritten_string(string: Node, pieces: list[Piece]) -> Iterator[Patch]:
         yield Patch.of(string.filling(escaped(encoded(text_of(pieces)))))
         return
     is_rich = string.child("r") is not None
-    xml = [part for each in pieces for part in _run(string.prefix, each, is_rich=is_rich)]
+    xml = (part for each in pieces for part in _run(string.prefix, each, is_rich=is_rich))
     settings = [each.span for each in string.children if each.name == "phoneticPr"]
-    yield Patch(string.inner_start, string.inner_end, [*xml, *settings])
+    yield Patch(string.inner_start, string.inner_end, chain(xml, settings))
 
 
 def _run(prefix: str, piece: Piece, *, is_rich: bool) -> Xml:
@@ -79,8 +89,9 @@ def label_wording(node: Node, attribute: str, most: int, where: str) -> Wording:
 
 def header_wording(node: Node, where: str) -> Wording:
     """A code's piece has its spelling as its `xml`."""
-    pieces = []
-    for index, part in enumerate(_HEADER_CODE.split(decoded(node.text))):
+    pieces, text = [], decoded(node.text)
+    ParagraphSize(node).add(2 * text.count("&"))
+    for index, part in enumerate(_HEADER_CODE.split(text)):
         if index % 2 == 0 or part == "&&":
             pieces.append(Piece("text", part.replace("&&", "&")))
         elif part.startswith(_HEADER_NUMBERS):

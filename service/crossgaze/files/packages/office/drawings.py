@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from crossgaze.files.elements import Node, escaped
+from crossgaze.files.packages.limits import ParagraphSize
 from crossgaze.files.packages.office.office_file import (
     Found,
     Untranslated,
@@ -11,11 +12,10 @@ from crossgaze.files.packages.office.office_file import (
     attribute_wordings,
     content_wording,
 )
-from crossgaze.files.packages.office.patches import Patch, Xml
 from crossgaze.files.packages.office.proofing import Proofing
 from crossgaze.files.packages.office.relationships import vocabulary
-from crossgaze.files.packages.office.run_pieces import Piece, Style, looks, text_of
-from crossgaze.work import pause
+from crossgaze.files.packages.office.run_pieces import Piece, Style, looks, properties_of, text_of
+from crossgaze.files.packages.patches import Patch, Xml
 
 # The kinds of part that hold drawings, in all three formats.
 DRAWN = ("chart", "chartEx", "chartUserShapes", "diagramData", "diagramDrawing")
@@ -39,7 +39,7 @@ def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
     """What this one element has for a reader. The caller walks the tree."""
     name = node.name
     if name == "p" and vocabulary(node) == "drawingml/main":
-        yield from _paragraph(node, where, proofing)
+        yield from _paragraph(node, where, proofing) if node.descendant_count else ()
     elif name in _LABELS:
         yield from attribute_wordings(node, _LABELS[name], where)
     elif name in ("OLEObject", "oleObj"):
@@ -61,9 +61,13 @@ def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
 
 
 def _paragraph(node: Node, where: str, proofing: Proofing) -> Iterator[Wording]:
-    content = [each for each in node.children if each.name not in ("pPr", "endParaRPr")]
+    size, content, pieces = ParagraphSize(node), [], []
+    for each in node.children:
+        if each.name not in ("pPr", "endParaRPr"):
+            content.append(each)
+            pieces.append(piece := _piece(each))
+            size.add(1 + len(piece.style.properties), piece.text)
     if content:
-        pieces = [_piece(each) for each in content]
         turns = proofing.turns(text_of(pieces))
         yield Wording(
             where, node.start, pieces, partial(_rewritten, node, content, proofing, turns)
@@ -71,12 +75,11 @@ def _paragraph(node: Node, where: str, proofing: Proofing) -> Iterator[Wording]:
 
 
 def _piece(node: Node) -> Piece:
-    pause()
-    written, properties = node.child("t"), node.child("rPr")
+    written = node.child("t")
     text = written.text if written else ""
     if node.name != "r":  # a break, a field such as the slide's number, or a formula
         return Piece("line" if node.name == "br" else "word", text, xml=[node.span])
-    own = looks(properties, _UNSEEN) - {"baseline=0", "baseline=0%"}
+    own = looks(properties_of(node), _UNSEEN) - {"baseline=0", "baseline=0%"}
     is_raised = any(each.startswith("baseline=") for each in own)
     is_link = any(each.startswith("hlinkClick") for each in own)
     return Piece("text", text, Style(own, node, is_raised, is_link))
@@ -85,7 +88,7 @@ def _piece(node: Node) -> Piece:
 def _rewritten(
     node: Node, content: list[Node], proofing: Proofing, turns: bool, pieces: list[Piece]
 ) -> Iterator[Patch]:
-    xml = [part for each in pieces for part in each.xml or _run(each, proofing)]
+    xml = (part for each in pieces for part in each.xml or _run(each, proofing))
     yield Patch(content[0].start, content[-1].end, xml)
     if (end := node.child("endParaRPr")) and end.get("lang"):
         yield Patch.of(end.setting("lang", proofing.tag))

@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from crossgaze.work import pause
 
+LONGEST_FORMULA = 32_767  # four times what Excel lets one type
+_LONGEST_CRITERION = 255  # Excel's
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d{1,7}"
 _AREA = rf"{_CELL}(?::{_CELL})?|\$?[A-Z]{{1,3}}:\$?[A-Z]{{1,3}}|\$?\d{{1,7}}:\$?\d{{1,7}}"
-_COLUMNS = r"\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*+\])*+\]"
+# Excel's names have 255 characters at most. Without a bound, each failure would read to the end.
+_COLUMNS = r"\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]']){0,300}+\]){0,300}+\]"
 _TOKEN = re.compile(
     rf"""  "(?P<string>(?:[^"]|"")*+)"
-    | (?:(?:'(?P<quoted>(?:[^']|'')++)'|(?P<sheet>[\w.]++))!)?
+    | (?:(?:'(?P<quoted>(?:[^']|''){{1,300}}+)'|(?P<sheet>[\w.]++))!)?
       (?: (?P<area>{_AREA})(?![\w.(\[])
         | (?P<name>[\w.\\]++|(?=\[))(?:(?P<call>\()|(?P<columns>{_COLUMNS}))? )
     | (?P<sign>[(){{}},])""",
@@ -41,7 +45,7 @@ class Area(NamedTuple):
     bottom: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reference:
     """To an area, or to a defined name or a table."""
 
@@ -60,8 +64,7 @@ class Reference:
 
 def area_of(written: str, reach: tuple[int, int] = (0, 0)) -> Area | None:
     """`reach` is how many more columns and rows a formula is filled into."""
-    corners = [_CORNER.fullmatch(each) for each in written.split(":")]
-    first, last = corners[0], corners[-1]
+    first, last = map(_CORNER.fullmatch, (written.partition(":")[0], written.rpartition(":")[2]))
     if not (written and first and last):
         return None
     columns = sorted([_column(first[2]) or 1, _column(last[2]) or LAST_COLUMN])
@@ -105,7 +108,23 @@ def needs(formula: str, reach: tuple[int, int], *, is_read: bool) -> Iterator[st
 
 def matches(text: str, criterion: str) -> bool:
     """With Excel's wildcards, which are a shell's without the brackets."""
-    return fnmatchcase(text.casefold(), criterion.casefold().replace("[", "[[]"))
+    if criterion == "*":
+        return True
+    text, criterion = text.casefold(), criterion.casefold()
+    if not has_wildcards(criterion):
+        return text == criterion
+    # Excel fails on a longer one, and to keep a text is the safe side.
+    return len(criterion) > _LONGEST_CRITERION or bool(_pattern(criterion).match(text))
+
+
+def has_wildcards(criterion: str) -> bool:
+    return "*" in criterion or "?" in criterion
+
+
+@lru_cache(maxsize=256)
+def _pattern(criterion: str) -> re.Pattern[str]:
+    """fnmatch's own cache would keep 32,768 of them."""
+    return re.compile(translate(criterion.replace("[", "[[]")))
 
 
 @dataclass

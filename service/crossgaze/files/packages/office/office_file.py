@@ -1,21 +1,21 @@
 """What the three filters share: parts are read into passages, and patched with translations."""
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from types import MappingProxyType
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.filter import Filter, Report, SourceFile
 from crossgaze.files.packages.archive import Archive
-from crossgaze.files.packages.office.patches import Patch, patched
+from crossgaze.files.packages.limits import ParagraphSize, TextSize
 from crossgaze.files.packages.office.proofing import Proofing
 from crossgaze.files.packages.office.relationships import Package
-from crossgaze.files.packages.office.run_pieces import Piece, has_letters, text_of
+from crossgaze.files.packages.office.run_pieces import Piece, has_letters, layout_count, text_of
 from crossgaze.files.packages.office.tagged_text import TaggedText, UnfitError
+from crossgaze.files.packages.patches import Patch, Patches
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Kept, Section, Unit
@@ -54,14 +54,22 @@ class Part:
     name: str
     kind: str  # of the relationship that leads to it
     where: str
-    root: Node
+    package: Package
+
+    @property
+    def root(self) -> Node:
+        return self.package.root(self.name)
 
 
-@dataclass(frozen=True)
-class Place:
+# How much of the parts' XML comes before a text.
+Place = int
+
+
+class _Reading(NamedTuple):
     part: Part
     found: Found
-    text: TaggedText | None = None
+    text: TaggedText | None
+    document: Document
 
 
 class OfficeFile(Filter[Place]):
@@ -73,20 +81,25 @@ class OfficeFile(Filter[Place]):
         )
     )
     root_name: ClassVar[str]  # of the main part
+    most_elements: ClassVar[int | None] = None  # if it is not the usual limit
 
     def __init__(self, file: SourceFile) -> None:
         self.encoding = "utf-8"
         self._proofing = Proofing.of(file.target)
-        self._package = Package(Archive(file.content, file.name))
+        self._package = Package(Archive(file.content, file.name), self.most_elements)
         self._parts: dict[str, Part] = {}  # those with text, in the order of reading
-        name, root = self._package.main(self.root_name)
-        self._gather(Part(name, "officeDocument", "", root))
+        self._gather(Part(self._package.main(self.root_name), "officeDocument", "", self._package))
         self._add_related("", "properties", ["core-properties"])
         self._offsets, self._length = dict[str, int](), 0
         for part in self._parts.values():
             self._offsets[part.name] = self._length
             self._length += len(part.root.source)
-        self.is_markup = any(unit.document.is_markup for unit in self.units())
+        self.is_markup, size, worded = False, TextSize(file.name), dict[str, Part]()
+        for each in self._readings(self._parts.values()):  # all is read, to find faults
+            size.add(each.document)
+            self.is_markup |= each.document.is_markup
+            worded[each.part.name] = each.part
+        self._worded = worded.values()
 
     @abstractmethod
     def _gather(self, main: Part) -> None:
@@ -102,35 +115,42 @@ class OfficeFile(Filter[Place]):
                 yield part.name, Patch.of(language.filling(self._proofing.tag))
 
     def units(self) -> Iterator[Unit[Place]]:
-        for part in self._parts.values():
-            for found in _properties(part) if part.kind == "core-properties" else self._read(part):
-                pause()
-                if isinstance(found, Untranslated):
-                    yield Unit(Place(part, found), _only_warning(found.reason))
-                elif has_letters(found.pieces):
-                    text = TaggedText(found.pieces)
-                    yield Unit(Place(part, found, text), text.document)
+        for each in self._readings(self._worded):
+            yield Unit(self._offsets[each.part.name] + each.found.position, each.document)
 
     def write(self, stretches: Iterable[Stretch[Place]], report: Report) -> bytes:
-        patches: dict[str, list[Patch]] = defaultdict(list)
-        for stretch in whole_units(stretches):
-            if own := _patches(stretch, report):
-                patches[stretch.unit.place.part.name] += own
-        if patches:
+        """The paragraphs are read again, since too many are in flight to hold their pieces."""
+        package = self._package
+        patches = Patches(package.archive.name, self._length)
+        for stretch, each in zip(whole_units(stretches), self._readings(self._worded), strict=True):
+            patches.add(each.part.name, _patches(stretch, each, report))
+        if patches.parts:
             for name, patch in self._follow_ups():
-                patches[name].append(patch)
-            if any(each.kind == "origin" for each in self._package.related("")):
+                patches.add(name, [patch])
+            if any(each.kind == "origin" for each in package.related("")):
                 report.warn_at(self.subject, "signature", _SIGNED)
-        return self._package.archive.with_parts(
-            {name: patched(self._parts[name].root.source, own) for name, own in patches.items()}
+        return package.archive.with_parts(
+            {name: patches.applied(name, package.text(name)) for name in patches.parts}
         )
 
     def share_before(self, place: Place, position: int) -> float:
-        return (self._offsets[place.part.name] + place.found.position) / self._length
+        return place / self._length
+
+    def _readings(self, parts: Iterable[Part]) -> Iterator[_Reading]:
+        for part in parts:
+            for found in _properties(part) if part.kind == "core-properties" else self._read(part):
+                pause()
+                if isinstance(found, Untranslated):
+                    yield _Reading(part, found, None, _only_warning(found.reason))
+                elif has_letters(found.pieces):
+                    ParagraphSize(part.root).add(layout_count(found.pieces))
+                    text = TaggedText(found.pieces)
+                    yield _Reading(part, found, text, text.document)
 
     def _add(self, name: str, kind: str, where: str) -> Part:
         if name not in self._parts:
-            self._parts[name] = Part(name, kind, where, self._package.root(name))
+            self._package.text(name)
+            self._parts[name] = Part(name, kind, where, self._package)
         return self._parts[name]
 
     def _add_related(self, name: str, where: str, kinds: Collection[str]) -> None:
@@ -138,6 +158,7 @@ class OfficeFile(Filter[Place]):
         pending = [name]
         while pending:
             for each in self._package.related(pending.pop()):
+                pause()
                 is_new = each.part in self._package.archive and each.part not in self._parts
                 if each.kind in kinds and is_new:
                     pending.append(self._add(each.part, each.kind, where).name)
@@ -159,7 +180,7 @@ def attribute_wordings(node: Node, names: Collection[str], where: str) -> Iterat
             def rewrite(pieces: list[Piece], span: tuple[int, int] = span) -> list[Patch]:
                 return [Patch(*span, [in_attribute(text_of(pieces))])]
 
-            yield Wording(where, node.start, [Piece("text", node.get(spelt))], rewrite)
+            yield Wording(where, node.start, [Piece("text", node.value_at(span))], rewrite)
 
 
 def in_attribute(text: str) -> str:
@@ -177,8 +198,8 @@ def _only_warning(reason: str) -> Document:
     return Document("", lambda: [Section(0, [], kept=[Kept((0, 0), reason)])], is_literal=True)
 
 
-def _patches(stretch: Stretch[Place], report: Report) -> list[Patch]:
-    found, text = stretch.unit.place.found, stretch.unit.place.text
+def _patches(stretch: Stretch[Place], reading: _Reading, report: Report) -> list[Patch]:
+    found, text = reading.found, reading.text
     if text:
         for each in stretch.warnings:
             each.message = text.readable(each.message)

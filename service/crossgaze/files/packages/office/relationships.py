@@ -1,13 +1,19 @@
 """How the parts of an Office file name each other, and what type each has."""
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote
 
-from crossgaze.files.elements import Node, read_root
+from crossgaze.files.elements import Node, root_name
 from crossgaze.files.packages.archive import Archive
+from crossgaze.files.packages.limits import LONGEST_PLACE
+from crossgaze.files.packages.xml_parts import XmlParts
 from crossgaze_models.textfile import UnreadableFileError
 
+MOST_RELATIONSHIPS = 200_000  # between parts
+_ROOT_WITHIN = 4096  # characters
 _BY_ROOT = {
     "document": "a Word document; name it .docx",
     "presentation": "a PowerPoint presentation; name it .pptx",
@@ -15,23 +21,22 @@ _BY_ROOT = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Relationship:
     id: str
     kind: str  # the last word of its type, on which Transitional and Strict files agree
     part: str
 
 
-class Package:
-    def __init__(self, archive: Archive) -> None:
-        self.archive = archive
+class Package(XmlParts):
+    def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
+        super().__init__(archive, most_elements)
         self._by_spelling = {_spelling(part): part for part in archive.parts}
+        self._related: dict[str, list[Relationship]] = {}  # by the part that lists them
+        self._count = 0
 
-    def root(self, part: str) -> Node:
-        return read_root(self.archive.text(part), self.archive.label(part))
-
-    def main(self, root_name: str) -> tuple[str, Node]:
-        """The main part, which must be of the type that the suffix promises."""
+    def main(self, expected: str) -> str:
+        """The main part, whose root must be the one that the suffix promises."""
         name = self.archive.name
         parts = [each.part for each in self.related("") if each.kind == "officeDocument"]
         if not parts and "mimetype" in self.archive:
@@ -42,25 +47,33 @@ class Package:
             raise UnreadableFileError(f"{name} is damaged, or is a zip archive with no document")
         if parts[0].endswith(".bin"):
             raise UnreadableFileError(f"{name} is a binary workbook; save a copy as .xlsx")
-        root = self.root(parts[0])
-        if root.name != root_name:
-            found = _BY_ROOT.get(root.name, "not a Word, PowerPoint or Excel file")
-            raise UnreadableFileError(f"{name} is {found}")
-        return parts[0], root
+        # It is parsed now only to be refused, so that all parts are counted before any is built.
+        is_expected = root_name(self.text(parts[0])[:_ROOT_WITHIN]) == expected
+        if not is_expected and (found := self.root(parts[0]).name) != expected:
+            other = _BY_ROOT.get(found, "not a Word, PowerPoint or Excel file")
+            raise UnreadableFileError(f"{name} is {other}")
+        return parts[0]
 
     def related(self, part: str) -> list[Relationship]:
         """Those that lead into the package, which is itself "". A target may be missing."""
         folder, name = posixpath.split(part)
         listing = self._by_spelling.get(_spelling(posixpath.join(folder, "_rels", f"{name}.rels")))
-        found = []
-        for node in self.root(listing).children if listing else ():
+        if listing and listing not in self._related:
+            self._related[listing] = list(self._listed(listing, folder))
+        return self._related[listing] if listing else []
+
+    def _listed(self, listing: str, folder: str) -> Iterator[Relationship]:
+        for node in self.root(listing).children:
             if node.get("TargetMode") != "External":
+                self._count += 1
+                if self._count > MOST_RELATIONSHIPS:
+                    raise node.refusal(f"the parts have over {MOST_RELATIONSHIPS} relationships")
                 target = posixpath.join("/", folder, node.get("Target").replace("\\", "/"))
                 target = posixpath.normpath(target).lstrip("/")
                 kind = node.get("Type").rpartition("/")[2]
-                stored = self._by_spelling.get(_spelling(target), target)
-                found.append(Relationship(node.get("Id"), kind, stored))
-        return found
+                # The name of a part that is missing is only for a message.
+                stored = self._by_spelling.get(_spelling(target), target[:LONGEST_PLACE])
+                yield Relationship(node.get("Id"), kind, stored)
 
 
 def attribute(node: Node | None, name: str) -> str:
@@ -77,7 +90,12 @@ def relationship_id(node: Node) -> str:
 
 def vocabulary(node: Node) -> str:
     """Such as "drawingml/main", for the Transitional namespace and for the Strict one."""
-    return "/".join(node.namespace.replace("/2006", "").split("/")[-2:])
+    return _vocabulary(node.namespace)
+
+
+@lru_cache(maxsize=256)
+def _vocabulary(namespace: str) -> str:
+    return "/".join(namespace.replace("/2006", "").split("/")[-2:])
 
 
 def _spelling(part: str) -> str:

@@ -10,7 +10,8 @@ from typing import Literal
 import regex
 
 from crossgaze.files.elements import Node
-from crossgaze.files.packages.office.patches import Xml
+from crossgaze.files.packages.limits import check_formatting
+from crossgaze.files.packages.patches import Xml
 from crossgaze.text.language.scripts import JOINING
 from crossgaze.work import pause
 
@@ -25,6 +26,8 @@ Role = Literal[
     "group",  # holds other pieces: a link, a bookmark, an insertion
 ]
 
+_NO_LOOKS = frozenset[str]()
+_LONGEST_WORD = 200  # letters, beyond which a word keeps its styles
 _DEEPEST = 24  # of ranges within each other, beyond which their ends move separately
 _LAYOUT = re.compile(
     r"(?P<line>\r\n|[\r\n\v])|(?P<tab>\t|[ \xa0\u2000-\u200a\u3000]{3,})"
@@ -38,7 +41,7 @@ _WORD_START = regex.compile(f"{_LETTER}*", regex.VERSION1)
 _WORD_END = regex.compile(f"(?r){_LETTER}*", regex.VERSION1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Style:
     """A run's formatting. Two are equal if they look alike."""
 
@@ -65,10 +68,19 @@ class Piece:
     ends: str = ""
 
 
+def properties_of(run: Node) -> Node | None:
+    """They and the run's start tag are written again for each piece of it."""
+    properties = run.child("rPr")
+    check_formatting(run, run.inner_start)
+    if properties:
+        check_formatting(properties, properties.end)
+    return properties
+
+
 def looks(properties: Node | None, ignored: Collection[str]) -> frozenset[str]:
     """Each attribute and child, whatever their order, without those of the ignored names."""
     if properties is None:
-        return frozenset()
+        return _NO_LOOKS
     found = {
         f"{name}={properties.source[start:end]}"
         for spelt, (start, end) in properties.attributes().items()
@@ -153,6 +165,11 @@ def has_letters(pieces: list[Piece]) -> bool:
     return any(each.role == "text" and any(map(str.isalpha, each.text)) for each in leaves(pieces))
 
 
+def layout_count(pieces: list[Piece]) -> int:
+    """Of the tabs, line breaks and the like in their text, each of which becomes a piece."""
+    return sum(len(_LAYOUT.findall(each.text)) for each in leaves(pieces) if each.role == "text")
+
+
 def text_of(pieces: Iterable[Piece]) -> str:
     return "".join(each.text for each in pieces)
 
@@ -180,11 +197,15 @@ def with_whole_words(pieces: Collection[Piece], main: Style) -> list[Piece]:
     land on a word that has nothing to do with it."""
     row: list[Piece] = []
     for piece in pieces:
+        pause()
         before = row[-1] if row else None
         if before and all(_may_yield(each, main) for each in (before, piece)):
-            head, tail = _WORD_END.match(before.text), _WORD_START.match(piece.text)
+            head, tail = (
+                _WORD_END.match(before.text[-_LONGEST_WORD:]),
+                _WORD_START.match(piece.text),
+            )
             assert head and tail  # they may be empty
-            if head[0] and tail[0]:
+            if 0 < len(head[0]) < _LONGEST_WORD and tail[0]:
                 cut = len(before.text) + (
                     len(tail[0]) if len(head[0]) >= len(tail[0]) else -len(head[0])
                 )

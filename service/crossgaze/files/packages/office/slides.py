@@ -1,12 +1,12 @@
 """The filter for PowerPoint presentations."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from crossgaze.files.elements import Node
 from crossgaze.files.packages.office.drawings import DRAWN, drawn
 from crossgaze.files.packages.office.office_file import Found, OfficeFile, Part, content_wording
 from crossgaze.files.packages.office.relationships import relationship_id
-from crossgaze.work import pause
 
 _TEMPLATES = {
     "slideLayout": "layout",
@@ -23,9 +23,11 @@ class SlideDeck(OfficeFile):
 
     def _gather(self, main: Part) -> None:
         related = {each.id: each.part for each in self._package.related(main.name)}
+        seen: set[str] = set()
         listed = main.root.child("sldIdLst")
         for number, slide in enumerate(listed.children if listed else (), 1):
-            if name := related.get(relationship_id(slide)):
+            if (name := related.get(relationship_id(slide))) and name not in seen:
+                seen.add(name)
                 self._add(name, "slide", f"slide {number}")
                 self._add_related(name, f"slide {number}", DRAWN)
                 self._add_related(name, f"slide {number}, notes", ["notesSlide", *DRAWN])
@@ -33,15 +35,16 @@ class SlideDeck(OfficeFile):
         self._add_related(main.name, "", [*_TEMPLATES, *DRAWN])
 
     def _read(self, part: Part) -> Iterator[Found]:
-        where, pending = part.where or _template_name(part), [part.root]
-        while pending:
-            pause()
-            node = pending.pop()
+        where, after = part.where or _template_name(part), 0
+        for node in chain([part.root], part.root.descendants()):
+            if node.index < after:
+                continue
             if part.kind == "comments" and node.name == "text":
                 yield content_wording(node, where)
             elif part.kind not in _TEMPLATES or not _is_prompt(node):
                 yield from drawn(node, where, self._proofing)
-                pending += reversed(node.children)
+                continue
+            after = node.index + node.descendant_count + 1
 
 
 def _template_name(part: Part) -> str:

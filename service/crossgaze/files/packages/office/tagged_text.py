@@ -1,12 +1,13 @@
 """A paragraph's pieces as a short string with numbered tags, and its translation as pieces."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
 import regex
 
+from crossgaze.files.packages.inline_spans import InlineSpans, Kind
 from crossgaze.files.packages.office.paragraph_repairs import (
     joined_by_style,
     with_firm_hyphens,
@@ -21,11 +22,11 @@ from crossgaze.files.packages.office.run_pieces import (
     tidied,
     with_whole_words,
 )
-from crossgaze.text.document import Document, Mark, MarkKind, Section
-from crossgaze.text.markup.blocks import Break, Inline, Text, has_prose, object_at, sections
-from crossgaze.text.markup.entities import IN_TEXT, decode
+from crossgaze.lazy import cached_property
+from crossgaze.text.document import Document, MarkKind, Section
+from crossgaze.text.markup.blocks import has_prose, sections
 from crossgaze.text.source.normalize import normalized
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.spans import Mapped
 from crossgaze.work import pause
 
 # The pipeline goes by spelling: what starts with a digit is a number, <sup> keeps to its base,
@@ -53,17 +54,21 @@ class TaggedText:
         self._add(pieces, self._main)
         self._mend_numbers()
         source = "".join(spelling for spelling, _, _ in self._row)
+        inlines = self._inlines()
         self.document = Document(
             source,
-            lambda: map(_without_labels, sections(self._inlines(), len(source))),
-            is_markup=any(kind for _, _, kind in self._row),
+            lambda: map(_without_labels, sections(inlines.read(source), len(source))),
+            is_markup=inlines.has_marks,
             is_literal=True,
         )
 
     def readable(self, message: str) -> str:
         """A warning, with what a reader sees in the place of any tag that it quotes."""
-        texts = {spelling: piece.text for spelling, piece, _ in self._row}
-        return _TAG.sub(lambda tag: texts.get(tag[0]) or "…", message)
+        return _TAG.sub(lambda tag: self._texts.get(tag[0]) or "…", message)
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {spelling: piece.text for spelling, piece, _ in self._row}
 
     def shown(self, tagged: str) -> str:
         """A part of the source or of its translation, as a reader sees it."""
@@ -96,7 +101,10 @@ class TaggedText:
             if piece.role != "group":
                 row.append(piece)
                 continue
-            styles = styles[:-1] if tag["end"] else [*styles, piece.style]
+            if tag["end"]:
+                del styles[-1:]
+            else:
+                styles.append(piece.style)
             row.append(Piece("void", xml=piece.closing if tag["end"] else piece.xml))
         row.append(Piece("text", _unspelt(translation[done:]), styles[-1]))
         return joined_by_style(with_starts_first([each for each in row if each.text or each.xml]))
@@ -177,23 +185,26 @@ class TaggedText:
                 ((head + tail)[cut:], second, None),
             )
 
-    def _inlines(self) -> Iterator[Inline]:
+    def _inlines(self) -> InlineSpans:
+        inlines = InlineSpans()
         aheads, ahead = [], ""  # the next visible character after each
         for _, piece, _ in reversed(self._row):
             aheads.append(ahead)
             ahead = piece.text.lstrip()[:1] or ahead if piece.role == "text" else ahead
         start, before = 0, ""  # the last words since the last break
         for spelling, piece, kind in self._row:
+            pause()
             span, ahead = (start, start + len(spelling)), aheads.pop()
             if kind:
-                yield Mark(kind, span)
+                inlines.add(kind, span)
             elif piece.role == "text":
-                yield Text(decode(Mapped.verbatim(spelling, start)), IN_TEXT)
+                inlines.add("text", span)
                 before = (before + piece.text)[-_LOOK_BACK:]
             else:
-                yield (inline := _inline(piece, span, before, ahead))
-                before = "" if isinstance(inline, Break) else before
+                inlines.add(own := _kind(piece, before, ahead), span)
+                before = before if own == "object" else ""
             start = span[1]
+        return inlines
 
     def _wording(self, tagged: str) -> str:
         def shown(tag: re.Match[str]) -> str:
@@ -204,13 +215,13 @@ class TaggedText:
         return normalized(Mapped.verbatim(_unspelt(_TAG.sub(shown, tagged)))).text.strip()
 
 
-def _inline(piece: Piece, span: Span, before: str, ahead: str) -> Inline:
+def _kind(piece: Piece, before: str, ahead: str) -> Kind:
     if piece.role == "line" or (piece.role == "tab" and has_prose(before)):
-        return Break("line", span)
+        return "line"
     is_in_sentence = ahead.islower() or before.rstrip()[-1:] not in ("", ".", "!", "?", ":")
     if piece.role == "word" or (piece.role == "picture" and is_in_sentence):
-        return object_at(span)
-    return Break("wall", span)
+        return "object"
+    return "wall"
 
 
 def _without_labels(section: Section) -> Section:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from crossgaze.files.elements import Node
+from crossgaze.files.packages.limits import ParagraphSize
 from crossgaze.files.packages.office.drawings import DRAWN, drawn, drawn_in
 from crossgaze.files.packages.office.office_file import (
     Found,
@@ -55,10 +56,13 @@ class WordDocument(OfficeFile):
         """A text box's paragraphs are named after the one that anchors it."""
         counts: Counter[str] = Counter()
         name = part.kind if part.kind in ("header", "footer") else ""
-        pending = [(part.root, Story(), name)]
+        pending = [(iter([part.root]), Story(), name)]
         while pending:
             pause()
-            node, story, where = pending.pop()
+            siblings, story, where = pending[-1]
+            if (node := next(siblings, None)) is None:
+                pending.pop()
+                continue
             if not is_word(node):
                 yield from drawn(node, where, self._proofing)
             elif node.name in _WITHOUT_TEXT:
@@ -67,7 +71,7 @@ class WordDocument(OfficeFile):
                 if where == name and part.kind == "officeDocument":
                     counts["p"] += 1
                     where = f"paragraph {counts['p']}"
-                yield from self._paragraph(node, story, where)
+                yield from self._paragraph(node, story, where) if node.descendant_count else ()
             elif node.name == "txbxContent":
                 story, where = Story(), f"{where}, text box"
             elif node.name in _NOTES:
@@ -83,7 +87,8 @@ class WordDocument(OfficeFile):
                     yield Untranslated(near, node.start, _IMPORTED)
                 elif node.name in _LABELS:
                     yield from attribute_wordings(node, _LABELS[node.name], near)
-            pending += ((child, story, where) for child in reversed(node.children))
+            if node.descendant_count:
+                pending.append((iter(node.children), story, where))
 
     def _paragraph(self, node: Node, story: Story, where: str) -> Iterator[Found]:
         pieces = story.pieces(node)
@@ -98,6 +103,7 @@ def _list_labels(numbering: Node) -> Iterator[Found]:
     for node in numbering.descendants("lvlText"):
         for label in attribute_wordings(node, ["val"], "list numbering"):
             if _WORD.search(text := text_of(label.pieces)):
+                ParagraphSize(node).add(2 * text.count("%"))
                 parts = enumerate(_LIST_NUMBER.split(text))
                 pieces = [Piece("word" if at % 2 else "text", part) for at, part in parts]
                 yield replace(label, pieces=pieces)

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from crossgaze.files.elements import Node
-from crossgaze.files.packages.office.patches import Xml
 from crossgaze.files.packages.office.relationships import attribute
-from crossgaze.files.packages.office.run_pieces import Piece, Role, text_of
+from crossgaze.files.packages.office.run_pieces import Piece, Role, properties_of, text_of
+from crossgaze.files.packages.patches import Xml
 from crossgaze.text.markup.blocks import has_prose
 
 # Their results are typed, or repeat text that is translated. Those switches ask for a number.
@@ -21,6 +21,7 @@ _TEXT = re.compile(
 _NO_WORD = re.compile(r"\s*(?:NOTEREF|XE|TC|TA|RD|SET|ASK|PRIVATE|ADVANCE)\b", re.I)
 _BOX = re.compile(r"\s*(?:FORMCHECKBOX|SYMBOL|INCLUDEPICTURE|SHAPE|AUTONUM\w*|LISTNUM)\b", re.I)
 _LONGEST_INSTRUCTION = 1000  # of those that are read
+MOST_OPEN = 10_000
 
 
 def is_text_field(instruction: str) -> bool:
@@ -44,7 +45,7 @@ class Fields:
 
     def computed(self, instruction: str, result: str, xml: Xml) -> Piece:
         if has_prose(result):
-            name = "".join(instruction.split()[:1])[:40]
+            name = "".join(instruction.split(maxsplit=1)[:1])[:40]
             self._reasons.append(
                 f"the result of the field {name} is computed, and is left as it is"
             )
@@ -65,6 +66,8 @@ class Fields:
                 held, is_whole = [], False
                 continue
             if mark == "begin":
+                if len(self._opened) == MOST_OPEN:
+                    raise node.refusal(f"over {MOST_OPEN} fields lie within each other")
                 self._opened.append(_Field(f"field {node.start}"))
                 if self._copied is None:
                     self._copied, is_whole = self._opened[-1], True
@@ -78,7 +81,7 @@ class Fields:
             held.append(Piece("void", piece.text if field.has_result else "", xml=xml))
             field.has_result |= mark == "separate"
             if node.name == "instrText" and len(field.instruction) < _LONGEST_INSTRUCTION:
-                field.instruction += node.text
+                field.instruction += node.text[: 4 * _LONGEST_INSTRUCTION]
             if field is not self._copied:
                 continue
             if mark == "separate" and is_text_field(field.instruction):
@@ -99,7 +102,7 @@ class Fields:
 
 
 def in_own_run(run: Node, child: Node) -> Xml:
-    properties = run.child("rPr")
+    properties = properties_of(run)
     return [
         (run.start, properties.end if properties else run.inner_start),
         child.span,

@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from crossgaze.files.elements import Node
+from crossgaze.files.packages.limits import LONGEST_TEXT, ParagraphSize
 from crossgaze.files.packages.office.office_file import SHOWN_PROPERTIES
 from crossgaze.files.packages.office.relationships import attribute, vocabulary
-from crossgaze.files.packages.office.run_pieces import Piece, Role, Style, looks, with_ranges
+from crossgaze.files.packages.office.run_pieces import (
+    Piece,
+    Role,
+    Style,
+    looks,
+    properties_of,
+    with_ranges,
+)
 from crossgaze.files.packages.office.word_fields import Fields, in_own_run, is_text_field
 from crossgaze.text.markup.blocks import has_prose
 from crossgaze.work import pause
@@ -30,6 +37,7 @@ _ROLES: dict[str, Role] = {
 _RANGE = re.compile("(.+)(Start|End)")
 _SYMBOL_FONT = re.compile(r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings)")
 _DEEPEST = 32
+_SHOWN = 10_000  # characters, of what is copied and only looked at
 _NOT_TEXT = ("date", "checkbox", "citation", "bibliography", "equation")
 
 
@@ -44,25 +52,32 @@ class Story:
     def pieces(self, paragraph: Node) -> list[Piece]:
         """Fields are paired first, since bookmarks may cross them."""
         self.reasons.clear()
+        self._size = ParagraphSize(paragraph)
         return with_ranges(with_ranges(self._content(paragraph), "wall"), "void")
 
     def _content(self, parent: Node) -> list[Piece]:
         row: list[Piece] = []
         self._depth += 1
-        for piece in self._fields.gathered(self._children(parent)):
+        for piece in self._fields.gathered(self._counted(parent)):
             # A comment's mark belongs right after the end of its range.
             if row and piece.ends == f"mark of {row[-1].ends}":
-                row[-1] = replace(row[-1], xml=[*row[-1].xml, *piece.xml])
+                assert isinstance(row[-1].xml, list)  # its own, which may grow in place
+                row[-1].xml.extend(piece.xml)
             else:
                 row.append(piece)
         self._depth -= 1
         return row
 
+    def _counted(self, parent: Node) -> Iterator[tuple[Piece, Node]]:
+        for piece, node in self._children(parent):
+            self._size.add(1, piece.text)
+            yield piece, node
+
     def _children(self, parent: Node) -> Iterator[tuple[Piece, Node]]:
         for node in parent.children:
             pause()
             if node.name == "r" and is_word(node):
-                yield from _run(node)
+                yield from _run(node, self._size)
             elif node.name in ("AlternateContent", "Choice", "Fallback") and node.children:
                 yield Piece("wall", xml=[(node.start, node.inner_start)]), node
                 yield from self._children(node)
@@ -87,13 +102,14 @@ class Story:
         holder = (
             node.child("sdtContent") if name == "sdt" else node if name in _CONTAINERS else None
         )
-        inside = (
-            [each for each in holder.children if each.name not in _PROPERTIES] if holder else []
+        content = (
+            (each for each in holder.children if each.name not in _PROPERTIES) if holder else ()
         )
-        if inside and self._depth > _DEEPEST:
+        first = next(iter(content), None)
+        if first and self._depth > _DEEPEST:
             self.reasons.append(f"text within over {_DEEPEST} links or controls is left as it is")
-        elif holder and inside:
-            opening, closing = (node.start, inside[0].start), (holder.inner_end, node.end)
+        elif holder and first:
+            opening, closing = (node.start, first.start), (holder.inner_end, node.end)
             return Piece("group", xml=[opening], children=self._content(holder), closing=[closing])
         role: Role = "word" if name == "oMath" else "wall" if name == "oMathPara" else "void"
         return Piece(role, "" if name in DELETIONS else shown_text(node), xml=[node.span])
@@ -103,8 +119,15 @@ def is_word(node: Node) -> bool:
     return vocabulary(node) == "wordprocessingml/main"
 
 
-def shown_text(node: Node) -> str:
-    return "".join(each.text for each in node.descendants("t"))
+def shown_text(node: Node, most: int = _SHOWN) -> str:
+    """It ends with the first text that takes it over `most` characters."""
+    parts, size = [], 0
+    for each in node.descendants("t"):
+        if text := each.text:
+            parts.append(text)
+            if (size := size + len(text)) > most:
+                break
+    return "".join(parts)
 
 
 def why_fixed(control: Node) -> str | None:
@@ -123,18 +146,18 @@ def why_fixed(control: Node) -> str | None:
     return "a control that Word fills from stored data is left as it is" if has_letters else ""
 
 
-def _run(run: Node) -> Iterator[tuple[Piece, Node]]:
+def _run(run: Node, size: ParagraphSize) -> Iterator[tuple[Piece, Node]]:
     """Each child as a piece. One that is not text is written in a run of its own."""
-    properties = run.child("rPr")
-    own = looks(properties, _UNSEEN) - {"vertAlign(val=baseline)"}
+    own = looks(properties_of(run), _UNSEEN) - {"vertAlign(val=baseline)"}
+    size.add(len(own))
     style = Style(own, run, is_raised=any(each.startswith("vertAlign") for each in own))
     is_hidden, is_symbol = "vanish()" in own, any(map(_SYMBOL_FONT.match, own))
     for node in run.children:
         pause()
         name = node.name
-        xml = in_own_run(run, node)
         if name == "rPr" or name in _HINTS:
             continue
+        xml = in_own_run(run, node)
         if is_hidden:
             yield Piece("void", xml=xml), node
         elif name == "t" and is_symbol and node.text.strip():
@@ -143,7 +166,7 @@ def _run(run: Node) -> Iterator[tuple[Piece, Node]]:
             yield Piece("text", _CHARACTERS.get(name) or node.text, style), node
         elif name == "ruby" and (base := node.child("rubyBase")):
             # A guide to pronunciation has no place over other words.
-            yield Piece("text", shown_text(base), style), node
+            yield Piece("text", shown_text(base, LONGEST_TEXT), style), node
         else:
             ends = f"mark of commentRange {attribute(node, 'id')}" * (name == "commentReference")
             yield Piece(_role(node), xml=xml, ends=ends), node

@@ -8,10 +8,10 @@ import regex
 
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.packages.office.office_file import in_attribute
-from crossgaze.files.packages.office.patches import Patch, Xml
 from crossgaze.files.packages.office.proofing import Proofing
 from crossgaze.files.packages.office.relationships import attribute
 from crossgaze.files.packages.office.run_pieces import Piece
+from crossgaze.files.packages.patches import Patch, Xml
 from crossgaze.text.spans import Span
 
 # The schema fixes the order of properties. The star is those of later versions of Word.
@@ -36,7 +36,7 @@ class ParagraphWriter:
     def patches(self, paragraph: Node, turns: bool, pieces: list[Piece]) -> Iterator[Patch]:
         """If it `turns`, it states its direction."""
         layout = paragraph.child("pPr")
-        xml = [part for each in pieces for part in each.xml or self._runs(each)]
+        xml = (part for each in pieces for part in each.xml or self._runs(each))
         yield Patch(layout.end if layout else paragraph.inner_start, paragraph.inner_end, xml)
         mark = layout.child("rPr") if layout else None
         if mark and (language := mark.child("lang")):
@@ -103,7 +103,7 @@ def _direction(paragraph: Node, layout: Node | None, is_right_to_left: bool) -> 
         return Patch(*span, [f"<{paragraph.prefix}pPr>{direction}</{paragraph.prefix}pPr>"])
     if stated := layout.child("bidi"):
         return Patch(*stated.span, [direction])
-    earlier = [each.end for each in layout.children if _BEFORE_DIRECTION.fullmatch(each.name)]
+    earlier = (each.end for each in layout.children if _BEFORE_DIRECTION.fullmatch(each.name))
     at = max(earlier, default=layout.inner_start)
     return Patch(at, at, [direction])
 
