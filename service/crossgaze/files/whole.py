@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from crossgaze.files import charsets
 from crossgaze.files.filter import Filter, Report, SourceFile, in_utf8
+from crossgaze.files.growth import bounded
 from crossgaze.results import LineWarning, TranslationWarning
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch
@@ -15,6 +16,7 @@ class WholeText(Filter[None]):
     subject = "text"
 
     def __init__(self, file: SourceFile) -> None:
+        self._file = file
         self._declaration = charsets.BY_FORMAT.get(file.text_format.name)
         text, self.encoding, self._marked = file.decode(self._declaration)
         self._document = file.text_format.parse(text, file.target)
@@ -31,7 +33,9 @@ class WholeText(Filter[None]):
                 report.take(stretch, lines.where)
                 yield stretch.text
 
-        return in_utf8(parts(), marked=self._marked, declaration=self._declaration)
+        return in_utf8(
+            bounded(parts(), self._file), marked=self._marked, declaration=self._declaration
+        )
 
     def share_before(self, place: None, position: int) -> float:
         return position / max(len(self._document.source), 1)

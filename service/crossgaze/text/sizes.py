@@ -8,3 +8,5 @@ MARGIN = 4096  # this near a window's end, what was read may be incomplete, and 
 OPENING = 100_000  # what is read, for its language and its faults, before anything is translated
 # The most that must be held whole: an attribute's value, a subtitle, a catalog's message.
 WHOLE = 100_000
+# The most of long tags, comments and code that a block may hold. Its sentences copy them.
+COPIED = 2_000_000

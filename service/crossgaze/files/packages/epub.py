@@ -67,7 +67,7 @@ class Book(Filter[_Place]):
             self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
         size = TextSize(file.name)
         for unit in self._wordings():  # all are read, to find faults
-            size.add(unit.document)
+            size.add(unit.document.source)
         self._offsets, self._length = dict[str, int](), 0
         for part, source in [
             *((part, each.document.source) for part, each in self._chapters.items()),

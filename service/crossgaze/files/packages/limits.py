@@ -1,7 +1,8 @@
 """The limits on a document's text. A paragraph is held whole, at about 1 KB for each piece."""
 
+import re
+
 from crossgaze.files.elements import Node
-from crossgaze.text.document import Document
 from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
@@ -10,7 +11,8 @@ MOST_PIECES = 50_000  # of a paragraph
 LONGEST_FORMATTING = 16_384  # characters of the XML that is repeated for each piece of a run
 MOST_CHARACTERS = 20_000_000  # to translate, with their tags
 LONGEST_PLACE = 200  # characters of a name that every warning repeats
-_PER_TEXT = 8  # characters, so that their number has a limit too
+_PER_ENTITY, _PER_TAG = 5, 10  # characters. A text counts as a tag, to limit their number too.
+_SPELT = re.compile(r"[&<>]|[^\S ]|(?<= ) ")
 
 
 class ParagraphSize:
@@ -39,8 +41,10 @@ class TextSize:
     def __init__(self, name: str) -> None:
         self._name, self._characters = name, 0
 
-    def add(self, document: Document) -> None:
-        self._characters += len(document.source) + _PER_TEXT
+    def add(self, text: str, tags: int = 0) -> None:
+        """With what entities and tags will add to it, roughly."""
+        spelt = len(_SPELT.findall(text))
+        self._characters += len(text) + _PER_ENTITY * spelt + _PER_TAG * (tags + 1)
         if self._characters > MOST_CHARACTERS:
             raise UnreadableFileError(
                 f"{self._name} has over {MOST_CHARACTERS} characters to translate; split it"

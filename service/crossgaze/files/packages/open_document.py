@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from types import MappingProxyType
-from typing import NamedTuple
 
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.filter import Filter, Report, SourceFile
@@ -13,7 +12,7 @@ from crossgaze.files.packages.limits import TextSize
 from crossgaze.files.packages.odf.language_styles import language_edits
 from crossgaze.files.packages.odf.namespaces import declared_prefixes, value
 from crossgaze.files.packages.odf.outline_links import OUTLINE_LINK, Headings
-from crossgaze.files.packages.odf.paragraph_pieces import pieces_of
+from crossgaze.files.packages.odf.paragraph_pieces import Piece, pieces_of
 from crossgaze.files.packages.odf.paragraph_xml import paragraph_xml, translated_pieces
 from crossgaze.files.packages.odf.span_styles import SpanStyles
 from crossgaze.files.packages.odf.tagged_paragraph import TaggedParagraph
@@ -21,6 +20,7 @@ from crossgaze.files.packages.odf.visible_texts import Finder, Visible
 from crossgaze.files.packages.patches import Patch, Patches
 from crossgaze.files.packages.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
 from crossgaze.files.packages.xml_parts import XmlParts
+from crossgaze.lazy import cached_property
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
@@ -42,11 +42,20 @@ class _Part:
     offset: int  # the length of the parts before it
 
 
-class _Reading(NamedTuple):
+@dataclass(frozen=True)
+class _Reading:
     part: _Part
     visible: Visible
-    document: Document
-    paragraph: TaggedParagraph | None = None
+    text: str = ""
+    pieces: list[Piece] | None = None  # if it is a paragraph
+
+    @cached_property
+    def paragraph(self) -> TaggedParagraph | None:
+        return TaggedParagraph(self.pieces) if self.pieces else None
+
+    @property
+    def document(self) -> Document:
+        return self.paragraph.document if self.paragraph else plain_value(self.text)
 
     def where(self, _position: int) -> Where:
         return Where(self.visible.place)
@@ -80,8 +89,9 @@ class OpenDocument(Filter[int]):
         ]
         self.is_markup, size, worded = False, TextSize(file.name), dict[_Part, None]()
         for each in _readings(self._parts):  # all is read, to find faults
-            size.add(each.document)
-            self.is_markup |= bool(each.paragraph and each.paragraph.has_marks)
+            size.add(each.text, tags := len(each.pieces) - 1 if each.pieces else 0)
+            if tags and not self.is_markup and each.paragraph:
+                self.is_markup = each.paragraph.has_marks
             worded[each.part] = None
         self._worded = list(worded)
         self._headings = Headings(self._parts[0].root) if self._linking else None
@@ -121,12 +131,12 @@ class OpenDocument(Filter[int]):
         return place / self._length
 
     def _patches(self, translation: str, reading: _Reading, report: Report) -> Iterator[Patch]:
-        part, visible, document, paragraph = reading
+        part, visible, paragraph = reading.part, reading.visible, reading.paragraph
         node, wording = visible.node, paragraph.wording if paragraph else str.split
         if not (words := wording(translation)):
             message = "the translation is empty, so the source is kept"
             report.warn_at(visible.place, "untranslated", message)
-        elif words == wording(document.source):
+        elif words == wording(reading.document.source):
             return  # as a name is, which so keeps even the formats inside its words
         elif paragraph:
             pieces = translated_pieces(paragraph, translation)
@@ -147,15 +157,14 @@ def _readings(parts: Iterable[_Part]) -> Iterator[_Reading]:
             node = visible.node
             if visible.form == "paragraph":
                 pieces = pieces_of(node, styles)
-                if any(has_letters(each.text) for each in pieces):
-                    paragraph = TaggedParagraph(pieces)
-                    yield _Reading(part, visible, paragraph.document, paragraph)
+                if has_letters(text := "".join(each.text for each in pieces)):
+                    yield _Reading(part, visible, text, pieces)
             elif visible.form == "kept":
-                yield _Reading(part, visible, plain_value(""))
+                yield _Reading(part, visible)
             else:
                 text = node.value_at(visible.span) if visible.form == "attribute" else node.text
                 if has_letters(text):
-                    yield _Reading(part, visible, plain_value(text))
+                    yield _Reading(part, visible, text)
 
 
 def _shows_as_picture(part: _Part) -> bool:

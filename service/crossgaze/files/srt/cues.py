@@ -149,6 +149,7 @@ def _inline_tags(
 
 
 def _body_span(line: str, styling: Styling) -> tuple[int, int]:
+    pause()
     lead = styling.lead.match(line)
     assert lead  # it may be empty
     trails = (

@@ -13,11 +13,13 @@ from crossgaze.files.srt.styling import Styling
 from crossgaze.results import Link
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.markup.plain import columns
+from crossgaze.work import pause
 
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…](?<!&\w{2,4};)(?:</\w++>)*+ *+$")
 _PAUSE_PULL = 8  # how many characters a cut moves to fall after a comma or a stop
 _LINK_PULL = 40  # and to keep a word that is surely linked on its own side
 _REACH = 24  # places
+_MOST_REOPENED = 2000  # characters of tags
 
 
 class Cut(NamedTuple):
@@ -70,13 +72,16 @@ def share_out(
     """
     places = cutting_places(text, styling)
     cuts, first = [0], 0
+    by_target = sorted((link.target[0], at) for at, link in enumerate(links))
     for done, ideal in enumerate(ideals[: len(places)]):
+        pause()
         last = max(first, len(places) - (len(ideals) - done))  # leave a place for each later cut
         nearest = min(max(bisect_left(places, ideal.ideal), first), last)
         reach = _REACH if links else _PAUSE_PULL
         nearby = range(max(first, nearest - reach), min(last, nearest + reach) + 1)
         low, high = places[nearby[0]], places[nearby[-1]]
-        own = [link for link in links if low <= link.target[0] < high]
+        within = by_target[bisect_left(by_target, (low,)) : bisect_left(by_target, (high,))]
+        own = [links[at] for at in sorted(at for _, at in within)]
         _, chosen = min((_cost(text, places[at], ideal, own), at) for at in nearby)
         cuts.append(places[chosen])
         first = chosen + 1
@@ -85,14 +90,14 @@ def share_out(
 
 
 def _cost(text: str, place: int, cut: Cut, links: list[Link]) -> float:
-    pause = cut.pull * bool(_PAUSE.search(text[max(0, place - 12) : place]))
+    pull = cut.pull * bool(_PAUSE.search(text[max(0, place - 12) : place]))
     if not links:
-        return abs(place - cut.ideal) - pause
+        return abs(place - cut.ideal) - pull
     crossing = sum(
         link.weight for link in links if (link.source[0] < cut.source) != (link.target[0] < place)
     )
     # A word without a link is mostly an article or a preposition, and leans on the next.
-    return _LINK_PULL * crossing - pause + place / 4 + abs(place - cut.ideal) / 8
+    return _LINK_PULL * crossing - pull + place / 4 + abs(place - cut.ideal) / 8
 
 
 def _balanced(parts: list[str], styling: Styling) -> list[str]:
@@ -100,16 +105,21 @@ def _balanced(parts: list[str], styling: Styling) -> list[str]:
     balanced: list[str] = []
     opened: dict[tuple[str, int], str] = {}  # by name, and depth among those of that name
     depths = Counter[str]()
+    reopening, size = "", 0
     for at, part in enumerate(parts, 1):
-        reopening = "".join(opened.values())
+        pause()
         for tag in styling.tag.finditer(part):
             name = (tag["name"] or "").lower()
             if tag["closes"]:
-                opened.pop((name, depths[name]), None)
+                size -= len(opened.pop((name, depths[name]), ""))
                 depths[name] -= styling.nests_strictly
             elif name:
                 depths[name] += styling.nests_strictly
+                size += len(tag[0]) - len(opened.get((name, depths[name]), ""))
                 opened[name, depths[name]] = tag[0]
-        closing = "".join(f"</{name}>" for name, _ in reversed(opened) if at < len(parts))
+        # More would make a cue grow by the square of its length, so they stay open instead.
+        repeated = opened if at < len(parts) and size <= _MOST_REOPENED else {}
+        closing = "".join(f"</{name}>" for name, _ in reversed(repeated))
         balanced.append(reopening + part + closing)
+        reopening = "".join(repeated.values())
     return balanced

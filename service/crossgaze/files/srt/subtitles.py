@@ -7,6 +7,7 @@ from itertools import groupby
 from types import MappingProxyType
 
 from crossgaze.files.filter import Filter, Report, SourceFile, first_line_end, in_utf8
+from crossgaze.files.growth import bounded
 from crossgaze.files.srt.cues import Cue, SpokenLine, spoken_lines
 from crossgaze.files.srt.passages import Passage, ends_in_stop, passages
 from crossgaze.files.srt.sharing import Cut, share_out, wrapped
@@ -48,7 +49,8 @@ class Subtitles(Filter[Passage]):
             yield Unit(passage, passage.document(self._file.target))
 
     def write(self, stretches: Iterable[Stretch[Passage]], report: Report) -> bytes:
-        return in_utf8(self._written(whole_units(stretches), report), marked=self._marked)
+        written = self._written(whole_units(stretches), report)
+        return in_utf8(bounded(written, self._file), marked=self._marked)
 
     def share_before(self, place: Passage, position: int) -> float:
         return place.lines[-1].span[1] / len(self._text)

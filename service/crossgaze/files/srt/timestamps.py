@@ -9,12 +9,14 @@ from itertools import pairwise
 from crossgaze.files.srt.cues import SpokenLine, Timestamp
 from crossgaze.files.srt.sharing import cutting_places
 from crossgaze.files.srt.styling import TIMESTAMP, WEBVTT
+from crossgaze.work import pause
 
 _TIMED = re.compile(rf"(?P<tag>{TIMESTAMP})(?:<c>(?P<word>[^<]*+)</c>)?")
 _UNTAGGED = re.compile(r"[^<\n]*+")
 
 
 def without_timestamps(line: SpokenLine) -> SpokenLine:
+    pause()
     found, parts, done, length = [], [], 0, 0
     for match in _TIMED.finditer(line.body):
         before, word = line.body[done : match.start()], match["word"]

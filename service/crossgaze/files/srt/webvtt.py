@@ -1,7 +1,8 @@
 """The filter for WebVTT. Its cues are translated as SubRip's are; this adds what SubRip lacks."""
 
+import heapq
 import re
-from bisect import bisect_left
+from array import array
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -11,10 +12,16 @@ from crossgaze.files.srt.passages import Passage
 from crossgaze.files.srt.styling import RUBY_TEXT, WEBVTT
 from crossgaze.files.srt.subtitles import Subtitles
 from crossgaze.files.srt.timestamps import with_timestamps
-from crossgaze.files.srt.webvtt_blocks import Block, Echo, blocks, lines_and_echoes
+from crossgaze.files.srt.webvtt_blocks import (
+    MOST_ROLLING_LINES,
+    Block,
+    Echo,
+    blocks,
+    lines_and_echoes,
+)
 from crossgaze.stretches import Stretch
-from crossgaze.text.spans import Edit, with_edits
-from crossgaze_models.textfile import Line
+from crossgaze.text.long_strings import joined
+from crossgaze.work import pause
 
 _FIELD = re.compile(r"\s*+(?P<name>Kind|Language)\s*+:\s*+(?P<value>[\w-]++)", re.IGNORECASE)
 _RUBY_TEXT = re.compile(RUBY_TEXT)
@@ -27,21 +34,29 @@ class WebVtt(Subtitles):
 
     def __init__(self, file: SourceFile) -> None:
         self._kind = ""
-        self._languages: list[Edit] = []
-        self._kept: list[tuple[int, str]] = []  # lines, each with the reason
-        self._parts: dict[int, str] = {}  # of the lines that are echoed, by their starts
+        # A file may have millions of each of these.
+        self._languages = array("Q")  # where each code that must change starts and ends
+        self._kept, self._reasons = array("I"), list[str]()  # lines, and why each is kept
         super().__init__(file)
         self._survey()
-        self._echoes = [each for each in self._read() if isinstance(each, Echo)]
-        self._origins = {echo.origin for echo in self._echoes}
         if self._kind == "chapters":  # a title is one line in a menu
             self._line_width = 0
 
     def write(self, stretches: Iterable[Stretch[Passage]], report: Report) -> bytes:
-        self._parts = {}
-        for line, reason in self._kept:
+        self._parts: dict[int, str] = {}  # of the last lines, which may be echoed, by their starts
+        edges = iter(self._languages)
+        echoes = ((*each.line.span, each) for each in self._read() if isinstance(each, Echo))
+        codes = ((start, end, None) for start, end in zip(edges, edges, strict=True))
+        self._changes: Iterator[tuple[int, int, Echo | None]] = heapq.merge(codes, echoes)
+        self._change = next(self._changes, None)
+        for line, reason in zip(self._kept, self._reasons, strict=True):
+            pause()
             report.warn(line, "untranslated", reason)
         return super().write(stretches, report)
+
+    def _keep(self, line: int, reason: str) -> None:
+        self._kept.append(line)
+        self._reasons.append(reason)
 
     def _survey(self) -> None:
         """Find the file's kind and language, and all that it keeps in that language."""
@@ -52,15 +67,17 @@ class WebVtt(Subtitles):
                 self._read_header(block)
             elif block.kind == "stray":
                 reason = "this text has no times, so players do not show it; it is kept"
-                self._kept.append((block.lines[0].number, reason))
+                self._keep(block.lines[0].number, reason)
             elif block.lines and (block.kind == "data" or self._kind == "metadata"):
                 data, first_data = data + 1, first_data or block.lines[0].number
             elif block.cue:
                 cues, characters = cues + 1, characters + block.size
                 seconds += block.cue.end - block.cue.start
-                self._kept += _ruby_texts(block.lines)
+                for line in block.lines:
+                    if _RUBY_TEXT.search(line.text):
+                        self._keep(line.number, "ruby text is kept as it is")
         if data:
-            self._kept.append((first_data, f"cues that hold metadata are kept: {data} in all"))
+            self._keep(first_data, f"cues that hold metadata are kept: {data} in all")
         is_slow = seconds > max(_CHAPTER_SECONDS * cues, characters / _CHAPTER_CHARACTERS_A_SECOND)
         self._kind = self._kind or ("chapters" if is_slow else "")
 
@@ -73,7 +90,7 @@ class WebVtt(Subtitles):
             if field["name"].lower() == "kind":
                 self._kind = value
             elif not f"{value}-".startswith(f"{target.lower()}-"):
-                self._languages.append(Edit(line.start + start, line.start + end, target))
+                self._languages.extend((line.start + start, line.start + end))
 
     def _read(self) -> Iterator[SpokenLine | Echo]:
         found = blocks(self._text, self._file.name) if self._kind != "metadata" else ()
@@ -91,23 +108,28 @@ class WebVtt(Subtitles):
                     yield Passage(list(own))
 
     def _copied(self, start: int, end: int) -> str:
-        first, last = (bisect_left(self._languages, (at,)) for at in (start, end))
-        edits = self._languages[first:last]
-        first, last = (
-            bisect_left(self._echoes, at, key=lambda echo: echo.line.span[0]) for at in (start, end)
-        )
-        for line, origin in self._echoes[first:last]:
-            if origin in self._parts:  # an empty line would end the cue
-                edits.append(Edit(*line.span, self._line(line, self._parts[origin]) or " "))
-        return with_edits(self._text, edits, (start, end))
+        return joined(self._changed(start, end))
+
+    def _changed(self, done: int, end: int) -> Iterator[str]:
+        """With the target's code in headers, and the translations of the lines that are echoed."""
+        while self._change and self._change[0] < end:
+            (start, after, echo), self._change = self._change, next(self._changes, None)
+            if start < done or (echo and echo.origin not in self._parts):
+                continue
+            yield self._text[done:start]
+            if echo:  # an empty line would end the cue
+                yield self._spelt(echo.line, self._parts[echo.origin]) or " "
+            else:
+                yield self._file.target
+            done = after
+        yield self._text[done:end]
 
     def _line(self, line: SpokenLine, part: str) -> str:
-        if line.span[0] in self._origins:
-            self._parts[line.span[0]] = part
+        self._parts[line.span[0]] = part
+        if len(self._parts) > MOST_ROLLING_LINES:
+            del self._parts[next(iter(self._parts))]
+        return self._spelt(line, part)
+
+    def _spelt(self, line: SpokenLine, part: str) -> str:
         written = super()._line(line, with_timestamps(part, line.timestamps))
         return written.replace("-->", "--&gt;")  # in a piece that was copied, it would end the cue
-
-
-def _ruby_texts(lines: list[Line]) -> list[tuple[int, str]]:
-    reason = "ruby text is kept as it is"
-    return [(line.number, reason) for line in lines if _RUBY_TEXT.search(line.text)]

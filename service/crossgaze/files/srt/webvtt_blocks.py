@@ -26,10 +26,11 @@ _SIGNATURE = re.compile(r"[\s\ufeff]*+WEBVTT(?!\S)")
 _COMMENT_OR_SETTINGS = re.compile(r"NOTE(?!\S)|(?:STYLE|REGION)\s*+$")
 _JSON_OBJECT = re.compile(r"""[\s\[]*+\{\s*+["}]""")
 _THUMBNAIL = re.compile(r"\S+\.(?:jpe?g|png|webp|avif|gif)(?:[?#]\S*+)?|[^\s#]*+#xywh=\S++", re.I)
+_SPACE = re.compile(r"\s")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?(?:\s(?P<name>[^<>]*+))?>")
 _VOICE_EDGE = re.compile(r"(?=<v[.\s>])|(?<=</v>)")
 _ROLLING_GAP = 0.1  # in seconds, the most between a cue and one that carries its lines on
-_MOST_ROLLING_LINES = 4
+MOST_ROLLING_LINES = 4
 
 
 @dataclass
@@ -95,6 +96,8 @@ def _add(block: Block, line: Line, name: str) -> None:
         return
     if BROKEN_TIMES.match(line.text):
         raise needs_times(name, line.number, "00:01.000 --> 00:03.500")
+    if block.size > sizes.WHOLE:  # no more of data or of stray text need be seen
+        return
     block.lines.append(line)
     block.size += len(line.text)
     if block.cue and block.size > sizes.WHOLE and not _JSON_OBJECT.match(block.lines[0].text):
@@ -102,7 +105,9 @@ def _add(block: Block, line: Line, name: str) -> None:
 
 
 def _is_data(payload: str) -> bool:
-    if _JSON_OBJECT.match(payload) or _THUMBNAIL.fullmatch(payload):
+    if _JSON_OBJECT.match(payload) or (
+        not _SPACE.search(payload) and _THUMBNAIL.fullmatch(payload)
+    ):
         return True
     try:
         return payload.startswith(("[", "{")) and json.loads(payload) is not None
@@ -128,6 +133,7 @@ def lines_and_echoes(found: Iterable[Block], *, cues_apart: bool) -> Iterator[Sp
         # The same words in other tags are a highlight that moves, and not more of the sentence.
         turn += cues_apart or (not repeated and _wording(earlier) == _wording(lines))
         for line in lines[repeated:]:
+            pause()
             speaking = voices[line.span[0]]
             if speaking is not None and speaking != voice:
                 turn, voice = turn + 1, speaking
@@ -147,6 +153,7 @@ def _by_voice(lines: list[Line]) -> tuple[list[Line], dict[int, str | None]]:
     for line in lines:
         start = line.start
         for text in filter(None, _VOICE_EDGE.split(line.text)):
+            pause()
             if tag := _VOICE.match(text):
                 voice = WEBVTT.decoded(tag["name"] or "").strip()
             pieces.append(Line(line.number, text, start, start + len(text)))
@@ -164,7 +171,7 @@ def _rolled_over(earlier: list[SpokenLine], lines: list[SpokenLine]) -> int:
     """How many of a cue's first lines are the last lines of the cue before it."""
     if not earlier or not lines or lines[0].cue.start - earlier[0].cue.end > _ROLLING_GAP:
         return 0
-    for count in range(min(len(earlier), len(lines), _MOST_ROLLING_LINES), 0, -1):
+    for count in range(min(len(earlier), len(lines), MOST_ROLLING_LINES), 0, -1):
         pairs = zip(earlier[-count:], lines, strict=False)
         if all(old.body == new.body and not new.timestamps for old, new in pairs):
             return count

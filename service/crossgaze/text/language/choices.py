@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from crossgaze.text.long_strings import search
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
@@ -29,7 +30,7 @@ class Choice(NamedTuple):
 def choices(text: str) -> Iterator[Choice]:
     """The outermost that are well formed."""
     at = 0
-    while head := CHOICE.search(text, at):
+    while head := search(CHOICE, text, at):
         pause()
         branches, at = _branches(text, head.end(), head.start() + _LONGEST)
         if "other" in branches:

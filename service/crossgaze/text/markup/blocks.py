@@ -19,6 +19,7 @@ _WORDING = re.compile(rf"[^\s{OBJECT}]")
 _FINISHED = regex.compile(r"""[\p{Sentence_Terminal}:;…][\p{Pe}\p{Pf}"']*$""")
 _PROSE = regex.compile(r"\b\p{L}++,? \p{L}++,? \p{L}{2}")
 _MOST_WAITING = 256
+_LONG = 256  # characters of a tag or an object
 
 
 @record
@@ -96,6 +97,7 @@ class _Draft:
         self._texts: list[Text] = []
         self._marks: list[Mark] = []
         self._last_text = self._last_words = ""
+        self._copied = 0  # the length of the long tags and objects in the block
         self._continues = False  # the block's start was in an earlier section
 
     @property
@@ -104,6 +106,8 @@ class _Draft:
 
     def add(self, item: Found, ahead: str) -> None:
         self.size += sizes.TAG
+        if isinstance(item, Text | Mark | Break) and (span := self._too_long(item)):
+            item = Break("wall", span)
         if isinstance(item, Text):
             self._add_text(item)
         elif isinstance(item, Block):
@@ -121,6 +125,7 @@ class _Draft:
         elif item.kind != "seam" or _collide(self._last_text, ahead):
             self._end_block(unfinished=False)
             self._last_text = self._last_words = ""
+            self._copied = 0
             self.reached = max(self.reached, item.span[1])
 
     def take(self, end: int) -> Section:
@@ -130,6 +135,18 @@ class _Draft:
         section = Section(end, self._blocks, attributes, sorted(self._edits), self._kept)
         self._blocks, self._attributes, self._edits, self._kept, self.size = [], [], [], [], 0
         return section
+
+    def _too_long(self, item: Inline) -> Span | None:
+        """The span of a tag, an object or a break that the block has no room for."""
+        if not isinstance(item, Text):
+            start, end = item.span
+        elif len(item.content.text) == 1:
+            start, end = item.content.origin(0, 1)
+        else:
+            return None
+        if end - start > _LONG:
+            self._copied += end - start
+        return (start, end) if self._copied > sizes.COPIED else None
 
     def _add_text(self, item: Text) -> None:
         self._texts.append(item)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from crossgaze.text.document import Mark, Section
+from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Building, Element, Role, Tree
@@ -61,7 +62,8 @@ _MARKUP = re.compile(
     | </?[a-zA-Z]""",
     re.VERBOSE | re.DOTALL,
 )
-_RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE) for name in _RAW}
+_MARKUP_START = re.compile("<(?:[!?]|/?[a-zA-Z])")
+_RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]", re.IGNORECASE) for name in _RAW}
 TRANSLATE_VALUES = {"yes": True, "no": False}
 
 
@@ -96,10 +98,13 @@ class HtmlTree(Tree):
 
     def feed(self, view: Mapped) -> Building:
         done = at = 0
-        while match := _MARKUP.search(view.text, at):
+        while head := search(_MARKUP_START, view.text, at):
             yield
             tag = None
-            if match["aside"]:
+            if not (match := _MARKUP.match(view.text, head.start())):
+                at = head.end()
+                continue
+            if match.lastgroup:
                 at = match.end()
             else:
                 tag, at = read_tag(view, match.start(), fold_case=True)
@@ -112,8 +117,8 @@ class HtmlTree(Tree):
                 continue
             self.add_tag(tag, view)
             if tag.name in _RAW and not (tag.closing or tag.empty):
-                end = _RAW_ENDS[tag.name].search(view.text, at)
-                at = end.start() if end else at
+                end = search(_RAW_ENDS[tag.name], view.text, at)
+                at = end.start() if end else len(view.text)
         yield from self.add_text(view, done, len(view.text))
 
     def add_tag(self, tag: Tag, view: Mapped) -> None:

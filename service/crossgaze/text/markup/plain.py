@@ -14,6 +14,7 @@ from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.choices import choices
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
+from crossgaze.text.long_strings import joined
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.work import pause
@@ -42,6 +43,7 @@ _WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _RULE = regex.compile(r"[-=_*~+|#\s]++")
 _FIELD = regex.compile(r"\p{Lu}[\w-]*+:\s")
+_SPACE = re.compile(r"\s")
 _COMMAS = (",", "，", "、", "،")
 _DANGLING = regex.compile(CUES.dangling)
 _OPENER = regex.compile(CUES.line_openers)
@@ -238,11 +240,16 @@ def _cells(whole: Mapped, line: _Line) -> Iterator[Inline]:
 
 def _with_unbroken_choices(source: str) -> str:
     """The white space in an ICU message is no layout of the text's."""
-    parts, done = [], 0
-    for (start, end), *_ in choices(source):
-        parts += [source[done:start], re.sub(r"\s", "~", source[start:end])]
-        done = end
-    return "".join([*parts, source[done:]]) if parts else source
+
+    def parts() -> Iterator[str]:
+        done = 0
+        for (start, end), *_ in choices(source):
+            if _SPACE.search(source, start, end):
+                yield from (source[done:start], _SPACE.sub("~", source[start:end]))
+                done = end
+        yield source[done:]
+
+    return joined(parts())
 
 
 def _inlines(source: str, newlines: Newlines) -> Iterator[Inline]:

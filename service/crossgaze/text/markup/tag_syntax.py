@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.quick_classes import record
+from crossgaze.text import sizes
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.work import pause
 from crossgaze_models.textfile import count_line_ends
@@ -22,7 +23,7 @@ TOO_MANY_ATTRIBUTES = f"a tag has over {MOST_ATTRIBUTES} attributes"
 
 class Attribute(NamedTuple):
     name: str
-    value: Mapped
+    value: Mapped  # of one that is over sizes.WHOLE, only the start, which is so too
     quote: str
 
 
@@ -53,20 +54,25 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
         if len(attributes) == MOST_ATTRIBUTES:
             raise InvalidRequestError(TOO_MANY_ATTRIBUTES, field="text")
         at = match.end()
-        if value := match[2]:
-            quote = (
-                value[0]
-                if value[0] in "\"'" and len(value) > 1 and value.endswith(value[0])
-                else ""
-            )
-            inside = view.cut(match.start(2) + len(quote), at - len(quote))
-            attributes.append(Attribute(match[1].lower() if fold_case else match[1], inside, quote))
+        first, last = match.span(2)
+        if first < last:
+            quote = text[first] if text[first] in "\"'" and last - first > 1 else ""
+            quote = quote if text[last - 1] == quote else ""
+            first, last = first + len(quote), last - len(quote)
+            inside = view.cut(first, min(last, first + sizes.WHOLE + 1))
+            attributes.append(Attribute(_name(match, 1, fold_case), inside, quote))
     end = _END.match(text, at)
     if end is None:
         return None, at
-    name = head[2].lower() if fold_case else head[2]
+    name = _name(head, 2, fold_case)
     span = view.origin(start, end.end())
-    return Tag(name, span, attributes, bool(head[1]), end[0].endswith("/>")), end.end()
+    return Tag(name, span, attributes, bool(head[1]), text.endswith("/>", at, end.end())), end.end()
+
+
+def _name(match: re.Match[str], group: int, fold_case: bool) -> str:
+    start, end = match.span(group)
+    name = match[group] if end - start <= sizes.PIECE else match.string[start : start + sizes.PIECE]
+    return name.lower() if fold_case else name
 
 
 def refusal(source: str, position: int, problem: str) -> InvalidRequestError:

@@ -27,7 +27,7 @@ from crossgaze.text.markup.blocks import (
     sections,
 )
 from crossgaze.text.markup.entities import IN_QUOTES, IN_TEXT, decode
-from crossgaze.text.markup.tag_syntax import Attribute, refusal
+from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, Attribute, refusal
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.work import pause
 
@@ -84,6 +84,7 @@ class Tree:
         self.size = 0  # of all that was ever added
         self._depths: defaultdict[str, list[int]] = defaultdict(list)
         self._reached = 0
+        self._attributes = 0  # of the open elements
 
     def add(self, inline: Inline) -> None:
         if not isinstance(inline, Text):
@@ -110,6 +111,10 @@ class Tree:
     def open(self, element: Element) -> None:
         if len(self.stack) > MAX_DEPTH:
             raise refusal(self.source, element.opening[0], TOO_DEEP)
+        self._attributes += len(element.attributes)
+        if self._attributes > 2 * MOST_ATTRIBUTES:
+            problem = f"elements within each other have over {2 * MOST_ATTRIBUTES} attributes"
+            raise refusal(self.source, element.opening[0], problem)
         self.add_empty(element)
         element.is_open, element.opened_at = True, self.size
         self._depths[element.name].append(len(self.stack))
@@ -126,6 +131,7 @@ class Tree:
         """End the element at this depth, and those left open inside it."""
         while len(self.stack) > depth:
             element = self.stack.pop()
+            self._attributes -= len(element.attributes)
             self._depths[element.name].pop()
             if not self._depths[element.name]:
                 del self._depths[element.name]
@@ -223,13 +229,14 @@ class _Reader:
         for name, value, quote in element.attributes:
             start, end = value.origin(0, len(value.text))
             # On code, lang often names a programming language.
-            if name in _LANGUAGE and value.text and not element.opaque:
+            is_language = name in _LANGUAGE and value.text and not element.opaque
+            if len(value.text) > sizes.WHOLE and (is_language or name in element.readable):
+                problem = f"the attribute {name} has over {sizes.WHOLE} characters"
+                raise refusal(self._tree.source, start, problem)
+            if is_language:
                 added = "" if quote else '"'
                 yield Edit(start, end, added + self._target_language + added)
             elif name in element.readable:
-                if len(value.text) > sizes.WHOLE:
-                    problem = f"the attribute {name} has over {sizes.WHOLE} characters"
-                    raise refusal(self._tree.source, start, problem)
                 blocks = gather([Text(decode(value), IN_QUOTES[quote or '"'])])
                 if blocks and not quote:
                     if '"' in value.text:  # Broken quoting: quotes around it would end early.

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from types import MappingProxyType
 
+from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Mark, Section
 from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
@@ -57,11 +58,11 @@ def _build(tree: Tree, done: int, ignored: frozenset[str], roles: Mapping[str, R
     while match := _MARKUP.search(view.text, done):
         yield from tree.add_text(view, done, match.start())
         done = match.end()
-        if match["aside"]:
+        if match.lastgroup == "aside":
             tree.add(Mark("void", match.span()))
-        elif match["cdata"]:
+        elif match.lastgroup == "cdata":
             tree.add(object_at(match.span()))
-            if has_prose(match[0]):
+            if has_prose(view.text[match.start() : min(done, match.start() + 10 * sizes.WHOLE)]):
                 kept = [Kept(match.span(), "the text in a CDATA section is left as it is")]
                 tree.add_empty(Element("#note", "note", (done, done), kept=kept))
         else:

@@ -18,6 +18,7 @@ from crossgaze.text.source.glossary import Glossary, TermMatch
 from crossgaze.text.source.layout import Gap, Layout
 from crossgaze.text.source.lifting import lifted
 from crossgaze.text.source.normalize import normalized
+from crossgaze.text.source.packed_marks import packed
 from crossgaze.text.source.placeholders import Masked, Placeholder, masked
 from crossgaze.text.source.protection import Protection
 from crossgaze.text.source.vocabulary import Vocabulary
@@ -28,6 +29,7 @@ from crossgaze.work import pause
 _LONGEST_SENTENCE = 128
 _CLAUSE_TOKENS = 48
 _STAND_IN_TOKENS = 4
+_MOST_MARKUP = 8  # times the text of a sentence with choices, each of whose cases repeats it
 _OBJECTS = re.compile(OBJECT)
 _BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
 _UNBRANCHED = (
@@ -44,7 +46,7 @@ class Segment:
     content: Mapped  # normalised, with an OBJECT for each placeholder
     terms: list[TermMatch]
     placeholders: list[Placeholder] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
+    marks: Sequence[Mark] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     syntax: Syntax | None = None
     cut_from: Span | None = None  # the overlong sentence that this is the first part of
@@ -149,6 +151,8 @@ class Segmenter:
         """The sentence once for each case of its choices. `written` has ICU's quoting still."""
         span, marks = layout.claim(*edges, peek=True)
         sentence = Block(_cut(written, edges), marks, block.syntax)
+        if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
+            return []
         found = Brancher(sentence, span, (self.language, self.target_language)).cases()
         if not found:
             return []
@@ -238,7 +242,16 @@ def _segment(
     ]
     gaps = layout.gaps(own)
     return Segment(
-        span, own, terms, placeholders, marks, gaps, syntax, cut_from, in_attribute, whole.dashes
+        span,
+        own,
+        terms,
+        placeholders,
+        packed(marks),
+        gaps,
+        syntax,
+        cut_from,
+        in_attribute,
+        whole.dashes,
     )
 
 

@@ -127,7 +127,7 @@ def write_sentence(
 
 
 def _changes(segment: Segment, reading: Reading, source: str) -> list[Change]:
-    changes, marks = [], segment.marks
+    changes, marks = [], list(segment.marks)
     for at, mark in reading.marks:
         kind = None if mark.kind == "key" else mark.kind
         changes.append(Change((at, at), copies=[mark.span], tag=kind))

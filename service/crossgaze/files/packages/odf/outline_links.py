@@ -29,9 +29,7 @@ class Headings:
             if kind(node) == "text:h" and (name := _text(pieces_of(node, styles))) not in firsts:
                 firsts[name] = node.index
                 if (size := size + len(name) + _PER_HEADING) > MOST_IN_HEADINGS:
-                    problem = (
-                        f"headings that links may name have over {MOST_IN_HEADINGS} characters"
-                    )
+                    problem = f"it links to headings, which have over {MOST_IN_HEADINGS} characters"
                     raise root.refusal(problem)
         self._names = {index: name for name, index in firsts.items()}
         self._renamed = {name: name for name in firsts}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from crossgaze.files.elements import Node, escaped
 from crossgaze.files.filter import Filter, Report, SourceFile
@@ -13,9 +13,16 @@ from crossgaze.files.packages.archive import Archive
 from crossgaze.files.packages.limits import ParagraphSize, TextSize
 from crossgaze.files.packages.office.proofing import Proofing
 from crossgaze.files.packages.office.relationships import Package
-from crossgaze.files.packages.office.run_pieces import Piece, has_letters, layout_count, text_of
+from crossgaze.files.packages.office.run_pieces import (
+    Piece,
+    has_letters,
+    layout_count,
+    leaves,
+    text_of,
+)
 from crossgaze.files.packages.office.tagged_text import TaggedText, UnfitError
 from crossgaze.files.packages.patches import Patch, Patches
+from crossgaze.lazy import cached_property
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Kept, Section, Unit
@@ -65,11 +72,14 @@ class Part:
 Place = int
 
 
-class _Reading(NamedTuple):
+@dataclass(frozen=True)
+class _Reading:
     part: Part
     found: Found
-    text: TaggedText | None
-    document: Document
+
+    @cached_property
+    def text(self) -> TaggedText | None:
+        return TaggedText(self.found.pieces) if isinstance(self.found, Wording) else None
 
 
 class OfficeFile(Filter[Place]):
@@ -96,8 +106,13 @@ class OfficeFile(Filter[Place]):
             self._length += len(part.root.source)
         self.is_markup, size, worded = False, TextSize(file.name), dict[str, Part]()
         for each in self._readings(self._parts.values()):  # all is read, to find faults
-            size.add(each.document)
-            self.is_markup |= each.document.is_markup
+            pieces = each.found.pieces if isinstance(each.found, Wording) else []
+            ParagraphSize(each.part.root).add(breaks := layout_count(pieces))
+            own = list(leaves(pieces))
+            size.add(text_of(piece for piece in own if piece.role == "text"), len(own[1:]))
+            is_plain = not breaks and len(pieces) == 1 and pieces[0].role == "text"
+            if not (self.is_markup or is_plain) and each.text:
+                self.is_markup = each.text.document.is_markup
             worded[each.part.name] = each.part
         self._worded = worded.values()
 
@@ -116,7 +131,11 @@ class OfficeFile(Filter[Place]):
 
     def units(self) -> Iterator[Unit[Place]]:
         for each in self._readings(self._worded):
-            yield Unit(self._offsets[each.part.name] + each.found.position, each.document)
+            place = self._offsets[each.part.name] + each.found.position
+            if isinstance(each.found, Untranslated):
+                yield Unit(place, _only_warning(each.found.reason))
+            elif each.text:
+                yield Unit(place, each.text.document)
 
     def write(self, stretches: Iterable[Stretch[Place]], report: Report) -> bytes:
         """The paragraphs are read again, since too many are in flight to hold their pieces."""
@@ -140,12 +159,8 @@ class OfficeFile(Filter[Place]):
         for part in parts:
             for found in _properties(part) if part.kind == "core-properties" else self._read(part):
                 pause()
-                if isinstance(found, Untranslated):
-                    yield _Reading(part, found, None, _only_warning(found.reason))
-                elif has_letters(found.pieces):
-                    ParagraphSize(part.root).add(layout_count(found.pieces))
-                    text = TaggedText(found.pieces)
-                    yield _Reading(part, found, text, text.document)
+                if isinstance(found, Untranslated) or has_letters(found.pieces):
+                    yield _Reading(part, found)
 
     def _add(self, name: str, kind: str, where: str) -> Part:
         if name not in self._parts:

@@ -3,14 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from string import digits
 from typing import Literal
 from urllib.parse import unquote
 
+from crossgaze.errors import InvalidRequestError
+from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.markdown.lines import body_start
+from crossgaze.work import pause
 
 HeadingIds = Literal["linked", "all", "none"]
 
+MOST_IDS, MOST_HEADINGS = 100_000, 500_000
+_LONGEST_ID = 2000
 _FRAGMENT = re.compile(r"""(?:\]\( *+<?|\]: *+<?|href=["'])#([\w%.:-]++)""")
 _DEFINED = re.compile(r"""\b(?:id|name)=["']([^"'\s]++)|\{:? ?#([^\s{}]++)""")
 _UNSEEN = re.compile(r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|<[^<>`]*+>|&\w++;|:[a-z][\w-]*+:")
@@ -26,10 +32,12 @@ class Anchors:
         """`from_outside` are the ids that other pages link to."""
         self._which, self._seen = which, Counter[str]()
         linked = {*linked_ids(source), *from_outside}
-        linked -= defined_ids(source) if linked else set()
+        linked.difference_update(_defined(source) if linked else ())
         self._linked = {_key(each): each for each in sorted(linked)}
+        # A heading that is repeated gets a number, so any digits at the end may be that.
+        self._stems = {key.rstrip(digits) for key in self._linked}
         # Hugo drops raw HTML, and GitHub, MDX and plain MkDocs would show or refuse the braces.
-        has_matter = body_start(source) > 1 and not _MKDOCS.search(source)
+        has_matter = body_start(source) > 1 and not search(_MKDOCS, source)
         self._in_braces = not is_mdx and (has_matter or "{#" in source)
 
     def pin(self, heading: str) -> str:
@@ -45,7 +53,11 @@ class Anchors:
             return ""
         words = _UNSEEN.sub("", heading).strip().lower()
         slug = re.sub(r"\s", "-", re.sub(r"[^\w\s-]|\b_++|(?<=[^\W_])_++\b", "", words))
+        if self._which == "linked" and _key(slug).rstrip(digits) not in self._stems:
+            return ""
         self._seen[slug] += 1
+        if len(self._seen) > MOST_HEADINGS:
+            raise InvalidRequestError(f"over {MOST_HEADINGS} headings may need an id", field="text")
         slug += f"-{self._seen[slug] - 1}" if self._seen[slug] > 1 else ""
         name = self._linked.pop(_key(slug), slug if self._which == "all" else "")
         return name if re.fullmatch(r"[\w.:-]+", name) else ""
@@ -57,13 +69,24 @@ def anchor(name: str) -> str:
 
 def linked_ids(text: str) -> set[str]:
     """Those that the text's links to itself name."""
-    return {unquote(each[1]) for each in _FRAGMENT.finditer(text)}
+    ids: set[str] = set()
+    for each in matches(_FRAGMENT, text):
+        if each.end() - each.start() <= _LONGEST_ID:
+            ids.add(unquote(each[1]))
+        if len(ids) > MOST_IDS:
+            raise InvalidRequestError(f"links name over {MOST_IDS} ids in the text", field="text")
+    return ids
 
 
 def defined_ids(text: str) -> set[str]:
-    return {each[1] or each[2] for each in _DEFINED.finditer(text)}
+    return set(_defined(text))
+
+
+def _defined(text: str) -> Iterator[str]:
+    return (each[1] or each[2] for each in matches(_DEFINED, text))
 
 
 def _key(name: str) -> str:
     """Generators differ in what they make of punctuation and accents."""
+    pause()
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.lower())))

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 import regex
 
 from crossgaze.lazy import cached_property
+from crossgaze.text.long_strings import matches
 from crossgaze.text.markup.blocks import has_prose
+from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.spans import Span
-from crossgaze.work import pause
 
 LONGEST = 20_000
+MOST_CODE_TAGS = 100_000
 # Hugo's, Liquid's and Jinja's.
 TEMPLATE = r"\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}|\{%(?:[^%{]|%(?!\})|\{(?!%))*+%\}"
 TEMPLATE_NAME = re.compile(r"\{(?:%|\{[<%])[-+]?\s*+(?P<end>/\s*+|end)?(?P<name>[\w./-]++)")
@@ -48,10 +50,13 @@ class CodeTags:
     @cached_property
     def _starts(self) -> dict[str, list[int]]:
         starts: dict[str, list[int]] = {}
-        for tag in TEMPLATE_NAME.finditer(self._text):
-            pause()
-            if _HOLDS_CODE.search(tag["name"]):
+        count = 0
+        for tag in matches(TEMPLATE_NAME, self._text):
+            if tag.end() - tag.start() <= LONGEST and _HOLDS_CODE.search(tag["name"]):
                 starts.setdefault(tag["name"], []).append(tag.start())
+                if (count := count + 1) > MOST_CODE_TAGS:
+                    problem = f"over {MOST_CODE_TAGS} template tags hold code"
+                    raise refusal(self._text, tag.start(), problem)
         return starts
 
 

@@ -18,6 +18,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from crossgaze.text import sizes
+from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.markdown import block_rules
 from crossgaze.text.markup.markdown.embedded import CodeTags
 from crossgaze.text.markup.tag_syntax import refusal
@@ -42,6 +43,7 @@ _TANGLED = "Markdown quotes, lists or tables are too tangled to read in linear t
 # that they might continue. It may read the text this many times over.
 _MAX_PASSES = 16
 _LINE_COST = 20
+MOST_LABELS = 500_000
 
 
 class LeafLine(NamedTuple):
@@ -102,14 +104,19 @@ def block_spans(source: str, *, is_mdx: bool) -> Iterator[BlockSpan]:
 
 def link_labels(source: str, *, is_mdx: bool) -> set[str]:
     """Those that the text defines, anywhere."""
-    windows = _windows(source, is_mdx) if "]:" in source else ()
-    return {label for window in windows for label in window.labels}
+    labels: set[str] = set()
+    for window in _windows(source, is_mdx) if "]:" in source else ():
+        labels.update(window.labels)
+        if len(labels) > MOST_LABELS:
+            raise refusal(source, window.following()[0], f"over {MOST_LABELS} links are defined")
+    return labels
 
 
 def _windows(source: str, is_mdx: bool) -> Iterator["_Window"]:
     start, lead_in = body_start(source), list[str]()
     code_tags = CodeTags(source)
     while start < len(source):
+        pause()
         window = _Window(source, start, lead_in, is_mdx, code_tags)
         yield window
         start, lead_in = window.following()
@@ -121,7 +128,7 @@ def body_start(source: str) -> int:
     fence = _FENCE_OF_MATTER.match(source, start)
     if not fence or (fence[1] == "---" and source.startswith(("\r", "\n"), fence.end())):
         return start
-    end = _MATTER_ENDS[fence[1]].search(source, fence.end() - 1)
+    end = search(_MATTER_ENDS[fence[1]], source, fence.end() - 1)
     return end.end() if end else start
 
 
@@ -175,7 +182,7 @@ class _Window:
         if end - start <= 2 * sizes.SECTION:
             return source[start:end]
         bars = source.count("|", head, tail) - source.count("\\|", head, tail)
-        closing = {each[0].lower() for each in _HTML_BLOCK_END.finditer(source, start, end)}
+        closing = {each[0].lower() for each in matches(_HTML_BLOCK_END, source, start, end)}
         middle = "".join(sorted(closing)) + "|x" * min(bars, sizes.PIECE)
         return source[start:head] + middle + source[tail:end]
 

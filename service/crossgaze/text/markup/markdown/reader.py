@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Kept, Section
+from crossgaze.text.long_strings import matches
 from crossgaze.text.markup.blocks import Text, in_pieces
 from crossgaze.text.markup.entities import IN_QUOTES, decode
 from crossgaze.text.markup.html import HtmlTree
@@ -18,6 +19,7 @@ from crossgaze.text.markup.markdown.inline import InlineReader
 from crossgaze.text.markup.markdown.lines import LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
+from crossgaze.text.markup.well_formed import LONGEST_TOKEN
 from crossgaze.text.spans import Edit, Mapped
 from crossgaze.work import pause
 
@@ -58,7 +60,8 @@ def _build(
         depth, leaf = len(tree.stack), Element("#leaf", "block", (first.start, first.start))
         if first.kind in ("heading", "underlined"):
             lines = iter(own := list(lines))
-            heading, end = whole.text[first.start : own[-1].end], own[-1].end
+            end = own[-1].end
+            heading = whole.text[max(first.start, end - sizes.WHOLE) : end]
             if not _HEADING_ID.search(heading) and (pin := anchors.pin(heading)):
                 leaf.edits = [Edit(end, end, pin)]
         tree.open(leaf)
@@ -126,7 +129,7 @@ def _pieces(whole: Mapped, lines: Iterable[LeafLine]) -> Iterator[Mapped]:
         if done is not None:
             yield Mapped.standing_for("\n", (done, start))
         done = end
-        for data in _DATA.finditer(whole.text, start, end):
+        for data in matches(_DATA, whole.text, start, end):
             yield from in_pieces(whole, start, data.start())
             yield Mapped.standing_for(OBJECT, data.span())
             start = data.end()
@@ -144,6 +147,9 @@ def _html_view(whole: Mapped, first: LeafLine, lines: Iterable[LeafLine]) -> Map
             runs.append(line)
         if len(runs) > 1 and line.end - first.start > 10 * sizes.WHOLE:
             problem = f"a block of HTML in a quotation has over {10 * sizes.WHOLE} characters"
+            raise refusal(whole.text, first.start, problem)
+        if line.end - first.start > LONGEST_TOKEN:
+            problem = f"a block of HTML has over {LONGEST_TOKEN} characters"
             raise refusal(whole.text, first.start, problem)
     if len(runs) == 1:
         return whole.cut(runs[0].start, runs[0].end)
