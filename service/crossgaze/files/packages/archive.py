@@ -76,9 +76,13 @@ class Archive:
             self._check_held(4 * characters)
         text = charsets.decode_part(content.getvalue(), self.label(part))
         if is_new:
-            self._check_held(size := sys.getsizeof(text))
-            self._held += size
+            self.hold(sys.getsizeof(text))
         return text
+
+    def hold(self, size: int) -> None:
+        """Count so many more bytes of text in memory."""
+        self._check_held(size)
+        self._held += size
 
     def with_parts(self, texts: Mapping[str, Iterable[str]]) -> bytes:
         """The archive, with new texts for some parts, each in pieces. OpenDocument and EPUB demand
@@ -154,7 +158,7 @@ class Archive:
 
 
 def _is_utf8(content: bytes) -> bool:
-    """By its start. In other encodings any byte may occur, and a text is at most doubled."""
+    """By its start. In other encodings any byte may occur, so a text is measured once decoded."""
     head = content[:_WRITTEN_AT_A_TIME]
     declaration = charsets.XML.match(head.decode("latin-1"))
     is_declared_so = not declaration or "utf" in declaration["xml"].lower()

@@ -1,6 +1,7 @@
 """The filter for EPUB 2 and 3. A chapter is one unit, and so is each title and label."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -64,7 +65,9 @@ class Book(Filter[_Place]):
                 self._take(item, texts)
         for part in list(texts):
             ignored, label = file.text_format.ignore_tags, archive.label(part)
+            read = sys.getsizeof(texts[part])
             self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
+            archive.hold(sys.getsizeof(self._chapters[part].document.source) - read)
         size = TextSize(file.name)
         for unit in self._wordings():  # all are read, to find faults
             size.add(unit.document.source)

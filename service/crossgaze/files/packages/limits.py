@@ -10,7 +10,7 @@ LONGEST_TEXT = 250_000  # characters of a paragraph, a cell or a value
 MOST_PIECES = 50_000  # of a paragraph
 LONGEST_FORMATTING = 16_384  # characters of the XML that is repeated for each piece of a run
 MOST_CHARACTERS = 20_000_000  # to translate, with their tags
-LONGEST_PLACE = 200  # characters of a name that every warning repeats
+LONGEST_PLACE = 120  # characters of a name that every warning repeats
 _PER_ENTITY, _PER_TAG = 5, 10  # characters. A text counts as a tag, to limit their number too.
 _SPELT = re.compile(r"[&<>]|[^\S ]|(?<= ) ")
 

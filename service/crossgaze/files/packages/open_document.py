@@ -24,6 +24,7 @@ from crossgaze.lazy import cached_property
 from crossgaze.review.shortlist import Where
 from crossgaze.stretches import Stretch, whole_units
 from crossgaze.text.document import Document, Unit
+from crossgaze.text.long_strings import search
 from crossgaze_models.textfile import UnreadableFileError
 
 _TYPE = "application/vnd.oasis.opendocument."
@@ -85,7 +86,9 @@ class OpenDocument(Filter[int]):
             self._parts.append(_Part(name, place, root, prefix, self._length))
             self._length += len(root.source)
         self._linking = [
-            part for part in self._parts if not part.place and OUTLINE_LINK.search(part.root.source)
+            part
+            for part in self._parts
+            if not part.place and search(OUTLINE_LINK, part.root.source)
         ]
         self.is_markup, size, worded = False, TextSize(file.name), dict[_Part, None]()
         for each in _readings(self._parts):  # all is read, to find faults

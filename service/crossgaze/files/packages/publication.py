@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from crossgaze.files.elements import Node
 from crossgaze.files.packages.archive import LONGEST_NAME, Archive
+from crossgaze.files.packages.limits import LONGEST_PLACE
 from crossgaze.files.packages.xml_parts import XmlParts
 from crossgaze.text.language.scripts import is_right_to_left
 from crossgaze.text.spans import Edit
@@ -158,4 +159,4 @@ def _resolved(archive: Archive, folder: str, href: str) -> str:
     path = unquote(href.partition("#")[0])
     spellings = (path, href, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD")))
     parts = [posixpath.normpath(posixpath.join(folder, each)).lstrip("/") for each in spellings]
-    return next((each for each in parts if each in archive), parts[0][:LONGEST_NAME])
+    return next((each for each in parts if each in archive), parts[0][:LONGEST_PLACE])

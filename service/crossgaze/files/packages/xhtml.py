@@ -24,9 +24,9 @@ _PROLOG = re.compile(
     r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+", re.DOTALL | re.IGNORECASE
 )
 _XML_ONLY = re.compile(
-    r"""<!--.*?(?:-->|\Z) | <(?P<raw>script|style)\b[^<>]*+(?<!/)>.*?(?:</(?P=raw)|\Z)
-    | <!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)
-    | (?P<void><(?P<name>br|img|wbr|input)\b[^<>]*+(?<!/))>(?P<space>\s*+)</(?P=name)>""",
+    r"""<(?: !--.*?(?:-->|\Z) | (?P<raw>script|style)\b[^<>]*+(?<!/)>.*?(?:</(?P=raw)|\Z)
+    | !\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)
+    | (?P<void>(?P<name>br|img|wbr|input)\b[^<>]*+(?<!/))>(?P<space>\s*+)</(?P=name)> )""",
     re.DOTALL | re.VERBOSE,
 )
 # A drop cap leaves its element, and the translation's first letter then takes its place.
@@ -62,9 +62,9 @@ class ContentDocument:
     def __init__(self, text: str, label: str, target: str, ignore_tags: Collection[str]) -> None:
         """`label` names it in a refusal."""
         self._label, self._target, self._ignore_tags = label, target, ignore_tags
-        if len(text) > LONGEST_CHAPTER:
-            raise UnreadableFileError(f"{label} has over {LONGEST_CHAPTER} characters; split it")
-        source = _DROP_CAP.sub(_without_initial, _XML_ONLY.sub(_as_html, text))
+        self._length = 0
+        self._lengthen(len(text))
+        source = _DROP_CAP.sub(_without_initial, _XML_ONLY.sub(self._as_html, text))
         prolog = _PROLOG.match(source)
         self._start = prolog.end() if prolog else 0
         self._is_well_formed = _is_well_formed(source[self._start :])
@@ -81,6 +81,20 @@ class ContentDocument:
                 yield _with_initials(held[:cut])
                 held = held[cut:]
         yield _with_initials(held)
+
+    def _as_html(self, match: re.Match[str]) -> str:
+        """The same in a spelling that HTML shares, on the same lines."""
+        pause()
+        if match["cdata"] is not None:
+            self._lengthen(len("amp;") * sum(map(match["cdata"].count, "&<>")))
+            return escaped(match["cdata"])
+        return f"<{match['void']}{match['space']}/>" if match["void"] else match[0]
+
+    def _lengthen(self, characters: int) -> None:
+        self._length += characters
+        if self._length > LONGEST_CHAPTER:
+            cause = f"has over {LONGEST_CHAPTER} characters; split it"
+            raise UnreadableFileError(f"{self._label} {cause}")
 
     def _read(self) -> Iterator[Section]:
         source = self.document.source
@@ -200,14 +214,6 @@ def _is_well_formed(source: str) -> bool:
     except InvalidRequestError:
         return False
     return True
-
-
-def _as_html(match: re.Match[str]) -> str:
-    """The same in a spelling that HTML shares, on the same lines."""
-    pause()
-    if match["cdata"] is not None:
-        return escaped(match["cdata"])
-    return f"{match['void']}{match['space']}/>" if match["void"] else match[0]
 
 
 def _with_initials(text: str) -> str:

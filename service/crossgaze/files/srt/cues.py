@@ -1,6 +1,7 @@
 """Read the cues of a SubRip file, and tell their words from their styling."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -26,12 +27,15 @@ class Cue:
     end: float
 
 
-class Timestamp(NamedTuple):
-    """The time at which a word is spoken. It is taken out of its line, to be put back after."""
+class Timestamps(NamedTuple):
+    """The times at which words are spoken. They are taken out of their line, to be put back after.
 
-    tag: str
-    share: float  # of the line's text that comes before it
-    wraps: bool  # its word is in a <c> of its own, as YouTube writes it
+    A line may have thousands, so there is no object for each.
+    """
+
+    tags: str  # parted by spaces
+    shares: "array[float]"  # of the line's text that comes before each
+    wraps: bytes  # whether each one's word is in a <c> of its own, as YouTube writes it
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class SpokenLine:
     after: str
     styling: Styling
     turn: int = 0  # no sentence runs from one turn into the next
-    timestamps: tuple[Timestamp, ...] = ()
+    timestamps: Timestamps | None = None
 
     @property
     def new_speaker(self) -> bool:

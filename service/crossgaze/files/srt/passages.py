@@ -22,6 +22,8 @@ from crossgaze.text.markup.plain import is_dangling
 _PAUSE_BEFORE_LOWER_CASE, _PAUSE = 5.0, 1.5
 # Captions without punctuation would otherwise be one endless sentence.
 _MOST_LINES = 12
+# What a line without letters adds to a passage's size. The pipeline reads far ahead through those.
+_WORDLESS = 256
 _STOP = regex.compile(r"""(?r)(?:[\p{Sentence_Terminal}…]|--|—)[\p{Pe}\p{Pf}\p{Pi}"']{0,4}""")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}")
 _FIRST_WORD = regex.compile(r"[\"“¿¡]?\K\p{L}++")
@@ -68,7 +70,7 @@ def passages(
             yield Passage(held)
             held, unstopped, size = [], 0, 0
         held.append(line)
-        size += len(line.body)
+        size += len(line.body) + _WORDLESS * (not any(map(str.isalpha, line.body)))
         unstopped = 1 if _INNER_STOP.search(line.body) else unstopped + 1
     if held:
         yield Passage(held)

@@ -2,11 +2,12 @@
 each stays in its line, as far into the translation as it was into the source."""
 
 import re
+from array import array
 from bisect import bisect_left
 from dataclasses import replace
 from itertools import pairwise
 
-from crossgaze.files.srt.cues import SpokenLine, Timestamp
+from crossgaze.files.srt.cues import SpokenLine, Timestamps
 from crossgaze.files.srt.sharing import cutting_places
 from crossgaze.files.srt.styling import TIMESTAMP, WEBVTT
 from crossgaze.work import pause
@@ -29,27 +30,31 @@ def without_timestamps(line: SpokenLine) -> SpokenLine:
         return line
     length += len(WEBVTT.plain(line.body[done:]))
     body = re.sub("  +", " ", "".join(parts) + line.body[done:])
-    timestamps = tuple(Timestamp(tag, at / max(length, 1), wraps) for tag, at, wraps in found)
+    tags, lengths, wraps = zip(*found, strict=True)
+    shares = array("d", [at / max(length, 1) for at in lengths])
+    timestamps = Timestamps(" ".join(tags), shares, bytes(wraps))
     return replace(line, body=body, timestamps=timestamps)
 
 
-def with_timestamps(text: str, timestamps: tuple[Timestamp, ...]) -> str:
+def with_timestamps(text: str, timestamps: Timestamps | None) -> str:
     """Each goes before a word. Where the words run out, several stand together."""
     if not timestamps:
         return text
+    tags = timestamps.tags.split()
     places = cutting_places(text, WEBVTT) + [each.end() for each in re.finditer("\n", text)]
     places = sorted(set(places)) or [len(text)]
     cuts, first = [], 0
-    for done, timestamp in enumerate(timestamps):
-        last = max(first, len(places) - (len(timestamps) - done))  # leave one for each later tag
-        nearest = min(max(bisect_left(places, timestamp.share * len(text)), first), last)
+    for done, (share, wraps) in enumerate(zip(timestamps.shares, timestamps.wraps, strict=True)):
+        last = max(first, len(places) - (len(tags) - done))  # leave one for each later tag
+        nearest = min(max(bisect_left(places, share * len(text)), first), last)
         cut = places[nearest]
-        cuts.append(cut - (timestamp.wraps and text[cut - 1 : cut] == " "))
+        cuts.append(cut - (wraps and text[cut - 1 : cut] == " "))
         first = min(nearest + 1, len(places) - 1)
     parts = [text[: cuts[0]]]
-    for timestamp, (start, end) in zip(timestamps, pairwise([*cuts, len(text)]), strict=True):
+    spans = pairwise([*cuts, len(text)])
+    for tag, wraps, (start, end) in zip(tags, timestamps.wraps, spans, strict=True):
         words = text[start:end]
-        if timestamp.wraps:
+        if wraps:
             words = _UNTAGGED.sub(r"<c>\g<0></c>", words, count=1)
-        parts += [timestamp.tag, words]
+        parts += [tag, words]
     return "".join(parts)

@@ -105,6 +105,10 @@ class _Draft:
         return bool(self._texts or self._marks)
 
     def add(self, item: Found, ahead: str) -> None:
+        if isinstance(item, Text) and _hides_much(item.content):
+            for half in _halves(item.content):
+                self.add(Text(half, item.syntax), ahead)
+            return
         self.size += sizes.TAG
         if isinstance(item, Text | Mark | Break) and (span := self._too_long(item)):
             item = Break("wall", span)
@@ -162,6 +166,16 @@ class _Draft:
             syntax = next((each.syntax for each in texts if each.syntax), None)
             self._blocks.append(Block(content, self._marks, syntax, unfinished))
         self._texts, self._marks, self._continues = [], [], unfinished
+
+
+def _hides_much(text: Mapped) -> bool:
+    """Whether one of its characters stands for a long stretch, which must be counted alone."""
+    length = len(text.text)
+    return length > 1 and text.ends[-1] - text.starts[0] - length > sizes.WHOLE
+
+
+def _halves(text: Mapped) -> tuple[Mapped, Mapped]:
+    return text.cut(0, len(text.text) // 2), text.cut(len(text.text) // 2)
 
 
 def _with_text_ahead(found: Iterable[Found]) -> Iterator[tuple[Found, str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from crossgaze.text import sizes
 from crossgaze.text.document import Mark, Section
 from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break
@@ -63,6 +64,11 @@ _MARKUP = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MARKUP_START = re.compile("<(?:[!?]|/?[a-zA-Z])")
+_ASIDE_ENDS = {
+    "<!--": re.compile("--!?>"),
+    "<![CDATA[": re.compile(r"\]\]>"),
+    **dict.fromkeys(("<?php", "<?="), re.compile(r"\?>")),
+}
 _RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]", re.IGNORECASE) for name in _RAW}
 TRANSLATE_VALUES = {"yes": True, "no": False}
 
@@ -90,6 +96,18 @@ def block_tags(source: str) -> Iterator[Tag]:
             yield tag
 
 
+def _aside_end(text: str, start: int) -> int:
+    """Of a comment or the like, or 0 if none starts here. A long one is searched in windows."""
+    limit = start + sizes.LOOKAHEAD
+    match = _MARKUP.match(text, start, limit) or _MARKUP.match(text, start)
+    if match and match.end() == limit:
+        for opening, ending in _ASIDE_ENDS.items():
+            if text.startswith(opening, start):
+                found = search(ending, text, limit - len("--!>"))
+                return found.end() if found else len(text)
+    return match.end() if match else 0
+
+
 class HtmlTree(Tree):
     def __init__(self, source: str, language: str, ignore_tags: Collection[str] = ()) -> None:
         super().__init__(source)
@@ -101,24 +119,25 @@ class HtmlTree(Tree):
         while head := search(_MARKUP_START, view.text, at):
             yield
             tag = None
-            if not (match := _MARKUP.match(view.text, head.start())):
-                at = head.end()
-                continue
-            if match.lastgroup:
-                at = match.end()
+            start = head.start()
+            if head[0][1] in "!?":
+                if not (end := _aside_end(view.text, start)):
+                    at = head.end()
+                    continue
+                at = end
             else:
-                tag, at = read_tag(view, match.start(), fold_case=True)
+                tag, at = read_tag(view, start, fold_case=True)
                 if tag is None:
                     continue
-            yield from self.add_text(view, done, match.start())
+            yield from self.add_text(view, done, start)
             done = at
             if tag is None:
-                self.add(Mark("void", view.origin(*match.span())))
+                self.add(Mark("void", view.origin(start, at)))
                 continue
             self.add_tag(tag, view)
             if tag.name in _RAW and not (tag.closing or tag.empty):
-                end = search(_RAW_ENDS[tag.name], view.text, at)
-                at = end.start() if end else len(view.text)
+                closing = search(_RAW_ENDS[tag.name], view.text, at)
+                at = closing.start() if closing else len(view.text)
         yield from self.add_text(view, done, len(view.text))
 
     def add_tag(self, tag: Tag, view: Mapped) -> None:

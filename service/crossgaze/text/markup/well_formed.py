@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from xml.parsers import expat
 
+from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, TOO_MANY_ATTRIBUTES, refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
 from crossgaze.work import pause
@@ -15,7 +16,7 @@ LONGEST_DOCTYPE = 250_000
 # It keeps every name that it has seen.
 MOST_IN_NAMES = 1_000_000
 TOO_MANY_NAMES = f"the distinct names in the XML have over {MOST_IN_NAMES} characters"
-_TOO_LONG = f"a tag, comment or reference has over {LONGEST_TOKEN} characters"
+_TOO_LONG = f"a tag, comment, CDATA section or reference has over {LONGEST_TOKEN} characters"
 
 ASIDE = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
 _ASIDE_START = re.compile(r"<!--|<\?|<!\[CDATA\[")
@@ -25,7 +26,7 @@ _DOCTYPE_PART = re.compile(rf"""{ASIDE}|"[^"]*+"|'[^']*+'|<!ENTITY|[<>]""", re.D
 _TAG_START = re.compile(
     rf"""<(?![!?])(?:[^<>"']*+(?:"[^"]*+"?|'[^']*+'?)){{0,{MOST_ATTRIBUTES}}}+[^<>"']*+"""
 )
-_LONG_REFERENCE = re.compile(rf"&[^&;\s]{{{LONGEST_TOKEN}}}")
+_LONG_REFERENCE = re.compile(rf"&[^&;\s]{{1000,{LONGEST_TOKEN}}}+")
 # A root for fragments. Under a DTD that is never read, an unknown entity is no error.
 _HEAD, _TAIL = b'<!DOCTYPE fragment SYSTEM ""><fragment>', b"</fragment>"
 _CHECKED_AT_A_TIME = 1 << 19  # characters
@@ -71,10 +72,10 @@ def _aside_end(source: str, opening: str, at: int) -> int:
 
 def _check_asides(source: str) -> None:
     at = 0
-    while len(source) - at > LONGEST_TOKEN and (match := _ASIDE_START.search(source, at)):
+    while len(source) - at > LONGEST_TOKEN and (match := search(_ASIDE_START, source, at)):
         pause()
         at = _aside_end(source, match[0], match.end())
-        if at - match.start() > LONGEST_TOKEN and match[0] != "<![CDATA[":
+        if at - match.start() > LONGEST_TOKEN:
             raise refusal(source, match.start(), _TOO_LONG)
 
 
@@ -88,8 +89,9 @@ def _check_tags(source: str) -> None:
             continue
         start, end = source.rfind("<", 0, at), source.find("<", at)
         at = end if end >= 0 else len(source)
-        if at - start > LONGEST_TOKEN and (found := _LONG_REFERENCE.search(source, start + 1, at)):
-            raise refusal(source, found.start(), _TOO_LONG)
+        for found in matches(_LONG_REFERENCE, source, start + 1, at):
+            if found.end() - found.start() > LONGEST_TOKEN:
+                raise refusal(source, found.start(), _TOO_LONG)
         limit = min(at, start + LONGEST_TOKEN + 1)
         if start >= 0 and (tag := _TAG_START.match(source, start, limit)):
             if tag.end() - start > LONGEST_TOKEN:

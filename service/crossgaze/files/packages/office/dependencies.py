@@ -127,11 +127,15 @@ class Dependencies:
                     self._compare(1 + len(strings) // _AT_ONCE)
                     for string in np.unique(strings[~is_used[strings]]) if len(strings) else ():
                         text = text_of(int(string))
-                        self._compare(1 + len(text) // _AT_ONCE)
+                        self._compare(1 + len(text) * (1 + len(criterion) // 8) // _AT_ONCE)
                         if matches(text, criterion):
                             is_used[string] = True
                             self._use(_key(text), _ALL_USERS[spans[at + 2]])
         self._areas.clear()
+
+    def count_reading(self, string: Node) -> None:
+        """While it settles, one may be read for each criterion."""
+        self._compare(string.descendant_count + (string.end - string.start) // _AT_ONCE)
 
     def _matching(self, key: str) -> Iterator[str]:
         for pattern, user in self._patterns.items():

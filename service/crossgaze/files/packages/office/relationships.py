@@ -32,8 +32,9 @@ class Package(XmlParts):
     def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
         super().__init__(archive, most_elements)
         self._by_spelling = {_spelling(part): part for part in archive.parts}
-        self._related: dict[str, list[Relationship]] = {}  # by the part that lists them
+        self._related: dict[str, list[Relationship]] = {}  # by the part that has them
         self._count = 0
+        self._listings: set[str] = set()
 
     def main(self, expected: str) -> str:
         """The main part, whose root must be the one that the suffix promises."""
@@ -58,16 +59,22 @@ class Package(XmlParts):
         """Those that lead into the package, which is itself "". A target may be missing."""
         folder, name = posixpath.split(part)
         listing = self._by_spelling.get(_spelling(posixpath.join(folder, "_rels", f"{name}.rels")))
-        if listing and listing not in self._related:
-            self._related[listing] = list(self._listed(listing, folder))
-        return self._related[listing] if listing else []
+        if listing and part not in self._related:
+            if listing in self._listings:  # parts whose names differ only in case share one
+                self._add_up(self.root(listing), self.root(listing).descendant_count)
+            self._listings.add(listing)
+            self._related[part] = list(self._listed(listing, folder))
+        return self._related.get(part, [])
+
+    def _add_up(self, node: Node, count: int) -> None:
+        self._count += count
+        if self._count > MOST_RELATIONSHIPS:
+            raise node.refusal(f"the parts have over {MOST_RELATIONSHIPS} relationships")
 
     def _listed(self, listing: str, folder: str) -> Iterator[Relationship]:
         for node in self.root(listing).children:
             if node.get("TargetMode") != "External":
-                self._count += 1
-                if self._count > MOST_RELATIONSHIPS:
-                    raise node.refusal(f"the parts have over {MOST_RELATIONSHIPS} relationships")
+                self._add_up(node, 1)
                 target = posixpath.join("/", folder, node.get("Target").replace("\\", "/"))
                 target = posixpath.normpath(target).lstrip("/")
                 kind = node.get("Type").rpartition("/")[2]

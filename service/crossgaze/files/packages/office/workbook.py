@@ -34,6 +34,7 @@ from crossgaze.files.packages.office.relationships import relationship_id
 from crossgaze.files.packages.office.run_pieces import Piece, has_letters, text_of
 from crossgaze.files.packages.office.tagged_text import UnfitError
 from crossgaze.files.packages.patches import Patch
+from crossgaze.text.long_strings import search
 from crossgaze.work import pause
 from crossgaze_models.textfile import UnreadableFileError
 
@@ -125,12 +126,12 @@ class Workbook(OfficeFile):
     def _text(self, number: int) -> str:
         """Shared strings are numbered first, and then each sheet's own."""
         if number < len(self._shared):
-            return string_text(self._shared[number])
-        at = bisect_right(self._firsts, number) - 1
-        part = self._sheets[at]
-        return string_text(
-            part.root.at(self._own_cells[part.name][3 * (number - self._firsts[at])])
-        )
+            string = self._shared[number]
+        else:
+            part = self._sheets[at := bisect_right(self._firsts, number) - 1]
+            string = part.root.at(self._own_cells[part.name][3 * (number - self._firsts[at])])
+        self._dependencies.count_reading(string)
+        return string_text(string)
 
     def _read(self, part: Part) -> Iterator[Found]:
         if part is self._main:
@@ -203,7 +204,7 @@ def _cells(data: Node | None) -> Iterator[tuple[int, int, Node]]:
     for cells in data.children if data else ():
         stated, column = area_of(cells.get("r")), 0
         row = stated.top if stated else row + 1
-        if not _MAY_HAVE_TEXT.search(cells.source, cells.inner_start, cells.end):
+        if not search(_MAY_HAVE_TEXT, cells.source, cells.inner_start, cells.end):
             continue
         for cell in cells.children:
             pause()
