@@ -13,10 +13,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
-from benchmarks.worst_shapes import resources
+from benchmarks.worst_shapes import documents, resources
 from benchmarks.worst_shapes.trial import Bench, Trial
 
-SHAPES: dict[str, Callable[[int], bytes]] = {**resources.SHAPES}
+SHAPES: dict[str, Callable[[int], bytes]] = resources.SHAPES | documents.SHAPES
 
 _MIB = 1024 * 1024
 _MOST_MB, _HEALTH_SECONDS, _REFUSAL_SECONDS = 400, 1, 2

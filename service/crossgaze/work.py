@@ -83,6 +83,8 @@ class Work:
     ) -> None:
         self._turns, self.tenant, self.timeline = turns, tenant, timeline
         self.priority: Priority | None = None  # while it is urgent
+        # Hears the size that its input has unpacked to so far, and raises if there is no room.
+        self.on_unpacked: Callable[[int], None] = lambda size: None
         self._takes_turns = False
         self._stage: Stage | None = "waiting"  # for a thread
         self._stage_since = time.perf_counter()

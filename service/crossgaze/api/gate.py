@@ -86,7 +86,7 @@ class Gate:
         except Exception as error:  # nothing may reach the server's own log, which would quote it
             reply = await self._write_error(request, error)
             if not status:
-                body.release()
+                body.close()
                 if isinstance(error, OverloadedError | QuotaExceededError):
                     await self._slow_down(request)
                 await reply(scope, receive, send_with_id)

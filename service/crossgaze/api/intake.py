@@ -15,6 +15,8 @@ _SMALL_BYTES = 64 * 1024
 # Each so many bytes that arrive earn an upload another second.
 SLOWEST_BYTES_A_SECOND = 8 * 1024
 _BETWEEN_LARGE_BODIES_SECONDS = 0.02
+# A document's XML takes about a third of the memory that as much plain text does.
+_UNPACKED_PER_BYTE = 3
 
 
 class Intake:
@@ -54,7 +56,7 @@ class Body:
         self._started = time.monotonic()
         self._tenant: str | None = None
         self._expected = self._seen = self._held = 0
-        self._is_whole = False
+        self._is_whole = self._is_closed = False
 
     @property
     def is_large(self) -> bool:
@@ -72,7 +74,7 @@ class Body:
     def assign(self, tenant: str) -> None:
         """Once its key is known. What it holds is then of that tenant's share."""
         held = self._held
-        self.release()
+        self._release()
         self._tenant = tenant
         self._hold(held)
 
@@ -89,13 +91,29 @@ class Body:
             await self._intake.wait_to_parse()
         return message
 
-    def release(self) -> None:
+    def count_unpacked(self, loop: asyncio.AbstractEventLoop, size: int) -> None:
+        """From the request's thread. An archive of kilobytes can take as much as a large file."""
+
+        async def hold() -> None:
+            if not self._is_closed:
+                self._hold(size // _UNPACKED_PER_BYTE)
+
+        if size // _UNPACKED_PER_BYTE > max(self._held, _SMALL_BYTES):
+            asyncio.run_coroutine_threadsafe(hold(), loop).result(
+                self._intake.settings.stuck_seconds
+            )
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._release()
+
+    def _release(self) -> None:
         self._intake.bytes.add(self._tenant, -self._held)
         self._held = 0
 
     def _hold(self, size: int) -> None:
         if size > max(self._held, _SMALL_BYTES):
-            self.release()
+            self._release()
             self._intake.take(self._tenant, size)
             self._held = size
 

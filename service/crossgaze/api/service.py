@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from fastapi import Request
@@ -125,7 +126,7 @@ class Service:
 
     def finish(self, exchange: Exchange, status: int) -> int:
         """Give up what a request held. Gives its characters, which count if it was served."""
-        exchange.body.release()
+        exchange.body.close()
         if not (caller := exchange.caller):
             return 0
         self.connections.add(caller.tenant.name, -1)
@@ -154,12 +155,13 @@ class Service:
 
     async def run(self, request: Request, function: Callable[[], T]) -> T:
         """Call `function` off the event loop if there is room, and drop it if the client leaves."""
-        if exchange_of(request).body.is_large:
+        exchange, caller = exchange_of(request), caller_of(request)
+        if exchange.body.is_large:
             async with room_for_reply(request.scope):
                 pass
-        caller = caller_of(request)
         self.admit(caller)
-        work = Work(self._turns, caller.tenant.name, exchange_of(request).timeline)
+        work = Work(self._turns, caller.tenant.name, exchange.timeline)
+        work.on_unpacked = partial(exchange.body.count_unpacked, asyncio.get_running_loop())
         if len(self.directory.tenants) > 1:
             own = self.requests.held[caller.tenant.name]
             if own >= _FEW_REQUESTS:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.xml import check_xml, prolog_end
+from crossgaze.text.markup.well_formed import check_xml, prolog_end
 from crossgaze.work import pause
 from crossgaze_export.languages import base_language, fit, standard_code
 

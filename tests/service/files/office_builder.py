@@ -41,7 +41,7 @@ def package(parts):
             f'<Relationship Id="{name}" Type="{SCHEMAS}/relationships/{kind}" Target="{target}"/>'
         )
     written = io.BytesIO()
-    with zipfile.ZipFile(written, "w") as archive:
+    with zipfile.ZipFile(written, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, own in listings.items():
             archive.writestr(name, f"<Relationships>{''.join(own)}</Relationships>")
         for name, (_, _, xml) in parts.items():

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from tests.service.files.office_builder import package, part
 from tests.service.operation.harness import (
     HELLO,
     JSON,
@@ -82,3 +83,21 @@ def test_the_deadline_ends_with_the_body(zoo, engine):
             assert stalled.getresponse().status == 408
         engine.release()
         assert waiting.getresponse().status == 200
+
+
+def test_a_small_archive_counts_for_what_it_unpacks_to(cramped):
+    def post(spaces):
+        body = f"<w:body><w:p><w:r><w:t>Hello.</w:t></w:r></w:p>{' ' * spaces}</w:body>"
+        file = package({"main.xml": ("", "officeDocument", part("w:document", body))})
+        assert len(file) < 10_000
+        return cramped.post(
+            "/v1/translate/file", files={"file": ("a.docx", file)}, data={"target": "de"}
+        )
+
+    with begun(cramped, "/translate", LARGE, b"{"):
+        eventually(lambda: metric(cramped, "bytes_in_progress") == LARGE)
+        assert post(2 * LARGE).status_code == 200
+        assert refusal(post(4 * LARGE))[:2] == (429, "overloaded")
+    eventually(lambda: metric(cramped, "bytes_in_progress") == 0)
+    assert post(40 * LARGE).status_code == 200
+    eventually(lambda: metric(cramped, "bytes_in_progress") == 0)

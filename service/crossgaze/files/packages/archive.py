@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from crossgaze.files import charsets
-from crossgaze.work import pause
+from crossgaze.work import current_work, pause
 from crossgaze_models.textfile import UnreadableFileError
 
 _MEBIBYTE = 1 << 20
@@ -67,6 +67,7 @@ class Archive:
         self._text_size += entry.file_size * is_new
         if self._text_size > MOST_TEXT:
             raise self._too_large(f"{MOST_TEXT // _MEBIBYTE} MiB of text and markup")
+        current_work().on_unpacked(self._text_size)
         content, characters, is_wide = io.BytesIO(), 0, False
         for chunk in self._chunks(entry):  # `read` would unpack more than the stated size
             content.write(chunk)

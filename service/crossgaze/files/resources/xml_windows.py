@@ -9,7 +9,7 @@ from crossgaze.files.resources import bounds
 from crossgaze.files.resources.resource import TextFile
 from crossgaze.text import sizes
 from crossgaze.text.markup.tree import MAX_DEPTH
-from crossgaze.text.markup.xml import check_xml, prolog_end
+from crossgaze.text.markup.well_formed import check_xml, prolog_end
 from crossgaze.text.spans import Span
 from crossgaze.work import pause
 
