@@ -55,7 +55,8 @@ export async function send(path, { body, signal, method = body ? "POST" : "GET",
     if (response.ok) return response;
     const error = await refusal(response);
     signal?.throwIfAborted();
-    if (error.code !== "overloaded" || retries === RETRIES_WHEN_BUSY) throw error;
+    const isBusy = response.status === 429 && !["quota_exceeded", "store_full"].includes(error.code);
+    if (!isBusy || retries === RETRIES_WHEN_BUSY) throw error;
     await wait(1000 * Number(response.headers.get("Retry-After") ?? 1), signal);
   }
 }
