@@ -36,6 +36,7 @@ class ForeignFields(Fields):
 async def authorized(service: Service, request: Request, key_field: str) -> dict[str, Any]:
     """The request's fields. Its key is in a header, and then checked first, or else in a field."""
     is_known = _authorize_by_header(service, request)
+    await service.pace(exchange_of(request).caller)
     fields = await _read(request, service.settings.max_texts + _ROOM_FOR_OPTIONS)
     if not is_known:
         _authorize_by_field(service, request, fields.get(key_field))

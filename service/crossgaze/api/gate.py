@@ -32,7 +32,6 @@ logger = logging.getLogger("crossgaze.access")
 _PROBE = re.compile("/health(/live|/ready)?")
 _OPEN_PATH = re.compile(rf"/|{_PROBE.pattern}|/docs|/openapi\.json|/static/.+")
 _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
-_REFUSALS_A_SECOND = 20  # of one tenant, that are answered at once
 
 
 class ErrorWriter:
@@ -58,7 +57,6 @@ class Gate:
     def __init__(self, app: ASGIApp, service: Service, owners: Owners) -> None:
         self._app, self._service, self._owners = app, service, owners
         self._write_error = ErrorWriter(owners)
-        self._next_refusal: dict[str, float] = {}  # when each tenant may next be refused at once
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -82,6 +80,7 @@ class Gate:
         exchange = scope[SCOPE_KEY] = Exchange({"request_id": request_id}, body, timeline)
         try:
             self._admit(request, path, dialect)
+            await self._service.pace(exchange.caller)
             await self._app(scope, body.receive, send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
             reply = await self._write_error(request, error)
@@ -113,14 +112,11 @@ class Gate:
         tenant = exchange_of(request).log.get("tenant")
         if tenant is None or not self._service.directory.has_several_tenants:
             return
-        now = time.monotonic()
-        due = max(self._next_refusal.get(tenant, 0), now - 1) + 1 / _REFUSALS_A_SECOND
-        if due <= now:
-            self._next_refusal[tenant] = due
-            return
-        connection = connection_of(request.scope)
-        with connection.expendable() if connection else nullcontext():
-            await asyncio.sleep(1)
+        if self._service.pacing.is_refused_too_often(tenant):
+            connection = connection_of(request.scope)
+            with connection.expendable() if connection else nullcontext():
+                await asyncio.sleep(1)
+                await self._service.pacing.wait_for_turn(tenant)
 
     def _record(
         self, request: Request, route: str, status: int, started: float, characters: int

@@ -22,6 +22,7 @@ from crossgaze.api.stored_terms import StoredTerms
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.directory import Directory, Tenant
 from crossgaze.api.tenants.meter import Meter
+from crossgaze.api.tenants.pacing import Pacing
 from crossgaze.api.tenants.shares import Shares
 from crossgaze.api.tracing import tracing_from_environment
 from crossgaze.errors import CancelledError, CrossgazeError, OverloadedError, setting_names
@@ -63,6 +64,7 @@ class Service:
         # These threads mostly wait; the scheduler's workers do the computing.
         self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
         self._turns = Turns()
+        self.pacing = Pacing(self._turns.priority)
         self.storage = storage or Storage(settings)
         self.stored_terms = StoredTerms(self.storage)
         self.meter = Meter(self.storage, self.directory, makes_store=bool(settings.keys))
@@ -153,6 +155,12 @@ class Service:
         if self.directory.has_several_tenants and self.requests.is_over_share(name):
             raise _over_share("requests in progress", "max_requests")
 
+    async def pace(self, caller: Caller | None) -> None:
+        """Before a request's work on the event loop, if its tenant has many open."""
+        name = caller.tenant.name if caller and len(self.directory.tenants) > 1 else None
+        if name and self.connections.held[name] > _FEW_REQUESTS:
+            await self.pacing.wait_for_turn(name)
+
     async def run(self, request: Request, function: Callable[[], T]) -> T:
         """Call `function` off the event loop if there is room, and drop it if the client leaves."""
         exchange, caller = exchange_of(request), caller_of(request)
@@ -171,7 +179,9 @@ class Service:
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
         self.requests.add(caller.tenant.name, 1)
         try:
-            return await asyncio.wrap_future(self._threads.submit(work.run, function))
+            result = await asyncio.wrap_future(self._threads.submit(work.run, function))
+            await self.pace(None if work.priority else caller)
+            return result
         except CancelledError:
             if watcher.done():
                 raise ClientDisconnect from None

@@ -1,11 +1,13 @@
 """A light tenant's short request goes before a flood, and cannot starve it."""
 
+import asyncio
 import threading
 from contextlib import ExitStack
 
 import pytest
 
 from crossgaze import priority, work
+from crossgaze.api.tenants.pacing import Pacing
 from crossgaze.priority import Priority
 from crossgaze.work import Turns
 from tests.service.operation.harness import HELLO, PATIENCE, bearer, begin, greetings, running
@@ -56,3 +58,35 @@ def test_tenants_get_equal_time_in_turns_however_much_work_each_has(monkeypatch)
         now[0] += 0.01
         turns.ask(granted, 0 if tenant == "a" else 99, tenant)
     assert served.count("b") == pytest.approx(50, abs=2)
+
+
+def test_a_busy_tenant_s_requests_go_on_one_in_a_round_of_the_loop_and_not_beside_an_urgent_one():
+    async def rounds_of_passing():
+        own, passed, rounds = Priority(), [], 0
+        pacing = Pacing(own)
+
+        async def request():
+            await pacing.wait_for_turn("shop")
+            passed.append(rounds)
+
+        own.begin()
+        waiting = asyncio.gather(*(request() for _ in range(10)))
+        while not waiting.done():
+            await asyncio.sleep(0)
+            if (rounds := rounds + 1) == 100:
+                own.end()
+        return passed
+
+    passed = asyncio.run(rounds_of_passing())
+    assert len(set(passed)) == 10
+    assert min(passed) >= 100
+
+
+def test_only_a_tenant_s_first_refusals_in_a_second_are_answered_at_once(monkeypatch):
+    now, pacing = [1000.0], Pacing(Priority())
+    monkeypatch.setattr(priority.time, "monotonic", lambda: now[0])
+    for _ in range(2):
+        at_once = sum(not pacing.is_refused_too_often("shop") for _ in range(100))
+        assert at_once == pytest.approx(20, abs=1)
+        assert not pacing.is_refused_too_often("blog")
+        now[0] += 60
