@@ -64,6 +64,9 @@ def main() -> None:
         "--seconds", type=float, default=5, help="after which the largest file is left running"
     )
     parser.add_argument("--servers", type=int, default=2, help="that are tried side by side")
+    parser.add_argument(
+        "--fresh", action="store_true", help="a new server for each shape, with nothing left in it"
+    )
     arguments = parser.parse_args()
     names = [name for name in SHAPES if any(each in name for each in arguments.names or [""])]
     if not names:
@@ -86,6 +89,8 @@ def main() -> None:
                 outcomes.append(trial.outcome)
                 missed.extend([name] if own else [])
         finally:
+            if arguments.fresh:
+                bench.close()
             free.put(bench)
 
     print("| Shape | MiB | Added, MB | Seconds | CPU, s | Health, s | Outcome | Missed |")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from benchmarks.common import MODEL, SOURCE, TARGET
 from benchmarks.large_input import file_upload, seconds_until_idle
-from benchmarks.overload import Server, started
+from benchmarks.overload import Server, encoded, started
 
 _SHORT = "note.txt", b"Good morning."
 _POLL_SECONDS, _STOP_SECONDS = 0.05, 3
@@ -61,6 +61,7 @@ class Bench(ExitStack):
         server = self._server = self.enter_context(started(MODEL, 8, module))
         self.callback(self._kill, server)
         _answer(server, _upload(*_SHORT), 60)
+        server.call("/detect", encoded(q="Good morning."))  # the detector loads after the start
         self._idle_mb = server.memory("VmRSS")
         return server
 
