@@ -32,6 +32,7 @@ _OTHER_FILES = 256
 _UNSENT_PARTS, _RETRY_SECONDS = 2, 0.1
 # Times --upload-seconds. Buffers of megabytes hide a slow reader's progress for minutes.
 _READING_PATIENCE = 10
+_SENT_AT_A_TIME = 1 << 20  # bytes
 _STATE_KEY = "crossgaze.connection"
 
 
@@ -162,6 +163,7 @@ class Connection(asyncio.Protocol):
         self.heard_at = time.monotonic()
         self.tenant: str | None = None  # of its last request
         self.unsent_before = 0
+        self._rest = memoryview(b"")  # of a large reply, which the transport has yet to be given
         self._headers_since: float | None = self.heard_at  # while they have not all come
         self._discarded: int | None = None  # bytes of a body that was refused before its end
         self._requests = 0  # the next can begin just before the last has ended
@@ -169,7 +171,7 @@ class Connection(asyncio.Protocol):
 
     @property
     def unsent(self) -> int:
-        return self.transport.get_write_buffer_size()
+        return self.transport.get_write_buffer_size() + len(self._rest)
 
     @property
     def is_waiting(self) -> bool:
@@ -195,9 +197,20 @@ class Connection(asyncio.Protocol):
             has_more = bool(message.get("more_body"))
             return message
 
+        async def hold_large_body(message: Message) -> None:
+            """The transport would copy it whole, so it goes in parts once the request has ended."""
+            if len(message.get("body", b"")) > _SENT_AT_A_TIME and not message.get("more_body"):
+                self._rest = memoryview(message["body"])
+            else:
+                await send(message)
+
         self._requests, self._headers_since, self.tenant = self._requests + 1, None, None
         try:
-            await app(scope, watched, send)
+            await app(scope, watched, hold_large_body)
+            while self._rest:
+                part, rest = bytes(self._rest[:_SENT_AT_A_TIME]), self._rest[_SENT_AT_A_TIME:]
+                self._rest = rest or memoryview(b"")  # an empty view would keep the whole alive
+                await send({"type": "http.response.body", "body": part, "more_body": bool(rest)})
         finally:
             self._requests -= 1
             self._discarded = 0 if has_more else None
