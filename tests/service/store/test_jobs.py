@@ -12,7 +12,7 @@ from crossgaze.store.records import Owner
 from tests.server import serving
 from tests.service.operation.harness import HELLO, PATIENCE, Engine, running
 
-FIELDS = {"source": "en", "target": "de", "max_tokens": 12, "beam_size": 1}
+FIELDS = {"source": "en", "target": "de", "max_tokens": 12}
 GLOSSARY = {"name": "a", "source_lang": "en", "target_lang": "de", "entries": "cat\tKatze"}
 
 
@@ -64,11 +64,14 @@ def test_twenty_documents_arrive_though_a_replica_is_killed(zoo, url):
     # The last are long, so that both replicas are still at work when all have been submitted.
     documents = [document(number, 8 + number if number < 16 else 300) for number in range(20)]
     with serving(*flags) as first, serving(*flags) as second:
-        jobs = [submit((first, second)[at % 2].client, each) for at, each in enumerate(documents)]
+        jobs = [
+            submit((first, second)[at % 2].client, each, beam_size=1)
+            for at, each in enumerate(documents)
+        ]
         until(lambda: "crossgaze_jobs_in_progress 2" in first.client.get("/metrics").text)
         first.process.kill()
         results = [result(second.client, job) for job in jobs]
-        assert results == [lone(second.client, each) for each in documents]
+        assert results == [lone(second.client, each, beam_size=1) for each in documents]
     with store.database.transaction() as connection:
         assert connection.scalar(select(func.max(tables.jobs.c.attempts))) >= 2
     store.database.close()
