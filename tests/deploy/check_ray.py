@@ -200,6 +200,8 @@ def main(bundle):
         "CROSSGAZE_THREADS": "1",
         "CROSSGAZE_API_KEY": "check-key",
         "CROSSGAZE_MAX_TEXTS": "2",
+        # Requests are held open by their bodies for as long as a second replica takes to start.
+        "CROSSGAZE_UPLOAD_SECONDS": str(PATIENCE),
         "ORT_DISABLE_TELEMETRY": "1",
     }
     with serving(env=variables) as single:
