@@ -60,8 +60,8 @@ bench: $(DEV_VENV)/installed-bench$(if $(findstring cuda,$(ARGS)),-cuda)
 	$(DEV_VENV)/bin/python -m benchmarks.speed $(ARGS)
 
 bench-bergamot: $(BERGAMOT)/unpacked $(DEV_VENV)/installed-dev
-	$(DEV_VENV)/bin/python -m tests.real_firefox
-	$(ONLY_LOOPBACK) $(DEV_VENV)/bin/python -u -m benchmarks.bergamot \
+	$(DEV_VENV)/bin/python -m tests.support.real_firefox
+	$(ONLY_LOOPBACK) $(DEV_VENV)/bin/python -u -m benchmarks.speed.bergamot \
 		--python $(BERGAMOT_PYTHON) --extension $(BERGAMOT) $(ARGS)
 
 # pip cannot resolve to the lowest versions, so uv installs these.
@@ -86,7 +86,7 @@ check-clients: $(WEBLATE_VENV)/installed $(NODE_CLIENT)/installed $(DEV_VENV)/in
 		--node-modules $(NODE_CLIENT)/node_modules --weblate-python $(WEBLATE_VENV)/bin/python
 
 check-marian: $(MARIAN_VENV)/installed $(DEV_VENV)/installed-dev
-	$(DEV_VENV)/bin/python -m tests.real_firefox
+	$(DEV_VENV)/bin/python -m tests.support.real_firefox
 	$(ONLY_LOOPBACK) $(DEV_VENV)/bin/python -u -m tests.marian.check_marian \
 		--marian-python $(MARIAN_VENV)/bin/python $(ARGS)
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx
 
-from benchmarks.common import read_lines
+from benchmarks.support.common import read_lines
 
 _INSERTS = ["{name}", "%s", "%d", "$HOME", "https://example.org/a?b=1", "📦", "Łódź", "a_b", "&"]
 _TAGS = {

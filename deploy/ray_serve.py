@@ -21,16 +21,16 @@ from typer import Option
 
 from crossgaze import CrossgazeError, Translator
 from crossgaze.api.app import create_app
-from crossgaze.api.server import claim_port
+from crossgaze.api.http.server import claim_port
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings, load_settings
 from crossgaze.api.tenants.keys_file import read_keys_file
-from crossgaze.catalog.firefox_registry import registry_url
+from crossgaze.catalog.download.firefox_registry import registry_url
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator, suggest_languages
-from crossgaze.engine.cores import usable_cores
-from crossgaze.logs import LogFormat, configure_logs, log_repeats_once
+from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.text.language.detection import identifier
+from crossgaze.util.logs import LogFormat, configure_logs, log_repeats_once
 
 APPLICATION = "crossgaze"
 DRAIN_SECONDS = 50  # serve.delete gives up after 60

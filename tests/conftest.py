@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pytest
 import typer.main
 
-from tests.once import made_once
+from tests.support.once import made_once
 
 _USERS_ENVIRONMENT = pytest.StashKey[dict[str, str]]()
 _DOWNLOAD = """
@@ -63,7 +63,7 @@ def run_folder(pytestconfig, tmp_path_factory):
 @pytest.fixture(scope="session")
 def zoo(run_folder):
     # Imported here, because torch and the hub's client read the environment on import.
-    from tests.zoo import Zoo
+    from tests.support.zoo import Zoo
 
     with Zoo(run_folder / "zoo") as models:
         yield models
@@ -95,7 +95,7 @@ def real_checkpoint(pytestconfig, run_folder):
 
 @pytest.fixture(scope="session")
 def real_bundle(real_checkpoint, run_folder):
-    from crossgaze.catalog.cache import export
+    from crossgaze.catalog.cache.bundles import export
     from crossgaze.catalog.sources import resolve
 
     def exported(name, pairs=()):
@@ -123,7 +123,7 @@ def t5_small(t5_small_bundle):
 @pytest.fixture(scope="session")
 def firefox_folders():
     """The real models' folders, by `en-pt` and `pt-en`."""
-    from tests.real_firefox import DownloadError, real_firefox
+    from tests.support.real_firefox import DownloadError, real_firefox
 
     try:
         return real_firefox()
@@ -134,7 +134,7 @@ def firefox_folders():
 
 @pytest.fixture(scope="session")
 def firefox_bundles(firefox_folders, run_folder):
-    from crossgaze.catalog.cache import export
+    from crossgaze.catalog.cache.bundles import export
     from crossgaze.catalog.sources import resolve
 
     return {
@@ -165,8 +165,8 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def hub(zoo, cache, tmp_path, monkeypatch):
     """Has a tiny Marian under each name of the catalogue, for the processes that a test starts."""
-    from crossgaze.catalog.opus_mt import pairs_of
-    from tests.hub import running_hub
+    from crossgaze.catalog.published.opus_mt import pairs_of
+    from tests.support.hub import running_hub
 
     own = {path.name: path.read_bytes() for path in zoo.checkpoint("marian").iterdir()}
 
@@ -193,8 +193,8 @@ def hub(zoo, cache, tmp_path, monkeypatch):
 @pytest.fixture
 def registry(zoo, cache, monkeypatch):
     """Has a tiny random model under each of Firefox's directions."""
-    from crossgaze.catalog.firefox import rows
-    from tests.registry import running_registry
+    from crossgaze.catalog.published.firefox import rows
+    from tests.support.registry import running_registry
 
     with running_registry() as running:
         for row in rows():
@@ -207,7 +207,7 @@ def registry(zoo, cache, monkeypatch):
 @pytest.fixture
 def places_unjudged(monkeypatch):
     """A random model's attention cannot vouch for a term's place, so only a lost term is a miss."""
-    monkeypatch.setattr("crossgaze.pipeline.drafting._MISPLACED_STRAIN", float("inf"))
+    monkeypatch.setattr("crossgaze.pipeline.sentence_result._MISPLACED_COST", float("inf"))
 
 
 class Outcome(NamedTuple):
@@ -243,7 +243,7 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def cluster():
-    from tests.postgres import running_cluster
+    from tests.support.postgres import running_cluster
 
     with running_cluster() as running:
         yield running

@@ -2,8 +2,8 @@
 
 import resource
 
-from benchmarks.common import MODEL
-from benchmarks.text_scaling import echoing
+from benchmarks.scale.text_scaling import echoing
+from benchmarks.support.common import MODEL
 from crossgaze.cli import main
 
 _CAP_BYTES = 2500 * 1024 * 1024

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from typing import Literal, NamedTuple
 
-from benchmarks.common import MODEL, SOURCE, TARGET
-from benchmarks.large_input import file_upload, seconds_until_idle
-from benchmarks.overload import Server, encoded, started
+from benchmarks.load.overload import Server, encoded, started
+from benchmarks.scale.large_input import file_upload, seconds_until_idle
+from benchmarks.support.common import MODEL, SOURCE, TARGET
 
 _SHORT = "note.txt", b"Good morning."
 _POLL_SECONDS, _STOP_SECONDS = 0.05, 3

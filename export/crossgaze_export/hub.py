@@ -7,9 +7,9 @@ from pathlib import Path
 from huggingface_hub import HfApi, constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError, RevisionNotFoundError
 
+from crossgaze_base.errors import ModelError
 from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import check_architecture
-from crossgaze_models.base_errors import ModelError
 
 _SMALL_FILES = [
     "*.json",

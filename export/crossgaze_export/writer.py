@@ -5,13 +5,13 @@ from pathlib import Path
 
 import onnx
 
-from crossgaze_export.bundle import WEIGHTS, stamp, write_manifest
+from crossgaze_base.bundle import WEIGHTS, stamp, write_manifest
+from crossgaze_base.errors import ModelError, one_line
+from crossgaze_base.manifest import Manifest, Precision
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import BUILDERS
 from crossgaze_export.graphs.fixed_shapes import FIXED_BUILDERS
-from crossgaze_export.manifest import Manifest, Precision
 from crossgaze_export.readers.exportable import Exportable
-from crossgaze_models.base_errors import ModelError, one_line
 
 
 def write_bundle(

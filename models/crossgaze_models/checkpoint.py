@@ -11,8 +11,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from crossgaze_models.atomic import replacing
-from crossgaze_models.base_errors import ModelError, describe_faults, one_line
+from crossgaze_base.atomic import replacing
+from crossgaze_base.errors import ModelError, describe_faults, one_line
 from crossgaze_models.config import Recipe, Section
 
 FORMAT_VERSION = 1

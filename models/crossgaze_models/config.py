@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from crossgaze_models.base_errors import CrossgazeError, describe_faults
-from crossgaze_models.textfile import read_text
+from crossgaze_base.errors import CrossgazeError, describe_faults
+from crossgaze_base.textfile import read_text
 
 PAD_ID, UNKNOWN_ID, START_ID, END_ID = range(4)
 GNMT_FIRST_RESIDUAL = 2  # the third layer

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from crossgaze_models.base_errors import CrossgazeError as CrossgazeError
-from crossgaze_models.base_errors import ModelError as ModelError
+from crossgaze_base.errors import CrossgazeError as CrossgazeError
+from crossgaze_base.errors import ModelError as ModelError
 
 
 class RequestError(CrossgazeError):

@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from crossgaze.errors import InvalidRequestError, UnservedPairError
-from crossgaze_export.languages import standard_code
-from crossgaze_models.base_errors import describe_faults
+from crossgaze_base.errors import describe_faults
+from crossgaze_base.languages import standard_code
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 

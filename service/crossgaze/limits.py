@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from crossgaze.errors import InvalidRequestError, LimitError, setting_names
-from crossgaze_export.manifest import USUAL_BEAM_SIZE
+from crossgaze_base.manifest import USUAL_BEAM_SIZE
 
 
 class Quota(Protocol):

@@ -12,19 +12,19 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from crossgaze.catalog.routing import Index
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Fields, Name, language_code, named_source, validated
-from crossgaze.files.filter import SourceFile
-from crossgaze.files.kinds import FOR_SOME_FILES, FileKind
+from crossgaze.formats.file_types import FOR_SOME_FILES, FileKind
+from crossgaze.formats.filter import SourceFile
 from crossgaze.limits import Limits
 from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
 from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.markup.markdown.anchors import HeadingIds
-from crossgaze.text.reuse.index import Memory
-from crossgaze.text.reuse.memories import Memories
-from crossgaze.text.source.examples import LONGEST
-from crossgaze.text.source.glossary import Glossary
-from crossgaze.text.source.protection import Protection
-from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
+from crossgaze.text.preprocess.glossary import Glossary
+from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.tm.index import Memory
+from crossgaze.tm.memories import Memories
+from crossgaze.tm.sentence_pairs import LONGEST
+from crossgaze_base.manifest import AttentionKind, Head, LengthNorm
 
 _LONGEST_TERM = 200
 # What these add to a result has no place in a translated file.

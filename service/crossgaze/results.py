@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from pydantic import GetPydanticSchema
 
 from crossgaze.heatmap import Panel, render
+from crossgaze.text.postprocess.qa_checks import WarningCode
 from crossgaze.text.spans import Span
-from crossgaze.text.target.checks import WarningCode
-from crossgaze_export.manifest import Head, Precision, SearchDefaults
+from crossgaze_base.manifest import Head, Precision, SearchDefaults
 
 
 def _documented_as(json_type: Any) -> GetPydanticSchema:

@@ -8,26 +8,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal, Self, get_args, overload
 
-from crossgaze.catalog.catalogue import ALL, named_languages
+from crossgaze.catalog.download.firefox_registry import registry_url
 from crossgaze.catalog.entries import entries_for
-from crossgaze.catalog.firefox_registry import registry_url
 from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.published.choices import ALL, named_languages
 from crossgaze.catalog.sources import ModelName
-from crossgaze.engine.device import DeviceChoice
-from crossgaze.engine.scheduler import Monitor
+from crossgaze.engine.runtime.device import DeviceChoice
+from crossgaze.engine.scheduling.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
-from crossgaze.files.bitext.memory_files import MemoryFile, shelves_of
-from crossgaze.files.filter import Filter, SourceFile
-from crossgaze.files.glossary_table import read_glossary
-from crossgaze.files.kinds import FileKind, kind_of, overridden_kind
-from crossgaze.files.output import check_output, write_file
+from crossgaze.formats.bitext.memory_files import MemoryFile, pair_memories
+from crossgaze.formats.file_types import FileKind, kind_of, overridden_kind
+from crossgaze.formats.filter import Filter, SourceFile
+from crossgaze.formats.glossary.table import read_glossary
+from crossgaze.formats.output import check_output, write_file
 from crossgaze.limits import NO_LIMITS, Limits
-from crossgaze.pipeline.aligning import align_pairs
-from crossgaze.pipeline.inspecting import inspect
-from crossgaze.pipeline.quota import check_quota
-from crossgaze.pipeline.summarizing import summarize_texts
-from crossgaze.pipeline.translating import translate_file, translate_texts
+from crossgaze.operations.align import align_pairs
+from crossgaze.operations.attention import inspect
+from crossgaze.operations.quota import check_quota
+from crossgaze.operations.summarize import summarize_texts
+from crossgaze.operations.translate import translate_file, translate_texts
 from crossgaze.requests import (
     AlignRequest,
     AttentionRequest,
@@ -47,10 +47,10 @@ from crossgaze.results import (
 )
 from crossgaze.review.review_page import review_page
 from crossgaze.review.shortlist import Review
-from crossgaze.text.reuse.index import Memory
-from crossgaze.text.reuse.memories import Memories, Shelf
-from crossgaze.text.source.glossary import Glossary
-from crossgaze_models.textfile import read_bytes
+from crossgaze.text.preprocess.glossary import Glossary
+from crossgaze.tm.index import Memory
+from crossgaze.tm.memories import Memories, PairMemory
+from crossgaze_base.textfile import read_bytes
 
 PrecisionChoice = Literal["auto", "float32", "int8", "float16"]
 TextPair = tuple[str, str] | dict[str, str]
@@ -103,7 +103,7 @@ class Translator:
         self._pool = Pool(entries, codes, threads, offline, max_model_memory)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
-            self._memories = Memories(shelves=shelves_of(files, self._pool.index.pairs))
+            self._memories = Memories(memories=pair_memories(files, self._pool.index.pairs))
             on_failure.pop_all()
         if prefetch and ALL not in codes:
             self._pool.fetch_in_background()
@@ -208,10 +208,10 @@ class Translator:
         file = kind.filter(request.source_file(name, content))
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
 
-    def with_shelves(self, shelves: Sequence[Shelf]) -> Self:
+    def with_memories(self, memories: Sequence[PairMemory]) -> Self:
         """For a tenant: the same models, with its memories before the others. It is not public."""
         twin = copy(self)
-        twin._memories = replace(self._memories, shelves=[*shelves, *self._memories.shelves])
+        twin._memories = replace(self._memories, memories=[*memories, *self._memories.memories])
         return twin
 
     def remembering(self, *memories: Memory) -> Self:

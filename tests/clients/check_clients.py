@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-from benchmarks.word_formatting import MAIN, formatted, word_file
-from tests.server import serving
+from benchmarks.quality.word_formatting import MAIN, formatted, word_file
+from tests.support.server import serving
 
 HERE = Path(__file__).parent
 # A key each, so that neither client sees the other's glossaries.

@@ -11,7 +11,7 @@ from pathlib import Path
 from jsonschema import Draft7Validator
 
 from crossgaze.catalog.sources import DEFAULT_HUB_MODEL
-from tests.server import serving
+from tests.support.server import serving
 
 PAIR = {"source_lang": "en", "target_lang": "de"}
 DICTIONARY = PAIR | {"entries": "cat\tKater", "entries_format": "tsv"}

@@ -7,8 +7,8 @@ from unittest.mock import patch
 import pytest
 
 from crossgaze import CrossgazeError, DeviceError, Translator
-from crossgaze.checkup import check_model
-from crossgaze.engine.workbench import Workbench
+from crossgaze.diagnostics import check_model
+from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner
 from tests.cuda.null_device.controls import counted, settings
 from tests.cuda.uses import logged, sentences, translate, use_in_every_way
 
@@ -67,7 +67,7 @@ def test_a_failed_capture_is_logged_once_and_the_search_goes_on(t5, when):
 
 @pytest.mark.parametrize("what", ["scores", "tokens", "attention"])
 def test_a_replay_that_gives_something_else_is_not_used(t5, what):
-    run, read = Workbench.run, Workbench.read
+    run, read = GraphRunner.run, GraphRunner.read
 
     def wrong_run(self, step):
         run(self, step)
@@ -77,7 +77,7 @@ def test_a_replay_that_gives_something_else_is_not_used(t5, what):
     def wrong_read(self, *place):
         return read(self, *place) + (self.captures and what == "attention")
 
-    with patch.multiple(Workbench, run=wrong_run, read=wrong_read), logged() as warnings:
+    with patch.multiple(GraphRunner, run=wrong_run, read=wrong_read), logged() as warnings:
         with Translator(t5, device="cuda") as translator, counted() as use:
             translate(translator)
         assert f"gave other {what}" in warnings()[0] and not use.replays

@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from crossgaze import DeviceError, Translator
-from crossgaze.engine import device
+from crossgaze.engine.runtime import device
 from crossgaze.errors import InferenceError
 from tests.cuda.null_device.controls import MIB, counted, null_device, settings
 from tests.cuda.uses import SENTENCE, sentences, translate, use_in_every_way

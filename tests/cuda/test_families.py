@@ -6,8 +6,8 @@ from unittest.mock import patch
 import pytest
 
 from crossgaze import Translator
-from crossgaze.engine.device import ort
-from crossgaze.engine.growing_decoder import GrowingDecoder
+from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
+from crossgaze.engine.runtime.device import ort
 from tests.cuda.null_device.controls import counted, null_device, settings
 from tests.cuda.uses import (
     SENTENCE,
@@ -105,7 +105,7 @@ def test_a_released_bundle_runs_uncaptured_and_gives_its_memory_back(released):
 def test_a_released_bundle_s_card_gets_each_step_s_inputs(released):
     """A card is sent an array when that is bound, and sees no later change to it."""
     sent, checked = {}, []
-    bind, step = ort.IOBinding.bind_cpu_input, GrowingDecoder.step
+    bind, step = ort.IOBinding.bind_cpu_input, DynamicShapeDecoder.step
 
     def sending(binding, name, array):
         sent[name] = array.tolist()
@@ -121,7 +121,7 @@ def test_a_released_bundle_s_card_gets_each_step_s_inputs(released):
 
     with (
         patch.object(ort.IOBinding, "bind_cpu_input", sending),
-        patch.object(GrowingDecoder, "step", checking),
+        patch.object(DynamicShapeDecoder, "step", checking),
         Translator(released, device="cuda") as translator,
     ):
         translate(translator, raw=True)

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from crossgaze import CrossgazeError, Translator
-from crossgaze.catalog.cache import export
+from crossgaze.catalog.cache.bundles import export
 from crossgaze.catalog.sources import resolve
-from crossgaze.engine.cuda import CudaLink
-from crossgaze.engine.workbench import Workbench
+from crossgaze.engine.runtime.cuda.cudart import CudaTransfer
+from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner
 from crossgaze_export.graphs import fixed_shapes
 from tests.cuda.null_device.build import RUNTIME
 from tests.cuda.null_device.controls import take_fault
@@ -66,7 +66,7 @@ def test_a_host_read_of_device_memory(t5):
 
 
 def test_a_copy_that_is_not_waited_for(t5):
-    with patch.object(CudaLink, "wait"), suppress(CrossgazeError):
+    with patch.object(CudaTransfer, "wait"), suppress(CrossgazeError):
         Translator(t5, device="cuda").close()
     ctypes.CDLL(RUNTIME).cudaDeviceSynchronize()  # or the next test would be blamed too
     assert "second stream" in take_fault()
@@ -77,7 +77,7 @@ def test_a_copy_that_is_not_waited_for(t5):
     [("state", "has been freed"), ("inputs", "has been freed"), ("kept", "somewhere else")],
 )
 def test_a_buffer_that_moves_after_its_capture(t5, moved, fault):
-    run, kept = Workbench.run, []
+    run, kept = GraphRunner.run, []
 
     def run_and_move(self, step):
         run(self, step)
@@ -85,7 +85,7 @@ def test_a_buffer_that_moves_after_its_capture(t5, moved, fault):
         kept.extend([getattr(owner, name)] * (moved == "kept"))
         setattr(owner, name, self._sessions.link.allocate(getattr(owner, name).size))
 
-    planted = patch.object(Workbench, "run", run_and_move)
+    planted = patch.object(GraphRunner, "run", run_and_move)
     with Translator(t5, device="cuda") as translator, planted, suppress(CrossgazeError):
         translate(translator)
     assert fault in take_fault()

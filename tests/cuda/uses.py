@@ -5,7 +5,7 @@ import logging
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 
-from crossgaze.checkup import check_model
+from crossgaze.diagnostics import check_model
 
 SENTENCE = "one two three"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from tests.server import COMMAND, serving
+from tests.support.server import COMMAND, serving
 
-SAMPLES = Path(__file__).parents[1] / "service" / "files" / "samples"
+SAMPLES = Path(__file__).parents[1] / "service" / "formats" / "samples"
 TOKENIZER_FILE = Path(__file__).parents[1] / "promises/releases/af40006/bundles/t5-float16"
 HELLO = {"text": "The house is red.", "target": "de"}
 

@@ -16,7 +16,7 @@ import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.server import serving
+from tests.support.server import serving
 
 LAUNCHER = Path(__file__).parents[2] / "deploy" / "ray_serve.py"
 PORT = 8000

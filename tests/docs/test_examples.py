@@ -6,8 +6,8 @@ import pytest
 
 from crossgaze.catalog.sources import DEFAULT_HUB_MODEL, bundled_models
 from tests.docs.manual import ROOT, blocks, commands, words
-from tests.programs import run_curl
-from tests.server import serving
+from tests.support.programs import run_curl
+from tests.support.server import serving
 
 _ADDRESS = re.compile(r"(http://)?(localhost|127\.0\.0\.1):8000")
 every_page = pytest.mark.parametrize("page", ["README.md", "docs/api.md"])

@@ -13,7 +13,7 @@ from crossgaze.errors import ModelError
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_models.firefox.folder import FirefoxFolder
 from crossgaze_models.firefox.weights import MarianWeights
-from tests.firefox_models import as_binary, tiny_firefox
+from tests.support.firefox_models import as_binary, tiny_firefox
 
 MODEL, VOCABULARY = "model.enpt.intgemm.alphas.bin", "vocab.enpt.spm"
 

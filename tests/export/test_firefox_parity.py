@@ -9,15 +9,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 from crossgaze import Translator
-from crossgaze.catalog.calibration import shipped_text
+from crossgaze.catalog.calibration.alignment_heads import shipped_text
 from crossgaze.errors import InvalidRequestError
-from crossgaze_export.manifest import Head
+from crossgaze_base.manifest import Head
 from crossgaze_models.firefox.folder import FirefoxFolder
-from tests.checkpoints import SENTENCES
-from tests.firefox_models import SMALLEST, Size, tiny_firefox
-from tests.firefox_oracle import FirefoxOracle
-from tests.programs import without_a_network
-from tests.zoo import FIREFOX_RECIPES
+from tests.support.checkpoints import SENTENCES
+from tests.support.firefox_models import SMALLEST, Size, tiny_firefox
+from tests.support.firefox_oracle import FirefoxOracle
+from tests.support.programs import without_a_network
+from tests.support.zoo import FIREFOX_RECIPES
 
 every_model = pytest.mark.parametrize("name", FIREFOX_RECIPES)
 every_precision = pytest.mark.parametrize(

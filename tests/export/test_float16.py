@@ -8,10 +8,10 @@ import onnx
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from crossgaze.engine.device import choose_device, open_session
-from crossgaze.engine.model import Model
-from crossgaze.engine.tasks import SearchTask
-from crossgaze_export.bundle import open_bundle
+from crossgaze.engine.interface import SearchTask
+from crossgaze.engine.runtime.device import choose_device, open_session
+from crossgaze.engine.runtime.model import Model
+from crossgaze_base.bundle import open_bundle
 from crossgaze_export.readers import t5
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle

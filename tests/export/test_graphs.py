@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from crossgaze_export.bundle import GRAPHS, WEIGHTS
+from crossgaze_base.bundle import GRAPHS, WEIGHTS
 from crossgaze_export.graphs.int8 import quantize
 
 matrices = arrays(

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.checkpoints import SENTENCES
-from tests.oracle import KINDS
-from tests.zoo import RECIPES, pieces
+from tests.support.checkpoints import SENTENCES
+from tests.support.oracle import KINDS
+from tests.support.zoo import RECIPES, pieces
 
 every_model = pytest.mark.parametrize("name", RECIPES)
 RAW = {"source": "en", "target": "de", "raw": True}

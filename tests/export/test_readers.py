@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from crossgaze import CrossgazeError, ModelError
-from crossgaze_export.languages import fit, parse_pair, standard_code
+from crossgaze_base.languages import fit, parse_pair, standard_code
 from crossgaze_export.readers.families import read_checkpoint
-from tests.zoo import edit_json
+from tests.support.zoo import edit_json
 
 
 @pytest.fixture

@@ -10,12 +10,12 @@ from numpy.testing import assert_allclose
 from transformers.models.m2m_100.modeling_m2m_100 import M2M100SinusoidalPositionalEmbedding
 
 from crossgaze import InvalidRequestError, ModelError, Translator
-from crossgaze.text.source.prompt import raw_prompt
+from crossgaze.text.postprocess.detokenize import Reader
+from crossgaze.text.preprocess.prompt import raw_prompt
 from crossgaze.text.spans import Mapped
-from crossgaze.text.target.reading import Reader
 from crossgaze_export.readers.families import read_checkpoint
-from tests.checkpoints import SENTENCES, write_json
-from tests.zoo import edit_json, pieces
+from tests.support.checkpoints import SENTENCES, write_json
+from tests.support.zoo import edit_json, pieces
 
 RAW = {"source": "en", "target": "de", "raw": True}
 

@@ -9,15 +9,15 @@ import pytest
 from numpy.testing import assert_allclose
 
 from crossgaze import Translator
-from crossgaze.engine.device import choose_device
-from crossgaze.engine.growing_decoder import GrowingDecoder
-from crossgaze.engine.model import Model
-from crossgaze.engine.scoring import Scoring
-from crossgaze.engine.search import Search
-from crossgaze.engine.tasks import Ranking, ScoreTask, SearchTask
+from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
+from crossgaze.engine.interface import Ranking, ScoreTask, SearchTask
+from crossgaze.engine.runtime.device import choose_device
+from crossgaze.engine.runtime.model import Model
+from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.scoring import Scoring
 from crossgaze.errors import InvalidRequestError, ModelError
-from crossgaze_export.bundle import GRAPHS, open_bundle
-from crossgaze_export.manifest import SearchDefaults
+from crossgaze_base.bundle import GRAPHS, open_bundle
+from crossgaze_base.manifest import SearchDefaults
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
 from crossgaze_models.checkpoint import CHECKPOINT
@@ -64,7 +64,7 @@ def score(model, examples, ranking=PLAIN):
 
 def search(model, sources, beam_size, ranking=PLAIN):
     """The sentences join one step apart, so that a batch holds different positions."""
-    running, found, step = Search(model, GrowingDecoder(model, beam_size)), {}, 0
+    running, found, step = Search(model, DynamicShapeDecoder(model, beam_size)), {}, 0
     while len(found) < len(sources):
         if step < len(sources):
             running.add({step: SearchTask(sources[step], 10, beam_size, beam_size, ranking)})

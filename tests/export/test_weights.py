@@ -8,8 +8,8 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from crossgaze_base.errors import ModelError
 from crossgaze_export.readers.weights import load_weights
-from crossgaze_models.base_errors import ModelError
 
 FORMATS = ["safetensors", "zip", "legacy"]
 TORCH_FORMATS = ["zip", "legacy"]

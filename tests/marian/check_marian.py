@@ -11,14 +11,14 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
-from benchmarks.common import evenly_spaced, read_lines
+from benchmarks.support.common import evenly_spaced, read_lines
 from crossgaze import Translator
-from crossgaze.catalog.calibration import shipped_text
+from crossgaze.catalog.calibration.alignment_heads import shipped_text
 from crossgaze_models.firefox.folder import FirefoxFolder
 from crossgaze_models.firefox.student import MAX_LENGTH
 from crossgaze_models.firefox.weights import MarianWeights
-from tests.firefox_models import SIZES, tiny_firefox
-from tests.real_firefox import real_firefox
+from tests.support.firefox_models import SIZES, tiny_firefox
+from tests.support.real_firefox import real_firefox
 
 _SENTENCES = 100
 _LEAST_SHARE = 0.99

@@ -4,7 +4,7 @@ import pytest
 import safetensors.numpy
 from numpy.testing import assert_equal
 
-from crossgaze_models.base_errors import CrossgazeError, ModelError
+from crossgaze_base.errors import CrossgazeError, ModelError
 from crossgaze_models.checkpoint import CHECKPOINT, FORMAT_VERSION, TrainedModel, read_tensors
 from crossgaze_models.config import load_recipe, shipped_recipes
 from tests.models.tiny import ARCHITECTURES, tiny_checkpoint

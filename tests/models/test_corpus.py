@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from crossgaze_models.textfile import UnreadableFileError
+from crossgaze_base.textfile import UnreadableFileError
 from crossgaze_models.training.corpus import read_corpus
 
 PAIRS = [

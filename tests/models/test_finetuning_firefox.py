@@ -21,8 +21,8 @@ from crossgaze_models.finetuning.tuner import Tuner
 from crossgaze_models.firefox.folder import FirefoxFolder
 from crossgaze_models.firefox.student import OUTPUT_BIAS
 from crossgaze_models.firefox.weights import MarianWeights
-from tests.firefox_oracle import END, UNKNOWN, FirefoxOracle
 from tests.models.test_finetuning import PAIRS, table
+from tests.support.firefox_oracle import END, UNKNOWN, FirefoxOracle
 
 CPU = torch.device("cpu")
 

@@ -8,7 +8,7 @@ import subprocess
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from tests.promises.pinned import HUB_MODEL, read_metrics, train_arguments
-from tests.server import COMMAND
+from tests.support.server import COMMAND
 
 _EPOCHS = 8
 _RECIPE = f"""\

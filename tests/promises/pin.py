@@ -16,8 +16,8 @@ from tests.promises.surface import SECTIONS, capture
 
 def pin(release, scratch):
     # Imported here, because torch and the hub's client read the environment on import.
-    from tests.checkpoints import SENTENCES, tiny_marian, tiny_t5
     from tests.models.tiny import ARCHITECTURES, number_pairs, tiny_checkpoint
+    from tests.support.checkpoints import SENTENCES, tiny_marian, tiny_t5
 
     t5 = artefacts.shrink_tokenizers(tiny_t5(scratch / "t5"))
     marian = artefacts.shrink_tokenizers(tiny_marian(scratch / "marian"))

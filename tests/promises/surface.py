@@ -6,7 +6,7 @@ from tests.promises.library import library_facts
 from tests.promises.openapi import openapi_facts
 from tests.promises.probes import GUARDED_PROBES, GUARDS, OPEN_PROBES
 from tests.promises.replies import log_facts, metric_facts, reply_facts
-from tests.server import serving
+from tests.support.server import serving
 
 
 def _http_facts(bundles):

@@ -15,7 +15,7 @@ from tests.promises.pinned import (
     read_metrics,
     train_arguments,
 )
-from tests.server import serving
+from tests.support.server import serving
 
 FINISHED = "training/finished"
 TOLERANCES = {"float32": 0.002, "float16": 0.02, "int8": 0.1}

@@ -11,7 +11,7 @@ from sqlalchemy import inspect
 from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
 from crossgaze.store import tables
-from tests.service.operation.harness import HELLO, bearer, eventually, running
+from tests.service.serving.harness import HELLO, bearer, eventually, running
 
 RELEASED = Path(__file__).parent / "releases" / "0fa9068" / "store"
 

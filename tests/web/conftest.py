@@ -7,8 +7,8 @@ from playwright.sync_api import sync_playwright
 from crossgaze.catalog.sources import bundled_models
 from crossgaze_models.checkpoint import CHECKPOINT
 from tests.models.tiny import tiny_checkpoint
-from tests.programs import find_program
-from tests.server import serving
+from tests.support.programs import find_program
+from tests.support.server import serving
 from tests.web.visit import KEY, Visit
 
 _FLAGS = [

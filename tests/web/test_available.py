@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.server import serving
+from tests.support.server import serving
 
 
 def values(page, select):

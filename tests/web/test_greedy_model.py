@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server import serving
+from tests.support.server import serving
 
 TEXT = "The children are playing in the garden."
 ROUTE = {"source": "en", "target": "pt"}

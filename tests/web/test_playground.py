@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crossgaze.catalog.sources import bundled_models
-from tests.programs import run_curl
+from tests.support.programs import run_curl
 from tests.web.visit import KEY, labels
 
 TEXT = "Tom likes to read books."

@@ -11,8 +11,8 @@ import numpy as np
 import onnx_ir as ir
 from numpy.typing import DTypeLike, NDArray
 
-from crossgaze_export.bundle import WEIGHTS
-from crossgaze_export.manifest import ONLY_FUNCTIONS, Precision, Table
+from crossgaze_base.bundle import WEIGHTS
+from crossgaze_base.manifest import ONLY_FUNCTIONS, Precision, Table
 
 OPSET = 21
 RUNTIME_DOMAIN = "com.microsoft"

@@ -10,10 +10,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
+from crossgaze_base.manifest import AttentionKind, Dimensions
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import Floats, Linear
 from crossgaze_export.graphs.output_layer import best_tokens, log_probs, sharing
-from crossgaze_export.manifest import AttentionKind, Dimensions
 
 _MOST_JOINED = 32
 

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from crossgaze_base.manifest import ATTENTION_STATE
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Network, Step, output_candidates, side_by_side
-from crossgaze_export.manifest import ATTENTION_STATE
 
 
 class FixedStep(Step):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.builder import Builder, Constant, Value
 from crossgaze_export.graphs.int8 import Packed, int8_activated_linear, int8_linear, quantize
-from crossgaze_export.manifest import MASKED
 
 Floats = NDArray[np.float32]
 

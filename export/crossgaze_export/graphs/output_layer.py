@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value
 from crossgaze_export.graphs.int8 import (
     Packed,
@@ -22,7 +23,6 @@ from crossgaze_export.graphs.layers import (
     linear,
 )
 from crossgaze_export.graphs.staged_layer import Ids, StagedLayer, Whitening, in_parts, staged
-from crossgaze_export.manifest import MASKED
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import float_linear, padding_bias
 from crossgaze_export.graphs.recurrent_layers import Parameters
-from crossgaze_export.manifest import MASKED
 from crossgaze_models.config import Score, Window
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from crossgaze_base.errors import ModelError
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.layers import Floats, Linear, float_linear
-from crossgaze_models.base_errors import ModelError
 
 # Where ONNX's gates stand in PyTorch's order: z, r, n in r, z, n, and i, o, f, g in i, f, g, o.
 _GATE_ORDER = {"GRU": [1, 0, 2], "LSTM": [0, 3, 1, 2]}

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze_base.manifest import AttentionKind, Dimensions, State
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step, slot_index
 from crossgaze_export.graphs.layers import Floats, Linear, embed
 from crossgaze_export.graphs.recurrent_attention import RecurrentAttention, Source
 from crossgaze_export.graphs.recurrent_layers import Parameters
-from crossgaze_export.manifest import AttentionKind, Dimensions, State
 
 Attend = Callable[[Value], Value]  # a query [rows, width] to its context
 

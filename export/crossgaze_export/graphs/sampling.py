@@ -7,7 +7,7 @@ import io
 
 import numpy as np
 
-from crossgaze_export.bundle import WEIGHTS, Bytes
+from crossgaze_base.bundle import WEIGHTS, Bytes
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.contract import Network
 from crossgaze_export.graphs.layers import Floats

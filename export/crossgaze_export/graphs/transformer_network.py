@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze_base.manifest import MASKED, AttentionKind, Dimensions, State
 from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.builder import Builder, Value
 from crossgaze_export.graphs.contract import Step
@@ -41,7 +42,6 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.manifest import MASKED, AttentionKind, Dimensions, State
 
 
 @dataclass(frozen=True)

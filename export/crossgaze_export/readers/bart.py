@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from crossgaze_export.manifest import Direction, ModelCard
+from crossgaze_base.errors import ModelError, one_line
+from crossgaze_base.manifest import Direction, ModelCard
 from crossgaze_export.readers.bart_layout import BartLayout
 from crossgaze_export.readers.exportable import Exportable, Folder, read_file
 from crossgaze_export.readers.generation import search_defaults, summarizing
 from crossgaze_export.readers.tokenizer_files import WHOLE, TokenizerFiles
-from crossgaze_models.base_errors import ModelError, one_line
 
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 

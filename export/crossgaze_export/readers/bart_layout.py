@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
@@ -14,7 +15,6 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.manifest import MASKED
 from crossgaze_export.readers.exportable import Folder, activation
 from crossgaze_export.readers.weights import load_weights
 from crossgaze_models.positions import sinusoids, timing_signal

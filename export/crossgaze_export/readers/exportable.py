@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from crossgaze_base.errors import ModelError
+from crossgaze_base.manifest import Head, ModelCard
 from crossgaze_export.graphs.activations import Activation
 from crossgaze_export.graphs.contract import Network
-from crossgaze_export.manifest import Head, ModelCard
-from crossgaze_models.base_errors import ModelError
 
 Pairs = list[tuple[str, str]]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from crossgaze_export.languages import by_use
-from crossgaze_export.manifest import Marks, ModelCard
+from crossgaze_base.languages import by_use
+from crossgaze_base.manifest import LanguageTokens, ModelCard
 from crossgaze_export.readers import fairseq_languages as known
 from crossgaze_export.readers.bart_layout import BartLayout
 from crossgaze_export.readers.exportable import Exportable, Folder, read_json
@@ -101,11 +101,11 @@ def _languages(folder: Folder, tokens: dict[str, str], ids: dict[str, int]) -> L
     start = generation.get("decoder_start_token_id")
     is_first_mbart = start in map(ids.get, tokens.values()) or _has_first_mbarts_tokenizer(folder)
     if is_first_mbart:
-        sources = {code: Marks(last=token) for code, token in tokens.items()}
-        targets = {code: Marks(start=token) for code, token in tokens.items()}
+        sources = {code: LanguageTokens(last=token) for code, token in tokens.items()}
+        targets = {code: LanguageTokens(start=token) for code, token in tokens.items()}
     else:
-        sources = {code: Marks(token=token) for code, token in tokens.items()}
-        targets = {code: Marks(forced=token) for code, token in tokens.items()}
+        sources = {code: LanguageTokens(token=token) for code, token in tokens.items()}
+        targets = {code: LanguageTokens(forced=token) for code, token in tokens.items()}
     if not tokens or folder.name.endswith(_ONLY_PRETRAINED):
         cause = "it was only pretrained" if tokens else "its tokenizer has no language tokens"
         return language_fields(folder, {}, {}, (sources, targets), cause)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crossgaze_export.languages import standard_code
+from crossgaze_base.languages import standard_code
 
 M2M100 = """
 af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu ha he hi

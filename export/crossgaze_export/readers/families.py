@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from crossgaze_base.errors import ModelError, one_line
 from crossgaze_export.readers.bart import read_bart
 from crossgaze_export.readers.exportable import Exportable, Folder, Pairs, read_json
 from crossgaze_export.readers.fairseq import read_m2m_100, read_mbart
@@ -12,7 +13,6 @@ from crossgaze_export.readers.firefox import read_firefox
 from crossgaze_export.readers.marian import read_marian
 from crossgaze_export.readers.t5 import read_t5
 from crossgaze_export.readers.trained import read_trained
-from crossgaze_models.base_errors import ModelError, one_line
 from crossgaze_models.checkpoint import CHECKPOINT
 from crossgaze_models.finetuning.provenance import Provenance
 from crossgaze_models.firefox.folder import FirefoxFolder

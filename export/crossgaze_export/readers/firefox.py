@@ -6,6 +6,16 @@ from pathlib import Path
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
+from crossgaze_base.errors import ModelError
+from crossgaze_base.languages import standard_code
+from crossgaze_base.manifest import (
+    MASKED,
+    Direction,
+    Head,
+    ModelCard,
+    SearchDefaults,
+    VocabularyFiles,
+)
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.output_layer import SampledOutput
 from crossgaze_export.graphs.sampling import sample_features
@@ -18,17 +28,7 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.languages import standard_code
-from crossgaze_export.manifest import (
-    MASKED,
-    Direction,
-    Head,
-    ModelCard,
-    SearchDefaults,
-    VocabularyFiles,
-)
 from crossgaze_export.readers.exportable import Exportable, Folder, Pairs
-from crossgaze_models.base_errors import ModelError
 from crossgaze_models.firefox.folder import FirefoxFolder, read_content
 from crossgaze_models.firefox.student import MAX_LENGTH, NORM_EPSILON, OUTPUT_BIAS, Student
 

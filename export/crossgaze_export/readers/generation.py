@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from crossgaze_export.manifest import Direction, SearchDefaults, Summarizing
+from crossgaze_base.manifest import Direction, SearchDefaults, Summarizing
 
 _NAMES = {
     "num_beams": "beam_size",

@@ -6,12 +6,12 @@ from typing import TypedDict
 
 from langcodes import Language
 
-from crossgaze_export.languages import base_language, fit
-from crossgaze_export.manifest import Direction, Marks, between
+from crossgaze_base.errors import ModelError
+from crossgaze_base.languages import base_language, fit
+from crossgaze_base.manifest import Direction, LanguageTokens, between
 from crossgaze_export.readers.exportable import Folder
-from crossgaze_models.base_errors import ModelError
 
-Side = dict[str, Marks]
+Side = dict[str, LanguageTokens]
 
 
 class LanguageFields(TypedDict):
@@ -78,8 +78,8 @@ def _serves(code: str, side: Side) -> bool:
     return not side or any(fit(code, each) for each in side)
 
 
-def _marks(code: str, side: Side, name: str) -> Marks:
+def _marks(code: str, side: Side, name: str) -> LanguageTokens:
     if not _serves(code, side):
         near = [each for each in side if base_language(each) == base_language(code)]
         raise ModelError(f"{name} has no token for {code}; it has: {', '.join(near or side)}")
-    return side[max(side, key=lambda each: fit(code, each))] if side else Marks()
+    return side[max(side, key=lambda each: fit(code, each))] if side else LanguageTokens()

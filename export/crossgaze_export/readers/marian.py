@@ -1,6 +1,6 @@
 """Marian models in transformers' layout, which is how OPUS-MT is published."""
 
-from crossgaze_export.manifest import ModelCard, VocabularyFiles
+from crossgaze_base.manifest import ModelCard, VocabularyFiles
 from crossgaze_export.readers.bart_layout import BartLayout
 from crossgaze_export.readers.exportable import Exportable, Folder, read_file
 from crossgaze_export.readers.generation import search_defaults

@@ -5,8 +5,8 @@ from typing import Any
 
 from babel import localedata
 
-from crossgaze_export.languages import base_language, is_single_language, standard_code
-from crossgaze_export.manifest import Marks
+from crossgaze_base.languages import base_language, is_single_language, standard_code
+from crossgaze_base.manifest import LanguageTokens
 from crossgaze_export.readers.exportable import Folder, read_json
 from crossgaze_export.readers.language_sets import (
     LanguageFields,
@@ -31,7 +31,7 @@ def language_tokens(folder: Folder) -> list[str]:
 
 def marian_languages(folder: Folder, settings: dict[str, Any], tokens: list[str]) -> LanguageFields:
     by_language = tokens_by_language(((each[2:-2], each) for each in tokens), _code)
-    marked = {code: Marks(token=token) for code, token in by_language.items()}
+    marked = {code: LanguageTokens(token=token) for code, token in by_language.items()}
     named = re.search(r"([A-Za-z_]+)-([A-Za-z_]+)$", folder.name) or ("", "", "")
     source, target = (
         settings.get("source_lang") or named[1],
@@ -39,9 +39,9 @@ def marian_languages(folder: Folder, settings: dict[str, Any], tokens: list[str]
     )
     # With no token to choose a member by, a group such as Berber is written as one language.
     unmarked = [code for code in _codes(target) if code != "mul"]
-    targets = marked or dict.fromkeys(unmarked, Marks())
+    targets = marked or dict.fromkeys(unmarked, LanguageTokens())
     sources = _sources(folder, _codes(source), list(targets))
-    return language_fields(folder, dict.fromkeys(sources, Marks()), targets, ({}, marked))
+    return language_fields(folder, dict.fromkeys(sources, LanguageTokens()), targets, ({}, marked))
 
 
 def _sources(folder: Folder, named: list[str], targets: list[str]) -> list[str]:

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from crossgaze_base.errors import ModelError
+from crossgaze_base.languages import by_use, english_name, standard_code
+from crossgaze_base.manifest import Direction, LanguageTokens, ModelCard
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
@@ -14,8 +17,6 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.languages import by_use, english_name, standard_code
-from crossgaze_export.manifest import Direction, Marks, ModelCard
 from crossgaze_export.readers.exportable import Exportable, Folder, activation
 from crossgaze_export.readers.generation import search_defaults, summarizing
 from crossgaze_export.readers.language_sets import (
@@ -25,7 +26,6 @@ from crossgaze_export.readers.language_sets import (
 )
 from crossgaze_export.readers.tokenizer_files import TokenizerFiles
 from crossgaze_export.readers.weights import load_weights
-from crossgaze_models.base_errors import ModelError
 
 # What the first T5 and Flan-T5 learned, though some of their configs do not list it.
 _USUAL_TASKS: dict[str, dict[str, Any]] = {
@@ -82,8 +82,8 @@ def _implied_tasks(folder: Folder) -> dict[str, dict[str, Any]]:
 def _tagged_languages(folder: Folder, tags: dict[str, str]) -> LanguageFields:
     """MADLAD reads any of its languages. Its tag is text, and gets a word start of its own."""
     by_language = tokens_by_language(tags.items(), standard_code)
-    targets = {code: Marks(prefix=f"{by_language[code]} ") for code in by_use(by_language)}
-    return language_fields(folder, dict.fromkeys(targets, Marks()), targets, ({}, targets))
+    targets = {code: LanguageTokens(prefix=f"{by_language[code]} ") for code in by_use(by_language)}
+    return language_fields(folder, dict.fromkeys(targets, LanguageTokens()), targets, ({}, targets))
 
 
 def _task_languages(folder: Folder, tasks: dict[str, dict[str, Any]]) -> LanguageFields:

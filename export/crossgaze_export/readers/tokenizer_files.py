@@ -7,9 +7,9 @@ from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
-from crossgaze_export.manifest import VocabularyFiles
+from crossgaze_base.errors import ModelError
+from crossgaze_base.manifest import VocabularyFiles
 from crossgaze_export.readers.exportable import Folder, read_file
-from crossgaze_models.base_errors import ModelError
 
 WHOLE, _IDS, _UNKNOWN = "tokenizer.json", "vocab.json", "<unk>"
 

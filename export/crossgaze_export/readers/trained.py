@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from crossgaze_base.manifest import Direction, ModelCard, SearchDefaults, VocabularyFiles
 from crossgaze_export.graphs.contract import Network
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.recurrent_layers import Parameters
@@ -17,7 +18,6 @@ from crossgaze_export.graphs.transformer_weights import (
     SelfAttention,
     Stack,
 )
-from crossgaze_export.manifest import Direction, ModelCard, SearchDefaults, VocabularyFiles
 from crossgaze_export.readers.exportable import Exportable, Pairs
 from crossgaze_models.checkpoint import TrainedModel
 from crossgaze_models.config import END_ID, START_ID, ModelConfig, TransformerConfig

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from crossgaze_base.errors import ModelError, one_line
 from crossgaze_export.readers.torch_file import TensorLoader, index_torch_file
-from crossgaze_models.base_errors import ModelError, one_line
 
 _LFS_POINTER = b"version https://git-lfs"
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from crossgaze_models.base_errors import ModelError
+from crossgaze_base.errors import ModelError
 from crossgaze_models.finetuning.course import Lesson, Pretrained
 from crossgaze_models.finetuning.tunable import mask_of, padded
 from crossgaze_models.firefox.folder import FirefoxFolder, read_content

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from crossgaze_models.atomic import replacing
+from crossgaze_base.atomic import replacing
 from crossgaze_models.checkpoint import damaged
 
 PROVENANCE = "finetuning.json"

@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from crossgaze_models.base_errors import ModelError, one_line
+from crossgaze_base.errors import ModelError, one_line
 from crossgaze_models.finetuning.course import Lesson, Pretrained
 from crossgaze_models.finetuning.tunable import mask_of, padded
 from crossgaze_models.finetuning.tuning_folder import files_matching

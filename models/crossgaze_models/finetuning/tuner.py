@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays
 from crossgaze_models.finetuning.course import Lesson, Pretrained
 from crossgaze_models.finetuning.tunable import Tunable

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from crossgaze_models.atomic import claimed, replacing
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_base.atomic import claimed, replacing
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays, damaged, read_tensors, write_tensors
 from crossgaze_models.finetuning.provenance import PROVENANCE, Provenance, Score, best_of
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import torch
 from sacrebleu import BLEU, CHRF
 
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.bleu import usual_tokenizer
 from crossgaze_models.finetuning.course import FIREFOX, Course, Pretrained
 from crossgaze_models.finetuning.provenance import Provenance, Schedule, Score, best_of

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossgaze_models.base_errors import ModelError, one_line
+from crossgaze_base.errors import ModelError, one_line
 from crossgaze_models.checkpoint import CHECKPOINT
 
 _MODEL = re.compile(r"(?!lex\b|qualityModel|pytorch_model|.*optimizer|\.).*\.(bin|npz)", re.I)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from crossgaze_models.base_errors import ModelError
+from crossgaze_base.errors import ModelError
 from crossgaze_models.firefox.weights import Floats, MarianWeights
 from crossgaze_models.positions import timing_signal
 

@@ -14,7 +14,7 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
-from crossgaze_models.base_errors import ModelError, one_line
+from crossgaze_base.errors import ModelError, one_line
 from crossgaze_models.firefox.folder import read_content
 
 Floats = NDArray[np.float32]

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 import torch
 import torch.distributed as distributed
 
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_base.errors import CrossgazeError
 
 T = TypeVar("T")
 

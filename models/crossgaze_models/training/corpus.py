@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from crossgaze_models.textfile import UnreadableFileError, read_lines, read_parallel
+from crossgaze_base.textfile import UnreadableFileError, read_lines, read_parallel
 from crossgaze_models.training.table import headed_columns, split_rows, text_columns
 
 # A count of columns that this share of a file's lines has is a layout, not an accident.

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.architectures import EncoderDecoder
-from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays
 from crossgaze_models.config import PAD_ID, TrainingConfig
 from crossgaze_models.training.batches import Batch, Example, collate

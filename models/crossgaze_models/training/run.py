@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.progress import Progress
 from sentencepiece import SentencePieceProcessor
 
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.architectures import Vocabularies, build_model
-from crossgaze_models.base_errors import CrossgazeError
 from crossgaze_models.checkpoint import About, TrainedModel
 from crossgaze_models.training.batches import encode_corpus, plan_batches
 from crossgaze_models.training.cluster import Cluster, join_cluster

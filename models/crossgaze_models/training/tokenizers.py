@@ -4,7 +4,7 @@ import io
 
 from sentencepiece import SentencePieceTrainer
 
-from crossgaze_models.base_errors import CrossgazeError, one_line
+from crossgaze_base.errors import CrossgazeError, one_line
 from crossgaze_models.config import END_ID, PAD_ID, START_ID, UNKNOWN_ID, TokenizerConfig
 from crossgaze_models.training.corpus import Pair
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from crossgaze_models.atomic import claimed
-from crossgaze_models.base_errors import CrossgazeError
+from crossgaze_base.atomic import claimed
+from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.checkpoint import (
     CHECKPOINT,
     About,

@@ -11,16 +11,18 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from crossgaze.api import deepl, documents, health, libretranslate, native, uploads, usage
-from crossgaze.api.attachments import WARNINGS_HEADER
+from crossgaze.api import deepl, libretranslate
 from crossgaze.api.dialect import Owners
-from crossgaze.api.gate import ErrorWriter, Gate
-from crossgaze.api.pages import add_playground
+from crossgaze.api.http.attachments import WARNINGS_HEADER
+from crossgaze.api.http.middleware import ErrorWriter, Gate
+from crossgaze.api.monitoring import health
+from crossgaze.api.playground import add_playground
 from crossgaze.api.service import Service
+from crossgaze.api.v1 import documents, files, translate, usage
 
 DIALECTS = [
-    native.DIALECT,
-    uploads.DIALECT,
+    translate.DIALECT,
+    files.DIALECT,
     documents.DIALECT,
     usage.DIALECT,
     libretranslate.DIALECT,
@@ -59,7 +61,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Gate, service=service, owners=owners)
     if origins := service.settings.cors_origin:
         exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]
-        exposed += [uploads.ENCODING_HEADER, uploads.GLOSSARY_ENCODING_HEADER]
+        exposed += [files.ENCODING_HEADER, files.GLOSSARY_ENCODING_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,

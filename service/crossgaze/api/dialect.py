@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
 
-from crossgaze.api.problems import ErrorReply, Problem
+from crossgaze.api.http.errors import ErrorReply, Problem
 from crossgaze.api.service import Service
 
 

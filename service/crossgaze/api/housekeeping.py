@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from crossgaze.api.problems import log_failure
+from crossgaze.api.http.errors import log_failure
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.directory import Directory
 from crossgaze.errors import StoreUnavailableError

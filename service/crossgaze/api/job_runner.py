@@ -9,11 +9,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from crossgaze.api.problems import Problem, classify, log_failure
+from crossgaze.api.http.errors import Problem, classify, log_failure
+from crossgaze.api.monitoring.tracing import Tracing
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.directory import Directory, Tenant
-from crossgaze.api.tracing import Tracing
+from crossgaze.concurrency.cancellation import Turns, Work
+from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import (
     CancelledError,
     ModelUnavailableError,
@@ -23,8 +25,6 @@ from crossgaze.errors import (
 )
 from crossgaze.results import TranslatedFile
 from crossgaze.store.records import TENANT_PREFIX, Claim
-from crossgaze.timeline import Timeline
-from crossgaze.work import Turns, Work
 
 logger = logging.getLogger("crossgaze.access")
 

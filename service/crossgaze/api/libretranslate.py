@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ConfigDict, Field, field_validator
 from starlette.requests import ClientDisconnect
 
-from crossgaze.api.adapting import (
+from crossgaze.api.compatibility import (
     Texts,
     failure_of,
     json_reply,
@@ -18,23 +18,23 @@ from crossgaze.api.adapting import (
     same_language,
     translations,
 )
-from crossgaze.api.attachments import safe_name, translated_name
 from crossgaze.api.dialect import Dialect
-from crossgaze.api.documents import accept, result_reply
-from crossgaze.api.forms import (
+from crossgaze.api.http.attachments import safe_name, translated_name
+from crossgaze.api.http.errors import Problem, documented
+from crossgaze.api.http.forms import (
     ForeignFields,
     authorized,
     authorized_upload,
     documented_fields,
     documented_upload,
 )
-from crossgaze.api.health import health_reply
-from crossgaze.api.native import BEARER
-from crossgaze.api.problems import Problem, documented
+from crossgaze.api.monitoring.health import health_reply
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.meter import seconds_to_next_month
-from crossgaze.api.uploads import FILE_REPLY
+from crossgaze.api.v1.documents import accept, result_reply
+from crossgaze.api.v1.files import FILE_REPLY
+from crossgaze.api.v1.translate import BEARER
 from crossgaze.errors import (
     InvalidRequestError,
     LimitError,
@@ -42,13 +42,13 @@ from crossgaze.errors import (
     StoreUnavailableError,
 )
 from crossgaze.fields import Name, validated
-from crossgaze.files.kinds import KINDS
+from crossgaze.formats.file_types import KINDS
 from crossgaze.results import Translation
 from crossgaze.store.records import Ticket
 from crossgaze.text.language.detection import probability_of
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.source.sample import prose_of, sample_of
-from crossgaze_export.languages import english_name
+from crossgaze.text.preprocess.detection_sample import prose_of, sample_of
+from crossgaze_base.languages import english_name
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR", "iw": "he"}
 # Some clients look for these codes, so a language is listed under both.

@@ -10,25 +10,25 @@ from typing import TypeVar
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from crossgaze.api.connections import connection_of, room_for_reply
-from crossgaze.api.exchange import Exchange, exchange_of
 from crossgaze.api.housekeeping import Housekeeping
-from crossgaze.api.intake import Intake
+from crossgaze.api.http.connections import connection_of, room_for_reply
+from crossgaze.api.http.request_body import Intake
+from crossgaze.api.http.request_state import Exchange, exchange_of
 from crossgaze.api.job_runner import JobRunner
-from crossgaze.api.metrics import Metrics
+from crossgaze.api.monitoring.metrics import Metrics
+from crossgaze.api.monitoring.tracing import tracing_from_environment
 from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
-from crossgaze.api.stored_terms import StoredTerms
+from crossgaze.api.stored_glossaries import StoredTerms
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.directory import Directory, Tenant
 from crossgaze.api.tenants.meter import Meter
 from crossgaze.api.tenants.pacing import Pacing
 from crossgaze.api.tenants.shares import Shares
-from crossgaze.api.tracing import tracing_from_environment
+from crossgaze.concurrency.cancellation import Turns, Work
 from crossgaze.errors import CancelledError, CrossgazeError, OverloadedError, setting_names
 from crossgaze.limits import Limits
 from crossgaze.translator import Translator
-from crossgaze.work import Turns, Work
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from crossgaze.errors import CrossgazeError, setting_names
-from crossgaze_models.base_errors import describe_faults
+from crossgaze_base.errors import describe_faults
 
 
 def _words(value: Any) -> Any:

@@ -9,10 +9,10 @@ from threading import Lock, Thread
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from crossgaze.api.settings import Settings
+from crossgaze.concurrency.cancellation import Work
 from crossgaze.errors import StoreUnavailableError
 from crossgaze.store.location import default_file, is_there
 from crossgaze.store.records import Owner
-from crossgaze.work import Work
 
 if TYPE_CHECKING:
     from crossgaze.store.database import Database

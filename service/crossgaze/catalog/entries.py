@@ -6,22 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from crossgaze.catalog.cache import find_cached, locate, revision_of
-from crossgaze.catalog.catalogue import Choice, admitted
-from crossgaze.catalog.fallbacks import within_reach
-from crossgaze.catalog.fetching import Fetcher
-from crossgaze.catalog.loaded import LoadedModel
-from crossgaze.catalog.pruning import Lease
+from crossgaze.catalog.cache.bundles import find_cached, locate, revision_of
+from crossgaze.catalog.cache.fallbacks import within_reach
+from crossgaze.catalog.cache.fetcher import Fetcher
+from crossgaze.catalog.cache.prune import Lease
+from crossgaze.catalog.loaded_model import LoadedModel
+from crossgaze.catalog.published.choices import Choice, admitted
+from crossgaze.catalog.published.tables import Row
 from crossgaze.catalog.routing import PIVOT
 from crossgaze.catalog.sources import ModelName, Source, default_models, remote, resolve_all
-from crossgaze.catalog.tables import Row
-from crossgaze.engine.device import Device, DeviceChoice, choose_device
+from crossgaze.engine.runtime.device import Device, DeviceChoice, choose_device
 from crossgaze.errors import ModelError
 from crossgaze.results import ModelInfo, ModelState
-from crossgaze_export.bundle import read_manifest
-from crossgaze_export.languages import SAME_SCRIPT, fit
-from crossgaze_export.manifest import Manifest, Precision, SearchDefaults
-from crossgaze_export.repertoire import Repertoire
+from crossgaze_base.bundle import read_manifest
+from crossgaze_base.language_pairs import LanguagePairs
+from crossgaze_base.languages import SAME_SCRIPT, fit
+from crossgaze_base.manifest import Manifest, Precision, SearchDefaults
 from crossgaze_models.firefox.folder import FirefoxFolder
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Entry:
     """A model on offer. The pool's lock guards what changes."""
 
     source: Source
-    languages: Repertoire
+    languages: LanguagePairs
     device: Device
     precision: Precision
     listed: Row | None = None  # where it comes from the catalogue
@@ -192,7 +192,7 @@ def _catalogue_entries(
         source = remote(model, registry)
         if any(each.name == source.name for each in named):
             source = replace(source, name=model if source.kind == "hub" else f"mozilla/{model}")
-        own = Repertoire.of((row.source, row.target) for row in rows)
+        own = LanguagePairs.of((row.source, row.target) for row in rows)
         entries.append(entry := Entry(source, own, device, precision, rows[0]))
         if folder := find_cached(source, precision):
             try:
@@ -228,13 +228,13 @@ def reverse_of(entry: Entry, others: Sequence[Entry]) -> tuple[Path, str] | None
     return next(found, None)
 
 
-def _serves(languages: Repertoire, row: Row) -> bool:
+def _serves(languages: LanguagePairs, row: Row) -> bool:
     match = languages.best(row.source, row.target)
     fits = (fit(row.source, match.source), fit(row.target, match.target)) if match else (0,)
     return min(fits) >= SAME_SCRIPT
 
 
-def _listed_pairs(languages: Repertoire) -> list[tuple[str, str]]:
+def _listed_pairs(languages: LanguagePairs) -> list[tuple[str, str]]:
     """Of a large many-to-many model, only those with English."""
     pairs: list[tuple[str, str]] = []
     for group in languages.groups:

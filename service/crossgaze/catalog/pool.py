@@ -10,20 +10,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from crossgaze.catalog import catalogue, firefox_downloads
+from crossgaze.catalog.cache.fetcher import Fetcher
+from crossgaze.catalog.download import firefox_checkpoints
 from crossgaze.catalog.entries import Entry
-from crossgaze.catalog.fetching import Fetcher
-from crossgaze.catalog.loaded import LoadedLeg, LoadedModel
-from crossgaze.catalog.opening import load
-from crossgaze.catalog.room import Room
+from crossgaze.catalog.eviction import MemoryBudget
+from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
+from crossgaze.catalog.loading import load
+from crossgaze.catalog.published import choices
 from crossgaze.catalog.routing import Index, Leg
-from crossgaze.engine.cores import usable_cores
-from crossgaze.engine.scheduler import Scheduler
+from crossgaze.concurrency.cancellation import current_work
+from crossgaze.engine.scheduling.cores import usable_cores
+from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.errors import CancelledError, CrossgazeError, ModelUnavailableError
-from crossgaze.memory import release_freed_memory
 from crossgaze.results import ModelInfo
-from crossgaze.work import current_work
-from crossgaze_models.base_errors import one_line
+from crossgaze.util.malloc import release_freed_memory
+from crossgaze_base.errors import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +52,9 @@ class Pool:
         self.index = Index(
             {each.name: each.languages for each in entries},
             [each.name for each in entries if each.manifest and each.manifest.model.summarizing],
-            partial(catalogue.remedy, languages),
+            partial(choices.remedy, languages),
         )
-        self._room, self._fetcher = Room(entries, megabytes), Fetcher(offline)
+        self._budget, self._fetcher = MemoryBudget(entries, megabytes), Fetcher(offline)
         self._changed = threading.Condition()
         self._line: list[list[Entry]] = []  # of the requests that wait for room
         self._threads: list[threading.Thread] = []
@@ -66,7 +67,7 @@ class Pool:
 
     @property
     def is_bounded(self) -> bool:
-        return self._room.is_bounded
+        return self._budget.is_bounded
 
     def describe(self) -> list[ModelInfo]:
         return [each.describe() for each in self._entries.values()]
@@ -130,8 +131,8 @@ class Pool:
         """As many as fit, and at once, so that a fault in one stops the start."""
         entries, may_spread = list(self._entries.values()), True
         for each in (each for each in entries if not each.listed):
-            self._room.refuse_too_large([each])
-            if self._room.to_evict([each]) == []:
+            self._budget.refuse_too_large([each])
+            if self._budget.to_evict([each]) == []:
                 each.model, each.has_room = load(each, entries), True
                 may_spread = may_spread and not each.model.engine.spread_lone_batches(self._cores)
 
@@ -174,15 +175,15 @@ class Pool:
                 return False
             for each in missing:
                 _refuse_lately_failed(each)
-            if (evicted := self._room.to_evict(wanted)) is not None:
+            if (evicted := self._budget.to_evict(wanted)) is not None:
                 self._replace(evicted, missing)
             elif time.monotonic() > since + _PATIENCE and not self._any_is_leaving():
-                for each in self._room.to_drain(wanted):
+                for each in self._budget.to_drain(wanted):
                     each.is_leaving = True
             return evicted is not None
 
         if not all(each.has_room for each in wanted):
-            self._room.refuse_too_large(wanted)
+            self._budget.refuse_too_large(wanted)
         self._line.append(wanted)
         try:
             self._wait(has_claimed)
@@ -235,7 +236,7 @@ class Pool:
 
     def _fetch(self, entry: Entry) -> None:
         source = entry.source
-        is_here = source.kind == "firefox" and firefox_downloads.cached_hash(source)
+        is_here = source.kind == "firefox" and firefox_checkpoints.cached_hash(source)
         if not (self._offline or entry.failure or is_here):
             logger.info("Fetching %s from %s", source, source.origin)
         with self._attempt(entry):
@@ -255,7 +256,7 @@ class Pool:
             self._changed.notify_all()
 
     def _fetch_all(self) -> None:
-        pause = _FIRST_RETRY
+        delay = _FIRST_RETRY
         while missing := [each for each in self._entries.values() if not each.folder]:
             for entry in missing:
                 with self._changed:
@@ -267,9 +268,9 @@ class Pool:
                 if entry.failure not in (None, known) and not self._is_closed:
                     logger.error("%s", entry.failure)  # a request would have been told
             with self._changed:
-                if self._offline or self._changed.wait_for(lambda: self._is_closed, pause):
+                if self._offline or self._changed.wait_for(lambda: self._is_closed, delay):
                     return
-            pause = min(2 * pause, _LAST_RETRY)
+            delay = min(2 * delay, _LAST_RETRY)
 
 
 def _refuse_lately_failed(entry: Entry) -> None:

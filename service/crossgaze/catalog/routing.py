@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from crossgaze.errors import InvalidRequestError, UnknownModelError, UnservedPairError
-from crossgaze.lazy import cached_property
-from crossgaze_export.languages import base_language, fit
-from crossgaze_export.repertoire import Group, Repertoire
+from crossgaze.util.lazy import cached_property
+from crossgaze_base.language_pairs import Group, LanguagePairs
+from crossgaze_base.languages import base_language, fit
 
 PIVOT = "en"
 _NAMED = 20  # models or pairs, in a message
@@ -70,7 +70,7 @@ class Index:
 
     def __init__(
         self,
-        models: Mapping[str, Repertoire],
+        models: Mapping[str, LanguagePairs],
         summarizers: Sequence[str] = (),
         remedy: Remedy = lambda source, target: None,
     ) -> None:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from crossgaze.catalog import firefox, firefox_registry, opus_mt
+from crossgaze.catalog.download import firefox_registry
+from crossgaze.catalog.published import firefox, opus_mt
 from crossgaze.errors import ModelError
-from crossgaze_export.bundle import is_bundle, read_manifest
-from crossgaze_export.repertoire import Repertoire
+from crossgaze_base.bundle import is_bundle, read_manifest
+from crossgaze_base.language_pairs import LanguagePairs
 from crossgaze_models.checkpoint import BUNDLED, CHECKPOINT, TrainedModel
 
 DEFAULT_HUB_MODEL = "google-t5/t5-small"
@@ -108,18 +109,18 @@ def resolve_all(models: Sequence[ModelName], registry: str | None = None) -> lis
     return sources
 
 
-def known_languages(source: Source) -> Repertoire | None:
+def known_languages(source: Source) -> LanguagePairs | None:
     """What a model translates, where that can be told without a download or an export."""
     folder = Path(source.location)
     if source.kind == "bundle":
         return read_manifest(folder).model.languages
     if source.kind == "firefox":
-        return Repertoire.of(source.known_pairs)
+        return LanguagePairs.of(source.known_pairs)
     if source.location == DEFAULT_HUB_MODEL:
-        return Repertoire.of(("en", target) for target in ("de", "fr", "ro"))
+        return LanguagePairs.of(("en", target) for target in ("de", "fr", "ro"))
     if (folder / CHECKPOINT).is_file():
         about = TrainedModel.load(folder / CHECKPOINT).about
-        return Repertoire.of([(about.source, about.target)])
+        return LanguagePairs.of([(about.source, about.target)])
     return None
 
 

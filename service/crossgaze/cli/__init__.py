@@ -13,7 +13,7 @@ def main() -> None:
     with exiting_on_interrupt():
         from crossgaze.cli.commands import app
         from crossgaze.cli.printing import flush_output
-        from crossgaze.logs import configure_logs
+        from crossgaze.util.logs import configure_logs
 
     try:
         configure_logs()

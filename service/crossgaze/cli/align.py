@@ -11,12 +11,12 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError, OverlongPairsError
-from crossgaze.files.output import check_output
+from crossgaze.formats.output import check_output
 from crossgaze.results import AlignResult, TranslationWarning
 from crossgaze.serialization import to_json
-from crossgaze.text.target.pharaoh import Gold, error_rate, parse_gold
+from crossgaze.text.postprocess.pharaoh import Gold, error_rate, parse_gold
 from crossgaze.translator import Translator
-from crossgaze_models.textfile import read_parallel
+from crossgaze_base.textfile import read_parallel
 
 
 def align(

@@ -7,10 +7,10 @@ import onnxruntime
 from typer import Exit
 
 from crossgaze.catalog.sources import default_models
-from crossgaze.checkup import BEAM_SIZE, Checkup, check_model
 from crossgaze.cli import shared
 from crossgaze.cli.loading import named_models
-from crossgaze.engine.cores import usable_cores
+from crossgaze.diagnostics import BEAM_SIZE, Checkup, check_model
+from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.errors import CrossgazeError
 
 

@@ -11,10 +11,10 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.output import check_output
-from crossgaze.progress import progress_bar
+from crossgaze.formats.output import check_output
+from crossgaze.util.progress import progress_bar
+from crossgaze_base.textfile import read_parallel
 from crossgaze_models.bleu import usual_tokenizer
-from crossgaze_models.textfile import read_parallel
 
 _LINES_AT_A_TIME = 512
 

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossgaze.catalog import cache
+from crossgaze.catalog.cache import bundles
 from crossgaze.catalog.sources import resolve
 from crossgaze.cli import shared
-from crossgaze.engine.device import choose_device
+from crossgaze.engine.runtime.device import choose_device
 from crossgaze.errors import CrossgazeError
-from crossgaze_export.languages import parse_pair
-from crossgaze_models.textfile import read_lines
+from crossgaze_base.languages import parse_pair
+from crossgaze_base.textfile import read_lines
 
 
 def export(
@@ -36,7 +36,7 @@ def export(
     )
     if calibration_text and not sentences:
         raise CrossgazeError(f"{calibration_text} holds no sentence")
-    folder = cache.export(
+    folder = bundles.export(
         resolve(model, firefox_registry),
         output,
         choose_device("auto").best_precision if precision == "auto" else precision,

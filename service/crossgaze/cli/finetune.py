@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 
 from crossgaze.cli import shared
 from crossgaze.cli.train import importing_the_extra
-from crossgaze.engine.cores import usable_cores
+from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.fields import language_code
 
 

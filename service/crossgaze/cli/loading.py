@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from crossgaze.catalog.catalogue import ALL, languages_for, named_languages, remedy
+from crossgaze.catalog.published.choices import ALL, languages_for, named_languages, remedy
 from crossgaze.catalog.routing import Index
 from crossgaze.catalog.sources import (
     ModelName,
@@ -14,10 +14,10 @@ from crossgaze.catalog.sources import (
     known_languages,
     resolve_all,
 )
-from crossgaze.engine.device import DeviceChoice
+from crossgaze.engine.runtime.device import DeviceChoice
 from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
-from crossgaze.files.bitext.memory_files import MemoryFile
+from crossgaze.formats.bitext.memory_files import MemoryFile
 from crossgaze.translator import PrecisionChoice, Translator
 
 logger = logging.getLogger(__name__)

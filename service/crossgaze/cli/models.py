@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from crossgaze.catalog.catalogue import ALL, Choice, admitted, named_languages
-from crossgaze.catalog.tables import Row
+from crossgaze.catalog.published.choices import ALL, Choice, admitted, named_languages
+from crossgaze.catalog.published.tables import Row
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
 from crossgaze.results import ModelInfo
 from crossgaze.serialization import to_json
-from crossgaze_export.languages import english_name
+from crossgaze_base.languages import english_name
 
 _MOST_PAIRS = 40
 

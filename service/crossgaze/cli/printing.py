@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.output import write_file
+from crossgaze.formats.output import write_file
 from crossgaze.results import LineWarning
 
 

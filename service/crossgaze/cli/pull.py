@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from crossgaze.catalog import pulling
-from crossgaze.catalog.catalogue import named_languages
+from crossgaze.catalog.cache import prefetch
+from crossgaze.catalog.download.firefox_registry import registry_url
 from crossgaze.catalog.entries import entries_for
-from crossgaze.catalog.firefox_registry import registry_url
+from crossgaze.catalog.published.choices import named_languages
 from crossgaze.cli import shared
 from crossgaze.errors import InvalidRequestError
 
@@ -33,9 +33,9 @@ def pull(
     if update and offline:
         raise InvalidRequestError("needs the registry, which --offline forbids", field="--update")
     registry, failed = registry_url(firefox_registry), False
-    not_updated = pulling.update(model or [], codes, registry) if update else []
+    not_updated = prefetch.update(model or [], codes, registry) if update else []
     entries = entries_for(model or [], codes, "auto", fixed, offline, registry)
-    for outcome in chain(not_updated, pulling.pull(entries, output, offline)):
+    for outcome in chain(not_updated, prefetch.pull(entries, output, offline)):
         if isinstance(outcome, Path):
             print(outcome, flush=True)
         else:

@@ -9,9 +9,9 @@ from typer import Option
 from crossgaze.cli import shared
 from crossgaze.cli.interrupts import exiting_on_interrupt
 from crossgaze.cli.loading import open_translator, suggest_languages
-from crossgaze.engine.cores import usable_cores
-from crossgaze.logs import LogFormat, configure_logs, log_repeats_once
-from crossgaze.memory import limit_heaps
+from crossgaze.engine.scheduling.cores import usable_cores
+from crossgaze.util.logs import LogFormat, configure_logs, log_repeats_once
+from crossgaze.util.malloc import limit_heaps
 
 logger = logging.getLogger(__name__)
 
@@ -99,8 +99,8 @@ def serve(
     """Run the HTTP service."""
     flags = dict(locals())
     with exiting_on_interrupt():
-        from crossgaze.api.connections import connections_that_fit
-        from crossgaze.api.server import catch_hangups, claim_port, run_server
+        from crossgaze.api.http.connections import connections_that_fit
+        from crossgaze.api.http.server import catch_hangups, claim_port, run_server
         from crossgaze.api.service import Service
         from crossgaze.api.settings import Settings, load_settings
         from crossgaze.api.storage import Storage

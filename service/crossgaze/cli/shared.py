@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from crossgaze.catalog import firefox_registry
-from crossgaze.engine.device import DEVICE_CHOICES, DeviceChoice, is_device_choice
+from crossgaze.catalog.download import firefox_registry
+from crossgaze.engine.runtime.device import DEVICE_CHOICES, DeviceChoice, is_device_choice
 from crossgaze.translator import PrecisionChoice
 
 STANDARD_INPUT = Path("/dev/stdin")  # which a shell may have opened on a file

@@ -11,10 +11,10 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
-from crossgaze.files import charsets
-from crossgaze.files.output import check_output
+from crossgaze.formats import charsets
+from crossgaze.formats.output import check_output
 from crossgaze.serialization import to_json
-from crossgaze_models.textfile import note_encoding, read_bytes
+from crossgaze_base.textfile import note_encoding, read_bytes
 
 
 def summarize(

@@ -14,22 +14,22 @@ from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator, read_memories
 from crossgaze.cli.sync_printing import Printer
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.kinds import KINDS
-from crossgaze.files.output import check_writable
-from crossgaze.progress import progress_bar
+from crossgaze.formats.file_types import KINDS
+from crossgaze.formats.output import check_writable
 from crossgaze.sync.language_run import results
 from crossgaze.sync.pages.links import Site
 from crossgaze.sync.project.inputs import find_lock, glossaries, inputs_of, refuse_overwriting
 from crossgaze.sync.project.outputs import chosen, find_outputs, resolved
 from crossgaze.sync.project.settings import NAME, Project, read_project
-from crossgaze.sync.reporting import RunReport
+from crossgaze.sync.report import RunReport
 from crossgaze.sync.run import Run
 from crossgaze.sync.stored.archive import Archive
 from crossgaze.sync.stored.journal import journal_path
 from crossgaze.sync.stored.lock import Lock
 from crossgaze.translator import Translator
-from crossgaze_export.manifest import LengthNorm
-from crossgaze_models.atomic import exclusive
+from crossgaze.util.progress import progress_bar
+from crossgaze_base.atomic import exclusive
+from crossgaze_base.manifest import LengthNorm
 
 _ACTIONS = ("check", "accept", "adopt", "prune", "verbose", "config")
 _SETTINGS = {"targets": "to", "source": "from", "pattern": "output", "text_format": "format"}

@@ -15,21 +15,21 @@ from crossgaze.cli.loading import open_translator, read_memories
 from crossgaze.cli.printing import print_warning, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.fields import listed_names
-from crossgaze.files import charsets
-from crossgaze.files.filter import unchanged_warning
-from crossgaze.files.glossary_table import read_glossary
-from crossgaze.files.kinds import FOR_SOME_FILES, KINDS, kind_of
-from crossgaze.files.output import check_output, write_file
-from crossgaze.files.whole import LineCounter
-from crossgaze.progress import progress_bar
+from crossgaze.formats import charsets
+from crossgaze.formats.file_types import FOR_SOME_FILES, KINDS, kind_of
+from crossgaze.formats.filter import unchanged_warning
+from crossgaze.formats.glossary.table import read_glossary
+from crossgaze.formats.output import check_output, write_file
+from crossgaze.formats.whole_text import LineCounter
 from crossgaze.results import LineWarning, Translation
 from crossgaze.review.excerpts import excerpts
 from crossgaze.review.review_page import review_page
 from crossgaze.review.shortlist import Review
 from crossgaze.serialization import to_json
 from crossgaze.translator import Translator, check_fields
-from crossgaze_export.manifest import LengthNorm
-from crossgaze_models.textfile import note_encoding, read_bytes
+from crossgaze.util.progress import progress_bar
+from crossgaze_base.manifest import LengthNorm
+from crossgaze_base.textfile import note_encoding, read_bytes
 
 _NAME_THE_ENCODING = "name its own with --encoding"
 

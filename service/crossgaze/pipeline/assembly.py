@@ -3,26 +3,26 @@
 from operator import attrgetter
 from typing import Generic
 
-from crossgaze.pipeline.drafting import Draft, Drafter
-from crossgaze.pipeline.job import Job
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.pipeline.segment_state import SegmentState
+from crossgaze.pipeline.sentence_result import SentenceResult, SentenceWriter
 from crossgaze.results import Sentence, TranslationWarning
-from crossgaze.stretches import Stretch
 from crossgaze.text.document import Kept, Place, Unit
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.source.branches import Turn
-from crossgaze.text.source.segments import Segment
+from crossgaze.text.postprocess.writer import Copier, Written
+from crossgaze.text.preprocess.icu_branches import Turn
+from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Edit
-from crossgaze.text.target.writing import Copier, Written
 
 # What is noted in the text as it is written: a sentence, or the index of an argument.
-_Anchor = Draft | int
+_Anchor = SentenceResult | int
 
 
 class Assembly(Generic[Place]):
     """It holds only what has not been taken yet."""
 
-    def __init__(self, unit: Unit[Place], drafter: Drafter) -> None:
-        self.unit, self._drafter, self._source = unit, drafter, unit.document.source
+    def __init__(self, unit: Unit[Place], sentence_writer: SentenceWriter) -> None:
+        self.unit, self._sentence_writer, self._source = unit, sentence_writer, unit.document.source
         self._copier, self._within_tags = self._argument_copier(), self._argument_copier()
         self._whole_copier = self._copier  # `_copier` is another within a case of an ICU choice
         self._written: Written[_Anchor] = Written()
@@ -35,27 +35,27 @@ class Assembly(Generic[Place]):
     def edit(self, edit: Edit) -> None:
         self._copier.replace((edit.start, edit.end), Written([edit.text], len(edit.text)))
 
-    def add(self, job: Job) -> tuple[Sentence, str]:
+    def add(self, state: SegmentState) -> tuple[Sentence, str]:
         """Gives the sentence, and its text as it is written."""
-        segment, (start, end) = job.segment, job.segment.span
+        segment, (start, end) = state.segment, state.segment.span
         copier = self._within_tags if segment.in_attribute else self._copier
-        written, draft = self._drafter.write(job, copier, self.unit.document)
-        self._warnings += draft.warnings
-        self._has_new_words = self._has_new_words or not job.candidates[0].reading.repeats(
+        written, result = self._sentence_writer.write(state, copier, self.unit.document)
+        self._warnings += result.warnings
+        self._has_new_words = self._has_new_words or not state.candidates[0].output.repeats(
             segment.content.text
         )
         if segment.in_attribute:
             self._copier.replace(segment.span, written)
-            return draft.sentence, written.text
+            return result.sentence, written.text
         if start == self._sentence_end and _need_space(self._source[start - 1], written.text):
             self._written.add(" ")
         self._copier.copy((self._done, start), self._written)
         self._written.extend(written)
         self._done = self._sentence_end = end
-        return draft.sentence, written.text
+        return result.sentence, written.text
 
     def pass_over(self, segment: Segment) -> None:
-        self._warnings += self._drafter.unread(segment)
+        self._warnings += self._sentence_writer.unread(segment)
 
     def note(self, kept: Kept) -> None:
         self._warnings.append(TranslationWarning("untranslated", kept.reason, kept.span))
@@ -69,35 +69,35 @@ class Assembly(Generic[Place]):
         if turn.edits is not None:
             self._copier, self._done = self._copier.within(turn.span, turn.edits), start
 
-    def take(self, position: int) -> Stretch[Place]:
+    def take(self, position: int) -> TranslatedChunk[Place]:
         """All that is finished, now that nothing more will come before `position`."""
         if position > self._done:
             self._copier.copy((self._done, position), self._written)
             self._done = position
         self._copier.forget(self._done)
         written, self._written = self._written, Written()
-        stretch = Stretch(self.unit, written.text, has_new_words=self._has_new_words)
+        chunk = TranslatedChunk(self.unit, written.text, has_new_words=self._has_new_words)
         placed = set()  # an attribute's sentence is copied into each case of a choice
         for offset, anchor in written.anchors:
             if isinstance(anchor, int):
-                stretch.arguments.append((self._taken + offset, anchor))
+                chunk.arguments.append((self._taken + offset, anchor))
             elif id(anchor) not in placed:
                 placed.add(id(anchor))
                 anchor.place_at(self._taken + offset)
-                stretch.sentences.append(anchor.sentence)
-                stretch.links += anchor.links
+                chunk.sentences.append(anchor.sentence)
+                chunk.links += anchor.links
         self._taken += written.length
-        stretch.sentences.sort(key=lambda each: each.source_span)
-        stretch.links.sort(key=attrgetter("source"))
+        chunk.sentences.sort(key=lambda each: each.source_span)
+        chunk.links.sort(key=attrgetter("source"))
         self._warnings.sort(key=lambda each: each.source_span)
         due = sum(each.source_span[0] < self._done for each in self._warnings)
-        stretch.warnings, self._warnings = self._warnings[:due], self._warnings[due:]
-        return stretch
+        chunk.warnings, self._warnings = self._warnings[:due], self._warnings[due:]
+        return chunk
 
-    def finish(self) -> Stretch[Place]:
-        stretch = self.take(len(self._source) + 1)  # an insertion may stand at the very end
-        stretch.is_last = True
-        return stretch
+    def finish(self) -> TranslatedChunk[Place]:
+        chunk = self.take(len(self._source) + 1)  # an insertion may stand at the very end
+        chunk.is_last = True
+        return chunk
 
     def _argument_copier(self) -> Copier[_Anchor]:
         copier: Copier[_Anchor] = Copier(self._source)

@@ -11,24 +11,29 @@ from typing import Any, NamedTuple, TypeVar
 
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.assembly import Assembly
-from crossgaze.pipeline.budget import CellBudget
-from crossgaze.pipeline.drafting import Drafter
-from crossgaze.pipeline.job import Job
+from crossgaze.pipeline.attention_budget import CellBudget
+from crossgaze.pipeline.decoding import Searcher
 from crossgaze.pipeline.pivot import Pivot
 from crossgaze.pipeline.plan import Decoding, Plan
-from crossgaze.pipeline.recalling import recollector_for
-from crossgaze.pipeline.searching import Searcher
+from crossgaze.pipeline.segment_state import SegmentState
+from crossgaze.pipeline.sentence_result import SentenceWriter
+from crossgaze.pipeline.tm_lookup import tm_matcher_for
 from crossgaze.results import Sentence
-from crossgaze.stretches import Stretch
 from crossgaze.text.document import Document, Kept, Unit
-from crossgaze.text.source.branches import Turn
-from crossgaze.text.source.prompt import prompt_for, raw_prompt, with_stand_ins, without_ellipsis
-from crossgaze.text.source.segments import Reached, Segment, Segmenter, Step, raw_segment
-from crossgaze.text.source.stand_ins import letter_for
+from crossgaze.text.preprocess.icu_branches import Turn
+from crossgaze.text.preprocess.prompt import (
+    prompt_for,
+    raw_prompt,
+    with_stand_ins,
+    without_ellipsis,
+)
+from crossgaze.text.preprocess.segmenter import Reached, Segment, Segmenter, Step, raw_segment
+from crossgaze.text.preprocess.stand_ins import letter_for
 from crossgaze.text.spans import Edit
-from crossgaze.work import pause
 
 T = TypeVar("T")
 _RUN = 64  # items
@@ -41,7 +46,7 @@ class _Ended(NamedTuple):
 
 
 # A bare segment is one with nothing for the model to read.
-_Item = Unit[Any] | Job | Step | Reached | _Ended
+_Item = Unit[Any] | SegmentState | Step | Reached | _Ended
 
 
 class Flow:
@@ -62,35 +67,37 @@ class Flow:
         if plan.decoding.prefix:
             self._show_prefix(plan.decoding.prefix)
 
-    def jobs(self) -> Iterator[Job]:
+    def states(self) -> Iterator[SegmentState]:
         """Read ahead, for a caller that judges all sentences before the engine has any.
 
         They are then held until their turn, so the caller must bound them.
         """
         self._items, ahead = itertools.tee(self._items)
-        return (item for item in ahead if isinstance(item, Job))
+        return (item for item in ahead if isinstance(item, SegmentState))
 
     def charge(self, budget: CellBudget) -> None:
         """For the matrices that the results are to hold."""
         self._route.require_direct("attention")
-        for job in self.jobs():
-            task = self._searcher.tasks.free(job.prompt)
-            remembered = len(job.recollection.tokens.ids) + 1 if job.recollection else 0
+        for state in self.states():
+            task = self._searcher.tasks.free(state.prompt)
+            remembered = len(state.tm_match.tokens.ids) + 1 if state.tm_match else 0
             rows = max(task.max_tokens, remembered)
             budget.spend(len(task.source) * rows * self._plan.decoding.n_best)
 
-    def length_limit(self, job: Job) -> int:
-        return self._searcher.tasks.length_limit(len(job.prompt.tokens.ids))
+    def length_limit(self, state: SegmentState) -> int:
+        return self._searcher.tasks.length_limit(len(state.prompt.tokens.ids))
 
-    def stretches(self, listener: Listener | None = None) -> Generator[Stretch[Any], None, None]:
+    def chunks(
+        self, listener: Listener | None = None
+    ) -> Generator[TranslatedChunk[Any], None, None]:
         """At least one for each unit, in order. Closing this drops the work that is in flight."""
-        drafter = Drafter(self._plan, self.legs)
+        sentence_writer = SentenceWriter(self._plan, self.legs)
         with closing(self._searcher.search(self._items, in_order=listener is not None)) as items:
             for item in items if listener else _in_runs(items):
-                pause()
+                checkpoint()
                 if isinstance(item, Unit):
-                    assembly = Assembly(item, drafter)
-                elif isinstance(item, Job):
+                    assembly = Assembly(item, sentence_writer)
+                elif isinstance(item, SegmentState):
                     sentence, text = assembly.add(item)
                     if listener:
                         listener(assembly.unit, sentence, text)
@@ -115,54 +122,56 @@ class Flow:
     def _read(self, units: Iterable[Unit[Any]]) -> Iterator[_Item]:
         plan, language = self._plan, self._route.source
         vocabulary = self.legs[0].model.source_vocabulary
-        room = min(leg.frame.room for leg in self.legs)
+        room = min(leg.special_tokens.room for leg in self.legs)
         split, prefix = plan.text_format.split_sentences, plan.decoding.prefix
         letter = letter_for(each for leg in self.legs for each in leg.model.vocabularies)
         segmenter = Segmenter(
             language, self._route.target, vocabulary, room, plan.glossary, plan.protection, split
         )
-        if recollector := recollector_for(plan, self.legs):
-            segmenter = replace(segmenter, is_one=recollector.is_one)
+        if tm_matcher := tm_matcher_for(plan, self.legs):
+            segmenter = replace(segmenter, is_one=tm_matcher.is_one)
 
-        def job_for(segment: Segment) -> Job:
-            return Job(segment, prompt_for(segment, vocabulary, language, prefix, letter))
+        def state_for(segment: Segment) -> SegmentState:
+            return SegmentState(segment, prompt_for(segment, vocabulary, language, prefix, letter))
 
-        def whole_job(document: Document) -> Job | None:
+        def whole_state(document: Document) -> SegmentState | None:
             """For a text that the memory has to the letter."""
-            if not (recollector and (target := recollector.literal(document))):
+            if not (tm_matcher and (target := tm_matcher.literal(document))):
                 return None
-            job = job_for(segmenter.whole(document))
-            if 0 < len(job.prompt.tokens.ids) <= room:
-                job.recollection = recollector.whole(document, target, job.segment, job.prompt)
-            return job if job.recollection else None
+            state = state_for(segmenter.whole(document))
+            if 0 < len(state.prompt.tokens.ids) <= room:
+                state.tm_match = tm_matcher.whole(document, target, state.segment, state.prompt)
+            return state if state.tm_match else None
 
         for unit in units:
             yield unit
             if plan.text_format.raw:
                 segment = raw_segment(unit.document.source, plan.glossary)
-                yield Job(segment, raw_prompt(segment.content, vocabulary, list(segment.terms)))
-            elif whole := whole_job(unit.document):
+                yield SegmentState(
+                    segment, raw_prompt(segment.content, vocabulary, list(segment.terms))
+                )
+            elif whole := whole_state(unit.document):
                 yield whole
             else:
                 for item in _in_runs(segmenter.walk(unit.document)):
                     if isinstance(item, Segment) and item.has_words:
-                        job = job_for(item)
-                        job.recollection = recollector.of(item, job.prompt) if recollector else None
+                        state = state_for(item)
+                        state.tm_match = tm_matcher.of(item, state.prompt) if tm_matcher else None
                         # A match has its own ending, and a tag would come to enclose the dots.
-                        if not (job.recollection or prefix or _has_tags(item)):
-                            job.prompt = without_ellipsis(job.prompt, vocabulary, language)
-                        yield job
+                        if not (state.tm_match or prefix or _has_tags(item)):
+                            state.prompt = without_ellipsis(state.prompt, vocabulary, language)
+                        yield state
                     else:
                         yield item
             yield _Ended()
 
     def _show_prefix(self, prefix: str) -> None:
         """The model must write it as it would have: with the sentence's stand-ins."""
-        jobs = list(itertools.islice(self.jobs(), 2))
-        if len(jobs) != 1:
+        states = list(itertools.islice(self.states(), 2))
+        if len(states) != 1:
             cause = "needs exactly one sentence; see split_sentences"
             raise InvalidRequestError(cause, field="prefix")
-        shown = with_stand_ins(prefix, jobs[0].prompt)
+        shown = with_stand_ins(prefix, states[0].prompt)
         self._searcher = self._searcher_for(replace(self._plan.decoding, prefix=shown.text))
 
 

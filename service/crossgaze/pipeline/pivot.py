@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from crossgaze.catalog.loaded import LoadedLeg
-from crossgaze.engine.scheduler import Scheduler
-from crossgaze.pipeline.job import Candidate, Job, Other
+from crossgaze.catalog.loaded_model import LoadedLeg
+from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.pipeline.decoding import Searcher
 from crossgaze.pipeline.plan import Decoding, Plan
-from crossgaze.pipeline.searching import Searcher
-from crossgaze.text.source.prompt import Prompt, raw_prompt
-from crossgaze.text.source.stand_ins import spelt_out
+from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
+from crossgaze.text.postprocess.alignment import Side
+from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.preprocess.prompt import Prompt, raw_prompt
+from crossgaze.text.preprocess.stand_ins import spelt_out
 from crossgaze.text.spans import Mapped, Span
-from crossgaze.text.target.alignment import Side
-from crossgaze.text.target.reading import Reading
 
 
 class Pivot:
@@ -32,48 +32,50 @@ class Pivot:
         self.tasks = self._first.tasks
 
     def search(
-        self, items: Iterable[Job | Other], in_order: bool
-    ) -> Generator[Job | Other, None, None]:
+        self, items: Iterable[SegmentState | Other], in_order: bool
+    ) -> Generator[SegmentState | Other, None, None]:
         with (
             closing(self._first.search(self._inward(items), in_order)) as english,
             closing(self._second.search(self._onward(english), in_order)) as done,
         ):
-            yield from (_both_legs(each) if isinstance(each, Job) else each for each in done)
+            yield from (
+                _both_legs(each) if isinstance(each, SegmentState) else each for each in done
+            )
 
-    def _inward(self, items: Iterable[Job | Other]) -> Iterator[Job | Other]:
+    def _inward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         """A near match's source goes into English too, before the job, so that the second model
         can tell what has changed."""
         for item in items:
-            if not isinstance(item, Job):
+            if not isinstance(item, SegmentState):
                 yield item
                 continue
-            if (found := item.recollection) and not found.is_exact:
+            if (found := item.tm_match) and not found.is_exact:
                 text = Mapped.verbatim(found.fit.source)
                 prompt = raw_prompt(text, self._inward_leg.model.source_vocabulary, [])
-                if len(prompt.tokens.ids) <= self._inward_leg.frame.room:
-                    yield Job(item.segment, prompt)
+                if len(prompt.tokens.ids) <= self._inward_leg.special_tokens.room:
+                    yield SegmentState(item.segment, prompt)
             yield _first_leg(item)
 
-    def _onward(self, items: Iterable[Job | Other]) -> Iterator[Job | Other]:
+    def _onward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         remembered = ""
         for item in items:
-            if not isinstance(item, Job):
+            if not isinstance(item, SegmentState):
                 yield item
             elif item.whole is None:
-                remembered = item.candidates[0].reading.text
+                remembered = item.candidates[0].output.text
             else:
                 second = self._second_leg(item)
-                if found := item.whole.recollection:
-                    second.recollection = replace(found, fit=replace(found.fit, source=remembered))
+                if found := item.whole.tm_match:
+                    second.tm_match = replace(found, fit=replace(found.fit, source=remembered))
                 remembered = ""
                 yield second
 
-    def _second_leg(self, first: Job) -> Job:
+    def _second_leg(self, first: SegmentState) -> SegmentState:
         """The English as a prompt. The whole job keeps the first leg's result meanwhile."""
         whole = first.whole
         assert whole
         whole.candidates = first.candidates
-        english = first.candidates[0].reading
+        english = first.candidates[0].output
         given = list(english.objects.values())
         shown, stand_ins = spelt_out(Mapped.verbatim(english.text), given)
         if self._has_prefix:  # it is spaced for the source's stand-ins, and must come back so
@@ -83,13 +85,13 @@ class Pivot:
             (shown.locate(*span), term) for span, term in _english_terms(english, whole.prompt)
         ]
         tokens = self._outward.model.source_vocabulary.encode(shown.text)
-        room = self._outward.frame.room
+        room = self._outward.special_tokens.room
         whole.english_cut = first.candidates[0].hypothesis.truncated or len(tokens.ids) > room
         read = replace(tokens, ids=tokens.ids[:room], spans=tokens.spans[:room])
         prompt = Prompt(
             shown, read, stand_ins, terms, whole.prompt.capitals, ellipsis=whole.prompt.ellipsis
         )
-        return Job(whole.segment, prompt, whole=whole)
+        return SegmentState(whole.segment, prompt, whole=whole)
 
 
 def _into_english(decoding: Decoding) -> Decoding:
@@ -97,12 +99,12 @@ def _into_english(decoding: Decoding) -> Decoding:
     return replace(decoding, prefix="", n_best=1, max_tokens=None)
 
 
-def _first_leg(whole: Job) -> Job:
+def _first_leg(whole: SegmentState) -> SegmentState:
     prompt = replace(whole.prompt, terms=[], capitals=False, dashes=None, ellipsis="")
-    return Job(whole.segment, prompt, whole=whole)
+    return SegmentState(whole.segment, prompt, whole=whole)
 
 
-def _both_legs(second: Job) -> Job:
+def _both_legs(second: SegmentState) -> SegmentState:
     whole = second.whole
     assert whole
     first = whole.candidates[0]
@@ -111,7 +113,7 @@ def _both_legs(second: Job) -> Job:
     return whole
 
 
-def _english_terms(english: Reading, prompt: Prompt) -> list[tuple[Span, str]]:
+def _english_terms(english: ModelOutput, prompt: Prompt) -> list[tuple[Span, str]]:
     """Each term at the English word that its source most became. No word takes two."""
     if not prompt.terms:
         return []
@@ -125,7 +127,7 @@ def _english_terms(english: Reading, prompt: Prompt) -> list[tuple[Span, str]]:
     return sorted(terms)
 
 
-def _missed_terms(prompt: Prompt, final: Reading) -> list[tuple[Span, str]]:
+def _missed_terms(prompt: Prompt, final: ModelOutput) -> list[tuple[Span, str]]:
     written = Counter(term for _, term in final.prompt.terms)
     written.subtract(term for _, term in final.missed_terms)
     missed = []
@@ -138,13 +140,13 @@ def _missed_terms(prompt: Prompt, final: Reading) -> list[tuple[Span, str]]:
 
 def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
     """Its hypothesis is the second model's, with the sum of both scores."""
-    english, final = first.reading, second.reading
+    english, final = first.output, second.output
     read = [final.prompt.shown.origin(*each) for each in final.prompt.tokens.spans]
     # [the second model's source tokens, the first model's target tokens]
     overlap = Side("", [(a, max(b, a + 1)) for a, b in read], english.token_spans).membership
     overlap /= np.maximum(overlap.sum(axis=1, keepdims=True), 1)
     originals = {stand_in.origin: stand_in for stand_in in prompt.stand_ins}
-    reading = replace(
+    output = replace(
         final,
         prompt=prompt,
         models_attention=final.attention @ overlap @ english.attention,
@@ -155,4 +157,4 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
     )
     hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)
     both = [*second.log_probs, sum(first.log_probs)]
-    return replace(second, hypothesis=hypothesis, reading=reading, adjusted=both)
+    return replace(second, hypothesis=hypothesis, output=output, adjusted=both)

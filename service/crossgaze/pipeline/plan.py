@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from crossgaze.catalog.routing import Route
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.reuse.memories import Memories
-from crossgaze.text.source.glossary import Glossary
-from crossgaze.text.source.protection import Protection
-from crossgaze_export.manifest import AttentionKind, Head, LengthNorm
+from crossgaze.text.preprocess.glossary import Glossary
+from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.tm.memories import Memories
+from crossgaze_base.manifest import AttentionKind, Head, LengthNorm
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import itertools
 from dataclasses import replace
 
-from crossgaze.catalog.loaded import LoadedLeg
-from crossgaze.engine.tasks import SearchTask, Template, Term
+from crossgaze.catalog.loaded_model import LoadedLeg
+from crossgaze.engine.interface import SearchTask, Template, Term
 from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.plan import Decoding, Plan
-from crossgaze.text.source.prompt import Prompt
+from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.spans import Span
-from crossgaze_export.manifest import USUAL_BEAM_SIZE
+from crossgaze_base.manifest import USUAL_BEAM_SIZE
 
 # Steering divides the beam among hypotheses that have written more terms and fewer.
 _STEERED_BEAM_SIZE = 8
@@ -22,14 +22,14 @@ class SearchTasks:
     """The caller's settings over one model's defaults, checked against that model."""
 
     def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
-        self._model, self._frame, self._decoding = leg.model, leg.frame, decoding
+        self._model, self._special_tokens, self._decoding = leg.model, leg.special_tokens, decoding
         defaults, ngram = leg.model.engine.card.search, decoding.no_repeat_ngram
         # A greedy model searches with a beam only where it must, unless the caller has set one.
         self.widens = decoding.beam_size is None and defaults.beam_size == 1
         own = 1 if self.widens else max(defaults.beam_size, decoding.n_best)
         self.beam_size = decoding.beam_size or own
         self._no_repeat_ngram = defaults.no_repeat_ngram if ngram is None else ngram
-        self.steered_beam_size = max(self.beam_size, decoding.n_best, _STEERED_BEAM_SIZE)
+        self.constrained_beam_size = max(self.beam_size, decoding.n_best, _STEERED_BEAM_SIZE)
         uses = {"attention": plan.attention, "alignment": plan.alignment, "glossary": plan.glossary}
         self._reads_attention = not plan.text_format.raw or any(uses.values())
         self._check_sizes()
@@ -44,14 +44,14 @@ class SearchTasks:
 
     def length_limit(self, source_tokens: int) -> int:
         usual = 3 * source_tokens + 10 + len(self._prefix)
-        return self._decoding.max_tokens or min(usual, self._frame.target_room)
+        return self._decoding.max_tokens or min(usual, self._special_tokens.target_room)
 
     def free(self, prompt: Prompt, template: Template | None = None) -> SearchTask:
         ids = prompt.tokens.ids
         return SearchTask(
-            source=self._frame.source(ids),
-            start=self._frame.start,
-            forced=self._frame.forced,
+            source=self._special_tokens.source(ids),
+            start=self._special_tokens.start,
+            forced=self._special_tokens.forced,
             max_tokens=self.length_limit(len(ids)),
             beam_size=self.beam_size,
             n_best=self._spares(self.beam_size),
@@ -75,7 +75,7 @@ class SearchTasks:
             return None
         return replace(task, prefix=ids, max_tokens=len(ids) + 1, closes=True)
 
-    def steered(
+    def constrained(
         self, prompt: Prompt, unsteered_length: int, template: Template | None
     ) -> SearchTask:
         """A second search, which must write the prompt's terms and stand-ins."""
@@ -89,9 +89,9 @@ class SearchTasks:
         return replace(
             task,
             terms=terms,
-            beam_size=self.steered_beam_size,
-            n_best=self._spares(self.steered_beam_size) if self.widens else task.n_best,
-            max_tokens=self._decoding.max_tokens or min(needed, self._frame.target_room),
+            beam_size=self.constrained_beam_size,
+            n_best=self._spares(self.constrained_beam_size) if self.widens else task.n_best,
+            max_tokens=self._decoding.max_tokens or min(needed, self._special_tokens.target_room),
         )
 
     def _spares(self, beam_size: int) -> int:
@@ -99,7 +99,7 @@ class SearchTasks:
         return beam_size if self._decoding.n_best > 1 else 1
 
     def _term(self, prompt: Prompt, span: Span, text: str) -> Term:
-        vocabulary, end = self._model.target_vocabulary, self._frame.end
+        vocabulary, end = self._model.target_vocabulary, self._special_tokens.end
         opens_sentence = text.islower() and prompt.shown.text[span[0]].isupper() and span[0] <= 1
         forms = [text, text[0].upper() + text[1:]] if opens_sentence else [text]
         by_rank = itertools.zip_longest(*map(vocabulary.spellings, forms))
@@ -110,11 +110,11 @@ class SearchTasks:
             spellings += [
                 ids for ids in touching if ids and end not in ids and ids not in spellings
             ]
-        positions = [len(self._frame.before) + at for at in prompt.tokens_in(span)]
+        positions = [len(self._special_tokens.before) + at for at in prompt.tokens_in(span)]
         return Term(spellings, positions, vocabulary.suffixes)
 
     def _check_sizes(self) -> None:
-        decoding, room = self._decoding, self._frame.target_room
+        decoding, room = self._decoding, self._special_tokens.target_room
         if decoding.beam_size and decoding.n_best > self.beam_size:
             cause = f"must be at most beam_size, which is {self.beam_size}"
             raise InvalidRequestError(cause, field="n_best")
@@ -123,11 +123,11 @@ class SearchTasks:
             raise InvalidRequestError(cause, field="max_tokens")
 
     def _prefix_ids(self) -> list[int]:
-        self._frame.refuse_endless(self._decoding.prefix, "prefix")
+        self._special_tokens.refuse_endless(self._decoding.prefix, "prefix")
         ids = self._model.target_vocabulary.ids(self._decoding.prefix)
-        if len(ids) > (limit := self._decoding.max_tokens or self._frame.target_room):
+        if len(ids) > (limit := self._decoding.max_tokens or self._special_tokens.target_room):
             cause = f"has {len(ids)} tokens, over the limit of {limit} (max_tokens)"
             raise InvalidRequestError(cause, field="prefix")
-        if self._frame.end in ids:
+        if self._special_tokens.end in ids:
             raise InvalidRequestError("holds the model's end mark; remove it", field="prefix")
         return ids

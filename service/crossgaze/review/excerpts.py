@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.results import Match, Sentence, TranslationWarning
 from crossgaze.text.spans import Span
-from crossgaze.work import pause
 
 Warnings = tuple[tuple[str, str], ...]  # codes and messages
 Readable = Callable[[str], str]  # from a unit's own spelling to what a reader sees
@@ -39,7 +39,7 @@ def excerpts(
     for warning in warnings:
         by_sentence.setdefault(_holder(sentences, warning.source_span[0]), []).append(warning)
     for index, sentence in enumerate(sentences):
-        pause()
+        checkpoint()
         cuts = _cuts(sentence.target_span, sentence.doubts)
         yield (
             sentence.source_span[0],

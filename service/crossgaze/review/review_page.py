@@ -5,9 +5,9 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.review.rows import row_html, text
 from crossgaze.review.shortlist import Review, Row, Shortlist
-from crossgaze.work import pause
 
 _IN_A_GROUP = 50  # rows; a browser lays out only the groups that are in sight
 _SHOWN_AT_ONCE = 5  # rows of a list that would push the translations down
@@ -87,7 +87,7 @@ def _filters(rows: list[Row]) -> Iterator[str]:
 
 def _grouped(rows: list[Row]) -> Iterator[str]:
     for start in range(0, len(rows), _IN_A_GROUP):
-        pause()
+        checkpoint()
         own = rows[start : start + _IN_A_GROUP]
         classes = "group" + " warned" * any(each.excerpt.warnings for each in own)
         classes += " matched" * any(each.excerpt.match for each in own)

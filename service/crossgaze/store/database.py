@@ -14,12 +14,12 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, func, make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from crossgaze.concurrency.cancellation import current_work
 from crossgaze.errors import StoreUnavailableError, setting_names
 from crossgaze.store import tables
 from crossgaze.store.location import default_file, refusal
 from crossgaze.store.records import TENANT_PREFIX, Owner
 from crossgaze.store.sqlite_file import SqliteFile
-from crossgaze.work import current_work
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crossgaze.errors import CrossgazeError, InvalidRequestError, RequestError
-from crossgaze.files.filter import Filter
-from crossgaze.files.output import write_file
+from crossgaze.formats.filter import Filter
+from crossgaze.formats.output import write_file
 from crossgaze.results import TranslatedFile
 from crossgaze.review.shortlist import Review
 from crossgaze.sync.matching.ownership import Ownership
@@ -18,15 +18,15 @@ from crossgaze.sync.matching.pool import RULES, Offer, Pool, Vanished
 from crossgaze.sync.matching.renames import predecessors
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.plan import FilePair, Plan, Services, Standing, TextPair, Written
+from crossgaze.sync.planner import content_of, plan_for, read_source
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.reading import content_of, plan_for, read_source
 from crossgaze.sync.run import Run
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.lock import Target
 from crossgaze.sync.stored.records import History, Owner, digest
 from crossgaze.sync.strings.plan import StringsPlan
-from crossgaze.text.reuse.index import Memory
-from crossgaze_models.textfile import UnreadableFileError, read_bytes
+from crossgaze.tm.index import Memory
+from crossgaze_base.textfile import UnreadableFileError, read_bytes
 
 FAULTS = (UnreadableFileError, RequestError)  # of one file, which do not hold up the others
 _EMPTY_ANDROID = b"<resources/>"
@@ -207,10 +207,10 @@ class _Language:
             for plan in plans:
                 plan.follow(self._pool, rule)
         everyone = [*self._plans.values(), *self._donors]
-        for wordings, texts, _ in sorted(
+        for source_strings, texts, _ in sorted(
             (each for plan in everyone for each in plan.standing()), key=lambda each: each[2]
         ):
-            self._standing.setdefault(wordings, texts)
+            self._standing.setdefault(source_strings, texts)
         for plan in plans:
             plan.reuse(self._standing)
 

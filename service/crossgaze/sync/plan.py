@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from crossgaze.files.filter import Filter, SourceFile
-from crossgaze.files.kinds import FileKind
-from crossgaze.files.resources.resource import Texts
-from crossgaze.files.resources.wordings import Wording
+from crossgaze.formats.file_types import FileKind
+from crossgaze.formats.filter import Filter, SourceFile
+from crossgaze.formats.resources.resource import Texts
+from crossgaze.formats.resources.strings import SourceString
 from crossgaze.results import TranslatedFile
 from crossgaze.review.shortlist import Review
 from crossgaze.sync.matching.alignment import Gloss
@@ -21,10 +21,12 @@ from crossgaze.sync.stored.archive import Archive, Displaced
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import Target
 from crossgaze.sync.stored.records import History, Record, Records, digest
-from crossgaze.text.source.glossary import Glossary
+from crossgaze.text.preprocess.glossary import Glossary
 
 TextPair = tuple[str, str]
-Standing = dict[tuple[Wording, ...], Texts]  # the translations of strings that are in their places
+Standing = dict[
+    tuple[SourceString, ...], Texts
+]  # the translations of strings that are in their places
 
 
 @dataclass
@@ -121,7 +123,7 @@ class Plan(ABC):
     def follow(self, pool: Pool, rule: Rule) -> None:
         """Claim translations whose sources have come here."""
 
-    def standing(self) -> Iterator[tuple[tuple[Wording, ...], Texts, bool]]:
+    def standing(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
         """The strings that others may reuse, each with whether it is the machine's."""
         return iter(())
 

@@ -11,14 +11,14 @@ from crossgaze.fields import language_code
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.pages.links import Site
 from crossgaze.sync.plan import FilePair
+from crossgaze.sync.planner import content_of
 from crossgaze.sync.project.inputs import Terms
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.reading import content_of
 from crossgaze.sync.stored.archive import Archive
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import Checked, Lock, Target
 from crossgaze.sync.stored.records import History, digest, digest_of_file
-from crossgaze.text.source.glossary import Glossary
+from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.translator import Translator
 
 Progress = Callable[[str], AbstractContextManager[Callable[[float], None]]]

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from crossgaze.files.arguments import MESSAGE_FORMAT, Message
-from crossgaze.files.resources.wordings import Wording
-from crossgaze.text.language.choices import CHOICE, Choice, choices
+from crossgaze.formats.arguments import MESSAGE_FORMAT, Message
+from crossgaze.formats.resources.strings import SourceString
 from crossgaze.text.language.cldr import plural_rule
+from crossgaze.text.language.icu_choices import CHOICE, Choice, choices
 from crossgaze.text.language.plurals import CATEGORIES, counts_by_category
 from crossgaze.text.markup.markup_in_strings import TAG
-from crossgaze.text.source.protected import protected_spans
+from crossgaze.text.preprocess.protected import protected_spans
 
 _MAY_HAVE_SYNTAX = re.compile(r"[{}%$<]|:\w")
 _NAMED = re.compile(
@@ -35,13 +35,15 @@ _CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)", re.DOTALL)
 _TEMPLATE = re.compile(r"\{\{[-\s]*+([\w.$]++)\s*+[-|(\[}]|\{(?:\{[<%]|%)[-\s]*+(/?\w++)")
 
 
-def string_fault(wording: Wording, forms: Sequence[str], text: str, language: str) -> str | None:
+def string_fault(
+    source_string: SourceString, forms: Sequence[str], text: str, language: str
+) -> str | None:
     """`forms` are all the source's, if the wording is one form of a plural."""
-    source = wording.text
+    source = source_string.text
     if not _MAY_HAVE_SYNTAX.search(source + text) or text == source:
         return None
-    flags = wording.dialect.flags(source) or next(
-        filter(None, map(wording.dialect.flags, forms)), ()
+    flags = source_string.dialect.flags(source) or next(
+        filter(None, map(source_string.dialect.flags, forms)), ()
     )
     if MESSAGE_FORMAT in flags:
         source, text = _QUOTED.sub("", source), _QUOTED.sub("", text)
@@ -64,7 +66,7 @@ def string_fault(wording: Wording, forms: Sequence[str], text: str, language: st
         return f"it has the placeholder {_shown(unknown[0], text)}, which the source has not"
     lost = sorted(shown - found)
     lost += [each for each in _other_arguments(source) if each.casefold() not in text.casefold()]
-    if forms and _may_omit_count(wording, language):
+    if forms and _may_omit_count(source_string, language):
         counts = [each for each in lost if _COUNT.search(each) or len(shown) == 1]
         lost = [each for each in lost if each not in counts[:1]]
     if lost:
@@ -78,14 +80,16 @@ def string_fault(wording: Wording, forms: Sequence[str], text: str, language: st
     return None
 
 
-def own_plural_fault(wording: Wording, forms: Mapping[str, str], language: str) -> str | None:
+def own_plural_fault(
+    source_string: SourceString, forms: Mapping[str, str], language: str
+) -> str | None:
     """Of a plural, by category, that a person has written for a source without one."""
-    given = _arguments(wording.text, wording.dialect.flags(wording.text))[1]
+    given = _arguments(source_string.text, source_string.dialect.flags(source_string.text))[1]
     # An app gives a plural its count, even where the source does not show it.
     shows_count = any(map(_COUNT.search, given))
     for category, text in forms.items():
         may_omit = category in ("zero", "one", "two") or not shows_count
-        if fault := string_fault(wording, (wording.text,) * may_omit, text, language):
+        if fault := string_fault(source_string, (source_string.text,) * may_omit, text, language):
             return fault
     return _missing_form(forms.keys(), language, ordinal=False)
 
@@ -168,11 +172,11 @@ def _strays(text: str, flags: Sequence[str]) -> bool:
     return text.replace("%%", "").count("%") > arguments.count("%")
 
 
-def _may_omit_count(wording: Wording, language: str) -> bool:
+def _may_omit_count(source_string: SourceString, language: str) -> bool:
     """A form for none, one or two may spell its number out, unless it serves 21 or 101 too."""
-    if wording.number is None:
+    if source_string.number is None:
         return True
-    number, rule = wording.number[1], plural_rule(language, ordinal=False)
+    number, rule = source_string.number[1], plural_rule(language, ordinal=False)
     return number in (0, 1, 2) and rule(number) not in (rule(number + 20), rule(number + 100))
 
 

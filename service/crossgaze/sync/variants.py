@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crossgaze.files.filter import Filter, Report
-from crossgaze.stretches import Stretch, whole_units
+from crossgaze.chunks import TranslatedChunk, whole_units
+from crossgaze.formats.filter import Filter, Report
 from crossgaze.sync.plan import TextPair
 from crossgaze.text.document import Document, Unit
 
@@ -27,10 +27,10 @@ def with_variants(
         if seen[source] < len(own := variants.get(source, ())):
             rounds[own.index(own[seen[source]])][at] = source, own[seen[source]]
             seen[source] += 1
-    done: dict[int, Stretch[Any]] = {}
+    done: dict[int, TranslatedChunk[Any]] = {}
     for pairs in rounds.values():
         translate(some := _SomeUnits(file, list(pairs)), list(dict.fromkeys(pairs.values())))
-        done |= zip(pairs, some.stretches, strict=True)
+        done |= zip(pairs, some.chunks, strict=True)
     return _WithDone(file, done)
 
 
@@ -54,27 +54,27 @@ class _SomeUnits(_View):
     def __init__(self, file: Filter[Any], chosen: list[int]) -> None:
         super().__init__(file)
         self._chosen = set(chosen)
-        self.stretches: list[Stretch[Any]] = []
+        self.chunks: list[TranslatedChunk[Any]] = []
 
     def units(self) -> Iterator[Unit[Any]]:
         return (each for at, each in enumerate(_open_units(self._file)) if at in self._chosen)
 
-    def write(self, stretches: Iterable[Stretch[Any]], report: Report) -> bytes:
-        self.stretches = list(whole_units(stretches))
+    def write(self, chunks: Iterable[TranslatedChunk[Any]], report: Report) -> bytes:
+        self.chunks = list(whole_units(chunks))
         return b""
 
 
 class _WithDone(_View):
-    def __init__(self, file: Filter[Any], done: Mapping[int, Stretch[Any]]) -> None:
+    def __init__(self, file: Filter[Any], done: Mapping[int, TranslatedChunk[Any]]) -> None:
         super().__init__(file)
         self._done = done
 
     def units(self) -> Iterator[Unit[Any]]:
         return self._file.units()
 
-    def write(self, stretches: Iterable[Stretch[Any]], report: Report) -> bytes:
+    def write(self, chunks: Iterable[TranslatedChunk[Any]], report: Report) -> bytes:
         own = (
             replace(self._done.get(at, each), unit=each.unit)
-            for at, each in enumerate(whole_units(stretches))
+            for at, each in enumerate(whole_units(chunks))
         )
         return self._file.write(own, report)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from crossgaze.files.filter import SourceFile
+from crossgaze.formats.filter import SourceFile
 from crossgaze.review.shortlist import Where
 from crossgaze.sync.matching.alignment import Part, align
 from crossgaze.sync.matching.ownership import Observed, owner_of_parts, succeeding

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.util.records import record
 
 # In a block's content: something that takes a word's place and is copied, such as inline code.
 OBJECT = "\ufffc"

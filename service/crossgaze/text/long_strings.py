@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.work import pause
 
 _WINDOW = 1 << 18  # characters
 _BATCH = 4096  # strings
@@ -26,7 +26,7 @@ def search(
             start = found.start() + 1
         else:
             start += _WINDOW
-        pause()
+        checkpoint()
     return pattern.search(text, start, end)
 
 
@@ -35,7 +35,7 @@ def matches(
 ) -> Iterator[re.Match[str]]:
     """As `search` finds them. None may be empty."""
     while found := search(pattern, text, start, end):
-        pause()
+        checkpoint()
         yield found
         start = found.end()
 
@@ -45,7 +45,7 @@ def joined(texts: Iterable[str]) -> str:
     for text in texts:
         batch.append(text)
         if len(batch) == _BATCH:
-            pause()
+            checkpoint()
             batches.append("".join(batch))
             batch = []
     return "".join(batches + batch)

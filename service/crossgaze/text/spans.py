@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from typing import Any, NamedTuple
 
-from crossgaze.quick_classes import record
-from crossgaze.work import pause
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.util.records import record
 
 Span = tuple[int, int]  # [start, end), in code points
 _LONGEST_LIST = 512  # positions
@@ -108,7 +108,7 @@ class Mapped:
         """Apply edits that are in order and do not overlap."""
         texts, done = list[str](), 0
         for start, end, text in edits:
-            pause()
+            checkpoint()
             if not texts:
                 starts, ends = _positions(len(self.text)), _positions(len(self.text))
             texts += self.text[done:start], text

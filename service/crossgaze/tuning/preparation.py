@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.bitext.any_file import Pair, read_pairs
-from crossgaze.text.source.examples import Examiner, Example
+from crossgaze.formats.bitext.any_file import Pair, read_pairs
+from crossgaze.tm.sentence_pairs import Examiner, Example
 from crossgaze.tuning.spelling import Speller
 from crossgaze.tuning.starting_point import StartingPoint
 from crossgaze_models.finetuning.course import Course, Lesson
@@ -68,11 +68,13 @@ class _LessonReader:
     def __init__(
         self, start: StartingPoint, languages: tuple[str, str], say: Callable[[str], None]
     ) -> None:
-        self._frame, self._languages, self._say = start.frame, languages, say
-        self._examiner = Examiner(*languages, *start.vocabularies, start.frame.room)
+        self._special_tokens, self._languages, self._say = start.special_tokens, languages, say
+        self._examiner = Examiner(*languages, *start.vocabularies, start.special_tokens.room)
         writes_unknown = start.vocabularies[1].unknown_id not in start.pretrained.never_written
         self._speller = Speller(start.vocabularies[1], languages[1], writes_unknown)
-        self._most_tokens = min(_MOST_TOKENS, start.frame.room, start.frame.target_room - 1)
+        self._most_tokens = min(
+            _MOST_TOKENS, start.special_tokens.room, start.special_tokens.target_room - 1
+        )
 
     def read(self, files: Sequence[Path]) -> list[_Keyed]:
         seen: set[bytes] = set()
@@ -114,7 +116,10 @@ class _LessonReader:
         if (both := _digest(f"{source}\n{target}")) in seen:
             return "the same as an earlier one"
         seen.add(both)
-        framed = self._frame.source(example.prompt.tokens.ids), self._frame.target(ids)
+        framed = (
+            self._special_tokens.source(example.prompt.tokens.ids),
+            self._special_tokens.target(ids),
+        )
         key = _digest("".join(filter(str.isalnum, source.casefold())))
         return _Keyed(key, Lesson(*(array("i", each) for each in framed)))
 

@@ -1,7 +1,7 @@
 """Write a translation in a model's tokens, so that the service would read it back as it was."""
 
-from crossgaze.text.source.vocabulary import Vocabulary
-from crossgaze.text.target.letters import restore_letters
+from crossgaze.text.postprocess.unknown_letters import restore_letters
+from crossgaze.text.preprocess.vocabulary import Vocabulary
 
 # Each family of marks, after the plain mark that stands for it.
 _MARKS = {'"': "“”„‟«»", "'": "‘’‚‛‹›", "-": "‐‑‒–—−"}

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crossgaze.catalog.cache import checkpoint_folder, content_hash
-from crossgaze.catalog.framing import Frame
-from crossgaze.catalog.opus_mt import with_named_tokens
+from crossgaze.catalog.cache.bundles import checkpoint_folder, content_hash
+from crossgaze.catalog.published.opus_mt import with_named_tokens
 from crossgaze.catalog.routing import Index
 from crossgaze.catalog.sources import resolve
+from crossgaze.catalog.special_tokens import SpecialTokens
 from crossgaze.errors import ModelError, UnservedPairError
-from crossgaze.text.source.vocabulary import Vocabulary
-from crossgaze_export.bundle import Bundle
-from crossgaze_export.manifest import Manifest
+from crossgaze.text.preprocess.vocabulary import Vocabulary
+from crossgaze_base.bundle import Bundle
+from crossgaze_base.manifest import Manifest
 from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.readers.firefox import UNWRITTEN, own_pair
@@ -28,7 +28,7 @@ _FAMILIES = "fine-tuning takes a Firefox, T5, Marian, M2M100 or NLLB checkpoint"
 @dataclass(frozen=True)
 class StartingPoint:
     pretrained: Pretrained
-    frame: Frame
+    special_tokens: SpecialTokens
     vocabularies: tuple[Vocabulary, Vocabulary]
 
 
@@ -57,7 +57,7 @@ def starting_point(
     manifest = Manifest(precision="float32", model=card, dimensions=dimensions, files={})
     files = {name: np.frombuffer(content, np.uint8) for name, content in checkpoint.files.items()}
     vocabularies = Vocabulary.both(Bundle(folder, manifest, files))
-    frame = Frame.of(named.name, card, direction, *vocabularies)
+    special_tokens = SpecialTokens.of(named.name, card, direction, *vocabularies)
 
     def decode(ids: Sequence[int]) -> str:
         return vocabularies[1].decode(ids).text
@@ -77,10 +77,10 @@ def starting_point(
         origin=origin,
         family=family,
         vocabulary_size=dimensions.vocabulary,
-        opening=[frame.start, *frame.forced],
-        end=frame.end,
-        max_length=frame.max_length,
+        opening=[special_tokens.start, *special_tokens.forced],
+        end=special_tokens.end,
+        max_length=special_tokens.max_length,
         never_written=never_written,
         decode=decode,
     )
-    return StartingPoint(pretrained, frame, vocabularies)
+    return StartingPoint(pretrained, special_tokens, vocabularies)

@@ -1,7 +1,7 @@
 // The text's translation: a request goes out, and its sentences feed the other views.
 
 import { listModels, stream } from "./api.js";
-import { clearAppraisal, showAppraisal } from "./appraisal.js";
+import { clearAppraisal, showAppraisal } from "./confidence.js";
 import { AttentionView } from "./attention.js";
 import { compare, hideComparison, outdateComparison } from "./compare.js";
 import { byId, counted, element, languageName, say, setOptions, shortened, showWarnings } from "./dom.js";

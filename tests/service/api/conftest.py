@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server import serving
+from tests.support.server import serving
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from tests.server import serving
+from tests.support.server import serving
 
 KEY = "open-sesame"
 MAX_BODY = 20_000

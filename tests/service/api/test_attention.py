@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.oracle import KINDS
+from tests.support.oracle import KINDS
 
 TEXT = "Tom chases Jerry."
 SVG = "image/svg+xml"

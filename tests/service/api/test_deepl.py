@@ -5,7 +5,7 @@ import deepl
 import pytest
 from fastapi.testclient import TestClient
 
-from benchmarks.word_formatting import word_file
+from benchmarks.quality.word_formatting import word_file
 from crossgaze.api.app import create_app
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings

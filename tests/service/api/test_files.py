@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
-from benchmarks.word_formatting import word_file
-from tests.server import serving
-from tests.service.files.fakes import SAMPLES
+from benchmarks.quality.word_formatting import word_file
+from tests.service.formats.fakes import SAMPLES
+from tests.support.server import serving
 
 ROUTE, LIMIT = "/v1/translate/file", 4000
 TEXT = "The cat sleeps."

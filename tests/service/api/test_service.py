@@ -11,8 +11,8 @@ from crossgaze import Translator
 from crossgaze.api.app import create_app
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
-from tests.checkpoints import SENTENCES
-from tests.server import serving
+from tests.support.checkpoints import SENTENCES
+from tests.support.server import serving
 
 
 def test_models_are_listed_in_order_with_their_device(server):

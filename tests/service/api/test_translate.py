@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.checkpoints import SENTENCES
+from tests.support.checkpoints import SENTENCES
 
 TEXT = SENTENCES[3]
 

@@ -3,15 +3,15 @@ from collections import Counter
 
 import pytest
 
-from crossgaze.catalog import firefox
-from crossgaze.catalog.catalogue import admitted, choices, languages_for, named_languages
+from crossgaze.catalog.download.firefox_registry import ARCHITECTURES
 from crossgaze.catalog.entries import entries_for
-from crossgaze.catalog.firefox_registry import ARCHITECTURES
-from crossgaze.catalog.opus_mt import rows
+from crossgaze.catalog.published import firefox
+from crossgaze.catalog.published.choices import admitted, choices, languages_for, named_languages
+from crossgaze.catalog.published.opus_mt import rows
 from crossgaze.catalog.routing import Index
 from crossgaze.errors import UnservedPairError
-from crossgaze_export.languages import standard_code
-from crossgaze_export.repertoire import Group, Repertoire
+from crossgaze_base.language_pairs import Group, LanguagePairs
+from crossgaze_base.languages import standard_code
 
 KNOWN_BAD = ("en-jap", "jap-en", "tc-big-en-ko", "tc-big-ko-en", "zh-ja", "en-mr", "mr-en", "nllb")
 
@@ -129,7 +129,7 @@ def test_a_request_that_names_the_model_for_traditional_chinese_can_have_simplif
 def test_a_many_to_many_model_is_routed_from_its_two_sets():
     codes = ("en", "de", "nb", "zh-Hans", "zh-Hant")
     index = Index(
-        {"pair": Repertoire.of([("en", "de")]), "many": Repertoire((Group(codes, codes),))}
+        {"pair": LanguagePairs.of([("en", "de")]), "many": LanguagePairs((Group(codes, codes),))}
     )
 
     def legs(source, target):

@@ -10,13 +10,13 @@ import pytest
 
 from crossgaze import ModelError, Translator
 from crossgaze.catalog import pool
-from crossgaze.catalog.cache import export
+from crossgaze.catalog.cache.bundles import export
 from crossgaze.catalog.entries import MEGABYTE
 from crossgaze.catalog.sources import resolve
+from crossgaze.concurrency.cancellation import Work
 from crossgaze.errors import CancelledError
-from crossgaze.work import Work
 from tests.service.catalog.test_fetching import PATIENCE, until
-from tests.service.test_languages import ENGLISH, FRENCH, GERMAN, SPANISH
+from tests.service.pipeline.test_languages import ENGLISH, FRENCH, GERMAN, SPANISH
 
 PAIRS = [(a, b) for each in ("de", "fr", "es") for a, b in ((each, "en"), ("en", each))]
 

@@ -13,8 +13,8 @@ import pytest
 
 from crossgaze import InvalidRequestError, ModelError, Translator
 from crossgaze.catalog import entries, pool
-from tests.server import serving
 from tests.service.catalog.commands import PATIENCE, command, download, states, until
+from tests.support.server import serving
 
 AF_EN, EN_AF = "Helsinki-NLP/opus-mt-af-en", "Helsinki-NLP/opus-mt-en-af"
 AFRIKAANS = {"text": "Die trein vertrek om sewe.", "source": "af", "target": "en", "max_tokens": 5}

@@ -12,12 +12,12 @@ import pytest
 
 from crossgaze import ModelError, Translator
 from crossgaze.catalog import entries
-from crossgaze.catalog.cache import locate, revision_of
+from crossgaze.catalog.cache.bundles import locate, revision_of
 from crossgaze.catalog.sources import resolve
 from crossgaze.tuning.starting_point import starting_point
-from tests.registry import LIST, hash_of
-from tests.server import serving
 from tests.service.catalog.commands import PATIENCE, command, states, until
+from tests.support.registry import LIST, hash_of
+from tests.support.server import serving
 
 OUT = {"text": "The train leaves.", "source": "en", "target": "pt", "max_tokens": 5}
 BACK = OUT | {"source": "pt", "target": "en"}
@@ -164,7 +164,7 @@ def test_a_cached_model_stays_through_another_precision_and_a_new_builder(
     old, _ = renew()
     registry.asked.clear()
     assert served_hash() == served_hash(precision="float32") == old
-    monkeypatch.setattr("crossgaze.catalog.cache.BUILDER_VERSION", 999)
+    monkeypatch.setattr("crossgaze.catalog.cache.bundles.BUILDER_VERSION", 999)
     assert served_hash() == old and not registry.asked
     assert not first.exists()  # the new builder's has taken its place
 

@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from crossgaze import InvalidRequestError, ModelError, Translator
-from crossgaze.catalog import firefox_downloads
-from crossgaze.catalog.cache import checkpoint_folder
+from crossgaze.catalog.cache.bundles import checkpoint_folder
+from crossgaze.catalog.download import firefox_checkpoints
 from crossgaze.catalog.sources import resolve
-from tests.firefox_models import tiny_firefox
-from tests.registry import LIST, hash_of, packed
+from tests.support.firefox_models import tiny_firefox
+from tests.support.registry import LIST, hash_of, packed
 
 
 def fetched(name="firefox-en-pt", registry=None):
@@ -163,7 +163,7 @@ def test_a_failed_download_gives_one_line_leaves_nothing_and_recovers(
     registry, cache, monkeypatch, part, fault, cause
 ):
     with monkeypatch.context() as patch:
-        patch.setattr(firefox_downloads, "_SECONDS", 0.2 if fault == "stalled" else 30)
+        patch.setattr(firefox_checkpoints, "_SECONDS", 0.2 if fault == "stalled" else 30)
         registry.faults[part] = fault
         assert cause in refusal()
     assert not files_in(cache)

@@ -7,9 +7,9 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from crossgaze import Translator
-from crossgaze.catalog.cache import export
+from crossgaze.catalog.cache.bundles import export
 from crossgaze.catalog.sources import bundled_models, resolve
-from crossgaze_export.bundle import read_manifest
+from crossgaze_base.bundle import read_manifest
 
 
 def warned(caplog):

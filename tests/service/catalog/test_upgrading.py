@@ -7,15 +7,15 @@ import shutil
 import pytest
 
 from crossgaze import Translator
-from crossgaze.catalog.cache import export, locate
+from crossgaze.catalog.cache.bundles import export, locate
 from crossgaze.catalog.sources import resolve
 from crossgaze.cli.loading import suggest_languages
-from crossgaze_export.bundle import read_manifest, write_manifest
+from crossgaze_base.bundle import read_manifest, write_manifest
 from crossgaze_export.readers.families import read_checkpoint
-from tests.checkpoints import write_json
-from tests.registry import LIST
 from tests.service.catalog.commands import command, download
-from tests.zoo import edit_json
+from tests.support.checkpoints import write_json
+from tests.support.registry import LIST
+from tests.support.zoo import edit_json
 
 AF_EN = "Helsinki-NLP/opus-mt-af-en"
 
@@ -93,7 +93,7 @@ def test_a_partial_download_does_not_hide_the_hub_s_error(hub):
 
 def test_a_replaced_export_is_deleted_once_no_process_uses_it(zoo, cache, monkeypatch):
     def built_by(builder):
-        monkeypatch.setattr("crossgaze.catalog.cache.BUILDER_VERSION", builder)
+        monkeypatch.setattr("crossgaze.catalog.cache.bundles.BUILDER_VERSION", builder)
         return locate(resolve(zoo.checkpoint("marian")), "int8", offline=True)
 
     later, used = built_by(999), built_by(901)

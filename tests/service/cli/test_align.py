@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crossgaze.text.target.pharaoh import error_rate, parse_gold
+from crossgaze.text.postprocess.pharaoh import error_rate, parse_gold
 
 PAIRS = [("Tom chases Jerry .", "Tom jagt Jerry ."), ("Thank you", "Bitte")]
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from crossgaze import checkup
-from crossgaze.engine import device
-from crossgaze.engine.placement import Placement, placement
-from crossgaze.engine.state import StateTensors
+from crossgaze import diagnostics
+from crossgaze.engine.decoders.state import StateTensors
+from crossgaze.engine.runtime import device
+from crossgaze.engine.runtime.node_placement import Placement, placement
 from crossgaze_models.checkpoint import CHECKPOINT
 from tests.models.tiny import tiny_checkpoint
 
@@ -60,9 +60,9 @@ def test_cuda_that_cannot_be_had_fails_before_the_default_model_is_fetched(cli, 
 
 def test_fallbacks_are_named_and_do_not_fail(cli, monkeypatch, zoo):
     info = replace(zoo.translator("t5").models[0], device="cuda")
-    agreement = checkup.Agreement("float32 on the CPU", 8, 8, 0.001, 0.001, 0.05)
+    agreement = diagnostics.Agreement("float32 on the CPU", 8, 8, 0.001, 0.001, 0.05)
     nodes = Placement(90, 7, 2, Counter({"move Pad": 1}))
-    found = checkup.Checkup(info, nodes, agreement, checkup.Speed(48, 100, 0.01))
+    found = diagnostics.Checkup(info, nodes, agreement, diagnostics.Speed(48, 100, 0.01))
     monkeypatch.setattr("crossgaze.cli.check.check_model", lambda *_: found)
     outcome = cli("check")
     assert (outcome.status, rows(outcome)["fell back"]) == (0, "move Pad (1)")
@@ -71,13 +71,13 @@ def test_fallbacks_are_named_and_do_not_fail(cli, monkeypatch, zoo):
 
 @pytest.mark.parametrize("errors", [(0.06, 0), (0, 0.06), (0, float("nan"))])
 def test_either_graph_can_break_the_agreement(errors):
-    assert not checkup.Agreement("", 8, 8, *errors, tolerance=0.05).holds
+    assert not diagnostics.Agreement("", 8, 8, *errors, tolerance=0.05).holds
 
 
 def test_shape_arithmetic_is_told_from_a_fallback(zoo, monkeypatch):
     """Judged as if it were CUDA's, a profile of the CPU has every node off the device."""
-    monkeypatch.setattr(checkup, "placement", lambda profiles, _: placement(profiles, "cuda"))
-    nodes = checkup.check_model(zoo.bundle("t5"), "cpu", "auto", 1, True).placement
+    monkeypatch.setattr(diagnostics, "placement", lambda profiles, _: placement(profiles, "cuda"))
+    nodes = diagnostics.check_model(zoo.bundle("t5"), "cpu", "auto", 1, True).placement
     assert nodes.on_device == 0
     assert nodes.shape_arithmetic > 10
     assert nodes.fallbacks["step Softmax"] == 4  # two layers, however many steps ran

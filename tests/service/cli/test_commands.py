@@ -6,9 +6,9 @@ import unicodedata
 import pytest
 from sacrebleu import BLEU, CHRF
 
-from crossgaze_export.bundle import open_bundle
-from tests.checkpoints import SENTENCES
-from tests.server import COMMAND
+from crossgaze_base.bundle import open_bundle
+from tests.support.checkpoints import SENTENCES
+from tests.support.server import COMMAND
 
 TEXT = SENTENCES[3]
 

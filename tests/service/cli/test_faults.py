@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.server import COMMAND
+from tests.support.server import COMMAND
 
 # Ctrl-C, at the moment when a given module is imported.
 INTERRUPTED = """

@@ -3,7 +3,8 @@ from unittest.mock import Mock
 import pytest
 
 from crossgaze import DeviceError, InvalidRequestError, Translator
-from crossgaze.engine import cores, device
+from crossgaze.engine.runtime import device
+from crossgaze.engine.scheduling import cores
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from crossgaze.engine.buckets import Bucket
-from crossgaze.engine.fixed_decoder import FixedDecoder
-from crossgaze.engine.growing_decoder import GrowingDecoder
-from crossgaze.engine.search import Search
-from crossgaze.engine.tasks import Ranking, SearchTask, Term
-from crossgaze.engine.workbench import Workbench
-from crossgaze.engine.workshop import Workshop
+from crossgaze.engine.decoders.buckets import Bucket
+from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
+from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
+from crossgaze.engine.interface import Ranking, SearchTask, Term
+from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
+from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner
+from crossgaze.engine.search.beam_search import Search
 from tests.models.tiny import VARIANTS
 
 FAMILIES = ["t5", "t5-gated", "marian", "marian-separate", *VARIANTS]
@@ -36,10 +36,10 @@ def searched(model, decoder, script):
     return found
 
 
-def assert_same(model, beam_size, script, tolerance=1e-3, workshop=None):
-    workshop = workshop or Workshop(model.sessions, 4096, captures=False)
-    fixed = searched(model, FixedDecoder(model, beam_size, workshop), script)
-    growing = searched(model, GrowingDecoder(model, beam_size), script)
+def assert_same(model, beam_size, script, tolerance=1e-3, graph_pool=None):
+    graph_pool = graph_pool or GraphPool(model.sessions, 4096, captures=False)
+    fixed = searched(model, FixedShapeDecoder(model, beam_size, graph_pool), script)
+    growing = searched(model, DynamicShapeDecoder(model, beam_size), script)
     assert fixed and fixed.keys() == growing.keys()
     for ticket, hypotheses in growing.items():
         for got, expected in zip(fixed[ticket], hypotheses, strict=True):
@@ -53,13 +53,13 @@ def assert_same(model, beam_size, script, tolerance=1e-3, workshop=None):
 
 @pytest.fixture
 def buckets(monkeypatch):
-    seen, step = [], Workbench.step
+    seen, step = [], GraphRunner.step
 
     def watched(self, shape):
         seen.append(shape.bucket)
         return step(self, shape)
 
-    monkeypatch.setattr(Workbench, "step", watched)
+    monkeypatch.setattr(GraphRunner, "step", watched)
     return seen
 
 
@@ -73,7 +73,7 @@ def comings_and_goings(model, beam_size, chance, steps=30):
         joining = {}
         for count in range(count, count + chance.choice([0, 0, 0, 1, 1, 2, 7])):  # noqa: B020
             source = source_of(model, chance.choice([2, 5, 9, 12, longest]), chance)
-            is_steered = model.has_attention and chance.random() < 0.2
+            is_constrained = model.has_attention and chance.random() < 0.2
             joining[count] = SearchTask(
                 source,
                 max_tokens=chance.choice([1, 4, 9, 16]),
@@ -83,7 +83,7 @@ def comings_and_goings(model, beam_size, chance, steps=30):
                 no_repeat_ngram=chance.choice([0, 0, 0, 2]),
                 prefix=chance.choice([[], [], [], [9]]),
                 forced=chance.choice([[], [], [], [8]]),
-                terms=[Term([[10, 11]], [0])] * is_steered,
+                terms=[Term([[10, 11]], [0])] * is_constrained,
                 attention=chance.random() < 0.6,
             )
         count += bool(joining)
@@ -94,10 +94,10 @@ def comings_and_goings(model, beam_size, chance, steps=30):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_sentences_join_and_leave(zoo, buckets, name):
     model, chance = zoo.engine(name), random.Random(name)
-    workshop = Workshop(model.sessions, 4096, captures=False)  # its memory is used again
+    graph_pool = GraphPool(model.sessions, 4096, captures=False)  # its memory is used again
     for beam_size in (3, 1):
         script = comings_and_goings(model, beam_size, chance)
-        assert_same(model, beam_size, script, workshop=workshop)
+        assert_same(model, beam_size, script, graph_pool=graph_pool)
     assert len({each.lanes for each in buckets}) >= 3
 
 
@@ -148,18 +148,18 @@ def test_the_edge_of_the_slots(zoo, buckets, name, forced):
 
 @pytest.mark.parametrize("name", ["marian", "gnmt"])
 def test_a_step_may_be_run_again_as_a_capture_runs_it(zoo, monkeypatch, name):
-    run = Workbench.run
-    monkeypatch.setattr(Workbench, "run", lambda *both: [run(*both) for _ in range(3)])
+    run = GraphRunner.run
+    monkeypatch.setattr(GraphRunner, "run", lambda *both: [run(*both) for _ in range(3)])
     model = zoo.engine(name)
     assert_same(model, 3, comings_and_goings(model, 3, random.Random(0), steps=12))
 
 
 def test_a_sentence_is_blind_to_an_overflow_in_its_lane_before_it(zoo):
     model, chance = zoo.engine("t5"), random.Random(0)
-    workshop = Workshop(model.sessions, 256, captures=False)
-    size, workbench = workshop.lend(Bucket(1, 3, 32))
-    workbench._block.owner.view(np.float32)[:] = np.nan
-    workshop.take_back(size, workbench)
+    graph_pool = GraphPool(model.sessions, 256, captures=False)
+    size, runner = graph_pool.lend(Bucket(1, 3, 32))
+    runner._block.owner.view(np.float32)[:] = np.nan
+    graph_pool.take_back(size, runner)
     assert_same(
-        model, 3, [({0: SearchTask(source_of(model, 5, chance), 9, 3, 3)}, [])], 1e-3, workshop
+        model, 3, [({0: SearchTask(source_of(model, 5, chance), 9, 3, 3)}, [])], 1e-3, graph_pool
     )

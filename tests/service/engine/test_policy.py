@@ -4,7 +4,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.engine.policy import Policy, Queue, Request, Ticket
+from crossgaze.engine.scheduling.policy import Policy, Queue, Request, Ticket
 
 QUEUE = Queue("model", max_sentences=4, max_tokens=100)
 

@@ -4,11 +4,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from crossgaze.engine.scheduler import Scheduler
-from crossgaze.engine.search import Search
-from crossgaze.engine.tasks import SearchTask
+from crossgaze.concurrency.cancellation import Work
+from crossgaze.engine.interface import SearchTask
+from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.engine.search.beam_search import Search
 from crossgaze.errors import CancelledError, InferenceError
-from crossgaze.work import Work
 
 TASKS = [SearchTask([10 + each, 30, 1], max_tokens=4) for each in range(8)]
 

@@ -7,27 +7,27 @@ import pytest
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file, save_file
 
-from crossgaze.engine.binding import StepBinding
-from crossgaze.engine.device import choose_device
-from crossgaze.engine.growing_decoder import GrowingDecoder
-from crossgaze.engine.link import Block, HostLink
-from crossgaze.engine.model import Model
-from crossgaze.engine.scoring import Scoring
-from crossgaze.engine.search import Search
-from crossgaze.engine.tasks import Ranking, ScoreTask, SearchTask
-from crossgaze_export.bundle import open_bundle
+from crossgaze.engine.decoders.binding import StepBinding
+from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
+from crossgaze.engine.interface import Ranking, ScoreTask, SearchTask
+from crossgaze.engine.runtime.cuda.transfer import Block, HostTransfer
+from crossgaze.engine.runtime.device import choose_device
+from crossgaze.engine.runtime.model import Model
+from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.scoring import Scoring
+from crossgaze_base.bundle import open_bundle
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
-from tests.checkpoints import SENTENCES
-from tests.oracle import Oracle
-from tests.zoo import edit_json
+from tests.support.checkpoints import SENTENCES
+from tests.support.oracle import Oracle
+from tests.support.zoo import edit_json
 
 RANKINGS = [Ranking(), Ranking(0.0), Ranking(0.6, "gnmt"), Ranking(0.2, "gnmt", 0.5)]
 END, WORDS, SOURCE, DEPTH = 1, (0, 2, 3), [3, 2, 2, 3, 0, 1], 4
 
 
 def alone(model, task):
-    search = Search(model, GrowingDecoder(model, task.beam_size))
+    search = Search(model, DynamicShapeDecoder(model, task.beam_size))
     search.add({"only": task})
     while not (finished := search.step()):
         pass
@@ -111,7 +111,7 @@ def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size, precisio
         for ticket in range(40)
     }
     search, waiting, running, finished = (
-        Search(model, GrowingDecoder(model, beam_size)),
+        Search(model, DynamicShapeDecoder(model, beam_size)),
         list(tasks),
         set(),
         {},
@@ -150,7 +150,10 @@ def test_attention_reaches_the_host_only_while_a_sentence_needs_it(zoo, monkeypa
         return output
 
     monkeypatch.setattr(StepBinding, "run", watched)
-    model, search = zoo.engine("t5"), Search(zoo.engine("t5"), GrowingDecoder(zoo.engine("t5"), 2))
+    model, search = (
+        zoo.engine("t5"),
+        Search(zoo.engine("t5"), DynamicShapeDecoder(zoo.engine("t5"), 2)),
+    )
     search.add({"without": SearchTask(SOURCE, 9, 2, prefix=[5] * 8, attention=False)})
     search.step()
     search.add({"with": SearchTask(SOURCE, 1, 2)})
@@ -169,7 +172,7 @@ def test_an_int8_sentence_is_blind_to_what_its_lane_held_before(zoo, monkeypatch
         array = np.full(size // 4, np.nan, np.float32)
         return Block(array.ctypes.data, size, array)
 
-    monkeypatch.setattr(HostLink, "allocate", poisoned)
+    monkeypatch.setattr(HostTransfer, "allocate", poisoned)
     assert [(each.ids, each.score) for each in alone(model, task)] == [
         (each.ids, each.score) for each in expected
     ]

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from crossgaze.store.records import Owner
-from tests.programs import with_a_small_disk
 from tests.service.store import full_disk
+from tests.support.programs import with_a_small_disk
 
 
 @pytest.mark.parametrize("case", ["filled_by_another_program", "filled_by_its_own_jobs"])

@@ -9,8 +9,8 @@ from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
 from crossgaze.store import tables
 from crossgaze.store.records import Owner
-from tests.server import serving
-from tests.service.operation.harness import HELLO, PATIENCE, Engine, running
+from tests.service.serving.harness import HELLO, PATIENCE, Engine, running
+from tests.support.server import serving
 
 FIELDS = {"source": "en", "target": "de", "max_tokens": 12}
 GLOSSARY = {"name": "a", "source_lang": "en", "target_lang": "de", "entries": "cat\tKatze"}

@@ -1,6 +1,6 @@
-from crossgaze.api import stored_terms
-from crossgaze.text.source.glossary import Glossary
-from tests.service.operation.harness import HELLO, running
+from crossgaze.api import stored_glossaries
+from crossgaze.text.preprocess.glossary import Glossary
+from tests.service.serving.harness import HELLO, running
 
 PAIR = {"source_lang": "en", "target_lang": "de"}
 
@@ -9,7 +9,9 @@ def test_a_glossary_is_indexed_once_and_another_replica_s_change_counts_at_once(
     zoo, url, monkeypatch
 ):
     indexed, bundle = [], zoo.bundle("t5")
-    monkeypatch.setattr(stored_terms, "Glossary", lambda own: indexed.append(own) or Glossary(own))
+    monkeypatch.setattr(
+        stored_glossaries, "Glossary", lambda own: indexed.append(own) or Glossary(own)
+    )
     with running(bundle, database=url) as first, running(bundle, database=url) as second:
         made = second.client.post(
             "/v2/glossaries", json=PAIR | {"name": "a", "entries": "cat\tKater"}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.files.word_by_word import WordByWord
+from tests.service.formats.word_by_word import WordByWord
 
 
 class Project:

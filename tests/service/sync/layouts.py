@@ -16,7 +16,7 @@ import polib
 import yaml
 from markdown_it import MarkdownIt
 
-from tests.service.files.generated import FORMATS
+from tests.service.formats.resources.generated import FORMATS
 
 
 class Layout(NamedTuple):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.operation.harness import Engine
+from tests.service.serving.harness import Engine
 
 
 @pytest.fixture

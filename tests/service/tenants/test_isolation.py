@@ -2,7 +2,7 @@
 
 import re
 
-from tests.service.operation.harness import HELLO, bearer, eventually, running
+from tests.service.serving.harness import HELLO, bearer, eventually, running
 
 SENTENCE, NEAR = "The launch is on Monday at noon.", "The launch is on Friday at noon."
 SECRETS = ("Geheimstart", "Geheimwort", "Geheimname", "shop")

@@ -4,8 +4,8 @@ import pytest
 
 from crossgaze.api.tenants.keys_file import read_keys_file
 from crossgaze.errors import CrossgazeError
-from tests.server import serving
-from tests.service.operation.harness import HELLO, bearer, eventually
+from tests.service.serving.harness import HELLO, bearer, eventually
+from tests.support.server import serving
 
 GOOD = '# Büro\n[shop]\nkeys = ["new-key", "old-key"]\ncharacters_a_month = 5_000\n'
 

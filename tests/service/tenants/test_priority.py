@@ -6,11 +6,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from crossgaze import priority, work
 from crossgaze.api.tenants.pacing import Pacing
-from crossgaze.priority import Priority
-from crossgaze.work import Turns
-from tests.service.operation.harness import HELLO, PATIENCE, bearer, begin, greetings, running
+from crossgaze.concurrency import cancellation, priority
+from crossgaze.concurrency.cancellation import Turns
+from crossgaze.concurrency.priority import Priority
+from tests.service.serving.harness import HELLO, PATIENCE, bearer, begin, greetings, running
 
 
 def test_a_short_request_is_answered_while_every_worker_is_in_another_s_step(
@@ -48,7 +48,7 @@ def test_other_work_waits_for_at_most_half_of_the_time(monkeypatch, overlap):
 
 def test_tenants_get_equal_time_in_turns_however_much_work_each_has(monkeypatch):
     now, turns, served = [1000.0], Turns(), []
-    monkeypatch.setattr(work.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(cancellation.time, "monotonic", lambda: now[0])
     works = {threading.Event(): each for each in "aaaaaaaab"}
     for granted, tenant in works.items():
         turns.ask(granted, 0 if tenant == "a" else 99, tenant)

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.service.operation.harness import (
+from tests.service.serving.harness import (
     HELLO,
     bearer,
     begin,

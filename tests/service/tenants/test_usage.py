@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import deepl
 import pytest
 
-from tests.service.operation.harness import HELLO, bearer, eventually, greetings, refusal, running
+from tests.service.serving.harness import HELLO, bearer, eventually, greetings, refusal, running
 
 SHOP, LANGUAGES = bearer("shop-key"), {"source": "en", "target": "de"}
 

@@ -8,9 +8,9 @@ from crossgaze.api.deepl.language_routes import add_language_routes
 from crossgaze.api.deepl.text_routes import add_text_routes
 from crossgaze.api.deepl.wire import DeepLError
 from crossgaze.api.dialect import Dialect
-from crossgaze.api.native import BEARER
-from crossgaze.api.problems import Problem
+from crossgaze.api.http.errors import Problem
 from crossgaze.api.service import Service
+from crossgaze.api.v1.translate import BEARER
 
 _FIELD_NAMES = {
     "source": "source_lang",

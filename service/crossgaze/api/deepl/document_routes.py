@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from crossgaze.api.adapting import failure_of, json_reply
-from crossgaze.api.attachments import safe_name
+from crossgaze.api.compatibility import failure_of, json_reply
 from crossgaze.api.deepl.wire import KEY_FIELD, DeepLKey, DeepLOptions, described, read, supported
-from crossgaze.api.documents import accept, result_reply
-from crossgaze.api.forms import authorized_upload, documented_upload
+from crossgaze.api.http.attachments import safe_name
+from crossgaze.api.http.forms import authorized_upload, documented_upload
 from crossgaze.api.service import Service, caller_of
+from crossgaze.api.v1.documents import accept, result_reply
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
 from crossgaze.store.records import Status, Ticket

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
 from crossgaze.store.records import Pair, Terms
 from crossgaze.translator import check_fields
-from crossgaze.work import pause
-from crossgaze_export.languages import base_language, standard_code
-from crossgaze_models.textfile import lines_of
+from crossgaze_base.languages import base_language, standard_code
+from crossgaze_base.textfile import lines_of
 
 EntriesFormat = Literal["tsv", "csv"]
 
@@ -22,7 +22,7 @@ def read_entries(entries: str, entries_format: EntriesFormat, pair: Pair) -> Ter
     """A row may name its two languages after its terms, and one for another pair is passed over."""
     terms: Terms = {}
     for line, row in _rows(entries.removeprefix("\ufeff"), entries_format):
-        pause()
+        checkpoint()
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()

@@ -4,11 +4,11 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from crossgaze.api.adapting import json_reply
-from crossgaze.api.connections import room_for_reply
+from crossgaze.api.compatibility import json_reply
 from crossgaze.api.deepl import glossary_wire as wire
 from crossgaze.api.deepl.entry_lists import as_tsv
 from crossgaze.api.deepl.wire import DeepLKey, described, read
+from crossgaze.api.http.connections import room_for_reply
 from crossgaze.api.service import Service
 from crossgaze.api.storage import Store
 from crossgaze.store.records import Pair, Terms

@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 
 from crossgaze.api.deepl.entry_lists import EntriesFormat, read_entries
 from crossgaze.api.deepl.wire import DeepLKey
-from crossgaze.api.documents import iso_time
-from crossgaze.api.stored_terms import stored_language
+from crossgaze.api.stored_glossaries import stored_language
+from crossgaze.api.v1.documents import iso_time
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
 from crossgaze.store.records import Pair, StoredGlossary, Terms

@@ -5,10 +5,10 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from crossgaze.api.adapting import json_reply, same_language
+from crossgaze.api.compatibility import json_reply, same_language
 from crossgaze.api.deepl.wire import DeepLKey, described, read
 from crossgaze.api.service import Service
-from crossgaze_export.languages import english_name
+from crossgaze_base.languages import english_name
 
 # Clients refuse a bare EN or PT as the target.
 _VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Request, Response
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from crossgaze.api.adapting import Texts, json_reply, translations
+from crossgaze.api.compatibility import Texts, json_reply, translations
 from crossgaze.api.deepl.wire import (
     KEY_FIELD,
     DeepLKey,
@@ -16,10 +16,10 @@ from crossgaze.api.deepl.wire import (
     read,
     supported,
 )
-from crossgaze.api.forms import authorized
+from crossgaze.api.http.forms import authorized
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
-from crossgaze.api.usage import usage_of
+from crossgaze.api.v1.usage import usage_of
 from crossgaze.errors import InvalidRequestError
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import Request
 from pydantic import BeforeValidator, Field
 
-from crossgaze.api.forms import ForeignFields, authorized, documented_fields
-from crossgaze.api.problems import documented
+from crossgaze.api.http.errors import documented
+from crossgaze.api.http.forms import ForeignFields, authorized, documented_fields
 from crossgaze.api.service import Service, caller_of
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name, listed_names, validated

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import IO, Any
 
-from crossgaze.api.metrics import Metrics
+from crossgaze.api.monitoring.metrics import Metrics
 from crossgaze.api.tenants.directory import Tenant
 from crossgaze.api.tenants.meter import Charge, Meter
 from crossgaze.limits import Limits

@@ -8,9 +8,9 @@ from pathlib import Path
 from crossgaze.api.settings import Settings
 from crossgaze.api.tenants.keys_file import LONE_KEY_NAME, TenantSettings, read_keys_file
 from crossgaze.errors import MissingKeyError, WrongKeyError
-from crossgaze.files.bitext.memory_files import MemoryFile, shelves_of
+from crossgaze.formats.bitext.memory_files import MemoryFile, pair_memories
 from crossgaze.store.records import Owner
-from crossgaze.text.reuse.memories import Shelf
+from crossgaze.tm.memories import PairMemory
 from crossgaze.translator import Translator
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class Directory:
         self.anyone = Tenant(Owner("", ("",)), translator)
         self.tenants = [self.anyone]
         self._by_digest: dict[bytes, Tenant] = {}
-        self._memories: dict[_Version, list[Shelf]] = {}
+        self._memories: dict[_Version, list[PairMemory]] = {}
         self._joined: set[str] = set()  # keys of --api-key that have been in the file
         if self.demands_key:
             self.load()
@@ -72,15 +72,15 @@ class Directory:
             for place, key in enumerate(dict.fromkeys(self._settings.api_key), 1)
             if key not in joined
         }
-        everyone, memories, tenants = named | lone, dict[_Version, list[Shelf]](), []
+        everyone, memories, tenants = named | lone, dict[_Version, list[PairMemory]](), []
         fixed = [each.stored_bytes for each in everyone.values() if each.stored_bytes is not None]
         even_share = (room - sum(fixed)) // max(len(everyone) - len(fixed), 1)
         for name, own in everyone.items():
             share = even_share if own.stored_bytes is None else own.stored_bytes
             owner = Owner(name, tuple(own.keys), name in named, share if share < room else None)
             files = [path.parent / each for each in own.memory] if path else []
-            shelves = [shelf for file in files for shelf in self._shelves(file, memories)]
-            translator = self._translator.with_shelves(shelves) if shelves else self._translator
+            own = [each for file in files for each in self._read_memory(file, memories)]
+            translator = self._translator.with_memories(own) if own else self._translator
             quotas = own.characters_a_month, own.requests_at_once
             tenants.append(Tenant(owner, translator, *quotas, own.all_metrics))
         if joined - self._joined:
@@ -88,12 +88,14 @@ class Directory:
         self.tenants, self._memories, self._joined = tenants, memories, joined
         self._by_digest = {_digest(key): each for each in tenants for key in each.owner.keys}
 
-    def _shelves(self, file: Path, memories: dict[_Version, list[Shelf]]) -> list[Shelf]:
+    def _read_memory(
+        self, file: Path, memories: dict[_Version, list[PairMemory]]
+    ) -> list[PairMemory]:
         """A large memory takes half a minute to read, so an unchanged one is kept."""
         stat = file.stat() if file.is_file() else None  # else reading it names the fault
         version = (file, stat.st_size, stat.st_mtime_ns) if stat else (file, 0, 0)
         if version not in memories:
-            memories[version] = self._memories.get(version) or shelves_of(
+            memories[version] = self._memories.get(version) or pair_memories(
                 [MemoryFile.read(file)], self._translator.pairs
             )
         return memories[version]

@@ -16,8 +16,8 @@ from pydantic import (
 
 from crossgaze.errors import CrossgazeError, setting_names
 from crossgaze.fields import Fields
-from crossgaze_models.base_errors import describe_faults
-from crossgaze_models.textfile import read_text
+from crossgaze_base.errors import describe_faults
+from crossgaze_base.textfile import read_text
 
 LONE_KEY_NAME = "api-key-"  # before a key's place among those of --api-key
 _LONGEST_NAME = 50  # the store's column for it has room for this

@@ -12,12 +12,12 @@ from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from crossgaze.api.problems import log_failure
+from crossgaze.api.http.errors import log_failure
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.directory import Directory, Tenant
+from crossgaze.concurrency.cancellation import current_work
 from crossgaze.errors import QuotaExceededError, StoreUnavailableError
 from crossgaze.store.records import Owner
-from crossgaze.work import current_work
 
 logger = logging.getLogger(__name__)
 

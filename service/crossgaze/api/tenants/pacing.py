@@ -8,7 +8,7 @@ import asyncio
 import time
 from collections import defaultdict
 
-from crossgaze.priority import Priority
+from crossgaze.concurrency.priority import Priority
 
 _ROUNDS_BETWEEN = 4
 _HELD_POLL_SECONDS = 0.002

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crossgaze.files.resources.resource import Texts
+from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.stored.records import ANY_SOURCE, NO_SOURCE, Owner, Record
 
 _EARLIER_KEPT, _EARLIER_DIGITS = 4, 8

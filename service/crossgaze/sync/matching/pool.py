@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from crossgaze.files.resources.android import android_wording
-from crossgaze.files.resources.resource import Texts
+from crossgaze.formats.resources.android import android_source_string
+from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.matching.similarity import has_same_words, likeness, words
 from crossgaze.sync.stored.archive import WHOLE_FILE, Displaced
 from crossgaze.sync.stored.lock import Target
@@ -89,7 +89,7 @@ class Pool:
         """For the memory."""
         for entry in (each.entry for each in self._offers if each.entry.owner in IN_MEMORY):
             if entry.source_texts and entry.source_texts[0] != entry.texts[0]:
-                read = android_wording if entry.syntax == "android" else str
+                read = android_source_string if entry.syntax == "android" else str
                 yield read(entry.source_texts[0]), read(entry.texts[0])
 
     def _similar(self, need: Need) -> Offer | None:

@@ -10,7 +10,7 @@ from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph, has_blank_l
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.records import Record, digest
 from crossgaze.text.markup import TextFormat
-from crossgaze_models.textfile import UnreadableFileError
+from crossgaze_base.textfile import UnreadableFileError
 
 # After a layout's digits, for a source's paragraphs that a person has joined, and for a moved one.
 JOINED, MOVED = "j", "m"

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
-from crossgaze.lazy import cached_property
 from crossgaze.sync.project.outputs import Output
 from crossgaze.text.markup.markdown.anchors import defined_ids
+from crossgaze.util.lazy import cached_property
 
 _PAGES = (".md", ".markdown", ".mdx", ".html", ".htm")
 # A span of code matches too, so that what it holds is passed over.

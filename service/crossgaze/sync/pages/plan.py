@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
-from crossgaze.files import charsets
-from crossgaze.files.filter import SourceFile, first_line_end, in_utf8
-from crossgaze.files.whole import LineCounter
+from crossgaze.formats import charsets
+from crossgaze.formats.filter import SourceFile, first_line_end, in_utf8
+from crossgaze.formats.whole_text import LineCounter
 from crossgaze.review.shortlist import Where
 from crossgaze.sync.matching.alignment import Alignment, Part, align
 from crossgaze.sync.matching.ownership import Observed, owner_of_parts, succeeding
@@ -21,7 +21,7 @@ from crossgaze.sync.pages.headings import keep_ids
 from crossgaze.sync.pages.layout import JOINED, MOVED, Layout, Row, layout_of, note_moves
 from crossgaze.sync.pages.memory_pairs import pairs_of
 from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph, cut, has_blank_line
-from crossgaze.sync.pages.translating import DueParagraphs
+from crossgaze.sync.pages.translate import DueParagraphs
 from crossgaze.sync.plan import FilePair, Plan, Services, TextPair, Written
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.paragraph_records import (

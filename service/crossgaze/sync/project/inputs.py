@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.glossary_table import read_glossary
-from crossgaze.files.output import identity
+from crossgaze.formats.glossary.table import read_glossary
+from crossgaze.formats.output import identity
 from crossgaze.sync.project.outputs import Output, is_in_place
 from crossgaze.sync.project.settings import FileSet, Project, find_upwards
 from crossgaze.sync.stored.lock import Lock

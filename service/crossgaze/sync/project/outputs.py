@@ -14,10 +14,10 @@ from babel import localedata
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.fields import language_code
-from crossgaze.files.kinds import KINDS
+from crossgaze.formats.file_types import KINDS
 from crossgaze.sync.project.settings import FileSet, Project
 from crossgaze.text.language.detection import probability_of
-from crossgaze_export.languages import base_language, standard_code
+from crossgaze_base.languages import base_language, standard_code
 
 _ALL_LANGUAGES_IN_ONE = ".xcstrings"
 _CODE = r"(?P<code>[a-z]{2,3}(?:[-_](?:r?[A-Za-z]{2}|[A-Za-z]{4}|\d{3})){0,2})"

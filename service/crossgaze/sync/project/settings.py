@@ -11,17 +11,17 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from crossgaze.catalog.catalogue import named_languages
-from crossgaze.engine.device import DEVICE_CHOICES, is_device_choice
+from crossgaze.catalog.published.choices import named_languages
+from crossgaze.engine.runtime.device import DEVICE_CHOICES, is_device_choice
 from crossgaze.errors import CrossgazeError
 from crossgaze.fields import Fields, language_code, listed_names, named_source
-from crossgaze.files.resources.resource import REPEAT, Key
+from crossgaze.formats.resources.resource import REPEAT, Key
 from crossgaze.text.markup import Format
 from crossgaze.text.markup.markdown.anchors import HeadingIds
-from crossgaze.text.source.protection import Protection
+from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.translator import PrecisionChoice, check_fields
-from crossgaze_export.manifest import LengthNorm
-from crossgaze_models.textfile import find_codec, read_text
+from crossgaze_base.manifest import LengthNorm
+from crossgaze_base.textfile import find_codec, read_text
 
 NAME = "crossgaze.toml"
 _FILES = "files"

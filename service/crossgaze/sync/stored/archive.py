@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.files.output import write_file
-from crossgaze.files.resources.resource import Texts
+from crossgaze.formats.output import write_file
+from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.stored.line_files import Row, read_versions, write_rows
 from crossgaze.sync.stored.lock import MALFORMED, Target
 from crossgaze.sync.stored.records import OWNERS, Owner, digest, digest_of_bytes
-from crossgaze_models.textfile import read_text
+from crossgaze_base.textfile import read_text
 
 VERSION = 1
 WHOLE_FILE = "file"  # the syntax of an entry whose text is the name of a copy

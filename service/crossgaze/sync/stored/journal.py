@@ -12,11 +12,11 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
-from crossgaze.files.appraisals import Appraisal
-from crossgaze.files.output import write_file
-from crossgaze.files.resources.wordings import Rendering, Wording
+from crossgaze.formats.output import write_file
+from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.results import Match
 from crossgaze.review.excerpts import Excerpt
+from crossgaze.review.qa_notes import QaNotes
 from crossgaze.sync.stored.lock import MALFORMED, VERSION, Target
 from crossgaze.sync.stored.records import (
     History,
@@ -44,7 +44,7 @@ class Journal:
     def __init__(self, lock: Path) -> None:
         self.path = journal_path(lock)
         self.placed: set[str] = set()  # fingerprints of the archive's entries that are in a file
-        self._renderings: dict[str, Rendering] = {}
+        self._target_strings: dict[str, TargetString] = {}
         self._lines: list[tuple[Target, bytes]] = []
         self._notes: dict[Target, list[_Note]] = {}
         for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
@@ -52,8 +52,10 @@ class Journal:
                 self._take(*(row := json.loads(line)))
                 self._lines += [(Target(*row[2:4]), line)] if row[1] != "string" else []
 
-    def rendering(self, wording: Wording, language: str, terms: str) -> Rendering | None:
-        return self._renderings.get(_fingerprint(wording, language, terms))
+    def target_string(
+        self, source_string: SourceString, language: str, terms: str
+    ) -> TargetString | None:
+        return self._target_strings.get(_fingerprint(source_string, language, terms))
 
     @property
     def targets(self) -> Collection[Target]:
@@ -75,12 +77,12 @@ class Journal:
         )
         return {key: history.get(key, []) + locked.get(key, []) for key in keys}
 
-    def note_rendering(
-        self, wording: Wording, language: str, terms: str, rendering: Rendering
+    def note_target_string(
+        self, source_string: SourceString, language: str, terms: str, target_string: TargetString
     ) -> None:
-        key, (text, appraisal) = _fingerprint(wording, language, terms), rendering
-        self._renderings[key] = rendering
-        self._append("string", key, text, *appraisal, durably=False)
+        key, (text, qa_notes) = _fingerprint(source_string, language, terms), target_string
+        self._target_strings[key] = target_string
+        self._append("string", key, text, *qa_notes, durably=False)
 
     def note_intent(
         self, target: Target, records: Records, before: bytes | None, after: bytes | None
@@ -112,8 +114,8 @@ class Journal:
         if version > VERSION:
             return
         if kind == "string":
-            appraisal = Appraisal(tuple(map(tuple, rest)), tuple(map(_excerpt, more)))
-            self._renderings[key] = Rendering(text, appraisal)
+            qa_notes = QaNotes(tuple(map(tuple, rest)), tuple(map(_excerpt, more)))
+            self._target_strings[key] = TargetString(text, qa_notes)
         elif kind == "file":
             records = {
                 name: parsed_version_1(row) if version == 1 else parsed(row[0], (*row[1],), row[2])
@@ -136,6 +138,11 @@ def _excerpt(row: Any) -> Excerpt:
     )
 
 
-def _fingerprint(wording: Wording, language: str, terms: str) -> str:
-    fields = [language, type(wording.dialect).__name__, astuple(wording), *filter(None, [terms])]
+def _fingerprint(source_string: SourceString, language: str, terms: str) -> str:
+    fields = [
+        language,
+        type(source_string.dialect).__name__,
+        astuple(source_string),
+        *filter(None, [terms]),
+    ]
     return digest_of_bytes(json.dumps(fields).encode())

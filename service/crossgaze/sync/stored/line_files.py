@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from crossgaze.files.output import write_file
+from crossgaze.formats.output import write_file
 from crossgaze.sync.stored.records import digest_of_bytes
 
 Row = list[Any]

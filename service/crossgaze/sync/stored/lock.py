@@ -20,7 +20,7 @@ from crossgaze.sync.stored.records import (
     parsed_version_1,
     spelt,
 )
-from crossgaze_models.textfile import read_text
+from crossgaze_base.textfile import read_text
 
 VERSION = 2
 PARAGRAPH = "#"  # starts the key of a paragraph, whose place is recorded too

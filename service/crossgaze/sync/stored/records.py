@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from crossgaze.files.resources.resource import Key, Texts
+from crossgaze.formats.resources.resource import Key, Texts
 
 # A `draft` is marked for review, or is still in the source's words. An `adopted` text was there
 # before the lock knew its language, and an `unknown` one has appeared since, with no record.

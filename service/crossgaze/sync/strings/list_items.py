@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from crossgaze.files.resources.resource import ADDED, REMOVED, Item, ItemKeys, ItemLists, Key
+from crossgaze.formats.resources.resource import ADDED, REMOVED, Item, ItemKeys, ItemLists, Key
 from crossgaze.sync.matching.alignment import (
     Alignment,
     Gloss,

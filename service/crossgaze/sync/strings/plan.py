@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from crossgaze.files.resources.resource import (
+from crossgaze.formats.resources.resource import (
     ADDED,
     REMOVED,
     REPEAT,
     Clash,
     Entry,
-    Held,
+    ExistingTranslation,
     Key,
     Texts,
 )
-from crossgaze.files.resources.wordings import Wording
-from crossgaze.lazy import cached_property
+from crossgaze.formats.resources.strings import SourceString
 from crossgaze.sync.matching.ownership import Observed
 from crossgaze.sync.matching.pool import Need, Offer, Pool, Rule, Vanished, is_same_source
 from crossgaze.sync.matching.similarity import likeness
@@ -32,9 +31,10 @@ from crossgaze.sync.stored.records import (
     record_for,
 )
 from crossgaze.sync.strings.list_items import ItemPairing
-from crossgaze.sync.strings.writing import Decisions, NewValue, preview, write
+from crossgaze.sync.strings.writer import Decisions, NewValue, preview, write
 from crossgaze.sync.validation import string_fault
 from crossgaze.text.language.plurals import CATEGORIES, USUAL_COUNT
+from crossgaze.util.lazy import cached_property
 
 _OWN_SHAPE = "shape"  # the layout of a plural that a person wrote for a string, or the reverse
 _WORDS = re.compile(r"[^\W\d_]{2}")
@@ -82,7 +82,7 @@ class StringsPlan(Plan):
 
     @property
     def source_digests(self) -> set[str]:
-        return {self._sources[key] for key, entry in self._entries.items() if entry.wordings}
+        return {self._sources[key] for key, entry in self._entries.items() if entry.source_strings}
 
     @property
     def translation_digests(self) -> set[str]:
@@ -116,7 +116,7 @@ class StringsPlan(Plan):
     def follow(self, pool: Pool, rule: Rule) -> None:
         for key in [*self._due, *sorted(self._outdated)]:
             entry, due = self._entries[key], self._due.get(key)
-            if not entry.wordings or key in self._decided.begun:
+            if not entry.source_strings or key in self._decided.begun:
                 continue
             is_new = due and not self._written(key)
             is_android = self._resource.syntax == "android" and rule == "same key"
@@ -124,31 +124,33 @@ class StringsPlan(Plan):
                 rule == "similar source" and not is_new
             ):
                 continue
-            need = self._need(key, entry.source, len(entry.wordings))._replace(peoples_only=not due)
+            need = self._need(key, entry.source, len(entry.source_strings))._replace(
+                peoples_only=not due
+            )
             if offer := pool.claim(need, rule):
                 self._take(key, need, offer)
                 if entry.forms and len(entry.source) == 2:
                     self._follow_added_forms(key, entry, pool)
 
-    def standing(self) -> Iterator[tuple[tuple[Wording, ...], Texts, bool]]:
+    def standing(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
         decided = self._decided
         kept = ((key, self._held[key].texts, each) for key, each in decided.kept.items())
         followed = ((key, each.texts, each.record) for key, each in decided.values.items())
         for key, texts, record in [*kept, *followed]:
             entry = self._entries.get(key)
             is_usable = all(texts) and not record.outdated and record.owner != "draft"
-            if entry and is_usable and len(texts) == len(entry.wordings):
-                yield entry.wordings, texts, record.owner == "machine"
+            if entry and is_usable and len(texts) == len(entry.source_strings):
+                yield entry.source_strings, texts, record.owner == "machine"
 
     def reuse(self, standing: Standing) -> None:
         for key in [each for each in self._due if each not in self._decided.begun]:
             entry, code = self._entries[key], self._due[key].code
             record = Record(self._sources[key], "", "machine", entry.source)
-            if not entry.wordings:
+            if not entry.source_strings:
                 value = NewValue(entry.source[:1], record, "copied", code)
             elif entry.translation and key not in self._held:
                 value = NewValue(entry.translation, record._replace(owner="adopted"), "followed")
-            elif (texts := standing.get(entry.wordings)) and self.pair.has_terms(
+            elif (texts := standing.get(entry.source_strings)) and self.pair.has_terms(
                 entry.source, texts
             ):
                 value = NewValue(texts, record, "reused")
@@ -161,15 +163,24 @@ class StringsPlan(Plan):
         for key, record in self._decided.kept.items():
             entry, held = self._entries.get(key), self._held[key]
             is_usable = record.owner in IN_MEMORY and not (record.outdated or held.is_copied)
-            if not (entry and is_usable and len(held.texts) == len(entry.wordings)):
+            if not (entry and is_usable and len(held.texts) == len(entry.source_strings)):
                 continue
-            for wording, text in zip(entry.wordings, held.worded or held.texts, strict=True):
+            for source_string, text in zip(
+                entry.source_strings, held.worded or held.texts, strict=True
+            ):
                 # A memory takes a plural to be that of the usual count.
-                is_usual = wording.number is None or wording.number[1] in (1, USUAL_COUNT)
-                is_own = text.strip() and text not in (wording.text, *entry.source)
+                is_usual = source_string.number is None or source_string.number[1] in (
+                    1,
+                    USUAL_COUNT,
+                )
+                is_own = text.strip() and text not in (source_string.text, *entry.source)
                 language = self.pair.file.target
-                if is_usual and is_own and not string_fault(wording, entry.forms, text, language):
-                    yield wording.text, text
+                if (
+                    is_usual
+                    and is_own
+                    and not string_fault(source_string, entry.forms, text, language)
+                ):
+                    yield source_string.text, text
 
     def preview(self) -> None:
         self._decided.due = {key: each.code for key, each in self._due.items()}
@@ -191,15 +202,17 @@ class StringsPlan(Plan):
             for each in self._history[key]
         ]
 
-    def _counts(self, key: Key, held: Held) -> bool:
+    def _counts(self, key: Key, held: ExistingTranslation) -> bool:
         """Tools leave an empty value, or null, where a translation is missing."""
-        if key in self._entries and not self._entries[key].wordings:
+        if key in self._entries and not self._entries[key].source_strings:
             return True
         return any(held.texts) and not (held.is_copied and held.texts[0] in ("null", "~"))
 
     def _is_mere_copy(self) -> bool:
         """A new language is often begun with a copy of the source."""
-        own = [key for key in self._held if key in self._entries and self._entries[key].wordings]
+        own = [
+            key for key in self._held if key in self._entries and self._entries[key].source_strings
+        ]
         texts = [(self._entries[key].source[0], self._held[key].texts[0]) for key in own]
         return all(a == b for a, b in texts) and any(len(a.split()) > 2 for a, _ in texts)
 
@@ -238,16 +251,18 @@ class StringsPlan(Plan):
             self._due[key] = _Due("changed", may_follow=has_moved)
             self.offers += [Offer(self._displaced(key, comments=()))] if has_moved else []
 
-    def _judged(self, key: Key, entry: Entry, held: Held, old: Record | None) -> Record | None:
+    def _judged(
+        self, key: Key, entry: Entry, held: ExistingTranslation, old: Record | None
+    ) -> Record | None:
         source, translation = self._sources[key], self._translations[key]
-        if not entry.wordings and held.texts == entry.source:
+        if not entry.source_strings and held.texts == entry.source:
             return Record(source, translation, "machine", entry.source)
-        terms = self.pair.terms_digest(entry.source) if entry.wordings else ""
+        terms = self.pair.terms_digest(entry.source) if entry.source_strings else ""
         is_untranslated = held.texts[0] == entry.source[0] and bool(_WORDS.search(held.texts[0]))
         marks = held.is_approved, held.needs_review, is_untranslated
         now = Observed(source, translation, entry.source, terms, *marks)
         record = self.pair.ownership.judge(old, now)
-        if record is None or (record.owner == "machine" and not entry.wordings):
+        if record is None or (record.owner == "machine" and not entry.source_strings):
             return None
         if self.pair.needs_new_terms(record, terms, entry.source, held.texts):
             return None
@@ -257,10 +272,10 @@ class StringsPlan(Plan):
             return None
         return record._replace(terms=terms or record.terms) if record.owner == "machine" else record
 
-    def _keep(self, key: Key, entry: Entry, held: Held, record: Record) -> None:
-        forms = zip(entry.wordings, held.texts, strict=False)
-        lacks_form = any(wording.text and not text for wording, text in forms)
-        if lacks_form and not record.outdated and len(held.texts) == len(entry.wordings):
+    def _keep(self, key: Key, entry: Entry, held: ExistingTranslation, record: Record) -> None:
+        forms = zip(entry.source_strings, held.texts, strict=False)
+        lacks_form = any(source_string.text and not text for source_string, text in forms)
+        if lacks_form and not record.outdated and len(held.texts) == len(entry.source_strings):
             self._due[key], self._decided.begun[key] = _Due("missing"), held.texts
             return
         old = self._decided.old.get(key)
@@ -272,7 +287,7 @@ class StringsPlan(Plan):
             )
             return
         self._decided.kept[key] = record
-        if record.outdated and entry.wordings:
+        if record.outdated and entry.source_strings:
             self._outdated.add(key)
             self.offers.append(Offer(self._displaced(key), on_claim=partial(self._vacate, key)))
 
@@ -344,7 +359,7 @@ class StringsPlan(Plan):
             del self._entries[each]
         return clash.held
 
-    def _settle_stray(self, key: Key, held: Held) -> None:
+    def _settle_stray(self, key: Key, held: ExistingTranslation) -> None:
         """A key that the source does not have."""
         decided = self._decided
         old = decided.old.get(key) or next(iter(self._history.get(key, ())), None)

@@ -4,7 +4,7 @@ from functools import cache
 
 import regex
 
-from crossgaze_export.languages import base_language
+from crossgaze_base.languages import base_language
 
 _NORWEGIAN = "ikke|ikkje|ei|ingen|inget|intet|ingenting|aldri|uten|utan|hverken|verken"
 _SERBIAN = r"ne|ni|nij?e|nis(?:am|i|mo|te|u)|nema\w*|neć\w+|nikada?|ništa|nijed\w+|bez|nemoj\w*"

@@ -11,12 +11,12 @@ from math import ceil
 
 import regex
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES, rules_for
 from crossgaze.text.language.periods import NextWord, Periods, periods_of
 from crossgaze.text.language.scripts import IDEOGRAPHIC
 from crossgaze.text.spans import Span
-from crossgaze.work import pause
 
 _CONTEXT = 48  # characters on either side of a stop
 
@@ -151,7 +151,7 @@ def sentence_spans(text: str, language: str) -> list[Span]:
     first = _FIRST_LETTER.search(text)
     stops = _stop_pattern(rules_for(language).extra_stop, is_thai=bool(_THAI.search(text)))
     for stop in stops.finditer(text):
-        pause()
+        checkpoint()
         if not first:
             break
         if first.start() < stop.start() and _ends_sentence(text, first.start(), stop, language):
@@ -192,7 +192,7 @@ def clause_spans(text: str, token_starts: Sequence[int], limit: int) -> list[Spa
         raise ValueError(f"a piece needs room for at least 1 token, not {limit}")
     cuts, first = [0], 0
     while len(token_starts) - first > limit:
-        pause()
+        checkpoint()
         first = _best_cut(text, token_starts, first, limit)
         cuts.append(token_starts[first])
     spans = (trimmed(text, start, end) for start, end in pairwise([*cuts, len(text)]))

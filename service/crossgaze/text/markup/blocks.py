@@ -8,11 +8,11 @@ from typing import Literal
 
 import regex
 
-from crossgaze.quick_classes import record
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Block, Kept, Mark, Section, Syntax
 from crossgaze.text.spans import Edit, Mapped, Span
-from crossgaze.work import pause
+from crossgaze.util.records import record
 
 _LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
 _WORDING = re.compile(rf"[^\s{OBJECT}]")
@@ -78,7 +78,7 @@ def sections(found: Iterable[Found], end: int, size: int | None = None) -> Itera
     """`end` is the length of the source."""
     size, draft = size or sizes.SECTION, _Draft()
     for item, ahead in _with_text_ahead(chain(found, [WALL])):
-        pause()
+        checkpoint()
         draft.add(item, ahead)
         if draft.size >= (2 * size if draft.in_block else size):
             yield draft.take(draft.reached)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from html import unescape
 from html.entities import html5
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Syntax
 from crossgaze.text.spans import Edit, Mapped
-from crossgaze.work import pause
 
 _REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
 _SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
@@ -46,7 +46,7 @@ def decoded(text: str) -> str:
 
     parts, done = [], 0
     while done < len(text):  # `sub` holds two strings for each reference until it ends
-        pause()
+        checkpoint()
         cut = text.find("&", done + sizes.SECTION)
         cut = len(text) if cut < 0 else cut
         parts.append(_REFERENCE.sub(read, text[done:cut]))

@@ -8,9 +8,9 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Mark, Section
 from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break
+from crossgaze.text.markup.html_attributes import adapt
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Building, Element, Role, Tree
-from crossgaze.text.markup.working import adapt
 from crossgaze.text.spans import Mapped
 
 

@@ -7,17 +7,17 @@ from typing import Literal
 
 import regex
 
-from crossgaze.quick_classes import record
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import Section
 from crossgaze.text.language.by_language import CUES
-from crossgaze.text.language.choices import choices
+from crossgaze.text.language.icu_choices import choices
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
 from crossgaze.text.long_strings import joined
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
 from crossgaze.text.spans import Mapped, Span
-from crossgaze.work import pause
+from crossgaze.util.records import record
 
 # Lines of this many columns may have been wrapped by a program; shorter ones need other evidence.
 WRAP_WIDTHS = range(40, 133)
@@ -101,7 +101,7 @@ def text_start(line: str) -> int:
 
 def _lines(source: str) -> Iterator[_Line]:
     for line in _LINE.finditer(source):
-        pause()
+        checkpoint()
         start, end = line.span(1)
         margin = _MARGIN.match(source, start, min(end, start + _LONG_LINE))
         assert margin  # every part of it is optional

@@ -3,12 +3,12 @@
 import re
 from typing import NamedTuple
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.quick_classes import record
 from crossgaze.text import sizes
 from crossgaze.text.spans import Mapped, Span
-from crossgaze.work import pause
-from crossgaze_models.textfile import count_line_ends
+from crossgaze.util.records import record
+from crossgaze_base.textfile import count_line_ends
 
 _NAME = re.compile(r"<(/?)([^ \t\r\n\f/<>]++)")
 _ATTRIBUTE = re.compile(
@@ -50,7 +50,7 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
         return None, start + 1
     attributes, at = list[Attribute](), head.end()
     while match := _ATTRIBUTE.match(text, at):
-        pause()
+        checkpoint()
         if len(attributes) == MOST_ATTRIBUTES:
             raise InvalidRequestError(TOO_MANY_ATTRIBUTES, field="text")
         at = match.end()

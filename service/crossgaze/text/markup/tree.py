@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import Block, Kept, Mark, Section
 from crossgaze.text.language.scripts import is_unspaced
@@ -29,7 +30,6 @@ from crossgaze.text.markup.blocks import (
 from crossgaze.text.markup.entities import IN_QUOTES, IN_TEXT, decode
 from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, Attribute, refusal
 from crossgaze.text.spans import Edit, Mapped, Span
-from crossgaze.work import pause
 
 MAX_DEPTH = 256
 TOO_DEEP = f"markup is nested more than {MAX_DEPTH} levels deep"
@@ -267,7 +267,7 @@ class _Reader:
         """Until the element has ended, or the tree has this size."""
         tree = self._tree
         while element.is_open and tree.size < size:
-            pause()
+            checkpoint()
             if next(self._building, "done"):
                 tree.close(1)
                 tree.stack[0].is_open = False

@@ -4,10 +4,10 @@ import re
 from itertools import islice
 from xml.parsers import expat
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, TOO_MANY_ATTRIBUTES, refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
-from crossgaze.work import pause
 
 # Expat reads an unfinished token again with each new piece of input. The limit is libxml2's.
 LONGEST_TOKEN = 10_000_000
@@ -43,7 +43,7 @@ def check_xml(source: str) -> None:
 def prolog_end(source: str) -> int:
     at = int(source.startswith("\ufeff"))
     while match := _PROLOG_PART.match(source, at):
-        pause()
+        checkpoint()
         if match[1] == "<!DOCTYPE":
             at = _doctype_end(source, match.end())
         else:
@@ -54,7 +54,7 @@ def prolog_end(source: str) -> int:
 def _doctype_end(source: str, start: int) -> int:
     depth, limit = 1, start + LONGEST_DOCTYPE
     for match in _DOCTYPE_PART.finditer(source, start, limit):
-        pause()
+        checkpoint()
         if match[0] == "<!ENTITY":
             raise refusal(source, match.start(), "XML entity definitions are not accepted")
         depth += (match[0] == "<") - (match[0] == ">")
@@ -73,7 +73,7 @@ def _aside_end(source: str, opening: str, at: int) -> int:
 def _check_asides(source: str) -> None:
     at = 0
     while len(source) - at > LONGEST_TOKEN and (match := search(_ASIDE_START, source, at)):
-        pause()
+        checkpoint()
         at = _aside_end(source, match[0], match.end())
         if at - match.start() > LONGEST_TOKEN:
             raise refusal(source, match.start(), _TOO_LONG)
@@ -83,7 +83,7 @@ def _check_tags(source: str) -> None:
     """No tag holds a <, so only where there is none for long can one be too large."""
     step, at = 2 * MOST_ATTRIBUTES, 0
     while at + step < len(source):
-        pause()
+        checkpoint()
         if source.find("<", at, at + step) >= 0:
             at += step
             continue
@@ -126,7 +126,7 @@ def _check(source: str, start: int, end: int, head: bytes, tail: bytes) -> None:
     try:
         parser.Parse(head, False)
         for at in range(start, end, _CHECKED_AT_A_TIME):
-            pause()
+            checkpoint()
             part = source[at : min(at + _CHECKED_AT_A_TIME, end)]
             parser.Parse(part.encode(errors="surrogatepass"), False)
             in_names += sum(map(len, islice(reversed(names), len(names) - counted)))

@@ -6,10 +6,10 @@ import pytest
 
 import hatch_build
 from crossgaze.engine import kernels
-from crossgaze.engine.device import choose_device, open_session, session_options
-from crossgaze_export.bundle import WEIGHTS
+from crossgaze.engine.runtime.device import choose_device, open_session, session_options
+from crossgaze_base.bundle import WEIGHTS
 from crossgaze_export.graphs.builder import Builder, WeightFile
-from tests.once import made_once
+from tests.support.once import made_once
 
 IMITATIONS = ["IMITATE_AVX512", "IMITATE_AVXVNNI"]
 

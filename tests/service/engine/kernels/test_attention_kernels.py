@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from crossgaze.engine.slots import Rows
+from crossgaze.engine.search.cache_slots import Rows
+from crossgaze_base.manifest import MASKED, Dimensions, State
 from crossgaze_export.graphs.contract import Step
 from crossgaze_export.graphs.multi_head import Beams, FusedSources, Heads
-from crossgaze_export.manifest import MASKED, Dimensions, State
-from tests.kernel_inputs import normal, rows_of
+from tests.support.kernel_inputs import normal, rows_of
 
 
 def attending(heads, by_age, dtype=np.float16):

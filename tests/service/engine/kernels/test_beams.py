@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from crossgaze.engine.decoder import StepOutput
-from crossgaze.engine.search import Search
-from crossgaze.engine.slots import CompiledSlots, Rows, Slots
-from crossgaze.engine.tasks import SearchTask
+from crossgaze.engine.decoders.base import StepOutput
+from crossgaze.engine.interface import SearchTask
+from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.cache_slots import CompiledSlots, Rows, Slots
 
 END, VOCABULARY = 1, 40
 # Few values, so that there are ties.

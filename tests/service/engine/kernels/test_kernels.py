@@ -11,15 +11,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 import hatch_build
 from crossgaze import Translator
 from crossgaze.engine import kernels
-from crossgaze.engine.device import choose_device
-from crossgaze.engine.model import Model
+from crossgaze.engine.runtime.device import choose_device
+from crossgaze.engine.runtime.model import Model
 from crossgaze.errors import DeviceError
-from crossgaze_export.bundle import open_bundle
+from crossgaze_base.bundle import open_bundle
 from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.contract import build_move
 from crossgaze_export.graphs.layers import Linear, Norm, add_and_norm, linear
-from tests.checkpoints import SENTENCES
-from tests.kernel_inputs import choosing, normal, on_levels, rows_of
+from tests.support.checkpoints import SENTENCES
+from tests.support.kernel_inputs import choosing, normal, on_levels, rows_of
 
 RELU = Nonlinearity("relu")
 

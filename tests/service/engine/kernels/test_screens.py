@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from crossgaze_export.graphs import output_layer
 from crossgaze_export.graphs.int8 import as_panels, int8_product, quantize
 from crossgaze_export.graphs.layers import Linear
-from tests.kernel_inputs import choosing, normal, rows_of
+from tests.support.kernel_inputs import choosing, normal, rows_of
 
 
 def choosing_as_released(layer):

@@ -8,7 +8,7 @@ from crossgaze_export.graphs import output_layer, transformer_network
 from crossgaze_export.graphs.int8 import quantize
 from crossgaze_export.graphs.output_layer import SampledOutput
 from crossgaze_export.graphs.transformer_weights import Stack
-from tests.kernel_inputs import normal, on_levels, rows_of
+from tests.support.kernel_inputs import normal, on_levels, rows_of
 
 
 @pytest.fixture(autouse=True)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from crossgaze.engine.slots import Rows, Slots
+from crossgaze.engine.search.cache_slots import Rows, Slots
+from crossgaze_base.manifest import Dimensions, State
 from crossgaze_export.graphs import ssru
 from crossgaze_export.graphs.contract import Step
-from crossgaze_export.manifest import Dimensions, State
-from tests.kernel_inputs import normal, rows_of
+from tests.support.kernel_inputs import normal, rows_of
 
 LANES, SLOTS = 3, 24
 

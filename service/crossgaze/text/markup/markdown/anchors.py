@@ -8,10 +8,10 @@ from string import digits
 from typing import Literal
 from urllib.parse import unquote
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.markdown.lines import body_start
-from crossgaze.work import pause
 
 HeadingIds = Literal["linked", "all", "none"]
 
@@ -88,5 +88,5 @@ def _defined(text: str) -> Iterator[str]:
 
 def _key(name: str) -> str:
     """Generators differ in what they make of punctuation and accents."""
-    pause()
+    checkpoint()
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.lower())))

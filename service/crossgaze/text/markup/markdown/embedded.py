@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import regex
 
-from crossgaze.lazy import cached_property
 from crossgaze.text.long_strings import matches
 from crossgaze.text.markup.blocks import has_prose
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.spans import Span
+from crossgaze.util.lazy import cached_property
 
 LONGEST = 20_000
 MOST_CODE_TAGS = 100_000

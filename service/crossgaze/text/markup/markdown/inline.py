@@ -10,6 +10,7 @@ from markdown_it.common.html_re import close_tag, open_tag
 from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import Block, Kept, Mark
 from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, in_pieces, object_at
 from crossgaze.text.markup.entities import meaning
@@ -20,7 +21,6 @@ from crossgaze.text.markup.markdown.escape import FORMULA, VERBATIM, MarkdownSyn
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Element
 from crossgaze.text.spans import Edit, Mapped, Span
-from crossgaze.work import pause
 
 _CODED = r"\\[!-/:-@\[-`{-~]|&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*+);"
 _CODED_CHARACTER = re.compile(_CODED)
@@ -80,7 +80,7 @@ class InlineReader:
         self.code_tags = embedded.CodeTags(self.text)
         self.readable_jsx = embedded.LONGEST * 8  # characters, so that failures take linear time
         while match := (_MDX_TOKEN if syntax.is_mdx else _TOKEN).search(self.text, at):
-            pause()
+            checkpoint()
             self._take(match)
             is_partly_taken = match.lastgroup == "wiki"
             at = self.done if is_partly_taken else max(self.done, match.end())

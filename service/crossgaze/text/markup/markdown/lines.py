@@ -17,13 +17,13 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.long_strings import matches, search
 from crossgaze.text.markup.markdown import block_rules
 from crossgaze.text.markup.markdown.embedded import CodeTags
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
-from crossgaze.work import pause
 
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _FENCE_OF_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+(?:\r\n?+|\n)")
@@ -116,7 +116,7 @@ def _windows(source: str, is_mdx: bool) -> Iterator["_Window"]:
     start, lead_in = body_start(source), list[str]()
     code_tags = CodeTags(source)
     while start < len(source):
-        pause()
+        checkpoint()
         window = _Window(source, start, lead_in, is_mdx, code_tags)
         yield window
         start, lead_in = window.following()
@@ -254,7 +254,7 @@ class _Window:
             elif block.type == "tr_open":
                 start, end = self._spans[number]
                 for cell in _CELL.finditer(self._source, start + self._row_columns[number], end):
-                    pause()
+                    checkpoint()
                     if not cell[0].isspace():
                         yield LeafLine("cell", *cell.span())
 
@@ -297,7 +297,7 @@ class _Window:
 
     def guard(self, state: StateBlock, line: int) -> None:
         """Refuse deep nesting, where markdown-it would skip text, and input that makes it crawl."""
-        pause()
+        checkpoint()
         self._allowance -= state.eMarks[line] - state.bMarks[line] + _LINE_COST
         too_deep = state.level > MAX_DEPTH
         # Short table rows are padded with empty cells, which can far outnumber the characters.

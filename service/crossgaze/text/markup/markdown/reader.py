@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import OBJECT, Kept, Section
 from crossgaze.text.long_strings import matches
@@ -21,7 +22,6 @@ from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.markup.well_formed import LONGEST_TOKEN
 from crossgaze.text.spans import Edit, Mapped
-from crossgaze.work import pause
 
 # A task's box, or an alert's kind.
 _LEAD_IN = re.compile(r"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])")
@@ -140,7 +140,7 @@ def _html_view(whole: Mapped, first: LeafLine, lines: Iterable[LeafLine]) -> Map
     """The source itself, unless quote marks stand between the lines."""
     runs: list[LeafLine] = []  # of lines with none between them
     for line in lines:
-        pause()
+        checkpoint()
         if runs and ">" not in whole.text[runs[-1].end : line.start]:
             runs[-1] = runs[-1]._replace(end=line.end)
         else:

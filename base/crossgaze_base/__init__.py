@@ -1,0 +1,1 @@
+"""What training, export and the service all need."""

@@ -1,0 +1,64 @@
+"""Replace a file or a folder whole or not at all, and be its only writer."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from crossgaze_base.errors import CrossgazeError
+
+
+@contextmanager
+def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
+    """Yield a hidden path beside `destination`, whose file or folder takes its place on success.
+
+    A `sole_writer` holds a lock, so it can clear away what a killed one has left.
+    """
+    stem = f".{destination.name}" if sole_writer else f".{destination.name}.{os.urandom(4).hex()}"
+    partial, replaced = (destination.with_name(f"{stem}.{end}") for end in ("partial", "replaced"))
+    _remove(partial, replaced)
+    try:
+        yield partial
+        for path in partial.iterdir() if partial.is_dir() else [partial]:
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+        if destination.is_dir() and partial.is_dir():
+            destination.rename(replaced)  # a folder cannot be renamed over another
+        elif destination.is_file():
+            shutil.copymode(destination, partial)
+        partial.replace(destination)
+    finally:
+        _remove(partial, replaced)
+
+
+@contextmanager
+def claimed(folder: Path, lock_file: Path) -> Iterator[None]:
+    """Two runs in one folder would overwrite each other's files."""
+    try:
+        lock = FileLock(lock_file).acquire(timeout=0)
+    except Timeout as error:
+        raise CrossgazeError(f"another run is writing to {folder}") from error
+    with lock:
+        yield
+
+
+@contextmanager
+def exclusive(lock_file: Path, timeout: float = -1) -> Iterator[None]:
+    """A lock whose file is there only while it is held."""
+    with FileLock(lock_file, timeout=timeout):
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there filelock removes it itself
+                lock_file.unlink()
+
+
+def _remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)

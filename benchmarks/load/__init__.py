@@ -1,0 +1,1 @@
+"""The service under many requests at once."""

@@ -1,0 +1,1 @@
+"""How closely the engine's arithmetic agrees with a reference."""

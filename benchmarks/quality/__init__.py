@@ -1,0 +1,1 @@
+"""How good translations, alignments and warnings are."""

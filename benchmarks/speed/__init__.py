@@ -1,0 +1,1 @@
+"""Speed, beside other engines and beside what the hardware allows."""

@@ -1,0 +1,1 @@
+"""HTTP itself: connections, middleware, request bodies and errors."""

@@ -1,0 +1,154 @@
+"""What every request passes through: its id, its key, its body's limits, errors and the log."""
+
+import asyncio
+import logging
+import re
+import time
+import uuid
+from contextlib import nullcontext
+from http import HTTPMethod
+
+from fastapi import Request, Response
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crossgaze.api.dialect import Dialect, Owners
+from crossgaze.api.http.connections import connection_of
+from crossgaze.api.http.errors import ErrorReply, classify, error_headers, log_failure
+from crossgaze.api.http.request_body import Body
+from crossgaze.api.http.request_state import SCOPE_KEY, Exchange, exchange_of
+from crossgaze.api.service import Service, bearer_key
+from crossgaze.concurrency.timeline import Timeline
+from crossgaze.errors import (
+    ModelUnavailableError,
+    OverloadedError,
+    QuotaExceededError,
+    setting_names,
+)
+from crossgaze.serialization import to_json
+
+logger = logging.getLogger("crossgaze.access")
+
+_PROBE = re.compile("/health(/live|/ready)?")
+_OPEN_PATH = re.compile(rf"/|{_PROBE.pattern}|/docs|/openapi\.json|/static/.+")
+_SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+class ErrorWriter:
+    """Answers with an error in the shape of the protocol that owns the path."""
+
+    def __init__(self, owners: Owners) -> None:
+        self._owners = owners
+
+    async def __call__(self, request: Request, error: Exception) -> Response:
+        _, dialect = self._owners.of(_path(request.scope))
+        status, problem = classify(error, dialect.field_names if dialect else None)
+        if status == 500:
+            log_failure(error, exchange_of(request).log)
+        elif isinstance(error, ModelUnavailableError):
+            logger.error("%s", error, extra={"fields": exchange_of(request).log})
+        headers, body = error_headers(status, error), ErrorReply(problem)
+        if dialect:
+            status, body = dialect.error_reply(status, problem)
+        return Response(to_json(body), status, headers, "application/json")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service, owners: Owners) -> None:
+        self._app, self._service, self._owners = app, service, owners
+        self._write_error = ErrorWriter(owners)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        started, status, request, path = time.perf_counter(), 0, Request(scope), _path(scope)
+        given = request.headers.get("x-request-id", "")
+        request_id = given if _SAFE_ID.fullmatch(given) else uuid.uuid4().hex
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                MutableHeaders(scope=message)["X-Request-ID"] = request_id
+            await send(message)
+
+        route, dialect = self._owners.of(path)
+        has_file = bool(dialect and route in dialect.file_routes)
+        body = Body(self._service.intake, receive, has_file=has_file)
+        timeline = Timeline() if self._service.tracing else None
+        exchange = scope[SCOPE_KEY] = Exchange({"request_id": request_id}, body, timeline)
+        try:
+            self._admit(request, path, dialect)
+            await self._service.pace(exchange.caller)
+            await self._app(scope, body.receive, send_with_id)
+        except Exception as error:  # nothing may reach the server's own log, which would quote it
+            reply = await self._write_error(request, error)
+            if not status:
+                body.close()
+                if isinstance(error, OverloadedError | QuotaExceededError):
+                    await self._slow_down(request)
+                await reply(scope, receive, send_with_id)
+        finally:
+            characters = self._service.finish(exchange, status)
+            if not (route.startswith("/health") and status == 200):
+                self._record(request, route, status, started, characters)
+
+    def _admit(self, request: Request, path: str, dialect: Dialect | None) -> None:
+        """Before the body is read, so that a refusal costs little."""
+        connection = connection_of(request.scope)
+        if connection and not _PROBE.fullmatch(path) and connection.connections.are_all_in_use:
+            setting = setting_names("max_connections")
+            raise OverloadedError(f"all connections are in use ({setting}); retry shortly")
+        if not _OPEN_PATH.fullmatch(path) and not (dialect and dialect.checks_keys):
+            caller = self._service.authorize(request, bearer_key(request.headers))
+            if request.method == "POST" and path.startswith("/v1/") and dialect:
+                self._service.admit(caller)
+        declared = request.headers.get("content-length", "")
+        exchange_of(request).body.expect(int(declared[:20]) if declared.isdecimal() else 0)
+
+    async def _slow_down(self, request: Request) -> None:
+        """A tenant that retries at once, again and again, would take up the event loop."""
+        tenant = exchange_of(request).log.get("tenant")
+        if tenant is None or not self._service.directory.has_several_tenants:
+            return
+        if self._service.pacing.is_refused_too_often(tenant):
+            connection = connection_of(request.scope)
+            with connection.expendable() if connection else nullcontext():
+                await asyncio.sleep(1)
+                await self._service.pacing.wait_for_turn(tenant)
+
+    def _record(
+        self, request: Request, route: str, status: int, started: float, characters: int
+    ) -> None:
+        exchange, seconds = exchange_of(request), time.perf_counter() - started
+        tenant = exchange.log.get("tenant")
+        self._service.metrics.count_request(route, status, seconds, tenant)
+        fields = {**exchange.log, "route": route, "status": status, "seconds": round(seconds, 4)}
+        if characters:
+            fields["characters"] = characters
+        if self._service.tracing and exchange.timeline:
+            method = request.method if request.method in HTTPMethod.__members__ else "_OTHER"
+            attributes: dict[str, str | int] = {
+                "http.request.method": method,
+                "http.route": route,
+                "http.response.status_code": status,
+                "crossgaze.characters": characters,
+                **{f"crossgaze.{name}": each for name, each in exchange.log.items()},
+            }
+            fields["trace_id"] = self._service.tracing.record(
+                f"{method} {route}",
+                started,
+                exchange.timeline,
+                attributes,
+                headers=request.headers,
+                has_failed=status >= 500,
+            )
+        summary = f"{route} {status} {seconds * 1000:.0f} ms"
+        if tenant:
+            summary += f", {characters} characters for {tenant}" if characters else f" for {tenant}"
+        logger.info("%s", summary, extra={"fields": fields})
+
+
+def _path(scope: Scope) -> str:
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))

@@ -1,0 +1,24 @@
+"""What the service knows of one HTTP request, from its headers to its line in the log."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+
+from crossgaze.api.http.request_body import Body
+from crossgaze.api.tenants.caller import Caller
+from crossgaze.concurrency.timeline import Timeline
+
+SCOPE_KEY = "crossgaze.exchange"
+
+
+@dataclass
+class Exchange:
+    log: dict[str, str]  # the fields of every line about it
+    body: Body
+    timeline: Timeline | None  # if it is traced
+    caller: Caller | None = None  # once its key has been checked
+
+
+def exchange_of(request: Request) -> Exchange:
+    exchange: Exchange = request.scope[SCOPE_KEY]
+    return exchange

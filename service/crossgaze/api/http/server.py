@@ -1,0 +1,124 @@
+"""Run the application under uvicorn, and drain it on a signal."""
+
+import gc
+import logging
+import signal
+import socket
+import sys
+import threading
+from queue import SimpleQueue
+from types import FrameType
+from typing import Any, cast
+
+import uvicorn
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
+
+from crossgaze.api.app import create_app
+from crossgaze.api.http.connections import (
+    ACCEPTED_AT_ONCE,
+    Connections,
+    limit_stalled_replies,
+    watched_app,
+)
+from crossgaze.api.http.errors import log_failure
+from crossgaze.api.service import Service
+from crossgaze.errors import CrossgazeError
+from crossgaze.text.language.detection import identifier
+
+logger = logging.getLogger(__name__)
+
+# How long a client that has stopped reading may hold up the exit, once its work is done.
+_LAST_WRITE_SECONDS = 30
+# A collection stops every request. With Python's default, text that is merely in flight outlives
+# the young generations, and sets off a full collection every few seconds that frees nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# A worker needs the interpreter several times a step, and waits this long for it beside text work.
+_SWITCH_SECONDS = 0.001
+_BACKLOG = 4096
+
+
+class Server(uvicorn.Server):
+    """Bounds its connections, and keeps listening while it drains, so that probes see 503."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._connections = service, Connections(service.settings, AutoHTTPProtocol)
+        config = uvicorn.Config(
+            watched_app(create_app(service)),
+            http=cast(Any, self._connections.protocol),
+            ws="none",
+            backlog=ACCEPTED_AT_ONCE,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=_LAST_WRITE_SECONDS,
+        )
+        super().__init__(config)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        for listener in sockets or ():
+            limit_stalled_replies(listener, self._service.settings)
+        await super().startup(sockets)
+        # To asyncio, the backlog is also how many it accepts at once. The system's may be longer.
+        for listener in sockets or ():
+            listener.listen(_BACKLOG)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if self._service.draining:  # a second signal does not wait
+            self.should_exit = self.force_exit = True
+        self._service.draining = True
+
+    async def on_tick(self, counter: int) -> bool:
+        self._connections.enforce_deadlines()
+        service = self._service
+        drained = service.draining and not (service.in_progress and service.alive)
+        return await super().on_tick(counter) or drained
+
+
+def claim_port(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # asyncio turns Nagle's algorithm off only on sockets that name their protocol.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise CrossgazeError(
+            f"cannot listen on {host}:{port}: {error.strerror}; choose another --host or --port"
+        ) from error
+    return listener
+
+
+def catch_hangups() -> SimpleQueue[int]:
+    """From now on SIGHUP does not end the process. Each is put in the queue."""
+    hangups = SimpleQueue[int]()
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda number, _: hangups.put(number))
+    return hangups
+
+
+def _reload_keys(service: Service, hangups: SimpleQueue[int]) -> None:
+    while hangups.get():
+        try:
+            service.reload_keys()
+        except Exception as error:  # the next signal must still be heard
+            log_failure(error)
+
+
+def run_server(
+    service: Service, listener: socket.socket, hangups: SimpleQueue[int] | None = None
+) -> None:
+    if hangups:
+        threading.Thread(target=_reload_keys, args=(service, hangups), daemon=True).start()
+    server = Server(service)
+    gc.freeze()  # or each full collection would stop every request to walk through all the imports
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # The language detector loads beside the start, so that neither it nor a request waits long.
+    threading.Thread(target=identifier, daemon=True).start()
+    with server.capture_signals():
+        listener.listen(_BACKLOG)
+        host, port = listener.getsockname()[:2]
+        logger.info(
+            "Crossgaze is ready at http://%s:%d", f"[{host}]" if ":" in host else host, port
+        )
+        server.run([listener])

@@ -1,0 +1,1 @@
+"""Crossgaze's own routes."""

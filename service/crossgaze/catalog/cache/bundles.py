@@ -1,0 +1,255 @@
+"""From a MODEL to a bundle: download, export and cache. A cached one needs no network."""
+
+import gc
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from crossgaze.catalog.cache.folders import cache_folder, writable
+from crossgaze.catalog.cache.prune import prune
+from crossgaze.catalog.calibration.alignment_heads import calibrate, sentences_in
+from crossgaze.catalog.download import firefox_checkpoints, hub_checkpoints
+from crossgaze.catalog.loaded_model import LoadedModel
+from crossgaze.catalog.published.opus_mt import with_named_tokens
+from crossgaze.catalog.sources import Source
+from crossgaze.engine.runtime.device import choose_device
+from crossgaze.engine.runtime.model import Model
+from crossgaze.errors import ModelError
+from crossgaze.util.progress import progress_bar
+from crossgaze_base.bundle import (
+    Bundle,
+    locked,
+    open_bundle,
+    replace_manifest,
+    staged,
+    stamp,
+    write_manifest,
+)
+from crossgaze_base.manifest import BUILDER_VERSION, Manifest, Precision
+from crossgaze_models.firefox.folder import FirefoxFolder
+
+logger = logging.getLogger(__name__)
+
+_CHECKPOINT_SUFFIXES = {".json", ".safetensors", ".bin", ".model", ".spm", ".md", ".txt"}
+_FIREFOX_SUFFIXES = {*_CHECKPOINT_SUFFIXES, ".gz", ".npz"}
+# Of local checkpoints with one name. Several folders may share a name, so the newest is not enough.
+_LOCAL_EXPORTS_KEPT = 3
+
+_Turn = Callable[[], AbstractContextManager[object]]
+
+
+def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
+    return open_bundle(locate(source, precision, offline=offline))
+
+
+def find_cached(source: Source, precision: Precision) -> Path | None:
+    """A model's export, if the cache has one from this graph builder."""
+    if source.kind == "checkpoint":
+        exported = _with_variant(_local_stem(source), precision)
+        return exported if exported.exists() else None
+    return max(_exports(source, _variant(precision)), key=_modified, default=None)
+
+
+def is_cached(source: Source, precision: Precision, offline: bool) -> bool:
+    """Whether a model that is fetched by its name could be served with no network."""
+    if _exports(source, f"{precision}-v*"):
+        return True
+    if source.kind == "firefox":
+        return firefox_checkpoints.cached_hash(source) is not None
+    # The hub's client is slow to import, so it is asked only if it may well have the checkpoint.
+    if offline or _exports(source, "*"):
+        with suppress(ModelError):
+            return bool(hub_checkpoints.checkpoint(source, offline=True))
+    return False
+
+
+def locate(
+    source: Source, precision: Precision, *, offline: bool, exporting: _Turn = nullcontext
+) -> Path:
+    """The source itself if it is a bundle, and otherwise its export in the cache."""
+    if source.kind == "bundle":
+        return Path(source.location)
+    if source.kind == "checkpoint":
+        return _exported(Path(source.location), source, _local_stem(source), precision, exporting)
+    if exported := find_cached(source, precision):
+        return exported
+    try:
+        with _download_folder(source, offline) as into:
+            if exported := find_cached(source, precision):  # by the process that was waited for
+                return exported
+            folder = checkpoint_folder(source, offline, into)
+            return _exported(folder, source, _home(source) / folder.name, precision, exporting)
+    except ModelError as error:  # an upgrade must not take a machine's only copy from it
+        if older := max(_exports(source, f"{precision}-v*"), key=_modified, default=None):
+            if not offline:
+                logger.warning("An older export of %s serves, since %s", source.name, error)
+            return older
+        raise
+
+
+def update(source: Source) -> None:
+    """Let a Firefox model's name stand for the registry's newest, and drop the old exports."""
+    before = _exports(source, "*")
+    firefox_checkpoints.update(source)
+    prune(set(before) - set(_exports(source, "*")))
+
+
+def _exported(
+    folder: Path, source: Source, stem: Path, precision: Precision, exporting: _Turn
+) -> Path:
+    destination = _with_variant(stem, precision)
+    if not destination.exists():
+        destination = writable(destination.parent) / destination.name
+        with exporting(), locked(destination):
+            if not destination.exists():  # another process may have made it meanwhile
+                _export(folder, source, destination, precision, [], [])
+                prune(_replaced_by(destination, source, precision))
+    return destination
+
+
+def _replaced_by(new: Path, source: Source, precision: Precision) -> list[Path]:
+    """Not a later builder's exports, which are those of a newer Crossgaze."""
+    others = [
+        each
+        for each in sorted(new.parent.glob(f"[!.]*-{precision}-v*"), key=_modified, reverse=True)
+        if (builder := each.name.rpartition("-v")[2]).isdecimal()
+        and int(builder) <= BUILDER_VERSION
+        and each != new
+    ]
+    rebuilt = [each for each in others if revision_of(each) == revision_of(new)]
+    if source.kind == "checkpoint":
+        return rebuilt + [each for each in others if each not in rebuilt][_LOCAL_EXPORTS_KEPT - 1 :]
+    # Another hash of a Firefox model may be pinned somewhere.
+    return rebuilt if source.kind == "firefox" else others
+
+
+def revision_of(exported: Path) -> str:
+    """The commit or hash of the checkpoint that an export in the cache was made from."""
+    return exported.name.rsplit("-", 2)[0]
+
+
+def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
+    """With the heads that it shows on what another model has translated into its source language.
+
+    A bundle in the cache keeps them.
+    """
+    sentences = sentences_in(language, _on_the_cpu(open_bundle(reverse)))
+    manifest = _calibrated(bundle, sentences, language)
+    if bundle.folder.is_relative_to(cache_folder()):
+        with suppress(ModelError):  # a read-only one cannot
+            replace_manifest(bundle.folder, manifest)
+    return replace(bundle, manifest=manifest)
+
+
+def export(
+    source: Source,
+    destination: Path,
+    precision: Precision,
+    pairs: Sequence[tuple[str, str]] = (),
+    calibration_text: Sequence[str] = (),
+    *,
+    offline: bool = False,
+) -> Path:
+    if source.kind == "bundle":
+        raise ModelError(f"{source.location} is a bundle already; export its checkpoint instead")
+    destination = destination.resolve()
+    with _download_folder(source, offline) as into:
+        folder = checkpoint_folder(source, offline, into)
+        with locked(destination):
+            _export(folder, source, destination, precision, list(pairs), calibration_text)
+    return destination
+
+
+def checkpoint_folder(source: Source, offline: bool, into: Path | None = None) -> Path:
+    """`into` takes a download from the hub, which otherwise stays in the hub client's cache."""
+    if source.kind == "firefox":
+        return firefox_checkpoints.checkpoint(source, offline)
+    if source.kind == "hub":
+        return hub_checkpoints.checkpoint(source, offline, into)
+    return Path(source.location)
+
+
+def _download_folder(source: Source, offline: bool) -> AbstractContextManager[Path | None]:
+    downloads = source.kind == "hub" and not offline
+    return hub_checkpoints.temporary_download(source) if downloads else nullcontext()
+
+
+def _export(
+    folder: Path,
+    source: Source,
+    destination: Path,
+    precision: Precision,
+    pairs: list[tuple[str, str]],
+    calibration_text: Sequence[str],
+) -> None:
+    # Imported here, so that a start from the cache does not pay for the graph builders.
+    from crossgaze_export.readers.families import read_checkpoint
+    from crossgaze_export.writer import write_bundle
+
+    with staged(destination) as partial:
+        checkpoint = read_checkpoint(folder, source.name, pairs, source.known_pairs)
+        checkpoint = replace(checkpoint, card=with_named_tokens(checkpoint.card))
+        with progress_bar(f"Exporting {source.name} in {precision}") as report:
+            write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
+            del checkpoint
+            gc.collect()  # the graphs hold the embeddings, in cycles
+            write_manifest(partial, _calibrated(open_bundle(partial), calibration_text))
+            report(1)
+
+
+def _calibrated(bundle: Bundle, text: Sequence[str], language: str | None = None) -> Manifest:
+    heads, warnings = calibrate(_on_the_cpu(bundle), text, language)
+    return bundle.manifest.model_copy(update={"alignment_heads": heads, "warnings": warnings})
+
+
+def _on_the_cpu(bundle: Bundle) -> LoadedModel:
+    device = replace(choose_device("cpu", bundle.manifest.precision), packs_weights=False)
+    return LoadedModel(bundle.folder.name, Model(bundle, device))
+
+
+def _variant(precision: Precision) -> str:
+    return f"{precision}-v{BUILDER_VERSION}"
+
+
+def _with_variant(stem: Path, precision: Precision) -> Path:
+    return stem.with_name(f"{stem.name}-{_variant(precision)}")
+
+
+def _local_stem(source: Source) -> Path:
+    return cache_folder() / "local" / source.name / content_hash(Path(source.location))
+
+
+def _home(source: Source) -> Path:
+    return (
+        firefox_checkpoints.home(source)
+        if source.kind == "firefox"
+        else hub_checkpoints.home(source)
+    )
+
+
+def _exports(source: Source, variant: str) -> list[Path]:
+    """A Firefox model's are only those of the hash that it stands for."""
+    revision = firefox_checkpoints.cached_hash(source) if source.kind == "firefox" else "[!.]*"
+    return list(_home(source).glob(f"{revision}-{variant}")) if revision else []
+
+
+def _modified(path: Path) -> float:
+    with suppress(FileNotFoundError):  # another process has pruned it
+        return path.stat().st_mtime
+    return 0
+
+
+def content_hash(folder: Path) -> str:
+    digest = hashlib.sha256()
+    suffixes = _FIREFOX_SUFFIXES if FirefoxFolder.of(folder) else _CHECKPOINT_SUFFIXES
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.suffix in suffixes and path.is_file():
+                digest.update(os.fsencode(path.name) + stamp(path).sha256.encode())
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename}: {error.strerror}") from error
+    return digest.hexdigest()[:20]

@@ -1,0 +1,80 @@
+"""Keep a direction on the model that is in the cache, if the catalogue's choice is out of reach.
+
+The choice changes with Crossgaze's version, and an upgrade must not stop a machine with no network.
+It is settled at the start, so that no direction changes its model while a process runs.
+"""
+
+import logging
+from collections.abc import Sequence
+from functools import cache
+
+from crossgaze.catalog.cache.bundles import is_cached
+from crossgaze.catalog.download.firefox_registry import Registry
+from crossgaze.catalog.published import firefox
+from crossgaze.catalog.published.choices import Choice
+from crossgaze.catalog.published.tables import Row
+from crossgaze.catalog.sources import Source, remote
+from crossgaze.errors import ModelError
+from crossgaze_base.manifest import Precision
+
+logger = logging.getLogger(__name__)
+
+_SECONDS = 5  # the start waits for this, and a firewall may never answer
+
+
+def within_reach(
+    choices: Sequence[Choice], precision: Precision, offline: bool, registry_url: str | None
+) -> list[Choice]:
+    origins = _Origins(offline)
+
+    def cached(row: Row) -> bool:
+        return is_cached(remote(row.model, registry_url), precision, offline)
+
+    settled, kept = [], dict[str, list[str]]()
+    for choice in choices:
+        other = None if cached(choice.taken) else next(filter(cached, _others(choice)), None)
+        if other and (cause := origins.obstacle(remote(choice.taken.model, registry_url))):
+            kept.setdefault(cause, []).append(f"{other.model} for {choice.taken.model}")
+            choice = Choice(other)
+        settled.append(choice)
+    for cause, models in kept.items():
+        logger.warning("Taking the cached %s, since %s", ", ".join(dict.fromkeys(models)), cause)
+    return settled
+
+
+def _others(choice: Choice) -> list[Row]:
+    rows = list(filter(None, choice))
+    smaller = [row._replace(model=row.smaller, smaller="") for row in rows if row.smaller]
+    return [*rows[1:], *smaller]
+
+
+class _Origins:
+    """An origin that does not answer is asked only once."""
+
+    def __init__(self, offline: bool) -> None:
+        self._offline, self._registry = offline, cache(_read_registry)
+        self._hub_failure: str | None = None
+
+    def obstacle(self, source: Source) -> str | None:
+        """Why the model could not be fetched now."""
+        if self._offline:
+            return "offline forbids a download"
+        if pair := firefox.pair_of(source.location):
+            if isinstance(registry := self._registry(source.registry), str):
+                return registry
+            try:
+                registry.release(pair)
+            except ModelError as error:
+                return str(error)
+            return None
+        from crossgaze_export import hub
+
+        self._hub_failure = self._hub_failure or hub.obstacle(source.location, _SECONDS)
+        return self._hub_failure
+
+
+def _read_registry(url: str) -> Registry | str:
+    try:
+        return Registry(url, _SECONDS)
+    except ModelError as error:
+        return str(error)

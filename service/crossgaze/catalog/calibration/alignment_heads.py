@@ -1,0 +1,183 @@
+"""Find a model's alignment heads from its own translations, without any labels.
+
+A head that aligns words links them about one to one; most heads do not. That holds just as well
+when it is read one step off, so each head's shift is the one that links words which keep company.
+"""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgaze.catalog.calibration.sanity_check import Trial, nonsense_in
+from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
+from crossgaze.engine.interface import ScoreTask, SearchTask
+from crossgaze.engine.runtime.model import Floats
+from crossgaze.engine.scheduling.cores import usable_cores
+from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.text.language.words import word_spans
+from crossgaze.text.postprocess.alignment import Side, mutual, word_attention
+from crossgaze.text.preprocess.vocabulary import Tokenized
+from crossgaze_base.manifest import Head
+
+_SENTENCES = 48
+_AT_A_TIME = 8
+_MAX_TOKENS = 64
+_MAX_DIRECTIONS = 3
+# A large model on a slow machine makes do with fewer sentences.
+_SECONDS = 10
+# How near the best head each further one must come. A mean of three is steadier than one head.
+_SHARES_OF_BEST = (1, 0.85, 0.85, 0.94, 0.94, 0.94)
+
+
+class _Sample(NamedTuple):
+    source: list[str]
+    target: list[str]
+    links: Floats  # [shift, L, H, target words, source words]
+
+
+class Calibration(NamedTuple):
+    heads: list[Head]  # none without attention, or without text in a source language
+    warnings: list[str]
+
+
+def calibrate(
+    model: LoadedModel, own_text: Sequence[str] = (), language: str | None = None
+) -> Calibration:
+    """`language` is that of `own_text`, if it is known. Heads that the model came with stay."""
+    known_heads = model.engine.bundle.manifest.alignment_heads
+    seeks_heads = model.engine.has_attention and not known_heads
+    deadline = time.monotonic() + _SECONDS
+    samples: list[_Sample] = []
+    trials: list[Trial] = []
+    with closing(Scheduler(usable_cores())) as scheduler:
+        for leg, sentences in _work(model, own_text, language):
+            tried = _translated(scheduler, leg, sentences)
+            trials += tried
+            samples += _samples(scheduler, leg, tried) if seeks_heads else ()
+            if trials and time.monotonic() > deadline:
+                break
+    # A summary of one sentence need not be sensible.
+    fault = nonsense_in(trials) if model.engine.card.languages.groups else None
+    return Calibration(_best_heads(samples) if samples else known_heads, [fault] if fault else [])
+
+
+def sentences_in(language: str, translator: LoadedModel) -> list[str]:
+    """Our English sentences, as a model translates them."""
+    with closing(Scheduler(usable_cores())) as scheduler:
+        trials = _translated(scheduler, translator.between("en", language), shipped_text("en"))
+    return [each.target.text for each in trials if not each.hypothesis.truncated]
+
+
+def _best_heads(samples: list[_Sample]) -> list[Head]:
+    shifts = _on_related_words(samples).argmax(axis=0)  # [L, H]
+    one_to_one = np.mean([each.links.max(axis=-1).mean(axis=-1) for each in samples], axis=0)
+    fits = np.take_along_axis(one_to_one, shifts[None], axis=0)[0]
+    best = np.argsort(-fits, axis=None)
+    return [
+        Head(layer=int(layer), head=int(head), shift=1 if shifts[layer, head] else 0)
+        for layer, head, share in zip(
+            *np.unravel_index(best, fits.shape), _SHARES_OF_BEST, strict=False
+        )
+        if fits[layer, head] >= share * fits.max()
+    ]
+
+
+def _on_related_words(samples: list[_Sample]) -> Floats:
+    """[shift, L, H]: link strength between words that are the same, or often occur together."""
+    sources = Counter(word for each in samples for word in set(each.source))
+    targets = Counter(word for each in samples for word in set(each.target))
+    pairs = Counter(
+        pair for each in samples for pair in itertools.product(set(each.source), set(each.target))
+    )
+
+    def relatedness(source: str, target: str) -> float:
+        if not (source[0].isalnum() and target[0].isalnum()):
+            return 0.0  # the last stop follows the last word under either shift
+        together = pairs[source, target]
+        dice = 2 * together / (sources[source] + targets[target]) if together > 1 else 0
+        return 1.0 if source == target else dice**2
+
+    total = np.zeros(samples[0].links.shape[:3], np.float32)
+    for each in samples:
+        related = np.array([[relatedness(s, t) for s in each.source] for t in each.target])
+        total += (each.links * related).sum(axis=(-2, -1))
+    return total
+
+
+def shipped_text(language: str) -> list[str]:
+    path = files(__package__) / "sentences" / f"{language.partition('-')[0]}.txt"
+    return path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+
+
+def _work(
+    model: LoadedModel, own_text: Sequence[str], language: str | None
+) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
+    """Samples from all over the text, for the model's directions in turn."""
+    card, text_in = model.engine.card, cache(lambda source: own_text or shipped_text(source))
+    pairs = (pair for pair in card.languages.pairs() if language in (None, pair[0]))
+    with_text = (pair for pair in pairs if text_in(pair[0]) and card.direction(*pair))
+    legs = [model.between(*pair) for pair in itertools.islice(with_text, _MAX_DIRECTIONS)]
+    if card.summarizing and not card.languages.groups:
+        legs = [model.leg(card.summarizing.direction)]
+    rounds = _SENTENCES // _AT_A_TIME
+    for turn, leg in zip(range(rounds), itertools.cycle(legs)):
+        yield leg, text_in(leg.direction.source)[turn::rounds][:_AT_A_TIME]
+
+
+def _translated(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
+    model, special_tokens = leg.model, leg.special_tokens
+    sources = [model.source_vocabulary.encode(each) for each in sentences]
+    sources = [
+        each for each in sources if 0 < len(each.ids) <= min(special_tokens.room, 2 * _MAX_TOKENS)
+    ]
+    limit = min(_MAX_TOKENS, special_tokens.target_room)
+    searches = [
+        SearchTask(
+            special_tokens.source(each.ids),
+            limit,
+            beam_size=1,
+            start=special_tokens.start,
+            forced=special_tokens.forced,
+        )
+        for each in sources
+    ]
+    return [
+        Trial(source, model.target_vocabulary.decode(best.ids[:-1]), best, leg.direction.target)
+        for source, [best] in zip(sources, scheduler.search(model.engine, 1, searches), strict=True)
+    ]
+
+
+def _samples(scheduler: Scheduler, leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
+    special_tokens = leg.special_tokens
+    scores = [
+        ScoreTask(
+            special_tokens.source(source.ids),
+            best.ids,
+            start=special_tokens.start,
+            forced=special_tokens.forced,
+        )
+        for source, _, best, _ in trials
+    ]
+    results = scheduler.score(leg.model.engine, scores)
+    for (source, target, *_), scored in zip(trials, results, strict=True):
+        cross = scored.attention["cross"]  # [L, H, T, S]
+        shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
+        between = special_tokens.between_texts(shifts, len(source.ids), len(target.ids))
+        sides = _side(source), _side(target)
+        weights = word_attention(between, *sides)
+        if weights.size:
+            source_words, target_words = (
+                [word.casefold() for word in each.strings] for each in sides
+            )
+            yield _Sample(source_words, target_words, mutual(weights))
+
+
+def _side(tokens: Tokenized) -> Side:
+    return Side(tokens.text, word_spans(tokens.text, tokens.spans), tokens.spans)

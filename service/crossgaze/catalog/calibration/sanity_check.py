@@ -1,0 +1,66 @@
+"""Tell from a model's first translations that it is broken: a bad checkpoint raises nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import regex
+from langcodes import Language
+
+from crossgaze.engine.interface import Hypothesis
+from crossgaze.text.preprocess.vocabulary import UNKNOWN, Tokenized
+
+_ENOUGH_SENTENCES = 4
+# In nats a token. A weak model's own best guesses stay under 2, and a random one's pass 4.
+_LOST = 3.0
+_FRESH_SHARE = 0.4  # of a translation's tokens; with fewer, it goes round in circles
+_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+
+
+class Trial(NamedTuple):
+    source: Tokenized
+    target: Tokenized
+    hypothesis: Hypothesis
+    language: str  # the target's
+
+
+def nonsense_in(trials: Sequence[Trial]) -> str | None:
+    """A warning, if most of the translations are plainly bad."""
+    if len(trials) < _ENOUGH_SENTENCES:
+        return None
+    sources_of = Counter(text for _, text in {(e.source.text, e.target.text) for e in trials})
+    faults = Counter(_fault(each, sources_of[each.target.text] > 2) for each in trials)
+    if 2 * faults.pop(None, 0) >= len(trials):
+        return None
+    return (
+        f"its checkpoint seems to be broken: {faults.total()} of {len(trials)} trial translations "
+        f"are nonsense (most often, {faults.most_common(1)[0][0]})"
+    )
+
+
+def _fault(trial: Trial, is_given_for_others: bool) -> str | None:
+    source, target, found, language = trial
+    letters = regex.findall(r"\p{L}", target.text.replace(UNKNOWN, ""))
+    if not letters:
+        return "they hold no word"
+    if len(set(target.ids)) < _FRESH_SHARE * len(target.ids):
+        return "they repeat themselves"
+    if found.truncated and len(target.ids) > 2 * len(source.ids):
+        return "they never end"
+    if is_given_for_others:
+        return "they are the same whatever the source"
+    if -fmean(found.log_probs) > _LOST:
+        return "their words are all but random"
+    if 2 * _in_script(letters, language) < len(letters):
+        return "they are in the wrong script"
+    return None
+
+
+def _in_script(letters: list[str], language: str) -> int:
+    script = Language.get(language).maximize().script or ""
+    classes = "".join(rf"\p{{sc={each}}}" for each in _SCRIPTS.get(script, script).split())
+    try:
+        return len(regex.findall(f"[{classes}]", "".join(letters)))
+    except regex.error:  # a script that Unicode does not name so
+        return len(letters)

@@ -1,0 +1,1 @@
+"""Download checkpoints from the Hugging Face hub and from Mozilla's registry."""

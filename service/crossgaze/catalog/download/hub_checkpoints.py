@@ -1,0 +1,53 @@
+"""Checkpoints from the Hugging Face hub.
+
+One that is only needed for an export goes to a folder of ours, and is deleted afterwards. The hub
+client's own cache belongs to the user: it is read, and nothing is ever deleted from it.
+"""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crossgaze.catalog.cache.folders import cache_folder, writable
+from crossgaze.catalog.sources import Source, offline_error
+from crossgaze.errors import ModelError
+from crossgaze_base.bundle import locked
+
+logger = logging.getLogger(__name__)
+
+
+def home(source: Source) -> Path:
+    """The folder of its exports."""
+    return cache_folder() / "hub" / str(source).replace("/", "--")
+
+
+def checkpoint(source: Source, offline: bool, into: Path | None = None) -> Path:
+    """Without `into`, a download stays in the hub client's cache."""
+    from crossgaze_export import hub
+
+    copy = hub.find_downloaded(source.location, source.revision)
+    if offline:
+        if copy is None:
+            raise offline_error(source)
+        return copy
+    logger.info("Fetching %s from %s", source, source.origin)
+    try:
+        return hub.download(source.location, source.revision, into)
+    except ModelError:
+        if copy is None:
+            raise
+        return copy
+
+
+@contextmanager
+def temporary_download(source: Source) -> Iterator[Path]:
+    """A folder to download `into`, for one process at a time.
+
+    It stays after a failure, so that the next try need not fetch the same gigabytes again.
+    """
+    folder = writable(cache_folder() / "downloads") / home(source).name
+    with locked(folder):
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)

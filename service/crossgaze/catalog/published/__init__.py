@@ -1,0 +1,1 @@
+"""The published models that `--languages` chooses from: Firefox's and OPUS-MT's."""

@@ -1,0 +1,34 @@
+"""The catalogue's tables of facts, which ship in the package."""
+
+import csv
+from importlib.resources import files
+from typing import NamedTuple
+
+from crossgaze.catalog.routing import PIVOT
+from crossgaze_base.languages import base_language
+
+
+class Row(NamedTuple):
+    """One model in one direction. What is not known or does not apply is empty."""
+
+    source: str
+    target: str
+    model: str
+    flores_bleu: str
+    licence: str
+    smaller: str = ""
+    smaller_flores_bleu: str = ""
+    note: str = ""
+    token: str = ""  # that tells an OPUS-MT model of many languages to write this target
+    architecture: str = ""  # the size of a Firefox model
+
+    @property
+    def language(self) -> str:
+        """The one that is not English."""
+        return base_language(self.target if self.source == PIVOT else self.source)
+
+
+def read_table(name: str) -> list[dict[str, str]]:
+    lines = (files(__package__) / name).read_text(encoding="utf-8").splitlines()
+    listed = (line for line in lines if not line.startswith("#"))
+    return list(csv.DictReader(listed, delimiter="\t", restval=""))

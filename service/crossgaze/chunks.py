@@ -1,0 +1,78 @@
+"""Translation as it leaves the pipeline: a stretch at a time, so that none need be held whole."""
+
+import pickle
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import starmap
+from typing import Generic
+
+from crossgaze.results import Link, Sentence, TranslationWarning
+from crossgaze.text.document import Place, Unit
+
+_KEPT_UNPACKED = 4096  # sentences and links
+
+
+@dataclass
+class TranslatedChunk(Generic[Place]):
+    """The next finished part of a unit's translation. Positions count from the unit's start."""
+
+    unit: Unit[Place]
+    text: str
+    warnings: list[TranslationWarning] = field(default_factory=list)
+    sentences: list[Sentence] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    # Where each of the document's arguments now starts, with its index among them.
+    arguments: list[tuple[int, int]] = field(default_factory=list)
+    is_last: bool = False
+    has_new_words: bool = False  # some sentence did not come back as it went
+
+    @staticmethod
+    def unchanged(unit: Unit[Place]) -> "TranslatedChunk[Place]":
+        arguments = [(each.span[0], index) for index, each in enumerate(unit.document.arguments)]
+        return TranslatedChunk(unit, unit.document.source, arguments=arguments, is_last=True)
+
+
+def whole_units(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChunk[Place]]:
+    """One for each unit."""
+    parts: list[TranslatedChunk[Place]] = []
+    for chunk in chunks:
+        parts.append(chunk)
+        if chunk.is_last:
+            yield _joined(parts) if len(parts) > 1 else chunk
+            parts = []
+
+
+def spooled(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChunk[Place]]:
+    """The same, but none before all are there. Most of a long request's wait packed, at a fifth of
+    their size, since it runs beside others for long."""
+    chunks, unpacked, room = iter(chunks), deque[TranslatedChunk[Place]](), _KEPT_UNPACKED
+    while room > 0 and (chunk := next(chunks, None)):
+        unpacked.append(chunk)
+        room -= max(len(chunk.sentences) + len(chunk.links), 1)
+    shelf = deque((each.unit, _packed(each)) for each in chunks)
+    while unpacked:
+        yield unpacked.popleft()
+    while shelf:
+        unit, packed = shelf.popleft()
+        fields = pickle.loads(packed)
+        yield TranslatedChunk(
+            **fields | {"unit": unit, "links": list(starmap(Link, fields["links"]))}
+        )
+
+
+def _packed(chunk: TranslatedChunk[Place]) -> bytes:
+    """Links are most of it, and as tuples they pack several times as fast."""
+    links = [(each.source, each.target, each.weight) for each in chunk.links]
+    return pickle.dumps(vars(chunk) | {"unit": None, "links": links})
+
+
+def _joined(parts: list[TranslatedChunk[Place]]) -> TranslatedChunk[Place]:
+    whole = TranslatedChunk(parts[0].unit, "".join(part.text for part in parts), is_last=True)
+    for part in parts:
+        whole.warnings += part.warnings
+        whole.sentences += part.sentences
+        whole.links += part.links
+        whole.arguments += part.arguments
+        whole.has_new_words |= part.has_new_words
+    return whole

@@ -1,0 +1,1 @@
+"""How requests share one process: cancellation, turns, priority and timing."""

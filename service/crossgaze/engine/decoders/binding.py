@@ -1,0 +1,119 @@
+"""The step graph's inputs and outputs. Most steps are shaped like the last, and bind little."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from crossgaze.engine.decoders.base import Asked, StepOutput
+from crossgaze.engine.decoders.state import StateTensors
+from crossgaze.engine.kernels.recording import Recording
+from crossgaze.engine.runtime.model import Floats, Ints, Model
+from crossgaze.engine.search.cache_slots import Rows
+from crossgaze_base.manifest import MASKED
+
+# More rows outweigh the session's own time, and seldom go many steps without a change.
+_FEW_ROWS = 16
+
+
+class StepBinding:
+    def __init__(
+        self,
+        model: Model,
+        session: ort.InferenceSession,
+        sentences: StateTensors,
+        tokens: StateTensors,
+        source_lengths: Ints,
+    ) -> None:
+        """It holds until the state moves or a lane changes hands."""
+        self._model, self._session = model, session
+        self._sentences, self._tokens = sentences, tokens
+        self._recording: Recording | None = None  # of a step like the last
+        self._source_length = sentences.length
+        self._binding = session.io_binding()
+        self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
+        # A card is sent an array when that is bound, and sees no later change to it.
+        self._sees_changes = model.device.name == "cpu"
+        self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
+        self._given: tuple[bool, bool] | None = None  # which optional outputs are bound
+        self._output: StepOutput
+        self.attention: Floats | None = None  # [B, 3, K, S], of the last step
+        for state in (sentences, tokens):
+            state.bind_inputs(self._binding, len(source_lengths))
+        padding = np.arange(sentences.length) >= source_lengths[:, None, None, None]
+        self.feed(
+            source_lengths=source_lengths,
+            source_bias=(padding * MASKED).astype(model.float),
+            head_mixes=model.head_mixes,
+        )
+
+    def feed(self, **arrays: NDArray[Any]) -> None:
+        for name, array in arrays.items():
+            bound = self._inputs.get(name)
+            if self._sees_changes and bound is not None and bound.shape == array.shape:
+                bound[...] = array
+            elif name in self._model.step_inputs:
+                self.lend(name, array.copy())
+
+    def lend(self, name: str, array: NDArray[Any]) -> None:
+        """Without a copy, for an array that its owner updates in place before each step."""
+        is_seen = self._sees_changes and self._inputs.get(name) is array
+        if not is_seen and name in self._model.step_inputs:
+            self._inputs[name] = array
+            self._binding.bind_cpu_input(name, array)
+
+    def run(self, rows: Rows, asked: Asked) -> StepOutput:
+        wanted, self._recording = asked.wanted, None
+        shape = rows, asked.k, 0 if wanted is None else wanted.shape[1], asked.attention
+        reshaped = self._shape != shape
+        if reshaped:
+            self._shape, self._output = shape, self._reshape(*shape)
+        if reshaped or wanted is not None:  # the graph scores one id a row even if none is wanted
+            ids = np.zeros((len(rows.cells), 1), np.int64) if wanted is None else wanted
+            self.feed(wanted_ids=np.maximum(ids, 0))
+        if asked.may_repeat and self._model.can_replay_step and len(rows.cells) <= _FEW_ROWS:
+            self._recording = self._recorded()
+        else:
+            self._session.run_with_iobinding(self._binding)
+        return self._output
+
+    def run_again(self, rows: Rows, tokens: Ints, positions: Ints) -> StepOutput:
+        """On a CPU, for the last step's rows, where all else has been updated in place."""
+        inputs = self._inputs
+        tokens.take(rows.cells, out=inputs["tokens"], mode="clip")
+        if "positions" in inputs:
+            positions.take(rows.lanes, out=inputs["positions"], mode="clip")
+        if self._recording and self._recording.can_replay:
+            self._recording.replay()
+        else:
+            self._session.run_with_iobinding(self._binding)
+        return self._output
+
+    def _recorded(self) -> Recording:
+        assert self._model.device.kernels
+        arrays = [*self._inputs.values(), *self._output, self.attention]
+        bound = [each.ctypes.data for each in arrays if each is not None]
+        bound += self._sentences.addresses + self._tokens.addresses
+        run = partial(self._session.run_with_iobinding, self._binding)
+        return Recording(self._model.device.kernels, bound, run)
+
+    def _reshape(self, rows: Rows, k: int, wanted: int, attention: bool) -> StepOutput:
+        (lanes, width), count = rows.live.shape, len(rows.cells)
+        self.feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([k]))
+        attention_shape = lanes, len(self._model.head_mixes), width, self._source_length
+        output = StepOutput(
+            np.empty((count, k), np.float32),
+            np.empty((count, k), np.int64),
+            np.empty((count, wanted), np.float32) if wanted else None,
+        )
+        self.attention = np.empty(attention_shape, np.float32) if attention else None
+        if (given := (bool(wanted), attention)) != self._given:
+            self._given = given
+            self._binding.clear_binding_outputs()
+            self._tokens.bind_outputs(self._binding, lanes)
+        for name, each in (output._asdict() | {"attention": self.attention}).items():
+            if each is not None:
+                self._binding.bind_output(name, "cpu", 0, each.dtype, each.shape, each.ctypes.data)
+        return output

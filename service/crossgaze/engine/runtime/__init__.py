@@ -1,0 +1,1 @@
+"""Models in ONNX Runtime: devices, sessions and memory."""

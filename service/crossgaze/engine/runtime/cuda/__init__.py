@@ -1,0 +1,1 @@
+"""CUDA graphs, and the device memory that they need."""

@@ -1,0 +1,61 @@
+"""Memory where the graphs run, at addresses that last, and copies between it and the host."""
+
+import ctypes
+import mmap
+import sys
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgaze_base.bundle import Bytes
+
+_LARGE_BLOCK = 1 << 19  # bytes
+
+
+@dataclass(eq=False)
+class Block:
+    """It is freed once nothing refers to it."""
+
+    address: int
+    size: int
+    owner: object = None
+
+
+class DeviceTransfer(Protocol):
+    """Copies take effect in order, and are done when `wait` returns."""
+
+    def allocate(self, size: int) -> Block: ...
+
+    def staging(self, size: int) -> Bytes:
+        """Host memory that is quick to copy."""
+
+    def zero(self, block: Block) -> None: ...
+    def upload(self, address: int, array: NDArray[Any]) -> None: ...
+    def download(self, array: NDArray[Any], address: int) -> None: ...
+    def wait(self) -> None: ...
+
+
+class HostTransfer:
+    def allocate(self, size: int) -> Block:
+        if sys.platform != "linux" or size < _LARGE_BLOCK:
+            array = np.empty(size, np.uint8)
+        else:  # malloc would keep each outgrown block; a mapping goes back to the system at once
+            array = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)
+        return Block(array.ctypes.data, size, array)
+
+    def staging(self, size: int) -> Bytes:
+        return np.empty(size, np.uint8)
+
+    def zero(self, block: Block) -> None:
+        ctypes.memset(block.address, 0, block.size)
+
+    def upload(self, address: int, array: NDArray[Any]) -> None:
+        ctypes.memmove(address, array.ctypes.data, array.nbytes)
+
+    def download(self, array: NDArray[Any], address: int) -> None:
+        ctypes.memmove(array.ctypes.data, address, array.nbytes)
+
+    def wait(self) -> None:
+        pass

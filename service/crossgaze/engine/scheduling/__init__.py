@@ -1,0 +1,1 @@
+"""Continuous batching: which sentences run together, when, and on which worker thread."""

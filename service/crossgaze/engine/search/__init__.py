@@ -1,0 +1,1 @@
+"""Beam search with its constraints, and the scoring of given translations."""

@@ -1,0 +1,95 @@
+"""A batch's back-pointers, resolved into a sentence's hypotheses once, when its search ends."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crossgaze.engine.interface import Hypothesis, SearchTask
+from crossgaze.engine.runtime.model import LAST_LAYER, Floats, Ints, aligned_attention
+
+
+class Ending(NamedTuple):
+    length: int
+    parent: int
+    token: int
+    log_prob: float
+    total: float
+    penalty: float  # counts against it in the choice, but not in its score
+    bonus: float  # counts for it likewise
+
+
+class Backpointers:
+    """For each lane and position, the hypotheses that the step left alive: [B, T, K]."""
+
+    def __init__(self, beam_size: int, end_id: int) -> None:
+        self._end_id = end_id
+        self._tokens = np.zeros((0, 0, beam_size), np.int32)
+        self._parents = np.zeros_like(self._tokens)
+        self._log_probs = np.zeros_like(self._tokens, np.float32)
+
+    @property
+    def arrays(self) -> tuple[NDArray[Any], ...]:
+        return self._tokens, self._parents, self._log_probs
+
+    def reserve(self, lanes: int, length: int) -> None:
+        have, room, size = self._tokens.shape
+        if lanes > have or length > room:
+            shape, old = (2 * lanes if lanes > have else have, max(length, room), size), self.arrays
+            self._tokens, self._parents, self._log_probs = (np.zeros(shape, a.dtype) for a in old)
+            for kept, grown in zip(old, self.arrays, strict=True):
+                grown[:have, :room] = kept
+
+    def move(self, from_lanes: Ints, into_lanes: Ints) -> None:
+        for each in self.arrays:
+            each[into_lanes] = each[from_lanes]
+
+    def record(self, at: tuple[Ints, Ints], tokens: Ints, parents: Ints, log_probs: Floats) -> None:
+        """`at` is the lanes and their positions."""
+        self._tokens[at], self._parents[at], self._log_probs[at] = tokens, parents, log_probs
+
+    def best(
+        self, lane: int, task: SearchTask, endings: list[Ending], attention: Floats | None
+    ) -> list[Hypothesis]:
+        """`attention` is [T, 3, K, S], by the parent's place."""
+        # As in transformers, forced tokens count in the length that the choice goes by.
+        forced, ranking = len(task.forced), task.ranking
+
+        def merit(ending: Ending, last_layer: Floats | None = None) -> float:
+            total = ending.total + ending.bonus - ending.penalty
+            return ranking.score(total, ending.length, last_layer)
+
+        if not ranking.coverage_penalty:  # then ranking needs no tracing
+            endings = sorted(endings, key=merit, reverse=True)[: task.n_best]
+        traced = [
+            (end, *self._trace(lane, task, end._replace(length=end.length - forced), attention))
+            for end in endings
+        ]
+        traced.sort(key=lambda each: merit(each[0], each[2]), reverse=True)
+        return [hypothesis for _, hypothesis, _ in traced[: task.n_best]]
+
+    def _trace(
+        self, lane: int, task: SearchTask, ending: Ending, attention: Floats | None
+    ) -> tuple[Hypothesis, Floats | None]:
+        """The hypothesis, and the attention that coverage goes by."""
+        start, size = len(task.forced), self._tokens.shape[2]
+        stop = start + ending.length
+        parents, beam, cells = self._parents[lane, :stop].ravel().tolist(), ending.parent, []
+        for row in range((stop - 2) * size, (start - 1) * size, -size):
+            cells.append(cell := row + beam)
+            beam = parents[cell]
+        written, mixed = np.array(cells[::-1], np.int64), None  # in [T, K], of all but the last
+        if attention is not None:
+            readers = np.append(beam, written % size)  # the hypothesis that each step extended
+            mixed = attention[np.arange(start, stop), :, readers].swapaxes(0, 1)
+            mixed = mixed.astype(np.float32, copy=False)
+        last_layer = None if mixed is None else mixed[LAST_LAYER]  # of [3, T, S]
+        found = Hypothesis(
+            ids=[*self._tokens[lane].take(written).tolist(), ending.token],
+            log_probs=[*self._log_probs[lane].take(written).tolist(), ending.log_prob],
+            score=task.ranking.score(ending.total, ending.length, last_layer),
+            truncated=ending.token != self._end_id,
+            attention=None if mixed is None else aligned_attention(mixed),
+            placement_cost=ending.penalty,
+        )
+        return found, last_layer

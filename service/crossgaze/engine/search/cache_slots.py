@@ -1,0 +1,111 @@
+"""Which cache slots each hypothesis may see.
+
+A sentence's hypotheses share most of their tokens, so they share one pool of slots. Reordering a
+beam then moves only a small table of ages, never the cache itself.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from crossgaze.engine.kernels.beams import take_slots
+from crossgaze.engine.runtime.model import Ints
+
+
+class Rows:
+    """The live hypotheses of a batch, in order. Those of a sentence are always its first ones."""
+
+    def __init__(self, live: NDArray[np.bool_]) -> None:
+        self.live = live  # [B, K]
+        self.lanes, self.beams = map(np.ascontiguousarray, np.nonzero(live))  # [R]
+        self.cells = self.lanes * live.shape[1] + self.beams  # [R], into the flattened grid
+        self.is_full = len(self.cells) == live.size
+        self.grid = self.on_grid(np.arange(len(self.cells)), 0)  # [B, K]: each hypothesis' row
+        self.every_lane = np.arange(len(live))  # [B]
+        self.lane_column = self.every_lane[:, None]
+        self.first_cells = self.lane_column * live.shape[1]
+
+    def on_grid(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
+        """[R, ...] to [B, K, ...]."""
+        shape = (*self.live.shape, *values.shape[1:])
+        if self.is_full:
+            return values.reshape(shape)
+        grid = np.full(shape, filler, values.dtype)
+        grid[self.lanes, self.beams] = values
+        return grid
+
+
+class Slots:
+    def __init__(self, beam_size: int, dtype: DTypeLike = np.int64, oldest: int = 0) -> None:
+        """A token beyond the age of `oldest`, if that is given, frees its slot."""
+        self._beam_size, self._oldest = beam_size, oldest
+        # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 for others'
+        self.ages: NDArray[Any] = np.zeros((0, beam_size, 0), dtype)
+
+    @property
+    def needed(self) -> int:
+        """A length that ends in a free slot for each hypothesis."""
+        return int(np.flatnonzero(self.ages.any(axis=(0, 1))).max(initial=-1)) + 1 + self._beam_size
+
+    @property
+    def is_cramped(self) -> bool:
+        return bool(np.count_nonzero(self.ages[:, :, -self._beam_size :]))
+
+    def resize(self, lanes: int, length: int) -> None:
+        if self.ages.shape == (lanes, self._beam_size, length):
+            return
+        kept = self.ages[:, :, :length]
+        self.ages = np.zeros((lanes, self._beam_size, length), kept.dtype)
+        self.ages[: len(kept), :, : kept.shape[2]] = kept
+
+    def clear(self, lanes: Ints) -> None:
+        self.ages[lanes] = 0
+
+    def keep(self, lanes: Ints) -> None:
+        self.ages = self.ages[lanes]
+
+    def take(self, rows: Rows, parents: Ints) -> Ints:
+        """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
+        ages = self.ages
+        inherited = ages.reshape(parents.size, -1).take(parents + rows.first_cells, axis=0)
+        np.add(inherited, np.minimum(inherited, 1), out=ages)
+        if self._oldest:
+            ages[ages > self._oldest] = 0
+        if not rows.is_full:
+            ages[~rows.live] = 0
+        is_needed = np.logical_or.reduce(ages, axis=1)  # [B, slots]
+        slots: Ints = is_needed.argsort(axis=1, kind="stable")[rows.lanes, rows.beams]
+        ages[rows.lanes, rows.beams, slots] = 1
+        return slots
+
+    def of_parents(self, rows: Rows) -> Ints:
+        """[R]: the slot of each hypothesis' last token but one."""
+        return np.asarray((self.ages[rows.lanes, rows.beams] == 2).argmax(axis=1))
+
+
+class CompiledSlots(Slots):
+    """The same with a kernel, which tells on the way whether they are cramped."""
+
+    is_cramped = False
+
+    def __init__(self, beam_size: int, kernels: Path, oldest: int = 0) -> None:
+        super().__init__(beam_size, oldest=oldest)
+        self._kernel = take_slots(kernels)
+
+    def resize(self, lanes: int, length: int) -> None:
+        super().resize(lanes, length)
+        self.is_cramped = super().is_cramped
+
+    def take(self, rows: Rows, parents: Ints) -> Ints:
+        ages = self.ages
+        scratch, slots = np.empty(ages.shape[1:], np.int64), np.empty(len(rows.cells), np.int64)
+        sizes = *ages.shape, self._oldest
+        self._call = self._kernel.bound(sizes, rows.live, parents, ages, scratch, slots)
+        self.take_again()
+        return slots
+
+    def take_again(self) -> None:
+        """For the same rows, whose parents have changed in place, and into the same result."""
+        self.is_cramped = bool(self._call())

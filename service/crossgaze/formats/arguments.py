@@ -1,0 +1,164 @@
+"""Carry a message's format arguments through a translation that may reorder them."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from crossgaze.text.document import Argument, Document
+from crossgaze.text.preprocess.protected import protected_spans
+from crossgaze.text.spans import Edit, Mapped
+
+# Flags of our own, beside gettext's.
+NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
+_DOUBTFUL_PRINTF = "doubtful printf"
+_PRINTF = re.compile(
+    r"""%%|%(?:\d++\$)?(?:[-+\ \#0']|I(?=[\d.diu]))*+(?:\d++|\*(?:\d++\$)?)?
+    (?:\.(?:\d++|\*(?:\d++\$)?)?)?(?:<PRI\w++>|(?:hh|ll|[hlLqjzZt](?=[diouxXeEfFgGaAcsn]))?[A-Za-z@])
+    """,
+    re.VERBOSE,
+)
+_PYTHON = re.compile(r"%%|%(?:\([^()]*+\))?[-+ #0]*+(?:\d++|\*)?(?:\.(?:\d++|\*)?)?[hlL]?[A-Za-z]")
+_GCC = re.compile(
+    r"%%|%<(?:(?!%[<>]).)*+%>|%(?:\d++\$)?[q+#]*+(?:\.(?:\*|\d++))?(?:ll?|w|z)?[A-Za-z'{}]"
+)
+_BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}")
+# An app's strings have no flag, so a format is told by its look, which must be beyond doubt.
+_USUAL_PRINTF = re.compile(
+    r"""%%|%arg\b|%n|%(?:\d++\$)?(?:\#@\w++@ | [-+0,\#]{0,2}+\d{0,2}+(?:\.(?:\d++|\*))?
+    (?:(?:hh?|ll?|[qzt])?[diux]|l?[feg]|t[A-Za-z]|[@sScCXbo]))""",
+    re.VERBOSE,
+)
+_ANY_PRINTF = re.compile(
+    rf"{_USUAL_PRINTF.pattern}|%[-+\#\d$.*]{{0,8}}+[hlqLz]*+[A-Za-z]", re.VERBOSE
+)
+_TAKES_TEXT = re.compile(r"%[s@]")
+_ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
+_JAVA = re.compile(r"\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
+# These can number their arguments, as in %2$s.
+_NUMBERING = {
+    **{
+        f"{name}-format": _PRINTF
+        for name in ("c", "objc", "php", "awk", "perl", "tcl", "javascript")
+    },
+    "java-printf-format": _USUAL_PRINTF,
+    NUMBERED_PRINTF: _USUAL_PRINTF,
+}
+_SYNTAXES = {
+    **_NUMBERING,
+    "gcc-internal-format": _GCC,
+    "gfc-internal-format": _GCC,
+    "python-format": _PYTHON,
+    "python-brace-format": _BRACES,
+    MESSAGE_FORMAT: _JAVA,
+    ORDERED_PRINTF: _USUAL_PRINTF,
+    _DOUBTFUL_PRINTF: _ANY_PRINTF,
+}
+MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
+_MOST_ARGUMENTS = 1000
+TOO_MANY_ARGUMENTS = f"a string has over {_MOST_ARGUMENTS} format arguments"
+_LITERALS = ("%%", "{{", "}}")
+_NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
+_IN_TURN = re.compile(
+    r"%(?!\(|\d++\$|[mn']|arg\b|<[^%]*+%>)|\{[}:!]"
+)  # takes whichever argument comes next
+
+
+# Where each argument starts in a translation, with its index in the source.
+Places = Sequence[tuple[int, int]]
+
+
+def printf_flags(text: str, usual: str) -> tuple[str, ...]:
+    """`usual`, if each per cent sign is a usual part of a format. A doubtful one keeps order."""
+    if "%" not in text or _ESCAPED_ADDRESS.search(text):
+        return ()
+    if "%" not in _USUAL_PRINTF.sub("", text):
+        return (usual,)
+    return (_DOUBTFUL_PRINTF,) if _TAKES_TEXT.search(text) else ()
+
+
+def has_too_many_arguments(text: str, flags: Collection[str]) -> bool:
+    """Each takes some hundred bytes for as long as its string is being translated."""
+    may_have = text.count("%") + text.count("{") > _MOST_ARGUMENTS
+    return may_have and len(Message(text, flags).arguments) > _MOST_ARGUMENTS
+
+
+class Message:
+    """A program's string, with the arguments that its flags declare."""
+
+    def __init__(self, text: str, flags: Collection[str]) -> None:
+        flag = next((each for each in flags if each in _SYNTAXES), "")
+        self._syntax, self._can_number = _SYNTAXES.get(flag), flag in _NUMBERING
+        # msgfmt demands the same line breaks at both ends.
+        self.core = text.strip()
+        self._before = text[: len(text) - len(text.lstrip())]
+        self._after = text[len(self._before) + len(self.core) :]
+        matches = self._syntax.finditer(self.core) if self._syntax else ()
+        self._spans = [each.span() for each in matches if each[0] not in _LITERALS]
+        self.arguments = [self.core[start:end] for start, end in self._spans]
+
+    @property
+    def placeholders(self) -> list[Argument]:
+        """Its arguments, or where no flag declares any, what looks like one."""
+        if self._syntax:
+            pairs = zip(self._spans, self.arguments, strict=True)
+            return [Argument(span, bool(_NUMBER.search(each))) for span, each in pairs]
+        found = (each for each in protected_spans(self.core) if self.core[each.start] in "%{$:")
+        return [Argument((start, end), kind == "number") for start, end, kind in found]
+
+    def document(self, parse: Callable[[str], Document]) -> Document:
+        # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
+        blanks = (Edit(start, end, "%".ljust(end - start, "0")) for start, end in self._spans)
+        blanked = Mapped.verbatim(self.core).edited(blanks).text
+        arguments = self.placeholders if self._syntax else []
+        document = replace(parse(blanked), source=self.core, arguments=arguments)
+        return replace(document, doubles_apostrophes=True) if self._syntax is _JAVA else document
+
+    def restored(self, translation: str, places: Places) -> str | None:
+        """As the syntax demands it. None if it is empty, or lacks or repeats an argument."""
+        order = [index for _, index in places]
+        if sorted(order) != list(range(len(self.arguments))):
+            return None
+        parts, done = [], 0
+        for (start, index), argument in zip(places, self._written(order), strict=True):
+            parts += [self._escaped(translation[done:start]), argument]
+            done = start + len(self.arguments[index])
+        text = "".join([*parts, self._escaped(translation[done:])]).strip()
+        return self._before + text + self._after if text or not self.core else None
+
+    def misplaces(self, places: Places) -> bool:
+        """Whether the translation wants an order that the syntax cannot express."""
+        order = [index for _, index in places]
+        return not self._can_number and self._reorders(order)
+
+    def can_replace(self, other: "Message", *, may_omit: bool) -> bool:
+        """Whether a program can format this with the other's arguments."""
+        own, given = Counter(self.arguments), Counter(other.arguments)
+        # Python's % fails on a tuple with items to spare.
+        takes_all = self._syntax is _PYTHON and any(map(_IN_TURN.match, given))
+        return own <= given if may_omit and not takes_all else own == given
+
+    def _reorders(self, order: list[int]) -> bool:
+        in_turn = [at for at in order if _IN_TURN.match(self.arguments[at])]
+        return in_turn != sorted(in_turn)
+
+    def _written(self, order: list[int]) -> list[str]:
+        if not self._reorders(order):
+            return [self.arguments[at] for at in order]
+        if not self._can_number:
+            return self.arguments
+        numbers, numbered = itertools.count(1), []
+        for argument in self.arguments:
+            if _IN_TURN.match(argument):  # a width of * takes an argument before the value does
+                rest = re.sub(r"\*", lambda _: f"*{next(numbers)}$", argument[1:])
+                argument = f"%{next(numbers)}${rest}"
+            numbered.append(argument)
+        return [numbered[at] for at in order]
+
+    def _escaped(self, text: str) -> str:
+        """A sign that the model wrote must not start an argument."""
+        if self._syntax in (None, _JAVA, _ANY_PRINTF):
+            return text
+        signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"
+        return re.sub(signs, lambda match: match[0][0] * 2, text)

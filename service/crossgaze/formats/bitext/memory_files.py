@@ -1,0 +1,76 @@
+"""Read files as translation memories, and settle which languages each is for."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from crossgaze.formats.bitext.any_file import OtherLanguagesError, read_pairs
+from crossgaze.formats.bitext.pair import Languages
+from crossgaze.text.language.detection import detect
+from crossgaze.text.preprocess.detection_sample import prose_of
+from crossgaze.tm.index import Memory, Texts
+from crossgaze.tm.memories import PairMemory, serves
+from crossgaze_base.languages import fit
+
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 100, 200
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class MemoryFile:
+    path: Path
+    texts: dict[Languages, Texts]  # by the languages that the file or the caller states
+
+    @staticmethod
+    def read(path: Path, source: str | None = None, target: str | None = None) -> "MemoryFile":
+        texts: dict[Languages, Texts] = {}
+        for pair in read_pairs(path, source, target):
+            languages = pair.languages[0] or source, pair.languages[1] or target
+            if languages not in texts:
+                texts[languages] = Texts()
+            texts[languages].add(pair.source, pair.target)
+        return MemoryFile(path, texts)
+
+
+def pair_memories(
+    files: Iterable[MemoryFile], served: Sequence[tuple[str, str]]
+) -> list[PairMemory]:
+    """In the files' order, each indexed for those of its two directions that are served."""
+    return [pair_memory for file in files for pair_memory in _memories(file, served)]
+
+
+def _memories(file: MemoryFile, served: Sequence[tuple[str, str]]) -> list[PairMemory]:
+    memories = []
+    for stated, texts in file.texts.items():
+        fitting = [pair for pair in served if serves(stated, pair)]
+        fitting = fitting or [(b, a) for a, b in served if serves(stated, (b, a))]
+        if not fitting:
+            continue
+        languages = _settled(stated, texts, fitting)
+        for is_turned, own in enumerate([languages, languages[::-1]]):
+            if any(serves(own, pair) for pair in served):
+                memories.append(PairMemory(own, Memory(texts, turned=bool(is_turned))))
+        how = "" if all(stated) else ", going by its words"
+        _log.info("%s: %d pairs from %s to %s%s", file.path, len(texts), *languages, how)
+    if not memories:
+        listed = ", ".join(f"{a or 'any language'} to {b or 'any'}" for a, b in file.texts)
+        raise OtherLanguagesError(f"{file.path}: no model here translates {listed}")
+    return memories
+
+
+def _settled(stated: Languages, texts: Texts, pairs: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    """What a file does not say is told from its words, among the pairs that may be meant."""
+    target = stated[1] or _likeliest(texts, 1, [each for _, each in pairs])
+    sources = [source for source, each in pairs if fit(target, each)]
+    return stated[0] or _likeliest(texts, 0, sources), target
+
+
+def _likeliest(texts: Texts, side: int, codes: list[str]) -> str:
+    codes = list(dict.fromkeys(codes))
+    if len(codes) == 1:
+        return codes[0]
+    entries = range(0, len(texts), -(-len(texts) // _SAMPLE_TEXTS))
+    sample = "\n".join(texts.text(each, side)[:_SAMPLE_CHARACTERS] for each in entries)
+    return detect(prose_of(sample), codes, "").source

@@ -1,0 +1,64 @@
+"""TMX, from 1.1 to 1.4b."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from crossgaze.formats.bitext.inline_codes import Code, Content, Parts
+from crossgaze.formats.bitext.pair import UNTRANSLATED, Found, Record, fault, stated_language
+from crossgaze.formats.bitext.xml_units import Element, read_units
+from crossgaze_base.languages import fit
+
+
+def read_tmx(path: Path) -> Iterator[Found]:
+    usual_source = ""
+    for unit, _ in read_units(path, "tmx", ("header", "tu")):
+        if unit.name == "header":
+            usual_source = unit.get("srclang")
+        else:
+            yield _record(path, unit, stated_language(unit.get("srclang") or usual_source))
+
+
+def _record(path: Path, unit: Element, source: str | None) -> Found:
+    languages: list[str | None] = []
+    contents: list[Content] = []
+    lack = UNTRANSLATED
+    for variant in unit.children("tuv"):
+        if not (segment := variant.child("seg")):
+            raise fault(path, variant.line, "a <tuv> has no <seg>")
+        code = variant.get("xml:lang") or variant.get("lang")
+        language, parts = stated_language(code), Parts()
+        _collect(segment, parts)
+        if code and not language:  # it would pass for any language
+            lack = f"in the unknown language {code[:20]!r}"
+        else:
+            languages.append(language)
+            contents.append(parts.content())
+    if len(contents) < 2:
+        return lack
+    first = _source_among(tuple(languages), source)
+    languages.insert(0, languages.pop(first))
+    contents.insert(0, contents.pop(first))
+    return Record(tuple(languages), contents, unit.line)
+
+
+@lru_cache(maxsize=1024)
+def _source_among(languages: tuple[str | None, ...], stated: str | None) -> int:
+    ranks = [(fit(stated or "en", each), fit("en", each)) if each else (0, 0) for each in languages]
+    return ranks.index(max(ranks))
+
+
+def _collect(parent: Element, parts: Parts) -> None:
+    for each in parent.content:
+        if isinstance(each, str):
+            parts.add(each)
+        elif each.name == "bpt":
+            parts.begin(Code(each.get("x"), each.text(), each.get("i")))
+        elif each.name == "ept":
+            parts.finish(each.get("i"), each.text())
+        elif each.name in ("ph", "it", "ut") or not each.content:
+            parts.add(Code(each.get("x"), each.text()))
+        elif each.name not in ("prop", "note"):  # <hi>, or an element of a tool's own
+            parts.add(code := Code(each.get("x"), ""))
+            _collect(each, parts)
+            parts.close(code, "")

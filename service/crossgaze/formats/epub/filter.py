@@ -1,0 +1,175 @@
+"""The filter for EPUB 2 and 3. A chapter is one unit, and so is each title and label."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from types import MappingProxyType
+
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.formats.epub.publication import (
+    MOST_ITEMS,
+    Item,
+    TextUnit,
+    declaration_edits,
+    items_of,
+    package_parts,
+    root_of,
+    wording_of,
+)
+from crossgaze.formats.epub.xhtml import ContentDocument
+from crossgaze.formats.filter import Filter, Report, SourceFile
+from crossgaze.formats.whole_text import LineCounter
+from crossgaze.formats.xml.elements import Node, escaped
+from crossgaze.formats.zipped.archive import Archive
+from crossgaze.formats.zipped.limits import LONGEST_PLACE, TextSize
+from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.formats.zipped.patches import Patch, Patches
+from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
+from crossgaze.formats.zipped.xml_parts import XmlParts
+from crossgaze.review.shortlist import Where
+from crossgaze.text import sizes
+from crossgaze.text.document import Document, Unit
+from crossgaze.text.markup import TextFormat
+
+_XHTML = ("application/xhtml+xml", "text/html", "text/x-oeb1-document")
+_SVG = "image/svg+xml"
+_NCX = "application/x-dtbncx+xml"
+_NARRATION = "application/smil+xml"
+# Library programs write a description as escaped HTML.
+_HTML = re.compile(r"</(?:p|div|span|b|i|em|strong)>|<br\s*/?>", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Place:
+    part: str
+    content: ContentDocument | TextUnit
+
+
+class Book(Filter[_Place]):
+    subject = "book"
+    refuses = MappingProxyType(NOT_FOR_DOCUMENTS)
+    encoding = "utf-8"
+
+    def __init__(self, file: SourceFile) -> None:
+        self._file = file
+        self._archive = archive = Archive(file.content, file.name)
+        self._xml = xml = XmlParts(archive)
+        self._chapters: dict[str, ContentDocument] = {}
+        self._listings = {part: root_of(xml, part) for part in package_parts(xml)}
+        self._kept: dict[str, str] = {}  # for each reason, the first part that it applies to
+        texts: dict[str, str] = {}  # of the chapters, which are all counted before any is read
+        for part, package in list(self._listings.items()):
+            for item in items_of(archive, part, package):
+                self._take(item, texts)
+        for part in list(texts):
+            ignored, label = file.text_format.ignore_tags, archive.label(part)
+            read = sys.getsizeof(texts[part])
+            self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
+            archive.hold(sys.getsizeof(self._chapters[part].document.source) - read)
+        size = TextSize(file.name)
+        for unit in self._wordings():  # all are read, to find faults
+            size.add(unit.document.source)
+        self._offsets, self._length = dict[str, int](), 0
+        for part, source in [
+            *((part, each.document.source) for part, each in self._chapters.items()),
+            *((part, each.source) for part, each in self._listings.items()),
+        ]:
+            self._offsets[part], self._length = self._length, self._length + len(source)
+        sections = (section for unit in self.units() for section in unit.document.read())
+        self.is_markup = any(block.marks for section in sections for block in section.blocks)
+
+    def units(self) -> Iterator[Unit[_Place]]:
+        for part, chapter in self._chapters.items():
+            yield Unit(_Place(part, chapter), chapter.document)
+        yield from self._wordings()
+
+    def _wordings(self) -> Iterator[Unit[_Place]]:
+        for part, root in self._listings.items():
+            for wording in wording_of(root):
+                node, attribute = wording
+                text = node.get(attribute) if attribute else node.text
+                if has_letters(text):
+                    yield Unit(_Place(part, wording), self._document(text))
+
+    def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
+        texts: dict[str, Iterable[str]] = {}
+        patches, packed = Patches(self._archive.name, self._length), PackedList[str]()
+        for unit, own in _reported(chunks, report, packed):
+            part, content = unit.place.part, unit.place.content
+            if isinstance(content, ContentDocument):
+                texts[part] = content.written(own)
+            elif not (text := "".join(own)).strip():
+                message = "the translation is empty, so the source is kept"
+                report.warn_at(_name(part, content.node), "untranslated", message)
+            elif content.attribute:
+                patches.add(part, [Patch.of(content.node.setting(content.attribute, text))])
+            else:
+                patches.add(part, [Patch.of(content.node.filling(escaped(text)))])
+        if texts or patches.parts:
+            for part, root in self._listings.items():
+                patches.add(part, map(Patch.of, declaration_edits(root, self._file.target)))
+                if part in patches:
+                    texts[part] = patches.applied(part, root.source)
+            for reason, part in self._kept.items():
+                report.warn_at(part, "untranslated", reason)
+        return self._archive.with_parts(texts)
+
+    def share_before(self, place: _Place, position: int) -> float:
+        if isinstance(place.content, TextUnit):
+            position = place.content.node.start
+        return (self._offsets[place.part] + position) / self._length
+
+    def _take(self, item: Item, chapters: dict[str, str]) -> None:
+        part, media_type, is_in_spine = item
+        if part in chapters or part in self._listings:
+            return
+        if media_type in _XHTML or (media_type == _SVG and is_in_spine):
+            chapters[part] = self._xml.counted(self._archive.text(part))
+        elif media_type == _NCX or part.endswith(".ncx"):
+            self._listings[part] = root_of(self._xml, part)
+        elif media_type == _NARRATION:
+            self._kept.setdefault("the book's recorded narration is left as it is", part)
+        elif is_in_spine and len(self._kept) < MOST_ITEMS:
+            reason = f"pages of the type {media_type[:80]!r} are left as they are"
+            self._kept.setdefault(reason, part)
+
+    def _document(self, text: str) -> Document:
+        if _HTML.search(text):
+            return TextFormat("html").parse(text, self._file.target)
+        return plain_value(text)
+
+
+def _reported(
+    chunks: Iterable[TranslatedChunk[_Place]], report: Report, packed: PackedList[str]
+) -> Iterator[tuple[Unit[_Place], Iterator[str]]]:
+    """Each unit that has changed, with its translation, which waits in `packed`."""
+    first, length, is_same, lines = len(packed), 0, True, None
+    for chunk in chunks:
+        unit, source = chunk.unit, chunk.unit.document.source
+        lines = lines or LineCounter(source)
+        report.take(chunk, partial(_where, unit.place, lines))
+        for at in range(0, len(chunk.text), sizes.LOOKAHEAD):
+            packed.append(chunk.text[at : at + sizes.LOOKAHEAD])
+        is_same = is_same and source.startswith(chunk.text, length)
+        length += len(chunk.text)
+        if chunk.is_last:
+            if not (is_same and length == len(source)):
+                yield unit, packed.between(first, len(packed))
+            first, length, is_same, lines = len(packed), 0, True, None
+
+
+def _where(place: _Place, lines: LineCounter, position: int) -> Where:
+    if isinstance(place.content, TextUnit):
+        return Where(_name(place.part, place.content.node))
+    return Where(f"chapter {place.part[:LONGEST_PLACE]}, line {lines.where(position).line}")
+
+
+def _name(part: str, node: Node) -> str:
+    part = part[:LONGEST_PLACE]
+    return (
+        f"{part}, label {node.text.strip()[:40]!r}"
+        if node.name == "text"
+        else f"{part}, {node.name}"
+    )

@@ -1,0 +1,140 @@
+"""The table from suffix to type of file."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from crossgaze.errors import InvalidRequestError
+from crossgaze.formats.epub.filter import Book
+from crossgaze.formats.filter import Filter
+from crossgaze.formats.odf.filter import OpenDocument
+from crossgaze.formats.ooxml.excel.filter import Workbook
+from crossgaze.formats.ooxml.powerpoint import SlideDeck
+from crossgaze.formats.ooxml.word.filter import WordDocument
+from crossgaze.formats.po.filter import Messages
+from crossgaze.formats.po.resource import Catalog
+from crossgaze.formats.resources.android import AndroidStrings
+from crossgaze.formats.resources.apple_strings import AppleStrings
+from crossgaze.formats.resources.data_files import Json, Yaml
+from crossgaze.formats.resources.filter import Keyed
+from crossgaze.formats.resources.properties import Properties
+from crossgaze.formats.resources.resource import Resource
+from crossgaze.formats.resources.string_catalog import StringCatalog
+from crossgaze.formats.subtitles.srt import Subtitles
+from crossgaze.formats.subtitles.webvtt import WebVtt
+from crossgaze.formats.tables.resource import Table
+from crossgaze.formats.whole_text import WholeText
+from crossgaze.formats.xliff.resource import Xliff
+from crossgaze.formats.xml.elements import root_name
+from crossgaze.text.markup import Format
+
+
+@dataclass(frozen=True)
+class FileKind:
+    media_type: str
+    filter: type[Filter[Any]] = WholeText
+    format: Format = "text"
+    is_zipped: bool = False
+    resource: type[Resource] | None = None  # if its strings have keys
+
+    @property
+    def is_one_text(self) -> bool:
+        return self.filter is WholeText
+
+
+def _keyed(media_type: str, resource: type[Resource]) -> FileKind:
+    return FileKind(media_type, Keyed.of(resource), resource=resource)
+
+
+_TEXT = FileKind("text/plain")
+_MARKDOWN = FileKind("text/markdown", format="markdown")
+_HTML = FileKind("text/html", format="html")
+_PO = FileKind("text/x-gettext-translation", Messages, resource=Catalog)
+_SRT = FileKind("application/x-subrip", Subtitles)
+_JSON = _keyed("application/json", Json)
+_YAML = _keyed("application/yaml", Yaml)
+_XLIFF = _keyed("application/xliff+xml", Xliff)
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+KINDS = {
+    ".txt": _TEXT,
+    ".md": _MARKDOWN,
+    ".markdown": _MARKDOWN,
+    ".mdx": FileKind("text/mdx", format="mdx"),
+    ".html": _HTML,
+    ".htm": _HTML,
+    ".xml": FileKind("application/xml", format="xml"),
+    ".srt": _SRT,
+    ".vtt": FileKind("text/vtt", WebVtt),
+    ".po": _PO,
+    ".pot": _PO,
+    ".json": _JSON,
+    ".arb": _JSON,
+    ".yaml": _YAML,
+    ".yml": _YAML,
+    ".strings": _keyed("text/plain", AppleStrings),
+    ".xcstrings": _keyed("application/json", StringCatalog),
+    ".properties": _keyed("text/plain", Properties),
+    ".xlf": _XLIFF,
+    ".xliff": _XLIFF,
+    ".csv": _keyed("text/csv", Table),
+    ".tsv": _keyed("text/tab-separated-values", Table),
+    ".docx": FileKind(f"{_OFFICE}.wordprocessingml.document", WordDocument, is_zipped=True),
+    ".pptx": FileKind(f"{_OFFICE}.presentationml.presentation", SlideDeck, is_zipped=True),
+    ".xlsx": FileKind(f"{_OFFICE}.spreadsheetml.sheet", Workbook, is_zipped=True),
+    ".odt": FileKind(f"{_OPEN_DOCUMENT}.text", OpenDocument, is_zipped=True),
+    ".odp": FileKind(f"{_OPEN_DOCUMENT}.presentation", OpenDocument, is_zipped=True),
+    ".epub": FileKind("application/epub+zip", Book, is_zipped=True),
+}
+# The options that only some filters take, each with the reason that the others give.
+FOR_SOME_FILES = {
+    "line_width": "is for subtitles",
+    "reading_speed": "is for subtitles",
+    "columns": "is for tables",
+}
+_BY_FORMAT: dict[str, FileKind] = {kind.format: kind for kind in KINDS.values() if kind.is_one_text}
+_BY_ROOT = {"resources": _keyed("application/xml", AndroidStrings), "xliff": _XLIFF}
+_SAVE_AS = {
+    ".docx": ".doc .docm .dot .dotx .rtf .pages .wpd",
+    ".pptx": ".ppt .pptm .pps .ppsx .potx .key",
+    ".xlsx": ".xls .xlsb .xlsm .xltx .ods .numbers",
+    ".epub": ".mobi .azw .azw3",
+}
+_REMEDIES = {
+    **{old: f"save it as {new}" for new, olds in _SAVE_AS.items() for old in olds.split()},
+    ".pdf": "translate the document that it was made from, or convert it to .docx first",
+    ".mo": "translate its .po file, which msgunfmt can make",
+}
+# Reading these as text or markup does them no harm.
+_PROSE = ".text .log .rst .adoc .asciidoc .mdown .mkd .rmd .qmd .xhtml .shtml .svg .dita .docbook"
+_PDF = b"%PDF-"
+_ROOT_WITHIN = 65536  # bytes
+
+
+def kind_of(name: str, text_format: object = None, content: bytes | None = None) -> FileKind:
+    """A format that is asked for overrides the suffix, but of SubRip, gettext and zipped files.
+
+    Without the `content`, any .xml file is mere XML.
+    """
+    suffix = PurePosixPath(name).suffix.lower()
+    if content and content.startswith(_PDF):
+        raise InvalidRequestError(f"{name}: cannot translate a PDF; {_REMEDIES['.pdf']}")
+    kind = KINDS.get(suffix or ".txt")
+    if text_format and not (kind and (kind.is_zipped or kind in (_SRT, _PO))):
+        return _BY_FORMAT.get(str(text_format), _TEXT)  # a wrong one is refused with the fields
+    if kind is None:
+        remedy = _REMEDIES.get(suffix, f"use one of {', '.join(KINDS)}")
+        remedy += ", or give the format if it is text or markup" * (suffix in _PROSE.split())
+        raise InvalidRequestError(f"{name}: cannot translate a {suffix} file; {remedy}")
+    if kind.format == "xml" and content:
+        # Markup is ASCII, so without their NULs the bytes of any encoding show it.
+        start = content[:_ROOT_WITHIN].replace(b"\0", b"").decode("latin-1")
+        return _BY_ROOT.get(root_name(start), kind)
+    return kind
+
+
+def overridden_kind(name: str, text_format: object, content: bytes) -> bool:
+    """Whether the format has a file with a syntax of its own read as mere text or markup."""
+    if not text_format or PurePosixPath(name).suffix.lower() not in KINDS:
+        return False
+    return kind_of(name, text_format).is_one_text and not kind_of(name, None, content).is_one_text

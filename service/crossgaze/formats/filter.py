@@ -1,0 +1,154 @@
+"""A filter reads a file's bytes into units, and writes their translations back into bytes."""
+
+import codecs
+import io
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.formats.charsets import declaring_utf8, decode_file
+from crossgaze.results import LineWarning
+from crossgaze.review.excerpts import Excerpt, Readable, excerpts
+from crossgaze.review.qa_notes import QaNotes
+from crossgaze.review.shortlist import Review, Where
+from crossgaze.text.document import Document, Unit
+from crossgaze.text.markup import TextFormat
+from crossgaze_base.textfile import Decoded
+
+Place = TypeVar("Place")
+
+_WARNINGS_LISTED, _CHARACTERS_LISTED = 100_000, 15_000_000
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file, and what the caller says about it."""
+
+    name: str
+    content: bytes = field(repr=False)
+    encoding: str | None
+    text_format: TextFormat
+    source: str | None  # language codes
+    target: str
+    line_width: int  # of subtitles; 0 is no limit
+    reading_speed: float
+    columns: Sequence[str] = ()  # of a table
+
+    def decode(self, declaration: re.Pattern[str] | None = None) -> Decoded:
+        return decode_file(self.content, self.name, self.encoding, declaration)
+
+
+@dataclass
+class Report:
+    """A file's warnings. All are counted, though a hopeless file's are too many to list.
+
+    A `review` gets them too, and the file's sentences.
+    """
+
+    review: Review | None = None
+    warnings: list[LineWarning] = field(default_factory=list)
+    count: int = 0
+    _listed: int = 0  # characters
+    _taken: int = 0  # characters of the translation of the unit in hand
+
+    def warn(self, line: int, code: str, message: str) -> None:
+        self.warn_at("", code, message, line)
+
+    def warn_at(self, place: str, code: str, message: str, line: int = 0) -> None:
+        """`place` is such as "slide 3". A zipped document has no lines."""
+        self._list(Where(place, line), code, message)
+        if self.review:
+            self.review.add(Where(place, line), Excerpt(warnings=((code, message),)))
+
+    def take(
+        self, chunk: TranslatedChunk[Any], locate: Callable[[int], Where], readable: Readable = str
+    ) -> None:
+        """Each of a unit's stretches in turn. `locate` is given a position in its source."""
+        for each in chunk.warnings:
+            self._list(locate(each.source_span[0]), each.code, each.message)
+        if self.review:
+            texts = chunk.unit.document.source, chunk.text
+            found = excerpts(*texts, chunk.sentences, chunk.warnings, self._taken, readable)
+            for position, excerpt in found:
+                self.review.add(locate(position), excerpt)
+        self._taken = 0 if chunk.is_last else self._taken + len(chunk.text)
+
+    def take_entry(self, where: Where, qa_notes: QaNotes, *, is_named: bool = True) -> None:
+        """A reviewer needs no name for an entry whose key is its source."""
+        for warning in qa_notes.warnings:
+            self._list(where, *warning)
+        if self.review:
+            for excerpt in qa_notes.excerpts:
+                self.review.add(where if is_named else Where(line=where.line), excerpt)
+
+    def _list(self, where: Where, code: str, message: str) -> None:
+        self.count += 1
+        if self.count <= _WARNINGS_LISTED and self._listed < _CHARACTERS_LISTED:
+            located = f"{where.place}: {message}" if where.place else message
+            self._listed += len(located)
+            self.warnings.append(LineWarning(where.line, code, located))
+
+
+class Filter(ABC, Generic[Place]):
+    """It refuses a faulty file on construction, and holds little more than the file's text."""
+
+    subject: ClassVar[str] = "file"  # what a warning calls the whole
+    refuses: ClassVar[Mapping[str, str]] = {}  # options that cannot apply, each with the reason
+    takes: ClassVar[Collection[str]] = ()  # those of the options that only some filters have
+    language: str | None = None  # that the file says it is in
+    encoding: str  # that the file was read in
+    is_markup: bool  # its units may have inline tags
+
+    @abstractmethod
+    def __init__(self, file: SourceFile) -> None: ...
+
+    @abstractmethod
+    def units(self) -> Iterator[Unit[Place]]:
+        """In the file's order, read as they are asked for, from the start at each call."""
+
+    def sample(self) -> Iterator[Document]:
+        """What its language is detected from."""
+        return (unit.document for unit in self.units() if unit.translation is None)
+
+    @abstractmethod
+    def write(self, chunks: Iterable[TranslatedChunk[Place]], report: Report) -> bytes:
+        """The file, with the translation of each unit that had none."""
+
+    @abstractmethod
+    def share_before(self, place: Place, position: int) -> float:
+        """How much of the file lies before a position in a unit, from 0 to 1."""
+
+
+def in_utf8(
+    parts: Iterable[str], *, marked: bool, declaration: re.Pattern[str] | None = None
+) -> bytes:
+    """A text file's bytes, with a byte order mark if `marked`, and declaring what they are."""
+    return declared_utf8((part.encode() for part in parts), marked=marked, declaration=declaration)
+
+
+def declared_utf8(
+    chunks: Iterable[bytes], *, marked: bool, declaration: re.Pattern[str] | None
+) -> bytes:
+    written, start = io.BytesIO(), len(codecs.BOM_UTF8) * marked
+    written.write(codecs.BOM_UTF8 * marked)
+    written.writelines(chunks)
+    content = written.getvalue()
+    head, rest = declaring_utf8(memoryview(content)[start:], declaration)
+    is_declared = len(head) + len(rest) + start == len(content) and content.startswith(head, start)
+    return content if is_declared else b"".join([content[:start], head, rest])
+
+
+def first_line_end(text: str) -> str:
+    """Which new lines are given too."""
+    # A search by pattern would hold up all other threads on a file of one line.
+    start = min((at for at in map(text.find, "\r\n") if at >= 0), default=0)
+    found = re.match(r"\r{0,2}\n|\r", text[start : start + 3])
+    return found[0] if found else "\n"
+
+
+def unchanged_warning(target: str) -> LineWarning:
+    message = f"the file seems to be in {target} already, so its text is unchanged"
+    return LineWarning(1, "wrong_language", message)

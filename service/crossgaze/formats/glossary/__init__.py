@@ -1,0 +1,1 @@
+"""Glossary files: CSV, TSV and TBX."""

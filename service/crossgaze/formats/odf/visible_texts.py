@@ -1,0 +1,139 @@
+"""Find what a reader sees in a part of an OpenDocument file, and say where each text stands."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import regex
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.odf.namespaces import kind, value, values
+from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.limits import LONGEST_PLACE
+from crossgaze.text.spans import Span
+
+_PARAGRAPHS = ("text:p", "text:h", "loext:p")
+_PLAIN = {
+    *("svg:title", "svg:desc", "dc:title", "dc:subject", "dc:description", "meta:keyword"),
+    *("presentation:header-decl", "presentation:footer-decl"),
+    *("text:index-title-template", "text:index-entry-span"),
+    *("text:note-continuation-notice-forward", "text:note-continuation-notice-backward"),
+    # Fields that hold wording of their own, or a copy of some that is translated elsewhere.
+    *("text:title", "text:subject", "text:description", "text:keywords", "text:chapter"),
+    *("text:placeholder", "text:text-input", "text:page-continuation"),
+}
+_REFERENCES = ("text:bookmark-ref", "text:reference-ref", "text:sequence-ref", "text:note-ref")
+_WORDED_REFERENCES = ("text", "caption", "category-and-value", "direction")
+_INDEX_MARK = re.compile("text:(?:toc|user-index|alphabetical-index)-mark(?:-start)?")
+_VARIABLES = {
+    *("text:user-field-get", "text:user-field-input", "text:user-defined", "text:drop-down"),
+    *("text:variable-set", "text:variable-get", "text:variable-input"),
+    *("text:conditional-text", "text:hidden-text"),
+}
+_CELLS = ("table:table-cell", "table:covered-table-cell", "loext:table-cell")
+_UNSEEN = ("text:tracked-changes", "table:tracked-changes", "office:scripts", "form:properties")
+_ASIDES = {
+    "text:note": "note",
+    "office:annotation": "comment",
+    ":annotation": "comment",
+    "presentation:notes": "notes",
+    "draw:frame": "frame",
+}
+_WORD = regex.compile(r"\p{L}{3}")
+
+
+class Visible(NamedTuple):
+    place: str
+    form: Literal["paragraph", "plain", "attribute", "kept"]
+    node: Node
+    reason: str = ""  # that the text is kept
+    span: Span = (0, 0)  # of an attribute's value
+
+
+class Finder:
+    """What lies inside a paragraph, such as a note, comes before that paragraph."""
+
+    def __init__(self, place: str) -> None:
+        """`place` is that of a whole part, or empty for the document's body."""
+        self._place = place
+        self._paragraphs = self._slides = 0
+        self._in_chart = False
+
+    def within(self, root: Node) -> Iterator[Visible]:
+        return self._walk(root, self._place)
+
+    def _walk(self, node: Node, outer: str) -> Iterator[Visible]:
+        checkpoint()
+        name = kind(node)
+        self._in_chart |= name == "office:chart"
+        # In a chart's data, a group's description is the address of the cells that it came from.
+        if name in _UNSEEN or _is_computed(node, name) or (self._in_chart and name == "draw:g"):
+            return
+        place = self._place_of(node, name, outer)
+        shown = place or f"paragraph {self._paragraphs + 1}"
+        if attributes := _worded_attributes(name):
+            for attribute, span in node.attributes().items():
+                if attribute.rpartition(":")[2] in attributes:
+                    yield Visible(shown, "attribute", node, span=span)
+        if reason := _reason_to_keep(node, name):
+            yield Visible(shown, "kept", node, reason)
+        if name in _PLAIN or (
+            name in _REFERENCES and value(node, "reference-format") in _WORDED_REFERENCES
+        ):
+            yield Visible(shown, "plain", node)
+            return
+        for child in node.children:
+            yield from self._walk(child, place)
+        if name in _PARAGRAPHS and node.inner_start < node.end:
+            yield Visible(place, "paragraph", node)
+
+    def _place_of(self, node: Node, name: str, outer: str) -> str:
+        if name == "style:master-page" and not outer:
+            shown = value(node, "display-name") or value(node, "name")
+            return f"master page {shown[:LONGEST_PLACE]!r}"
+        if name in ("office:styles", "office:automatic-styles", "style:handout-master"):
+            return outer or "styles"
+        if name in ("presentation:header-decl", "presentation:footer-decl"):
+            return outer or node.name.removesuffix("-decl")
+        if name == "draw:page" and not outer:
+            self._slides += 1
+            return f"slide {self._slides}"
+        if name in _PARAGRAPHS and not outer:
+            self._paragraphs += 1
+            return f"paragraph {self._paragraphs}"
+        if name in _ASIDES and outer and (name != "draw:frame" or outer.startswith("paragraph")):
+            return f"{outer}, {_ASIDES[name]}" if len(outer) < LONGEST_PLACE else outer
+        return outer
+
+
+def _is_computed(node: Node, name: str) -> bool:
+    """A cell that shows a number, a date or a formula's result."""
+    own = values(node) if name in _CELLS else {}
+    return "formula" in own or own.get("value-type", "string") not in ("string", "void")
+
+
+def _worded_attributes(name: str) -> tuple[str, ...]:
+    if name in ("text:a", "draw:a"):
+        return ("title",)
+    if name in _CELLS:
+        return ("string-value",)
+    if name.startswith("form:"):
+        return ("label", "title")
+    return ("string-value", "key1", "key2") if _INDEX_MARK.fullmatch(name) else ()
+
+
+def _reason_to_keep(node: Node, name: str) -> str:
+    if name in _VARIABLES and _WORD.search(node.text):
+        return f"the field {node.text[:40]!r} is left as it is, since conditions may test its value"
+    if name == "text:ruby-text" and node.has_text:
+        return "the reading aid above these words is left as it is"
+    if name == "draw:object-ole":
+        return "the text in an embedded object of another program is left as it is"
+    if name in ("form:text", "form:textarea", "form:combobox"):
+        entry = value(node, "current-value") or value(node, "value")
+        return "what is entered in a form is left as it is" if _WORD.search(entry) else ""
+    if name in ("text:outline-level-style", "text:list-level-style-number"):
+        label = value(node, "num-prefix") + value(node, "num-suffix")
+        if _WORD.search(label):
+            return f"the numbering's label {label.strip()[:40]!r} is left as it is"
+    return ""

@@ -1,0 +1,57 @@
+"""The filter for PowerPoint presentations."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from crossgaze.formats.ooxml.drawings import DRAWN, drawn
+from crossgaze.formats.ooxml.filter import Found, OfficeFile, Part, content_wording
+from crossgaze.formats.ooxml.relationships import relationship_id
+from crossgaze.formats.xml.elements import Node
+
+_TEMPLATES = {
+    "slideLayout": "layout",
+    "slideMaster": "slide master",
+    "notesMaster": "notes master",
+    "handoutMaster": "handout master",
+}
+# A template's other placeholders hold prompts, which no audience sees.
+_REPEATED = ("ftr", "hdr", "dt", "sldNum")
+
+
+class SlideDeck(OfficeFile):
+    root_name = "presentation"
+
+    def _gather(self, main: Part) -> None:
+        related = {each.id: each.part for each in self._package.related(main.name)}
+        seen: set[str] = set()
+        listed = main.root.child("sldIdLst")
+        for number, slide in enumerate(listed.children if listed else (), 1):
+            if (name := related.get(relationship_id(slide))) and name not in seen:
+                seen.add(name)
+                self._add(name, "slide", f"slide {number}")
+                self._add_related(name, f"slide {number}", DRAWN)
+                self._add_related(name, f"slide {number}, notes", ["notesSlide", *DRAWN])
+                self._add_related(name, f"slide {number}, comments", ["comments"])
+        self._add_related(main.name, "", [*_TEMPLATES, *DRAWN])
+
+    def _read(self, part: Part) -> Iterator[Found]:
+        where, after = part.where or _template_name(part), 0
+        for node in chain([part.root], part.root.descendants()):
+            if node.index < after:
+                continue
+            if part.kind == "comments" and node.name == "text":
+                yield content_wording(node, where)
+            elif part.kind not in _TEMPLATES or not _is_prompt(node):
+                yield from drawn(node, where, self._proofing)
+                continue
+            after = node.index + node.descendant_count + 1
+
+
+def _template_name(part: Part) -> str:
+    content, kind = part.root.child("cSld"), _TEMPLATES.get(part.kind, "slide master")
+    return f"{kind} {content.get('name')[:80]!r}" if content and content.get("name") else kind
+
+
+def _is_prompt(node: Node) -> bool:
+    placeholder = next(node.descendants("ph"), None) if node.name == "sp" else None
+    return placeholder is not None and placeholder.get("type") not in _REPEATED

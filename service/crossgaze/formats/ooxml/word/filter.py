@@ -1,0 +1,109 @@
+"""The filter for Word documents."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.ooxml.drawings import DRAWN, drawn, drawn_in
+from crossgaze.formats.ooxml.filter import (
+    Found,
+    OfficeFile,
+    Part,
+    TextUnit,
+    Untranslated,
+    attribute_wordings,
+)
+from crossgaze.formats.ooxml.relationships import attribute
+from crossgaze.formats.ooxml.run_pieces import Piece, leaves, text_of
+from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, is_word, why_fixed
+from crossgaze.formats.ooxml.word.writer import ParagraphWriter
+from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.limits import ParagraphSize
+
+_STORIES = ("footnotes", "endnotes", "comments", "header", "footer")
+_NOTES = ("footnote", "endnote", "comment")
+_LABELS = {
+    "hyperlink": ("tooltip",),
+    "listItem": ("displayText",),
+    **dict.fromkeys(("tblCaption", "tblDescription"), ("val",)),
+}
+_WITHOUT_TEXT = (*DELETIONS, "rPr", "pPr")
+_LIST_NUMBER = re.compile(r"(%\d)")
+_WORD = re.compile(r"[^\W\d_]{3}")
+_IMPORTED = "an imported file is left as it is; save the document in Word to make it text"
+
+
+class WordDocument(OfficeFile):
+    root_name = "document"
+
+    def _gather(self, main: Part) -> None:
+        self._parts[main.name] = main
+        self._writer = ParagraphWriter(self._proofing)
+        self._add_related(main.name, "", [*_STORIES, *DRAWN, "numbering"])
+
+    def _read(self, part: Part) -> Iterator[Found]:
+        if part.kind == "numbering":
+            return _list_labels(part.root)
+        if part.kind in DRAWN:
+            where = "SmartArt" if part.kind.startswith("diagram") else "chart"
+            return drawn_in(part.root, where, self._proofing)
+        return self._stories(part)
+
+    def _stories(self, part: Part) -> Iterator[Found]:
+        """A text box's paragraphs are named after the one that anchors it."""
+        counts: Counter[str] = Counter()
+        name = part.kind if part.kind in ("header", "footer") else ""
+        pending = [(iter([part.root]), Story(), name)]
+        while pending:
+            checkpoint()
+            siblings, story, where = pending[-1]
+            if (node := next(siblings, None)) is None:
+                pending.pop()
+                continue
+            if not is_word(node):
+                yield from drawn(node, where, self._proofing)
+            elif node.name in _WITHOUT_TEXT:
+                continue
+            elif node.name == "p":
+                if where == name and part.kind == "officeDocument":
+                    counts["p"] += 1
+                    where = f"paragraph {counts['p']}"
+                yield from self._paragraph(node, story, where) if node.descendant_count else ()
+            elif node.name == "txbxContent":
+                story, where = Story(), f"{where}, text box"
+            elif node.name in _NOTES:
+                counts[node.name] += attribute(node, "type") in ("", "normal")  # not a separator
+                story, where = Story(), f"{node.name} {counts[node.name]}"
+            else:
+                near = where or f"paragraph {counts['p'] + 1}"
+                if node.name == "sdt" and (reason := why_fixed(node)) is not None:
+                    counts["p"] += 0 if where else sum(1 for _ in node.descendants("p"))
+                    yield from [Untranslated(near, node.start, reason)] if reason else ()
+                    continue
+                if node.name == "altChunk":
+                    yield Untranslated(near, node.start, _IMPORTED)
+                elif node.name in _LABELS:
+                    yield from attribute_wordings(node, _LABELS[node.name], near)
+            if node.descendant_count:
+                pending.append((iter(node.children), story, where))
+
+    def _paragraph(self, node: Node, story: Story, where: str) -> Iterator[Found]:
+        pieces = story.pieces(node)
+        turns = self._proofing.turns(text_of(leaves(pieces)))
+        yield TextUnit(where, node.start, pieces, partial(self._writer.patches, node, turns))
+        for reason in dict.fromkeys(story.reasons):
+            yield Untranslated(where, node.start, reason)
+
+
+def _list_labels(numbering: Node) -> Iterator[Found]:
+    """Such as "Chapter %1"."""
+    for node in numbering.descendants("lvlText"):
+        for label in attribute_wordings(node, ["val"], "list numbering"):
+            if _WORD.search(text := text_of(label.pieces)):
+                ParagraphSize(node).add(2 * text.count("%"))
+                parts = enumerate(_LIST_NUMBER.split(text))
+                pieces = [Piece("word" if at % 2 else "text", part) for at, part in parts]
+                yield replace(label, pieces=pieces)

@@ -1,0 +1,173 @@
+"""The filter for gettext catalogs. Only the header and the untranslated entries change."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from heapq import merge
+from itertools import groupby
+from types import MappingProxyType
+from typing import NamedTuple
+
+from crossgaze.chunks import TranslatedChunk, whole_units
+from crossgaze.formats import charsets
+from crossgaze.formats.arguments import (
+    MISPLACED,
+    TOO_MANY_ARGUMENTS,
+    Message,
+    has_too_many_arguments,
+)
+from crossgaze.formats.filter import Filter, Report, SourceFile, declared_utf8
+from crossgaze.formats.plural_forms import Form, forms_of
+from crossgaze.formats.po.header import (
+    language_and_plurals,
+    updated_header,
+)
+from crossgaze.formats.po.parser import (
+    Entry,
+    comment_changes,
+    read_entries,
+    string_lines,
+    with_gettext_line_ends,
+)
+from crossgaze.formats.resources.bounds import slices, within_limit
+from crossgaze.review.qa_notes import QaNotes
+from crossgaze.review.shortlist import Where
+from crossgaze.text.document import Document, Unit
+from crossgaze.text.spans import Span
+from crossgaze_base.textfile import UnreadableFileError
+
+_LEFT_EMPTY = "the translation is empty or lacks a format argument, so the entry is left empty"
+
+
+class _Place(NamedTuple):
+    entry: Entry
+    message: Message
+    forms: tuple[int, ...] = (0,)  # those that its translation fills
+
+
+class _NewLines(NamedTuple):
+    span: Span
+    lines: list[str]
+
+
+def _span(change: _NewLines) -> Span:
+    return change.span
+
+
+class Messages(Filter[_Place]):
+    refuses = MappingProxyType(
+        dict.fromkeys(("raw", "prefix"), "does not apply to a message catalog")
+    )
+
+    def __init__(self, file: SourceFile) -> None:
+        text, self.encoding, _ = file.decode(charsets.PO)
+        if not text or text.isspace():
+            raise UnreadableFileError(f"{file.name} is empty")
+        self._file, self._text = file, with_gettext_line_ends(text)
+        self.is_markup = file.text_format.name != "text"
+        self._header: Entry | None = None
+        translated: dict[int, int] = {}  # by its number of plural forms, the first such line
+        for entry in read_entries(self._text, file.name):
+            if entry.is_header:
+                self._header = self._header or entry
+            elif entry.translation:
+                translated.setdefault(len(entry.plural_forms), entry.line)
+            elif any(has_too_many_arguments(each, entry.flags) for each in entry.sources):
+                raise UnreadableFileError(f"{file.name}, line {entry.line}: {TOO_MANY_ARGUMENTS}")
+        self._fields = self._header.strings.get("msgstr", "") if self._header else ""
+        self._locale, self._plurals = language_and_plurals(
+            self._fields, translated, file.name, file.target
+        )
+
+    def units(self) -> Iterator[Unit[_Place]]:
+        file = self._file
+        parse = partial(file.text_format.parse, target_language=file.target)
+        for entry in read_entries(self._text, file.name):
+            if entry.is_header:
+                continue
+            if entry.translation:  # it stays as it is, whatever its markup
+                for source in entry.sources:
+                    place = _Place(entry, Message(source, entry.flags))
+                    yield Unit(place, Document.verbatim(source), entry.translation)
+                continue
+            singular, *plural = entry.sources
+            forms = (
+                forms_of(singular, plural[0], entry.flags, self._plurals)
+                if plural
+                else [Form(singular)]
+            )
+            for form in dict.fromkeys(forms):
+                message = Message(form.text, entry.flags)
+                document = message.document(parse)
+                if form.number:
+                    document = replace(document, counts={form.number[0]: str(form.number[1])})
+                filled = tuple(at for at, each in enumerate(forms) if each == form)
+                yield Unit(_Place(entry, message, filled), document)
+
+    def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
+        by_entry = groupby(whole_units(chunks), lambda each: each.unit.place.entry.line)
+        entries = (
+            new
+            for _, own in by_entry
+            for new in sorted(self._entry_lines(list(own), report), key=_span)
+        )
+        changes = merge([self._header_lines()], entries, key=_span)
+        written = within_limit(
+            map(str.encode, self._changed(changes)), self._file.name, len(self._file.content)
+        )
+        # gettext accepts no byte order mark.
+        return declared_utf8(written, marked=False, declaration=charsets.PO)
+
+    def share_before(self, place: _Place, position: int) -> float:
+        return place.entry.translation_at[1] / len(self._text)
+
+    def _header_lines(self) -> _NewLines:
+        lines = string_lines("msgstr", updated_header(self._fields, self._locale, self._plurals))
+        if self._header:
+            return _NewLines(self._header.translation_at, lines)
+        return _NewLines((0, 0), ['msgid ""', *lines, ""])
+
+    def _entry_lines(
+        self, own: list[TranslatedChunk[_Place]], report: Report
+    ) -> Iterator[_NewLines]:
+        entry = own[0].unit.place.entry
+        strings, qa_notes = _restored(own)
+        report.take_entry(Where(line=entry.line), qa_notes)
+        yield from map(_NewLines._make, comment_changes(entry, qa_notes.remarks))
+        if entry.flags_at and any(strings) and "fuzzy" not in entry.flags:
+            others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
+            yield _NewLines(entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))])
+        if len(entry.sources) == 1:
+            yield _NewLines(entry.translation_at, string_lines("msgstr", strings[0]))
+            return
+        forms = {
+            at: string
+            for each, string in zip(own, strings, strict=True)
+            for at in each.unit.place.forms
+        }
+        lines = [string_lines(f"msgstr[{at}]", form) for at, form in sorted(forms.items())]
+        yield _NewLines(entry.translation_at, [line for form in lines for line in form])
+
+    def _changed(self, changes: Iterable[_NewLines]) -> Iterator[str]:
+        text, done = self._text, 0
+        line_end = "\r\n" if text.endswith("\r\n", 0, text.find("\n") + 1) else "\n"
+        for (start, end), lines in changes:
+            yield from slices(text, done, start)
+            yield "".join(line + line_end for line in lines)
+            done = end
+        yield from slices(text, done, len(text))
+
+
+def _restored(own: list[TranslatedChunk[_Place]]) -> tuple[list[str], QaNotes]:
+    """An entry's translated strings."""
+    strings: list[str] = []
+    forms: list[QaNotes] = []
+    for chunk in own:
+        message = chunk.unit.place.message
+        if (string := message.restored(chunk.text, chunk.arguments)) is None:
+            forms.append(QaNotes.of(chunk, (("untranslated", _LEFT_EMPTY),), is_unused=True))
+            return [""] * len(own), QaNotes.joined(forms)
+        is_misplaced = message.misplaces(chunk.arguments)
+        forms.append(QaNotes.of(chunk, (("argument_order", MISPLACED),) * is_misplaced))
+        strings.append(string)
+    return strings, QaNotes.joined(forms)

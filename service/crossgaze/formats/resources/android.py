@@ -1,0 +1,172 @@
+"""Android's string resources, read and written as aapt2 reads them."""
+
+import re
+from dataclasses import dataclass
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources.members import Member, PluralForm, Value
+from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
+from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
+from crossgaze.formats.resources.xml_members import XmlTree, member_of, whole_file
+from crossgaze.formats.xml.elements import Node, escaped, unescaped
+from crossgaze.text.language.plurals import CATEGORIES
+from crossgaze.text.markup.markup_in_strings import TAG
+from crossgaze.text.spans import Edit
+
+_ENTITY = r"&(?!(?:amp|lt|gt|quot|apos);)[^\W\d][\w.-]*+;"
+_PIECE = re.compile(
+    rf"""<!\[CDATA\[(?P<cdata>.*?)\]\]> | <!--.*?--> | <\?.*?\?>
+    | (?P<markup><(?:[^>"']++|"[^"]*+"|'[^']*+')*+> | {_ENTITY})
+    | (?P<text>(?:(?!{_ENTITY})[^<])++)""",
+    re.DOTALL | re.VERBOSE,
+)
+_WRITTEN_MARKUP = re.compile(f"{TAG.pattern}|{_ENTITY}", re.VERBOSE)
+_SPECIAL = re.compile(r'\\(?:u(?P<code>[0-9A-Fa-f]{4})|(?P<letter>.?))|"|[ \t\r\n]++', re.DOTALL)
+_MEANINGS = {"n": "\n", "t": "\t"}
+_TO_ESCAPE = re.compile(
+    r"""[\\'"\n\t]|^[@?]|(?P<code>[\0-\x1f\x7f-\x9f\u2000-\u200a\u2028\u2029\u3000])"""
+)
+_SPACES_THAT_COLLAPSE = re.compile(r"^ | \Z|(?<= ) ")
+_REFERENCE = re.compile(r"\s*+(?:[@?][*+]?[\w.:/]++)\s*+")
+_SOFT_SPACE = "\ud800"  # which no text holds
+
+
+@dataclass(frozen=True)
+class _Android(Numbering):
+    """The text that is translated has tags as they were written, and no escapes."""
+
+    markup: tuple[str, ...] = ()  # any other tag was escaped HTML, and is escaped again
+    in_cdata: bool = False
+    in_quotes: bool = False
+
+    def written(self, translation: str, source: str) -> str:
+        parts, done, markup = [], 0, set(self.markup)
+        for tag in _WRITTEN_MARKUP.finditer(translation):
+            if tag[0] in markup:
+                parts += [self._text(translation, done, tag.start()), tag[0]]
+                done = tag.end()
+        text = "".join([*parts, self._text(translation, done, len(translation))])
+        text = f'"{text}"' if self.in_quotes else text
+        return f"<![CDATA[{text.replace(']]>', ']]]]><![CDATA[>')}]]>" if self.in_cdata else text
+
+    def _text(self, translation: str, start: int, end: int) -> str:
+        # One letter on the side of a tag keeps a space there from being taken for an outer one.
+        before, after = "x" * (start > 0), "x" * (end < len(translation))
+        text = _TO_ESCAPE.sub(_escape, before + translation[start:end] + after)
+        text = text if self.in_quotes else _SPACES_THAT_COLLAPSE.sub(r"\\u0020", text)
+        text = text[len(before) : len(text) - len(after)]
+        return text if self.in_cdata else escaped(text)
+
+
+@dataclass(slots=True)
+class _String(Value):
+    """Its text is the element's content, as it is written."""
+
+    node: Node | None = None
+
+    def source_string(self, dialect: Dialect) -> SourceString:
+        parts, markup, is_quoted = list[str](), list[str](), False
+
+        def meaning(special: re.Match[str]) -> str:
+            nonlocal is_quoted
+            if special[0] == '"':
+                is_quoted = not is_quoted
+                return ""
+            if special[0][0] != "\\":
+                return special[0] if is_quoted else _SOFT_SPACE
+            letter = special["letter"]
+            return (
+                chr(int(special["code"], 16)) if special["code"] else _MEANINGS.get(letter, letter)
+            )
+
+        for piece in _PIECE.finditer(self.text):
+            checkpoint()
+            markup += filter(None, [piece["markup"]])
+            text = piece["cdata"] or unescaped(piece["text"] or "")
+            parts.append(piece["markup"] or with_joined_surrogates(_SPECIAL.sub(meaning, text)))
+        text = re.sub(f"{_SOFT_SPACE}+", " ", "".join(parts).strip(_SOFT_SPACE))
+        text, written = re.sub("[\ud800-\udfff]", "\ufffd", text), self.text.strip()
+        in_cdata = not markup and "<![CDATA[" in written
+        in_quotes = not markup and written.startswith('"') and written.endswith('"')
+        return SourceString(text, _Android(tuple(markup), in_cdata, in_quotes), self.text)
+
+    @property
+    def canonical(self) -> str:
+        return android_source_string(self.text)
+
+    def edits(self, translation: str | None, source: Value) -> list[Edit]:
+        assert self.node
+        return (
+            []
+            if translation is None or translation == self.text
+            else [self.node.filling(translation)]
+        )
+
+
+def android_source_string(value: str) -> str:
+    """A value as it is written, without its escapes."""
+    return _String((0, 0), value).source_string(Dialect()).text
+
+
+class AndroidStrings(XmlTree):
+    syntax = "android"
+    _containers, _entries = ("string-array", "array"), ("string", "item", "plurals")
+
+    def canonical(self, value: str) -> str:
+        return android_source_string(value)
+
+    def _parse(self, file: TextFile) -> Member:
+        root = self._root_element(file, "resources")
+        members = [
+            _resource(each, file, 0 if at else self._items_before, is_source=file is self.source)
+            for at, each in enumerate(root.children)
+        ]
+        if _is_fixed(root):
+            for member in members:
+                member.role = "private"
+        return whole_file(member_of(root, "").adopt(members, file, root.inner_start), file)
+
+
+def _resource(node: Node, file: TextFile, first_item: int, *, is_source: bool) -> Member:
+    checkpoint()
+    kind = node.get("type") if node.name == "item" else node.name
+    name = ".".join(filter(None, [node.get("name"), node.get("product")]))
+    if kind == "string":
+        member = _string(node, name)
+    elif kind in ("string-array", "array", "plurals"):
+        items = [_item(each, at) for at, each in enumerate(node.children, first_item)]
+        key = f"{kind.removeprefix('string-')}/{name}"
+        member = member_of(node, key).adopt(items, file, node.inner_start)
+    else:
+        return member_of(node, f"{kind}/{name}", "private")
+    # Android falls back on the default language's, and its lint refuses a second copy.
+    has_text = any(each.role == "text" for each in member.children or [member] if each.value)
+    if _is_fixed(node) or (is_source and not has_text):
+        member.role = "private"
+    return member
+
+
+def _item(node: Node, index: int) -> Member:
+    checkpoint()
+    category = node.get("quantity")
+    member = _string(node, category or str(index))
+    member.is_item = not category
+    if category in CATEGORIES and member.role == "text":
+        member.form = PluralForm("", category, node.attributes()["quantity"])
+    return member
+
+
+def _string(node: Node, key: str) -> Member:
+    is_copied = _REFERENCE.fullmatch(node.inner) or _is_fixed(node)
+    value = _String((node.inner_start, node.inner_end), node.inner, node=node)
+    return member_of(node, key, "copied" if is_copied else "text", value)
+
+
+def _is_fixed(node: Node) -> bool:
+    return "false" in (node.get("translatable").lower(), node.get("translate").lower())
+
+
+def _escape(special: re.Match[str]) -> str:
+    if special["code"]:
+        return f"\\u{ord(special[0]):04x}"
+    return "\\" + {"\n": "n", "\t": "t"}.get(special[0], special[0])

@@ -1,0 +1,50 @@
+"""Java's {0,choice,0#no files|1#one file|1<{0} files}, to ICU's plural and back."""
+
+import re
+from collections.abc import Sequence
+
+from crossgaze.text.language.icu_choices import choices
+
+_OPENING = re.compile(r"\{(?P<argument>\d++)\s*+,\s*+choice\s*+,")
+_CHOICE = re.compile(rf"{_OPENING.pattern}(?P<branches>(?:[^{{}}']++|\{{[^{{}}']*+\}})*+)\}}")
+_BRANCH = re.compile(r"\s*+(?P<limit>(?P<number>\d{1,6}+)\s*+(?P<sign>[#<]))(?P<text>[^#<]*+)")
+# They would end a branch, or start another's limit.
+_RESERVED = re.compile(r"[|#<≤]")
+
+
+def has_choice(pattern: str) -> bool:
+    return bool(_OPENING.search(pattern))
+
+
+def as_plural(pattern: str) -> tuple[str, tuple[str, ...]] | None:
+    """With the choice's limits. None unless it is the only one, and the rest can move into it."""
+    choice = _CHOICE.search(pattern)
+    if not choice or len(_OPENING.findall(pattern)) > 1:
+        return None
+    before, after = pattern[: choice.start()], pattern[choice.end() :]
+    found = [_BRANCH.fullmatch(each) for each in choice["branches"].split("|")]
+    branches = [each for each in found if each]
+    if len(branches) < len(found) or _RESERVED.search(before + after):
+        return None
+    keys = _keys([each["limit"] for each in branches])
+    if len(set(keys)) < len(keys):
+        return None
+    cases = " ".join(f"{key} {{{each['text']}}}" for key, each in zip(keys, branches, strict=True))
+    plural = f"{before}{{{choice['argument']}, plural, {cases}}}{after}"
+    return plural, tuple(each["limit"] for each in branches)
+
+
+def as_choice_format(message: str, limits: Sequence[str]) -> str:
+    """The target's other categories are left out, since limits cannot express them."""
+    choice = next(choices(message))
+    texts = (message[slice(*choice.branches[key])] for key in _keys(limits))
+    # A branch is read once more if it has an argument, so no number of apostrophes is always right.
+    quoted = (_RESERVED.sub(r"'\g<0>'", re.sub("''?", "’", each)) for each in texts)
+    branches = "|".join(limit + text for limit, text in zip(limits, quoted, strict=True))
+    start, end = choice.span
+    return f"{message[:start]}{{{choice.name},choice,{branches}}}{message[end:]}"
+
+
+def _keys(limits: Sequence[str]) -> list[str]:
+    """The first number that each selects. The last goes on without end."""
+    return [*(f"={int(each[:-1]) + (each[-1] == '<')}" for each in limits[:-1]), "other"]

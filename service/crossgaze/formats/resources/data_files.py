@@ -1,0 +1,292 @@
+"""JSON, ARB and YAML, with what translation libraries mean by certain keys in them."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from types import MappingProxyType
+
+from babel import localedata
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources import bounds
+from crossgaze.formats.resources.conventions import DESCRIPTORS, describes, plural_form
+from crossgaze.formats.resources.items import id_name
+from crossgaze.formats.resources.json_members import read_json
+from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources.resource import Changes, Key, Part, PartReader, TextFile
+from crossgaze.formats.resources.shelf import Run, Shelf
+from crossgaze.formats.resources.surveys import Survey, Surveyor
+from crossgaze.formats.resources.trees import Tree
+from crossgaze.formats.resources.yaml_members import is_plain, read_yaml
+from crossgaze.text.language.plurals import CATEGORIES
+from crossgaze.text.spans import Edit
+from crossgaze_base.languages import fit, standard_code
+
+_LOCALE = re.compile(r"([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?")
+_PLACEHOLDER = re.compile(r"[%{]|:count")
+_RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # whose words are read by code
+# These are a locale's conventions, and not words. Rails has its own for each language.
+_RAILS_CONVENTIONS = re.compile(
+    r"number\.(?:.*\.)?format(?:\..*)?|(?:date|time)\.(?:formats|order)(?:\..*)?|i18n\..*"
+)
+_PATTERN = re.compile(r"(?:[\W\d]*?%[-_0^]?[A-Za-z])++\W*+")
+_LONGEST_SETTING = 100  # of a key in such a path, which is copied for each child
+_BESIDE_FORMS = ("description", "hash", "id")  # in go-i18n's files
+
+
+class DataFile(Tree):
+    is_indented = True
+    _surveys: Mapping[Member, Survey] = MappingProxyType({})  # of the containers that are cut
+
+    @abstractmethod
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member: ...
+
+    def _is_note(self, key: str) -> bool:
+        """At the root."""
+        return False
+
+    def _parse(self, file: TextFile) -> Member:
+        root = self._members(file)
+        self._note_conventions(root, file)
+        return root
+
+    def _in_parts(self) -> Iterator[PartReader]:
+        surveyor = Surveyor(self.source, self._is_note)
+        shelf = Shelf(self.source, bounds.PART, surveyor.add, _has_words)
+        root = self._members(self.source, shelf)
+        self._surveys = surveys = surveyor.finish()
+        if root in surveys and (top := surveys[root].only_long_child):
+            self._note_locale(top, self.source)
+            for start, end, text in top.edits:
+                yield partial(Part, (start, end), {}, partial(_constant, text))
+        for run in shelf.runs:
+            yield partial(self._part_in, run)
+
+    def _part_in(self, run: Run) -> Part:
+        """It is read as a file of its own, with only the containers that lead to it."""
+        own, originals, path = self._for_a_part(), run.container.path(), [run.unpacked()]
+        for each in reversed(originals[:-1]):
+            path.insert(0, replace(each, children=path[:1]))
+        own._surveys = {a: self._surveys[b] for a, b in zip(path, originals, strict=True)}
+        inner = path[-1]
+        if own._surveys[path[0]].count == 1:  # so the file's only child is the root
+            path = path[1:] or [*inner.children]
+            inner = path[-1]
+        own._note_conventions(path[0], self.source)
+        self.language = own.language
+        own._note_entries(path[0], (), None, (), is_item=False)
+        span, key = (inner.start, inner.end), tuple(each.key for each in path[1:])
+        if not (inner.children or inner.value):
+            # Only forms that the target lacks. Without them, two separators would meet.
+            return Part(span, {}, partial(_constant, self.source.text[slice(*span)]))
+        return Part(span, own.entries, partial(own._filled, inner, key))
+
+    def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
+        """With the forms of the same plurals that stand in other parts."""
+        families = super()._forms_among(parent)
+        if not (survey := self._surveys.get(parent)):
+            return families
+        return {
+            family: {
+                category: own if (own := forms.get(category)) and own.start == last.start else last
+                for category, last in survey.forms.get(family, forms).items()
+            }
+            for family, forms in families.items()
+        }
+
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
+        survey = self._surveys.get(root)
+        if (survey.count if survey else len(root.children)) == 1 and root.children[0].children:
+            if root.children[0] not in self._surveys:
+                self._note_locale(root.children[0], file)
+        elif (
+            file is not self.source
+            and self._root.child("")
+            and (own := root.child(self.file.target))
+        ):
+            for member in root.children:  # the others are other languages
+                member.role = "note"
+            own.key, own.role = "", "text"
+        _note_descriptors(root, survey)
+        _note_keys(root, file, self._surveys)
+
+    def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
+        """`step_two` and `gender_other` are no forms."""
+        other = forms["other"]
+        assert other.value and other.form
+        survey = self._surveys.get(parent)
+        stands_apart = bool(other.form.family) or len(forms) == (
+            survey.texts if survey else sum(each.role == "text" for each in parent.children)
+        )
+        if len(forms) == 1:
+            return (
+                stands_apart
+                and "count" in other.value.text
+                and bool(_PLACEHOLDER.search(other.value.text))
+            )
+        is_english = "one" in forms and forms.keys() <= {"zero", "one", "other"}
+        return bool(_PLACEHOLDER.search(other.value.text)) or (stands_apart and is_english)
+
+    def _is_form(self, member: Member, key: Key) -> bool:
+        """Before version 21, i18next had `_plural` in English, and numbers in other languages."""
+        stem, _, number = member.key.rpartition("_")
+        is_numbered = number.isdigit() and (*key[:-1], f"{stem}_plural") in self.entries
+        return is_numbered or super()._is_form(member, key)
+
+    def _note_locale(self, top: Member, file: TextFile) -> None:
+        """As in Rails, where all lies under the language's name."""
+        named, target = standard_code(top.key[:20]) or "und", self.file.target
+        match = _LOCALE.fullmatch(top.key)
+        if file is not self.source:
+            is_locale = bool(match or fit(target, named)) and self._root.child("") is not None
+        elif self.file.source:
+            is_locale = bool(fit(self.file.source, named))
+        else:
+            is_locale = bool(match and localedata.exists(match[1]))
+        if not is_locale:
+            return
+        if file is self.source:
+            self.language = named
+        if file is self.source or not fit(target, named):
+            start = file.text.find(top.key, top.start, top.key_end)
+            needs_quotes = start == top.start and not is_plain(target)
+            top.edits = [
+                Edit(start, start + len(top.key), f'"{target}"' if needs_quotes else target)
+            ]
+        top.key = ""
+
+
+class Json(DataFile):
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
+        return read_json(file, shelf)
+
+    def _is_note(self, key: str) -> bool:
+        return key.startswith("@") or key == "$schema"  # ARB's
+
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
+        by_key: dict[str | None, Member] = {each.key: each for each in root.children}
+        for member in root.children:
+            if self._is_note(member.key):
+                member.role = "note"
+                if member.key.startswith("@") and root.children and member.key[1:2] != "@":
+                    member.describes = member.key[1:] if member.key != "@metadata" else None
+            if member.describes in by_key:
+                by_key[member.describes].notes = [member]
+            if member.key == "@@locale" and member.value:
+                named = standard_code(member.value.text[:20])
+                self.language = named if file is self.source else self.language
+                if file is self.source or not fit(self.file.target, named or "und"):
+                    locale = self.file.target.replace("-", "_")
+                    member.edits = [Edit(*member.value.span, f'"{locale}"')]
+        super()._note_conventions(root, file)
+
+
+class Yaml(DataFile):
+    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
+        return read_yaml(file, shelf)
+
+    def _note_conventions(self, root: Member, file: TextFile) -> None:
+        super()._note_conventions(root, file)
+        if file is self.source:
+            for member in (root.child("") or root).children:
+                _note_settings(member, member.key[:_LONGEST_SETTING])
+
+    def _read(self) -> None:
+        """What a translator's alias leads to must stay, though the source has dropped it."""
+        super()._read()
+        used = (each for key, each in self.held.items() if each.is_copied and key in self.entries)
+        if (aliases := {each.texts[0][1:] for each in used}) and self._held_root:
+            self._note_anchored(self._held_root, (), aliases, is_anchored=False)
+
+    def _note_anchored(
+        self, member: Member, key: Key, aliases: set[str], *, is_anchored: bool
+    ) -> None:
+        is_anchored = is_anchored or member.anchor in aliases
+        if is_anchored and key in self.held and key not in self.entries:
+            self.held[key] = self.held[key]._replace(is_dormant=True)
+        for child in member.children:
+            self._note_anchored(child, (*key, child.key), aliases, is_anchored=is_anchored)
+
+    def _written(self, changes: Changes) -> str:
+        """An alias that is new to the translated file needs its anchor there too."""
+        aliases = {texts[0][1:] for texts in changes.values.values() if texts[0][:1] == "*"}
+        pending = [(self._root, self._held_root)] if aliases and self._held_root else []
+        while pending and self.existing:
+            wanted, held = pending.pop()
+            if wanted.anchor in aliases and not held.anchor and held.key_end:
+                at = self.existing.text.index(":", held.key_end) + 1
+                held.edits = [*held.edits, Edit(at, at, f" &{wanted.anchor}")]
+            own = {each.key: each for each in wanted.children}
+            pending += ((own[each.key], each) for each in held.children if each.key in own)
+        return super()._written(changes)
+
+
+def _note_settings(member: Member, path: str) -> None:
+    """An alias needs its anchor, so what has one stays."""
+    checkpoint()
+    for child in member.children:
+        _note_settings(child, f"{path}.{child.key[:_LONGEST_SETTING]}")
+    if member.value:
+        is_pattern = "format" in path and bool(_PATTERN.fullmatch(member.value.text[:100]))
+        is_setting = is_pattern or bool(_RAILS_CONVENTIONS.fullmatch(path))
+    else:
+        is_setting = bool(member.children) and all(
+            each.role == "private" for each in member.children
+        )
+    if is_setting and not member.anchor:
+        member.role = "private"
+
+
+def _constant(text: str, *_: object) -> str:
+    return text
+
+
+def _has_words(member: Member) -> bool:
+    if member.value:
+        return member.role == "text" and bool(member.value.text.strip() or member.form)
+    return any(map(_has_words, member.children))
+
+
+def _note_descriptors(root: Member, survey: Survey | None) -> None:
+    """Only where every message has that shape, since `description` may be a text of its own."""
+    messages = [each for each in root.children if each.role != "note"]
+    for name in survey.descriptors if survey else DESCRIPTORS:
+        shapes = ({child.key for child in each.children} for each in messages)
+        if survey or all(describes(name, keys) for keys in shapes):
+            for message in messages:
+                _note_descriptor(message, name)
+
+
+def _note_descriptor(message: Member, text_key: str) -> None:
+    for child in message.children:
+        child.role = child.role if child.key == text_key else "note"
+        if child.key == text_key:
+            child.notes = [each for each in message.children if each.key not in (text_key, "id")]
+    if message.is_item and (own := message.child("id")) and own.value:
+        message.key, message.is_item = own.value.text, False
+
+
+def _note_keys(parent: Member, file: TextFile, surveys: Mapping[Member, Survey]) -> None:
+    checkpoint()
+    if not parent.children:
+        return
+    survey = surveys.get(parent)
+    keys = survey.keys if survey else {child.key for child in parent.children}
+    if "defaultMessage" in keys:  # FormatJS's, at any depth
+        _note_descriptor(parent, "defaultMessage")
+    name = (survey.id_name if survey else id_name(parent.children)) if parent.is_list else None
+    for child in parent.children:
+        if name and (own := child.child(name)) and own.role == "text":
+            own.role = "copied"
+        _note_keys(child, file, surveys)
+        child.form = plural_form(child, file)
+    if parent.key in _RAILS_SETTINGS and (setting := parent.child(_RAILS_SETTINGS[parent.key])):
+        for each in setting.children or [setting]:
+            if each.value:
+                span = each.value.span
+                each.role, each.value = "copied", Value(span, file.text[slice(*span)])
+    if {"one", "other"} <= keys <= {*CATEGORIES, *_BESIDE_FORMS}:
+        for child in parent.children:
+            child.role = "note" if child.key in _BESIDE_FORMS else child.role

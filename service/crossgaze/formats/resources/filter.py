@@ -1,0 +1,194 @@
+"""The filter for an app's strings. One that is repeated is translated once."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from types import MappingProxyType
+from typing import ClassVar, NamedTuple
+
+from crossgaze.chunks import TranslatedChunk, whole_units
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.arguments import TOO_MANY_ARGUMENTS, has_too_many_arguments
+from crossgaze.formats.filter import Filter, Report, SourceFile
+from crossgaze.formats.resources.bounds import slices
+from crossgaze.formats.resources.dedup import Recent, repeated
+from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
+from crossgaze.formats.resources.strings import SourceString, TargetString
+from crossgaze.review.qa_notes import QaNotes
+from crossgaze.review.shortlist import Where
+from crossgaze.text.document import Document, Unit
+from crossgaze_base.textfile import UnreadableFileError
+
+_REFUSED = MappingProxyType(
+    dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
+)
+_FORMS_COMPARED = 100  # an entry of a string catalog may have thousands
+# A longer string is parsed again when it is read, since a thousand may wait for the model at once.
+_LONGEST_HELD = 1000
+_MOST_SAMPLED = 200_000  # strings
+
+
+class Strings(Filter[SourceString]):
+    """Some of a resource's wordings, as units."""
+
+    refuses = _REFUSED
+
+    def _take(self, resource: Resource, source_strings: Iterable[SourceString]) -> None:
+        self._resource, self.language = resource, resource.language
+        self.encoding = resource.source.encoding
+        self._places = {each: at for at, each in enumerate(dict.fromkeys(source_strings))}
+        self.is_markup = any(each.dialect.has_markup(each.text) for each in self._places)
+
+    def units(self) -> Iterator[Unit[SourceString]]:
+        return self._units(self._places)
+
+    def sample(self) -> Iterator[Document]:
+        """All of them, since a few new strings tell little."""
+        entries = self._resource.entries.values()
+        return (
+            unit.document for entry in entries for unit in self._units(entry.source_strings[:1])
+        )
+
+    def share_before(self, place: SourceString, position: int) -> float:
+        return self._places[place] / len(self._places)
+
+    def _units(self, source_strings: Iterable[SourceString]) -> Iterator[Unit[SourceString]]:
+        file = self._resource.file
+        for source_string in source_strings:
+            checkpoint()
+            yield source_string.unit(file.text_format, file.target)
+
+
+class _Place(NamedTuple):
+    source_string: SourceString
+    share: float  # of the file's strings, before it
+
+
+class Keyed(Filter[_Place]):
+    """A whole resource file, of which only a part is held at a time."""
+
+    resource: ClassVar[type[Resource]]
+    refuses = _REFUSED
+
+    def __init__(self, file: SourceFile) -> None:
+        self._resource = resource = self.resource(file, in_parts=True)
+        self._readers: list[PartReader] = []
+        self._hashes, self._count, self.is_markup = array("q"), 0, False
+        for _ in resource.source.within_limit(map(self._note_part, resource.parts())):
+            checkpoint()
+        self._repeated, self._hashes = repeated(self._hashes), array("q")
+        self.language, self.encoding = resource.language, resource.source.encoding
+
+    @staticmethod
+    def of(kind: type[Resource]) -> type["Keyed"]:
+        return type(f"Keyed{kind.__name__}", (Keyed,), {"resource": kind, "takes": kind.takes})
+
+    def units(self) -> Iterator[Unit[_Place]]:
+        entries = (entry for read in self._readers for _, entry in _open_entries(read()))
+        recent = Recent[object](self._repeated)
+        for at, source_string in enumerate(
+            each for entry in entries for each in entry.source_strings
+        ):
+            checkpoint()
+            is_new = source_string not in recent
+            recent.get(source_string, bool)
+            if is_new:
+                yield Unit(_Place(source_string, at / self._count), self._document(source_string))
+
+    def sample(self) -> Iterator[Document]:
+        """With those that have a translation, since a few new strings tell little."""
+        entries = (entry for read in self._readers for entry in read().entries.values())
+        source_strings = (entry.source_strings[0] for entry in entries if entry.source_strings)
+        return map(self._document, islice(source_strings, _MOST_SAMPLED))
+
+    def share_before(self, place: _Place, position: int) -> float:
+        return place.share
+
+    def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
+        source, target = self._resource.source, self._resource.file.target
+        translated, recent = whole_units(chunks), Recent[TargetString](self._repeated)
+        is_changed = False
+
+        def target_string(source_string: SourceString) -> TargetString:
+            return source_string.target_string(next(translated), target)
+
+        def texts() -> Iterator[str]:
+            nonlocal is_changed
+            done = 0
+            for part in (read() for read in self._readers):
+                values, remarks = {}, {}
+                for key, entry in _open_entries(part):
+                    forms = [recent.get(each, target_string) for each in entry.source_strings]
+                    values[key] = tuple(each.text for each in forms)
+                    remarks[key] = report_entry(report, key, entry, forms)
+                text = part.write(values, remarks)
+                is_changed |= text != source.text[slice(*part.span)]
+                yield from slices(source.text, done, part.span[0])
+                yield text
+                done = part.span[1]
+            yield from slices(source.text, done, len(source.text))
+
+        content = self._resource.encoded(texts())
+        return content if is_changed else source.content
+
+    def _note_part(self, read: PartReader) -> bytes:
+        """Gives it with its sources for translations, so that its size is known before the work."""
+        part, values, counts = read(), {}, Counter[SourceString]()
+        for key, entry in _open_entries(part):
+            checkpoint()
+            values[key] = tuple(each.original or each.text for each in entry.source_strings)
+            for each in entry.source_strings:
+                counts[each] += 1
+                if counts[each] == 1:
+                    self._note_source_string(each, entry.line)
+        self._count += counts.total()
+        self._hashes.extend(
+            hash(each) for each, count in counts.items() for _ in range(min(count, 2))
+        )
+        text = part.write(values, {})
+        has_words = any(entry.source_strings for entry in part.entries.values())
+        if has_words or text != self._resource.source.text[slice(*part.span)]:
+            self._readers.append(read)
+        return text.encode(errors="replace")
+
+    def _note_source_string(self, source_string: SourceString, line: int) -> None:
+        checkpoint()
+        if has_too_many_arguments(
+            source_string.text, source_string.dialect.flags(source_string.text)
+        ):
+            name = self._resource.file.name
+            raise UnreadableFileError(f"{name}, line {line}: {TOO_MANY_ARGUMENTS}")
+        self.is_markup = self.is_markup or source_string.dialect.has_markup(source_string.text)
+
+    def _document(self, source_string: SourceString) -> Document:
+        checkpoint()
+        file = self._resource.file
+        parse = partial(source_string.unit, file.text_format, file.target)
+        if len(source_string.text) <= _LONGEST_HELD:
+            return parse().document
+        return replace(parse().document, read=lambda: parse().document.read())
+
+
+def _open_entries(part: Part) -> Iterator[tuple[Key, Entry]]:
+    entries = part.entries.items()
+    return (
+        (key, each) for key, each in entries if each.source_strings and each.translation is None
+    )
+
+
+def report_entry(
+    report: Report, key: Key, entry: Entry, forms: Sequence[TargetString]
+) -> list[str]:
+    """Gives the remarks that go into the file."""
+    checkpoint()
+    distinct: list[TargetString] = []
+    for form in forms:
+        if form not in distinct[-_FORMS_COMPARED:]:
+            distinct.append(form)
+    qa_notes = QaNotes.joined(form.qa_notes for form in distinct)
+    where = Where(f"key {label(key)}", entry.line)
+    report.take_entry(where, qa_notes, is_named=key != entry.source[:1])
+    return qa_notes.remarks

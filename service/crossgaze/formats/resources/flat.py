@@ -1,0 +1,35 @@
+"""A resource that is one list of keys with their values."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import partial
+
+from crossgaze.formats.resources import bounds
+from crossgaze.formats.resources.members import Member
+from crossgaze.formats.resources.resource import Part, PartReader, TextFile
+from crossgaze.formats.resources.trees import Tree
+
+
+class Flat(Tree):
+    @abstractmethod
+    def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
+        """From the start of the file, or of any of them."""
+
+    def _parse(self, file: TextFile) -> Member:
+        members = list(self._pairs(file, 0))
+        return Member("", 0, len(file.text)).adopt(members, file, 0, file.line_end)
+
+    def _in_parts(self) -> Iterator[PartReader]:
+        start = count = 0
+        for member in self._pairs(self.source, 0):
+            if count and member.end - start > bounds.PART:
+                yield partial(self._part_from, start, count)
+                count = 0
+            if count or (member.value and member.value.text):
+                start, count = start if count else member.start, count + 1
+        if count:
+            yield partial(self._part_from, start, count)
+
+    def _part_from(self, start: int, count: int) -> Part:
+        pairs = self._pairs(self.source, start)
+        return self._part_of([next(pairs) for _ in range(count)])

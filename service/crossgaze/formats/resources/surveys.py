@@ -1,0 +1,103 @@
+"""What a part of a long JSON or YAML file must know about the rest of its containers."""
+
+from array import array
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources.conventions import DESCRIPTORS, describes, plural_form
+from crossgaze.formats.resources.items import ID_NAMES, IDENTIFIER, text_of
+from crossgaze.formats.resources.members import Member
+from crossgaze.formats.resources.resource import TextFile
+from crossgaze.formats.resources.shelf import Container
+
+_KEYS_KEPT = 16  # more than any convention allows side by side
+_MOST_FORMS = 100_000
+_MOST_FORM_CHARACTERS = 8_000_000
+
+
+@dataclass
+class Survey:
+    """Of all the children of a container that is too long to be held."""
+
+    count: int = 0
+    texts: int = 0
+    keys: set[str] = field(default_factory=set)  # some, and all that tell what it is
+    descriptors: list[str] = field(default_factory=lambda: [*DESCRIPTORS])  # that all of them fit
+    forms: dict[str, dict[str, Member]] = field(default_factory=dict)  # by family and category
+    own_ids: dict[str, int | None] = field(default_factory=dict)
+    item_ids: "dict[str, array[int]]" = field(
+        default_factory=lambda: {name: array("q") for name in ID_NAMES}
+    )
+    id_name: str | None = None
+    only_long_child: Member | None = None  # if it has no other child
+
+
+class Surveyor:
+    def __init__(self, file: TextFile, is_note: Callable[[str], bool]) -> None:
+        self._file, self._is_note = file, is_note
+        self._surveys: dict[Member, Survey] = {}
+        self._forms = self._form_characters = 0
+
+    def add(self, container: Container, children: Sequence[Member]) -> None:
+        parent = container.member
+        survey = self._surveys.setdefault(parent, Survey())
+        survey.count += len(children)
+        for child in children:
+            checkpoint()
+            survey.texts += child.role == "text"
+            if len(survey.keys) < _KEYS_KEPT or child.key == "defaultMessage":
+                survey.keys.add(child.key[:100])
+            own = self._surveys.get(child)
+            survey.only_long_child = child if own and survey.count == 1 else None
+            if survey.descriptors and not self._is_note(child.key):
+                keys = own.keys if own else {each.key for each in child.children}
+                survey.descriptors = [each for each in survey.descriptors if describes(each, keys)]
+            if parent.is_list:
+                _note_ids(survey, child, own)
+            elif child.key in ID_NAMES:
+                survey.own_ids[child.key] = _id_hash(child.value.text if child.value else "")
+            else:
+                self._note_form(survey, child)
+
+    def finish(self) -> Mapping[Member, Survey]:
+        for survey in self._surveys.values():
+            checkpoint()
+            distinct = (name for name, ids in survey.item_ids.items() if _are_distinct(ids))
+            survey.id_name, survey.item_ids = next(distinct, None), {}
+        return self._surveys
+
+    def _note_form(self, survey: Survey, child: Member) -> None:
+        """A plural's forms may stand anywhere among their siblings, so all are held."""
+        if not (form := plural_form(child, self._file)):
+            return
+        child.form = form
+        survey.forms.setdefault(form.family, {})[form.category] = child
+        self._forms += 1
+        self._form_characters += child.end - child.start + len(child.lead + (child.after or ""))
+        if self._forms > _MOST_FORMS or self._form_characters > _MOST_FORM_CHARACTERS:
+            raise self._file.fault(
+                child.start,
+                f"plural keys such as _one number over {_MOST_FORMS}, or have over "
+                f"{_MOST_FORM_CHARACTERS} characters; split the file",
+            )
+
+
+def _note_ids(survey: Survey, item: Member, own: Survey | None) -> None:
+    for name in list(survey.item_ids):
+        found = own.own_ids.get(name) if own else _id_hash(text_of(item, name))
+        if found is None:
+            del survey.item_ids[name]
+        else:
+            survey.item_ids[name].append(found)
+
+
+def _id_hash(text: str) -> int | None:
+    return hash(text) if IDENTIFIER.fullmatch(text) else None
+
+
+def _are_distinct(hashes: "array[int]") -> bool:
+    ordered = np.sort(hashes)
+    return len(ordered) > 0 and not (ordered[1:] == ordered[:-1]).any()

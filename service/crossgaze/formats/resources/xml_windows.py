@@ -1,0 +1,138 @@
+"""Cut a long XML file between its entries, into windows that can each be read as a file."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources import bounds
+from crossgaze.formats.resources.resource import TextFile
+from crossgaze.text import sizes
+from crossgaze.text.markup.tree import MAX_DEPTH
+from crossgaze.text.markup.well_formed import check_xml, prolog_end
+from crossgaze.text.spans import Span
+
+_MOST_ATTRIBUTES = 1000
+_MOST_ELEMENTS = 10_000  # in an entry
+_MARKUP = re.compile(
+    rf"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z)
+    | <(?P<end>/)?(?P<tag>[^\s/>]{{0,{sizes.WHOLE}}}+)
+      (?:[^<>"']*+(?:"[^"<]*+"|'[^'<]*+')){{0,{_MOST_ATTRIBUTES}}}+
+      [^<>"']*+(?P<excess>"[^"<]*+"|'[^'<]*+')?(?P<closed>>)?""",
+    re.DOTALL | re.VERBOSE,
+)
+
+
+class _Open(NamedTuple):
+    """An element whose children may be parted, within those around it."""
+
+    span: Span  # of its start tag
+    tag: str
+    outer: "_Open | None"
+    size: int  # of all their start tags
+
+
+class Window(NamedTuple):
+    span: Span
+    at_start: _Open | None
+    at_end: _Open | None
+    siblings_before: int  # elements, in the innermost one that is open at its start
+
+    def opening(self, text: str) -> str:
+        return "".join(text[slice(*each.span)] for each in reversed([*_outwards(self.at_start)]))
+
+    def closing(self) -> str:
+        return "".join(f"</{each.tag}>" for each in _outwards(self.at_end))
+
+    def inside(self, written: str) -> str:
+        """Without the opening, whose attributes may have changed, and the closing."""
+        tags = zip(_outwards(self.at_start), _MARKUP.finditer(written), strict=False)
+        start = max((tag.end() for _, tag in tags), default=0)
+        return written[start : len(written) - len(self.closing())]
+
+
+@dataclass
+class _Piece:
+    """A container's tag, or a whole child of one."""
+
+    start: int
+    end: int
+    name: str = ""
+    elements: int = 0
+
+    @property
+    def excess(self) -> str | None:
+        if self.elements > _MOST_ELEMENTS:
+            return f"an entry has over {_MOST_ELEMENTS} elements"
+        return bounds.ENTRY_TOO_LONG if self.end - self.start > bounds.LONGEST_ENTRY else None
+
+
+def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
+    """Both are names of elements. What is long and no entry lies between the windows."""
+    found: list[Window] = []
+    window, before, done, counts = None, None, 0, [0]
+    for piece, after in _pieces(file, containers, entries):
+        is_long = piece.excess is not None
+        if window and (is_long or piece.end - window.span[0] > bounds.PART):
+            found.append(window._replace(span=(window.span[0], done), at_end=before))
+            window = None
+        if not (window or is_long) and (before or after or piece.elements):
+            # With the space before it, from which new elements take their indent.
+            start = done if before and piece.start - done < sizes.PIECE else piece.start
+            window = Window((start, start), before, before, counts[-1])
+        counts[-1] += piece.elements > 0
+        if after is not before:
+            counts = [*counts, 0] if after and after.outer is before else counts[:-1]
+        before, done = after, piece.end
+    check_xml(file.text)
+    if counts[0] != 1:
+        raise file.fault(done, "malformed XML: it needs exactly one root element")
+    return (
+        [*found, window._replace(span=(window.span[0], done), at_end=before)] if window else found
+    )
+
+
+def _pieces(
+    file: TextFile, containers: Collection[str], entries: Collection[str]
+) -> Iterator[tuple[_Piece, _Open | None]]:
+    """Each with the containers that are open after it. Nothing outside the root is one.
+
+    They end early in a malformed file.
+    """
+    text, opened, piece, depth, nesting = file.text, None, _Piece(0, 0), 0, 0
+    for match in _MARKUP.finditer(text, prolog_end(text)):
+        checkpoint()
+        tag, (start, end) = match["tag"], match.span()
+        if match["excess"]:
+            raise file.fault(start, f"an element has over {_MOST_ATTRIBUTES} attributes")
+        if tag is not None and len(tag) == sizes.WHOLE:
+            raise file.fault(start, f"an element's name has over {sizes.WHOLE} characters")
+        if tag is not None and not match["closed"]:
+            return
+        is_start = tag is not None and not match["end"]
+        step = -1 if match["end"] else is_start and text[end - 2] != "/"
+        if not 0 <= (nesting := nesting + step) <= MAX_DEPTH + 1:
+            return
+        if not depth:
+            piece = _Piece(start, end, (tag or "").rpartition(":")[2])
+        piece.end, piece.elements = end, piece.elements + is_start
+        if piece.name in entries and (excess := piece.excess):
+            raise file.fault(piece.start, excess)
+        if not depth and step < 0:
+            opened = opened.outer if opened else None
+        elif not depth and step and (not opened or piece.name in containers):
+            opened = _Open((start, end), tag, opened, end - start + (opened.size if opened else 0))
+            if opened.size > sizes.WHOLE:
+                cause = f"the tags around an entry have over {sizes.WHOLE} characters"
+                raise file.fault(start, cause)
+        else:
+            depth += step
+        if not depth and (opened or tag):
+            yield piece, opened
+
+
+def _outwards(opened: _Open | None) -> Iterator[_Open]:
+    while opened:
+        yield opened
+        opened = opened.outer

@@ -1,0 +1,162 @@
+"""Read the cues of a SubRip file, and tell their words from their styling."""
+
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.subtitles.styling import SUBRIP, Styling
+from crossgaze.text import sizes
+from crossgaze.text.spans import Span
+from crossgaze_base.textfile import Line, UnreadableFileError, lines_of
+
+_TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[,.:](\d{1,3}))?"
+_TIMES = re.compile(rf"\s*+{_TIME}\s*+-{{1,2}}>\s*+{_TIME}(?:\s.*)?")
+BROKEN_TIMES = re.compile(r"\s*+\d[^>]{0,20}-->|\s*+\d++:\d\d:\d\d[,.]\d++\s*+[-–—>]")
+_NUMBER = re.compile(r"[\s\ufeff]*+\d++\s*+")
+_DASH = re.compile("[-‐–—]|>>")
+_BRACES = re.compile(r"\{[^{}]*+\}")
+
+
+@dataclass(frozen=True)
+class Cue:
+    start: float  # in seconds
+    end: float
+
+
+class Timestamps(NamedTuple):
+    """The times at which words are spoken. They are taken out of their line, to be put back after.
+
+    A line may have thousands, so there is no object for each.
+    """
+
+    tags: str  # parted by spaces
+    shares: "array[float]"  # of the line's text that comes before each
+    wraps: bytes  # whether each one's word is in a <c> of its own, as YouTube writes it
+
+
+@dataclass(frozen=True)
+class SpokenLine:
+    """`before` and `after` hold the dash, the position and the tags around whole lines."""
+
+    number: int
+    span: Span  # in the file, without its line end
+    cue: Cue
+    before: str
+    body: str
+    after: str
+    styling: Styling
+    turn: int = 0  # no sentence runs from one turn into the next
+    timestamps: Timestamps | None = None
+
+    @property
+    def new_speaker(self) -> bool:
+        return bool(_DASH.search(_BRACES.sub("", self.styling.plain(self.before))))
+
+
+def spoken_lines(text: str, name: str) -> Iterator[SpokenLine]:
+    """Read a cue at a time."""
+    cue, own, size, opens_block = None, list[Line](), 0, True
+    for line, following in pairwise(chain(lines_of(text), [Line(0, "", 0, 0)])):
+        checkpoint()
+        is_number = _NUMBER.fullmatch(line.text)
+        if timed := cue_of(line.text):
+            yield from peeled(cue, own, SUBRIP) if cue else ()
+            cue, own, size = timed, [], 0
+        elif not line.text.strip(" \t\ufeff\x1a") or (
+            is_number and _TIMES.fullmatch(following.text)
+        ):
+            pass
+        elif is_number and opens_block:
+            if following.text.strip():
+                raise needs_times(name, following.number)
+        elif not cue or BROKEN_TIMES.match(line.text):
+            raise needs_times(name, line.number)
+        elif (size := size + len(line.text)) > sizes.WHOLE:
+            raise too_long(name, line.number)
+        else:
+            own.append(line)
+        opens_block = not line.text.strip()
+    yield from peeled(cue, own, SUBRIP) if cue else ()
+
+
+def cue_of(line: str) -> Cue | None:
+    """If the line holds a cue's times."""
+    times = _TIMES.fullmatch(line)
+    return Cue(_seconds(*times.groups()[:4]), _seconds(*times.groups()[4:])) if times else None
+
+
+def too_long(name: str, line: int) -> UnreadableFileError:
+    return UnreadableFileError(f"{name}, line {line}: a cue has over {sizes.WHOLE} characters")
+
+
+def needs_times(
+    name: str, line: int, example: str = "00:00:01,000 --> 00:00:03,500"
+) -> UnreadableFileError:
+    return UnreadableFileError(f"{name}, line {line}: expected a cue's times, such as {example}")
+
+
+def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
+    return int(hours or 0) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction or 0}")
+
+
+def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
+    """Those of a cue's lines that have words, each parted from its edges."""
+    lines = {index: line.text for index, line in enumerate(own)}
+    bodies = {index: _body_span(line, styling) for index, line in lines.items()}
+    inline = _inline_tags(lines, bodies, styling)
+
+    def divide(index: int, start: int, end: int) -> tuple[str, str]:
+        """An edge's inline tags, and the rest of it."""
+        line, moved, kept = lines[index], [], []
+        for tag in styling.tag.finditer(line, start, end):
+            if (index, tag.start()) in inline:
+                moved.append(tag[0])
+                kept.append(line[start : tag.start()])
+                start = tag.end()
+        return "".join(moved), "".join(kept) + line[start:end]
+
+    for index, (start, end) in bodies.items():
+        checkpoint()
+        opening, before = divide(index, 0, start)
+        closing, after = divide(index, end, len(lines[index]))
+        body = re.sub(r"[ \t\xa0]+", " ", lines[index][start:end])
+        if body := opening + body + closing:
+            span = own[index].start, own[index].start + len(lines[index])
+            yield SpokenLine(own[index].number, span, cue, before, body, after, styling)
+
+
+def _inline_tags(
+    lines: dict[int, str], bodies: dict[int, Span], styling: Styling
+) -> set[tuple[int, int]]:
+    """By line and position. A tag at a line's edge belongs with the words if its partner stands
+    among them, or if it must stay inside such a pair."""
+    pairs: list[tuple[tuple[int, int], tuple[int, int]]] = []
+    opened: list[tuple[int, int]] = []
+    for index, line in lines.items():
+        for tag in styling.tag.finditer(line):
+            if tag["name"] and not tag["closes"]:
+                opened.append((index, tag.start()))
+            elif tag["name"] and opened:
+                pairs.append((opened.pop(), (index, tag.start())))
+    inline: set[tuple[int, int]] = set()
+    reach = (0, 0)  # of the inline pairs so far
+    for pair in sorted(pairs):
+        is_inside = styling.nests_strictly and pair[1] < reach
+        if is_inside or any(bodies[row][0] <= at < bodies[row][1] for row, at in pair):
+            inline.update(pair)
+            reach = max(reach, pair[1])
+    return inline
+
+
+def _body_span(line: str, styling: Styling) -> tuple[int, int]:
+    checkpoint()
+    lead = styling.lead.match(line)
+    assert lead  # it may be empty
+    trails = (
+        each.start() for each in styling.trail.finditer(line, lead.end()) if each.end() == len(line)
+    )
+    return lead.end(), next(trails, len(line))

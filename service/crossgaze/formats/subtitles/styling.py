@@ -1,0 +1,114 @@
+"""How a format of subtitles spells what is not words: its tags, and its entities if it has any."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from crossgaze.text.document import Mark, Section
+from crossgaze.text.markup.blocks import Inline, Text, in_pieces, sections
+from crossgaze.text.markup.entities import IN_TEXT, decode
+from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.plain import text_start
+from crossgaze.text.markup.tag_syntax import read_tag
+from crossgaze.text.markup.tree import Building
+from crossgaze.text.spans import Mapped
+from crossgaze.util.lazy import cached_property
+
+_STYLE = r"\{\\[^{}]{0,200}+\}|[\s♪♫\u200e\u200f\u202a-\u202c]"
+_POSITION = r"\{\\[^{}]*+\}"
+
+
+@dataclass(frozen=True)
+class Styling:
+    tag: re.Pattern[str]  # with the groups `closes` and `name`; one without a name has no partner
+    edge: str  # the pattern of what may stand before or after a line's words
+    read: Callable[[str, str], Iterator[Section]]  # of a text and the target language
+    has_entities: bool = False
+    nests_strictly: bool = False  # tags end in order, and one adds to an open one of its name
+
+    @cached_property
+    def lead(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:{self.edge}|{_STYLE}|[-‐–—](?!\d)|{self._arrows})*+", re.IGNORECASE)
+
+    @cached_property
+    def trail(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:{self.edge}|{_STYLE})++", re.IGNORECASE)
+
+    def plain(self, text: str) -> str:
+        return self.decoded(self.tag.sub("", text))
+
+    def visible(self, text: str) -> str:
+        return self.decoded(self._unseen.sub("", text))
+
+    def is_balanced(self, text: str) -> bool:
+        depth = 0
+        for tag in self.tag.finditer(text):
+            if tag["name"] and (depth := depth + (-1 if tag["closes"] else 1)) < 0:
+                return False
+        return depth == 0
+
+    def decoded(self, text: str) -> str:
+        return html.unescape(text) if self.has_entities else text
+
+    @property
+    def _arrows(self) -> str:
+        return ">>|&gt;&gt;" if self.has_entities else ">>"
+
+    @cached_property
+    def _unseen(self) -> re.Pattern[str]:
+        return re.compile(f"{self.tag.pattern}|{_POSITION}", re.IGNORECASE)
+
+
+def _read_subrip(source: str, target_language: str) -> Iterator[Section]:
+    tree = HtmlTree(source, target_language)
+    return tree.sections(_build_subrip(tree, Mapped.verbatim(source)), target_language)
+
+
+def _build_subrip(tree: HtmlTree, view: Mapped) -> Building:
+    """SubRip's few tags nest as HTML's do. All else is text: it has no entities and no escapes."""
+    done = 0 if SUBRIP.tag.search(view.text) else text_start(view.text)
+    for match in SUBRIP.tag.finditer(view.text):
+        tag, end = read_tag(view.cut(0, match.end()), match.start(), fold_case=True)
+        if tag:
+            tree.add(Text(view.cut(done, match.start())))
+            tree.add_tag(tag, view)
+            done = end
+            yield
+    tree.add(Text(view.cut(done)))
+
+
+def _read_webvtt(source: str, target_language: str) -> Iterator[Section]:
+    return sections(_webvtt_inlines(Mapped.verbatim(source)), len(source))
+
+
+def _webvtt_inlines(view: Mapped) -> Iterator[Inline]:
+    def text(start: int, end: int) -> Iterator[Text]:
+        return (Text(decode(piece), IN_TEXT) for piece in in_pieces(view, start, end))
+
+    done = 0 if WEBVTT.tag.search(view.text) else text_start(view.text)
+    for tag in WEBVTT.tag.finditer(view.text):
+        yield from text(done, tag.start())
+        yield Mark("void" if not tag["name"] else "close" if tag["closes"] else "open", tag.span())
+        done = tag.end()
+    yield from text(done, len(view.text))
+
+
+_SUBRIP_TAG = r"<(?P<closes>/?)(?P<name>[ibus]|font)(?:\s[^<>]{0,200}+)?>"
+SUBRIP = Styling(re.compile(_SUBRIP_TAG, re.IGNORECASE), _SUBRIP_TAG, _read_subrip)
+
+TIMESTAMP = r"<(?:\d++:)?\d\d:\d\d\.\d{3}>"
+# With its text, which is no part of the sentence. The last of a ruby may lack its end tag.
+RUBY_TEXT = r"<rt(?:\.[^<>]*+)?>(?:[^<]|<(?!/?rt\b|/ruby>)){0,500}(?:</rt>)?"
+# Players hide any other tag. A voice is one of those here, since it need not be closed.
+_WEBVTT_TAG = (
+    r"<(?P<closes>/?)(?P<name>[cibus]|lang|ruby|font)(?:[.\s][^<>]*+)?>"
+    rf"|{RUBY_TEXT}|{TIMESTAMP}|</?[a-z][^<>]*+>"
+)
+WEBVTT = Styling(
+    re.compile(_WEBVTT_TAG, re.IGNORECASE),
+    rf"<(?!/?(?:ruby|rt)\b)/?[a-z][^<>]*+>|{TIMESTAMP}|&(?:nbsp|lrm|rlm);",
+    _read_webvtt,
+    has_entities=True,
+    nests_strictly=True,
+)

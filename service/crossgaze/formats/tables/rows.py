@@ -1,0 +1,89 @@
+"""Find the rows and the cells of a CSV or TSV file, without making anything of the others."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources.bounds import LONGEST_ENTRY
+from crossgaze.formats.resources.resource import TextFile
+from crossgaze.text.spans import Span
+
+QUOTED = r'"(?:[^"]++|"")*+"'
+MOST_COLUMNS = 20_000  # more than a spreadsheet has
+_LINE_ENDS = re.compile(r"[\r\n]*+")
+_UNQUOTED = re.compile(r'[^"\r\n]*+')
+
+
+class Cell(NamedTuple):
+    span: Span
+    text: str
+
+
+class Rows:
+    def __init__(self, file: TextFile, delimiter: str) -> None:
+        self._file, self._text, self.delimiter = file, file.text, delimiter
+        # Where spaces part cells, each of many empty ones would look through all that follow.
+        between, pad = re.escape(delimiter), "[ ]{0,100}+" if delimiter == " " else "[ ]*+"
+        self._cell = re.compile(
+            rf"{pad}(?P<quoted>{QUOTED}){pad}(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
+        )
+        opens = "" if delimiter == "\t" else '(?!")'
+        cell = rf"(?>{pad}{QUOTED}{pad}(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
+        self._ended_cell = re.compile(cell + between)
+        self._row = re.compile(rf"((?:{cell}{between})*+){cell}(?=[\r\n]|\Z)")
+
+    def starts(self, at: int) -> Iterator[tuple[int, int]]:
+        """Of the rows from there on, each with its number of cells."""
+        text = self._text
+        while (blank := _LINE_ENDS.match(text, at)) and (start := blank.end()) < len(text):
+            checkpoint()
+            plain = _UNQUOTED.match(text, start)
+            assert plain  # it may be empty
+            if not text.startswith('"', at := plain.end()):
+                count = text.count(self.delimiter, start, at) + 1
+            elif row := self._row.match(text, start, start + LONGEST_ENTRY + 1):
+                count, at = self._ended_cell.subn("", row[1])[1] + 1, row.end()
+            else:  # a cell at a time, to find the faulty one
+                ends = [match.end() for match in self._matches(start)]
+                count, at = len(ends), ends[-1]
+            self._check(start, at, count)
+            yield start, count
+
+    def cells(self, start: int) -> list[Cell]:
+        return list(map(_cell, self._matches(start)))
+
+    def some_cells(self, start: int, columns: Sequence[int]) -> dict[int, Cell]:
+        """By their column. `columns` are in order."""
+        found: dict[int, Cell] = {}
+        for column, match in enumerate(self._matches(start)):
+            if column == columns[len(found)]:
+                found[column] = _cell(match)
+                if len(found) == len(columns):
+                    break
+        return found
+
+    def _matches(self, start: int) -> Iterator[re.Match[str]]:
+        text, at, last = self._text, start, start + LONGEST_ENTRY + 1
+        while match := self._cell.match(text, at, last):
+            checkpoint()
+            if not match["quoted"] and text.startswith('"', at) and self.delimiter != "\t":
+                cause = "a quoted cell is not closed, or has text after its end"
+                if last < len(text):
+                    cause += f", or its row has over {LONGEST_ENTRY} characters"
+                raise self._file.fault(at, cause)
+            yield match
+            if not text.startswith(self.delimiter, match.end()):
+                return
+            at = match.end() + 1
+
+    def _check(self, start: int, end: int, count: int) -> None:
+        if count > MOST_COLUMNS:
+            raise self._file.fault(start, f"a row has over {MOST_COLUMNS} cells")
+        if end - start > LONGEST_ENTRY:
+            raise self._file.fault(start, f"a row has over {LONGEST_ENTRY} characters")
+
+
+def _cell(match: re.Match[str]) -> Cell:
+    quoted = match["quoted"]
+    return Cell(match.span(), quoted[1:-1].replace('""', '"') if quoted else match[0])

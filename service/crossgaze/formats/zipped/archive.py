@@ -1,0 +1,191 @@
+"""The zip archive around a document: checked on the way in, and copied on the way out."""
+
+import io
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from crossgaze.concurrency.cancellation import checkpoint, current_work
+from crossgaze.formats import charsets
+from crossgaze_base.textfile import UnreadableFileError
+
+_MEBIBYTE = 1 << 20
+MOST_UNPACKED = 512 * _MEBIBYTE
+MOST_TEXT = 64 * _MEBIBYTE  # of the parts that are read; the others only pass through
+# One emoji makes Python hold every character of its part in four bytes.
+MOST_HELD = 128 * _MEBIBYTE
+MOST_PARTS = 20_000
+LONGEST_NAME = 1024
+MOST_ADDED = 64 * _MEBIBYTE  # to the archive by its translation
+_ENTRY = b"PK\x01\x02"
+# In UTF-8, the bytes that start no character, and those that start none beyond U+FFFF.
+_CONTINUING, _NARROW = bytes(range(0x80, 0xC0)), bytes(range(0xF0))
+_WRITTEN_AT_A_TIME = 1 << 17  # characters, more than a declaration is looked for in
+_OLE = bytes.fromhex("d0cf11e0a1b11ae1")
+
+
+class Archive:
+    def __init__(self, content: bytes, name: str) -> None:
+        self.name = name
+        if not content:
+            raise UnreadableFileError(f"{name} is empty")
+        if content.startswith(_OLE):
+            raise UnreadableFileError(
+                f"{name} is encrypted, or is in an old binary format under a new suffix; "
+                "open it, and save a copy in the current format with no password"
+            )
+        # zipfile builds an object for each entry. Archives within this one have entries too.
+        if content.count(_ENTRY) > 3 * MOST_PARTS:
+            raise self._too_large(f"{MOST_PARTS} parts")
+        self._size = len(content)
+        with self._reading():
+            # Documents' names are in UTF-8, though many tools do not set the flag that says so.
+            self._zip = zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8")
+            self._parts = {each.filename: each for each in self._zip.infolist()}
+            self._check(_stated_count(content))
+        self._read: set[str] = set()
+        self._text_size = self._held = 0
+
+    @property
+    def parts(self) -> list[str]:
+        return list(self._parts)
+
+    def __contains__(self, part: str) -> bool:
+        return part in self._parts
+
+    def label(self, part: str) -> str:
+        """For a message."""
+        return f"{self.name}, part {part[:200]!r}"
+
+    def text(self, part: str) -> str:
+        if part not in self._parts:
+            raise UnreadableFileError(f"{self.name} is damaged: it lacks the part {part[:200]!r}")
+        entry, is_new = self._parts[part], part not in self._read
+        self._read.add(part)
+        self._text_size += entry.file_size * is_new
+        if self._text_size > MOST_TEXT:
+            raise self._too_large(f"{MOST_TEXT // _MEBIBYTE} MiB of text and markup")
+        current_work().on_unpacked(self._text_size)
+        content, characters, is_wide = io.BytesIO(), 0, False
+        for chunk in self._chunks(entry):  # `read` would unpack more than the stated size
+            content.write(chunk)
+            characters += len(chunk if chunk.isascii() else chunk.translate(None, _CONTINUING))
+            is_wide = is_wide or (not chunk.isascii() and bool(chunk.translate(None, _NARROW)))
+        if is_new and is_wide and _is_utf8(content.getvalue()):
+            self._check_held(4 * characters)
+        text = charsets.decode_part(content.getvalue(), self.label(part))
+        if is_new:
+            self.hold(sys.getsizeof(text))
+        return text
+
+    def hold(self, size: int) -> None:
+        """Count so many more bytes of text in memory."""
+        self._check_held(size)
+        self._held += size
+
+    def with_parts(self, texts: Mapping[str, Iterable[str]]) -> bytes:
+        """The archive, with new texts for some parts, each in pieces. OpenDocument and EPUB demand
+        that `mimetype` comes first, and is not compressed."""
+        written = io.BytesIO()
+        with zipfile.ZipFile(written, "w") as archive:
+            for name in sorted(self._parts, key=lambda name: name != "mimetype"):
+                old = self._parts[name]
+                new = zipfile.ZipInfo(name, old.date_time)
+                new.compress_type = zipfile.ZIP_STORED if name == "mimetype" else old.compress_type
+                new.external_attr, new.create_system = old.external_attr, old.create_system
+                with archive.open(new, "w") as part:
+                    for chunk in _encoded(texts[name]) if name in texts else self._chunks(old):
+                        part.write(chunk)
+                        if written.tell() > self._size + MOST_ADDED:
+                            cause = f"would add over {MOST_ADDED // _MEBIBYTE} MiB to it; split it"
+                            raise UnreadableFileError(f"{self.name}: the translation {cause}")
+        return written.getvalue()
+
+    def _check_held(self, size: int) -> None:
+        if self._held + size > MOST_HELD:
+            raise self._too_large(
+                f"{MOST_HELD // _MEBIBYTE} MiB of text and markup, at four bytes for each "
+                "character of a part that has an emoji or another character beyond U+FFFF"
+            )
+
+    def _check(self, stated_count: int) -> None:
+        """zipfile reads no more of a part than its stated size, so the sum of those is a bound."""
+        parts = self._zip.infolist()
+        if len(parts) > MOST_PARTS:
+            raise self._too_large(f"{MOST_PARTS} parts")
+        if sum(each.file_size for each in parts) > MOST_UNPACKED:
+            raise self._too_large(f"{MOST_UNPACKED // _MEBIBYTE} MiB")
+        if any(len(each.filename) > LONGEST_NAME for each in parts):
+            cause = f"has a part whose name has over {LONGEST_NAME} characters"
+            raise UnreadableFileError(f"{self.name} {cause}")
+        if sum(each.compress_size for each in parts) > self._size:
+            raise UnreadableFileError(f"{self.name} is damaged: its parts overlap")
+        if any(each.flag_bits & 1 for each in parts):
+            raise UnreadableFileError(f"{self.name} is encrypted; save a copy with no password")
+        if any(
+            each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts
+        ):
+            cause = (
+                "is compressed by a method that documents may not use; open it and save it again"
+            )
+            raise UnreadableFileError(f"{self.name} {cause}")
+        if len(parts) > len(self._parts):
+            raise UnreadableFileError(f"{self.name} is damaged: two of its parts have one name")
+        if len(parts) < stated_count:
+            raise UnreadableFileError(f"{self.name} is damaged: its list of parts is cut short")
+        for part in parts:  # so that a wrong checksum shows before the translation, and not after
+            checkpoint()
+            for _ in self._chunks(part):
+                pass
+
+    def _chunks(self, part: zipfile.ZipInfo) -> Iterator[bytes]:
+        with self._zip.open(part) as file:
+            while chunk := file.read(_MEBIBYTE):
+                checkpoint()
+                yield chunk
+
+    def _too_large(self, limit: str) -> UnreadableFileError:
+        return UnreadableFileError(f"{self.name} unpacks to over {limit}; split the document")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+            cause = f"is damaged, or is not the zip archive that its suffix promises ({error})"
+            raise UnreadableFileError(f"{self.name} {cause}") from None
+
+
+def _is_utf8(content: bytes) -> bool:
+    """By its start. In other encodings any byte may occur, so a text is measured once decoded."""
+    head = content[:_WRITTEN_AT_A_TIME]
+    declaration = charsets.XML.match(head.decode("latin-1"))
+    is_declared_so = not declaration or "utf" in declaration["xml"].lower()
+    return is_declared_so and b"\0" not in head
+
+
+def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
+    """In UTF-8, and declaring that."""
+    for index, text in enumerate(_gathered(texts)):
+        checkpoint()
+        declaration = None if index else charsets.HTML
+        yield b"".join(charsets.declaring_utf8(memoryview(text.encode()), declaration))
+
+
+def _gathered(texts: Iterable[str]) -> Iterator[str]:
+    held, size = [], 0
+    for text in texts:
+        held.append(text)
+        if (size := size + len(text)) >= _WRITTEN_AT_A_TIME:
+            yield "".join(held)
+            held, size = [], 0
+    yield "".join(held)
+
+
+def _stated_count(content: bytes) -> int:
+    """Of the parts, or 0 if ZIP64 states it. zipfile overlooks those after a damaged entry."""
+    end_record = content.rfind(b"PK\x05\x06")
+    count = int.from_bytes(content[end_record + 10 : end_record + 12], "little")
+    return 0 if count == 0xFFFF else count

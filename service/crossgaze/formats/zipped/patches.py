@@ -1,0 +1,85 @@
+"""Changes to parts, which may lie inside each other, as a text box does in its paragraph."""
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.text.spans import Edit, Span
+from crossgaze_base.textfile import UnreadableFileError
+
+# New XML, and spans of the part that are copied with whatever has changed inside them.
+Xml = Sequence[str | Span]
+
+# Formatting is written again for each piece that a translation cuts its text into.
+MOST_GROWTH, FREE_GROWTH = 8, 16_000_000  # times the XML that was read, and characters beside that
+_COPIED_AT_A_TIME = 1 << 18  # characters
+
+
+class Patch(NamedTuple):
+    start: int
+    end: int
+    xml: Iterable[str | Span]
+
+    @staticmethod
+    def of(edit: Edit) -> "Patch":
+        return Patch(edit.start, edit.end, [edit.text])
+
+
+class Patches:
+    """Of a whole document. They are packed, since as objects they would be many times its size."""
+
+    def __init__(self, name: str, length: int) -> None:
+        """`length` is that of all its XML."""
+        self._name, self._room = name, MOST_GROWTH * length + FREE_GROWTH
+        self._xml = PackedList[str | Span]()
+        # For each patch its span of the part, and its span of that list.
+        self._rows: dict[str, array[int]] = defaultdict(lambda: array("I"))
+
+    @property
+    def parts(self) -> list[str]:
+        return list(self._rows)
+
+    def __contains__(self, part: str) -> bool:
+        return part in self._rows
+
+    def add(self, part: str, patches: Iterable[Patch]) -> None:
+        for start, end, xml in patches:
+            first = len(self._xml)
+            self._room += end - start
+            for each in xml:
+                checkpoint()
+                self._xml.append(each)
+                self._room -= len(each) if isinstance(each, str) else each[1] - each[0]
+                if self._room < 0:
+                    raise UnreadableFileError(
+                        f"{self._name}: the translation would add over {MOST_GROWTH} times as much "
+                        "XML as the document has; simplify its formatting"
+                    )
+            self._rows[part].extend((start, end, first, len(self._xml)))
+
+    def applied(self, part: str, source: str) -> Iterator[str]:
+        rows = np.frombuffer(self._rows[part], np.uintc).reshape(-1, 4)
+        # Of those with one start, an insertion comes first, and then the one that holds the others.
+        rows = rows[np.lexsort((~rows[:, 1], rows[:, 0] < rows[:, 1], rows[:, 0]))]
+        starts, ends, firsts, lasts = (array("I", column.tobytes()) for column in rows.T)
+
+        def unchanged(start: int, end: int) -> Iterator[str]:
+            for at in range(start, end, _COPIED_AT_A_TIME):
+                yield source[at : min(at + _COPIED_AT_A_TIME, end)]
+
+        def copied(span: Span, row: int) -> Iterator[str]:
+            done, end = span
+            while (row := bisect_left(starts, done, row)) < len(starts) and starts[row] < end:
+                yield from unchanged(done, starts[row])
+                for each in self._xml.between(firsts[row], lasts[row]):
+                    yield from [each] if isinstance(each, str) else copied(each, row + 1)
+                done, row = ends[row], row + 1
+            yield from unchanged(done, end)
+
+        return copied((0, len(source)), 0)

@@ -1,0 +1,31 @@
+"""An archive's XML parts. Each is counted when it is found, and parsed when it is first needed."""
+
+from crossgaze.formats.xml.element_table import Indexer
+from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.archive import Archive
+from crossgaze.formats.zipped.limits import LONGEST_TEXT
+
+
+class XmlParts:
+    def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
+        self.archive = archive
+        self._indexer = Indexer(archive.name, most_elements, LONGEST_TEXT)
+        self._texts: dict[str, str] = {}
+        self._roots: dict[str, Node] = {}
+
+    def text(self, part: str) -> str:
+        if part not in self._texts:
+            self._texts[part] = self.counted(self.archive.text(part))
+        return self._texts[part]
+
+    def counted(self, text: str) -> str:
+        """For a part that the caller holds in another form."""
+        self._indexer.count(text)
+        return text
+
+    def root(self, part: str, *, strip: bool = False) -> Node:
+        """With `strip`, white space may come before the XML declaration."""
+        if part not in self._roots:
+            text = self._texts[part] = self.text(part).lstrip() if strip else self.text(part)
+            self._roots[part] = Node(self._indexer.table(text, self.archive.label(part)), 0)
+        return self._roots[part]

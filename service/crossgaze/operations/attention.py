@@ -1,0 +1,128 @@
+"""The raw attention of one sentence."""
+
+from collections.abc import Sequence
+
+from crossgaze.catalog.loaded_model import LoadedModel
+from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.routing import Route
+from crossgaze.engine.interface import ScoreTask
+from crossgaze.errors import InvalidRequestError
+from crossgaze.operations.single_sentence import SentenceFlow
+from crossgaze.operations.source_language import direct_route
+from crossgaze.operations.utf16_offsets import attention_to_utf16, utf16_recounter
+from crossgaze.pipeline.attention_budget import CellBudget
+from crossgaze.pipeline.plan import AttentionPlan
+from crossgaze.pipeline.result_tokens import prompt_tokens
+from crossgaze.results import AttentionResult
+from crossgaze.text.preprocess.detection_sample import SAMPLE_CHARACTERS
+from crossgaze.text.spans import Span
+
+
+def inspect(
+    pool: Pool, plan: AttentionPlan, text: str, given: str | None, sentence: Span | None
+) -> AttentionResult:
+    """`given` is a translation to show in the place of the best. `sentence` picks one of `text`."""
+    budget = CellBudget(plan.search.max_cells)
+    budget.admit(len(text) + len(given or ""))
+    route = direct_route(plan.search.languages, text[:SAMPLE_CHARACTERS])
+    with pool.holding(route.models):
+        return _inspected(pool, plan, route, budget, text, given, sentence)
+
+
+def _inspected(
+    pool: Pool,
+    plan: AttentionPlan,
+    route: Route,
+    budget: CellBudget,
+    text: str,
+    given: str | None,
+    sentence: Span | None,
+) -> AttentionResult:
+    leg = pool.lend(route.legs[0])
+    model, special_tokens = leg.model, leg.special_tokens
+    layers, heads = _selection(model, plan)
+    if not sentence or plan.search.text_format.raw:
+        special_tokens.refuse_endless(text, "text")
+    special_tokens.refuse_endless(given or "", "translation")
+    flow = SentenceFlow(pool, plan.search, route, text, sentence)
+
+    def charge(rows: int) -> None:
+        columns = len(special_tokens.source(flow.state.prompt.tokens.ids))
+        cells = {"cross": rows * columns, "encoder": columns**2, "decoder": rows**2}
+        budget.spend(len(layers) * len(heads) * sum(cells[kind] for kind in set(plan.kinds)))
+
+    if given is None and not sentence:
+        charge(flow.length_limit(flow.state))
+        version = flow.searched()[0]
+    else:
+        # A text that is tokenised anew may not get the tokens that the search wrote.
+        found = flow.searched() if sentence else []
+        same = next((each for each in found if given in (None, each.text)), None)
+        version = same or flow.forced(given or "")
+        charge(len(version.ids))
+    is_whole = "cross" in plan.kinds and not (plan.layers or plan.heads)
+    task = ScoreTask(
+        special_tokens.source(version.prompt.tokens.ids),
+        version.ids,
+        flow.ranking,
+        plan.kinds,
+        head_mixes=model.engine.head_mixes if is_whole else None,
+        layers=layers,
+        heads=heads,
+        start=special_tokens.start,
+        forced=special_tokens.forced,
+    )
+    [scored] = pool.scheduler.score(model.engine, [task])
+    for token, log_prob in zip(version.tokens, scored.log_probs, strict=True):
+        token.log_prob = log_prob
+    result = AttentionResult(
+        translation=version.text,
+        score=scored.score,
+        model=model.name,
+        precision=model.engine.bundle.manifest.precision,
+        layers=layers,
+        heads=heads,
+        source_tokens=prompt_tokens(leg, version.prompt, text),
+        target_tokens=version.tokens,
+        warnings=version.warnings,
+        cross=scored.attention.get("cross"),
+        encoder=scored.attention.get("encoder"),
+        decoder=scored.attention.get("decoder"),
+        aligned=scored.aligned,
+        source_span=sentence and flow.state.segment.span,
+    )
+    if plan.search.utf16:
+        attention_to_utf16(result, text)
+        result.source_span = result.source_span and utf16_recounter(text)(result.source_span)
+    return result
+
+
+def _selection(model: LoadedModel, plan: AttentionPlan) -> tuple[list[int], list[int]]:
+    """The layers and heads that the plan means."""
+    model.require_attention("kinds")
+    dimensions = model.engine.dimensions
+    if missing := [kind for kind in plan.kinds if kind not in dimensions.attention]:
+        cause = (
+            f"{model.name} has no {missing[0]} attention, only {', '.join(dimensions.attention)}"
+        )
+        raise InvalidRequestError(cause, field="kinds")
+    depths = {
+        dimensions.encoder_layers if kind == "encoder" else dimensions.layers for kind in plan.kinds
+    }
+    if len(depths) > 1 and plan.layers is None:
+        raise InvalidRequestError(
+            f"the encoder and decoder of {model.name} differ in depth; "
+            "name the layers, or ask for each side separately",
+            field="layers",
+        )
+    return _chosen("layers", plan.layers, min(depths)), _chosen(
+        "heads", plan.heads, dimensions.heads
+    )
+
+
+def _chosen(field: str, asked: Sequence[int] | None, count: int) -> list[int]:
+    if asked and max(asked) >= count:
+        raise InvalidRequestError(f"the model has {count}; use 0 to {count - 1}", field=field)
+    if asked and len(set(asked)) < len(asked):
+        raise InvalidRequestError("names one twice", field=field)
+    return list(asked or range(count))

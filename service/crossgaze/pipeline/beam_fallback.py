@@ -1,0 +1,62 @@
+"""When a greedy translation deserves a beam search, and which translation is then the best."""
+
+from collections.abc import Sequence
+
+from crossgaze.pipeline.segment_state import Candidate
+from crossgaze.text.postprocess.labels import growth, has_grown, is_label, is_trimmed
+from crossgaze.text.postprocess.qa_checks import doubled_words
+
+# In nats behind the likeliest translation. One that is further has passed the checks by chance.
+_FAR_BEHIND = 6.0
+# The same for a label without its small words, which "set up" needs and "the year" does not.
+_CLOSE_BEHIND = 2.0
+_UNSURE = -0.5  # a label's log probability
+
+
+class BeamFallback:
+    def __init__(self, languages: tuple[str, str], *, attends: bool) -> None:
+        self._languages, self._attends = languages, attends
+
+    def doubts(self, candidate: Candidate) -> bool:
+        return bool(self._flaws(candidate)) or has_grown(candidate.output.alignment)
+
+    def doubts_label(self, candidate: Candidate) -> bool:
+        """Whether it is a bare label, which the model may understand better with a last sign."""
+        output = candidate.output
+        return (
+            is_label(output.alignment.source)
+            and output.prompt.shown.text[-1:].isalpha()
+            and not (output.prompt.terms or output.prompt.stand_ins)
+            and _log_prob(candidate) < _UNSURE
+        )
+
+    def accepts(self, label: Candidate, rival: Candidate) -> bool:
+        is_longer = growth(rival.output.alignment) > growth(label.output.alignment)
+        return not is_longer and self._flaws(rival) <= self._flaws(label)
+
+    def best(self, greedy: Candidate, rivals: Sequence[Candidate]) -> Candidate:
+        """The greedy one stays unless another has fewer flaws, or is its label without padding."""
+        ended = [each for each in (greedy, *rivals) if not each.hypothesis.truncated]
+        top = max(map(_log_prob, ended), default=0)
+        near = [each for each in ended if each is greedy or _log_prob(each) >= top - _FAR_BEHIND]
+        if has_grown(padded := greedy.output.alignment):
+            near[:0] = [
+                each
+                for each in near
+                if _log_prob(each) >= top - _CLOSE_BEHIND
+                and is_trimmed(each.output.alignment, padded, self._languages[1])
+            ]
+        return min(near, key=lambda each: (each.faults, self._flaws(each)), default=greedy)
+
+    def _flaws(self, candidate: Candidate) -> int:
+        """A copy of the source is none: where that is the likeliest, its rivals are made up."""
+        if candidate.hypothesis.truncated:
+            return 1
+        output = candidate.output
+        found = output.findings(self._languages, attends=self._attends)
+        flaws = sum(each.code != "untranslated" for each in found) if found else 0
+        return flaws + bool(output.lost_letters) + doubled_words(output.alignment)
+
+
+def _log_prob(candidate: Candidate) -> float:
+    return sum(candidate.hypothesis.log_probs)

@@ -1,0 +1,292 @@
+"""Search a stream of jobs with one model, and try again where the first result will not do."""
+
+import itertools
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from crossgaze.catalog.loaded_model import LoadedLeg
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.engine.interface import Hypothesis, SearchTask
+from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.pipeline.beam_fallback import BeamFallback
+from crossgaze.pipeline.dedup import SearchCache
+from crossgaze.pipeline.plan import Decoding, Plan
+from crossgaze.pipeline.search_tasks import SearchTasks
+from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
+from crossgaze.pipeline.tm_lookup import TmScorer
+from crossgaze.text.language.negation import negations
+from crossgaze.text.postprocess.confidence import tempered
+from crossgaze.text.postprocess.detokenize import Detokenizer
+from crossgaze.text.postprocess.repair import repaired
+from crossgaze.text.postprocess.spelling import Respeller
+from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
+from crossgaze.text.spans import Mapped
+
+# The engine reads ahead by sentences. Where those are scarce, this bounds all that waits with them.
+_MOST_WAITING = 4096
+# Second tries are gathered from this many items, so that they too share batches.
+_RETRY_WINDOW = 128
+_BADLY_PLACED = 2.0  # nats
+_ALIKE_LETTERS = 5  # a name may take another ending in a sentence
+
+
+class Searcher:
+    def __init__(
+        self, scheduler: Scheduler, leg: LoadedLeg, plan: Plan, decoding: Decoding
+    ) -> None:
+        self.tasks = SearchTasks(leg, plan, decoding)
+        self._model, self._special_tokens = leg.model, leg.special_tokens
+        self._cache = SearchCache(scheduler, leg.model.engine)
+        self._raw, self._n_best = plan.text_format.raw, decoding.n_best
+        self._languages = leg.direction.source, leg.direction.target
+        self._tm_scorer = TmScorer(scheduler, leg, self.tasks.ranking)
+        self._tempered = partial(tempered, architecture=leg.model.engine.card.architecture)
+        self._fallback = BeamFallback(self._languages, attends=leg.model.engine.has_attention)
+        self._respeller = Respeller(leg.model.vocabularies, self._languages)
+        self._detokenizer = Detokenizer(
+            leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
+        )
+
+    def search(
+        self, items: Iterable[SegmentState | Other], in_order: bool
+    ) -> Generator[SegmentState | Other, None, None]:
+        """The items in their order, each job with its candidates. `in_order` is the scheduler's."""
+        prepared = self._tm_scorer.prepared(iter(items))
+        if self.tasks.widens:
+            prepared = self._guided_tries(prepared)
+        with closing(self._first_tries(prepared, in_order)) as tried:
+            for item in tried:
+                if isinstance(item, SegmentState) and self._needs_another_try(item):
+                    window = [item, *itertools.islice(tried, _RETRY_WINDOW)]
+                    states = [each for each in window if isinstance(each, SegmentState)]
+                    labels = [state for state in states if self._is_unsure_label(state)]
+                    self._widen([state for state in states if self._needs_beam(state)])
+                    self._try_punctuated(labels)
+                    self._constrain(states)
+                    self._hold_to_names(states)
+                    self._try_unguided([state for state in states if state.is_suspect()])
+                    yield from window
+                else:
+                    yield item
+
+    def _guided_tries(
+        self, items: Iterator[SegmentState | Other]
+    ) -> Iterator[SegmentState | Other]:
+        """Following a near match takes a beam, to weigh leaving it against staying."""
+        for item in items:
+            if not (isinstance(item, SegmentState) and item.guide):
+                yield item
+                continue
+            window = [item, *itertools.islice(items, _RETRY_WINDOW)]
+            states = [each for each in window if isinstance(each, SegmentState) and each.guide]
+            for state, hypotheses in zip(states, self._search_widely(states), strict=True):
+                state.candidates = self._read(state, state.prompt, hypotheses)
+            yield from window
+
+    def _first_tries(
+        self, items: Iterator[SegmentState | Other], in_order: bool
+    ) -> Generator[SegmentState | Other, None, None]:
+        waiting: deque[SegmentState | Other] = deque()
+
+        def tasks(first: SegmentState | Other) -> Iterator[SearchTask]:
+            for item in itertools.chain([first], items):
+                waiting.append(item)
+                if isinstance(item, SegmentState) and not item.candidates:
+                    yield self.tasks.free(item.prompt, item.template)
+                if len(waiting) > _MOST_WAITING:
+                    return
+
+        def all_before_a_state() -> Iterator[SegmentState | Other]:
+            while waiting and (not isinstance(waiting[0], SegmentState) or waiting[0].candidates):
+                yield waiting.popleft()
+
+        for first in items:
+            results = self._cache.search(self.tasks.beam_size, tasks(first), in_order=in_order)
+            with closing(results):
+                for hypotheses in results:
+                    yield from all_before_a_state()
+                    state = waiting.popleft()
+                    assert isinstance(state, SegmentState)
+                    state.candidates = self._read(state, state.prompt, hypotheses)
+                    yield state
+                    yield from all_before_a_state()
+            yield from all_before_a_state()
+
+    def _needs_another_try(self, state: SegmentState) -> bool:
+        is_faulty = (
+            any(state.candidates[0].faults) or state.is_suspect() or bool(state.lost_names())
+        )
+        return is_faulty or self._needs_beam(state) or self._is_unsure_label(state)
+
+    def _is_unsure_label(self, state: SegmentState) -> bool:
+        if not self.tasks.widens or self._raw or self._detokenizer.prefix or state.tm_match:
+            return False
+        return self._fallback.doubts_label(state.candidates[0])
+
+    def _try_punctuated(self, states: list[SegmentState]) -> None:
+        """Where a label gets one translation both as a sentence and as a heading, that is taken.
+
+        It is then forced on the label itself, which gives it its own attention and score.
+        """
+        source, target = self._model.vocabularies
+        prompts = [
+            raw_prompt(Mapped.verbatim(state.prompt.shown.text + sign), source, [])
+            for state in states
+            for sign in ".:"
+        ]
+        found = self._cache.search(self.tasks.beam_size, map(self.tasks.free, prompts))
+        texts = [
+            "" if best.truncated else target.decode(best.ids[:-1]).text.rstrip(" .:")
+            for best, *_ in list(found)
+        ]
+        agreed = [
+            (state, task)
+            for state, sentence, heading in zip(states, texts[::2], texts[1::2], strict=True)
+            if sentence and sentence == heading
+            if sentence.lower() != state.candidates[0].output.text.lower()
+            if (task := self.tasks.forced(state.prompt, target.ids(sentence)))
+        ]
+        forced = self._cache.search(self.tasks.beam_size, (task for _, task in agreed))
+        for (state, _), [hypothesis] in zip(agreed, list(forced), strict=True):
+            rival = self._candidate(state, state.prompt, hypothesis)
+            if self._fallback.accepts(state.candidates[0], rival):
+                state.candidates = self._distinct([rival, *state.candidates])
+
+    def _needs_beam(self, state: SegmentState) -> bool:
+        """For a greedy result. One that lacks a term or a stand-in is steered instead."""
+        best = state.candidates[0]
+        if not self.tasks.widens or state.guide or best.is_reused:
+            return False
+        return self._n_best > 1 or (not any(best.faults) and self._is_doubtful(best))
+
+    def _is_doubtful(self, candidate: Candidate) -> bool:
+        return not self._raw and self._fallback.doubts(candidate)
+
+    def _widen(self, states: list[SegmentState]) -> None:
+        """To ask for alternatives changes no translation, so a sound greedy one stays first."""
+        for state, hypotheses in zip(states, self._search_widely(states), strict=True):
+            best = state.candidates[0]
+            rivals = [self._candidate(state, state.prompt, each) for each in hypotheses]
+            if not any(best.faults) and self._is_doubtful(best):
+                best = self._fallback.best(best, rivals)
+            state.candidates = self._distinct([best, *rivals])
+
+    def _search_widely(self, states: list[SegmentState]) -> list[list[Hypothesis]]:
+        tasks = [self.tasks.wide(state.prompt, state.template) for state in states]
+        found: dict[int, list[Hypothesis]] = {}
+        for size in {task.beam_size for task in tasks}:
+            own = {at: task for at, task in enumerate(tasks) if task.beam_size == size}
+            found |= zip(own, list(self._cache.search(size, own.values())), strict=True)
+        return [found[at] for at in range(len(tasks))]
+
+    def _constrain(self, states: list[SegmentState]) -> None:
+        """Steer the faulty ones; where that is strained, show the model the terms as well."""
+        self._retry([(state, state.prompt) for state in states if any(state.candidates[0].faults)])
+        if self._raw:
+            return
+        hints = [
+            (state, hinted(state.prompt, self._model.source_vocabulary))
+            for state in states
+            if state.candidates[0].faults[0]
+            or state.candidates[0].hypothesis.placement_cost > _BADLY_PLACED
+        ]
+        room = self._special_tokens.room
+        self._retry(
+            [(state, hint) for state, hint in hints if hint and len(hint.tokens.ids) <= room]
+        )
+
+    def _retry(self, tries: list[tuple[SegmentState, Prompt]]) -> None:
+        """Each job keeps the better of its old candidates and its new ones."""
+        for (state, _), constrained in zip(tries, self._constrained(tries), strict=True):
+            state.candidates = min(state.candidates, constrained, key=lambda each: each[0].demerits)
+
+    def _constrained(self, tries: list[tuple[SegmentState, Prompt]]) -> list[list[Candidate]]:
+        tasks = [
+            self.tasks.constrained(prompt, len(state.candidates[0].hypothesis.ids), state.template)
+            for state, prompt in tries
+        ]
+        found = self._cache.search(self.tasks.constrained_beam_size, tasks)
+        return [
+            self._read(*each, hypotheses)
+            for each, hypotheses in zip(tries, list(found), strict=True)
+        ]
+
+    def _hold_to_names(self, states: list[SegmentState]) -> None:
+        """A name may have a translation, as Munich has, which it then gets alone too. If the
+        sentence has neither, the model has made another up, and is steered to copy it."""
+        lost = [(state, span) for state in states for span in state.lost_names()]
+        vocabulary = self._model.source_vocabulary
+        alone = [raw_prompt(state.prompt.shown.cut(*span), vocabulary, []) for state, span in lost]
+        tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
+        found = list(self._cache.search(self.tasks.beam_size, tasks))
+        for (state, span), name, [best, *_] in zip(lost, alone, found, strict=True):
+            translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
+            output = state.candidates[0].output
+            if translated.casefold()[:_ALIKE_LETTERS] not in output.text.casefold():
+                terms = sorted([*output.prompt.terms, (span, name.shown.text)])
+                [constrained] = self._constrained([(state, replace(output.prompt, terms=terms))])
+                if constrained[0].faults[0] or constrained[0].hypothesis.truncated:
+                    state.unheld_names.append(span)
+                else:
+                    state.candidates = constrained
+
+    def _try_unguided(self, states: list[SegmentState]) -> None:
+        """Better the model's own words than a person's for another sentence."""
+        free = list(
+            self.search(
+                [SegmentState(state.segment, state.prompt) for state in states], in_order=False
+            )
+        )
+        for state, unguided in zip(states, free, strict=True):
+            guided, own = (
+                negations(each.candidates[0].output.text, self._languages[1])
+                for each in (state, unguided)
+            )
+            agrees = guided is not None and own is not None and len(guided) == len(own)
+            if state.is_misled() or not agrees:
+                state.candidates, state.unheld_names = unguided.candidates, []
+
+    def _read(
+        self, state: SegmentState, prompt: Prompt, hypotheses: list[Hypothesis]
+    ) -> list[Candidate]:
+        return self._distinct(self._candidate(state, prompt, each) for each in hypotheses)
+
+    def _distinct(self, found: Iterable[Candidate]) -> list[Candidate]:
+        """The first, and as many alternatives as were asked for that are no more faulty."""
+        kept: list[Candidate] = []
+        for candidate in found:
+            repeats = any(each.output.text == candidate.output.text for each in kept)
+            is_empty = not candidate.output.text
+            worse = bool(kept) and (is_empty or candidate.faults > kept[0].faults)
+            is_same_search = any(each.hypothesis.ids == candidate.hypothesis.ids for each in kept)
+            if not (is_same_search if self._raw else repeats or worse):
+                kept.append(candidate)
+            if len(kept) == self._n_best:
+                break
+        return kept
+
+    def _candidate(self, state: SegmentState, prompt: Prompt, hypothesis: Hypothesis) -> Candidate:
+        checkpoint()
+        ids = hypothesis.ids if hypothesis.truncated else hypothesis.ids[:-1]
+        attention = hypothesis.attention
+        if attention is not None:
+            attention = self._special_tokens.between_texts(
+                attention, len(prompt.tokens.ids), len(ids)
+            )
+        trace = state.guide.trace(hypothesis) if state.guide else []
+        output = self._detokenizer.read(
+            prompt, ids, attention, state.guide.spellings(trace) if state.guide else None
+        )
+        if not (self._raw or hypothesis.truncated):
+            output = repaired(
+                output, self._languages, len(self._detokenizer.prefix), self._respeller
+            )
+        if not (state.guide and state.tm_match):
+            return Candidate(hypothesis, output, adjusted=self._tempered(hypothesis.log_probs))
+        output = replace(output, reworded=state.tm_match.fit.reworded)
+        own = [at for at, position in enumerate(trace) if position < 0]
+        relieved = self._tempered(state.guide.log_probs(hypothesis, trace))
+        return Candidate(hypothesis, output, state.tm_match, own, relieved)

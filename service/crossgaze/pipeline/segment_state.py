@@ -1,0 +1,84 @@
+"""A segment on its way through the models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from crossgaze.engine.interface import Hypothesis, Template
+from crossgaze.pipeline.tm_guide import TmGuide
+from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.preprocess.prompt import Prompt
+from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.spans import Span
+from crossgaze.tm.match import TmMatch
+from crossgaze.util.records import record
+
+Other = TypeVar("Other")  # what travels between jobs
+
+
+@record
+class Candidate:
+    """One translation of a segment: as tokens, and as text."""
+
+    hypothesis: Hypothesis
+    output: ModelOutput
+    tm_match: TmMatch | None = None  # that it was made from
+    own_tokens: Sequence[int] = ()  # the positions of those that a near match did not give
+    adjusted: list[float] | None = None  # in the place of the hypothesis' log probabilities
+
+    @property
+    def log_probs(self) -> list[float]:
+        """For its confidence: each token's, and then what belongs to no token."""
+        return self.hypothesis.log_probs if self.adjusted is None else self.adjusted
+
+    @property
+    def is_reused(self) -> bool:
+        return self.tm_match is not None and self.tm_match.is_exact
+
+    @property
+    def faults(self) -> tuple[int, int]:
+        """What steering can mend, the graver first."""
+        output = self.output
+        return output.lost_stand_ins + len(output.missed_terms), output.inexact_terms
+
+    @property
+    def demerits(self) -> tuple[bool, tuple[int, int], float]:
+        return self.hypothesis.truncated, self.faults, self.hypothesis.placement_cost
+
+
+@dataclass
+class SegmentState:
+    """It carries all that is known of its segment, so no stage has to keep streams in step."""
+
+    segment: Segment
+    prompt: Prompt
+    tm_match: TmMatch | None = None
+    guide: TmGuide | None = None  # made from a near match
+    candidates: list[Candidate] = field(default_factory=list)  # once searched; the best first
+    unheld_names: list[Span] = field(default_factory=list)  # lost, though steered to
+    # Through English: the job that this is one leg of, and whether the English was cut short.
+    whole: "SegmentState | None" = None
+    english_cut: bool = False
+
+    @property
+    def template(self) -> Template | None:
+        return self.guide.template if self.guide else None
+
+    def lost_names(self) -> list[Span]:
+        """None where terms were shown in the source's place, since its spans have then moved."""
+        output = self.candidates[0].output
+        is_plain = output.prompt.shown is self.prompt.shown
+        return self.guide.repair.lost_names(output) if self.guide and is_plain else []
+
+    def is_misled(self) -> bool:
+        """Whether its guide has surely led the search astray."""
+        if self.guide is None:
+            return False
+        best = self.candidates[0]
+        is_faulty = best.hypothesis.truncated or bool(best.faults[0])
+        return is_faulty or self.guide.repair.has_misled(best.output, best.own_tokens)
+
+    def is_suspect(self) -> bool:
+        if self.guide is None:
+            return False
+        return self.is_misled() or self.guide.repair.doubts_negation(self.candidates[0].output)

@@ -1,0 +1,78 @@
+"""A near match as a template for the search, and the way back from the search's tokens."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from crossgaze.engine.interface import Hypothesis, Template
+from crossgaze.engine.search.tm_bias import TmBias
+from crossgaze.text.postprocess.alignment import Side
+from crossgaze.text.preprocess.prompt import Prompt
+from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
+from crossgaze.tm.fuzzy_repair import FuzzyRepair
+
+_GROWTH = 2  # target tokens for a new source token
+_SPARE_TOKENS = 2
+
+
+@dataclass(frozen=True)
+class TmGuide:
+    repair: FuzzyRepair
+    template: Template
+    unknown: dict[int, str]  # by a position in the template, what the model cannot spell
+
+    @staticmethod
+    def of(
+        repair: FuzzyRepair,
+        tokens: Tokenized,
+        log_probs: list[float],
+        prompt: Prompt,
+        end_id: int,
+        vocabulary: Vocabulary,
+    ) -> "TmGuide":
+        """`tokens` are the old translation's, and `log_probs` theirs and the end mark's."""
+        rows = Side(tokens.text, repair.words, tokens.spans).membership  # [words, tokens]
+        # A token may span words, as ")." does. It goes with the weakest.
+        words = [
+            min(column.nonzero()[0].tolist(), key=repair.holds.__getitem__, default=None)
+            for column in rows.T
+        ]
+        kept = [at for at, word in enumerate(words) if word is not None and repair.holds[word]]
+        own = [word for at in kept if (word := words[at]) is not None]
+        sizes, openings = Counter(own), repair.openings()
+        after, before = [*own, len(repair.words)], [-1, *own]
+        new_tokens = sum(len(prompt.tokens_in(span)) for span in repair.new_spans)
+        template = Template(
+            ids=[*(tokens.ids[at] for at in kept), end_id],
+            log_probs=[*(log_probs[at] for at in kept), log_probs[-1]],
+            holds=[*(repair.holds[word] / sizes[word] for word in own), 0],
+            starts=[word != last for word, last in zip(after, before, strict=True)],
+            gaps=[
+                word != last and (word in openings or word > last + 1)
+                for word, last in zip(after, before, strict=True)
+            ],
+            least_new=repair.telling_words,
+            most_new=_GROWTH * new_tokens + _SPARE_TOKENS + len(tokens.ids) - len(kept),
+        )
+        texts = (tokens.text[slice(*tokens.spans[at])] for at in kept)
+        unknown = {
+            position: text
+            for position, (at, text) in enumerate(zip(kept, texts, strict=True))
+            if tokens.ids[at] == vocabulary.unknown_id or vocabulary.nearest(text) != text
+        }
+        return TmGuide(repair, template, unknown)
+
+    def trace(self, hypothesis: Hypothesis) -> list[int]:
+        """For each token, its position in the template, or -1 if it is the model's own."""
+        following = TmBias(self.template, self.template.ids[-1])
+        return following.trace(hypothesis.ids, hypothesis.log_probs)
+
+    def spellings(self, trace: list[int]) -> dict[int, str]:
+        return {at: self.unknown[each] for at, each in enumerate(trace) if each in self.unknown}
+
+    def log_probs(self, hypothesis: Hypothesis, trace: list[int]) -> list[float]:
+        """A person chose the kept tokens, so only what the new sentence takes from them counts."""
+        old = self.template.log_probs
+        return [
+            log_prob if position < 0 else min(0.0, log_prob - old[position])
+            for log_prob, position in zip(hypothesis.log_probs, trace, strict=True)
+        ]

@@ -1,0 +1,123 @@
+"""Show the model each remembered translation: to score and align it, and to learn what holds."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from crossgaze.catalog.loaded_model import LoadedLeg
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.engine.interface import Hypothesis, Ranking, Scored, ScoreTask
+from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.pipeline.plan import Plan
+from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
+from crossgaze.pipeline.tm_guide import TmGuide
+from crossgaze.text.document import OBJECT
+from crossgaze.text.postprocess.alignment import Floats
+from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.preprocess.prompt import Prompt
+from crossgaze.text.preprocess.vocabulary import Tokenized
+from crossgaze.tm.fuzzy_repair import FuzzyRepair
+from crossgaze.tm.match import TmMatch, TmMatcher
+from crossgaze.tm.sentence_pairs import Examiner
+
+_WINDOW = 64  # items, whose matches share batches
+
+
+def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
+    first, last = legs[0], legs[-1]
+    languages = first.direction.source, last.direction.target
+    if plan.text_format.raw or not (memories := plan.memories.between(*languages)):
+        return None
+    vocabularies = first.model.source_vocabulary, last.model.target_vocabulary
+    room = min(leg.special_tokens.room for leg in legs)
+    return TmMatcher(
+        memories,
+        Examiner(*languages, *vocabularies, room, plan.protection),
+        plan.protection,
+        most_tokens=(plan.decoding.max_tokens or last.special_tokens.target_room) - 1,
+        may_reuse=not plan.decoding.prefix,
+        may_guide=all(leg.model.engine.has_attention for leg in legs),
+    )
+
+
+class TmScorer:
+    def __init__(self, scheduler: Scheduler, leg: LoadedLeg, ranking: Ranking) -> None:
+        self._scheduler, self._leg, self._ranking = scheduler, leg, ranking
+
+    def prepared(self, items: Iterator[SegmentState | Other]) -> Iterator[SegmentState | Other]:
+        """A job with an exact match gets its candidate, and one with a near match its guide."""
+        for item in items:
+            if isinstance(item, SegmentState) and item.tm_match:
+                window = [item, *itertools.islice(items, _WINDOW)]
+                self._prepare([each for each in window if isinstance(each, SegmentState)])
+                yield from window
+            else:
+                yield item
+
+    def _prepare(self, states: list[SegmentState]) -> None:
+        leg, special_tokens = self._leg, self._leg.special_tokens
+        due = [
+            (state, found, source)
+            for state in states
+            if (found := state.tm_match)
+            if 0 < len((source := self._source(state.prompt, found)).ids) <= special_tokens.room
+        ]
+        engine = leg.model.engine
+        tasks = [
+            ScoreTask(
+                special_tokens.source(source.ids),
+                special_tokens.target(found.tokens.ids),
+                self._ranking,
+                kinds=(),
+                head_mixes=engine.head_mixes if engine.has_attention else None,
+                start=special_tokens.start,
+                forced=special_tokens.forced,
+            )
+            for _, found, source in due
+        ]
+        scores = list(self._scheduler.score(engine, tasks))
+        for (state, found, source), task, scored in zip(due, tasks, scores, strict=True):
+            checkpoint()
+            attention = scored.aligned
+            if attention is not None:
+                attention = special_tokens.between_texts(
+                    attention, len(source.ids), len(found.tokens.ids)
+                )
+            if found.is_exact:
+                state.candidates = [_reused(state.prompt, found, task, scored, attention)]
+            elif attention is not None:
+                languages = leg.direction.source, leg.direction.target
+                repair = FuzzyRepair(found, source, attention, state.prompt, languages)
+                vocabulary = leg.model.target_vocabulary
+                state.guide = TmGuide.of(
+                    repair,
+                    found.tokens,
+                    scored.log_probs,
+                    state.prompt,
+                    special_tokens.end,
+                    vocabulary,
+                )
+
+    def _source(self, prompt: Prompt, found: TmMatch) -> Tokenized:
+        if found.is_exact:
+            return prompt.tokens
+        return self._leg.model.source_vocabulary.encode(found.fit.source)
+
+
+def _reused(
+    prompt: Prompt, found: TmMatch, task: ScoreTask, scored: Scored, attention: Floats | None
+) -> Candidate:
+    """The translator's text, letter for letter, whatever the model's tokens would lose."""
+    fit, own = found.fit, {each.origin: each for each in prompt.stand_ins}
+    places = (each.start() for each in re.finditer(OBJECT, fit.target.text))
+    output = ModelOutput(
+        prompt,
+        fit.target.text,
+        [found.shown.origin(*each) for each in found.tokens.spans],
+        attention,
+        {at: own[each.origin] for at, each in zip(places, fit.objects, strict=True)},
+        marks=found.marks,
+        reworded=fit.reworded,
+    )
+    hypothesis = Hypothesis(task.target, scored.log_probs, scored.score, False, scored.aligned)
+    return Candidate(hypothesis, output, found)

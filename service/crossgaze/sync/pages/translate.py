@@ -1,0 +1,107 @@
+"""Translate some paragraphs of a page, each as it is read in its place."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.formats.filter import Filter, Report, SourceFile
+from crossgaze.formats.whole_text import LineCounter
+from crossgaze.sync.pages.paragraphs import Paragraph
+from crossgaze.text.document import Document, Section, Unit
+from crossgaze.text.spans import with_edits
+
+
+class DueParagraphs(Filter[int]):
+    """A unit's place is where it starts in the page. `bodies` has the results."""
+
+    subject = "text"
+
+    def __init__(self, file: SourceFile, text: str, due: Sequence[Paragraph]) -> None:
+        # The headings' ids are given later, for the links of the whole site.
+        self._format = replace(file.text_format, heading_ids="none")
+        self._text, self._target = text, file.target
+        self._whole = self._format.parse(text, file.target)
+        self.encoding, self.is_markup = "utf-8", self._whole.is_markup
+        self.bodies: dict[int, str] = {}  # by their starts
+        self._due: list[tuple[Paragraph, Section]] = []
+        for paragraph, section in zip(due, self._sections(due), strict=True):
+            blocks = (*section.blocks, *section.attributes)
+            has_words = any(any(map(str.isalpha, each.content.text)) for each in blocks)
+            if has_words or section.kept or (paragraph.is_prose and not self.is_markup):
+                self._due.append((paragraph, section))
+            else:
+                span = paragraph.start, paragraph.end
+                self.bodies[paragraph.start] = with_edits(text, section.edits, span)
+
+    @property
+    def needs_model(self) -> bool:
+        return bool(self._due)
+
+    def units(self) -> Iterator[Unit[int]]:
+        if not self.is_markup:
+            for paragraph, _ in self._due:
+                text = paragraph.marker + paragraph.body
+                start = paragraph.start - len(paragraph.marker)
+                yield Unit(start, self._format.parse(text, self._target))
+            return
+        # The pipeline gives a stretch for each section, so the gaps have empty ones.
+        sections, done = [], 0
+        for paragraph, section in self._due:
+            sections += [Section(paragraph.start, [])] * (paragraph.start > done) + [section]
+            done = paragraph.end
+        sections.append(Section(len(self._text), []))
+        yield Unit(0, replace(self._whole, read=lambda: sections))
+
+    def sample(self) -> Iterator[Document]:
+        """All of it, since one new paragraph tells little."""
+        yield self._whole
+
+    def write(self, chunks: Iterable[TranslatedChunk[int]], report: Report) -> bytes:
+        lines, texts = LineCounter(self._text), list[str]()
+        is_open = False
+        for chunk in chunks:
+            offset = chunk.unit.place
+            report.take(chunk, lambda at, offset=offset: lines.where(offset + at))  # type: ignore[misc]
+            texts.append(texts.pop() + chunk.text if is_open else chunk.text)
+            is_open = not (self.is_markup or chunk.is_last)
+        remaining, done = iter(texts), 0
+        for paragraph, _ in self._due:
+            if not self.is_markup:
+                body = next(remaining).removeprefix(paragraph.marker)
+            elif len(texts) == 1:  # it is in the target language already
+                body = paragraph.body
+            else:
+                if paragraph.start > done:
+                    next(remaining)
+                body, done = next(remaining), paragraph.end
+            self.bodies[paragraph.start] = body.strip()
+        return b""
+
+    def share_before(self, place: int, position: int) -> float:
+        return (place + position) / max(len(self._text), 1)
+
+    def _sections(self, due: Sequence[Paragraph]) -> list[Section]:
+        sections = [Section(each.end, []) for each in due]
+        starts, nowhere = [each.start for each in due], Section(0, [])
+
+        def around(position: int) -> Section:
+            at = bisect_right(starts, position) - 1
+            return sections[at] if at >= 0 and position < due[at].end else nowhere
+
+        for section in self._whole.read() if self.is_markup else ():
+            last = nowhere
+            for block in section.blocks:
+                text = block.content.text  # the space around it lies between the paragraphs
+                first = len(text) - len(text.lstrip())
+                last = around(block.content.starts[first]) if first < len(text) else last
+                last.blocks.append(block)
+            for block in section.attributes:
+                around(block.content.starts[0]).attributes.append(block)
+            for edit in section.edits:
+                # A quote that closes a value can stand at the very end.
+                own = around(edit.start)
+                (around(edit.start - 1) if own is nowhere else own).edits.append(edit)
+            for kept in section.kept:
+                around(kept.span[0]).kept.append(kept)
+        return sections

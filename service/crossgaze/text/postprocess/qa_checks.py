@@ -1,0 +1,135 @@
+"""Signs that a translation is wrong. Each is tuned to stay quiet on good ones."""
+
+from collections.abc import Iterator
+from itertools import compress
+from operator import eq
+from typing import Literal, NamedTuple
+
+import regex
+
+from crossgaze.text.language.numbers import changed_number
+from crossgaze.text.language.scripts import is_unspaced
+from crossgaze.text.postprocess.alignment import Side, WordAlignment
+from crossgaze.text.postprocess.best_span import best_run
+from crossgaze.text.spans import Span
+
+WarningCode = Literal[
+    "truncated",
+    "repetition",
+    "omission",
+    "untranslated",
+    "number_mismatch",
+    "unknown_characters",
+    "glossary_miss",
+    "long_sentence_split",
+    "wrong_language",
+    "too_long",
+    "long_text_split",
+    "structure_mismatch",
+]
+
+# A source word counts as dropped by how far its strongest link falls below the first figure,
+# and by its length; a run of words is reported when that adds up to the second.
+_COVERED = 0.4
+_OMITTED = 0.65
+_COPIED_SHARE = 0.8
+_MOST_GROWTH, _FEW_CHARACTERS = 3, 10
+# A character of an acronym, or of Chinese, stands for several letters.
+_SHORTHAND, _SHORTHAND_LETTERS = regex.compile(r"(?<=\p{Lu})\p{Lu}|[\u2e80-\U0010ffff]"), 4
+
+
+class Finding(NamedTuple):
+    code: WarningCode
+    message: str
+    span: Span  # of the source side's text
+
+
+def findings(
+    alignment: WordAlignment, languages: tuple[str, ...] = (), *, attends: bool
+) -> Iterator[Finding]:
+    """`languages` are those of its two sides, whose words for large numbers are then known."""
+    source, target = alignment.source, alignment.target
+    whole = (0, len(source.text))
+    if is_copied(source, target):
+        yield Finding("untranslated", "the translation mostly repeats the source", whole)
+    if (repeats := _repeats(target.strings)) >= 3 and repeats >= 2 * _repeats(source.strings):
+        yield Finding(
+            "repetition", "the translation repeats itself, and the source does not", whole
+        )
+    elif _runs_on(source.text, target.text):
+        yield Finding("repetition", "the translation runs on far beyond the source", whole)
+    if span := changed_number(source.text, target.text, languages):
+        yield Finding("number_mismatch", "the numbers differ between source and translation", span)
+    if not target.words and source.words:
+        yield Finding("omission", "the translation is empty", whole)
+    elif attends and (span := _omitted(alignment)):
+        yield Finding("omission", "nothing in the translation attends to this part", span)
+
+
+def is_copied(source: Side, target: Side) -> bool:
+    words = [word for word in source.strings if word[0].isalpha() and word[-1].isalpha()]
+    # A few capitalised words may well be a name, which should be copied.
+    if len(words) < 4 and sum(not word[0].isupper() for word in words) < 2:
+        return False
+    uncopied, copied = list(map(str.casefold, target.strings)), 0
+    for word in map(str.casefold, words):
+        if word in uncopied:
+            uncopied.remove(word)
+            copied += 1
+    written_words = len([word for word in target.strings if word[0].isalpha()])
+    return copied >= _COPIED_SHARE * min(len(words), max(4, written_words))
+
+
+def _runs_on(source: str, target: str) -> bool:
+    if len(target) <= _MOST_GROWTH * len(source) + _FEW_CHARACTERS:
+        return False
+    return len(target) > _MOST_GROWTH * length_in_letters(source) + _FEW_CHARACTERS
+
+
+def length_in_letters(text: str) -> int:
+    return len(text) + _SHORTHAND_LETTERS * len(_SHORTHAND.findall(text))
+
+
+def doubled_words(alignment: WordAlignment) -> int:
+    """How many more words stand twice in a row than in the source. Some languages do that rightly,
+    so it is cause for a second look, and not for a warning."""
+    if not (own := _doubled(alignment.target.strings)):
+        return 0
+    return max(0, own - _doubled(alignment.source.strings))
+
+
+def _doubled(words: list[str]) -> int:
+    folded = list(map(str.casefold, words))
+    return sum(map(str.isalpha, compress(folded, map(eq, folded, folded[1:]))))
+
+
+def _repeats(words: list[str]) -> int:
+    """The most times that any phrase stands in a row; a long phrase twice counts as three."""
+    words = [word.casefold() for word in words if word[0].isalpha()]
+    most = 1
+    if len(set(words)) + 2 > len(words):
+        return most
+    for size in range(1, min(12, len(words) // 2) + 1):
+        run = 0
+        for earlier, later in zip(words, words[size:], strict=False):
+            run = run + 1 if earlier == later else 0
+            if run >= size:
+                most = max(most, run // size + 1 + (size >= 4))
+    return most
+
+
+def _omitted(alignment: WordAlignment) -> Span | None:
+    source = alignment.source
+    strongest = alignment.strengths.max(axis=0, initial=0).tolist()
+    if min(strongest, default=_COVERED) >= _COVERED:
+        return None
+    words = zip(source.strings, strongest, strict=True)
+    run = best_run(((_COVERED - strength) * _weight(word) for word, strength in words), _OMITTED)
+    return (source.words[run[0]][0], source.words[run[-1]][1]) if run else None
+
+
+def _weight(word: str) -> float:
+    """Short words and punctuation often have no counterpart in a good translation."""
+    if not word[0].isalnum():
+        return 0.2
+    return min(len(word) * (3 if is_unspaced(word[0]) else 1), 6) / 5

@@ -1,0 +1,206 @@
+"""Write translated sentences back into their document."""
+
+import html
+import re
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import starmap
+from operator import attrgetter
+from typing import Generic, TypeVar
+
+from crossgaze.text.document import Change, Mark
+from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.postprocess.line_breaks import place_gaps
+from crossgaze.text.postprocess.tag_placement import place_marks
+from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.spans import Edit, Span
+from crossgaze.util.records import record
+
+T = TypeVar("T")
+# Scripts from here on are typed through an input method, so a label names a Latin key after it.
+_FIRST_WITHOUT_KEYS = "\u1100"
+
+
+@dataclass
+class Written(Generic[T]):
+    """Text that grows at its end, and the offsets at which things of note in it begin."""
+
+    parts: list[str] = field(default_factory=list)
+    length: int = 0
+    anchors: list[tuple[int, T]] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts)
+
+    def add(self, text: str) -> None:
+        self.parts.append(text)
+        self.length += len(text)
+
+    def extend(self, other: "Written[T]") -> None:
+        for offset, each in other.anchors:
+            self.anchors.append((self.length + offset, each))
+        self.add(other.text)
+
+
+class Copier(Generic[T]):
+    """Copies spans of the source, with whatever has been replaced inside them."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._replacements: list[tuple[Span, Written[T]]] = []  # in order
+
+    def replace(self, span: Span, written: Written[T]) -> None:
+        insort(self._replacements, (span, written), key=_order)
+
+    def copy(self, span: Span, into: Written[T]) -> None:
+        done, end = span
+        within = self._replacements and self._replacements[self._index(done) : self._index(end)]
+        for (first, last), written in within:
+            if first >= done:  # otherwise it lies inside the last one, which has copied it
+                into.add(self.source[done:first])
+                into.extend(written)
+                done = last
+        into.add(self.source[done:end])
+
+    def within(self, span: Span, edits: list[Edit]) -> "Copier[T]":
+        """One for this span alone, which also makes these edits."""
+        copier: Copier[T] = Copier(self.source)
+        copier._replacements = self._replacements[self._index(span[0]) : self._index(span[1])]
+        for start, end, text in edits:
+            copier.replace((start, end), Written([text], len(text)))
+        return copier
+
+    def forget(self, position: int) -> None:
+        """Nothing before this will be copied again."""
+        del self._replacements[: self._index(position)]
+
+    def _index(self, position: int) -> int:
+        return bisect_left(self._replacements, (position, False, -position), key=_order)
+
+
+def _order(replacement: tuple[Span, object]) -> tuple[int, bool, int]:
+    """Of those with one start, an insertion comes first, and then the one that holds the others."""
+    start, end = replacement[0]
+    return start, start < end, -end
+
+
+@record
+class SpanMap:
+    """From positions in a reading's text to positions in the written sentence."""
+
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    def __call__(self, span: Span) -> Span:
+        start, end = span
+        first = self.starts[start]
+        return first, max(first, self.ends[end]) if start < end else first
+
+
+def write_sentence(
+    segment: Segment, output: ModelOutput, copier: Copier[T]
+) -> tuple[Written[T], SpanMap]:
+    text = output.text
+    written: Written[T] = Written()
+    changes = sorted(_changes(segment, output, copier.source), key=attrgetter("span"))
+    if not changes:
+        written.add(text)
+        return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
+    if segment.syntax:
+        changes = segment.syntax.repair(changes, text, copier.source, segment.span)
+    starts: list[int] = []  # where each character begins
+    ends = [0]  # where the character before each position ends
+    for (start, end), inserted, copies, _ in [*changes, Change((len(text), len(text)))]:
+        plain = text[len(starts) : start]
+        starts += range(written.length, written.length + len(plain))
+        ends += range(written.length + 1, written.length + len(plain) + 1)
+        written.add(plain)
+        replaced = max(0, end - len(starts))
+        starts += [written.length] * replaced
+        written.add(inserted)
+        for span in copies:
+            copier.copy(span, written)
+        ends += [written.length] * replaced
+    return written, SpanMap([*starts, ends[-1]], ends)
+
+
+def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]:
+    changes, marks = [], list(segment.marks)
+    for at, mark in output.marks:
+        kind = None if mark.kind == "key" else mark.kind
+        changes.append(Change((at, at), copies=[mark.span], tag=kind))
+        marks = [each for each in marks if each != mark]
+    for at, stand_in in output.objects.items():
+        if stand_in.origin in output.reworded:
+            changes.append(Change((at, at + 1), output.reworded[stand_in.origin]))
+            continue
+        copies, marks = _without_loose_marks(stand_in.origin, marks)
+        changes.append(Change((at, at + 1), copies=copies))
+    changes += [_accelerator(each, output.text, source) for each in marks if each.kind == "key"]
+    if marks := [each for each in marks if each.kind != "key"]:
+        alignment, origin = output.alignment, output.prompt.shown.origin
+        words = list(starmap(origin, alignment.source.words))
+        for at, mark, spaced in place_marks(marks, source, words, alignment):
+            changes.append(Change((at, at), " " * spaced, [mark.span], mark.kind))
+    if segment.gaps:
+        changes += [
+            Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, output)
+        ]
+    for start, end, text in _escapes(segment, output, source):
+        changes.append(Change((start, end), text))
+    return changes
+
+
+def _accelerator(mark: Mark, text: str, source: str) -> Change:
+    """Before the source's letter if there is one, and at best at the start of a word."""
+    sign, letter = source[slice(*mark.span)], source[mark.span[1]]
+    own = re.escape(letter)
+    for pattern in (rf"\b{own}", own, "[a-z]", r"[^\W\d_]"):
+        found = re.search(pattern, text, re.IGNORECASE)
+        if found and found[0] < _FIRST_WITHOUT_KEYS:
+            return Change((found.start(), found.start()), sign)
+    end = len(text.rstrip(".:…：。"))
+    return Change((end, end), f"({sign}{letter.upper()})")
+
+
+def _without_loose_marks(piece: Span, marks: list[Mark]) -> tuple[list[Span], list[Mark]]:
+    """The spans that copy a piece, and the marks still to be placed.
+
+    Tags that lie wholly inside a piece are copied with it; one that pairs outside is taken out.
+    """
+    start, end = piece
+    inner = [mark for mark in marks if start <= mark.span[0] < end]
+    if not inner:
+        return [piece], marks
+    loose: list[Mark] = []
+    for mark in inner:
+        if mark.kind == "close" and loose and loose[-1].kind == "open":
+            loose.pop()
+        elif mark.kind != "void":
+            loose.append(mark)
+    edges = [start, *(edge for mark in loose for edge in mark.span), end]
+    copied = set(inner) - set(loose)
+    return list(zip(edges[::2], edges[1::2], strict=True)), [m for m in marks if m not in copied]
+
+
+def _escapes(segment: Segment, output: ModelOutput, source: str) -> list[Edit]:
+    """The format's escapes, and the source's own spelling of what it wrote as an entity."""
+    if segment.syntax is None:
+        return []
+    content, edits = segment.content, segment.syntax.escape(output.text)
+    if "&" not in source[slice(*segment.span)]:
+        return edits
+    spelling = {
+        character: source[start:end]
+        for character, start, end in zip(content.text, content.starts, content.ends, strict=True)
+        if end - start > 1 and html.unescape(source[start:end]) == character
+    }
+    spelling.pop(" ", None)
+    respelt = {
+        at: Edit(at, at + 1, spelling[character])
+        for at, character in enumerate(output.text if spelling else "")
+        if character in spelling and at not in output.objects
+    }
+    return [*(each for each in edits if each.start not in respelt), *respelt.values()]

@@ -1,0 +1,209 @@
+"""Spell out a sentence that holds ICU choices as one whole sentence for each case of the target.
+
+The choices move outwards, since the words around them may have to agree with each branch.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from crossgaze.text.document import OBJECT, Block, Change, Syntax
+from crossgaze.text.language.cldr import plural_rule
+from crossgaze.text.language.icu_choices import QUOTED, Choice, choices
+from crossgaze.text.language.plurals import counts_by_category
+from crossgaze.text.spans import Edit, Mapped, Span
+
+MOST_CASES = 64
+_SPECIAL = re.compile(QUOTED)
+_COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>[\w.]++)\s*+(?:,\s*+number[^{{}}]*+)?\}}|#")
+
+
+class Turn(NamedTuple):
+    """Ends the case before it, and writes `syntax`. With `edits`, the sentence follows again."""
+
+    span: Span
+    syntax: str
+    edits: list[Edit] | None = None
+
+
+class Case(NamedTuple):
+    turn: Turn
+    block: Block
+    counts: dict[int, str]
+
+
+class _Pick(NamedTuple):
+    key: str  # in the translation
+    branch: str  # in the source
+    number: float | None = None
+
+
+@dataclass(frozen=True)
+class _Path:
+    """The sentence, with the branches that have been taken so far."""
+
+    content: Mapped
+    holes: tuple[Span, ...] = ()
+    # Each choice, what was picked, and its branch's span of the source.
+    taken: tuple[tuple[Choice, _Pick, Span], ...] = ()
+    innermost: str = ""  # the name that # stands for in the translation
+
+
+class _Unwritable(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class MessageSyntax(Syntax):
+    """ICU's quoting, on top of the format's own escapes."""
+
+    outer: Syntax | None
+    always_doubles: bool
+
+    def escape(self, text: str) -> list[Edit]:
+        edits = {each.start: each for each in self.outer.escape(text)} if self.outer else {}
+        for match in re.finditer("['{}]", text):
+            if match[0] != "'":
+                edits.setdefault(match.start(), Edit(*match.span(), f"'{match[0]}'"))
+            elif self.always_doubles or not text[match.end() : match.end() + 1].isalpha():
+                edits.setdefault(match.start(), Edit(*match.span(), "''"))
+        return sorted(edits.values())
+
+    def repair(self, changes: list[Change], text: str, source: str, span: Span) -> list[Change]:
+        return self.outer.repair(changes, text, source, span) if self.outer else changes
+
+
+def unquoted(content: Mapped) -> Mapped:
+    found = _SPECIAL.finditer(content.text)
+    return content.edited(Edit(*each.span(), "'" if each[0] == "''" else OBJECT) for each in found)
+
+
+@dataclass
+class Brancher:
+    sentence: Block
+    span: Span
+    languages: tuple[str, str]
+    _cases: list[Case] = field(default_factory=list)
+    _syntax: str = ""  # not yet written
+
+    def cases(self) -> tuple[list[Case], Turn] | None:
+        """With the turn that ends them. None if there is no choice, or it cannot be spelt out."""
+        try:
+            self._follow(_Path(self.sentence.content))
+        except _Unwritable:
+            return None
+        return (self._cases, Turn(self.span, self._syntax)) if self._syntax else None
+
+    def _follow(self, path: _Path) -> None:
+        choice = next(choices(path.content.text), None)
+        if choice is None:
+            self._end(path)
+        elif len(path.taken) >= MOST_CASES:
+            raise _Unwritable
+        elif known := self._decided(choice, path):
+            self._follow(_taking(path, choice, known))
+        else:
+            offset = f"offset:{choice.offset} " if choice.offset else ""
+            self._syntax += f"{{{choice.name}, {choice.kind}, {offset}"
+            path = replace(path, innermost="" if choice.kind == "select" else choice.name)
+            for index, pick in enumerate(self._picks(choice, path.content.text)):
+                self._syntax += f"{' ' * bool(index)}{pick.key} {{"
+                self._follow(_taking(path, choice, pick))
+                self._syntax += "}"
+            self._syntax += "}"
+
+    def _decided(self, choice: Choice, path: _Path) -> _Pick | None:
+        """A second choice by the same argument follows the first, if it tells no more apart."""
+        named = {key for key in choice.branches if choice.kind == "select" or key[0] == "="}
+        for earlier, pick, _ in path.taken:
+            is_alike = earlier[1:4] == choice[1:4]
+            if is_alike and named <= earlier.branches.keys():
+                own = pick.key if pick.key in named else "other"
+                if pick.number is not None and pick.key not in named:
+                    own = self._branch_for(choice, pick.number)
+                return pick._replace(branch=own)
+        return None
+
+    def _picks(self, choice: Choice, text: str) -> Iterator[_Pick]:
+        if choice.kind == "select":
+            yield from (_Pick(key, key) for key in choice.branches)
+            return
+        exact: dict[float, str] = {}
+        number: float
+        for key in choice.branches:
+            if key[0] == "=":
+                number = int(key[1:]) - choice.offset if re.fullmatch("=[0-9]{1,9}", key) else -1
+                exact[number] = key
+                yield _Pick(key, key, number if number >= 0 else None)
+        counting = {
+            key for key, span in choice.branches.items() if _counts(text[slice(*span)], choice)
+        }
+        is_ordinal = choice.kind == "selectordinal"
+        for category, numbers in counts_by_category(self.languages[1], ordinal=is_ordinal).items():
+            number, *rest = [each for each in numbers if each not in exact] or numbers[:1]
+            branch = self._branch_for(choice, number)
+            if rest and branch not in counting and "other" in counting:
+                # "One file" will not do for a category that also serves 0 or 21.
+                yield _Pick(f"={number + choice.offset}", branch, number)
+                number, branch = rest[0], "other"
+            yield _Pick(category, branch, number)
+
+    def _branch_for(self, choice: Choice, number: float) -> str:
+        category = plural_rule(self.languages[0], ordinal=choice.kind == "selectordinal")(number)
+        keys = (f"={number + choice.offset}", category, "other")
+        return next(key for key in keys if key in choice.branches)
+
+    def _end(self, path: _Path) -> None:
+        if len(self._cases) == MOST_CASES:
+            raise _Unwritable
+        content, counts, signs = path.content, {}, []
+        edits = [Edit(*hole, "") for hole in path.holes]
+        plurals = [each for each in reversed(path.taken) if each[0].kind != "select"]
+        for match in _COUNT.finditer(content.text):
+            start, end = content.origin(*match.span())
+            for choice, pick, (first, last) in plurals:
+                is_sign = match[0] == "#" and first <= start < last
+                if is_sign:
+                    signs.append(Edit(*match.span(), OBJECT))
+                    edits += _respelt(choice, path, (start, end))
+                if is_sign or match["name"] == choice.name:
+                    if pick.number is not None:
+                        counts[start] = str(pick.number + (0 if is_sign else choice.offset))
+                    break
+            else:
+                if match[0] == "#" and path.innermost:  # plain text, which is now in a plural
+                    signs.append(Edit(*match.span(), OBJECT))
+                    edits.append(Edit(start, end, "'#'"))
+        marks = [
+            mark
+            for mark in self.sentence.marks
+            if not any(start <= mark.span[0] < end for start, end in path.holes)
+        ]
+        block = Block(unquoted(content.edited(signs)), marks, self.sentence.syntax)
+        self._cases.append(Case(Turn(self.span, self._syntax, edits), block, counts))
+        self._syntax = ""
+
+
+def _counts(branch: str, choice: Choice) -> bool:
+    return any(each[0] == "#" or each["name"] == choice.name for each in _COUNT.finditer(branch))
+
+
+def _respelt(choice: Choice, path: _Path, span: Span) -> list[Edit]:
+    """# works only directly inside its own choice."""
+    if choice.name == path.innermost:
+        return []
+    if choice.offset:
+        raise _Unwritable
+    return [Edit(*span, f"{{{choice.name}, number}}")]
+
+
+def _taking(path: _Path, choice: Choice, pick: _Pick) -> _Path:
+    content, (start, end), (first, last) = path.content, choice.span, choice.branches[pick.branch]
+    holes = content.origin(start, first), content.origin(last, end)
+    return replace(
+        path,
+        content=Mapped.join([content.cut(0, start), content.cut(first, last), content.cut(end)]),
+        holes=(*path.holes, *holes),
+        taken=(*path.taken, (choice, pick, (holes[0][1], holes[1][0]))),
+    )

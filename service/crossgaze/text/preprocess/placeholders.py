@@ -1,0 +1,201 @@
+"""Set aside what the model must not touch. Each such piece leaves one OBJECT in the text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import regex
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text.document import OBJECT, Argument
+from crossgaze.text.language.by_language import CUES
+from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.preprocess.glossary import Glossary, TermMatch
+from crossgaze.text.preprocess.protected import code_names, protected_spans
+from crossgaze.text.preprocess.rare_letters import is_readable
+from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.text.preprocess.vocabulary import ASCII_FORMS, Vocabulary
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.util.lazy import cached_property
+from crossgaze.util.records import record
+
+# `decoration` is no part of the grammar; a `symbol` can be shown to the model as it is. A `count`
+# is shown as one particular number.
+Kind = Literal["name", "number", "count", "decoration", "symbol", "foreign"]
+
+_SPACED_WORD = regex.compile(
+    rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|[^ {OBJECT}]\p{{M}}*", regex.VERSION1
+)
+_ADJACENT = re.compile(f"{OBJECT}{OBJECT}+")
+_KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
+_COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
+_DASH = re.compile("[–—−]")
+# With a space inside, they may be the arrows of "« Back" and "Next »".
+_IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
+
+
+class Placeholder(NamedTuple):
+    """A piece of the source that comes back letter for letter."""
+
+    kind: Kind
+    text: str  # as the model would see it
+    original: str  # as the source spells it
+
+
+@record
+class Masked:
+    content: Mapped
+    placeholders: dict[int, Placeholder]  # by where each starts in the source
+    terms: list[TermMatch]  # with spans of the source
+    dashes: dict[int, str]  # those that `content` has a hyphen for, by where each starts
+
+    @cached_property
+    def term_ends(self) -> dict[int, int]:
+        """For each position of `content` that lies inside a term, where that term ends."""
+        places = (self.content.locate(*term.span) for term in self.terms)
+        return {at: end for start, end in places for at in range(start + 1, end)}
+
+
+def masked(
+    source: str,
+    content: Mapped,
+    language: str,
+    vocabulary: Vocabulary,
+    glossary: Glossary,
+    protection: Protection,
+    arguments: Sequence[Argument],
+    counts: Mapping[int, str],
+) -> Masked:
+    """`content` is normalised. `arguments` are those that its file declares."""
+    content, declared = _with_plain_arguments(content, arguments) if arguments else (content, [])
+    placeholders: dict[int, Placeholder] = {}
+
+    def set_aside(found: list[tuple[Span, Kind]]) -> Mapped:
+        if not found:
+            return content
+        for (start, end), kind in found:
+            checkpoint()
+            first, last = content.origin(start, end)
+            text = content.text[start:end]
+            if first in counts and first not in placeholders:
+                kind, text = "count", counts[first]
+            elif kind == "name" and (source[first].isdigit() or _COUNTED.match(content.text, end)):
+                kind = "number"
+            placeholders[first] = Placeholder(kind, text, source[first:last])
+        return content.edited(Edit(*span, OBJECT) for span, _ in found)
+
+    pieces = _with_declared(list(_patterns(content.text, language)), declared)
+    content = set_aside(_with_names(pieces, protection.spans(content.text)))
+    matches = [
+        each
+        for each in glossary.matches(content.text)
+        if OBJECT not in content.text[slice(*each.span)]
+    ]
+    terms = [TermMatch(content.origin(*each.span), each.target) for each in matches]
+    in_terms = {at for each in matches for at in range(*each.span)}
+    dashes = {}
+    if missing := vocabulary.unspellable(content.text) - {OBJECT, " "}:
+        spelt = (each for each in _DASH.finditer(content.text) if each[0] in missing)
+        dashes = {content.starts[each.start()]: each[0] for each in spelt}
+        content = _with_ascii_marks(content, missing, vocabulary)
+    found = [
+        *_unreadable(content.text, missing, vocabulary, language),
+        *_entities(source, content, missing),
+    ]
+    names = [
+        span for span in code_names(content.text, language) if in_terms.isdisjoint(range(*span))
+    ]
+    found = sorted(each for each in found if each[0][0] not in in_terms)
+    content = set_aside(_with_names(found, names))
+    runs = [match.span() for match in _ADJACENT.finditer(content.text)]
+    content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
+    return Masked(content, placeholders, terms, dashes)
+
+
+def _with_plain_arguments(
+    content: Mapped, arguments: Sequence[Argument]
+) -> tuple[Mapped, list[tuple[Span, Kind]]]:
+    """Each as %s or %d, whatever its syntax, so that an address around it is still seen as one."""
+    places = [(content.locate(*each.span), each) for each in arguments]
+    # One that lies inside a tag or an object is copied with that.
+    shown = [(span, each) for span, each in places if span[1] - span[0] > 1]
+    content = content.edited(Edit(*span, "%d" if each.is_number else "%s") for span, each in shown)
+    return content, [
+        (content.locate(*each.span), "number" if each.is_number else "name") for _, each in shown
+    ]
+
+
+def _with_declared(
+    found: list[tuple[Span, Kind]], declared: list[tuple[Span, Kind]]
+) -> list[tuple[Span, Kind]]:
+    """What is declared outranks what a pattern has found, unless it lies within that."""
+    if not declared:
+        return found
+    middles = {start + 1 for (start, _), _ in declared}
+    kept = [(span, kind) for span, kind in found if middles.isdisjoint(span)]
+    covered = {at for span, _ in kept for at in range(*span)}
+    return sorted(kept + [(span, kind) for span, kind in declared if span[0] not in covered])
+
+
+def _with_names(found: list[tuple[Span, Kind]], names: list[Span]) -> list[tuple[Span, Kind]]:
+    """Pieces that overlap become one."""
+    if not names:
+        return found
+    merged: list[tuple[Span, Kind]] = []
+    added: list[tuple[Span, Kind]] = [(span, "name") for span in names]
+    for (start, end), kind in sorted(found + added):
+        if merged and start < merged[-1][0][1]:
+            (start, last), _ = merged.pop()
+            end, kind = max(end, last), "name"
+        merged.append(((start, end), kind))
+    return merged
+
+
+def _patterns(text: str, language: str) -> Iterator[tuple[Span, Kind]]:
+    for start, end, kind in protected_spans(text, language):
+        is_escape = text[start] == "\x1b" or (text[start] == "\\" and end - start <= 4)
+        yield (start, end), "decoration" if kind == "emoji" or is_escape else kind
+
+
+def _with_ascii_marks(content: Mapped, missing: set[str], vocabulary: Vocabulary) -> Mapped:
+    forms = {each: ASCII_FORMS[each] for each in missing & ASCII_FORMS.keys()}
+    table = {ord(each): form for each, form in forms.items() if not vocabulary.unspellable(form)}
+    text = content.text.translate(table)
+    if missing.issuperset("«»") and not vocabulary.unspellable('"'):
+        text = _IN_GUILLEMETS.sub(r'"\1"', text)
+    return Mapped(text, content.starts, content.ends)
+
+
+def _unreadable(
+    text: str, missing: set[str], vocabulary: Vocabulary, language: str
+) -> Iterator[tuple[Span, Kind]]:
+    """Whole words, since half of one means nothing to the model."""
+    for match in _SPACED_WORD.finditer(text) if missing else ():
+        if not (
+            missing.isdisjoint(match[0]) or is_readable(match[0], missing, vocabulary, language)
+        ):
+            category = unicodedata.category(match[0][0])
+            decorates = category == "So" or category[0] == "C"
+            yield (
+                match.span(),
+                "foreign" if category[0] == "L" else "decoration" if decorates else "name",
+            )
+
+
+def _entities(source: str, content: Mapped, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
+    has_entity = "&" in source[slice(*content.origin(0, len(content.text)))]
+    for match in _KEPT_ENTITY.finditer(content.text) if has_entity else ():
+        start, end = content.origin(*match.span())
+        if (
+            end - start > 1
+            and source[start] == "&"
+            and match[0] != OBJECT
+            and match[0] not in missing
+        ):
+            yield match.span(), "symbol"
+
+
+def _joint_kind(content: Mapped, run: Span, placeholders: dict[int, Placeholder]) -> Kind:
+    kinds = {placeholders[content.starts[at]].kind for at in range(*run)} - {"decoration"}
+    return "foreign" if "foreign" in kinds else "name" if kinds else "decoration"

@@ -1,0 +1,117 @@
+"""What the model is shown of a sentence: stand-ins for its pieces, and no shouting."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from crossgaze.text.language.by_language import rules_for
+from crossgaze.text.language.casing import is_shouted, sentence_case
+from crossgaze.text.preprocess.rare_letters import respelt
+from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.preprocess.stand_ins import StandIn, invent, spelt_out
+from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
+from crossgaze.text.spans import Edit, LazySpans, Mapped, Span
+from crossgaze.util.records import record
+
+_LABEL_WITH_ELLIPSIS = re.compile(r"(?:\S+ ){0,3}\S*\w(?P<ellipsis>\.\.\.|…)")
+
+
+@record
+class Prompt:
+    """A segment as the model reads it, and what its translation is then held to."""
+
+    shown: Mapped
+    tokens: Tokenized
+    stand_ins: list[StandIn]
+    terms: list[tuple[Span, str]]  # a span of the prompt, and its translation
+    capitals: bool
+    dashes: Mapping[int, str] | None = None  # as a segment's
+    ellipsis: str = ""  # that the source ends with, and the model is not shown
+
+    def tokens_in(self, span: Span) -> list[int]:
+        start, end = span
+        return [
+            at for at, (a, b) in enumerate(self.tokens.spans) if a < end and max(b, a + 1) > start
+        ]
+
+
+def raw_prompt(text: Mapped, vocabulary: Vocabulary, terms: list[tuple[Span, str]]) -> Prompt:
+    ids = vocabulary.ids(text.text)
+    spans = LazySpans(len(ids), lambda: vocabulary.encode(text.text).spans)
+    return Prompt(text, Tokenized(text.text, ids, spans), [], terms, capitals=False)
+
+
+def prompt_for(
+    segment: Segment, vocabulary: Vocabulary, language: str, prefix: str = "", letter: str = "X"
+) -> Prompt:
+    """`prefix` is the caller's start of the translation, with which no stand-in may clash.
+
+    `letter` starts the stand-ins for names.
+    """
+    content, capitals = segment.content, is_shouted(segment.content.text)
+    content = sentence_case(content, language) if capitals else content
+    shown = content = respelt(content, vocabulary, language)
+    stand_ins: list[StandIn] = []
+    if segment.placeholders:
+        taken = "\n".join([content.text, prefix, *(term.target for term in segment.terms)])
+        shown, stand_ins = spelt_out(content, invent(segment.placeholders, content, taken, letter))
+    terms = [(shown.locate(*term.span), term.target) for term in segment.terms]
+    return Prompt(shown, vocabulary.encode(shown.text), stand_ins, terms, capitals, segment.dashes)
+
+
+def without_ellipsis(prompt: Prompt, vocabulary: Vocabulary, language: str) -> Prompt:
+    """Models take "Save As…" for the start of a sentence, and make up the rest."""
+    text = prompt.shown.text
+    label = _LABEL_WITH_ELLIPSIS.fullmatch(text) if text.endswith(("...", "…")) else None
+    if not label or any(end > label.start("ellipsis") for (_, end), _ in prompt.terms):
+        return prompt
+    if (ongoing := rules_for(language).ongoing) and re.match(rf"(?i)(?:{ongoing})\b", text):
+        return prompt  # the dots tell "Loading…" from the noun
+    shown = prompt.shown.cut(0, label.start("ellipsis"))
+    tokens = vocabulary.encode(shown.text)
+    return replace(prompt, shown=shown, tokens=tokens, ellipsis=label["ellipsis"])
+
+
+def with_stand_ins(translation: str, prompt: Prompt) -> Mapped:
+    """A caller's translation, or its start, as the model would write it for this prompt."""
+    free, edits = translation, []
+    # The longest first, since $user is also the start of $username.
+    for stand_in in sorted(prompt.stand_ins, key=lambda each: -len(each.original)):
+        piece = stand_in.original
+        if (start := free.find(piece)) >= 0:
+            end = start + len(piece)
+            free = free[:start] + "\ud800" * len(piece) + free[end:]  # valid text holds none
+            before = stand_in.glued[0] and translation[start - 1 : start].isalnum()
+            after = stand_in.glued[1] and translation[end : end + 1].isalnum()
+            edits.append(Edit(start, end, " " * before + stand_in.text + " " * after))
+    return Mapped.verbatim(translation).edited(sorted(edits))
+
+
+def hinted(prompt: Prompt, vocabulary: Vocabulary) -> Prompt | None:
+    """The prompt with each term's translation in its place, which a model tends to copy.
+
+    None if there is no term that the source vocabulary can mostly spell.
+    """
+    edits = [
+        Edit(*span, term)
+        for span, term in prompt.terms
+        if 2 * sum(map(vocabulary.can_spell, term)) > len(term)
+    ]
+    if not edits:
+        return None
+
+    def moved(span: Span) -> Span:
+        start, end = (
+            at + sum(len(text) - (last - first) for first, last, text in edits if last <= at)
+            for at in span
+        )
+        return start, end
+
+    shown = prompt.shown.edited(edits)
+    return replace(
+        prompt,
+        shown=shown,
+        tokens=vocabulary.encode(shown.text),
+        stand_ins=[replace(each, span=moved(each.span)) for each in prompt.stand_ins],
+        terms=[(moved(span), term) for span, term in prompt.terms],
+    )

@@ -1,0 +1,300 @@
+"""Cut a document into the sentences that go to the model, each with its tags and line breaks."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text import sizes
+from crossgaze.text.document import OBJECT, Argument, Block, Document, Kept, Mark, Syntax
+from crossgaze.text.language.icu_choices import CHOICE
+from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
+from crossgaze.text.preprocess.glossary import Glossary, TermMatch
+from crossgaze.text.preprocess.icu_branches import (
+    MOST_CASES,
+    Brancher,
+    MessageSyntax,
+    Turn,
+    unquoted,
+)
+from crossgaze.text.preprocess.layout import Gap, Layout
+from crossgaze.text.preprocess.normalize import normalized
+from crossgaze.text.preprocess.packed_marks import packed
+from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
+from crossgaze.text.preprocess.plain_markup import lifted
+from crossgaze.text.preprocess.sub_superscripts import with_whole_figures
+from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.text.preprocess.vocabulary import Vocabulary
+from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.util.records import record
+
+# Models learn from sentences, and start to drop clauses well before their hard limit.
+_LONGEST_SENTENCE = 128
+_CLAUSE_TOKENS = 48
+_STAND_IN_TOKENS = 4
+_MOST_MARKUP = 8  # times the text of a sentence with choices, each of whose cases repeats it
+_OBJECTS = re.compile(OBJECT)
+_BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
+_UNBRANCHED = (
+    "this ICU choice is not translated by branch: it is malformed, is in an attribute, "
+    f"or has over {MOST_CASES} cases or a # that cannot move"
+)
+
+
+@record
+class Segment:
+    """What a model translates at one go: a sentence, or a part of an overlong one."""
+
+    span: Span  # what the translation replaces: the sentence, and tags that open or close in it
+    content: Mapped  # normalised, with an OBJECT for each placeholder
+    terms: list[TermMatch]
+    placeholders: list[Placeholder] = field(default_factory=list)
+    marks: Sequence[Mark] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    syntax: Syntax | None = None
+    cut_from: Span | None = None  # the overlong sentence that this is the first part of
+    in_attribute: bool = False
+    dashes: Mapping[int, str] | None = None  # shown as hyphens; by where each starts in the source
+
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalpha, self.content.text))
+
+
+class Reached(NamedTuple):
+    """No later segment or edit of the document lies before this position."""
+
+    position: int
+
+
+Spanning = TypeVar("Spanning", Argument, TermMatch)
+Step = Segment | Edit | Kept | Turn
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """Cuts documents in one language into segments that one model can read."""
+
+    language: str
+    target_language: str
+    vocabulary: Vocabulary
+    room: int  # the tokens that the model can read
+    glossary: Glossary
+    protection: Protection
+    split_sentences: bool = True
+    longest: int = _LONGEST_SENTENCE  # tokens
+    is_one: Callable[[str], bool] | None = None  # whether several sentences must stay together
+
+    def walk(self, document: Document) -> Iterator[Step | Reached]:
+        """A section at a time. What lies inside its tags comes first, as sentences copy tags."""
+        held: Block | None = None  # the end of an unfinished block
+        reached = 0
+        for section in document.read():
+            if reached:
+                yield Reached(reached)
+            yield from section.edits
+            yield from section.kept
+            for block in section.attributes:
+                yield from self.segments(document, block, in_attribute=True)
+            for block in section.blocks:
+                held = yield from self.segments(document, _joined(held, block) if held else block)
+            reached = min([section.end, *_starts(held)]) if held else section.end
+
+    def whole(self, document: Document) -> Segment:
+        """All of a plain text but the white space at its ends, whatever its length and layout."""
+        text = document.source
+        start = len(text) - len(text.lstrip())
+        block = Block(Mapped.verbatim(text.strip(), start))
+        whole = self._masked(document, block)
+        segment = _segment(whole, Layout(text, block), (0, len(whole.content.text)))
+        return replace(segment, span=(start, len(text.rstrip())), gaps=[])
+
+    def segments(
+        self, document: Document, block: Block, *, in_attribute: bool = False
+    ) -> Generator[Step, None, Block | None]:
+        """Returns the end of an unfinished block, to be cut when more of it is known."""
+        checkpoint()
+        if block.marks:
+            block = with_whole_figures(block, document.source)
+        if not (document.is_markup or document.is_literal):
+            block, edits = lifted(block, self.language)
+            yield from edits
+        written = block
+        has_choice = not document.is_literal and CHOICE.search(block.content.text)
+        may_branch = has_choice and not in_attribute
+        if may_branch or (document.doubles_apostrophes and not document.is_literal):
+            doubles = (
+                document.doubles_apostrophes or bool(block.marks) or "''" in block.content.text
+            )
+            syntax = MessageSyntax(block.syntax, doubles)
+            block = replace(block, content=unquoted(block.content), syntax=syntax)
+        whole, layout = self._masked(document, block), Layout(document.source, block)
+        content = whole.content
+        text = _OBJECTS.sub(partial(_as_word, whole), content.text)
+        sentences = self._sentences(whole, text)
+        ready = _settled(sentences, len(text), block) if block.unfinished else len(sentences)
+        for index, sentence in enumerate(sentences[:ready]):
+            if has_choice and CHOICE.search(_cut(written, edges := content.origin(*sentence)).text):
+                if may_branch and (cases := self._cases(document, written, block, layout, edges)):
+                    yield from cases
+                    continue
+                yield Kept(edges, _UNBRANCHED)
+            is_cut_short = block.unfinished and index == len(sentences) - 1
+            for start, end, cut_from in self._parts(whole, text, sentence, is_cut_short):
+                yield _segment(whole, layout, (start, end), block.syntax, cut_from, in_attribute)
+        if ready == len(sentences):
+            return None
+        start = content.starts[sentences[ready][0]]
+        rest = written.content.cut(written.content.locate(start, start)[0])
+        return Block(rest, layout.unclaimed, written.syntax)
+
+    def _cases(
+        self, document: Document, written: Block, block: Block, layout: Layout, edges: Span
+    ) -> list[Step]:
+        """The sentence once for each case of its choices. `written` has ICU's quoting still."""
+        span, marks = layout.claim(*edges, peek=True)
+        sentence = Block(_cut(written, edges), marks, block.syntax)
+        if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
+            return []
+        found = Brancher(sentence, span, (self.language, self.target_language)).cases()
+        if not found:
+            return []
+        layout.claim(*edges)
+        steps: list[Step] = []
+        for turn, case, counts in found[0]:
+            steps += [
+                turn,
+                *self.segments(replace(document, counts=counts, is_literal=True), case),
+            ]
+        return [*steps, found[1]]
+
+    def _masked(self, document: Document, block: Block) -> Masked:
+        content, arguments = normalized(block.content), document.arguments
+        own = _starting_in(arguments, content.origin(0, len(content.text)))
+        source, language, counts = document.source, self.language, document.counts
+        return masked(
+            source, content, language, self.vocabulary, self.glossary, self.protection, own, counts
+        )
+
+    def _sentences(self, whole: Masked, text: str) -> list[Span]:
+        if not self.split_sentences:
+            return [(0, len(text))] if text else []
+        # No sentence ends within a term such as "Yahoo! Mail".
+        joined: list[Span] = []
+        for start, end in sentence_spans(text, self.language):
+            if joined and joined[-1][1] in whole.term_ends:
+                start = joined.pop()[0]
+            joined.append((start, end))
+        if len(joined) > 1 and self.is_one and self.is_one(whole.content.text):
+            return [(joined[0][0], joined[-1][1])]
+        return joined
+
+    def _parts(
+        self, whole: Masked, text: str, sentence: Span, is_cut_short: bool
+    ) -> Iterator[tuple[int, int, Span | None]]:
+        """The sentence or its clauses. If it is divided, the first has its span of the source."""
+        start, end = sentence
+        parts = self._clauses(text[start:end], whole.content.text[start:end])
+        is_divided = len(parts) > 1 or (is_cut_short and not ends_with_stop(text[start:end]))
+        cut_from = whole.content.origin(start, end) if is_divided else None
+        done = 0
+        for first, last in parts:
+            # A cut that falls within a term moves to the term's end.
+            first, last = max(first, done), whole.term_ends.get(start + last, start + last) - start
+            done = last
+            part = text[start + first : start + last]
+            # Decorations at either end stay where they are, outside the sentence.
+            first += len(part) - len(part.lstrip(f" {OBJECT}"))
+            last -= len(part) - len(part.rstrip(f" {OBJECT}"))
+            # So do brackets around all of it, which models tend to drop.
+            if _BRACKETED.fullmatch(text, start + first, start + last):
+                first, last = first + 1, last - 1
+            if first < last:
+                yield start + first, start + last, cut_from
+                cut_from = None
+
+    def _clauses(self, sentence: str, with_objects: str) -> list[Span]:
+        limit = min(self.longest, self.room * 2 // 3)
+        if len(sentence) + 1 + _STAND_IN_TOKENS * with_objects.count(OBJECT) <= limit:
+            return [(0, len(sentence))]
+        objects = [each.start() for each in re.finditer(OBJECT, with_objects)]
+        shown = sentence.replace(OBJECT, "X")
+        if len(self.vocabulary.ids(shown)) + len(objects) * _STAND_IN_TOKENS <= limit:
+            return [(0, len(sentence))]
+        tokens = self.vocabulary.encode(shown).spans
+        starts = sorted([start for start, _ in tokens] + objects * _STAND_IN_TOKENS)
+        return clause_spans(sentence, starts, min(limit, _CLAUSE_TOKENS))
+
+
+def _segment(
+    whole: Masked,
+    layout: Layout,
+    part: Span,
+    syntax: Syntax | None = None,
+    cut_from: Span | None = None,
+    in_attribute: bool = False,
+) -> Segment:
+    """A part of a block, with the terms, placeholders, tags and line breaks that fall in it."""
+    checkpoint()
+    own = whole.content.cut(*part)
+    first, last = own.origin(0, len(own.text))
+    span, marks = layout.claim(first, last)
+    terms = [term for term in _starting_in(whole.terms, (first, last)) if term.span[1] <= last]
+    placeholders = [
+        whole.placeholders[own.starts[each.start()]] for each in _OBJECTS.finditer(own.text)
+    ]
+    gaps = layout.gaps(own)
+    return Segment(
+        span,
+        own,
+        terms,
+        placeholders,
+        packed(marks),
+        gaps,
+        syntax,
+        cut_from,
+        in_attribute,
+        whole.dashes,
+    )
+
+
+def _starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
+    if not items:
+        return items
+    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
+    return items[first:last]
+
+
+def _cut(block: Block, span: Span) -> Mapped:
+    return block.content.cut(*block.content.locate(*span))
+
+
+def _as_word(whole: Masked, match: re.Match[str]) -> str:
+    """For finding sentences, a placeholder is a capitalised word, unless it only decorates."""
+    placeholder = whole.placeholders[whole.content.starts[match.start()]]
+    return OBJECT if placeholder.kind == "decoration" else "X"
+
+
+def _settled(sentences: list[Span], length: int, block: Block) -> int:
+    """How many of an unfinished block's sentences need not wait for the rest of it."""
+    clear_of_the_end = sum(start <= length - sizes.MARGIN for start, _ in sentences[1:])
+    if clear_of_the_end or block.size < sizes.LOOKAHEAD:
+        return clear_of_the_end
+    return len(sentences) - 1 if len(sentences) > 1 else len(sentences)  # too much to go on holding
+
+
+def _joined(held: Block, block: Block) -> Block:
+    content = Mapped.join([held.content, block.content])
+    return Block(content, held.marks + block.marks, held.syntax or block.syntax, block.unfinished)
+
+
+def _starts(block: Block) -> list[int]:
+    return [*block.content.starts[:1], *(mark.span[0] for mark in block.marks[:1])]
+
+
+def raw_segment(text: str, glossary: Glossary) -> Segment:
+    """A whole text, untouched."""
+    return Segment((0, len(text)), Mapped.verbatim(text), glossary.matches(text))

@@ -1,0 +1,229 @@
+"""Find the remembered translation that a sentence can best be made from."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text.document import OBJECT, Document, Mark
+from crossgaze.text.language.casing import in_capitals, is_shouted, sentence_case
+from crossgaze.text.markup.markup_in_strings import has_markup
+from crossgaze.text.postprocess.detokenize import missed_terms
+from crossgaze.text.preprocess.placeholder_matching import carried, is_syntax, syntax_in
+from crossgaze.text.preprocess.prompt import Prompt
+from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.preprocess.stand_ins import StandIn, spelt_out
+from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.text.preprocess.vocabulary import Tokenized
+from crossgaze.text.spans import Edit, Mapped
+from crossgaze.tm.index import Memory
+from crossgaze.tm.sentence_pairs import LONGEST, Examiner, Example
+from crossgaze.tm.substitution import Substitution, fitted
+from crossgaze.tm.tag_transfer import tag_places
+from crossgaze.tm.word_diff import Comparison, Words
+
+LEAST_SIMILARITY = 0.5
+_LEAST_WORDS_KEPT = 2  # a sentence of fewer words must keep all but one
+_NEARLY = 0.99  # the similarity of what has the same words, yet cannot be reused as it is
+_ROUGHNESS = 0.2  # how far the index's share of words may be off
+_EXAMINED = 6  # entries of one memory, for one sentence
+_EXAMPLES_HELD = 256
+_SLOT = re.compile(rf"{OBJECT}|\d++(?:[.,]\d++)*+")
+
+
+@dataclass(frozen=True)
+class TmMatch:
+    sentences: tuple[str, str]  # as the memory has them
+    similarity: float
+    fit: Substitution
+    shown: Mapped  # the fit's target as a model would write it, with spans into that
+    tokens: Tokenized
+    is_exact: bool  # the fit's target is the translation
+    marks: Sequence[tuple[int, Mark]] = ()  # the places of an exact one's tags
+
+
+@dataclass(frozen=True)
+class _Entry:
+    example: Example
+    sentences: tuple[str, str]
+    words: Words
+
+
+class TmMatcher:
+    """For one request and one direction. Of equally good matches, the earlier memory's wins."""
+
+    def __init__(
+        self,
+        memories: Sequence[Memory],
+        examiner: Examiner,
+        protection: Protection,
+        most_tokens: int,
+        *,
+        may_reuse: bool,
+        may_guide: bool,
+    ) -> None:
+        """`most_tokens` is that of a translation, without its end mark."""
+        self._memories, self._examiner, self._protection = memories, examiner, protection
+        self._most_tokens, self._may_reuse, self._may_guide = most_tokens, may_reuse, may_guide
+        self._entries = lru_cache(_EXAMPLES_HELD)(partial(_entries, examiner))
+
+    def literal(self, document: Document) -> str | None:
+        """The translation of this very text, if its layout can be taken over too."""
+        source = document.source
+        is_plain = not (document.is_markup or document.doubles_apostrophes)
+        if not (self._may_reuse and is_plain and len(source) <= LONGEST) or OBJECT in source:
+            return None
+        for memory in self._memories:
+            for entry in memory.same(source):
+                target = memory.pair(entry)[1].strip()
+                return target if len(target) <= LONGEST and OBJECT not in target else None
+            if memory.with_words_of(source):
+                return None
+        return None
+
+    def whole(
+        self, document: Document, target: str, segment: Segment, prompt: Prompt
+    ) -> TmMatch | None:
+        """`target` is the document's `literal`, and the segment is all of it."""
+        own = carried(Mapped.verbatim(target), prompt.stand_ins, document.source)
+        if not document.arguments and syntax_in(document.source) == syntax_in(target):
+            # Nothing is lost, even where the translator has parted what a model is shown as one.
+            unparted = [
+                each
+                for at, each in enumerate(prompt.stand_ins)
+                if at in own.order or self._protection.spans(each.original)
+            ]
+            prompt = replace(prompt, stand_ins=unparted)
+            own = carried(Mapped.verbatim(target), unparted, document.source)._replace(strays=[])
+        examiner, words = self._examiner, Words.of(prompt)
+        language, vocabulary = examiner.languages[1], examiner.target_vocabulary
+        translated = replace(segment, span=(0, len(target)))
+        texts = document.source, target
+        old = _without_counts(prompt)
+        example = Example(texts, segment, old, translated, own, language, vocabulary)
+        entry = _Entry(example, (document.source.strip(), target), Words.of(old))
+        found = self._tm_match(entry, Comparison(entry.words, words), segment, prompt)
+        if not (found and found.is_exact):
+            return None
+        if document.arguments:  # the file numbers them, if their order has changed
+            return found
+        text = found.fit.target
+        places = (each.span() for each in re.finditer(OBJECT, text.text))
+        written = (target[slice(*text.origin(*each))] for each in places)
+        spelt = zip(found.fit.objects, written, strict=True)
+        reworded = {each.origin: own for each, own in spelt if own != each.original}
+        return replace(found, fit=replace(found.fit, reworded=reworded))
+
+    def is_one(self, content: str) -> bool:
+        """Whether these sentences were translated as one, or as a different number."""
+        return len(content) <= LONGEST and any(
+            _SLOT.sub("0", each.example.segment.content.text) == _SLOT.sub("0", content)
+            for memory in self._memories
+            for entry in memory.with_words_of(content)[:_EXAMINED]
+            for each in self._entries(memory, entry, True)
+        )
+
+    def of(self, segment: Segment, prompt: Prompt) -> TmMatch | None:
+        ranked = sorted(
+            self._compared(segment, Words.of(prompt)), key=lambda each: (-each[0], each[1])
+        )
+        usable = (
+            (rank, found)
+            for _, rank, entry, comparison in ranked
+            if (found := self._tm_match(entry, comparison, segment, prompt))
+        )
+        alike = list(itertools.islice(usable, max(1, sum(each[0] == 1 for each in ranked))))
+        best = min(alike, key=_demerit, default=None)
+        return best[1] if best and (best[1].is_exact or self._may_guide) else None
+
+    def _compared(
+        self, segment: Segment, words: Words
+    ) -> Iterator[tuple[float, int, _Entry, Comparison]]:
+        """Each after its similarity and its memory's rank."""
+        needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
+        sentence = _as_indexed(segment)
+        # In plain text, a tag is a placeholder, so the memory's must be read that way too.
+        has_tags = bool(segment.syntax or segment.marks) or not (
+            "</" in sentence or has_markup(sentence)
+        )
+        for rank, memory in enumerate(self._memories):
+            likest = memory.like(sentence, LEAST_SIMILARITY - _ROUGHNESS)[:_EXAMINED]
+            for share, number in likest:
+                if share < likest[0][0] - _ROUGHNESS:
+                    break
+                for entry in self._entries(memory, number, has_tags):
+                    checkpoint()
+                    comparison = Comparison(entry.words, words)
+                    kept = sum(words.keys[new][0].isalpha() for _, new in comparison.kept)
+                    if kept >= needed and comparison.similarity >= LEAST_SIMILARITY:
+                        yield comparison.similarity, rank, entry, comparison
+
+    def _tm_match(
+        self, entry: _Entry, comparison: Comparison, segment: Segment, prompt: Prompt
+    ) -> TmMatch | None:
+        example, languages = entry.example, self._examiner.languages
+        fit = fitted(example, prompt, comparison, languages)
+        by_origin = {each.origin: each for each in prompt.stand_ins}
+        free = {
+            origin: words
+            for origin, words in fit.reworded.items()
+            if not self._is_needed(by_origin[origin], segment)
+        }
+        fit = replace(fit, reworded=free)
+        is_same = comparison.similarity == 1 and prompt.capitals >= example.prompt.capitals
+        is_exact = is_same and self._may_reuse and self._is_usable(fit, segment, prompt)
+        text = Mapped.verbatim(fit.target.text)
+        if is_exact and prompt.capitals > example.prompt.capitals:
+            fit = replace(fit, target=in_capitals(fit.target, 0, languages[1]))
+            text = Mapped.verbatim(fit.target.text)
+        if (prompt.capitals or example.prompt.capitals) and is_shouted(text.text):
+            text = sentence_case(text, languages[1])
+        shown = spelt_out(text, fit.objects)[0]
+        tokens = example.vocabulary.encode(shown.text)
+        if not 0 < len(tokens.ids) <= self._most_tokens:
+            return None
+        marks = tag_places(example, fit.target, segment, prompt) if is_exact else ()
+        similarity = 1.0 if is_exact else min(comparison.similarity, _NEARLY)
+        return TmMatch(entry.sentences, similarity, fit, shown, tokens, is_exact, marks)
+
+    def _is_usable(self, fit: Substitution, segment: Segment, prompt: Prompt) -> bool:
+        is_lost = any(
+            old.original != new.original or self._is_needed(new, segment)
+            for old, new in fit.lacking
+        )
+        is_faulty = is_lost or fit.strays or not fit.is_settled
+        return not (is_faulty or missed_terms(fit.target.text, prompt)[0])
+
+    def _is_needed(self, stand_in: StandIn, segment: Segment) -> bool:
+        """A translator may reword a placeholder, unless a program or the caller needs it."""
+        piece = stand_in.original
+        return bool(segment.syntax or is_syntax(piece) or self._protection.spans(piece))
+
+
+def _entries(examiner: Examiner, memory: Memory, number: int, has_tags: bool) -> list[_Entry]:
+    pair = memory.pair(number)
+    examples = examiner.examples(*pair, has_tags=has_tags)
+    whole = pair[0].strip(), pair[1].strip()
+    return [
+        _Entry(each, whole if len(examples) == 1 else each.sentences, Words.of(each.prompt))
+        for each in examples
+    ]
+
+
+def _demerit(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
+    rank, found = ranked
+    return -found.similarity, rank, found.fit.carried
+
+
+def _as_indexed(segment: Segment) -> str:
+    """With its placeholders, since the index takes some of them for words."""
+    places = re.finditer(OBJECT, segment.content.text)
+    pieces = zip(places, segment.placeholders, strict=True)
+    return segment.content.edited(Edit(*at.span(), each.original) for at, each in pieces).text
+
+
+def _without_counts(prompt: Prompt) -> Prompt:
+    """A remembered plural is that of the usual count, whichever form is wanted now."""
+    return replace(prompt, stand_ins=[replace(each, is_count=False) for each in prompt.stand_ins])

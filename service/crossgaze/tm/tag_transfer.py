@@ -1,0 +1,87 @@
+"""Put a new sentence's tags where a translator put those of the same sentence."""
+
+import re
+from bisect import bisect_left
+
+from crossgaze.text.document import Mark, partners_of
+from crossgaze.text.preprocess.prompt import Prompt
+from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.spans import Mapped
+from crossgaze.tm.sentence_pairs import Example
+from crossgaze.tm.word_diff import Words
+
+_NAME = re.compile(r"<?/?[\w:.-]*")
+
+
+def tag_places(
+    example: Example, target: Mapped, segment: Segment, prompt: Prompt
+) -> list[tuple[int, Mark]]:
+    """Positions in `target`, in the order of writing. Alignment must place the marks left out."""
+    places = []
+    keys = [
+        [each for each in own.marks if each.kind == "key"] for own in (example.translated, segment)
+    ]
+    if len(keys[0]) == len(keys[1]) == 1:
+        at = _position(target, keys[0][0])
+        if target.origin(at, min(at + 1, len(target.text)))[0] == keys[0][0].span[1]:
+            places.append((at, keys[1][0]))
+    old, translated, new = map(_tags, (example.segment, example.translated, segment))
+    is_alike = _shape(old, example.prompt) == _shape(new, prompt)
+    if new and is_alike and (order := _order(example, old, translated)):
+        tags = [
+            (_position(target, mark), new[at]) for mark, at in zip(translated, order, strict=True)
+        ]
+        places = tags + places
+    return places
+
+
+def _tags(segment: Segment) -> list[Mark]:
+    return [each for each in segment.marks if each.kind != "key"]
+
+
+def _position(text: Mapped, mark: Mark) -> int:
+    return text.locate(mark.span[0], mark.span[0])[0]
+
+
+def _shape(tags: list[Mark], prompt: Prompt) -> list[tuple[str, int]] | None:
+    """Each tag's kind, and the words before it. None if one lies inside a placeholder."""
+    pieces = [each.origin for each in prompt.stand_ins]
+    if any(start <= tag.span[0] < end for tag in tags for start, end in pieces):
+        return None
+    starts = [start for start, _ in Words.of(prompt).spans] if tags else []
+    return [(tag.kind, bisect_left(starts, _position(prompt.shown, tag))) for tag in tags]
+
+
+def _order(example: Example, old: list[Mark], translated: list[Mark]) -> list[int] | None:
+    """For each tag of the translation, the index of the source's that it is."""
+    source, target = example.texts
+    partners, own_partners = partners_of(old), partners_of(translated)
+    is_paired = all(each.kind == "void" or at in partners for at, each in enumerate(old))
+    if len(old) != len(translated) or not is_paired or _shape(old, example.prompt) is None:
+        return None
+    order: list[int] = []
+    for at, mark in enumerate(translated):
+        if mark.kind == "close":
+            if at not in own_partners:
+                return None
+            order.append(partners[order[own_partners[at]]])
+            continue
+        spelt = target[slice(*mark.span)]
+        free = {
+            index: source[slice(*each.span)]
+            for index, each in enumerate(old)
+            if each.kind == mark.kind and index not in order
+        }
+        # An attribute such as a title may have been translated.
+        fitting = [index for index, text in free.items() if text == spelt]
+        fitting += [index for index, text in free.items() if _name(text) == _name(spelt)]
+        if not fitting:
+            return None
+        order.append(fitting[0])
+    return order
+
+
+def _name(tag: str) -> str:
+    match = _NAME.match(tag)
+    assert match  # it may be empty
+    return match[0]

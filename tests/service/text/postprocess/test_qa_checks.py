@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from crossgaze.text.language.words import spaced_spans
+from crossgaze.text.postprocess.alignment import Side, WordAlignment
+from crossgaze.text.postprocess.detokenize import Detokenizer
+from crossgaze.text.postprocess.qa_checks import findings
+from crossgaze.text.preprocess.prompt import raw_prompt
+from crossgaze.text.preprocess.vocabulary import Vocabulary
+from crossgaze.text.spans import Mapped
+from crossgaze_base.bundle import open_bundle
+
+
+def found(text, translation, *, attends=False):
+    """Each word is one token, and attends to the source word in the same place."""
+    source, target = (Side(s, spaced_spans(s), spaced_spans(s)) for s in (text, translation))
+    attention = np.eye(len(target.words), len(source.words), dtype=np.float32)
+    alignment = WordAlignment(attention, source, target)
+    return {code: text[slice(*span)] for code, _, span in findings(alignment, attends=attends)}
+
+
+@pytest.mark.parametrize(
+    ("text", "translation", "expected"),
+    [
+        ("we sell fresh bread", "we sell fresh bread", {"untranslated": "we sell fresh bread"}),
+        ("New York", "New York", {}),
+        ("very good", "sehr sehr sehr sehr gut", {"repetition": "very good"}),
+        ("Thanks", "Danke für das Senden einer Änderung", {"repetition": "Thanks"}),
+        ("FAQ", "Häufig gestellte Fragen", {}),
+        ("退税", "Value added tax reimbursement", {}),
+        ("no no no no", "nein nein nein nein", {}),
+        ("it costs 250 euros", "es kostet 350 Euro", {"number_mismatch": "250"}),
+        ("it costs 1,250.5 euros", "es kostet 1 250,5 Euro", {}),
+        ("3 cats at 5 p.m.", "drei Katzen um 17 Uhr", {}),
+        ("good morning", "", {"omission": "good morning"}),
+    ],
+)
+def test_a_warning_fires_on_its_own_fault_alone(text, translation, expected):
+    assert found(text, translation) == expected
+
+
+def test_words_that_nothing_attends_to_are_an_omission():
+    text = "we sell bread and they buy milk"
+    assert found(text, "wir verkaufen Brot", attends=True) == {"omission": "and they buy milk"}
+    assert found(text, "wir verkaufen Brot und sie kaufen Milch", attends=True) == {}
+
+
+def test_a_letter_that_cannot_be_restored_is_marked_and_counted(zoo):
+    bundle = open_bundle(zoo.bundle("t5"))
+    vocabulary = Vocabulary(bundle, bundle.manifest.model.target_vocabulary)
+    prompt = raw_prompt(Mapped.verbatim("Austria"), vocabulary, [])
+    output = Detokenizer(vocabulary, "de").read(
+        prompt, vocabulary.encode("Österreich qxœzq").ids, None
+    )
+    assert (output.text, output.lost_letters) == ("Österreich qx\ufffdzq", 1)
