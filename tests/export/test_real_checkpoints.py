@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from transformers.models.m2m_100.modeling_m2m_100 import M2M100SinusoidalPositionalEmbedding
 
 from crossgaze import InvalidRequestError, ModelError, Translator
-from crossgaze.text.postprocess.detokenize import Reader
+from crossgaze.text.postprocess.detokenize import Detokenizer
 from crossgaze.text.preprocess.prompt import raw_prompt
 from crossgaze.text.spans import Mapped
 from crossgaze_export.readers.families import read_checkpoint
@@ -147,7 +147,7 @@ def test_a_model_s_own_control_tokens_are_never_text(zoo, name, control):
     prompt = raw_prompt(Mapped.verbatim("Tom"), vocabulary, [])
     ids = [*vocabulary.ids("Tom"), zoo.oracle(name)._target_ids[control]]
     attention = np.ones((len(ids), len(prompt.tokens.ids)), np.float32)
-    assert Reader(vocabulary, "de").read(prompt, ids, attention).text == "Tom"
+    assert Detokenizer(vocabulary, "de").read(prompt, ids, attention).text == "Tom"
 
 
 def test_bytes_are_decoded_as_text(zoo):

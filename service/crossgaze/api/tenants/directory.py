@@ -79,8 +79,10 @@ class Directory:
             share = even_share if own.stored_bytes is None else own.stored_bytes
             owner = Owner(name, tuple(own.keys), name in named, share if share < room else None)
             files = [path.parent / each for each in own.memory] if path else []
-            own = [each for file in files for each in self._read_memory(file, memories)]
-            translator = self._translator.with_memories(own) if own else self._translator
+            remembered = [each for file in files for each in self._read_memory(file, memories)]
+            translator = (
+                self._translator.with_memories(remembered) if remembered else self._translator
+            )
             quotas = own.characters_a_month, own.requests_at_once
             tenants.append(Tenant(owner, translator, *quotas, own.all_metrics))
         if joined - self._joined:
