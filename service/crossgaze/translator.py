@@ -45,8 +45,8 @@ from crossgaze.results import (
     TranslatedFile,
     Translation,
 )
+from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
-from crossgaze.review.shortlist import Review
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.tm.index import Memory
 from crossgaze.tm.memories import Memories, PairMemory

@@ -14,7 +14,7 @@ from crossgaze.api.monitoring.tracing import Tracing
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.directory import Directory, Tenant
-from crossgaze.concurrency.cancellation import Turns, Work
+from crossgaze.concurrency.cancellation import TimeSlicer, Work
 from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import (
     CancelledError,
@@ -58,7 +58,7 @@ class JobRunner:
         storage: Storage,
         directory: Directory,
         caller: Callable[[Tenant], Caller],
-        turns: Turns,
+        turns: TimeSlicer,
         tracing: Tracing | None,
         is_ready: Callable[[], bool],
     ) -> None:

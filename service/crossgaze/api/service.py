@@ -25,7 +25,7 @@ from crossgaze.api.tenants.directory import Directory, Tenant
 from crossgaze.api.tenants.meter import Meter
 from crossgaze.api.tenants.pacing import Pacing
 from crossgaze.api.tenants.shares import Shares
-from crossgaze.concurrency.cancellation import Turns, Work
+from crossgaze.concurrency.cancellation import TimeSlicer, Work
 from crossgaze.errors import CancelledError, CrossgazeError, OverloadedError, setting_names
 from crossgaze.limits import Limits
 from crossgaze.translator import Translator
@@ -63,7 +63,7 @@ class Service:
         )
         # These threads mostly wait; the scheduler's workers do the computing.
         self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
-        self._turns = Turns()
+        self._turns = TimeSlicer()
         self.pacing = Pacing(self._turns.priority)
         self.storage = storage or Storage(settings)
         self.stored_terms = StoredTerms(self.storage)

@@ -90,11 +90,11 @@ class Pool:
                 "make one in each process, or share one between threads"
             )
         wanted, work = [self._entries[name] for name in dict.fromkeys(names)], current_work()
-        with work.watched(self._wake), self._changed:
+        with work.on_cancel(self._wake), self._changed:
             self._wait(lambda: all([self._is_on_disk(each) for each in wanted]))  # noqa: C419
             since = self._claim(wanted)
         try:
-            with work.watched(self._wake), self._changed:
+            with work.on_cancel(self._wake), self._changed:
                 self._wait(lambda: all(map(_is_loaded, wanted)))
             yield
         finally:
@@ -146,7 +146,7 @@ class Pool:
             if is_done():
                 return
             work.check()
-            work.rest()
+            work.before_blocking()
             self._changed.wait(_PATIENCE / 2)
         raise CancelledError("the translator was closed")
 

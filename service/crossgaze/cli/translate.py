@@ -23,8 +23,8 @@ from crossgaze.formats.output import check_output, write_file
 from crossgaze.formats.whole_text import LineCounter
 from crossgaze.results import LineWarning, Translation
 from crossgaze.review.excerpts import excerpts
+from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
-from crossgaze.review.shortlist import Review
 from crossgaze.serialization import to_json
 from crossgaze.translator import Translator, check_fields
 from crossgaze.util.progress import progress_bar

@@ -22,7 +22,7 @@ _TURN_SECONDS = 0.01
 _SHORT_SECONDS = 0.05
 
 
-class Turns:
+class TimeSlicer:
     """Lets one long piece of work run Python at a time. The tenant that has run least goes first,
     and of its work that which has run least.
 
@@ -79,7 +79,7 @@ class Turns:
 
 class Work:
     def __init__(
-        self, turns: Turns | None = None, tenant: str = "", timeline: Timeline | None = None
+        self, turns: TimeSlicer | None = None, tenant: str = "", timeline: Timeline | None = None
     ) -> None:
         self._turns, self.tenant, self.timeline = turns, tenant, timeline
         self.priority: Priority | None = None  # while it is urgent
@@ -101,7 +101,7 @@ class Work:
             self.checkpoint()
             return function()
         finally:
-            self.rest(None)
+            self.before_blocking(None)
             _current.reset(token)
 
     def make_urgent(self) -> None:
@@ -146,7 +146,7 @@ class Work:
         """So much of this thread's time was not the work's own."""
         self._cpu_at_start += seconds
 
-    def rest(self, stage: Stage | None = "waiting") -> None:
+    def before_blocking(self, stage: Stage | None = "waiting") -> None:
         """Call this before waiting for another thread, so that others can run meanwhile.
 
         With no `stage`, the caller tells the timeline what that time was for.
@@ -165,16 +165,16 @@ class Work:
             listener()
 
     @contextmanager
-    def watched(self, on_cancel: Callable[[], None]) -> Iterator[None]:
+    def on_cancel(self, listener: Callable[[], None]) -> Iterator[None]:
         with self._lock:
-            self._listeners.append(on_cancel)
+            self._listeners.append(listener)
         try:
             if self._cancelled:
-                on_cancel()
+                listener()
             yield
         finally:
             with self._lock:
-                self._listeners.remove(on_cancel)
+                self._listeners.remove(listener)
 
     def _enter(self, stage: Stage | None) -> None:
         if self.timeline and stage != self._stage:

@@ -13,7 +13,7 @@ from crossgaze.formats.charsets import declaring_utf8, decode_file
 from crossgaze.results import LineWarning
 from crossgaze.review.excerpts import Excerpt, Readable, excerpts
 from crossgaze.review.qa_notes import QaNotes
-from crossgaze.review.shortlist import Review, Where
+from crossgaze.review.report import Review, Where
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import Decoded

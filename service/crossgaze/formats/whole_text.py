@@ -7,7 +7,7 @@ from crossgaze.formats import charsets
 from crossgaze.formats.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.formats.size_limit import bounded
 from crossgaze.results import LineWarning, TranslationWarning
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text.document import Unit
 from crossgaze_base.textfile import count_line_ends
 

@@ -24,7 +24,7 @@ from crossgaze.results import (
     Translation,
     TranslationWarning,
 )
-from crossgaze.review.shortlist import Review
+from crossgaze.review.report import Review
 from crossgaze.text import sizes
 from crossgaze.text.document import Document, Place, Unit
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.review.rows import row_html, text
-from crossgaze.review.shortlist import Review, Row, Shortlist
+from crossgaze.review.report import RankedRows, Review, Row
+from crossgaze.review.row_html import row_html, text
 
 _IN_A_GROUP = 50  # rows; a browser lays out only the groups that are in sight
 _SHOWN_AT_ONCE = 5  # rows of a list that would push the translations down
@@ -42,7 +42,7 @@ def _parts(review: Review, subject: str, scope: Sequence[str]) -> Iterator[str]:
     yield "</main>\n</html>\n"
 
 
-def _aside(title: str, rows: Shortlist) -> Iterator[str]:
+def _aside(title: str, rows: RankedRows) -> Iterator[str]:
     if not rows.count:
         return
     state = " open" * (rows.count <= _SHOWN_AT_ONCE)
@@ -53,15 +53,15 @@ def _aside(title: str, rows: Shortlist) -> Iterator[str]:
     yield "</details>\n"
 
 
-def _translated(shortlist: Shortlist) -> Iterator[str]:
-    rows = list(shortlist)
+def _translated(ranked: RankedRows) -> Iterator[str]:
+    rows = list(ranked)
     if not rows:
         yield "<h2>No segment was translated</h2>\n"
         return
-    yield f"<section><h2>Translated segments, the least confident first: {shortlist.count:,}</h2>\n"
-    if len(rows) < shortlist.count:
+    yield f"<section><h2>Translated segments, the least confident first: {ranked.count:,}</h2>\n"
+    if len(rows) < ranked.count:
         yield (
-            f"<p class=cut>Only {len(rows):,} of the {shortlist.count:,} are listed: "
+            f"<p class=cut>Only {len(rows):,} of the {ranked.count:,} are listed: "
             "those with warnings, and then the least confident of the rest.</p>\n"
         )
     yield f"<p class=legend>{_LEGEND}</p>\n"

@@ -12,7 +12,7 @@ from crossgaze.errors import CrossgazeError, InvalidRequestError, RequestError
 from crossgaze.formats.filter import Filter
 from crossgaze.formats.output import write_file
 from crossgaze.results import TranslatedFile
-from crossgaze.review.shortlist import Review
+from crossgaze.review.report import Review
 from crossgaze.sync.matching.ownership import Ownership
 from crossgaze.sync.matching.pool import RULES, Offer, Pool, Vanished
 from crossgaze.sync.matching.renames import predecessors

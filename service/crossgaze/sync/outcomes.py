@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossgaze.results import LineWarning
 from crossgaze.review.excerpts import Excerpt, shortened
-from crossgaze.review.shortlist import Review, Where
+from crossgaze.review.report import Review, Where
 from crossgaze.sync.stored.lock import Checked
 from crossgaze.sync.stored.records import Record
 

@@ -10,7 +10,7 @@ from crossgaze.formats.filter import Filter, SourceFile
 from crossgaze.formats.resources.resource import Texts
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.results import TranslatedFile
-from crossgaze.review.shortlist import Review
+from crossgaze.review.report import Review
 from crossgaze.sync.matching.alignment import Gloss
 from crossgaze.sync.matching.ownership import Ownership
 from crossgaze.sync.matching.pool import Offer, Pool, Rule, Vanished

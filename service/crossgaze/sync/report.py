@@ -5,8 +5,8 @@ from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import check_output, write_file
+from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
-from crossgaze.review.shortlist import Review
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.project.outputs import Output
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crossgaze.formats.filter import SourceFile
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.sync.matching.alignment import Part, align
 from crossgaze.sync.matching.ownership import Observed, owner_of_parts, succeeding
 from crossgaze.sync.matching.pool import Pool, Rule, Vanished

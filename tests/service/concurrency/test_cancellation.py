@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.support.large_files import SHAPES, large_file
 from crossgaze.concurrency import cancellation
-from crossgaze.concurrency.cancellation import Turns, Work, checkpoint, current_work
+from crossgaze.concurrency.cancellation import TimeSlicer, Work, checkpoint, current_work
 from crossgaze.concurrency.priority import Priority
 from crossgaze.errors import CancelledError
 from crossgaze.text.postprocess import detokenize
@@ -71,7 +71,7 @@ def all_work_is_long(monkeypatch):
 
 
 def test_long_work_runs_one_at_a_time(all_work_is_long):
-    turns, running, most = Turns(), set(), set()
+    turns, running, most = TimeSlicer(), set(), set()
 
     def count(name):
         for _ in range(50):
@@ -87,12 +87,12 @@ def test_long_work_runs_one_at_a_time(all_work_is_long):
 
 
 def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeypatch):
-    turns, holding, rest, done = Turns(), *(threading.Event() for _ in range(3))
+    turns, holding, rest, done = TimeSlicer(), *(threading.Event() for _ in range(3))
 
     def hold():
         holding.set()
         assert rest.wait(PATIENCE)
-        current_work().rest()
+        current_work().before_blocking()
         assert done.wait(PATIENCE)
 
     with ThreadPoolExecutor(3) as threads:
@@ -112,7 +112,7 @@ def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeyp
 
 @pytest.mark.parametrize(("spent_by", "turns_asked"), [("collector", 0), ("work", 1)])
 def test_a_collection_does_not_make_a_short_request_long(monkeypatch, spent_by, turns_asked):
-    clock, turns = [0.0], Mock(wraps=Turns(), priority=Priority())
+    clock, turns = [0.0], Mock(wraps=TimeSlicer(), priority=Priority())
     monkeypatch.setattr(cancellation.time, "thread_time", lambda: clock[0])
     monkeypatch.setattr(cancellation, "_TURN_SECONDS", -1)
 

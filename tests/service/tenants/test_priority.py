@@ -8,7 +8,7 @@ import pytest
 
 from crossgaze.api.tenants.pacing import Pacing
 from crossgaze.concurrency import cancellation, priority
-from crossgaze.concurrency.cancellation import Turns
+from crossgaze.concurrency.cancellation import TimeSlicer
 from crossgaze.concurrency.priority import Priority
 from tests.service.serving.harness import HELLO, PATIENCE, bearer, begin, greetings, running
 
@@ -47,7 +47,7 @@ def test_other_work_waits_for_at_most_half_of_the_time(monkeypatch, overlap):
 
 
 def test_tenants_get_equal_time_in_turns_however_much_work_each_has(monkeypatch):
-    now, turns, served = [1000.0], Turns(), []
+    now, turns, served = [1000.0], TimeSlicer(), []
     monkeypatch.setattr(cancellation.time, "monotonic", lambda: now[0])
     works = {threading.Event(): each for each in "aaaaaaaab"}
     for granted, tenant in works.items():

@@ -110,7 +110,7 @@ class Meter:
                 return
             wanted = self._syncs_begun + 1
             self._want_sync()
-            current_work().rest()
+            current_work().before_blocking()
             if not self._lock.wait_for(lambda: self._syncs_ended >= wanted, _PATIENCE_SECONDS):
                 self._is_store_away = True
 

@@ -161,7 +161,7 @@ class Scheduler:
                 self._heed(priority)
             else:
                 work.end_urgency()
-            with work.watched(self._canceller(call)), self._counted(call.tenant, call.queue):
+            with work.on_cancel(self._canceller(call)), self._counted(call.tenant, call.queue):
                 call.queued_at = time.perf_counter()
                 self._submit(call, window)
                 while window:
@@ -246,7 +246,7 @@ class Scheduler:
                     del call.tasks[index]
                     return call.results.pop(index)
                 call.changed.clear()
-            current_work().rest(None)
+            current_work().before_blocking(None)
             call.changed.wait()
 
     def _fail(self, call: _Call, error: Exception) -> None:

@@ -28,7 +28,7 @@ from crossgaze.formats.zipped.packed_list import PackedList
 from crossgaze.formats.zipped.patches import Patch, Patches
 from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
 from crossgaze.formats.zipped.xml_parts import XmlParts
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text import sizes
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat

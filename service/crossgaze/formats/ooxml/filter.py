@@ -24,7 +24,7 @@ from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Kept, Section, Unit
 from crossgaze.util.lazy import cached_property
 

@@ -31,7 +31,7 @@ from crossgaze.formats.po.parser import (
 )
 from crossgaze.formats.resources.bounds import slices, within_limit
 from crossgaze.review.qa_notes import QaNotes
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.spans import Span
 from crossgaze_base.textfile import UnreadableFileError

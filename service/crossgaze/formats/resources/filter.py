@@ -18,7 +18,7 @@ from crossgaze.formats.resources.dedup import Recent, repeated
 from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
 from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.review.qa_notes import QaNotes
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
 from crossgaze_base.textfile import UnreadableFileError
 

@@ -13,7 +13,7 @@ from crossgaze.formats.subtitles.cue_split import Cut, share_out, wrapped
 from crossgaze.formats.subtitles.cues import Cue, SpokenLine, spoken_lines
 from crossgaze.formats.subtitles.passages import Passage, ends_in_stop, passages
 from crossgaze.formats.subtitles.styling import SUBRIP
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.text.document import Unit
 from crossgaze.text.language.periods import UNDETERMINED
 from crossgaze.text.markup.plain import columns

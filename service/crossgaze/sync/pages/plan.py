@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from crossgaze.formats import charsets
 from crossgaze.formats.filter import SourceFile, first_line_end, in_utf8
 from crossgaze.formats.whole_text import LineCounter
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.sync.matching.alignment import Alignment, Part, align
 from crossgaze.sync.matching.ownership import Observed, owner_of_parts, succeeding
 from crossgaze.sync.matching.pool import Need, Offer, Pool, Rule, Vanished

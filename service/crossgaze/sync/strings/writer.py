@@ -18,7 +18,7 @@ from crossgaze.formats.resources.resource import (
     label,
 )
 from crossgaze.formats.resources.strings import SourceString, TargetString, target_strings
-from crossgaze.review.shortlist import Where
+from crossgaze.review.report import Where
 from crossgaze.sync.matching.ownership import succeeding
 from crossgaze.sync.outcomes import REUSED
 from crossgaze.sync.plan import FilePair, Plan, Services, Written

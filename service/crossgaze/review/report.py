@@ -21,7 +21,7 @@ class Row(NamedTuple):
     excerpt: Excerpt
 
 
-class Shortlist:
+class RankedRows:
     """All rows are counted. Those with warnings stay first, and then the least confident."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class Shortlist:
         else:
             heapq.heappushpop(self._heap, ranked)
 
-    def absorb(self, other: "Shortlist") -> None:
+    def absorb(self, other: "RankedRows") -> None:
         count = self.count + other.count
         for row in other:
             self.add(row)
@@ -55,7 +55,7 @@ class Review:
 
     def __init__(self, file: str = "", languages: tuple[str, str] = ("", "")) -> None:
         self.file, self.languages = file, languages
-        self.translated, self.outdated, self.other_warnings = Shortlist(), Shortlist(), Shortlist()
+        self.translated, self.outdated, self.other_warnings = (RankedRows() for _ in range(3))
 
     def add(self, where: Where, excerpt: Excerpt) -> None:
         if excerpt.confidence is not None:

@@ -8,7 +8,7 @@ import regex
 
 from crossgaze.results import Match
 from crossgaze.review.display import percent, visible
-from crossgaze.review.shortlist import Row
+from crossgaze.review.report import Row
 from crossgaze.text.language.scripts import UNSPACED, is_right_to_left
 
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]++|\S", regex.VERSION1)
