@@ -29,7 +29,7 @@ from crossgaze.catalog.cache.bundles import locate
 from crossgaze.catalog.entries import MEGABYTE, entries_for
 from crossgaze.catalog.loading import load
 from crossgaze.catalog.published.opus_mt import rows
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.catalog.sources import resolve
 from crossgaze.limits import NO_LIMITS
 from crossgaze.operations.source_language import choose
@@ -138,7 +138,7 @@ def loading(folder: Path, python: str, checkpoint: str) -> None:
 
 def routing() -> None:
     codes = tuple(sorted(filter(None, codes_of(NLLB).values()), key=lambda code: code != "en"))
-    index = Index({"many": LanguagePairs((Group(codes, codes),))})
+    index = Router({"many": LanguagePairs((Group(codes, codes),))})
     request = TranslateRequest(text=_TEXT, target="de")
 
     def route() -> None:

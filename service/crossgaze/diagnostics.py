@@ -14,7 +14,7 @@ import numpy as np
 from crossgaze.catalog.cache.bundles import prepare
 from crossgaze.catalog.calibration.alignment_heads import shipped_text
 from crossgaze.catalog.loaded_model import LoadedModel
-from crossgaze.catalog.sources import ModelName, Source, resolve
+from crossgaze.catalog.sources import ModelName, ModelSource, resolve
 from crossgaze.engine.interface import Hypothesis, ScoreTask, SearchTask
 from crossgaze.engine.runtime.cuda.capture_check import capture_fault
 from crossgaze.engine.runtime.device import Device, DeviceChoice, choose_device
@@ -144,7 +144,7 @@ def _speed(translator: Translator, info: ModelInfo, sentences: list[str]) -> Spe
     return Speed(len(sentences), len(sentences) / seconds(sentences), alone)
 
 
-def _reference(source: Source, tested: Bundle, offline: bool) -> tuple[Bundle, str]:
+def _reference(source: ModelSource, tested: Bundle, offline: bool) -> tuple[Bundle, str]:
     same = "the same bundle on the CPU" + (", in plain ONNX" if tested.manifest.functions else "")
     if source.kind == "bundle":
         return tested, same

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Fields, Name, language_code, named_source, validated
 from crossgaze.formats.file_types import FOR_SOME_FILES, FileKind
@@ -21,9 +21,9 @@ from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.text.preprocess.user_patterns import Protection
-from crossgaze.tm.index import Memory
+from crossgaze.tm.index import TmIndex
 from crossgaze.tm.memories import Memories
-from crossgaze.tm.sentence_pairs import LONGEST
+from crossgaze.tm.sentence_pairs import LONGEST_ENTRY
 from crossgaze_base.manifest import AttentionKind, Head, LengthNorm
 
 _LONGEST_TERM = 200
@@ -78,8 +78,8 @@ def _named_example(value: Any) -> Any:
 def _worded(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty; give each entry a source and a target")
-    if len(text) > LONGEST:
-        raise ValueError(f"has over {LONGEST} characters; split it")
+    if len(text) > LONGEST_ENTRY:
+        raise ValueError(f"has over {LONGEST_ENTRY} characters; split it")
     return text
 
 
@@ -116,7 +116,7 @@ class Routed(Fields):
     model: Name | None = Field(None, description="Default: the first that serves the pair")
     offsets: Offsets = "codepoints"
 
-    def _languages(self, index: Index) -> Languages:
+    def _languages(self, index: Router) -> Languages:
         target, source = language_code(self.target, "target"), named_source(self.source)
         return Languages(target, index.routes(source, target, self.model), detect=source is None)
 
@@ -198,7 +198,7 @@ class TranslateOptions(Searched):
         )
 
     def plan(
-        self, index: Index, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
+        self, index: Router, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
     ) -> Plan:
         """The request's own memory and glossary outrank the service's `memories` and `stored`."""
         limits.check_beam(self.beam_size)
@@ -209,7 +209,7 @@ class TranslateOptions(Searched):
                 cause = "holds U+FFFC, the mark of a lost object; remove it"
                 raise InvalidRequestError(cause, field=field)
         if self.memory:
-            own = Memory.of((each.source, each.target) for each in self.memory)
+            own = TmIndex.of((each.source, each.target) for each in self.memory)
             memories = replace(memories, own=[own, *memories.own])
         decoding = Decoding(
             beam_size=self.beam_size,
@@ -324,7 +324,7 @@ class AttentionRequest(Searched):
         }
     )
 
-    def plan(self, index: Index, limits: Limits, memories: Memories) -> AttentionPlan:
+    def plan(self, index: Router, limits: Limits, memories: Memories) -> AttentionPlan:
         if self.format != "text" and not self.sentence:
             raise InvalidRequestError("markup needs the field sentence", field="format")
         shared = {name: value for name, value in self if name in TranslateOptions.model_fields}
@@ -358,7 +358,7 @@ class SummarizeRequest(Fields):
             raise ValueError("min_tokens: must be at most max_tokens")
         return self
 
-    def plan(self, index: Index, limits: Limits) -> SummaryPlan:
+    def plan(self, index: Router, limits: Limits) -> SummaryPlan:
         limits.check_beam(self.beam_size)
         return SummaryPlan(
             model=index.summarizer(self.model),
@@ -395,6 +395,6 @@ class AlignRequest(Routed):
         }
     )
 
-    def plan(self, index: Index) -> AlignPlan:
+    def plan(self, index: Router) -> AlignPlan:
         utf16 = self.offsets == "utf16"
         return AlignPlan(self._languages(index), self.heads, self.threshold, self.tokenized, utf16)

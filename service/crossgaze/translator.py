@@ -48,7 +48,7 @@ from crossgaze.results import (
 from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
 from crossgaze.text.preprocess.glossary import Glossary
-from crossgaze.tm.index import Memory
+from crossgaze.tm.index import TmIndex
 from crossgaze.tm.memories import Memories, PairMemory
 from crossgaze_base.textfile import read_bytes
 
@@ -214,7 +214,7 @@ class Translator:
         twin._memories = replace(self._memories, memories=[*memories, *self._memories.memories])
         return twin
 
-    def remembering(self, *memories: Memory) -> Self:
+    def remembering(self, *memories: TmIndex) -> Self:
         """For `sync`: the same models, with these memories before the others. It is not public."""
         twin = copy(self)
         twin._memories = replace(self._memories, own=memories)

@@ -13,7 +13,7 @@ from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
 from crossgaze.engine.interface import Ranking, ScoreTask, SearchTask
 from crossgaze.engine.runtime.device import choose_device
 from crossgaze.engine.runtime.model import Model
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze.engine.search.scoring import Scoring
 from crossgaze.errors import InvalidRequestError, ModelError
 from crossgaze_base.bundle import GRAPHS, open_bundle
@@ -64,7 +64,7 @@ def score(model, examples, ranking=PLAIN):
 
 def search(model, sources, beam_size, ranking=PLAIN):
     """The sentences join one step apart, so that a batch holds different positions."""
-    running, found, step = Search(model, DynamicShapeDecoder(model, beam_size)), {}, 0
+    running, found, step = BeamSearch(model, DynamicShapeDecoder(model, beam_size)), {}, 0
     while len(found) < len(sources):
         if step < len(sources):
             running.add({step: SearchTask(sources[step], 10, beam_size, beam_size, ranking)})

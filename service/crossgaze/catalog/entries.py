@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from crossgaze.catalog.cache.bundles import find_cached, locate, revision_of
-from crossgaze.catalog.cache.fallbacks import within_reach
+from crossgaze.catalog.cache.fallbacks import with_cached_fallbacks
 from crossgaze.catalog.cache.fetcher import Fetcher
 from crossgaze.catalog.cache.prune import Lease
 from crossgaze.catalog.loaded_model import LoadedModel
-from crossgaze.catalog.published.choices import Choice, admitted
-from crossgaze.catalog.published.tables import Row
+from crossgaze.catalog.published.choices import ModelChoice, choices_for
+from crossgaze.catalog.published.tables import PublishedModel
 from crossgaze.catalog.routing import PIVOT
-from crossgaze.catalog.sources import ModelName, Source, default_models, remote, resolve_all
+from crossgaze.catalog.sources import ModelName, ModelSource, default_models, remote, resolve_all
 from crossgaze.engine.runtime.device import Device, DeviceChoice, choose_device
 from crossgaze.errors import ModelError
 from crossgaze.results import ModelInfo, ModelState
@@ -40,11 +40,11 @@ _PINNED_DIGITS = 16
 class Entry:
     """A model on offer. The pool's lock guards what changes."""
 
-    source: Source
+    source: ModelSource
     languages: LanguagePairs
     device: Device
     precision: Precision
-    listed: Row | None = None  # where it comes from the catalogue
+    listed: PublishedModel | None = None  # where it comes from the catalogue
     folder: Path | None = None  # of its bundle, once there is one
     manifest: Manifest | None = None
     lease: Lease | None = None  # on the folder, which is read again after an eviction
@@ -138,7 +138,7 @@ def entries_for(
 
 
 def _named_entry(
-    source: Source, choice: DeviceChoice, precision: Precision | None, offline: bool
+    source: ModelSource, choice: DeviceChoice, precision: Precision | None, offline: bool
 ) -> Entry:
     """Its languages are known only from its bundle, so it is fetched and exported at once."""
     best = choose_device(choice, precision).best_precision
@@ -155,7 +155,7 @@ def _named_entry(
     return entry
 
 
-def _located(source: Source, precision: Precision, offline: bool) -> Path:
+def _located(source: ModelSource, precision: Precision, offline: bool) -> Path:
     """The export of a Firefox model takes more memory than serving it, and not all comes back.
     So it gets a process of its own, as the catalogue's models do."""
     is_firefox = source.kind == "firefox" or (
@@ -180,14 +180,14 @@ def _catalogue_entries(
     """For the pairs that the `named` models lack."""
     lacking = [
         each
-        for each in admitted(languages)
+        for each in choices_for(languages)
         if not any(_serves(entry.languages, each.taken) for entry in named)
     ]
     if not lacking:
         return []
     precision = precision or choose_device(choice).best_precision
     device, entries = choose_device(choice, precision), []
-    chosen = within_reach(lacking, precision, offline, registry)
+    chosen = with_cached_fallbacks(lacking, precision, offline, registry)
     for model, rows in _by_model(chosen).items():
         source = remote(model, registry)
         if any(each.name == source.name for each in named):
@@ -202,8 +202,8 @@ def _catalogue_entries(
     return entries
 
 
-def _by_model(choices: Sequence[Choice]) -> dict[str, list[Row]]:
-    by_model: dict[str, list[Row]] = {}
+def _by_model(choices: Sequence[ModelChoice]) -> dict[str, list[PublishedModel]]:
+    by_model: dict[str, list[PublishedModel]] = {}
     for taken, _ in choices:
         by_model.setdefault(taken.model, []).append(taken)
     # A request that names opus-mt-en-zh, which is on offer for zh-Hant, must get Simplified for
@@ -228,7 +228,7 @@ def reverse_of(entry: Entry, others: Sequence[Entry]) -> tuple[Path, str] | None
     return next(found, None)
 
 
-def _serves(languages: LanguagePairs, row: Row) -> bool:
+def _serves(languages: LanguagePairs, row: PublishedModel) -> bool:
     match = languages.best(row.source, row.target)
     fits = (fit(row.source, match.source), fit(row.target, match.target)) if match else (0,)
     return min(fits) >= SAME_SCRIPT

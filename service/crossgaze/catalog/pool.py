@@ -17,7 +17,7 @@ from crossgaze.catalog.eviction import MemoryBudget
 from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
 from crossgaze.catalog.loading import load
 from crossgaze.catalog.published import choices
-from crossgaze.catalog.routing import Index, Leg
+from crossgaze.catalog.routing import Leg, Router
 from crossgaze.concurrency.cancellation import current_work
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.engine.scheduling.scheduler import Scheduler
@@ -49,7 +49,7 @@ class Pool:
         megabytes: float | None,
     ) -> None:
         self._entries = {each.name: each for each in entries}
-        self.index = Index(
+        self.index = Router(
             {each.name: each.languages for each in entries},
             [each.name for each in entries if each.manifest and each.manifest.model.summarizing],
             partial(choices.remedy, languages),

@@ -65,7 +65,7 @@ class Route:
             )
 
 
-class Index:
+class Router:
     """Every known model's languages, in the order in which models are preferred."""
 
     def __init__(

@@ -30,7 +30,7 @@ ModelName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     name: str
     kind: Literal["bundle", "checkpoint", "hub", "firefox"]
     location: str
@@ -52,7 +52,7 @@ class Source:
         return [pair] if pair else opus_mt.pairs_of(self.location)
 
 
-def offline_error(source: Source) -> ModelError:
+def offline_error(source: ModelSource) -> ModelError:
     return ModelError(
         f"{source} is neither a folder nor in the cache, and offline forbids a download; "
         "run crossgaze pull on a machine with a network, and serve that with --model-dir"
@@ -67,16 +67,16 @@ def default_models() -> list[ModelName]:
     return [DEFAULT_HUB_MODEL, *(BUNDLED / name for name in bundled_models())]
 
 
-def resolve(model: ModelName, registry: str | None = None) -> Source:
+def resolve(model: ModelName, registry: str | None = None) -> ModelSource:
     """`registry` is that of Firefox's models, if it is not the environment's or Mozilla's."""
     given = os.fspath(model)
     path = Path(given).expanduser()
     if given and path.is_dir():
         # Not resolve(): a link's own name is the one that the user chose.
         name = Path(os.path.normpath(path.absolute())).name
-        return Source(name, "bundle" if is_bundle(path) else "checkpoint", str(path))
+        return ModelSource(name, "bundle" if is_bundle(path) else "checkpoint", str(path))
     if given in bundled_models():
-        return Source(given, "checkpoint", str(BUNDLED / given))
+        return ModelSource(given, "checkpoint", str(BUNDLED / given))
     if path.is_file():
         raise ModelError(f"{given} is a file; name the model's folder")
     if not isinstance(model, str):
@@ -84,23 +84,23 @@ def resolve(model: ModelName, registry: str | None = None) -> Source:
     return remote(given, registry)
 
 
-def remote(given: str, registry: str | None = None) -> Source:
+def remote(given: str, registry: str | None = None) -> ModelSource:
     """A model that is fetched by its name, whatever folders there are."""
     if not (named := _HUB_NAME.fullmatch(given)):
         raise ModelError(f"there is no folder {given!r}")
     name, location, revision = named["name"], named["location"], named["revision"]
     if location != name or not name.startswith("firefox-"):
-        return Source(name, "hub", location, revision)
+        return ModelSource(name, "hub", location, revision)
     if not firefox.pair_of(name):
         raise ModelError(
             f"{name} is no folder, and does not name two languages as firefox-en-pt does"
         )
     if revision and not _PIN.fullmatch(revision := revision.lower()):
         raise ModelError(f"{given}: after the @, give 8 to 64 digits of the model's SHA-256")
-    return Source(name, "firefox", name, revision, firefox_registry.registry_url(registry))
+    return ModelSource(name, "firefox", name, revision, firefox_registry.registry_url(registry))
 
 
-def resolve_all(models: Sequence[ModelName], registry: str | None = None) -> list[Source]:
+def resolve_all(models: Sequence[ModelName], registry: str | None = None) -> list[ModelSource]:
     sources = [resolve(model, registry) for model in models]
     for name, count in Counter(source.name for source in sources).items():
         if count > 1:
@@ -109,7 +109,7 @@ def resolve_all(models: Sequence[ModelName], registry: str | None = None) -> lis
     return sources
 
 
-def known_languages(source: Source) -> LanguagePairs | None:
+def known_languages(source: ModelSource) -> LanguagePairs | None:
     """What a model translates, where that can be told without a download or an export."""
     folder = Path(source.location)
     if source.kind == "bundle":

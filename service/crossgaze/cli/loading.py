@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from crossgaze.catalog.published.choices import ALL, languages_for, named_languages, remedy
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.catalog.sources import (
     ModelName,
     bundles_in,
@@ -90,6 +90,6 @@ def _needed(
     known = {each.name: languages for each in sources if (languages := known_languages(each))}
     if len(known) < len(sources):  # any of the others may be one half of a way through English
         return names
-    index = Index(known, remedy=partial(remedy, []))
+    index = Router(known, remedy=partial(remedy, []))
     used = {name for route in index.routes(source, target) for name in route.models}
     return [name for name, each in zip(names, sources, strict=True) if each.name in used]

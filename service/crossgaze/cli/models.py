@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from crossgaze.catalog.published.choices import ALL, Choice, admitted, named_languages
-from crossgaze.catalog.published.tables import Row
+from crossgaze.catalog.published.choices import ALL, ModelChoice, choices_for, named_languages
+from crossgaze.catalog.published.tables import PublishedModel
 from crossgaze.cli import shared
 from crossgaze.cli.loading import open_translator
 from crossgaze.cli.printing import write_output
@@ -31,7 +31,7 @@ def models(
 ) -> None:
     """List the models that `serve` would offer with the same flags."""
     if available:
-        _list_catalogue(admitted(named_languages(languages or ALL)), as_json)
+        _list_catalogue(choices_for(named_languages(languages or ALL)), as_json)
         return
     with open_translator(
         model,
@@ -58,7 +58,7 @@ def _tasks(model: ModelInfo) -> str:
     return " ".join(f"{source}-{target}" for source, target in model.pairs) or "summaries"
 
 
-def _list_catalogue(choices: list[Choice], as_json: bool) -> None:
+def _list_catalogue(choices: list[ModelChoice], as_json: bool) -> None:
     if as_json:
         listed = [
             _fields(taken) | {"alternative": _fields(other) if other else None}
@@ -75,12 +75,12 @@ def _list_catalogue(choices: list[Choice], as_json: bool) -> None:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def _fields(row: Row) -> dict[str, Any]:
+def _fields(row: PublishedModel) -> dict[str, Any]:
     scores = ("flores_bleu", "smaller_flores_bleu")
     return {name: _score(text) if name in scores else text for name, text in row._asdict().items()}
 
 
-def _alternatives(taken: Row, other: Row | None) -> str:
+def _alternatives(taken: PublishedModel, other: PublishedModel | None) -> str:
     models = [(other.model, other.flores_bleu)] if other else []
     models += [(row.smaller, row.smaller_flores_bleu) for row in (taken, other) if row]
     return ", ".join(f"{name} ({score})" if score else name for name, score in models if name)

@@ -22,8 +22,8 @@ from crossgaze.sync.project.inputs import find_lock, glossaries, inputs_of, refu
 from crossgaze.sync.project.outputs import chosen, find_outputs, resolved
 from crossgaze.sync.project.settings import NAME, Project, read_project
 from crossgaze.sync.report import RunReport
-from crossgaze.sync.run import Run
-from crossgaze.sync.stored.archive import Archive
+from crossgaze.sync.run import SyncRun
+from crossgaze.sync.stored.archive import SyncArchive
 from crossgaze.sync.stored.journal import journal_path
 from crossgaze.sync.stored.lock import Lock
 from crossgaze.translator import Translator
@@ -145,8 +145,8 @@ def _given(context: Context) -> dict[str, Any]:
 
 def _prepared(
     project: Project, lock_file: Path, stack: ExitStack, *, is_check: bool, is_verbose: bool
-) -> tuple[Run, RunReport | None, Printer]:
-    lock, archive, inputs = Lock(lock_file), Archive(lock_file), inputs_of(project)
+) -> tuple[SyncRun, RunReport | None, Printer]:
+    lock, archive, inputs = Lock(lock_file), SyncArchive(lock_file), inputs_of(project)
     own_files = [lock_file, archive.path, journal_path(lock_file)]
     made = (each.name for each in lock.targets if each.name != lock.source_of(each))
     others = {
@@ -166,7 +166,7 @@ def _prepared(
     load = None if is_check else _loader(project, stack)
     printer = Printer(archive.path, is_check=is_check, is_verbose=is_verbose)
     printer.passed_over(found)
-    run = Run(
+    run = SyncRun(
         lock, archive, outputs, Site(found.outputs), terms, load, progress_bar, reviews=bool(page)
     )
     return run, page, printer
@@ -198,7 +198,7 @@ def _loader(project: Project, stack: ExitStack) -> Callable[[], Translator]:
     return load
 
 
-def _sync_all(run: Run, page: RunReport | None, printer: Printer, pruned: list[Path]) -> bool:
+def _sync_all(run: SyncRun, page: RunReport | None, printer: Printer, pruned: list[Path]) -> bool:
     """A faulty file does not hold up the others, though nothing is pruned after one."""
     is_good, is_complete, has_translations = True, False, False
     try:
@@ -223,7 +223,7 @@ def _sync_all(run: Run, page: RunReport | None, printer: Printer, pruned: list[P
     return _is_lock_sound(run, has_translations) and is_good
 
 
-def _is_lock_sound(run: Run, has_translations: bool) -> bool:
+def _is_lock_sound(run: SyncRun, has_translations: bool) -> bool:
     """A run has made it so. A check cannot vouch for translations without it."""
     conflicts = [each.path for each in (run.lock, run.archive) if each.has_conflict]
     if run.load:
@@ -240,7 +240,7 @@ def _is_lock_sound(run: Run, has_translations: bool) -> bool:
     return not faults
 
 
-def _report_orphans(run: Run, pruned: list[Path]) -> None:
+def _report_orphans(run: SyncRun, pruned: list[Path]) -> None:
     """They may hold people's work, so only --prune deletes them."""
     if pruned:
         count, files = run.prune(pruned)

@@ -50,7 +50,7 @@ class TmGuide:
                 word != last and (word in openings or word > last + 1)
                 for word, last in zip(after, before, strict=True)
             ],
-            least_new=repair.telling_words,
+            least_new=repair.new_content_words,
             most_new=_GROWTH * new_tokens + _SPARE_TOKENS + len(tokens.ids) - len(kept),
         )
         texts = (tokens.text[slice(*tokens.spans[at])] for at in kept)

@@ -18,7 +18,7 @@ from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze.tm.fuzzy_repair import FuzzyRepair
 from crossgaze.tm.match import TmMatch, TmMatcher
-from crossgaze.tm.sentence_pairs import Examiner
+from crossgaze.tm.sentence_pairs import SentenceAligner
 
 _WINDOW = 64  # items, whose matches share batches
 
@@ -32,7 +32,7 @@ def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
     room = min(leg.special_tokens.room for leg in legs)
     return TmMatcher(
         memories,
-        Examiner(*languages, *vocabularies, room, plan.protection),
+        SentenceAligner(*languages, *vocabularies, room, plan.protection),
         plan.protection,
         most_tokens=(plan.decoding.max_tokens or last.special_tokens.target_room) - 1,
         may_reuse=not plan.decoding.prefix,

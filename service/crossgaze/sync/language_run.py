@@ -13,46 +13,46 @@ from crossgaze.formats.filter import Filter
 from crossgaze.formats.output import write_file
 from crossgaze.results import TranslatedFile
 from crossgaze.review.report import Review
-from crossgaze.sync.matching.ownership import Ownership
-from crossgaze.sync.matching.pool import RULES, Offer, Pool, Vanished
-from crossgaze.sync.matching.renames import predecessors
+from crossgaze.sync.file_plan import FilePair, FilePlan, Reusable, Services, TextPair, WriteResult
+from crossgaze.sync.matching.edit_detection import Ownership
+from crossgaze.sync.matching.moved_translations import RULES, Offer, OfferPool, Vanished
+from crossgaze.sync.matching.renamed_files import predecessors
 from crossgaze.sync.outcomes import Outcome
-from crossgaze.sync.plan import FilePair, Plan, Services, Standing, TextPair, Written
 from crossgaze.sync.planner import content_of, plan_for, read_source
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.run import Run
+from crossgaze.sync.run import SyncRun
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.lock import Target
 from crossgaze.sync.stored.records import History, Owner, digest
 from crossgaze.sync.strings.plan import StringsPlan
-from crossgaze.tm.index import Memory
+from crossgaze.tm.index import TmIndex
 from crossgaze_base.textfile import UnreadableFileError, read_bytes
 
 FAULTS = (UnreadableFileError, RequestError)  # of one file, which do not hold up the others
 _EMPTY_ANDROID = b"<resources/>"
 
 
-class Result(NamedTuple):
+class FileResult(NamedTuple):
     output: Output
     outcome: Outcome | None
     error: str = ""
 
 
-def results(run: Run) -> Iterator[Result]:
+def results(run: SyncRun) -> Iterator[FileResult]:
     for language in dict.fromkeys(each.language for each in run.targets.values()):
         own = [each for each, target in run.targets.items() if target.language == language]
-        yield from _Language(run, language, own).results()
+        yield from _LanguageRun(run, language, own).results()
 
 
-class _Language:
-    def __init__(self, run: Run, language: str, outputs: list[Output]) -> None:
+class _LanguageRun:
+    def __init__(self, run: SyncRun, language: str, outputs: list[Output]) -> None:
         self._run, self._lock, self._language, self._outputs = run, run.lock, language, outputs
-        self._plans: dict[Output, Plan] = {}
-        self._results: dict[Output, Result] = {}  # of those that have no plan
+        self._plans: dict[Output, FilePlan] = {}
+        self._results: dict[Output, FileResult] = {}  # of those that have no plan
         self._previous: dict[Target, Target] = {}  # of files that have been renamed
-        self._donors: list[Plan] = []  # read for their translations alone
-        self._pool, self._vanished = Pool(), Vanished()
-        self._standing: Standing = {}
+        self._donors: list[FilePlan] = []  # read for their translations alone
+        self._pool, self._vanished = OfferPool(), Vanished()
+        self._reusable: Reusable = {}
         self._known = [each for each in self._lock.targets if each.language == language]
         covered = {run.targets[each] for each in outputs}.intersection(self._known)
         self._begun = {id(each.settings) for each in outputs if run.targets[each] in covered}
@@ -62,22 +62,22 @@ class _Language:
         for entry in run.archive.entries:
             self._archived[entry.target].append(entry)
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[FileResult]:
         for output in self._outputs:
             self._read(output)
         self._follow_renames()
         self._read_android_siblings()
-        self._settle(list(self._plans.values()))
+        self._decide(list(self._plans.values()))
         if self._run.load:
             self._run.archive.add(each for plan in self._plans.values() for each in plan.displaced)
         others = (output for output, plan in self._plans.items() if plan.displaced)
         for output in list(dict.fromkeys([*self._outputs, *others])):
             try:
-                yield self._results.get(output) or Result(output, self._carry_out(output))
+                yield self._results.get(output) or FileResult(output, self._carry_out(output))
             except FAULTS as error:
                 if self._run.load:
                     self._lock.note_checked(self._run.target_of(output), None)
-                yield Result(output, None, str(error))
+                yield FileResult(output, None, str(error))
 
     def _read(self, output: Output) -> None:
         run, target = self._run, self._run.targets[output]
@@ -85,13 +85,13 @@ class _Language:
             content, existing = read_bytes(output.source), content_of(output.path)
             self._refuse_second_source(output, target)
             if not (content.strip() or existing):  # projects keep such files for later
-                self._results[output] = Result(output, Outcome())
+                self._results[output] = FileResult(output, Outcome())
             elif checked := run.still_checked(output, content, existing):
-                self._results[output] = Result(output, Outcome.of(checked))
+                self._results[output] = FileResult(output, Outcome.of(checked))
             else:
                 self._plans[output] = self._plan(output, content, existing, run.history(target))
         except FAULTS as error:
-            self._results[output] = Result(output, None, str(error))
+            self._results[output] = FileResult(output, None, str(error))
 
     def _refuse_second_source(self, output: Output, target: Target) -> None:
         other = self._lock.source_of(target)
@@ -113,7 +113,7 @@ class _Language:
         history: History,
         *,
         is_donor: bool = False,
-    ) -> Plan:
+    ) -> FilePlan:
         run, target = self._run, self._run.target_of(output)
         kind, file, fields = read_source(
             output, content, run.terms(output.settings, output.language)
@@ -191,14 +191,14 @@ class _Language:
                     self._plans[output] = self._plan(output, content, read_bytes(path), history)
                     self._results.pop(output, None)
 
-    def _settle(self, plans: list[Plan]) -> None:
+    def _decide(self, plans: list[FilePlan]) -> None:
         for plan in plans:
             self._vanished.add(plan.vanished)
         for plan in plans:
             try:
-                plan.settle(self._vanished)
+                plan.decide(self._vanished)
             except FAULTS as error:
-                self._results[plan.pair.output] = Result(plan.pair.output, None, str(error))
+                self._results[plan.pair.output] = FileResult(plan.pair.output, None, str(error))
         plans = [each for each in plans if each.pair.output not in self._results]
         if not any(plan.is_due for plan in plans):
             return
@@ -208,13 +208,13 @@ class _Language:
                 plan.follow(self._pool, rule)
         everyone = [*self._plans.values(), *self._donors]
         for source_strings, texts, _ in sorted(
-            (each for plan in everyone for each in plan.standing()), key=lambda each: each[2]
+            (each for plan in everyone for each in plan.reusable()), key=lambda each: each[2]
         ):
-            self._standing.setdefault(source_strings, texts)
+            self._reusable.setdefault(source_strings, texts)
         for plan in plans:
-            plan.reuse(self._standing)
+            plan.reuse(self._reusable)
 
-    def _fill_pool(self, plans: list[Plan]) -> None:
+    def _fill_pool(self, plans: list[FilePlan]) -> None:
         if not self._has_pool:
             self._has_pool = True
             self._read_donors(plans)
@@ -227,7 +227,7 @@ class _Language:
             self._pool.add(Offer(each.entry, is_recent=not each.on_claim) for each in given)
         self._pool.add(offer for plan in plans for offer in plan.offers)
 
-    def _read_donors(self, plans: list[Plan]) -> None:
+    def _read_donors(self, plans: list[FilePlan]) -> None:
         """The language's other files: those that need nothing, those of other runs, and those
         whose source is gone. A page that the machine alone has written has nothing to give."""
         lock, example = self._lock, self._outputs[0]
@@ -249,7 +249,7 @@ class _Language:
                     # Without its source, a file is read as if it were its own.
                     content = content_of(source)
                     plan = self._plan(output, content or existing, existing, history, is_donor=True)
-                    plan.settle(Vanished()) if content else plan.offer_all()
+                    plan.decide(Vanished()) if content else plan.offer_all()
                     self._donors.append(plan)
 
     def _carry_out(self, output: Output) -> Outcome:
@@ -274,12 +274,12 @@ class _Language:
             for offer in plan.claims:
                 offer.is_claimed = False
             again = self._plans[output] = self._plan(output, *now, plan.pair.history)
-            self._settle([again])
+            self._decide([again])
             run.archive.add(again.displaced)
             if output in self._results:
                 raise UnreadableFileError(self._results[output].error)
 
-    def _commit(self, plan: Plan, written: Written, old_path: Path) -> None:
+    def _commit(self, plan: FilePlan, written: WriteResult, old_path: Path) -> None:
         """In this order, a kill at any point loses nothing."""
         run, pair, output = self._run, plan.pair, plan.pair.output
         run.archive.add(written.displaced)
@@ -316,13 +316,13 @@ class _Language:
         self, pair: FilePair, file: Filter[Any], own: Sequence[TextPair], review: Review | None
     ) -> TranslatedFile:
         assert self._run.load
-        translator = self._run.load().remembering(Memory.of(own), self._memory())
+        translator = self._run.load().remembering(TmIndex.of(own), self._memory())
         with self._run.progress(f"Translating {pair.output.path}") as on_progress:
             return translator.translate_units(file, pair.fields, on_progress, review)
 
-    def _read_memory(self) -> Memory:
+    def _read_memory(self) -> TmIndex:
         plans = [*self._plans.values(), *self._donors]
-        return Memory.of([*(each for plan in plans for each in plan.pairs()), *self._pool.pairs()])
+        return TmIndex.of([*(each for plan in plans for each in plan.pairs()), *self._pool.pairs()])
 
     def _gloss(self, output: Output, texts: list[str]) -> list[str]:
         assert self._run.load
@@ -333,7 +333,7 @@ class _Language:
         ]
 
 
-def _is_in_place(entry: Displaced, written: Written) -> bool:
+def _is_in_place(entry: Displaced, written: WriteResult) -> bool:
     """A run that failed, or a merge, can leave an entry in the archive that is in its file too."""
     record = written.records.get(entry.key)
     if not record or entry.comments or record.owner == "machine" or record.source != entry.source:

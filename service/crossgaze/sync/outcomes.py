@@ -7,8 +7,8 @@ from pathlib import Path
 from crossgaze.results import LineWarning
 from crossgaze.review.excerpts import Excerpt, shortened
 from crossgaze.review.report import Review, Where
-from crossgaze.sync.stored.lock import Checked
-from crossgaze.sync.stored.records import Record
+from crossgaze.sync.stored.lock import FileSummary
+from crossgaze.sync.stored.records import LockRecord
 
 OUTDATED = "its source has changed since it was translated; update it, or pass --accept"
 DRAFT = "it is marked for review, or is still in the source's words"
@@ -36,7 +36,7 @@ class Outcome:
     unlisted: int = 0  # the machine's, but not of this run
 
     @staticmethod
-    def of(checked: Checked) -> "Outcome":
+    def of(checked: FileSummary) -> "Outcome":
         counts = {"kept": checked.strings, "machine": checked.by_machine}
         counts |= {"draft": checked.drafts, "unknown": checked.of_unknown_origin}
         outcome = Outcome(counts=Counter(counts), unlisted=checked.by_machine)
@@ -53,14 +53,14 @@ class Outcome:
     def translated(self) -> int:
         return self.counts["missing"] + self.counts["changed"] - self.counts["copied"]
 
-    def checked(self, digest: str) -> Checked | None:
+    def checked(self, digest: str) -> FileSummary | None:
         """Once all that was due is done."""
         faults = tuple(sorted(each for each in self.warnings if each.code in FAULTS))
         if len(faults) > _MOST_FAULTS_NOTED:
             return None
         machine, draft, unknown = (self.counts[each] for each in ("machine", "draft", "unknown"))
         strings = machine + draft + unknown + self.counts["person"]
-        return Checked(digest, strings, machine, draft, unknown, faults)
+        return FileSummary(digest, strings, machine, draft, unknown, faults)
 
     def note_due(self, code: str, where: Where) -> None:
         self.counts[code] += 1
@@ -80,7 +80,7 @@ class Outcome:
             self.review.add(where, Excerpt(shortened(source), pieces, warnings=((code, message),)))
 
     def note_record(
-        self, record: Record, old: Record | None, where: Where, source: str, text: str
+        self, record: LockRecord, old: LockRecord | None, where: Where, source: str, text: str
     ) -> None:
         """Of a translation as it stands in the end."""
         is_unknown = record.owner in ("adopted", "unknown")

@@ -7,10 +7,10 @@ from typing import Any
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats.file_types import FOR_SOME_FILES, KINDS, FileKind, kind_of
 from crossgaze.formats.filter import SourceFile
+from crossgaze.sync.file_plan import FilePair, FilePlan
 from crossgaze.sync.pages.plan import PagePlan
-from crossgaze.sync.plan import FilePair, Plan
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.stored.line_files import CONFLICT
+from crossgaze.sync.stored.mergeable_json import CONFLICT
 from crossgaze.sync.strings.plan import StringsPlan
 from crossgaze.sync.whole_files import WholeFilePlan
 from crossgaze.translator import source_file
@@ -53,7 +53,7 @@ def read_source(
     return kind, file, fields | {"format": text_format, "glossary": terms}
 
 
-def plan_for(pair: FilePair) -> Plan:
+def plan_for(pair: FilePair) -> FilePlan:
     kind = pair.kind
     if not kind.is_zipped:
         # A page may be about git, and show such lines.

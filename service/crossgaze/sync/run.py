@@ -8,15 +8,15 @@ from functools import cache
 from pathlib import Path
 
 from crossgaze.fields import language_code
+from crossgaze.sync.file_plan import FilePair
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.pages.links import Site
-from crossgaze.sync.plan import FilePair
 from crossgaze.sync.planner import content_of
 from crossgaze.sync.project.inputs import Terms
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.stored.archive import Archive
+from crossgaze.sync.stored.archive import SyncArchive
 from crossgaze.sync.stored.journal import Journal
-from crossgaze.sync.stored.lock import Checked, Lock, Target
+from crossgaze.sync.stored.lock import FileSummary, Lock, Target
 from crossgaze.sync.stored.records import History, digest, digest_of_file
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.translator import Translator
@@ -28,11 +28,11 @@ _RULES_VERSION = 1
 
 
 @dataclass
-class Run:
+class SyncRun:
     """With no `load`, it only checks, and an outcome says what would be done."""
 
     lock: Lock
-    archive: Archive
+    archive: SyncArchive
     outputs: Sequence[Output]
     site: Site
     terms: Terms
@@ -124,7 +124,7 @@ class Run:
 
     def still_checked(
         self, output: Output, content: bytes, existing: bytes | None
-    ) -> Checked | None:
+    ) -> FileSummary | None:
         """What an earlier run found, if nothing has changed and this one asks for no more."""
         target = self.targets[output]
         checked = self.lock.checked(target)

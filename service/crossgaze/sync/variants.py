@@ -7,7 +7,7 @@ from typing import Any
 
 from crossgaze.chunks import TranslatedChunk, whole_units
 from crossgaze.formats.filter import Filter, Report
-from crossgaze.sync.plan import TextPair
+from crossgaze.sync.file_plan import TextPair
 from crossgaze.text.document import Document, Unit
 
 Translate = Callable[[Filter[Any], Sequence[TextPair]], object]

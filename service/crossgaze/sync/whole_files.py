@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 from crossgaze.formats.filter import SourceFile
 from crossgaze.review.report import Where
-from crossgaze.sync.matching.alignment import Part, align
-from crossgaze.sync.matching.ownership import Observed, owner_of_parts, succeeding
-from crossgaze.sync.matching.pool import Pool, Rule, Vanished
-from crossgaze.sync.plan import FilePair, Plan, Services, TextPair, Written
+from crossgaze.sync.file_plan import FilePair, FilePlan, Services, TextPair, WriteResult
+from crossgaze.sync.matching.alignment import Alignable, align
+from crossgaze.sync.matching.edit_detection import Observed, owner_of_parts, with_earlier
+from crossgaze.sync.matching.moved_translations import OfferPool, Rule, Vanished
 from crossgaze.sync.stored.archive import Displaced
-from crossgaze.sync.stored.paragraph_records import Keys, as_recorded, old_records
+from crossgaze.sync.stored.paragraph_records import ParagraphKeys, as_recorded, old_records
 from crossgaze.sync.stored.records import (
     IN_MEMORY,
     NO_SOURCE,
+    LockRecord,
     Owner,
-    Record,
     Records,
     digest,
     digest_of_file,
@@ -34,10 +34,10 @@ _SYNTAX = "paragraph"
 
 class _Held(NamedTuple):
     text: str
-    record: Record
+    record: LockRecord
 
 
-class WholeFilePlan(Plan):
+class WholeFilePlan(FilePlan):
     def __init__(self, pair: FilePair) -> None:
         super().__init__(pair)
         self._source = self._digest(pair.file.content)
@@ -45,7 +45,7 @@ class WholeFilePlan(Plan):
         self._existing = None if is_copy else pair.existing or None
         self._translation = self._digest(self._existing or b"")
         self._old = record_for(pair.history.get("", ()), self._source, self._translation)
-        self._record: Record | None = None
+        self._record: LockRecord | None = None
         self._wanted = self._parts(pair.file)
         self._theirs = self._translated_parts(self._existing) if self._existing else []
         self._held: list[_Held] = []
@@ -63,7 +63,7 @@ class WholeFilePlan(Plan):
     def is_due(self) -> bool:
         return self._record is None
 
-    def settle(self, vanished: Vanished) -> None:
+    def decide(self, vanished: Vanished) -> None:
         if not self._existing:
             return
         old, now = self._old, Observed(self._source, self._translation, (), self._terms)
@@ -95,7 +95,7 @@ class WholeFilePlan(Plan):
         if not (is_stale or lacks_term):
             self._record = record._replace(terms=self._terms or (old.terms if old else ""))
 
-    def follow(self, pool: Pool, rule: Rule) -> None:
+    def follow(self, pool: OfferPool, rule: Rule) -> None:
         """Paragraphs come back by way of the memory."""
 
     def pairs(self) -> Iterator[TextPair]:
@@ -109,12 +109,12 @@ class WholeFilePlan(Plan):
         else:
             self.outcome.note_due("changed" if self._existing else "missing", Where())
 
-    def write(self, services: Services) -> Written:
+    def write(self, services: Services) -> WriteResult:
         pair = self.pair
         self.preview()
         if self._record:
             held = [each.record for each in self._held]
-            return Written(pair.existing, {"": self._record} | _keyed(held))
+            return WriteResult(pair.existing, {"": self._record} | _keyed(held))
         own = list(self._pairs((*IN_MEMORY, "unknown")))
         file = pair.kind.filter(pair.file)
         file = with_variants(
@@ -139,10 +139,10 @@ class WholeFilePlan(Plan):
             message = f"it is translated again, with {carried} paragraphs by people"
             message += f"; the old file is now {copy}"
             self.outcome.warn("replaced", Where(), message)
-        whole = Record(self._source, self._digest(done.content), "machine", terms=self._terms)
-        return Written(
+        whole = LockRecord(self._source, self._digest(done.content), "machine", terms=self._terms)
+        return WriteResult(
             done.content,
-            {"": succeeding(self._old, whole)} | _keyed(records),
+            {"": with_earlier(self._old, whole)} | _keyed(records),
             [(each, ()) for each in placed],
             [each for each in peoples if each not in placed],
         )
@@ -154,15 +154,15 @@ class WholeFilePlan(Plan):
     def _digest(self, content: bytes) -> str:
         return digest_of_file(content, is_zipped=self.pair.kind.is_zipped)
 
-    def _parts(self, file: SourceFile) -> list[Part]:
+    def _parts(self, file: SourceFile) -> list[Alignable]:
         sections = (
             each for unit in self.pair.kind.filter(file).units() for each in unit.document.read()
         )
         blocks = (block for each in sections for block in (*each.attributes, *each.blocks))
         texts = (" ".join(block.content.text.split()) for block in blocks)
-        return [Part(digest([text]), text) for text in texts if any(map(str.isalpha, text))]
+        return [Alignable(digest([text]), text) for text in texts if any(map(str.isalpha, text))]
 
-    def _translated_parts(self, content: bytes) -> list[Part]:
+    def _translated_parts(self, content: bytes) -> list[Alignable]:
         file = self.pair.translated(content)
         return self._parts(replace(file, source=file.target))
 
@@ -176,7 +176,7 @@ class WholeFilePlan(Plan):
             owner = self.pair.ownership.leaving(old, str(part.digest)).owner if old else unrecorded
             if self.pair.ownership.adopts and owner in ("adopted", "unknown"):
                 owner = "person"
-            record = Record(NO_SOURCE, str(part.digest), owner)
+            record = LockRecord(NO_SOURCE, str(part.digest), owner)
             is_edited = not old or old.translation != part.digest
             if old and old.source:
                 record = record._replace(source=old.source, texts=old.texts)
@@ -189,7 +189,7 @@ class WholeFilePlan(Plan):
 
     def _machines(
         self, content: bytes, known: dict[tuple[str, str], Displaced]
-    ) -> Iterator[Record]:
+    ) -> Iterator[LockRecord]:
         """The new file's records. What the memory has given back whole is still a person's."""
         parts = self._translated_parts(content)
         sources = {at: at for at in range(len(parts))}
@@ -199,7 +199,7 @@ class WholeFilePlan(Plan):
             wanted = self._wanted[sources[at]] if at in sources else None
             digests = str(wanted.digest) if wanted else NO_SOURCE, str(part.digest)
             owner = known[digests].owner if digests in known else "machine"
-            yield Record(*digests, owner, (wanted.text,) if wanted else ())
+            yield LockRecord(*digests, owner, (wanted.text,) if wanted else ())
 
     def _pairs(self, owners: tuple[str, ...]) -> Iterator[TextPair]:
         """Two fields or pictures in one paragraph cannot be told apart here, so it is left out."""
@@ -218,12 +218,12 @@ class WholeFilePlan(Plan):
 
     def _displaced(self, held: _Held) -> Displaced:
         record = held.record
-        key = Keys().of("", record.source)
+        key = ParagraphKeys().of("", record.source)
         return Displaced(
             self.pair.target, key, _SYNTAX, record.source, record.texts, (held.text,), record.owner
         )
 
 
-def _keyed(records: list[Record]) -> Records:
-    keys = Keys()
+def _keyed(records: list[LockRecord]) -> Records:
+    keys = ParagraphKeys()
     return {keys.of("", each.source or each.translation): each for each in records}

@@ -14,7 +14,7 @@ from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze.text.spans import Span
 from crossgaze.tm.match import TmMatch
-from crossgaze.tm.word_diff import Comparison, Words
+from crossgaze.tm.word_diff import WordDiff, Words
 
 # A target word goes if so much of its attention is on words that have changed.
 _CHANGED_SHARE = 0.6
@@ -22,7 +22,7 @@ _MAIN_LINK = 0.3  # and so does the strongest link of each such word, from this 
 _COVERED = 0.2  # the link that a new word must get from one of the model's own
 _COVERED_BY_OLD = 0.75  # or from a kept word, which then translates it as well
 _MARK_HOLD = 0.5
-_TELLING_LETTERS = 4  # shorter words often have no counterpart
+_CONTENT_WORD_LETTERS = 4  # shorter words often have no counterpart
 
 
 class FuzzyRepair:
@@ -55,9 +55,9 @@ class FuzzyRepair:
         self._target = Side(shown.text, self.words, tokens)
         sides = Side(source.text, self._old.spans, source.spans), self._target
         self._alignment = WordAlignment(attention, *sides, certain)
-        self._comparison = Comparison(self._old, self._new)
-        self._changed = [at for gone, _ in self._comparison.changes for at in gone]
-        self._come = [at for _, come in self._comparison.changes for at in come]
+        self._diff = WordDiff(self._old, self._new)
+        self._changed = [at for gone, _ in self._diff.changes for at in gone]
+        self._come = [at for _, come in self._diff.changes for at in come]
         self._overrule_by_glossary()
         strays = [shown.locate(*each) for each in self._fit.strays]
         self.holds = self._holds(strays)
@@ -68,14 +68,14 @@ class FuzzyRepair:
         return [self._new.spans[at] for at in self._come]
 
     @property
-    def telling_words(self) -> int:
+    def new_content_words(self) -> int:
         """How many of those surely need a word."""
-        return sum(map(self._is_telling, self._come))
+        return sum(map(self._is_content_word, self._come))
 
     def openings(self) -> set[int]:
         """The target words before which something may be added, and their number for the end."""
         found = set()
-        for gone, come in self._comparison.changes:
+        for gone, come in self._diff.changes:
             for column, after in ((gone.start - 1, 1), (gone.stop, 0)) if come else ():
                 if 0 <= column < len(self._old.spans):
                     found.add(int(self._alignment.strengths[:, column].argmax()) + after)
@@ -98,7 +98,7 @@ class FuzzyRepair:
         rows = _overlapping(alignment.target.words, spans)
         is_covered = alignment.strengths[rows].max(axis=0, initial=0) >= _COVERED
         is_covered |= alignment.strengths.max(axis=0, initial=0) >= _COVERED_BY_OLD
-        for span in (self._new.spans[at] for at in self._come if self._is_telling(at)):
+        for span in (self._new.spans[at] for at in self._come if self._is_content_word(at)):
             if not is_covered[_overlapping(alignment.source.words, [span])].any():
                 return True
         return False
@@ -114,7 +114,7 @@ class FuzzyRepair:
         }
         return [
             self._new.spans[at]
-            for before, now in self._comparison.changes
+            for before, now in self._diff.changes
             if any(at in copied for at in before)
             for at in now
             if new[at][0].isupper() and at not in self._new.stand_ins
@@ -137,7 +137,7 @@ class FuzzyRepair:
         text = self._texts[1].casefold()
         missed = [span for span, term in self._prompt.terms if term.casefold() not in text]
         for new in _overlapping(self._new.spans, missed):
-            for old in (old for old, own in self._comparison.kept if own == new):
+            for old in (old for old, own in self._diff.kept if own == new):
                 self._changed.append(old)
                 self._come.append(new)
 
@@ -184,9 +184,9 @@ class FuzzyRepair:
     def _is_term(self, at: int) -> bool:
         return bool(_overlapping([self._new.spans[at]], (span for span, _ in self._prompt.terms)))
 
-    def _is_telling(self, at: int) -> bool:
+    def _is_content_word(self, at: int) -> bool:
         word = self._new.strings[at]
-        is_long = word[0].isalpha() and len(word) >= _TELLING_LETTERS
+        is_long = word[0].isalpha() and len(word) >= _CONTENT_WORD_LETTERS
         # A word that has only moved, or changed its number, may keep its translation.
         is_known = _stem(word) in {_stem(each) for each in self._old.strings}
         return is_long and not is_known and at not in self._new.stand_ins

@@ -37,7 +37,7 @@ _MOST_PIECES = 60  # of one source
 _LEAST_SHARED = 0.15  # of a sentence's pairs of words
 
 
-class Texts:
+class PairBuffer:
     """Pairs of strings in one buffer, at a third of the size of their objects."""
 
     def __init__(self) -> None:
@@ -56,12 +56,12 @@ class Texts:
         return self._buffer[self._edges[at] : self._edges[at + 1]].decode()
 
 
-class Memory:
+class TmIndex:
     """The translations of one direction. Of equal sources, the first comes first."""
 
-    def __init__(self, texts: Texts, *, turned: bool = False) -> None:
-        """If `turned`, each pair's second text is the source."""
-        self._texts, self._side = texts, int(turned)
+    def __init__(self, texts: PairBuffer, *, is_reversed: bool = False) -> None:
+        """If `is_reversed`, each pair's second text is the source."""
+        self._texts, self._side = texts, int(is_reversed)
         postings, lengths = array("Q"), array("I")
         for entry in range(len(texts)):
             checkpoint()
@@ -76,11 +76,11 @@ class Memory:
         self._lengths = np.array(lengths, np.int32)  # 0 for a source of several sentences
 
     @staticmethod
-    def of(pairs: Iterable[tuple[str, str]]) -> "Memory":
-        texts = Texts()
+    def of(pairs: Iterable[tuple[str, str]]) -> "TmIndex":
+        texts = PairBuffer()
         for source, target in pairs:
             texts.add(source, target)
-        return Memory(texts)
+        return TmIndex(texts)
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -88,7 +88,7 @@ class Memory:
     def pair(self, entry: int) -> tuple[str, str]:
         return self._texts.text(entry, self._side), self._texts.text(entry, 1 - self._side)
 
-    def same(self, text: str) -> Iterator[int]:
+    def with_source(self, text: str) -> Iterator[int]:
         """The entries with this very source, but for the white space at its ends."""
         [run] = self._runs([_hash_of_text(text)])
         entries = map(int, run.astype(np.uint32))
@@ -99,13 +99,13 @@ class Memory:
         [run] = self._runs([_hash_of_words(_words(text))])
         return list(run[:_COMPARED].astype(np.uint32).tolist())
 
-    def like(self, sentence: str, least: float) -> list[tuple[float, int]]:
+    def similar_to(self, sentence: str, least: float) -> list[tuple[float, int]]:
         """Entries, each after the share of words that it has in common, the likest first."""
         words = _words(sentence)
         own = [each for each in words if each != _EDGE]
         if not own:
             return []
-        found = [*itertools.islice(self.same(sentence), _COMPARED), *self._candidates(words)]
+        found = [*itertools.islice(self.with_source(sentence), _COMPARED), *self._candidates(words)]
         masks = _masks(own)
         shares = [
             (_best_share(masks, len(own), _words(self._texts.text(entry, self._side))), entry)

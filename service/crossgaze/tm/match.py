@@ -18,11 +18,11 @@ from crossgaze.text.preprocess.stand_ins import StandIn, spelt_out
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze.text.spans import Edit, Mapped
-from crossgaze.tm.index import Memory
-from crossgaze.tm.sentence_pairs import LONGEST, Examiner, Example
+from crossgaze.tm.index import TmIndex
+from crossgaze.tm.sentence_pairs import LONGEST_ENTRY, SentenceAligner, SentencePair
 from crossgaze.tm.substitution import Substitution, fitted
 from crossgaze.tm.tag_transfer import tag_places
-from crossgaze.tm.word_diff import Comparison, Words
+from crossgaze.tm.word_diff import WordDiff, Words
 
 LEAST_SIMILARITY = 0.5
 _LEAST_WORDS_KEPT = 2  # a sentence of fewer words must keep all but one
@@ -45,8 +45,8 @@ class TmMatch:
 
 
 @dataclass(frozen=True)
-class _Entry:
-    example: Example
+class _Candidate:
+    example: SentencePair
     sentences: tuple[str, str]
     words: Words
 
@@ -56,8 +56,8 @@ class TmMatcher:
 
     def __init__(
         self,
-        memories: Sequence[Memory],
-        examiner: Examiner,
+        memories: Sequence[TmIndex],
+        aligner: SentenceAligner,
         protection: Protection,
         most_tokens: int,
         *,
@@ -65,20 +65,20 @@ class TmMatcher:
         may_guide: bool,
     ) -> None:
         """`most_tokens` is that of a translation, without its end mark."""
-        self._memories, self._examiner, self._protection = memories, examiner, protection
+        self._memories, self._aligner, self._protection = memories, aligner, protection
         self._most_tokens, self._may_reuse, self._may_guide = most_tokens, may_reuse, may_guide
-        self._entries = lru_cache(_EXAMPLES_HELD)(partial(_entries, examiner))
+        self._entries = lru_cache(_EXAMPLES_HELD)(partial(_entries, aligner))
 
     def literal(self, document: Document) -> str | None:
         """The translation of this very text, if its layout can be taken over too."""
         source = document.source
         is_plain = not (document.is_markup or document.doubles_apostrophes)
-        if not (self._may_reuse and is_plain and len(source) <= LONGEST) or OBJECT in source:
+        if not (self._may_reuse and is_plain and len(source) <= LONGEST_ENTRY) or OBJECT in source:
             return None
         for memory in self._memories:
-            for entry in memory.same(source):
+            for entry in memory.with_source(source):
                 target = memory.pair(entry)[1].strip()
-                return target if len(target) <= LONGEST and OBJECT not in target else None
+                return target if len(target) <= LONGEST_ENTRY and OBJECT not in target else None
             if memory.with_words_of(source):
                 return None
         return None
@@ -97,14 +97,14 @@ class TmMatcher:
             ]
             prompt = replace(prompt, stand_ins=unparted)
             own = carried(Mapped.verbatim(target), unparted, document.source)._replace(strays=[])
-        examiner, words = self._examiner, Words.of(prompt)
-        language, vocabulary = examiner.languages[1], examiner.target_vocabulary
+        aligner, words = self._aligner, Words.of(prompt)
+        language, vocabulary = aligner.languages[1], aligner.target_vocabulary
         translated = replace(segment, span=(0, len(target)))
         texts = document.source, target
         old = _without_counts(prompt)
-        example = Example(texts, segment, old, translated, own, language, vocabulary)
-        entry = _Entry(example, (document.source.strip(), target), Words.of(old))
-        found = self._tm_match(entry, Comparison(entry.words, words), segment, prompt)
+        example = SentencePair(texts, segment, old, translated, own, language, vocabulary)
+        entry = _Candidate(example, (document.source.strip(), target), Words.of(old))
+        found = self._tm_match(entry, WordDiff(entry.words, words), segment, prompt)
         if not (found and found.is_exact):
             return None
         if document.arguments:  # the file numbers them, if their order has changed
@@ -118,7 +118,7 @@ class TmMatcher:
 
     def is_one(self, content: str) -> bool:
         """Whether these sentences were translated as one, or as a different number."""
-        return len(content) <= LONGEST and any(
+        return len(content) <= LONGEST_ENTRY and any(
             _SLOT.sub("0", each.example.segment.content.text) == _SLOT.sub("0", content)
             for memory in self._memories
             for entry in memory.with_words_of(content)[:_EXAMINED]
@@ -131,16 +131,16 @@ class TmMatcher:
         )
         usable = (
             (rank, found)
-            for _, rank, entry, comparison in ranked
-            if (found := self._tm_match(entry, comparison, segment, prompt))
+            for _, rank, entry, diff in ranked
+            if (found := self._tm_match(entry, diff, segment, prompt))
         )
         alike = list(itertools.islice(usable, max(1, sum(each[0] == 1 for each in ranked))))
-        best = min(alike, key=_demerit, default=None)
+        best = min(alike, key=_preference, default=None)
         return best[1] if best and (best[1].is_exact or self._may_guide) else None
 
     def _compared(
         self, segment: Segment, words: Words
-    ) -> Iterator[tuple[float, int, _Entry, Comparison]]:
+    ) -> Iterator[tuple[float, int, _Candidate, WordDiff]]:
         """Each after its similarity and its memory's rank."""
         needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
         sentence = _as_indexed(segment)
@@ -149,22 +149,22 @@ class TmMatcher:
             "</" in sentence or has_markup(sentence)
         )
         for rank, memory in enumerate(self._memories):
-            likest = memory.like(sentence, LEAST_SIMILARITY - _ROUGHNESS)[:_EXAMINED]
+            likest = memory.similar_to(sentence, LEAST_SIMILARITY - _ROUGHNESS)[:_EXAMINED]
             for share, number in likest:
                 if share < likest[0][0] - _ROUGHNESS:
                     break
                 for entry in self._entries(memory, number, has_tags):
                     checkpoint()
-                    comparison = Comparison(entry.words, words)
-                    kept = sum(words.keys[new][0].isalpha() for _, new in comparison.kept)
-                    if kept >= needed and comparison.similarity >= LEAST_SIMILARITY:
-                        yield comparison.similarity, rank, entry, comparison
+                    diff = WordDiff(entry.words, words)
+                    kept = sum(words.keys[new][0].isalpha() for _, new in diff.kept)
+                    if kept >= needed and diff.similarity >= LEAST_SIMILARITY:
+                        yield diff.similarity, rank, entry, diff
 
     def _tm_match(
-        self, entry: _Entry, comparison: Comparison, segment: Segment, prompt: Prompt
+        self, entry: _Candidate, diff: WordDiff, segment: Segment, prompt: Prompt
     ) -> TmMatch | None:
-        example, languages = entry.example, self._examiner.languages
-        fit = fitted(example, prompt, comparison, languages)
+        example, languages = entry.example, self._aligner.languages
+        fit = fitted(example, prompt, diff, languages)
         by_origin = {each.origin: each for each in prompt.stand_ins}
         free = {
             origin: words
@@ -172,7 +172,7 @@ class TmMatcher:
             if not self._is_needed(by_origin[origin], segment)
         }
         fit = replace(fit, reworded=free)
-        is_same = comparison.similarity == 1 and prompt.capitals >= example.prompt.capitals
+        is_same = diff.similarity == 1 and prompt.capitals >= example.prompt.capitals
         is_exact = is_same and self._may_reuse and self._is_usable(fit, segment, prompt)
         text = Mapped.verbatim(fit.target.text)
         if is_exact and prompt.capitals > example.prompt.capitals:
@@ -185,7 +185,7 @@ class TmMatcher:
         if not 0 < len(tokens.ids) <= self._most_tokens:
             return None
         marks = tag_places(example, fit.target, segment, prompt) if is_exact else ()
-        similarity = 1.0 if is_exact else min(comparison.similarity, _NEARLY)
+        similarity = 1.0 if is_exact else min(diff.similarity, _NEARLY)
         return TmMatch(entry.sentences, similarity, fit, shown, tokens, is_exact, marks)
 
     def _is_usable(self, fit: Substitution, segment: Segment, prompt: Prompt) -> bool:
@@ -202,17 +202,19 @@ class TmMatcher:
         return bool(segment.syntax or is_syntax(piece) or self._protection.spans(piece))
 
 
-def _entries(examiner: Examiner, memory: Memory, number: int, has_tags: bool) -> list[_Entry]:
+def _entries(
+    aligner: SentenceAligner, memory: TmIndex, number: int, has_tags: bool
+) -> list[_Candidate]:
     pair = memory.pair(number)
-    examples = examiner.examples(*pair, has_tags=has_tags)
+    examples = aligner.examples(*pair, has_tags=has_tags)
     whole = pair[0].strip(), pair[1].strip()
     return [
-        _Entry(each, whole if len(examples) == 1 else each.sentences, Words.of(each.prompt))
+        _Candidate(each, whole if len(examples) == 1 else each.sentences, Words.of(each.prompt))
         for each in examples
     ]
 
 
-def _demerit(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
+def _preference(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
     rank, found = ranked
     return -found.similarity, rank, found.fit.carried
 

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from crossgaze.tm.index import Memory
+from crossgaze.tm.index import TmIndex
 from crossgaze_base.languages import SAME_SCRIPT, fit
 
 
 class PairMemory(NamedTuple):
     languages: tuple[str, str]
-    memory: Memory
+    memory: TmIndex
 
 
 @dataclass(frozen=True)
 class Memories:
-    own: Sequence[Memory] = ()  # a request's, for whichever languages it has
+    own: Sequence[TmIndex] = ()  # a request's, for whichever languages it has
     memories: Sequence[PairMemory] = ()
 
-    def between(self, source: str, target: str) -> list[Memory]:
+    def between(self, source: str, target: str) -> list[TmIndex]:
         spooled = (
             each.memory for each in self.memories if serves(each.languages, (source, target))
         )

@@ -22,7 +22,7 @@ from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
 from crossgaze.text.spans import Edit, Mapped
 from crossgaze.util.lazy import cached_property
 
-LONGEST = 20_000  # characters
+LONGEST_ENTRY = 20_000  # characters
 # A sentence and its translation differ in bytes by no more than this factor, beyond a few words.
 _MOST_GROWTH, _FEW_WORDS = 3, 24
 _RESPELT = re.compile("[ '\"-]")  # what a segment has for a no-break space, a curly mark or a dash
@@ -32,7 +32,7 @@ _KEY_IN_BRACKETS = re.compile(r" ?[(（][A-Za-z][)）]")
 
 
 @dataclass(frozen=True)
-class Example:
+class SentencePair:
     """A sentence and its translation. Spans of both segments are into the whole texts."""
 
     texts: tuple[str, str]
@@ -67,7 +67,7 @@ class Example:
         return self.vocabulary.encode(self.shown.text)
 
 
-class Examiner:
+class SentenceAligner:
     def __init__(
         self,
         source_language: str,
@@ -91,9 +91,9 @@ class Examiner:
         )
         self._target = replace(self._source, language=target_language, vocabulary=target_vocabulary)
 
-    def examples(self, source: str, target: str, *, has_tags: bool = True) -> list[Example]:
+    def examples(self, source: str, target: str, *, has_tags: bool = True) -> list[SentencePair]:
         """Only sentences that surely correspond. Without `has_tags`, a tag is a placeholder."""
-        if max(len(source), len(target)) > LONGEST or OBJECT in source + target:
+        if max(len(source), len(target)) > LONGEST_ENTRY or OBJECT in source + target:
             return []
         if found := self._of_passage(source, target, has_tags):
             return found
@@ -101,7 +101,7 @@ class Examiner:
         pairs = zip(sources, targets, strict=True) if len(sources) == len(targets) > 1 else ()
         return [each for pair in pairs for each in self._of_passage(*pair, has_tags)]
 
-    def _of_passage(self, source: str, target: str, has_tags: bool) -> list[Example]:
+    def _of_passage(self, source: str, target: str, has_tags: bool) -> list[SentencePair]:
         documents = [_parsed(each, TextFormat(), has_tags) for each in (source, target)]
         sources, targets = map(_blocks, documents)
         if len(sources) == 1 < len(targets):  # its lines did not look wrapped
@@ -118,7 +118,7 @@ class Examiner:
 
     def _of_blocks(
         self, documents: Sequence[Document], source: Block, target: Block
-    ) -> list[Example]:
+    ) -> list[SentencePair]:
         found = self._paired(documents, [source], [target])
         if len(found) == 1 or (found and all(map(_is_plausible, found))):
             return found
@@ -130,7 +130,7 @@ class Examiner:
         sources: list[Block],
         targets: list[Block],
         split: bool = True,
-    ) -> list[Example]:
+    ) -> list[SentencePair]:
         ours, theirs = (
             _segments(replace(segmenter, split_sentences=split), document, blocks)
             for segmenter, document, blocks in zip(
@@ -142,11 +142,15 @@ class Examiner:
         texts = documents[0].source, documents[1].source
         return [self._example(texts, *each) for each in zip(ours, theirs, strict=True)]
 
-    def _example(self, texts: tuple[str, str], segment: Segment, translated: Segment) -> Example:
+    def _example(
+        self, texts: tuple[str, str], segment: Segment, translated: Segment
+    ) -> SentencePair:
         source, target = self._source, self._target
         prompt = prompt_for(segment, source.vocabulary, source.language, letter=self._letter)
         own = carried(_as_written(translated, texts[1]), prompt.stand_ins, texts[0])
-        return Example(texts, segment, prompt, translated, own, target.language, target.vocabulary)
+        return SentencePair(
+            texts, segment, prompt, translated, own, target.language, target.vocabulary
+        )
 
 
 def _parsed(text: str, text_format: TextFormat, has_tags: bool) -> Document:
@@ -172,7 +176,7 @@ def _segments(segmenter: Segmenter, document: Document, blocks: list[Block]) -> 
     ]
 
 
-def _is_plausible(example: Example) -> bool:
+def _is_plausible(example: SentencePair) -> bool:
     source, target = example.sentences
     short, long = sorted(len(each.encode()) for each in (source, target))
     return (

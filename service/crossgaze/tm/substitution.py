@@ -11,8 +11,8 @@ from crossgaze.text.postprocess.numbers import places_of, right_spellings
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
 from crossgaze.text.spans import Edit, Mapped, Span
-from crossgaze.tm.sentence_pairs import Example
-from crossgaze.tm.word_diff import Comparison, Words
+from crossgaze.tm.sentence_pairs import SentencePair
+from crossgaze.tm.word_diff import WordDiff, Words
 
 _LONGEST_COUNT = 18  # digits
 _CODE = re.compile(r"(?:(?<=--)|(?<=^-)|(?<=[\s\[]-))[A-Za-z]|[A-Z]{2}")
@@ -34,20 +34,20 @@ class Substitution:
 
 
 def fitted(
-    example: Example, prompt: Prompt, comparison: Comparison, languages: tuple[str, str]
+    example: SentencePair, prompt: Prompt, diff: WordDiff, languages: tuple[str, str]
 ) -> Substitution:
-    return _Fitter(example, prompt, comparison, languages).fit()
+    return _Fitter(example, prompt, diff, languages).fit()
 
 
 class _Fitter:
     def __init__(
-        self, example: Example, prompt: Prompt, comparison: Comparison, languages: tuple[str, str]
+        self, example: SentencePair, prompt: Prompt, diff: WordDiff, languages: tuple[str, str]
     ) -> None:
         self._example, self._prompt, self._languages = example, prompt, languages
-        self._old, self._new, self._text = comparison.old, comparison.new, example.target.text.text
+        self._old, self._new, self._text = diff.old, diff.new, example.target.text.text
         # Old words that are placeholders or numbers, and the new ones in their places.
-        self._slots = {old: new for old, new in comparison.kept if self._old.keys[old] == OBJECT}
-        self._swaps = [(a[0], b[0]) for a, b in comparison.changes if len(a) == len(b) == 1]
+        self._slots = {old: new for old, new in diff.kept if self._old.keys[old] == OBJECT}
+        self._swaps = [(a[0], b[0]) for a, b in diff.changes if len(a) == len(b) == 1]
         self._places = self._places_of_stand_ins()
         self._source_edits: list[Edit] = []
         self._target_edits: list[tuple[Edit, StandIn | None]] = []

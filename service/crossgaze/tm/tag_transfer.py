@@ -7,14 +7,14 @@ from crossgaze.text.document import Mark, partners_of
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Mapped
-from crossgaze.tm.sentence_pairs import Example
+from crossgaze.tm.sentence_pairs import SentencePair
 from crossgaze.tm.word_diff import Words
 
 _NAME = re.compile(r"<?/?[\w:.-]*")
 
 
 def tag_places(
-    example: Example, target: Mapped, segment: Segment, prompt: Prompt
+    example: SentencePair, target: Mapped, segment: Segment, prompt: Prompt
 ) -> list[tuple[int, Mark]]:
     """Positions in `target`, in the order of writing. Alignment must place the marks left out."""
     places = []
@@ -52,7 +52,7 @@ def _shape(tags: list[Mark], prompt: Prompt) -> list[tuple[str, int]] | None:
     return [(tag.kind, bisect_left(starts, _position(prompt.shown, tag))) for tag in tags]
 
 
-def _order(example: Example, old: list[Mark], translated: list[Mark]) -> list[int] | None:
+def _order(example: SentencePair, old: list[Mark], translated: list[Mark]) -> list[int] | None:
     """For each tag of the translation, the index of the source's that it is."""
     source, target = example.texts
     partners, own_partners = partners_of(old), partners_of(translated)

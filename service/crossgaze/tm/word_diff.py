@@ -54,7 +54,7 @@ class Words:
         return sum(1 if self.strings[at][0].isalnum() else _MARK for at in run)
 
 
-class Comparison:
+class WordDiff:
     def __init__(self, old: Words, new: Words) -> None:
         self.old, self.new = old, new
         self.kept: list[tuple[int, int]] = []  # an old word and a new one with the same key

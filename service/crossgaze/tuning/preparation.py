@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.bitext.any_file import Pair, read_pairs
-from crossgaze.tm.sentence_pairs import Examiner, Example
+from crossgaze.tm.sentence_pairs import SentenceAligner, SentencePair
 from crossgaze.tuning.spelling import Speller
 from crossgaze.tuning.starting_point import StartingPoint
 from crossgaze_models.finetuning.course import Course, Lesson
@@ -69,7 +69,7 @@ class _LessonReader:
         self, start: StartingPoint, languages: tuple[str, str], say: Callable[[str], None]
     ) -> None:
         self._special_tokens, self._languages, self._say = start.special_tokens, languages, say
-        self._examiner = Examiner(*languages, *start.vocabularies, start.special_tokens.room)
+        self._examiner = SentenceAligner(*languages, *start.vocabularies, start.special_tokens.room)
         writes_unknown = start.vocabularies[1].unknown_id not in start.pretrained.never_written
         self._speller = Speller(start.vocabularies[1], languages[1], writes_unknown)
         self._most_tokens = min(
@@ -102,7 +102,7 @@ class _LessonReader:
             place = f"on line {first.line}" if first.line else f"for {_quoted(first.source)}"
             self._say(f"  {count:,} left out: {reason} (first {place})")
 
-    def _lesson(self, example: Example, seen: set[bytes]) -> _Keyed | str:
+    def _lesson(self, example: SentencePair, seen: set[bytes]) -> _Keyed | str:
         """Or why the model should not learn from it."""
         source, target = example.prompt.shown.text, example.shown.text
         if not example.is_faithful:

@@ -7,7 +7,7 @@ import numpy as np
 
 from crossgaze.catalog.cache.bundles import checkpoint_folder, content_hash
 from crossgaze.catalog.published.opus_mt import with_named_tokens
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.catalog.sources import resolve
 from crossgaze.catalog.special_tokens import SpecialTokens
 from crossgaze.errors import ModelError, UnservedPairError
@@ -51,7 +51,7 @@ def starting_point(
         raise ModelError(f"{model} has the architecture {family}, and {_FAMILIES}")
     if not (direction := card.direction(source, target)):
         # This names the pairs that it has, unless it reaches this one through English.
-        Index({named.name: card.languages}).routes(source, target, named.name)
+        Router({named.name: card.languages}).routes(source, target, named.name)
         raise UnservedPairError(f"{model} does not translate from {source} to {target} directly")
     # The tokenizers alone are needed, so no graph is built.
     manifest = Manifest(precision="float32", model=card, dimensions=dimensions, files={})

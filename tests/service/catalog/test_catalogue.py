@@ -6,9 +6,9 @@ import pytest
 from crossgaze.catalog.download.firefox_registry import ARCHITECTURES
 from crossgaze.catalog.entries import entries_for
 from crossgaze.catalog.published import firefox
-from crossgaze.catalog.published.choices import admitted, choices, languages_for, named_languages
+from crossgaze.catalog.published.choices import choices, choices_for, languages_for, named_languages
 from crossgaze.catalog.published.opus_mt import rows
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.errors import UnservedPairError
 from crossgaze_base.language_pairs import Group, LanguagePairs
 from crossgaze_base.languages import standard_code
@@ -33,7 +33,7 @@ def test_forty_languages_go_both_ways_with_one_usable_model_for_each_direction()
     ("named", "code"), [("no", "nb"), ("zh_TW", "zh-Hant"), ("POR", "pt-BR"), ("tl", "fil")]
 )
 def test_any_spelling_admits_the_whole_language_and_no_other(named, code):
-    own = [each.taken for each in admitted(named_languages([named]))]
+    own = [each.taken for each in choices_for(named_languages([named]))]
     assert code in [row.target for row in own]
     assert {row.language for row in own} == {code.partition("-")[0]}
 
@@ -83,7 +83,7 @@ def test_firefox_s_model_is_taken_unless_the_other_is_clearly_better():
 
 def index_of(*languages):
     offered = entries_for([], named_languages(languages), "cpu", None, offline=False)
-    return Index({each.name: each.languages for each in offered})
+    return Router({each.name: each.languages for each in offered})
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_request_that_names_the_model_for_traditional_chinese_can_have_simplif
 
 def test_a_many_to_many_model_is_routed_from_its_two_sets():
     codes = ("en", "de", "nb", "zh-Hans", "zh-Hant")
-    index = Index(
+    index = Router(
         {"pair": LanguagePairs.of([("en", "de")]), "many": LanguagePairs((Group(codes, codes),))}
     )
 

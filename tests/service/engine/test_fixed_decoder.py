@@ -12,7 +12,7 @@ from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
 from crossgaze.engine.interface import Ranking, SearchTask, Term
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
 from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from tests.models.tiny import VARIANTS
 
 FAMILIES = ["t5", "t5-gated", "marian", "marian-separate", *VARIANTS]
@@ -22,7 +22,7 @@ WORDS = range(8, 20)  # no tiny model has a special token among these
 
 def searched(model, decoder, script):
     """`script` has, for each step, the tasks that join before it and the tickets that leave."""
-    search, running, found, steps = Search(model, decoder), set(), {}, iter(script)
+    search, running, found, steps = BeamSearch(model, decoder), set(), {}, iter(script)
     while (events := next(steps, None)) or running:
         joining, leaving = events or ({}, [])
         for ticket in running & set(leaving):

@@ -4,13 +4,13 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.engine.scheduling.policy import Policy, Queue, Request, Ticket
+from crossgaze.engine.scheduling.policy import Policy, Queue, QueuedRequest, Ticket
 
 QUEUE = Queue("model", max_sentences=4, max_tokens=100)
 
 
 def submit(policy, lengths, queue=QUEUE):
-    request = Request(queue)
+    request = QueuedRequest(queue)
     policy.add(request, [Ticket(request, *each) for each in enumerate(lengths)])
     return request
 
@@ -147,12 +147,12 @@ def test_every_sentence_runs_once_and_within_the_budget(requests, workers):
 
 def test_heavy_work_leaves_half_the_workers_free():
     policy, heavy = Policy(4), Queue("score", 1, 100, heavy_length=256)
-    requests = [Request(heavy) for _ in range(6)]
+    requests = [QueuedRequest(heavy) for _ in range(6)]
     for request in requests:
         policy.add(request, [Ticket(request, 0, 480)])
     first, second, *idle = (policy.begin_turn(worker) for worker in range(4))
     assert first.running and second.running and idle == [None, None]
-    short = Request(Queue("search", 1, 100))
+    short = QueuedRequest(Queue("search", 1, 100))
     policy.add(short, [Ticket(short, 0, 2)])
     assert policy.begin_turn(3).running[0].request is short
     policy.end_turn(0, first, set(first.running), 1)
@@ -160,7 +160,7 @@ def test_heavy_work_leaves_half_the_workers_free():
 
 
 def test_only_a_request_s_heavy_sentences_are_held_back():
-    policy, request = Policy(2), Request(Queue("score", 1, 100, heavy_length=256))
+    policy, request = Policy(2), QueuedRequest(Queue("score", 1, 100, heavy_length=256))
     policy.add(request, [Ticket(request, 0, 20), Ticket(request, 1, 480)])
     assert [policy.begin_turn(worker).running[0].length for worker in range(2)] == [480, 20]
 
@@ -168,7 +168,7 @@ def test_only_a_request_s_heavy_sentences_are_held_back():
 def test_tenants_take_turns_to_fill_a_batch_however_many_requests_each_has():
     policy = Policy(1)
     for tenant in "aaaaaab":
-        request = Request(QUEUE, tenant=tenant)
+        request = QueuedRequest(QUEUE, tenant=tenant)
         policy.add(request, [Ticket(request, at, 5) for at in range(9)])
     running = take_turn(policy).running
     assert [each.request.tenant for each in running] == ["a", "b", "a", "b"]

@@ -7,7 +7,7 @@ import pytest
 from crossgaze.concurrency.cancellation import Work
 from crossgaze.engine.interface import SearchTask
 from crossgaze.engine.scheduling.scheduler import Scheduler
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze.errors import CancelledError, InferenceError
 
 TASKS = [SearchTask([10 + each, 30, 1], max_tokens=4) for each in range(8)]
@@ -28,7 +28,7 @@ def test_the_worker_outlives_a_sentence_that_breaks_the_model(search):
 
 
 def test_a_batch_too_large_for_memory_is_run_in_parts(search, monkeypatch):
-    expected, add, refused = list(search(TASKS)), Search.add, []
+    expected, add, refused = list(search(TASKS)), BeamSearch.add, []
 
     def add_few(self, tasks):
         if len(tasks) > 2:
@@ -36,7 +36,7 @@ def test_a_batch_too_large_for_memory_is_run_in_parts(search, monkeypatch):
             raise MemoryError
         add(self, tasks)
 
-    monkeypatch.setattr(Search, "add", add_few)
+    monkeypatch.setattr(BeamSearch, "add", add_few)
     assert list(search(TASKS)) == expected
     assert refused == [8, 4]
 

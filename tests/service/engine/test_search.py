@@ -10,10 +10,10 @@ from safetensors.numpy import load_file, save_file
 from crossgaze.engine.decoders.binding import StepBinding
 from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
 from crossgaze.engine.interface import Ranking, ScoreTask, SearchTask
-from crossgaze.engine.runtime.cuda.transfer import Block, HostTransfer
+from crossgaze.engine.runtime.cuda.transfer import Allocation, HostTransfer
 from crossgaze.engine.runtime.device import choose_device
 from crossgaze.engine.runtime.model import Model
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze.engine.search.scoring import Scoring
 from crossgaze_base.bundle import open_bundle
 from crossgaze_export.readers.families import read_checkpoint
@@ -27,7 +27,7 @@ END, WORDS, SOURCE, DEPTH = 1, (0, 2, 3), [3, 2, 2, 3, 0, 1], 4
 
 
 def alone(model, task):
-    search = Search(model, DynamicShapeDecoder(model, task.beam_size))
+    search = BeamSearch(model, DynamicShapeDecoder(model, task.beam_size))
     search.add({"only": task})
     while not (finished := search.step()):
         pass
@@ -111,7 +111,7 @@ def test_sentences_join_and_leave_without_a_trace(zoo, name, beam_size, precisio
         for ticket in range(40)
     }
     search, waiting, running, finished = (
-        Search(model, DynamicShapeDecoder(model, beam_size)),
+        BeamSearch(model, DynamicShapeDecoder(model, beam_size)),
         list(tasks),
         set(),
         {},
@@ -152,7 +152,7 @@ def test_attention_reaches_the_host_only_while_a_sentence_needs_it(zoo, monkeypa
     monkeypatch.setattr(StepBinding, "run", watched)
     model, search = (
         zoo.engine("t5"),
-        Search(zoo.engine("t5"), DynamicShapeDecoder(zoo.engine("t5"), 2)),
+        BeamSearch(zoo.engine("t5"), DynamicShapeDecoder(zoo.engine("t5"), 2)),
     )
     search.add({"without": SearchTask(SOURCE, 9, 2, prefix=[5] * 8, attention=False)})
     search.step()
@@ -170,7 +170,7 @@ def test_an_int8_sentence_is_blind_to_what_its_lane_held_before(zoo, monkeypatch
 
     def poisoned(self, size):
         array = np.full(size // 4, np.nan, np.float32)
-        return Block(array.ctypes.data, size, array)
+        return Allocation(array.ctypes.data, size, array)
 
     monkeypatch.setattr(HostTransfer, "allocate", poisoned)
     assert [(each.ids, each.score) for each in alone(model, task)] == [

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from crossgaze import Translator
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.chunks import TranslatedChunk
 from crossgaze_base.language_pairs import LanguagePairs
 
@@ -34,7 +34,7 @@ class Fake:
         pairs = [(a, b) for a in sources for b in _TARGETS if a != b]
         self._translator = Translator.__new__(Translator)
         self._translator._pool = SimpleNamespace(
-            index=Index({"fake": LanguagePairs.of(pairs)}),
+            index=Router({"fake": LanguagePairs.of(pairs)}),
             holding=lambda names: nullcontext(),
             has_loaded=lambda names: True,
             is_bounded=False,

@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 
 from crossgaze import Translator
-from crossgaze.catalog.routing import Index
+from crossgaze.catalog.routing import Router
 from crossgaze.engine.interface import Hypothesis
 from crossgaze.pipeline.segment_state import Candidate, SegmentState
 from crossgaze.text.postprocess.detokenize import Detokenizer
@@ -87,7 +87,7 @@ class WordByWord:
         pairs = [(a, b) for a in sources for b in _TARGETS if a != b]
         self.translator = Translator.__new__(Translator)
         self.translator._pool = SimpleNamespace(
-            index=Index({"fake": LanguagePairs.of(pairs)}),
+            index=Router({"fake": LanguagePairs.of(pairs)}),
             holding=lambda names: nullcontext(),
             has_loaded=lambda names: True,
             is_bounded=False,

@@ -10,7 +10,7 @@ from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
 from crossgaze.engine.interface import SearchTask
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
 from crossgaze.engine.scheduling.scheduler import Scheduler
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from tests.service.engine.test_fixed_decoder import searched
 from tests.support.checkpoints import SENTENCES
 from tests.support.oracle import Oracle
@@ -36,8 +36,10 @@ def tasks_for(translator):
 
 
 def test_sentences_for_different_targets_share_a_batch(zoo, expected, monkeypatch):
-    translator, searches, add = zoo.translator("nllb"), set(), Search.add
-    monkeypatch.setattr(Search, "add", lambda self, tasks: searches.add(self) or add(self, tasks))
+    translator, searches, add = zoo.translator("nllb"), set(), BeamSearch.add
+    monkeypatch.setattr(
+        BeamSearch, "add", lambda self, tasks: searches.add(self) or add(self, tasks)
+    )
     with closing(Scheduler(1)) as scheduler:
         found = list(scheduler.search(zoo.engine("nllb"), 3, tasks_for(translator)))
     assert ([best.ids for [best] in found], len(searches)) == (expected, 1)

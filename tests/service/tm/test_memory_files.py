@@ -7,7 +7,7 @@ import pytest
 
 from crossgaze import CrossgazeError, Translator
 from crossgaze.formats.bitext.any_file import read_pairs
-from crossgaze.tm.index import Memory
+from crossgaze.tm.index import TmIndex
 from tests.support.programs import find_program
 from tests.support.server import serving
 
@@ -122,11 +122,11 @@ def test_the_index_finds_a_like_sentence_among_many():
     draw = random.Random(0)
     words = ["".join(draw.choices("abcdefgh", k=4)) for _ in range(300)]
     sentences = [draw.choices(words, k=draw.randint(5, 15)) for _ in range(3000)]
-    memory = Memory.of((" ".join(each), "x") for each in sentences)
+    memory = TmIndex.of((" ".join(each), "x") for each in sentences)
     for entry in range(0, 3000, 30):
         changed = sentences[entry].copy()
         changed[draw.randrange(len(changed))] = "other"
-        assert memory.like(" ".join(changed), 0.5)[0][1] == entry
+        assert memory.similar_to(" ".join(changed), 0.5)[0][1] == entry
 
 
 def test_a_file_serves_only_its_own_languages(zoo, tmp_path):

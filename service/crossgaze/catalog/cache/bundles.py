@@ -15,7 +15,7 @@ from crossgaze.catalog.calibration.alignment_heads import calibrate, sentences_i
 from crossgaze.catalog.download import firefox_checkpoints, hub_checkpoints
 from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.published.opus_mt import with_named_tokens
-from crossgaze.catalog.sources import Source
+from crossgaze.catalog.sources import ModelSource
 from crossgaze.engine.runtime.device import choose_device
 from crossgaze.engine.runtime.model import Model
 from crossgaze.errors import ModelError
@@ -42,11 +42,11 @@ _LOCAL_EXPORTS_KEPT = 3
 _Turn = Callable[[], AbstractContextManager[object]]
 
 
-def prepare(source: Source, precision: Precision, *, offline: bool) -> Bundle:
+def prepare(source: ModelSource, precision: Precision, *, offline: bool) -> Bundle:
     return open_bundle(locate(source, precision, offline=offline))
 
 
-def find_cached(source: Source, precision: Precision) -> Path | None:
+def find_cached(source: ModelSource, precision: Precision) -> Path | None:
     """A model's export, if the cache has one from this graph builder."""
     if source.kind == "checkpoint":
         exported = _with_variant(_local_stem(source), precision)
@@ -54,7 +54,7 @@ def find_cached(source: Source, precision: Precision) -> Path | None:
     return max(_exports(source, _variant(precision)), key=_modified, default=None)
 
 
-def is_cached(source: Source, precision: Precision, offline: bool) -> bool:
+def is_cached(source: ModelSource, precision: Precision, offline: bool) -> bool:
     """Whether a model that is fetched by its name could be served with no network."""
     if _exports(source, f"{precision}-v*"):
         return True
@@ -68,7 +68,7 @@ def is_cached(source: Source, precision: Precision, offline: bool) -> bool:
 
 
 def locate(
-    source: Source, precision: Precision, *, offline: bool, exporting: _Turn = nullcontext
+    source: ModelSource, precision: Precision, *, offline: bool, exporting: _Turn = nullcontext
 ) -> Path:
     """The source itself if it is a bundle, and otherwise its export in the cache."""
     if source.kind == "bundle":
@@ -91,7 +91,7 @@ def locate(
         raise
 
 
-def update(source: Source) -> None:
+def update(source: ModelSource) -> None:
     """Let a Firefox model's name stand for the registry's newest, and drop the old exports."""
     before = _exports(source, "*")
     firefox_checkpoints.update(source)
@@ -99,7 +99,7 @@ def update(source: Source) -> None:
 
 
 def _exported(
-    folder: Path, source: Source, stem: Path, precision: Precision, exporting: _Turn
+    folder: Path, source: ModelSource, stem: Path, precision: Precision, exporting: _Turn
 ) -> Path:
     destination = _with_variant(stem, precision)
     if not destination.exists():
@@ -111,7 +111,7 @@ def _exported(
     return destination
 
 
-def _replaced_by(new: Path, source: Source, precision: Precision) -> list[Path]:
+def _replaced_by(new: Path, source: ModelSource, precision: Precision) -> list[Path]:
     """Not a later builder's exports, which are those of a newer Crossgaze."""
     others = [
         each
@@ -146,7 +146,7 @@ def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
 
 
 def export(
-    source: Source,
+    source: ModelSource,
     destination: Path,
     precision: Precision,
     pairs: Sequence[tuple[str, str]] = (),
@@ -164,7 +164,7 @@ def export(
     return destination
 
 
-def checkpoint_folder(source: Source, offline: bool, into: Path | None = None) -> Path:
+def checkpoint_folder(source: ModelSource, offline: bool, into: Path | None = None) -> Path:
     """`into` takes a download from the hub, which otherwise stays in the hub client's cache."""
     if source.kind == "firefox":
         return firefox_checkpoints.checkpoint(source, offline)
@@ -173,14 +173,14 @@ def checkpoint_folder(source: Source, offline: bool, into: Path | None = None) -
     return Path(source.location)
 
 
-def _download_folder(source: Source, offline: bool) -> AbstractContextManager[Path | None]:
+def _download_folder(source: ModelSource, offline: bool) -> AbstractContextManager[Path | None]:
     downloads = source.kind == "hub" and not offline
     return hub_checkpoints.temporary_download(source) if downloads else nullcontext()
 
 
 def _export(
     folder: Path,
-    source: Source,
+    source: ModelSource,
     destination: Path,
     precision: Precision,
     pairs: list[tuple[str, str]],
@@ -219,11 +219,11 @@ def _with_variant(stem: Path, precision: Precision) -> Path:
     return stem.with_name(f"{stem.name}-{_variant(precision)}")
 
 
-def _local_stem(source: Source) -> Path:
+def _local_stem(source: ModelSource) -> Path:
     return cache_folder() / "local" / source.name / content_hash(Path(source.location))
 
 
-def _home(source: Source) -> Path:
+def _home(source: ModelSource) -> Path:
     return (
         firefox_checkpoints.home(source)
         if source.kind == "firefox"
@@ -231,7 +231,7 @@ def _home(source: Source) -> Path:
     )
 
 
-def _exports(source: Source, variant: str) -> list[Path]:
+def _exports(source: ModelSource, variant: str) -> list[Path]:
     """A Firefox model's are only those of the hash that it stands for."""
     revision = firefox_checkpoints.cached_hash(source) if source.kind == "firefox" else "[!.]*"
     return list(_home(source).glob(f"{revision}-{variant}")) if revision else []

@@ -11,9 +11,9 @@ from functools import cache
 from crossgaze.catalog.cache.bundles import is_cached
 from crossgaze.catalog.download.firefox_registry import Registry
 from crossgaze.catalog.published import firefox
-from crossgaze.catalog.published.choices import Choice
-from crossgaze.catalog.published.tables import Row
-from crossgaze.catalog.sources import Source, remote
+from crossgaze.catalog.published.choices import ModelChoice
+from crossgaze.catalog.published.tables import PublishedModel
+from crossgaze.catalog.sources import ModelSource, remote
 from crossgaze.errors import ModelError
 from crossgaze_base.manifest import Precision
 
@@ -22,12 +22,12 @@ logger = logging.getLogger(__name__)
 _SECONDS = 5  # the start waits for this, and a firewall may never answer
 
 
-def within_reach(
-    choices: Sequence[Choice], precision: Precision, offline: bool, registry_url: str | None
-) -> list[Choice]:
+def with_cached_fallbacks(
+    choices: Sequence[ModelChoice], precision: Precision, offline: bool, registry_url: str | None
+) -> list[ModelChoice]:
     origins = _Origins(offline)
 
-    def cached(row: Row) -> bool:
+    def cached(row: PublishedModel) -> bool:
         return is_cached(remote(row.model, registry_url), precision, offline)
 
     settled, kept = [], dict[str, list[str]]()
@@ -35,14 +35,14 @@ def within_reach(
         other = None if cached(choice.taken) else next(filter(cached, _others(choice)), None)
         if other and (cause := origins.obstacle(remote(choice.taken.model, registry_url))):
             kept.setdefault(cause, []).append(f"{other.model} for {choice.taken.model}")
-            choice = Choice(other)
+            choice = ModelChoice(other)
         settled.append(choice)
     for cause, models in kept.items():
         logger.warning("Taking the cached %s, since %s", ", ".join(dict.fromkeys(models)), cause)
     return settled
 
 
-def _others(choice: Choice) -> list[Row]:
+def _others(choice: ModelChoice) -> list[PublishedModel]:
     rows = list(filter(None, choice))
     smaller = [row._replace(model=row.smaller, smaller="") for row in rows if row.smaller]
     return [*rows[1:], *smaller]
@@ -55,7 +55,7 @@ class _Origins:
         self._offline, self._registry = offline, cache(_read_registry)
         self._hub_failure: str | None = None
 
-    def obstacle(self, source: Source) -> str | None:
+    def obstacle(self, source: ModelSource) -> str | None:
         """Why the model could not be fetched now."""
         if self._offline:
             return "offline forbids a download"

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from crossgaze.catalog.cache.bundles import locate
 from crossgaze.catalog.cache.folders import TEMPORARY_VARIABLE, cache_folder, writable
-from crossgaze.catalog.sources import Source
+from crossgaze.catalog.sources import ModelSource
 from crossgaze.errors import CrossgazeError, ModelError
 from crossgaze.util.logs import logs_are_json
 from crossgaze_base.errors import one_line
@@ -36,7 +36,7 @@ class Fetcher:
         self._turns, self._lock = threading.Semaphore(_AT_ONCE), threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def fetch(self, source: Source, precision: Precision) -> Path:
+    def fetch(self, source: ModelSource, precision: Precision) -> Path:
         """The bundle's folder."""
         order = {"source": vars(source), "precision": precision, "offline": self._offline}
         shows_progress = bool(sys.stderr and sys.stderr.isatty()) and not logs_are_json()
@@ -96,7 +96,7 @@ def _main() -> None:
     try:
         # Downloads may overlap, but each export takes more memory than its model will.
         one_at_a_time = partial(FileLock, writable(cache_folder()) / ".export.lock")
-        source, offline = Source(**order["source"]), order["offline"]
+        source, offline = ModelSource(**order["source"]), order["offline"]
         folder = locate(source, order["precision"], offline=offline, exporting=one_at_a_time)
         outcome = {"folder": str(folder)}
     except Exception as error:  # the parent is to give any cause in one line

@@ -9,7 +9,7 @@ from crossgaze.catalog.cache import bundles
 from crossgaze.catalog.cache.bundles import calibrated_by, locate
 from crossgaze.catalog.download import firefox_checkpoints
 from crossgaze.catalog.entries import Entry, reverse_of
-from crossgaze.catalog.published.choices import admitted
+from crossgaze.catalog.published.choices import choices_for
 from crossgaze.catalog.sources import ModelName, remote, resolve_all
 from crossgaze.errors import ModelError
 from crossgaze_base.bundle import locked, open_bundle, read_manifest, staged, write_manifest
@@ -20,7 +20,7 @@ def update(
     models: Sequence[ModelName], languages: Sequence[str], registry: str
 ) -> list[ModelError]:
     """Renew those of Firefox's models that are cached and not pinned. Gives the failures."""
-    listed = [remote(each.taken.model, registry) for each in admitted(languages)]
+    listed = [remote(each.taken.model, registry) for each in choices_for(languages)]
     by_name = {each.name: each for each in [*listed, *resolve_all(models, registry)]}
     failures = []
     for source in by_name.values():

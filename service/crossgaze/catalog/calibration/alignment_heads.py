@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.catalog.calibration.sanity_check import Trial, nonsense_in
+from crossgaze.catalog.calibration.sanity_check import Trial, broken_model_warning
 from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
 from crossgaze.engine.interface import ScoreTask, SearchTask
 from crossgaze.engine.runtime.model import Floats
@@ -64,7 +64,7 @@ def calibrate(
             if trials and time.monotonic() > deadline:
                 break
     # A summary of one sentence need not be sensible.
-    fault = nonsense_in(trials) if model.engine.card.languages.groups else None
+    fault = broken_model_warning(trials) if model.engine.card.languages.groups else None
     return Calibration(_best_heads(samples) if samples else known_heads, [fault] if fault else [])
 
 

@@ -25,7 +25,7 @@ class Trial(NamedTuple):
     language: str  # the target's
 
 
-def nonsense_in(trials: Sequence[Trial]) -> str | None:
+def broken_model_warning(trials: Sequence[Trial]) -> str | None:
     """A warning, if most of the translations are plainly bad."""
     if len(trials) < _ENOUGH_SENTENCES:
         return None

@@ -18,7 +18,7 @@ from crossgaze.catalog.download.firefox_registry import MOST_MODEL_BYTES, Regist
 from crossgaze.catalog.download.http import DownloadError, read_chunks, without_secrets
 from crossgaze.catalog.published import firefox
 from crossgaze.catalog.published.choices import choices
-from crossgaze.catalog.sources import Source, offline_error
+from crossgaze.catalog.sources import ModelSource, offline_error
 from crossgaze.errors import ModelError
 from crossgaze_base.atomic import replacing
 from crossgaze_base.bundle import locked, stamp
@@ -33,13 +33,13 @@ _SECONDS = 30
 _MOST_VOCABULARY_BYTES = 64 << 20
 
 
-def home(source: Source) -> Path:
+def home(source: ModelSource) -> Path:
     """The same for all spellings of the name, and whatever its pin."""
     direction = "-".join(code.replace("-", "_") for code in _pair(source))
     return cache_folder() / "firefox" / direction
 
 
-def cached_hash(source: Source, folder: Path | None = None) -> str | None:
+def cached_hash(source: ModelSource, folder: Path | None = None) -> str | None:
     """The hash that the source stands for, if the cache tells."""
     folder = folder or home(source)
     if source.revision:
@@ -52,7 +52,7 @@ def cached_hash(source: Source, folder: Path | None = None) -> str | None:
     return written if _HASH.fullmatch(written) else None
 
 
-def checkpoint(source: Source, offline: bool) -> Path:
+def checkpoint(source: ModelSource, offline: bool) -> Path:
     """The registry is asked only if the cache lacks the files, and then for the same hash."""
     known = cached_hash(source)
     if known and _is_intact(home(source) / known):
@@ -62,12 +62,12 @@ def checkpoint(source: Source, offline: bool) -> Path:
     return _fetch(source, known or source.revision, update=False)
 
 
-def update(source: Source) -> None:
+def update(source: ModelSource) -> None:
     """Let the name stand for the registry's newest model, from the next start on."""
     _fetch(source, None, update=True)
 
 
-def _fetch(source: Source, pin: str | None, update: bool) -> Path:
+def _fetch(source: ModelSource, pin: str | None, update: bool) -> Path:
     folder = writable(home(source))
     with locked(folder / "download"), _named(source, folder):
         if not update:  # another process may have fetched it meanwhile
@@ -85,7 +85,7 @@ def _fetch(source: Source, pin: str | None, update: bool) -> Path:
 
 
 @contextmanager
-def _named(source: Source, folder: Path) -> Iterator[None]:
+def _named(source: ModelSource, folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -95,7 +95,7 @@ def _named(source: Source, folder: Path) -> Iterator[None]:
         raise ModelError(f"{source} cannot be fetched: {error}") from error
 
 
-def _release(source: Source, pin: str | None) -> Release:
+def _release(source: ModelSource, pin: str | None) -> Release:
     assert source.registry
     try:
         return Registry(source.registry, _SECONDS).release(_pair(source), pin)
@@ -103,14 +103,14 @@ def _release(source: Source, pin: str | None) -> Release:
         raise ModelError(f"{error}{_remedy(source, pin)}") from error
 
 
-def _remedy(source: Source, pin: str | None) -> str:
+def _remedy(source: ModelSource, pin: str | None) -> str:
     if pin:
         return "" if source.revision else "; crossgaze pull --update takes the newest"
     others = (other for taken, other in choices() if other and taken.model == source.location)
     return next((f"; --model {other.model} would serve instead" for other in others), "")
 
 
-def _download(source: Source, release: Release, destination: Path) -> None:
+def _download(source: ModelSource, release: Release, destination: Path) -> None:
     """The files get names of ours, so nothing in the registry decides where they are written."""
     # Imported here, so that a start from the cache does not pay for the graph builders.
     from crossgaze_export.readers.families import read_checkpoint
@@ -165,7 +165,7 @@ def _is_intact(folder: Path) -> bool:
         return False
 
 
-def _pair(source: Source) -> tuple[str, str]:
+def _pair(source: ModelSource) -> tuple[str, str]:
     pair = firefox.pair_of(source.location)
     assert pair
     return pair

@@ -11,19 +11,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crossgaze.catalog.cache.folders import cache_folder, writable
-from crossgaze.catalog.sources import Source, offline_error
+from crossgaze.catalog.sources import ModelSource, offline_error
 from crossgaze.errors import ModelError
 from crossgaze_base.bundle import locked
 
 logger = logging.getLogger(__name__)
 
 
-def home(source: Source) -> Path:
+def home(source: ModelSource) -> Path:
     """The folder of its exports."""
     return cache_folder() / "hub" / str(source).replace("/", "--")
 
 
-def checkpoint(source: Source, offline: bool, into: Path | None = None) -> Path:
+def checkpoint(source: ModelSource, offline: bool, into: Path | None = None) -> Path:
     """Without `into`, a download stays in the hub client's cache."""
     from crossgaze_export import hub
 
@@ -42,7 +42,7 @@ def checkpoint(source: Source, offline: bool, into: Path | None = None) -> Path:
 
 
 @contextmanager
-def temporary_download(source: Source) -> Iterator[Path]:
+def temporary_download(source: ModelSource) -> Iterator[Path]:
     """A folder to download `into`, for one process at a time.
 
     It stays after a failure, so that the next try need not fetch the same gigabytes again.

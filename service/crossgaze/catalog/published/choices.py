@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from crossgaze.catalog.published import firefox, opus_mt
-from crossgaze.catalog.published.tables import Row
+from crossgaze.catalog.published.tables import PublishedModel
 from crossgaze.catalog.routing import PIVOT
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.languages import SAME_SCRIPT, base_language, by_use, fit, standard_code
@@ -19,39 +19,41 @@ _CLOSE = Decimal("2.5")
 _TOKENISED_DIFFERENTLY = ("ja", "ko", "zh")
 
 
-class Choice(NamedTuple):
+class ModelChoice(NamedTuple):
     """The models for one direction."""
 
-    taken: Row
-    alternative: Row | None = None  # the other project's
+    taken: PublishedModel
+    alternative: PublishedModel | None = None  # the other project's
 
 
 @cache
-def choices() -> list[Choice]:
+def choices() -> list[ModelChoice]:
     chosen = []
     for opus in opus_mt.rows():
         if rival := next((each for each in firefox.rows() if _covers(each, opus)), None):
             # Clients know the direction by these codes: sr-Cyrl, say, where Mozilla has sr.
             rival = rival._replace(source=opus.source, target=opus.target)
-            chosen.append(Choice(rival, opus) if _is_taken(rival, opus) else Choice(opus, rival))
+            chosen.append(
+                ModelChoice(rival, opus) if _is_taken(rival, opus) else ModelChoice(opus, rival)
+            )
         else:
-            chosen.append(Choice(opus))
+            chosen.append(ModelChoice(opus))
     chosen += [
-        Choice(each)
+        ModelChoice(each)
         for each in firefox.rows()
         if not any(_covers(each, opus) for opus in opus_mt.rows())
     ]
     return sorted(chosen, key=lambda each: (each.taken.language, each.taken.source != PIVOT))
 
 
-def _covers(row: Row, other: Row) -> bool:
+def _covers(row: PublishedModel, other: PublishedModel) -> bool:
     """Whether it reads and writes the same languages in the same scripts."""
     if base_language(row.source) != base_language(other.source):
         return False
     return min(fit(other.source, row.source), fit(other.target, row.target)) >= SAME_SCRIPT
 
 
-def _is_taken(of_firefox: Row, of_opus: Row) -> bool:
+def _is_taken(of_firefox: PublishedModel, of_opus: PublishedModel) -> bool:
     if not of_opus.flores_bleu or base_language(of_opus.target) in _TOKENISED_DIFFERENTLY:
         return True
     return Decimal(of_firefox.flores_bleu or 0) >= Decimal(of_opus.flores_bleu) - _CLOSE
@@ -78,7 +80,7 @@ def named_languages(languages: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(codes))
 
 
-def admitted(languages: Sequence[str]) -> list[Choice]:
+def choices_for(languages: Sequence[str]) -> list[ModelChoice]:
     """For `named_languages`, in their order. Other pairs go through English, so it is implied."""
     if ALL in languages:
         languages = by_use(_languages())

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from crossgaze.catalog.published.tables import Row, read_table
+from crossgaze.catalog.published.tables import PublishedModel, read_table
 from crossgaze_base.languages import standard_code
 
 LICENCE = "MPL-2.0"
@@ -13,9 +13,9 @@ _NAME = re.compile(rf"firefox-({_CODE})-({_CODE})")
 
 
 @cache
-def rows() -> list[Row]:
+def rows() -> list[PublishedModel]:
     return [
-        Row(**each, model=f"firefox-{each['source']}-{each['target']}", licence=LICENCE)
+        PublishedModel(**each, model=f"firefox-{each['source']}-{each['target']}", licence=LICENCE)
         for each in read_table("firefox.tsv")
     ]
 

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TypeVar
 
-from crossgaze.catalog.published.tables import Row, read_table
+from crossgaze.catalog.published.tables import PublishedModel, read_table
 from crossgaze_base.languages import SAME_SCRIPT, fit
 from crossgaze_base.manifest import LanguageTokens, ModelCard
 
@@ -11,8 +11,8 @@ _AnyMarks = TypeVar("_AnyMarks", bound=LanguageTokens)
 
 
 @cache
-def rows() -> list[Row]:
-    return [Row(**each) for each in read_table("opus_mt.tsv")]
+def rows() -> list[PublishedModel]:
+    return [PublishedModel(**each) for each in read_table("opus_mt.tsv")]
 
 
 def pairs_of(hub_name: str) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from crossgaze.catalog.routing import PIVOT
 from crossgaze_base.languages import base_language
 
 
-class Row(NamedTuple):
+class PublishedModel(NamedTuple):
     """One model in one direction. What is not known or does not apply is empty."""
 
     source: str

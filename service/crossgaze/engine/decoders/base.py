@@ -3,10 +3,10 @@
 from typing import NamedTuple, Protocol
 
 from crossgaze.engine.runtime.model import Floats, Ints
-from crossgaze.engine.search.cache_slots import Rows
+from crossgaze.engine.search.cache_slots import LiveRows
 
 
-class Asked(NamedTuple):
+class StepRequest(NamedTuple):
     """What a step is to give the host. The rest stays on the device."""
 
     k: int
@@ -42,7 +42,7 @@ class Decoder(Protocol):
         """Whether the next steps may use the cores of idle workers."""
 
     def step(
-        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
+        self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints, asked: StepRequest
     ) -> StepOutput:
         """`tokens` and `parents` are [B, K], and `positions` [B].
 

@@ -7,11 +7,11 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from crossgaze.engine.decoders.base import Asked, StepOutput
+from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.state import StateTensors
 from crossgaze.engine.kernels.recording import Recording
 from crossgaze.engine.runtime.model import Floats, Ints, Model
-from crossgaze.engine.search.cache_slots import Rows
+from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.manifest import MASKED
 
 # More rows outweigh the session's own time, and seldom go many steps without a change.
@@ -36,7 +36,7 @@ class StepBinding:
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
         # A card is sent an array when that is bound, and sees no later change to it.
         self._sees_changes = model.device.name == "cpu"
-        self._shape: tuple[Rows, int, int, bool] | None = None  # of the last step
+        self._shape: tuple[LiveRows, int, int, bool] | None = None  # of the last step
         self._given: tuple[bool, bool] | None = None  # which optional outputs are bound
         self._output: StepOutput
         self.attention: Floats | None = None  # [B, 3, K, S], of the last step
@@ -64,7 +64,7 @@ class StepBinding:
             self._inputs[name] = array
             self._binding.bind_cpu_input(name, array)
 
-    def run(self, rows: Rows, asked: Asked) -> StepOutput:
+    def run(self, rows: LiveRows, asked: StepRequest) -> StepOutput:
         wanted, self._recording = asked.wanted, None
         shape = rows, asked.k, 0 if wanted is None else wanted.shape[1], asked.attention
         reshaped = self._shape != shape
@@ -79,7 +79,7 @@ class StepBinding:
             self._session.run_with_iobinding(self._binding)
         return self._output
 
-    def run_again(self, rows: Rows, tokens: Ints, positions: Ints) -> StepOutput:
+    def run_again(self, rows: LiveRows, tokens: Ints, positions: Ints) -> StepOutput:
         """On a CPU, for the last step's rows, where all else has been updated in place."""
         inputs = self._inputs
         tokens.take(rows.cells, out=inputs["tokens"], mode="clip")
@@ -99,7 +99,7 @@ class StepBinding:
         run = partial(self._session.run_with_iobinding, self._binding)
         return Recording(self._model.device.kernels, bound, run)
 
-    def _reshape(self, rows: Rows, k: int, wanted: int, attention: bool) -> StepOutput:
+    def _reshape(self, rows: LiveRows, k: int, wanted: int, attention: bool) -> StepOutput:
         (lanes, width), count = rows.live.shape, len(rows.cells)
         self.feed(lanes=rows.lanes, cells=rows.cells, grid=rows.grid, k=np.array([k]))
         attention_shape = lanes, len(self._model.head_mixes), width, self._source_length

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from crossgaze.engine.decoders.base import Asked, StepOutput
+from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.binding import StepBinding
 from crossgaze.engine.decoders.encoder import encoded_groups
 from crossgaze.engine.decoders.state import StateTensors
 from crossgaze.engine.runtime.model import Floats, Ints, Model
-from crossgaze.engine.search.cache_slots import CompiledSlots, Rows, Slots
+from crossgaze.engine.search.cache_slots import CompiledSlots, LiveRows, Slots
 
 # The state's length changes in such steps: fine ones where attention pays for the padding.
 _STEPS = {"sentence": 4, "token": 12}
@@ -35,7 +35,7 @@ class DynamicShapeDecoder:
         self._step = model.step
         self._attention: dict[int, list[Floats]] = {}  # by lane, each step's [3, K, S]
         self._binding: StepBinding | None = None
-        self._repeatable: Asked | None = None  # that of the last step, if the next may be like it
+        self._repeatable: StepRequest | None = None  # the last one, if it may be repeated
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         filled = np.flatnonzero(self._source_lengths)
@@ -72,7 +72,7 @@ class DynamicShapeDecoder:
             self._step, self._binding = step, None
 
     def step(
-        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
+        self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints, asked: StepRequest
     ) -> StepOutput:
         if self._slots.is_cramped:
             self._reserve(np.arange(len(positions)))
@@ -94,7 +94,7 @@ class DynamicShapeDecoder:
         length = self._source_lengths.item(lane)
         return np.array([step[:, :, :length] for step in self._attention[lane][start:stop]])
 
-    def _bound(self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints) -> StepBinding:
+    def _bound(self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints) -> StepBinding:
         self._binding = binding = self._binding or StepBinding(
             self._model, self._step, self._sentences, self._tokens, self._source_lengths
         )

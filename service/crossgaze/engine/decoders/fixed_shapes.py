@@ -5,7 +5,7 @@ A sentence keeps its place among the bucket's lanes, and idle lanes are computed
 
 import numpy as np
 
-from crossgaze.engine.decoders.base import Asked, StepOutput
+from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.buckets import MIXES, Bucket, power_of_two
 from crossgaze.engine.decoders.encoder import encoded_groups
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
@@ -18,7 +18,7 @@ from crossgaze.engine.runtime.cuda.graph_runner import (
 )
 from crossgaze.engine.runtime.device import is_out_of_memory
 from crossgaze.engine.runtime.model import Floats, Ints, Model
-from crossgaze.engine.search.cache_slots import Rows, Slots
+from crossgaze.engine.search.cache_slots import LiveRows, Slots
 from crossgaze_base.errors import one_line
 from crossgaze_base.manifest import ATTENTION_STATE, MASKED
 
@@ -72,7 +72,7 @@ class FixedShapeDecoder:
         pass
 
     def step(
-        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
+        self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints, asked: StepRequest
     ) -> StepOutput:
         if self._slots.is_cramped:
             self._fit(np.arange(len(positions)))
@@ -106,7 +106,13 @@ class FixedShapeDecoder:
         return self._lent[1]
 
     def _run(
-        self, rows: Rows, at: Ints, tokens: Ints, slots: Ints, positions: Ints, asked: Asked
+        self,
+        rows: LiveRows,
+        at: Ints,
+        tokens: Ints,
+        slots: Ints,
+        positions: Ints,
+        asked: StepRequest,
     ) -> BoundStep:
         """An idle lane keeps the inputs that it last had, and so writes only to itself."""
         model, places, wanted = self._model, self._places, asked.wanted

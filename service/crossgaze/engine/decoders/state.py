@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnxruntime as ort
 
-from crossgaze.engine.runtime.cuda.transfer import Block
+from crossgaze.engine.runtime.cuda.transfer import Allocation
 from crossgaze.engine.runtime.model import Ints, Model
 from crossgaze.util.lazy import cached_property
 from crossgaze_base.manifest import State
@@ -16,7 +16,7 @@ _HEADROOM = 2
 
 
 class _Buffer(NamedTuple):
-    block: Block
+    block: Allocation
     cells: int  # lanes × length
 
 
@@ -91,7 +91,7 @@ class StateTensors:
             binding.bind_output(f"next.{name}", *self._where(index, lanes))
 
     @cached_property
-    def _zeros(self) -> Block:
+    def _zeros(self) -> Allocation:
         transfer, block = self._model.sessions.transfer, self._allocate(1).block
         transfer.zero(block)
         transfer.wait()

@@ -38,7 +38,7 @@ class Queue:
 
 
 @dataclass(eq=False)
-class Request:
+class QueuedRequest:
     queue: Queue
     waiting: deque["Ticket"] = field(default_factory=deque)
     abandoned: bool = False
@@ -51,7 +51,7 @@ class Request:
 class Ticket:
     """One sentence's place in a queue."""
 
-    request: Request
+    request: QueuedRequest
     index: int
     length: int
 
@@ -75,22 +75,22 @@ class _RoundRobin:
     """The requests that wait for one queue, in the order in which they get places."""
 
     def __init__(self) -> None:
-        self._by_tenant: dict[str, deque[Request]] = {}
+        self._by_tenant: dict[str, deque[QueuedRequest]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._by_tenant)
 
-    def __iter__(self) -> Iterator[Request]:
+    def __iter__(self) -> Iterator[QueuedRequest]:
         return chain.from_iterable(self._by_tenant.values())
 
     @property
     def next_ticket(self) -> Ticket:
         return next(iter(self._by_tenant.values()))[0].waiting[0]
 
-    def append(self, request: Request) -> None:
+    def append(self, request: QueuedRequest) -> None:
         self._by_tenant.setdefault(request.tenant, deque()).append(request)
 
-    def remove(self, request: Request) -> None:
+    def remove(self, request: QueuedRequest) -> None:
         self._by_tenant[request.tenant].remove(request)
         if not self._by_tenant[request.tenant]:
             del self._by_tenant[request.tenant]
@@ -127,7 +127,7 @@ class Policy:
     def running(self) -> int:
         return sum(len(batch) for batches in self._running for batch in batches.values())
 
-    def add(self, request: Request, sentences: Iterable[Ticket]) -> None:
+    def add(self, request: QueuedRequest, sentences: Iterable[Ticket]) -> None:
         if request.abandoned:
             return
         was_waiting = bool(request.waiting)
@@ -138,7 +138,7 @@ class Policy:
         if request.waiting and not was_waiting:
             self._requests.setdefault(request.queue, _RoundRobin()).append(request)
 
-    def abandon(self, request: Request) -> None:
+    def abandon(self, request: QueuedRequest) -> None:
         request.abandoned = True
         self._withdraw(request)
 
@@ -188,7 +188,9 @@ class Policy:
         if not left:
             del self._running[worker][turn.queue]
 
-    def recover(self, turn: Turn, *, out_of_memory: bool, relieved: bool = False) -> list[Request]:
+    def recover(
+        self, turn: Turn, *, out_of_memory: bool, relieved: bool = False
+    ) -> list[QueuedRequest]:
         """Queue a failed batch's sentences again, and give the requests that are to blame.
 
         `relieved` says that memory has been freed since, so the batch may fit as it is.
@@ -234,7 +236,7 @@ class Policy:
         busy = sum(each.is_heavy for each in tickets)
         return busy < max(1, len(self._workers(queue)) // 2)
 
-    def _withdraw(self, request: Request) -> list[Ticket]:
+    def _withdraw(self, request: QueuedRequest) -> list[Ticket]:
         waiting = list(request.waiting)
         if waiting:
             request.waiting.clear()

@@ -13,7 +13,7 @@ from crossgaze.concurrency.priority import Priority
 from crossgaze.engine.decoders.buckets import bucket_length, power_of_two
 from crossgaze.engine.interface import Hypothesis, Scored, ScoreTask, SearchTask
 from crossgaze.engine.runtime.model import Model
-from crossgaze.engine.scheduling.policy import Policy, Queue, Request, Ticket, Turn
+from crossgaze.engine.scheduling.policy import Policy, Queue, QueuedRequest, Ticket, Turn
 from crossgaze.engine.scheduling.worker import Failure, Kind, Worker
 from crossgaze.engine.search.scoring import LONG_PASS
 from crossgaze.errors import CancelledError, InferenceError
@@ -48,7 +48,7 @@ class Monitor(Protocol):
 
 
 @dataclass(eq=False)
-class _Call(Request):
+class _Call(QueuedRequest):
     tasks: dict[int, Any] = field(default_factory=dict)
     results: dict[int, Any] = field(default_factory=dict)
     error: Exception | None = None
@@ -68,7 +68,7 @@ class Scheduler:
         self._workers = {"cpu": range(cores), "cuda": range(cores, workers)}
         self._policy = Policy(workers)
         self._lock = threading.Condition()
-        self._calls: dict[Request, _Call] = {}
+        self._calls: dict[QueuedRequest, _Call] = {}
         self._closed = False
         self._stepping_since: list[float | None] = [None] * (workers + 1)
         self._spare = workers  # started by the first urgent request

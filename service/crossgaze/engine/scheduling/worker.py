@@ -12,7 +12,7 @@ from crossgaze.engine.runtime.cuda.graph_pool import free_idle_runners
 from crossgaze.engine.runtime.device import is_out_of_memory
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.scheduling.policy import Queue, Turn
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze.engine.search.scoring import Scoring
 from crossgaze_base.errors import one_line
 
@@ -41,8 +41,8 @@ class Kind(NamedTuple):
         if self.beam_size is None:
             return Scoring(model)
         if model.graph_pool:
-            return Search(model, FixedShapeDecoder(model, self.beam_size, model.graph_pool))
-        return Search(model, DynamicShapeDecoder(model, self.beam_size))
+            return BeamSearch(model, FixedShapeDecoder(model, self.beam_size, model.graph_pool))
+        return BeamSearch(model, DynamicShapeDecoder(model, self.beam_size))
 
 
 class Failure(NamedTuple):

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgaze.engine.decoders.base import Asked, Decoder, StepOutput
+from crossgaze.engine.decoders.base import Decoder, StepOutput, StepRequest
 from crossgaze.engine.interface import Hypothesis, SearchTask
 from crossgaze.engine.kernels.beams import ENDING, LANE, Call, extend_beams
 from crossgaze.engine.runtime.model import Floats, Ints, Model
 from crossgaze.engine.search.backpointers import Backpointers, Ending
-from crossgaze.engine.search.cache_slots import Rows
+from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze.engine.search.constraints import Constraints
 from crossgaze.errors import InferenceError
 
@@ -43,7 +43,7 @@ class _Ranked(NamedTuple):
     totals: Floats  # -inf for a candidate that is ruled out
 
 
-class _Extension(NamedTuple):
+class _KernelCall(NamedTuple):
     """The kernel's call, which holds while the search is steady and the decoder's arrays stay."""
 
     output: StepOutput
@@ -51,7 +51,7 @@ class _Extension(NamedTuple):
     endings: NDArray[np.uint8]
 
 
-class Search:
+class BeamSearch:
     """One batch's beams. It chooses tokens on the host, and leaves the device to its decoder."""
 
     def __init__(self, model: Model, decoder: Decoder) -> None:
@@ -65,14 +65,14 @@ class Search:
         # Most steps neither end a hypothesis nor follow a change, and so need little of NumPy,
         # whose every call is slow once a step's weights have been through the processor's caches.
         self._is_steady = self._is_alone = False
-        self._asked: Asked
-        self._extension: _Extension | None = None
+        self._asked: StepRequest
+        self._extension: _KernelCall | None = None
         self._steps_to_a_limit = 0
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
         self._parents = np.zeros((0, beam_size), np.int64)
         self._backpointers = Backpointers(beam_size, model.card.end_id)
-        self._rows = Rows(self._totals > -np.inf)
+        self._rows = LiveRows(self._totals > -np.inf)
 
     def spread(self, over_cores: bool) -> None:
         self._is_alone = over_cores
@@ -168,7 +168,7 @@ class Search:
                 *backpointers,
                 endings,
             )
-            self._extension = _Extension(output, call, endings)
+            self._extension = _KernelCall(output, call, endings)
         if (outcome := self._extension.call()) > 0:
             ended, has_changed = divmod(outcome, 2)
             self._is_steady = not has_changed
@@ -181,7 +181,7 @@ class Search:
         if free_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
             self._close_gaps()
         if (live := self._totals > -np.inf).tobytes() != self._rows.live.tobytes():
-            self._rows = Rows(live)
+            self._rows = LiveRows(live)
         taken = self._lanes[self._lanes["is_taken"]]
         self._steps_to_a_limit = int((taken["last_position"] - taken["position"]).min())
         # A greedy search is over once it ends, so it has no use for a second candidate.
@@ -190,13 +190,15 @@ class Search:
             if self._beam_size > 1
             else 1
         )
-        self._asked = Asked(k, None, bool(np.count_nonzero(taken["attends"])), may_repeat=True)
+        self._asked = StepRequest(
+            k, None, bool(np.count_nonzero(taken["attends"])), may_repeat=True
+        )
         self._is_steady, self._extension = True, None
 
-    def _asked_with_constraints(self) -> Asked:
+    def _asked_with_constraints(self) -> StepRequest:
         spare = max(each.spare_candidates for each in self._guided.values())
         k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
-        return Asked(k, self._wanted(), self._asked.attention)
+        return StepRequest(k, self._wanted(), self._asked.attention)
 
     def _wanted(self) -> Ints | None:
         """[R, W], padded with -1."""
@@ -309,7 +311,7 @@ class Search:
         self._decoder.keep(order)
 
 
-def _candidates(output: StepOutput, rows: Rows, wanted: Ints | None) -> tuple[Ints, Floats]:
+def _candidates(output: StepOutput, rows: LiveRows, wanted: Ints | None) -> tuple[Ints, Floats]:
     """[B, K, k + W]: each hypothesis' best tokens, then its wanted ones; -inf pads and repeats."""
     ids, log_probs = output.top_ids, output.top_log_probs
     if wanted is not None and output.wanted_log_probs is not None:

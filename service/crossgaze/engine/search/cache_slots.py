@@ -14,7 +14,7 @@ from crossgaze.engine.kernels.beams import take_slots
 from crossgaze.engine.runtime.model import Ints
 
 
-class Rows:
+class LiveRows:
     """The live hypotheses of a batch, in order. Those of a sentence are always its first ones."""
 
     def __init__(self, live: NDArray[np.bool_]) -> None:
@@ -66,7 +66,7 @@ class Slots:
     def keep(self, lanes: Ints) -> None:
         self.ages = self.ages[lanes]
 
-    def take(self, rows: Rows, parents: Ints) -> Ints:
+    def take(self, rows: LiveRows, parents: Ints) -> Ints:
         """[R]: give each hypothesis the lowest slot that no live one in its sentence needs."""
         ages = self.ages
         inherited = ages.reshape(parents.size, -1).take(parents + rows.first_cells, axis=0)
@@ -80,7 +80,7 @@ class Slots:
         ages[rows.lanes, rows.beams, slots] = 1
         return slots
 
-    def of_parents(self, rows: Rows) -> Ints:
+    def of_parents(self, rows: LiveRows) -> Ints:
         """[R]: the slot of each hypothesis' last token but one."""
         return np.asarray((self.ages[rows.lanes, rows.beams] == 2).argmax(axis=1))
 
@@ -98,7 +98,7 @@ class CompiledSlots(Slots):
         super().resize(lanes, length)
         self.is_cramped = super().is_cramped
 
-    def take(self, rows: Rows, parents: Ints) -> Ints:
+    def take(self, rows: LiveRows, parents: Ints) -> Ints:
         ages = self.ages
         scratch, slots = np.empty(ages.shape[1:], np.int64), np.empty(len(rows.cells), np.int64)
         sizes = *ages.shape, self._oldest

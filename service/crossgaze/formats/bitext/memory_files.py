@@ -9,7 +9,7 @@ from crossgaze.formats.bitext.any_file import OtherLanguagesError, read_pairs
 from crossgaze.formats.bitext.pair import Languages
 from crossgaze.text.language.detection import detect
 from crossgaze.text.preprocess.detection_sample import prose_of
-from crossgaze.tm.index import Memory, Texts
+from crossgaze.tm.index import PairBuffer, TmIndex
 from crossgaze.tm.memories import PairMemory, serves
 from crossgaze_base.languages import fit
 
@@ -21,15 +21,15 @@ _log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class MemoryFile:
     path: Path
-    texts: dict[Languages, Texts]  # by the languages that the file or the caller states
+    texts: dict[Languages, PairBuffer]  # by the languages that the file or the caller states
 
     @staticmethod
     def read(path: Path, source: str | None = None, target: str | None = None) -> "MemoryFile":
-        texts: dict[Languages, Texts] = {}
+        texts: dict[Languages, PairBuffer] = {}
         for pair in read_pairs(path, source, target):
             languages = pair.languages[0] or source, pair.languages[1] or target
             if languages not in texts:
-                texts[languages] = Texts()
+                texts[languages] = PairBuffer()
             texts[languages].add(pair.source, pair.target)
         return MemoryFile(path, texts)
 
@@ -51,7 +51,7 @@ def _memories(file: MemoryFile, served: Sequence[tuple[str, str]]) -> list[PairM
         languages = _settled(stated, texts, fitting)
         for is_turned, own in enumerate([languages, languages[::-1]]):
             if any(serves(own, pair) for pair in served):
-                memories.append(PairMemory(own, Memory(texts, turned=bool(is_turned))))
+                memories.append(PairMemory(own, TmIndex(texts, is_reversed=bool(is_turned))))
         how = "" if all(stated) else ", going by its words"
         _log.info("%s: %d pairs from %s to %s%s", file.path, len(texts), *languages, how)
     if not memories:
@@ -60,14 +60,16 @@ def _memories(file: MemoryFile, served: Sequence[tuple[str, str]]) -> list[PairM
     return memories
 
 
-def _settled(stated: Languages, texts: Texts, pairs: Sequence[tuple[str, str]]) -> tuple[str, str]:
+def _settled(
+    stated: Languages, texts: PairBuffer, pairs: Sequence[tuple[str, str]]
+) -> tuple[str, str]:
     """What a file does not say is told from its words, among the pairs that may be meant."""
     target = stated[1] or _likeliest(texts, 1, [each for _, each in pairs])
     sources = [source for source, each in pairs if fit(target, each)]
     return stated[0] or _likeliest(texts, 0, sources), target
 
 
-def _likeliest(texts: Texts, side: int, codes: list[str]) -> str:
+def _likeliest(texts: PairBuffer, side: int, codes: list[str]) -> str:
     codes = list(dict.fromkeys(codes))
     if len(codes) == 1:
         return codes[0]

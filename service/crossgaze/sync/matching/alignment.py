@@ -24,7 +24,7 @@ _MOST_GLOSSED = 400
 _trigrams = lru_cache(2048)(trigrams)
 
 
-class Part(NamedTuple):
+class Alignable(NamedTuple):
     """A paragraph or an item. Only those of one kind translate each other."""
 
     digest: Hashable
@@ -35,7 +35,7 @@ class Part(NamedTuple):
 
 
 class Recorded(NamedTuple):
-    source: Part | None  # None, if a person added it
+    source: Alignable | None  # None, if a person added it
     translation: Hashable
 
 
@@ -47,14 +47,14 @@ class Alignment(NamedTuple):
 
 def align(
     recorded: Sequence[Recorded],
-    sources: Sequence[Part],
-    held: Sequence[Part],
+    sources: Sequence[Alignable],
+    held: Sequence[Alignable],
     gloss: Gloss | None,
     known: Alignment | None = None,
 ) -> Alignment:
     """`known` has the pairs that ids have settled."""
     known = known or Alignment({}, {}, {})
-    olds = [each.source or Part(object(), "", "added") for each in recorded]
+    olds = [each.source or Alignable(object(), "", "added") for each in recorded]
     translations = [each.translation for each in recorded]
 
     successors = _equal([each.digest for each in olds], _digests(sources), known.successors)
@@ -133,7 +133,7 @@ def _likeliest(everyone: list[int], new: set[int], gone: set[int], count: int) -
     return everyone if fitting or count > len(readings[0]) else list(readings[0])
 
 
-def _digests(parts: Sequence[Part]) -> list[Hashable]:
+def _digests(parts: Sequence[Alignable]) -> list[Hashable]:
     return [each.digest for each in parts]
 
 
@@ -188,7 +188,7 @@ def _gaps(pairs: Pairs, ours: int, theirs: int) -> Iterator[tuple[list[int], lis
         last = pair
 
 
-def _reworded(olds: Sequence[Part], sources: Sequence[Part], pairs: Pairs) -> Pairs:
+def _reworded(olds: Sequence[Alignable], sources: Sequence[Alignable], pairs: Pairs) -> Pairs:
     """Those that are so alike that they are the same, even if they have moved."""
     used = set(pairs.values())
     ours = [at for at, each in enumerate(olds) if at not in pairs and each.text]
@@ -204,15 +204,15 @@ def _reworded(olds: Sequence[Part], sources: Sequence[Part], pairs: Pairs) -> Pa
     return found
 
 
-def _succession(old: Part, new: Part) -> float:
+def _succession(old: Alignable, new: Alignable) -> float:
     if old.kind != new.kind:
         return _NEVER
     return _BARELY + overlap(_trigrams(old.text), _trigrams(new.text)) ** 2
 
 
 def _translations(
-    sources: Sequence[Part],
-    held: Sequence[Part],
+    sources: Sequence[Alignable],
+    held: Sequence[Alignable],
     ours: list[int],
     theirs: list[int],
     gloss: Gloss | None,

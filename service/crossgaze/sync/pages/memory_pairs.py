@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from crossgaze.sync.file_plan import TextPair
 from crossgaze.sync.pages.paragraphs import MATTER, Paragraph
-from crossgaze.sync.plan import TextPair
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _ITALICS = re.compile(r"(`[^`]*+`|\]\([^()]*+\))|(?<![\w*\\])([*_])(\w[^*_]*+)(?<! )\2(?![\w*])")

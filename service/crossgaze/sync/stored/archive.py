@@ -9,8 +9,8 @@ from typing import NamedTuple
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import write_file
 from crossgaze.formats.resources.resource import Texts
-from crossgaze.sync.stored.line_files import Row, read_versions, write_rows
 from crossgaze.sync.stored.lock import MALFORMED, Target
+from crossgaze.sync.stored.mergeable_json import Row, read_versions, write_rows
 from crossgaze.sync.stored.records import OWNERS, Owner, digest, digest_of_bytes
 from crossgaze_base.textfile import read_text
 
@@ -39,7 +39,7 @@ class Displaced(NamedTuple):
         return digest([json.dumps(self)])
 
 
-class Archive:
+class SyncArchive:
     def __init__(self, lock: Path) -> None:
         self.path = lock.with_name(f"{lock.name.removesuffix('.lock')}.archive")
         self.folder = self.path.with_name(f"{self.path.name}.files")

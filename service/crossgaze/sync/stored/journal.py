@@ -22,9 +22,9 @@ from crossgaze.sync.stored.records import (
     History,
     Records,
     digest_of_bytes,
-    parsed,
-    parsed_version_1,
-    spelt,
+    format_record,
+    parse_record,
+    parse_version_1,
 )
 
 
@@ -87,7 +87,9 @@ class Journal:
     def note_intent(
         self, target: Target, records: Records, before: bytes | None, after: bytes | None
     ) -> None:
-        rows = {key: [each.source, each.texts, spelt(each)] for key, each in records.items()}
+        rows = {
+            key: [each.source, each.texts, format_record(each)] for key, each in records.items()
+        }
         self._append("file", *target, rows, [_digest(before), _digest(after)], durably=True)
 
     def note_written(self, target: Target, placed: list[str]) -> None:
@@ -118,7 +120,9 @@ class Journal:
             self._target_strings[key] = TargetString(text, qa_notes)
         elif kind == "file":
             records = {
-                name: parsed_version_1(row) if version == 1 else parsed(row[0], (*row[1],), row[2])
+                name: parse_version_1(row)
+                if version == 1
+                else parse_record(row[0], (*row[1],), row[2])
                 for name, row in rest.items()
             }
             self._notes.setdefault(Target(key, text), []).append(_Note(records, *more))

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.results import LineWarning
-from crossgaze.sync.stored.line_files import Row, line_of, read_versions, write_rows
+from crossgaze.sync.stored.mergeable_json import Row, line_of, read_versions, write_rows
 from crossgaze.sync.stored.records import (
     History,
     Records,
     digest,
     digest_of_bytes,
-    parsed,
-    parsed_version_1,
-    spelt,
+    format_record,
+    parse_record,
+    parse_version_1,
 )
 from crossgaze_base.textfile import read_text
 
@@ -34,7 +34,7 @@ class Target(NamedTuple):
     language: str
 
 
-class Checked(NamedTuple):
+class FileSummary(NamedTuple):
     """A translated file that needed no change. While its digest holds, it is not read again."""
 
     digest: str  # of the source, the translation and the settings
@@ -56,7 +56,7 @@ class Lock:
         self._rows: dict[str, list[Row]] = defaultdict(list)  # by source, as they were read
         self._updated: dict[Target, History] = {}
         self._stale: set[str] = set()  # the sources whose rows are to be made anew
-        self._checked: dict[Target, Checked] = {}
+        self._checked: dict[Target, FileSummary] = {}
         if path.exists() and (text := read_text(path)).strip():
             try:
                 contents, self.has_conflict = read_versions(text)
@@ -96,13 +96,13 @@ class Lock:
                     continue
                 _, _, key, source, columns = row
                 texts = () if isinstance(source, str) else tuple(source)
-                record = parsed(digest(texts) if texts else source, texts, columns[column])
+                record = parse_record(digest(texts) if texts else source, texts, columns[column])
                 history[key] += [] if record in history[key] else [record]
         except MALFORMED as error:
             raise self._fault(error) from None
         return {key: history[key] for key in [*_merged(orders), *history] if key in history}
 
-    def checked(self, target: Target) -> Checked | None:
+    def checked(self, target: Target) -> FileSummary | None:
         return self._checked.get(target)
 
     def update(self, target: Target, source: str, records: Records) -> None:
@@ -113,7 +113,7 @@ class Lock:
             self._updated[target], self._sources[target] = history, [source]
             self._is_changed = True
 
-    def note_checked(self, target: Target, checked: Checked | None) -> None:
+    def note_checked(self, target: Target, checked: FileSummary | None) -> None:
         self._is_changed |= checked != self._checked.pop(target, None)
         if checked:
             self._checked[target] = checked
@@ -166,7 +166,7 @@ class Lock:
                     if row is None:
                         rows.append(row := ["text", source, key, record.source, {}])
                     row[3] = list(record.texts) or row[3]
-                    row[-1][column] = spelt(record)
+                    row[-1][column] = format_record(record)
         yield from (row for rows in texts.values() for row in rows)
         yield from (["order", source, *each] for each in orders.items())
 
@@ -197,7 +197,7 @@ class Lock:
                 if column in columns and records == digest_of(source):
                     files, a, b, c, d, *faults = columns[column]
                     counts = int(a), int(b), int(c), int(d)
-                    self._checked[target] = Checked(
+                    self._checked[target] = FileSummary(
                         files, *counts, (*map(LineWarning._make, faults),)
                     )
 
@@ -207,7 +207,7 @@ class Lock:
                 self._note_source(target := Target(name, language), file["source"] + "")
                 history = self._updated[target] = self.history(target)
                 for key, string in strings.items():
-                    if (record := parsed_version_1(string)) not in history.setdefault(key, []):
+                    if (record := parse_version_1(string)) not in history.setdefault(key, []):
                         history[key].append(record)
                 self._stale.add(file["source"])
                 self._is_changed = True

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Container
 
-from crossgaze.sync.matching.alignment import Part, Recorded
+from crossgaze.sync.matching.alignment import Alignable, Recorded
 from crossgaze.sync.stored.lock import PARAGRAPH
-from crossgaze.sync.stored.records import History, Record, digest, record_for
+from crossgaze.sync.stored.records import History, LockRecord, digest, record_for
 
 
-class Keys:
+class ParagraphKeys:
     """Gives each paragraph of one document its key, in turn."""
 
     def __init__(self) -> None:
@@ -24,7 +24,7 @@ def kind_code(kind: str) -> str:
     return digest([kind])[:3]
 
 
-def old_records(history: History, held: Container[str]) -> list[tuple[str, Record]]:
+def old_records(history: History, held: Container[str]) -> list[tuple[str, LockRecord]]:
     """In order. Of a key's records, that whose translation is `held` counts."""
     olds = []
     for key, records in history.items():
@@ -38,9 +38,9 @@ def old_records(history: History, held: Container[str]) -> list[tuple[str, Recor
     return olds
 
 
-def as_recorded(key: str, record: Record) -> Recorded:
+def as_recorded(key: str, record: LockRecord) -> Recorded:
     """An outdated one is aligned by the source that it was last seen beside."""
     kind = key.removeprefix(PARAGRAPH).partition("-")[0]
     text = record.texts[0] if record.texts else ""
-    source = Part(record.outdated or record.source, text, kind) if record.source else None
+    source = Alignable(record.outdated or record.source, text, kind) if record.source else None
     return Recorded(source, record.translation)

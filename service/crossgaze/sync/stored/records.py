@@ -18,7 +18,7 @@ NO_SOURCE = ""  # a person has added it
 ANY_SOURCE = "?"  # one that is not known
 
 
-class Record(NamedTuple):
+class LockRecord(NamedTuple):
     source: str  # digests
     translation: str
     owner: Owner
@@ -30,9 +30,9 @@ class Record(NamedTuple):
     is_intent: bool = False  # a run noted it, and may have been killed before it wrote the file
 
 
-Records = dict[str, Record]  # by pointer
+Records = dict[str, LockRecord]  # by pointer
 # A merge of two branches, or a run that was killed, can leave several records for one key.
-History = dict[str, list[Record]]
+History = dict[str, list[LockRecord]]
 
 _OPTIONAL = ("outdated", "terms", "layout", "earlier")
 
@@ -61,7 +61,7 @@ def key_of(pointer: str) -> Key:
     return tuple(part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:])
 
 
-def record_for(records: Sequence[Record], source: str, translation: str) -> Record | None:
+def record_for(records: Sequence[LockRecord], source: str, translation: str) -> LockRecord | None:
     """The record of this very translation, or else of the one that it was edited from."""
     if len(records) == 1 and not records[0].is_intent:
         return records[0]
@@ -72,22 +72,22 @@ def record_for(records: Sequence[Record], source: str, translation: str) -> Reco
     return min(written, key=lambda each: each.source != source, default=None)
 
 
-def spelt(record: Record) -> str:
+def format_record(record: LockRecord) -> str:
     """All but its source."""
     optional = (f"{name}={value}" for name in _OPTIONAL if (value := getattr(record, name)))
     return " ".join([record.translation, record.owner, *optional])
 
 
-def parsed(source: str, texts: Texts, string: str) -> Record:
+def parse_record(source: str, texts: Texts, string: str) -> LockRecord:
     translation, owner, *rest = string.split()
     optional = dict(each.split("=") for each in rest)
     outdated, terms, layout, earlier = (optional.get(name, "") for name in _OPTIONAL)
     known = OWNERS[OWNERS.index(owner)]
-    return Record(source, translation, known, texts, outdated, terms, layout, earlier)
+    return LockRecord(source, translation, known, texts, outdated, terms, layout, earlier)
 
 
-def parsed_version_1(string: str) -> Record:
+def parse_version_1(string: str) -> LockRecord:
     source, translation, owner = string.split()
     if owner == "outdated":
-        return Record(source, translation, "person", outdated=ANY_SOURCE)
-    return parsed(source, (), f"{translation} {owner}")
+        return LockRecord(source, translation, "person", outdated=ANY_SOURCE)
+    return parse_record(source, (), f"{translation} {owner}")

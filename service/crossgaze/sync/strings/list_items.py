@@ -6,23 +6,23 @@ from dataclasses import dataclass, field
 
 from crossgaze.formats.resources.resource import ADDED, REMOVED, Item, ItemKeys, ItemLists, Key
 from crossgaze.sync.matching.alignment import (
+    Alignable,
     Alignment,
     Gloss,
-    Part,
     Recorded,
     align,
     in_order,
     unique_pairs,
 )
 from crossgaze.sync.matching.similarity import likeness
-from crossgaze.sync.stored.records import History, Record, digest, key_of
+from crossgaze.sync.stored.records import History, LockRecord, digest, key_of
 
 _LEAST_ALIKE = 0.5  # below this, an item has been replaced and not reworded
 
 
 @dataclass
 class _Node:
-    records: list[Record] = field(default_factory=list)
+    records: list[LockRecord] = field(default_factory=list)
     children: dict[str, "_Node"] = field(default_factory=dict)
 
     def child(self, key: str) -> "_Node":
@@ -30,7 +30,7 @@ class _Node:
             self.children[key] = _Node()
         return self.children[key]
 
-    def leaves(self, key: Key = ()) -> Iterator[tuple[Key, list[Record]]]:
+    def leaves(self, key: Key = ()) -> Iterator[tuple[Key, list[LockRecord]]]:
         yield from [(key, self.records)] if self.records else ()
         for name, child in self.children.items():
             yield from child.leaves((*key, name))
@@ -45,7 +45,7 @@ class ItemPairing:
         self._root: _Node | None = None
 
     @property
-    def records(self) -> dict[Key, list[Record]]:
+    def records(self) -> dict[Key, list[LockRecord]]:
         """Under the keys that the items have been given."""
         return dict(self._root.leaves()) if self._root else self._records
 
@@ -140,7 +140,7 @@ def _old_items(node: _Node, held: Sequence[Item]) -> list[_Node]:
         if len(child.records) < 2:
             olds.append(child)
             continue
-        groups: dict[tuple[str, str], list[Record]] = {}
+        groups: dict[tuple[str, str], list[LockRecord]] = {}
         for record in standing or [each for each in child.records if not each.is_intent][:1]:
             groups.setdefault(record[:2], []).append(record)
         olds += [_Node(records) for pair, records in groups.items() if pair not in seen]
@@ -158,10 +158,10 @@ def _has_source(node: _Node) -> bool:
     return any(each.source for _, records in node.leaves() for each in records)
 
 
-def _part(item: Item, keys: Container[Key]) -> Part:
+def _part(item: Item, keys: Container[Key]) -> Alignable:
     own = sorted(each for each in item.texts.items() if each[0] in keys)
     signature = frozenset((key, digest(texts)) for key, texts in own)
-    return Part(signature, " ".join(texts[0] for _, texts in own))
+    return Alignable(signature, " ".join(texts[0] for _, texts in own))
 
 
 def _recorded(node: _Node) -> Recorded:
@@ -172,7 +172,7 @@ def _recorded(node: _Node) -> Recorded:
     # An outdated one is known by the source that it was last seen beside.
     source = frozenset((key, each.outdated or each.source) for key, each in leaves if each.source)
     text = " ".join(record.texts[0] for _, record in leaves if record.texts)
-    return Recorded(Part(source, text), translation)
+    return Recorded(Alignable(source, text), translation)
 
 
 def _ids(item: Item, lists: ItemLists) -> str:

@@ -16,16 +16,23 @@ from crossgaze.formats.resources.resource import (
     Texts,
 )
 from crossgaze.formats.resources.strings import SourceString
-from crossgaze.sync.matching.ownership import Observed
-from crossgaze.sync.matching.pool import Need, Offer, Pool, Rule, Vanished, is_same_source
+from crossgaze.sync.file_plan import FilePair, FilePlan, Reusable, Services, TextPair, WriteResult
+from crossgaze.sync.matching.edit_detection import Observed
+from crossgaze.sync.matching.moved_translations import (
+    Need,
+    Offer,
+    OfferPool,
+    Rule,
+    Vanished,
+    is_same_source,
+)
 from crossgaze.sync.matching.similarity import likeness
-from crossgaze.sync.plan import FilePair, Plan, Services, Standing, TextPair, Written
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.records import (
     ANY_SOURCE,
     IN_MEMORY,
     NO_SOURCE,
-    Record,
+    LockRecord,
     digest,
     pointer,
     record_for,
@@ -47,7 +54,7 @@ class _Due(NamedTuple):
     may_follow: bool = True  # a person who deletes a translation wants a new one
 
 
-class StringsPlan(Plan):
+class StringsPlan(FilePlan):
     def __init__(self, pair: FilePair) -> None:
         super().__init__(pair)
         assert pair.kind.resource
@@ -102,18 +109,18 @@ class StringsPlan(Plan):
                 self._decided.old[key] = record
                 self.offers.append(Offer(self._displaced(key, comments=self._held[key].comments)))
 
-    def settle(self, vanished: Vanished) -> None:
+    def decide(self, vanished: Vanished) -> None:
         self._decided.old = {
             key: record for key in self._held if (record := self._record_of(key, vanished))
         }
         standing = {key for each in self._resource.clashes.items() for key in self._clash(*each)}
         for key, entry in self._entries.items():
-            self._settle_entry(key, entry)
+            self._decide_entry(key, entry)
         for key, held in self._resource.held.items():
             if key not in self._entries and key not in standing:
-                self._settle_stray(key, held)
+                self._decide_extra_key(key, held)
 
-    def follow(self, pool: Pool, rule: Rule) -> None:
+    def follow(self, pool: OfferPool, rule: Rule) -> None:
         for key in [*self._due, *sorted(self._outdated)]:
             entry, due = self._entries[key], self._due.get(key)
             if not entry.source_strings or key in self._decided.begun:
@@ -132,7 +139,7 @@ class StringsPlan(Plan):
                 if entry.forms and len(entry.source) == 2:
                     self._follow_added_forms(key, entry, pool)
 
-    def standing(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
+    def reusable(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
         decided = self._decided
         kept = ((key, self._held[key].texts, each) for key, each in decided.kept.items())
         followed = ((key, each.texts, each.record) for key, each in decided.values.items())
@@ -142,15 +149,15 @@ class StringsPlan(Plan):
             if entry and is_usable and len(texts) == len(entry.source_strings):
                 yield entry.source_strings, texts, record.owner == "machine"
 
-    def reuse(self, standing: Standing) -> None:
+    def reuse(self, reusable: Reusable) -> None:
         for key in [each for each in self._due if each not in self._decided.begun]:
             entry, code = self._entries[key], self._due[key].code
-            record = Record(self._sources[key], "", "machine", entry.source)
+            record = LockRecord(self._sources[key], "", "machine", entry.source)
             if not entry.source_strings:
                 value = NewValue(entry.source[:1], record, "copied", code)
             elif entry.translation and key not in self._held:
                 value = NewValue(entry.translation, record._replace(owner="adopted"), "followed")
-            elif (texts := standing.get(entry.source_strings)) and self.pair.has_terms(
+            elif (texts := reusable.get(entry.source_strings)) and self.pair.has_terms(
                 entry.source, texts
             ):
                 value = NewValue(texts, record, "reused")
@@ -186,11 +193,11 @@ class StringsPlan(Plan):
         self._decided.due = {key: each.code for key, each in self._due.items()}
         preview(self, self._decided)
 
-    def write(self, services: Services) -> Written:
+    def write(self, services: Services) -> WriteResult:
         self._decided.due = {key: each.code for key, each in self._due.items()}
         return write(self, self._decided, services)
 
-    def _written(self, key: Key) -> list[Record]:
+    def _written(self, key: Key) -> list[LockRecord]:
         return [each for each in self._history.get(key, ()) if not each.is_intent]
 
     def _respell(self, key: Key, as_written: str) -> None:
@@ -216,7 +223,7 @@ class StringsPlan(Plan):
         texts = [(self._entries[key].source[0], self._held[key].texts[0]) for key in own]
         return all(a == b for a, b in texts) and any(len(a.split()) > 2 for a, _ in texts)
 
-    def _record_of(self, key: Key, vanished: Vanished) -> Record | None:
+    def _record_of(self, key: Key, vanished: Vanished) -> LockRecord | None:
         held, source, translation = self._held[key], self._sources.get(key), self._translations[key]
         old = record_for(self._history.get(key, ()), source or "", translation)
         if old and source and old.source != source and old.texts:
@@ -226,12 +233,12 @@ class StringsPlan(Plan):
         if source and not (old and (old.translation == translation or old.source == source)):
             old = vanished.find(pointer(key), source, self._entries[key].source, translation) or old
         if old is None and held.source:  # a bilingual file tells what was translated
-            return Record(
+            return LockRecord(
                 digest(held.source), translation, self.pair.ownership.unrecorded, held.source
             )
         return old
 
-    def _settle_entry(self, key: Key, entry: Entry) -> None:
+    def _decide_entry(self, key: Key, entry: Entry) -> None:
         decided, settings = self._decided, self.pair.output.settings
         held, old = self._held.get(key), decided.old.get(key)
         if settings.excludes_key(key):
@@ -252,11 +259,11 @@ class StringsPlan(Plan):
             self.offers += [Offer(self._displaced(key, comments=()))] if has_moved else []
 
     def _judged(
-        self, key: Key, entry: Entry, held: ExistingTranslation, old: Record | None
-    ) -> Record | None:
+        self, key: Key, entry: Entry, held: ExistingTranslation, old: LockRecord | None
+    ) -> LockRecord | None:
         source, translation = self._sources[key], self._translations[key]
         if not entry.source_strings and held.texts == entry.source:
-            return Record(source, translation, "machine", entry.source)
+            return LockRecord(source, translation, "machine", entry.source)
         terms = self.pair.terms_digest(entry.source) if entry.source_strings else ""
         is_untranslated = held.texts[0] == entry.source[0] and bool(_WORDS.search(held.texts[0]))
         marks = held.is_approved, held.needs_review, is_untranslated
@@ -272,7 +279,7 @@ class StringsPlan(Plan):
             return None
         return record._replace(terms=terms or record.terms) if record.owner == "machine" else record
 
-    def _keep(self, key: Key, entry: Entry, held: ExistingTranslation, record: Record) -> None:
+    def _keep(self, key: Key, entry: Entry, held: ExistingTranslation, record: LockRecord) -> None:
         forms = zip(entry.source_strings, held.texts, strict=False)
         lacks_form = any(source_string.text and not text for source_string, text in forms)
         if lacks_form and not record.outdated and len(held.texts) == len(entry.source_strings):
@@ -311,14 +318,14 @@ class StringsPlan(Plan):
             self._give_up(key)
         if found.owner == "machine" and not self.pair.has_terms(need.texts, found.texts):
             return
-        record = Record(need.source, "", found.owner, need.texts)
+        record = LockRecord(need.source, "", found.owner, need.texts)
         if found.source and not is_same_source(found, need):
-            record = Record(found.source, "", found.owner, found.source_texts, need.source)
+            record = LockRecord(found.source, "", found.owner, found.source_texts, need.source)
         self._decided.values[key] = NewValue(found.texts, record, "followed", origin=found)
         self._due.pop(key, None)
         self.claims.append(offer)
 
-    def _follow_added_forms(self, key: Key, entry: Entry, pool: Pool) -> None:
+    def _follow_added_forms(self, key: Key, entry: Entry, pool: OfferPool) -> None:
         """Those that a person had added to a plural, whose `other` has followed."""
         stem = key[-1].removesuffix("other")
         for category in CATEGORIES if stem != key[-1] else ():
@@ -351,7 +358,7 @@ class StringsPlan(Plan):
             old = old._replace(source=source)
         earlier = (record for each in own if each != key for record in self._written(each))
         if any(each.source not in sources for each in earlier):  # the source has
-            old = Record(ANY_SOURCE, translation, self._displaced(peoples[0]).owner)
+            old = LockRecord(ANY_SOURCE, translation, self._displaced(peoples[0]).owner)
         record = self.pair.ownership.judge(old, Observed(source, translation, ()))
         assert record
         decided.shapes[key] = record._replace(layout=_OWN_SHAPE)
@@ -359,7 +366,7 @@ class StringsPlan(Plan):
             del self._entries[each]
         return clash.held
 
-    def _settle_stray(self, key: Key, held: ExistingTranslation) -> None:
+    def _decide_extra_key(self, key: Key, held: ExistingTranslation) -> None:
         """A key that the source does not have."""
         decided = self._decided
         old = decided.old.get(key) or next(iter(self._history.get(key, ())), None)
@@ -378,12 +385,14 @@ class StringsPlan(Plan):
             # It is recorded with the plural's source, so that it goes and returns with that.
             other = self._entries.get((*key[:-1], re.sub("[a-z]+$", "other", key[-1])))
             texts = (other.source[0], key[-1]) if other else (key[-1],)
-            decided.kept[key] = Record(digest(texts), self._translations[key], entry.owner, texts)
+            decided.kept[key] = LockRecord(
+                digest(texts), self._translations[key], entry.owner, texts
+            )
         elif was_ours or held.is_misplaced or key in decided.replaceable:
             decided.gone[key] = entry
             self._displace(entry)
         elif any(ADDED in part for part in key) and key in self._held:
-            decided.kept[key] = Record(NO_SOURCE, self._translations[key], entry.owner)
+            decided.kept[key] = LockRecord(NO_SOURCE, self._translations[key], entry.owner)
         elif self._resource.syntax == "android" and not any(REMOVED in part for part in key):
             self.offers.append(Offer(entry, on_claim=partial(self._hand_over, key, entry)))
 

@@ -19,12 +19,12 @@ from crossgaze.formats.resources.resource import (
 )
 from crossgaze.formats.resources.strings import SourceString, TargetString, target_strings
 from crossgaze.review.report import Where
-from crossgaze.sync.matching.ownership import succeeding
+from crossgaze.sync.file_plan import FilePair, FilePlan, Services, WriteResult
+from crossgaze.sync.matching.edit_detection import with_earlier
 from crossgaze.sync.outcomes import REUSED
-from crossgaze.sync.plan import FilePair, Plan, Services, Written
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.journal import Journal
-from crossgaze.sync.stored.records import Owner, Record, digest, pointer
+from crossgaze.sync.stored.records import LockRecord, Owner, digest, pointer
 from crossgaze.sync.validation import own_plural_fault, string_fault
 from crossgaze_base.textfile import UnreadableFileError
 
@@ -35,7 +35,7 @@ _FROM_ELSEWHERE = "taken from another place"
 
 class NewValue(NamedTuple):
     texts: Texts
-    record: Record  # whose translation's digest is filled in once the file is read back
+    record: LockRecord  # whose translation's digest is filled in once the file is read back
     way: str  # translated, copied, reused, followed or accepted
     code: str = ""  # missing or changed
     origin: Displaced | None = None
@@ -45,10 +45,10 @@ class NewValue(NamedTuple):
 class Decisions:
     resource: Resource
     sources: dict[Key, str]  # digests
-    old: dict[Key, Record] = field(default_factory=dict)
-    kept: dict[Key, Record] = field(default_factory=dict)
-    shapes: dict[Key, Record] = field(default_factory=dict)  # kept, in a shape of their own
-    left: dict[Key, Record] = field(default_factory=dict)  # not looked at
+    old: dict[Key, LockRecord] = field(default_factory=dict)
+    kept: dict[Key, LockRecord] = field(default_factory=dict)
+    shapes: dict[Key, LockRecord] = field(default_factory=dict)  # kept, in a shape of their own
+    left: dict[Key, LockRecord] = field(default_factory=dict)  # not looked at
     omitted: set[Key] = field(default_factory=set)
     values: dict[Key, NewValue] = field(default_factory=dict)
     due: dict[Key, str] = field(default_factory=dict)  # for the model, as missing or changed
@@ -57,27 +57,27 @@ class Decisions:
     gone: dict[Key, Displaced] = field(default_factory=dict)
     replaceable: set[Key] = field(default_factory=set)  # held, but no translations
 
-    def leave(self, key: Key, entry: Entry | None, old: Record | None) -> None:
+    def leave(self, key: Key, entry: Entry | None, old: LockRecord | None) -> None:
         """A list's item or a row's cell cannot be left out, so it is copied."""
         if old:
             self.left[key] = old
         if entry is None or key in self.resource.held:
             return
         if entry.is_item or "columns" in self.resource.takes:
-            record = Record(self.sources[key], "", "machine", entry.source)
+            record = LockRecord(self.sources[key], "", "machine", entry.source)
             self.values[key] = NewValue(entry.source[:1], record, "copied", "missing")
         else:
             self.omitted.add(key)
 
 
-def preview(plan: Plan, decided: Decisions) -> None:
+def preview(plan: FilePlan, decided: Decisions) -> None:
     _count_changes(plan, decided)
     records = decided.kept | {key: each.record for key, each in decided.values.items()}
     held = {key: ExistingTranslation(each.texts) for key, each in decided.values.items()}
     _note_standing(plan, decided, records, decided.resource.held | held)
 
 
-def write(plan: Plan, decided: Decisions, services: Services) -> Written:
+def write(plan: FilePlan, decided: Decisions, services: Services) -> WriteResult:
     pair, resource = plan.pair, decided.resource
     _count_changes(plan, decided)
     changes = Changes(gone=set(decided.gone), omitted=decided.omitted)
@@ -93,7 +93,7 @@ def write(plan: Plan, decided: Decisions, services: Services) -> Written:
             changes.comments[key] = value.origin.comments
     _keep_drafts(plan, decided, changes)
     if not (changes.values or resource.held):
-        return Written(pair.existing, {})
+        return WriteResult(pair.existing, {})
     content, written = resource.synced(changes), resource
     if content != pair.existing:
         written = _read_back(pair, decided, content)
@@ -106,7 +106,7 @@ def write(plan: Plan, decided: Decisions, services: Services) -> Written:
         for key, each in (decided.left | records | decided.shapes).items()
     }
     dropped = list(_dropped(pair, decided, written)) if written is not resource else []
-    return Written(content, by_pointer, list(_placed(decided, written)), dropped)
+    return WriteResult(content, by_pointer, list(_placed(decided, written)), dropped)
 
 
 def _where(resource: Resource, key: Key) -> Where:
@@ -114,7 +114,7 @@ def _where(resource: Resource, key: Key) -> Where:
     return Where(f"key {label(key)}", entry.line if entry else 0)
 
 
-def _count_changes(plan: Plan, decided: Decisions) -> None:
+def _count_changes(plan: FilePlan, decided: Decisions) -> None:
     outcome, resource = plan.outcome, decided.resource
     for key, code in decided.due.items():
         outcome.note_due(code, _where(resource, key))
@@ -134,7 +134,10 @@ def _count_changes(plan: Plan, decided: Decisions) -> None:
 
 
 def _note_standing(
-    plan: Plan, decided: Decisions, records: dict[Key, Record], held: dict[Key, ExistingTranslation]
+    plan: FilePlan,
+    decided: Decisions,
+    records: dict[Key, LockRecord],
+    held: dict[Key, ExistingTranslation],
 ) -> None:
     outcome, resource, language = plan.outcome, decided.resource, plan.pair.file.target
     for key, record in decided.shapes.items():
@@ -179,7 +182,7 @@ def _fault(
     return next(filter(None, faults), None)
 
 
-def _translate(plan: Plan, decided: Decisions, services: Services, changes: Changes) -> None:
+def _translate(plan: FilePlan, decided: Decisions, services: Services, changes: Changes) -> None:
     pair, resource, journal = plan.pair, decided.resource, services.journal
     source_strings = (each for key in decided.due for each in resource.entries[key].source_strings)
     if missing := [each for each in source_strings if not _target_string(pair, journal, each)]:
@@ -195,7 +198,7 @@ def _translate(plan: Plan, decided: Decisions, services: Services, changes: Chan
         ]
         if begun:
             forms = [TargetString(a) if a else b for a, b in zip(begun, forms, strict=True)]
-        record = Record(decided.sources[key], "", "draft" if begun else "machine", entry.source)
+        record = LockRecord(decided.sources[key], "", "draft" if begun else "machine", entry.source)
         decided.values[key] = NewValue(
             tuple(each.text for each in forms), record, "translated", code
         )
@@ -211,7 +214,7 @@ def _target_string(
     )
 
 
-def _keep_drafts(plan: Plan, decided: Decisions, changes: Changes) -> None:
+def _keep_drafts(plan: FilePlan, decided: Decisions, changes: Changes) -> None:
     """As comments of the translator's, which outlast msgmerge."""
     for key, texts in decided.drafts.items():
         if texts != changes.values[key]:
@@ -223,7 +226,7 @@ def _keep_drafts(plan: Plan, decided: Decisions, changes: Changes) -> None:
             plan.outcome.warn("draft", _where(decided.resource, key), message)
 
 
-def _review_resumed(plan: Plan, decided: Decisions, journal: Journal) -> None:
+def _review_resumed(plan: FilePlan, decided: Decisions, journal: Journal) -> None:
     """A run that was stopped has written this file, but no report."""
     pair, report = plan.pair, Report(plan.pair.review)
     for key, record in decided.kept.items():
@@ -260,7 +263,7 @@ def _read_back(pair: FilePair, decided: Decisions, content: bytes) -> Resource:
     return new
 
 
-def _records(pair: FilePair, decided: Decisions, written: Resource) -> dict[Key, Record]:
+def _records(pair: FilePair, decided: Decisions, written: Resource) -> dict[Key, LockRecord]:
     records = {}
     copied = {each for entry in written.entries.values() for each in entry.comments}
     for key, held in written.held.items():
@@ -271,7 +274,7 @@ def _records(pair: FilePair, decided: Decisions, written: Resource) -> dict[Key,
             record = record._replace(translation=digest(held.canonical or held.texts))
         if value and value.way != "copied":
             terms = pair.terms_digest(record.texts) if record.owner == "machine" else ""
-            record = succeeding(old, record._replace(terms=terms))
+            record = with_earlier(old, record._replace(terms=terms))
         if held.needs_review and record.owner != "machine":
             record = record._replace(owner="draft")
         elif held.is_approved and record.owner != "machine":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from crossgaze.engine.search.cache_slots import Rows
+from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.manifest import MASKED, Dimensions, State
 from crossgaze_export.graphs.contract import Step
 from crossgaze_export.graphs.multi_head import Beams, FusedSources, Heads
@@ -35,7 +35,7 @@ def attending(heads, by_age, dtype=np.float16):
 
 def attention_feeds(heads, beams, dtype=np.float16):
     chance, width = np.random.default_rng(beams), heads.number * heads.width
-    rows = Rows(np.arange(beams) < np.array([[beams], [1], [-(-beams // 2)]]))
+    rows = LiveRows(np.arange(beams) < np.array([[beams], [1], [-(-beams // 2)]]))
     ages = chance.integers(-6, 9, (3, beams, 21)).clip(0) * rows.live[:, :, None]
     ages[1, :, 9:], ages[rows.lanes, rows.beams, rows.beams] = 0, 1
     feeds = {"ages": ages, "slots": rows.beams, "grid": rows.grid}

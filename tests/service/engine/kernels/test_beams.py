@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from crossgaze.engine.decoders.base import StepOutput
 from crossgaze.engine.interface import SearchTask
-from crossgaze.engine.search.beam_search import Search
-from crossgaze.engine.search.cache_slots import CompiledSlots, Rows, Slots
+from crossgaze.engine.search.beam_search import BeamSearch
+from crossgaze.engine.search.cache_slots import CompiledSlots, LiveRows, Slots
 
 END, VOCABULARY = 1, 40
 # Few values, so that there are ties.
@@ -51,7 +51,7 @@ def searched(library, beam_size):
         has_attention=False,
     )
     chance, decoder, found, joined = random.Random(0), Dice(beam_size), {}, 0
-    search = Search(model, decoder)
+    search = BeamSearch(model, decoder)
     while len(found) < 200:
         while joined < 200 and (joined == len(found) or chance.random() < 0.4):
             rare = chance.choice([{"forced": [7]}, {"closes": True}, *[{}] * 9])
@@ -65,8 +65,8 @@ def searched(library, beam_size):
 
 @pytest.mark.parametrize("beam_size", [1, 2, 4, 16])
 def test_a_search_is_the_same_bit_for_bit(any_build, beam_size, monkeypatch):
-    expected, in_numpy, extend = searched(None, beam_size), [], Search._extend
-    monkeypatch.setattr(Search, "_extend", lambda *given: in_numpy.append(extend(*given)))
+    expected, in_numpy, extend = searched(None, beam_size), [], BeamSearch._extend
+    monkeypatch.setattr(BeamSearch, "_extend", lambda *given: in_numpy.append(extend(*given)))
     found, heard = searched(any_build, beam_size)
     assert (found, heard) == expected
     assert sum("Hypothesis" in each for each in found.values()) > 50
@@ -83,7 +83,7 @@ def test_the_same_slots_are_taken(any_build, beam_size):
     for _ in range(100):
         parents = chance.integers(0, np.maximum(alive, 1)[:, None], (lanes, beam_size))
         alive = np.append(beam_size, chance.integers(0, beam_size + 1, lanes - 1))
-        rows = Rows(np.arange(beam_size) < alive[:, None])
+        rows = LiveRows(np.arange(beam_size) < alive[:, None])
         assert_array_equal(compiled.take(rows, parents), plain.take(rows, parents))
         assert_array_equal(compiled.ages, plain.ages)
         assert compiled.is_cramped == plain.is_cramped
@@ -97,7 +97,7 @@ def test_the_same_slots_are_taken(any_build, beam_size):
 
 @pytest.mark.parametrize("beam_size", [1, 3, 4])
 def test_a_recurrent_decoder_keeps_only_the_parents_slots(any_build, beam_size):
-    chance, rows = np.random.default_rng(0), Rows(np.ones((5, beam_size), bool))
+    chance, rows = np.random.default_rng(0), LiveRows(np.ones((5, beam_size), bool))
     plain, compiled = both = Slots(beam_size, oldest=2), CompiledSlots(beam_size, any_build, 2)
     for each in both:
         each.resize(5, 3 * beam_size)

@@ -12,7 +12,7 @@ from crossgaze.engine.interface import SearchTask
 from crossgaze.engine.kernels.recording import Recording
 from crossgaze.engine.runtime.device import choose_device, open_session, session_options
 from crossgaze.engine.runtime.model import Model
-from crossgaze.engine.search.beam_search import Search
+from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze_base.bundle import WEIGHTS, open_bundle
 from crossgaze_export.graphs.builder import Builder, WeightFile
 from crossgaze_export.graphs.layers import Linear, linear
@@ -21,7 +21,7 @@ from tests.support.kernel_inputs import normal, rows_of
 
 def searched(model, beam_size, attention):
     """Sentences join at odd moments, so that recordings are made and dropped."""
-    search, found = Search(model, DynamicShapeDecoder(model, beam_size)), {}
+    search, found = BeamSearch(model, DynamicShapeDecoder(model, beam_size)), {}
     for step in range(200):
         if step in (0, 5, 6, 40, 43, 90):
             source = [*range(5 + step % 7, 20 + step % 11), 0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from crossgaze.engine.search.cache_slots import Rows, Slots
+from crossgaze.engine.search.cache_slots import LiveRows, Slots
 from crossgaze_base.manifest import Dimensions, State
 from crossgaze_export.graphs import ssru
 from crossgaze_export.graphs.contract import Step
@@ -26,7 +26,7 @@ def recurring(width):
 
 def feeds_after(steps, width, beams):
     chance, slots = np.random.default_rng(beams), Slots(beams)
-    rows = Rows(np.arange(beams) < np.array([[beams], [1], [-(-beams // 2)]]))
+    rows = LiveRows(np.arange(beams) < np.array([[beams], [1], [-(-beams // 2)]]))
     slots.resize(LANES, SLOTS)
     for _ in range(steps):
         parents = chance.integers(rows.live.sum(axis=1, keepdims=True), size=(LANES, beams))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crossgaze.engine.decoders.base import Asked, StepOutput
+from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
 from crossgaze.engine.interface import SearchTask
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
 from crossgaze.engine.runtime.model import Floats, Ints, Model
-from crossgaze.engine.search.beam_search import Search
-from crossgaze.engine.search.cache_slots import Rows
+from crossgaze.engine.search.beam_search import BeamSearch
+from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.errors import one_line
 
 # Under a capture, cuBLAS may choose kernels that round differently.
@@ -19,7 +19,7 @@ _BEAM_SIZE, _STEPS = 4, 12
 _STEPS_APART = 3
 
 
-class _Twins:
+class _ComparingDecoder:
     """A decoder that gives two the same work, so that a near tie cannot part their searches."""
 
     beam_size, skips_free_lanes = _BEAM_SIZE, False
@@ -44,7 +44,7 @@ class _Twins:
         pass
 
     def step(
-        self, rows: Rows, tokens: Ints, parents: Ints, positions: Ints, asked: Asked
+        self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints, asked: StepRequest
     ) -> StepOutput:
         trusted, tested = (
             each.step(rows, tokens, parents, positions, asked) for each in self._both
@@ -74,12 +74,14 @@ def capture_fault(model: Model, sources: Sequence[list[int]] = ()) -> str | None
         plain, captured = (
             GraphPool(model.sessions, tokens, captures=on, is_trial=True) for on in (False, True)
         )
-        twins = _Twins(*(FixedShapeDecoder(model, _BEAM_SIZE, each) for each in (plain, captured)))
-        _search(model, twins, sources)
+        decoder = _ComparingDecoder(
+            *(FixedShapeDecoder(model, _BEAM_SIZE, each) for each in (plain, captured))
+        )
+        _search(model, decoder, sources)
     except Exception as error:  # ONNX Runtime's errors share no base class
         return f"a trial search failed ({one_line(error)})"
-    if twins.differences:
-        return f"a captured search gave other {' and '.join(sorted(twins.differences))}"
+    if decoder.differences:
+        return f"a captured search gave other {' and '.join(sorted(decoder.differences))}"
     return captured.fault
 
 
@@ -89,9 +91,9 @@ def _made_up_sources(model: Model) -> list[list[int]]:
     return [[*(3 + (at * n) % 13 for at in range(n)), model.card.end_id] for n in lengths]
 
 
-def _search(model: Model, twins: _Twins, sources: Sequence[list[int]]) -> None:
+def _search(model: Model, decoder: _ComparingDecoder, sources: Sequence[list[int]]) -> None:
     """The sentences join some steps apart, so that the batch changes its bucket."""
-    search, running, steps = Search(model, twins), 0, min(_STEPS, model.card.max_length)
+    search, running, steps = BeamSearch(model, decoder), 0, min(_STEPS, model.card.max_length)
     for step in range(_STEPS_APART * len(sources) + steps):
         index, phase = divmod(step, _STEPS_APART)
         if not phase and index < len(sources):

@@ -14,7 +14,7 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from crossgaze.engine.runtime.cuda.transfer import Block
+from crossgaze.engine.runtime.cuda.transfer import Allocation
 from crossgaze.errors import DeviceError
 from crossgaze_base.bundle import Bytes
 
@@ -65,10 +65,10 @@ class CudaTransfer:
         self._call("cudaMemGetInfo", byref(free), byref(total))
         return free.value if total.value else None
 
-    def allocate(self, size: int) -> Block:
+    def allocate(self, size: int) -> Allocation:
         address = c_void_p()
         self._call("cudaMalloc", byref(address), c_size_t(size))
-        block = Block(address.value or 0, size)
+        block = Allocation(address.value or 0, size)
         self._release_with(block, "cudaFree", address)
         return block
 
@@ -80,7 +80,7 @@ class CudaTransfer:
         self._release_with(array, "cudaFreeHost", address)  # its views keep it alive
         return array
 
-    def zero(self, block: Block) -> None:
+    def zero(self, block: Allocation) -> None:
         address, size = c_void_p(block.address), c_size_t(block.size)
         self._call("cudaMemsetAsync", address, 0, size, self._stream)
 

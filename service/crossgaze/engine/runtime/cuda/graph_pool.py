@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.buckets import Bucket, state_shapes
 from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner, Tensor
-from crossgaze.engine.runtime.cuda.transfer import Block
+from crossgaze.engine.runtime.cuda.transfer import Allocation
 from crossgaze.engine.runtime.sessions import Sessions
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class GraphPool:
         self._sessions, self._batch_tokens = sessions, batch_tokens
         self._dimensions = sessions.bundle.manifest.dimensions
         self._move = sessions.open("fixed_move")
-        self._zero: Block = sessions.transfer.allocate(np.dtype(sessions.float).itemsize)
+        self._zero: Allocation = sessions.transfer.allocate(np.dtype(sessions.float).itemsize)
         sessions.transfer.zero(self._zero)
         sessions.transfer.wait()
         self._idle: list[tuple[int, GraphRunner]] = []  # with its size; the longest idle is first

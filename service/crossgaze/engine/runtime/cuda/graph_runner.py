@@ -34,7 +34,7 @@ class StepShape(NamedTuple):
     wanted: int
 
 
-class _Parcel:
+class _PackedArrays:
     """Arrays side by side, on the host and on the device, so that one copy carries them all."""
 
     def __init__(self, sessions: Sessions, layout: Mapping[str, tuple[DTypeLike, Shape]]) -> None:
@@ -64,8 +64,8 @@ class BoundStep:
         graph_id: int,
     ) -> None:
         self.has_run, self._slots_in_use = False, 0
-        self.sent = _Parcel(sessions, _input_layout(sessions, shape))
-        self.fetched = _Parcel(sessions, _output_layout(shape))
+        self.sent = _PackedArrays(sessions, _input_layout(sessions, shape))
+        self.fetched = _PackedArrays(sessions, _output_layout(shape))
         self.inputs, self.outputs = self.sent.arrays, self.fetched.arrays
         lanes = np.arange(shape.bucket.lanes)
         self.inputs["lanes"][:], self.inputs["attention_places"][:, 0] = lanes[:, None], lanes

@@ -15,7 +15,7 @@ _LARGE_BLOCK = 1 << 19  # bytes
 
 
 @dataclass(eq=False)
-class Block:
+class Allocation:
     """It is freed once nothing refers to it."""
 
     address: int
@@ -26,29 +26,29 @@ class Block:
 class DeviceTransfer(Protocol):
     """Copies take effect in order, and are done when `wait` returns."""
 
-    def allocate(self, size: int) -> Block: ...
+    def allocate(self, size: int) -> Allocation: ...
 
     def staging(self, size: int) -> Bytes:
         """Host memory that is quick to copy."""
 
-    def zero(self, block: Block) -> None: ...
+    def zero(self, block: Allocation) -> None: ...
     def upload(self, address: int, array: NDArray[Any]) -> None: ...
     def download(self, array: NDArray[Any], address: int) -> None: ...
     def wait(self) -> None: ...
 
 
 class HostTransfer:
-    def allocate(self, size: int) -> Block:
+    def allocate(self, size: int) -> Allocation:
         if sys.platform != "linux" or size < _LARGE_BLOCK:
             array = np.empty(size, np.uint8)
         else:  # malloc would keep each outgrown block; a mapping goes back to the system at once
             array = np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), np.uint8)
-        return Block(array.ctypes.data, size, array)
+        return Allocation(array.ctypes.data, size, array)
 
     def staging(self, size: int) -> Bytes:
         return np.empty(size, np.uint8)
 
-    def zero(self, block: Block) -> None:
+    def zero(self, block: Allocation) -> None:
         ctypes.memset(block.address, 0, block.size)
 
     def upload(self, address: int, array: NDArray[Any]) -> None:

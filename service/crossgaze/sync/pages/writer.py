@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crossgaze.sync.matching.alignment import Alignment, in_order
 from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph, has_blank_line
 from crossgaze.sync.stored.archive import Displaced
-from crossgaze.sync.stored.records import Record, digest
+from crossgaze.sync.stored.records import LockRecord, digest
 from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import UnreadableFileError
 
@@ -20,23 +20,23 @@ _LINE_END = re.compile(r"\r*\n|\r")
 
 
 @dataclass(eq=False)
-class Row:
+class Slot:
     """A paragraph of the page that is to be written. The numbers are its places in the others."""
 
     source: int | None
     held: int | None = None
-    old: Record | None = None
-    record: Record | None = None
+    old: LockRecord | None = None
+    record: LockRecord | None = None
     paragraph: Paragraph | None = None  # None, while it is due
     code: str = ""  # why it is not as it was
     origin: Displaced | None = None
     is_moved: bool = False
 
 
-class Checked(NamedTuple):
+class VerifiedPage(NamedTuple):
     text: str
-    untranslated: list[Row]  # whose machine translations would have changed the page's structure
-    left_out: list[Row]  # people's own, which the page has no place for any more
+    untranslated: list[Slot]  # whose machine translations would have changed the page's structure
+    left_out: list[Slot]  # people's own, which the page has no place for any more
 
 
 def layout_of(source: Paragraph) -> str:
@@ -44,99 +44,101 @@ def layout_of(source: Paragraph) -> str:
     return digest([source.marker])[:3] + digest([f"{source.space}."])[:3]
 
 
-def note_moves(rows: list[Row], found: Alignment) -> None:
+def note_moves(slots: list[Slot], found: Alignment) -> None:
     """What a person has moved stays where it is. All else follows the source's order."""
     unmoved_by_source = {found.successors[at] for at in in_order(found.successors)}
-    for row in rows:
-        row.is_moved = row.held is not None and bool(row.old and row.old.layout.endswith(MOVED))
+    for slot in slots:
+        slot.is_moved = slot.held is not None and bool(slot.old and slot.old.layout.endswith(MOVED))
     places = {
-        row.source or 0: row.held
-        for row in rows
-        if row.held is not None and not row.is_moved
-        if row.source in unmoved_by_source
+        slot.source or 0: slot.held
+        for slot in slots
+        if slot.held is not None and not slot.is_moved
+        if slot.source in unmoved_by_source
     }
     for at in places.keys() - set(in_order(places)):
-        rows[at].is_moved = True
+        slots[at].is_moved = True
 
 
-class Layout:
+class PageWriter:
     def __init__(self, source: Page, held: Page, line_end: str, text_format: TextFormat) -> None:
         self._source, self._held, self._line_end, self._format = source, held, line_end, text_format
         self._follows_source = False  # in its nesting, whatever the translated page's is
 
-    def checked_text(self, rows: list[Row], read: Callable[[str, set[str]], Page]) -> Checked:
+    def checked_text(
+        self, slots: list[Slot], read: Callable[[str, set[str]], Page]
+    ) -> VerifiedPage:
         """With a last look at the page as the next run will `read` it.
 
         A page that was translated long ago may be nested in another way than its source now is.
         """
-        untranslated: list[Row] = []
-        left_out: list[Row] = []
-        rows = list(rows)
+        untranslated: list[Slot] = []
+        left_out: list[Slot] = []
+        slots = list(slots)
         while True:
-            text = self.text(rows)
-            wanted = [row.paragraph.digest for row in rows if row.paragraph]
+            text = self.text(slots)
+            wanted = [slot.paragraph.digest for slot in slots if slot.paragraph]
             found = [each.digest for each in read(text, set(wanted)).paragraphs]
             if found == wanted:
-                return Checked(text, untranslated, left_out)
+                return VerifiedPage(text, untranslated, left_out)
             differs = (at for at, each in enumerate(wanted) if [each] != found[at : at + 1])
-            row = rows[at := next(differs, len(rows) - 1)]
-            source = None if row.source is None else self._source.paragraphs[row.source]
+            slot = slots[at := next(differs, len(slots) - 1)]
+            source = None if slot.source is None else self._source.paragraphs[slot.source]
             own = next(
-                (each for each in rows[max(at - 1, 0) : at + 2] if each.source is None), None
+                (each for each in slots[max(at - 1, 0) : at + 2] if each.source is None), None
             )
             if self._held.paragraphs and not self._follows_source:
                 self._follows_source = True
-            elif source and row.code in ("missing", "changed") and row not in untranslated:
-                row.paragraph = source
-                untranslated.append(row)
+            elif source and slot.code in ("missing", "changed") and slot not in untranslated:
+                slot.paragraph = source
+                untranslated.append(slot)
             elif own:
-                rows.remove(own)
+                slots.remove(own)
                 left_out.append(own)
             else:
-                near = row.paragraph.text[:60] if row.paragraph else ""
+                near = slot.paragraph.text[:60] if slot.paragraph else ""
                 cause = "its layout is too unlike the source's to merge"
                 raise UnreadableFileError(f"{cause}; mend it by hand, near {near!r}")
 
-    def text(self, rows: Sequence[Row]) -> str:
-        if not rows:
+    def text(self, slots: Sequence[Slot]) -> str:
+        if not slots:
             return self._source.ending
         page = self._held if self._held.paragraphs else self._source
         parts = []
-        for before, row, marker in zip([None, *rows], rows, self._markers(rows), strict=False):
-            assert row.paragraph
-            was, body = self._was(row), row.paragraph.body_under(marker)
-            wanted = self._wanted(row)
-            if wanted and wanted.kind == "heading" != row.paragraph.kind and "#" in marker:
-                body = row.paragraph.text  # a heading has one line
+        for before, slot, marker in zip([None, *slots], slots, self._markers(slots), strict=False):
+            assert slot.paragraph
+            was, body = self._was(slot), slot.paragraph.body_under(marker)
+            wanted = self._wanted(slot)
+            if wanted and wanted.kind == "heading" != slot.paragraph.kind and "#" in marker:
+                body = slot.paragraph.text  # a heading has one line
             if not (was and body == was.body):
                 body = _LINE_END.sub(self._line_end, body)
-            row.paragraph = row.paragraph._replace(marker=marker, body=body)
+            slot.paragraph = slot.paragraph._replace(marker=marker, body=body)
             parts += [
-                self._space(before, row) if before else page.paragraphs[0].space,
+                self._space(before, slot) if before else page.paragraphs[0].space,
                 marker,
                 body,
             ]
         return "".join([*parts, page.ending])
 
-    def _was(self, row: Row) -> Paragraph | None:
-        return None if row.held is None else self._held.paragraphs[row.held]
+    def _was(self, slot: Slot) -> Paragraph | None:
+        return None if slot.held is None else self._held.paragraphs[slot.held]
 
-    def _wanted(self, row: Row) -> Paragraph | None:
-        return None if row.source is None else self._source.paragraphs[row.source]
+    def _wanted(self, slot: Slot) -> Paragraph | None:
+        return None if slot.source is None else self._source.paragraphs[slot.source]
 
-    def _has_changed(self, row: Row, part: slice) -> bool:
-        wanted, old = self._wanted(row), row.old.layout if row.old else ""
+    def _has_changed(self, slot: Slot, part: slice) -> bool:
+        wanted, old = self._wanted(slot), slot.old.layout if slot.old else ""
         return bool(wanted and old and old[part] != layout_of(wanted)[part])
 
-    def _markers(self, rows: Sequence[Row]) -> list[str]:
+    def _markers(self, slots: Sequence[Slot]) -> list[str]:
         """From the end, since a person's own paragraph may have to stand as deep as the next."""
         markers, indent = [], ""
-        for row in reversed(rows):
-            was, wanted = self._was(row), self._wanted(row)
+        for slot in reversed(slots):
+            was, wanted = self._was(slot), self._wanted(slot)
             if was and wanted and self._follows_source:
                 is_kept = _nesting(was) == _nesting(wanted)
             else:
-                is_kept = not self._has_changed(row, _MARKER)
+                is_kept = not self._has_changed(slot, _MARKER)
             own = was if was and is_kept else wanted
             assert own
             rest = own.marker.lstrip(" \t>")
@@ -145,19 +147,19 @@ class Layout:
             markers.append(indent + rest if self._follows_source else own.marker)
         return markers[::-1]
 
-    def _space(self, before: Row, row: Row) -> str:
-        was, wanted = self._was(row), self._wanted(row)
-        assert before.paragraph and row.paragraph
-        follows_in_source = bool(row.source and before.source == row.source - 1)
-        is_renewed = self._follows_source or self._has_changed(row, _SPACE)
-        if was and before.held == (row.held or 0) - 1 and not (follows_in_source and is_renewed):
+    def _space(self, before: Slot, slot: Slot) -> str:
+        was, wanted = self._was(slot), self._wanted(slot)
+        assert before.paragraph and slot.paragraph
+        follows_in_source = bool(slot.source and before.source == slot.source - 1)
+        is_renewed = self._follows_source or self._has_changed(slot, _SPACE)
+        if was and before.held == (slot.held or 0) - 1 and not (follows_in_source and is_renewed):
             return was.space
-        space = _LINE_END.sub(self._line_end, (wanted or row.paragraph).space)
+        space = _LINE_END.sub(self._line_end, (wanted or slot.paragraph).space)
         if self._format.name == "html" or (
-            wanted and follows_in_source and _nesting(wanted) == _nesting(row.paragraph)
+            wanted and follows_in_source and _nesting(wanted) == _nesting(slot.paragraph)
         ):
             return space
-        return _seam(before.paragraph, row.paragraph, space, self._line_end)
+        return _seam(before.paragraph, slot.paragraph, space, self._line_end)
 
 
 def _nesting(paragraph: Paragraph) -> tuple[str, bool]:

@@ -6,24 +6,24 @@ from itertools import groupby
 
 from crossgaze.sync.matching.similarity import WORD
 from crossgaze.sync.pages.addresses import without_addresses
-from crossgaze.sync.pages.layout import Row
 from crossgaze.sync.pages.paragraphs import Paragraph
+from crossgaze.sync.pages.writer import Slot
 from crossgaze.text.language.sentences import ends_with_stop
 
 _NO_WORDS = re.compile(r"`[^`]*+`|\{[^{}]*+\}|\S*[/_]\S*")
 
 
 def left_untranslated(
-    rows: list[Row], wanted: list[Paragraph], held: list[Paragraph]
-) -> Iterator[Row]:
-    def is_copy(row: Row) -> bool:
-        if row.old or row.held is None:
+    slots: list[Slot], wanted: list[Paragraph], held: list[Paragraph]
+) -> Iterator[Slot]:
+    def is_copy(slot: Slot) -> bool:
+        if slot.old or slot.held is None:
             return False
-        return held[row.held].text == wanted[row.source or 0].text
+        return held[slot.held].text == wanted[slot.source or 0].text
 
-    for are_copies, run in groupby(rows, is_copy):
-        own = [row for row in run if are_copies and wanted[row.source or 0].is_prose]
-        if _is_untranslated([wanted[row.source or 0].text for row in own]):
+    for are_copies, run in groupby(slots, is_copy):
+        own = [slot for slot in run if are_copies and wanted[slot.source or 0].is_prose]
+        if _is_untranslated([wanted[slot.source or 0].text for slot in own]):
             yield from own
 
 

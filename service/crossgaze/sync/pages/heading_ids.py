@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from crossgaze.sync.pages.layout import Row
+from crossgaze.sync.file_plan import FilePair
 from crossgaze.sync.pages.links import ids_in, is_built_by_mkdocs
 from crossgaze.sync.pages.paragraphs import Page, Paragraph
-from crossgaze.sync.plan import FilePair
+from crossgaze.sync.pages.writer import Slot
 from crossgaze.text.markup.markdown.anchors import Anchors, anchor, linked_ids
 
 # After a heading's words, on their line.
@@ -15,56 +15,56 @@ _HEADING_END = re.compile(
 )
 
 
-def keep_ids(rows: list[Row], source: Page, held: Page, text: str, pair: FilePair) -> None:
+def keep_ids(slots: list[Slot], source: Page, held: Page, text: str, pair: FilePair) -> None:
     """`text` is the source's."""
     name, which = pair.file.text_format.name, pair.file.text_format.heading_ids
     if name not in ("markdown", "mdx") or which == "none":
         return
-    _keep_old_ids(rows, held, pair)
+    _keep_old_ids(slots, held, pair)
     linked = {*pair.site.linked(pair.output), *linked_ids(text)}
     if linked or which == "all":
         anchors = Anchors(text, which, is_mdx=name == "mdx", from_outside=linked)
         # MkDocs reads braces only with an extension.
         in_braces = "{#" in text or not is_built_by_mkdocs(pair.output.source)
-        for row in _pin_headings(rows, source, anchors, linked, in_braces=in_braces):
-            row.code = row.code or "linked"
+        for slot in _pin_headings(slots, source, anchors, linked, in_braces=in_braces):
+            slot.code = slot.code or "linked"
 
 
-def _keep_old_ids(rows: list[Row], held: Page, pair: FilePair) -> None:
+def _keep_old_ids(slots: list[Slot], held: Page, pair: FilePair) -> None:
     """A heading that gets new words keeps its ids, since people's own links may name them."""
-    for row in (each for each in rows if each.code and each.held is not None):
-        was, now = held.paragraphs[row.held or 0], row.paragraph
+    for slot in (each for each in slots if each.code and each.held is not None):
+        was, now = held.paragraphs[slot.held or 0], slot.paragraph
         if not (now and was.kind == now.kind == "heading") or was.digest == now.digest:
             continue
         linked = pair.site.linked_in_translations(pair.output)
         anchors = Anchors("", "linked", is_mdx=False, from_outside=linked)
         names = {anchors.needed_id(was.text), *ids_in([was.body])}
-        names -= ids_in(row.old.texts if row.old else ())
-        defined = ids_in(each.paragraph.body for each in rows if each.paragraph)
+        names -= ids_in(slot.old.texts if slot.old else ())
+        defined = ids_in(each.paragraph.body for each in slots if each.paragraph)
         for name in sorted(names - {"", *defined}):
-            now = row.paragraph = _with_id(now, name, anchor(name))
+            now = slot.paragraph = _with_id(now, name, anchor(name))
 
 
 def _pin_headings(
-    rows: Iterable[Row], source: Page, anchors: Anchors, linked: set[str], *, in_braces: bool
-) -> list[Row]:
+    slots: Iterable[Slot], source: Page, anchors: Anchors, linked: set[str], *, in_braces: bool
+) -> list[Slot]:
     """Give each heading the id that links to its source name. Gives the rows that gained one."""
-    rows = list(rows)
-    defined = ids_in(row.paragraph.body for row in rows if row.paragraph)
-    by_source, pinned = {row.source: row for row in rows}, []
+    slots = list(slots)
+    defined = ids_in(slot.paragraph.body for slot in slots if slot.paragraph)
+    by_source, pinned = {slot.source: slot for slot in slots}, []
     for at, wanted in enumerate(source.paragraphs):
         if wanted.kind != "heading":
             continue
         words, end = wanted.body.splitlines()[0], _HEADING_END.search(wanted.body)
         assert end  # it may be empty
         made = "" if end["braces"] else anchors.needed_id(words[: end.start()])
-        row = by_source.get(at)
-        if not (row and row.paragraph) or row.paragraph.text == wanted.text:
+        slot = by_source.get(at)
+        if not (slot and slot.paragraph) or slot.paragraph.text == wanted.text:
             continue
         for name in sorted({made, *(ids_in([words]) & linked)} - {"", *defined}):
             spelling = anchors.spelt(name) if in_braces else anchor(name)
-            row.paragraph = _with_id(row.paragraph, name, spelling)
-            pinned.append(row)
+            slot.paragraph = _with_id(slot.paragraph, name, spelling)
+            pinned.append(slot)
     return pinned
 
 

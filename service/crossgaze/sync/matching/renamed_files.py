@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from crossgaze.sync.plan import Plan
+from crossgaze.sync.file_plan import FilePlan
 from crossgaze.sync.stored.lock import Target
 from crossgaze.sync.stored.records import History
 
@@ -11,7 +11,7 @@ _LEAST_SHARED = 0.5
 
 
 def predecessors(
-    new: Mapping[Target, Plan], lost: Mapping[Target, History]
+    new: Mapping[Target, FilePlan], lost: Mapping[Target, History]
 ) -> dict[Target, Target]:
     """For files that the lock does not know, the one that each has been, if any."""
     holders: dict[tuple[int, str], list[Target]] = defaultdict(list)

@@ -12,19 +12,19 @@ from crossgaze.formats.resources.strings import SourceString
 from crossgaze.results import TranslatedFile
 from crossgaze.review.report import Review
 from crossgaze.sync.matching.alignment import Gloss
-from crossgaze.sync.matching.ownership import Ownership
-from crossgaze.sync.matching.pool import Offer, Pool, Rule, Vanished
+from crossgaze.sync.matching.edit_detection import Ownership
+from crossgaze.sync.matching.moved_translations import Offer, OfferPool, Rule, Vanished
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.pages.links import Site
 from crossgaze.sync.project.outputs import Output, is_in_place
-from crossgaze.sync.stored.archive import Archive, Displaced
+from crossgaze.sync.stored.archive import Displaced, SyncArchive
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import Target
-from crossgaze.sync.stored.records import History, Record, Records, digest
+from crossgaze.sync.stored.records import History, LockRecord, Records, digest
 from crossgaze.text.preprocess.glossary import Glossary
 
 TextPair = tuple[str, str]
-Standing = dict[
+Reusable = dict[
     tuple[SourceString, ...], Texts
 ]  # the translations of strings that are in their places
 
@@ -64,7 +64,7 @@ class FilePair:
         text = " ".join(translations).casefold()
         return not self.glossary or all(each.casefold() in text for each in self.terms(sources))
 
-    def needs_new_terms(self, record: Record, terms: str, sources: Texts, texts: Texts) -> bool:
+    def needs_new_terms(self, record: LockRecord, terms: str, sources: Texts, texts: Texts) -> bool:
         """Of the machine's translation. It is tried once for each change, even if it misses one."""
         is_new = record.owner == "machine" and terms not in ("", record.terms)
         return is_new and not self.has_terms(sources, texts)
@@ -76,10 +76,10 @@ class Services(NamedTuple):
     # The pairs come before the project's memory.
     translate: Callable[[Filter[Any], Sequence[TextPair], Review | None], TranslatedFile]
     journal: Journal
-    archive: Archive
+    archive: SyncArchive
 
 
-class Written(NamedTuple):
+class WriteResult(NamedTuple):
     content: bytes | None  # None, if there is no file and none is needed
     records: Records
     # Entries that have a place, each with those of its comments that have none.
@@ -87,13 +87,13 @@ class Written(NamedTuple):
     displaced: Sequence[Displaced] = ()  # beside those that were foreseen
 
 
-class Plan(ABC):
+class FilePlan(ABC):
     """The steps are taken in this order, each for all files of a language before the next."""
 
     def __init__(self, pair: FilePair) -> None:
         """Reads both files, and refuses a faulty one."""
         self.pair, self.outcome = pair, Outcome(pair.review)
-        self.vanished: list[tuple[str, Record]] = []
+        self.vanished: list[tuple[str, LockRecord]] = []
         self.offers: list[Offer] = []  # to other places
         self.claims: list[Offer] = []  # from other places
         self.displaced: list[Displaced] = []  # what this file is to lose
@@ -108,11 +108,11 @@ class Plan(ABC):
     def translation_digests(self) -> set[str]: ...
 
     @abstractmethod
-    def settle(self, vanished: Vanished) -> None:
+    def decide(self, vanished: Vanished) -> None:
         """Decide what stays, what is due and what goes."""
 
     def offer_all(self) -> None:  # noqa: B027
-        """In the place of `settle`, for a file whose source is gone."""
+        """In the place of `decide`, for a file whose source is gone."""
 
     @property
     @abstractmethod
@@ -120,14 +120,14 @@ class Plan(ABC):
         """Whether some source lacks a translation that is up to date."""
 
     @abstractmethod
-    def follow(self, pool: Pool, rule: Rule) -> None:
+    def follow(self, pool: OfferPool, rule: Rule) -> None:
         """Claim translations whose sources have come here."""
 
-    def standing(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
+    def reusable(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
         """The strings that others may reuse, each with whether it is the machine's."""
         return iter(())
 
-    def reuse(self, standing: Standing) -> None:  # noqa: B027
+    def reuse(self, reusable: Reusable) -> None:  # noqa: B027
         """Take the translations of equal strings."""
 
     @abstractmethod
@@ -139,7 +139,7 @@ class Plan(ABC):
         """Fill in the outcome, and do nothing. It stands in the place of `write`."""
 
     @abstractmethod
-    def write(self, services: Services) -> Written:
+    def write(self, services: Services) -> WriteResult:
         """Translate what is due, and fill in the outcome. The caller saves the result."""
 
     def _displace(self, entry: Displaced) -> None:

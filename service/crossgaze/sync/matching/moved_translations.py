@@ -11,7 +11,7 @@ from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.matching.similarity import has_same_words, likeness, words
 from crossgaze.sync.stored.archive import WHOLE_FILE, Displaced
 from crossgaze.sync.stored.lock import Target
-from crossgaze.sync.stored.records import IN_MEMORY, OWNERS, Record, digest
+from crossgaze.sync.stored.records import IN_MEMORY, OWNERS, LockRecord, digest
 from crossgaze.text.language.plurals import CATEGORIES
 
 # Each is tried for all files before the next, so that the surest claim wins.
@@ -45,7 +45,7 @@ class Need(NamedTuple):
     peoples_only: bool = False
 
 
-class Pool:
+class OfferPool:
     def __init__(self) -> None:
         self._by_source: dict[str, list[Offer]] = defaultdict(list)
         self._by_key: dict[str, list[Offer]] = defaultdict(list)
@@ -116,15 +116,15 @@ class Vanished:
     """The records whose translations are no longer at their keys. A person may have moved them."""
 
     def __init__(self) -> None:
-        self._by_translation: dict[str, list[tuple[str, Record]]] = defaultdict(list)
+        self._by_translation: dict[str, list[tuple[str, LockRecord]]] = defaultdict(list)
 
-    def add(self, records: Iterable[tuple[str, Record]]) -> None:
+    def add(self, records: Iterable[tuple[str, LockRecord]]) -> None:
         """Each after its key."""
         for key, record in records:
             if record.source and not record.is_intent:
                 self._by_translation[record.translation].append((key, record))
 
-    def find(self, key: str, source: str, texts: Texts, translation: str) -> Record | None:
+    def find(self, key: str, source: str, texts: Texts, translation: str) -> LockRecord | None:
         found = self._by_translation.get(translation, ())
         name = _without_family(source, texts)
         for _, record in found:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossgaze.formats.resources.resource import Texts
-from crossgaze.sync.stored.records import ANY_SOURCE, NO_SOURCE, Owner, Record
+from crossgaze.sync.stored.records import ANY_SOURCE, NO_SOURCE, LockRecord, Owner
 
 _EARLIER_KEPT, _EARLIER_DIGITS = 4, 8
 
@@ -27,7 +27,7 @@ class Ownership:
     accepts: bool = False  # a person has looked at all that is outdated
     adopts: bool = False  # a person vouches for all whose origin is not known
 
-    def judge(self, old: Record | None, now: Observed) -> Record | None:
+    def judge(self, old: LockRecord | None, now: Observed) -> LockRecord | None:
         """The record of a translation that stays. None, if it is the machine's and is stale."""
         is_edited = old is None or old.translation != now.translation
         owner, is_current = self._origin(old, now)
@@ -44,22 +44,24 @@ class Ownership:
             owner = "person"
         if is_current or self.accepts:
             owner = owner if is_current or owner == "draft" else "person"
-            return succeeding(old, Record(now.source, now.translation, owner, now.texts))
+            return with_earlier(old, LockRecord(now.source, now.translation, owner, now.texts))
         assert old
         if _is_earlier(old, now):
             old = old._replace(source=ANY_SOURCE, texts=(), earlier="")
-        return Record(
+        return LockRecord(
             old.source, now.translation, owner, old.texts, now.source, earlier=old.earlier
         )
 
-    def leaving(self, old: Record | None, translation: str, *, is_approved: bool = False) -> Record:
+    def leaving(
+        self, old: LockRecord | None, translation: str, *, is_approved: bool = False
+    ) -> LockRecord:
         """The record of a translation whose source is gone."""
         source, texts = (old.source, old.texts) if old else (NO_SOURCE, ())
         owner, is_current = self._origin(old, Observed(source, translation, ()))
         source, texts = (source, texts) if is_current else (ANY_SOURCE, ())
-        return Record(source, translation, "person" if is_approved else owner, texts)
+        return LockRecord(source, translation, "person" if is_approved else owner, texts)
 
-    def _origin(self, old: Record | None, now: Observed) -> tuple[Owner, bool]:
+    def _origin(self, old: LockRecord | None, now: Observed) -> tuple[Owner, bool]:
         """By the lock alone: its owner, and whether it was written for this source."""
         if old is None:
             return self.unrecorded, True
@@ -81,7 +83,7 @@ class Ownership:
         return "unknown", old.owner != "machine"
 
 
-def succeeding(old: Record | None, new: Record) -> Record:
+def with_earlier(old: LockRecord | None, new: LockRecord) -> LockRecord:
     """`new`, which remembers the translations that its key had for other sources.
 
     One of those can come back in a merge or a revert, and must not be taken for a correction.
@@ -96,14 +98,14 @@ def succeeding(old: Record | None, new: Record) -> Record:
     return new._replace(earlier=",".join(others[:_EARLIER_KEPT]))
 
 
-def owner_of_parts(old: Record, now: Record) -> Owner:
+def owner_of_parts(old: LockRecord, now: LockRecord) -> Owner:
     """A lock of version 1 has one record for a document, and cannot say who wrote what in it."""
     if now.owner == "machine":
         return "machine"
     return "unknown" if old.owner == "machine" else "adopted"
 
 
-def _is_earlier(old: Record, now: Observed) -> bool:
+def _is_earlier(old: LockRecord, now: Observed) -> bool:
     """If its source has changed too, both may have been put back together."""
     has_same_source = now.source in (old.source, old.outdated)
     return has_same_source and now.translation[:_EARLIER_DIGITS] in old.earlier.split(",")
