@@ -31,7 +31,7 @@ from benchmarks.support.common import (
 )
 from benchmarks.support.figures import add_count, machine
 from crossgaze import Translation, Translator
-from crossgaze.formats.bitext import any_file
+from crossgaze.formats.translation_memory import reader
 
 Pairs = list[tuple[str, str]]
 Route = dict[str, str]
@@ -171,7 +171,7 @@ def main() -> None:
     route, held_out = route_of(arguments), 0 if arguments.test else arguments.held_out
     train, test = split(arguments.catalog, held_out, **route)
     if arguments.test:
-        found = any_file.read_pairs(arguments.test, arguments.source, arguments.target)
+        found = reader.read_pairs(arguments.test, arguments.source, arguments.target)
         known = dict(train)
         test = [(each.source, each.target) for each in found if each.source not in known]
     news = read_pairs(*arguments.news)[: arguments.news_lines]

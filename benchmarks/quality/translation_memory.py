@@ -13,7 +13,7 @@ from sacrebleu import CHRF
 from benchmarks.support.common import SOURCE, TARGET, add_route, bleu, read_pairs, route_of, share
 from benchmarks.support.figures import add_count
 from crossgaze import Translation, Translator
-from crossgaze.formats.bitext import any_file
+from crossgaze.formats.translation_memory import reader
 
 Pair = tuple[str, str]
 
@@ -24,7 +24,7 @@ def split(
     catalog: Path, held_out: int, source: str = SOURCE, target: str = TARGET
 ) -> tuple[list[Pair], list[Pair]]:
     """The memory and the test, in a random order. No source is in both."""
-    found = any_file.read_pairs(catalog, source, target)
+    found = reader.read_pairs(catalog, source, target)
     pairs = list({each.source: each.target for each in found}.items())
     random.Random(1).shuffle(pairs)
     return pairs[held_out:], pairs[:held_out]

@@ -17,11 +17,11 @@ from crossgaze.engine.runtime.device import DeviceChoice
 from crossgaze.engine.scheduling.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
-from crossgaze.formats.bitext.memory_files import MemoryFile, pair_memories
 from crossgaze.formats.file_types import FileKind, kind_of, overridden_kind
 from crossgaze.formats.filter import Filter, SourceFile
 from crossgaze.formats.glossary.table import read_glossary
 from crossgaze.formats.output import check_output, write_file
+from crossgaze.formats.translation_memory.loading import MemoryFile, pair_memories
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.operations.align import align_pairs
 from crossgaze.operations.attention import inspect

@@ -17,7 +17,7 @@ from crossgaze.catalog.sources import (
 from crossgaze.engine.runtime.device import DeviceChoice
 from crossgaze.errors import UnservedPairError
 from crossgaze.fields import language_code, named_source
-from crossgaze.formats.bitext.memory_files import MemoryFile
+from crossgaze.formats.translation_memory.loading import MemoryFile
 from crossgaze.translator import PrecisionChoice, Translator
 
 logger = logging.getLogger(__name__)

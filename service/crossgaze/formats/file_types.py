@@ -11,15 +11,15 @@ from crossgaze.formats.odf.filter import OpenDocument
 from crossgaze.formats.ooxml.excel.filter import Workbook
 from crossgaze.formats.ooxml.powerpoint import SlideDeck
 from crossgaze.formats.ooxml.word.filter import WordDocument
-from crossgaze.formats.po.filter import Messages
-from crossgaze.formats.po.resource import Catalog
+from crossgaze.formats.po.filter import PoFilter
+from crossgaze.formats.po.resource import PoResource
 from crossgaze.formats.resources.android import AndroidStrings
-from crossgaze.formats.resources.apple_strings import AppleStrings
-from crossgaze.formats.resources.data_files import Json, Yaml
+from crossgaze.formats.resources.apple.dot_strings import AppleStrings
+from crossgaze.formats.resources.apple.xcstrings import StringCatalog
 from crossgaze.formats.resources.filter import Keyed
-from crossgaze.formats.resources.properties import Properties
+from crossgaze.formats.resources.java.properties import Properties
+from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
 from crossgaze.formats.resources.resource import Resource
-from crossgaze.formats.resources.string_catalog import StringCatalog
 from crossgaze.formats.subtitles.srt import Subtitles
 from crossgaze.formats.subtitles.webvtt import WebVtt
 from crossgaze.formats.tables.resource import Table
@@ -49,7 +49,7 @@ def _keyed(media_type: str, resource: type[Resource]) -> FileKind:
 _TEXT = FileKind("text/plain")
 _MARKDOWN = FileKind("text/markdown", format="markdown")
 _HTML = FileKind("text/html", format="html")
-_PO = FileKind("text/x-gettext-translation", Messages, resource=Catalog)
+_PO = FileKind("text/x-gettext-translation", PoFilter, resource=PoResource)
 _SRT = FileKind("application/x-subrip", Subtitles)
 _JSON = _keyed("application/json", Json)
 _YAML = _keyed("application/yaml", Yaml)

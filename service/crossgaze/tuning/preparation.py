@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.formats.bitext.any_file import Pair, read_pairs
+from crossgaze.formats.translation_memory.reader import Pair, read_pairs
 from crossgaze.tm.sentence_pairs import SentenceAligner, SentencePair
 from crossgaze.tuning.spelling import Speller
 from crossgaze.tuning.starting_point import StartingPoint

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from crossgaze import CrossgazeError, Translator
-from crossgaze.formats.bitext.any_file import read_pairs
+from crossgaze.formats.translation_memory.reader import read_pairs
 from crossgaze.tm.index import TmIndex
 from tests.support.programs import find_program
 from tests.support.server import serving

@@ -8,7 +8,7 @@ from pathlib import Path
 from crossgaze.api.settings import Settings
 from crossgaze.api.tenants.keys_file import LONE_KEY_NAME, TenantSettings, read_keys_file
 from crossgaze.errors import MissingKeyError, WrongKeyError
-from crossgaze.formats.bitext.memory_files import MemoryFile, pair_memories
+from crossgaze.formats.translation_memory.loading import MemoryFile, pair_memories
 from crossgaze.store.records import Owner
 from crossgaze.tm.memories import PairMemory
 from crossgaze.translator import Translator

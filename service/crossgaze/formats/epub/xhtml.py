@@ -14,7 +14,7 @@ from crossgaze.text.markup.blocks import Break, has_prose
 from crossgaze.text.markup.html import HtmlTree
 from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import Building, Element
-from crossgaze.text.markup.well_formed import check_xml
+from crossgaze.text.markup.xml_parser import check_xml
 from crossgaze.text.spans import Mapped
 from crossgaze_base.textfile import UnreadableFileError
 

@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.well_formed import check_xml, prolog_end
+from crossgaze.text.markup.xml_parser import check_xml, prolog_end
 from crossgaze_base.languages import base_language, fit, standard_code
 
 _LANG = "xml:lang"

@@ -29,7 +29,7 @@ from crossgaze.formats.po.parser import (
     string_lines,
     with_gettext_line_ends,
 )
-from crossgaze.formats.resources.bounds import slices, within_limit
+from crossgaze.formats.resources.limits import slices, within_limit
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
@@ -54,7 +54,7 @@ def _span(change: _NewLines) -> Span:
     return change.span
 
 
-class Messages(Filter[_Place]):
+class PoFilter(Filter[_Place]):
     refuses = MappingProxyType(
         dict.fromkeys(("raw", "prefix"), "does not apply to a message catalog")
     )

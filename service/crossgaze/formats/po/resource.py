@@ -62,7 +62,7 @@ class _Block(NamedTuple):
         return _key(self.entry)
 
 
-class Catalog(Resource):
+class PoResource(Resource):
     declaration = charsets.PO
     is_bilingual = has_fixed_forms = True
 

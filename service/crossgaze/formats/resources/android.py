@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.members import Member, PluralForm, Value
 from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
 from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
-from crossgaze.formats.resources.xml_members import XmlTree, member_of, whole_file
+from crossgaze.formats.resources.tree.members import Member, PluralForm, Value
+from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
 from crossgaze.formats.xml.elements import Node, escaped, unescaped
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.markup.markup_in_strings import TAG
@@ -108,7 +108,7 @@ def android_source_string(value: str) -> str:
     return _String((0, 0), value).source_string(Dialect()).text
 
 
-class AndroidStrings(XmlTree):
+class AndroidStrings(XmlResource):
     syntax = "android"
     _containers, _entries = ("string-array", "array"), ("string", "item", "plurals")
 

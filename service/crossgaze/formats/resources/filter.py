@@ -13,8 +13,8 @@ from crossgaze.chunks import TranslatedChunk, whole_units
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import TOO_MANY_ARGUMENTS, has_too_many_arguments
 from crossgaze.formats.filter import Filter, Report, SourceFile
-from crossgaze.formats.resources.bounds import slices
 from crossgaze.formats.resources.dedup import Recent, repeated
+from crossgaze.formats.resources.limits import slices
 from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
 from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.review.qa_notes import QaNotes

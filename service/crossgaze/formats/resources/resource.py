@@ -10,7 +10,7 @@ from itertools import chain
 from typing import ClassVar, NamedTuple
 
 from crossgaze.formats.filter import SourceFile, declared_utf8, first_line_end
-from crossgaze.formats.resources import bounds
+from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.line_index import LineIndex
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.text import sizes
@@ -182,7 +182,7 @@ class TextFile:
         return written.getvalue()
 
     def within_limit(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        return bounds.within_limit(chunks, self.name, len(self.content))
+        return limits.within_limit(chunks, self.name, len(self.content))
 
 
 class Resource(ABC):
@@ -224,7 +224,7 @@ class Resource(ABC):
 
     def parts(self) -> Iterator[PartReader]:
         """Of the source, in order. What lies between them is not translated."""
-        if len(self.source.text) > bounds.PART:
+        if len(self.source.text) > limits.PART:
             return self._in_parts()
         whole = self._whole()
         return iter([lambda: whole])

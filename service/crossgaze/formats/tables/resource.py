@@ -7,11 +7,11 @@ from itertools import islice
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.resources import bounds
-from crossgaze.formats.resources.items import Identities, rows_by_cells
-from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.resource import Key, Part, PartReader, TextFile
-from crossgaze.formats.resources.trees import Tree
+from crossgaze.formats.resources.tree.list_items import Identities, rows_by_cells
+from crossgaze.formats.resources.tree.members import Member, Value
+from crossgaze.formats.resources.tree.resource import TreeResource
 from crossgaze.formats.tables.rows import QUOTED, Cell, Rows
 
 _HINT = re.compile(r"sep=(.)(?=[\r\n])")  # Excel's
@@ -20,7 +20,7 @@ _ROWS_ABOVE_A_HEADING = 10
 _LONGEST_NAME = 200  # of a row or a column, in a warning
 
 
-class Table(Tree):
+class Table(TreeResource):
     """A row's key is its first cell that is not translated, and all of those identify it."""
 
     takes = ("columns",)
@@ -86,7 +86,7 @@ class Table(Tree):
         }
         first = count = 0
         for at, _ in islice(rows.starts(start), heading + 1, None):
-            if count and at - first > bounds.PART:
+            if count and at - first > limits.PART:
                 yield partial(self._part_from, first, count)
                 count = 0
             first, count = first if count else at, count + 1

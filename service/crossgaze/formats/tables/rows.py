@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.bounds import LONGEST_ENTRY
+from crossgaze.formats.resources.limits import LONGEST_ENTRY
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.text.spans import Span
 

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from crossgaze.formats.bitext.inline_codes import Code, Content, Parts, is_real
-from crossgaze.formats.bitext.pair import UNTRANSLATED, Found, Record, fault, stated_language
-from crossgaze.formats.bitext.xml_units import Element, read_units
+from crossgaze.formats.translation_memory.inline_codes import Code, Content, Parts, is_real
+from crossgaze.formats.translation_memory.pair import (
+    UNTRANSLATED,
+    Found,
+    Record,
+    fault,
+    stated_language,
+)
+from crossgaze.formats.xml.streaming import Element, read_units
 
 _UNREVIEWED, _NOT_TO_TRANSLATE = "not reviewed", "not to be translated"
 _UNFINISHED = re.compile(r"new|initial|needs-.*|(?:x-)?rejected")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.resources.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.formats.resources.resource import Changes, Key, TextFile
 from crossgaze.formats.resources.strings import Numbering
-from crossgaze.formats.resources.xml_members import XmlTree, member_of, whole_file
+from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
+from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
 from crossgaze.formats.xliff.notes import peoples_notes, trans_unit_edits, unit_edits
 from crossgaze.formats.xliff.source_text import read_inline
 from crossgaze.formats.xml.elements import Node, escaped
@@ -124,7 +124,7 @@ class _Segment(Value):
         return self._source.source[slice(*self._sources())]
 
 
-class Xliff(XmlTree):
+class Xliff(XmlResource):
     dialect = _Inline()
     is_bilingual = True
     syntax = "xliff"

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.well_formed import MOST_IN_NAMES, TOO_MANY_NAMES, check_xml, prolog_end
+from crossgaze.text.markup.xml_parser import MOST_IN_NAMES, TOO_MANY_NAMES, check_xml, prolog_end
 from crossgaze_base.textfile import UnreadableFileError
 
 MOST_ELEMENTS = 2_000_000

@@ -12,8 +12,8 @@ from crossgaze.text.markup.markdown.lines import link_labels
 from crossgaze.text.markup.markdown.reader import MarkdownOptions, read_markdown
 from crossgaze.text.markup.plain import Newlines, read_plain, read_unbroken
 from crossgaze.text.markup.tree import Role
-from crossgaze.text.markup.well_formed import check_xml
 from crossgaze.text.markup.xml import read_xml
+from crossgaze.text.markup.xml_parser import check_xml
 
 Format = Literal["text", "html", "xml", "markdown", "mdx"]
 

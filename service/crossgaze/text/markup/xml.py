@@ -14,8 +14,8 @@ from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
-from crossgaze.text.markup.well_formed import ASIDE, prolog_end
-from crossgaze.text.markup.well_formed import check_xml as check_xml
+from crossgaze.text.markup.xml_parser import ASIDE, prolog_end
+from crossgaze.text.markup.xml_parser import check_xml as check_xml
 from crossgaze.text.spans import Mapped
 
 _OPAQUE = frozenset({"code", "pre", "script", "style", "ph", "bpt", "ept", "it"})

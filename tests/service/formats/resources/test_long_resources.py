@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.resources import bounds, dedup
+from crossgaze.formats.resources import dedup, limits
 from crossgaze.formats.resources.line_index import LineIndex
 from crossgaze_base.textfile import UnreadableFileError, lines_of
 from tests.service.formats.resources.generated import FORMATS, random_strings
@@ -69,7 +69,7 @@ def assert_same_in_parts(monkeypatch, content, name, sizes=(20, 70), **fields):
     whole = outcome(content, name, **fields)
     for size in sizes:
         with monkeypatch.context() as patched:
-            patched.setattr(bounds, "PART", size)
+            patched.setattr(limits, "PART", size)
             assert outcome(content, name, **fields) == whole, content
 
 
@@ -100,7 +100,7 @@ def test_plurals_far_apart_take_the_target_s_forms(monkeypatch, target):
 
 
 def test_a_string_is_translated_again_only_once_it_is_forgotten(monkeypatch):
-    monkeypatch.setattr(bounds, "PART", 10)
+    monkeypatch.setattr(limits, "PART", 10)
     words = ["red", "big", "red", "far", "big", "old", "far", "red"]
     for room, shown in ((10_000, 4), (2700, 6)):
         monkeypatch.setattr(dedup, "_ROOM", room)

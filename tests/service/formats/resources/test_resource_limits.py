@@ -8,7 +8,8 @@ import pytest
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats import filter as filters
 from crossgaze.formats.glossary.table import parse_glossary
-from crossgaze.formats.resources import bounds, surveys, yaml_members
+from crossgaze.formats.resources import limits
+from crossgaze.formats.resources.json_yaml import container_stats, yaml_parser
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.word_by_word import WordByWord, upper
 
@@ -74,7 +75,7 @@ def done(content, name, model=None, **fields):
 
 @pytest.mark.parametrize("name", MANY)
 def test_more_values_take_little_more_memory_than_their_bytes(monkeypatch, name):
-    monkeypatch.setattr(bounds, "PART", 300)
+    monkeypatch.setattr(limits, "PART", 300)
     (start, part, end), peaks = MANY[name], []
     for count in (5, 150, 400):  # the first loads what is loaded on first use
         content = start + part * count + end
@@ -111,20 +112,20 @@ def test_what_is_long_and_not_translated_is_copied(name, content):
 
 
 def test_the_limits_of_anchors_of_plural_keys_and_of_a_yaml_value(monkeypatch):
-    monkeypatch.setattr(yaml_members, "_MOST_ANCHORS", 2)
+    monkeypatch.setattr(yaml_parser, "_MOST_ANCHORS", 2)
     with pytest.raises(UnreadableFileError, match="line 3: it has over 2 anchors"):
         done("a: &a 1\nb: &b 1\nc: &c 1", "a.yml")
-    monkeypatch.setattr(surveys, "_MOST_FORMS", 2)
-    monkeypatch.setattr(bounds, "PART", 20)
+    monkeypatch.setattr(container_stats, "_MOST_FORMS", 2)
+    monkeypatch.setattr(limits, "PART", 20)
     with pytest.raises(UnreadableFileError, match="plural keys such as _one number over 2"):
         done("a_one: go\nb_one: go\nc_one: go", "a.yml")
-    monkeypatch.setattr("crossgaze.formats.resources.yaml_events.LONGEST_ENTRY", 1000)
+    monkeypatch.setattr("crossgaze.formats.resources.json_yaml.yaml_events.LONGEST_ENTRY", 1000)
     with pytest.raises(UnreadableFileError, match="line 2: an entry has over"):
         done(f"a: b\nc: {'d ' * 9000}", "a.yml")
 
 
 def test_a_file_that_would_grow_too_much_is_refused_before_it_is_translated(monkeypatch):
-    monkeypatch.setattr(bounds, "_MOST_WRITTEN", 100)
+    monkeypatch.setattr(limits, "_MOST_WRITTEN", 100)
     model, content = WordByWord(), json.dumps({"strings": {f"a{n}": {} for n in range(30)}})
     with pytest.raises(UnreadableFileError, match=f"would have over {5 * len(content)} bytes"):
         done(content, "a.xcstrings", model)

@@ -7,7 +7,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text import long_strings, sizes
-from crossgaze.text.markup import TextFormat, well_formed
+from crossgaze.text.markup import TextFormat, xml_parser
 from crossgaze.text.markup.entities import decoded
 from crossgaze.text.markup.markdown import anchors, embedded, lines, reader
 
@@ -44,19 +44,19 @@ def test_many_strings_and_entities_are_joined_in_order():
 def test_xml_that_a_parser_would_hold_is_refused(monkeypatch, source, cause):
     limits = {"LONGEST_TOKEN": 50_000, "LONGEST_DOCTYPE": 1000, "MOST_IN_NAMES": 1000}
     for name, most in limits.items():
-        monkeypatch.setattr(well_formed, name, most)
-    monkeypatch.setattr(well_formed, "_TOO_LONG", "over 50000 characters")
+        monkeypatch.setattr(xml_parser, name, most)
+    monkeypatch.setattr(xml_parser, "_TOO_LONG", "over 50000 characters")
     with pytest.raises(InvalidRequestError, match=cause):
-        well_formed.check_xml(source)
+        xml_parser.check_xml(source)
 
 
 def test_attributes_are_counted_before_they_are_parsed():
     def tag(count):
         return "<a" + "".join(f' a{at}=""' for at in range(count)) + "/>"
 
-    well_formed.check_xml(tag(10_000))
+    xml_parser.check_xml(tag(10_000))
     with pytest.raises(InvalidRequestError, match="over 10000 attributes"):
-        well_formed.check_xml(tag(10_001))
+        xml_parser.check_xml(tag(10_001))
 
 
 def test_attributes_are_counted_over_open_elements():

@@ -20,7 +20,7 @@ from crossgaze.text.markup.markdown.inline import InlineReader
 from crossgaze.text.markup.markdown.lines import LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
-from crossgaze.text.markup.well_formed import LONGEST_TOKEN
+from crossgaze.text.markup.xml_parser import LONGEST_TOKEN
 from crossgaze.text.spans import Edit, Mapped
 
 # A task's box, or an alert's kind.

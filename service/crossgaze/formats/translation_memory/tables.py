@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from crossgaze.formats.bitext.chunks import stream_lines
-from crossgaze.formats.bitext.headings import Columns, read_heading
-from crossgaze.formats.bitext.pair import Found, Record, fault
+from crossgaze.formats.streaming import stream_lines
+from crossgaze.formats.translation_memory.pair import Found, Record, fault
+from crossgaze.formats.translation_memory.table_headings import Columns, read_heading
 from crossgaze.text import sizes
 from crossgaze_models.training.table import Row, split_rows, text_columns
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import MESSAGE_FORMAT
 from crossgaze.formats.filter import SourceFile
-from crossgaze.formats.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
-from crossgaze.formats.resources.choice_format import as_choice_format, as_plural, has_choice
-from crossgaze.formats.resources.flat import Flat
-from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources.java.choice_format import as_choice_format, as_plural, has_choice
+from crossgaze.formats.resources.limits import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
 from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
 from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
+from crossgaze.formats.resources.tree.key_value import KeyValueResource
+from crossgaze.formats.resources.tree.members import Member, Value
 from crossgaze.text.document import Document, Kept
 from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import Decoded, decode_text
@@ -90,7 +90,7 @@ class _Property(Value):
         return SourceString(self.text, _WithKeptChoice(), self.text)
 
 
-class Properties(Flat):
+class Properties(KeyValueResource):
     dialect = _Java()
 
     def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.bitext.pair import fault
+from crossgaze.formats.translation_memory.pair import fault
 from crossgaze.text import sizes
 from crossgaze_base.textfile import Line, count_line_ends, find_codec, lines_of, note_encoding
 

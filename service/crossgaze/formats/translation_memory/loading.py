@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossgaze.formats.bitext.any_file import OtherLanguagesError, read_pairs
-from crossgaze.formats.bitext.pair import Languages
+from crossgaze.formats.translation_memory.pair import Languages
+from crossgaze.formats.translation_memory.reader import OtherLanguagesError, read_pairs
 from crossgaze.text.language.detection import detect
 from crossgaze.text.preprocess.detection_sample import prose_of
 from crossgaze.tm.index import PairBuffer, TmIndex

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.members import Member, split_lead
 from crossgaze.formats.resources.resource import Changes, Key, TextFile, Values
+from crossgaze.formats.resources.tree.members import Member, split_lead
 from crossgaze.text.spans import Edit, with_edits
 
 _COMMENTS = re.compile(

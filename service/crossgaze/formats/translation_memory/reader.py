@@ -7,11 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.bitext.catalog_pairs import read_mo, read_po
-from crossgaze.formats.bitext.inline_codes import as_texts
-from crossgaze.formats.bitext.pair import UNTRANSLATED, Found, Languages, Pair, Record, fault
-from crossgaze.formats.bitext.table_pairs import read_csv, read_tsv
-from crossgaze.formats.bitext.tmx import read_tmx
+from crossgaze.formats.translation_memory.gettext import read_mo, read_po
+from crossgaze.formats.translation_memory.inline_codes import as_texts
+from crossgaze.formats.translation_memory.pair import (
+    UNTRANSLATED,
+    Found,
+    Languages,
+    Pair,
+    Record,
+    fault,
+)
+from crossgaze.formats.translation_memory.tables import read_csv, read_tsv
+from crossgaze.formats.translation_memory.tmx import read_tmx
 from crossgaze.formats.xliff.pairs import read_xliff
 from crossgaze.text import sizes
 from crossgaze_base.languages import fit, standard_code

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from crossgaze.formats.resources.members import Member
 from crossgaze.formats.resources.resource import Item, ItemLists, Key
+from crossgaze.formats.resources.tree.members import Member
 
 ID_NAMES = ("id", "_id", "key", "slug", "uuid")
 IDENTIFIER = re.compile(r"[\w.:/#@-]++", re.ASCII)

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats import charsets
-from crossgaze.formats.resources.members import Member, Role, Value
 from crossgaze.formats.resources.resource import Changes, Part, PartReader, TextFile
-from crossgaze.formats.resources.trees import Tree
-from crossgaze.formats.resources.xml_windows import Window, windows
+from crossgaze.formats.resources.tree.members import Member, Role, Value
+from crossgaze.formats.resources.tree.resource import TreeResource
+from crossgaze.formats.resources.tree.xml_windows import Window, windows
 from crossgaze.formats.xml.elements import Node, read_root
 from crossgaze.text.spans import with_edits
 from crossgaze_base.textfile import Decoded, UnreadableFileError
@@ -18,7 +18,7 @@ from crossgaze_base.textfile import Decoded, UnreadableFileError
 _COMMENT_AFTER = re.compile(r"[ \t]*+<!--(?:(?!--)[^\r\n])*+-->(?=[ \t]*+[\r\n])")
 
 
-class XmlTree(Tree):
+class XmlResource(TreeResource):
     declaration = charsets.XML
     # The names of the elements whose children may be parted, and of those that are translated.
     _containers: ClassVar[Collection[str]]

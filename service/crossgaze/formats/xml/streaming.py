@@ -7,8 +7,8 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from crossgaze.formats import charsets
-from crossgaze.formats.bitext.chunks import read_chunks
-from crossgaze.formats.bitext.pair import fault
+from crossgaze.formats.streaming import read_chunks
+from crossgaze.formats.translation_memory.pair import fault
 from crossgaze.text import sizes
 from crossgaze_base.textfile import count_line_ends
 

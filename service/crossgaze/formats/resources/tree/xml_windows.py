@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources import bounds
+from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.text import sizes
 from crossgaze.text.markup.tree import MAX_DEPTH
-from crossgaze.text.markup.well_formed import check_xml, prolog_end
+from crossgaze.text.markup.xml_parser import check_xml, prolog_end
 from crossgaze.text.spans import Span
 
 _MOST_ATTRIBUTES = 1000
@@ -65,7 +65,7 @@ class _Piece:
     def excess(self) -> str | None:
         if self.elements > _MOST_ELEMENTS:
             return f"an entry has over {_MOST_ELEMENTS} elements"
-        return bounds.ENTRY_TOO_LONG if self.end - self.start > bounds.LONGEST_ENTRY else None
+        return limits.ENTRY_TOO_LONG if self.end - self.start > limits.LONGEST_ENTRY else None
 
 
 def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
@@ -74,7 +74,7 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
     window, before, done, counts = None, None, 0, [0]
     for piece, after in _pieces(file, containers, entries):
         is_long = piece.excess is not None
-        if window and (is_long or piece.end - window.span[0] > bounds.PART):
+        if window and (is_long or piece.end - window.span[0] > limits.PART):
             found.append(window._replace(span=(window.span[0], done), at_end=before))
             window = None
         if not (window or is_long) and (before or after or piece.elements):

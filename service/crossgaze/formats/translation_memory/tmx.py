@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from crossgaze.formats.bitext.inline_codes import Code, Content, Parts
-from crossgaze.formats.bitext.pair import UNTRANSLATED, Found, Record, fault, stated_language
-from crossgaze.formats.bitext.xml_units import Element, read_units
+from crossgaze.formats.translation_memory.inline_codes import Code, Content, Parts
+from crossgaze.formats.translation_memory.pair import (
+    UNTRANSLATED,
+    Found,
+    Record,
+    fault,
+    stated_language,
+)
+from crossgaze.formats.xml.streaming import Element, read_units
 from crossgaze_base.languages import fit
 
 

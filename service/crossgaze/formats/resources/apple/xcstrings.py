@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources import bounds
-from crossgaze.formats.resources.json_members import read_json
-from crossgaze.formats.resources.members import Member
+from crossgaze.formats.resources import limits
+from crossgaze.formats.resources.json_yaml.json_parser import read_json
 from crossgaze.formats.resources.resource import (
     Changes,
     Entry,
@@ -22,8 +21,9 @@ from crossgaze.formats.resources.resource import (
     TextFile,
     Texts,
 )
-from crossgaze.formats.resources.shelf import Container, Run, Shelf
 from crossgaze.formats.resources.strings import Numbering, SourceString, source_strings_by_category
+from crossgaze.formats.resources.tree.builder import Container, PackedSiblings, TreeBuilder
+from crossgaze.formats.resources.tree.members import Member
 from crossgaze.text.spans import Edit, Span, with_edits
 from crossgaze_base.languages import standard_code
 
@@ -49,7 +49,7 @@ class StringCatalog(Resource):
         self._note_entries(_strings(root, self.source), (0, len(self.source.text)))
 
     def _in_parts(self) -> Iterator[PartReader]:
-        if len(self.source.text) <= (longest := _PARTS_IN_AN_ENTRY * bounds.PART):
+        if len(self.source.text) <= (longest := _PARTS_IN_AN_ENTRY * limits.PART):
             return iter([partial(_same, self._whole())])
         top: dict[str, Member] = {}
 
@@ -61,17 +61,17 @@ class StringCatalog(Resource):
                 if len(path) < 3 and each.key in ("sourceLanguage", "strings"):
                     top[each.key] = each
 
-        shelf = Shelf(self.source, longest, note_top)
-        read_json(self.source, shelf, _MOST_DEPTH)
+        builder = TreeBuilder(self.source, longest, note_top)
+        read_json(self.source, builder, _MOST_DEPTH)
         self._note_language(list(top.values()))
         if not (strings := top.get("strings")) or strings.children or strings.value:
             members = _strings(Member("", 0, 0, children=list(top.values())), self.source)
             return iter([partial(self._part_of, members)] if members else [])
-        runs = (each for each in shelf.runs if each.container.member is strings)
-        return (partial(self._part_in, each) for each in runs)
+        groups = (each for each in builder.groups if each.container.member is strings)
+        return (partial(self._part_in, each) for each in groups)
 
-    def _part_in(self, run: Run) -> Part:
-        return self._part_of(_checked(run.unpacked().children, self.source))
+    def _part_in(self, group: PackedSiblings) -> Part:
+        return self._part_of(_checked(group.unpacked().children, self.source))
 
     def _part_of(self, members: list[Member]) -> Part:
         own, span = copy(self), (members[0].start, members[-1].end)

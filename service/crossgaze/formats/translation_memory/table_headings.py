@@ -5,8 +5,8 @@ from functools import cache
 
 from babel import Locale
 
-from crossgaze.formats.bitext.pair import stated_language
 from crossgaze.formats.glossary.table import heading_language
+from crossgaze.formats.translation_memory.pair import stated_language
 from crossgaze_base.languages import base_language, standard_code
 
 Columns = dict[int, str | None]  # each with its language, the source's first

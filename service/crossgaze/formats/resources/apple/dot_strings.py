@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
-from crossgaze.formats.resources.flat import Flat
-from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources.limits import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
 from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
 from crossgaze.formats.resources.strings import Numbering
+from crossgaze.formats.resources.tree.key_value import KeyValueResource
+from crossgaze.formats.resources.tree.members import Member, Value
 
 _ASIDE = r"(?:\s++|//[^\r\n]*+|/\*.*?\*/)"
 _SPACE = f"{_ASIDE}*+"
@@ -26,7 +26,7 @@ _MEANINGS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _SPELLINGS = {ord(meaning): f"\\{letter}" for letter, meaning in _MEANINGS.items()} | {0: r"\U0000"}
 
 
-class AppleStrings(Flat):
+class AppleStrings(KeyValueResource):
     dialect = Numbering()
 
     def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:

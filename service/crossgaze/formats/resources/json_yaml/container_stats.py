@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.conventions import DESCRIPTORS, describes, plural_form
-from crossgaze.formats.resources.items import ID_NAMES, IDENTIFIER, text_of
-from crossgaze.formats.resources.members import Member
+from crossgaze.formats.resources.json_yaml.conventions import DESCRIPTORS, describes, plural_form
 from crossgaze.formats.resources.resource import TextFile
-from crossgaze.formats.resources.shelf import Container
+from crossgaze.formats.resources.tree.builder import Container
+from crossgaze.formats.resources.tree.list_items import ID_NAMES, IDENTIFIER, text_of
+from crossgaze.formats.resources.tree.members import Member
 
 _KEYS_KEPT = 16  # more than any convention allows side by side
 _MOST_FORMS = 100_000
@@ -19,7 +19,7 @@ _MOST_FORM_CHARACTERS = 8_000_000
 
 
 @dataclass
-class Survey:
+class ContainerStats:
     """Of all the children of a container that is too long to be held."""
 
     count: int = 0
@@ -35,46 +35,46 @@ class Survey:
     only_long_child: Member | None = None  # if it has no other child
 
 
-class Surveyor:
+class StatsCollector:
     def __init__(self, file: TextFile, is_note: Callable[[str], bool]) -> None:
         self._file, self._is_note = file, is_note
-        self._surveys: dict[Member, Survey] = {}
+        self._all_stats: dict[Member, ContainerStats] = {}
         self._forms = self._form_characters = 0
 
     def add(self, container: Container, children: Sequence[Member]) -> None:
         parent = container.member
-        survey = self._surveys.setdefault(parent, Survey())
-        survey.count += len(children)
+        stats = self._all_stats.setdefault(parent, ContainerStats())
+        stats.count += len(children)
         for child in children:
             checkpoint()
-            survey.texts += child.role == "text"
-            if len(survey.keys) < _KEYS_KEPT or child.key == "defaultMessage":
-                survey.keys.add(child.key[:100])
-            own = self._surveys.get(child)
-            survey.only_long_child = child if own and survey.count == 1 else None
-            if survey.descriptors and not self._is_note(child.key):
+            stats.texts += child.role == "text"
+            if len(stats.keys) < _KEYS_KEPT or child.key == "defaultMessage":
+                stats.keys.add(child.key[:100])
+            own = self._all_stats.get(child)
+            stats.only_long_child = child if own and stats.count == 1 else None
+            if stats.descriptors and not self._is_note(child.key):
                 keys = own.keys if own else {each.key for each in child.children}
-                survey.descriptors = [each for each in survey.descriptors if describes(each, keys)]
+                stats.descriptors = [each for each in stats.descriptors if describes(each, keys)]
             if parent.is_list:
-                _note_ids(survey, child, own)
+                _note_ids(stats, child, own)
             elif child.key in ID_NAMES:
-                survey.own_ids[child.key] = _id_hash(child.value.text if child.value else "")
+                stats.own_ids[child.key] = _id_hash(child.value.text if child.value else "")
             else:
-                self._note_form(survey, child)
+                self._note_form(stats, child)
 
-    def finish(self) -> Mapping[Member, Survey]:
-        for survey in self._surveys.values():
+    def finish(self) -> Mapping[Member, ContainerStats]:
+        for stats in self._all_stats.values():
             checkpoint()
-            distinct = (name for name, ids in survey.item_ids.items() if _are_distinct(ids))
-            survey.id_name, survey.item_ids = next(distinct, None), {}
-        return self._surveys
+            distinct = (name for name, ids in stats.item_ids.items() if _are_distinct(ids))
+            stats.id_name, stats.item_ids = next(distinct, None), {}
+        return self._all_stats
 
-    def _note_form(self, survey: Survey, child: Member) -> None:
+    def _note_form(self, stats: ContainerStats, child: Member) -> None:
         """A plural's forms may stand anywhere among their siblings, so all are held."""
         if not (form := plural_form(child, self._file)):
             return
         child.form = form
-        survey.forms.setdefault(form.family, {})[form.category] = child
+        stats.forms.setdefault(form.family, {})[form.category] = child
         self._forms += 1
         self._form_characters += child.end - child.start + len(child.lead + (child.after or ""))
         if self._forms > _MOST_FORMS or self._form_characters > _MOST_FORM_CHARACTERS:
@@ -85,13 +85,13 @@ class Surveyor:
             )
 
 
-def _note_ids(survey: Survey, item: Member, own: Survey | None) -> None:
-    for name in list(survey.item_ids):
+def _note_ids(stats: ContainerStats, item: Member, own: ContainerStats | None) -> None:
+    for name in list(stats.item_ids):
         found = own.own_ids.get(name) if own else _id_hash(text_of(item, name))
         if found is None:
-            del survey.item_ids[name]
+            del stats.item_ids[name]
         else:
-            survey.item_ids[name].append(found)
+            stats.item_ids[name].append(found)
 
 
 def _id_hash(text: str) -> int | None:

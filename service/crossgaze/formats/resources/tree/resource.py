@@ -9,9 +9,6 @@ from functools import partial
 from typing import ClassVar, Self
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.items import Identities, item_lists, objects_by_id
-from crossgaze.formats.resources.members import Member
-from crossgaze.formats.resources.merger import Merger
 from crossgaze.formats.resources.resource import (
     REMOVED,
     Changes,
@@ -27,11 +24,14 @@ from crossgaze.formats.resources.resource import (
     Values,
 )
 from crossgaze.formats.resources.strings import Dialect, SourceString, source_strings_by_category
+from crossgaze.formats.resources.tree.list_items import Identities, item_lists, objects_by_id
+from crossgaze.formats.resources.tree.members import Member
+from crossgaze.formats.resources.tree.merger import Merger
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
 
 
-class Tree(Resource):
+class TreeResource(Resource):
     dialect: ClassVar[Dialect] = Dialect()
     is_indented: ClassVar[bool] = False  # so a member's lines can be moved sideways
 

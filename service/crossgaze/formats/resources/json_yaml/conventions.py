@@ -3,8 +3,8 @@
 import re
 from collections.abc import Set
 
-from crossgaze.formats.resources.members import Member, PluralForm
 from crossgaze.formats.resources.resource import TextFile
+from crossgaze.formats.resources.tree.members import Member, PluralForm
 from crossgaze.text.language.plurals import CATEGORIES
 
 # The key of the text in an object that describes a message, and the keys that may be beside it.

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, fields, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from crossgaze.formats.resources import bounds
-from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.resource import TextFile
+from crossgaze.formats.resources.tree.members import Member, Value
 
 _MOST_INDENT = 1000
 # Hears a long container with each run of its children, and with each child that is long itself.
@@ -29,7 +29,7 @@ class Container:
         return [*(self.parent.path() if self.parent else ()), self.member]
 
 
-class Run(NamedTuple):
+class PackedSiblings(NamedTuple):
     """Some neighbours among the children of a long container."""
 
     container: Container
@@ -43,10 +43,10 @@ class Run(NamedTuple):
         return replace(own, start=start, end=end, inside=(start, end), children=children, edits=())
 
 
-class Shelf:
+class TreeBuilder:
     """A reader opens and closes each container, and adds each child once it is complete.
 
-    A container of over `longest` characters keeps no children. They are in `runs`, in the file's
+    A container of over `longest` characters keeps no children. They are in `groups`, in the file's
     order, but for the runs that `is_wanted` turns down.
     """
 
@@ -59,23 +59,23 @@ class Shelf:
     ) -> None:
         self._file, self._longest = file, longest
         self._listener, self._is_wanted = listener, is_wanted
-        self.runs: list[Run] = []
+        self.groups: list[PackedSiblings] = []
         self.keeps_all = longest == sys.maxsize
         self._open: list[Container] = []
         self._long = 0  # so many of the open ones, from the outermost
         self._closed_long: Member | None = None
 
     def open(self, member: Member, opening: int) -> None:
-        if opening - member.start > bounds.LONGEST_ENTRY and member.key_end:
-            raise self._file.fault(member.start, bounds.ENTRY_TOO_LONG)
+        if opening - member.start > limits.LONGEST_ENTRY and member.key_end:
+            raise self._file.fault(member.start, limits.ENTRY_TOO_LONG)
         self._open.append(Container(member, self._open[-1] if self._open else None))
 
     def add(self, child: Member) -> None:
         if child is self._closed_long:
             self._listener(self._open[-1], [child])
             return
-        if child.end - child.start > bounds.LONGEST_ENTRY and not child.children:
-            raise self._file.fault(child.start, bounds.ENTRY_TOO_LONG)
+        if child.end - child.start > limits.LONGEST_ENTRY and not child.children:
+            raise self._file.fault(child.start, limits.ENTRY_TOO_LONG)
         self._reach(child.end)
         self._open[-1].waiting.append(child)
 
@@ -96,7 +96,7 @@ class Shelf:
                 self._pack(opened[self._long - 1])
             self._long += 1
         waiting = opened[self._long - 1].waiting if self._long else ()
-        if waiting and position - waiting[0].start > bounds.PART:
+        if waiting and position - waiting[0].start > limits.PART:
             self._pack(opened[self._long - 1])
 
     def _adopt(self, member: Member, children: list[Member], opening: int | None) -> None:
@@ -120,7 +120,7 @@ class Shelf:
             pickler = pickle.Pickler(packed := io.BytesIO())
             pickler.dispatch_table = _AS_ARGUMENTS
             pickler.dump(children)
-            self.runs.append(Run(container, zlib.compress(packed.getbuffer(), 1)))
+            self.groups.append(PackedSiblings(container, zlib.compress(packed.getbuffer(), 1)))
 
 
 def _as_arguments(kind: type) -> Callable[[Any], Any]:

@@ -4,13 +4,13 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
 
-from crossgaze.formats.resources import bounds
-from crossgaze.formats.resources.members import Member
+from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.resource import Part, PartReader, TextFile
-from crossgaze.formats.resources.trees import Tree
+from crossgaze.formats.resources.tree.members import Member
+from crossgaze.formats.resources.tree.resource import TreeResource
 
 
-class Flat(Tree):
+class KeyValueResource(TreeResource):
     @abstractmethod
     def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
         """From the start of the file, or of any of them."""
@@ -22,7 +22,7 @@ class Flat(Tree):
     def _in_parts(self) -> Iterator[PartReader]:
         start = count = 0
         for member in self._pairs(self.source, 0):
-            if count and member.end - start > bounds.PART:
+            if count and member.end - start > limits.PART:
                 yield partial(self._part_from, start, count)
                 count = 0
             if count or (member.value and member.value.text):

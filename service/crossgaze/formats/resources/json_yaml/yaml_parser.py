@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.bounds import end_of_all
-from crossgaze.formats.resources.members import MOST_DEPTH, Member, Value, too_deep
+from crossgaze.formats.resources.json_yaml.yaml_events import Events
+from crossgaze.formats.resources.limits import end_of_all
 from crossgaze.formats.resources.resource import TextFile
-from crossgaze.formats.resources.shelf import Shelf
-from crossgaze.formats.resources.yaml_events import Events
+from crossgaze.formats.resources.tree.builder import TreeBuilder
+from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.text import sizes
 
 _STRING_TAG = "tag:yaml.org,2002:str"
@@ -28,12 +28,12 @@ _MOST_ANCHORS = 100_000
 _SYMBOL = re.compile(r":\w[\w.]*+")  # Ruby's, which refers to another key
 
 
-def read_yaml(file: TextFile, shelf: Shelf | None = None) -> Member:
-    """The root: the only document, or else the file. A `shelf` has them as the file's children."""
+def read_yaml(file: TextFile, builder: TreeBuilder | None = None) -> Member:
+    """Returns the only YAML document, or else a root whose children are the documents."""
     try:
         events = Events(file)
         try:
-            root = _Reader(file, events, shelf or Shelf(file)).root()
+            root = _Reader(file, events, builder or TreeBuilder(file)).root()
         finally:
             events.dispose()
     except yaml.MarkedYAMLError as error:
@@ -52,32 +52,32 @@ def is_plain(text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, file: TextFile, events: Events, shelf: Shelf) -> None:
-        self._file, self._text, self._shelf = file, file.text, shelf
+    def __init__(self, file: TextFile, events: Events, builder: TreeBuilder) -> None:
+        self._file, self._text, self._builder = file, file.text, builder
         self._loader: Any = events
         self._anchors: set[int] = set()  # hashes
         self._key_start: int | None = None  # of the outermost key that is being read
 
     def root(self) -> Member:
         whole = root = Member("", 0, len(self._text))
-        self._shelf.open(whole, 0)
+        self._builder.open(whole, 0)
         count = 0
         while event := self._loader.get_event():
             if isinstance(event, yaml.DocumentStartEvent):
                 start = self._loader.peek_event().start_mark.index
                 member = Member(str(count), start, start, is_item=True)
-                self._shelf.add(self._node(member, 0, in_flow=False))
+                self._builder.add(self._node(member, 0, in_flow=False))
                 root, count = whole if count else member, count + 1
-        self._shelf.close(0 if count > 1 else root.start, whole.end)
+        self._builder.close(0 if count > 1 else root.start, whole.end)
         return root
 
     def _key(self, start: int, depth: int) -> Member:
         """One that is a collection is held whole."""
         if not self._loader.check_event(yaml.CollectionStartEvent) or self._key_start is not None:
             return self._node(Member("", start, start), depth, in_flow=True)
-        shelf, self._shelf, self._key_start = self._shelf, Shelf(self._file), start
+        builder, self._builder, self._key_start = self._builder, TreeBuilder(self._file), start
         key = self._node(Member("", start, start), depth, in_flow=True)
-        self._shelf, self._key_start = shelf, None
+        self._builder, self._key_start = builder, None
         return key
 
     def _event(self) -> Any:
@@ -114,7 +114,7 @@ class _Reader:
         is_flow, is_list = bool(event.flow_style), isinstance(event, yaml.SequenceStartEvent)
         opening = self._after_properties(event)
         member.separator, member.is_list = "," * is_flow, is_list
-        self._shelf.open(member, event.start_mark.index)
+        self._builder.open(member, event.start_mark.index)
         count, end = 0, opening
         while not self._loader.check_event(yaml.SequenceEndEvent, yaml.MappingEndEvent):
             start = self._loader.peek_event().start_mark.index
@@ -125,11 +125,11 @@ class _Reader:
                 key = self._key(start, depth + 1)
                 child.key = key.value.text if key.value else self._text[start : key.end]
                 child.key_end = key.end
-            self._shelf.add(self._node(child, depth + 1, in_flow=is_flow))
+            self._builder.add(self._node(child, depth + 1, in_flow=is_flow))
             count, end = count + 1, child.end
         closing = self._event()
         member.end = closing.end_mark.index if is_flow else end
-        self._shelf.close(opening + 1 if is_flow else None, member.end)
+        self._builder.close(opening + 1 if is_flow else None, member.end)
 
     def _after_properties(self, event: Any) -> int:
         at: int = event.start_mark.index

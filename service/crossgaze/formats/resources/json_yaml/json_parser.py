@@ -8,10 +8,10 @@ import re
 from functools import partial
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
-from crossgaze.formats.resources.members import MOST_DEPTH, Member, Value, too_deep
+from crossgaze.formats.resources.limits import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
 from crossgaze.formats.resources.resource import TextFile
-from crossgaze.formats.resources.shelf import Shelf
+from crossgaze.formats.resources.tree.builder import TreeBuilder
+from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
 
 _SPACE = re.compile(r"(?:[ \t\r\n]++|//[^\r\n]*+|/\*.*?\*/){0,9999}+", re.DOTALL)
 _STRING = re.compile(r'"(?:[^"\\\r\n]++|\\.)*+(")?')
@@ -28,25 +28,27 @@ _WORDLESS = re.compile(
 _WORDLESS_AT_A_TIME = 4096  # characters
 
 
-def read_json(file: TextFile, shelf: Shelf | None = None, most_depth: int = MOST_DEPTH) -> Member:
-    """The root. If it is long, then a `shelf` has it as the only child of the file."""
-    shelf = shelf or Shelf(file)
-    reader = _Reader(file, shelf, most_depth)
-    shelf.open(Member("", 0, len(file.text)), 0)
+def read_json(
+    file: TextFile, builder: TreeBuilder | None = None, most_depth: int = MOST_DEPTH
+) -> Member:
+    """The root. If it is long, then a `builder` has it as the only child of the file."""
+    builder = builder or TreeBuilder(file)
+    reader = _Reader(file, builder, most_depth)
+    builder.open(Member("", 0, len(file.text)), 0)
     reader.peek()
     root = reader.value(Member("", reader.at, 0), 0)
     if reader.peek():
         raise reader.fault("the end of the file")
-    shelf.add(root)
-    shelf.close(root.start, len(file.text))
+    builder.add(root)
+    builder.close(root.start, len(file.text))
     root.start, root.end = 0, len(file.text)
     return root
 
 
 class _Reader:
-    def __init__(self, file: TextFile, shelf: Shelf, most_depth: int) -> None:
+    def __init__(self, file: TextFile, builder: TreeBuilder, most_depth: int) -> None:
         self._file, self._text, self.at = file, file.text, 0
-        self._shelf, self._most_depth = shelf, most_depth
+        self._builder, self._most_depth = builder, most_depth
         escapes_all = file.text.isascii() and "\\u" in file.text
         self._spell = partial(json.dumps, ensure_ascii=escapes_all)
 
@@ -66,9 +68,9 @@ class _Reader:
             if depth == self._most_depth:
                 raise self._file.fault(start, too_deep(depth))
             member.separator, member.is_list, self.at = ",", first == "[", start + 1
-            self._shelf.open(member, start)
+            self._builder.open(member, start)
             self._add_children(_ENDS[first], depth)
-            self._shelf.close(start + 1, self.at)
+            self._builder.close(start + 1, self.at)
         elif first == '"':
             text = self._string()
             member.value = Value((start, self.at), text, self._spell)
@@ -81,14 +83,14 @@ class _Reader:
         return member
 
     def _add_children(self, closing: str, depth: int) -> None:
-        count, may_skip = 0, not self._shelf.keeps_all and depth + 1 < self._most_depth
+        count, may_skip = 0, not self._builder.keeps_all and depth + 1 < self._most_depth
         while (first := self.peek()) != closing:
             child = Member(str(count), self.at, 0, is_item=closing == "]")
             if not child.is_item:
                 child.key, child.key_end = self._string(), self.at
                 self._take(":", "a colon")
             skipped = may_skip and child.is_item and first != '"' and self._skip_wordless(child)
-            self._shelf.add(child if skipped else self.value(child, depth + 1))
+            self._builder.add(child if skipped else self.value(child, depth + 1))
             count += skipped or 1
             if self.peek() != closing:
                 self._take(",", f"a comma or {closing}")

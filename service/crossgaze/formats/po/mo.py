@@ -9,8 +9,8 @@ from pathlib import Path
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats import charsets
-from crossgaze.formats.bitext.pair import fault
 from crossgaze.formats.po.parser import Entry
+from crossgaze.formats.translation_memory.pair import fault
 from crossgaze.text import sizes
 from crossgaze_base.textfile import find_codec, read_bytes
 

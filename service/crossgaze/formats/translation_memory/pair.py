@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from crossgaze.formats.bitext.inline_codes import Content
+from crossgaze.formats.translation_memory.inline_codes import Content
 from crossgaze_base.languages import standard_code
 from crossgaze_base.textfile import UnreadableFileError
 

@@ -10,16 +10,16 @@ from types import MappingProxyType
 from babel import localedata
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources import bounds
-from crossgaze.formats.resources.conventions import DESCRIPTORS, describes, plural_form
-from crossgaze.formats.resources.items import id_name
-from crossgaze.formats.resources.json_members import read_json
-from crossgaze.formats.resources.members import Member, Value
+from crossgaze.formats.resources import limits
+from crossgaze.formats.resources.json_yaml.container_stats import ContainerStats, StatsCollector
+from crossgaze.formats.resources.json_yaml.conventions import DESCRIPTORS, describes, plural_form
+from crossgaze.formats.resources.json_yaml.json_parser import read_json
+from crossgaze.formats.resources.json_yaml.yaml_parser import is_plain, read_yaml
 from crossgaze.formats.resources.resource import Changes, Key, Part, PartReader, TextFile
-from crossgaze.formats.resources.shelf import Run, Shelf
-from crossgaze.formats.resources.surveys import Survey, Surveyor
-from crossgaze.formats.resources.trees import Tree
-from crossgaze.formats.resources.yaml_members import is_plain, read_yaml
+from crossgaze.formats.resources.tree.builder import PackedSiblings, TreeBuilder
+from crossgaze.formats.resources.tree.list_items import id_name
+from crossgaze.formats.resources.tree.members import Member, Value
+from crossgaze.formats.resources.tree.resource import TreeResource
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
 from crossgaze_base.languages import fit, standard_code
@@ -36,12 +36,12 @@ _LONGEST_SETTING = 100  # of a key in such a path, which is copied for each chil
 _BESIDE_FORMS = ("description", "hash", "id")  # in go-i18n's files
 
 
-class DataFile(Tree):
+class JsonOrYaml(TreeResource):
     is_indented = True
-    _surveys: Mapping[Member, Survey] = MappingProxyType({})  # of the containers that are cut
+    _all_stats: Mapping[Member, ContainerStats] = MappingProxyType({})  # of long containers
 
     @abstractmethod
-    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member: ...
+    def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member: ...
 
     def _is_note(self, key: str) -> bool:
         """At the root."""
@@ -53,25 +53,25 @@ class DataFile(Tree):
         return root
 
     def _in_parts(self) -> Iterator[PartReader]:
-        surveyor = Surveyor(self.source, self._is_note)
-        shelf = Shelf(self.source, bounds.PART, surveyor.add, _has_words)
-        root = self._members(self.source, shelf)
-        self._surveys = surveys = surveyor.finish()
-        if root in surveys and (top := surveys[root].only_long_child):
+        collector = StatsCollector(self.source, self._is_note)
+        builder = TreeBuilder(self.source, limits.PART, collector.add, _has_words)
+        root = self._members(self.source, builder)
+        self._all_stats = all_stats = collector.finish()
+        if root in all_stats and (top := all_stats[root].only_long_child):
             self._note_locale(top, self.source)
             for start, end, text in top.edits:
                 yield partial(Part, (start, end), {}, partial(_constant, text))
-        for run in shelf.runs:
-            yield partial(self._part_in, run)
+        for group in builder.groups:
+            yield partial(self._part_in, group)
 
-    def _part_in(self, run: Run) -> Part:
+    def _part_in(self, group: PackedSiblings) -> Part:
         """It is read as a file of its own, with only the containers that lead to it."""
-        own, originals, path = self._for_a_part(), run.container.path(), [run.unpacked()]
+        own, originals, path = self._for_a_part(), group.container.path(), [group.unpacked()]
         for each in reversed(originals[:-1]):
             path.insert(0, replace(each, children=path[:1]))
-        own._surveys = {a: self._surveys[b] for a, b in zip(path, originals, strict=True)}
+        own._all_stats = {a: self._all_stats[b] for a, b in zip(path, originals, strict=True)}
         inner = path[-1]
-        if own._surveys[path[0]].count == 1:  # so the file's only child is the root
+        if own._all_stats[path[0]].count == 1:  # so the file's only child is the root
             path = path[1:] or [*inner.children]
             inner = path[-1]
         own._note_conventions(path[0], self.source)
@@ -86,20 +86,20 @@ class DataFile(Tree):
     def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
         """With the forms of the same plurals that stand in other parts."""
         families = super()._forms_among(parent)
-        if not (survey := self._surveys.get(parent)):
+        if not (stats := self._all_stats.get(parent)):
             return families
         return {
             family: {
                 category: own if (own := forms.get(category)) and own.start == last.start else last
-                for category, last in survey.forms.get(family, forms).items()
+                for category, last in stats.forms.get(family, forms).items()
             }
             for family, forms in families.items()
         }
 
     def _note_conventions(self, root: Member, file: TextFile) -> None:
-        survey = self._surveys.get(root)
-        if (survey.count if survey else len(root.children)) == 1 and root.children[0].children:
-            if root.children[0] not in self._surveys:
+        stats = self._all_stats.get(root)
+        if (stats.count if stats else len(root.children)) == 1 and root.children[0].children:
+            if root.children[0] not in self._all_stats:
                 self._note_locale(root.children[0], file)
         elif (
             file is not self.source
@@ -109,16 +109,16 @@ class DataFile(Tree):
             for member in root.children:  # the others are other languages
                 member.role = "note"
             own.key, own.role = "", "text"
-        _note_descriptors(root, survey)
-        _note_keys(root, file, self._surveys)
+        _note_descriptors(root, stats)
+        _note_keys(root, file, self._all_stats)
 
     def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
         """`step_two` and `gender_other` are no forms."""
         other = forms["other"]
         assert other.value and other.form
-        survey = self._surveys.get(parent)
+        stats = self._all_stats.get(parent)
         stands_apart = bool(other.form.family) or len(forms) == (
-            survey.texts if survey else sum(each.role == "text" for each in parent.children)
+            stats.texts if stats else sum(each.role == "text" for each in parent.children)
         )
         if len(forms) == 1:
             return (
@@ -158,9 +158,9 @@ class DataFile(Tree):
         top.key = ""
 
 
-class Json(DataFile):
-    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
-        return read_json(file, shelf)
+class Json(JsonOrYaml):
+    def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member:
+        return read_json(file, builder)
 
     def _is_note(self, key: str) -> bool:
         return key.startswith("@") or key == "$schema"  # ARB's
@@ -183,9 +183,9 @@ class Json(DataFile):
         super()._note_conventions(root, file)
 
 
-class Yaml(DataFile):
-    def _members(self, file: TextFile, shelf: Shelf | None = None) -> Member:
-        return read_yaml(file, shelf)
+class Yaml(JsonOrYaml):
+    def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member:
+        return read_yaml(file, builder)
 
     def _note_conventions(self, root: Member, file: TextFile) -> None:
         super()._note_conventions(root, file)
@@ -249,12 +249,12 @@ def _has_words(member: Member) -> bool:
     return any(map(_has_words, member.children))
 
 
-def _note_descriptors(root: Member, survey: Survey | None) -> None:
+def _note_descriptors(root: Member, stats: ContainerStats | None) -> None:
     """Only where every message has that shape, since `description` may be a text of its own."""
     messages = [each for each in root.children if each.role != "note"]
-    for name in survey.descriptors if survey else DESCRIPTORS:
+    for name in stats.descriptors if stats else DESCRIPTORS:
         shapes = ({child.key for child in each.children} for each in messages)
-        if survey or all(describes(name, keys) for keys in shapes):
+        if stats or all(describes(name, keys) for keys in shapes):
             for message in messages:
                 _note_descriptor(message, name)
 
@@ -268,19 +268,19 @@ def _note_descriptor(message: Member, text_key: str) -> None:
         message.key, message.is_item = own.value.text, False
 
 
-def _note_keys(parent: Member, file: TextFile, surveys: Mapping[Member, Survey]) -> None:
+def _note_keys(parent: Member, file: TextFile, all_stats: Mapping[Member, ContainerStats]) -> None:
     checkpoint()
     if not parent.children:
         return
-    survey = surveys.get(parent)
-    keys = survey.keys if survey else {child.key for child in parent.children}
+    stats = all_stats.get(parent)
+    keys = stats.keys if stats else {child.key for child in parent.children}
     if "defaultMessage" in keys:  # FormatJS's, at any depth
         _note_descriptor(parent, "defaultMessage")
-    name = (survey.id_name if survey else id_name(parent.children)) if parent.is_list else None
+    name = (stats.id_name if stats else id_name(parent.children)) if parent.is_list else None
     for child in parent.children:
         if name and (own := child.child(name)) and own.role == "text":
             own.role = "copied"
-        _note_keys(child, file, surveys)
+        _note_keys(child, file, all_stats)
         child.form = plural_form(child, file)
     if parent.key in _RAILS_SETTINGS and (setting := parent.child(_RAILS_SETTINGS[parent.key])):
         for each in setting.children or [setting]:

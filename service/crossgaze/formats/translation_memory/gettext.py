@@ -5,11 +5,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from crossgaze.formats import charsets
-from crossgaze.formats.bitext.chunks import stream_lines
-from crossgaze.formats.bitext.mo import compiled_entries
-from crossgaze.formats.bitext.pair import UNTRANSLATED, Found, Languages, Record, stated_language
 from crossgaze.formats.po.header import header_field
+from crossgaze.formats.po.mo import compiled_entries
 from crossgaze.formats.po.parser import Entry, entries_in
+from crossgaze.formats.streaming import stream_lines
+from crossgaze.formats.translation_memory.pair import (
+    UNTRANSLATED,
+    Found,
+    Languages,
+    Record,
+    stated_language,
+)
 from crossgaze.text.language.plurals import USUAL_COUNT, parse_plurals, usual_plurals
 
 _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "shaw": "Shaw"}

@@ -5,7 +5,7 @@ from typing import Any
 import yaml
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.bounds import ENTRY_TOO_LONG, LONGEST_ENTRY
+from crossgaze.formats.resources.limits import ENTRY_TOO_LONG, LONGEST_ENTRY
 from crossgaze.formats.resources.resource import TextFile
 
 # Each use of a %TAG copies it.

@@ -1,0 +1,1 @@
+"""Apple's resource files: .strings and .xcstrings."""

@@ -1,0 +1,1 @@
+"""Java's .properties files, and the MessageFormat patterns in them."""

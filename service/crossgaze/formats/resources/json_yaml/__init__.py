@@ -1,0 +1,1 @@
+"""JSON, ARB and YAML resource files."""

@@ -1,0 +1,1 @@
+"""What the resource formats share: a tree of keys and values, which is read, cut and merged."""
