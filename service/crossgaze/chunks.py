@@ -22,15 +22,15 @@ class TranslatedChunk(Generic[Place]):
     warnings: list[TranslationWarning] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    # Where each of the document's arguments now starts, with its index among them.
-    arguments: list[tuple[int, int]] = field(default_factory=list)
+    # Where each of the document's anchors has gone, with its index among them.
+    anchors: list[tuple[int, int]] = field(default_factory=list)
     is_last: bool = False
     has_new_words: bool = False  # some sentence did not come back as it went
 
     @staticmethod
     def unchanged(unit: Unit[Place]) -> "TranslatedChunk[Place]":
-        arguments = [(each.span[0], index) for index, each in enumerate(unit.document.arguments)]
-        return TranslatedChunk(unit, unit.document.source, arguments=arguments, is_last=True)
+        anchors = [(position, index) for index, position in enumerate(unit.document.anchors)]
+        return TranslatedChunk(unit, unit.document.source, anchors=anchors, is_last=True)
 
 
 def whole_units(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChunk[Place]]:
@@ -73,6 +73,6 @@ def _joined(parts: list[TranslatedChunk[Place]]) -> TranslatedChunk[Place]:
         whole.warnings += part.warnings
         whole.sentences += part.sentences
         whole.links += part.links
-        whole.arguments += part.arguments
+        whole.anchors += part.anchors
         whole.has_new_words |= part.has_new_words
     return whole

@@ -16,11 +16,11 @@ from crossgaze.formats.file_types import FOR_SOME_FILES, FileKind
 from crossgaze.formats.filter import SourceFile
 from crossgaze.limits import Limits
 from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
-from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.text.preprocess.user_patterns import Protection
+from crossgaze.text.spans import OBJECT
 from crossgaze.tm.index import TmIndex
 from crossgaze.tm.memories import Memories
 from crossgaze.tm.sentence_pairs import LONGEST_ENTRY

@@ -109,7 +109,7 @@ class SentenceFlow(Flow):
 
     def _without_markup(self, shown: Mapped) -> Mapped:
         segment, name = self.state.segment, self._plan.text_format.name
-        spelt = {self._text[slice(*each.span)]: "" for each in segment.marks}
+        spelt = {self._text[slice(*each.span)]: "" for each in segment.codes}
         spelt |= {self._text[slice(*each.span)]: " " for each in segment.gaps if self._is_picked}
         patterns = [re.escape(each) for each in sorted(spelt, key=len, reverse=True) if each]
         patterns += [_TAG] if name != "text" else []

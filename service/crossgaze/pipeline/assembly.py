@@ -14,18 +14,17 @@ from crossgaze.text.preprocess.icu_branches import Turn
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Edit
 
-# What is noted in the text as it is written: a sentence, or the index of an argument.
-_Anchor = SentenceResult | int
-
 
 class Assembly(Generic[Place]):
     """It holds only what has not been taken yet."""
 
     def __init__(self, unit: Unit[Place], sentence_writer: SentenceWriter) -> None:
         self.unit, self._sentence_writer, self._source = unit, sentence_writer, unit.document.source
-        self._copier, self._within_tags = self._argument_copier(), self._argument_copier()
+        anchors = unit.document.anchors
+        self._copier: Copier[SentenceResult] = Copier(self._source, anchors)
+        self._within_tags: Copier[SentenceResult] = Copier(self._source, anchors)
         self._whole_copier = self._copier  # `_copier` is another within a case of an ICU choice
-        self._written: Written[_Anchor] = Written()
+        self._written: Written[SentenceResult] = Written()
         self._warnings: list[TranslationWarning] = []
         self._done = 0  # of the source
         self._sentence_end = -1
@@ -80,7 +79,7 @@ class Assembly(Generic[Place]):
         placed = set()  # an attribute's sentence is copied into each case of a choice
         for offset, anchor in written.anchors:
             if isinstance(anchor, int):
-                chunk.arguments.append((self._taken + offset, anchor))
+                chunk.anchors.append((self._taken + offset, anchor))
             elif id(anchor) not in placed:
                 placed.add(id(anchor))
                 anchor.place_at(self._taken + offset)
@@ -98,14 +97,6 @@ class Assembly(Generic[Place]):
         chunk = self.take(len(self._source) + 1)  # an insertion may stand at the very end
         chunk.is_last = True
         return chunk
-
-    def _argument_copier(self) -> Copier[_Anchor]:
-        copier: Copier[_Anchor] = Copier(self._source)
-        for index, ((start, end), _) in enumerate(self.unit.document.arguments):
-            copier.replace(
-                (start, end), Written([self._source[start:end]], end - start, [(0, index)])
-            )
-        return copier
 
 
 def _need_space(source_before: str, translation: str) -> bool:

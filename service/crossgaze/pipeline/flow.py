@@ -176,7 +176,7 @@ class Flow:
 
 
 def _has_tags(segment: Segment) -> bool:
-    return bool(segment.marks) and any(each.kind != "key" for each in segment.marks)
+    return bool(segment.codes) and any(each.kind != "key" for each in segment.codes)
 
 
 def _in_runs(items: Iterator[T]) -> Iterator[T]:

@@ -11,11 +11,11 @@ from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
 from crossgaze.pipeline.tm_guide import TmGuide
-from crossgaze.text.document import OBJECT
 from crossgaze.text.postprocess.alignment import Floats
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized
+from crossgaze.text.spans import OBJECT
 from crossgaze.tm.fuzzy_repair import FuzzyRepair
 from crossgaze.tm.match import TmMatch, TmMatcher
 from crossgaze.tm.sentence_pairs import SentenceAligner
@@ -116,7 +116,7 @@ def _reused(
         [found.shown.origin(*each) for each in found.tokens.spans],
         attention,
         {at: own[each.origin] for at, each in zip(places, fit.objects, strict=True)},
-        marks=found.marks,
+        codes=found.codes,
         reworded=fit.reworded,
     )
     hypothesis = Hypothesis(task.target, scored.log_probs, scored.score, False, scored.aligned)

@@ -27,7 +27,7 @@ from crossgaze.sync.stored.records import (
     record_for,
 )
 from crossgaze.sync.variants import with_variants
-from crossgaze.text.document import OBJECT
+from crossgaze.text.spans import OBJECT
 
 _SYNTAX = "paragraph"
 

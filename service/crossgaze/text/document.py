@@ -5,79 +5,12 @@ Whatever lies outside the translated sentences is copied from the source as it s
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from crossgaze.text import sizes
+from crossgaze.text.inline.block import Block
 from crossgaze.text.spans import Edit, Mapped, Span
-from crossgaze.util.records import record
-
-# In a block's content: something that takes a word's place and is copied, such as inline code.
-OBJECT = "\ufffc"
 
 Place = TypeVar("Place", covariant=True)
-MarkKind = Literal["open", "close", "void", "key"]
-
-
-class Mark(NamedTuple):
-    """An inline tag. It has no character in the content, and moves with the words around it.
-
-    A close pairs with the nearest unpaired open before it, whatever their names. A `key` is a
-    keyboard accelerator's sign, which goes before a letter.
-    """
-
-    kind: MarkKind
-    span: Span
-
-
-def partners_of(marks: Sequence[Mark]) -> dict[int, int]:
-    """From the index of each mark that has a partner to that partner's."""
-    partners: dict[int, int] = {}
-    opened: list[int] = []
-    for index, mark in enumerate(marks):
-        if mark.kind == "open":
-            opened.append(index)
-        elif mark.kind == "close" and opened:
-            partners |= {index: opened[-1], opened.pop(): index}
-    return partners
-
-
-class Change(NamedTuple):
-    """What takes the place of a span of a translated sentence, when that is written."""
-
-    span: Span
-    text: str = ""
-    copies: Sequence[Span] = ()  # of the source, written after `text`
-    tag: MarkKind | None = None  # if it copies an inline tag
-
-
-class Syntax:
-    """What a format demands of a sentence that is written into it."""
-
-    def escape(self, text: str) -> list[Edit]:
-        """The edits that keep a translation from being read as markup."""
-        raise NotImplementedError
-
-    def repair(self, changes: list[Change], text: str, source: str, span: Span) -> list[Change]:
-        """Keep tags working beside their new neighbours. `text` is to replace `span`."""
-        return changes
-
-
-@record
-class Block:
-    """A paragraph, heading, cell or attribute value. No sentence runs over its ends.
-
-    A line break in `content` is a soft wrap. Its span of the source, which may take in a quote
-    mark, an indent or a <br>, replaces a space of the translation.
-    """
-
-    content: Mapped
-    marks: list[Mark] = field(default_factory=list)
-    syntax: Syntax | None = None
-    unfinished: bool = False  # it was too long to hold, and the next block is more of it
-
-    @property
-    def size(self) -> int:
-        return len(self.content.text) + sizes.TAG * len(self.marks)
 
 
 class Kept(NamedTuple):
@@ -114,12 +47,24 @@ class Document:
     source: str
     read: Callable[[], Iterable[Section]]
     is_markup: bool = False
-    arguments: Sequence[Argument] = ()  # in order; the result says where each has gone
+    arguments: Sequence[Argument] = ()  # in order
     # The number to show the model for a placeholder, by where that starts. It selects a plural.
     counts: Mapping[int, str] = field(default_factory=dict)
     wants_links: bool = False  # its writer needs the word links, whatever the caller asked for
     is_literal: bool = False  # ICU branches, links and accelerators in it are not looked for
     doubles_apostrophes: bool = False  # as MessageFormat demands
+    # For a paragraph of a zipped document, where each of its inline codes starts.
+    code_starts: Sequence[int] | None = None
+
+    @property
+    def anchors(self) -> Sequence[int]:
+        """The positions of the source that the result reports on, saying where each has gone."""
+        return self.code_starts or [each.span[0] for each in self.arguments]
+
+    @property
+    def is_rich_text(self) -> bool:
+        """Whether its format has inline codes, even if it has none itself."""
+        return self.is_markup or self.code_starts is not None
 
     @staticmethod
     def verbatim(source: str) -> "Document":

@@ -9,6 +9,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.util.records import record
 
 Span = tuple[int, int]  # [start, end), in code points
+# In a mapped text, this stands for something that takes a word's place and is copied as it is.
+OBJECT = "\ufffc"
 _LONGEST_LIST = 512  # positions
 
 

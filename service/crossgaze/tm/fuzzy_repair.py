@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.negation import negations
 from crossgaze.text.language.numbers import changed_number
 from crossgaze.text.language.words import word_spans
@@ -12,7 +11,7 @@ from crossgaze.text.postprocess.alignment import Floats, Side, WordAlignment
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import OBJECT, Span
 from crossgaze.tm.match import TmMatch
 from crossgaze.tm.word_diff import WordDiff, Words
 

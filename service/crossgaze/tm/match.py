@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import OBJECT, Document, Mark
+from crossgaze.text.document import Document
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.language.casing import in_capitals, is_shouted, sentence_case
 from crossgaze.text.markup.markup_in_strings import has_markup
 from crossgaze.text.postprocess.detokenize import missed_terms
@@ -17,7 +18,7 @@ from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.preprocess.stand_ins import StandIn, spelt_out
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Tokenized
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 from crossgaze.tm.index import TmIndex
 from crossgaze.tm.sentence_pairs import LONGEST_ENTRY, SentenceAligner, SentencePair
 from crossgaze.tm.substitution import Substitution, fitted
@@ -41,7 +42,7 @@ class TmMatch:
     shown: Mapped  # the fit's target as a model would write it, with spans into that
     tokens: Tokenized
     is_exact: bool  # the fit's target is the translation
-    marks: Sequence[tuple[int, Mark]] = ()  # the places of an exact one's tags
+    codes: Sequence[tuple[int, InlineCode]] = ()  # the places of an exact one's tags
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class TmMatcher:
         needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
         sentence = _as_indexed(segment)
         # In plain text, a tag is a placeholder, so the memory's must be read that way too.
-        has_tags = bool(segment.syntax or segment.marks) or not (
+        has_tags = bool(segment.syntax or segment.codes) or not (
             "</" in sentence or has_markup(sentence)
         )
         for rank, memory in enumerate(self._memories):
@@ -184,9 +185,9 @@ class TmMatcher:
         tokens = example.vocabulary.encode(shown.text)
         if not 0 < len(tokens.ids) <= self._most_tokens:
             return None
-        marks = tag_places(example, fit.target, segment, prompt) if is_exact else ()
+        codes = tag_places(example, fit.target, segment, prompt) if is_exact else ()
         similarity = 1.0 if is_exact else min(diff.similarity, _NEARLY)
-        return TmMatch(entry.sentences, similarity, fit, shown, tokens, is_exact, marks)
+        return TmMatch(entry.sentences, similarity, fit, shown, tokens, is_exact, codes)
 
     def _is_usable(self, fit: Substitution, segment: Segment, prompt: Prompt) -> bool:
         is_lost = any(

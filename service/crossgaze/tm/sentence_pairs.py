@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from crossgaze.text.document import OBJECT, Block, Document
+from crossgaze.text.document import Document
+from crossgaze.text.inline.block import Block
 from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.markup_in_strings import read_string
@@ -19,7 +20,7 @@ from crossgaze.text.preprocess.segmenter import Segment, Segmenter
 from crossgaze.text.preprocess.stand_ins import letter_for, spelt_out
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 from crossgaze.util.lazy import cached_property
 
 LONGEST_ENTRY = 20_000  # characters
@@ -192,8 +193,8 @@ def _as_written(segment: Segment, text: str) -> Mapped:
     objects = (each.start() for each in re.finditer(OBJECT, content.text))
     pieces = dict(zip(objects, (each.original for each in segment.placeholders), strict=True))
     content = content.edited(sorted(_spellings(content, text, pieces)))
-    for mark in (each for each in segment.marks if each.kind == "key"):
-        at = content.locate(mark.span[1], mark.span[1])[0]
+    for code in (each for each in segment.codes if each.kind == "key"):
+        at = content.locate(code.span[1], code.span[1])[0]
         for found in _KEY_IN_BRACKETS.finditer(content.text):  # as in ファイル(&F)
             if found.end() == at + 2:
                 return content.edited([Edit(*found.span(), "")])

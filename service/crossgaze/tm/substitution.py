@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.plurals import USUAL_COUNT
 from crossgaze.text.postprocess.numbers import places_of, right_spellings
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.tm.sentence_pairs import SentencePair
 from crossgaze.tm.word_diff import WordDiff, Words
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 
-from crossgaze.text.document import Mark, partners_of
+from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Mapped
@@ -15,11 +15,11 @@ _NAME = re.compile(r"<?/?[\w:.-]*")
 
 def tag_places(
     example: SentencePair, target: Mapped, segment: Segment, prompt: Prompt
-) -> list[tuple[int, Mark]]:
+) -> list[tuple[int, InlineCode]]:
     """Positions in `target`, in the order of writing. Alignment must place the marks left out."""
     places = []
     keys = [
-        [each for each in own.marks if each.kind == "key"] for own in (example.translated, segment)
+        [each for each in own.codes if each.kind == "key"] for own in (example.translated, segment)
     ]
     if len(keys[0]) == len(keys[1]) == 1:
         at = _position(target, keys[0][0])
@@ -29,21 +29,21 @@ def tag_places(
     is_alike = _shape(old, example.prompt) == _shape(new, prompt)
     if new and is_alike and (order := _order(example, old, translated)):
         tags = [
-            (_position(target, mark), new[at]) for mark, at in zip(translated, order, strict=True)
+            (_position(target, code), new[at]) for code, at in zip(translated, order, strict=True)
         ]
         places = tags + places
     return places
 
 
-def _tags(segment: Segment) -> list[Mark]:
-    return [each for each in segment.marks if each.kind != "key"]
+def _tags(segment: Segment) -> list[InlineCode]:
+    return [each for each in segment.codes if each.kind != "key"]
 
 
-def _position(text: Mapped, mark: Mark) -> int:
-    return text.locate(mark.span[0], mark.span[0])[0]
+def _position(text: Mapped, code: InlineCode) -> int:
+    return text.locate(code.span[0], code.span[0])[0]
 
 
-def _shape(tags: list[Mark], prompt: Prompt) -> list[tuple[str, int]] | None:
+def _shape(tags: list[InlineCode], prompt: Prompt) -> list[tuple[str, int]] | None:
     """Each tag's kind, and the words before it. None if one lies inside a placeholder."""
     pieces = [each.origin for each in prompt.stand_ins]
     if any(start <= tag.span[0] < end for tag in tags for start, end in pieces):
@@ -52,7 +52,9 @@ def _shape(tags: list[Mark], prompt: Prompt) -> list[tuple[str, int]] | None:
     return [(tag.kind, bisect_left(starts, _position(prompt.shown, tag))) for tag in tags]
 
 
-def _order(example: SentencePair, old: list[Mark], translated: list[Mark]) -> list[int] | None:
+def _order(
+    example: SentencePair, old: list[InlineCode], translated: list[InlineCode]
+) -> list[int] | None:
     """For each tag of the translation, the index of the source's that it is."""
     source, target = example.texts
     partners, own_partners = partners_of(old), partners_of(translated)
@@ -60,17 +62,17 @@ def _order(example: SentencePair, old: list[Mark], translated: list[Mark]) -> li
     if len(old) != len(translated) or not is_paired or _shape(old, example.prompt) is None:
         return None
     order: list[int] = []
-    for at, mark in enumerate(translated):
-        if mark.kind == "close":
+    for at, code in enumerate(translated):
+        if code.kind == "close":
             if at not in own_partners:
                 return None
             order.append(partners[order[own_partners[at]]])
             continue
-        spelt = target[slice(*mark.span)]
+        spelt = target[slice(*code.span)]
         free = {
             index: source[slice(*each.span)]
             for index, each in enumerate(old)
-            if each.kind == mark.kind and index not in order
+            if each.kind == code.kind and index not in order
         }
         # An attribute such as a title may have been translated.
         fitting = [index for index, text in free.items() if text == spelt]

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.words import word_spans
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import OBJECT, Span
 
 _MARK = 0.25  # what punctuation counts for, beside a word
 _OTHER_CASE = 0.1

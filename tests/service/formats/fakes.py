@@ -64,4 +64,4 @@ class Fake:
         for number, after in zip(rest[::2], rest[1::2], strict=True):
             places.append((len(written), int(number) - 1))
             written += source[slice(*arguments[int(number) - 1].span)] + after
-        return TranslatedChunk(unit, written, arguments=places, is_last=True)
+        return TranslatedChunk(unit, written, anchors=places, is_last=True)

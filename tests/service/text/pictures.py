@@ -4,9 +4,8 @@ from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import OBJECT, Mapped
 
 SIGNS = {"open": "⟨", "close": "⟩", "void": "·"}
 
@@ -17,7 +16,7 @@ def pictures(blocks):
 
 
 def _picture(block):
-    signs = [(mark.span[0], SIGNS[mark.kind]) for mark in block.marks]
+    signs = [(code.span[0], SIGNS[code.kind]) for code in block.codes]
     letters = zip(block.content.starts, block.content.text.replace(OBJECT, "□"), strict=True)
     return "".join(sign for _, sign in sorted([*signs, *letters], key=lambda x: x[0])).strip()
 
@@ -42,10 +41,10 @@ def check_spans(document):
         reached = 0
         for block in blocks:
             letters = list(zip(block.content.starts, block.content.ends, strict=True))
-            marks = [mark.span for mark in block.marks]
+            codes = [code.span for code in block.codes]
             assert len(letters) == len(block.content.text)
-            assert letters == sorted(letters) and marks == sorted(marks)
-            spans = sorted({*letters, *marks})
+            assert letters == sorted(letters) and codes == sorted(codes)
+            spans = sorted({*letters, *codes})
             assert all(left[1] == right[0] for left, right in pairwise(spans))
             assert reached <= spans[0][0] and spans[-1][1] <= len(document.source)
             reached = spans[-1][1]

@@ -78,7 +78,7 @@ class Book(Filter[_Place]):
         ]:
             self._offsets[part], self._length = self._length, self._length + len(source)
         sections = (section for unit in self.units() for section in unit.document.read())
-        self.is_markup = any(block.marks for section in sections for block in section.blocks)
+        self.is_markup = any(block.codes for section in sections for block in section.blocks)
 
     def units(self) -> Iterator[Unit[_Place]]:
         for part, chapter in self._chapters.items():

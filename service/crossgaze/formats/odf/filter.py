@@ -94,7 +94,7 @@ class OpenDocument(Filter[int]):
         for each in _readings(self._parts):  # all is read, to find faults
             size.add(each.text, tags := len(each.pieces) - 1 if each.pieces else 0)
             if tags and not self.is_markup and each.paragraph:
-                self.is_markup = each.paragraph.has_marks
+                self.is_markup = each.paragraph.has_codes
             worded[each.part] = None
         self._worded = list(worded)
         self._headings = Headings(self._parts[0].root) if self._linking else None

@@ -17,14 +17,15 @@ from crossgaze.formats.odf.paragraph_pieces import Piece
 from crossgaze.formats.odf.span_styles import Format
 from crossgaze.formats.xml.elements import escaped, unescaped
 from crossgaze.formats.zipped.inline_spans import InlineSpans
-from crossgaze.text.document import OBJECT, Document, MarkKind
+from crossgaze.text.document import Document
+from crossgaze.text.inline.codes import CodeKind
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.markup.blocks import (
     WALL,
     has_prose,
     sections,
 )
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import OBJECT, Span
 
 TAG = re.compile(r"<(?P<closes>/)?(?:sup )?(?P<number>\d+)(?P<empty>/)?>")
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
@@ -35,7 +36,7 @@ _UNUSUAL_SPACE = re.compile(r"(?<= ) |[^\S ]")
 _LONE_SPACE_BEFORE = re.compile(r" \S")
 _SEEN = {"object": "[…]", "picture": "[…]", "tab": " ", "line": " "}
 _NEAR = 200  # characters
-_KINDS: dict[str, MarkKind] = {"enter": "open", "start": "open", "leave": "close", "end": "close"}
+_KINDS: dict[str, CodeKind] = {"enter": "open", "start": "open", "leave": "close", "end": "close"}
 
 
 class TaggedParagraph:
@@ -53,7 +54,7 @@ class TaggedParagraph:
         self._since_break = ""
         self._lay_out(_joined(self._in_whole_words(_joined(pieces))))
         source = "".join(self._parts)
-        self.has_marks = inlines.has_marks
+        self.has_codes = inlines.has_codes
         self.document = Document(
             source,
             lambda: sections(inlines.read(source), len(source)),
@@ -112,17 +113,17 @@ class TaggedParagraph:
                 self._end_run()
             self._add_held_space()
             for point in waiting:
-                self._mark("void", point)
+                self._code("void", point)
             waiting = []
             self._add(piece)
         self._end_run()
         self._add_held_space()
         for point in waiting:
-            self._mark("void", point)
+            self._code("void", point)
 
     def _add(self, piece: Piece) -> None:
         if piece.role in _KINDS:
-            self._mark(_KINDS[piece.role], piece)
+            self._code(_KINDS[piece.role], piece)
         elif piece.role == "object":
             self._inlines.add("object", self._tag("<{}/>", piece))
         elif piece.role == "text":
@@ -173,7 +174,7 @@ class TaggedParagraph:
                 self.spaced_after.add(self._run)
             self._run = None
 
-    def _mark(self, kind: MarkKind, piece: Piece) -> None:
+    def _code(self, kind: CodeKind, piece: Piece) -> None:
         self._inlines.add(kind, self._tag("<{}/>", piece))
 
     def _tag(self, pattern: str, piece: Piece) -> Span:

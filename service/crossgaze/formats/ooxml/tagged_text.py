@@ -23,7 +23,8 @@ from crossgaze.formats.ooxml.run_pieces import (
     with_whole_words,
 )
 from crossgaze.formats.zipped.inline_spans import InlineSpans, Kind
-from crossgaze.text.document import Document, MarkKind, Section
+from crossgaze.text.document import Document, Section
+from crossgaze.text.inline.codes import CodeKind
 from crossgaze.text.markup.blocks import has_prose, sections
 from crossgaze.text.preprocess.normalize import normalized
 from crossgaze.text.spans import Mapped
@@ -50,7 +51,7 @@ class TaggedText:
         pieces = tidied(pieces)
         self._main = main_style(pieces) or PLAIN
         self._tagged: list[Piece] = []  # by the number in its tag
-        self._row: list[tuple[str, Piece, MarkKind | None]] = []  # each with its spelling
+        self._row: list[tuple[str, Piece, CodeKind | None]] = []  # each with its spelling
         self._add(pieces, self._main)
         self._mend_numbers()
         source = "".join(spelling for spelling, _, _ in self._row)
@@ -58,7 +59,7 @@ class TaggedText:
         self.document = Document(
             source,
             lambda: map(_without_labels, sections(inlines.read(source), len(source))),
-            is_markup=inlines.has_marks,
+            is_markup=inlines.has_codes,
             is_literal=True,
         )
 

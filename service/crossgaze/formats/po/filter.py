@@ -164,10 +164,10 @@ def _restored(own: list[TranslatedChunk[_Place]]) -> tuple[list[str], QaNotes]:
     forms: list[QaNotes] = []
     for chunk in own:
         message = chunk.unit.place.message
-        if (string := message.restored(chunk.text, chunk.arguments)) is None:
+        if (string := message.restored(chunk.text, chunk.anchors)) is None:
             forms.append(QaNotes.of(chunk, (("untranslated", _LEFT_EMPTY),), is_unused=True))
             return [""] * len(own), QaNotes.joined(forms)
-        is_misplaced = message.misplaces(chunk.arguments)
+        is_misplaced = message.misplaces(chunk.anchors)
         forms.append(QaNotes.of(chunk, (("argument_order", MISPLACED),) * is_misplaced))
         strings.append(string)
     return strings, QaNotes.joined(forms)

@@ -15,12 +15,13 @@ from crossgaze.formats.arguments import (
 )
 from crossgaze.formats.plural_forms import forms_of
 from crossgaze.review.qa_notes import QaNotes
-from crossgaze.text.document import OBJECT, Document, Unit
+from crossgaze.text.document import Document, Unit
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.plurals import Plurals, counts_by_category
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.markup_in_strings import has_markup, read_string
+from crossgaze.text.spans import OBJECT
 
 _DOUBLED_APOSTROPHE = re.compile(r"\w''\w|''\{")
 # ICU would take it for the start of a quotation, and lose the argument or tag after it.
@@ -97,13 +98,13 @@ class SourceString:
     def target_string(self, chunk: TranslatedChunk[Any], target: str) -> TargetString:
         message = self.message
         is_cut = any(each.code == "truncated" for each in chunk.warnings)
-        text = message.restored(chunk.text, chunk.arguments)
+        text = message.restored(chunk.text, chunk.anchors)
         if is_cut or _is_gibberish(text or "", self.text):
             text = None
         if text is None:
             qa_notes = QaNotes.of(chunk, (("untranslated", _SOURCE_KEPT),), is_unused=True)
         else:
-            is_misplaced = message.misplaces(chunk.arguments)
+            is_misplaced = message.misplaces(chunk.anchors)
             qa_notes = QaNotes.of(chunk, (("argument_order", MISPLACED),) * is_misplaced)
         if text is not None and (chunk.has_new_words or _needs_other_forms(self.text, target)):
             text = self.dialect.written(text, self.text)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from crossgaze.text.document import Mark, Section
+from crossgaze.text.document import Section
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup.blocks import Inline, Text, in_pieces, sections
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.markup.html import HtmlTree
@@ -89,7 +90,9 @@ def _webvtt_inlines(view: Mapped) -> Iterator[Inline]:
     done = 0 if WEBVTT.tag.search(view.text) else text_start(view.text)
     for tag in WEBVTT.tag.finditer(view.text):
         yield from text(done, tag.start())
-        yield Mark("void" if not tag["name"] else "close" if tag["closes"] else "open", tag.span())
+        yield InlineCode(
+            "void" if not tag["name"] else "close" if tag["closes"] else "open", tag.span()
+        )
         done = tag.end()
     yield from text(done, len(view.text))
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crossgaze.text.document import Block, Document, Mark, Section
+from crossgaze.text.document import Document, Section
+from crossgaze.text.inline.block import Block
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.markup.markup_in_strings import read_string
@@ -21,8 +22,8 @@ def read_inline(xml: str, text_format: TextFormat, target: str) -> Document:
         content = block.content
         starts = [decoded.starts[at] for at in content.starts]
         ends = [decoded.ends[at - 1] for at in content.ends]
-        marks = [Mark(kind, decoded.origin(*span)) for kind, span in block.marks]
-        return Block(Mapped(content.text, starts, ends), marks, IN_TEXT, block.unfinished)
+        codes = [each._replace(span=decoded.origin(*each.span)) for each in block.codes]
+        return Block(Mapped(content.text, starts, ends), codes, IN_TEXT, block.unfinished)
 
     def read() -> Iterator[Section]:
         yield Section(

@@ -8,24 +8,24 @@ from array import array
 from collections.abc import Iterator
 from typing import Literal, get_args
 
-from crossgaze.text.document import Mark, MarkKind
+from crossgaze.text.inline.codes import CodeKind, InlineCode
 from crossgaze.text.markup.blocks import Break, Inline, Text, in_pieces, object_at
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.spans import Mapped, Span
 
 # A `blank` stands for one space. `long text` is handed on in pieces.
-Kind = Literal[MarkKind, "text", "long text", "blank", "object", "line", "wall"]
+Kind = Literal[CodeKind, "text", "long text", "blank", "object", "line", "wall"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class InlineSpans:
     def __init__(self) -> None:
         self._rows = array("I")
-        self.has_marks = False
+        self.has_codes = False
 
     def add(self, kind: Kind, span: Span) -> None:
         self._rows.extend((_KINDS.index(kind), *span))
-        self.has_marks |= kind in ("open", "close", "void")
+        self.has_codes |= kind in ("open", "close", "void")
 
     def read(self, source: str) -> Iterator[Inline]:
         view, numbers = Mapped.verbatim(source), iter(self._rows)
@@ -42,4 +42,4 @@ class InlineSpans:
             elif kind == "line" or kind == "wall":
                 yield Break(kind, span)
             else:
-                yield Mark(kind, span)
+                yield InlineCode(kind, span)

@@ -12,11 +12,10 @@ from math import ceil
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES, rules_for
 from crossgaze.text.language.periods import NextWord, Periods, periods_of
 from crossgaze.text.language.scripts import IDEOGRAPHIC
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import OBJECT, Span
 
 _CONTEXT = 48  # characters on either side of a stop
 

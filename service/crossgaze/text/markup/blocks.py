@@ -10,8 +10,10 @@ import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Block, Kept, Mark, Section, Syntax
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.document import Kept, Section
+from crossgaze.text.inline.block import Block, Syntax
+from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
 _LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
@@ -37,7 +39,7 @@ class Break:
     span: Span = (0, 0)
 
 
-Inline = Text | Mark | Break
+Inline = Text | InlineCode | Break
 # A block or an edit lies inside a tag, and comes before that tag's own mark or break.
 Found = Inline | Block | Edit | Kept
 WALL = Break("wall")
@@ -95,14 +97,14 @@ class _Draft:
         self._edits: list[Edit] = []
         self._kept: list[Kept] = []
         self._texts: list[Text] = []
-        self._marks: list[Mark] = []
+        self._codes: list[InlineCode] = []
         self._last_text = self._last_words = ""
         self._copied = 0  # the length of the long tags and objects in the block
         self._continues = False  # the block's start was in an earlier section
 
     @property
     def in_block(self) -> bool:
-        return bool(self._texts or self._marks)
+        return bool(self._texts or self._codes)
 
     def add(self, item: Found, ahead: str) -> None:
         if isinstance(item, Text) and _hides_much(item.content):
@@ -110,7 +112,7 @@ class _Draft:
                 self.add(Text(half, item.syntax), ahead)
             return
         self.size += sizes.TAG
-        if isinstance(item, Text | Mark | Break) and (span := self._too_long(item)):
+        if isinstance(item, Text | InlineCode | Break) and (span := self._too_long(item)):
             item = Break("wall", span)
         if isinstance(item, Text):
             self._add_text(item)
@@ -121,8 +123,8 @@ class _Draft:
             self._edits.append(item)
         elif isinstance(item, Kept):
             self._kept.append(item)
-        elif isinstance(item, Mark):
-            self._marks.append(item)
+        elif isinstance(item, InlineCode):
+            self._codes.append(item)
             self.reached = item.span[1]
         elif item.kind == "line" and _runs_on(self._last_words, ahead):
             self._add_text(Text(Mapped.standing_for("\n", item.span)))
@@ -164,8 +166,8 @@ class _Draft:
         if unfinished or self._continues or any(has_wording(each.content.text) for each in texts):
             content = _fold_wraps(Mapped.join([each.content for each in texts]))
             syntax = next((each.syntax for each in texts if each.syntax), None)
-            self._blocks.append(Block(content, self._marks, syntax, unfinished))
-        self._texts, self._marks, self._continues = [], [], unfinished
+            self._blocks.append(Block(content, self._codes, syntax, unfinished))
+        self._texts, self._codes, self._continues = [], [], unfinished
 
 
 def _hides_much(text: Mapped) -> bool:

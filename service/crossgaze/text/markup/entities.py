@@ -7,8 +7,8 @@ from html.entities import html5
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Syntax
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.inline.block import Syntax
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 
 _REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
 _SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}

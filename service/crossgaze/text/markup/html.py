@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from crossgaze.text import sizes
-from crossgaze.text.document import Mark, Section
+from crossgaze.text.document import Section
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break
 from crossgaze.text.markup.html_attributes import adapt
@@ -132,7 +133,7 @@ class HtmlTree(Tree):
             yield from self.add_text(view, done, start)
             done = at
             if tag is None:
-                self.add(Mark("void", view.origin(start, at)))
+                self.add(InlineCode("void", view.origin(start, at)))
                 continue
             self.add_tag(tag, view)
             if tag.name in _RAW and not (tag.closing or tag.empty):
@@ -148,7 +149,7 @@ class HtmlTree(Tree):
             elif role == "line":
                 self.add(Break("line", tag.span))
             else:
-                self.add(WALL if role == "block" else Mark("void", tag.span))
+                self.add(WALL if role == "block" else InlineCode("void", tag.span))
             return
         if tag.name in _IMPLIED_ENDS:
             self._imply_ends(*_IMPLIED_ENDS[tag.name])

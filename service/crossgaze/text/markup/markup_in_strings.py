@@ -9,10 +9,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crossgaze.text.document import OBJECT, Block, Document, Mark, Section, Syntax
+from crossgaze.text.document import Document, Section
+from crossgaze.text.inline.block import Block, Syntax
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import decode, meaning
-from crossgaze.text.spans import Edit, Span, with_edits
+from crossgaze.text.spans import OBJECT, Edit, Span, with_edits
 
 TAG = re.compile(
     r"""<!--[^<>]*+>
@@ -40,20 +42,13 @@ _OBJECTS = re.compile(f"{OBJECT}{{2,}}")
 _IN_TAG = "\ue000"
 
 
-class _AsInTheSource(Syntax):
-    """A writer gives a character its source's entity only where there is a syntax."""
-
-    def escape(self, text: str) -> list[Edit]:
-        return []
-
-
 def has_markup(text: str) -> bool:
     return bool(_tags(text)[1] or _MARKDOWN.search(text))
 
 
 def read_string(text: str, text_format: TextFormat, target: str) -> Document:
     """The readers see a text of the same length, in which all that is not theirs is blanked."""
-    blanks, marks = _tags(text)
+    blanks, codes = _tags(text)
     is_markdown = not blanks and bool(_MARKDOWN.search(text))
     plain = _REFERENCE.sub(lambda each: OBJECT * len(each[0]), with_edits(text, blanks))
     plain = _LONE_ENTITY.sub(_kept_if_invisible, plain)
@@ -63,20 +58,20 @@ def read_string(text: str, text_format: TextFormat, target: str) -> Document:
 
     def read() -> Iterator[Section]:
         for section in document.read():
-            yield replace(section, blocks=[_with_marks(each, marks) for each in section.blocks])
+            yield replace(section, blocks=[_with_codes(each, codes) for each in section.blocks])
 
-    return Document(text, read, is_markup=bool(marks))
+    return Document(text, read, is_markup=bool(codes))
 
 
-def _tags(text: str) -> tuple[list[Edit], list[Mark]]:
+def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
     """One with no partner, such as <file>, is left to be a placeholder."""
     blanks: list[Edit] = []
-    marks: list[Mark] = []
+    codes: list[InlineCode] = []
     opened: list[re.Match[str]] = []
     for tag in TAG.finditer(text) if "<" in text else ():
         name, (start, end) = tag["name"] or "", tag.span()
         if not name:
-            marks.append(Mark("void", tag.span()))
+            codes.append(InlineCode("void", tag.span()))
         elif name.lower() == "br":
             blanks.append(Edit(start, end, "\n".rjust(end - start)))
         elif tag["empty"] or name.lower() == "img":
@@ -88,19 +83,19 @@ def _tags(text: str) -> tuple[list[Edit], list[Mark]]:
         elif depths := [at for at, each in enumerate(opened) if each["name"] == name]:
             opening, opened = opened[depths[-1]], opened[: depths[-1]]
             if _OPAQUE.fullmatch(name) or opening.end() == start:
-                _drop_from(opening.start(), blanks, marks)
+                _drop_from(opening.start(), blanks, codes)
                 blanks.append(_blank((opening.start(), end), OBJECT))
             else:
-                marks += [Mark("open", opening.span()), Mark("close", tag.span())]
-    marks.sort(key=lambda mark: mark.span)
-    return blanks + [_blank(each.span, _IN_TAG) for each in marks], marks
+                codes += [InlineCode("open", opening.span()), InlineCode("close", tag.span())]
+    codes.sort(key=lambda code: code.span)
+    return blanks + [_blank(each.span, _IN_TAG) for each in codes], codes
 
 
-def _drop_from(position: int, blanks: list[Edit], marks: list[Mark]) -> None:
+def _drop_from(position: int, blanks: list[Edit], codes: list[InlineCode]) -> None:
     while blanks and blanks[-1].start >= position:
         blanks.pop()
-    while marks and marks[-1].span[0] >= position:
-        marks.pop()
+    while codes and codes[-1].span[0] >= position:
+        codes.pop()
 
 
 def _kept_if_invisible(entity: re.Match[str]) -> str:
@@ -121,15 +116,16 @@ def _with_forms_apart(text: str) -> str:
     return with_edits(text, (_blank(each.span(), "\f") for each in found))
 
 
-def _with_marks(block: Block, marks: list[Mark]) -> Block:
+def _with_codes(block: Block, codes: list[InlineCode]) -> Block:
     content = block.content
     first, last = (
-        bisect_left(marks, edge, key=lambda mark: mark.span[0])
+        bisect_left(codes, edge, key=lambda code: code.span[0])
         for edge in content.origin(0, len(content.text))
     )
-    own = marks[first:last]
+    own = codes[first:last]
     content = content.edited(Edit(*content.locate(*each.span), "") for each in own)
     content = content.edited(Edit(*each.span(), OBJECT) for each in _OBJECTS.finditer(content.text))
     if not _ENTITY.search(content.text):
-        return replace(block, content=content, marks=own)
-    return replace(block, content=decode(content), marks=own, syntax=_AsInTheSource())
+        return replace(block, content=content, codes=own)
+    # Given a syntax, the writer spells each character with the entity that the source has for it.
+    return replace(block, content=decode(content), codes=own, syntax=Syntax())

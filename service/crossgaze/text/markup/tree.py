@@ -12,7 +12,9 @@ from typing import Literal
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import Block, Kept, Mark, Section
+from crossgaze.text.document import Kept, Section
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.markup.blocks import (
     SEAM,
@@ -204,23 +206,25 @@ class _Reader:
                 yield from self.read_children(element, translate=translate, in_sentence=False)
             yield WALL
         elif role == "open" or role == "close":
-            yield Mark(role, self._skip(element))
+            yield InlineCode(role, self._skip(element))
         elif role == "line" and not element.has_children:
             yield Break("line", self._skip(element))
         elif not element.has_children and _stands_for_word(element, self._tree.source):
             yield object_at(self._skip(element))
         elif role == "gap":
-            yield from (Mark("void", self._skip(element)), SEAM)
+            yield from (InlineCode("void", self._skip(element)), SEAM)
         elif role == "void" or not element.has_children:
-            yield Mark("void", self._skip(element))
+            yield InlineCode("void", self._skip(element))
         elif element.opaque or not translate:
             yield object_at(self._skip(element))
         else:
             # One that is too long to see the end of is taken to have an end tag.
-            yield Mark("open" if element.closing or element.is_open else "void", element.opening)
+            yield InlineCode(
+                "open" if element.closing or element.is_open else "void", element.opening
+            )
             yield from self.read_children(element, translate=True, in_sentence=in_sentence)
             if element.closing:
-                yield Mark("close", element.closing)
+                yield InlineCode("close", element.closing)
 
     def _read_attributes(self, element: Element) -> Iterator[Block | Edit | Kept]:
         yield from element.labels

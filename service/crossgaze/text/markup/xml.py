@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterator, Mapping
 from types import MappingProxyType
 
 from crossgaze.text import sizes
-from crossgaze.text.document import Kept, Mark, Section
+from crossgaze.text.document import Kept, Section
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
@@ -59,7 +60,7 @@ def _build(tree: Tree, done: int, ignored: frozenset[str], roles: Mapping[str, R
         yield from tree.add_text(view, done, match.start())
         done = match.end()
         if match.lastgroup == "aside":
-            tree.add(Mark("void", match.span()))
+            tree.add(InlineCode("void", match.span()))
         elif match.lastgroup == "cdata":
             tree.add(object_at(match.span()))
             if has_prose(view.text[match.start() : min(done, match.start() + 10 * sizes.WHOLE)]):

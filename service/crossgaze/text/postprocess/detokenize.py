@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import regex
 
-from crossgaze.text.document import OBJECT, Mark
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.language.casing import in_capitals
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.language.words import word_spans
@@ -19,7 +19,7 @@ from crossgaze.text.preprocess.glossary import whole_word
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
 from crossgaze.text.preprocess.vocabulary import UNKNOWN, Tokenized, Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span, with_edits
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, with_edits
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 
@@ -43,7 +43,7 @@ class ModelOutput:
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
     was_cut_back: bool = False  # the model went on with words of its own
     # A translator's own choices: the places of tags, and by its origin a placeholder's new words.
-    marks: Sequence[tuple[int, Mark]] = ()
+    codes: Sequence[tuple[int, InlineCode]] = ()
     reworded: Mapping[Span, str] = field(default_factory=dict)
 
     def repeats(self, source: str) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import regex
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import BORROWED, rules_for
 from crossgaze.text.language.cldr import short_months
 from crossgaze.text.language.scripts import script_of
@@ -14,7 +13,7 @@ from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
 from crossgaze.text.postprocess.punctuation import ANY_MARK, added_asides, pair_edits
 from crossgaze.text.postprocess.spelling import Respeller
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 
 _LONGEST_LABEL = 100
 _END = regex.compile(r"(?r) ?(?:(?P<ellipsis>\.{3}|…++)|(?P<colon>[:：])|(?P<stop>[.。।։۔።။]))?")

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.punctuation import pairs_differ
 from crossgaze.text.preprocess.placeholder_matching import takes_next_argument
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.preprocess.segmenter import Segment
+from crossgaze.text.spans import OBJECT
 
 _TAG = re.compile(r"</?[A-Za-z][\w:.-]*+")
 _EMPTY = re.compile(r"<([\w:.-]++)(?:\s[^<>]*+)?(?<!/)>\s*+</\1>|(?<!!)\[\]\(|` <[^<>`]*+>`_")
@@ -20,8 +20,8 @@ def differences(segment: Segment, output: ModelOutput, source: str, written: str
     own, read = source[slice(*segment.span)], output.alignment.source.text
     if output.lost_stand_ins:
         yield "the model left out a placeholder, which was put back where attention suggests"
-    if segment.marks or segment.placeholders:
-        kept = [source[slice(*mark.span)] for mark in segment.marks]
+    if segment.codes or segment.placeholders:
+        kept = [source[slice(*code.span)] for code in segment.codes]
         reworded = {
             each.original for each in output.objects.values() if each.origin in output.reworded
         }

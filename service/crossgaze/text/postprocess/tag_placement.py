@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.text.document import Mark
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.postprocess.alignment import Floats, WordAlignment
 from crossgaze.text.postprocess.best_span import best_run
 from crossgaze.text.spans import Span
@@ -25,7 +25,7 @@ _TAKEN = -1e6  # the gain of a word that a sibling has
 
 class Placed(NamedTuple):
     at: int  # a position in the translation
-    mark: Mark
+    code: InlineCode
     spaced: bool = False  # it stood alone between words, and needs a space of its own
 
 
@@ -33,19 +33,19 @@ class Placed(NamedTuple):
 class _Element:
     """Either tag may be missing: it then stands in another sentence."""
 
-    opening: Mark | None
-    closing: Mark | None = None
+    opening: InlineCode | None
+    closing: InlineCode | None = None
     children: list["_Element"] = field(default_factory=list)
     source: range = range(0)  # words
     target: range = range(0)
 
 
-def place_marks(
-    marks: list[Mark], source: str, source_words: list[Span], alignment: WordAlignment
+def place_codes(
+    codes: list[InlineCode], source: str, source_words: list[Span], alignment: WordAlignment
 ) -> list[Placed]:
     """`source_words` are the alignment's, in `source`. The result is in the order of writing."""
     target_words, shares = alignment.target.words, alignment.shares
-    root = _tree(marks, source_words)
+    root = _tree(codes, source_words)
     root.target = range(len(target_words))
     placed: list[Placed] = []
     pending: list[_Element | Placed] = [root]
@@ -66,24 +66,24 @@ def place_marks(
     return placed
 
 
-def _tree(marks: list[Mark], words: list[Span]) -> _Element:
+def _tree(codes: list[InlineCode], words: list[Span]) -> _Element:
     starts, ends = [start for start, _ in words], [end for _, end in words]
     path = [_Element(None, source=range(len(words)))]
-    for mark in marks:
-        before = bisect_left(starts, mark.span[0])
-        if mark.kind == "void":
-            path[-1].children.append(_Element(mark, source=range(before, before)))
-        elif mark.kind == "open":
-            element = _Element(mark, source=range(bisect_right(ends, mark.span[1]), len(words)))
+    for code in codes:
+        before = bisect_left(starts, code.span[0])
+        if code.kind == "void":
+            path[-1].children.append(_Element(code, source=range(before, before)))
+        elif code.kind == "open":
+            element = _Element(code, source=range(bisect_right(ends, code.span[1]), len(words)))
             path[-1].children.append(element)
             path.append(element)
         elif len(path) > 1:
             element = path.pop()
-            is_empty = element.opening is not None and element.opening.span[1] == mark.span[0]
+            is_empty = element.opening is not None and element.opening.span[1] == code.span[0]
             first = before if is_empty else min(element.source.start, before)
-            element.closing, element.source = mark, range(first, before)
+            element.closing, element.source = code, range(first, before)
         else:
-            path[0].children = [_Element(None, mark, path[0].children, range(before))]
+            path[0].children = [_Element(None, code, path[0].children, range(before))]
     return path[0]
 
 
@@ -168,7 +168,7 @@ def _in_target_order(
     for child in parent.children:
         leans_right = spaced = False
         if not child.target:
-            tags = [mark.span for mark in (child.opening, child.closing) if mark]
+            tags = [code.span for code in (child.opening, child.closing) if code]
             left = not source[max(tags[0][0] - 1, 0)].isspace()
             right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
             key = (child.source.start, left, right)

@@ -9,10 +9,11 @@ from itertools import starmap
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from crossgaze.text.document import Change, Mark
+from crossgaze.text.inline.block import Change
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.line_breaks import place_gaps
-from crossgaze.text.postprocess.tag_placement import place_marks
+from crossgaze.text.postprocess.tag_placement import place_codes
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Edit, Span
 from crossgaze.util.records import record
@@ -24,11 +25,12 @@ _FIRST_WITHOUT_KEYS = "\u1100"
 
 @dataclass
 class Written(Generic[T]):
-    """Text that grows at its end, and the offsets at which things of note in it begin."""
+    """Text that grows at its end. `anchors` has the offsets at which things of note in it begin:
+    the caller's own objects, and the document's anchors, each given by its index."""
 
     parts: list[str] = field(default_factory=list)
     length: int = 0
-    anchors: list[tuple[int, T]] = field(default_factory=list)
+    anchors: list[tuple[int, T | int]] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -47,8 +49,8 @@ class Written(Generic[T]):
 class Copier(Generic[T]):
     """Copies spans of the source, with whatever has been replaced inside them."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, anchors: Sequence[int] = ()) -> None:
+        self.source, self._anchors = source, anchors
         self._replacements: list[tuple[Span, Written[T]]] = []  # in order
 
     def replace(self, span: Span, written: Written[T]) -> None:
@@ -59,14 +61,20 @@ class Copier(Generic[T]):
         within = self._replacements and self._replacements[self._index(done) : self._index(end)]
         for (first, last), written in within:
             if first >= done:  # otherwise it lies inside the last one, which has copied it
-                into.add(self.source[done:first])
+                self._copy_unchanged(done, first, into)
                 into.extend(written)
                 done = last
-        into.add(self.source[done:end])
+        self._copy_unchanged(done, end, into)
+
+    def _copy_unchanged(self, start: int, end: int, into: Written[T]) -> None:
+        if anchors := self._anchors:
+            within = range(bisect_left(anchors, start), bisect_left(anchors, end))
+            into.anchors += [(into.length + anchors[index] - start, index) for index in within]
+        into.add(self.source[start:end])
 
     def within(self, span: Span, edits: list[Edit]) -> "Copier[T]":
         """One for this span alone, which also makes these edits."""
-        copier: Copier[T] = Copier(self.source)
+        copier: Copier[T] = Copier(self.source, self._anchors)
         copier._replacements = self._replacements[self._index(span[0]) : self._index(span[1])]
         for start, end, text in edits:
             copier.replace((start, end), Written([text], len(text)))
@@ -127,23 +135,23 @@ def write_sentence(
 
 
 def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]:
-    changes, marks = [], list(segment.marks)
-    for at, mark in output.marks:
-        kind = None if mark.kind == "key" else mark.kind
-        changes.append(Change((at, at), copies=[mark.span], tag=kind))
-        marks = [each for each in marks if each != mark]
+    changes, codes = [], list(segment.codes)
+    for at, code in output.codes:
+        kind = None if code.kind == "key" else code.kind
+        changes.append(Change((at, at), copies=[code.span], tag=kind))
+        codes = [each for each in codes if each != code]
     for at, stand_in in output.objects.items():
         if stand_in.origin in output.reworded:
             changes.append(Change((at, at + 1), output.reworded[stand_in.origin]))
             continue
-        copies, marks = _without_loose_marks(stand_in.origin, marks)
+        copies, codes = _without_loose_codes(stand_in.origin, codes)
         changes.append(Change((at, at + 1), copies=copies))
-    changes += [_accelerator(each, output.text, source) for each in marks if each.kind == "key"]
-    if marks := [each for each in marks if each.kind != "key"]:
+    changes += [_accelerator(each, output.text, source) for each in codes if each.kind == "key"]
+    if codes := [each for each in codes if each.kind != "key"]:
         alignment, origin = output.alignment, output.prompt.shown.origin
         words = list(starmap(origin, alignment.source.words))
-        for at, mark, spaced in place_marks(marks, source, words, alignment):
-            changes.append(Change((at, at), " " * spaced, [mark.span], mark.kind))
+        for at, code, spaced in place_codes(codes, source, words, alignment):
+            changes.append(Change((at, at), " " * spaced, [code.span], code.kind))
     if segment.gaps:
         changes += [
             Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, output)
@@ -153,9 +161,9 @@ def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]
     return changes
 
 
-def _accelerator(mark: Mark, text: str, source: str) -> Change:
+def _accelerator(code: InlineCode, text: str, source: str) -> Change:
     """Before the source's letter if there is one, and at best at the start of a word."""
-    sign, letter = source[slice(*mark.span)], source[mark.span[1]]
+    sign, letter = source[slice(*code.span)], source[code.span[1]]
     own = re.escape(letter)
     for pattern in (rf"\b{own}", own, "[a-z]", r"[^\W\d_]"):
         found = re.search(pattern, text, re.IGNORECASE)
@@ -165,24 +173,26 @@ def _accelerator(mark: Mark, text: str, source: str) -> Change:
     return Change((end, end), f"({sign}{letter.upper()})")
 
 
-def _without_loose_marks(piece: Span, marks: list[Mark]) -> tuple[list[Span], list[Mark]]:
+def _without_loose_codes(
+    piece: Span, codes: list[InlineCode]
+) -> tuple[list[Span], list[InlineCode]]:
     """The spans that copy a piece, and the marks still to be placed.
 
     Tags that lie wholly inside a piece are copied with it; one that pairs outside is taken out.
     """
     start, end = piece
-    inner = [mark for mark in marks if start <= mark.span[0] < end]
+    inner = [code for code in codes if start <= code.span[0] < end]
     if not inner:
-        return [piece], marks
-    loose: list[Mark] = []
-    for mark in inner:
-        if mark.kind == "close" and loose and loose[-1].kind == "open":
+        return [piece], codes
+    loose: list[InlineCode] = []
+    for code in inner:
+        if code.kind == "close" and loose and loose[-1].kind == "open":
             loose.pop()
-        elif mark.kind != "void":
-            loose.append(mark)
-    edges = [start, *(edge for mark in loose for edge in mark.span), end]
+        elif code.kind != "void":
+            loose.append(code)
+    edges = [start, *(edge for code in loose for edge in code.span), end]
     copied = set(inner) - set(loose)
-    return list(zip(edges[::2], edges[1::2], strict=True)), [m for m in marks if m not in copied]
+    return list(zip(edges[::2], edges[1::2], strict=True)), [m for m in codes if m not in copied]
 
 
 def _escapes(segment: Segment, output: ModelOutput, source: str) -> list[Edit]:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from crossgaze.text.document import OBJECT, Block, Change, Syntax
+from crossgaze.text.inline.block import Block, Change, Syntax
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.icu_choices import QUOTED, Choice, choices
 from crossgaze.text.language.plurals import counts_by_category
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 
 MOST_CASES = 64
 _SPECIAL = re.compile(QUOTED)
@@ -175,12 +175,12 @@ class Brancher:
                 if match[0] == "#" and path.innermost:  # plain text, which is now in a plural
                     signs.append(Edit(*match.span(), OBJECT))
                     edits.append(Edit(start, end, "'#'"))
-        marks = [
-            mark
-            for mark in self.sentence.marks
-            if not any(start <= mark.span[0] < end for start, end in path.holes)
+        codes = [
+            code
+            for code in self.sentence.codes
+            if not any(start <= code.span[0] < end for start, end in path.holes)
         ]
-        block = Block(unquoted(content.edited(signs)), marks, self.sentence.syntax)
+        block = Block(unquoted(content.edited(signs)), codes, self.sentence.syntax)
         self._cases.append(Case(Turn(self.span, self._syntax, edits), block, counts))
         self._syntax = ""
 

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crossgaze.text.document import OBJECT, Block, Mark, partners_of
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode, partners_of
+from crossgaze.text.spans import OBJECT, Mapped, Span
 
 _SPACES = re.compile(r"\s+")
 
@@ -20,38 +21,38 @@ class Gap(NamedTuple):
 
 class Layout:
     def __init__(self, source: str, block: Block) -> None:
-        self._marks = block.marks
-        self._mark_starts = [mark.span[0] for mark in block.marks]
-        self._partners = partners_of(block.marks)
+        self._codes = block.codes
+        self._code_starts = [code.span[0] for code in block.codes]
+        self._partners = partners_of(block.codes)
         self._claimed = 0
         self._gaps = list(_gaps(source, block.content))
         self._gap_starts = [gap.span[0] for gap in self._gaps]
 
     @property
-    def unclaimed(self) -> list[Mark]:
-        return self._marks[self._claimed :]
+    def unclaimed(self) -> list[InlineCode]:
+        return self._codes[self._claimed :]
 
-    def claim(self, start: int, end: int, *, peek: bool = False) -> tuple[Span, list[Mark]]:
+    def claim(self, start: int, end: int, *, peek: bool = False) -> tuple[Span, list[InlineCode]]:
         """The tags within a span, and those that touch it and pair with one within."""
-        marks, partners = self._marks, self._partners
-        if not marks:
+        codes, partners = self._codes, self._partners
+        if not codes:
             return (start, end), []
-        inner = range(bisect_left(self._mark_starts, start), bisect_left(self._mark_starts, end))
+        inner = range(bisect_left(self._code_starts, start), bisect_left(self._code_starts, end))
         first, last = inner.start, inner.stop
         index, edge = first - 1, start
-        while index >= self._claimed and marks[index].span[1] == edge:
-            edge = marks[index].span[0]
-            if partners.get(index, -1) in inner or marks[index].kind == "key":
+        while index >= self._claimed and codes[index].span[1] == edge:
+            edge = codes[index].span[0]
+            if partners.get(index, -1) in inner or codes[index].kind == "key":
                 first, start = index, edge
             index -= 1
         index, edge = last, end
-        while index < len(marks) and marks[index].span[0] == edge:
-            edge = marks[index].span[1]
+        while index < len(codes) and codes[index].span[0] == edge:
+            edge = codes[index].span[1]
             if partners.get(index, -1) in inner:
                 last, end = index + 1, edge
             index += 1
         self._claimed = self._claimed if peek else last
-        return (start, end), marks[first:last]
+        return (start, end), codes[first:last]
 
     def gaps(self, sentence: Mapped) -> list[Gap]:
         """Those inside a protected piece are copied with it, and are not listed."""

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.preprocess.stand_ins import StandIn
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 
 # What a program reads. A translator may reword any other placeholder, such as <file> or a link.
 _SYNTAX = re.compile(r"%(?!%)|[{$]|</|/>|^:\w|^\[\w+\]$|^\\|\x1b")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import OBJECT, Argument
+from crossgaze.text.document import Argument
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
@@ -16,7 +16,7 @@ from crossgaze.text.preprocess.protected import code_names, protected_spans
 from crossgaze.text.preprocess.rare_letters import is_readable
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import ASCII_FORMS, Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import regex
 
-from crossgaze.text.document import Block, Mark
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.preprocess.protected import protected_spans
@@ -32,25 +33,25 @@ _DOUBLED = re.compile("(?<!&)&&(?!&)")
 
 def lifted(block: Block, language: str) -> tuple[Block, list[Edit]]:
     """The block with those as marks, and the edits that keep its links arriving."""
-    content, marks, edits = block.content, [], []
+    content, codes, edits = block.content, [], []
     gone = [Edit(*each.span(), "&") for each in _DOUBLED.finditer(content.text)]
     for link in _LINK.finditer(content.text) if "`" in content.text else ():
         opening, closing = (content.origin(*link.span(part)) for part in ("open", "close"))
-        marks += [Mark("open", opening), Mark("close", closing)]
+        codes += [InlineCode("open", opening), InlineCode("close", closing)]
         gone = [each for each in gone if not link.start("close") <= each.start < link.end()]
         gone += [Edit(*link.span(part), "") for part in ("open", "close")]
         if link["close"] == "`_":  # the label names the target, and is about to change
             edits.append(Edit(*closing, f" <{' '.join(link['label'].split())}_>`__"))
-    for pair in _hugging_pairs(content.text) if not marks else ():
-        marks += [Mark(kind, content.origin(*pair.span(kind))) for kind in ("open", "close")]
+    for pair in _hugging_pairs(content.text) if not codes else ():
+        codes += [InlineCode(kind, content.origin(*pair.span(kind))) for kind in ("open", "close")]
         gone += [Edit(*pair.span(kind), "") for kind in ("open", "close")]
-    if not marks and (at := _accelerator(content.text, language)) is not None:
-        marks.append(Mark("key", content.origin(at, at + 1)))
+    if not codes and (at := _accelerator(content.text, language)) is not None:
+        codes.append(InlineCode("key", content.origin(at, at + 1)))
         gone.append(Edit(at, at + 1, ""))
     if not gone:
         return block, []
-    marks = sorted(block.marks + marks, key=lambda mark: mark.span)
-    return replace(block, content=content.edited(sorted(gone)), marks=marks), edits
+    codes = sorted(block.codes + codes, key=lambda code: code.span)
+    return replace(block, content=content.edited(sorted(gone)), codes=codes), edits
 
 
 def _hugging_pairs(text: str) -> list[regex.Match[str]]:

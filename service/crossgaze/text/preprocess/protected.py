@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.cldr import puts_percent_first
 from crossgaze.text.language.frequencies import FAMILIAR, rarity
 from crossgaze.text.language.scripts import UNSPACED
-from crossgaze.text.spans import Span
+from crossgaze.text.spans import OBJECT, Span
 
 Kind = Literal["number", "emoji", "name"]
 

@@ -9,7 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Argument, Block, Document, Kept, Mark, Syntax
+from crossgaze.text.document import Argument, Document, Kept
+from crossgaze.text.inline.block import Block, Syntax
+from crossgaze.text.inline.codes import InlineCode, packed
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
@@ -22,13 +24,12 @@ from crossgaze.text.preprocess.icu_branches import (
 )
 from crossgaze.text.preprocess.layout import Gap, Layout
 from crossgaze.text.preprocess.normalize import normalized
-from crossgaze.text.preprocess.packed_marks import packed
 from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
 from crossgaze.text.preprocess.plain_markup import lifted
 from crossgaze.text.preprocess.sub_superscripts import with_whole_figures
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
 # Models learn from sentences, and start to drop clauses well before their hard limit.
@@ -52,7 +53,7 @@ class Segment:
     content: Mapped  # normalised, with an OBJECT for each placeholder
     terms: list[TermMatch]
     placeholders: list[Placeholder] = field(default_factory=list)
-    marks: Sequence[Mark] = field(default_factory=list)
+    codes: Sequence[InlineCode] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     syntax: Syntax | None = None
     cut_from: Span | None = None  # the overlong sentence that this is the first part of
@@ -117,7 +118,7 @@ class Segmenter:
     ) -> Generator[Step, None, Block | None]:
         """Returns the end of an unfinished block, to be cut when more of it is known."""
         checkpoint()
-        if block.marks:
+        if block.codes:
             block = with_whole_figures(block, document.source)
         if not (document.is_markup or document.is_literal):
             block, edits = lifted(block, self.language)
@@ -127,7 +128,7 @@ class Segmenter:
         may_branch = has_choice and not in_attribute
         if may_branch or (document.doubles_apostrophes and not document.is_literal):
             doubles = (
-                document.doubles_apostrophes or bool(block.marks) or "''" in block.content.text
+                document.doubles_apostrophes or bool(block.codes) or "''" in block.content.text
             )
             syntax = MessageSyntax(block.syntax, doubles)
             block = replace(block, content=unquoted(block.content), syntax=syntax)
@@ -155,8 +156,8 @@ class Segmenter:
         self, document: Document, written: Block, block: Block, layout: Layout, edges: Span
     ) -> list[Step]:
         """The sentence once for each case of its choices. `written` has ICU's quoting still."""
-        span, marks = layout.claim(*edges, peek=True)
-        sentence = Block(_cut(written, edges), marks, block.syntax)
+        span, codes = layout.claim(*edges, peek=True)
+        sentence = Block(_cut(written, edges), codes, block.syntax)
         if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
             return []
         found = Brancher(sentence, span, (self.language, self.target_language)).cases()
@@ -241,7 +242,7 @@ def _segment(
     checkpoint()
     own = whole.content.cut(*part)
     first, last = own.origin(0, len(own.text))
-    span, marks = layout.claim(first, last)
+    span, codes = layout.claim(first, last)
     terms = [term for term in _starting_in(whole.terms, (first, last)) if term.span[1] <= last]
     placeholders = [
         whole.placeholders[own.starts[each.start()]] for each in _OBJECTS.finditer(own.text)
@@ -252,7 +253,7 @@ def _segment(
         own,
         terms,
         placeholders,
-        packed(marks),
+        packed(codes),
         gaps,
         syntax,
         cut_from,
@@ -288,11 +289,11 @@ def _settled(sentences: list[Span], length: int, block: Block) -> int:
 
 def _joined(held: Block, block: Block) -> Block:
     content = Mapped.join([held.content, block.content])
-    return Block(content, held.marks + block.marks, held.syntax or block.syntax, block.unfinished)
+    return Block(content, held.codes + block.codes, held.syntax or block.syntax, block.unfinished)
 
 
 def _starts(block: Block) -> list[int]:
-    return [*block.content.starts[:1], *(mark.span[0] for mark in block.marks[:1])]
+    return [*block.content.starts[:1], *(code.span[0] for code in block.codes[:1])]
 
 
 def raw_segment(text: str, glossary: Glossary) -> Segment:

@@ -6,11 +6,10 @@ import string
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.preprocess.placeholders import Placeholder
 from crossgaze.text.preprocess.vocabulary import Vocabulary
-from crossgaze.text.spans import Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
 # The letters to choose from, each with how it may come back in Greek, Cyrillic or full width.

@@ -8,8 +8,9 @@ from dataclasses import replace
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import OBJECT, Block, Mark, partners_of
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode, partners_of
+from crossgaze.text.spans import OBJECT, Mapped, Span
 
 _RAISED = re.compile(r"<su[pb][\s>]", re.IGNORECASE)
 _BASE = regex.compile(r"(?r)(?:[\p{Latin}\p{Greek}\d]|(?<=\d)[.,](?=\d)){0,40}+")
@@ -22,38 +23,38 @@ _LONGEST_INDEX = 12
 
 def with_whole_figures(block: Block, source: str) -> Block:
     """Each becomes one object. A note's raised number becomes one mark, which follows its word."""
-    content, marks = block.content, block.marks
-    written = marks[0].span[0], marks[-1].span[1]
+    content, codes = block.content, block.codes
+    written = codes[0].span[0], codes[-1].span[1]
     may_have_any = _RAISED.search(source, *written) or any(map(str.isdigit, content.text))
     found = list(_found(block, source)) if may_have_any else []
     if not found:
         return block
-    starts, parts, done = [mark.span[0] for mark in marks], [], 0
-    gone: set[Mark] = set()
+    starts, parts, done = [code.span[0] for code in codes], [], 0
+    gone: set[InlineCode] = set()
     added = []
     for (start, end), stand_in in found:
         first, last = content.locate(start, end)
         parts += [content.cut(done, first), Mapped.standing_for(stand_in, (start, end))]
         done = last
-        gone.update(marks[bisect_left(starts, start) : bisect_left(starts, end)])
-        added += [] if stand_in else [Mark("void", (start, end))]
-    marks = sorted([*(each for each in marks if each not in gone), *added], key=lambda x: x.span)
-    return replace(block, content=Mapped.join([*parts, content.cut(done)]), marks=marks)
+        gone.update(codes[bisect_left(starts, start) : bisect_left(starts, end)])
+        added += [] if stand_in else [InlineCode("void", (start, end))]
+    codes = sorted([*(each for each in codes if each not in gone), *added], key=lambda x: x.span)
+    return replace(block, content=Mapped.join([*parts, content.cut(done)]), codes=codes)
 
 
 def _found(block: Block, source: str) -> Iterator[tuple[Span, str]]:
     """Spans of the source, in order, each with what the content has in its place."""
-    content, marks, text = block.content, block.marks, block.content.text
-    partners, reached = partners_of(marks), -1
-    for index, mark in enumerate(marks):
+    content, codes, text = block.content, block.codes, block.content.text
+    partners, reached = partners_of(codes), -1
+    for index, code in enumerate(codes):
         checkpoint()
-        at = content.locate(mark.span[0], mark.span[0])[0]
-        if mark.span[0] < reached or not at or text[at - 1].isspace():
+        at = content.locate(code.span[0], code.span[0])[0]
+        if code.span[0] < reached or not at or text[at - 1].isspace():
             continue
         base, end = _BASE.match(text, 0, at), at
         assert base  # it may be empty
-        if mark.kind == "open" and index in partners and _RAISED.match(source, mark.span[0]):
-            closing = marks[partners[index]].span
+        if code.kind == "open" and index in partners and _RAISED.match(source, code.span[0]):
+            closing = codes[partners[index]].span
             end = content.locate(closing[0], closing[0])[0]
             raised = text[at:end]
             is_ordinal = base[0].isdigit() and _ORDINAL_ENDING.fullmatch(raised)
@@ -61,34 +62,36 @@ def _found(block: Block, source: str) -> Iterator[tuple[Span, str]]:
                 continue
             if not base[0] or (_WORD.fullmatch(base[0]) and not _UNIT.fullmatch(base[0])):
                 reached = closing[1]
-                yield (mark.span[0], reached), ""
+                yield (code.span[0], reached), ""
                 continue
         elif not (text[at - 1].isdigit() and text[at : at + 1].isdigit()):
             continue
         rest = _REST.match(text, end)
         assert rest  # it may be empty
-        span = _balanced(marks, partners, index, content.origin(base.start(), rest.end()))
+        span = _balanced(codes, partners, index, content.origin(base.start(), rest.end()))
         if span and span[0] >= reached:
             reached = span[1]
             yield span, OBJECT
         elif text[at : at + 1].isdigit():  # the tag reaches further, so a space parts the two
             reached = content.starts[at]
-            yield (mark.span[0], mark.span[0]), " "
+            yield (code.span[0], code.span[0]), " "
 
 
-def _balanced(marks: list[Mark], partners: dict[int, int], index: int, span: Span) -> Span | None:
+def _balanced(
+    codes: list[InlineCode], partners: dict[int, int], index: int, span: Span
+) -> Span | None:
     """With the tags at its ends that pair with those inside. None if one pairs further off."""
     (start, end), first, last = span, index, index
-    while first and marks[first - 1].span[0] >= start:
+    while first and codes[first - 1].span[0] >= start:
         first -= 1
-    while last + 1 < len(marks) and marks[last + 1].span[0] < end:
+    while last + 1 < len(codes) and codes[last + 1].span[0] < end:
         last += 1
     paired = [partners.get(at, at) for at in range(first, last + 1)]
-    while first > min(paired) and marks[first - 1].span[1] == start:
-        first, start = first - 1, marks[first - 1].span[0]
-    end = max(end, marks[last].span[1])
-    while last < max(paired) and marks[last + 1].span[0] == end:
-        last, end = last + 1, marks[last + 1].span[1]
+    while first > min(paired) and codes[first - 1].span[1] == start:
+        first, start = first - 1, codes[first - 1].span[0]
+    end = max(end, codes[last].span[1])
+    while last < max(paired) and codes[last + 1].span[0] == end:
+        last, end = last + 1, codes[last + 1].span[1]
     inside = range(first, last + 1)
-    is_whole = all(marks[at].kind == "void" or partners.get(at) in inside for at in inside)
+    is_whole = all(codes[at].kind == "void" or partners.get(at) in inside for at in inside)
     return (start, end) if is_whole else None

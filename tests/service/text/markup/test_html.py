@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.text.document import OBJECT
 from crossgaze.text.markup.tree import MAX_DEPTH
+from crossgaze.text.spans import OBJECT
 from tests.service.text.pictures import check_spans, edited, parse_html, pictures, spellings
 
 BLOCKS = [

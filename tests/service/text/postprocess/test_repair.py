@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crossgaze import InvalidRequestError
-from crossgaze.text.document import Mark
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.language.words import word_spans
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.repair import repaired
@@ -26,7 +26,7 @@ def output_of(source, text, terms=()):
     return ModelOutput(prompt, text, written, np.array(attention, np.float32), {})
 
 
-@pytest.mark.parametrize(
+@pytest.code.parametrize(
     ("source", "text", "target", "wanted"),
     [
         ("a 2,417.60 b", "a 2,417,60 b", "de", "a 2.417,60 b"),
@@ -96,8 +96,8 @@ def test_a_translation_is_repaired_or_left_alone(source, text, target, wanted):
     assert repaired(output_of(source, text), ("en", target), 0).text == (wanted or text)
 
 
-def test_a_slip_in_the_source_s_marks_is_no_fault_of_the_translation():
-    segment = SimpleNamespace(span=(0, 7), marks=[], placeholders=[])
+def test_a_slip_in_the_source_s_codes_is_no_fault_of_the_translation():
+    segment = SimpleNamespace(span=(0, 7), codes=[], placeholders=[])
     assert not list(differences(segment, output_of("a “b’ c", "a „b“ c"), "a “b’ c", "a „b“ c"))
 
 
@@ -105,13 +105,13 @@ def test_a_caller_s_prefix_is_never_repaired():
     assert repaired(output_of("a b", "(a b"), ("en", "de"), 2).text == "(a b"
 
 
-@pytest.mark.parametrize(("term", "wanted"), [("file", "File a"), ("iPad", "iPad a")])
+@pytest.code.parametrize(("term", "wanted"), [("file", "File a"), ("iPad", "iPad a")])
 def test_a_term_that_opens_the_sentence_takes_a_capital(term, wanted):
     output = output_of("Queue a", f"{term} a", [((0, 5), term)])
     assert repaired(output, ("en", "fr"), 0).text == wanted
 
 
-@pytest.mark.parametrize(
+@pytest.code.parametrize(
     ("text", "written", "fault"),
     [
         ("a b", "a <b>b</b>", None),
@@ -122,8 +122,8 @@ def test_a_term_that_opens_the_sentence_takes_a_capital(term, wanted):
     ],
 )
 def test_what_still_differs_is_named(text, written, fault):
-    marks = [Mark("open", (2, 5)), Mark("close", (6, 10))]
-    segment = SimpleNamespace(span=(0, 10), marks=marks, placeholders=[])
+    codes = [InlineCode("open", (2, 5)), InlineCode("close", (6, 10))]
+    segment = SimpleNamespace(span=(0, 10), codes=codes, placeholders=[])
     found = list(differences(segment, output_of("a b", text), "a <b>b</b>", written))
     assert [fault in each for each in found] == [True] * bool(fault)
 
@@ -132,7 +132,7 @@ def test_protected_terms_are_whole_words_and_patterns_are_not():
     assert Protection(["Go", "/x+/"]).spans("Good Go axxb") == [(9, 11), (5, 7)]
 
 
-@pytest.mark.parametrize(
+@pytest.code.parametrize(
     ("entry", "cause"),
     [
         ("/(a/", "no regular expression"),

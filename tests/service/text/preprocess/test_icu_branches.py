@@ -1,9 +1,9 @@
 import pytest
 
-from crossgaze.text.document import OBJECT, Block
+from crossgaze.text.inline.block import Block
 from crossgaze.text.preprocess.icu_branches import Brancher, MessageSyntax
 from crossgaze.text.preprocess.plain_markup import lifted
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import OBJECT, Mapped
 from tests.service.text.pictures import edited
 
 
@@ -21,7 +21,7 @@ def spelt_out(message, target):
     return text + found[1].syntax
 
 
-@pytest.mark.parametrize(
+@pytest.code.parametrize(
     ("message", "target", "wanted"),
     [
         ("A {n, plural, one {# b} other {# bs}}.", "ja", "{n, plural, other {A 37 bs.}}"),
@@ -54,7 +54,7 @@ def test_an_apostrophe_is_doubled_where_it_would_quote():
     assert edited(text, MessageSyntax(None, False).escape(text)) == f"l'eau d''{OBJECT} '{{'"
 
 
-@pytest.mark.parametrize(
+@pytest.code.parametrize(
     ("label", "wanted"),
     [
         ("Pr&int", "Print"),
@@ -67,4 +67,4 @@ def test_an_apostrophe_is_doubled_where_it_would_quote():
 )
 def test_an_accelerator_is_lifted_out_and_nothing_else(label, wanted):
     block, _ = lifted(Block(Mapped.verbatim(label)), "en")
-    assert (block.content.text, len(block.marks)) == (wanted, int(wanted != label))
+    assert (block.content.text, len(block.codes)) == (wanted, int(wanted != label))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossgaze.text.document import OBJECT
 from crossgaze.text.preprocess.protected import protected_spans
+from crossgaze.text.spans import OBJECT
 
 NAMES = r"""
 %s %(name)s %1$s %@ %% %1 %-10s %Y {} {0} {user.name} {name!r} {{guest}} {{{raw}}} %{user} #{user}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from markdown_it.common.utils import normalizeReference
 
-from crossgaze.text.document import Change, Syntax
+from crossgaze.text.inline.block import Change, Syntax
 from crossgaze.text.markup.markdown.repair import repaired
 from crossgaze.text.spans import Edit, Span
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Syntax
+from crossgaze.text.inline.block import Syntax
 from crossgaze.text.markup.blocks import Text
 from crossgaze.text.markup.markdown.lines import body_start
 from crossgaze.text.markup.tree import Element, Tree
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 
 _MORE_LINES = r"(?:\s*?\n[ \t]++[^\r\n]++)*+"
 _FIELD = re.compile(

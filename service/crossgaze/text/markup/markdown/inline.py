@@ -11,7 +11,9 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import Block, Kept, Mark
+from crossgaze.text.document import Kept
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup.blocks import WALL, Break, Inline, Text, gather, in_pieces, object_at
 from crossgaze.text.markup.entities import meaning
 from crossgaze.text.markup.html import HtmlTree
@@ -118,7 +120,7 @@ class InlineReader:
             elif depth := tree.depth_of(item.name):
                 tree.close(depth, item.span)
             else:
-                tree.add(Mark("void", item.span))
+                tree.add(InlineCode("void", item.span))
 
     def _take(self, match: re.Match[str]) -> None:
         kind, (start, end), origin = match.lastgroup, match.span(), self.view.origin
@@ -135,7 +137,7 @@ class InlineReader:
         elif kind == "wiki":
             self._wiki_link(match)
         elif kind == "footnote":
-            self._add(start, end, Mark("void", origin(start, end)))
+            self._add(start, end, InlineCode("void", origin(start, end)))
         elif kind == "run":
             self.runs.append(read_run(self.text, start, end))
             self._add(start, end, self.runs[-1])
@@ -159,7 +161,7 @@ class InlineReader:
                 self.unended.add(ending)
             else:
                 end = found + len(ending)
-                self._add(start, end, Mark("void", origin(start, end)))
+                self._add(start, end, InlineCode("void", origin(start, end)))
 
     def _template(self, start: int, end: int) -> None:
         """A pair of tags encloses words as an element does, and a lone tag is a word itself."""
@@ -196,7 +198,9 @@ class InlineReader:
             return
         end, span = found.end(), self.view.origin(*found.span())
         if found["name"] is None:
-            self._add(start, end, Mark("void", span) if found[0][1:3] == "/*" else object_at(span))
+            self._add(
+                start, end, InlineCode("void", span) if found[0][1:3] == "/*" else object_at(span)
+            )
         else:
             tag = None if "{" in found[0] else read_tag(self.view, start, fold_case=False)[0]
             bare = Tag(found["name"], span, [], bool(found["closing"]), bool(found["empty"]))
@@ -292,13 +296,13 @@ class InlineReader:
             if isinstance(item, Element) and item.role == "note":
                 continue
             if isinstance(item, Element):
-                yield Mark("void" if item.role == "void" else "open", item.opening)
+                yield InlineCode("void" if item.role == "void" else "open", item.opening)
             elif isinstance(item, Tag | _Close):
-                yield Mark("void" if isinstance(item, Tag) else "close", item.span)
+                yield InlineCode("void" if isinstance(item, Tag) else "close", item.span)
             else:
                 yield item
 
-    def _resolved(self, first: int) -> Iterator[Text | Mark | Break | Tag | Element | _Close]:
+    def _resolved(self, first: int) -> Iterator[Text | InlineCode | Break | Tag | Element | _Close]:
         origin = self.view.origin
         for item in self.items[first:]:
             if isinstance(item, Run):

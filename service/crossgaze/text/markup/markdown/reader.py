@@ -7,7 +7,7 @@ from itertools import chain, groupby
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import OBJECT, Kept, Section
+from crossgaze.text.document import Kept, Section
 from crossgaze.text.long_strings import matches
 from crossgaze.text.markup.blocks import Text, in_pieces
 from crossgaze.text.markup.entities import IN_QUOTES, decode
@@ -21,7 +21,7 @@ from crossgaze.text.markup.markdown.lines import LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.markup.xml_parser import LONGEST_TOKEN
-from crossgaze.text.spans import Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped
 
 # A task's box, or an alert's kind.
 _LEAD_IN = re.compile(r"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])")

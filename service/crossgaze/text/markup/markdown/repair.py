@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from crossgaze.text.document import Change, MarkKind
+from crossgaze.text.inline.block import Change
+from crossgaze.text.inline.codes import CodeKind
 from crossgaze.text.markup.markdown.emphasis import read_run
 from crossgaze.text.spans import Span
 
@@ -36,7 +37,7 @@ def repaired(changes: list[Change], text: str, source: str, span: Span) -> list[
 
 
 def _delimiter_pairs(
-    parts: list[str], tags: Mapping[int, MarkKind | None]
+    parts: list[str], tags: Mapping[int, CodeKind | None]
 ) -> Iterator[tuple[int, int]]:
     opened = []
     for at, kind in tags.items():
