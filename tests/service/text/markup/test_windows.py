@@ -67,7 +67,7 @@ def outline(source, name):
     return blocks, sorted(each.content.starts[0] for each in found.attributes), sorted(found.edits)
 
 
-@pytest.code.parametrize("name", SCRAPS)
+@pytest.mark.parametrize("name", SCRAPS)
 def test_blocks_do_not_depend_on_the_window(narrow, name):
     sources = [document(name, seed) for seed in range(30)]
     whole = [outline(source, name) for source in sources]
@@ -77,7 +77,7 @@ def test_blocks_do_not_depend_on_the_window(narrow, name):
         assert outline(source, name) == expected, source
 
 
-@pytest.code.parametrize("name", SCRAPS)
+@pytest.mark.parametrize("name", SCRAPS)
 def test_results_do_not_depend_on_the_window(zoo, narrow, monkeypatch, name):
     texts = [document(name, seed, scraps=40) for seed in range(4)]
     fields = {"source": "en", "target": "de", "format": name, "beam_size": 1, "max_tokens": 5}
@@ -95,7 +95,7 @@ def test_results_do_not_depend_on_the_window(zoo, narrow, monkeypatch, name):
     assert results() == whole
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     "block",
     [
         "```\n" + "Not this.\n" * 200 + "```",
@@ -124,14 +124,14 @@ def test_markdown_code_that_outlasts_a_window_stays_code(narrow, block):
     assert "this" not in wording and wording.startswith("Before.") and wording.endswith("After.")
 
 
-@pytest.code.parametrize("later", ["", "{{< code >}}\nNot this.\n{{< /code >}}"])
+@pytest.mark.parametrize("later", ["", "{{< code >}}\nNot this.\n{{< /code >}}"])
 def test_a_shortcode_without_an_end_holds_nothing(narrow, later):
     narrow()
     found = parsed("{{< code a.go >}}\n\n" + "Yes.\n\n" * 200 + later, name="markdown")
     assert pictures(found.blocks) == ["Yes."] * 200
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("opening", "indent", "heads"),
     [
         ('!!! note "Head"\n    One.', 4, ["Head"]),
@@ -186,7 +186,7 @@ def test_a_markdown_window_may_start_inside_an_indented_body(narrow, opening, in
         assert read(shift) == expected, shift
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("source", "expected"),
     [
         (f"See [this](/{'a-b.' * 25_000}).", ["See ⟨this⟩."]),
@@ -204,7 +204,7 @@ def test_one_very_long_piece_of_markdown_is_seen_whole(source, expected):
     assert pictures(parsed(source, name="markdown").blocks) == expected
 
 
-@pytest.code.parametrize(("opening", "closing"), [("<style>", "</STYLE>"), ("<!--", "-->")])
+@pytest.mark.parametrize(("opening", "closing"), [("<style>", "</STYLE>"), ("<!--", "-->")])
 def test_an_html_block_may_end_in_the_middle_of_a_very_long_line(opening, closing):
     line = f"{opening}{'a{b:c}' * 3000}{closing}<img src='{'A' * 20_000}'>"
     found = parsed(f"{line}\n\n# Title\n\n```\ncode\n```\n", name="markdown")
@@ -227,7 +227,7 @@ def test_much_that_needs_no_model_keeps_its_place(zoo):
     assert result.text == f"{page}{hello}{page}".replace('"en"', '"de"')
 
 
-@pytest.code.parametrize("name", SHAPES)
+@pytest.mark.parametrize("name", SHAPES)
 def test_reading_a_file_takes_memory_by_its_text_and_not_by_its_structure(narrow, name):
     def peak(size):
         content = large_file(name, size)
@@ -244,7 +244,7 @@ def test_reading_a_file_takes_memory_by_its_text_and_not_by_its_structure(narrow
     assert (peak(90_000) - peak(30_000)) / 60_000 < 18
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("name", "source", "cause"),
     [
         ("html", f'<img alt="{"a " * 50_001}">', "the attribute alt has over 100000 characters"),
@@ -258,7 +258,7 @@ def test_what_cannot_be_read_in_windows_is_refused(name, source, cause):
         parsed(source, name=name)
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("name", "fault", "lines", "most_heard"),
     [
         ("xml", "</b>", 30_000, 0),

@@ -26,7 +26,7 @@ def output_of(source, text, terms=()):
     return ModelOutput(prompt, text, written, np.array(attention, np.float32), {})
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("source", "text", "target", "wanted"),
     [
         ("a 2,417.60 b", "a 2,417,60 b", "de", "a 2.417,60 b"),
@@ -105,13 +105,13 @@ def test_a_caller_s_prefix_is_never_repaired():
     assert repaired(output_of("a b", "(a b"), ("en", "de"), 2).text == "(a b"
 
 
-@pytest.code.parametrize(("term", "wanted"), [("file", "File a"), ("iPad", "iPad a")])
+@pytest.mark.parametrize(("term", "wanted"), [("file", "File a"), ("iPad", "iPad a")])
 def test_a_term_that_opens_the_sentence_takes_a_capital(term, wanted):
     output = output_of("Queue a", f"{term} a", [((0, 5), term)])
     assert repaired(output, ("en", "fr"), 0).text == wanted
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("text", "written", "fault"),
     [
         ("a b", "a <b>b</b>", None),
@@ -132,7 +132,7 @@ def test_protected_terms_are_whole_words_and_patterns_are_not():
     assert Protection(["Go", "/x+/"]).spans("Good Go axxb") == [(9, 11), (5, 7)]
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("entry", "cause"),
     [
         ("/(a/", "no regular expression"),

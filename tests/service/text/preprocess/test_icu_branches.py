@@ -21,7 +21,7 @@ def spelt_out(message, target):
     return text + found[1].syntax
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("message", "target", "wanted"),
     [
         ("A {n, plural, one {# b} other {# bs}}.", "ja", "{n, plural, other {A 37 bs.}}"),
@@ -54,7 +54,7 @@ def test_an_apostrophe_is_doubled_where_it_would_quote():
     assert edited(text, MessageSyntax(None, False).escape(text)) == f"l'eau d''{OBJECT} '{{'"
 
 
-@pytest.code.parametrize(
+@pytest.mark.parametrize(
     ("label", "wanted"),
     [
         ("Pr&int", "Print"),
