@@ -1,4 +1,4 @@
-"""Search and join strings of many megabytes, without one long call or a list of millions."""
+"""Search, cut and join strings of many megabytes in short steps, so that other threads can run."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,9 @@ _BATCH = 4096  # strings
 def search(
     pattern: re.Pattern[str], text: str, start: int = 0, end: int | None = None
 ) -> re.Match[str] | None:
-    """A window at a time, since `re` holds the interpreter until it is done.
+    """Search a window at a time, since `re` holds the interpreter lock until it is done.
 
-    It is for a pattern that shows within LOOKAHEAD characters whether it matches.
+    The pattern must show within sizes.LOOKAHEAD characters whether it matches.
     """
     end = len(text) if end is None else end
     while end - start > _WINDOW + sizes.LOOKAHEAD:
@@ -33,11 +33,18 @@ def search(
 def matches(
     pattern: re.Pattern[str], text: str, start: int = 0, end: int | None = None
 ) -> Iterator[re.Match[str]]:
-    """As `search` finds them. None may be empty."""
+    """All the matches that `search` finds. The pattern must not match an empty string."""
     while found := search(pattern, text, start, end):
         checkpoint()
         yield found
         start = found.end()
+
+
+def slices(text: str, start: int, end: int, size: int = _WINDOW) -> Iterator[str]:
+    """text[start:end] in pieces, since one copy of it could take four bytes for each character."""
+    for at in range(start, end, size):
+        checkpoint()
+        yield text[at : min(at + size, end)]
 
 
 def joined(texts: Iterable[str]) -> str:

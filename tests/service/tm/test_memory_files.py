@@ -97,11 +97,14 @@ def test_any_two_languages_of_a_tmx_file_make_pairs(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.tmx", TMX.replace("Vider</seg>", "Vider"), "line 5: malformed XML: <seg> of line 5"),
-        ("a.tmx", TMX[:-20], "line 10: .*ends too early"),
-        ("a.tmx", TMX.replace("Vider", "&nbsp;"), "line 5: unknown entity"),
-        ("a.tmx", '<!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', "line 1: entity declarations"),
-        ("a.tmx", XLIFF_1, "line 1: is not TMX"),
+        ("a.tmx", TMX.replace("Vider</seg>", "Vider"), r"<seg> is not closed \(line 5,"),
+        ("a.tmx", TMX[:-20], r"ends too early \(line 10,"),
+        ("a.tmx", TMX.replace("Vider", "&nbsp;"), r"unknown entity &nbsp; \(line 5,"),
+        ("a.tmx", '<!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', r"entity definitions.*\(line 1,"),
+        ("a.tmx", XLIFF_1, r"a.tmx: is not TMX: .*\(line 1,"),
+        ("a.tmx", "\n\n" + TMX.replace("Vider", "a & b"), r"not allowed here \(line 7,"),
+        ("a.tmx", TMX.replace("Vider", "<hi>" * 300), r"more than 256 levels deep \(line 5,"),
+        ("a.tmx", TMX.replace("Vider", "a" * 4_000_000), r"over 3000000 bytes \(line \d,"),
         ("a.tmx", TMX.replace("de-DE", "es").replace('"fr"', '"it"'), "no model here translates"),
         ("a.xlf", XLIFF_1.replace("<source>Draft</source>", ""), "line 5: .*no <source>"),
         ("a.po", PO.replace('"Leeren"', '"Leeren'), "line 6"),
@@ -112,6 +115,7 @@ def test_any_two_languages_of_a_tmx_file_make_pairs(tmp_path):
         ("a.mo", "not a catalog at all, only text", "a.mo"),
         ("a.doc", TSV, "only from .tmx"),
     ],
+    ids=lambda each: each[:30],
 )
 def test_a_bad_file_is_refused_with_its_line(zoo, tmp_path, name, content, cause):
     with pytest.raises(CrossgazeError, match=cause):

@@ -11,14 +11,12 @@ from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xml.elements import Node, escaped, unescaped
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.markup.markup_in_strings import TAG
+from crossgaze.text.markup.xml_parser import MARKUP
 from crossgaze.text.spans import Edit
 
 _ENTITY = r"&(?!(?:amp|lt|gt|quot|apos);)[^\W\d][\w.-]*+;"
 _PIECE = re.compile(
-    rf"""<!\[CDATA\[(?P<cdata>.*?)\]\]> | <!--.*?--> | <\?.*?\?>
-    | (?P<markup><(?:[^>"']++|"[^"]*+"|'[^']*+')*+> | {_ENTITY})
-    | (?P<text>(?:(?!{_ENTITY})[^<])++)""",
-    re.DOTALL | re.VERBOSE,
+    rf"{MARKUP.pattern} | (?P<entity>{_ENTITY}) | (?P<text>(?:(?!{_ENTITY})[^<])++)", MARKUP.flags
 )
 _WRITTEN_MARKUP = re.compile(f"{TAG.pattern}|{_ENTITY}", re.VERBOSE)
 _SPECIAL = re.compile(r'\\(?:u(?P<code>[0-9A-Fa-f]{4})|(?P<letter>.?))|"|[ \t\r\n]++', re.DOTALL)
@@ -81,9 +79,12 @@ class _String(Value):
 
         for piece in _PIECE.finditer(self.text):
             checkpoint()
-            markup += filter(None, [piece["markup"]])
-            text = piece["cdata"] or unescaped(piece["text"] or "")
-            parts.append(piece["markup"] or with_joined_surrogates(_SPECIAL.sub(meaning, text)))
+            if piece["tag"] or piece["entity"]:
+                markup.append(piece[0])
+                parts.append(piece[0])
+            else:
+                text = piece["cdata"] or unescaped(piece["text"] or "")
+                parts.append(with_joined_surrogates(_SPECIAL.sub(meaning, text)))
         text = re.sub(f"{_SOFT_SPACE}+", " ", "".join(parts).strip(_SOFT_SPACE))
         text, written = re.sub("[\ud800-\udfff]", "\ufffd", text), self.text.strip()
         in_cdata = not markup and "<![CDATA[" in written

@@ -1,4 +1,4 @@
-"""Our note on each translated segment of an XLIFF file. People's notes stay."""
+"""Write Crossgaze's remarks for a reviewer as <note> elements, and leave people's notes alone."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,12 +8,12 @@ from crossgaze.review.qa_notes import AUTHOR
 from crossgaze.text.spans import Edit
 
 _BETWEEN_REMARKS = " | "
-_MOST_SPACE = 200  # before a note, since each of a unit's notes repeats it
+_MOST_SPACE = 200  # of white space before a note, since each of a unit's notes repeats it
 _BY_PEOPLE = ("note", "alt-trans")
 
 
 def peoples_notes(parent: Node) -> tuple[str, ...]:
-    """With the other translations that they have offered, as they are written."""
+    """The XML of the notes and the alternative translations that people have added."""
     return tuple(
         each.source[each.start : each.end]
         for each in parent.children
@@ -22,7 +22,7 @@ def peoples_notes(parent: Node) -> tuple[str, ...]:
 
 
 def trans_unit_edits(unit: Node, remarks: Sequence[str], notes: Sequence[str]) -> Iterator[Edit]:
-    """In 1.2 a note follows the target. `notes` are people's, from the target's old place."""
+    """In 1.2 notes follow the target. `notes` are people's, and move here with a translation."""
     yield from (_removal(each) for each in unit.children if _is_ours(each, "from"))
     if target := unit.child("target"):
         opening = tuple(f"<{unit.prefix}{each}" for each in _BY_PEOPLE)
@@ -32,7 +32,7 @@ def trans_unit_edits(unit: Node, remarks: Sequence[str], notes: Sequence[str]) -
 
 
 def unit_edits(unit: Node, remarks: dict[Node, Sequence[str]]) -> Iterator[Edit]:
-    """In 2.x the notes are the unit's, so each names its segment if there are several."""
+    """In 2.x notes belong to the unit, so each names its segment if there are several."""
     segments = [each for each in unit.children if each.name == "segment"]
     labels = {
         each: f"segment {visible(each.get('id')) or number}: " * (len(segments) > 1)
@@ -59,7 +59,7 @@ def unit_edits(unit: Node, remarks: dict[Node, Sequence[str]]) -> Iterator[Edit]
 
 
 def _new_notes(unit: Node, notes: list[str]) -> Edit:
-    """They follow any extensions, and precede the unit's own elements."""
+    """Add a <notes> element, which must follow any extensions and precede XLIFF's own elements."""
     first = next(each for each in unit.children if each.namespace == unit.namespace)
     space, tag = _space_before(first), f"{unit.prefix}notes"
     inner = space + space.removeprefix(_space_before(unit)).strip("\r\n")

@@ -1,4 +1,4 @@
-"""The finished translations of XLIFF 1.2 and 2.x, with the states that Trados and memoQ add."""
+"""Read an XLIFF file as a translation memory. Only its finished translations count."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,20 +12,20 @@ from crossgaze.formats.translation_memory.pair import (
     fault,
     stated_language,
 )
+from crossgaze.formats.xliff import vocabulary
 from crossgaze.formats.xml.streaming import Element, read_units
+from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS
 
 _UNREVIEWED, _NOT_TO_TRANSLATE = "not reviewed", "not to be translated"
-_UNFINISHED = re.compile(r"new|initial|needs-.*|(?:x-)?rejected")
 _UNFINISHED_IN_MEMOQ = re.compile(
     "NotStarted|PartiallyEdited|PreTranslated|MachineTranslated|AssembledFromFragments|Rejected"
 )
 _FINISHED_IN_TRADOS = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
-_EMPTY_CODES = ("x", "bx", "ex", "sc", "ec")  # though some tools put words in them
 _CODE_POINT = re.compile(r"0*+(?!d[89a-f]..$)(?:10|[0-9a-f])?[0-9a-f]{1,4}", re.IGNORECASE)
 
 
 def read_xliff(path: Path) -> Iterator[Found]:
-    for unit, around in read_units(path, "xliff", ("trans-unit", "unit")):
+    for unit, around in read_units(path, "xliff", vocabulary.UNITS):
         inherited = {
             name: value for each in (*around, unit) for name, value in each.attributes.items()
         }
@@ -54,11 +54,12 @@ def _records(
         yield UNTRANSLATED
         return
     languages = (
-        _language(source, inherited.get("source-language") or inherited.get("srcLang")),
-        _language(target, inherited.get("target-language") or inherited.get("trgLang")),
+        _language(source, inherited, vocabulary.SOURCE_LANGUAGE),
+        _language(target, inherited, vocabulary.TARGET_LANGUAGE),
     )
-    is_unfinished = _UNFINISHED.fullmatch(target.get("state") or unit.get("state"))
-    is_unfinished = is_unfinished or _UNFINISHED_IN_MEMOQ.fullmatch(unit.get("mq:status"))
+    state = target.get("state") or unit.get("state")
+    is_unfinished = vocabulary.is_unfinished(state) or state in vocabulary.REJECTED_STATES
+    is_unfinished |= bool(_UNFINISHED_IN_MEMOQ.fullmatch(unit.get("mq:status")))
     drafts = _drafts(unit)
     originals = _segments(unit.child("seg-source"))
     translations = _segments(target) if originals else {}
@@ -75,12 +76,13 @@ def _records(
             yield Record(languages, contents, original.line if key else unit.line)
 
 
-def _language(element: Element, inherited: str | None) -> str | None:
-    return stated_language(element.get("xml:lang") or inherited or "")
+def _language(element: Element, inherited: Mapping[str, str], names: tuple[str, ...]) -> str | None:
+    of_file = next(filter(None, map(inherited.get, names)), "")
+    return stated_language(element.get("xml:lang") or of_file)
 
 
 def _drafts(unit: Element) -> set[str]:
-    """Trados keeps each segment's state apart from it."""
+    """The ids of the segments that Trados lists as unfinished."""
     states = (each for holder in unit.children("seg-defs") for each in holder.children("seg"))
     return {each.get("id") for each in states if each.get("conf") not in _FINISHED_IN_TRADOS}
 
@@ -105,26 +107,30 @@ def _collect(parent: Element, parts: Parts, data: Mapping[str, str]) -> None:
         if isinstance(each, str):
             parts.add(each)
             continue
+        inline = INLINE_ELEMENTS.get(each.name)
+        if not inline or inline.is_annotation:
+            if each.get("mtype") != "x-sdl-deleted":  # by a tracked change
+                _collect(each, parts, data)
+            continue
         key = each.get("id")
         pairing = each.get("startRef") or each.get("rid") or key
-        if each.name == "cp":
+        if inline.kind == "character":
             parts.add(_character(each))
-        elif each.name in ("g", "pc") or (each.name in _EMPTY_CODES and each.text().strip()):
+        # Some tools put words in an element that should be empty.
+        elif inline.kind == "paired" or (inline.content == "empty" and each.text().strip()):
             parts.add(code := Code(key, _native(each, data, "Start")))
             _collect(each, parts, data)
             parts.close(code, _native(each, data, "End"))
-        elif each.name in ("bpt", "bx", "sc"):
+        elif inline.kind == "start":
             parts.begin(Code(key, _native(each, data), pairing))
-        elif each.name in ("ept", "ex", "ec"):
+        elif inline.kind == "end":
             parts.finish(pairing, _native(each, data))
-        elif each.name in ("x", "ph", "it"):
+        else:
             parts.add(Code(key, _native(each, data)))
-        elif each.get("mtype") != "x-sdl-deleted":  # by a tracked change
-            _collect(each, parts, data)
 
 
 def _native(code: Element, data: Mapping[str, str], end: str = "") -> str:
-    """`end` is Start or End for an element around text."""
+    """The original document's code behind an element. For a paired one, `end` is Start or End."""
     held = data.get(code.get(f"dataRef{end}")) or ("" if end else code.text())
     shown = (code.get(name + end) for name in ("equiv-text", "equiv", "disp"))
     return held if is_real(held) else next(filter(is_real, shown), held)
@@ -135,6 +141,6 @@ def _plain(data: Element) -> str:
 
 
 def _character(element: Element) -> str:
-    """One that XML cannot hold."""
+    """The character of a <cp>, which XML cannot hold directly."""
     digits = element.get("hex")
     return chr(int(digits, 16)) if _CODE_POINT.fullmatch(digits) else "\ufffd"

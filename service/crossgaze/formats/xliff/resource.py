@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.x. A segment gains a target, and its source stays."""
+"""Translate an XLIFF file. Each segment gains a target, and its source stays as it is."""
 
 import re
 from collections.abc import Iterator
@@ -10,24 +10,24 @@ from crossgaze.formats.resources.resource import Changes, Key, TextFile
 from crossgaze.formats.resources.strings import Numbering
 from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
+from crossgaze.formats.xliff import vocabulary
 from crossgaze.formats.xliff.notes import peoples_notes, trans_unit_edits, unit_edits
 from crossgaze.formats.xliff.source_text import read_inline
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.text.document import Document
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.spans import Edit, with_edits
+from crossgaze.text.markup.xml_parser import MARKUP
+from crossgaze.text.spans import Edit, Span, with_edits
 from crossgaze_base.languages import fit, standard_code
 from crossgaze_base.textfile import Decoded
 
-_CDATA = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
-_UNFINISHED = ("new", "needs-translation", "initial")
-_APPROVED = ("reviewed", "signed-off", "final")
-_LONGEST_PREFIX = 200  # each of a unit's notes repeats it
-_TO_REVIEW = "needs-review-translation"
+_LONGEST_PREFIX = 200  # a limit, since each of a unit's notes repeats the prefix
 
 
 @dataclass(frozen=True)
 class _Inline(Numbering):
+    """The dialect of XLIFF, whose strings are XML with inline elements."""
+
     def has_markup(self, text: str) -> bool:
         return "<" in text or "&lt;/" in text
 
@@ -35,13 +35,15 @@ class _Inline(Numbering):
         return read_inline(text, text_format, target)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class _Segment(Value):
-    """A <trans-unit> or a <segment>. Its text is its source's content, as XML."""
+    """A <trans-unit> or a <segment>. Its `text` is the content of its source, as XML."""
 
-    node: Node | None = None
-    parent: Node | None = None
-    is_ours: bool = True  # any target is in the language that is asked for
+    node: Node
+    parent: Node
+    source: Node  # <seg-source> if there is one, or else <source>
+    target: Node | None
+    is_ours: bool  # the target, if there is one, is in the language that is asked for
 
     @property
     def given(self) -> str | None:
@@ -49,14 +51,12 @@ class _Segment(Value):
 
     @property
     def translation(self) -> str:
-        assert self.node
-        target = self.node.child("target")
-        if not target or not target.inner.strip():
+        if not (target := self.target) or not target.inner.strip():
             return ""
-        is_copy = target.inner in (self._source.inner, self.text)
-        state = target.get("state") or self.node.get("state")
+        is_copy = target.inner in (self.source.inner, self.text)
+        is_new = (target.get("state") or self.node.get("state")) in vocabulary.UNTRANSLATED_STATES
         # A state may be stale, so words that a person has typed stay whatever it says.
-        return "" if is_copy and (state in _UNFINISHED or not self.is_ours) else target.inner
+        return "" if is_copy and (is_new or not self.is_ours) else target.inner
 
     @property
     def canonical(self) -> str:
@@ -64,72 +64,63 @@ class _Segment(Value):
 
     @property
     def original(self) -> str:
-        return " ".join(_without_cdata(self._source.inner).split())
+        return " ".join(_without_cdata(self.source.inner).split())
 
     @property
     def is_approved(self) -> bool:
-        assert self.node
-        target = self.node.child("target")
-        state = self.node.get("state") or (target and target.get("state"))
-        is_translated = state == "translated" and self.node.name != "segment"
-        return is_translated or state in _APPROVED or self.node.get("approved") == "yes"
+        state = self._state
+        if state == "translated" and self.node.name != "segment":  # in 2.x, we write it ourselves
+            return True
+        return state in vocabulary.APPROVED_STATES or self.node.get("approved") == "yes"
 
     @property
     def needs_review(self) -> bool:
-        assert self.node
-        target = self.node.child("target")
-        state = self.node.get("state") or (target.get("state") if target else "")
-        return not self.is_approved and (state in _UNFINISHED or state.startswith("needs-"))
+        return not self.is_approved and vocabulary.is_unfinished(self._state)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        assert self.node and self.parent
         return peoples_notes(self.parent.child("notes") or self.node)
 
     @property
-    def _source(self) -> Node:
-        assert self.node
-        source = self.node.child("seg-source") or self.node.child("source")
-        assert source is not None
-        return source
+    def _state(self) -> str:
+        return self.node.get("state") or (self.target.get("state") if self.target else "")
+
+    @property
+    def _sources(self) -> Span:
+        """The span of <source> together with any <seg-source>."""
+        return (self.node.child("source") or self.source).start, self.source.end
 
     def edits(self, translation: str | None, source: Value) -> list[Edit]:
-        assert self.node and isinstance(source, _Segment)
-        has_changed = source.original != self.original
-        edits = [Edit(*self._sources(), source._spelt_sources())] if has_changed else []
+        assert isinstance(source, _Segment)
+        edits = []
+        if source.original != self.original:
+            edits.append(Edit(*self._sources, source.node.source[slice(*source._sources)]))
         is_new = translation is not None and translation != self.given
         if not is_new and not (edits and self.translation):
             return edits
-        node, target = self.node, self.node.child("target")
+        node, target = self.node, self.target
         if node.name == "segment":
             edits.append(node.setting("state", "translated" if is_new else "initial"))
         elif node.get("approved") == "yes":
             edits.append(node.setting("approved", "no"))
-        state = f' state="{_TO_REVIEW}"' * (node.name != "segment")
+        state = f' state="{vocabulary.TO_REVIEW}"' * (node.name != "segment")
         if not target:
-            last, tag = self._source, f"{node.prefix}target"
+            last, tag = self.source, f"{node.prefix}target"
             before = node.source[node.inner_start : next(iter(node.children)).start]
             space = before[len(before.rstrip()) :]
             return [*edits, Edit(last.end, last.end, f"{space}<{tag}{state}>{translation}</{tag}>")]
-        edits += [target.setting("state", _TO_REVIEW)] if state else []
+        edits += [target.setting("state", vocabulary.TO_REVIEW)] if state else []
         if translation and is_new:
             edits.append(target.filling(translation))
         return edits
-
-    def _sources(self) -> tuple[int, int]:
-        assert self.node
-        return (self.node.child("source") or self._source).start, self._source.end
-
-    def _spelt_sources(self) -> str:
-        return self._source.source[slice(*self._sources())]
 
 
 class Xliff(XmlResource):
     dialect = _Inline()
     is_bilingual = True
     syntax = "xliff"
-    _containers, _entries = ("file", "body", "group"), ("trans-unit", "unit", "segment")
-    _foreign: InvalidRequestError | None = None
+    _containers, _entries = vocabulary.GROUPS, (*vocabulary.UNITS, "segment")
+    _wrong_language: InvalidRequestError | None = None
 
     def canonical(self, value: str) -> str:
         return _canonical(value)
@@ -146,8 +137,8 @@ class Xliff(XmlResource):
         return a == b and all(each.translation for each in theirs)
 
     def check_target(self) -> None:
-        if self._foreign:
-            raise self._foreign
+        if self._wrong_language:
+            raise self._wrong_language
 
     def _annotated(self, text: str, changes: Changes) -> str:
         written = TextFile(self.file, Decoded(text, "utf-8", False))
@@ -156,7 +147,7 @@ class Xliff(XmlResource):
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "xliff")
         member = whole_file(self._container(root, file, None, translate=True, depth=0), file)
-        # Tools name a lone <file> after the language's own.
+        # A tool may name the only <file> after the translated file, so its name cannot be a key.
         if file is not self.source and len(member.children) == len(self._root.children) == 1:
             member.children[0].key = self._root.children[0].key
         return member
@@ -164,13 +155,15 @@ class Xliff(XmlResource):
     def _container(
         self, node: Node, file: TextFile, language: str | None, *, translate: bool, depth: int
     ) -> Member:
-        """`language` is that of the targets, where it is stated."""
+        """`language` is the targets' language, if an ancestor states it."""
         if depth == MOST_DEPTH:
             raise file.fault(node.start, too_deep())
         if len(node.prefix) > _LONGEST_PREFIX:
             raise file.fault(node.start, f"a prefix has over {_LONGEST_PREFIX} characters")
         member = member_of(node, _key(node))
-        for source, target in (("source-language", "target-language"), ("srcLang", "trgLang")):
+        for source, target in zip(
+            vocabulary.SOURCE_LANGUAGE, vocabulary.TARGET_LANGUAGE, strict=True
+        ):
             if node.get(source):
                 language = standard_code(node.get(target)[:40])
                 if file is self.source:
@@ -181,13 +174,13 @@ class Xliff(XmlResource):
         for child in node.children:
             checkpoint()
             own = {"yes": True, "no": False}.get(child.get("translate"), translate)
-            if child.name in ("file", "body", "group", "unit"):
+            if child.name in (*vocabulary.GROUPS, "unit"):
                 children.append(
                     self._container(child, file, language, translate=own, depth=depth + 1)
                 )
-            elif child.name in ("trans-unit", "segment") and own:
+            elif child.name in vocabulary.SEGMENTS and own:
                 children.append(self._segment(child, node, file, language))
-            elif child.name in ("trans-unit", "segment", "ignorable", "originalData", "bin-unit"):
+            elif child.name in (*vocabulary.SEGMENTS, "ignorable", "originalData", "bin-unit"):
                 whole = Value(child.span, file.text[child.start : child.end])
                 children.append(member_of(child, _key(child), "copied", whole))
             else:
@@ -205,19 +198,25 @@ class Xliff(XmlResource):
         is_key = bool(language and not is_ours and fit(self.language or "und", language))
         words = target if target and is_key and target.inner.strip() else source
         text = _without_cdata(words.inner)
-        value = _Segment(node.span, text, node=node, parent=parent, is_ours=is_ours)
+        value = _Segment(
+            node.span, text, node=node, parent=parent, source=source, target=target, is_ours=is_ours
+        )
         member = member_of(node, _key(node), value=value)
         if target and not is_ours:
             member.edits = (
                 [target.setting("xml:lang", self.file.target)] if target.get("xml:lang") else []
             )
-            if value.translation and not is_key and not (self._foreign and file is self.source):
-                self._foreign = InvalidRequestError(
+            if (
+                value.translation
+                and not is_key
+                and not (self._wrong_language and file is self.source)
+            ):
+                self._wrong_language = InvalidRequestError(
                     f"{file.name}, line {file.line_at(target.start)}: is translated into "
                     f"{language}, not {self.file.target}; start from a file without targets"
                 )
                 if file is not self.source:
-                    raise self._foreign
+                    raise self._wrong_language
         return member
 
 
@@ -226,15 +225,14 @@ def _note_edits(member: Member, key: Key, changes: Changes) -> Iterator[Edit]:
     for child in member.children:
         checkpoint()
         own, segment = (*key, child.key), child.value
-        if not (isinstance(segment, _Segment) and segment.node and own in remarks):
+        if not (isinstance(segment, _Segment) and own in remarks):
             yield from _note_edits(child, own, changes)
         elif segment.node.name == "segment":
             of_segments[segment.node], unit = remarks[own], segment.parent
         else:
             yield from trans_unit_edits(segment.node, remarks[own], changes.comments.get(own, ()))
-            target = segment.node.child("target")
-            if own in changes.approved and target and not segment.is_approved:
-                yield target.setting("state", "translated")
+            if own in changes.approved and segment.target and not segment.is_approved:
+                yield segment.target.setting("state", "translated")
     if unit:
         yield from unit_edits(unit, of_segments)
 
@@ -245,11 +243,15 @@ def _canonical(xml: str) -> str:
 
 
 def _without_cdata(xml: str) -> str:
-    return _CDATA.sub(lambda each: each[0] if each[1] is None else escaped(each[1]), xml)
+    if "<![CDATA[" not in xml:
+        return xml
+    return MARKUP.sub(
+        lambda each: escaped(each["cdata"]) if each.lastgroup == "cdata" else each[0], xml
+    )
 
 
 def _key(node: Node) -> str:
-    """Empty where it would only lengthen a message."""
+    """An element with no id has an empty key, since its name would only lengthen a warning."""
     if node.name in ("ignorable", "originalData"):
         return f"<{node.name}>"
     return node.get("id") or node.get("original") or node.get("resname")

@@ -1,36 +1,37 @@
-"""Where each element of an XML file starts and ends, in 20 bytes. They are counted first."""
+"""An index of where each element of an XML file starts and ends, at 20 bytes an element."""
 
-import re
 import sys
 from array import array
 from collections.abc import Collection
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.errors import InvalidRequestError
-from crossgaze.text.markup.xml_parser import MOST_IN_NAMES, TOO_MANY_NAMES, check_xml, prolog_end
+from crossgaze.text.markup.xml_parser import (
+    ATTRIBUTE,
+    MOST_IN_NAMES,
+    TOO_MANY_NAMES,
+    check_xml_file,
+    scan,
+)
 from crossgaze_base.textfile import UnreadableFileError
 
 MOST_ELEMENTS = 2_000_000
-MOST_DECLARATIONS = 10_000  # of namespaces, in force at once
-LONGEST_NAME = 1000  # with its namespace
-
-_ASIDE = r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(?P<cdata>(?:[^\]]++|\](?!\]>))*+)\]\]>"
-TAG = re.compile(
-    rf"""{_ASIDE}|<(?P<end>/)?(?P<tag>[^\s/>]++)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""", re.DOTALL
-)
-ATTRIBUTE = re.compile(r"""\s([^\s=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
+MOST_DECLARATIONS = 10_000  # of namespaces that are in force at once
+LONGEST_NAME = 1000  # of an element, together with its namespace
 
 
 class ElementTable:
-    """A row for each element, in the file's order. A kind is a tag in a namespace."""
+    """The elements of one file in parallel arrays, with a row for each in the file's order.
+
+    An element's kind is a number for its tag and namespace. It indexes the lists of those.
+    """
 
     def __init__(self, source: str, label: str, indexer: "Indexer") -> None:
         self.source, self.label, self.longest_text = source, label, indexer.longest_text
         self.starts, self.inner_starts, self.ends = array("I"), array("I"), array("I")
-        self.afters = array("I")  # the first row that is no descendant
+        self.afters = array("I")  # the first row after the element's descendants
         self.kinds = array("I")
         self.tags, self.names, self.namespaces = indexer.tags, indexer.names, indexer.namespaces
-        self.far_children: dict[tuple[int, str], int] = {}  # by the parent's row and their name
+        self.far_children: dict[tuple[int, str], int] = {}  # a cache for `Node.child`
         self._by_name = indexer.by_name
 
     def kinds_named(self, names: Collection[str]) -> list[int]:
@@ -38,7 +39,7 @@ class ElementTable:
 
 
 class Indexer:
-    """Of one file, or of all parts of an archive, which share its limits."""
+    """The builder of the tables of one file, or of all parts of an archive, which share limits."""
 
     def __init__(self, name: str, most: int | None = None, longest_text: int = sys.maxsize) -> None:
         self._name, self._most, self.longest_text = name, most or MOST_ELEMENTS, longest_text
@@ -48,7 +49,7 @@ class Indexer:
         self.by_name: dict[str, list[int]] = {}
 
     def count(self, source: str) -> None:
-        """Comments and instructions count as elements, since each takes as long to pass."""
+        """Refuse too many elements before any is parsed. Comments are as slow, so they count."""
         self._count += source.count("<")
         checkpoint()
         self._count -= source.count("</")
@@ -56,15 +57,10 @@ class Indexer:
             raise UnreadableFileError(f"{self._name} has over {self._most} elements; split it")
 
     def table(self, source: str, label: str) -> ElementTable:
-        """Of a text that has been counted. `label` names it in a refusal."""
-        try:
-            check_xml(source)
-        except InvalidRequestError as error:
-            raise UnreadableFileError(f"{label}: {str(error).removeprefix('text: ')}") from None
+        """`source` has been through `count`. `label` names it in an error."""
+        check_xml_file(source, label)
         table = ElementTable(source, label, self)
         self._fill(table)
-        if not table.afters or table.afters[0] != len(table.afters):
-            raise UnreadableFileError(f"{label}: malformed XML: it needs exactly one root element")
         return table
 
     def _fill(self, table: ElementTable) -> None:
@@ -72,7 +68,7 @@ class Indexer:
         scope = _Scope(table.label)
         opened: list[int] = []
         count = 0
-        for step, match in enumerate(TAG.finditer(source, prolog_end(source))):
+        for step, match in enumerate(scan(source)):
             if not step & 255:
                 checkpoint()
             closes, tag = match.group("end", "tag")
@@ -116,15 +112,15 @@ class Indexer:
 
 
 class _Scope:
-    """The namespaces in force. Declarations are undone as their elements end, and never copied."""
+    """The namespaces in force. An element's declarations are undone when it ends."""
 
     def __init__(self, label: str) -> None:
         self.row = -1  # of the innermost open element that declares any
-        self.kinds: dict[str, int] = {}  # by tag, since the last change
+        self.kinds: dict[str, int] = {}  # by tag; a cache that each declaration empties
         self._label = label
         self._namespaces: dict[str, str] = {}  # by prefix
         self._hidden: list[tuple[str, str]] = []  # what each declared prefix stood for before
-        self._outer: list[tuple[int, int]] = []  # rows, each with the length of that list
+        self._outer: list[tuple[int, int]] = []  # earlier values of `row` and len(`_hidden`)
 
     def namespace(self, tag: str) -> str:
         return self._namespaces.get(tag.rpartition(":")[0], "")

@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.xml.element_table import ATTRIBUTE, TAG, ElementTable, Indexer
+from crossgaze.formats.xml.element_table import ElementTable, Indexer
 from crossgaze.text.markup.entities import decoded
+from crossgaze.text.markup.xml_parser import ATTRIBUTE, MARKUP
 from crossgaze.text.spans import Edit, Span
 from crossgaze_base.textfile import UnreadableFileError
 
-# XML 1.0 has no way to write these.
+# XML 1.0 has no way to write these characters.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_FEW = 64  # elements, which a loop reads faster than NumPy starts
+_FEW = 64  # up to this many elements, a loop is faster than NumPy
 _AT_A_TIME = 16_384  # elements
 
 
 class Node:
-    """An element. Its content is source[inner_start:inner_end].
+    """An element of an XML file. Its content is source[inner_start:inner_end].
 
     It is a view of a table's row, made when it is asked for, so compare two with == and not `is`.
     """
@@ -44,7 +45,7 @@ class Node:
 
     @property
     def tag(self) -> str:
-        """With its prefix."""
+        """The name with its prefix."""
         return self._table.tags[self._table.kinds[self.index]]
 
     @property
@@ -86,7 +87,7 @@ class Node:
 
     @property
     def prefix(self) -> str:
-        """With its colon, for a new element in the same namespace."""
+        """The prefix with its colon, for writing a new element in the same namespace."""
         return self.tag[: self.tag.rfind(":") + 1]
 
     @property
@@ -95,16 +96,16 @@ class Node:
 
     @property
     def inner(self) -> str:
-        """As it is written."""
+        """The content as it is written, with its tags and entities."""
         return self.source[self.inner_start : self.inner_end]
 
     @property
     def text(self) -> str:
-        """As it is read, without any tags."""
+        """The content without tags, and with its entities decoded."""
         return self.text_between(self.inner_start, self.inner_end)
 
     def text_between(self, start: int, end: int) -> str:
-        """Of a stretch of its content that cuts no tag."""
+        """The `text` of a span of the content. The span must not cut a tag."""
         if end - start <= self._table.longest_text and self.source.find("<", start, end) < 0:
             return unescaped(self.source[start:end])
         parts, size = [], 0
@@ -119,7 +120,7 @@ class Node:
         return any(self._texts(self.inner_start, self.inner_end))
 
     def at(self, index: int) -> "Node":
-        """Another element of its file. An index is far cheaper to hold than a node."""
+        """The element of this file with that index. An index is cheaper to hold than a node."""
         return Node(self._table, index)
 
     def child(self, name: str) -> "Node | None":
@@ -134,13 +135,13 @@ class Node:
         return Node(table, at) if at < last else None
 
     def descendants(self, *names: str) -> Iterator["Node"]:
-        """In the file's order; all of them, if no name is given."""
+        """The descendants with these names, or all if none is given, in the file's order."""
         for at in self._named(names):
             checkpoint()
             yield Node(self._table, at)
 
     def outermost(self, *names: str) -> "Sequence[Node]":
-        """Those descendants with one of the names that lie in no other such."""
+        """The descendants with one of these names that lie in no other such descendant."""
         found, after = array("I"), 0
         for at in self._named(names):
             if at >= after:
@@ -149,7 +150,7 @@ class Node:
         return _Nodes(self._table, found)
 
     def attributes(self) -> dict[str, Span]:
-        """Where each value stands, by its name with its prefix."""
+        """The span of each attribute's value, by the attribute's name with its prefix."""
         found = ATTRIBUTE.finditer(self.source, self.start, self.inner_start)
         return {each[1]: each.span(each.lastindex or 0) for each in found}
 
@@ -160,15 +161,15 @@ class Node:
         return ""
 
     def value_at(self, span: Span) -> str:
-        """Of one of its attributes, as it is read."""
+        """The decoded value at a span that `attributes` gave."""
         self._check_length(span[1] - span[0])
         return unescaped(self.source[span[0] : span[1]])
 
     def refusal(self, problem: str) -> UnreadableFileError:
-        """Of its file."""
         return UnreadableFileError(f"{self._table.label}: {problem}")
 
     def setting(self, attribute: str, value: str) -> Edit:
+        """The edit that gives an attribute this value, and adds the attribute if need be."""
         spans = self.attributes()
         if attribute in spans:
             return Edit(*spans[attribute], escape(value))
@@ -176,7 +177,7 @@ class Node:
         return Edit(at, at, f' {attribute}="{escape(value)}"')
 
     def filling(self, inner: str) -> Edit:
-        """`inner` is XML."""
+        """The edit that replaces the content with `inner`, which is XML."""
         if self.inner_start == self.end:
             return Edit(self.end - 2, self.end, f">{inner}</{self.tag}>")
         return Edit(self.inner_start, self.inner_end, inner)
@@ -187,7 +188,7 @@ class Node:
 
     def _texts(self, done: int, end: int) -> Iterator[tuple[int, int, bool]]:
         """The spans between tags that are not empty, each with whether it is CDATA."""
-        for match in TAG.finditer(self.source, done, end):
+        for match in MARKUP.finditer(self.source, done, end):
             checkpoint()
             if done < match.start():
                 yield done, match.start(), False
@@ -213,7 +214,7 @@ class Node:
 
 
 class _Nodes(Sequence[Node]):
-    """Many, each of which is made only for its turn."""
+    """A long sequence of nodes, each of which is made only when it is asked for."""
 
     def __init__(self, table: ElementTable, indexes: "array[int]") -> None:
         self._table, self._indexes = table, indexes
@@ -232,14 +233,14 @@ class _Nodes(Sequence[Node]):
 
 
 def read_root(source: str, name: str) -> Node:
-    """`name` is the file's, for the message that refuses it."""
+    """Parse a file's text. `name` names the file in an error."""
     indexer = Indexer(name)
     indexer.count(source)
     return Node(indexer.table(source, name), 0)
 
 
 def root_name(source: str) -> str:
-    """Without its prefix. `source` may be the mere start of a file, and faulty."""
+    """The root's name without its prefix. `source` may be malformed, or only a file's start."""
     match = re.search(r"<(?:[\w.-]++:)?([\w.-]++)", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", source))
     return match[1] if match else ""
 

@@ -1,27 +1,24 @@
-"""Read an XML file as a row of small trees, one for each of its units."""
+"""Read an XML file as a stream of small trees, one for each unit, such as a <tu> of TMX."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import NoReturn
-from xml.parsers import expat
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats import charsets
 from crossgaze.formats.streaming import read_chunks
-from crossgaze.formats.translation_memory.pair import fault
 from crossgaze.text import sizes
-from crossgaze_base.textfile import count_line_ends
+from crossgaze.text.markup.xml_parser import Parser, errors_of_file
 
-_MOST_DEPTH = 100
-_LARGEST_UNIT = 30 * sizes.WHOLE  # bytes, with all its languages and notes
-_PROBLEMS = {
-    expat.errors.XML_ERROR_INVALID_TOKEN: "a character is not allowed here",
-    expat.errors.XML_ERROR_BAD_CHAR_REF: "a character's number is not allowed in XML",
-}
+_LARGEST_UNIT = 30 * sizes.WHOLE  # in bytes, with all its languages and notes
 
 
 @dataclass(slots=True)
 class Element:
+    """An element with its decoded content. Unlike a `Node`, it has no span in the file."""
+
     name: str  # without its prefix
     attributes: dict[str, str]
     line: int
@@ -39,94 +36,88 @@ class Element:
                 return each
         return None
 
+    def outermost(self, *names: str) -> "Iterator[Element]":
+        """The descendants with one of these names that lie in no other such descendant."""
+        pending = self.content[::-1]
+        while pending:
+            checkpoint()
+            if isinstance(each := pending.pop(), str):
+                continue
+            if each.name in names:
+                yield each
+            else:
+                pending += reversed(each.content)
+
     def text(self) -> str:
-        return "".join(each if isinstance(each, str) else each.text() for each in self.content)
+        return "".join([each if isinstance(each, str) else each.text() for each in self.content])
 
 
-# The elements around a unit, from the root, come without their content.
+# A unit's element, and its ancestors from the root on. The ancestors come without their content.
 Unit = tuple[Element, list[Element]]
 
 
 def read_units(path: Path, root: str, names: Collection[str]) -> Iterator[Unit]:
-    builder = _Builder(path, root, names)
-    for chunk in read_chunks(path, charsets.XML):
-        yield from builder.feed(chunk)
-    yield from builder.feed("", is_last=True)
+    chunks = read_chunks(path, charsets.XML)
+    if first := next(filter(str.strip, chunks), ""):
+        start = len(first) - len(first.lstrip())  # expat allows nothing before the declaration
+        with errors_of_file(str(path)):
+            yield from UnitParser(first, start, names, root).units(chain([first[start:]], chunks))
 
 
-class _Builder:
-    def __init__(self, path: Path, root: str, names: Collection[str]) -> None:
-        self._path, self._root, self._names = path, root, names
-        self._around: list[Element] = []
-        self._inside: list[Element] = []  # the open unit, and what is open in it
+class UnitParser(Parser):
+    """A parser that builds a tree for each outermost element with one of the `names`."""
+
+    def __init__(self, source: str, start: int, names: Collection[str], root: str = "") -> None:
+        super().__init__(source, start)
+        self._unit_names, self._root = names, root
+        self._ancestors: list[Element] = []
+        self._inside: list[Element] = []  # the open unit, and the elements that are open in it
         self._done: list[Unit] = []
-        self._fed = self._unit_start = self._blank_lines = 0
-        self._parser = parser = expat.ParserCreate("utf-8")
-        parser.buffer_text = True
-        parser.StartElementHandler = self._start
-        parser.EndElementHandler = self._end
-        parser.CharacterDataHandler = self._text
-        parser.EntityDeclHandler = lambda *_: self._refuse("entity declarations are not allowed")
-        # Under a DTD that is never read, expat would drop an unknown entity.
-        parser.SkippedEntityHandler = lambda name, _: self._refuse(f"unknown entity &{name[:40]};")
+        self._unit_start = 0  # in bytes
+        self._expat.buffer_text, self._expat.CharacterDataHandler = True, self._text
+        # Under a DTD that is never read, expat would silently drop an unknown entity.
+        self._expat.SkippedEntityHandler = lambda name, _: self._refuse(
+            f"unknown entity &{name[:40]};"
+        )
 
-    def feed(self, text: str, *, is_last: bool = False) -> list[Unit]:
-        if not self._fed:  # expat allows nothing before the declaration
-            self._blank_lines += count_line_ends(text, 0, len(text) - len(text.lstrip()))
-            if not (text := text.lstrip()):
-                return []
-        content = text.encode()
-        try:
-            self._parser.Parse(content, is_last)
-        except expat.ExpatError as error:
-            self._refuse(f"malformed XML: {self._problem(error, is_last=is_last)}")
-        self._fed += len(content)
-        held_from = self._unit_start if self._inside else self._parser.CurrentByteIndex
-        if self._fed - held_from > _LARGEST_UNIT:
-            line = self._inside[0].line if self._inside else self._line
-            raise fault(self._path, line, f"an entry has over {_LARGEST_UNIT} bytes")
-        done, self._done = self._done, []
-        return done
-
-    @property
-    def _line(self) -> int:
-        return self._parser.CurrentLineNumber + self._blank_lines
+    def units(self, pieces: Iterable[str]) -> Iterator[Unit]:
+        fed = 0
+        with closing(self):
+            for piece in pieces:
+                fed += self.feed(piece)
+                held_from = self._unit_start if self._inside else self._expat.CurrentByteIndex
+                if fed - held_from > _LARGEST_UNIT:
+                    place = self._open[len(self._ancestors)][1:] if self._inside else None
+                    self._refuse(f"an entry has over {_LARGEST_UNIT} bytes", place)
+                yield from self._done
+                self._done.clear()
+            self.feed("", is_last=True)
+            yield from self._done
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        element = Element(name.rpartition(":")[2], attributes, self._line, [])
-        if len(self._inside) + len(self._around) == _MOST_DEPTH:
-            self._refuse(f"elements are nested over {_MOST_DEPTH} deep")
+        Parser._start(self, name, attributes)
+        line = self._open[-1][1] + self._lines_before
+        element = Element(name.rpartition(":")[2], attributes, line, [])
         if self._inside:
             self._inside[-1].content.append(element)
             self._inside.append(element)
-        elif not self._around and element.name != self._root:
+        elif not self._ancestors and self._root not in ("", element.name):
             self._refuse(f"is not {self._root.upper()}: it begins with <{name[:40]}>")
-        elif element.name in self._names:
+        elif element.name in self._unit_names:
             self._inside.append(element)
-            self._unit_start = self._parser.CurrentByteIndex
-        else:
-            self._around = [*self._around, element]
+            self._unit_start = self._expat.CurrentByteIndex
+        else:  # a new list, since the finished units share the old one
+            self._ancestors = [*self._ancestors, element]
 
-    def _end(self, _name: str) -> None:
+    def _end(self, name: str) -> None:
+        self._open.pop()
         if not self._inside:
-            self._around = self._around[:-1]
+            self._ancestors = self._ancestors[:-1]
             return
         element = self._inside.pop()
         if not self._inside:
-            self._done.append((element, self._around))
+            self._done.append((element, self._ancestors))
 
     def _text(self, text: str) -> None:
         if self._inside:
             self._inside[-1].content.append(text)
-
-    def _problem(self, error: expat.ExpatError, *, is_last: bool) -> str:
-        problem = expat.ErrorString(error.code)
-        if opened := self._inside or self._around:
-            if is_last:
-                return "the file ends too early"
-            if problem == expat.errors.XML_ERROR_TAG_MISMATCH:
-                return f"<{opened[-1].name[:40]}> of line {opened[-1].line} is not closed"
-        return _PROBLEMS.get(problem, problem)
-
-    def _refuse(self, cause: str) -> NoReturn:
-        raise fault(self._path, self._line, cause) from None

@@ -23,7 +23,7 @@ TOO_MANY_ATTRIBUTES = f"a tag has over {MOST_ATTRIBUTES} attributes"
 
 class Attribute(NamedTuple):
     name: str
-    value: Mapped  # of one that is over sizes.WHOLE, only the start, which is so too
+    value: Mapped  # cut after sizes.WHOLE + 1 characters, which shows that it is too long
     quote: str
 
 
@@ -75,7 +75,15 @@ def _name(match: re.Match[str], group: int, fold_case: bool) -> str:
     return name.lower() if fold_case else name
 
 
+def line_and_column(source: str, position: int) -> tuple[int, int]:
+    """Both count from 1."""
+    line_start = max(source.rfind(end, 0, position) for end in "\r\n")
+    return 1 + count_line_ends(source, 0, position), position - line_start
+
+
 def refusal(source: str, position: int, problem: str) -> InvalidRequestError:
-    line = 1 + count_line_ends(source, 0, position)
-    column = position - max(source.rfind(end, 0, position) for end in "\r\n")
+    return refusal_at(*line_and_column(source, position), problem)
+
+
+def refusal_at(line: int, column: int, problem: str) -> InvalidRequestError:
     return InvalidRequestError(f"{problem} (line {line}, column {column})", field="text")

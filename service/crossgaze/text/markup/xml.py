@@ -1,8 +1,4 @@
-"""XML documents and fragments, with XLIFF's inline elements.
-
-Expat judges well-formedness. It counts bytes and hides quotes and entities, so spans come from a
-second pass, which can trust its input.
-"""
+"""Read an XML document or fragment as blocks of text, with XLIFF's inline elements as codes."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -15,29 +11,30 @@ from crossgaze.text.markup.blocks import has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
-from crossgaze.text.markup.xml_parser import ASIDE, prolog_end
-from crossgaze.text.markup.xml_parser import check_xml as check_xml
+from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS
+from crossgaze.text.markup.xml_parser import prolog_end, scan
 from crossgaze.text.spans import Mapped
 
-_OPAQUE = frozenset({"code", "pre", "script", "style", "ph", "bpt", "ept", "it"})
+_NATIVE = {name for name, each in INLINE_ELEMENTS.items() if each.content == "native"}
+_OPAQUE = frozenset({"code", "pre", "script", "style", *_NATIVE})
 _ROLES: dict[str, Role] = {
-    **dict.fromkeys(("g", "mrk", "pc", "ph"), "inline"),
-    **dict.fromkeys(("bpt", "ept", "it"), "void"),
-    "br": "line",
+    name: "inline" if each.kind in ("paired", "standalone") else "void"
+    for name, each in INLINE_ELEMENTS.items()
+    if each.content != "empty"
 }
-# Other vocabularies have elements of these names that hold text.
+_ROLES["br"] = "line"
+# Other vocabularies have elements of these names that hold text, such as HTML's <em>.
 _ROLES_WHEN_EMPTY: dict[str, Role] = {
-    **dict.fromkeys(("bx", "ex", "sc", "ec", "sm", "em", "cp"), "void"),
-    **dict.fromkeys(("x", "ph"), "gap"),
+    name: "gap" if each.kind == "standalone" else "void"
+    for name, each in INLINE_ELEMENTS.items()
+    if each.content == "empty" or each.kind == "standalone"
 }
 _NO_WORDS = frozenset({*_ROLES_WHEN_EMPTY, "a", "anchor", "hr", "lb", "pb", "wbr"})
-_OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
+_OPENERS = {name: each.start for name, each in INLINE_ELEMENTS.items() if each.kind == "end"}
 # Angular writes each end of an inline element as an <x/>.
 _ANGULAR_INLINE = re.compile(
     r"(START|CLOSE)_(?:LINK|[A-Z]+_TEXT|TAG_(?:SPAN|STRONG|CODE|KBD|MARK|ABBR))(?:_\d+)?"
 )
-
-_MARKUP = re.compile(rf"(?P<aside>{ASIDE})|(?P<cdata><!\[CDATA\[.*?\]\]>)|<", re.DOTALL)
 
 
 def read_xml(
@@ -46,34 +43,32 @@ def read_xml(
     ignore_tags: Collection[str],
     roles: Mapping[str, Role] = MappingProxyType({}),
 ) -> Iterator[Section]:
-    """`source` has passed `check_xml`. `roles` are the caller's, by an element's name or by `*`."""
+    """`source` has passed `check_xml`. `roles` override the usual ones, by name or by `*`."""
     tree = Tree(source)
-    return tree.sections(
-        _build(tree, prolog_end(source), frozenset(ignore_tags), roles), target_language
-    )
+    return tree.sections(_build(tree, frozenset(ignore_tags), roles), target_language)
 
 
-def _build(tree: Tree, done: int, ignored: frozenset[str], roles: Mapping[str, Role]) -> Building:
-    view = Mapped.verbatim(tree.source)
-    start_codes: list[list[Element]] = [[]]  # for each open element, its children that want an end
-    while match := _MARKUP.search(view.text, done):
+def _build(tree: Tree, ignored: frozenset[str], roles: Mapping[str, Role]) -> Building:
+    view, done = Mapped.verbatim(tree.source), prolog_end(tree.source)
+    start_codes: list[list[Element]] = [[]]  # for each open element, its unmatched start codes
+    for match in scan(tree.source):
         yield from tree.add_text(view, done, match.start())
         done = match.end()
-        if match.lastgroup == "aside":
-            tree.add(InlineCode("void", match.span()))
+        if match["end"]:
+            start_codes.pop()
+            _settle_role(tree.stack[-1], start_codes[-1])
+            tree.close(len(tree.stack) - 1, match.span())
         elif match.lastgroup == "cdata":
             tree.add(object_at(match.span()))
             if has_prose(view.text[match.start() : min(done, match.start() + 10 * sizes.WHOLE)]):
                 kept = [Kept(match.span(), "the text in a CDATA section is left as it is")]
                 tree.add_empty(Element("#note", "note", (done, done), kept=kept))
+        elif not match["tag"]:  # a comment or a processing instruction
+            tree.add(InlineCode("void", match.span()))
         else:
-            tag, done = read_tag(view, match.start(), fold_case=False)
+            tag, _ = read_tag(view, match.start(), fold_case=False)
             assert tag is not None
-            if tag.closing:
-                start_codes.pop()
-                _settle_role(tree.stack[-1], start_codes[-1])
-                tree.close(len(tree.stack) - 1, tag.span)
-            elif tag.empty:
+            if tag.empty:
                 tree.add_empty(element := _element(tag, ignored, roles))
                 _settle_role(element, start_codes[-1])
             else:
@@ -93,7 +88,9 @@ def _element(tag: Tag, ignored: frozenset[str], roles: Mapping[str, Role]) -> El
         translate = False
     role = _ROLES.get(name, "either")
     element = Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
-    element.may_be_word = name in ("x", "ph") or (role == "either" and name not in _NO_WORDS)
+    element.may_be_word = _ROLES_WHEN_EMPTY.get(name) == "gap" or (
+        role == "either" and name not in _NO_WORDS
+    )
     usual = roles.get("*", role) if role == "either" else role
     element.role = roles.get(tag.name) or roles.get(name) or usual
     return element

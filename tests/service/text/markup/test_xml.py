@@ -42,6 +42,8 @@ def test_attributes_language_and_ignored_tags():
     [
         ("é😀\r\né <b>open", r"<b> is not closed \(line 2, column 3\)"),
         ("<a><b></a></b>", r"<b> is not closed \(line 1, column 4\)"),
+        ("<?xml version='1.0'?>é <b>", r"<b> is not closed \(line 1, column 24\)"),
+        ("<!-- a\n-->\r\r\né &#1;", r"number is not allowed in XML \(line 3, column 3\)"),
         ("a</b>", "no start tag"),
         ("</fragment><fragment>", "malformed"),
         ("a & b", r"not allowed here \(line 1, column 4\)"),

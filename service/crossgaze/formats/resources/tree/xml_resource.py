@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import ClassVar
 
-from crossgaze.errors import InvalidRequestError
 from crossgaze.formats import charsets
 from crossgaze.formats.resources.resource import Changes, Part, PartReader, TextFile
 from crossgaze.formats.resources.tree.members import Member, Role, Value
@@ -13,7 +12,7 @@ from crossgaze.formats.resources.tree.resource import TreeResource
 from crossgaze.formats.resources.tree.xml_windows import Window, windows
 from crossgaze.formats.xml.elements import Node, read_root
 from crossgaze.text.spans import with_edits
-from crossgaze_base.textfile import Decoded, UnreadableFileError
+from crossgaze_base.textfile import Decoded
 
 _COMMENT_AFTER = re.compile(r"[ \t]*+<!--(?:(?!--)[^\r\n])*+-->(?=[ \t]*+[\r\n])")
 
@@ -26,11 +25,7 @@ class XmlResource(TreeResource):
     _items_before = 0  # in the root's first child, where a window starts within that
 
     def _in_parts(self) -> Iterator[PartReader]:
-        file = self.source
-        try:
-            found = windows(file, self._containers, self._entries)
-        except InvalidRequestError as error:
-            raise UnreadableFileError(f"{file.name}: {str(error).removeprefix('text: ')}") from None
+        found = windows(self.source, self._containers, self._entries)
         return (partial(self._part_in, each) for each in found)
 
     def _part_in(self, window: Window) -> Part:

@@ -1,27 +1,19 @@
 """Cut a long XML file between its entries, into windows that can each be read as a file."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.text import sizes
-from crossgaze.text.markup.tree import MAX_DEPTH
-from crossgaze.text.markup.xml_parser import check_xml, prolog_end
+from crossgaze.text.markup.xml_parser import ATTRIBUTE, MARKUP, check_xml_file, scan
 from crossgaze.text.spans import Span
 
 _MOST_ATTRIBUTES = 1000
 _MOST_ELEMENTS = 10_000  # in an entry
-_MARKUP = re.compile(
-    rf"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z)
-    | <(?P<end>/)?(?P<tag>[^\s/>]{{0,{sizes.WHOLE}}}+)
-      (?:[^<>"']*+(?:"[^"<]*+"|'[^'<]*+')){{0,{_MOST_ATTRIBUTES}}}+
-      [^<>"']*+(?P<excess>"[^"<]*+"|'[^'<]*+')?(?P<closed>>)?""",
-    re.DOTALL | re.VERBOSE,
-)
 
 
 class _Open(NamedTuple):
@@ -47,7 +39,7 @@ class Window(NamedTuple):
 
     def inside(self, written: str) -> str:
         """Without the opening, whose attributes may have changed, and the closing."""
-        tags = zip(_outwards(self.at_start), _MARKUP.finditer(written), strict=False)
+        tags = zip(_outwards(self.at_start), MARKUP.finditer(written), strict=False)
         start = max((tag.end() for _, tag in tags), default=0)
         return written[start : len(written) - len(self.closing())]
 
@@ -70,6 +62,7 @@ class _Piece:
 
 def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
     """Both are names of elements. What is long and no entry lies between the windows."""
+    check_xml_file(file.text, file.name)
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
     for piece, after in _pieces(file, containers, entries):
@@ -85,9 +78,6 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
         if after is not before:
             counts = [*counts, 0] if after and after.outer is before else counts[:-1]
         before, done = after, piece.end
-    check_xml(file.text)
-    if counts[0] != 1:
-        raise file.fault(done, "malformed XML: it needs exactly one root element")
     return (
         [*found, window._replace(span=(window.span[0], done), at_end=before)] if window else found
     )
@@ -96,24 +86,18 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
 def _pieces(
     file: TextFile, containers: Collection[str], entries: Collection[str]
 ) -> Iterator[tuple[_Piece, _Open | None]]:
-    """Each with the containers that are open after it. Nothing outside the root is one.
-
-    They end early in a malformed file.
-    """
-    text, opened, piece, depth, nesting = file.text, None, _Piece(0, 0), 0, 0
-    for match in _MARKUP.finditer(text, prolog_end(text)):
+    """The pieces within the root, each with the containers that are open after it."""
+    text, opened, piece, depth = file.text, None, _Piece(0, 0), 0
+    for match in scan(text):
         checkpoint()
         tag, (start, end) = match["tag"], match.span()
-        if match["excess"]:
-            raise file.fault(start, f"an element has over {_MOST_ATTRIBUTES} attributes")
-        if tag is not None and len(tag) == sizes.WHOLE:
-            raise file.fault(start, f"an element's name has over {sizes.WHOLE} characters")
-        if tag is not None and not match["closed"]:
-            return
+        if tag and end - start > _MOST_ATTRIBUTES:  # a shorter tag is within both limits
+            if any(islice(ATTRIBUTE.finditer(text, start, end), _MOST_ATTRIBUTES, None)):
+                raise file.fault(start, f"an element has over {_MOST_ATTRIBUTES} attributes")
+            if len(tag) >= sizes.WHOLE:
+                raise file.fault(start, f"an element's name has over {sizes.WHOLE} characters")
         is_start = tag is not None and not match["end"]
         step = -1 if match["end"] else is_start and text[end - 2] != "/"
-        if not 0 <= (nesting := nesting + step) <= MAX_DEPTH + 1:
-            return
         if not depth:
             piece = _Piece(start, end, (tag or "").rpartition(":")[2])
         piece.end, piece.elements = end, piece.elements + is_start
