@@ -2,9 +2,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.docs.manual import ROOT, anchors, links
-
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+from tests.docs.manual import PAGES, anchors, links
 
 
 def broken_links(page):
