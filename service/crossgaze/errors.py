@@ -13,7 +13,7 @@ class RequestError(CrossgazeError):
         super().__init__(*([f"{field}: {cause[0]}"] if field else cause))
         self.field, self._cause = field, cause
 
-    def worded(self, field_names: Mapping[str, str]) -> str:
+    def with_field_names(self, field_names: Mapping[str, str]) -> str:
         """For a client that knows some fields by other names."""
         name = field_names.get(self.field or "")
         return f"{name}: {self._cause[0]}" if name else str(self)

@@ -75,7 +75,7 @@ def _named_example(value: Any) -> Any:
     return {"source": value[0], "target": value[1]} if is_pair else value
 
 
-def _worded(text: str) -> str:
+def _usable_segment(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty; give each entry a source and a target")
     if len(text) > LONGEST_ENTRY:
@@ -100,8 +100,8 @@ GivenSpan = Annotated[
 
 
 class MemoryEntry(Fields):
-    source: Annotated[Text, AfterValidator(_worded)]
-    target: Annotated[Text, AfterValidator(_worded)]
+    source: Annotated[Text, AfterValidator(_usable_segment)]
+    target: Annotated[Text, AfterValidator(_usable_segment)]
 
 
 GivenMemory = Annotated[
@@ -110,7 +110,7 @@ GivenMemory = Annotated[
 ]
 
 
-class Routed(Fields):
+class RoutingFields(Fields):
     target: Name = Field(description="Language code, such as `de`, `deu` or `zh-Hans`")
     source: Name = Field("auto", description="Language code, or `auto`")
     model: Name | None = Field(None, description="Default: the first that serves the pair")
@@ -121,12 +121,12 @@ class Routed(Fields):
         return Languages(target, index.routes(source, target, self.model), detect=source is None)
 
 
-class Searched(Routed):
+class SearchFields(RoutingFields):
     raw: bool = Field(False, description="The model gets the text untouched, as one sentence")
     beam_size: Count | None = Field(None, description="1 is greedy. Default: the model's, or 4")
 
 
-class TranslateOptions(Searched):
+class TranslateOptions(SearchFields):
     format: Format = "text"
     newlines: Literal["auto", "break"] = Field(
         "auto", description="In plain text. `auto`: a break inside a sentence is a soft wrap"
@@ -300,7 +300,7 @@ class FileRequest(TranslateOptions):
         )
 
 
-class AttentionRequest(Searched):
+class AttentionRequest(SearchFields):
     text: Text
     translation: Text | None = Field(None, description="Force this text instead of searching")
     kinds: list[AttentionKind] = Field(["cross"], min_length=1, max_length=3)
@@ -376,7 +376,7 @@ class Pair(Fields):
     translation: Text
 
 
-class AlignRequest(Routed):
+class AlignRequest(RoutingFields):
     pairs: list[Annotated[Pair, BeforeValidator(_named_pair)]]
     heads: list[Annotated[Head, BeforeValidator(_named_head)]] | None = Field(
         None, min_length=1, max_length=1024, description="Default: the model's alignment heads"

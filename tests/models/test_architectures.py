@@ -10,8 +10,8 @@ from crossgaze_models.architectures.base import Memory
 from crossgaze_models.config import END_ID, GnmtConfig, Recipe
 from crossgaze_models.training.batches import Example, collate
 from crossgaze_models.training.cluster import Cluster
-from crossgaze_models.training.learner import Learner
 from crossgaze_models.training.optimizers import learning_rate
+from crossgaze_models.training.trainer import Trainer
 from crossgaze_models.training.validation import greedy
 from tests.models.tiny import CPU, MAX_LENGTH, VARIANTS, random_examples, tiny_model
 
@@ -129,10 +129,10 @@ def test_reversal_is_learned_by_attending_along_the_anti_diagonal(architecture):
     generator, updates = random.Random(0), 250 if architecture in ("seq2seq", "gnmt") else 150
     torch.manual_seed(0)
     model = build_model(recipe.model, Vocabularies(20, 20))
-    learner = Learner(model, recipe.training, Cluster(CPU))
+    trainer = Trainer(model, recipe.training, Cluster(CPU))
     for number in range(updates):
         rate = learning_rate(recipe.training, number, updates)
-        learner.update(reversals(generator, 48), number, rate)
+        trainer.update(reversals(generator, 48), number, rate)
 
     unseen = reversals(generator, 100)
     batch = collate(unseen, CPU)

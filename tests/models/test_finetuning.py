@@ -7,10 +7,10 @@ import pytest
 import safetensors.numpy
 
 from crossgaze import Translator
-from crossgaze.tuning.preparation import prepare_course
-from crossgaze.tuning.starting_point import starting_point
+from crossgaze.tuning.base_checkpoint import read_base_checkpoint
+from crossgaze.tuning.datasets import prepare_datasets
 from crossgaze_models.finetuning.provenance import Provenance
-from crossgaze_models.finetuning.tuner import Tuner
+from crossgaze_models.finetuning.trainer import Trainer
 
 NOUNS = {"cat": "Katze", "dog": "Hund", "house": "Haus", "train": "Zug", "town": "Stadt"}
 NOUNS |= {"book": "Buch", "mat": "Matte"}
@@ -57,15 +57,15 @@ def test_the_tuned_folder_is_served_and_likes_its_data_better(zoo, finetune, tmp
 def test_a_stopped_run_resumes_to_the_same_weights(finetune, tmp_path, monkeypatch):
     assert finetune("t5", "--epochs", 3, output="whole").status == 0
     last = Provenance.of(tmp_path / "whole").scores[-1].updates
-    update = Tuner.update
+    update = Trainer.update
 
-    def dying(self, lessons, number, rate):
+    def dying(self, examples, number, rate):
         if number == last - 1:
             raise SystemExit(137)
-        return update(self, lessons, number, rate)
+        return update(self, examples, number, rate)
 
     with monkeypatch.context() as patched:
-        patched.setattr(Tuner, "update", dying)
+        patched.setattr(Trainer, "update", dying)
         assert finetune("t5", "--epochs", 3).status == 137
     assert "differs in its settings" in finetune("t5", "--epochs", 4).err
     assert "Resuming after update" in finetune("t5", "--epochs", 3).err
@@ -80,7 +80,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(finetune, tmp_path, monkeypat
 
 def test_the_best_weights_are_kept_even_if_they_are_the_first(zoo, finetune, tmp_path, monkeypatch):
     answers = iter([["Katze und Hund"]])
-    monkeypatch.setattr(Tuner, "translate", lambda *_: next(answers, ["?"]))
+    monkeypatch.setattr(Trainer, "translate", lambda *_: next(answers, ["?"]))
     dev = table(tmp_path / "dev.tsv", [("a cat with a dog", "Katze und Hund")])
     assert "holds its weights unchanged" in finetune("t5", "--epochs", 1, "--dev", dev).err
     old, new = (
@@ -93,13 +93,13 @@ def test_the_best_weights_are_kept_even_if_they_are_the_first(zoo, finetune, tmp
 def test_the_model_is_shown_its_data_as_serving_shows_it(zoo, tmp_path):
     special = [("the <b>cat</b> of {name}. The dog runs.", "{name} hat <b>Katze</b>. Hund rennt.")]
     special += [("the mat of {name}", "Matte")]
-    start, said = starting_point(str(zoo.checkpoint("t5")), "en", "de", True), []
+    start, said = read_base_checkpoint(str(zoo.checkpoint("t5")), "en", "de", True), []
     files = [table(tmp_path / "a.tsv", PAIRS + special)], [table(tmp_path / "b.tsv", PAIRS[:3])]
-    course = prepare_course(start, ("en", "de"), *files, said.append)
+    datasets = prepare_datasets(start, ("en", "de"), *files, said.append)
     served = zoo.translator("t5").translate("the cat of {user}.", target="de", attention=True)
     pieces = [each.text for each in served.sentences[0].source_tokens]
-    assert list(map(start.vocabularies[0].piece, course.train[-2].source)) == pieces
-    assert len(course.train) == len(PAIRS) - 3 + 2
+    assert list(map(start.vocabularies[0].piece, datasets.train[-2].source)) == pieces
+    assert len(datasets.train) == len(PAIRS) - 3 + 2
     assert any("1 left out: the placeholders differ" in each and "line 51" in each for each in said)
 
 

@@ -11,13 +11,13 @@ import pytest
 import torch
 
 from crossgaze import Translator
-from crossgaze.tuning.preparation import prepare_course
-from crossgaze.tuning.starting_point import starting_point
+from crossgaze.tuning.base_checkpoint import read_base_checkpoint
+from crossgaze.tuning.datasets import prepare_datasets
 from crossgaze_models.finetuning import firefox_network
-from crossgaze_models.finetuning.course import Lesson
 from crossgaze_models.finetuning.firefox_network import FirefoxNetwork
+from crossgaze_models.finetuning.inputs import Example
 from crossgaze_models.finetuning.provenance import Provenance
-from crossgaze_models.finetuning.tuner import Tuner
+from crossgaze_models.finetuning.trainer import Trainer
 from crossgaze_models.firefox.folder import FirefoxFolder
 from crossgaze_models.firefox.student import OUTPUT_BIAS
 from crossgaze_models.firefox.weights import MarianWeights
@@ -38,12 +38,12 @@ def finetune(cli, tmp_path):
 
 
 def pretrained(folder):
-    return starting_point(str(folder), "en", "pt", True).pretrained
+    return read_base_checkpoint(str(folder), "en", "pt", True).pretrained
 
 
-def lessons_of(oracle, pairs):
+def examples_of(oracle, pairs):
     return [
-        Lesson(
+        Example(
             array("i", [*oracle.source.encode(a), END]), array("i", [*oracle.target.encode(b), END])
         )
         for a, b in pairs
@@ -95,17 +95,17 @@ def test_a_model_is_fetched_by_its_name(registry, cache, finetune, tmp_path):
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(zoo, finetune, cli, tmp_path, monkeypatch):
-    model, update = zoo.checkpoint("firefox"), Tuner.update
+    model, update = zoo.checkpoint("firefox"), Trainer.update
     assert finetune(model, "--epochs", 3, output="whole").status == 0
     last = Provenance.of(tmp_path / "whole").scores[-1].updates
 
-    def dying(self, lessons, number, rate):
+    def dying(self, examples, number, rate):
         if number == last - 1:
             raise SystemExit(137)
-        return update(self, lessons, number, rate)
+        return update(self, examples, number, rate)
 
     with monkeypatch.context() as patched:
-        patched.setattr(Tuner, "update", dying)
+        patched.setattr(Trainer, "update", dying)
         assert finetune(model, "--epochs", 3).status == 137
     unfinished = cli("translate", "a", "--to", "pt", "--model", tmp_path / "tuned")
     assert "holds no model yet" in unfinished.err
@@ -135,16 +135,16 @@ def test_a_padded_batch_has_the_loss_and_the_text_of_its_sentences_alone(zoo, mo
     model, oracle = pretrained(zoo.checkpoint(name)), FirefoxOracle(zoo.checkpoint(name))
     monkeypatch.setattr(firefox_network, "_CPU_LOGITS_AT_ONCE", 4 * model.vocabulary_size)
     pairs = [("the cat", "Katze und Hund und Haus"), ("the dog runs to the old town", "Hund")]
-    network, lessons = FirefoxNetwork(model, CPU), lessons_of(oracle, pairs)
+    network, examples = FirefoxNetwork(model, CPU), examples_of(oracle, pairs)
     alone = [
         oracle.force(source, ids).distributions[range(len(ids)), ids]
-        for (source, _), ids in zip(pairs, (list(each.target) for each in lessons), strict=True)
+        for (source, _), ids in zip(pairs, (list(each.target) for each in examples), strict=True)
     ]
-    network.module.tensors[OUTPUT_BIAS][0, model.never_written] = -1000  # as the oracle masks them
-    assert network.loss(lessons).item() == pytest.approx(-np.concatenate(alone).mean(), abs=1e-3)
+    network.module.tensors[OUTPUT_BIAS][0, model.suppressed_ids] = -1000  # as the oracle masks them
+    assert network.loss(examples).item() == pytest.approx(-np.concatenate(alone).mean(), abs=1e-3)
     with torch.no_grad():
-        network.module.tensors[OUTPUT_BIAS][0, model.never_written] = 1000
-        for (source, _), row in zip(pairs, network.translate(lessons, 20), strict=True):
+        network.module.tensors[OUTPUT_BIAS][0, model.suppressed_ids] = 1000
+        for (source, _), row in zip(pairs, network.translate(examples, 20), strict=True):
             wanted = oracle.greedy(source, 20)
             assert row[: len(wanted)] == wanted
 
@@ -154,25 +154,25 @@ def test_the_longest_sentences_stay_within_the_models_positions(zoo):
     longest = array("i", [*[5] * (model.max_length - 1), END])
     network = FirefoxNetwork(model, CPU)
     network.module.tensors[OUTPUT_BIAS][0, 5] = 1000  # so that it never ends
-    tuner = Tuner(network, model, CPU)
-    assert np.isfinite(tuner.update([Lesson(longest, longest)], 0, 1e-4))
-    assert tuner.translate([Lesson(longest, longest)]) == [model.decode([5] * 255)]
+    trainer = Trainer(network, model, CPU)
+    assert np.isfinite(trainer.update([Example(longest, longest)], 0, 1e-4))
+    assert trainer.translate([Example(longest, longest)]) == [model.decode([5] * 255)]
 
 
 def test_guided_alignment_holds_the_trained_head_in_place(zoo, monkeypatch):
     model = pretrained(zoo.checkpoint("firefox"))
     before, after = (FirefoxOracle(model.folder) for _ in range(2))
-    lessons = lessons_of(before, PAIRS)
+    examples = examples_of(before, PAIRS)
 
     def drift():
         network = FirefoxNetwork(model, CPU)
-        tuner, after.network = Tuner(network, model, CPU), network.module
+        trainer, after.network = Trainer(network, model, CPU), network.module
         for number in range(15):
-            tuner.update(lessons[number % 3 :: 3], number, 1e-3)
+            trainer.update(examples[number % 3 :: 3], number, 1e-3)
         network.module.requires_grad_(False)
         total = 0
-        for (source, _), lesson in zip(PAIRS, lessons, strict=True):
-            old, new = (each.force(source, list(lesson.target))[2] for each in (before, after))
+        for (source, _), example in zip(PAIRS, examples, strict=True):
+            old, new = (each.force(source, list(example.target))[2] for each in (before, after))
             total += np.abs(new - old)[-1, 0].sum()
         return total
 
@@ -182,12 +182,12 @@ def test_guided_alignment_holds_the_trained_head_in_place(zoo, monkeypatch):
 
 
 def test_a_real_model_is_taught_no_unknown_token(firefox_folders, tmp_path):
-    start, said = starting_point(str(firefox_folders["en-pt"]), "en", "pt", True), []
+    start, said = read_base_checkpoint(str(firefox_folders["en-pt"]), "en", "pt", True), []
     special = [("Broken index", "Índice danificado"), ("Half of them", "Metade¨deles")]
     files = [table(tmp_path / "a.tsv", PAIRS + special)], [table(tmp_path / "b.tsv", PAIRS[:3])]
-    course = prepare_course(start, ("en", "pt"), *files, said.append)
-    assert start.pretrained.decode(course.train[-1].target[:-1]) == "índice danificado"
-    assert not any(UNKNOWN in each.target for each in course.train)
+    datasets = prepare_datasets(start, ("en", "pt"), *files, said.append)
+    assert start.pretrained.decode(datasets.train[-1].target[:-1]) == "índice danificado"
+    assert not any(UNKNOWN in each.target for each in datasets.train)
     assert any("1 left out: the model cannot write a character" in each for each in said)
 
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from crossgaze.cli.commands import app
 from crossgaze_models.checkpoint import CHECKPOINT, read_tensors, write_tensors
-from crossgaze_models.training.workspace import Workspace
+from crossgaze_models.training.output_folder import OutputFolder
 
 RESUME = "state/resume.safetensors"
 # Dies without any clean-up, with a snapshot of the second epoch written but not yet in its place.
@@ -64,7 +64,7 @@ def test_a_run_interrupted_again_and_again_resumes(job, unbroken, cli, tmp_path,
     arguments = job.arguments(tmp_path / "model")
     stops = [("publish", 1), ("write_metrics", 2), ("forget_epoch", 1), ("average", 1)]
     for name, fatal_call in stops:
-        method, calls = getattr(Workspace, name), itertools.count(1)
+        method, calls = getattr(OutputFolder, name), itertools.count(1)
 
         def interrupted(*given, method=method, calls=calls, fatal_call=fatal_call):
             if next(calls) == fatal_call:
@@ -72,7 +72,7 @@ def test_a_run_interrupted_again_and_again_resumes(job, unbroken, cli, tmp_path,
             return method(*given)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Workspace, name, interrupted)
+            patch.setattr(OutputFolder, name, interrupted)
             assert cli(*arguments).status != 0
     for _ in range(2):  # a finished run stays as it is
         assert cli(*arguments).status == 0
@@ -125,7 +125,7 @@ def test_a_finished_model_is_not_overwritten(job, cli, tmp_path):
 
 
 def test_two_runs_cannot_share_a_folder(job, cli, tmp_path):
-    with Workspace(tmp_path / "model", None, "").claimed():
+    with OutputFolder(tmp_path / "model", None, "").claimed():
         assert "another run is writing to" in cli(*job.arguments(tmp_path / "model")).err
 
 

@@ -12,8 +12,8 @@ from crossgaze_models.config import TrainingConfig
 from crossgaze_models.training import run
 from crossgaze_models.training.batches import plan_batches
 from crossgaze_models.training.cluster import Cluster
-from crossgaze_models.training.learner import Learner, weights_of
 from crossgaze_models.training.optimizers import learning_rate
+from crossgaze_models.training.trainer import Trainer, weights_of
 from crossgaze_models.training.validation import DevScore, DevSet
 from tests.models.tiny import ARCHITECTURES, CPU, number_pairs, random_examples, recipe_of
 
@@ -55,7 +55,7 @@ def scripted(job, cli, tmp_path, monkeypatch):
             return DevScore(*next(remaining))
 
         monkeypatch.setattr(DevSet, "score", score)
-        monkeypatch.setattr("crossgaze_models.training.workspace.draw_curves", lambda *_: None)
+        monkeypatch.setattr("crossgaze_models.training.output_folder.draw_curves", lambda *_: None)
         outcome = cli(*job.arguments(tmp_path / "model", RARE_SAVES, *changes))
         assert next(remaining, None) is None
         return outcome.err, TrainedModel.load(tmp_path / "model" / CHECKPOINT).weights, seen
@@ -91,29 +91,29 @@ def test_an_output_that_is_a_file_is_refused(job, cli, tmp_path):
     assert f"cannot write to {tmp_path / 'taken'}" in cli(*job.arguments(tmp_path / "taken")).err
 
 
-def learner_of(name, **training):
+def trainer_of(name, **training):
     torch.manual_seed(0)
     model = build_model(recipe_of(name).model, Vocabularies(20, 20))
-    return Learner(model, TrainingConfig(**training), Cluster(CPU))
+    return Trainer(model, TrainingConfig(**training), Cluster(CPU))
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 @pytest.mark.parametrize(("precision", "optimizer"), [("bfloat16", "muon"), ("float16", "adamw")])
 def test_mixed_precision_learns(name, precision, optimizer):
-    learner = learner_of(name, precision=precision, optimizer=optimizer)
+    trainer = trainer_of(name, precision=precision, optimizer=optimizer)
     examples = random_examples((3, 4), (5, 2))
-    losses = [learner.update(examples, number, 0.03) for number in range(15)]
+    losses = [trainer.update(examples, number, 0.03) for number in range(15)]
     assert 0 < losses[-1] < 0.8 * losses[0]
 
 
 def test_an_overflow_in_float16_skips_the_whole_update():
-    learner, examples = learner_of("transformer", precision="float16"), random_examples((9, 9))
-    before = weights_of(learner.model)
-    learner.model.output_bias.register_hook(lambda gradient: gradient * torch.nan)
-    learner.update(examples, 0, 0.03)
-    for name, weights in weights_of(learner.model).items():
+    trainer, examples = trainer_of("transformer", precision="float16"), random_examples((9, 9))
+    before = weights_of(trainer.model)
+    trainer.model.output_bias.register_hook(lambda gradient: gradient * torch.nan)
+    trainer.update(examples, 0, 0.03)
+    for name, weights in weights_of(trainer.model).items():
         assert_array_equal(weights, before[name])
-    state, resumed = learner.optimizer_state(), learner_of("transformer", precision="float16")
+    state, resumed = trainer.optimizer_state(), trainer_of("transformer", precision="float16")
     assert state["scaler.0.scale"] < resumed.optimizer_state()["scaler.0.scale"]
     resumed.load_optimizer_state(state)
     assert resumed.optimizer_state() == state

@@ -13,8 +13,8 @@ from crossgaze_models.checkpoint import About, TrainedModel
 from crossgaze_models.config import END_ID, Recipe, Score, Window
 from crossgaze_models.training.batches import Example, collate
 from crossgaze_models.training.corpus import Pair
-from crossgaze_models.training.learner import weights_of
 from crossgaze_models.training.tokenizers import learn_tokenizers
+from crossgaze_models.training.trainer import weights_of
 
 MAX_LENGTH = 18
 CPU = torch.device("cpu")

@@ -253,12 +253,12 @@ def test_confidence_doubts_and_a_memory_match_are_shown(playground, page, post):
     playground.translate(text)
     reply = post("translate", text=text)
     [sentence] = reply["sentences"]
-    assert texts(page, "#appraisal b") == [f"{sentence['confidence']:.2f}"]
+    assert texts(page, "#confidence b") == [f"{sentence['confidence']:.2f}"]
     doubtful = "".join(reply["text"][slice(*each)] for each in sentence["doubts"])
     assert "".join(texts(page, "#output .doubtful")) == doubtful != ""
     page.click("#remembered summary")
     page.fill("#memory", "Tom has 3 <i>cats</i>.\t汤姆养了3只<i>猫</i>。")
     playground.translate("Tom has 3 <i>cats</i>.")
     assert page.text_content("#output") == "汤姆养了3只<i>猫</i>。"
-    assert texts(page, "#appraisal b") == ["1.00", "100%"]
-    assert texts(page, "#appraisal bdi") == ["Tom has 3 <i>cats</i>.", "汤姆养了3只<i>猫</i>。"]
+    assert texts(page, "#confidence b") == ["1.00", "100%"]
+    assert texts(page, "#confidence bdi") == ["Tom has 3 <i>cats</i>.", "汤姆养了3只<i>猫</i>。"]

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from crossgaze_base.errors import ModelError
-from crossgaze_models.finetuning.course import Lesson, Pretrained
-from crossgaze_models.finetuning.tunable import mask_of, padded
+from crossgaze_models.finetuning.inputs import Example, Pretrained
+from crossgaze_models.finetuning.network import mask_of, padded
 from crossgaze_models.firefox.folder import FirefoxFolder, read_content
 from crossgaze_models.firefox.network import Encoded, StudentNetwork
 from crossgaze_models.firefox.student import Student
@@ -38,27 +38,27 @@ class FirefoxNetwork:
             parameter.requires_grad_(not _FROZEN.search(name))
         self._original = StudentNetwork(student).to(device).requires_grad_(False)
 
-    def loss(self, lessons: Sequence[Lesson]) -> Tensor:
+    def loss(self, examples: Sequence[Example]) -> Tensor:
         """Cross-entropy, and guided alignment with the original model's links as the guide.
 
         The alignment head reads what all layers below it compute, so it drifts even if its own
         queries and keys are frozen.
         """
-        targets = [each.target for each in lessons]
+        targets = [each.target for each in examples]
         labels, is_token = self._padded(targets), mask_of(targets, self._device)  # both [B, T]
         (features, attention), (_, guide) = (
-            self._forced(each, lessons, labels) for each in (self.module, self._original)
+            self._forced(each, examples, labels) for each in (self.module, self._original)
         )
         log_attention = attention[is_token].clamp(min=_LEAST_ATTENTION).log()
         drift = functional.kl_div(log_attention, guide[is_token], reduction="batchmean")
         return self._cross_entropy(features[is_token], labels[is_token]) + _ALIGNMENT_WEIGHT * drift
 
-    def translate(self, lessons: Sequence[Lesson], most_tokens: int) -> list[list[int]]:
-        encoded, end = self._encoded(self.module, lessons), self._pretrained.end
-        written = self._padded([self._pretrained.opening] * len(lessons))  # [B, 1 + steps]
+    def translate(self, examples: Sequence[Example], most_tokens: int) -> list[list[int]]:
+        encoded, end = self._encoded(self.module, examples), self._pretrained.end
+        written = self._padded([self._pretrained.decoder_prefix] * len(examples))  # [B, 1 + steps]
         for _ in range(most_tokens):
             logits = self.module.logits(self.module.decode(encoded, written[:, -1:]))
-            logits[..., self._pretrained.never_written] = -torch.inf
+            logits[..., self._pretrained.suppressed_ids] = -torch.inf
             written = torch.cat([written, logits.argmax(dim=2)], dim=1)
             if (written[:, 1:] == end).any(dim=1).all():
                 break
@@ -75,10 +75,10 @@ class FirefoxNetwork:
             yield "trgvocab.spm", read_content(target)
 
     def _forced(
-        self, network: StudentNetwork, lessons: Sequence[Lesson], labels: Tensor
+        self, network: StudentNetwork, examples: Sequence[Example], labels: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The features [B, T, width] and the alignment head's attention [B, T, S]."""
-        encoded = self._encoded(network, lessons)
+        encoded = self._encoded(network, examples)
         # The last label wraps round to the first position, whose id the decoder ignores.
         features = network.decode(encoded, labels.roll(1, dims=1))
         return features, encoded.cross_attention[self._alignment_layer][:, 0].float()
@@ -95,8 +95,8 @@ class FirefoxNetwork:
         ]
         return torch.cat(losses).mean()
 
-    def _encoded(self, network: StudentNetwork, lessons: Sequence[Lesson]) -> Encoded:
-        sources = [each.source for each in lessons]
+    def _encoded(self, network: StudentNetwork, examples: Sequence[Example]) -> Encoded:
+        sources = [each.source for each in examples]
         return network.encode(self._padded(sources), mask_of(sources, self._device))
 
     def _padded(self, rows: Sequence[Sequence[int]]) -> Tensor:

@@ -10,9 +10,9 @@ import transformers
 from torch import Tensor
 
 from crossgaze_base.errors import ModelError, one_line
-from crossgaze_models.finetuning.course import Lesson, Pretrained
-from crossgaze_models.finetuning.tunable import mask_of, padded
-from crossgaze_models.finetuning.tuning_folder import files_matching
+from crossgaze_models.finetuning.inputs import Example, Pretrained
+from crossgaze_models.finetuning.network import mask_of, padded
+from crossgaze_models.finetuning.output_folder import files_matching
 
 # Embeddings, which are the output layer too, stay as they are, so that the words which the data
 # lacks are not pushed down. So do cross-attention's queries and keys, which alignment is read from.
@@ -29,24 +29,24 @@ class TransformersNetwork:
         for name, parameter in self.module.named_parameters():
             parameter.requires_grad_(not _FROZEN.search(name))
 
-    def loss(self, lessons: Sequence[Lesson]) -> Tensor:
-        opening = self._pretrained.opening
-        inputs = self._padded([[*opening, *each.target[:-1]] for each in lessons])
-        forced = [_IGNORED] * (len(opening) - 1)
-        labels = padded([[*forced, *each.target] for each in lessons], _IGNORED, self._device)
-        output = self.module(**self._sources(lessons), decoder_input_ids=inputs, use_cache=False)
+    def loss(self, examples: Sequence[Example]) -> Tensor:
+        decoder_prefix = self._pretrained.decoder_prefix
+        inputs = self._padded([[*decoder_prefix, *each.target[:-1]] for each in examples])
+        forced = [_IGNORED] * (len(decoder_prefix) - 1)
+        labels = padded([[*forced, *each.target] for each in examples], _IGNORED, self._device)
+        output = self.module(**self._sources(examples), decoder_input_ids=inputs, use_cache=False)
         return torch.nn.functional.cross_entropy(
             output.logits.flatten(0, 1).float(), labels.flatten(), ignore_index=_IGNORED
         )
 
-    def translate(self, lessons: Sequence[Lesson], most_tokens: int) -> list[list[int]]:
-        opening = self._pretrained.opening
+    def translate(self, examples: Sequence[Example], most_tokens: int) -> list[list[int]]:
+        decoder_prefix = self._pretrained.decoder_prefix
         found = self.module.generate(
-            **self._sources(lessons),
-            decoder_input_ids=self._padded([opening] * len(lessons)),
+            **self._sources(examples),
+            decoder_input_ids=self._padded([decoder_prefix] * len(examples)),
             max_new_tokens=most_tokens,
         )
-        rows: list[list[int]] = found[:, len(opening) :].tolist()
+        rows: list[list[int]] = found[:, len(decoder_prefix) :].tolist()
         return rows
 
     def files(self) -> Iterator[tuple[str, bytes]]:
@@ -59,8 +59,8 @@ class TransformersNetwork:
         yield "model.safetensors", safetensors.numpy.save(weights, {"format": "pt"})
         yield from files_matching(self._pretrained.folder, _SETTINGS_AND_TOKENIZER)
 
-    def _sources(self, lessons: Sequence[Lesson]) -> dict[str, Tensor]:
-        sources = [each.source for each in lessons]
+    def _sources(self, examples: Sequence[Example]) -> dict[str, Tensor]:
+        sources = [each.source for each in examples]
         return {  # both [B, S]
             "input_ids": self._padded(sources),
             "attention_mask": mask_of(sources, self._device).long(),
@@ -86,7 +86,7 @@ def _load(pretrained: Pretrained) -> Any:
         # Converted files may hold a random output layer beside the one that it is tied to.
         model.lm_head.weight = model.get_decoder().embed_tokens.weight
     model.generation_config = library.GenerationConfig(
-        decoder_start_token_id=pretrained.opening[0],
+        decoder_start_token_id=pretrained.decoder_prefix[0],
         eos_token_id=pretrained.end,
         pad_token_id=model.config.pad_token_id,
         suppress_tokens=[model.config.pad_token_id],

@@ -21,11 +21,11 @@ from crossgaze_models.training.batches import encode_corpus, plan_batches
 from crossgaze_models.training.cluster import Cluster, join_cluster
 from crossgaze_models.training.corpus import Corpus, read_corpus
 from crossgaze_models.training.history import Epoch, History
-from crossgaze_models.training.learner import Learner, diverged, load_weights, weights_of
 from crossgaze_models.training.optimizers import learning_rate
+from crossgaze_models.training.output_folder import OutputFolder, Snapshot
 from crossgaze_models.training.tokenizers import learn_tokenizers
+from crossgaze_models.training.trainer import Trainer, diverged, load_weights, weights_of
 from crossgaze_models.training.validation import DevScore, DevSet
-from crossgaze_models.training.workspace import Snapshot, Workspace
 
 # A small corpus gets smaller batches, or its few updates would teach the model nothing.
 _MIN_UPDATES_AN_EPOCH = 30
@@ -46,13 +46,13 @@ def train(
     languages = about.source, about.target
     corpus, dev = read_corpus(train_files, languages), read_corpus(dev_files, languages)
     digest = _digest(corpus, dev)
-    workspace = Workspace(output, about, digest)
+    folder = OutputFolder(output, about, digest)
     try:
         with join_cluster(device) as cluster, ExitStack() as held:
             if not cluster.agrees_on((about.recipe, languages, digest)):
                 raise CrossgazeError("the processes differ in their recipe, languages or data")
-            cluster.from_leader(lambda: held.enter_context(workspace.claimed()))
-            _Run(about, corpus, dev, workspace, cluster).finish()
+            cluster.from_leader(lambda: held.enter_context(folder.claimed()))
+            _Run(about, corpus, dev, folder, cluster).finish()
             return cluster.leads
     except OSError as error:
         raise CrossgazeError(f"cannot write to {output}: {error}") from error
@@ -60,14 +60,14 @@ def train(
 
 class _Run:
     def __init__(
-        self, about: About, corpus: Corpus, dev: Corpus, workspace: Workspace, cluster: Cluster
+        self, about: About, corpus: Corpus, dev: Corpus, folder: OutputFolder, cluster: Cluster
     ) -> None:
         recipe, self._config, self._cluster = about.recipe, about.recipe.training, cluster
         self._console = Console(
             stderr=True, quiet=not cluster.leads, markup=False, highlight=False, soft_wrap=True
         )
-        self._workspace = workspace
-        resumed = cluster.from_leader(self._workspace.resume)
+        self._folder = folder
+        resumed = cluster.from_leader(self._folder.resume)
         tokenizers = (
             resumed.model.tokenizers
             if resumed
@@ -87,11 +87,11 @@ class _Run:
         torch.manual_seed(self._config.seed)
         source, target = (len(SentencePieceProcessor(model_proto=each)) for each in tokenizers)
         model = build_model(recipe.model, Vocabularies(source, target, recipe.tokenizer.joint))
-        self._learner = Learner(model, self._config, cluster)
+        self._trainer = Trainer(model, self._config, cluster)
         self._history = resumed.history if resumed else History()
         if resumed:
             load_weights(model, resumed.model.weights)
-            self._learner.load_optimizer_state(resumed.optimizer)
+            self._trainer.load_optimizer_state(resumed.optimizer)
             self._console.print(f"Resuming after update {self._history.updates}")
         tokens = sum(each.length for each in self._examples)
         fitting = max(_MIN_BATCH_TOKENS, tokens // _MIN_UPDATES_AN_EPOCH)
@@ -100,7 +100,7 @@ class _Run:
             f"{recipe.model.architecture}: {sum(each.numel() for each in model.parameters()):,} "
             f"parameters, {self._batch_tokens} tokens an update, "
             f"{cluster.size} × {cluster.device.type}, "
-            f"{str(self._learner.precision).removeprefix('torch.')}"
+            f"{str(self._trainer.precision).removeprefix('torch.')}"
         )
         self._saved_at = time.monotonic()
         self._started = self._saved_at - self._history.seconds
@@ -130,7 +130,7 @@ class _Run:
             for number in range(history.updates, first + len(batches)):
                 examples = [self._examples[index] for index in batches[number - first]]
                 rate = learning_rate(config, number, total)
-                history.epoch_loss += self._learner.update(examples, number, rate)
+                history.epoch_loss += self._trainer.update(examples, number, rate)
                 history.updates = number + 1
                 progress.update(task, completed=history.updates - first)
                 due = time.monotonic() - self._saved_at >= config.checkpoint_seconds
@@ -141,8 +141,8 @@ class _Run:
         return learning_rate(config, history.updates - 1, total)
 
     def _close_epoch(self, rate: float) -> History:
-        history, workspace = self._history, self._workspace
-        score = self._dev.score(self._learner.model)
+        history, folder = self._history, self._folder
+        score = self._dev.score(self._trainer.model)
         if not math.isfinite(score.loss):
             raise diverged(history.updates)
         epoch = Epoch(
@@ -158,12 +158,12 @@ class _Run:
         history.epoch_loss = 0.0
         # The snapshot comes after all that a resumed run would not write again.
         model = self._model()
-        workspace.keep_epoch(epoch.epoch, model.weights)
+        folder.keep_epoch(epoch.epoch, model.weights)
         if history.best is epoch:
-            workspace.publish(model)
-        workspace.write_metrics(history)
+            folder.publish(model)
+        folder.write_metrics(history)
         self._save()
-        workspace.forget_epoch(epoch.epoch - self._config.average_last)
+        folder.forget_epoch(epoch.epoch - self._config.average_last)
         self._console.print(
             f"Epoch {epoch.epoch}: train loss {epoch.train_loss:.3f}, dev loss {score.loss:.3f}, "
             f"dev BLEU {score.bleu:.2f}, {epoch.seconds:.0f} s"
@@ -173,23 +173,21 @@ class _Run:
     def _publish_average_if_better(self) -> None:
         last, best = len(self._history.epochs), self._history.best
         epochs = range(max(1, last - self._config.average_last + 1), last + 1)
-        load_weights(self._learner.model, self._workspace.average(epochs))
-        score, kept = self._dev.score(self._learner.model), DevScore(best.dev_bleu, best.dev_loss)
+        load_weights(self._trainer.model, self._folder.average(epochs))
+        score, kept = self._dev.score(self._trainer.model), DevScore(best.dev_bleu, best.dev_loss)
         origin = f"epoch {best.epoch}"
         if score.beats(kept):
-            self._workspace.publish(self._model())
+            self._folder.publish(self._model())
             kept, origin = score, f"the mean of epochs {epochs[0]} to {last}"
         self._console.print(f"Kept {origin}, with dev BLEU {kept.bleu:.2f}")
 
     def _model(self) -> TrainedModel:
-        return replace(self._blank, weights=weights_of(self._learner.model))
+        return replace(self._blank, weights=weights_of(self._trainer.model))
 
     def _save(self) -> None:
         self._saved_at = time.monotonic()
         self._history.seconds = self._saved_at - self._started
-        self._workspace.save(
-            Snapshot(self._model(), self._learner.optimizer_state(), self._history)
-        )
+        self._folder.save(Snapshot(self._model(), self._trainer.optimizer_state(), self._history))
 
 
 def _digest(*corpora: Corpus) -> str:

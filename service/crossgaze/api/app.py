@@ -12,22 +12,22 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from crossgaze.api import deepl, libretranslate
-from crossgaze.api.dialect import Owners
 from crossgaze.api.http.attachments import WARNINGS_HEADER
-from crossgaze.api.http.middleware import ErrorWriter, Gate
+from crossgaze.api.http.middleware import ErrorWriter, RequestMiddleware
 from crossgaze.api.monitoring import health
 from crossgaze.api.playground import add_playground
+from crossgaze.api.route_group import RouteTable
 from crossgaze.api.service import Service
 from crossgaze.api.v1 import documents, files, translate, usage
 
-DIALECTS = [
-    translate.DIALECT,
-    files.DIALECT,
-    documents.DIALECT,
-    usage.DIALECT,
-    libretranslate.DIALECT,
-    deepl.DIALECT,
-    health.DIALECT,
+ROUTE_GROUPS = [
+    translate.ROUTES,
+    files.ROUTES,
+    documents.ROUTES,
+    usage.ROUTES,
+    libretranslate.ROUTES,
+    deepl.ROUTES,
+    health.ROUTES,
 ]
 
 
@@ -49,16 +49,16 @@ def create_app(service: Service) -> FastAPI:
         # FastAPI's own would export paths, queries and errors, which may hold texts and keys.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    owners = Owners()
-    for dialect in DIALECTS:
-        router = dialect.routes(service)
+    routes = RouteTable()
+    for group in ROUTE_GROUPS:
+        router = group.routes(service)
         app.include_router(router)
-        owners.add(router, dialect)
+        routes.add(router, group)
     add_playground(app)
     # FastAPI would answer these two itself; all other errors reach the gate.
     for kind in (RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, ErrorWriter(owners))
-    app.add_middleware(Gate, service=service, owners=owners)
+        app.add_exception_handler(kind, ErrorWriter(routes))
+    app.add_middleware(RequestMiddleware, service=service, routes=routes)
     if origins := service.settings.cors_origin:
         exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]
         exposed += [files.ENCODING_HEADER, files.GLOSSARY_ENCODING_HEADER]

@@ -50,7 +50,7 @@ def translations(
         caller.limits.spend(texts)
         return [Translation(text, named, code, "", [], []) for text in texts]
     results = caller.translate(texts, source=source, target=target, **fields)
-    doubts = [_doubt(each.warnings) for each in results]
+    doubts = [_wrong_language(each.warnings) for each in results]
     # These clients show no warnings, so they would take nonsense for a translation. But a page's
     # texts come as one list, and a language's name in a menu must not fail them all.
     if all(doubt or not text.strip() for doubt, text in zip(doubts, texts, strict=True)) and any(
@@ -71,15 +71,15 @@ def likeliest_languages(text: str, preferred: list[str]) -> list[tuple[str, floa
     return ranked_languages(prose_of(text[:SAMPLE_CHARACTERS]), preferred)
 
 
-def failure_of(job: StoredJob) -> str | None:
+def failure_message(job: StoredJob) -> str | None:
     """A file that is in another language than it was taken for counts, as a text does."""
     if error := job.outcome.get("error"):
         return str(error["message"])
-    doubt = _doubt(warnings_of(job))
+    doubt = _wrong_language(warnings_of(job))
     return doubt and f"{doubt}; name the source language to accept that"
 
 
-def _doubt(warnings: Iterable[TranslationWarning | LineWarning]) -> str | None:
+def _wrong_language(warnings: Iterable[TranslationWarning | LineWarning]) -> str | None:
     return next((each.message for each in warnings if each.code == "wrong_language"), None)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from crossgaze.api.http.errors import log_failure
 from crossgaze.api.storage import Storage
-from crossgaze.api.tenants.directory import Directory
+from crossgaze.api.tenants.directory import TenantDirectory
 from crossgaze.errors import StoreUnavailableError
 
 _SWEEP_SECONDS = 5
@@ -14,7 +14,7 @@ _SWEEP_SECONDS = 5
 class Housekeeping:
     """It has a thread of its own, so that it goes on while jobs wait for the room that it makes."""
 
-    def __init__(self, storage: Storage, directory: Directory) -> None:
+    def __init__(self, storage: Storage, directory: TenantDirectory) -> None:
         self._storage, self._directory = storage, directory
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="crossgaze-sweep", daemon=True)

@@ -13,7 +13,7 @@ from crossgaze.api.http.errors import Problem, classify, log_failure
 from crossgaze.api.monitoring.tracing import Tracing
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.caller import Caller
-from crossgaze.api.tenants.directory import Directory, Tenant
+from crossgaze.api.tenants.directory import Tenant, TenantDirectory
 from crossgaze.concurrency.cancellation import TimeSlicer, Work
 from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import (
@@ -56,14 +56,14 @@ class JobRunner:
     def __init__(
         self,
         storage: Storage,
-        directory: Directory,
+        directory: TenantDirectory,
         caller: Callable[[Tenant], Caller],
-        turns: TimeSlicer,
+        slicer: TimeSlicer,
         tracing: Tracing | None,
         is_ready: Callable[[], bool],
     ) -> None:
         self._storage, self._directory, self._caller = storage, directory, caller
-        self._turns, self._tracing, self._is_ready = turns, tracing, is_ready
+        self._slicer, self._tracing, self._is_ready = slicer, tracing, is_ready
         self._running: set[_Running] = set()
         # Until when each is left to other replicas, which may have its model or know its tenant.
         self._declined: dict[str, float] = {}
@@ -95,22 +95,22 @@ class JobRunner:
             self._wake.clear()
             try:
                 if self._storage.is_in_use:
-                    self._beat()
+                    self._heartbeat()
             except StoreUnavailableError:  # it is logged, and the work in hand goes on
                 pass
             except Exception as error:
                 log_failure(error)
             self._wake.wait(_BEAT_SECONDS)
         with suppress(StoreUnavailableError):
-            self._let_go()
+            self._release_all()
 
-    def _beat(self) -> None:
+    def _heartbeat(self) -> None:
         queue = self._storage.open().queue
         if not self._is_ready():
-            self._let_go()
+            self._release_all()
             return
         for job in self._running.copy():
-            if not queue.hold(job.claim, job.progress):
+            if not queue.renew_lease(job.claim, job.progress):
                 job.work.cancel()
         now = time.monotonic()
         while self.count < (_AT_ONCE_FOR_SEVERAL if len(self._directory.tenants) > 1 else _AT_ONCE):
@@ -120,7 +120,7 @@ class JobRunner:
                 break
             tenant = self._tenant_of(claim)
             work = Work(
-                self._turns, tenant.name if tenant else "", Timeline() if self._tracing else None
+                self._slicer, tenant.name if tenant else "", Timeline() if self._tracing else None
             )
             self._running.add(
                 job := _Running(claim, self._caller(tenant) if tenant else None, work)
@@ -138,7 +138,7 @@ class JobRunner:
         holders = (each for each in tenants if claim.owner in database.ids_of(each.owner))
         return next(holders, self._directory.anyone)
 
-    def _let_go(self) -> None:
+    def _release_all(self) -> None:
         running = self._running.copy()
         for job in running:
             job.work.cancel()

@@ -12,27 +12,27 @@ from starlette.requests import ClientDisconnect
 
 from crossgaze.api.compatibility import (
     Texts,
-    failure_of,
+    failure_message,
     json_reply,
     likeliest_languages,
     same_language,
     translations,
 )
-from crossgaze.api.dialect import Dialect
 from crossgaze.api.http.attachments import safe_name, translated_name
-from crossgaze.api.http.errors import Problem, documented
+from crossgaze.api.http.errors import Problem, error_responses
 from crossgaze.api.http.forms import (
-    ForeignFields,
+    LenientFields,
     authorized,
     authorized_upload,
     documented_fields,
     documented_upload,
 )
 from crossgaze.api.monitoring.health import health_reply
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
-from crossgaze.api.tenants.meter import seconds_to_next_month
-from crossgaze.api.v1.documents import accept, result_reply
+from crossgaze.api.tenants.usage_meter import seconds_to_next_month
+from crossgaze.api.v1.documents import result_reply, submit_job
 from crossgaze.api.v1.files import FILE_REPLY
 from crossgaze.api.v1.translate import BEARER
 from crossgaze.errors import (
@@ -58,7 +58,7 @@ _FILE_ROUTE = "/translate_file"
 _POLL_SECONDS = 0.25
 
 
-class LibreKey(ForeignFields):
+class LibreKey(LenientFields):
     api_key: str | None = None
 
 
@@ -149,25 +149,25 @@ def libretranslate_routes(service: Service) -> APIRouter:
     codes = list(dict.fromkeys(code for pair in pairs for code in pair))
     targets = _listing(pairs, codes)
 
-    def described(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
+    def route_options(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
         return {
             "response_model": reply,
-            "responses": documented(400, 403, 408, *busy, model=LibreError),
+            "responses": error_responses(400, 403, 408, *busy, model=LibreError),
             "openapi_extra": documented_fields(kind, method),
             "dependencies": [BEARER],
         }
 
     def keyless(reply: Any) -> dict[str, Any]:
         """A key that is sent is passed over."""
-        return described(reply, LibreKey, "GET") | {"dependencies": []}
+        return route_options(reply, LibreKey, "GET") | {"dependencies": []}
 
-    @router.post("/translate", **described(LibreTranslation, LibreTranslate, "POST", 429, 503))
+    @router.post("/translate", **route_options(LibreTranslation, LibreTranslate, "POST", 429, 503))
     async def translate(request: Request) -> Response:
         """Translate `q`, a text or a list of texts."""
         fields = await authorized(service, request, "api_key")
         return await service.run(request, lambda: _translate(service, caller_of(request), fields))
 
-    @router.post("/detect", **described(list[LibreDetection], LibreDetect, "POST", 429, 503))
+    @router.post("/detect", **route_options(list[LibreDetection], LibreDetect, "POST", 429, 503))
     async def detect(request: Request) -> Response:
         """The likeliest languages of `q`, best first."""
         asked = validated(LibreDetect, await authorized(service, request, "api_key"))
@@ -196,7 +196,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
             LibreSettings(keyed, keyed, {"source": source, "target": target}, [*KINDS])
         )
 
-    upload_route = described(LibreFileReply, LibreFile, "POST", 429, 503)
+    upload_route = route_options(LibreFileReply, LibreFile, "POST", 429, 503)
     upload_route["openapi_extra"] = documented_upload(LibreFile)
 
     @router.post(_FILE_ROUTE, **upload_route)
@@ -205,7 +205,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
         async with authorized_upload(service, request, "api_key") as (fields, upload):
             asked, name = validated(LibreFile, fields), safe_name(upload.filename) or "file"
             source, target = (_OLD_CODES.get(each, each) for each in (asked.source, asked.target))
-            ticket = await accept(
+            ticket = await submit_job(
                 service, request, upload.file, name, {"source": source, "target": target}
             )
         try:
@@ -224,7 +224,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
     @router.get(
         "/download_file/{token}/{name}",
         response_class=Response,
-        responses={**documented(400, 404, 503, model=LibreError), 200: FILE_REPLY},
+        responses={**error_responses(400, 404, 503, model=LibreError), 200: FILE_REPLY},
     )
     async def download_file(token: str, name: str, request: Request) -> Response:
         """The address is its own key."""
@@ -266,7 +266,7 @@ async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
         if await request.is_disconnected():
             raise ClientDisconnect
         await asyncio.sleep(_POLL_SECONDS)
-    if failure := failure_of(job):
+    if failure := failure_message(job):
         if job.outcome.get("error", {}).get("code") == "quota_exceeded":
             raise QuotaExceededError(failure, seconds_to_next_month())
         raise InvalidRequestError(failure)
@@ -354,6 +354,6 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, LibreError]:
     return status, LibreError(problem.message)
 
 
-DIALECT = Dialect(
+ROUTES = RouteGroup(
     libretranslate_routes, _error_reply, {"text": "q"}, checks_keys=True, file_routes=[_FILE_ROUTE]
 )

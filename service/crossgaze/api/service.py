@@ -10,21 +10,21 @@ from typing import TypeVar
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
+from crossgaze.api.glossary_cache import GlossaryCache
 from crossgaze.api.housekeeping import Housekeeping
 from crossgaze.api.http.connections import connection_of, room_for_reply
-from crossgaze.api.http.request_body import Intake
-from crossgaze.api.http.request_state import Exchange, exchange_of
+from crossgaze.api.http.request_body import BodyBudget
+from crossgaze.api.http.request_state import RequestState, state_of
 from crossgaze.api.job_runner import JobRunner
 from crossgaze.api.monitoring.metrics import Metrics
 from crossgaze.api.monitoring.tracing import tracing_from_environment
 from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
-from crossgaze.api.stored_glossaries import StoredTerms
 from crossgaze.api.tenants.caller import Caller
-from crossgaze.api.tenants.directory import Directory, Tenant
-from crossgaze.api.tenants.meter import Meter
+from crossgaze.api.tenants.directory import Tenant, TenantDirectory
 from crossgaze.api.tenants.pacing import Pacing
-from crossgaze.api.tenants.shares import Shares
+from crossgaze.api.tenants.shared_limit import SharedLimit
+from crossgaze.api.tenants.usage_meter import UsageMeter
 from crossgaze.concurrency.cancellation import TimeSlicer, Work
 from crossgaze.errors import CancelledError, CrossgazeError, OverloadedError, setting_names
 from crossgaze.limits import Limits
@@ -47,14 +47,14 @@ class Service:
         self.translator = translator
         self.settings = settings
         self.draining = False
-        self.directory = Directory(settings, translator)
-        self.requests = Shares(settings.max_requests)  # those inside `run`
-        self.connections = Shares(settings.max_connections)  # those with a tenant's request
-        self.intake = Intake(settings, self.directory)
+        self.directory = TenantDirectory(settings, translator)
+        self.requests = SharedLimit(settings.max_requests)  # those inside `run`
+        self.connections = SharedLimit(settings.max_connections)  # those with a tenant's request
+        self.body_budget = BodyBudget(settings, self.directory)
         self.metrics = Metrics(
             translator.monitor,
             lambda: self.in_progress,
-            lambda: self.intake.bytes.total,
+            lambda: self.body_budget.bytes.total,
             lambda: self.jobs.count,
         )
         self.tracing = tracing_from_environment()
@@ -63,17 +63,17 @@ class Service:
         )
         # These threads mostly wait; the scheduler's workers do the computing.
         self._threads = ThreadPoolExecutor(settings.max_requests, "crossgaze-request")
-        self._turns = TimeSlicer()
-        self.pacing = Pacing(self._turns.priority)
+        self._slicer = TimeSlicer()
+        self.pacing = Pacing(self._slicer.priority)
         self.storage = storage or Storage(settings)
-        self.stored_terms = StoredTerms(self.storage)
-        self.meter = Meter(self.storage, self.directory, makes_store=bool(settings.keys))
+        self.glossary_cache = GlossaryCache(self.storage)
+        self.meter = UsageMeter(self.storage, self.directory, makes_store=bool(settings.keys))
         self._housekeeping = Housekeeping(self.storage, self.directory)
         self.jobs = JobRunner(
             self.storage,
             self.directory,
             self._caller,
-            self._turns,
+            self._slicer,
             self.tracing,
             lambda: self.ready,
         )
@@ -105,7 +105,7 @@ class Service:
     def reload_keys(self) -> None:
         """Requests in progress finish as the tenants that they began as."""
         try:
-            Work(self._turns).run(self.directory.load)
+            Work(self._slicer).run(self.directory.load)
         except (CrossgazeError, OSError) as error:
             logger.error("the keys stay as they were: %s", error, extra={"repeats": True})
             return
@@ -114,22 +114,22 @@ class Service:
 
     def authorize(self, request: Request, key: str | None) -> Caller:
         """Find whose request this is. It then counts against that tenant's shares."""
-        exchange, tenant = exchange_of(request), self.directory.find(key)
+        state, tenant = state_of(request), self.directory.find(key)
         if tenant.name:
-            exchange.log["tenant"] = tenant.name
+            state.log["tenant"] = tenant.name
         if self.directory.has_several_tenants and self.connections.is_over_share(tenant.name):
             raise _over_share("connections", "max_connections")
         if connection := connection_of(request.scope):
             connection.tenant = tenant.name
-        exchange.body.assign(tenant.name)
+        state.body.assign(tenant.name)
         self.connections.add(tenant.name, 1)
-        exchange.caller = self._caller(tenant)
-        return exchange.caller
+        state.caller = self._caller(tenant)
+        return state.caller
 
-    def finish(self, exchange: Exchange, status: int) -> int:
+    def finish(self, state: RequestState, status: int) -> int:
         """Give up what a request held. Gives its characters, which count if it was served."""
-        exchange.body.close()
-        if not (caller := exchange.caller):
+        state.body.close()
+        if not (caller := state.caller):
             return 0
         self.connections.add(caller.tenant.name, -1)
         return caller.settle(is_delivered=status == 200)
@@ -163,17 +163,17 @@ class Service:
 
     async def run(self, request: Request, function: Callable[[], T]) -> T:
         """Call `function` off the event loop if there is room, and drop it if the client leaves."""
-        exchange, caller = exchange_of(request), caller_of(request)
-        if exchange.body.is_large:
+        state, caller = state_of(request), caller_of(request)
+        if state.body.is_large:
             async with room_for_reply(request.scope):
                 pass
         self.admit(caller)
-        work = Work(self._turns, caller.tenant.name, exchange.timeline)
-        work.on_unpacked = partial(exchange.body.count_unpacked, asyncio.get_running_loop())
+        work = Work(self._slicer, caller.tenant.name, state.timeline)
+        work.on_unpacked = partial(state.body.count_unpacked, asyncio.get_running_loop())
         if len(self.directory.tenants) > 1:
             own = self.requests.held[caller.tenant.name]
             if own >= _FEW_REQUESTS:
-                work.take_turns()
+                work.mark_as_long()
             elif self.in_progress > own or self.jobs.count:
                 work.make_urgent()
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))
@@ -197,7 +197,7 @@ class Service:
 
 def caller_of(request: Request) -> Caller:
     """Of a request that has been authorised."""
-    caller = exchange_of(request).caller
+    caller = state_of(request).caller
     assert caller, "the route has not checked the key"
     return caller
 

@@ -16,10 +16,10 @@ from crossgaze.store.records import Owner
 
 if TYPE_CHECKING:
     from crossgaze.store.database import Database
+    from crossgaze.store.glossaries import Glossaries
     from crossgaze.store.job_queue import JobQueue
-    from crossgaze.store.stored_glossaries import Glossaries
-    from crossgaze.store.stored_jobs import Jobs
-    from crossgaze.store.stored_usage import Usage
+    from crossgaze.store.jobs import Jobs
+    from crossgaze.store.usage import Usage
 
 T = TypeVar("T")
 
@@ -53,10 +53,10 @@ class Storage:
     def open(self) -> Store:
         """SQLAlchemy takes time and memory to import, which most services never need."""
         from crossgaze.store.database import Database
+        from crossgaze.store.glossaries import Glossaries
         from crossgaze.store.job_queue import JobQueue
-        from crossgaze.store.stored_glossaries import Glossaries
-        from crossgaze.store.stored_jobs import Jobs
-        from crossgaze.store.stored_usage import Usage
+        from crossgaze.store.jobs import Jobs
+        from crossgaze.store.usage import Usage
 
         with self._opening:
             if not self._store:

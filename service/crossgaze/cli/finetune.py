@@ -50,20 +50,20 @@ def finetune(
     """Continue a pretrained model's training on your own translations."""
     languages = language_code(source, "--from"), language_code(target, "--to")
     with importing_the_extra():
-        from crossgaze.tuning.preparation import prepare_course
-        from crossgaze.tuning.starting_point import starting_point
-        from crossgaze_models.finetuning import tuning_run
-        from crossgaze_models.finetuning.tuning_folder import TuningFolder
+        from crossgaze.tuning.base_checkpoint import read_base_checkpoint
+        from crossgaze.tuning.datasets import prepare_datasets
+        from crossgaze_models.finetuning import run
+        from crossgaze_models.finetuning.output_folder import OutputFolder
 
-    chosen = tuning_run.use_device(device, threads or usable_cores())
-    folder = TuningFolder(output)  # before the wait for a download, or for large files
-    start = starting_point(model, *languages, offline, firefox_registry)
+    chosen = run.use_device(device, threads or usable_cores())
+    folder = OutputFolder(output)  # before the wait for a download, or for large files
+    start = read_base_checkpoint(model, *languages, offline, firefox_registry)
     with importing_the_extra():
-        tuning_run.network_type(start.pretrained.family)  # it may import transformers
-    course = prepare_course(start, languages, train_files, dev_files or [], _say)
-    schedule = course.schedule(start.pretrained, epochs, learning_rate)
+        run.network_type(start.pretrained.family)  # it may import transformers
+    datasets = prepare_datasets(start, languages, train_files, dev_files or [], _say)
+    schedule = datasets.schedule(start.pretrained, epochs, learning_rate)
     with folder.held():
-        tuning_run.finetune(start.pretrained, course, schedule, folder, chosen, _say)
+        run.finetune(start.pretrained, datasets, schedule, folder, chosen, _say)
     print(output)
 
 

@@ -8,7 +8,7 @@ from typer import BadParameter, Option
 
 from crossgaze.cli.printing import write_output
 from crossgaze.serialization import to_json
-from crossgaze.store.location import refusal
+from crossgaze.store.location import setting_error
 
 
 def usage(
@@ -21,13 +21,13 @@ def usage(
 ) -> None:
     """Print how many characters each tenant has had translated, by month."""
     from crossgaze.store.database import Database
-    from crossgaze.store.stored_usage import Usage
+    from crossgaze.store.usage import Usage
 
     if month and not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month):
         raise BadParameter("write it as in 2026-01", param_hint="--month")
     with closing(Database(database)) as opened:
         if not opened.may_hold_rows:
-            raise refusal("its file does not exist, so nothing has been counted there")
+            raise setting_error("its file does not exist, so nothing has been counted there")
         rows = Usage(opened).by_name(month)
     if as_json:
         listed = [dict(zip(("month", "tenant", "characters"), each, strict=True)) for each in rows]

@@ -17,7 +17,7 @@ from crossgaze.errors import CancelledError
 
 T = TypeVar("T")
 
-_TURN_SECONDS = 0.01
+_SLICE_SECONDS = 0.01
 # Work that has had less of the CPU than this is short, and waits for no turn.
 _SHORT_SECONDS = 0.05
 
@@ -37,8 +37,8 @@ class TimeSlicer:
         self._spent: dict[str, float] = {}  # each tenant's time in turns
         self._holding_tenant, self._held_since = "", 0.0
         self.priority = Priority()
-        if _excuse_collection not in gc.callbacks:
-            gc.callbacks.append(_excuse_collection)
+        if _discount_garbage_collection not in gc.callbacks:
+            gc.callbacks.append(_discount_garbage_collection)
 
     def ask(self, granted: threading.Event, seconds_run: float, tenant: str) -> None:
         """Give up the turn, if this work has it, and set `granted` when it has the next one."""
@@ -46,7 +46,7 @@ class TimeSlicer:
             granted.clear()
             self._waiting.setdefault(tenant, {})[granted] = seconds_run
             # A tenant earns no credit while it is idle.
-            floor = self._spent.get(self._holding_tenant, 0) - _TURN_SECONDS
+            floor = self._spent.get(self._holding_tenant, 0) - _SLICE_SECONDS
             self._spent[tenant] = max(self._spent.get(tenant, 0), floor)
             self._pass_on(granted)
 
@@ -60,7 +60,7 @@ class TimeSlicer:
             return
         now = time.monotonic()
         if self._holder:
-            self._spent[self._holding_tenant] += min(now - self._held_since, 2 * _TURN_SECONDS)
+            self._spent[self._holding_tenant] += min(now - self._held_since, 2 * _SLICE_SECONDS)
         self._holder = None
         if self._waiting:
             tenant = min(self._waiting, key=self._spent.__getitem__)
@@ -79,20 +79,20 @@ class TimeSlicer:
 
 class Work:
     def __init__(
-        self, turns: TimeSlicer | None = None, tenant: str = "", timeline: Timeline | None = None
+        self, slicer: TimeSlicer | None = None, tenant: str = "", timeline: Timeline | None = None
     ) -> None:
-        self._turns, self.tenant, self.timeline = turns, tenant, timeline
+        self._slicer, self.tenant, self.timeline = slicer, tenant, timeline
         self.priority: Priority | None = None  # while it is urgent
         # Hears the size that its input has unpacked to so far, and raises if there is no room.
         self.on_unpacked: Callable[[int], None] = lambda size: None
-        self._takes_turns = False
+        self._is_long = False
         self._stage: Stage | None = "waiting"  # for a thread
         self._stage_since = time.perf_counter()
         self._lock = threading.Lock()
         self._cancelled = False
         self._granted = threading.Event()
         self._listeners: list[Callable[[], None]] = [self._granted.set]
-        self._cpu_at_start = self._turn_ends = 0.0
+        self._cpu_at_start = self._slice_ends = 0.0
 
     def run(self, function: Callable[[], T]) -> T:
         """Call `function`; whatever it does on this thread belongs to this work."""
@@ -106,8 +106,8 @@ class Work:
 
     def make_urgent(self) -> None:
         """It goes before all that takes turns, until it ends or proves long."""
-        if self._turns:
-            self.priority = self._turns.priority
+        if self._slicer:
+            self.priority = self._slicer.priority
             self.priority.begin()
 
     def end_urgency(self) -> None:
@@ -116,25 +116,25 @@ class Work:
         if priority:
             priority.end()
 
-    def take_turns(self) -> None:
+    def mark_as_long(self) -> None:
         """Even while it is short, since its tenant has many others beside it."""
-        self._takes_turns = True
+        self._is_long = True
 
     def checkpoint(self) -> None:
-        if self._turns and time.monotonic() > self._turn_ends:
+        if self._slicer and time.monotonic() > self._slice_ends:
             seconds_run = time.thread_time() - self._cpu_at_start
-            if self._takes_turns or seconds_run > _SHORT_SECONDS:
-                self._takes_turns = True
+            if self._is_long or seconds_run > _SHORT_SECONDS:
+                self._is_long = True
                 self.end_urgency()
-                self._turns.ask(self._granted, seconds_run, self.tenant)
+                self._slicer.ask(self._granted, seconds_run, self.tenant)
                 if not (self._cancelled or self._granted.is_set()):
                     self._enter("waiting")
                     self._granted.wait()
             self._enter("text handling")
-            self._turn_ends = time.monotonic() + _TURN_SECONDS
-        if self._takes_turns and self._turns and self._turns.priority.seconds_left:
+            self._slice_ends = time.monotonic() + _SLICE_SECONDS
+        if self._is_long and self._slicer and self._slicer.priority.seconds_left:
             self._enter("waiting")
-            self._turns.priority.wait()
+            self._slicer.priority.wait()
             self._enter("text handling")
         self.check()
 
@@ -142,7 +142,7 @@ class Work:
         if self._cancelled:
             raise CancelledError("the request was cancelled")
 
-    def excuse(self, seconds: float) -> None:
+    def discount_cpu_time(self, seconds: float) -> None:
         """So much of this thread's time was not the work's own."""
         self._cpu_at_start += seconds
 
@@ -152,9 +152,9 @@ class Work:
         With no `stage`, the caller tells the timeline what that time was for.
         """
         self._enter(stage)
-        if self._turns:
-            self._turns.leave(self._granted, self.tenant)
-            self._turn_ends = 0
+        if self._slicer:
+            self._slicer.leave(self._granted, self.tenant)
+            self._slice_ends = 0
 
     def cancel(self) -> None:
         self.end_urgency()
@@ -187,10 +187,10 @@ class Work:
 _current: ContextVar[Work | None] = ContextVar("work", default=None)
 
 
-def _excuse_collection(phase: str, info: dict[str, int]) -> None:
+def _discount_garbage_collection(phase: str, info: dict[str, int]) -> None:
     """The collector runs on any thread. Charged for it, a short request would wait as if long."""
     if work := _current.get():
-        work.excuse(time.thread_time() * (-1 if phase == "start" else 1))
+        work.discount_cpu_time(time.thread_time() * (-1 if phase == "start" else 1))
 
 
 def current_work() -> Work:

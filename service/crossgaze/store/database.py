@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from crossgaze.concurrency.cancellation import current_work
 from crossgaze.errors import StoreUnavailableError, setting_names
 from crossgaze.store import tables
-from crossgaze.store.location import default_file, refusal
+from crossgaze.store.location import setting_error, default_file
 from crossgaze.store.records import TENANT_PREFIX, Owner
 from crossgaze.store.sqlite_file import SqliteFile
 
@@ -53,7 +53,9 @@ class Database:
                 url, connect_args=arguments, hide_parameters=True, pool_pre_ping=True
             )
         except (ImportError, SQLAlchemyError):
-            raise refusal("its driver is not installed; start it with postgresql://") from None
+            raise setting_error(
+                "its driver is not installed; start it with postgresql://"
+            ) from None
         self._file = SqliteFile(Path(url.database or ""), self._engine) if is_sqlite else None
         self._salt, self._is_prepared, self._preparing = b"", False, threading.Lock()
 
@@ -64,14 +66,19 @@ class Database:
 
     @contextmanager
     def transaction(
-        self, *, alone: bool = False, adds: int = 0, deletes: bool = False, is_small: bool = False
+        self,
+        *,
+        exclusive: bool = False,
+        adds: int = 0,
+        deletes: bool = False,
+        is_small: bool = False,
     ) -> Iterator[Connection]:
-        """Those that are `alone` run one after another, so the counts that they read stay true.
+        """Those that are `exclusive` run one at a time, so the counts that they read stay true.
 
         One that `adds` so many bytes needs room on the disk. One that only `deletes` needs none,
         and nor does one that `is_small`.
         """
-        with self._reached(), ExitStack() as stack:
+        with self._connected(), ExitStack() as stack:
             if self._file and adds:
                 self._file.check_room(adds)
             if self._file and (deletes or (is_small and not self._file.has_room(0))):
@@ -79,18 +86,18 @@ class Database:
             connection = stack.enter_context(self._engine.begin())
             if not self._file:
                 connection.execute(_POSTGRESQL_LIMITS)
-            if alone:
+            if exclusive:
                 connection.execute(tables.schema.update().values(version=tables.schema.c.version))
             yield connection
             current_work().check()  # its caller may have given up, and will ask again
-        if alone:
+        if exclusive:
             with suppress(StoreUnavailableError):  # the change is made, and expiry tries this again
                 self.shrink()
 
     def shrink(self) -> None:
         """Give the disk the room of what was deleted. PostgreSQL sees to that itself."""
         if self._file:
-            with self._reached():
+            with self._connected():
                 self._file.shrink()
 
     def id_of(self, owner: Owner) -> str:
@@ -106,11 +113,11 @@ class Database:
 
     def _digest(self, key: str) -> str:
         """A key may be short, so its digest is salted and slow."""
-        with self._reached():
+        with self._connected():
             return _slow_digest(key, self._salt)
 
     @contextmanager
-    def _reached(self) -> Iterator[None]:
+    def _connected(self) -> Iterator[None]:
         """Prepares the database if need be, and restates its errors."""
         try:
             if not (self._is_prepared and self.may_hold_rows):
@@ -134,7 +141,7 @@ class Database:
                         raise _UnfitError(f"its encoding is {encoding}; create it as UTF8")
                     # Replicas start together.
                     connection.execute(select(func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
-                salt = _up_to_date(connection)
+                salt = _migrate(connection)
             self._salt, self._is_prepared = salt, True
 
 
@@ -159,20 +166,22 @@ def _checked_url(address: str | None) -> URL:
     try:
         url = make_url(address)
     except (SQLAlchemyError, ValueError):
-        raise refusal("must be a URL such as sqlite:///FILE or postgresql://HOST/NAME") from None
+        raise setting_error(
+            "must be a URL such as sqlite:///FILE or postgresql://HOST/NAME"
+        ) from None
     if "@" in (url.host or ""):  # the rest of a password, which the driver's errors would quote
-        raise refusal("write an @ in the password as %40")
+        raise setting_error("write an @ in the password as %40")
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.drivername.partition("+")[0] not in ("sqlite", "postgresql"):
-        raise refusal("must be SQLite or PostgreSQL")
+        raise setting_error("must be SQLite or PostgreSQL")
     if url.drivername.startswith("sqlite") and url.database in (None, "", ":memory:"):
-        raise refusal("needs a file, as in sqlite:///crossgaze.sqlite")
+        raise setting_error("needs a file, as in sqlite:///crossgaze.sqlite")
     is_sqlite = url.drivername.startswith("sqlite")
     return url.set(database=str(Path(url.database or "").expanduser())) if is_sqlite else url
 
 
-def _up_to_date(connection: Connection) -> bytes:
+def _migrate(connection: Connection) -> bytes:
     """Make or migrate the tables, and give the salt."""
     tables.schema.create(connection, checkfirst=True)
     if not (found := connection.execute(select(tables.schema)).first()):
@@ -180,7 +189,7 @@ def _up_to_date(connection: Connection) -> bytes:
         connection.execute(
             tables.schema.insert().values(version=tables.VERSION, salt=secrets.token_hex(16))
         )
-        return _up_to_date(connection)
+        return _migrate(connection)
     if found.version > tables.VERSION:
         raise _UnfitError(f"it has schema version {found.version}; upgrade Crossgaze")
     for version in range(found.version, tables.VERSION):

@@ -35,7 +35,7 @@ class JobQueue:
         with self._database.transaction() as connection:
             if not connection.scalar(best):  # so that an idle service writes nothing
                 return None
-        with self._database.transaction(alone=True) as connection:
+        with self._database.transaction(exclusive=True) as connection:
             token, chosen = secrets.token_hex(16), connection.scalar(best)
             held = {
                 "token": token,
@@ -53,7 +53,7 @@ class JobQueue:
             row = connection.execute(select(*columns).join(files).where(jobs.c.id == chosen)).one()
             return Claim(str(chosen), token, *row)
 
-    def hold(self, claim: Claim, progress: float) -> bool:
+    def renew_lease(self, claim: Claim, progress: float) -> bool:
         """False if the job was deleted, or is another worker's now."""
         with self._database.transaction() as connection:
             return _change(connection, claim, held_until=NOW + self._lease, progress=progress)
@@ -69,7 +69,7 @@ class JobQueue:
         state = {"status": "error"} if content is None else {"status": "done", "progress": 1}
         ended = {"token": None, "held_until": 0, "expires_at": NOW + self._keep, "outcome": outcome}
         size = len(content or b"") + len(json.dumps(outcome))
-        with self._database.transaction(alone=True) as connection:
+        with self._database.transaction(exclusive=True) as connection:
             if is_own := _change(connection, claim, size=size, **state, **ended):
                 own = files.update().where(files.c.job == claim.id)
                 connection.execute(own.values(content=content or b"", fields=None))
@@ -82,7 +82,7 @@ class JobQueue:
         with self._database.transaction() as connection:
             found = list(connection.scalars(expired))
         for job in found:
-            with self._database.transaction(alone=True, deletes=True) as connection:
+            with self._database.transaction(exclusive=True, deletes=True) as connection:
                 connection.execute(jobs.delete().where(jobs.c.id == job))
 
 

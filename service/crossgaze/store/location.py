@@ -17,6 +17,6 @@ def is_there(file: Path) -> bool:
     return os.path.isfile(file)  # noqa: PTH113
 
 
-def refusal(cause: str) -> CrossgazeError:
+def setting_error(cause: str) -> CrossgazeError:
     """It never quotes the URL, which may hold a password."""
     return CrossgazeError(f"{setting_names('database')}: {cause}")

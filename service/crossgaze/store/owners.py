@@ -18,9 +18,9 @@ def check_room(connection: Connection, owner: Owner, ids: Collection[str], most_
     limits = [(f"{most_bytes} bytes", most_bytes, (of_jobs, of_terms))]
     if owner.most_bytes is not None:
         limits.insert(0, (f"{owner.most_bytes} bytes, your share,", owner.most_bytes, own))
-    for wording, most, sizes in limits:
+    for limit, most, sizes in limits:
         if sum(connection.scalar(each) or 0 for each in sizes) > most:
-            raise StoreFullError(wording, "max_stored_bytes", "files or glossaries")
+            raise StoreFullError(limit, "max_stored_bytes", "files or glossaries")
 
 
 def adopt_rows_of_keys(database: Database, owners: Iterable[Owner]) -> None:
@@ -37,5 +37,5 @@ def adopt_rows_of_keys(database: Database, owners: Iterable[Owner]) -> None:
         with database.transaction() as connection:
             present = set(connection.scalars(select(table.c.owner).distinct()))
         for key in present & heirs.keys():
-            with database.transaction(alone=True) as connection:
+            with database.transaction(exclusive=True) as connection:
                 connection.execute(table.update().filter_by(owner=key).values(owner=heirs[key]))

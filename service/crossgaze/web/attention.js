@@ -1,7 +1,7 @@
 // The attention of the chosen sentence: one heatmap, and an overview of every head.
 
 import { call, latestOnly, picture } from "./api.js";
-import { byId, element, rove, save, setOptions, showError } from "./dom.js";
+import { byId, element, rovingTabindex, save, setOptions, showError } from "./dom.js";
 import { heatmap, labelsOf, thumbnail } from "./heatmap.js";
 
 const KINDS = {
@@ -43,7 +43,7 @@ export class AttentionView {
     });
     byId("aligned").addEventListener("click", () => this.#choose(null));
     byId("download").addEventListener("click", () => this.#download());
-    rove(byId("heads"), "button", () => this.#reply.heads.length);
+    rovingTabindex(byId("heads"), "button", () => this.#reply.heads.length);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#reply && this.#draw());
   }
 

@@ -32,7 +32,7 @@ export function showError(node, error) {
 }
 
 /** One tab stop for a group, with arrow keys inside it. */
-export function rove(group, selector, rowLength = () => 1) {
+export function rovingTabindex(group, selector, rowLength = () => 1) {
   const items = () => [...group.querySelectorAll(selector)];
   group.addEventListener("keydown", (event) => {
     const steps = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -rowLength(), ArrowDown: rowLength() };

@@ -3,7 +3,7 @@
 import { read } from "./api.js";
 import { deleteJob, translateFile } from "./documents.js";
 import { byId, counted, element, languageName, save, say, showError } from "./dom.js";
-import { ownWording, searchSettings } from "./settings.js";
+import { glossaryAndMemory, searchSettings } from "./settings.js";
 
 const MOST_WARNINGS_OPEN = 5;
 const TABLE = /\.(csv|tsv|xlsx)$/i;
@@ -50,7 +50,7 @@ export class FilesView {
 
   /** The files that were given last, with the settings as they are now. */
   translate() {
-    const options = { ...this.#pickers.route, ...searchSettings(), ...ownWording() };
+    const options = { ...this.#pickers.route, ...searchSettings(), ...glossaryAndMemory() };
     const columns = byId("columns").value.split(",").map((each) => each.trim()).filter(Boolean);
     if (!this.#last.length) say(byId("status"), "Choose a file, or drop one.");
     byId("jobs").prepend(...this.#last.map((file) => row(file, TABLE.test(file.name) ? { ...options, columns } : options)));

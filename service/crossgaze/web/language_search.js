@@ -1,6 +1,6 @@
 // A dialog that finds a language in a long list: by its English name, its own name or its code.
 
-import { byId, counted, element, rove } from "./dom.js";
+import { byId, counted, element, rovingTabindex } from "./dom.js";
 
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -59,5 +59,5 @@ export function addLanguageSearch() {
     list.firstChild?.[event.key === "Enter" ? "click" : "focus"]();
   });
   byId("language-close").addEventListener("click", () => dialog.close());
-  rove(list, "button");
+  rovingTabindex(list, "button");
 }

@@ -1,6 +1,6 @@
 // The two panes: words that light their counterparts, and sentences that can be chosen.
 
-import { byId, element, rove } from "./dom.js";
+import { byId, element, rovingTabindex } from "./dom.js";
 import { overlap, shifted, WORD } from "./sentences.js";
 
 /** The text as nodes. The linked spans are words, and so are the other words between them. */
@@ -48,7 +48,7 @@ export class Panes {
       pane.addEventListener("pointerleave", (e) => e.pointerType === "mouse" && this.#light());
       pane.addEventListener("focusout", () => this.#light());
     }
-    rove(output, ".word");
+    rovingTabindex(output, ".word");
   }
 
   /** Forget all links, as the text no longer fits them. */

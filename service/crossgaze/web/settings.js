@@ -41,7 +41,7 @@ function pairsIn(id, title, kind) {
 }
 
 /** The fields `glossary` and `memory`, where they hold something. */
-export function ownWording() {
+export function glossaryAndMemory() {
   const [terms, sentences] = [pairsIn("glossary", "Glossary", "term"), pairsIn("memory", "Translation memory", "sentence")];
   return {
     ...(terms.length && { glossary: Object.fromEntries(terms) }),

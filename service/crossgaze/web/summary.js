@@ -1,7 +1,7 @@
 // A summary, whose sentences light the source sentences that they rest on.
 
 import { call } from "./api.js";
-import { byId, element, rove, say, shortened, showWarnings } from "./dom.js";
+import { byId, element, rovingTabindex, say, shortened, showWarnings } from "./dom.js";
 import { whileLoading } from "./loading.js";
 import { searchSettings } from "./settings.js";
 
@@ -11,7 +11,7 @@ export class SummaryView {
 
   constructor(pickers) {
     this.#pickers = pickers;
-    rove(byId("summary"), ".sentence");
+    rovingTabindex(byId("summary"), ".sentence");
   }
 
   options() {

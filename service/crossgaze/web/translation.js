@@ -1,14 +1,14 @@
 // The text's translation: a request goes out, and its sentences feed the other views.
 
 import { listModels, stream } from "./api.js";
-import { clearAppraisal, showAppraisal } from "./confidence.js";
+import { clearConfidence, showConfidence } from "./confidence.js";
 import { AttentionView } from "./attention.js";
 import { compare, hideComparison, outdateComparison } from "./compare.js";
 import { byId, counted, element, languageName, say, setOptions, shortened, showWarnings } from "./dom.js";
 import { whileLoading } from "./loading.js";
 import { Panes } from "./panes.js";
 import { Choices, linksOf, sentenceNamer, sentencesOf, showText, whatDiffers } from "./sentences.js";
-import { ownWording, searchSettings } from "./settings.js";
+import { glossaryAndMemory, searchSettings } from "./settings.js";
 
 const MOST_VERSIONS = 4;
 
@@ -30,7 +30,7 @@ export class TranslationView {
 
   /** All that decides how a text is translated. */
   options() {
-    return { ...this.#pickers.route, format: byId("format").value, ...searchSettings(), ...ownWording() };
+    return { ...this.#pickers.route, format: byId("format").value, ...searchSettings(), ...glossaryAndMemory() };
   }
 
   /** What is on show no longer fits, and a new translation is to come. */
@@ -38,7 +38,7 @@ export class TranslationView {
     this.current = undefined;
     this.#panes.reset();
     byId("alternatives").replaceChildren();
-    clearAppraisal();
+    clearConfidence();
     this.#attention.outdate();
     outdateComparison();
   }
@@ -143,7 +143,7 @@ export class TranslationView {
     element("small", {}, version.isEdit ? "edited" : version.score.toFixed(2))));
     byId("alternatives").replaceChildren(...(buttons.length > 1 ? ["Alternatives:", ...buttons] : []));
     const label = this.current.sentences.length > 1 ? `Confidence in sentence ${this.#chosen.index + 1}` : "Confidence";
-    showAppraisal(shown, this.current.translation, label);
+    showConfidence(shown, this.current.translation, label);
     const served = this.#pickers.models.find((each) => each.name === model);
     this.#attention.show(served, this.#sentenceRequest, name, shown.text);
   }

@@ -14,7 +14,7 @@ from crossgaze import ModelError, Translator
 from crossgaze.catalog import entries
 from crossgaze.catalog.cache.bundles import locate, revision_of
 from crossgaze.catalog.sources import resolve
-from crossgaze.tuning.starting_point import starting_point
+from crossgaze.tuning.base_checkpoint import read_base_checkpoint
 from tests.service.catalog.commands import PATIENCE, command, states, until
 from tests.support.registry import LIST, hash_of
 from tests.support.server import serving
@@ -152,7 +152,7 @@ def test_every_command_takes_the_name_and_the_mirror(
 
 def test_fine_tuning_starts_from_a_name(registry, monkeypatch):
     monkeypatch.setenv("CROSSGAZE_FIREFOX_REGISTRY", f"{registry.base}/overridden.json")
-    start = starting_point("firefox-en-de", "en", "de", False, registry.url).pretrained
+    start = read_base_checkpoint("firefox-en-de", "en", "de", False, registry.url).pretrained
     assert (start.origin.model, start.origin.target) == ("firefox-en-de", "de")
     assert start.folder.name == hash_of(registry.entry("en-de"))
 

@@ -67,11 +67,11 @@ def test_a_long_text_s_first_sentence_is_heard_before_the_rest_is_read(zoo, monk
 @pytest.fixture
 def all_work_is_long(monkeypatch):
     monkeypatch.setattr(cancellation, "_SHORT_SECONDS", -1)
-    monkeypatch.setattr(cancellation, "_TURN_SECONDS", -1)
+    monkeypatch.setattr(cancellation, "_SLICE_SECONDS", -1)
 
 
 def test_long_work_runs_one_at_a_time(all_work_is_long):
-    turns, running, most = TimeSlicer(), set(), set()
+    slicer, running, most = TimeSlicer(), set(), set()
 
     def count(name):
         for _ in range(50):
@@ -82,12 +82,12 @@ def test_long_work_runs_one_at_a_time(all_work_is_long):
             running.remove(name)
 
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda name: Work(turns).run(lambda: count(name)), range(4)))
+        list(threads.map(lambda name: Work(slicer).run(lambda: count(name)), range(4)))
     assert most == {1}
 
 
 def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeypatch):
-    turns, holding, rest, done = TimeSlicer(), *(threading.Event() for _ in range(3))
+    slicer, holding, rest, done = TimeSlicer(), *(threading.Event() for _ in range(3))
 
     def hold():
         holding.set()
@@ -97,13 +97,13 @@ def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeyp
 
     with ThreadPoolExecutor(3) as threads:
         monkeypatch.setattr(cancellation, "_SHORT_SECONDS", -1)
-        holder = threads.submit(Work(turns).run, hold)
+        holder = threads.submit(Work(slicer).run, hold)
         assert holding.wait(PATIENCE)
         monkeypatch.setattr(cancellation, "_SHORT_SECONDS", PATIENCE)
-        assert Work(turns).run(lambda: "short") == "short"
+        assert Work(slicer).run(lambda: "short") == "short"
         monkeypatch.setattr(cancellation, "_SHORT_SECONDS", -1)
-        leaving = Work(turns)
-        left, waiting = threads.submit(leaving.run, str), threads.submit(Work(turns).run, done.set)
+        leaving = Work(slicer)
+        left, waiting = threads.submit(leaving.run, str), threads.submit(Work(slicer).run, done.set)
         leaving.cancel()
         assert isinstance(left.exception(PATIENCE), CancelledError) and not waiting.done()
         rest.set()
@@ -112,9 +112,9 @@ def test_the_turn_is_no_bar_to_short_work_to_cancelling_or_while_resting(monkeyp
 
 @pytest.mark.parametrize(("spent_by", "turns_asked"), [("collector", 0), ("work", 1)])
 def test_a_collection_does_not_make_a_short_request_long(monkeypatch, spent_by, turns_asked):
-    clock, turns = [0.0], Mock(wraps=TimeSlicer(), priority=Priority())
+    clock, slicer = [0.0], Mock(wraps=TimeSlicer(), priority=Priority())
     monkeypatch.setattr(cancellation.time, "thread_time", lambda: clock[0])
-    monkeypatch.setattr(cancellation, "_TURN_SECONDS", -1)
+    monkeypatch.setattr(cancellation, "_SLICE_SECONDS", -1)
 
     class Slow:
         def __del__(self):
@@ -127,5 +127,5 @@ def test_a_collection_does_not_make_a_short_request_long(monkeypatch, spent_by, 
         gc.collect()
         checkpoint()
 
-    Work(turns).run(request)
-    assert turns.ask.call_count == turns_asked
+    Work(slicer).run(request)
+    assert slicer.ask.call_count == turns_asked

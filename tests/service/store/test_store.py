@@ -107,12 +107,12 @@ def test_what_is_too_much_is_refused_whole_and_deleting_makes_room(replica):
 def test_a_worker_that_was_given_up_for_dead_changes_nothing(store):
     ticket = store.jobs.add(ALICE, "a.txt", b"source", FIELDS)
     first = store.queue.claim(())
-    assert store.queue.hold(first, 0.5)
+    assert store.queue.renew_lease(first, 0.5)
     assert (store.queue.claim(()), store.jobs.get(ticket).progress) == (None, 0.5)
     execute(store, tables.jobs.update().values(held_until=tables.NOW - 1))
     second = store.queue.claim(())
     assert (second.content, second.fields, second.attempts) == (b"source", FIELDS, 2)
-    assert not store.queue.hold(first, 0.9)
+    assert not store.queue.renew_lease(first, 0.9)
     assert store.queue.end(second, b"right", {})
     assert not store.queue.end(first, b"late", {})
     assert store.queue.claim(()) is None
@@ -174,7 +174,7 @@ def test_a_write_whose_caller_was_refused_is_undone(url, store, monkeypatch):
         finally:
             ended.set()
 
-    with store.database.transaction(alone=True), pytest.raises(StoreUnavailableError):
+    with store.database.transaction(exclusive=True), pytest.raises(StoreUnavailableError):
         asyncio.run(storage.ask(ALICE, create))
     assert ended.wait(120)
     storage.open().database.close()
@@ -184,7 +184,7 @@ def test_a_write_whose_caller_was_refused_is_undone(url, store, monkeypatch):
 def test_a_replica_that_freezes_within_a_transaction_loses_its_lock(cluster):
     settings = Settings(database=cluster.new_database())
     frozen, other = Storage(settings).open(), Storage(settings).open()
-    with pytest.raises(StoreUnavailableError), frozen.database.transaction(alone=True):
+    with pytest.raises(StoreUnavailableError), frozen.database.transaction(exclusive=True):
         made = other.glossaries.create(ALICE, "日本", {PAIR: {"a": "b"}})
     assert frozen.glossaries.all(ALICE) == [made]
     for store in (frozen, other):

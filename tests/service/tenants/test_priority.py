@@ -47,16 +47,16 @@ def test_other_work_waits_for_at_most_half_of_the_time(monkeypatch, overlap):
 
 
 def test_tenants_get_equal_time_in_turns_however_much_work_each_has(monkeypatch):
-    now, turns, served = [1000.0], TimeSlicer(), []
+    now, slicer, served = [1000.0], TimeSlicer(), []
     monkeypatch.setattr(cancellation.time, "monotonic", lambda: now[0])
     works = {threading.Event(): each for each in "aaaaaaaab"}
     for granted, tenant in works.items():
-        turns.ask(granted, 0 if tenant == "a" else 99, tenant)
+        slicer.ask(granted, 0 if tenant == "a" else 99, tenant)
     for _ in range(100):
         [granted] = [each for each in works if each.is_set()]
         served.append(tenant := works[granted])
         now[0] += 0.01
-        turns.ask(granted, 0 if tenant == "a" else 99, tenant)
+        slicer.ask(granted, 0 if tenant == "a" else 99, tenant)
     assert served.count("b") == pytest.approx(50, abs=2)
 
 

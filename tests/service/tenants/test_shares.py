@@ -69,7 +69,7 @@ def test_one_s_large_bodies_leave_room_for_another_s(zoo, keys_file):
     ):
         for _ in range(2):
             begin(stack, server, "shop-key", declared=size)
-        eventually(lambda: server.service.intake.bytes.total == 2 * size)
+        eventually(lambda: server.service.body_budget.bytes.total == 2 * size)
         for key, status in {"shop-key": 429, "blog-key": 200}.items():
             reply = server.client.post("/v1/translate", json=large, headers=bearer(key))
             assert reply.status_code == status

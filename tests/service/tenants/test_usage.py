@@ -135,7 +135,7 @@ def test_a_job_counts_only_once_it_is_done_so_that_another_attempt_costs_nothing
 def test_a_quota_is_renewed_each_month(zoo, keys_file, monkeypatch):
     with running(zoo.bundle("t5"), keys=keys_file(shop="characters_a_month = 6")) as server:
         for month in ("2030-12", "2031-01"):
-            monkeypatch.setattr("crossgaze.api.tenants.meter.this_month", lambda at=month: at)
+            monkeypatch.setattr("crossgaze.api.tenants.usage_meter.this_month", lambda at=month: at)
             assert [translate(server, "Hello.").status_code for _ in range(2)] == [200, 429]
 
 

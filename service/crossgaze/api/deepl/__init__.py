@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter
 
+from crossgaze.api.deepl.common import DeepLError
 from crossgaze.api.deepl.document_routes import UPLOAD_ROUTE, add_document_routes
 from crossgaze.api.deepl.glossary_routes import add_v2_glossary_routes, add_v3_glossary_routes
 from crossgaze.api.deepl.language_routes import add_language_routes
 from crossgaze.api.deepl.text_routes import add_text_routes
-from crossgaze.api.deepl.wire import DeepLError
-from crossgaze.api.dialect import Dialect
 from crossgaze.api.http.errors import Problem
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service
 from crossgaze.api.v1.translate import BEARER
 
@@ -44,6 +44,6 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, DeepLError]:
     return own, DeepLError(problem.message)
 
 
-DIALECT = Dialect(
+ROUTES = RouteGroup(
     deepl_routes, _error_reply, _FIELD_NAMES, checks_keys=True, file_routes=[UPLOAD_ROUTE]
 )

@@ -6,12 +6,19 @@ from pathlib import PurePosixPath
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from crossgaze.api.compatibility import failure_of, json_reply
-from crossgaze.api.deepl.wire import KEY_FIELD, DeepLKey, DeepLOptions, described, read, supported
+from crossgaze.api.compatibility import failure_message, json_reply
+from crossgaze.api.deepl.common import (
+    KEY_FIELD,
+    DeepLKey,
+    DeepLOptions,
+    read_request,
+    route_options,
+    validated_options,
+)
 from crossgaze.api.http.attachments import safe_name
 from crossgaze.api.http.forms import authorized_upload, documented_upload
 from crossgaze.api.service import Service, caller_of
-from crossgaze.api.v1.documents import accept, result_reply
+from crossgaze.api.v1.documents import result_reply, submit_job
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
 from crossgaze.store.records import Status, Ticket
@@ -46,7 +53,7 @@ class DeepLStatus:
 
 
 def add_document_routes(router: APIRouter, service: Service) -> None:
-    uploading = described(DeepLHandle, DeepLUpload, "POST", 404, 429, 456, 503)
+    uploading = route_options(DeepLHandle, DeepLUpload, "POST", 404, 429, 456, 503)
     uploading["openapi_extra"] = documented_upload(DeepLUpload)
 
     @router.get(UPLOAD_ROUTE, include_in_schema=False)
@@ -54,29 +61,29 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     async def upload_document(request: Request) -> Response:
         """Store `file` to be translated."""
         async with authorized_upload(service, request, KEY_FIELD) as (given, upload):
-            asked = supported(DeepLUpload, given)
+            asked = validated_options(DeepLUpload, given)
             name = safe_name(asked.filename or upload.filename) or "file"
             suffix = PurePosixPath(name).suffix[1:].lower()
             if (asked.output_format or suffix).lower().lstrip(".") != suffix:
                 raise InvalidRequestError("a file keeps its own format", field="output_format")
             fields = await asked.common_fields(service, caller_of(request).owner)
-            ticket = await accept(service, request, upload.file, name, fields)
+            ticket = await submit_job(service, request, upload.file, name, fields)
         return json_reply(DeepLHandle(ticket.id, ticket.secret or ""))
 
     @router.get(UPLOAD_ROUTE + "/{document_id}", include_in_schema=False)
     @router.post(
         UPLOAD_ROUTE + "/{document_id}",
-        **described(DeepLStatus, DeepLDocumentKey, "POST", 404, 503),
+        **route_options(DeepLStatus, DeepLDocumentKey, "POST", 404, 503),
     )
     async def document_status(document_id: str, request: Request) -> Response:
         """Whether it is queued, in work, done or failed."""
         ticket = await _ticket(service, request, document_id)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
-        failure = failure_of(job)
+        failure = failure_message(job)
         status: Status = "error" if failure else job.status
         return json_reply(DeepLStatus(job.id, status, failure, job.outcome.get("characters")))
 
-    fetching = described(None, DeepLDocumentKey, "POST", 404, 503)
+    fetching = route_options(None, DeepLDocumentKey, "POST", 404, 503)
     fetching["responses"][200] = {"content": {_BYTES: {}}}
 
     @router.get(UPLOAD_ROUTE + "/{document_id}/result", include_in_schema=False)
@@ -85,7 +92,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
         """The translated file, which is then deleted."""
         ticket = await _ticket(service, request, document_id)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
-        if failure := failure_of(job):
+        if failure := failure_message(job):
             raise InvalidRequestError(f"the document failed: {failure}")
         reply = await result_reply(service, request, ticket, once=True)
         reply.headers["Content-Type"] = _BYTES
@@ -93,5 +100,5 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
 
 
 async def _ticket(service: Service, request: Request, document_id: str) -> Ticket:
-    asked, owner = await read(service, request, DeepLDocumentKey)
+    asked, owner = await read_request(service, request, DeepLDocumentKey)
     return Ticket(document_id, owner, asked.document_key)

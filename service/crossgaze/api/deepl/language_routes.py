@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.compatibility import json_reply, same_language
-from crossgaze.api.deepl.wire import DeepLKey, described, read
+from crossgaze.api.deepl.common import DeepLKey, read_request, route_options
 from crossgaze.api.service import Service
 from crossgaze_base.languages import english_name
 
@@ -79,19 +79,19 @@ def add_language_routes(router: APIRouter, service: Service) -> None:
     of_glossaries = sorted({(_as_source(a), _as_source(b)) for a, b in pairs})
 
     @router.post("/v2/languages", include_in_schema=False)
-    @router.get("/v2/languages", **described(list[DeepLLanguage], DeepLLanguages, "GET"))
+    @router.get("/v2/languages", **route_options(list[DeepLLanguage], DeepLLanguages, "GET"))
     async def languages(request: Request) -> Response:
         """The source languages, or the target languages."""
-        asked, _ = await read(service, request, DeepLLanguages)
+        asked, _ = await read_request(service, request, DeepLLanguages)
         codes, formality = (sources, None) if asked.type == "source" else (targets, False)
         return json_reply(
             [DeepLLanguage(each.upper(), english_name(each), formality) for each in sorted(codes)]
         )
 
-    @router.get("/v3/languages", **described(list[DeepLV3Language], DeepLResource, "GET"))
+    @router.get("/v3/languages", **route_options(list[DeepLV3Language], DeepLResource, "GET"))
     async def languages_by_resource(request: Request) -> Response:
         """The languages of one resource. One that the service lacks has none."""
-        asked, _ = await read(service, request, DeepLResource)
+        asked, _ = await read_request(service, request, DeepLResource)
         if asked.resource not in _FEATURES:
             return json_reply([])
         into = {target for _, target in of_glossaries} if asked.resource == "glossary" else targets
@@ -103,10 +103,12 @@ def add_language_routes(router: APIRouter, service: Service) -> None:
             ]
         )
 
-    @router.get("/v3/languages/resources", **described(list[dict[str, object]], DeepLKey, "GET"))
+    @router.get(
+        "/v3/languages/resources", **route_options(list[dict[str, object]], DeepLKey, "GET")
+    )
     async def resources(request: Request) -> Response:
         """The resources that the service has, with their features."""
-        await read(service, request, DeepLKey)
+        await read_request(service, request, DeepLKey)
         return json_reply(
             [
                 {"name": name, "features": [{"name": each, **needs} for each, needs in own.items()]}
@@ -115,10 +117,10 @@ def add_language_routes(router: APIRouter, service: Service) -> None:
         )
 
     @router.post("/v2/glossary-language-pairs", include_in_schema=False)
-    @router.get("/v2/glossary-language-pairs", **described(DeepLPairs, DeepLKey, "GET"))
+    @router.get("/v2/glossary-language-pairs", **route_options(DeepLPairs, DeepLKey, "GET"))
     async def glossary_pairs(request: Request) -> Response:
         """Every pair that is served takes a glossary."""
-        await read(service, request, DeepLKey)
+        await read_request(service, request, DeepLKey)
         return json_reply(DeepLPairs([DeepLPair(a, b) for a, b in of_glossaries if a != b]))
 
 

@@ -7,14 +7,14 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from crossgaze.api.compatibility import Texts, json_reply, translations
-from crossgaze.api.deepl.wire import (
+from crossgaze.api.deepl.common import (
     KEY_FIELD,
     DeepLKey,
     DeepLOptions,
     Names,
-    described,
-    read,
-    supported,
+    read_request,
+    route_options,
+    validated_options,
 )
 from crossgaze.api.http.forms import authorized
 from crossgaze.api.service import Service, caller_of
@@ -88,28 +88,29 @@ class DeepLUsage:
 def add_text_routes(router: APIRouter, service: Service) -> None:
     @router.get("/v2/translate", include_in_schema=False)
     @router.post(
-        "/v2/translate", **described(DeepLTranslations, DeepLTranslate, "POST", 404, 429, 456, 503)
+        "/v2/translate",
+        **route_options(DeepLTranslations, DeepLTranslate, "POST", 404, 429, 456, 503),
     )
     async def translate(request: Request) -> Response:
         """Translate each `text`."""
         given = await authorized(service, request, KEY_FIELD)
         service.admit(caller := caller_of(request))
-        asked = supported(DeepLTranslate, given)
+        asked = validated_options(DeepLTranslate, given)
         fields = await asked.common_fields(service, caller.owner) | asked.markup_fields()
         return await service.run(request, lambda: _translate(caller, asked.text, fields))
 
     @router.post("/v2/usage", include_in_schema=False)
-    @router.get("/v2/usage", **described(DeepLUsage, DeepLKey, "GET"))
+    @router.get("/v2/usage", **route_options(DeepLUsage, DeepLKey, "GET"))
     async def usage(request: Request) -> Response:
         """The characters that the caller's tenant has had translated this month, and its quota."""
-        await read(service, request, DeepLKey)
+        await read_request(service, request, DeepLKey)
         own = await usage_of(service, caller_of(request).tenant)
         quota = _NO_QUOTA if own.characters_a_month is None else own.characters_a_month
         return json_reply(DeepLUsage(own.characters, quota))
 
     @router.api_route("/v2/write/rephrase", methods=["GET", "POST"], include_in_schema=False)
     async def rephrase(request: Request) -> Response:
-        await read(service, request, DeepLKey)
+        await read_request(service, request, DeepLKey)
         raise InvalidRequestError("the service translates, and does not rephrase")
 
 

@@ -85,10 +85,10 @@ class Connections:
 
     def add(self, connection: "Connection") -> None:
         self._open[connection] = None
-        self._close_the_longest_silent()
+        self._close_surplus()
 
-    def heard(self, connection: "Connection") -> None:
-        connection.heard_at = time.monotonic()
+    def note_activity(self, connection: "Connection") -> None:
+        connection.active_at = time.monotonic()
         if connection in self._open:
             self._open.move_to_end(connection)
 
@@ -101,21 +101,21 @@ class Connections:
         for each in list(self._open):
             if (unsent := each.unsent) != each.unsent_before:
                 each.unsent_before = unsent
-                self.heard(each)
+                self.note_activity(each)
             if unsent:
                 self._sending += 1
             elif each.is_late(now, self._settings):
                 self._close(each)
-        self._close_the_longest_silent()
+        self._close_surplus()
 
     @asynccontextmanager
     async def room_for_reply(self, connection: "Connection") -> AsyncIterator[None]:
         """Wait while too much of the tenant's replies is unread. One at a time is let in."""
         tenant, most = connection.tenant, _UNSENT_PARTS * self._settings.max_bytes_in_progress
-        with connection.expendable():
+        with connection.closable():
             await self._next_reply[tenant].acquire()
         try:
-            with connection.expendable():
+            with connection.closable():
                 while connection in self._open and self._unsent_of(tenant) > most:
                     await asyncio.sleep(_RETRY_SECONDS)
             if connection not in self._open:
@@ -133,14 +133,14 @@ class Connections:
             return 2 * self._sending > self._settings.max_connections
         return connection.is_waiting
 
-    def _close_the_longest_silent(self) -> None:
+    def _close_surplus(self) -> None:
         """Of those that the service waits for. One that it works for is never closed."""
         if (surplus := len(self._open) - self._settings.max_connections) <= 0:
             return
         recent, closing = time.monotonic() - _GRACE_SECONDS, list[Connection]()
         for each in self._open:
             left = surplus - len(closing)
-            if not left or (each.heard_at > recent and left <= _ROOM_FOR_PROBES):
+            if not left or (each.active_at > recent and left <= _ROOM_FOR_PROBES):
                 break
             if self._may_close(each):
                 closing.append(each)
@@ -160,14 +160,14 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, connections: Connections) -> None:
         self.connections = connections
-        self.heard_at = time.monotonic()
+        self.active_at = time.monotonic()
         self.tenant: str | None = None  # of its last request
         self.unsent_before = 0
         self._rest = memoryview(b"")  # of a large reply, which the transport has yet to be given
-        self._headers_since: float | None = self.heard_at  # while they have not all come
+        self._headers_since: float | None = self.active_at  # while they have not all come
         self._discarded: int | None = None  # bytes of a body that was refused before its end
         self._requests = 0  # the next can begin just before the last has ended
-        self._is_expendable = False
+        self._is_closable = False
 
     @property
     def unsent(self) -> int:
@@ -175,7 +175,7 @@ class Connection(asyncio.Protocol):
 
     @property
     def is_waiting(self) -> bool:
-        return not self._requests or self._is_expendable
+        return not self._requests or self._is_closable
 
     def is_late(self, now: float, settings: Settings) -> bool:
         """A client that sends all of a refused body before it reads must still get its error."""
@@ -184,7 +184,7 @@ class Connection(asyncio.Protocol):
         if self._discarded is None:
             return now - self._headers_since > settings.header_seconds
         earned = self._discarded / SLOWEST_BYTES_A_SECOND
-        return min(self._headers_since + earned, self.heard_at) + settings.upload_seconds < now
+        return min(self._headers_since + earned, self.active_at) + settings.upload_seconds < now
 
     async def serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
@@ -192,7 +192,7 @@ class Connection(asyncio.Protocol):
 
         async def watched() -> Message:
             nonlocal has_more
-            with self.expendable() if has_more else nullcontext():
+            with self.closable() if has_more else nullcontext():
                 message = await receive()
             has_more = bool(message.get("more_body"))
             return message
@@ -214,16 +214,16 @@ class Connection(asyncio.Protocol):
         finally:
             self._requests -= 1
             self._discarded = 0 if has_more else None
-            self.connections.heard(self)
+            self.connections.note_activity(self)
 
     @contextmanager
-    def expendable(self) -> Iterator[None]:
+    def closable(self) -> Iterator[None]:
         """Meanwhile the service does no work for its request, and may close it to make room."""
-        self._is_expendable = True
+        self._is_closable = True
         try:
             yield
         finally:
-            self._is_expendable = False
+            self._is_closable = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -235,9 +235,9 @@ class Connection(asyncio.Protocol):
         self.http.connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self.connections.heard(self)
+        self.connections.note_activity(self)
         if not self._requests:
-            self._headers_since = self._headers_since or self.heard_at
+            self._headers_since = self._headers_since or self.active_at
             if self._discarded is not None:
                 self._discarded += len(data)
         self.http.data_received(data)
@@ -252,7 +252,7 @@ class Connection(asyncio.Protocol):
         self.http.resume_writing()
 
 
-def watched_app(app: ASGIApp) -> ASGIApp:
+def with_connection_tracking(app: ASGIApp) -> ASGIApp:
     """The application, with each request made known to its connection."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:

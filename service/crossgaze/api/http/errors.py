@@ -60,7 +60,7 @@ class ErrorReply:
     error: Problem
 
 
-def documented(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
+def error_responses(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
     return {
         each: {"model": model, "description": responses.get(each, "Over quota")}
         for each in statuses
@@ -100,7 +100,7 @@ def classify(
         if kind in _STATUSES:
             status, code = _STATUSES[kind]
             message = (
-                error.worded(field_names)
+                error.with_field_names(field_names)
                 if field_names and isinstance(error, errors.RequestError)
                 else str(error)
             )

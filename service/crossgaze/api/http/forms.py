@@ -14,7 +14,7 @@ from python_multipart.multipart import Field, File, parse_form, parse_options_he
 from starlette.datastructures import UploadFile
 
 from crossgaze.api.http.attachments import read_form, uploaded_file
-from crossgaze.api.http.request_state import exchange_of
+from crossgaze.api.http.request_state import state_of
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Fields
@@ -27,7 +27,7 @@ JSON, FORM, MULTIPART = (
 _ROOM_FOR_OPTIONS = 300  # fields that a form may hold beside its texts
 
 
-class ForeignFields(Fields):
+class LenientFields(Fields):
     """Another service's clients send fields that mean nothing here."""
 
     model_config = ConfigDict(extra="ignore")
@@ -36,7 +36,7 @@ class ForeignFields(Fields):
 async def authorized(service: Service, request: Request, key_field: str) -> dict[str, Any]:
     """The request's fields. Its key is in a header, and then checked first, or else in a field."""
     is_known = _authorize_by_header(service, request)
-    await service.pace(exchange_of(request).caller)
+    await service.pace(state_of(request).caller)
     fields = await _read(request, service.settings.max_texts + _ROOM_FOR_OPTIONS)
     if not is_known:
         _authorize_by_field(service, request, fields.get(key_field))
@@ -50,7 +50,7 @@ async def authorized_upload(
     is_known, query = _authorize_by_header(service, request), dict(request.query_params)
     if not is_known and "multipart" not in request.headers.get("content-type", "").lower():
         await authorized(service, request, key_field)  # a missing key is the graver fault
-    service.admit(exchange_of(request).caller)  # before the upload is read
+    service.admit(state_of(request).caller)  # before the upload is read
     form = await read_form(request, service.settings)
     try:
         fields = query | _grouped(each for each in form.multi_items() if each[0] != "file")

@@ -12,11 +12,11 @@ from fastapi import Request, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crossgaze.api.dialect import Dialect, Owners
 from crossgaze.api.http.connections import connection_of
 from crossgaze.api.http.errors import ErrorReply, classify, error_headers, log_failure
-from crossgaze.api.http.request_body import Body
-from crossgaze.api.http.request_state import SCOPE_KEY, Exchange, exchange_of
+from crossgaze.api.http.request_body import RequestBody
+from crossgaze.api.http.request_state import SCOPE_KEY, RequestState, state_of
+from crossgaze.api.route_group import RouteGroup, RouteTable
 from crossgaze.api.service import Service, bearer_key
 from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import (
@@ -37,26 +37,26 @@ _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 class ErrorWriter:
     """Answers with an error in the shape of the protocol that owns the path."""
 
-    def __init__(self, owners: Owners) -> None:
-        self._owners = owners
+    def __init__(self, routes: RouteTable) -> None:
+        self._routes = routes
 
     async def __call__(self, request: Request, error: Exception) -> Response:
-        _, dialect = self._owners.of(_path(request.scope))
-        status, problem = classify(error, dialect.field_names if dialect else None)
+        _, group = self._routes.of(_path(request.scope))
+        status, problem = classify(error, group.field_names if group else None)
         if status == 500:
-            log_failure(error, exchange_of(request).log)
+            log_failure(error, state_of(request).log)
         elif isinstance(error, ModelUnavailableError):
-            logger.error("%s", error, extra={"fields": exchange_of(request).log})
+            logger.error("%s", error, extra={"fields": state_of(request).log})
         headers, body = error_headers(status, error), ErrorReply(problem)
-        if dialect:
-            status, body = dialect.error_reply(status, problem)
+        if group:
+            status, body = group.error_reply(status, problem)
         return Response(to_json(body), status, headers, "application/json")
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, service: Service, owners: Owners) -> None:
-        self._app, self._service, self._owners = app, service, owners
-        self._write_error = ErrorWriter(owners)
+class RequestMiddleware:
+    def __init__(self, app: ASGIApp, service: Service, routes: RouteTable) -> None:
+        self._app, self._service, self._routes = app, service, routes
+        self._write_error = ErrorWriter(routes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -73,14 +73,14 @@ class Gate:
                 MutableHeaders(scope=message)["X-Request-ID"] = request_id
             await send(message)
 
-        route, dialect = self._owners.of(path)
-        has_file = bool(dialect and route in dialect.file_routes)
-        body = Body(self._service.intake, receive, has_file=has_file)
+        route, group = self._routes.of(path)
+        has_file = bool(group and route in group.file_routes)
+        body = RequestBody(self._service.body_budget, receive, has_file=has_file)
         timeline = Timeline() if self._service.tracing else None
-        exchange = scope[SCOPE_KEY] = Exchange({"request_id": request_id}, body, timeline)
+        state = scope[SCOPE_KEY] = RequestState({"request_id": request_id}, body, timeline)
         try:
-            self._admit(request, path, dialect)
-            await self._service.pace(exchange.caller)
+            self._admit(request, path, group)
+            await self._service.pace(state.caller)
             await self._app(scope, body.receive, send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
             reply = await self._write_error(request, error)
@@ -90,56 +90,56 @@ class Gate:
                     await self._slow_down(request)
                 await reply(scope, receive, send_with_id)
         finally:
-            characters = self._service.finish(exchange, status)
+            characters = self._service.finish(state, status)
             if not (route.startswith("/health") and status == 200):
                 self._record(request, route, status, started, characters)
 
-    def _admit(self, request: Request, path: str, dialect: Dialect | None) -> None:
+    def _admit(self, request: Request, path: str, group: RouteGroup | None) -> None:
         """Before the body is read, so that a refusal costs little."""
         connection = connection_of(request.scope)
         if connection and not _PROBE.fullmatch(path) and connection.connections.are_all_in_use:
             setting = setting_names("max_connections")
             raise OverloadedError(f"all connections are in use ({setting}); retry shortly")
-        if not _OPEN_PATH.fullmatch(path) and not (dialect and dialect.checks_keys):
+        if not _OPEN_PATH.fullmatch(path) and not (group and group.checks_keys):
             caller = self._service.authorize(request, bearer_key(request.headers))
-            if request.method == "POST" and path.startswith("/v1/") and dialect:
+            if request.method == "POST" and path.startswith("/v1/") and group:
                 self._service.admit(caller)
         declared = request.headers.get("content-length", "")
-        exchange_of(request).body.expect(int(declared[:20]) if declared.isdecimal() else 0)
+        state_of(request).body.expect(int(declared[:20]) if declared.isdecimal() else 0)
 
     async def _slow_down(self, request: Request) -> None:
         """A tenant that retries at once, again and again, would take up the event loop."""
-        tenant = exchange_of(request).log.get("tenant")
+        tenant = state_of(request).log.get("tenant")
         if tenant is None or not self._service.directory.has_several_tenants:
             return
         if self._service.pacing.is_refused_too_often(tenant):
             connection = connection_of(request.scope)
-            with connection.expendable() if connection else nullcontext():
+            with connection.closable() if connection else nullcontext():
                 await asyncio.sleep(1)
                 await self._service.pacing.wait_for_turn(tenant)
 
     def _record(
         self, request: Request, route: str, status: int, started: float, characters: int
     ) -> None:
-        exchange, seconds = exchange_of(request), time.perf_counter() - started
-        tenant = exchange.log.get("tenant")
+        state, seconds = state_of(request), time.perf_counter() - started
+        tenant = state.log.get("tenant")
         self._service.metrics.count_request(route, status, seconds, tenant)
-        fields = {**exchange.log, "route": route, "status": status, "seconds": round(seconds, 4)}
+        fields = {**state.log, "route": route, "status": status, "seconds": round(seconds, 4)}
         if characters:
             fields["characters"] = characters
-        if self._service.tracing and exchange.timeline:
+        if self._service.tracing and state.timeline:
             method = request.method if request.method in HTTPMethod.__members__ else "_OTHER"
             attributes: dict[str, str | int] = {
                 "http.request.method": method,
                 "http.route": route,
                 "http.response.status_code": status,
                 "crossgaze.characters": characters,
-                **{f"crossgaze.{name}": each for name, each in exchange.log.items()},
+                **{f"crossgaze.{name}": each for name, each in state.log.items()},
             }
             fields["trace_id"] = self._service.tracing.record(
                 f"{method} {route}",
                 started,
-                exchange.timeline,
+                state.timeline,
                 attributes,
                 headers=request.headers,
                 has_failed=status >= 500,

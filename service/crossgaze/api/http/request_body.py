@@ -6,8 +6,8 @@ import time
 from starlette.types import Message, Receive
 
 from crossgaze.api.settings import Settings
-from crossgaze.api.tenants.directory import Directory
-from crossgaze.api.tenants.shares import Shares
+from crossgaze.api.tenants.directory import TenantDirectory
+from crossgaze.api.tenants.shared_limit import SharedLimit
 from crossgaze.errors import LimitError, OverloadedError, SlowUploadError, setting_names
 
 # Up to this size a body is not counted, so that large ones cannot shut short requests out.
@@ -19,12 +19,12 @@ _BETWEEN_LARGE_BODIES_SECONDS = 0.02
 _UNPACKED_PER_BYTE = 3
 
 
-class Intake:
+class BodyBudget:
     """The large bodies of all requests that are not yet answered. Used on the event loop alone."""
 
-    def __init__(self, settings: Settings, directory: Directory) -> None:
+    def __init__(self, settings: Settings, directory: TenantDirectory) -> None:
         self.settings, self._directory = settings, directory
-        self.bytes = Shares(settings.max_bytes_in_progress)
+        self.bytes = SharedLimit(settings.max_bytes_in_progress)
         self._next_to_parse = asyncio.Lock()
 
     def take(self, tenant: str | None, size: int) -> None:
@@ -50,9 +50,9 @@ class Intake:
             await asyncio.sleep(_BETWEEN_LARGE_BODIES_SECONDS)
 
 
-class Body:
-    def __init__(self, intake: Intake, receive: Receive, *, has_file: bool) -> None:
-        self._intake, self._receive, self._has_file = intake, receive, has_file
+class RequestBody:
+    def __init__(self, body_budget: BodyBudget, receive: Receive, *, has_file: bool) -> None:
+        self._budget, self._receive, self._has_file = body_budget, receive, has_file
         self._started = time.monotonic()
         self._tenant: str | None = None
         self._expected = self._seen = self._held = 0
@@ -63,7 +63,7 @@ class Body:
         return bool(self._held)
 
     def expect(self, size: int) -> None:
-        settings = self._intake.settings
+        settings = self._budget.settings
         # A file's own size is checked by its route; the rest of the form counts as a body.
         if size > settings.max_body_bytes + settings.max_file_bytes * self._has_file:
             setting = "max_file_bytes" if self._has_file else "max_body_bytes"
@@ -88,7 +88,7 @@ class Body:
         self._hold(self._expected)
         self._is_whole = not message.get("more_body")
         if self._is_whole and self._held and message["type"] == "http.request":
-            await self._intake.wait_to_parse()
+            await self._budget.wait_to_parse()
         return message
 
     def count_unpacked(self, loop: asyncio.AbstractEventLoop, size: int) -> None:
@@ -100,7 +100,7 @@ class Body:
 
         if size // _UNPACKED_PER_BYTE > max(self._held, _SMALL_BYTES):
             asyncio.run_coroutine_threadsafe(hold(), loop).result(
-                self._intake.settings.stuck_seconds
+                self._budget.settings.stuck_seconds
             )
 
     def close(self) -> None:
@@ -108,17 +108,17 @@ class Body:
         self._release()
 
     def _release(self) -> None:
-        self._intake.bytes.add(self._tenant, -self._held)
+        self._budget.bytes.add(self._tenant, -self._held)
         self._held = 0
 
     def _hold(self, size: int) -> None:
         if size > max(self._held, _SMALL_BYTES):
             self._release()
-            self._intake.take(self._tenant, size)
+            self._budget.take(self._tenant, size)
             self._held = size
 
     async def _next_part(self) -> Message:
-        patience = self._intake.settings.upload_seconds
+        patience = self._budget.settings.upload_seconds
         earned = self._seen / SLOWEST_BYTES_A_SECOND - (time.monotonic() - self._started)
         try:
             async with asyncio.timeout(patience + min(earned, 0)):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import Request
 
-from crossgaze.api.http.request_body import Body
+from crossgaze.api.http.request_body import RequestBody
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.concurrency.timeline import Timeline
 
@@ -12,13 +12,13 @@ SCOPE_KEY = "crossgaze.exchange"
 
 
 @dataclass
-class Exchange:
+class RequestState:
     log: dict[str, str]  # the fields of every line about it
-    body: Body
+    body: RequestBody
     timeline: Timeline | None  # if it is traced
     caller: Caller | None = None  # once its key has been checked
 
 
-def exchange_of(request: Request) -> Exchange:
-    exchange: Exchange = request.scope[SCOPE_KEY]
-    return exchange
+def state_of(request: Request) -> RequestState:
+    state: RequestState = request.scope[SCOPE_KEY]
+    return state

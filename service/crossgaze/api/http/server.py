@@ -18,7 +18,7 @@ from crossgaze.api.http.connections import (
     ACCEPTED_AT_ONCE,
     Connections,
     limit_stalled_replies,
-    watched_app,
+    with_connection_tracking,
 )
 from crossgaze.api.http.errors import log_failure
 from crossgaze.api.service import Service
@@ -43,7 +43,7 @@ class Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         self._service, self._connections = service, Connections(service.settings, AutoHTTPProtocol)
         config = uvicorn.Config(
-            watched_app(create_app(service)),
+            with_connection_tracking(create_app(service)),
             http=cast(Any, self._connections.protocol),
             ws="none",
             backlog=ACCEPTED_AT_ONCE,

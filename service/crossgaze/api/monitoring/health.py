@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from crossgaze.api.dialect import Dialect
-from crossgaze.api.http.errors import documented
+from crossgaze.api.http.errors import error_responses
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.translate import BEARER
 
@@ -26,7 +26,7 @@ def operation_routes(service: Service) -> APIRouter:
     @router.get(
         "/metrics",
         response_class=PlainTextResponse,
-        responses=documented(401),
+        responses=error_responses(401),
         dependencies=[BEARER],
     )
     async def metrics(request: Request) -> Response:
@@ -42,4 +42,4 @@ def health_reply(healthy: bool) -> JSONResponse:
     return JSONResponse({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
 
 
-DIALECT = Dialect(operation_routes)
+ROUTES = RouteGroup(operation_routes)

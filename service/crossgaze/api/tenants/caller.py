@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from crossgaze.api.monitoring.metrics import Metrics
 from crossgaze.api.tenants.directory import Tenant
-from crossgaze.api.tenants.meter import Charge, Meter
+from crossgaze.api.tenants.usage_meter import Charge, UsageMeter
 from crossgaze.limits import Limits
 from crossgaze.results import TranslatedFile, Translation
 
@@ -13,7 +13,7 @@ from crossgaze.results import TranslatedFile, Translation
 class Caller:
     """A tenant's way to the translator. Its methods block, so routes call them inside `run`."""
 
-    def __init__(self, tenant: Tenant, limits: Limits, meter: Meter, metrics: Metrics) -> None:
+    def __init__(self, tenant: Tenant, limits: Limits, meter: UsageMeter, metrics: Metrics) -> None:
         self.tenant, self.owner, self.translator = tenant, tenant.owner, tenant.translator
         self._charge, self._metrics = Charge(meter, tenant), metrics
         self.limits = replace(limits, quota=self._charge)

@@ -33,7 +33,7 @@ class Tenant:
         return self.owner.name
 
 
-class Directory:
+class TenantDirectory:
     def __init__(self, settings: Settings, translator: Translator) -> None:
         self._settings, self._translator = settings, translator
         self.demands_key = bool(settings.keys or settings.api_key)

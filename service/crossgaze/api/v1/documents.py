@@ -7,12 +7,12 @@ from typing import IO, Any
 
 from fastapi import APIRouter, Request, Response
 
-from crossgaze.api.dialect import Dialect
+from crossgaze.api.glossary_cache import with_terms_copied
 from crossgaze.api.http.attachments import attachment_headers, translated_name
 from crossgaze.api.http.connections import room_for_reply
-from crossgaze.api.http.errors import Problem, documented
+from crossgaze.api.http.errors import Problem, error_responses
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
-from crossgaze.api.stored_glossaries import with_terms_copied
 from crossgaze.api.v1.files import FILE_REPLY, file_request, request_body
 from crossgaze.api.v1.translate import BEARER, FAILURES, JSON
 from crossgaze.errors import NotFinishedError
@@ -47,34 +47,36 @@ class DocumentJob:
 
 def document_routes(service: Service) -> APIRouter:
     router = APIRouter(prefix=_ROUTE, tags=["Crossgaze"], dependencies=[BEARER])
-    failures = documented(401, 404, 503)
+    failures = error_responses(401, 404, 503)
 
     @router.post(
         "",
         status_code=202,
         response_model=DocumentJob,
-        responses=documented(*FAILURES),
+        responses=error_responses(*FAILURES),
         openapi_extra={"requestBody": request_body()},
     )
     async def submit(request: Request) -> Response:
         """Store a file to be translated. It takes the fields of /v1/translate/file."""
         async with file_request(service, request) as asked:
-            ticket = await accept(service, request, asked.file, asked.name, asked.fields)
+            ticket = await submit_job(service, request, asked.file, asked.name, asked.fields)
         job = StoredJob(ticket.id, asked.name, asked.fields["target"], "queued", 0, None, {})
         location = f"{request.scope.get('root_path', '')}{_ROUTE}/{job.id}"
-        return Response(to_json(_described(job)), 202, asked.headers | {"Location": location}, JSON)
+        return Response(
+            to_json(_document_job(job)), 202, asked.headers | {"Location": location}, JSON
+        )
 
     @router.get("/{document_id}", response_model=DocumentJob, responses=failures)
     async def status(document_id: str, request: Request) -> Response:
         """Its progress and, once it is done, its warnings."""
         ticket = Ticket(document_id, caller_of(request).owner)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
-        return Response(to_json(_described(job)), media_type=JSON)
+        return Response(to_json(_document_job(job)), media_type=JSON)
 
     @router.get(
         "/{document_id}/file",
         response_class=Response,
-        responses={**failures, **documented(409), 200: FILE_REPLY},
+        responses={**failures, **error_responses(409), 200: FILE_REPLY},
     )
     async def download(document_id: str, request: Request) -> Response:
         """The translated file, until the job expires or is deleted."""
@@ -92,7 +94,7 @@ def document_routes(service: Service) -> APIRouter:
     return router
 
 
-async def accept(
+async def submit_job(
     service: Service,
     request: Request,
     file: IO[bytes],
@@ -141,7 +143,7 @@ def iso_time(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
 
 
-def _described(job: StoredJob) -> DocumentJob:
+def _document_job(job: StoredJob) -> DocumentJob:
     error = job.outcome.get("error")
     return DocumentJob(
         id=job.id,
@@ -157,4 +159,4 @@ def _described(job: StoredJob) -> DocumentJob:
     )
 
 
-DIALECT = Dialect(document_routes, file_routes=[_ROUTE])
+ROUTES = RouteGroup(document_routes, file_routes=[_ROUTE])

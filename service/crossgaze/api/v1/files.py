@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
-from crossgaze.api.dialect import Dialect
+from crossgaze.api.glossary_cache import GLOSSARY_ID
 from crossgaze.api.http.attachments import (
     WARNINGS_HEADER,
     attachment_headers,
@@ -18,9 +18,9 @@ from crossgaze.api.http.attachments import (
     translated_name,
     uploaded_file,
 )
-from crossgaze.api.http.errors import documented
+from crossgaze.api.http.errors import error_responses
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
-from crossgaze.api.stored_glossaries import GLOSSARY_ID
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.translate import BEARER, FAILURES
 from crossgaze.errors import InvalidRequestError
@@ -55,7 +55,7 @@ def file_routes(service: Service) -> APIRouter:
     @router.post(
         FILE_ROUTE,
         response_class=Response,
-        responses={**documented(*FAILURES), 200: FILE_REPLY},
+        responses={**error_responses(*FAILURES), 200: FILE_REPLY},
         openapi_extra={"requestBody": request_body()},
     )
     async def translate_file(request: Request) -> Response:
@@ -66,7 +66,7 @@ def file_routes(service: Service) -> APIRouter:
     return router
 
 
-class FileAsked(NamedTuple):
+class FileUpload(NamedTuple):
     file: IO[bytes]
     name: str
     fields: dict[str, Any]  # of `Translator.translate_file`
@@ -74,7 +74,7 @@ class FileAsked(NamedTuple):
 
 
 @asynccontextmanager
-async def file_request(service: Service, request: Request) -> AsyncIterator[FileAsked]:
+async def file_request(service: Service, request: Request) -> AsyncIterator[FileUpload]:
     form = await read_form(request, service.settings)
     try:
         _check_names(form)
@@ -86,13 +86,13 @@ async def file_request(service: Service, request: Request) -> AsyncIterator[File
             fields["glossary"], headers[GLOSSARY_ENCODING_HEADER] = await service.run(request, read)
         if glossary_id := str(form.get("glossary_id") or ""):
             owner = caller_of(request).owner
-            fields |= await service.stored_terms.fields(owner, [glossary_id], fields)
-        yield FileAsked(upload.file, safe_name(upload.filename) or "file", fields, headers)
+            fields |= await service.glossary_cache.fields(owner, [glossary_id], fields)
+        yield FileUpload(upload.file, safe_name(upload.filename) or "file", fields, headers)
     finally:
         await form.close()
 
 
-def _translate(caller: Caller, asked: FileAsked) -> Response:
+def _translate(caller: Caller, asked: FileUpload) -> Response:
     done = caller.translate_file(asked.file, name=asked.name, **asked.fields)
     name = translated_name(asked.name, asked.fields["target"])
     kind = kind_of(asked.name, asked.fields.get("format"))
@@ -166,4 +166,4 @@ def request_body() -> dict[str, Any]:
     return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
 
 
-DIALECT = Dialect(file_routes, file_routes=[FILE_ROUTE])
+ROUTES = RouteGroup(file_routes, file_routes=[FILE_ROUTE])

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
 
 from crossgaze.api.http.errors import ErrorReply, classify, log_failure
-from crossgaze.api.http.request_state import exchange_of
+from crossgaze.api.http.request_state import state_of
 from crossgaze.api.service import Service
 from crossgaze.serialization import to_json
 
@@ -57,7 +57,7 @@ class EventStream(Response):
                 raise error
             status, problem = classify(error)
             if status == 500:
-                log_failure(error, exchange_of(self._request).log)
+                log_failure(error, state_of(self._request).log)
             yield _event("error", ErrorReply(problem))
 
 

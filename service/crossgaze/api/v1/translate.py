@@ -10,10 +10,10 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import Field
 
-from crossgaze.api.dialect import Dialect
-from crossgaze.api.http.errors import documented
+from crossgaze.api.glossary_cache import GLOSSARY_ID
+from crossgaze.api.http.errors import error_responses
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
-from crossgaze.api.stored_glossaries import GLOSSARY_ID
 from crossgaze.api.v1.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
@@ -55,7 +55,7 @@ class ModelsReply:
 
 def native_routes(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Crossgaze"], dependencies=[BEARER])
-    failures = documented(*FAILURES)
+    failures = error_responses(*FAILURES)
 
     async def limits_first(request: Request) -> None:
         if "json" in request.headers.get("content-type", "").lower():
@@ -130,7 +130,7 @@ def native_routes(service: Service) -> APIRouter:
 
         return Response(await service.run(request, work), media_type=JSON)
 
-    @router.get("/models", response_model=ModelsReply, responses=documented(401))
+    @router.get("/models", response_model=ModelsReply, responses=error_responses(401))
     async def models() -> Response:
         """The models on offer, in the order in which they are preferred."""
         return Response(to_json(ModelsReply(service.translator.models)), media_type=JSON)
@@ -142,7 +142,7 @@ async def _fields(service: Service, request: Request, body: TranslateBody) -> di
     fields = {name: getattr(body, name) for name in body.model_fields_set - {"text", "glossary_id"}}
     if body.glossary_id:
         owner = caller_of(request).owner
-        fields |= await service.stored_terms.fields(owner, [body.glossary_id], fields)
+        fields |= await service.glossary_cache.fields(owner, [body.glossary_id], fields)
     return fields
 
 
@@ -176,4 +176,4 @@ def _negotiate(accept: str, offered: list[str]) -> str:
     return offered[0]
 
 
-DIALECT = Dialect(native_routes)
+ROUTES = RouteGroup(native_routes)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
-from crossgaze.api.dialect import Dialect
-from crossgaze.api.http.errors import documented
+from crossgaze.api.http.errors import error_responses
+from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.directory import Tenant
-from crossgaze.api.tenants.meter import this_month
+from crossgaze.api.tenants.usage_meter import this_month
 from crossgaze.api.v1.translate import BEARER, JSON
 from crossgaze.serialization import to_json
 
@@ -26,7 +26,7 @@ class UsageReply:
 def usage_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["Crossgaze"], dependencies=[BEARER])
 
-    @router.get("/v1/usage", response_model=UsageReply, responses=documented(401))
+    @router.get("/v1/usage", response_model=UsageReply, responses=error_responses(401))
     async def usage(request: Request) -> Response:
         """The characters that the caller's tenant has had translated this month, and its quotas."""
         reply = await usage_of(service, caller_of(request).tenant)
@@ -41,4 +41,4 @@ async def usage_of(service: Service, tenant: Tenant) -> UsageReply:
     return UsageReply(month, service.meter.used(tenant, month), tenant.name or None, *quotas)
 
 
-DIALECT = Dialect(usage_routes)
+ROUTES = RouteGroup(usage_routes)

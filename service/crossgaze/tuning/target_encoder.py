@@ -7,7 +7,7 @@ from crossgaze.text.preprocess.vocabulary import Vocabulary
 _MARKS = {'"': "“”„‟«»", "'": "‘’‚‛‹›", "-": "‐‑‒–—−"}
 
 
-class Speller:
+class TargetEncoder:
     def __init__(self, vocabulary: Vocabulary, language: str, writes_unknown: bool) -> None:
         self._vocabulary, self._language = vocabulary, language
         self._writes_unknown = writes_unknown

@@ -16,7 +16,7 @@ def _native_error(status: int, problem: Problem) -> tuple[int, Any]:
 
 
 @dataclass(frozen=True)
-class Dialect:
+class RouteGroup:
     """A protocol that the service speaks: its routes, its errors, and where its keys travel."""
 
     routes: Callable[[Service], APIRouter]
@@ -30,16 +30,16 @@ class Dialect:
     file_routes: Collection[str] = ()  # whose body may hold a file beside its fields
 
 
-class Owners:
+class RouteTable:
     """The route and the dialect of a path."""
 
     def __init__(self) -> None:
-        self._routes: list[tuple[APIRoute, Dialect]] = []
+        self._routes: list[tuple[APIRoute, RouteGroup]] = []
 
-    def add(self, router: APIRouter, dialect: Dialect) -> None:
-        self._routes += [(each, dialect) for each in router.routes if isinstance(each, APIRoute)]
+    def add(self, router: APIRouter, group: RouteGroup) -> None:
+        self._routes += [(each, group) for each in router.routes if isinstance(each, APIRoute)]
 
-    def of(self, path: str) -> tuple[str, Dialect | None]:
+    def of(self, path: str) -> tuple[str, RouteGroup | None]:
         """The route is fit for a log: a path may hold a secret, or the client's own text."""
         found = ((route.path, each) for route, each in self._routes if route.path_regex.match(path))
         return next(found, ("other", None))

@@ -18,7 +18,7 @@ from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.readers.firefox import UNWRITTEN, own_pair
 from crossgaze_models.checkpoint import CHECKPOINT
-from crossgaze_models.finetuning.course import FIREFOX, LEARNING_RATES, Pretrained
+from crossgaze_models.finetuning.inputs import FIREFOX, LEARNING_RATES, Pretrained
 from crossgaze_models.finetuning.provenance import Origin
 from crossgaze_models.firefox.folder import FirefoxFolder
 
@@ -26,15 +26,15 @@ _FAMILIES = "fine-tuning takes a Firefox, T5, Marian, M2M100 or NLLB checkpoint"
 
 
 @dataclass(frozen=True)
-class StartingPoint:
+class BaseCheckpoint:
     pretrained: Pretrained
     special_tokens: SpecialTokens
     vocabularies: tuple[Vocabulary, Vocabulary]
 
 
-def starting_point(
+def read_base_checkpoint(
     model: str, source: str, target: str, offline: bool, firefox_registry: str | None = None
-) -> StartingPoint:
+) -> BaseCheckpoint:
     named = resolve(model, firefox_registry)
     if named.kind == "bundle":
         raise ModelError(f"{model} is a bundle; name the checkpoint that it was exported from")
@@ -71,16 +71,16 @@ def starting_point(
         licence=card.licence,
     )
     ids = range(dimensions.vocabulary) if firefox else ()
-    never_written = [each for each in ids if UNWRITTEN.fullmatch(vocabularies[1].piece(each))]
+    suppressed_ids = [each for each in ids if UNWRITTEN.fullmatch(vocabularies[1].piece(each))]
     pretrained = Pretrained(
         folder=folder,
         origin=origin,
         family=family,
         vocabulary_size=dimensions.vocabulary,
-        opening=[special_tokens.start, *special_tokens.forced],
+        decoder_prefix=[special_tokens.start, *special_tokens.forced],
         end=special_tokens.end,
         max_length=special_tokens.max_length,
-        never_written=never_written,
+        suppressed_ids=suppressed_ids,
         decode=decode,
     )
-    return StartingPoint(pretrained, special_tokens, vocabularies)
+    return BaseCheckpoint(pretrained, special_tokens, vocabularies)

@@ -41,7 +41,7 @@ class Snapshot:
     history: History
 
 
-class Workspace:
+class OutputFolder:
     def __init__(self, folder: Path, about: About, data_digest: str) -> None:
         self.folder = folder
         self._state = folder / "state"

@@ -13,7 +13,7 @@ FIREFOX = "firefox"
 # By family. T5's weights are tens of times larger than the others', and need larger steps.
 LEARNING_RATES = {FIREFOX: 1.5e-4, "t5": 5e-4, "marian": 5e-5, "m2m_100": 5e-5}
 
-_LESSONS_TO_SEE = 10_000
+_EXAMPLES_TO_SEE = 10_000
 # Firefox's models count tokens instead, so that prose takes about as long as a catalog's messages.
 _FIREFOX_TOKENS_TO_SEE = 150_000
 _MOST_EPOCHS = 8
@@ -22,7 +22,7 @@ _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 256, 2048
 _MOST_LOGITS = 1 << 27  # in a batch; with a large vocabulary they outweigh all other activations
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     """A sentence and its translation. Arrays, since there may be half a million."""
 
     source: "array[int]"  # with its whole frame
@@ -39,22 +39,22 @@ class Pretrained:
     origin: Origin
     family: str  # its `model_type`, or FIREFOX
     vocabulary_size: int
-    opening: list[int]  # the decoder's first input, and any output that is forced
+    decoder_prefix: list[int]  # the decoder's first input, and any output that is forced
     end: int
     max_length: int
-    never_written: list[int]  # the ids that serving rules out
+    suppressed_ids: list[int]  # the ids that serving rules out
     decode: Callable[[Sequence[int]], str]
 
 
 @dataclass(frozen=True)
-class Course:
-    train: list[Lesson]
-    dev: list[Lesson]
+class Datasets:
+    train: list[Example]
+    dev: list[Example]
 
     def digest(self) -> str:
         digest = hashlib.sha256()
-        for lessons in (self.train, self.dev):
-            for source, target in lessons:
+        for examples in (self.train, self.dev):
+            for source, target in examples:
                 digest.update(f"{source.tolist()}{target.tolist()}".encode())
             digest.update(b"\n")
         return digest.hexdigest()
@@ -67,7 +67,7 @@ class Course:
         if model.family == FIREFOX:
             passes = _FIREFOX_TOKENS_TO_SEE / tokens
         else:
-            passes = _LESSONS_TO_SEE / len(self.train)
+            passes = _EXAMPLES_TO_SEE / len(self.train)
         most = min(_MOST_BATCH_TOKENS, _MOST_LOGITS // model.vocabulary_size)
         return Schedule(
             epochs=epochs or max(1, min(round(passes), _MOST_EPOCHS)),

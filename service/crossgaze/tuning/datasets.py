@@ -10,9 +10,9 @@ from typing import NamedTuple
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.translation_memory.reader import Pair, read_pairs
 from crossgaze.tm.sentence_pairs import SentenceAligner, SentencePair
-from crossgaze.tuning.spelling import Speller
-from crossgaze.tuning.starting_point import StartingPoint
-from crossgaze_models.finetuning.course import Course, Lesson
+from crossgaze.tuning.base_checkpoint import BaseCheckpoint
+from crossgaze.tuning.target_encoder import TargetEncoder
+from crossgaze_models.finetuning.inputs import Datasets, Example
 
 _LEAST_SENTENCES = 20
 _LEAST_DEV, _USUAL_DEV, _MOST_DEV = 5, 200, 1000
@@ -24,26 +24,26 @@ _SHOWN = 100  # characters
 
 class _Keyed(NamedTuple):
     key: bytes  # of the source's words, so sentences that differ in case or marks share it
-    lesson: Lesson
+    example: Example
 
 
-def prepare_course(
-    start: StartingPoint,
+def prepare_datasets(
+    start: BaseCheckpoint,
     languages: tuple[str, str],
     train_files: Sequence[Path],
     dev_files: Sequence[Path],
     say: Callable[[str], None],
-) -> Course:
+) -> Datasets:
     """No source is in both sets. A dev set that is held out does not depend on the files' order."""
-    reader = _LessonReader(start, languages, say)
+    reader = _ExampleReader(start, languages, say)
     given = reader.read(dev_files)  # first, since it is small and a fault in it should not wait
     if dev_files and not given:
         raise CrossgazeError("--dev has no usable sentence")
     sentences = reader.read(train_files)
     keys = sorted({each.key for each in given or sentences})
     chosen = set(keys if given else keys[: _dev_size(len(keys))])
-    train = [each.lesson for each in sentences if each.key not in chosen]
-    dev = [each.lesson for each in sorted(given or sentences) if each.key in chosen]
+    train = [each.example for each in sentences if each.key not in chosen]
+    dev = [each.example for each in sorted(given or sentences) if each.key in chosen]
     if given and len(train) < len(sentences):
         say(f"Left out of training, since --dev has their source: {len(sentences) - len(train):,}")
     if len(train) < _LEAST_SENTENCES:
@@ -56,7 +56,7 @@ def prepare_course(
         dev = dev[:_MOST_DEV]
     origin = "from --dev" if given else "held out"
     say(f"{len(train):,} sentences to train on, and {len(dev):,} {origin} to score on")
-    return Course(train, dev)
+    return Datasets(train, dev)
 
 
 def _dev_size(sources: int) -> int:
@@ -64,14 +64,14 @@ def _dev_size(sources: int) -> int:
     return max(_LEAST_DEV, min(sources // 10, _USUAL_DEV), min(sources // 100, _MOST_DEV // 2))
 
 
-class _LessonReader:
+class _ExampleReader:
     def __init__(
-        self, start: StartingPoint, languages: tuple[str, str], say: Callable[[str], None]
+        self, start: BaseCheckpoint, languages: tuple[str, str], say: Callable[[str], None]
     ) -> None:
         self._special_tokens, self._languages, self._say = start.special_tokens, languages, say
         self._examiner = SentenceAligner(*languages, *start.vocabularies, start.special_tokens.room)
-        writes_unknown = start.vocabularies[1].unknown_id not in start.pretrained.never_written
-        self._speller = Speller(start.vocabularies[1], languages[1], writes_unknown)
+        writes_unknown = start.vocabularies[1].unknown_id not in start.pretrained.suppressed_ids
+        self._encoder = TargetEncoder(start.vocabularies[1], languages[1], writes_unknown)
         self._most_tokens = min(
             _MOST_TOKENS, start.special_tokens.room, start.special_tokens.target_room - 1
         )
@@ -87,8 +87,8 @@ class _LessonReader:
                 self._say(f"{path} begins: {_quoted(pair.source)} → {_quoted(pair.target)}")
             if pairs % _PAIRS_A_REPORT == 0:
                 self._say(f"{path}: {pairs:,} pairs so far")
-            examples = self._examiner.examples(pair.source, pair.target)
-            outcomes = [self._lesson(each, seen) for each in examples]
+            sentence_pairs = self._examiner.examples(pair.source, pair.target)
+            outcomes = [self._example(each, seen) for each in sentence_pairs]
             for outcome in outcomes or ["no words, or no sentences that surely correspond"]:
                 if isinstance(outcome, str):
                     left_out[outcome] += 1
@@ -102,26 +102,26 @@ class _LessonReader:
             place = f"on line {first.line}" if first.line else f"for {_quoted(first.source)}"
             self._say(f"  {count:,} left out: {reason} (first {place})")
 
-    def _lesson(self, example: SentencePair, seen: set[bytes]) -> _Keyed | str:
+    def _example(self, sentence: SentencePair, seen: set[bytes]) -> _Keyed | str:
         """Or why the model should not learn from it."""
-        source, target = example.prompt.shown.text, example.shown.text
-        if not example.is_faithful:
+        source, target = sentence.prompt.shown.text, sentence.shown.text
+        if not sentence.is_faithful:
             return "the placeholders differ from the source's"
         if source == target and len(source.split()) > _MOST_WORDS_ALIKE:
             return "the translation is a copy of the source"
-        if (ids := self._speller.ids(target, source)) is None:
+        if (ids := self._encoder.ids(target, source)) is None:
             return "the model cannot write a character of the translation"
-        if max(len(example.prompt.tokens.ids), len(ids)) > self._most_tokens:
+        if max(len(sentence.prompt.tokens.ids), len(ids)) > self._most_tokens:
             return f"more than {self._most_tokens} tokens"
         if (both := _digest(f"{source}\n{target}")) in seen:
             return "the same as an earlier one"
         seen.add(both)
         framed = (
-            self._special_tokens.source(example.prompt.tokens.ids),
+            self._special_tokens.source(sentence.prompt.tokens.ids),
             self._special_tokens.target(ids),
         )
         key = _digest("".join(filter(str.isalnum, source.casefold())))
-        return _Keyed(key, Lesson(*(array("i", each) for each in framed)))
+        return _Keyed(key, Example(*(array("i", each) for each in framed)))
 
 
 def _digest(text: str) -> bytes:

@@ -8,15 +8,17 @@ from torch import Tensor
 
 from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays
-from crossgaze_models.finetuning.course import Lesson, Pretrained
-from crossgaze_models.finetuning.tunable import Tunable
+from crossgaze_models.finetuning.inputs import Example, Pretrained
+from crossgaze_models.finetuning.network import TunableNetwork
 
 _MOMENT = "optimizer."
 _CLIP_NORM = 1.0
 
 
-class Tuner:
-    def __init__(self, network: Tunable, pretrained: Pretrained, device: torch.device) -> None:
+class Trainer:
+    def __init__(
+        self, network: TunableNetwork, pretrained: Pretrained, device: torch.device
+    ) -> None:
         self._network, self._pretrained, self._device = network, pretrained, device
         self._tuned = {
             name: each for name, each in network.module.named_parameters() if each.requires_grad
@@ -27,13 +29,13 @@ class Tuner:
         # Never float16, in which T5 overflows.
         self.is_mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
-    def update(self, lessons: Sequence[Lesson], number: int, rate: float) -> float:
+    def update(self, examples: Sequence[Example], number: int, rate: float) -> float:
         """Learn from a batch. Gives its loss for a token."""
         # Seeded by the update's number, so that a resumed run draws the same dropout.
         torch.manual_seed(number)
         self._network.module.train()
         with self._precision():
-            loss = self._network.loss(lessons)
+            loss = self._network.loss(examples)
         torch.autograd.backward(loss)
         norm = torch.nn.utils.clip_grad_norm_(self._tuned.values(), _CLIP_NORM)
         if not (loss.isfinite() and norm.isfinite()):
@@ -46,13 +48,13 @@ class Tuner:
         self._optimizer.zero_grad()
         return loss.item()
 
-    def translate(self, lessons: Sequence[Lesson]) -> list[str]:
+    def translate(self, examples: Sequence[Example]) -> list[str]:
         """Greedily."""
-        pretrained, longest = self._pretrained, max(len(each.source) for each in lessons)
-        most_tokens = min(2 * longest + 10, pretrained.max_length - len(pretrained.opening))
+        pretrained, longest = self._pretrained, max(len(each.source) for each in examples)
+        most_tokens = min(2 * longest + 10, pretrained.max_length - len(pretrained.decoder_prefix))
         self._network.module.eval()
         with torch.no_grad(), self._precision():
-            found = self._network.translate(lessons, most_tokens)
+            found = self._network.translate(examples, most_tokens)
         rows = ([*row, pretrained.end] for row in found)
         return [pretrained.decode(row[: row.index(pretrained.end)]) for row in rows]
 

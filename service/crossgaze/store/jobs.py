@@ -28,7 +28,7 @@ class Jobs:
         """Once this returns, the job outlives the process."""
         ticket = Ticket(secrets.token_hex(16).upper(), owner, secrets.token_hex(32).upper())
         ids, size = self._database.ids_of(owner), len(content) + len(json.dumps(fields))
-        with self._database.transaction(alone=True, adds=size) as connection:
+        with self._database.transaction(exclusive=True, adds=size) as connection:
             is_open = jobs.c.owner.in_(ids) & jobs.c.expires_at.is_(None)
             count = connection.scalar(select(func.count()).where(is_open))
             if (count or 0) >= self._most:
@@ -79,7 +79,7 @@ class Jobs:
             query = query.where(jobs.c.owner.in_(self._database.ids_of(ticket.owner)))
         if not ticket.owner or ticket.secret is not None:
             query = query.where(jobs.c.secret == _digest(ticket.secret or ""))
-        with self._database.transaction(alone=deletes, deletes=deletes) as connection:
+        with self._database.transaction(exclusive=deletes, deletes=deletes) as connection:
             if not (row := connection.execute(query).first()):
                 raise NotStoredError(_UNKNOWN)
             state = row.status, row.progress, row.expires_at, row.outcome or {}

@@ -9,11 +9,11 @@ from sacrebleu import BLEU, CHRF
 
 from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.bleu import usual_tokenizer
-from crossgaze_models.finetuning.course import FIREFOX, Course, Pretrained
+from crossgaze_models.finetuning.inputs import FIREFOX, Datasets, Pretrained
+from crossgaze_models.finetuning.network import TunableNetwork
+from crossgaze_models.finetuning.output_folder import OutputFolder, Progress
 from crossgaze_models.finetuning.provenance import Provenance, Schedule, Score, best_of
-from crossgaze_models.finetuning.tunable import Tunable
-from crossgaze_models.finetuning.tuner import Tuner
-from crossgaze_models.finetuning.tuning_folder import Standing, TuningFolder
+from crossgaze_models.finetuning.trainer import Trainer
 from crossgaze_models.training.batches import plan_batches
 from crossgaze_models.training.cluster import training_device
 from crossgaze_models.training.optimizers import rate_share
@@ -33,7 +33,7 @@ def use_device(choice: str, threads: int) -> torch.device:
     return training_device(choice)
 
 
-def network_type(family: str) -> type[Tunable]:
+def network_type(family: str) -> type[TunableNetwork]:
     """Imported here, since transformers takes seconds to load and Firefox's models need none."""
     if family == FIREFOX:
         from crossgaze_models.finetuning.firefox_network import FirefoxNetwork
@@ -46,31 +46,31 @@ def network_type(family: str) -> type[Tunable]:
 
 def finetune(
     pretrained: Pretrained,
-    course: Course,
+    datasets: Datasets,
     schedule: Schedule,
-    folder: TuningFolder,
+    folder: OutputFolder,
     device: torch.device,
     say: Say,
 ) -> None:
     """Call it while the folder is held."""
     provenance = folder.begin(
-        Provenance(origin=pretrained.origin, data=course.digest(), schedule=schedule)
+        Provenance(origin=pretrained.origin, data=datasets.digest(), schedule=schedule)
     )
     if provenance.scores:
         say("This run has finished already")
     else:
         try:
             network = network_type(pretrained.family)(pretrained, device)
-            tuner = Tuner(network, pretrained, device)
-            say(f"Training on {device} in {'bfloat16' if tuner.is_mixed else 'float32'}")
-            standing = _Run(tuner, pretrained, course, schedule, folder, say).finish()
+            trainer = Trainer(network, pretrained, device)
+            say(f"Training on {device} in {'bfloat16' if trainer.is_mixed else 'float32'}")
+            progress = _Run(trainer, pretrained, datasets, schedule, folder, say).finish()
         except torch.OutOfMemoryError as error:
             raise CrossgazeError(
                 "the GPU has too little free memory; free some or add --device cpu, "
                 "and the same command resumes"
             ) from error
-        tuner.load(folder.best_weights(standing))
-        provenance.scores = standing.scores
+        trainer.load(folder.best_weights(progress))
+        provenance.scores = progress.scores
         folder.publish(pretrained.folder, network.files(), provenance)
     folder.drop_state()
     best = best_of(provenance.scores)
@@ -87,16 +87,16 @@ def finetune(
 class _Run:
     def __init__(
         self,
-        tuner: Tuner,
+        trainer: Trainer,
         pretrained: Pretrained,
-        course: Course,
+        datasets: Datasets,
         schedule: Schedule,
-        folder: TuningFolder,
+        folder: OutputFolder,
         say: Say,
     ) -> None:
-        self._tuner, self._course, self._schedule = tuner, course, schedule
+        self._trainer, self._datasets, self._schedule = trainer, datasets, schedule
         self._folder, self._say = folder, say
-        references = [[pretrained.decode(each.target[:-1]) for each in course.dev]]
+        references = [[pretrained.decode(each.target[:-1]) for each in datasets.dev]]
         words = usual_tokenizer(pretrained.origin.target)
         self._metrics = (
             BLEU(tokenize=words, force=True, references=references),
@@ -104,13 +104,13 @@ class _Run:
         )
         self._epoch_updates = len(self._batches(0))
         self._total = schedule.epochs * self._epoch_updates
-        self._standing = Standing()
+        self._progress = Progress()
         self._saved_at = time.monotonic()
         self._update_seconds: list[float] = []  # of this process's updates
         self._scoring_seconds = 0.0
         self._has_estimated = False
 
-    def finish(self) -> Standing:
+    def finish(self) -> Progress:
         schedule = self._schedule
         self._say(
             f"Epochs: {schedule.epochs}, each of {self._epoch_updates:,} updates of up to "
@@ -118,27 +118,27 @@ class _Run:
         )
         if not self._resume():
             self._score()
-        for epoch in range(self._standing.updates // self._epoch_updates, schedule.epochs):
-            for batch in self._batches(epoch)[self._standing.updates % self._epoch_updates :]:
+        for epoch in range(self._progress.updates // self._epoch_updates, schedule.epochs):
+            for batch in self._batches(epoch)[self._progress.updates % self._epoch_updates :]:
                 self._learn(batch)
-        return self._standing
+        return self._progress
 
     def _resume(self) -> bool:
         if saved := self._folder.resume():
-            self._standing = saved.standing
-            self._tuner.load(saved.state)
-            self._say(f"Resuming after update {saved.standing.updates}")
+            self._progress = saved.progress
+            self._trainer.load(saved.state)
+            self._say(f"Resuming after update {saved.progress.updates}")
         return bool(saved)
 
     def _batches(self, epoch: int) -> list[list[int]]:
-        return plan_batches(self._course.train, self._schedule.batch_tokens, seed=epoch)
+        return plan_batches(self._datasets.train, self._schedule.batch_tokens, seed=epoch)
 
     def _learn(self, batch: list[int]) -> None:
-        started, number = time.monotonic(), self._standing.updates
+        started, number = time.monotonic(), self._progress.updates
         warmup = min(int(self._total * _WARMUP_SHARE), _MOST_WARMUP_UPDATES)
         rate = self._schedule.learning_rate * rate_share(number, self._total, warmup)
-        loss = self._tuner.update([self._course.train[index] for index in batch], number, rate)
-        done = self._standing.updates = number + 1
+        loss = self._trainer.update([self._datasets.train[index] for index in batch], number, rate)
+        done = self._progress.updates = number + 1
         seconds = self._update_seconds
         seconds.append(time.monotonic() - started)
         if not self._has_estimated and (
@@ -158,26 +158,26 @@ class _Run:
         return updates % self._epoch_updates % _MOST_UPDATES_UNSCORED == 0
 
     def _score(self) -> None:
-        started, standing, dev = time.monotonic(), self._standing, self._course.dev
+        started, progress, dev = time.monotonic(), self._progress, self._datasets.dev
         translations: dict[int, str] = {}
         for batch in plan_batches(dev, _DEV_BATCH_TOKENS, seed=0):
-            found = self._tuner.translate([dev[index] for index in batch])
+            found = self._trainer.translate([dev[index] for index in batch])
             translations.update(zip(batch, found, strict=True))
         in_order = [translations[index] for index in range(len(dev))]
         bleu, chrf = (each.corpus_score(in_order, None).score for each in self._metrics)
-        standing.scores.append(score := Score(updates=standing.updates, bleu=bleu, chrf=chrf))
-        if best_of(standing.scores) is score:
-            self._folder.keep_best(standing, self._tuner.tuned_weights())
+        progress.scores.append(score := Score(updates=progress.updates, bleu=bleu, chrf=chrf))
+        if best_of(progress.scores) is score:
+            self._folder.keep_best(progress, self._trainer.tuned_weights())
         self._save()
         self._scoring_seconds = time.monotonic() - started
-        self._say(f"Dev after update {standing.updates:,} of {self._total:,}: {score}")
+        self._say(f"Dev after update {progress.updates:,} of {self._total:,}: {score}")
 
     def _save(self) -> None:
-        self._folder.save(self._standing, self._tuner.state())
+        self._folder.save(self._progress, self._trainer.state())
         self._saved_at = time.monotonic()
 
     def _time_left(self) -> str:
-        to_come = range(self._standing.updates + 1, self._total + 1)
+        to_come = range(self._progress.updates + 1, self._total + 1)
         # The first update also allocates the optimiser's state.
         pace = statistics.fmean(self._update_seconds[1:] or self._update_seconds)
         scorings = sum(map(self._is_scored, to_come))

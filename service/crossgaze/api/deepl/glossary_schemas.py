@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from crossgaze.api.deepl.common import DeepLKey
 from crossgaze.api.deepl.entry_lists import EntriesFormat, read_entries
-from crossgaze.api.deepl.wire import DeepLKey
-from crossgaze.api.stored_glossaries import stored_language
+from crossgaze.api.glossary_cache import stored_language
 from crossgaze.api.v1.documents import iso_time
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name

@@ -6,20 +6,20 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from crossgaze_models.finetuning.course import Lesson, Pretrained
+from crossgaze_models.finetuning.inputs import Example, Pretrained
 
 
-class Tunable(Protocol):
+class TunableNetwork(Protocol):
     def __init__(self, pretrained: Pretrained, device: torch.device) -> None: ...
 
     @property
     def module(self) -> nn.Module:
         """Only the parameters that are to be tuned require a gradient."""
 
-    def loss(self, lessons: Sequence[Lesson]) -> Tensor:
+    def loss(self, examples: Sequence[Example]) -> Tensor:
         """The mean over the batch's target tokens."""
 
-    def translate(self, lessons: Sequence[Lesson], most_tokens: int) -> list[list[int]]:
+    def translate(self, examples: Sequence[Example], most_tokens: int) -> list[list[int]]:
         """Greedily, and without the opening. What follows an end mark has no meaning."""
 
     def files(self) -> Iterator[tuple[str, bytes]]:

@@ -33,7 +33,7 @@ class _Indexed:
     size: int = 0
 
 
-class StoredTerms:
+class GlossaryCache:
     """Each request still asks the store whose the glossary is, and whether it has changed."""
 
     def __init__(self, storage: Storage) -> None:

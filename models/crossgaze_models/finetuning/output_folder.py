@@ -18,17 +18,17 @@ _LOCK = f".{PROVENANCE}.lock"
 _CARD_AND_TERMS = ["README.md", "LICEN[CS]E*", "NOTICE*"]  # they must stay with a model
 
 
-class Standing(BaseModel):
+class Progress(BaseModel):
     updates: int = 0
     scores: list[Score] = []
 
 
-class Saved(NamedTuple):
-    standing: Standing
+class Snapshot(NamedTuple):
+    progress: Progress
     state: Arrays
 
 
-class TuningFolder:
+class OutputFolder:
     """A new folder, an empty one, or one that a run has begun."""
 
     def __init__(self, path: Path) -> None:
@@ -71,27 +71,27 @@ class TuningFolder:
             )
         return found
 
-    def resume(self) -> Saved | None:
+    def resume(self) -> Snapshot | None:
         if not self._snapshot.exists():
             return None
         state, notes = read_tensors(self._snapshot)
         try:
-            return Saved(Standing.model_validate_json(notes["standing"]), state)
+            return Snapshot(Progress.model_validate_json(notes["standing"]), state)
         except (KeyError, ValueError) as error:
             raise damaged(self._snapshot, error) from error
 
-    def save(self, standing: Standing, state: Arrays) -> None:
-        write_tensors(self._snapshot, state, {"standing": standing.model_dump_json()})
+    def save(self, progress: Progress, state: Arrays) -> None:
+        write_tensors(self._snapshot, state, {"standing": progress.model_dump_json()})
         # Only now, since the snapshot before this one may have named another as its best.
-        for path in set(self._state.glob("best-*")) - {self._best(standing)}:
+        for path in set(self._state.glob("best-*")) - {self._best(progress)}:
             path.unlink()
 
-    def keep_best(self, standing: Standing, weights: Arrays) -> None:
+    def keep_best(self, progress: Progress, weights: Arrays) -> None:
         self._state.mkdir(exist_ok=True)
-        write_tensors(self._best(standing), weights, {})
+        write_tensors(self._best(progress), weights, {})
 
-    def best_weights(self, standing: Standing) -> Arrays:
-        return read_tensors(self._best(standing))[0]
+    def best_weights(self, progress: Progress) -> Arrays:
+        return read_tensors(self._best(progress))[0]
 
     def publish(
         self, pretrained: Path, files: Iterable[tuple[str, bytes]], provenance: Provenance
@@ -105,8 +105,8 @@ class TuningFolder:
     def drop_state(self) -> None:
         shutil.rmtree(self._state, ignore_errors=True)
 
-    def _best(self, standing: Standing) -> Path:
-        return self._state / f"best-{best_of(standing.scores).updates}.safetensors"
+    def _best(self, progress: Progress) -> Path:
+        return self._state / f"best-{best_of(progress.scores).updates}.safetensors"
 
 
 def files_matching(folder: Path, patterns: list[str]) -> Iterator[tuple[str, bytes]]:

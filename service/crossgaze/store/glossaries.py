@@ -26,7 +26,7 @@ class Glossaries:
 
     def create(self, owner: Owner, name: str, terms: Mapping[Pair, Terms]) -> StoredGlossary:
         ids, glossary, sizes = self._database.ids_of(owner), str(uuid.uuid4()), _sizes(terms)
-        with self._database.transaction(alone=True, adds=sum(sizes.values())) as connection:
+        with self._database.transaction(exclusive=True, adds=sum(sizes.values())) as connection:
             count = connection.scalar(select(func.count()).where(glossaries.c.owner.in_(ids))) or 0
             if count >= self._most:
                 raise StoreFullError(f"{self._most} glossaries", "max_glossaries", "some")
@@ -35,14 +35,14 @@ class Glossaries:
             )
             _put(connection, glossary, terms, sizes)
             check_room(connection, owner, ids, self._most_bytes)
-            return _described(connection, glossaries.c.id == glossary)[0]
+            return _find(connection, glossaries.c.id == glossary)[0]
 
     def all(self, owner: Owner) -> list[StoredGlossary]:
         if not self._database.may_hold_rows:
             return []
         is_own = glossaries.c.owner.in_(self._database.ids_of(owner))
         with self._database.transaction() as connection:
-            return _described(connection, is_own)
+            return _find(connection, is_own)
 
     def get(self, owner: Owner, glossary: str) -> StoredGlossary:
         with self._opened(owner, glossary) as (_, found):
@@ -66,7 +66,10 @@ class Glossaries:
         """Without `merge`, each pair's terms take the place of those that it has."""
         ids, sizes = self._ids(owner, glossary), _sizes(terms)
         size = select(func.sum(dictionaries.c.size)).where(dictionaries.c.glossary == glossary)
-        with self._opened(owner, glossary, alone=True, adds=sum(sizes.values())) as (connection, _):
+        with self._opened(owner, glossary, exclusive=True, adds=sum(sizes.values())) as (
+            connection,
+            _,
+        ):
             if name:
                 connection.execute(glossaries.update().filter_by(id=glossary).values(name=name))
             if merge:
@@ -78,11 +81,11 @@ class Glossaries:
             _put(connection, glossary, terms, _sizes(terms) if merge else sizes)
             if (connection.scalar(size) or 0) > before:  # an owner over its share may still shrink
                 check_room(connection, owner, ids, self._most_bytes)
-            return _described(connection, glossaries.c.id == glossary)[0]
+            return _find(connection, glossaries.c.id == glossary)[0]
 
     def delete(self, owner: Owner, glossary: str, pair: Pair | None = None) -> None:
         """All of it, or one pair's terms."""
-        with self._opened(owner, glossary, alone=True, deletes=True) as (connection, found):
+        with self._opened(owner, glossary, exclusive=True, deletes=True) as (connection, found):
             if pair is None:
                 connection.execute(glossaries.delete().where(glossaries.c.id == glossary))
             elif pair in found.counts:
@@ -97,7 +100,7 @@ class Glossaries:
         """`options` are the transaction's."""
         is_own = glossaries.c.owner.in_(self._ids(owner, glossary))
         with self._database.transaction(**options) as connection:
-            if not (found := _described(connection, is_own & (glossaries.c.id == glossary))):
+            if not (found := _find(connection, is_own & (glossaries.c.id == glossary))):
                 raise NotStoredError(_UNKNOWN)
             yield connection, found[0]
 
@@ -145,7 +148,7 @@ def _lacking(pair: Pair) -> NotStoredError:
     return NotStoredError(f"the glossary has no terms from {pair[0]} to {pair[1]}")
 
 
-def _described(connection: Connection, condition: ColumnElement[bool]) -> list[StoredGlossary]:
+def _find(connection: Connection, condition: ColumnElement[bool]) -> list[StoredGlossary]:
     own, pair = glossaries.c, (dictionaries.c.source, dictionaries.c.target)
     rows = connection.execute(
         select(own.id, own.name, own.created_at, own.revision, *pair, dictionaries.c.term_count)

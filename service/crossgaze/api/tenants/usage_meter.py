@@ -14,7 +14,7 @@ from datetime import UTC, datetime, timedelta
 
 from crossgaze.api.http.errors import log_failure
 from crossgaze.api.storage import Storage
-from crossgaze.api.tenants.directory import Directory, Tenant
+from crossgaze.api.tenants.directory import Tenant, TenantDirectory
 from crossgaze.concurrency.cancellation import current_work
 from crossgaze.errors import QuotaExceededError, StoreUnavailableError
 from crossgaze.store.records import Owner
@@ -43,8 +43,8 @@ def _next_month() -> datetime:
     return datetime(later.year, later.month, 1, tzinfo=UTC)
 
 
-class Meter:
-    def __init__(self, storage: Storage, directory: Directory, *, makes_store: bool) -> None:
+class UsageMeter:
+    def __init__(self, storage: Storage, directory: TenantDirectory, *, makes_store: bool) -> None:
         """Unless it `makes_store`, counts stay in memory until something else is stored."""
         self._storage, self._directory, self._makes_store = storage, directory, makes_store
         self._own, self._written = Counter[_Account](), Counter[_Account]()
@@ -129,7 +129,7 @@ class Meter:
             is_done = False
             try:
                 with suppress(StoreUnavailableError):  # it is logged, and tried again
-                    self._exchange(changed, is_wanted)
+                    self._sync_with_store(changed, is_wanted)
                     is_done = True
             except Exception as error:
                 log_failure(error)
@@ -137,7 +137,7 @@ class Meter:
                 self._syncs_ended, self._is_store_away = self._syncs_begun, not is_done
                 self._lock.notify_all()
 
-    def _exchange(self, changed: dict[_Account, int], is_wanted: bool) -> None:
+    def _sync_with_store(self, changed: dict[_Account, int], is_wanted: bool) -> None:
         if not (self._storage.is_in_use or (self._makes_store and changed)):
             return
         usage, tenants, month = self._storage.open().usage, self._directory.tenants, this_month()
@@ -155,7 +155,7 @@ class Meter:
 class Charge:
     """The characters of one request or job. They count in the month in which it began."""
 
-    def __init__(self, meter: Meter, tenant: Tenant) -> None:
+    def __init__(self, meter: UsageMeter, tenant: Tenant) -> None:
         self._meter, self._tenant, self._month = meter, tenant, this_month()
         self._lock, self._characters, self._is_settled = threading.Lock(), 0, False
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import Request
 from pydantic import BeforeValidator, Field
 
-from crossgaze.api.http.errors import documented
-from crossgaze.api.http.forms import ForeignFields, authorized, documented_fields
+from crossgaze.api.http.errors import error_responses
+from crossgaze.api.http.forms import LenientFields, authorized, documented_fields
 from crossgaze.api.service import Service, caller_of
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name, listed_names, validated
@@ -31,7 +31,7 @@ def _names(value: Any) -> Any:
 Names = Annotated[list[str], BeforeValidator(_names, json_schema_input_type=str | list[str])]
 
 
-class DeepLKey(ForeignFields):
+class DeepLKey(LenientFields):
     auth_key: str | None = Field(None, description="Or `Authorization: DeepL-Auth-Key KEY`")
 
 
@@ -52,7 +52,7 @@ class DeepLOptions(DeepLKey):
         ids = [each for each in (self.glossary_id, *(self.glossary_ids or ())) if each]
         if len(ids) > 5:
             raise InvalidRequestError("may name five glossaries", field="glossary_ids")
-        return fields | await service.stored_terms.fields(owner, ids, fields) if ids else fields
+        return fields | await service.glossary_cache.fields(owner, ids, fields) if ids else fields
 
 
 @dataclass
@@ -63,7 +63,7 @@ class DeepLError:
 K = TypeVar("K", bound=DeepLKey)
 
 
-def supported(kind: type[K], fields: dict[str, Any]) -> K:
+def validated_options(kind: type[K], fields: dict[str, Any]) -> K:
     for field, cause in _REFUSED_FIELDS.items():
         if fields.get(field):
             raise InvalidRequestError(cause, field=field)
@@ -74,16 +74,16 @@ def supported(kind: type[K], fields: dict[str, Any]) -> K:
     return validated(kind, fields)
 
 
-async def read(service: Service, request: Request, kind: type[K]) -> tuple[K, Owner]:
+async def read_request(service: Service, request: Request, kind: type[K]) -> tuple[K, Owner]:
     """The request's fields, and the owner of what it stores."""
     fields = await authorized(service, request, KEY_FIELD)
-    return supported(kind, fields), caller_of(request).owner
+    return validated_options(kind, fields), caller_of(request).owner
 
 
-def described(reply: Any, kind: type[DeepLKey], method: str, *more: int) -> dict[str, Any]:
+def route_options(reply: Any, kind: type[DeepLKey], method: str, *more: int) -> dict[str, Any]:
     """A route's arguments. `more` are its further statuses."""
     return {
         "response_model": reply,
-        "responses": documented(400, 403, 408, 413, *more, model=DeepLError),
+        "responses": error_responses(400, 403, 408, 413, *more, model=DeepLError),
         "openapi_extra": documented_fields(kind, method),
     }

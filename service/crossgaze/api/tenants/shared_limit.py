@@ -6,7 +6,7 @@ from collections import Counter
 _HELD_PER_FREE = 2
 
 
-class Shares:
+class SharedLimit:
     """A tenant may hold up to twice what it leaves free, so there is room for the next to come.
 
     It is used on the event loop alone. The holder None stands for callers that are not known yet.

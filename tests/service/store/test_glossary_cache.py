@@ -1,4 +1,4 @@
-from crossgaze.api import stored_glossaries
+from crossgaze.api import glossary_cache
 from crossgaze.text.preprocess.glossary import Glossary
 from tests.service.serving.harness import HELLO, running
 
@@ -10,7 +10,7 @@ def test_a_glossary_is_indexed_once_and_another_replica_s_change_counts_at_once(
 ):
     indexed, bundle = [], zoo.bundle("t5")
     monkeypatch.setattr(
-        stored_glossaries, "Glossary", lambda own: indexed.append(own) or Glossary(own)
+        glossary_cache, "Glossary", lambda own: indexed.append(own) or Glossary(own)
     )
     with running(bundle, database=url) as first, running(bundle, database=url) as second:
         made = second.client.post(

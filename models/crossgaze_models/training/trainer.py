@@ -37,7 +37,7 @@ def diverged(update: int) -> CrossgazeError:
     )
 
 
-class Learner:
+class Trainer:
     def __init__(self, model: EncoderDecoder, config: TrainingConfig, cluster: Cluster) -> None:
         self.model = model.to(cluster.device)
         self.precision = _precision(config, cluster.device)
