@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from crossgaze_base.atomic import replacing
-from crossgaze_base.errors import ModelError, describe_faults, one_line
+from crossgaze_base.errors import CrossgazeError, ModelError, describe_faults, one_line
 from crossgaze_models.config import Recipe, Section
 
 FORMAT_VERSION = 1
@@ -60,6 +60,15 @@ def damaged(path: Path, error: Exception) -> ModelError:
     elif isinstance(error, ValidationError):
         cause = describe_faults(error.errors())
     return ModelError(f"the checkpoint {path} is damaged: {cause}")
+
+
+def check_same_run(folder: Path, found: Mapping[str, object], wanted: Mapping[str, object]) -> None:
+    """Refuse to resume the run in `folder` if it was started with other inputs."""
+    if changed := [name for name in wanted if found[name] != wanted[name]]:
+        raise CrossgazeError(
+            f"{folder} holds a run that differs in its {' and '.join(changed)}; "
+            "repeat that run's command to resume it, or choose another --output"
+        )
 
 
 def write_tensors(path: Path, arrays: Arrays, notes: Mapping[str, str]) -> None:

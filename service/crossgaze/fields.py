@@ -27,6 +27,11 @@ def validated(kind: type[F], fields: Mapping[str, Any], *, from_strings: bool = 
         raise InvalidRequestError(describe_faults(error.errors())) from None
 
 
+def api_example(**fields: Any) -> ConfigDict:
+    """A `model_config` that makes the API page offer these fields as the request's example."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
 def listed_names(values: Iterable[object]) -> list[str]:
     """Of a flag or a form's field that is repeated, or separated by commas."""
     return ",".join(map(str, values)).replace(",", " ").split()

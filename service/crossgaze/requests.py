@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crossgaze.catalog.routing import Router
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Fields, Name, language_code, named_source, validated
+from crossgaze.fields import Fields, Name, api_example, language_code, named_source, validated
 from crossgaze.formats.file_types import FOR_SOME_FILES, FileKind
 from crossgaze.formats.filter import SourceFile
 from crossgaze.limits import Limits
@@ -65,14 +65,14 @@ def _named_head(value: Any) -> Any:
     return dict(zip(Head.model_fields, value, strict=True)) if is_triple else value
 
 
-def _named_pair(value: Any) -> Any:
-    is_pair = isinstance(value, tuple) and len(value) == 2
-    return {"text": value[0], "translation": value[1]} if is_pair else value
+def _from_tuple(first: str, second: str) -> BeforeValidator:
+    """Lets a Python caller give an object of two fields as a tuple."""
 
+    def named(value: Any) -> Any:
+        is_pair = isinstance(value, tuple) and len(value) == 2
+        return {first: value[0], second: value[1]} if is_pair else value
 
-def _named_example(value: Any) -> Any:
-    is_pair = isinstance(value, tuple) and len(value) == 2
-    return {"source": value[0], "target": value[1]} if is_pair else value
+    return BeforeValidator(named)
 
 
 def _usable_segment(text: str) -> str:
@@ -105,7 +105,7 @@ class MemoryEntry(Fields):
 
 
 GivenMemory = Annotated[
-    list[Annotated[MemoryEntry, BeforeValidator(_named_example)]] | None,
+    list[Annotated[MemoryEntry, _from_tuple("source", "target")]] | None,
     Field(description="Approved translations, which are used before the service's own"),
 ]
 
@@ -240,11 +240,7 @@ class TranslateOptions(SearchFields):
 class TranslateRequest(TranslateOptions):
     text: Texts
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"text": "Tom chases Jerry.", "target": "de", "attention": True}]
-        }
-    )
+    model_config = api_example(text="Tom chases Jerry.", target="de", attention=True)
 
     @property
     def texts(self) -> list[str]:
@@ -318,11 +314,7 @@ class AttentionRequest(SearchFields):
     glossary: Annotated[dict[str, str], AfterValidator(_usable_terms)] | None = None
     memory: GivenMemory = None
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"text": "Tom chases Jerry.", "target": "de", "layers": [0], "heads": [1]}]
-        }
-    )
+    model_config = api_example(text="Tom chases Jerry.", target="de", layers=[0], heads=[1])
 
     def plan(self, index: Router, limits: Limits, memories: Memories) -> AttentionPlan:
         if self.format != "text" and not self.sentence:
@@ -342,11 +334,7 @@ class SummarizeRequest(Fields):
     attention: bool = Field(False, description="Adds tokens and the attention matrix")
     offsets: Offsets = "codepoints"
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"text": "Tom chases Jerry. Jerry hides.", "min_tokens": 0}]
-        }
-    )
+    model_config = api_example(text="Tom chases Jerry. Jerry hides.", min_tokens=0)
 
     @property
     def texts(self) -> list[str]:
@@ -377,22 +365,15 @@ class Pair(Fields):
 
 
 class AlignRequest(RoutingFields):
-    pairs: list[Annotated[Pair, BeforeValidator(_named_pair)]]
+    pairs: list[Annotated[Pair, _from_tuple("text", "translation")]]
     heads: list[Annotated[Head, BeforeValidator(_named_head)]] | None = Field(
         None, min_length=1, max_length=1024, description="Default: the model's alignment heads"
     )
     threshold: float | None = Field(None, ge=0, le=1, description="Lower gives more links")
     tokenized: bool = Field(False, description="Words are what spaces separate; adds `pharaoh`")
 
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "pairs": [{"text": "the red house", "translation": "la maison rouge"}],
-                    "target": "fr",
-                }
-            ]
-        }
+    model_config = api_example(
+        pairs=[{"text": "the red house", "translation": "la maison rouge"}], target="fr"
     )
 
     def plan(self, index: Router) -> AlignPlan:

@@ -16,7 +16,7 @@ from crossgaze_export.readers import t5
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
 from crossgaze_models.checkpoint import CHECKPOINT
-from crossgaze_models.training.batches import Example
+from crossgaze_models.training.corpus import Example
 from tests.export.test_trained import score, search
 from tests.models.tiny import VARIANTS, tiny_checkpoint
 from tests.service.engine.test_search import alone

@@ -22,7 +22,8 @@ from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.writer import write_bundle
 from crossgaze_models.checkpoint import CHECKPOINT
 from crossgaze_models.config import END_ID
-from crossgaze_models.training.batches import Example, collate
+from crossgaze_models.training.batches import collate
+from crossgaze_models.training.corpus import Example
 from crossgaze_models.training.validation import greedy
 from tests.models.tiny import (
     ARCHITECTURES,

@@ -8,8 +8,9 @@ from crossgaze_models.architectures import Vocabularies, build_model
 from crossgaze_models.architectures.attention_scores import Attention
 from crossgaze_models.architectures.base import Memory
 from crossgaze_models.config import END_ID, GnmtConfig, Recipe
-from crossgaze_models.training.batches import Example, collate
+from crossgaze_models.training.batches import collate
 from crossgaze_models.training.cluster import Cluster
+from crossgaze_models.training.corpus import Example
 from crossgaze_models.training.optimizers import learning_rate
 from crossgaze_models.training.trainer import Trainer
 from crossgaze_models.training.validation import greedy

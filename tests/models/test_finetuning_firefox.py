@@ -15,12 +15,12 @@ from crossgaze.tuning.base_checkpoint import read_base_checkpoint
 from crossgaze.tuning.datasets import prepare_datasets
 from crossgaze_models.finetuning import firefox_network
 from crossgaze_models.finetuning.firefox_network import FirefoxNetwork
-from crossgaze_models.finetuning.inputs import Example
 from crossgaze_models.finetuning.provenance import Provenance
 from crossgaze_models.finetuning.trainer import Trainer
 from crossgaze_models.firefox.folder import FirefoxFolder
 from crossgaze_models.firefox.student import OUTPUT_BIAS
 from crossgaze_models.firefox.weights import MarianWeights
+from crossgaze_models.training.corpus import Example
 from tests.models.test_finetuning import PAIRS, table
 from tests.support.firefox_oracle import END, UNKNOWN, FirefoxOracle
 

@@ -11,8 +11,8 @@ from sentencepiece import SentencePieceProcessor
 from crossgaze_models.architectures import Vocabularies, build_model
 from crossgaze_models.checkpoint import About, TrainedModel
 from crossgaze_models.config import END_ID, Recipe, Score, Window
-from crossgaze_models.training.batches import Example, collate
-from crossgaze_models.training.corpus import Pair
+from crossgaze_models.training.batches import collate
+from crossgaze_models.training.corpus import Example, Pair
 from crossgaze_models.training.tokenizers import learn_tokenizers
 from crossgaze_models.training.trainer import weights_of
 

@@ -43,7 +43,5 @@ class Luong(EncoderDecoder):
         top, lstm_state = self.decoder(x, lstm_state)
         context, weights = self.attention(top, position, memory)
         attentional = torch.tanh(self.combine(torch.cat([context, top], dim=1)))  # equation 5
-        return Decoded(self.dropout(attentional), weights[:, None, None]), [
-            *lstm_state,
-            attentional,
-        ]
+        decoded = Decoded(self.dropout(attentional), weights[:, None, None])
+        return decoded, [*lstm_state, attentional]

@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from crossgaze_base.errors import ModelError
-from crossgaze_models.finetuning.inputs import Example, Pretrained
-from crossgaze_models.finetuning.network import mask_of, padded
+from crossgaze_models.finetuning.inputs import Pretrained
 from crossgaze_models.firefox.folder import FirefoxFolder, read_content
 from crossgaze_models.firefox.network import Encoded, StudentNetwork
 from crossgaze_models.firefox.student import Student
+from crossgaze_models.training.batches import mask_of, padded
+from crossgaze_models.training.corpus import Example
 
 # Embeddings, which are the output layer too, stay as they are, so that the words which the data
 # lacks are not pushed down.

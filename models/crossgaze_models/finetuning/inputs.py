@@ -1,13 +1,12 @@
 """What a run is given, and the schedule that suits it. No torch."""
 
 import hashlib
-from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from crossgaze_models.finetuning.provenance import Origin, Schedule
+from crossgaze_models.training.corpus import Example
 
 FIREFOX = "firefox"
 # By family. T5's weights are tens of times larger than the others', and need larger steps.
@@ -20,17 +19,6 @@ _MOST_EPOCHS = 8
 _UPDATES_AN_EPOCH = 200
 _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 256, 2048
 _MOST_LOGITS = 1 << 27  # in a batch; with a large vocabulary they outweigh all other activations
-
-
-class Example(NamedTuple):
-    """A sentence and its translation. Arrays, since there may be half a million."""
-
-    source: "array[int]"  # with its whole frame
-    target: "array[int]"  # with the end mark
-
-    @property
-    def length(self) -> int:
-        return max(len(self.source), len(self.target))
 
 
 @dataclass(frozen=True)
@@ -55,7 +43,7 @@ class Datasets:
         digest = hashlib.sha256()
         for examples in (self.train, self.dev):
             for source, target in examples:
-                digest.update(f"{source.tolist()}{target.tolist()}".encode())
+                digest.update(f"{list(source)}{list(target)}".encode())
             digest.update(b"\n")
         return digest.hexdigest()
 

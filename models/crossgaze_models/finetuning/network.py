@@ -6,7 +6,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from crossgaze_models.finetuning.inputs import Example, Pretrained
+from crossgaze_models.finetuning.inputs import Pretrained
+from crossgaze_models.training.corpus import Example
 
 
 class TunableNetwork(Protocol):
@@ -24,13 +25,3 @@ class TunableNetwork(Protocol):
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The name and content of each file of a checkpoint with the present weights."""
-
-
-def padded(rows: Sequence[Sequence[int]], filler: int, device: torch.device) -> Tensor:
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[filler] * (longest - len(row))] for row in rows], device=device)
-
-
-def mask_of(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
-    """True where `padded` has a row's own tokens."""
-    return padded([[1] * len(row) for row in rows], 0, device).bool()

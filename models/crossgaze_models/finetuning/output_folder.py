@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from crossgaze_base.atomic import claimed, replacing
 from crossgaze_base.errors import CrossgazeError
-from crossgaze_models.checkpoint import Arrays, damaged, read_tensors, write_tensors
+from crossgaze_models.checkpoint import Arrays, check_same_run, damaged, read_tensors, write_tensors
 from crossgaze_models.finetuning.provenance import PROVENANCE, Provenance, Score, best_of
 
 _LOCK = f".{PROVENANCE}.lock"
@@ -64,11 +64,7 @@ class OutputFolder:
         if not (found := Provenance.of(self.path)):
             wanted.save(self.path)
             return wanted
-        if changed := found.differences(wanted):
-            raise CrossgazeError(
-                f"{self.path} holds a run that differs in its {' and '.join(changed)}; "
-                "repeat that run's command to resume it, or choose another --output"
-            )
+        check_same_run(self.path, found.identity(), wanted.identity())
         return found
 
     def resume(self) -> Snapshot | None:

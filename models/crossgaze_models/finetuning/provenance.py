@@ -57,11 +57,7 @@ class Provenance(BaseModel):
         with replacing(folder / PROVENANCE, sole_writer=True) as partial:
             partial.write_text(self.model_dump_json(indent=1), encoding="utf-8")
 
-    def differences(self, other: "Provenance") -> list[str]:
-        own, others = self._identity(), other._identity()
-        return [name for name in own if own[name] != others[name]]
-
-    def _identity(self) -> dict[str, object]:
+    def identity(self) -> dict[str, object]:
         return {
             "model": self.origin.digest,
             "languages": (self.origin.source, self.origin.target),

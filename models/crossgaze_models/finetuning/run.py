@@ -63,7 +63,7 @@ def finetune(
             network = network_type(pretrained.family)(pretrained, device)
             trainer = Trainer(network, pretrained, device)
             say(f"Training on {device} in {'bfloat16' if trainer.is_mixed else 'float32'}")
-            progress = _Run(trainer, pretrained, datasets, schedule, folder, say).finish()
+            progress = _Run(trainer, datasets, schedule, folder, say).finish()
         except torch.OutOfMemoryError as error:
             raise CrossgazeError(
                 "the GPU has too little free memory; free some or add --device cpu, "
@@ -88,14 +88,13 @@ class _Run:
     def __init__(
         self,
         trainer: Trainer,
-        pretrained: Pretrained,
         datasets: Datasets,
         schedule: Schedule,
         folder: OutputFolder,
         say: Say,
     ) -> None:
         self._trainer, self._datasets, self._schedule = trainer, datasets, schedule
-        self._folder, self._say = folder, say
+        self._folder, self._say, pretrained = folder, say, trainer.pretrained
         references = [[pretrained.decode(each.target[:-1]) for each in datasets.dev]]
         words = usual_tokenizer(pretrained.origin.target)
         self._metrics = (
@@ -187,8 +186,6 @@ class _Run:
 def duration(seconds: float) -> str:
     if seconds < 90:
         return "a minute or so" if seconds >= 45 else "under a minute"
-    return (
-        f"about {seconds / 60:.0f} minutes"
-        if seconds < 5400
-        else f"about {seconds / 3600:.0f} hours"
-    )
+    if seconds < 5400:
+        return f"about {seconds / 60:.0f} minutes"
+    return f"about {seconds / 3600:.0f} hours"

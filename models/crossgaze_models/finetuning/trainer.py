@@ -1,17 +1,17 @@
 """A pretrained model with its optimiser: one update at a time, and all state as plain arrays."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
-from torch import Tensor
 
 from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.checkpoint import Arrays
-from crossgaze_models.finetuning.inputs import Example, Pretrained
+from crossgaze_models.finetuning.inputs import Pretrained
 from crossgaze_models.finetuning.network import TunableNetwork
+from crossgaze_models.training.corpus import Example
+from crossgaze_models.training.optimizers import load_state_arrays, state_arrays
 
-_MOMENT = "optimizer."
+_OPTIMIZER = "optimizer"
 _CLIP_NORM = 1.0
 
 
@@ -19,7 +19,7 @@ class Trainer:
     def __init__(
         self, network: TunableNetwork, pretrained: Pretrained, device: torch.device
     ) -> None:
-        self._network, self._pretrained, self._device = network, pretrained, device
+        self._network, self.pretrained, self._device = network, pretrained, device
         self._tuned = {
             name: each for name, each in network.module.named_parameters() if each.requires_grad
         }
@@ -50,7 +50,7 @@ class Trainer:
 
     def translate(self, examples: Sequence[Example]) -> list[str]:
         """Greedily."""
-        pretrained, longest = self._pretrained, max(len(each.source) for each in examples)
+        pretrained, longest = self.pretrained, max(len(each.source) for each in examples)
         most_tokens = min(2 * longest + 10, pretrained.max_length - len(pretrained.decoder_prefix))
         self._network.module.eval()
         with torch.no_grad(), self._precision():
@@ -59,30 +59,20 @@ class Trainer:
         return [pretrained.decode(row[: row.index(pretrained.end)]) for row in rows]
 
     def tuned_weights(self) -> Arrays:
-        return {name: _array(each) for name, each in self._tuned.items()}
+        return {
+            name: each.detach().cpu().contiguous().numpy() for name, each in self._tuned.items()
+        }
 
     def state(self) -> Arrays:
-        return self.tuned_weights() | {
-            f"{_MOMENT}{number}.{name}": _array(value)
-            for number, values in self._optimizer.state_dict()["state"].items()
-            for name, value in values.items()
-        }
+        return self.tuned_weights() | state_arrays(self._optimizer, _OPTIMIZER)
 
     @torch.no_grad()
     def load(self, state: Arrays) -> None:
-        """What `state` or `tuned_weights` gave."""
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in state.items():
-            if key.startswith(_MOMENT):
-                _, number, name = key.split(".")
-                moments.setdefault(int(number), {})[name] = torch.tensor(value)
-            else:
-                self._tuned[key].copy_(torch.tensor(value))
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        """Restore what `state` or `tuned_weights` returned."""
+        for name, weights in state.items():
+            if not name.startswith(f"{_OPTIMIZER}."):
+                self._tuned[name].copy_(torch.tensor(weights))
+        load_state_arrays(self._optimizer, _OPTIMIZER, state)
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=self.is_mixed)
-
-
-def _array(tensor: Tensor) -> Any:
-    return tensor.detach().cpu().contiguous().numpy()

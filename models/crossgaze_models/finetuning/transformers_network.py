@@ -10,9 +10,10 @@ import transformers
 from torch import Tensor
 
 from crossgaze_base.errors import ModelError, one_line
-from crossgaze_models.finetuning.inputs import Example, Pretrained
-from crossgaze_models.finetuning.network import mask_of, padded
+from crossgaze_models.finetuning.inputs import Pretrained
 from crossgaze_models.finetuning.output_folder import files_matching
+from crossgaze_models.training.batches import mask_of, padded
+from crossgaze_models.training.corpus import Example
 
 # Embeddings, which are the output layer too, stay as they are, so that the words which the data
 # lacks are not pushed down. So do cross-attention's queries and keys, which alignment is read from.

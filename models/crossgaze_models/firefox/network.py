@@ -35,12 +35,9 @@ class StudentNetwork(nn.Module):
     def __init__(self, student: Student) -> None:
         super().__init__()
         self._student = student
-        self.tensors = nn.ParameterDict(
-            {
-                name: torch.tensor(each).contiguous()
-                for name, each in student.weights.tensors.items()
-            }
-        )
+        arrays = student.weights.tensors
+        tensors = {name: torch.tensor(each).contiguous() for name, each in arrays.items()}
+        self.tensors = nn.ParameterDict(tensors)
         self.register_buffer("positions", torch.tensor(student.positions), persistent=False)
 
     def weights(self) -> MarianWeights:

@@ -1,31 +1,15 @@
 """Token ids, in batches of about equal token counts."""
 
 import random
-from collections.abc import Sequence, Sized
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 
 from crossgaze_models.config import PAD_ID, START_ID
-from crossgaze_models.training.corpus import Corpus
-
-
-class Example(NamedTuple):
-    source: list[int]  # both end with the end mark
-    target: list[int]
-
-    @property
-    def length(self) -> int:
-        return max(len(self.source), len(self.target))
-
-
-class Batchable(Protocol):
-    @property
-    def target(self) -> Sized: ...
-    @property
-    def length(self) -> int: ...
+from crossgaze_models.training.corpus import Corpus, Example
 
 
 class Batch(NamedTuple):
@@ -54,7 +38,7 @@ def encode_corpus(
     return examples
 
 
-def plan_batches(examples: Sequence[Batchable], tokens: int, seed: int) -> list[list[int]]:
+def plan_batches(examples: Sequence[Example], tokens: int, seed: int) -> list[list[int]]:
     """Indices, grouped by length and shuffled. Every seed gives the same number of batches."""
     generator = random.Random(seed)
     order = list(range(len(examples)))
@@ -69,15 +53,20 @@ def plan_batches(examples: Sequence[Batchable], tokens: int, seed: int) -> list[
     return batches
 
 
-def collate(examples: Sequence[Example], device: torch.device) -> Batch:
-    def padded(sequences: list[list[int]]) -> Tensor:
-        longest = max(map(len, sequences))
-        rows = [each + [PAD_ID] * (longest - len(each)) for each in sequences]
-        return torch.tensor(rows, device=device)
+def padded(rows: Sequence[Sequence[int]], filler: int, device: torch.device) -> Tensor:
+    longest = max(map(len, rows))
+    return torch.tensor([[*row, *[filler] * (longest - len(row))] for row in rows], device=device)
 
+
+def mask_of(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
+    """True where `padded` has a row's own tokens."""
+    return padded([[1] * len(row) for row in rows], 0, device).bool()
+
+
+def collate(examples: Sequence[Example], device: torch.device) -> Batch:
     return Batch(
-        source=padded([each.source for each in examples]),
+        source=padded([each.source for each in examples], PAD_ID, device),
         lengths=torch.tensor([len(each.source) for each in examples], device=device),
-        decoder_ids=padded([[START_ID, *each.target[:-1]] for each in examples]),
-        target=padded([each.target for each in examples]),
+        decoder_ids=padded([[START_ID, *each.target[:-1]] for each in examples], PAD_ID, device),
+        target=padded([each.target for each in examples], PAD_ID, device),
     )

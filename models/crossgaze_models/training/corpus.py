@@ -19,6 +19,17 @@ class Pair(NamedTuple):
     line: int
 
 
+class Example(NamedTuple):
+    """A sentence and its translation as token ids, with the model's special tokens included."""
+
+    source: Sequence[int]
+    target: Sequence[int]
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source), len(self.target))
+
+
 @dataclass
 class Corpus:
     name: str

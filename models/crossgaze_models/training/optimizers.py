@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from crossgaze_models.checkpoint import Arrays
 from crossgaze_models.config import TrainingConfig
 
 
@@ -59,6 +60,24 @@ def build_optimizers(model: nn.Module, config: TrainingConfig) -> list[torch.opt
     rate, decay = config.learning_rate, config.weight_decay
     adam = torch.optim.AdamW(groups, rate, (0.9, 0.98), weight_decay=decay, fused=True)
     return [adam, Muon(hidden, rate, decay)] if hidden else [adam]
+
+
+def state_arrays(optimizer: torch.optim.Optimizer, prefix: str) -> Arrays:
+    """The optimiser's state, under keys of the form PREFIX.PARAMETER.NAME."""
+    return {
+        f"{prefix}.{parameter}.{name}": value.cpu().contiguous().numpy()
+        for parameter, values in optimizer.state_dict()["state"].items()
+        for name, value in values.items()
+    }
+
+
+def load_state_arrays(optimizer: torch.optim.Optimizer, prefix: str, arrays: Arrays) -> None:
+    state: dict[int, dict[str, Tensor]] = {}
+    for key, array in arrays.items():
+        if key.startswith(f"{prefix}."):
+            _, parameter, name = key.split(".")
+            state.setdefault(int(parameter), {})[name] = torch.tensor(array)
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
 
 
 def learning_rate(config: TrainingConfig, update: int, total: int) -> float:

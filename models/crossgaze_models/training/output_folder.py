@@ -16,6 +16,7 @@ from crossgaze_models.checkpoint import (
     About,
     Arrays,
     TrainedModel,
+    check_same_run,
     damaged,
     read_tensors,
     write_tensors,
@@ -67,17 +68,8 @@ class OutputFolder:
             source, target = (arrays.pop(f"tokenizer.{side}").tobytes() for side in range(2))
         except (KeyError, ValueError) as error:
             raise damaged(path, error) from error
-        changes = {
-            "recipe": notes.about.recipe != self._about.recipe,
-            "languages": (notes.about.source, notes.about.target)
-            != (self._about.source, self._about.target),
-            "data": notes.data != self._data,
-        }
-        if changed := [name for name, differs in changes.items() if differs]:
-            raise CrossgazeError(
-                f"{self.folder} holds a run that differs in its {' and '.join(changed)}; "
-                "repeat that run's command to resume it, or choose another --output"
-            )
+        wanted = _identity(self._about, self._data)
+        check_same_run(self.folder, _identity(notes.about, notes.data), wanted)
         saved = [name for name in arrays if name.startswith(_OPTIMIZER)]
         optimizer = {name.removeprefix(_OPTIMIZER): arrays.pop(name) for name in saved}
         return Snapshot(
@@ -115,3 +107,7 @@ class OutputFolder:
 
     def _epoch_file(self, epoch: int) -> Path:
         return self._state / f"epoch-{epoch}.safetensors"
+
+
+def _identity(about: About, data: str) -> dict[str, object]:
+    return {"recipe": about.recipe, "languages": (about.source, about.target), "data": data}

@@ -7,9 +7,12 @@ from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.architectures import EncoderDecoder
 from crossgaze_models.checkpoint import Arrays
 from crossgaze_models.config import PAD_ID, TrainingConfig
-from crossgaze_models.training.batches import Batch, Example, collate
+from crossgaze_models.training.batches import Batch, collate
 from crossgaze_models.training.cluster import Cluster
-from crossgaze_models.training.optimizers import build_optimizers
+from crossgaze_models.training.corpus import Example
+from crossgaze_models.training.optimizers import build_optimizers, load_state_arrays, state_arrays
+
+_SCALER = "scaler.0."
 
 
 def summed_loss(model: EncoderDecoder, batch: Batch, label_smoothing: float = 0.0) -> Tensor:
@@ -73,28 +76,18 @@ class Trainer:
         return loss.item() if loss.isfinite() else 0.0
 
     def optimizer_state(self) -> Arrays:
-        arrays = {
-            f"{index}.{parameter}.{name}": value.cpu().numpy()
-            for index, optimizer in enumerate(self._optimizers)
-            for parameter, values in optimizer.state_dict()["state"].items()
-            for name, value in values.items()
-        }
         scaler = self._scaler.state_dict()
-        return arrays | {
-            f"scaler.0.{name}": torch.tensor(value).numpy() for name, value in scaler.items()
-        }
+        arrays = {_SCALER + name: torch.tensor(each).numpy() for name, each in scaler.items()}
+        for index, optimizer in enumerate(self._optimizers):
+            arrays |= state_arrays(optimizer, str(index))
+        return arrays
 
     def load_optimizer_state(self, arrays: Arrays) -> None:
-        states: dict[str, dict[int, dict[str, Tensor]]] = {}
-        for key, array in arrays.items():
-            owner, parameter, name = key.split(".")
-            states.setdefault(owner, {}).setdefault(int(parameter), {})[name] = torch.tensor(array)
         for index, optimizer in enumerate(self._optimizers):
-            optimizer.load_state_dict(
-                optimizer.state_dict() | {"state": states.get(str(index), {})}
-            )
-        if "scaler" in states:
-            self._scaler.load_state_dict({k: v.item() for k, v in states["scaler"][0].items()})
+            load_state_arrays(optimizer, str(index), arrays)
+        if keys := [key for key in arrays if key.startswith(_SCALER)]:
+            scaler = {key.removeprefix(_SCALER): arrays[key].item() for key in keys}
+            self._scaler.load_state_dict(scaler)
 
     def _apply(self, parameters: list[torch.nn.Parameter], rate: float) -> bool:
         """False if a gradient overflowed, so that the weights were left alone."""

@@ -11,7 +11,8 @@ from crossgaze_models.architectures import EncoderDecoder
 from crossgaze_models.bleu import usual_tokenizer
 from crossgaze_models.checkpoint import About
 from crossgaze_models.config import END_ID, START_ID
-from crossgaze_models.training.batches import Example, collate, plan_batches
+from crossgaze_models.training.batches import collate, plan_batches
+from crossgaze_models.training.corpus import Example
 from crossgaze_models.training.trainer import summed_loss
 
 _BATCH_TOKENS = 2048

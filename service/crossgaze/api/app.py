@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -13,21 +14,21 @@ from starlette.middleware.cors import CORSMiddleware
 
 from crossgaze.api import deepl, libretranslate
 from crossgaze.api.http.attachments import WARNINGS_HEADER
-from crossgaze.api.http.middleware import ErrorWriter, RequestMiddleware
+from crossgaze.api.http.middleware import RequestMiddleware, error_response
 from crossgaze.api.monitoring import health
 from crossgaze.api.playground import add_playground
-from crossgaze.api.route_group import RouteTable
+from crossgaze.api.route_group import RouteGroup, RouteTable
 from crossgaze.api.service import Service
 from crossgaze.api.v1 import documents, files, translate, usage
 
 ROUTE_GROUPS = [
-    translate.ROUTES,
-    files.ROUTES,
-    documents.ROUTES,
-    usage.ROUTES,
+    RouteGroup(translate.native_routes),
+    RouteGroup(files.file_routes, file_routes=[files.FILE_ROUTE]),
+    RouteGroup(documents.document_routes, file_routes=[documents.DOCUMENTS_ROUTE]),
+    RouteGroup(usage.usage_routes),
     libretranslate.ROUTES,
     deepl.ROUTES,
-    health.ROUTES,
+    RouteGroup(health.operation_routes),
 ]
 
 
@@ -57,7 +58,7 @@ def create_app(service: Service) -> FastAPI:
     add_playground(app)
     # FastAPI would answer these two itself; all other errors reach the gate.
     for kind in (RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, ErrorWriter(routes))
+        app.add_exception_handler(kind, partial(error_response, routes))
     app.add_middleware(RequestMiddleware, service=service, routes=routes)
     if origins := service.settings.cors_origin:
         exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]

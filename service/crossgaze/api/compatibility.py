@@ -44,18 +44,15 @@ def translations(
     caller: Caller, texts: list[str], source: str, target: str, **fields: Any
 ) -> list[Translation]:
     """Unlike /v1, these protocols answer a language's translation into itself with the texts."""
-    if (named := named_source(source)) and same_language(
-        code := language_code(target, "target"), named
-    ):
+    named = named_source(source)
+    if named and same_language(code := language_code(target, "target"), named):
         caller.limits.spend(texts)
         return [Translation(text, named, code, "", [], []) for text in texts]
     results = caller.translate(texts, source=source, target=target, **fields)
     doubts = [_wrong_language(each.warnings) for each in results]
     # These clients show no warnings, so they would take nonsense for a translation. But a page's
     # texts come as one list, and a language's name in a menu must not fail them all.
-    if all(doubt or not text.strip() for doubt, text in zip(doubts, texts, strict=True)) and any(
-        doubts
-    ):
+    if any(doubts) and all(doubts[at] for at, text in enumerate(texts) if text.strip()):
         number, doubt = next(each for each in enumerate(doubts, 1) if each[1])
         cause = f"in text {number}, {doubt}; name the language to accept that"
         raise UnservedPairError(cause, field="source")

@@ -17,15 +17,11 @@ class Housekeeping:
     def __init__(self, storage: Storage, directory: TenantDirectory) -> None:
         self._storage, self._directory = storage, directory
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._serve, name="crossgaze-sweep", daemon=True)
-
-    def start(self) -> None:
-        if self._thread.ident is None:
-            self._thread.start()
+        self.thread = threading.Thread(target=self._serve, name="crossgaze-sweep", daemon=True)
 
     def stop(self, patience: float = 5) -> None:
         self._stopped.set()
-        self._thread.join(patience)
+        self.thread.join(patience)
 
     def adopt_rows_of_keys(self) -> None:
         if self._storage.is_in_use:

@@ -1,16 +1,15 @@
 """Translate the stored documents. Every replica does, and takes over those of one that has died."""
 
 import io
-import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from threading import Event, Thread
 from typing import Any
 
 from crossgaze.api.http.errors import Problem, classify, log_failure
-from crossgaze.api.monitoring.tracing import Tracing
+from crossgaze.api.monitoring.tracing import Span, Tracing, log_and_trace
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.tenants.directory import Tenant, TenantDirectory
@@ -26,8 +25,6 @@ from crossgaze.errors import (
 from crossgaze.results import TranslatedFile
 from crossgaze.store.records import TENANT_PREFIX, Claim
 
-logger = logging.getLogger("crossgaze.access")
-
 # Each has a live request's share of the engine. With two, a long one does not hold up all others.
 _AT_ONCE = 2
 # Beyond those, only the job of a tenant with none in work begins, up to so many in all.
@@ -36,6 +33,7 @@ _BEAT_SECONDS = 0.5
 _MOST_ATTEMPTS = 5
 _DECLINED_SECONDS = 30
 _WARNINGS_KEPT = 1000
+_LACKING_MODEL = ModelUnavailableError, UnknownModelError, UnservedPairError
 _GIVEN_UP = Problem(
     "inference_failed", f"the service stopped {_MOST_ATTEMPTS} times during this document"
 )
@@ -67,16 +65,12 @@ class JobRunner:
         self._running: set[_Running] = set()
         # Until when each is left to other replicas, which may have its model or know its tenant.
         self._declined: dict[str, float] = {}
-        self._wake, self._stopped = threading.Event(), False
-        self._thread = threading.Thread(target=self._serve, name="crossgaze-jobs", daemon=True)
+        self._wake, self._stopped = Event(), False
+        self.thread = Thread(target=self._serve, name="crossgaze-jobs", daemon=True)
 
     @property
     def count(self) -> int:
         return len(self._running)
-
-    def start(self) -> None:
-        if self._thread.ident is None:
-            self._thread.start()
 
     def wake(self) -> None:
         self._wake.set()
@@ -86,7 +80,7 @@ class JobRunner:
         self._stopped = True
         self.wake()
         deadline = time.monotonic() + patience
-        self._thread.join(patience)
+        self.thread.join(patience)
         while self._running and time.monotonic() < deadline:  # each refunds its characters
             time.sleep(0.01)
 
@@ -113,21 +107,17 @@ class JobRunner:
             if not queue.renew_lease(job.claim, job.progress):
                 job.work.cancel()
         now = time.monotonic()
-        while self.count < (_AT_ONCE_FOR_SEVERAL if len(self._directory.tenants) > 1 else _AT_ONCE):
+        while self.count < (_AT_ONCE_FOR_SEVERAL if self._directory.is_shared else _AT_ONCE):
             declined = [each for each, until in self._declined.copy().items() if until > now]
             own = [each.claim.id for each in self._running.copy()]
             if not (claim := queue.claim([*declined, *own], of_idle_owner=len(own) >= _AT_ONCE)):
                 break
             tenant = self._tenant_of(claim)
-            work = Work(
-                self._slicer, tenant.name if tenant else "", Timeline() if self._tracing else None
-            )
-            self._running.add(
-                job := _Running(claim, self._caller(tenant) if tenant else None, work)
-            )
-            threading.Thread(
-                target=self._run, args=(job,), name="crossgaze-job", daemon=True
-            ).start()
+            timeline = Timeline() if self._tracing else None
+            work = Work(self._slicer, tenant.name if tenant else "", timeline)
+            job = _Running(claim, self._caller(tenant) if tenant else None, work)
+            self._running.add(job)
+            Thread(target=self._run, args=(job,), name="crossgaze-job", daemon=True).start()
 
     def _tenant_of(self, claim: Claim) -> Tenant | None:
         database, tenants = self._storage.open().database, self._directory.tenants
@@ -170,13 +160,8 @@ class JobRunner:
         fields: dict[str, str | int] = {"job_status": status, "characters": characters}
         if name:
             fields["tenant"] = name
-        if self._tracing and (timeline := job.work.timeline):
-            attributes = {f"crossgaze.{field}": each for field, each in fields.items()}
-            fields["trace_id"] = self._tracing.record(
-                "job", started, timeline, attributes, headers=None, has_failed=status == "error"
-            )
-        summary = f"job {status}, {characters} characters" + f" for {name}" * bool(name)
-        logger.info("%s", summary, extra={"fields": fields})
+        span = Span("job", started, job.work.timeline, status == "error", fields)
+        log_and_trace(self._tracing, span, f"job {status}, {characters} characters", fields)
 
     def _attempt(self, job: _Running) -> tuple[bytes | None, dict[str, Any]] | None:
         """The file and the outcome, or None if the job is left to a later attempt."""
@@ -202,22 +187,18 @@ class JobRunner:
         except CancelledError:
             raise
         except Exception as error:
-            lacks_model = isinstance(
-                error, ModelUnavailableError | UnknownModelError | UnservedPairError
-            )
-            if lacks_model and claim.attempts < _MOST_ATTEMPTS:
+            if isinstance(error, _LACKING_MODEL) and claim.attempts < _MOST_ATTEMPTS:
                 self._decline(claim)
                 return None
             status, problem = classify(error)
             if status == 500:
                 log_failure(error)
             return None, {"error": asdict(problem)}
-        warnings = done.warnings[:_WARNINGS_KEPT]
         return done.content, {
             "format": claim.fields.get("format"),
             "characters": done.characters,
             "source": done.source,
-            "warnings": warnings,
+            "warnings": done.warnings[:_WARNINGS_KEPT],
             "warning_count": done.warning_count,
         }
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 from starlette.requests import ClientDisconnect
 
 from crossgaze.api.compatibility import (
@@ -41,7 +41,7 @@ from crossgaze.errors import (
     QuotaExceededError,
     StoreUnavailableError,
 )
-from crossgaze.fields import Name, validated
+from crossgaze.fields import Name, api_example, validated
 from crossgaze.formats.file_types import KINDS
 from crossgaze.results import Translation
 from crossgaze.store.records import Ticket
@@ -73,9 +73,7 @@ class LibreTranslate(LibreKey):
     format: Literal["text", "html", ""] | None = None
     alternatives: Annotated[int, Field(ge=0, strict=False)] | None = None
 
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"q": "Tom chases Jerry.", "source": "en", "target": "de"}]}
-    )
+    model_config = api_example(q="Tom chases Jerry.", source="en", target="de")
 
     @field_validator("alternatives", mode="before")
     @classmethod
@@ -147,67 +145,86 @@ def libretranslate_routes(service: Service) -> APIRouter:
     router = APIRouter(tags=["LibreTranslate"])
     pairs = list(dict.fromkeys((_code(a), _code(b)) for a, b in service.translator.pairs))
     codes = list(dict.fromkeys(code for pair in pairs for code in pair))
-    targets = _listing(pairs, codes)
+    _add_text_routes(router, service, codes)
+    _add_language_routes(router, service, pairs, _listing(pairs, codes))
+    _add_file_routes(router, service)
 
-    def route_options(reply: Any, kind: type[LibreKey], method: str, *busy: int) -> dict[str, Any]:
-        return {
-            "response_model": reply,
-            "responses": error_responses(400, 403, 408, *busy, model=LibreError),
-            "openapi_extra": documented_fields(kind, method),
-            "dependencies": [BEARER],
-        }
+    @router.post("/suggest", include_in_schema=False)
+    async def suggest(request: Request) -> Response:
+        await authorized(service, request, "api_key")
+        raise InvalidRequestError("the service stores no suggestions")
 
-    def keyless(reply: Any) -> dict[str, Any]:
-        """A key that is sent is passed over."""
-        return route_options(reply, LibreKey, "GET") | {"dependencies": []}
+    @router.get("/health", responses={503: {}})
+    async def health() -> Response:
+        """The same as /health/ready."""
+        return health_reply(service.ready)
 
-    @router.post("/translate", **route_options(LibreTranslation, LibreTranslate, "POST", 429, 503))
+    return router
+
+
+def _post(reply: Any, kind: type[LibreKey]) -> dict[str, Any]:
+    """FastAPI's arguments for a POST route that takes the fields of `kind`, and needs a key."""
+    return {
+        "response_model": reply,
+        "responses": error_responses(400, 403, 408, 429, 503, model=LibreError),
+        "openapi_extra": documented_fields(kind),
+        "dependencies": [BEARER],
+    }
+
+
+def _open_get(reply: Any) -> dict[str, Any]:
+    """FastAPI's arguments for a GET route that needs no key, and ignores one that is sent."""
+    errors = error_responses(400, 403, 408, model=LibreError)
+    fields = documented_fields(LibreKey, "GET")
+    return {"response_model": reply, "responses": errors, "openapi_extra": fields}
+
+
+def _add_text_routes(router: APIRouter, service: Service, codes: list[str]) -> None:
+    @router.post("/translate", **_post(LibreTranslation, LibreTranslate))
     async def translate(request: Request) -> Response:
         """Translate `q`, a text or a list of texts."""
         fields = await authorized(service, request, "api_key")
         return await service.run(request, lambda: _translate(service, caller_of(request), fields))
 
-    @router.post("/detect", **route_options(list[LibreDetection], LibreDetect, "POST", 429, 503))
+    @router.post("/detect", **_post(list[LibreDetection], LibreDetect))
     async def detect(request: Request) -> Response:
         """The likeliest languages of `q`, best first."""
         asked = validated(LibreDetect, await authorized(service, request, "api_key"))
         best, *others = await service.run(request, lambda: _detections(asked.q, codes))
         return json_reply([best, *(each for each in others if each.confidence >= 1)])
 
+
+def _add_language_routes(
+    router: APIRouter, service: Service, pairs: list[tuple[str, str]], targets: dict[str, list[str]]
+) -> None:
     @router.post("/languages", include_in_schema=False)
-    @router.get("/languages", **keyless(list[LibreLanguage]))
+    @router.get("/languages", **_open_get(list[LibreLanguage]))
     async def languages() -> Response:
         """Each language, with those that it can be translated into. It needs no key."""
-        return json_reply(
-            [
-                LibreLanguage(each, english_name(_OLD_CODES.get(each, each)), targets[each])
-                for each in targets
-            ]
-        )
+        names = {code: english_name(_standard(code)) for code in targets}
+        return json_reply([LibreLanguage(code, names[code], targets[code]) for code in targets])
 
-    @router.get("/frontend/settings", **keyless(LibreSettings))
+    @router.get("/frontend/settings", **_open_get(LibreSettings))
     async def settings() -> Response:
         """What a LibreTranslate front end may offer. It needs no key."""
-        source, target = (
-            LibreName(code, english_name(code)) for code in (pairs or [("en", "en")])[0]
-        )
-        keyed = service.directory.demands_key
+        first, keyed = pairs[0] if pairs else ("en", "en"), service.directory.demands_key
+        source, target = (LibreName(code, english_name(code)) for code in first)
         return json_reply(
             LibreSettings(keyed, keyed, {"source": source, "target": target}, [*KINDS])
         )
 
-    upload_route = route_options(LibreFileReply, LibreFile, "POST", 429, 503)
-    upload_route["openapi_extra"] = documented_upload(LibreFile)
 
-    @router.post(_FILE_ROUTE, **upload_route)
+def _add_file_routes(router: APIRouter, service: Service) -> None:
+    options = _post(LibreFileReply, LibreFile)
+    options["openapi_extra"] = documented_upload(LibreFile)
+
+    @router.post(_FILE_ROUTE, **options)
     async def translate_file(request: Request) -> Response:
         """Translate `file`, and give the address of its translation."""
         async with authorized_upload(service, request, "api_key") as (fields, upload):
             asked, name = validated(LibreFile, fields), safe_name(upload.filename) or "file"
-            source, target = (_OLD_CODES.get(each, each) for each in (asked.source, asked.target))
-            ticket = await submit_job(
-                service, request, upload.file, name, {"source": source, "target": target}
-            )
+            pair = {"source": _standard(asked.source), "target": _standard(asked.target)}
+            ticket = await submit_job(service, request, upload.file, name, pair)
         try:
             await _finished(service, request, ticket)
         except StoreUnavailableError:  # the job is safe, and the download will wait for it
@@ -216,7 +233,7 @@ def libretranslate_routes(service: Service) -> APIRouter:
             # Nobody will learn its address.
             await service.storage.ask(ticket.owner, lambda store: store.jobs.delete(ticket))
             raise
-        last = quote(translated_name(name, target), safe="")
+        last = quote(translated_name(name, pair["target"]), safe="")
         return json_reply(
             LibreFileReply(f"{request.base_url}download_file/{ticket.id}-{ticket.secret}/{last}")
         )
@@ -231,18 +248,6 @@ def libretranslate_routes(service: Service) -> APIRouter:
         job, _, secret = token.partition("-")
         await _finished(service, request, ticket := Ticket(job, None, secret))
         return await result_reply(service, request, ticket, once=False)
-
-    @router.post("/suggest", include_in_schema=False)
-    async def suggest(request: Request) -> Response:
-        await authorized(service, request, "api_key")
-        raise InvalidRequestError("the service stores no suggestions")
-
-    @router.get("/health", responses={503: {}})
-    async def health() -> Response:
-        """The same as /health/ready."""
-        return health_reply(service.ready)
-
-    return router
 
 
 def _listing(pairs: list[tuple[str, str]], codes: list[str]) -> dict[str, list[str]]:
@@ -278,8 +283,8 @@ def _translate(service: Service, caller: Caller, fields: dict[str, Any]) -> Resp
     results = translations(
         caller,
         asked.q,
-        _OLD_CODES.get(asked.source, asked.source),
-        _OLD_CODES.get(asked.target, asked.target),
+        _standard(asked.source),
+        _standard(asked.target),
         format=text_format.name,
         newlines=text_format.newlines,
         n_best=_n_best(service, asked.alternatives or 0),
@@ -290,10 +295,8 @@ def _translate(service: Service, caller: Caller, fields: dict[str, Any]) -> Resp
 
     reply = LibreTranslation(like_q([each.text for each in results]))
     if asked.source.lower() == "auto":
-        found = zip(asked.q, results, strict=True)
-        reply.detectedLanguage = like_q(
-            [_detected(text, each, text_format) for text, each in found]
-        )
+        found = [_detected(*each, text_format) for each in zip(asked.q, results, strict=True)]
+        reply.detectedLanguage = like_q(found)
     if asked.alternatives:
         reply.alternatives = like_q([_alternatives(each) for each in results])
     return json_reply(reply, results)
@@ -336,6 +339,10 @@ def _detections(text: str, preferred: list[str]) -> list[LibreDetection]:
 
 def _detection(code: str, probability: float) -> LibreDetection:
     return LibreDetection(round(100 * float(probability), 1), _code(code))
+
+
+def _standard(code: str) -> str:
+    return _OLD_CODES.get(code, code)
 
 
 @lru_cache(maxsize=1024)

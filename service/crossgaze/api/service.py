@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from crossgaze.api.glossary_cache import GlossaryCache
 from crossgaze.api.housekeeping import Housekeeping
-from crossgaze.api.http.connections import connection_of, room_for_reply
+from crossgaze.api.http.connection import connection_of, room_for_reply
 from crossgaze.api.http.request_body import BodyBudget
 from crossgaze.api.http.request_state import RequestState, state_of
 from crossgaze.api.job_runner import JobRunner
@@ -48,8 +48,8 @@ class Service:
         self.settings = settings
         self.draining = False
         self.directory = TenantDirectory(settings, translator)
-        self.requests = SharedLimit(settings.max_requests)  # those inside `run`
-        self.connections = SharedLimit(settings.max_connections)  # those with a tenant's request
+        self.requests = SharedLimit(settings.max_requests, "max_requests", "requests in progress")
+        self.connections = SharedLimit(settings.max_connections, "max_connections", "connections")
         self.body_budget = BodyBudget(settings, self.directory)
         self.metrics = Metrics(
             translator.monitor,
@@ -93,7 +93,8 @@ class Service:
     def start(self) -> None:
         """Start the threads that work with the store."""
         for each in (self.meter, self._housekeeping, self.jobs):
-            each.start()
+            if each.thread.ident is None:
+                each.thread.start()
 
     def stop(self) -> None:
         """The jobs go first, since what they were charged is refunded."""
@@ -117,8 +118,8 @@ class Service:
         state, tenant = state_of(request), self.directory.find(key)
         if tenant.name:
             state.log["tenant"] = tenant.name
-        if self.directory.has_several_tenants and self.connections.is_over_share(tenant.name):
-            raise _over_share("connections", "max_connections")
+        if self.directory.enforces_shares:
+            self.connections.check_share(tenant.name)
         if connection := connection_of(request.scope):
             connection.tenant = tenant.name
         state.body.assign(tenant.name)
@@ -152,12 +153,12 @@ class Service:
                 f"{most} of your requests are in progress, which is your limit "
                 "(requests_at_once); retry shortly"
             )
-        if self.directory.has_several_tenants and self.requests.is_over_share(name):
-            raise _over_share("requests in progress", "max_requests")
+        if self.directory.enforces_shares:
+            self.requests.check_share(name)
 
     async def pace(self, caller: Caller | None) -> None:
         """Before a request's work on the event loop, if its tenant has many open."""
-        name = caller.tenant.name if caller and len(self.directory.tenants) > 1 else None
+        name = caller.tenant.name if caller and self.directory.is_shared else None
         if name and self.connections.held[name] > _FEW_REQUESTS:
             await self.pacing.wait_for_turn(name)
 
@@ -170,7 +171,7 @@ class Service:
         self.admit(caller)
         work = Work(self._slicer, caller.tenant.name, state.timeline)
         work.on_unpacked = partial(state.body.count_unpacked, asyncio.get_running_loop())
-        if len(self.directory.tenants) > 1:
+        if self.directory.is_shared:
             own = self.requests.held[caller.tenant.name]
             if own >= _FEW_REQUESTS:
                 work.mark_as_long()
@@ -205,12 +206,6 @@ def caller_of(request: Request) -> Caller:
 def bearer_key(headers: Mapping[str, str]) -> str | None:
     scheme, _, key = headers.get("authorization", "").partition(" ")
     return key.strip() if scheme.lower() == "bearer" else None
-
-
-def _over_share(what: str, setting: str) -> OverloadedError:
-    return OverloadedError(
-        f"you have your share of the {what} ({setting_names(setting)}); retry shortly"
-    )
 
 
 async def _cancel_on_disconnect(request: Request, work: Work) -> None:

@@ -99,7 +99,7 @@ def serve(
     """Run the HTTP service."""
     flags = dict(locals())
     with exiting_on_interrupt():
-        from crossgaze.api.http.connections import connections_that_fit
+        from crossgaze.api.http.os_limits import connections_that_fit
         from crossgaze.api.http.server import catch_hangups, claim_port, run_server
         from crossgaze.api.service import Service
         from crossgaze.api.settings import Settings, load_settings

@@ -41,16 +41,14 @@ def excerpts(
     for index, sentence in enumerate(sentences):
         checkpoint()
         cuts = _cuts(sentence.target_span, sentence.doubts)
-        yield (
-            sentence.source_span[0],
-            Excerpt(
-                shortened(readable(source[slice(*sentence.source_span)])),
-                _shortened([readable(translation[a - offset : b - offset]) for a, b in cuts]),
-                sentence.confidence,
-                sentence.match,
-                tuple((each.code, each.message) for each in by_sentence.get(index, ())),
-            ),
+        excerpt = Excerpt(
+            shortened(readable(source[slice(*sentence.source_span)])),
+            _shortened([readable(translation[a - offset : b - offset]) for a, b in cuts]),
+            sentence.confidence,
+            sentence.match,
+            tuple((each.code, each.message) for each in by_sentence.get(index, ())),
         )
+        yield sentence.source_span[0], excerpt
     for warning in by_sentence.get(None, ()):
         subject = shortened(readable(source[slice(*warning.source_span)]))
         yield warning.source_span[0], Excerpt(subject, warnings=((warning.code, warning.message),))

@@ -24,9 +24,8 @@ def row_html(row: Row) -> str:
     classes = ["warned"] * bool(excerpt.warnings) + ["matched"] * bool(excerpt.match)
     heading, cells = _origin(row), []
     if excerpt.confidence is not None:
-        level = next(
-            name for name, least in _LEVELS.items() if round(excerpt.confidence, 2) >= least
-        )
+        shown = round(excerpt.confidence, 2)
+        level = next(name for name, least in _LEVELS.items() if shown >= least)
         classes.append(level)
         heading = f"<b>{excerpt.confidence:.2f} {level}</b> {heading}"
     source, remembered = _differing(excerpt.source, excerpt.match)

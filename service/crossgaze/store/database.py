@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from crossgaze.concurrency.cancellation import current_work
 from crossgaze.errors import StoreUnavailableError, setting_names
 from crossgaze.store import tables
-from crossgaze.store.location import setting_error, default_file
+from crossgaze.store.location import default_file, setting_error
 from crossgaze.store.records import TENANT_PREFIX, Owner
 from crossgaze.store.sqlite_file import SqliteFile
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from crossgaze.errors import InvalidRequestError, NotStoredError, StoreFullError
 from crossgaze.store.database import Database
@@ -133,10 +133,8 @@ def _put(
 
 
 def _of(glossary: str, pair: Pair) -> ColumnElement[bool]:
-    columns = dictionaries.c
-    return (
-        (columns.glossary == glossary) & (columns.source == pair[0]) & (columns.target == pair[1])
-    )
+    row = dictionaries.c
+    return and_(row.glossary == glossary, row.source == pair[0], row.target == pair[1])
 
 
 def _terms(connection: Connection, glossary: str, pair: Pair) -> Terms | None:

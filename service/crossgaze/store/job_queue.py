@@ -37,16 +37,9 @@ class JobQueue:
                 return None
         with self._database.transaction(exclusive=True) as connection:
             token, chosen = secrets.token_hex(16), connection.scalar(best)
-            held = {
-                "token": token,
-                "held_until": NOW + self._lease,
-                "attempts": jobs.c.attempts + 1,
-            }
-            taking = (
-                jobs.update()
-                .where(jobs.c.id == chosen, is_free)
-                .values(status="translating", **held)
-            )
+            taking = jobs.update().where(jobs.c.id == chosen, is_free)
+            taking = taking.values(status="translating", attempts=jobs.c.attempts + 1)
+            taking = taking.values(token=token, held_until=NOW + self._lease)
             if not connection.execute(taking).rowcount:
                 return None
             columns = jobs.c.attempts, jobs.c.owner, jobs.c.name, files.c.fields, files.c.content

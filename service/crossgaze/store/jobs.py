@@ -35,13 +35,9 @@ class Jobs:
                 raise StoreFullError(
                     f"{self._most} unfinished documents", "max_jobs", "some, or wait"
                 )
-            row = {"name": name, "target": fields["target"], "size": size}
-            secret = _digest(ticket.secret or "")
-            connection.execute(
-                jobs.insert().values(
-                    id=ticket.id, owner=ids[0], secret=secret, status="queued", **row
-                )
-            )
+            row = {"name": name, "target": fields["target"], "size": size, "status": "queued"}
+            row |= {"id": ticket.id, "owner": ids[0], "secret": _digest(ticket.secret or "")}
+            connection.execute(jobs.insert().values(row))
             check_room(connection, owner, ids, self._most_bytes)
             connection.execute(files.insert().values(job=ticket.id, fields=fields, content=content))
         return ticket

@@ -12,7 +12,8 @@ from crossgaze.formats.translation_memory.reader import Pair, read_pairs
 from crossgaze.tm.sentence_pairs import SentenceAligner, SentencePair
 from crossgaze.tuning.base_checkpoint import BaseCheckpoint
 from crossgaze.tuning.target_encoder import TargetEncoder
-from crossgaze_models.finetuning.inputs import Datasets, Example
+from crossgaze_models.finetuning.inputs import Datasets
+from crossgaze_models.training.corpus import Example
 
 _LEAST_SENTENCES = 20
 _LEAST_DEV, _USUAL_DEV, _MOST_DEV = 5, 200, 1000
@@ -68,13 +69,11 @@ class _ExampleReader:
     def __init__(
         self, start: BaseCheckpoint, languages: tuple[str, str], say: Callable[[str], None]
     ) -> None:
-        self._special_tokens, self._languages, self._say = start.special_tokens, languages, say
-        self._examiner = SentenceAligner(*languages, *start.vocabularies, start.special_tokens.room)
+        self._special, self._languages, self._say = start.special_tokens, languages, say
+        self._aligner = SentenceAligner(*languages, *start.vocabularies, start.special_tokens.room)
         writes_unknown = start.vocabularies[1].unknown_id not in start.pretrained.suppressed_ids
         self._encoder = TargetEncoder(start.vocabularies[1], languages[1], writes_unknown)
-        self._most_tokens = min(
-            _MOST_TOKENS, start.special_tokens.room, start.special_tokens.target_room - 1
-        )
+        self._most_tokens = min(_MOST_TOKENS, self._special.room, self._special.target_room - 1)
 
     def read(self, files: Sequence[Path]) -> list[_Keyed]:
         seen: set[bytes] = set()
@@ -87,7 +86,7 @@ class _ExampleReader:
                 self._say(f"{path} begins: {_quoted(pair.source)} → {_quoted(pair.target)}")
             if pairs % _PAIRS_A_REPORT == 0:
                 self._say(f"{path}: {pairs:,} pairs so far")
-            sentence_pairs = self._examiner.examples(pair.source, pair.target)
+            sentence_pairs = self._aligner.examples(pair.source, pair.target)
             outcomes = [self._example(each, seen) for each in sentence_pairs]
             for outcome in outcomes or ["no words, or no sentences that surely correspond"]:
                 if isinstance(outcome, str):
@@ -116,12 +115,9 @@ class _ExampleReader:
         if (both := _digest(f"{source}\n{target}")) in seen:
             return "the same as an earlier one"
         seen.add(both)
-        framed = (
-            self._special_tokens.source(sentence.prompt.tokens.ids),
-            self._special_tokens.target(ids),
-        )
+        sides = self._special.source(sentence.prompt.tokens.ids), self._special.target(ids)
         key = _digest("".join(filter(str.isalnum, source.casefold())))
-        return _Keyed(key, Example(*(array("i", each) for each in framed)))
+        return _Keyed(key, Example(*(array("i", each) for each in sides)))
 
 
 def _digest(text: str) -> bytes:

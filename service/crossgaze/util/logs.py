@@ -14,10 +14,9 @@ _MOST_REMEMBERED = 1000
 
 class _Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields = getattr(record, "fields", None)
-        return (
-            f"[{fields['request_id']}] " if fields and "request_id" in fields else ""
-        ) + super().format(record)
+        fields = getattr(record, "fields", None) or {}
+        prefix = f"[{fields['request_id']}] " if "request_id" in fields else ""
+        return prefix + super().format(record)
 
 
 class _Json(logging.Formatter):
@@ -53,10 +52,8 @@ class _Repeats(logging.Filter):
                 self._seen.clear()
             self._seen[kind] = record.created, 0
         if left_out:
-            record.msg, record.args = (
-                "%s (and %d more times since its last line)",
-                (message, left_out),
-            )
+            record.msg = "%s (and %d more times since its last line)"
+            record.args = message, left_out
         return True
 
 

@@ -8,7 +8,7 @@ from crossgaze.api.compatibility import json_reply
 from crossgaze.api.deepl import glossary_schemas as schemas
 from crossgaze.api.deepl.common import DeepLKey, read_request, route_options
 from crossgaze.api.deepl.entry_lists import as_tsv
-from crossgaze.api.http.connections import room_for_reply
+from crossgaze.api.http.connection import room_for_reply
 from crossgaze.api.service import Service
 from crossgaze.api.storage import Store
 from crossgaze.store.records import Pair, Terms
@@ -67,9 +67,8 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
 
         def entries(store: Store) -> str:
             own = schemas.DeepLGlossary.of(store.glossaries.get(owner, glossary_id))
-            return as_tsv(
-                store.glossaries.terms(owner, glossary_id, (own.source_lang, own.target_lang))
-            )
+            pair = own.source_lang, own.target_lang
+            return as_tsv(store.glossaries.terms(owner, glossary_id, pair))
 
         async with room_for_reply(request.scope):
             listed = await ask(owner, entries)

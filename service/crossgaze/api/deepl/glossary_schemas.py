@@ -28,9 +28,8 @@ class DeepLGlossaryPair(DeepLKey):
 
     @property
     def pair(self) -> Pair:
-        return stored_language(self.source_lang, "source"), stored_language(
-            self.target_lang, "target"
-        )
+        source = stored_language(self.source_lang, "source")
+        return source, stored_language(self.target_lang, "target")
 
 
 class DeepLDictionary(DeepLGlossaryPair):

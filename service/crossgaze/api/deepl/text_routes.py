@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
 from crossgaze.api.compatibility import Texts, json_reply, translations
 from crossgaze.api.deepl.common import (
@@ -21,6 +21,7 @@ from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.usage import usage_of
 from crossgaze.errors import InvalidRequestError
+from crossgaze.fields import api_example
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
 
@@ -47,9 +48,7 @@ class DeepLTranslate(DeepLOptions):
     non_splitting_tags: Names | None = None
     outline_detection: Any = Field(None, description="If off, only `splitting_tags` split XML")
 
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"text": ["Tom chases Jerry."], "target_lang": "DE"}]}
-    )
+    model_config = api_example(text=["Tom chases Jerry."], target_lang="DE")
 
     def markup_fields(self) -> dict[str, Any]:
         """Clients send their lists of tags whatever the text is."""

@@ -99,11 +99,9 @@ def classify(
     for kind in type(error).__mro__:
         if kind in _STATUSES:
             status, code = _STATUSES[kind]
-            message = (
-                error.with_field_names(field_names)
-                if field_names and isinstance(error, errors.RequestError)
-                else str(error)
-            )
+            message = str(error)
+            if field_names and isinstance(error, errors.RequestError):
+                message = error.with_field_names(field_names)
             return status, Problem(code, message.encode(errors="replace").decode())
     return 500, Problem("internal_error", "the service failed; its log has the cause")
 

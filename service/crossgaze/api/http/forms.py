@@ -19,11 +19,9 @@ from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
 from crossgaze.fields import Fields
 
-JSON, FORM, MULTIPART = (
-    "application/json",
-    "application/x-www-form-urlencoded",
-    "multipart/form-data",
-)
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
 _ROOM_FOR_OPTIONS = 300  # fields that a form may hold beside its texts
 
 
@@ -146,12 +144,8 @@ def _from_multipart(body: bytes, content_type: str, most: int) -> dict[str, Any]
         if boundary == b"--" or boundary + b"--" not in body:  # the last part would be dropped
             raise ValueError("no last boundary")
         _check_count(body.count(boundary) - 1, most)
-        parse_form(
-            {"Content-Type": content_type.encode("latin-1")},
-            io.BytesIO(body),
-            parts.append,
-            parts.append,
-        )
+        headers = {"Content-Type": content_type.encode("latin-1")}
+        parse_form(headers, io.BytesIO(body), parts.append, parts.append)
     except ValueError:
         raise InvalidRequestError("the multipart body is malformed or cut short") from None
     # These routes take no file, so one only has to fail validation as a string.

@@ -12,10 +12,11 @@ from fastapi import Request, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crossgaze.api.http.connections import connection_of
+from crossgaze.api.http.connection import connection_of
 from crossgaze.api.http.errors import ErrorReply, classify, error_headers, log_failure
 from crossgaze.api.http.request_body import RequestBody
 from crossgaze.api.http.request_state import SCOPE_KEY, RequestState, state_of
+from crossgaze.api.monitoring.tracing import Span, log_and_trace
 from crossgaze.api.route_group import RouteGroup, RouteTable
 from crossgaze.api.service import Service, bearer_key
 from crossgaze.concurrency.timeline import Timeline
@@ -34,29 +35,22 @@ _OPEN_PATH = re.compile(rf"/|{_PROBE.pattern}|/docs|/openapi\.json|/static/.+")
 _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
-class ErrorWriter:
-    """Answers with an error in the shape of the protocol that owns the path."""
-
-    def __init__(self, routes: RouteTable) -> None:
-        self._routes = routes
-
-    async def __call__(self, request: Request, error: Exception) -> Response:
-        _, group = self._routes.of(_path(request.scope))
-        status, problem = classify(error, group.field_names if group else None)
-        if status == 500:
-            log_failure(error, state_of(request).log)
-        elif isinstance(error, ModelUnavailableError):
-            logger.error("%s", error, extra={"fields": state_of(request).log})
-        headers, body = error_headers(status, error), ErrorReply(problem)
-        if group:
-            status, body = group.error_reply(status, problem)
-        return Response(to_json(body), status, headers, "application/json")
+async def error_response(routes: RouteTable, request: Request, error: Exception) -> Response:
+    _, group = routes.of(_path(request.scope))
+    status, problem = classify(error, group.field_names if group else None)
+    if status == 500:
+        log_failure(error, state_of(request).log)
+    elif isinstance(error, ModelUnavailableError):
+        logger.error("%s", error, extra={"fields": state_of(request).log})
+    headers, body = error_headers(status, error), ErrorReply(problem)
+    if group:
+        status, body = group.error_reply(status, problem)
+    return Response(to_json(body), status, headers, "application/json")
 
 
 class RequestMiddleware:
     def __init__(self, app: ASGIApp, service: Service, routes: RouteTable) -> None:
         self._app, self._service, self._routes = app, service, routes
-        self._write_error = ErrorWriter(routes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -83,7 +77,7 @@ class RequestMiddleware:
             await self._service.pace(state.caller)
             await self._app(scope, body.receive, send_with_id)
         except Exception as error:  # nothing may reach the server's own log, which would quote it
-            reply = await self._write_error(request, error)
+            reply = await error_response(self._routes, request, error)
             if not status:
                 body.close()
                 if isinstance(error, OverloadedError | QuotaExceededError):
@@ -110,7 +104,7 @@ class RequestMiddleware:
     async def _slow_down(self, request: Request) -> None:
         """A tenant that retries at once, again and again, would take up the event loop."""
         tenant = state_of(request).log.get("tenant")
-        if tenant is None or not self._service.directory.has_several_tenants:
+        if tenant is None or not self._service.directory.enforces_shares:
             return
         if self._service.pacing.is_refused_too_often(tenant):
             connection = connection_of(request.scope)
@@ -125,29 +119,16 @@ class RequestMiddleware:
         tenant = state.log.get("tenant")
         self._service.metrics.count_request(route, status, seconds, tenant)
         fields = {**state.log, "route": route, "status": status, "seconds": round(seconds, 4)}
+        summary = f"{route} {status} {seconds * 1000:.0f} ms"
         if characters:
             fields["characters"] = characters
-        if self._service.tracing and state.timeline:
-            method = request.method if request.method in HTTPMethod.__members__ else "_OTHER"
-            attributes: dict[str, str | int] = {
-                "http.request.method": method,
-                "http.route": route,
-                "http.response.status_code": status,
-                "crossgaze.characters": characters,
-                **{f"crossgaze.{name}": each for name, each in state.log.items()},
-            }
-            fields["trace_id"] = self._service.tracing.record(
-                f"{method} {route}",
-                started,
-                state.timeline,
-                attributes,
-                headers=request.headers,
-                has_failed=status >= 500,
-            )
-        summary = f"{route} {status} {seconds * 1000:.0f} ms"
-        if tenant:
-            summary += f", {characters} characters for {tenant}" if characters else f" for {tenant}"
-        logger.info("%s", summary, extra={"fields": fields})
+            summary += f", {characters} characters" if tenant else ""
+        method = request.method if request.method in HTTPMethod.__members__ else "_OTHER"
+        http = {"request.method": method, "route": route, "response.status_code": status}
+        own = {"characters": characters, **state.log}
+        name, has_failed = f"{method} {route}", status >= 500
+        span = Span(name, started, state.timeline, has_failed, own, http, request.headers)
+        log_and_trace(self._service.tracing, span, summary, fields)
 
 
 def _path(scope: Scope) -> str:

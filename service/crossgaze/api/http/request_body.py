@@ -17,6 +17,7 @@ SLOWEST_BYTES_A_SECOND = 8 * 1024
 _BETWEEN_LARGE_BODIES_SECONDS = 0.02
 # A document's XML takes about a third of the memory that as much plain text does.
 _UNPACKED_PER_BYTE = 3
+_SETTING = "max_bytes_in_progress"
 
 
 class BodyBudget:
@@ -24,7 +25,7 @@ class BodyBudget:
 
     def __init__(self, settings: Settings, directory: TenantDirectory) -> None:
         self.settings, self._directory = settings, directory
-        self.bytes = SharedLimit(settings.max_bytes_in_progress)
+        self.bytes = SharedLimit(settings.max_bytes_in_progress, _SETTING, "bytes in progress")
         self._next_to_parse = asyncio.Lock()
 
     def take(self, tenant: str | None, size: int) -> None:
@@ -32,16 +33,13 @@ class BodyBudget:
 
         Callers whose key is still to come, in the body, have one share between them.
         """
-        setting = setting_names("max_bytes_in_progress")
         if self.bytes.total and self.bytes.is_full(size):
             raise OverloadedError(
                 f"other requests leave too few of the {self.bytes.limit} bytes that may be in "
-                f"progress ({setting}); retry shortly"
+                f"progress ({setting_names(_SETTING)}); retry shortly"
             )
-        if self._directory.has_several_tenants and self.bytes.is_over_share(tenant, size):
-            raise OverloadedError(
-                f"you have your share of the bytes in progress ({setting}); retry shortly"
-            )
+        if self._directory.enforces_shares:
+            self.bytes.check_share(tenant, size)
         self.bytes.add(tenant, size)
 
     async def wait_to_parse(self) -> None:
@@ -99,9 +97,8 @@ class RequestBody:
                 self._hold(size // _UNPACKED_PER_BYTE)
 
         if size // _UNPACKED_PER_BYTE > max(self._held, _SMALL_BYTES):
-            asyncio.run_coroutine_threadsafe(hold(), loop).result(
-                self._budget.settings.stuck_seconds
-            )
+            holding = asyncio.run_coroutine_threadsafe(hold(), loop)
+            holding.result(self._budget.settings.stuck_seconds)
 
     def close(self) -> None:
         self._is_closed = True

@@ -14,13 +14,10 @@ import uvicorn
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from crossgaze.api.app import create_app
-from crossgaze.api.http.connections import (
-    ACCEPTED_AT_ONCE,
-    Connections,
-    limit_stalled_replies,
-    with_connection_tracking,
-)
+from crossgaze.api.http.connection import with_connection_tracking
 from crossgaze.api.http.errors import log_failure
+from crossgaze.api.http.open_connections import OpenConnections
+from crossgaze.api.http.os_limits import ACCEPTED_AT_ONCE, limit_stalled_replies
 from crossgaze.api.service import Service
 from crossgaze.errors import CrossgazeError
 from crossgaze.text.language.detection import identifier
@@ -41,7 +38,8 @@ class Server(uvicorn.Server):
     """Bounds its connections, and keeps listening while it drains, so that probes see 503."""
 
     def __init__(self, service: Service) -> None:
-        self._service, self._connections = service, Connections(service.settings, AutoHTTPProtocol)
+        self._service = service
+        self._connections = OpenConnections(service.settings, AutoHTTPProtocol)
         config = uvicorn.Config(
             with_connection_tracking(create_app(service)),
             http=cast(Any, self._connections.protocol),

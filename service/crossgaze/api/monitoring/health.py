@@ -5,7 +5,6 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from crossgaze.api.http.errors import error_responses
-from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.translate import BEARER
 
@@ -40,6 +39,3 @@ def operation_routes(service: Service) -> APIRouter:
 
 def health_reply(healthy: bool) -> JSONResponse:
     return JSONResponse({"status": "ok" if healthy else "unavailable"}, 200 if healthy else 503)
-
-
-ROUTES = RouteGroup(operation_routes)

@@ -10,16 +10,27 @@ import time
 from collections.abc import Mapping
 from importlib.metadata import entry_points, version
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import CrossgazeError
 
 logger = logging.getLogger(__name__)
 
-Attributes = Mapping[str, str | int]
 
 _OTLP_EXPORTERS = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
+
+
+class Span(NamedTuple):
+    """A request or a job that has just ended, as the root span of its trace describes it."""
+
+    name: str
+    started: float  # by `time.perf_counter`
+    timeline: Timeline | None  # None if tracing is off
+    has_failed: bool
+    own: Mapping[str, Any]  # attributes, which get the prefix "crossgaze."
+    http: Mapping[str, Any] = {}  # attributes, which get the prefix "http."
+    headers: Mapping[str, str] | None = None  # None for a job
 
 
 class Tracing:
@@ -35,16 +46,7 @@ class Tracing:
             self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer("crossgaze")
 
-    def record(
-        self,
-        name: str,
-        started: float,
-        timeline: Timeline,
-        attributes: Attributes,
-        *,
-        headers: Mapping[str, str] | None,
-        has_failed: bool,
-    ) -> str:
+    def record(self, span: Span, timeline: Timeline) -> str:
         """Of a request that has just ended or, without `headers`, a job. Gives the trace's id."""
         from opentelemetry import propagate, trace
 
@@ -53,11 +55,12 @@ class Tracing:
         def nanoseconds(moment: float) -> int:
             return int((moment + offset) * 1e9)
 
-        kind = trace.SpanKind.CONSUMER if headers is None else trace.SpanKind.SERVER
-        whole = self._tracer.start_span(
-            name, propagate.extract(headers or {}), kind, attributes, None, nanoseconds(started)
-        )
-        if has_failed:
+        kind = trace.SpanKind.CONSUMER if span.headers is None else trace.SpanKind.SERVER
+        attributes = {f"http.{name}": each for name, each in span.http.items()}
+        attributes |= {f"crossgaze.{name}": each for name, each in span.own.items()}
+        caller, start = propagate.extract(span.headers or {}), nanoseconds(span.started)
+        whole = self._tracer.start_span(span.name, caller, kind, attributes, start_time=start)
+        if span.has_failed:
             whole.set_status(trace.StatusCode.ERROR)
         parent = trace.set_span_in_context(whole)
         for each in list(timeline.intervals) if whole.is_recording() else ():
@@ -73,6 +76,17 @@ class Tracing:
     def close(self) -> None:
         """The spans that wait are sent first."""
         self._provider.shutdown()
+
+
+def log_and_trace(
+    tracing: Tracing | None, span: Span, summary: str, fields: dict[str, Any]
+) -> None:
+    """Write the access log's line for a request or a job, and export its trace if it has one."""
+    if tracing and span.timeline:
+        fields = fields | {"trace_id": tracing.record(span, span.timeline)}
+    if tenant := fields.get("tenant"):
+        summary += f" for {tenant}"
+    logging.getLogger("crossgaze.access").info("%s", summary, extra={"fields": fields})
 
 
 def tracing_from_environment() -> Tracing | None:
@@ -94,7 +108,7 @@ def tracing_from_environment() -> Tracing | None:
     installed = entry_points(group="opentelemetry_traces_exporter")
     if lacking := [each for each in wanted if each not in installed.names]:
         logger.warning(
-            "OTEL_* asks for traces by %s, an exporter that is not installed", *lacking[:1]
+            "OTEL_* asks for traces by %s, an exporter that is not installed", lacking[0]
         )
         return None
     try:

@@ -46,9 +46,14 @@ class TenantDirectory:
             self.load()
 
     @property
-    def has_several_tenants(self) -> bool:
-        """Lone keys alone do not count, since two of them are often one caller's old and new."""
-        return bool(self._settings.keys) and len(self.tenants) > 1
+    def is_shared(self) -> bool:
+        """Whether several tenants or lone keys compete, so that their work must be interleaved."""
+        return len(self.tenants) > 1
+
+    @property
+    def enforces_shares(self) -> bool:
+        """Shares need a keys file, since two lone keys are often one caller's old and new key."""
+        return bool(self._settings.keys) and self.is_shared
 
     def find(self, key: str | None) -> Tenant:
         if not self.demands_key:
@@ -79,10 +84,8 @@ class TenantDirectory:
             share = even_share if own.stored_bytes is None else own.stored_bytes
             owner = Owner(name, tuple(own.keys), name in named, share if share < room else None)
             files = [path.parent / each for each in own.memory] if path else []
-            remembered = [each for file in files for each in self._read_memory(file, memories)]
-            translator = (
-                self._translator.with_memories(remembered) if remembered else self._translator
-            )
+            loaded = [each for file in files for each in self._read_memory(file, memories)]
+            translator = self._translator.with_memories(loaded) if loaded else self._translator
             quotas = own.characters_a_month, own.requests_at_once
             tenants.append(Tenant(owner, translator, *quotas, own.all_metrics))
         if joined - self._joined:

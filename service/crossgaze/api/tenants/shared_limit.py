@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from crossgaze.errors import OverloadedError, setting_names
+
 # With this, one tenant alone gets two thirds, and two get two fifths each.
 _HELD_PER_FREE = 2
 
@@ -12,17 +14,19 @@ class SharedLimit:
     It is used on the event loop alone. The holder None stands for callers that are not known yet.
     """
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, setting: str, what: str) -> None:
         self.limit, self.total = limit, 0
+        self._refusal = f"you have your share of the {what} ({setting_names(setting)})"
         self.held = Counter[str | None]()
 
     def is_full(self, wanted: int = 1) -> bool:
         return self.total + wanted > self.limit
 
-    def is_over_share(self, holder: str | None, wanted: int = 1) -> bool:
+    def check_share(self, holder: str | None, wanted: int = 1) -> None:
         """One that holds nothing may have whatever there is room for."""
         held, free = self.held[holder], self.limit - self.total - wanted
-        return bool(held) and held + wanted > _HELD_PER_FREE * free
+        if held and held + wanted > _HELD_PER_FREE * free:
+            raise OverloadedError(f"{self._refusal}; retry shortly")
 
     def add(self, holder: str | None, amount: int) -> None:
         self.held[holder] += amount

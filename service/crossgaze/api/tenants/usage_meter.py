@@ -52,18 +52,14 @@ class UsageMeter:
         self._lock = threading.Condition()
         self._syncs_begun = self._syncs_ended = 0
         self._is_wanted = self._is_store_away = self._is_stopped = False
-        self._thread = threading.Thread(target=self._serve, name="crossgaze-usage", daemon=True)
-
-    def start(self) -> None:
-        if self._thread.ident is None:
-            self._thread.start()
+        self.thread = threading.Thread(target=self._serve, name="crossgaze-usage", daemon=True)
 
     def stop(self, patience: float = 5) -> None:
         """The last counts are written first."""
         with self._lock:
             self._is_stopped = True
             self._lock.notify_all()
-        self._thread.join(patience)
+        self.thread.join(patience)
         for account, count in self._own.copy().items() if self._is_kept else ():
             if lost := count - self._written[account]:
                 name, month = account[0].name or "all callers", account[1]
@@ -106,7 +102,7 @@ class UsageMeter:
     def sync(self) -> None:
         """Wait until this replica and the store agree, unless the store is away."""
         with self._lock:
-            if self._is_store_away or not self._thread.is_alive():
+            if self._is_store_away or not self.thread.is_alive():
                 return
             wanted = self._syncs_begun + 1
             self._want_sync()

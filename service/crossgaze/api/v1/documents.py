@@ -9,9 +9,8 @@ from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.glossary_cache import with_terms_copied
 from crossgaze.api.http.attachments import attachment_headers, translated_name
-from crossgaze.api.http.connections import room_for_reply
+from crossgaze.api.http.connection import room_for_reply
 from crossgaze.api.http.errors import Problem, error_responses
-from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.files import FILE_REPLY, file_request, request_body
 from crossgaze.api.v1.translate import BEARER, FAILURES, JSON
@@ -21,7 +20,7 @@ from crossgaze.results import LineWarning
 from crossgaze.serialization import to_json
 from crossgaze.store.records import Status, StoredJob, Ticket
 
-_ROUTE = "/v1/documents"
+DOCUMENTS_ROUTE = "/v1/documents"
 
 
 @dataclass
@@ -46,7 +45,7 @@ class DocumentJob:
 
 
 def document_routes(service: Service) -> APIRouter:
-    router = APIRouter(prefix=_ROUTE, tags=["Crossgaze"], dependencies=[BEARER])
+    router = APIRouter(prefix=DOCUMENTS_ROUTE, tags=["Crossgaze"], dependencies=[BEARER])
     failures = error_responses(401, 404, 503)
 
     @router.post(
@@ -61,7 +60,7 @@ def document_routes(service: Service) -> APIRouter:
         async with file_request(service, request) as asked:
             ticket = await submit_job(service, request, asked.file, asked.name, asked.fields)
         job = StoredJob(ticket.id, asked.name, asked.fields["target"], "queued", 0, None, {})
-        location = f"{request.scope.get('root_path', '')}{_ROUTE}/{job.id}"
+        location = f"{request.scope.get('root_path', '')}{DOCUMENTS_ROUTE}/{job.id}"
         return Response(
             to_json(_document_job(job)), 202, asked.headers | {"Location": location}, JSON
         )
@@ -80,9 +79,8 @@ def document_routes(service: Service) -> APIRouter:
     )
     async def download(document_id: str, request: Request) -> Response:
         """The translated file, until the job expires or is deleted."""
-        return await result_reply(
-            service, request, Ticket(document_id, caller_of(request).owner), once=False
-        )
+        ticket = Ticket(document_id, caller_of(request).owner)
+        return await result_reply(service, request, ticket, once=False)
 
     @router.delete("/{document_id}", status_code=204, responses=failures)
     async def delete(document_id: str, request: Request) -> Response:
@@ -95,11 +93,7 @@ def document_routes(service: Service) -> APIRouter:
 
 
 async def submit_job(
-    service: Service,
-    request: Request,
-    file: IO[bytes],
-    name: str,
-    fields: Mapping[str, Any],
+    service: Service, request: Request, file: IO[bytes], name: str, fields: Mapping[str, Any]
 ) -> Ticket:
     """What can be refused is, before anything is stored."""
     caller = caller_of(request)
@@ -157,6 +151,3 @@ def _document_job(job: StoredJob) -> DocumentJob:
         error=error and Problem(**error),
         expires_at=iso_time(job.expires_at) if job.expires_at else None,
     )
-
-
-ROUTES = RouteGroup(document_routes, file_routes=[_ROUTE])

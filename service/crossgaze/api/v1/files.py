@@ -19,7 +19,6 @@ from crossgaze.api.http.attachments import (
     uploaded_file,
 )
 from crossgaze.api.http.errors import error_responses
-from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.translate import BEARER, FAILURES
@@ -97,9 +96,8 @@ def _translate(caller: Caller, asked: FileUpload) -> Response:
     name = translated_name(asked.name, asked.fields["target"])
     kind = kind_of(asked.name, asked.fields.get("format"))
     headers = attachment_headers(name, kind, done.content, done.warnings, done.warning_count)
-    return Response(
-        done.content, headers=headers | asked.headers | {ENCODING_HEADER: done.encoding}
-    )
+    headers |= asked.headers | {ENCODING_HEADER: done.encoding}
+    return Response(done.content, headers=headers)
 
 
 def _uploaded_terms(upload: UploadFile, fields: dict[str, Any]) -> tuple[dict[str, str], str]:
@@ -164,6 +162,3 @@ def request_body() -> dict[str, Any]:
     properties["glossary_id"] = {"type": "string", "description": GLOSSARY_ID}
     form = {"type": "object", "required": ["file", "target"], "properties": properties}
     return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
-
-
-ROUTES = RouteGroup(file_routes, file_routes=[FILE_ROUTE])

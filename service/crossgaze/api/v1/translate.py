@@ -1,5 +1,6 @@
 """The /v1 routes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,6 @@ from pydantic import Field
 
 from crossgaze.api.glossary_cache import GLOSSARY_ID
 from crossgaze.api.http.errors import error_responses
-from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
@@ -26,6 +26,7 @@ JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
 FAILURES = (400, 401, 404, 408, 413, 422, 429, 503)
 # Only tells the API page to offer a key: the gate has checked it already.
 BEARER = Depends(HTTPBearer(auto_error=False))
+_ENCODERS: dict[str, Callable[[Any], bytes]] = {JSON: to_json, NPZ: to_npz, SVG: to_svg}
 _MOST_FIELDS = 64
 
 
@@ -57,6 +58,11 @@ def native_routes(service: Service) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["Crossgaze"], dependencies=[BEARER])
     failures = error_responses(*FAILURES)
 
+    async def run(request: Request, work: Callable[[], object], media_type: str = JSON) -> Response:
+        """Do the work, and encode its result, off the event loop."""
+        content = await service.run(request, lambda: _ENCODERS[media_type](work()))
+        return Response(content, media_type=media_type)
+
     async def limits_first(request: Request) -> None:
         if "json" in request.headers.get("content-type", "").lower():
             with suppress(ValueError, RecursionError):  # validation names an unreadable body
@@ -67,12 +73,8 @@ def native_routes(service: Service) -> APIRouter:
     @router.post("/translate", response_model=TranslateReply, responses=failures)
     async def translate(body: TranslateBody, request: Request) -> Response:
         """Translate a text or a list of texts. `translations` is always a list."""
-        fields = await _fields(service, request, body)
-
-        def work() -> bytes:
-            return to_json(TranslateReply(caller_of(request).translate(body.texts, **fields)))
-
-        return Response(await service.run(request, work), media_type=JSON)
+        fields, caller = await _fields(service, request, body), caller_of(request)
+        return await run(request, lambda: TranslateReply(caller.translate(body.texts, **fields)))
 
     @router.post(
         "/translate/stream",
@@ -97,38 +99,28 @@ def native_routes(service: Service) -> APIRouter:
     )
     async def attention(body: AttentionRequest, request: Request) -> Response:
         """The raw weights of one sentence, as [layer][head][row][column]."""
-        encoders = {JSON: to_json, NPZ: to_npz, SVG: to_svg}
-        media_type = _negotiate(request.headers.get("accept", ""), list(encoders))
-
-        def work() -> bytes:
-            caller = caller_of(request)
-            return encoders[media_type](
-                caller.translator.attention(**dict(body), limits=caller.limits)
-            )
-
-        return Response(await service.run(request, work), media_type=media_type)
+        media_type = _negotiate(request.headers.get("accept", ""), list(_ENCODERS))
+        caller = caller_of(request)
+        work = partial(caller.translator.attention, **dict(body), limits=caller.limits)
+        return await run(request, work, media_type)
 
     @router.post("/align", response_model=AlignReply, responses=failures)
     async def align(body: AlignRequest, request: Request) -> Response:
         """Score and align translations that you already have."""
-
-        def work() -> bytes:
-            caller = caller_of(request)
-            return to_json(AlignReply(caller.translator.align(**dict(body), limits=caller.limits)))
-
-        return Response(await service.run(request, work), media_type=JSON)
+        align, limits = caller_of(request).translator.align, caller_of(request).limits
+        return await run(request, lambda: AlignReply(align(**dict(body), limits=limits)))
 
     @router.post("/summarize", response_model=SummarizeReply, responses=failures)
     async def summarize(body: SummarizeRequest, request: Request) -> Response:
         """Summarise a text or a list of texts, and say which sentences each summary rests on."""
 
-        def work() -> bytes:
+        def work() -> SummarizeReply:
             caller, fields = caller_of(request), dict(body) | {"text": body.texts}
             summaries = caller.translator.summarize(**fields, limits=caller.limits)
             service.metrics.count_warnings(w.code for each in summaries for w in each.warnings)
-            return to_json(SummarizeReply(summaries))
+            return SummarizeReply(summaries)
 
-        return Response(await service.run(request, work), media_type=JSON)
+        return await run(request, work)
 
     @router.get("/models", response_model=ModelsReply, responses=error_responses(401))
     async def models() -> Response:
@@ -174,6 +166,3 @@ def _negotiate(accept: str, offered: list[str]) -> str:
     with suppress(ValueError):  # a header that cannot be read
         return str(mimeparse.best_match(offered[::-1], named) or offered[0])
     return offered[0]
-
-
-ROUTES = RouteGroup(native_routes)

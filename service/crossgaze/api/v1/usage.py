@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.http.errors import error_responses
-from crossgaze.api.route_group import RouteGroup
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.directory import Tenant
 from crossgaze.api.tenants.usage_meter import this_month
@@ -39,6 +38,3 @@ async def usage_of(service: Service, tenant: Tenant) -> UsageReply:
     await asyncio.to_thread(service.meter.sync)
     month, quotas = this_month(), (tenant.characters_a_month, tenant.requests_at_once)
     return UsageReply(month, service.meter.used(tenant, month), tenant.name or None, *quotas)
-
-
-ROUTES = RouteGroup(usage_routes)
