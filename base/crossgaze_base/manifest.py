@@ -184,3 +184,8 @@ class Manifest(Record):
     def has_ssru_kernel(self) -> bool:
         """Whether it is one of Firefox's small models, in int8."""
         return "HalfSsru" in self.functions
+
+    @property
+    def has_retired_functions(self) -> bool:
+        """Whether an earlier builder wrote functions that have no kernel, so their bodies run."""
+        return not {"SelfAttention", "ScreenedBestTokens"}.isdisjoint(self.functions)

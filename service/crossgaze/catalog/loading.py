@@ -33,6 +33,8 @@ def load(entry: Entry, others: Sequence[Entry]) -> LoadedModel:
     model = LoadedModel(entry.name, load_model(bundle, entry.device))
     entry.manifest, device = bundle.manifest, entry.device
     logger.info("%s runs on %s in %s (%s)", entry.name, device.name, entry.precision, device.reason)
+    if device.kernels and bundle.manifest.has_retired_functions:
+        logger.warning("%s is an old export, which runs slower: export it again", entry.name)
     if entry.source.kind == "firefox":
         logger.info("%s is Mozilla's %s, under %s", entry.name, entry.source, firefox.LICENCE)
     if _NON_COMMERCIAL.search(entry.licence):

@@ -1,5 +1,5 @@
-// SelfAttention and CrossAttention for one decoding step, with caches in float32, and their Half
-// forms. They read only the part of a cache that a sentence uses.
+// HalfSelfAttention and HalfCrossAttention: the decoder's attention in one step, over key and value
+// caches in float16. They read only the part of a cache that a sentence uses.
 
 #include <stdlib.h>
 
@@ -15,12 +15,11 @@ typedef struct {
     int64_t lanes, heads, length, width;  // the caches' shape
     int64_t beams, rows, query_stride;
     const float *queries;  // [rows, query_stride]
-    void *keys, *values;   // [lanes, heads, length, width]
+    Half *keys, *values;   // [lanes, heads, length, width]
     const int64_t *cells;  // [rows], rising: lane × beams + beam
     float *contexts;       // [rows, heads × width]
     __m128 *scratch;       // [parts, length + SLOTS_A_VECTOR]
     int64_t parts;
-    bool is_half;
 
     // Self-attention: a row's key and value follow its query.
     const int64_t *slots;  // [rows]
@@ -62,27 +61,23 @@ static int64_t start_scores(const Attention *a, int64_t lane, int64_t head,
     return count;
 }
 
-INLINE void keep(const Head h, const void *numbers, int64_t slot, const float *vector) {
-    void *into = (void *)number_at(h, numbers, slot, 0);
+INLINE void write_to_cache(const Head h, const void *cache, int64_t slot, const float *vector) {
+    Half *into = (Half *)number_at(h, cache, slot, 0);
     for (int64_t at = 0; at < h.width; at += LANES)
-        if (h.is_half)
-            *(Halves *)((Half *)into + at) = __builtin_convertvector(load(vector + at), Halves);
-        else
-            store((float *)into + at, load(vector + at));
+        *(Halves *)(into + at) = __builtin_convertvector(load(vector + at), Halves);
 }
 
 // One head of one sentence, whose hypotheses are the rows from `first` up to `end`.
-INLINE void attend_rows(const Attention *a, bool is_half, int64_t first, int64_t end, int64_t head,
+INLINE void attend_rows(const Attention *a, int64_t first, int64_t end, int64_t head,
                         __m128 *scores) {
     const int64_t width = a->width, lane = a->cells[first] / a->beams, all_heads = a->heads * width;
-    const int64_t size = a->length * width * (is_half ? 2 : 4),
-                  start = (lane * a->heads + head) * size;
-    Head h = {.is_half = is_half,
+    const int64_t size = a->length * width, start = (lane * a->heads + head) * size;
+    Head h = {.is_half = true,
               .keys = a->keys + start,
               .values = a->values + start,
               .width = width,
               .stride = width,
-              .ahead = size};
+              .ahead = size * sizeof(Half)};
     if (a->beams == 1 && !a->ages) {
         const float *biases = a->source_biases + lane * a->length;
         h.count = source_length(biases, a->length);
@@ -94,8 +89,8 @@ INLINE void attend_rows(const Attention *a, bool is_half, int64_t first, int64_t
     }
     for (int64_t row = first; a->slots && row < end; row++) {
         const float *query = a->queries + row * a->query_stride + head * width;
-        keep(h, h.keys, a->slots[row], query + all_heads);
-        keep(h, h.values, a->slots[row], query + 2 * all_heads);
+        write_to_cache(h, h.keys, a->slots[row], query + all_heads);
+        write_to_cache(h, h.values, a->slots[row], query + 2 * all_heads);
     }
     for (; first < end; first += TOGETHER) {
         int64_t rows[TOGETHER];  // the last one repeats, if there are too few
@@ -128,10 +123,7 @@ static void attend_part(void *job, size_t part) {
         while (end < a->rows && a->cells[end] < (lane + 1) * a->beams) end++;
         for (int64_t head = low > before ? low - before : 0;
              head < smaller(a->heads, high - before); head++)
-            if (a->is_half)
-                attend_rows(a, true, first, end, head, scores);
-            else
-                attend_rows(a, false, first, end, head, scores);
+            attend_rows(a, first, end, head, scores);
     }
 }
 
@@ -148,8 +140,7 @@ static Failure describe(Attention *a, const Tensor *inputs, const Tensor *places
                      .queries = queries.data,
                      .keys = keys.data,
                      .values = inputs[VALUES].data,
-                     .cells = cells.data,
-                     .is_half = keys.item_size == sizeof(Half)};
+                     .cells = cells.data};
     REQUIRE(keys.rank == 4 && has_shape(&inputs[VALUES], keys.shape, 4) &&
             a->width % WIDTH_STEP == 0);
     REQUIRE(SHAPED(queries, a->rows, vectors * a->heads * a->width) &&

@@ -46,7 +46,7 @@ void in_parallel(Work *work, size_t parts, void *job);
 typedef Failure Operator(Call *call, const Tensor *inputs);
 Operator add_and_norm, best_tokens, cross_attention, int8_activated_linear, int8_dense_relu_linear,
     int8_embedding, int8_linear, int8_relu_linear, int8_table_linear, mix_heads, move_lanes,
-    screened_best_tokens, self_attention, sequence_attention, ssru, staged_best_tokens;
+    self_attention, sequence_attention, ssru, staged_best_tokens;
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }

@@ -8,9 +8,8 @@ enum {
     PART_WEIGHTS = 1 << 15,  // fewer are not worth another thread
 };
 
-INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t column, Sums sums) {
+INLINE void write_results(const Product *p, int64_t row, int64_t column, Sums sums) {
     float *results = p->results + row * p->columns + column, row_scale = p->row_scales[row];
-    if (nibbles) sums = small_totals(sums, p->row_offsets[row]);
     if (column + LANES <= p->columns) {
         if (p->column_offsets) sums -= *(const Sums *)(p->column_offsets + column);
         *(Floats *)results = SCALED(as_floats(sums), *(const Floats *)(p->scales + column),
@@ -26,47 +25,41 @@ INLINE void write_results(const Product *p, bool nibbles, int64_t row, int64_t c
     }
 }
 
-// `nibbles` and `rows` are constants at each call, so the loops unroll and the sums stay in
-// registers.
-INLINE void multiply_tile(const Product *p, bool nibbles, int rows, int64_t first_row,
-                          int64_t column, uintptr_t ahead, int64_t pace) {
-    const int64_t panel_size = p->lines * CACHE_LINE, halves = nibbles ? 2 : 1,
-                  stride = p->lines * halves;
+// `rows` is a constant at each call, so the loops unroll and the sums stay in registers.
+INLINE void multiply_tile(const Product *p, int rows, int64_t first_row, int64_t column,
+                          uintptr_t ahead, int64_t pace) {
+    const int64_t panel_size = p->lines * CACHE_LINE, stride = p->lines;
     const int8_t *weights = p->weights + column / PANEL_COLUMNS * panel_size;
     const int32_t *levels = (const int32_t *)p->levels + first_row * stride;
     Sums sums[TILE_ROWS][TILE_VECTORS] = {0};
 #pragma unroll TILE_UNROLLING
-    for (int64_t left = p->lines; left; left--, weights += CACHE_LINE, ahead += pace) {
+    for (int64_t left = p->lines; left; left--, levels++, weights += CACHE_LINE, ahead += pace) {
 #pragma unroll
         for (int panel = 0; panel < TILE_PANELS; panel++)
             fetch_ahead((const void *)(ahead + panel * panel_size));
+        Sums loaded[TILE_VECTORS];
 #pragma unroll
-        for (int half = 0; half < halves; half++, levels++) {
-            Sums loaded[TILE_VECTORS];
+        for (int at = 0; at < TILE_VECTORS; at++) {
+            const int8_t *line = weights + at / VECTORS_A_LINE * panel_size;
+            loaded[at] = ((const Sums *)line)[at % VECTORS_A_LINE];
+        }
 #pragma unroll
-            for (int at = 0; at < TILE_VECTORS; at++) {
-                const int8_t *line = weights + at / VECTORS_A_LINE * panel_size;
-                loaded[at] = ((const Sums *)line)[at % VECTORS_A_LINE];
-                if (nibbles) loaded[at] = loaded[at] >> (4 * half) & 0x0f0f0f0f;
-            }
+        for (int row = 0; row < rows; row++) {
+            const Sums inputs = in_every_lane(levels + row * stride);
 #pragma unroll
-            for (int row = 0; row < rows; row++) {
-                const Sums inputs = in_every_lane(levels + row * stride);
-#pragma unroll
-                for (int at = 0; at < TILE_VECTORS; at++)
-                    sums[row][at] = nibbles ? add_small_products(sums[row][at], loaded[at], inputs)
-                                            : add_products(sums[row][at], inputs, loaded[at]);
-            }
+            for (int at = 0; at < TILE_VECTORS; at++)
+                sums[row][at] = add_products(sums[row][at], inputs, loaded[at]);
         }
     }
 #pragma unroll
     for (int row = 0; row < rows; row++)
 #pragma unroll
         for (int at = 0; at < TILE_VECTORS; at++)
-            write_results(p, nibbles, first_row + row, column + at * LANES, sums[row][at]);
+            write_results(p, first_row + row, column + at * LANES, sums[row][at]);
 }
 
-INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
+static void multiply_part(void *job, size_t part) {
+    const Product p = *(Product *)job;
     const int64_t size = parts_of(p.columns, p.parts * BLOCK_COLUMNS) * BLOCK_COLUMNS;
     const int64_t end = smaller((part + 1) * size, p.columns);
     // The weights come from memory once. Fetching the next ones evenly, over all the tiles that
@@ -76,17 +69,13 @@ INLINE void multiply_part(const Product p, bool nibbles, int64_t part) {
         uintptr_t ahead = (uintptr_t)p.weights + (column + TILE_COLUMNS) * p.lines * 4;
         for (int64_t row = 0, count; row < p.rows; row += count, ahead += pace * p.lines) {
             count = tile_rows(p.rows - row);
-            WITH_CONSTANT(ROWS, count, multiply_tile(&p, nibbles, ROWS, row, column, ahead, pace))
+            WITH_CONSTANT(ROWS, count, multiply_tile(&p, ROWS, row, column, ahead, pace))
         }
     }
 }
 
-static void multiply_bytes(void *job, size_t part) { multiply_part(*(Product *)job, false, part); }
-static void multiply_nibbles(void *job, size_t part) { multiply_part(*(Product *)job, true, part); }
-
 void multiply(const Product *product) {
     Product p = *product;
     p.parts = smaller(thread_count, parts_of(p.columns * p.lines * 4, PART_WEIGHTS));
-    if (!multiply_in_runs(&p))
-        in_parallel(p.nibbles ? multiply_nibbles : multiply_bytes, p.parts, &p);
+    if (!multiply_in_runs(&p)) in_parallel(multiply_part, p.parts, &p);
 }

@@ -1,5 +1,5 @@
 // Integer matrix products, over weights that lie in the file in the order of their use:
-// [panels, lines, 16 columns, 4 bytes]. A byte holds one int8 weight, or two of four bits.
+// [panels, lines, 16 columns, 4 bytes].
 #pragma once
 
 #include "operator.h"
@@ -9,15 +9,11 @@ enum { LEVEL_ZERO = 128 };                        // the zero point of rows that
 
 typedef struct {
     int64_t rows, columns, lines;
-    // int8 weights take unsigned levels [rows, lines × 4]. Nibbles take signed levels
-    // [rows, lines × 8], of which each line's first four meet the low halves of its bytes.
-    bool nibbles;
-    const void *levels;
+    const uint8_t *levels;  // [rows, lines × 4]: the quantised inputs
     const float *row_scales;
     const int8_t *weights;
-    // What the zero point adds to a sum. Nibbles have it by row; int8 by column, unless it is 0.
-    const int32_t *row_offsets, *column_offsets;
-    const float *scales, *biases;  // by column; the biases may be NULL
+    const int32_t *column_offsets;  // what the zero point adds to a sum; NULL if that point is 0
+    const float *scales, *biases;   // by column; the biases may be NULL
     float *results;
     int64_t parts;  // `multiply` sets it
 } Product;

@@ -189,7 +189,6 @@ static const Entry entries[] = {
     ENTRY("AddAndNorm", add_and_norm, "ffffF", "ff"),
     ENTRY("BeamBestTokens", staged_best_tokens, "fllbfffbfiffl", "flff"),
     ENTRY("BestTokens", best_tokens, "fll", "flf"),
-    ENTRY("CrossAttention", cross_attention, "fffflll", "ff"),
     ENTRY("HalfCrossAttention", cross_attention, "fhhflll", "ff"),
     ENTRY("HalfMoveLanes", move_lanes, "hhll", "h"),
     ENTRY("HalfSelfAttention", self_attention, "fhhlfllll", "fhh"),
@@ -202,8 +201,6 @@ static const Entry entries[] = {
     ENTRY("Int8TableLinear", int8_table_linear, "fbff", "f"),
     ENTRY("MixHeads", mix_heads, "fflF", "f"),
     ENTRY("MoveLanes", move_lanes, "ffll", "f"),
-    ENTRY("ScreenedBestTokens", screened_best_tokens, "fllbfbffF", "flff"),
-    ENTRY("SelfAttention", self_attention, "ffflfllll", "fff"),
     ENTRY("SequenceAttention", sequence_attention, "fflF", "f"),
     ENTRY("StagedBestTokens", staged_best_tokens, "fllbfffbfifF", "flff"),
 };

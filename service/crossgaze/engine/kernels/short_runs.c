@@ -195,7 +195,7 @@ INLINE bool mostly_fit(Job *job, int length, int64_t rows, int64_t unproven_shar
 
 bool multiply_in_runs(const Product *p) {
     const int64_t runs = p->lines / USUAL_RUN, count = parts_of(p->rows, TILE_ROWS) * runs;
-    if (p->nibbles || p->rows < FEWEST_ROWS || p->columns % PANEL_COLUMNS) return false;
+    if (p->rows < FEWEST_ROWS || p->columns % PANEL_COLUMNS) return false;
     Job job = {*p, .squares = runs && runs <= MOST_RUNS ? malloc(count * sizeof(int32_t)) : NULL};
     if (!job.squares) return false;
     const bool pays = (mostly_fit(&job, LONG_RUN, 1, UNPROVEN_IF_LONG) &&

@@ -121,8 +121,7 @@ static void multiply_row(void *job, size_t row) {
     const Product *p = sparse->product;
     uint16_t inputs[2 * MAX_WIDTH + AT_ONCE];
     uint8_t levels[2 * MAX_WIDTH];
-    const int64_t count =
-        list_busy((const uint8_t *)p->levels + row * sparse->width, sparse->width, inputs, levels);
+    const int64_t count = list_busy(p->levels + row * sparse->width, sparse->width, inputs, levels);
     for (int64_t at = 0; at < count; at++)
         for (int64_t column = 0; column < STRIPS * STRIP; column += CACHE_LINE)
             fetch_ahead(sparse->weights + inputs[at] * p->columns + column);

@@ -26,7 +26,7 @@ UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
 # In bytes of weights: for a session's own threads, and for the kernels' quicker ones.
 _WORTH_SPREADING, _WORTH_SHARING = 32 << 20, 16 << 20
 _MAX_STEP_THREADS = 4
-_CACHE_KERNELS = {"SelfAttention", "HalfSelfAttention", "HalfSsru"}
+_CACHE_KERNELS = {"HalfSelfAttention", "HalfSsru"}
 
 
 class Model:

@@ -11,7 +11,7 @@ from crossgaze_export.graphs.multi_head import Beams, FusedSources, Heads
 from tests.support.kernel_inputs import normal, rows_of
 
 
-def attending(heads, by_age, dtype=np.float16):
+def attending(heads, by_age):
     states = [
         State(name=f"{role}_{part}.0", kind=kind, groups=heads.number, width=heads.width)
         for role, kind in (("self", "token"), ("cross", "sentence"))
@@ -20,11 +20,8 @@ def attending(heads, by_age, dtype=np.float16):
     sizes = {"vocabulary": 1, "layers": 1, "encoder_layers": 1, "heads": heads.number}
 
     def build(g):
-        step = Step(g, Dimensions(**sizes, attention=[], states=states), dtype)
+        step = Step(g, Dimensions(**sizes, attention=[], states=states), np.float16)
         beams, width = Beams(g, step, heads, by_age), heads.number * heads.width
-        if dtype == np.float32:  # as Crossgaze 0.1 named the functions
-            fused = g.fused
-            g.fused = lambda name, *rest: fused(name.removeprefix("Half"), *rest)
         source = step.state("cross_keys.0"), step.state("cross_values.0")
         own = beams.to_own(rows_of(g, 3 * width), 0)
         contexts = beams.to_source(rows_of(g, width, "queries"), *source)
@@ -33,7 +30,7 @@ def attending(heads, by_age, dtype=np.float16):
     return build
 
 
-def attention_feeds(heads, beams, dtype=np.float16):
+def attention_feeds(heads, beams):
     chance, width = np.random.default_rng(beams), heads.number * heads.width
     rows = LiveRows(np.arange(beams) < np.array([[beams], [1], [-(-beams // 2)]]))
     ages = chance.integers(-6, 9, (3, beams, 21)).clip(0) * rows.live[:, :, None]
@@ -44,20 +41,20 @@ def attention_feeds(heads, beams, dtype=np.float16):
     padding = np.arange(11) >= np.array([11, 1, 6])[:, None, None, None]
     feeds["source_bias"] = (padding * MASKED).astype(np.float32)
     for seed, part in enumerate(("keys", "values")):
-        feeds[f"self_{part}.0"] = normal(3, heads.number, 21, heads.width, seed=seed).astype(dtype)
-        feeds[f"cross_{part}.0"] = normal(3, heads.number, 11, heads.width, seed=seed).astype(dtype)
+        for role, length in (("self", 21), ("cross", 11)):
+            cache = normal(3, heads.number, length, heads.width, seed=seed)
+            feeds[f"{role}_{part}.0"] = cache.astype(np.float16)
     return rows, feeds
 
 
 @pytest.mark.parametrize("heads", [Heads(1, 16), Heads(2, 32), Heads(3, 48), Heads(8, 64)], ids=str)
 @pytest.mark.parametrize("beams", [1, 4, 7])
 @pytest.mark.parametrize("relative", [False, True])
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
-def test_attention(both, any_build, heads, beams, relative, dtype):
+def test_attention(both, any_build, heads, beams, relative):
     by_age = normal(6, heads.number) if relative else np.zeros((2, 1), np.float32)
     by_age[0] = MASKED
-    plain, compiled = both(attending(heads, by_age, dtype), any_build)
-    rows, feeds = attention_feeds(heads, beams, dtype)
+    plain, compiled = both(attending(heads, by_age), any_build)
+    rows, feeds = attention_feeds(heads, beams)
     (*found, weights), (*expected, plain_weights) = compiled(**feeds), plain(**feeds)
     for ours, theirs in zip(found, expected, strict=True):
         assert_allclose(ours, theirs, atol=1e-4)

@@ -1,39 +1,12 @@
-"""The screens of the vocabulary against the function that computes every logit."""
+"""The screen of the vocabulary against the function that computes every logit."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from crossgaze_export.graphs import output_layer
-from crossgaze_export.graphs.int8 import as_panels, int8_product, quantize
 from crossgaze_export.graphs.layers import Linear
-from tests.support.kernel_inputs import choosing, normal, rows_of
-
-
-def choosing_as_released(layer):
-    """The function that Crossgaze 0.1's bundles call."""
-    centred = layer.weight - layer.weight.mean(axis=0)
-    spread = centred.std(axis=0)
-    weight = centred / spread
-    levels, scale = quantize(weight)
-    rough_scale = np.maximum(weight.max(axis=1) / 7.5, weight.min(axis=1) / -8.5)
-    rough = np.rint(weight / rough_scale[:, None]).clip(-8, 7)
-    halves = (rough + 8).astype(np.uint8).reshape(len(weight), -1, 2, 4)
-    nibbles = (halves[:, :, 0] | halves[:, :, 1] << 4).reshape(len(weight), -1).view(np.int8)
-    screen = as_panels(nibbles), rough_scale / 127, np.array(np.linalg.norm(rough, axis=1).max())
-
-    def body(g, x, k, wanted, levels, scale, _nibbles, _rough_scale, _reach, bias):
-        logits = int8_product(g, x, g.Transpose(levels), scale, [bias], rectify=False)
-        return [*output_layer._choose(g, logits, k, wanted), logits]
-
-    def build(g):
-        asked = g.input("k", np.int64, 1), g.input("wanted", np.int64, "R", "W")
-        inputs = g.Mul(rows_of(g, len(spread)), spread), *asked, levels, scale / 127, *screen
-        chosen = g.fused("ScreenedBestTokens", body, *inputs, layer.bias)[:3]
-        chosen[1].name = "ids"
-        return chosen
-
-    return build
+from tests.support.kernel_inputs import choosing, normal
 
 
 @pytest.fixture(autouse=True)
@@ -64,11 +37,10 @@ def assert_alike(plain, compiled, feeds):
     assert_allclose(wanted, exact_wanted, atol=0.06)
 
 
-@pytest.mark.parametrize("graph", [choosing, choosing_as_released])
 @pytest.mark.parametrize(("size", "width"), [(3001, 64), (2100, 200), (900, 2048)])
-def test_screening_finds_the_best_tokens(both, any_build, graph, size, width):
+def test_screening_finds_the_best_tokens(both, any_build, size, width):
     layer = uneven_layer(size, width)
-    sessions = both(graph(layer), any_build)
+    sessions = both(choosing(layer), any_build)
     for sharpness in (0.3, 3):
         x = normal(14, width) * sharpness / width**0.5
         # Parallel to a token, a row gives the largest sum that 16 bits have to hold.
@@ -95,10 +67,9 @@ def test_a_token_that_wins_by_the_weakest_axes_alone_is_found(both):
     assert_array_equal(ids[:, 0], winners)
 
 
-@pytest.mark.parametrize("graph", [choosing, choosing_as_released])
 @pytest.mark.parametrize("make", [uneven_layer, layer_with_topics])
-def test_screening_does_not_follow_k_or_the_other_rows(both, graph, make):
-    _, compiled = both(graph(make(5001, 64)))
+def test_screening_does_not_follow_k_or_the_other_rows(both, make):
+    _, compiled = both(choosing(make(5001, 64)))
     x, wanted = normal(19, 64) / 3, np.zeros((19, 1), np.int64)
     together = compiled(x=x, k=np.array([300]), wanted=wanted)
     for row in range(19):
