@@ -19,7 +19,7 @@ WEBLATE_VENV := .venv-weblate
 MARIAN_VENV := .venv-marian
 BERGAMOT := build/bergamot
 NODE_CLIENT := build/deepl-node
-KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*.[ch])
+KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*/*.[ch])
 # An install compiles the kernels, so it is done again when they change.
 BUILD_INPUTS := pyproject.toml hatch_build.py $(KERNEL_SOURCES)
 # Runs a command in namespaces of its own: it reaches no network, and none of its processes is left.
@@ -50,7 +50,7 @@ serve-ray: $(SERVE_VENV)/installed-ray $(if $(EXTRA),$(SERVE_VENV)/installed-$(E
 test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/ruff check .
 	$(DEV_VENV)/bin/ruff format --check .
-	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES) benchmarks/*.c tests/cuda/null_device/*.[ch]
+	$(DEV_VENV)/bin/clang-format --dry-run --Werror $(KERNEL_SOURCES) benchmarks/speed/*.c tests/cuda/null_device/*.[ch]
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
 	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -23,6 +23,7 @@ INSTRUCTION_SETS = {
 _FLAGS = [
     *("-target", "x86_64-linux-gnu.2.17", "-mavx2", "-mfma", "-mf16c", "-mbmi"),
     *("-O2", "-fno-math-errno", "-mprefer-vector-width=512"),
+    f"-I{SOURCES}",
     *("-std=gnu17", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", "-s", "-lm"),
     *("-rtlib=none", "-fno-sanitize=undefined"),  # or the compiler builds its runtime first
 ]
@@ -31,8 +32,8 @@ _FLAGS = [
 def compile_kernels(
     library: Path, flags: Sequence[str], cache: Path, folder: Path = SOURCES
 ) -> None:
-    """`cache` is the compiler's, since the user who builds may have no home folder."""
-    sources = sorted(map(str, folder.glob("*.c")))
+    """`cache` is the compiler's cache folder, since the user who builds may have no home."""
+    sources = sorted(map(str, folder.rglob("*.c")))
     command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, *flags, *sources, "-o", str(library)]
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(cache))
     subprocess.run(command, check=True, env=os.environ | caches)

@@ -52,10 +52,10 @@ def _bare_loop() -> Callable[[int], int] | None:
 
     if not (fastest := next(iter(usable_libraries()), None)):
         return None
-    from hatch_build import INSTRUCTION_SETS, SOURCES, compile_kernels
+    from hatch_build import INSTRUCTION_SETS, compile_kernels
 
     with tempfile.TemporaryDirectory() as folder:
-        library, flags = Path(folder, "rate.so"), [*INSTRUCTION_SETS[fastest], f"-I{SOURCES}"]
+        library, flags = Path(folder, "rate.so"), INSTRUCTION_SETS[fastest]
         compile_kernels(library, flags, Path(folder), Path(__file__).parent)
         multiply = ctypes.CDLL(str(library)).multiply_bare
     multiply.argtypes, multiply.restype = [ctypes.c_int64], ctypes.c_int64

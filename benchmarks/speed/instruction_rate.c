@@ -1,6 +1,6 @@
 // Nothing but the instructions that multiply int8, on registers alone.
 
-#include "instructions.h"
+#include "simd/int8_dot.h"
 
 enum { CHAINS = 12 };  // enough to hide their latency
 

@@ -1,4 +1,8 @@
-"""Our own CPU kernels for the int8 graphs' functions. Without them, the functions' bodies run."""
+"""Finds the library of CPU kernels that this processor can run.
+
+An int8 graph calls its heavy parts as ONNX functions, and the C files in the folders here compute
+them faster. Without a library, ONNX Runtime runs the functions' bodies.
+"""
 
 import ctypes
 import os
@@ -13,6 +17,8 @@ INSTRUCTION_SETS = ("avx512_vnni", "avx_vnni", "avx2")  # the fastest first
 
 
 class Kernels(NamedTuple):
+    """The chosen library, or None for plain ONNX, and the words that the log has for it."""
+
     library: Path | None
     description: str
 
@@ -32,13 +38,13 @@ def choose_kernels() -> Kernels:
 
 
 def use_threads(library: Path, count: int) -> None:
-    """For the kernels that this thread runs from now on. The helpers serve the whole process."""
-    keeping_the_lock(library).use_threads(count)
+    """Set how many threads the kernels that this thread runs may use from now on."""
+    holding_gil(library).use_threads(count)
 
 
 @cache
-def keeping_the_lock(library: Path) -> ctypes.PyDLL:
-    """For short calls: to take Python's lock back could take far longer than they do."""
+def holding_gil(library: Path) -> ctypes.PyDLL:
+    """Load the library for short calls, which keep the GIL: regaining it could take far longer."""
     return ctypes.PyDLL(str(library))
 
 

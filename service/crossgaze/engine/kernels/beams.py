@@ -1,4 +1,4 @@
-"""The calls into beams.c. Every array must be contiguous, and of the type that it has there."""
+"""Bindings of search/beam_step.c. Every array must be contiguous, and of the C code's type."""
 
 import ctypes
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgaze.engine.kernels import keeping_the_lock
+from crossgaze.engine.kernels import holding_gil
 
 # What a step needs of every lane is in one array, so that Python has no loop over them.
 LANE = np.dtype(
@@ -37,11 +37,11 @@ Call = Callable[[], int]
 
 class _Function:
     def __init__(self, library: Path, name: str) -> None:
-        self._function = getattr(keeping_the_lock(library), name)
+        self._function = getattr(holding_gil(library), name)
         self._function.restype = ctypes.c_int64
 
     def bound(self, sizes: tuple[int, ...], *arrays: NDArray[Any]) -> Call:
-        """To convert the arguments takes longer than the call, so it is done once for many."""
+        """Convert the arguments once for many calls, since that takes longer than a call."""
         addresses = map(ctypes.byref, map(_first_byte, arrays))  # type: ignore[arg-type]
         return partial(self._function, *map(ctypes.c_int64, sizes), *addresses)
 

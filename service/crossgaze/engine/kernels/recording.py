@@ -1,15 +1,18 @@
-"""The calls into recording.c, which replays a graph's kernels without ONNX Runtime."""
+"""Bindings of runtime/recording.c, which replays a graph's kernels without ONNX Runtime."""
 
 import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from crossgaze.engine.kernels import keeping_the_lock
+from crossgaze.engine.kernels import holding_gil
 
 
 class Recording:
-    """Of one `run`. The memory at the `bound` addresses, and the session, must outlive its use."""
+    """The kernel calls that one `run` of a session made, which `replay` repeats.
+
+    The session, and the memory at the `bound` addresses, must outlive the recording.
+    """
 
     def __init__(self, library: Path, bound: Sequence[int], run: Callable[[], None]) -> None:
         self._short_calls, self._replay = _functions(library)
@@ -30,7 +33,7 @@ class Recording:
 
 @cache
 def _functions(library: Path) -> tuple[ctypes.PyDLL, Callable[[ctypes.c_void_p], bytes | None]]:
-    short_calls, replay = keeping_the_lock(library), ctypes.CDLL(str(library)).replay
+    short_calls, replay = holding_gil(library), ctypes.CDLL(str(library)).replay
     short_calls.begin_recording.argtypes = ctypes.c_void_p, ctypes.c_int64
     short_calls.begin_recording.restype = ctypes.c_void_p
     short_calls.end_recording.restype = ctypes.c_bool
