@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -26,8 +27,9 @@ from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings, load_settings
 from crossgaze.api.tenants.keys_file import read_keys_file
 from crossgaze.catalog.download.firefox_registry import registry_url
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator, suggest_languages
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator, suggest_languages
+from crossgaze.cli.parsing import Command, option_group
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.text.language.detection import identifier
 from crossgaze.util.logs import LogFormat, configure_logs, log_repeats_once
@@ -112,21 +114,18 @@ def _scaling(name: str, about: str) -> Any:
     return Option(envvar=f"CROSSGAZE_{name}", min=1, help=about, rich_help_panel="Replicas")
 
 
+@option_group("models", ModelOptions, without=["device", "threads"])
 def main(
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    max_model_memory: shared.MaxModelMemory = None,
-    memory: shared.MemoryFiles = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
+    *,
+    models: ModelOptions,
+    max_model_memory: flags.MaxModelMemory = None,
+    memory: flags.MemoryFiles = None,
     host: Annotated[str, Option(envvar="CROSSGAZE_HOST")] = "127.0.0.1",
     port: Annotated[int, Option(envvar="CROSSGAZE_PORT", min=1, max=65535)] = 8000,
     device: Annotated[
         Literal["auto", "cpu", "cuda"],
         Option(envvar="CROSSGAZE_DEVICE", help="cuda gives each replica a GPU. auto is cpu."),
     ] = "auto",
-    precision: shared.Precision = "auto",
     log_format: Annotated[LogFormat, Option(envvar="CROSSGAZE_LOG_FORMAT")] = "text",
     threads: Annotated[int, _scaling("THREADS", "A replica's threads, and its CPUs.")] = 1,
     min_replicas: Annotated[int, _scaling("MIN_REPLICAS", "Always running.")] = 1,
@@ -147,19 +146,13 @@ def main(
     if max_replicas and max_replicas < min_replicas:
         raise CrossgazeError(f"--max-replicas {max_replicas} is below --min-replicas")
     gpus = int(device == "cuda")
+    registry = registry_url(models.firefox_registry)
+    models = replace(
+        models, device="cuda" if gpus else "cpu", threads=threads, firefox_registry=registry
+    )
+    memory = [path.absolute() for path in memory or ()]
     load = partial(
-        open_translator,
-        model,
-        model_dir,
-        offline,
-        "cuda" if gpus else "cpu",
-        precision,
-        threads,
-        languages,
-        max_model_memory,
-        prefetch=True,
-        memory=[path.absolute() for path in memory or ()],
-        firefox_registry=registry_url(firefox_registry),
+        open_translator, models, memory=memory, max_model_memory=max_model_memory, prefetch=True
     )
     if not ray_address:
         # Ray reports these failures late, after retries and inside tracebacks.
@@ -172,7 +165,7 @@ def main(
         if not gpus:  # this process would keep a CUDA context
             load(prefetch=False).close()
 
-    suggest_languages(model, model_dir, languages)
+    suggest_languages(models)
     _start_ray(ray_address)
     import ray
     from ray import serve
@@ -214,7 +207,7 @@ def main(
 
 if __name__ == "__main__":
     command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    command.command()(main)
+    command.command(cls=Command)(main)
     try:
         command()
     except CrossgazeError as error:

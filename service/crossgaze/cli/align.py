@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError, OverlongPairsError
 from crossgaze.formats.output import check_output
@@ -19,11 +20,13 @@ from crossgaze.translator import Translator
 from crossgaze_base.textfile import read_parallel
 
 
+@option_group("models", ModelOptions)
 def align(
-    target: shared.Target,
+    *,
+    target: flags.Target,
     input_file: Annotated[Path, Option("--input", help="Source text, one sentence a line.")],
     translation: Annotated[Path, Option(help="Its translation, line by line.")],
-    source: shared.Source = "auto",
+    source: flags.Source = "auto",
     gold: Annotated[
         Path | None, Option(help="True links by line: i-j is sure, ipj or i?j possible.")
     ] = None,
@@ -32,31 +35,13 @@ def align(
     as_json: Annotated[
         bool, Option("--json", help="Print scores, confidence, spans and warnings.")
     ] = False,
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    models: ModelOptions,
 ) -> None:
     """Align existing translations. Prints Pharaoh links between the words that spaces separate."""
     check_output(output, [input_file, translation, gold])
     pairs = read_parallel(input_file, translation)
     truth = _read_gold(input_file, gold, pairs) if gold else None
-    pair = (source, target)
-    with open_translator(
-        model,
-        model_dir,
-        offline,
-        device,
-        precision,
-        threads,
-        languages,
-        pair=pair,
-        firefox_registry=firefox_registry,
-    ) as loaded:
+    with open_translator(models, pair=(source, target)) as loaded:
         results = _aligned(loaded, pairs, source=source, target=target, threshold=threshold)
     links = [result.pharaoh or "" for result in results]
     lines = "".join(f"{each}\n" for each in links).encode()

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.serialization import to_json, to_npz, to_svg
@@ -15,10 +16,12 @@ from crossgaze.serialization import to_json, to_npz, to_svg
 _ENCODERS = {".svg": to_svg, ".json": to_json, ".npz": to_npz}
 
 
+@option_group("models", ModelOptions)
 def attention(
+    *,
     text: Annotated[str, Argument(help="One sentence.")],
-    target: shared.Target,
-    source: shared.Source = "auto",
+    target: flags.Target,
+    source: flags.Source = "auto",
     output: Annotated[
         Path | None, Option(help="A .svg, .json or .npz file. Default: SVG on standard output.")
     ] = None,
@@ -26,33 +29,15 @@ def attention(
     kind: Annotated[list[str] | None, Option(help="cross, encoder or decoder. Repeatable.")] = None,
     layer: Annotated[list[int] | None, Option(help="From 0. Repeatable.")] = None,
     head: Annotated[list[int] | None, Option(help="From 0. Repeatable.")] = None,
-    raw: shared.Raw = False,
-    beam_size: shared.BeamSize = None,
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    raw: flags.Raw = False,
+    beam_size: flags.BeamSize = None,
+    models: ModelOptions,
 ) -> None:
     """Draw a sentence's attention as a heatmap, or save its weights."""
     encode = _ENCODERS.get(output.suffix.lower() if output else ".svg")
     if encode is None:
         raise CrossgazeError(f"--output: {output} must end in one of {', '.join(_ENCODERS)}")
-    pair = (source, target)
-    with open_translator(
-        model,
-        model_dir,
-        offline,
-        device,
-        precision,
-        threads,
-        languages,
-        pair=pair,
-        firefox_registry=firefox_registry,
-    ) as loaded:
+    with open_translator(models, pair=(source, target)) as loaded:
         result = loaded.attention(
             text,
             source=source,

@@ -7,24 +7,20 @@ import onnxruntime
 from typer import Exit
 
 from crossgaze.catalog.sources import default_models
-from crossgaze.cli import shared
-from crossgaze.cli.loading import named_models
+from crossgaze.cli.loading import ModelOptions
+from crossgaze.cli.parsing import option_group
 from crossgaze.diagnostics import BEAM_SIZE, Checkup, check_model
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.errors import CrossgazeError
 
 
+@option_group("models", ModelOptions, without=["languages"])
 def check(
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    *,
+    models: ModelOptions,
 ) -> None:
     """Test whether this machine translates rightly, where, and how fast. Exits with 1 if not."""
-    names = named_models(model, model_dir)
+    names = models.names() or default_models()[:1]
     _row(
         "versions",
         f"crossgaze {version('crossgaze')}, ONNX Runtime {onnxruntime.__version__}, "
@@ -32,11 +28,18 @@ def check(
     )
     _row("cores", str(usable_cores()))
     failed = False
-    for name in names or default_models()[:1]:
+    for name in names:
         print()
         _row("model", str(name))
         try:
-            checkup = check_model(name, device, precision, threads, offline, firefox_registry)
+            checkup = check_model(
+                name,
+                models.device,
+                models.precision,
+                models.threads,
+                models.offline,
+                models.firefox_registry,
+            )
         except CrossgazeError as error:
             _row("verdict", f"FAILED: {error}")
             failed = True
@@ -48,12 +51,8 @@ def check(
 
 
 def _report(checkup: Checkup) -> None:
-    info, nodes, agreement, speed = (
-        checkup.model,
-        checkup.placement,
-        checkup.agreement,
-        checkup.speed,
-    )
+    info, nodes = checkup.model, checkup.placement
+    agreement, speed = checkup.agreement, checkup.speed
     _row("provider", f"{info.device} ({info.device_reason})")
     _row("precision", info.precision)
     placed = f"{nodes.on_device} on {info.device}"

@@ -21,7 +21,7 @@ from crossgaze.cli import (
     translate,
     usage,
 )
-from crossgaze.cli.repeats import CheckedCommand
+from crossgaze.cli.parsing import Command
 
 app = typer.Typer(
     help="A translation service that shows its work.",
@@ -43,7 +43,7 @@ for command in (
     check.check,
     usage.usage,
 ):
-    app.command(cls=CheckedCommand)(command)
+    app.command(cls=Command)(command)
 app.command(cls=train.TrainCommand)(train.train)
 app.command(cls=train.TrainCommand)(finetune.finetune)
 

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import check_output
@@ -19,27 +20,22 @@ from crossgaze_models.bleu import usual_tokenizer
 _LINES_AT_A_TIME = 512
 
 
+@option_group("models", ModelOptions)
 def evaluate(
-    target: shared.Target,
+    *,
+    target: flags.Target,
     input_file: Annotated[Path, Option("--input", help="Source text, one segment a line.")],
     reference: Annotated[Path, Option(help="Its reference translation, line by line.")],
-    source: shared.Source = "auto",
+    source: flags.Source = "auto",
     output: Annotated[Path | None, Option(help="Keep the translations in this file.")] = None,
-    raw: shared.Raw = False,
-    beam_size: shared.BeamSize = None,
+    raw: flags.Raw = False,
+    beam_size: flags.BeamSize = None,
     tokenize: Annotated[
         Literal["13a", "intl", "zh", "char", "none"] | None,
         Option(help="BLEU's tokeniser. Default: zh for Chinese, char for Japanese, else 13a."),
     ] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    models: ModelOptions,
 ) -> None:
     """Translate a test set, and print sacreBLEU's BLEU and chrF with their signatures."""
     from sacrebleu import BLEU, CHRF
@@ -50,17 +46,7 @@ def evaluate(
         raise CrossgazeError(f"{input_file} is empty")
     translations: list[str] = []
     with (
-        open_translator(
-            model,
-            model_dir,
-            offline,
-            device,
-            precision,
-            threads,
-            languages,
-            pair=(source, target),
-            firefox_registry=firefox_registry,
-        ) as translator,
+        open_translator(models, pair=(source, target)) as translator,
         progress_bar("Translating") as report,
     ):
         for start in range(0, len(pairs), _LINES_AT_A_TIME):

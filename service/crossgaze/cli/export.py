@@ -7,19 +7,22 @@ from typer import Argument, Option
 
 from crossgaze.catalog.cache import bundles
 from crossgaze.catalog.sources import resolve
-from crossgaze.cli import shared
+from crossgaze.cli.loading import ModelOptions
+from crossgaze.cli.parsing import option_group
 from crossgaze.engine.runtime.device import choose_device
 from crossgaze.errors import CrossgazeError
 from crossgaze_base.languages import parse_pair
 from crossgaze_base.textfile import read_lines
 
 
+@option_group("options", ModelOptions, only=["precision", "offline", "firefox_registry"])
 def export(
+    *,
     model: Annotated[
         str, Argument(help="A hub name, a name such as firefox-en-pt, a folder or a bundled model.")
     ],
     output: Annotated[Path, Option(help="The bundle folder to write.")],
-    precision: shared.Precision = "auto",
+    options: ModelOptions,
     pairs: Annotated[
         str | None, Option(help="Language pairs, as in en-de,en-fr. Default: the model's own.")
     ] = None,
@@ -27,8 +30,6 @@ def export(
         Path | None,
         Option(help="A few dozen source sentences, one a line, to find the alignment heads with."),
     ] = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
 ) -> None:
     """Turn a checkpoint into a bundle: ONNX graphs, tokenizer and manifest."""
     sentences = (
@@ -37,11 +38,11 @@ def export(
     if calibration_text and not sentences:
         raise CrossgazeError(f"{calibration_text} holds no sentence")
     folder = bundles.export(
-        resolve(model, firefox_registry),
+        resolve(model, options.firefox_registry),
         output,
-        choose_device("auto").best_precision if precision == "auto" else precision,
+        choose_device("auto").best_precision if options.precision == "auto" else options.precision,
         list(dict.fromkeys(map(parse_pair, pairs.split(",")))) if pairs else [],
         sentences,
-        offline=offline,
+        offline=options.offline,
     )
     print(folder)

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from crossgaze.cli import shared
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.train import importing_the_extra
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.fields import language_code
@@ -18,12 +20,14 @@ def _usable_rate(rate: float | None) -> float | None:
     return rate
 
 
+@option_group("options", ModelOptions, only=["offline", "firefox_registry", "device", "threads"])
 def finetune(
+    *,
     model: Annotated[
         str, Argument(help="A Firefox, T5, Marian, M2M100 or NLLB model: its name or its folder.")
     ],
-    source: shared.Source,
-    target: shared.Target,
+    source: flags.Source,
+    target: flags.Target,
     train_files: Annotated[
         list[Path], Option("--train", metavar="FILE...", help="TMX, XLIFF, PO, MO or TSV files.")
     ],
@@ -42,10 +46,7 @@ def finetune(
             help="Default: 1.5e-4 for Firefox's models, 5e-4 for T5, else 5e-5.",
         ),
     ] = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    threads: shared.Threads = None,
+    options: ModelOptions,
 ) -> None:
     """Continue a pretrained model's training on your own translations."""
     languages = language_code(source, "--from"), language_code(target, "--to")
@@ -55,9 +56,9 @@ def finetune(
         from crossgaze_models.finetuning import run
         from crossgaze_models.finetuning.output_folder import OutputFolder
 
-    chosen = run.use_device(device, threads or usable_cores())
+    chosen = run.use_device(options.device, options.threads or usable_cores())
     folder = OutputFolder(output)  # before the wait for a download, or for large files
-    start = read_base_checkpoint(model, *languages, offline, firefox_registry)
+    start = read_base_checkpoint(model, *languages, options.offline, options.firefox_registry)
     with importing_the_extra():
         run.network_type(start.pretrained.family)  # it may import transformers
     datasets = prepare_datasets(start, languages, train_files, dev_files or [], _say)

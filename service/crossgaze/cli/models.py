@@ -6,8 +6,8 @@ from typer import Option
 
 from crossgaze.catalog.published.choices import ALL, ModelChoice, choices_for, named_languages
 from crossgaze.catalog.published.tables import PublishedModel
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli.loading import ModelOptions, open_translator
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import write_output
 from crossgaze.results import ModelInfo
 from crossgaze.serialization import to_json
@@ -16,14 +16,10 @@ from crossgaze_base.languages import english_name
 _MOST_PAIRS = 40
 
 
+@option_group("options", ModelOptions, without=["threads"])
 def models(
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
+    *,
+    options: ModelOptions,
     available: Annotated[
         bool, Option("--available", help="List the catalogue instead, and fetch nothing.")
     ] = False,
@@ -31,17 +27,9 @@ def models(
 ) -> None:
     """List the models that `serve` would offer with the same flags."""
     if available:
-        _list_catalogue(choices_for(named_languages(languages or ALL)), as_json)
+        _list_catalogue(choices_for(named_languages(options.languages or ALL)), as_json)
         return
-    with open_translator(
-        model,
-        model_dir,
-        offline,
-        device,
-        precision,
-        languages=languages,
-        firefox_registry=firefox_registry,
-    ) as translator:
+    with open_translator(options) as translator:
         offered = translator.models
     if as_json:
         write_output(to_json({"models": offered}) + b"\n", None)

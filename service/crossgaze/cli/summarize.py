@@ -1,14 +1,16 @@
 """crossgaze summarize"""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from crossgaze.catalog.sources import DEFAULT_HUB_MODEL
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats import charsets
@@ -17,30 +19,26 @@ from crossgaze.serialization import to_json
 from crossgaze_base.textfile import note_encoding, read_bytes
 
 
+@option_group("models", ModelOptions, without=["languages"])
 def summarize(
+    *,
     text: Annotated[str | None, Argument(help="Default: --input, or standard input.")] = None,
     input_file: Annotated[Path | None, Option("--input", help="A plain text file.")] = None,
     output: Annotated[Path | None, Option(help="Default: standard output.")] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of the input. Default: detect it.")
     ] = None,
-    beam_size: shared.BeamSize = None,
+    beam_size: flags.BeamSize = None,
     min_tokens: Annotated[int | None, Option(help="Default: the model's.")] = None,
     max_tokens: Annotated[int | None, Option(help="Default: the model's.")] = None,
     attention: Annotated[bool, Option("--attention", help="Implies --json.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print each sentence's sources too.")] = False,
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    models: ModelOptions,
 ) -> None:
     """Summarise a text, a file or standard input."""
     if text is not None and (input_file or encoding):
         raise CrossgazeError("--input and --encoding are for a file; leave out TEXT")
-    check_output(output, [input_file or (text is None and shared.STANDARD_INPUT)])
+    check_output(output, [input_file or (text is None and flags.STANDARD_INPUT)])
     if text is None:
         name = str(input_file or "input")
         content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
@@ -48,10 +46,9 @@ def summarize(
         if not encoding:
             note_encoding(name, read.encoding, "name its own with --encoding")
         text = read.text
-    model = model or (None if model_dir else [DEFAULT_HUB_MODEL])
-    with open_translator(
-        model, model_dir, offline, device, precision, threads, firefox_registry=firefox_registry
-    ) as translator:
+    if not (models.model or models.model_dir):
+        models = replace(models, model=[DEFAULT_HUB_MODEL])
+    with open_translator(models) as translator:
         summary = translator.summarize(
             text,
             beam_size=beam_size,

@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from filelock import Timeout
 from typer import Argument, Context, Exit, Option
 
-from crossgaze.cli import shared
-from crossgaze.cli.loading import open_translator, read_memories
+from crossgaze.cli import flags
+from crossgaze.cli.loading import ModelOptions, open_translator, read_memories
+from crossgaze.cli.parsing import option_group
 from crossgaze.cli.sync_printing import Printer
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.file_types import KINDS
@@ -29,14 +31,16 @@ from crossgaze.sync.stored.lock import Lock
 from crossgaze.translator import Translator
 from crossgaze.util.progress import progress_bar
 from crossgaze_base.atomic import exclusive
-from crossgaze_base.manifest import LengthNorm
 
 _ACTIONS = ("check", "accept", "adopt", "prune", "verbose", "config")
 _SETTINGS = {"targets": "to", "source": "from", "pattern": "output", "text_format": "format"}
 Patterns = list[str] | None
 
 
+@option_group("options", flags.TranslationOptions)
+@option_group("models", ModelOptions)
 def sync(
+    *,
     context: Context,
     sources: Annotated[
         list[Path] | None,
@@ -66,7 +70,7 @@ def sync(
         Path | None, Option(metavar="FILE", help=f"Default: {NAME}, here or in a folder above.")
     ] = None,
     lock: Annotated[Path | None, Option(help="Keep it in git. Default: crossgaze.lock.")] = None,
-    report: shared.ReportFile = None,
+    report: flags.ReportFile = None,
     exclude: Annotated[
         Patterns, Option(metavar="PATTERN", help="Files or folders to pass over.")
     ] = None,
@@ -80,43 +84,20 @@ def sync(
     keep_links: Annotated[
         bool, Option("--keep-links", help="Never give a page's relative links a new way.")
     ] = False,
-    source: shared.Source = "auto",
+    source: flags.Source = "auto",
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of the sources.")] = None,
     glossary: Annotated[
         str | None, Option(metavar="FILE", help="A CSV, TSV or TBX file. Its name may hold {lang}.")
     ] = None,
-    memory: shared.MemoryFiles = None,
-    protect: shared.Protect = None,
-    columns: shared.Columns = None,
-    front_matter: shared.FrontMatter = False,
-    text_format: shared.TextFormat = None,
-    ignore_tags: shared.IgnoreTags = None,
-    inline_tags: shared.InlineTags = None,
-    block_tags: shared.BlockTags = None,
-    newlines: shared.Newlines = "auto",
-    heading_ids: shared.HeadingIds = "linked",
-    line_width: shared.LineWidth = None,
-    reading_speed: shared.ReadingSpeed = None,
-    split_sentences: bool = True,
-    beam_size: shared.BeamSize = None,
-    length_penalty: float | None = None,
-    length_norm: LengthNorm | None = None,
-    coverage_penalty: float | None = None,
-    max_tokens: int | None = None,
-    no_repeat_ngram: int | None = None,
-    model: shared.Models = None,
-    model_dir: shared.ModelDir = None,
-    languages: shared.Languages = None,
-    offline: shared.Offline = False,
-    firefox_registry: shared.FirefoxRegistry = None,
-    device: shared.Device = "auto",
-    precision: shared.Precision = "auto",
-    threads: shared.Threads = None,
+    memory: flags.MemoryFiles = None,
+    options: flags.TranslationOptions,
+    models: ModelOptions,
 ) -> None:
     """Translate what is new or changed in files and folders, and keep what people wrote."""
     writes = {"--accept": accept, "--adopt": adopt, "--prune": prune, "--report": report}
     if check and (flag := next((each for each in writes if writes[each]), None)):
         raise CrossgazeError(f"--check writes nothing, so it cannot {flag}")
+    # Only the flags that were given override the project file, and `context` knows which they are.
     project = read_project(config, _given(context))
     lock_file = find_lock(project)
     with ExitStack() as stack:
@@ -177,23 +158,13 @@ def _loader(project: Project, stack: ExitStack) -> Callable[[], Translator]:
     codes = dict.fromkeys(code for each in project.file_sets for code in each.to)
     source, *others = {each.source_language for each in project.file_sets}
     source = "auto" if others else source
-    opened = partial(
-        open_translator,
-        settings.model,
-        Path(settings.model_dir) if settings.model_dir else None,
-        settings.offline,
-        settings.device,
-        settings.precision,
-        settings.threads,
-        settings.languages,
-        pair=(source, *codes),
-        memory=read_memories(list(map(Path, settings.memory)), source, *codes),
-        firefox_registry=settings.firefox_registry,
-    )
+    given = settings.model_dump(include={each.name for each in fields(ModelOptions)})
+    models = ModelOptions(**given | {"model_dir": settings.model_dir and Path(settings.model_dir)})
+    memory = read_memories(list(map(Path, settings.memory)), source, *codes)
 
     @cache
     def load() -> Translator:
-        return stack.enter_context(opened())
+        return stack.enter_context(open_translator(models, pair=(source, *codes), memory=memory))
 
     return load
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from crossgaze.cli import shared
+from crossgaze.cli import flags
 from crossgaze.cli.interrupts import exiting_on_interrupt
-from crossgaze.cli.repeats import CheckedCommand
+from crossgaze.cli.loading import ModelOptions
+from crossgaze.cli.parsing import Command, option_group
 from crossgaze.errors import CrossgazeError
 from crossgaze.fields import language_code
 from crossgaze_models.checkpoint import About
@@ -18,7 +19,7 @@ from crossgaze_models.config import load_recipe, shipped_recipes
 _FILES = "One TSV file, or a source file and a target file."
 
 
-class TrainCommand(CheckedCommand):
+class TrainCommand(Command):
     """Lets --train and --dev take any number of files without repeating the flag."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -42,17 +43,18 @@ def importing_the_extra() -> Iterator[None]:
         ) from error
 
 
+@option_group("options", ModelOptions, only=["device", "threads"])
 def train(
+    *,
     recipe: Annotated[str, Argument(help=f"A TOML file, or: {', '.join(shipped_recipes())}.")],
-    source: shared.Source,
-    target: shared.Target,
+    source: flags.Source,
+    target: flags.Target,
     train_files: Annotated[list[Path], Option("--train", metavar="FILE...", help=_FILES)],
     dev_files: Annotated[list[Path], Option("--dev", metavar="FILE...", help=_FILES)],
     output: Annotated[Path, Option(help="The model's folder. An unfinished run there resumes.")],
     epochs: Annotated[int | None, Option(min=1, help="Default: the recipe's.")] = None,
     credit: Annotated[str, Option(help="Who made the data, and its licence.")] = "",
-    device: shared.Device = "auto",
-    threads: shared.Threads = None,
+    options: ModelOptions,
 ) -> None:
     """Train a model on parallel text. Start it with torchrun to use several processes."""
     chosen = load_recipe(recipe)
@@ -66,5 +68,5 @@ def train(
     with importing_the_extra():
         from crossgaze_models.training import run
     about = About(recipe=chosen, credit=credit, **languages)
-    if run.train(about, train_files, dev_files, output, device, threads):
+    if run.train(about, train_files, dev_files, output, options.device, options.threads):
         print(output)

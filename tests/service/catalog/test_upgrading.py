@@ -9,7 +9,7 @@ import pytest
 from crossgaze import Translator
 from crossgaze.catalog.cache.bundles import export, locate
 from crossgaze.catalog.sources import resolve
-from crossgaze.cli.loading import suggest_languages
+from crossgaze.cli.loading import ModelOptions, suggest_languages
 from crossgaze_base.bundle import read_manifest, write_manifest
 from crossgaze_export.readers.families import read_checkpoint
 from tests.service.catalog.commands import command, download
@@ -155,8 +155,8 @@ def test_a_bundle_with_the_untrained_tokens_is_served_with_the_trained(many_targ
 def test_only_a_service_with_the_default_models_is_told_of_better_ones(caplog, tmp_path):
     caplog.set_level(logging.INFO)
     for flags in ((["m"], None, None), (None, tmp_path, None), (None, None, ["de"])):
-        suggest_languages(*flags)
+        suggest_languages(ModelOptions(*flags))
     assert not caplog.records
-    suggest_languages(None, None, [""])  # as Compose passes an empty variable
+    suggest_languages(ModelOptions(languages=[""]))  # as Compose passes an empty variable
     [line] = caplog.messages
     assert "--languages en,de" in line
