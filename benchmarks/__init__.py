@@ -1,1 +1,1 @@
-"""Measurements behind the figures in docs/. Run each as `python -m benchmarks.NAME --help`."""
+"""Measurements for the figures in docs/. Run each as `python -m benchmarks.FOLDER.NAME --help`."""

@@ -1,6 +1,6 @@
 """Record a server's replies to varied requests, or compare them with an earlier recording.
 
-Run it against a release and then against a change that should alter no result.
+Run it before and after a change that should alter no result.
 """
 
 import argparse
@@ -98,7 +98,7 @@ def main() -> None:
     parser.add_argument("--cases", type=Path, nargs="+", default=[], help="as in cases.jsonl")
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="to translate whole")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--against", type=Path, help="an earlier output")
+    parser.add_argument("--compare", type=Path, help="an earlier output")
     arguments = parser.parse_args()
     lines = [line for path in arguments.lines for line in read_lines(path) if line.strip()]
     cases = [json.loads(line) for path in arguments.cases for line in read_lines(path)]
@@ -113,8 +113,8 @@ def main() -> None:
     ):
         replies = [json.dumps(each) for each in threads.map(lambda x: reply_to(client, *x), calls)]
     arguments.output.write_text("".join(f"{each}\n" for each in replies), encoding="utf-8")
-    if arguments.against:
-        pairs = zip(replies, read_lines(arguments.against), strict=True)
+    if arguments.compare:
+        pairs = zip(replies, read_lines(arguments.compare), strict=True)
         changed = [number for number, (new, old) in enumerate(pairs, 1) if new != old]
         print(f"{len(changed)} of {len(replies)} replies differ; lines: {changed[:100]}")
         raise SystemExit(bool(changed))

@@ -113,9 +113,10 @@ def main() -> None:
         prog="python -m benchmarks.quality.memory_changes", description=__doc__
     )
     parser.add_argument("--seed", type=int, default=1)
+    seed = parser.parse_args().seed
     counts, right, matched = Counter[str](), Counter[str](), Counter[str]()
     with Translator(MODEL) as translator:
-        for kind, source, remembered, is_right in cases(parser.parse_args().seed):
+        for kind, source, remembered, is_right in cases(seed):
             result = translator.translate(source, source=SOURCE, target=TARGET, memory=[remembered])
             counts[kind] += 1
             right[kind] += is_right(result.text)

@@ -18,10 +18,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
-from platformdirs.unix import Unix
-
 from benchmarks.load.overload import Reply, Server
-from benchmarks.support.common import MODEL
+from benchmarks.support.common import CACHE_FOLDER, MODEL
 from benchmarks.support.figures import add_count
 from benchmarks.support.marian import random_marian
 from crossgaze import Translator
@@ -66,9 +64,9 @@ def write_models(original: Path, folder: Path) -> list[str]:
 
 
 @contextmanager
-def serving(python: str, *flags: object) -> Iterator[Server]:
+def serving(*flags: object) -> Iterator[Server]:
     with tempfile.NamedTemporaryFile() as log:
-        command = [python, "-m", "crossgaze", "serve", "--port", "0", *map(str, flags)]
+        command = [sys.executable, "-m", "crossgaze", "serve", "--port", "0", *map(str, flags)]
         process = subprocess.Popen(command, stderr=log)
         try:
             while not (found := re.search(r"ready at \S+:(\d+)\D", Path(log.name).read_text())):
@@ -122,18 +120,10 @@ def beside_loads(server: Server, languages: list[str]) -> None:
     )
 
 
-def loading(folder: Path, python: str, checkpoint: str) -> None:
-    def start() -> None:
-        with serving(python, "--model", checkpoint):
-            ready.append(time.perf_counter())
-
-    [entry], ready, ratios, loads = entries_for([folder], [], "cpu", None, True), [], [], []
-    for _ in range(6):  # the first is the warm-up
-        began = time.perf_counter()
-        start()
-        loads.append(seconds(lambda: load(entry, [])))
-        ratios.append(loads[-1] / (ready[-1] - began))
-    print(f"A load takes {median(loads[1:]):.2f} s: {median(ratios[1:]):.2f} of the other's start")
+def loading(folder: Path) -> None:
+    [entry] = entries_for([folder], [], "cpu", None, True)
+    loads = [seconds(lambda: load(entry, [])) for _ in range(6)]  # the first is the warm-up
+    print(f"A load takes {median(loads[1:]):.2f} s")
 
 
 def routing() -> None:
@@ -158,24 +148,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.scale.many_models", description=__doc__
     )
-    parser.add_argument(
-        "--against",
-        metavar="PYTHON",
-        default=sys.executable,
-        help="one with another Crossgaze, whose start a load is compared with",
-    )
     add_count(parser, "--requests", 320, f"from {_CLIENTS} clients")
     arguments = parser.parse_args()
-    checkpoint = random_marian(Path(Unix("crossgaze-benchmarks").user_cache_dir), _TOKENS).model
+    checkpoint = random_marian(CACHE_FOLDER, _TOKENS).model
     original = locate(resolve(checkpoint), "int8", offline=True)
     with tempfile.TemporaryDirectory() as name:
         languages = write_models(original, folder := Path(name))
         [one] = entries_for([first := folder / f"en-{languages[0]}"], [], "cpu", None, True)
         limit = _ROOM * one.size // MEGABYTE + 1
-        with serving(sys.executable, "--model-dir", folder, "--max-model-memory", limit) as server:
+        with serving("--model-dir", folder, "--max-model-memory", limit) as server:
             held = crowd(server, languages, arguments.requests, limit)
             beside_loads(server, languages)
-        loading(first, arguments.against, checkpoint)
+        loading(first)
     routing()
     if not held:
         raise SystemExit("the memory target is missed")

@@ -6,16 +6,12 @@ No two paragraphs of a page are the same, so nothing is saved by searching a sen
 
 import argparse
 import itertools
-import json
-import subprocess
-import sys
 import time
 from statistics import median
 
 import numpy as np
 
-from benchmarks.support.common import MODEL, TARGET, progress
-from benchmarks.support.figures import add_count
+from benchmarks.support.common import MODEL, TARGET
 from crossgaze import Translator
 from crossgaze.engine.interface import Hypothesis
 from crossgaze.engine.scheduling.scheduler import Scheduler
@@ -29,7 +25,6 @@ PARAGRAPHS = {
 }
 _SYLLABLES = [first + vowel for first in "bdklmnprstv" for vowel in "aeiou"]
 _WINDOW = 256  # sentences that are read ahead, as by the scheduler
-_COMPARED_SIZE = 100_000
 
 
 class Echo:
@@ -63,7 +58,7 @@ def seconds(translator: Translator, text: str, rounds: int, **fields) -> float:
 
 
 def echoing(model: str) -> Translator:
-    """No model runs in this process afterwards. It works with Crossgaze 0.1 too."""
+    """No model runs in this process afterwards."""
     translator = Translator(model)
     [sentence] = translator.translate("Go.", source="en", target=TARGET, attention=True).sentences
     lead = next(at for at, token in enumerate(sentence.source_tokens) if token.span)
@@ -71,46 +66,10 @@ def echoing(model: str) -> Translator:
     return translator
 
 
-def compare(other: str, rounds: int) -> None:
-    """Each side is a process that times one page for each line that it is sent."""
-    flags = "-m", "benchmarks.scale.text_scaling", "--answer"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with (
-        subprocess.Popen([sys.executable, *flags], **pipes) as ours,
-        subprocess.Popen([other, *flags], **pipes) as theirs,
-    ):
-        for name in PARAGRAPHS:
-            ratios = []
-            for number in range(rounds):
-                times = {}
-                for side in (ours, theirs) if number % 2 else (theirs, ours):
-                    print(name, file=side.stdin)
-                    times[side] = json.loads(side.stdout.readline())
-                ratios.append(times[ours] / times[theirs])
-                progress(f"{name}: {times[ours]:.2f} s and {times[theirs]:.2f} s")
-            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"{name}: {median(ratios):.2f} of the other's processor time ({spread})")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks.scale.text_scaling", description=__doc__
-    )
-    parser.add_argument(
-        "--against", metavar="PYTHON", help="one with another Crossgaze, to take turns with"
-    )
-    add_count(parser, "--rounds", 5, "turns for each side")
-    parser.add_argument("--answer", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.against:
-        compare(arguments.against, arguments.rounds)
-        return
+    prog = "python -m benchmarks.scale.text_scaling"
+    argparse.ArgumentParser(prog=prog, description=__doc__).parse_args()
     translator = echoing(MODEL)
-    if arguments.answer:
-        for name in map(str.strip, sys.stdin):
-            seconds(translator, page(name, 1000), 1, format=name)  # what is loaded on first use
-            print(seconds(translator, page(name, _COMPARED_SIZE), 1, format=name), flush=True)
-        return
     for name in PARAGRAPHS:
         small, large = (
             seconds(translator, page(name, size), rounds, format=name)

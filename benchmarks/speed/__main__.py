@@ -10,18 +10,22 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from platformdirs.unix import Unix
-
 from benchmarks.speed.comparison import PEER, Comparison, Workload
 from benchmarks.speed.ctranslate2_worker import Setting, converted_model
 from benchmarks.speed.subject import SUBJECTS, T5_SMALL
 from benchmarks.speed.transformers_worker import run_transformers
-from benchmarks.support.common import BEAM_SIZE, bleu, core_count, evenly_spaced, read_pairs
+from benchmarks.support.common import (
+    BEAM_SIZE,
+    CACHE_FOLDER,
+    bleu,
+    core_count,
+    evenly_spaced,
+    read_pairs,
+)
 from benchmarks.support.figures import Figures, add_count, machine, save
 from benchmarks.support.marian import random_marian
 from benchmarks.support.server import Server, export_once, start_server
 
-CACHE_FOLDER = Path(Unix("crossgaze-benchmarks").user_cache_dir)
 PARTS = ("batch", "single", "clients", "attention", "transformers")
 SINGLE = Workload("single", "One sentence at a time", 4, one_a_call=True)
 _LINES_AN_ARTICLE = 12

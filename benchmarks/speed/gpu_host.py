@@ -13,8 +13,14 @@ import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks.support.common import MODEL, SOURCE, TARGET, evenly_spaced, progress, read_lines
-from benchmarks.support.figures import add_count
+from benchmarks.support.common import (
+    CACHE_FOLDER,
+    MODEL,
+    SOURCE,
+    TARGET,
+    evenly_spaced,
+    read_lines,
+)
 from tests.cuda.null_device.build import build
 from tests.cuda.null_device.controls import MIB, counted, null_device, settings, take_fault
 
@@ -36,55 +42,45 @@ _ROWS = {
 }
 
 
-def measure(model: str, lines: list[str], times_only: bool) -> dict[str, float]:
-    """In a process that has the null device. It uses only what every release offers."""
+def measure(model: str, lines: list[str]) -> dict[str, float]:
+    """It must run in a process that has the null device."""
     from crossgaze import Translator
 
     found: dict[str, float] = {}
     with Translator(model, device="cuda") as translator:
-        if not times_only:
+        translator.translate(lines[0], raw=True, **_FIXED)
+        translator.align((lines[0], lines[0]), source=SOURCE, target=TARGET)
+        found["uploaded"] = null_device().uploaded / MIB
+        with counted() as lone:
             translator.translate(lines[0], raw=True, **_FIXED)
-            translator.align((lines[0], lines[0]), source=SOURCE, target=TARGET)
-            found["uploaded"] = null_device().uploaded / MIB
+        found |= {"launches": lone.launches / _TOKENS, "syncs": lone.syncs / _TOKENS}
+        for _ in range(2):
             with counted() as lone:
-                translator.translate(lines[0], raw=True, **_FIXED)
-            found |= {"launches": lone.launches / _TOKENS, "syncs": lone.syncs / _TOKENS}
-            for _ in range(2):
-                with counted() as lone:
-                    translator.translate("The <b>red</b> house is old.", format="html", **_FIXED)
-            found["default_launches"] = lone.launches / _TOKENS
-            for size in range(8, 257, 8):
-                translator.translate(lines[:size], raw=True, **_FIXED)
-            found["held"] = null_device().held / MIB
+                translator.translate("The <b>red</b> house is old.", format="html", **_FIXED)
+        found["default_launches"] = lone.launches / _TOKENS
+        for size in range(8, 257, 8):
+            translator.translate(lines[:size], raw=True, **_FIXED)
+        found["held"] = null_device().held / MIB
+        translator.translate(lines, **_FIXED)
+        with counted() as many, settings(replay_microseconds=_STEP_MICROSECONDS):
+            start = time.perf_counter()
             translator.translate(lines, **_FIXED)
-            with counted() as many, settings(replay_microseconds=_STEP_MICROSECONDS):
-                start = time.perf_counter()
-                translator.translate(lines, **_FIXED)
-                found["busy"] = time.perf_counter() - start
-            found["busy"] = many.busy_microseconds / 1e6 / found["busy"]
-            found |= {"downloaded": many.downloaded / MIB, "sent": many.uploaded / MIB}
+            found["busy"] = time.perf_counter() - start
+        found["busy"] = many.busy_microseconds / 1e6 / found["busy"]
+        found |= {"downloaded": many.downloaded / MIB, "sent": many.uploaded / MIB}
         times = []
         for _ in range(4):  # the first is the warm-up
             start = time.process_time()
             translator.translate(lines, raw=True, **_FIXED)
             times.append(time.process_time() - start)
         found["seconds"] = median(times[1:])
-    if not times_only and (fault := take_fault()):  # another release need not keep our rules
+    if fault := take_fault():
         raise SystemExit(f"the null device was misused: {fault}")
     return found | {"closed": null_device().held / MIB}
 
 
-def measured(python: str, libraries: Path, model: str, file: Path, *flags: str) -> dict[str, float]:
-    command = [
-        python,
-        "-m",
-        "benchmarks.speed.gpu_host",
-        "--input",
-        file,
-        "--measure",
-        model,
-        *flags,
-    ]
+def measured(libraries: Path, model: str, file: Path) -> dict[str, float]:
+    command = [sys.executable, "-m", __spec__.name, "--input", file, "--measure", model]
     environment = os.environ | {"LD_LIBRARY_PATH": str(libraries)}
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return dict(json.loads(done.stdout.splitlines()[-1]))
@@ -95,12 +91,7 @@ def parse_arguments() -> argparse.Namespace:
         prog="python -m benchmarks.speed.gpu_host", description=__doc__
     )
     parser.add_argument("--input", type=Path, required=True, help="English, a sentence a line")
-    parser.add_argument(
-        "--against", metavar="PYTHON", help="one with another Crossgaze, to take turns with"
-    )
-    add_count(parser, "--rounds", 5, "turns for each side")
     parser.add_argument("--measure", metavar="MODEL", help=argparse.SUPPRESS)
-    parser.add_argument("--times-only", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
@@ -108,28 +99,18 @@ def main() -> None:
     arguments = parse_arguments()
     if arguments.measure:
         lines = evenly_spaced(read_lines(arguments.input), _MANY)
-        print(json.dumps(measure(arguments.measure, lines, arguments.times_only)))
+        print(json.dumps(measure(arguments.measure, lines)))
         return
-    from benchmarks.speed.__main__ import CACHE_FOLDER
     from benchmarks.support.marian import random_marian
 
     models = {"t5-small": MODEL, "Marian": random_marian(CACHE_FOLDER, _TOKENS).model}
     with tempfile.TemporaryDirectory() as folder:
         libraries, file = build(Path(folder)), arguments.input
-        found = [measured(sys.executable, libraries, each, file) for each in models.values()]
+        found = [measured(libraries, each, file) for each in models.values()]
         print(f"| | {' | '.join(models)} | t5-small's target |\n| --- | --- | --- | --- |")
         for key, (label, most) in _ROWS.items():
             print(f"| {label} | {found[0][key]:.4g} | {found[1][key]:.4g} | {most or ''} |")
         missed = [key for key, (_, most) in _ROWS.items() if most and found[0][key] > most]
-        for name, model in models.items() if arguments.against else ():
-            sides, ratios = [sys.executable, arguments.against], []
-            for number in range(arguments.rounds):
-                turns = sides[::-1] if number % 2 else sides
-                times = {at: measured(at, libraries, model, file, "--times-only") for at in turns}
-                ratios.append(times[sides[0]]["seconds"] / times[sides[1]]["seconds"])
-                progress(f"round {number + 1}: {ratios[-1]:.2f}")
-            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"{name}: {median(ratios):.2f} of the other's host CPU time ({spread})")
     if missed:
         raise SystemExit(f"missed: {', '.join(missed)}")
 

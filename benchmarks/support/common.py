@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from platformdirs.unix import Unix
 from sacrebleu import BLEU
 
 from crossgaze_base import textfile
@@ -17,6 +18,7 @@ MODEL = "google-t5/t5-small"
 SOURCE, TARGET = "en", "de"
 TASK_PREFIX = "translate English to German: "
 BEAM_SIZE = 4
+CACHE_FOLDER = Path(Unix("crossgaze-benchmarks").user_cache_dir)
 
 Item = TypeVar("Item")
 
