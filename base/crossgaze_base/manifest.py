@@ -32,7 +32,9 @@ class Record(BaseModel):
 class LanguageTokens(Record):
     """What a model needs around a sentence. All but the task text are pieces of its vocabulary."""
 
-    task_text: str = Field(default="", alias="prefix")  # T5's "translate English to German: "
+    # T5's "translate English to German: ". Every format version stores it as "prefix", a word
+    # that the rest of the code keeps for the forced start of a translation.
+    task_text: str = Field(default="", alias="prefix")
     token: str | None = None  # before the source: Marian's >>deu<<, NLLB's eng_Latn
     last: str | None = None  # after the source's end mark
     start: str | None = None  # the decoder's first input, in the place of the card's

@@ -136,7 +136,12 @@ def open_session(
 
 
 def _abandon_threaded_sessions() -> None:
-    """To free one is to wait for its threads, and in a forked process they will never end."""
+    """Keep a forked process from ever freeing the sessions that have threads of their own.
+
+    Crossgaze never forks, but a program that holds a `Translator` may. Freeing a session waits for
+    its threads, which the child lacks, so the child would hang. A list would not do, since Python
+    clears it when it exits; only a leaked reference outlasts that.
+    """
     for session in _threaded_sessions:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
 

@@ -4,6 +4,7 @@ import gzip
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
 import msgpack  # type: ignore[import-untyped]
@@ -15,12 +16,27 @@ _LISTS_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "no": "nb", "nn": "nb", "tl"
 
 
 @cache
-def _lists() -> dict[str, Path]:
-    """Found without importing wordfreq, which would take more memory than the lists."""
+def _lists(size: str = "small") -> dict[str, Path]:
+    """The files are found without importing wordfreq, which takes more memory than they do."""
     package = find_spec("wordfreq")
     assert package and package.origin
-    paths = Path(package.origin).parent.glob("data/small_*.msgpack.gz")
-    return {path.name.removeprefix("small_").partition(".")[0]: path for path in paths}
+    paths = Path(package.origin).parent.glob(f"data/{size}_*.msgpack.gz")
+    return {path.name.removeprefix(f"{size}_").partition(".")[0]: path for path in paths}
+
+
+def _read_bands(path: Path | None) -> Iterator[list[str]]:
+    """Yield the words of each rarity in turn. wordfreq's own reader takes 60 MB for German."""
+    if path:
+        with gzip.open(path) as file:
+            unpacker = msgpack.Unpacker(file, read_size=16_384)
+            rarities = unpacker.read_array_header() - 1
+            unpacker.skip()  # the header
+            yield from islice(unpacker, rarities)
+
+
+def longest_list(language: str) -> Iterator[list[str]]:
+    """Yield the words of each rarity in wordfreq's longest list for the language, if it has one."""
+    return _read_bands(_lists("large").get(language) or _lists().get(language))
 
 
 def _list_of(code: str) -> Path | None:
@@ -34,13 +50,8 @@ def has_list(code: str) -> bool:
 
 def by_rarity(code: str, rarest: int) -> Iterator[tuple[str, int]]:
     """Case-folded words, the commonest first. There are none for a language without a list."""
-    if path := _list_of(code):
-        with gzip.open(path) as file:
-            unpacker = msgpack.Unpacker(file, read_size=16_384)
-            rarities = unpacker.read_array_header() - 1
-            unpacker.skip()  # the header
-            for band in range(min(rarities, rarest + 1)):
-                yield from ((word, band) for word in unpacker.unpack())
+    for band, words in enumerate(islice(_read_bands(_list_of(code)), rarest + 1)):
+        yield from ((word, band) for word in words)
 
 
 def rarity(word: str, code: str) -> int:

@@ -1,14 +1,12 @@
 """How well a text's letters and words fit each language. All figures are in nats."""
 
-import io
 import lzma
 import math
-import shutil
-import tempfile
+import struct
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import regex
@@ -24,6 +22,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _NUMBER = regex.compile(r"\d+")
 _UNLISTED = 540  # the rarity that a word is taken to have if it is not a familiar one
 _TURKIC_CAPITALS = frozenset("İĞ")
+_ZIP_ENTRY, _ZIP_HEADER = b"PK\3\4", struct.Struct("<22xHH")
 _loading = threading.Lock()
 
 
@@ -86,19 +85,19 @@ def identifier() -> Any:
 
 @cache
 def _load_identifier() -> Any:
-    """As the library's own loader, which copies the largest table and so needs 40 MB more."""
+    """Load py3langid's model without its own loader.
+
+    That one needs 40 MB more, and a writable temporary folder, which a service may not have.
+    """
     from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
-    def unpacked_into(file: IO[bytes]) -> Any:
-        with file, lzma.open(MODEL_DIR / MODEL_FILE) as packed:
-            shutil.copyfileobj(packed, file)
-            file.seek(0)
-            with np.load(file) as data:
-                model = data["ptc"], data["pc"], data["classes"].tolist()
-                automaton = data["nextmove"].data, data["out_feat"].data
-                return LanguageIdentifier(*model, *automaton, tk_row=data["nextmove_row"].data)
-
-    try:
-        return unpacked_into(tempfile.TemporaryFile())
-    except OSError:  # a file spares 65 MB, but there may be nowhere to write one
-        return unpacked_into(io.BytesIO())
+    arrays = {}
+    with lzma.open(MODEL_DIR / MODEL_FILE) as file:
+        # The file is an .npz. It is read in one pass, since each seek would decompress it again.
+        while file.read(len(_ZIP_ENTRY)) == _ZIP_ENTRY:
+            name_size, extra_size = _ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))
+            name = file.read(name_size + extra_size)[:name_size].decode().removesuffix(".npy")
+            arrays[name] = np.lib.format.read_array(file)
+    model = arrays["ptc"], arrays["pc"], arrays["classes"].tolist()
+    automaton = arrays["nextmove"].data, arrays["out_feat"].data
+    return LanguageIdentifier(*model, *automaton, tk_row=arrays["nextmove_row"].data)

@@ -1,15 +1,14 @@
 """Restore the letters that a model wrote as <unk> because its vocabulary lacks them."""
 
-import gzip
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import msgpack  # type: ignore[import-untyped]
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.language.by_language import rules_for
+from crossgaze.text.language.frequencies import longest_list
 from crossgaze.text.language.scripts import is_written_unspaced
 from crossgaze.text.preprocess.vocabulary import UNKNOWN
 from crossgaze.text.spans import Edit
@@ -44,17 +43,10 @@ class _WordList(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _word_list(language: str) -> _WordList | None:
-    import wordfreq  # slow to import, and most translations never need it
-
-    path = wordfreq.available_languages("best").get(language)
-    if path is None or is_written_unspaced(language):  # a gap there lies in no known word
+    if is_written_unspaced(language):  # a gap there lies in no known word
         return None
-    # Read a rarity at a time: wordfreq's own reader takes 60 MB for German.
-    with gzip.open(path) as file:
-        unpacker = msgpack.Unpacker(file)
-        rarities = unpacker.read_array_header() - 1
-        unpacker.skip()  # the header
-        by_rarity = ["\n".join(unpacker.unpack()).encode() for _ in range(rarities)]
+    if not (by_rarity := ["\n".join(words).encode() for words in longest_list(language)]):
+        return None
 
     def letters(rarity: int) -> frozenset[str]:
         return frozenset(filter(str.isalpha, set().union(*map(bytes.decode, by_rarity[:rarity]))))
