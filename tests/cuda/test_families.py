@@ -27,7 +27,8 @@ NAME_THE_TARGET = ["m2m100", "nllb", "mbart50"]
 # Each score, and each window, once.
 VARIANTS = ["luong-dot-global", "luong-general-local-m", "luong-concat-local-p"]
 VARIANTS += ["luong-location-global", "luong-scaled_dot-local-m", "luong-bidirectional"]
-RELEASED = sorted(Path(__file__).parents[1].glob("promises/releases/*/bundles/[!.]*float*"))
+# Only the first release wrote float bundles without the graphs of fixed shapes.
+RELEASED = sorted(Path(__file__).parents[1].glob("promises/releases/af40006/bundles/[!.]*float*"))
 
 
 @pytest.fixture

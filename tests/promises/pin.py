@@ -1,4 +1,4 @@
-"""Record what the code at hand promises, in releases/NAME: python -m tests.promises.pin NAME"""
+"""Keep what this code writes for users in releases/NAME: python -m tests.promises.pin NAME"""
 
 import argparse
 import logging
@@ -8,10 +8,9 @@ import tempfile
 from pathlib import Path
 
 from crossgaze import Translator
-from tests.promises import artefacts
+from tests.promises import writing
 from tests.promises.outputs import SEARCH, outputs_of
 from tests.promises.pinned import HOME, HUB_MODEL, is_exported, precision_for, write_facts
-from tests.promises.surface import SECTIONS, capture
 
 
 def pin(release, scratch):
@@ -19,11 +18,11 @@ def pin(release, scratch):
     from tests.models.tiny import ARCHITECTURES, number_pairs, tiny_checkpoint
     from tests.support.checkpoints import SENTENCES, tiny_marian, tiny_t5
 
-    t5 = artefacts.shrink_tokenizers(tiny_t5(scratch / "t5"))
-    marian = artefacts.shrink_tokenizers(tiny_marian(scratch / "marian"))
-    artefacts.write_training(release, number_pairs(200), number_pairs(12, seed=1))
-    artefacts.write_bundles(release, t5, marian)
-    artefacts.write_cache(release, t5, scratch)
+    t5 = writing.shrink_tokenizers(tiny_t5(scratch / "t5"))
+    marian = writing.shrink_tokenizers(tiny_marian(scratch / "marian"))
+    writing.write_training(release, number_pairs(200), number_pairs(12, seed=1))
+    writing.write_bundles(release, t5, marian)
+    writing.write_cache(release, t5, scratch)
     # The names of the weights are part of the format, and differ with the architecture.
     for name in ARCHITECTURES:
         (release / "checkpoints" / name).mkdir(parents=True)
@@ -45,9 +44,6 @@ def pin(release, scratch):
     outputs["cache"] = _record("cache", HUB_MODEL, *prose)
     os.environ["CROSSGAZE_CACHE"] = str(scratch / "cache")
     write_facts(release / "outputs.json", outputs)
-
-    facts = {name: fact for each in SECTIONS for name, fact in capture(each, release).items()}
-    write_facts(release / "surface.json", facts)
 
 
 def _record(name, model, texts, pair):

@@ -1,10 +1,14 @@
-"""The folders that `python -m tests.promises.pin` wrote. Nothing in them is ever edited."""
+"""The files that each release's own code wrote. None of them is ever edited.
+
+af40006 had neither `sync` nor a database. Its t5_screened-int8 was exported with the size limit of
+the vocabulary's screen set to 0, since only a large model would call ScreenedBestTokens otherwise.
+"""
 
 import json
 from pathlib import Path
 
 HOME = Path(__file__).with_name("releases")
-RELEASES = sorted(path.parent for path in HOME.glob("*/surface.json"))
+RELEASES = sorted(path.parent for path in HOME.glob("*/outputs.json"))
 HUB_MODEL = "example/tiny-t5"  # in each release's cache, and on no hub
 
 
@@ -13,7 +17,7 @@ def read_facts(path):
 
 
 def write_facts(path, facts):
-    """One fact a line, so that two releases can be compared with diff."""
+    """One entry a line, so that a diff shows which have changed."""
     lines = (
         f"{json.dumps(name, ensure_ascii=False)}: {json.dumps(facts[name], ensure_ascii=False)}"
         for name in sorted(facts)

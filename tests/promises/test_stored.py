@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from crossgaze import Translator
+from crossgaze.engine.kernels import choose_kernels
 from tests.promises.outputs import SEARCH, outputs_of
 from tests.promises.pinned import (
     HUB_MODEL,
@@ -17,6 +18,7 @@ from tests.promises.pinned import (
 )
 from tests.support.server import serving
 
+INT8 = "bundles/t5-int8", "bundles/t5_screened-int8", "bundles/marian-int8"
 FINISHED = "training/finished"
 TOLERANCES = {"float32": 0.002, "float16": 0.02, "int8": 0.1}
 
@@ -70,10 +72,17 @@ def test_a_model_gives_the_released_outputs_and_stays_as_it_is(release, name, tm
     assert_unchanged(folder, release / name)
 
 
-@stored("bundles/t5-int8", "bundles/marian-int8")
-def test_an_int8_bundle_gives_them_without_kernels_too(release, name, tmp_path, monkeypatch):
-    monkeypatch.setenv("CROSSGAZE_KERNELS", "off")
+@pytest.mark.parametrize("kernels", ["auto", "off"])
+@stored(*INT8)
+def test_an_int8_bundle_gives_them_with_kernels_and_without_and_says_if_it_is_slower(
+    release, name, kernels, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setenv("CROSSGAZE_KERNELS", kernels)
     assert_gives(released_outputs(release, name), copy_of(release / name, tmp_path))
+    # The Marian model's heads are too narrow for any kernel of attention.
+    is_slower = release.name == "af40006" and "t5" in name and choose_kernels().library
+    advice = [each for each in caplog.messages if "runs slower: export it again" in each]
+    assert len(advice) == bool(is_slower)
 
 
 @every_release
