@@ -21,7 +21,7 @@ BERGAMOT := build/bergamot
 NODE_CLIENT := build/deepl-node
 KERNEL_SOURCES := $(wildcard service/crossgaze/engine/kernels/*/*.[ch])
 # An install compiles the kernels, so it is done again when they change.
-BUILD_INPUTS := pyproject.toml hatch_build.py $(KERNEL_SOURCES)
+BUILD_INPUTS := pyproject.toml service/crossgaze/version.py hatch_build.py $(KERNEL_SOURCES)
 # Runs a command in namespaces of its own: it reaches no network, and none of its processes is left.
 ONLY_LOOPBACK := unshare --map-root-user --net --pid --kill-child --mount-proc sh -c \
 	'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && "$$@"' sh

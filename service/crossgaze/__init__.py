@@ -11,6 +11,7 @@ from crossgaze.errors import (
     ModelError,
     UnknownModelError,
 )
+from crossgaze.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from crossgaze.results import AlignResult, AttentionResult, Summary, TranslatedFile, Translation

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -20,6 +19,7 @@ from crossgaze.api.playground import add_playground
 from crossgaze.api.route_group import RouteGroup, RouteTable
 from crossgaze.api.service import Service
 from crossgaze.api.v1 import documents, files, translate, usage
+from crossgaze.version import __version__
 
 ROUTE_GROUPS = [
     RouteGroup(translate.native_routes),
@@ -43,7 +43,7 @@ def create_app(service: Service) -> FastAPI:
         lifespan=running,
         title="Crossgaze",
         summary="Translations with their attention weights",
-        version=version("crossgaze"),
+        version=__version__,
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},

@@ -1,7 +1,6 @@
 """crossgaze check"""
 
 import platform
-from importlib.metadata import version
 
 import onnxruntime
 from typer import Exit
@@ -12,6 +11,7 @@ from crossgaze.cli.parsing import option_group
 from crossgaze.diagnostics import BEAM_SIZE, Checkup, check_model
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.errors import CrossgazeError
+from crossgaze.version import __version__
 
 
 @option_group("models", ModelOptions, without=["languages"])
@@ -23,7 +23,7 @@ def check(
     names = models.names() or default_models()[:1]
     _row(
         "versions",
-        f"crossgaze {version('crossgaze')}, ONNX Runtime {onnxruntime.__version__}, "
+        f"crossgaze {__version__}, ONNX Runtime {onnxruntime.__version__}, "
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}",
     )
     _row("cores", str(usable_cores()))

@@ -1,6 +1,5 @@
 """The commands, gathered into one application."""
 
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -22,6 +21,7 @@ from crossgaze.cli import (
     usage,
 )
 from crossgaze.cli.parsing import Command
+from crossgaze.version import __version__
 
 app = typer.Typer(
     help="A translation service that shows its work.",
@@ -50,7 +50,7 @@ app.command(cls=train.TrainCommand)(finetune.finetune)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"crossgaze {version('crossgaze')}")
+        print(f"crossgaze {__version__}")
         raise typer.Exit
 
 

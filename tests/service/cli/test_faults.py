@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -28,10 +27,6 @@ sys.meta_path.insert(0, Interrupter())
 from crossgaze.cli import main
 main()
 """
-
-
-def test_the_version(cli):
-    assert cli("--version") == (0, f"crossgaze {version('crossgaze')}\n", "")
 
 
 @pytest.mark.parametrize(

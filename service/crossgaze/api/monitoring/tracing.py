@@ -8,12 +8,13 @@ import logging
 import os
 import time
 from collections.abc import Mapping
-from importlib.metadata import entry_points, version
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from crossgaze.concurrency.timeline import Timeline
 from crossgaze.errors import CrossgazeError
+from crossgaze.version import __version__
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Tracing:
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-        usual = {"service.name": "crossgaze", "service.version": version("crossgaze")}
+        usual = {"service.name": "crossgaze", "service.version": __version__}
         resource = Resource.create(usual).merge(OTELResourceDetector().detect())
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         for exporter in exporters:

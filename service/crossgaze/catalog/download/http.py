@@ -6,13 +6,13 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException, IncompleteRead
-from importlib.metadata import version
 from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urlsplit
 from urllib.request import Request, build_opener
 
 from crossgaze.errors import ModelError
+from crossgaze.version import __version__
 from crossgaze_base.errors import one_line
 
 _CHUNK = 1 << 18
@@ -49,7 +49,7 @@ def read_chunks(url: str, most_bytes: int, seconds: float) -> Iterator[bytes]:
 def _request(url: str) -> Request:
     parts = urlsplit(url)
     request = Request(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())
-    request.add_header("User-Agent", f"crossgaze/{version('crossgaze')}")
+    request.add_header("User-Agent", f"crossgaze/{__version__}")
     if parts.username:
         login = unquote(f"{parts.username}:{parts.password or ''}")
         # A redirect may lead to another host, which must not get the password.
