@@ -159,7 +159,8 @@ def _loader(project: Project, stack: ExitStack) -> Callable[[], Translator]:
     source, *others = {each.source_language for each in project.file_sets}
     source = "auto" if others else source
     given = settings.model_dump(include={each.name for each in fields(ModelOptions)})
-    models = ModelOptions(**given | {"model_dir": settings.model_dir and Path(settings.model_dir)})
+    given["model_dir"] = Path(settings.model_dir) if settings.model_dir else None
+    models = ModelOptions(**given)
     memory = read_memories(list(map(Path, settings.memory)), source, *codes)
 
     @cache
