@@ -1,9 +1,9 @@
-"""Read text files as people really save them."""
+"""Read text files in whatever encoding, and with whatever line ends, they were saved."""
 
 import codecs
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ logger = logging.getLogger(__name__)
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # Python has other codecs, such as punycode and zlib, that no text file is in.
 _CHARACTER_SETS = re.compile(r"utf-[813]|ascii|cp\d|iso\d|mac-|koi8|euc_|gb|big5|shift_jis|tis-")
-# What labels mean on the web and in Windows, where Python lacks them or means a smaller set.
+# What labels mean on the web and in Windows, where Python lacks them or means a smaller set. The
+# table in webencodings would not do: it lacks UTF-32, the DOS code pages and names such as cp932.
 _LABELS = {
     "windows-874": "cp874",
     "windows-31j": "cp932",
@@ -33,6 +34,11 @@ class UnreadableFileError(CrossgazeError):
     """A user's file cannot be read or understood."""
 
 
+def unreadable(file: str | Path, line: int, cause: str) -> UnreadableFileError:
+    """The error for a fault on a line of a file. Line 0 stands for the whole file."""
+    return UnreadableFileError(f"{file}, line {line}: {cause}" if line else f"{file}: {cause}")
+
+
 class Decoded(NamedTuple):
     text: str
     encoding: str
@@ -43,7 +49,7 @@ class Line(NamedTuple):
     number: int  # from 1
     text: str
     start: int
-    end: int  # where the next starts
+    end: int  # where the next line starts
 
 
 def read_text(path: Path) -> str:
@@ -73,7 +79,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_parallel(first: Path, second: Path) -> list[tuple[str, str]]:
-    """Two files whose lines belong together. Blank lines that pad either end are let go."""
+    """Two files whose lines belong together. Extra blank lines at the end are ignored."""
     left, right = read_lines(first), read_lines(second)
     shorter = min(len(left), len(right))
     if any(line.strip() for line in left[shorter:] + right[shorter:]):
@@ -84,7 +90,7 @@ def read_parallel(first: Path, second: Path) -> list[tuple[str, str]]:
 
 
 def lines_of(text: str) -> Iterator[Line]:
-    """One at a time. They end at LF, CRLF or CR."""
+    """The lines, made one at a time. They end at LF, CRLF or CR."""
     for number, line in enumerate(_LINE.finditer(text), 1):
         yield Line(number, line[1], *line.span())
 
@@ -97,15 +103,16 @@ def count_line_ends(text: str, start: int = 0, end: int | None = None) -> int:
 def find_codec(
     content: bytes, name: str, *, named: str | None = None, declared: str | None = None
 ) -> str:
-    """`named` is the caller's word for the encoding, and `declared` the file's own."""
+    """`named` is the encoding that the user gave, and `declared` the one that the file states."""
     found = named or ("utf-8" if content.startswith(codecs.BOM_UTF8) else _detected(content))
     label = found or "utf-8"  # the detector names none for text with control characters
     # An editor saves a file as Unicode, or from it, without changing what the file declares.
     if declared and not named and not any(map(_is_unicode, (found or "", declared))):
         label = declared
     if (codec := _codec(label)) is None:
-        where = "" if named else _line_after(content.partition(label.encode())[0], "latin-1")
-        raise UnreadableFileError(f"{name}{where}: unknown character set {label[:40]}")
+        before = content.partition(label.encode())[0].decode("latin-1")
+        line = 0 if named else 1 + count_line_ends(before)
+        raise unreadable(name, line, f"unknown character set {label[:40]}")
     return codec
 
 
@@ -113,18 +120,24 @@ def decode_text(
     content: bytes, name: str, *, named: str | None = None, declared: str | None = None
 ) -> Decoded:
     codec = find_codec(content, name, named=named, declared=declared)
-    try:
-        text = content.decode(codec).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        where = _line_after(error.object[: error.start], codec)
-        cause = f"not valid {codec.removesuffix('-sig')}; save it as UTF-8"
-        raise UnreadableFileError(f"{name}{where}: {cause}") from error
-    if "\0" in text:
-        line = 1 + count_line_ends(text, 0, text.index("\0"))
-        raise UnreadableFileError(f"{name}, line {line}: holds a NUL byte, so it is not text")
+    text = checked_text(lambda: content.decode(codec), codec, name).removeprefix("\ufeff")
     is_ascii = text.isascii() and len(text) == len(content)
     encoding = "utf-8" if is_ascii else re.sub("^cp(?=125)", "windows-", codec.removesuffix("-sig"))
     return Decoded(text, encoding, content.startswith(_MARKS))
+
+
+def checked_text(decode: Callable[[], str], codec: str, name: str, first_line: int = 1) -> str:
+    """Run `decode` on a file or a piece of it, and refuse bytes that are not text."""
+    try:
+        text = decode()
+    except UnicodeDecodeError as error:
+        line = first_line + count_line_ends(error.object[: error.start].decode(codec, "replace"))
+        cause = f"not valid {codec.removesuffix('-sig')}; save it as UTF-8"
+        raise unreadable(name, line, cause) from error
+    if "\0" in text:
+        line = first_line + count_line_ends(text, 0, text.index("\0"))
+        raise unreadable(name, line, "holds a NUL byte, so it is not text")
+    return text
 
 
 def _detected(content: bytes) -> str | None:
@@ -149,7 +162,3 @@ def _codec(label: str) -> str | None:
     except (LookupError, ValueError):
         return None
     return _LABELS.get(codec, codec) if _CHARACTER_SETS.match(codec) else None
-
-
-def _line_after(content: bytes, codec: str) -> str:
-    return f", line {1 + count_line_ends(content.decode(codec, 'replace'))}"

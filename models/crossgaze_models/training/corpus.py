@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from crossgaze_base.rows import text_columns, tsv_rows
 from crossgaze_base.textfile import UnreadableFileError, read_lines, read_parallel
-from crossgaze_models.training.table import headed_columns, split_rows, text_columns
+from crossgaze_models.training.headings import headed_columns
 
 # A count of columns that this share of a file's lines has is a layout, not an accident.
 _LAYOUT_SHARE = 0.1
@@ -74,7 +75,7 @@ def read_corpus(files: Sequence[Path], languages: tuple[str, str]) -> Corpus:
 
 
 def _read_table(path: Path, corpus: Corpus, languages: tuple[str, str]) -> None:
-    rows = split_rows(read_lines(path))
+    rows = tsv_rows(read_lines(path))
     tabbed = [row for _, row in rows if len(row) > 1 and any(map(str.strip, row))]
     counts = Counter(map(len, tabbed))
     usual = max(counts, key=lambda count: (counts[count], -count), default=2)

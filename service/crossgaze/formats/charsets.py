@@ -17,7 +17,7 @@ HTML = re.compile(
       \bcharset\s*+=\s*+["']?\s*+(?P<html>[\w.:-]++)""",
     re.ASCII | re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
-# Only the first is the header's. A template has the word CHARSET in the place of one.
+# Only the first Content-Type is the header's. A template has the word CHARSET for a name.
 PO = re.compile(
     r"""\A.*?(?:"|\\n)Content-Type:[^"]{0,60}?charset=(?:CHARSET|(?P<po>[\w.:-]++))""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
@@ -25,18 +25,21 @@ PO = re.compile(
 BY_FORMAT = {"html": HTML, "xml": XML}
 
 
+def declared_charset(content: bytes, pattern: re.Pattern[str] | None) -> str | None:
+    """The character set that a file's start declares. `pattern` is one of those above."""
+    head = content[:_HEAD].decode("latin-1")
+    return next((head[start:end] for start, end in _labels(head, pattern)), None)
+
+
 def decode_file(
     content: bytes, name: str, encoding: str | None, pattern: re.Pattern[str] | None
 ) -> Decoded:
-    head = content[:_HEAD].decode("latin-1")
-    declared = next((head[start:end] for start, end in _labels(head, pattern)), None)
-    return decode_text(content, name, named=encoding, declared=declared)
+    return decode_text(content, name, named=encoding, declared=declared_charset(content, pattern))
 
 
 def decode_part(content: bytes, name: str) -> str:
-    """Of a zipped document, where it is UTF-8 unless it says otherwise."""
-    head = content[:_HEAD].decode("latin-1")
-    declared = next((head[start:end] for start, end in _labels(head, XML)), "utf-8")
+    """Decode a part of a zipped document, which is in UTF-8 unless it says otherwise."""
+    declared = declared_charset(content, XML) or "utf-8"
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return decode_text(content, name, named="utf-16" if is_wide else declared).text
 
@@ -44,7 +47,7 @@ def decode_part(content: bytes, name: str) -> str:
 def declaring_utf8(
     content: memoryview, pattern: re.Pattern[str] | None
 ) -> list[bytes | memoryview]:
-    """The content in parts, which spares a large file one copy."""
+    """The content with its declarations changed to UTF-8, in two parts to spare a copy."""
     head = bytes(content[:_HEAD]).decode("latin-1")
     for start, end in reversed(list(_labels(head, pattern))[:8]):
         if head[start:end].lower() != "utf-8":

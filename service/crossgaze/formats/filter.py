@@ -126,15 +126,9 @@ def in_utf8(
     parts: Iterable[str], *, marked: bool, declaration: re.Pattern[str] | None = None
 ) -> bytes:
     """A text file's bytes, with a byte order mark if `marked`, and declaring what they are."""
-    return declared_utf8((part.encode() for part in parts), marked=marked, declaration=declaration)
-
-
-def declared_utf8(
-    chunks: Iterable[bytes], *, marked: bool, declaration: re.Pattern[str] | None
-) -> bytes:
     written, start = io.BytesIO(), len(codecs.BOM_UTF8) * marked
     written.write(codecs.BOM_UTF8 * marked)
-    written.writelines(chunks)
+    written.writelines(part.encode() for part in parts)
     content = written.getvalue()
     head, rest = declaring_utf8(memoryview(content)[start:], declaration)
     is_declared = len(head) + len(rest) + start == len(content) and content.startswith(head, start)

@@ -233,7 +233,7 @@ def test_a_glossary_of_v3(translator):
         ({"entries": "a\tb\nc"}, "line 2: needs a source term, a tab"),
         ({"entries": "a\tb\r\na\tc"}, "line 2: 'a' has another translation"),
         ({"entries": "a\t\0"}, "control character"),
-        ({"entries": '"a', "entries_format": "csv"}, "line 1: unexpected end"),
+        ({"entries": '"a', "entries_format": "csv"}, "line 1: a quoted cell is not closed"),
         ({"entries": "\n"}, "holds no term"),
         ({"entries": "a,b,en,fr", "entries_format": "csv"}, "holds no term from en to de"),
         ({"entries": "a\t" + "b" * 201}, "over 200 characters"),

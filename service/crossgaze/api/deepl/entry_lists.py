@@ -1,6 +1,5 @@
 """A glossary's entries as DeepL sends them: TSV or CSV, with no heading."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.store.records import Pair, Terms
 from crossgaze.translator import check_fields
 from crossgaze_base.languages import base_language, standard_code
+from crossgaze_base.rows import Row, RowError, csv_rows
 from crossgaze_base.textfile import lines_of
 
 EntriesFormat = Literal["tsv", "csv"]
@@ -19,7 +19,7 @@ _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\ufffc]")
 
 
 def read_entries(entries: str, entries_format: EntriesFormat, pair: Pair) -> Terms:
-    """A row may name its two languages after its terms, and one for another pair is passed over."""
+    """A row may name its two languages after its terms, and is skipped if they are others."""
     terms: Terms = {}
     for line, row in _rows(entries.removeprefix("\ufeff"), entries_format):
         checkpoint()
@@ -46,15 +46,14 @@ def as_tsv(terms: Terms) -> str:
     return "\n".join(f"{term}\t{translation}" for term, translation in terms.items())
 
 
-def _rows(entries: str, entries_format: EntriesFormat) -> Iterator[tuple[int, list[str]]]:
+def _rows(entries: str, entries_format: EntriesFormat) -> Iterator[Row]:
     if entries_format == "tsv":  # which has no quoting
         yield from ((line.number, line.text.split("\t")) for line in lines_of(entries))
         return
-    reader = csv.reader(io.StringIO(entries, newline=""), skipinitialspace=True, strict=True)
     try:
-        yield from ((reader.line_num, row) for row in reader)
-    except csv.Error as error:
-        raise _refusal(reader.line_num, str(error)) from None
+        yield from csv_rows(io.StringIO(entries, newline=""), ",")
+    except RowError as error:
+        raise InvalidRequestError(str(error), field="entries") from None
 
 
 def _refusal(line: int, cause: str) -> InvalidRequestError:

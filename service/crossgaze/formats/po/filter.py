@@ -1,57 +1,45 @@
-"""The filter for gettext catalogs. Only the header and the untranslated entries change."""
+"""Translate a gettext catalog an entry at a time. Only its header and empty entries change."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import partial
 from heapq import merge
 from itertools import groupby
+from operator import itemgetter
 from types import MappingProxyType
 from typing import NamedTuple
 
 from crossgaze.chunks import TranslatedChunk, whole_units
 from crossgaze.formats import charsets
-from crossgaze.formats.arguments import (
-    MISPLACED,
-    TOO_MANY_ARGUMENTS,
-    Message,
-    has_too_many_arguments,
-)
-from crossgaze.formats.filter import Filter, Report, SourceFile, declared_utf8
-from crossgaze.formats.plural_forms import Form, forms_of
-from crossgaze.formats.po.header import (
-    language_and_plurals,
-    updated_header,
-)
+from crossgaze.formats.arguments import MISPLACED, TOO_MANY_ARGUMENTS, has_too_many_arguments
+from crossgaze.formats.filter import Filter, Report, SourceFile, in_utf8
+from crossgaze.formats.po.header import header_lines, language_and_plurals
 from crossgaze.formats.po.parser import (
     Entry,
     comment_changes,
     read_entries,
-    string_lines,
+    translation_lines,
     with_gettext_line_ends,
 )
-from crossgaze.formats.resources.limits import slices, within_limit
+from crossgaze.formats.po.strings import source_strings
+from crossgaze.formats.resources.strings import Dialect, SourceString
+from crossgaze.formats.size_limit import bounded
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
+from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Span
 from crossgaze_base.textfile import UnreadableFileError
 
 _LEFT_EMPTY = "the translation is empty or lacks a format argument, so the entry is left empty"
 
 
+# A span of the file, and the lines that replace it.
+_NewLines = tuple[Span, list[str]]
+
+
 class _Place(NamedTuple):
     entry: Entry
-    message: Message
-    forms: tuple[int, ...] = (0,)  # those that its translation fills
-
-
-class _NewLines(NamedTuple):
-    span: Span
-    lines: list[str]
-
-
-def _span(change: _NewLines) -> Span:
-    return change.span
+    source_string: SourceString
+    forms: tuple[int, ...] = ()  # the plural forms that the unit's translation fills
 
 
 class PoFilter(Filter[_Place]):
@@ -81,51 +69,40 @@ class PoFilter(Filter[_Place]):
 
     def units(self) -> Iterator[Unit[_Place]]:
         file = self._file
-        parse = partial(file.text_format.parse, target_language=file.target)
         for entry in read_entries(self._text, file.name):
             if entry.is_header:
                 continue
             if entry.translation:  # it stays as it is, whatever its markup
                 for source in entry.sources:
-                    place = _Place(entry, Message(source, entry.flags))
+                    place = _Place(entry, SourceString(source, Dialect()))
                     yield Unit(place, Document.verbatim(source), entry.translation)
                 continue
-            singular, *plural = entry.sources
-            forms = (
-                forms_of(singular, plural[0], entry.flags, self._plurals)
-                if plural
-                else [Form(singular)]
-            )
-            for form in dict.fromkeys(forms):
-                message = Message(form.text, entry.flags)
-                document = message.document(parse)
-                if form.number:
-                    document = replace(document, counts={form.number[0]: str(form.number[1])})
-                filled = tuple(at for at, each in enumerate(forms) if each == form)
-                yield Unit(_Place(entry, message, filled), document)
+            strings = source_strings(entry, self._plurals)
+            for string in dict.fromkeys(strings):
+                forms = tuple(at for at, each in enumerate(strings) if each == string)
+                document = string.unit(file.text_format, file.target).document
+                yield Unit(_Place(entry, string, forms), document)
 
     def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
         by_entry = groupby(whole_units(chunks), lambda each: each.unit.place.entry.line)
         entries = (
             new
             for _, own in by_entry
-            for new in sorted(self._entry_lines(list(own), report), key=_span)
+            for new in sorted(self._entry_lines([*own], report), key=itemgetter(0))
         )
-        changes = merge([self._header_lines()], entries, key=_span)
-        written = within_limit(
-            map(str.encode, self._changed(changes)), self._file.name, len(self._file.content)
-        )
+        changes = merge([self._header_lines()], entries, key=itemgetter(0))
+        written = bounded(self._changed(changes), self._file, is_resource=True)
         # gettext accepts no byte order mark.
-        return declared_utf8(written, marked=False, declaration=charsets.PO)
+        return in_utf8(written, marked=False, declaration=charsets.PO)
 
     def share_before(self, place: _Place, position: int) -> float:
         return place.entry.translation_at[1] / len(self._text)
 
     def _header_lines(self) -> _NewLines:
-        lines = string_lines("msgstr", updated_header(self._fields, self._locale, self._plurals))
+        lines = header_lines(self._fields, self._locale, self._plurals)
         if self._header:
-            return _NewLines(self._header.translation_at, lines)
-        return _NewLines((0, 0), ['msgid ""', *lines, ""])
+            return self._header.translation_at, lines
+        return (0, 0), ['msgid ""', *lines, ""]
 
     def _entry_lines(
         self, own: list[TranslatedChunk[_Place]], report: Report
@@ -133,20 +110,17 @@ class PoFilter(Filter[_Place]):
         entry = own[0].unit.place.entry
         strings, qa_notes = _restored(own)
         report.take_entry(Where(line=entry.line), qa_notes)
-        yield from map(_NewLines._make, comment_changes(entry, qa_notes.remarks))
+        yield from comment_changes(entry, qa_notes.remarks)
         if entry.flags_at and any(strings) and "fuzzy" not in entry.flags:
             others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
-            yield _NewLines(entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))])
-        if len(entry.sources) == 1:
-            yield _NewLines(entry.translation_at, string_lines("msgstr", strings[0]))
-            return
+            yield entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))]
         forms = {
-            at: string
-            for each, string in zip(own, strings, strict=True)
+            at: text
+            for each, text in zip(own, strings, strict=True)
             for at in each.unit.place.forms
         }
-        lines = [string_lines(f"msgstr[{at}]", form) for at, form in sorted(forms.items())]
-        yield _NewLines(entry.translation_at, [line for form in lines for line in form])
+        texts = [forms[at] for at in sorted(forms)]
+        yield entry.translation_at, translation_lines(texts, is_plural=len(entry.sources) > 1)
 
     def _changed(self, changes: Iterable[_NewLines]) -> Iterator[str]:
         text, done = self._text, 0
@@ -159,11 +133,11 @@ class PoFilter(Filter[_Place]):
 
 
 def _restored(own: list[TranslatedChunk[_Place]]) -> tuple[list[str], QaNotes]:
-    """An entry's translated strings."""
+    """An entry's translations with their arguments restored. If one fails, all are left empty."""
     strings: list[str] = []
     forms: list[QaNotes] = []
     for chunk in own:
-        message = chunk.unit.place.message
+        message = chunk.unit.place.source_string.message
         if (string := message.restored(chunk.text, chunk.anchors)) is None:
             forms.append(QaNotes.of(chunk, (("untranslated", _LEFT_EMPTY),), is_unused=True))
             return [""] * len(own), QaNotes.joined(forms)

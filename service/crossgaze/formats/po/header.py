@@ -1,8 +1,9 @@
-"""A PO file's header."""
+"""Read and update the header of a PO file, which states its language and plural forms."""
 
 import re
 
 from crossgaze.errors import InvalidRequestError
+from crossgaze.formats.po.parser import translation_lines
 from crossgaze.text.language.plurals import Plurals, parse_plurals, usual_plurals
 from crossgaze_base.languages import fit, standard_code
 from crossgaze_base.textfile import UnreadableFileError
@@ -18,7 +19,7 @@ _REQUIRED = {
 }
 
 
-def locale_name(language: str) -> str:
+def _locale_name(language: str) -> str:
     return _LOCALES.get(language, language.replace("-", "_"))
 
 
@@ -27,7 +28,8 @@ def header_field(header: str, name: str) -> str:
     return match[1].strip() if match else ""
 
 
-def updated_header(header: str, locale: str, plurals: Plurals) -> str:
+def header_lines(header: str, locale: str, plurals: Plurals) -> list[str]:
+    """The lines of the header's msgstr, with the fields that a translated catalog needs."""
     lines = [line for line in header.split("\n") if line]
     names = {line.partition(":")[0].lower(): at for at, line in enumerate(lines)}
     missing = {name: value for name, value in _REQUIRED.items() if name.lower() not in names}
@@ -40,7 +42,7 @@ def updated_header(header: str, locale: str, plurals: Plurals) -> str:
     }.items():
         at = names.get(name.lower(), len(lines))
         lines[at : at + 1] = [f"{name}: {value}"]
-    return "".join(f"{line}\n" for line in lines)
+    return translation_lines(["".join(f"{line}\n" for line in lines)])
 
 
 def language_and_plurals(
@@ -59,7 +61,7 @@ def language_and_plurals(
             f"not {target}; start from the template, or correct the Language header"
         )
     kept = parse_plurals(header_field(header, "Plural-Forms")) if is_target or translated else None
-    plurals = kept or usual_plurals(locale_name(target))
+    plurals = kept or usual_plurals(_locale_name(target))
     for count, line in translated.items():
         if count not in (0, plurals.count):
             raise UnreadableFileError(
@@ -67,4 +69,4 @@ def language_and_plurals(
                 "needed; correct the entry or the Plural-Forms header"
             )
     keeps_locale = is_target and (translated or "-" not in target)
-    return stated if keeps_locale else locale_name(target), plurals
+    return stated if keeps_locale else _locale_name(target), plurals

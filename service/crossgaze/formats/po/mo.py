@@ -10,9 +10,8 @@ from pathlib import Path
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats import charsets
 from crossgaze.formats.po.parser import Entry
-from crossgaze.formats.translation_memory.pair import fault
 from crossgaze.text import sizes
-from crossgaze_base.textfile import find_codec, read_bytes
+from crossgaze_base.textfile import find_codec, read_bytes, unreadable
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 _LAST_SEGMENT = 0xFFFFFFFF
@@ -30,7 +29,7 @@ def compiled_entries(path: Path) -> Iterator[Entry]:
             sources = original.decode(codec)
             forms = translation.decode(codec, "strict" if original else "replace").split("\0")
         except UnicodeDecodeError as error:
-            raise fault(path, 0, f"message {number} is not valid {codec}") from error
+            raise unreadable(path, 0, f"message {number} is not valid {codec}") from error
         context, has_context, sources = sources.rpartition("\x04")
         singular, has_plural, plural = sources.partition("\0")
         strings = {"msgid": singular} | ({"msgctxt": context} if has_context else {})
@@ -48,13 +47,13 @@ class _Compiled:
     def __init__(self, path: Path) -> None:
         self._path, self._content = path, read_bytes(path)
         if not (order := _BYTE_ORDERS.get(self._content[:4])):
-            raise fault(path, 0, "is not a compiled gettext catalog")
+            raise unreadable(path, 0, "is not a compiled gettext catalog")
         self._order = order
 
     def messages(self) -> Iterator[tuple[bytes, bytes]]:
         revision, count, originals, translations = self._numbers(4, 4)
         if revision >> 16 > 1:
-            raise fault(self._path, 0, f"has the unknown revision {revision >> 16} of MO")
+            raise unreadable(self._path, 0, f"has the unknown revision {revision >> 16} of MO")
         for at in range(0, 8 * count, 8):
             yield self._string(originals + at), self._string(translations + at)
         if revision & 0xFFFF:
@@ -84,7 +83,7 @@ class _Compiled:
             name = self._terminated(self._bytes(name_start, name_length))
             string += name if name == b"I" else b"<%b>" % name
             at, start = at + 8, start + length
-        raise fault(self._path, 0, f"a message has over {_LONGEST_STRING} bytes")
+        raise unreadable(self._path, 0, f"a message has over {_LONGEST_STRING} bytes")
 
     def _terminated(self, string: bytes) -> bytes:
         self._require(string.endswith(b"\0"))
@@ -99,4 +98,4 @@ class _Compiled:
 
     def _require(self, is_sound: bool) -> None:
         if not is_sound:
-            raise fault(self._path, 0, "is cut short or damaged; compile it again")
+            raise unreadable(self._path, 0, "is cut short or damaged; compile it again")

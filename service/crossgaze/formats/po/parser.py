@@ -12,7 +12,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.review.qa_notes import AUTHOR
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
-from crossgaze_base.textfile import Line, UnreadableFileError, lines_of
+from crossgaze_base.textfile import Line, lines_of, unreadable
 
 OUR_COMMENT = f"# {AUTHOR}: "
 TRANSLATORS_COMMENT = re.compile(r"#(?![.:,|~])")
@@ -39,13 +39,15 @@ _SPELLINGS = {ord(meaning): f"\\{letter}" for letter, meaning in _MEANINGS.items
 
 @dataclass
 class Entry:
+    """A message of a catalog, with its translations and the spans of the lines that we change."""
+
     line: int = 0  # of msgid, from 1
     strings: dict[str, str] = field(default_factory=dict)  # by keyword
     flags: list[str] = field(default_factory=list)
     flags_at: Span | None = None  # the last line of flags, or the empty span where one belongs
     translation_at: Span = (0, 0)  # the lines of msgstr
     our_comments: list[Span] = field(default_factory=list)
-    comments_end: int | None = None  # of the translator's, which come first
+    comments_end: int | None = None  # of the translator's comments, which come first
 
     @property
     def is_header(self) -> bool:
@@ -62,7 +64,7 @@ class Entry:
 
     @property
     def translation(self) -> str | None:
-        """Any that it has, even a fuzzy or a partial one."""
+        """The first translation that the entry has, even a fuzzy one or a single plural form."""
         return next(filter(None, [self.strings.get("msgstr"), *self.plural_forms]), None)
 
 
@@ -76,24 +78,24 @@ def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
     for line in lines:
         checkpoint()
         if len(line.text) > _LONGEST_ENTRY:
-            raise _unreadable(name, line.number, f"a line has over {_LONGEST_ENTRY} characters")
+            raise unreadable(name, line.number, f"a line has over {_LONGEST_ENTRY} characters")
         stripped = line.text.strip()
         if not stripped or stripped.startswith("#"):
             _note_comment(comments, line, stripped)
             if len(comments.our_comments) > _MOST_OF_OUR_COMMENTS:
                 cause = f"an entry has over {_MOST_OF_OUR_COMMENTS} comments of {AUTHOR}'s"
-                raise _unreadable(name, line.number, cause)
+                raise unreadable(name, line.number, cause)
             continue
         if (size := size + len(stripped)) > _LONGEST_ENTRY:
-            raise _unreadable(name, line.number, f"an entry has over {_LONGEST_ENTRY} characters")
+            raise unreadable(name, line.number, f"an entry has over {_LONGEST_ENTRY} characters")
         if not (match := _STATEMENT.fullmatch(stripped)):
             cause = "expected a comment, or a keyword and a quoted string"
-            raise _unreadable(name, line.number, cause)
+            raise unreadable(name, line.number, cause)
         if entry and keyword.startswith("msgstr") and match["keyword"] in ("msgctxt", "msgid"):
             yield _complete(entry, strings, name)
             entry, keyword, size, strings = None, "", len(stripped), {}
         if not _may_follow(match["keyword"], keyword):
-            raise _unreadable(name, line.number, _OUT_OF_PLACE)
+            raise unreadable(name, line.number, _OUT_OF_PLACE)
         if entry is None:
             entry = comments
             entry.flags_at = entry.flags_at or (line.start, line.start)
@@ -108,10 +110,10 @@ def entries_in(lines: Iterable[Line], name: str) -> Iterator[Entry]:
 
 
 def with_gettext_line_ends(text: str) -> str:
-    """It takes no carriage return but the one of CRLF."""
+    """The text with only LF and CRLF, since gettext accepts no other carriage return."""
     if "\r" not in text or text.count("\r") == text.count("\r\n"):
         return text
-    # As bytes, since each copy of a str may take four times as much. No text holds a NUL.
+    # This works on bytes, since a copy of a str may be four times as large. No text has a NUL.
     content = text.encode(errors="surrogatepass")
     for old, new in ((b"\r\r\n", b"\0"), (b"\r\n", b"\0"), (b"\r", b"\n"), (b"\0", b"\r\n")):
         checkpoint()
@@ -119,14 +121,20 @@ def with_gettext_line_ends(text: str) -> str:
     return content.decode(errors="surrogatepass")
 
 
-def string_lines(keyword: str, value: str) -> list[str]:
+def translation_lines(texts: Sequence[str], *, is_plural: bool = False) -> list[str]:
+    """The lines of an entry's msgstr, or of msgstr[0] and its other forms."""
+    keywords = (f"msgstr[{at}]" if is_plural else "msgstr" for at in range(len(texts)))
+    return [line for each in zip(keywords, texts, strict=True) for line in _string_lines(*each)]
+
+
+def _string_lines(keyword: str, value: str) -> list[str]:
     lines = re.findall(r"[^\n]*+\n|[^\n]++", value)
     parts = [f'"{each.translate(_SPELLINGS)}"' for each in lines]
     return [f"{keyword} {parts[0]}"] if len(parts) == 1 else [f'{keyword} ""', *parts]
 
 
 def comment_changes(entry: Entry, remarks: Sequence[str]) -> list[tuple[Span, list[str]]]:
-    """The new lines for each span. As translators' comments, they outlast msgmerge."""
+    """Replace our comments on an entry. They are translator's comments, which msgmerge keeps."""
     assert entry.comments_end is not None
     # gettext would take the next line for more of a comment that ends in a backslash.
     lines = [OUR_COMMENT + each + "." * each.endswith("\\") for each in remarks]
@@ -135,7 +143,7 @@ def comment_changes(entry: Entry, remarks: Sequence[str]) -> list[tuple[Span, li
 
 @cache
 def _may_follow(keyword: str, last: str) -> bool:
-    """A string without a keyword goes on with the last."""
+    """An empty keyword is a string that continues the last one."""
     kind, last_kind = (each.rstrip("0123456789]") for each in (keyword, last))
     return last_kind in _FOLLOWS[kind] if keyword else bool(last)
 
@@ -166,9 +174,9 @@ def _complete(entry: Entry, strings: dict[str, list[str]], name: str) -> Entry:
     is_plural = bool(entry.strings.get("msgid_plural"))
     if not entry.translation_at[1] or is_plural != bool(entry.plural_forms):
         cause = "needs a msgstr, or a msgid_plural with msgstr[0] and so on"
-        raise _unreadable(name, entry.line, cause)
+        raise unreadable(name, entry.line, cause)
     if max(map(len, entry.sources)) > sizes.WHOLE:
-        raise _unreadable(name, entry.line, f"a message has over {sizes.WHOLE} characters")
+        raise unreadable(name, entry.line, f"a message has over {sizes.WHOLE} characters")
     return entry
 
 
@@ -178,7 +186,3 @@ def _unescaped(match: re.Match[str]) -> str:
     values = re.findall(_BYTE, match[0])
     data = bytes(int(octal, 8) if octal else int(digits, 16) for octal, digits in values)
     return data.decode(errors="replace")
-
-
-def _unreadable(name: str, line: int, cause: str) -> UnreadableFileError:
-    return UnreadableFileError(f"{name}, line {line}: {cause}")

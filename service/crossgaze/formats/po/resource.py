@@ -1,16 +1,16 @@
-"""A gettext template beside a language's catalog, for `sync`. Kept entries keep their bytes."""
+"""Merge a gettext template into a language's catalog, for `sync`. Both are held whole."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from crossgaze.formats import charsets
 from crossgaze.formats.filter import SourceFile, in_utf8
 from crossgaze.formats.po import parser
-from crossgaze.formats.po.header import language_and_plurals, updated_header
+from crossgaze.formats.po.header import header_lines, language_and_plurals
+from crossgaze.formats.po.strings import source_strings
 from crossgaze.formats.resources.resource import (
     Changes,
     Entry,
@@ -20,9 +20,6 @@ from crossgaze.formats.resources.resource import (
     TextFile,
     Texts,
 )
-from crossgaze.formats.resources.strings import Numbering, SourceString, source_strings_for_forms
-from crossgaze.text.document import Document
-from crossgaze.text.markup import TextFormat
 from crossgaze.text.spans import Edit, with_edits
 from crossgaze_base.textfile import Decoded, UnreadableFileError
 
@@ -37,23 +34,11 @@ _OBSOLETE = re.compile(
 _OBSOLETE_MARK = re.compile(r"^#~(?!\|)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class _Gettext(Numbering):
-    declared: tuple[str, ...] = ()
-
-    def flags(self, text: str) -> tuple[str, ...]:
-        return self.declared
-
-    def has_markup(self, text: str) -> bool:
-        return False
-
-    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
-        return text_format.parse(text, target)
-
-
 class _Block(NamedTuple):
+    """An entry with its text, cut into the parts that a merge keeps or replaces."""
+
     entry: parser.Entry
-    obsolete: str  # the entries of that kind before it
+    obsolete: str  # the obsolete entries (#~) that stand before it
     opening: str  # its comments and sources, with the blank lines before them
     translation: str
 
@@ -90,34 +75,23 @@ class PoResource(Resource):
         )
         self._wanted.pop(("",), None)
         for own in (each for each in self._blocks if each is not header):
-            held = _held(own, self._wanted.get(own.key))
+            held = _existing(own, self._wanted.get(own.key))
             if own.entry.translation or held.comments:
                 self.held[own.key] = held
         found = _OBSOLETE.finditer(self.existing.text if self.existing else "")
-        self._obsolete = {block.key: block for each in found if (block := _revived(each))}
+        self._obsolete = {block.key: block for each in found if (block := _parsed_obsolete(each))}
         for key, block in self._wanted.items():
-            dialect = _Gettext(
-                tuple(each for each in block.entry.flags if each.endswith("-format"))
-            )
-            source_strings = [SourceString(each, dialect) for each in block.entry.sources]
-            if len(source_strings) > 1:
-                source_strings = source_strings_for_forms(
-                    source_strings[0], source_strings[1], self._plurals
-                )
+            strings = tuple(source_strings(block.entry, self._plurals))
             old = self._obsolete[key].entry if key in self._obsolete else None
-            is_revived = old and old.translation and "fuzzy" not in old.flags
-            given = (
-                _texts(old)
-                if old and is_revived and len(_texts(old)) == len(source_strings)
-                else None
-            )
+            given = _texts(old) if old and old.translation and "fuzzy" not in old.flags else ()
+            given = given if len(given) == len(strings) else ()
             sources = tuple(block.entry.sources)
             forms = sources if len(sources) > 1 else ()
             self.entries[key] = Entry(
-                block.entry.line, sources, tuple(source_strings), given, forms=forms
+                block.entry.line, sources, strings, given or None, forms=forms
             )
             if old and old.translation:
-                self.discarded[key] = _held(self._obsolete[key], None)
+                self.discarded[key] = _existing(self._obsolete[key], None)
 
     def _written(self, changes: Changes) -> str:
         values = changes.values
@@ -159,19 +133,16 @@ class PoResource(Resource):
         return with_edits(text, edits)
 
     def _unless_in_use(self, obsolete: re.Match[str]) -> str:
-        """gettext would refuse it as a duplicate."""
-        block = _revived(obsolete)
+        """Drop an obsolete entry whose message is back, since gettext refuses a duplicate."""
+        block = _parsed_obsolete(obsolete)
         return "" if block and block.key in self._wanted else obsolete[0]
 
     def _new_header(self) -> str:
-        lines = parser.string_lines(
-            "msgstr", updated_header(self._fields, self._locale, self._plurals)
-        )
         opening = self._header.obsolete + self._header.opening if self._header else 'msgid ""\n'
-        return opening + "\n".join(lines)
+        return opening + "\n".join(header_lines(self._fields, self._locale, self._plurals))
 
     def _entry(self, key: Key, texts: Texts, old: _Block | None, changes: Changes) -> str:
-        """With the template's comments and the translator's."""
+        """The text of a new or changed entry, with the template's and the translator's comments."""
         wanted, count = self._wanted[key], len(self.entries[key].source_strings)
         own = [each.strip() for each in wanted.opening.split("\n") if each.strip()]
         theirs = [each.strip() for each in (old or wanted).opening.split("\n")]
@@ -185,8 +156,7 @@ class PoResource(Resource):
             *(each for each in own if not each.startswith("#")),
         ]
         is_plural = len(wanted.entry.sources) > 1
-        for index, text in enumerate((texts + texts[-1:] * count)[:count]):
-            lines += parser.string_lines(f"msgstr[{index}]" if is_plural else "msgstr", text)
+        lines += parser.translation_lines((texts + texts[-1:] * count)[:count], is_plural=is_plural)
         return "\n".join(["", *lines])
 
 
@@ -199,7 +169,7 @@ def _texts(entry: parser.Entry) -> Texts:
     return tuple(entry.plural_forms or [entry.strings["msgstr"]])
 
 
-def _held(block: _Block, wanted: _Block | None) -> ExistingTranslation:
+def _existing(block: _Block, wanted: _Block | None) -> ExistingTranslation:
     entry, is_fuzzy = block.entry, "fuzzy" in block.entry.flags
     lines = filter(parser.TRANSLATORS_COMMENT.match, map(str.strip, block.opening.split("\n")))
     source = tuple(entry.sources) if wanted and wanted.entry.sources != entry.sources else ()
@@ -224,7 +194,7 @@ def _blocks(file: TextFile) -> Iterator[_Block]:
         done = end
 
 
-def _revived(obsolete: re.Match[str]) -> _Block | None:
+def _parsed_obsolete(obsolete: re.Match[str]) -> _Block | None:
     uncommented = _OBSOLETE_MARK.sub("", obsolete[0]) if obsolete["entry"] else ""
     with suppress(UnreadableFileError):  # then it is a mere comment
         for entry in parser.read_entries(uncommented, ""):

@@ -14,12 +14,12 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import TOO_MANY_ARGUMENTS, has_too_many_arguments
 from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.resources.dedup import Recent, repeated
-from crossgaze.formats.resources.limits import slices
 from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
 from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
+from crossgaze.text.long_strings import slices
 from crossgaze_base.textfile import UnreadableFileError
 
 _REFUSED = MappingProxyType(
@@ -77,7 +77,7 @@ class Keyed(Filter[_Place]):
         self._resource = resource = self.resource(file, in_parts=True)
         self._readers: list[PartReader] = []
         self._hashes, self._count, self.is_markup = array("q"), 0, False
-        for _ in resource.source.within_limit(map(self._note_part, resource.parts())):
+        for _ in resource.source.bounded(map(self._note_part, resource.parts())):
             checkpoint()
         self._repeated, self._hashes = repeated(self._hashes), array("q")
         self.language, self.encoding = resource.language, resource.source.encoding
@@ -134,7 +134,7 @@ class Keyed(Filter[_Place]):
         content = self._resource.encoded(texts())
         return content if is_changed else source.content
 
-    def _note_part(self, read: PartReader) -> bytes:
+    def _note_part(self, read: PartReader) -> str:
         """Gives it with its sources for translations, so that its size is known before the work."""
         part, values, counts = read(), {}, Counter[SourceString]()
         for key, entry in _open_entries(part):
@@ -152,7 +152,7 @@ class Keyed(Filter[_Place]):
         has_words = any(entry.source_strings for entry in part.entries.values())
         if has_words or text != self._resource.source.text[slice(*part.span)]:
             self._readers.append(read)
-        return text.encode(errors="replace")
+        return text
 
     def _note_source_string(self, source_string: SourceString, line: int) -> None:
         checkpoint()

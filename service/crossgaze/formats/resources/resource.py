@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import ClassVar, NamedTuple
 
-from crossgaze.formats.filter import SourceFile, declared_utf8, first_line_end
+from crossgaze.formats.filter import SourceFile, first_line_end, in_utf8
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.line_index import LineIndex
 from crossgaze.formats.resources.strings import SourceString
+from crossgaze.formats.size_limit import bounded
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
 from crossgaze.util.lazy import cached_property
-from crossgaze_base.textfile import Decoded, UnreadableFileError
+from crossgaze_base.textfile import Decoded, UnreadableFileError, unreadable
 
 Key = tuple[str, ...]  # from the outermost container inwards
 Texts = tuple[str, ...]  # one string, or the plural forms where a format keeps those together
@@ -138,7 +139,7 @@ class TextFile:
     """A resource file's text, and the way back to bytes."""
 
     def __init__(self, file: SourceFile, decoded: Decoded) -> None:
-        self.name, self.content = file.name, file.content
+        self._file, self.name, self.content = file, file.name, file.content
         self.text, self.encoding, self._marked = decoded
         self.line_end = first_line_end(self.text)
         self.lines_before = 0  # if it is a window of a file
@@ -158,7 +159,7 @@ class TextFile:
         return self._lines.column(position)
 
     def fault(self, position: int, cause: str) -> UnreadableFileError:
-        return UnreadableFileError(f"{self.name}, line {self.line_at(position)}: {cause}")
+        return unreadable(self.name, self.line_at(position), cause)
 
     def check_string(self, string: str, position: int) -> None:
         if len(string) > sizes.WHOLE:
@@ -169,8 +170,7 @@ class TextFile:
     def encoded(self, texts: Iterable[str], declaration: re.Pattern[str] | None) -> bytes:
         """UTF-16 and UTF-32 stay, since some platforms demand them. All else becomes UTF-8."""
         if not self.encoding.startswith(("utf-16", "utf-32")):
-            chunks = self.within_limit(each.encode() for each in texts)
-            return declared_utf8(chunks, marked=self._marked, declaration=declaration)
+            return in_utf8(self.bounded(texts), marked=self._marked, declaration=declaration)
         marks = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
         is_big = self.encoding.endswith("be") or self.content.startswith(marks)
         codec = self.encoding[:6] + ("-be" if is_big else "-le")
@@ -178,11 +178,11 @@ class TextFile:
 
     def in_codec(self, texts: Iterable[str], codec: str) -> bytes:
         written = io.BytesIO()
-        written.writelines(self.within_limit(each.encode(codec) for each in texts))
+        written.writelines(each.encode(codec) for each in self.bounded(texts, codec))
         return written.getvalue()
 
-    def within_limit(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        return limits.within_limit(chunks, self.name, len(self.content))
+    def bounded(self, texts: Iterable[str], codec: str = "utf-8") -> Iterator[str]:
+        return bounded(texts, self._file, is_resource=True, codec=codec)
 
 
 class Resource(ABC):

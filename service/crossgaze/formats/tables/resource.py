@@ -1,6 +1,5 @@
-"""Chosen columns of a CSV or TSV file. The csv module would not write the others back unchanged."""
+"""Translate chosen columns of a CSV or TSV file, and copy the others byte for byte."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -12,16 +11,15 @@ from crossgaze.formats.resources.resource import Key, Part, PartReader, TextFile
 from crossgaze.formats.resources.tree.list_items import Identities, rows_by_cells
 from crossgaze.formats.resources.tree.members import Member, Value
 from crossgaze.formats.resources.tree.resource import TreeResource
-from crossgaze.formats.tables.rows import QUOTED, Cell, Rows
+from crossgaze.formats.tables.rows import Cell, Rows
+from crossgaze_base.rows import ROWS_ABOVE_A_HEADING, count_titles, find_delimiter, quoted
 
-_HINT = re.compile(r"sep=(.)(?=[\r\n])")  # Excel's
 _FORMULA = ("=", "+", "-", "@")
-_ROWS_ABOVE_A_HEADING = 10
 _LONGEST_NAME = 200  # of a row or a column, in a warning
 
 
 class Table(TreeResource):
-    """A row's key is its first cell that is not translated, and all of those identify it."""
+    """A table as a resource. A row's key is its first cell that is not translated."""
 
     takes = ("columns",)
 
@@ -30,14 +28,14 @@ class Table(TreeResource):
 
     def _identities(self, sources: Sequence[Member], held: Sequence[Member]) -> Identities:
         keys, known = rows_by_cells(sources, held)
-        # The headings are one row, however they are spelt, and so are the titles above them.
+        # The two files' headings correspond however they are spelt, as do the titles above them.
         ours, theirs = (reversed(range(self._headings[each] + 1)) for each in (True, False))
         tops = dict(zip(theirs, ours, strict=False))
         return Identities(keys, {a: b for a, b in known.items() if b not in tops.values()} | tops)
 
     def _read(self) -> None:
-        """A new row has its cells in the translated file's columns, which may be more."""
-        self._headings: dict[bool, int] = {}  # their row, by whether it is the source's
+        """Arrange the source's cells in the translated file's columns, which may be more."""
+        self._headings: dict[bool, int] = {}  # the heading's row; True is for the source
         super()._read()
         rows = self._held_root.children if self._held_root else ()
         columns = max(([cell.key for cell in row.children] for row in rows), key=len, default=[])
@@ -74,11 +72,11 @@ class Table(TreeResource):
         return Member("", 0, len(file.text)).adopt(members, file, start, file.line_end)
 
     def _in_parts(self) -> Iterator[PartReader]:
-        """Nothing is made of the cells that stay as they are."""
+        """A part has members only for the cells that are translated."""
         delimiter, start = _delimiter(self.source)
         self._rows = rows = Rows(self.source, delimiter)
         width = max((count for _, count in rows.starts(start)), default=0)
-        top = [rows.cells(at) for at, _ in islice(rows.starts(start), _ROWS_ABOVE_A_HEADING)]
+        top = [rows.cells(at) for at, _ in islice(rows.starts(start), ROWS_ABOVE_A_HEADING)]
         heading, chosen = self._chosen(top, width, self.source)
         names = dict(enumerate(top[heading])) if heading >= 0 else {}
         self._columns = {
@@ -107,14 +105,13 @@ class Table(TreeResource):
         return self._part_of(members) if members else Part((start, start), {}, lambda *_: "")
 
     def _chosen(self, rows: list[list[Cell]], width: int, file: TextFile) -> tuple[int, set[int]]:
-        """The row of the headings, or -1 if the columns are numbered; and those to translate."""
-        top = [[cell.text.strip() for cell in row] for row in rows[:_ROWS_ABOVE_A_HEADING]]
+        """The heading's row, or -1 if columns are given by number, and the columns to translate."""
+        top = [[cell.text.strip() for cell in row] for row in rows[:ROWS_ABOVE_A_HEADING]]
         asked = list(self.file.columns)
         if not {cell for cells in top for cell in cells}.issuperset(asked):
             asked = [part.strip() for name in asked for part in name.split(",")]
         numbers = [str(at + 1) for at in range(width)]
-        # Above a heading, a row of one cell is a title.
-        first = next((at for at, cells in enumerate(top) if sum(map(bool, cells)) > 1), 0)
+        first = count_titles(top) or 0
         for heading, names in [(-1, numbers), *list(enumerate(top))[first:]]:
             found = _columns(asked, names)
             if found and None not in found:
@@ -143,7 +140,7 @@ def _key_column(chosen: Iterable[int]) -> int:
 
 
 def _columns(names: list[str], headings: list[str]) -> list[int | None]:
-    """The first with each name, or else with that name in another case."""
+    """The first column with each name, or else with that name in another case."""
     checkpoint()
     exact = {each: at for at, each in reversed(list(enumerate(headings)))}
     folded = {each.casefold(): at for at, each in reversed(list(enumerate(headings)))}
@@ -151,16 +148,7 @@ def _columns(names: list[str], headings: list[str]) -> list[int | None]:
 
 
 def _delimiter(file: TextFile) -> tuple[str, int]:
-    """And where the rows start."""
-    if hint := _HINT.match(file.text):
-        return hint[1], hint.end()
-    if file.name.lower().endswith(".tsv"):
-        return "\t", 0
-    lines = re.sub(QUOTED, "", file.text[:100_000]).splitlines()
-    return max(
-        "\t;,",
-        key=lambda each: (sum(each in line for line in lines), each in lines[0] if lines else 0),
-    ), 0
+    return find_delimiter(file.text, "\t" if file.name.lower().endswith(".tsv") else None)
 
 
 def _member(cell: Cell, file: TextFile, delimiter: str, key: str, is_chosen: bool) -> Member:
@@ -172,9 +160,9 @@ def _member(cell: Cell, file: TextFile, delimiter: str, key: str, is_chosen: boo
 
 
 def _spelt(delimiter: str, was_quoted: bool, source: str, text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """A cell as it is written. One that would newly start like a formula gets an apostrophe."""
     if text.lstrip().startswith(_FORMULA) and text.lstrip()[0] != source.lstrip()[:1]:
         text = f"'{text}"
     if was_quoted or any(each in text for each in (delimiter, '"', "\r", "\n")):
-        return '"' + text.replace('"', '""') + '"'
+        return quoted(text)
     return text

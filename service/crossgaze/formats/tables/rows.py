@@ -1,4 +1,7 @@
-"""Find the rows and the cells of a CSV or TSV file, without making anything of the others."""
+"""Find the spans of the cells in a CSV or TSV file.
+
+The csv module gives no spans, and would not write the other cells back unchanged.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,9 +11,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources.limits import LONGEST_ENTRY
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.text.spans import Span
+from crossgaze_base.rows import BAD_QUOTES, MOST_COLUMNS, QUOTED_CELL, TOO_MANY_COLUMNS
 
-QUOTED = r'"(?:[^"]++|"")*+"'
-MOST_COLUMNS = 20_000  # more than a spreadsheet has
 _LINE_ENDS = re.compile(r"[\r\n]*+")
 _UNQUOTED = re.compile(r'[^"\r\n]*+')
 
@@ -23,18 +25,18 @@ class Cell(NamedTuple):
 class Rows:
     def __init__(self, file: TextFile, delimiter: str) -> None:
         self._file, self._text, self.delimiter = file, file.text, delimiter
-        # Where spaces part cells, each of many empty ones would look through all that follow.
+        # If the delimiter is a space, unlimited padding would take quadratic time on empty cells.
         between, pad = re.escape(delimiter), "[ ]{0,100}+" if delimiter == " " else "[ ]*+"
         self._cell = re.compile(
-            rf"{pad}(?P<quoted>{QUOTED}){pad}(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
+            rf"{pad}(?P<quoted>{QUOTED_CELL}){pad}(?=[{between}\r\n]|\Z)|[^{between}\r\n]*+"
         )
         opens = "" if delimiter == "\t" else '(?!")'
-        cell = rf"(?>{pad}{QUOTED}{pad}(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
+        cell = rf"(?>{pad}{QUOTED_CELL}{pad}(?=[{between}\r\n]|\Z)|{opens}[^{between}\r\n]*+)"
         self._ended_cell = re.compile(cell + between)
         self._row = re.compile(rf"((?:{cell}{between})*+){cell}(?=[\r\n]|\Z)")
 
     def starts(self, at: int) -> Iterator[tuple[int, int]]:
-        """Of the rows from there on, each with its number of cells."""
+        """The start and the number of cells of each row from a position on."""
         text = self._text
         while (blank := _LINE_ENDS.match(text, at)) and (start := blank.end()) < len(text):
             checkpoint()
@@ -54,7 +56,7 @@ class Rows:
         return list(map(_cell, self._matches(start)))
 
     def some_cells(self, start: int, columns: Sequence[int]) -> dict[int, Cell]:
-        """By their column. `columns` are in order."""
+        """A row's cells in the given columns, which are in ascending order."""
         found: dict[int, Cell] = {}
         for column, match in enumerate(self._matches(start)):
             if column == columns[len(found)]:
@@ -68,7 +70,7 @@ class Rows:
         while match := self._cell.match(text, at, last):
             checkpoint()
             if not match["quoted"] and text.startswith('"', at) and self.delimiter != "\t":
-                cause = "a quoted cell is not closed, or has text after its end"
+                cause = BAD_QUOTES
                 if last < len(text):
                     cause += f", or its row has over {LONGEST_ENTRY} characters"
                 raise self._file.fault(at, cause)
@@ -79,7 +81,7 @@ class Rows:
 
     def _check(self, start: int, end: int, count: int) -> None:
         if count > MOST_COLUMNS:
-            raise self._file.fault(start, f"a row has over {MOST_COLUMNS} cells")
+            raise self._file.fault(start, TOO_MANY_COLUMNS)
         if end - start > LONGEST_ENTRY:
             raise self._file.fault(start, f"a row has over {LONGEST_ENTRY} characters")
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.formats.translation_memory.inline_codes import Content
 from crossgaze_base.languages import standard_code
-from crossgaze_base.textfile import UnreadableFileError
 
 Languages = tuple[str | None, str | None]
 
@@ -32,10 +30,6 @@ class Record(NamedTuple):
 
 # Records, and for each entry that gives none, a few words that say why, such as "fuzzy".
 Found = Record | str
-
-
-def fault(path: Path, line: int, cause: str) -> UnreadableFileError:
-    return UnreadableFileError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
 
 
 @lru_cache(maxsize=1024)

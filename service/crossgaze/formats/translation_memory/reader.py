@@ -15,14 +15,13 @@ from crossgaze.formats.translation_memory.pair import (
     Languages,
     Pair,
     Record,
-    fault,
 )
 from crossgaze.formats.translation_memory.tables import read_csv, read_tsv
 from crossgaze.formats.translation_memory.tmx import read_tmx
 from crossgaze.formats.xliff.pairs import read_xliff
 from crossgaze.text import sizes
 from crossgaze_base.languages import fit, standard_code
-from crossgaze_base.textfile import UnreadableFileError
+from crossgaze_base.textfile import UnreadableFileError, unreadable
 
 __all__ = ["SUFFIXES", "OtherLanguagesError", "Pair", "read_pairs"]
 
@@ -63,7 +62,7 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
         for first, second, languages in directions:
             texts = as_texts(found.contents[first], found.contents[second])
             if max(map(len, texts)) > sizes.WHOLE:
-                raise fault(path, found.line, f"a text has over {sizes.WHOLE} characters")
+                raise unreadable(path, found.line, f"a text has over {sizes.WHOLE} characters")
             has_pairs = True
             yield Pair(*texts, languages, found.line)
     if has_pairs:
@@ -72,14 +71,14 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
         listed = _listed([_spoken(each) for each in others])
         raise OtherLanguagesError(f"{path}: has no translation {_spoken(wanted)}, only {listed}")
     causes = _listed([f"{count} {cause}" for cause, count in skipped.most_common()])
-    raise fault(path, 0, f"holds no usable translation ({causes or 'it has no entries'})")
+    raise unreadable(path, 0, f"holds no usable translation ({causes or 'it has no entries'})")
 
 
 def _read(path: Path) -> Iterator[Found]:
     if path.is_dir():
-        raise fault(path, 0, "is a folder; name a file in it")
+        raise unreadable(path, 0, "is a folder; name a file in it")
     if not (read := _READERS.get(path.suffix.lower())):
-        raise fault(path, 0, f"translations are read only from {', '.join(SUFFIXES)}")
+        raise unreadable(path, 0, f"translations are read only from {', '.join(SUFFIXES)}")
     try:
         yield from read(path)
     except OSError as error:

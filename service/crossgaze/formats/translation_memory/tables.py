@@ -1,22 +1,27 @@
-"""Tables with a text and its translations in each row."""
+"""Read a CSV or TSV file as a translation memory, with a text and its translations in each row."""
 
-import csv
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from crossgaze.formats.streaming import stream_lines
-from crossgaze.formats.translation_memory.pair import Found, Record, fault
+from crossgaze.formats.translation_memory.pair import Found, Record
 from crossgaze.formats.translation_memory.table_headings import Columns, read_heading
-from crossgaze.text import sizes
-from crossgaze_models.training.table import Row, split_rows, text_columns
+from crossgaze_base.rows import (
+    ROWS_ABOVE_A_HEADING,
+    Row,
+    RowError,
+    count_filled,
+    count_titles,
+    csv_rows,
+    find_delimiter,
+    text_columns,
+    tsv_rows,
+)
+from crossgaze_base.textfile import UnreadableFileError, unreadable
 
 _BLOCK = 1_000_000  # characters whose quoting is judged together
 _SAMPLE = 100  # rows
-_ROWS_ABOVE_A_HEADING = 10
-_HINT = re.compile(r"sep=(.)")  # Excel's
-_QUOTED = re.compile(r'"[^"]*+"')
 
 
 def read_tsv(path: Path) -> Iterator[Found]:
@@ -26,13 +31,9 @@ def read_tsv(path: Path) -> Iterator[Found]:
 def read_csv(path: Path) -> Iterator[Found]:
     lines = (line.text + "\n" for line in stream_lines(path))
     top = list(islice(lines, _SAMPLE))
-    if top and (hint := _HINT.fullmatch(top[0].strip("\n"))):
-        delimiter, top[0] = hint[1], "\n"
-    else:
-        bare = _QUOTED.sub("", "".join(top)).split("\n")
-        delimiter = max("\t;,", key=lambda each: sum(each in line for line in bare))
-        if delimiter == "\t":
-            return read_tsv(path)
+    delimiter, hint_end = find_delimiter("".join(top))
+    if delimiter == "\t" and not hint_end:
+        return read_tsv(path)
     return _records(path, _quoted_rows(path, chain(top, lines), delimiter), repr(delimiter))
 
 
@@ -40,39 +41,34 @@ def _records(path: Path, all_rows: Iterator[Row], separator: str) -> Iterator[Fo
     rows = (row for row in all_rows if any(map(str.strip, row[1])))
     top = list(islice(rows, _SAMPLE))
     heading: list[str] = []
-    # Above a heading, a row of one cell is a title.
-    first = next((at for at, (_, cells) in enumerate(top) if _filled(cells) > 1), len(top))
-    below = top[first + 1][1] if first + 1 < len(top) else []
-    if first < min(len(top), _ROWS_ABOVE_A_HEADING) and (
-        columns := read_heading(top[first][1], below)
-    ):
-        heading, top = top[first][1], top[first + 1 :]
-    else:
-        width = len(top[first][1]) if first < len(top) else 2
-        worded = text_columns([cells for _, cells in top if len(cells) == width])
-        columns = Columns.fromkeys(worded)
+    columns, width = None, 2
+    if (first := count_titles(cells for _, cells in top)) is not None:
+        width, below = len(top[first][1]), top[first + 1][1] if first + 1 < len(top) else []
+        if first < ROWS_ABOVE_A_HEADING and (columns := read_heading(top[first][1], below)):
+            heading, top = top[first][1], top[first + 1 :]
+    if not columns:
+        usual_rows = [cells for _, cells in top if len(cells) == width]
+        columns = Columns.fromkeys(text_columns(usual_rows))
     languages = tuple(columns.values())
     for line, cells in chain(top, rows):
         if len(cells) < 2:
-            raise fault(path, line, f"needs a text and its translation, separated by {separator}")
-        if cells != heading:  # of a file that was joined to this
+            raise unreadable(
+                path, line, f"needs a text and its translation, separated by {separator}"
+            )
+        if cells != heading:  # a file that was appended repeats the heading
             texts = [cells[at] if at < len(cells) and cells[at].strip() else "" for at in columns]
             yield Record(languages, texts, line)
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _tabbed_rows(path: Path) -> Iterator[Row]:
     before = 0
     for block in _blocks(path):
-        yield from ((before + line, cells) for line, cells in split_rows(block))
+        yield from ((before + line, cells) for line, cells in tsv_rows(block))
         before += len(block)
 
 
 def _blocks(path: Path) -> Iterator[list[str]]:
-    """Lines, cut outside quotes. A short last block would tell too little of the quoting."""
+    """Groups of lines, cut outside quotes. The last joins the one before, as it may be short."""
     held: list[str] = []
     block: list[str] = []
     start = quotes = 0
@@ -86,17 +82,13 @@ def _blocks(path: Path) -> Iterator[list[str]]:
 
 
 def _quoted_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line, width = 1, 0
+    width = 0
     try:
-        for cells in reader:
-            width = width or (len(cells) if _filled(cells) > 1 else 0)
-            if width and _filled(cells[width:]):
+        for line, cells in csv_rows(lines, delimiter):
+            width = width or (len(cells) if count_filled(cells) > 1 else 0)
+            if width and count_filled(cells[width:]):
                 cause = f"has more cells than the rows above; quote a text that holds {delimiter!r}"
-                raise fault(path, line, cause)
+                raise unreadable(path, line, cause)
             yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        cause = "a quoted cell is not closed, or has text after its end"
-        too_long = f"a text has over {sizes.WHOLE} characters, or its quotes are not closed"
-        raise fault(path, line, too_long if "limit" in str(error) else cause) from error
+    except RowError as error:
+        raise UnreadableFileError(f"{path}, {error}") from error

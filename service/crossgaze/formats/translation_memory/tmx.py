@@ -9,11 +9,11 @@ from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
     Found,
     Record,
-    fault,
     stated_language,
 )
 from crossgaze.formats.xml.streaming import Element, read_units
 from crossgaze_base.languages import fit
+from crossgaze_base.textfile import unreadable
 
 
 def read_tmx(path: Path) -> Iterator[Found]:
@@ -31,7 +31,7 @@ def _record(path: Path, unit: Element, source: str | None) -> Found:
     lack = UNTRANSLATED
     for variant in unit.children("tuv"):
         if not (segment := variant.child("seg")):
-            raise fault(path, variant.line, "a <tuv> has no <seg>")
+            raise unreadable(path, variant.line, "a <tuv> has no <seg>")
         code = variant.get("xml:lang") or variant.get("lang")
         language, parts = stated_language(code), Parts()
         _collect(segment, parts)

@@ -9,12 +9,12 @@ from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
     Found,
     Record,
-    fault,
     stated_language,
 )
 from crossgaze.formats.xliff import vocabulary
 from crossgaze.formats.xml.streaming import Element, read_units
 from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS
+from crossgaze_base.textfile import unreadable
 
 _UNREVIEWED, _NOT_TO_TRANSLATE = "not reviewed", "not to be translated"
 _UNFINISHED_IN_MEMOQ = re.compile(
@@ -49,7 +49,7 @@ def _records(
     """`unit` is a <trans-unit> or a <segment>, and `data` has native codes by their ids."""
     source, target = unit.child("source"), unit.child("target")
     if not source:
-        raise fault(path, unit.line, f"a <{unit.name}> has no <source>")
+        raise unreadable(path, unit.line, f"a <{unit.name}> has no <source>")
     if not target:
         yield UNTRANSLATED
         return

@@ -73,7 +73,7 @@ class Archive:
             content.write(chunk)
             characters += len(chunk if chunk.isascii() else chunk.translate(None, _CONTINUING))
             is_wide = is_wide or (not chunk.isascii() and bool(chunk.translate(None, _NARROW)))
-        if is_new and is_wide and _is_utf8(content.getvalue()):
+        if is_new and is_wide and _declares_utf8(content.getvalue()):
             self._check_held(4 * characters)
         text = charsets.decode_part(content.getvalue(), self.label(part))
         if is_new:
@@ -158,12 +158,10 @@ class Archive:
             raise UnreadableFileError(f"{self.name} {cause}") from None
 
 
-def _is_utf8(content: bytes) -> bool:
+def _declares_utf8(content: bytes) -> bool:
     """By its start. In other encodings any byte may occur, so a text is measured once decoded."""
-    head = content[:_WRITTEN_AT_A_TIME]
-    declaration = charsets.XML.match(head.decode("latin-1"))
-    is_declared_so = not declaration or "utf" in declaration["xml"].lower()
-    return is_declared_so and b"\0" not in head
+    declared = charsets.declared_charset(content, charsets.XML) or "utf-8"
+    return "utf" in declared.lower() and b"\0" not in content[:_WRITTEN_AT_A_TIME]
 
 
 def _encoded(texts: Iterable[str]) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Edit, Span
 from crossgaze_base.textfile import UnreadableFileError
 
@@ -18,7 +19,6 @@ Xml = Sequence[str | Span]
 
 # Formatting is written again for each piece that a translation cuts its text into.
 MOST_GROWTH, FREE_GROWTH = 8, 16_000_000  # times the XML that was read, and characters beside that
-_COPIED_AT_A_TIME = 1 << 18  # characters
 
 
 class Patch(NamedTuple):
@@ -69,17 +69,13 @@ class Patches:
         rows = rows[np.lexsort((~rows[:, 1], rows[:, 0] < rows[:, 1], rows[:, 0]))]
         starts, ends, firsts, lasts = (array("I", column.tobytes()) for column in rows.T)
 
-        def unchanged(start: int, end: int) -> Iterator[str]:
-            for at in range(start, end, _COPIED_AT_A_TIME):
-                yield source[at : min(at + _COPIED_AT_A_TIME, end)]
-
         def copied(span: Span, row: int) -> Iterator[str]:
             done, end = span
             while (row := bisect_left(starts, done, row)) < len(starts) and starts[row] < end:
-                yield from unchanged(done, starts[row])
+                yield from slices(source, done, starts[row])
                 for each in self._xml.between(firsts[row], lasts[row]):
                     yield from [each] if isinstance(each, str) else copied(each, row + 1)
                 done, row = ends[row], row + 1
-            yield from unchanged(done, end)
+            yield from slices(source, done, end)
 
         return copied((0, len(source)), 0)

@@ -225,8 +225,8 @@ def test_drop_caps_are_filled_however_a_chapter_is_cut():
 
 @pytest.mark.parametrize("name", ["a.txt", "a.vtt"])
 def test_a_text_file_may_grow_only_so_much(monkeypatch, name):
-    monkeypatch.setattr(size_limit, "MOST_ADDED", 1000)
-    with pytest.raises(UnreadableFileError, match="would add over"):
+    monkeypatch.setattr(size_limit, "MOST_ADDED_TO_TEXT", 1000)
+    with pytest.raises(UnreadableFileError, match=r"would have over 10\d\d bytes"):
         Fake(lambda text: text * 1000).file(f"WEBVTT\n\n{TIMES}go\n", name)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats import filter as filters
+from crossgaze.formats import size_limit
 from crossgaze.formats.glossary.table import parse_glossary
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.json_yaml import container_stats, yaml_parser
@@ -125,7 +126,7 @@ def test_the_limits_of_anchors_of_plural_keys_and_of_a_yaml_value(monkeypatch):
 
 
 def test_a_file_that_would_grow_too_much_is_refused_before_it_is_translated(monkeypatch):
-    monkeypatch.setattr(limits, "_MOST_WRITTEN", 100)
+    monkeypatch.setattr(size_limit, "LARGEST_RESOURCE", 100)
     model, content = WordByWord(), json.dumps({"strings": {f"a{n}": {} for n in range(30)}})
     with pytest.raises(UnreadableFileError, match=f"would have over {5 * len(content)} bytes"):
         done(content, "a.xcstrings", model)

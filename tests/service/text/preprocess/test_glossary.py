@@ -70,7 +70,7 @@ def test_terms_that_look_like_languages_are_kept():
     [
         ("oil,Öl\nwater\n", "line 2: needs a source term and a target term"),
         ("oil,Öl\ntea,Tee\noil,Erdöl\n", "line 3: 'oil' has another translation"),
-        ('oil,"Öl\ntea,Tee\n', "needs a source term"),
+        ('oil,"Öl\ntea,Tee\n', "line 1: needs a source term"),
         ("id,term,notes\n1,oil,Öl\n", "cannot tell the terms' columns among id, term, notes"),
         ("<martif><termEntry></martif>", "terms: malformed XML"),
         ("<tbx/>", "has no terms in de"),
