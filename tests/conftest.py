@@ -9,6 +9,7 @@ import tempfile
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import pytest
 import typer.main
@@ -202,6 +203,21 @@ def registry(zoo, cache, monkeypatch):
         monkeypatch.setenv("CROSSGAZE_FIREFOX_REGISTRY", running.url)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield running
+
+
+@pytest.fixture
+def bundles_in_memory(monkeypatch):
+    """The bundles that an engine has loaded and that are not freed yet, by their folders' names."""
+    from crossgaze.engine.local import LocalEngine
+
+    bundles, load = WeakValueDictionary(), LocalEngine.load
+
+    def noted(engine, bundle, device):
+        bundles[bundle.folder.name] = bundle
+        return load(engine, bundle, device)
+
+    monkeypatch.setattr(LocalEngine, "load", noted)
+    return bundles
 
 
 @pytest.fixture

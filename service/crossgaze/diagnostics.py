@@ -13,17 +13,18 @@ import numpy as np
 
 from crossgaze.catalog.cache.bundles import prepare
 from crossgaze.catalog.calibration.alignment_heads import shipped_text
-from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.sources import ModelName, ModelSource, resolve
-from crossgaze.engine.interface import Hypothesis, ScoreTask, SearchTask
+from crossgaze.catalog.special_tokens import SpecialTokens
+from crossgaze.engine.interface import Device, Hypothesis, ScoreTask, SearchTask
 from crossgaze.engine.runtime.cuda.capture_check import capture_fault
-from crossgaze.engine.runtime.device import Device, DeviceChoice, choose_device
+from crossgaze.engine.runtime.device import DeviceChoice, choose_device
 from crossgaze.engine.runtime.loading import load_model
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.runtime.node_placement import Placement, ProfiledSessions, placement
 from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.errors import ModelError
 from crossgaze.results import ModelInfo
+from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.translator import PrecisionChoice, Translator
 from crossgaze_base.bundle import Bundle
 from crossgaze_base.manifest import Precision
@@ -102,21 +103,20 @@ def check_model(
     bundle = prepare(source, info.precision, offline=offline)
     device = choose_device(choice, info.precision)
     with closing(Scheduler(1, len(device.cards))) as scheduler:
-        tested = LoadedModel(info.name, load_model(bundle, device))
-        summarizing = bundle.manifest.model.summarizing
-        if summarizing and not info.pairs:
-            frame = tested.leg(summarizing.direction).special_tokens
-        else:
-            frame = tested.between(*info.pairs[0]).special_tokens
-        sources = [
-            frame.source(tested.source_vocabulary.ids(each)[: frame.room])
-            for each in sentences[:_COMPARED]
-        ]
-        agreement = _agreement(
-            scheduler, tested.engine, *_reference(source, bundle, offline), sources
-        )
-        captures = _captures(tested.engine, sources) if device.name == "cuda" else None
+        tested, sources = load_model(bundle, device), _sources(bundle, info, sentences[:_COMPARED])
+        agreement = _agreement(scheduler, tested, *_reference(source, bundle, offline), sources)
+        captures = _captures(tested, sources) if device.name == "cuda" else None
     return Checkup(info, _placement(bundle, device, sources[0]), agreement, speed, captures)
+
+
+def _sources(bundle: Bundle, info: ModelInfo, sentences: list[str]) -> list[list[int]]:
+    """The sentences as the model reads them in its first direction, or else for a summary."""
+    card, vocabularies = bundle.manifest.model, Vocabulary.both(bundle)
+    summarizing = card.summarizing.direction if card.summarizing else None
+    direction = card.direction(*info.pairs[0]) if info.pairs else summarizing
+    assert direction
+    special = SpecialTokens.of(info.name, card, direction, *vocabularies)
+    return [special.source(vocabularies[0].ids(each)[: special.room]) for each in sentences]
 
 
 def _captures(model: Model, sources: list[list[int]]) -> Captures:

@@ -13,8 +13,9 @@ from crossgaze.catalog.entries import entries_for
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.published.choices import ALL, named_languages
 from crossgaze.catalog.sources import ModelName
+from crossgaze.engine.interface import Engine
+from crossgaze.engine.local import LocalEngine
 from crossgaze.engine.runtime.device import DeviceChoice
-from crossgaze.engine.scheduling.scheduler import Monitor
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
 from crossgaze.formats.file_types import FileKind, kind_of, overridden_kind
@@ -68,10 +69,9 @@ class Translator:
     lack. Listed ones are fetched in the background, unless `prefetch` is off. Beyond
     `max_model_memory`, in megabytes, the least recently used models leave memory.
     `memory` names files of approved translations; of two that match alike, the earlier wins.
-    """
 
-    _memories = Memories()
-    _memory_paths: Sequence[Path] = ()
+    `engine` runs the models in the place of ONNX Runtime. Like `limits`, it is not public.
+    """
 
     def __init__(
         self,
@@ -85,6 +85,7 @@ class Translator:
         prefetch: bool = True,
         memory: PathName | Iterable[PathName | MemoryFile] | None = None,
         firefox_registry: PathName | None = None,
+        engine: Engine | None = None,
     ) -> None:
         if precision not in get_args(PrecisionChoice):
             cause = f"use one of {', '.join(get_args(PrecisionChoice))}"
@@ -100,9 +101,10 @@ class Translator:
         ]
         self._memory_paths = [each.path for each in files]
         entries = entries_for(models, codes, device, fixed, offline, registry_url(firefox_registry))
-        self._pool = Pool(entries, codes, threads, offline, max_model_memory)
+        self.engine = engine or LocalEngine([each.device for each in entries], threads)
         with ExitStack() as on_failure:
-            on_failure.callback(self.close)
+            on_failure.callback(self.engine.close)
+            self._pool = Pool(entries, codes, self.engine, offline, max_model_memory)
             self._memories = Memories(memories=pair_memories(files, self._pool.index.pairs))
             on_failure.pop_all()
         if prefetch and ALL not in codes:
@@ -116,11 +118,6 @@ class Translator:
     def pairs(self) -> list[tuple[str, str]]:
         """Each source and target that can be translated, those through English last."""
         return self._pool.index.pairs.copy()
-
-    @property
-    def monitor(self) -> Monitor:
-        """For the service's health and metrics. Like `limits`, it is not public."""
-        return self._pool.scheduler
 
     @overload
     def translate(self, text: str, *, target: str, **fields: Any) -> Translation: ...

@@ -22,7 +22,7 @@ def cards_used(action):
 
 def largest_batch(translator, **fields):
     sizes = []
-    translator.monitor.on_step = lambda size, *tokens: sizes.append(size)
+    translator.engine.watch_steps(lambda size, *tokens: sizes.append(size))
     translate(translator, sentences(300), raw=True, **fields)
     return max(sizes)
 

@@ -52,7 +52,7 @@ class Service:
         self.connections = SharedLimit(settings.max_connections, "max_connections", "connections")
         self.body_budget = BodyBudget(settings, self.directory)
         self.metrics = Metrics(
-            translator.monitor,
+            translator.engine,
             lambda: self.in_progress,
             lambda: self.body_budget.bytes.total,
             lambda: self.jobs.count,
@@ -80,7 +80,7 @@ class Service:
 
     @property
     def alive(self) -> bool:
-        return self.translator.monitor.is_healthy(self.settings.stuck_seconds)
+        return self.translator.engine.is_healthy(self.settings.stuck_seconds)
 
     @property
     def ready(self) -> bool:

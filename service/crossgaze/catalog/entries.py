@@ -15,7 +15,8 @@ from crossgaze.catalog.published.choices import ModelChoice, choices_for
 from crossgaze.catalog.published.tables import PublishedModel
 from crossgaze.catalog.routing import PIVOT
 from crossgaze.catalog.sources import ModelName, ModelSource, default_models, remote, resolve_all
-from crossgaze.engine.runtime.device import Device, DeviceChoice, choose_device
+from crossgaze.engine.interface import Device
+from crossgaze.engine.runtime.device import DeviceChoice, choose_device
 from crossgaze.errors import ModelError
 from crossgaze.results import ModelInfo, ModelState
 from crossgaze_base.bundle import read_manifest

@@ -10,7 +10,7 @@ from crossgaze.catalog.entries import Entry, reverse_of
 from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.published import firefox
 from crossgaze.catalog.published.opus_mt import with_named_tokens
-from crossgaze.engine.runtime.loading import load_model
+from crossgaze.engine.interface import Engine
 from crossgaze.errors import CrossgazeError, ModelError
 from crossgaze_base.bundle import Bundle, open_bundle
 
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 _NON_COMMERCIAL = re.compile(r"\bnc\b|non-?commercial", re.IGNORECASE)
 
 
-def load(entry: Entry, others: Sequence[Entry]) -> LoadedModel:
+def load(entry: Entry, others: Sequence[Entry], engine: Engine) -> LoadedModel:
     assert entry.folder and entry.manifest
     bundle, known = open_bundle(entry.folder), entry.manifest
     if bundle.manifest.precision != entry.precision:
@@ -30,7 +30,7 @@ def load(entry: Entry, others: Sequence[Entry]) -> LoadedModel:
         bundle = _calibrated(bundle, entry, others)
     card = with_named_tokens(bundle.manifest.model)
     bundle = replace(bundle, manifest=bundle.manifest.model_copy(update={"model": card}))
-    model = LoadedModel(entry.name, load_model(bundle, entry.device))
+    model = LoadedModel(entry.name, bundle, engine, entry.device)
     entry.manifest, device = bundle.manifest, entry.device
     logger.info("%s runs on %s in %s (%s)", entry.name, device.name, entry.precision, device.reason)
     if device.kernels and bundle.manifest.has_retired_functions:

@@ -1,11 +1,9 @@
 """The models on offer: fetched and loaded when they are needed, lent to requests, and evicted."""
 
-import gc
 import logging
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -17,10 +15,9 @@ from crossgaze.catalog.eviction import MemoryBudget
 from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
 from crossgaze.catalog.loading import load
 from crossgaze.catalog.published import choices
-from crossgaze.catalog.routing import Leg, Router
+from crossgaze.catalog.routing import Route, Router
 from crossgaze.concurrency.cancellation import current_work
-from crossgaze.engine.scheduling.cores import usable_cores
-from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.engine.interface import Engine
 from crossgaze.errors import CancelledError, CrossgazeError, ModelUnavailableError
 from crossgaze.results import ModelInfo
 from crossgaze.util.malloc import release_freed_memory
@@ -31,7 +28,8 @@ logger = logging.getLogger(__name__)
 # Seconds. A request that has waited so long for room stops new work for the models in its way.
 _PATIENCE = 3.0
 _FIRST_RETRY, _LAST_RETRY = 5, 600  # seconds, between rounds of fetching in the background
-_MOST_SPREAD = 4  # models with threads of their own for a lone sentence
+# Threads of its own cost a model a second copy of its weights, so only a few models get them.
+_MOST_THREADED, _MOST_THREADED_AT_START = 4, 1
 
 
 class Pool:
@@ -44,7 +42,7 @@ class Pool:
         self,
         entries: Sequence[Entry],
         languages: Sequence[str],
-        threads: int | None,
+        engine: Engine,
         offline: bool,
         megabytes: float | None,
     ) -> None:
@@ -59,10 +57,9 @@ class Pool:
         self._line: list[list[Entry]] = []  # of the requests that wait for room
         self._threads: list[threading.Thread] = []
         self._offline, self._is_closed, self._process = offline, False, os.getpid()
-        on_gpu = [each.device for each in entries if each.device.name == "cuda"]
-        self._cores = (threads or usable_cores()) if len(on_gpu) < len(entries) else 0
+        self.engine = engine
+        self._threaded: set[str] = set()  # the models that have threads of their own
         self._load_named()
-        self.scheduler = Scheduler(self._cores, max((len(e.cards) for e in on_gpu), default=0))
         release_freed_memory()
 
     @property
@@ -110,8 +107,8 @@ class Pool:
             raise CancelledError("the translator was closed")
         return model
 
-    def lend(self, leg: Leg) -> LoadedLeg:
-        return self.model(leg.model).between(leg.source, leg.target)
+    def legs(self, route: Route) -> list[LoadedLeg]:
+        return [self.model(each.model).between(each.source, each.target) for each in route.legs]
 
     def close(self) -> None:
         if os.getpid() != self._process:  # its locks and threads are the parent's
@@ -120,21 +117,25 @@ class Pool:
             self._is_closed = True
             self._changed.notify_all()
         self._fetcher.close()
-        self.scheduler.close()
         for thread in self._threads:
             thread.join()
+        self.engine.close()
         for each in self._entries.values():
             each.model, each.has_room, each.lease = None, False, None
         release_freed_memory()
 
     def _load_named(self) -> None:
         """As many as fit, and at once, so that a fault in one stops the start."""
-        entries, may_spread = list(self._entries.values()), True
+        entries = list(self._entries.values())
         for each in (each for each in entries if not each.listed):
             self._budget.refuse_too_large([each])
             if self._budget.to_evict([each]) == []:
-                each.model, each.has_room = load(each, entries), True
-                may_spread = may_spread and not each.model.engine.spread_lone_batches(self._cores)
+                each.model, each.has_room = load(each, entries, self.engine), True
+                self._allow_threads(each.model, _MOST_THREADED_AT_START)
+
+    def _allow_threads(self, model: LoadedModel, most: int) -> None:
+        if len(self._threaded) < most and self.engine.allow_threads(model.id):
+            self._threaded.add(model.id)
 
     def _wake(self) -> None:
         with self._changed:
@@ -210,29 +211,24 @@ class Pool:
 
     def _load(self, evicted: list[LoadedModel], missing: list[Entry]) -> None:
         while evicted:
-            self._free(evicted)
+            self._unload(evicted.pop())
+            release_freed_memory()
         for entry in missing:
             with self._attempt(entry):
                 try:
-                    entry.model = load(entry, list(self._entries.values()))
+                    entry.model = load(entry, list(self._entries.values()), self.engine)
                 except BaseException:
                     entry.has_room = False
                     if entry.listed and entry.folder and not entry.folder.exists():
                         entry.folder = None  # the cache was cleared, so fetch it again
                     raise
         for model in filter(None, [each.model for each in missing]):
-            loaded = filter(None, [each.model for each in self._entries.values()])
-            if sum(each.engine.is_spread for each in loaded) < _MOST_SPREAD:
-                model.engine.spread_lone_batches(self._cores)
+            self._allow_threads(model, _MOST_THREADED)
 
-    def _free(self, models: list[LoadedModel]) -> None:
-        """The last of them, whose only reference is the list's."""
-        logger.info("%s leaves memory to make room", models[-1].name)
-        self.scheduler.forget(models[-1].engine)
-        weights = weakref.ref(models.pop().engine.bundle)
-        if weights():  # a request that failed or was cancelled may have left it in a cycle
-            gc.collect()
-        release_freed_memory()
+    def _unload(self, model: LoadedModel) -> None:
+        logger.info("%s leaves memory to make room", model.name)
+        self.engine.unload(model.id)
+        self._threaded.discard(model.id)
 
     def _fetch(self, entry: Entry) -> None:
         source = entry.source

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crossgaze.engine.runtime.model import Floats
+from crossgaze.engine.interface import Floats
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze_base.manifest import LanguageTokens, ModelCard

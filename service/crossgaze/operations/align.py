@@ -8,7 +8,6 @@ from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.catalog.pool import Pool
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.engine.interface import Scored, ScoreTask
-from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.errors import InvalidRequestError, OverlongPairsError
 from crossgaze.operations.source_language import direct_route
 from crossgaze.operations.utf16_offsets import alignment_to_utf16
@@ -36,31 +35,31 @@ def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -
     sample = " ".join(text[:_SAMPLE_CHARACTERS] for text, _ in pairs[:_SAMPLE_PAIRS])
     route = direct_route(plan.languages, sample)
     with pool.holding(route.models):
-        return _aligned(pool.scheduler, pool.lend(route.legs[0]), plan, pairs)
+        return _aligned(pool.legs(route)[0], plan, pairs)
 
 
 def _aligned(
-    scheduler: Scheduler, leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]
+    leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]
 ) -> list[AlignResult]:
-    model, engine = leg.model, leg.model.engine
+    model = leg.model
     model.require_attention("pairs")
-    layers, heads = engine.dimensions.layers, engine.dimensions.heads
+    layers, heads = model.manifest.dimensions.layers, model.manifest.dimensions.heads
     if any(each.layer >= layers or each.head >= heads for each in plan.heads or ()):
         cause = f"{model.name} has {layers} layers of {heads} heads, from 0"
         raise InvalidRequestError(cause, field="heads")
-    mixes = engine.mixes_for(plan.heads) if plan.heads else engine.head_mixes
     tasks = [
         ScoreTask(
             *ids,
             model.ranking,
-            (),
-            mixes,
+            kinds=(),
+            aligned=True,
+            alignment_heads=plan.heads or (),
             start=leg.special_tokens.start,
             forced=leg.special_tokens.forced,
         )
         for ids in _framed(leg, pairs)
     ]
-    with closing(scheduler.score(engine, tasks)) as scores:
+    with closing(model.engine.score(model.id, tasks)) as scores:
         return [
             _result(leg, plan, *pair, scored) for pair, scored in zip(pairs, scores, strict=True)
         ]
@@ -112,8 +111,8 @@ def _result(
     )
     alignment = WordAlignment(attention, source, target)
     links = list(alignment.links(LINK_THRESHOLD if plan.threshold is None else plan.threshold))
-    found = list(findings(alignment, (leg.direction.source, leg.direction.target), attends=True))
-    log_probs = tempered(scored.log_probs, leg.model.engine.card.architecture)
+    found = list(findings(alignment, leg.languages, attends=True))
+    log_probs = tempered(scored.log_probs, leg.model.card.architecture)
     evidence = log_probs, [each.code for each in found], alignment
     result = AlignResult(
         score=scored.score,

@@ -38,7 +38,7 @@ def _inspected(
     given: str | None,
     sentence: Span | None,
 ) -> AttentionResult:
-    leg = pool.lend(route.legs[0])
+    [leg] = pool.legs(route)
     model, special_tokens = leg.model, leg.special_tokens
     layers, heads = _selection(model, plan)
     if not sentence or plan.search.text_format.raw:
@@ -66,20 +66,20 @@ def _inspected(
         version.ids,
         flow.ranking,
         plan.kinds,
-        head_mixes=model.engine.head_mixes if is_whole else None,
+        aligned=is_whole,
         layers=layers,
         heads=heads,
         start=special_tokens.start,
         forced=special_tokens.forced,
     )
-    [scored] = pool.scheduler.score(model.engine, [task])
+    [scored] = model.engine.score(model.id, [task])
     for token, log_prob in zip(version.tokens, scored.log_probs, strict=True):
         token.log_prob = log_prob
     result = AttentionResult(
         translation=version.text,
         score=scored.score,
         model=model.name,
-        precision=model.engine.bundle.manifest.precision,
+        precision=model.manifest.precision,
         layers=layers,
         heads=heads,
         source_tokens=prompt_tokens(leg, version.prompt, text),
@@ -100,7 +100,7 @@ def _inspected(
 def _selection(model: LoadedModel, plan: AttentionPlan) -> tuple[list[int], list[int]]:
     """The layers and heads that the plan means."""
     model.require_attention("kinds")
-    dimensions = model.engine.dimensions
+    dimensions = model.manifest.dimensions
     if missing := [kind for kind in plan.kinds if kind not in dimensions.attention]:
         cause = (
             f"{model.name} has no {missing[0]} attention, only {', '.join(dimensions.attention)}"

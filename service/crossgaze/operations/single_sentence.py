@@ -45,7 +45,9 @@ class SentenceFlow(Flow):
 
     def __init__(self, pool: Pool, plan: Plan, route: Route, text: str, span: Span | None) -> None:
         document = plan.text_format.parse(text, route.target) if span else Document.verbatim(text)
-        super().__init__(pool, plan, route, [Unit(0, document)], is_markup=document.is_markup)
+        super().__init__(
+            plan, route, pool.legs(route), [Unit(0, document)], is_markup=document.is_markup
+        )
         self._text, self._is_picked = text, span is not None
         # A sentence with an ICU choice has a job for each case.
         self._cases = self._states_at(span) if span else [self._only_state()]

@@ -10,8 +10,7 @@ import numpy as np
 from crossgaze.catalog.loaded_model import LoadedLeg, ranking_of
 from crossgaze.catalog.pool import Pool
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.engine.interface import Hypothesis, SearchTask
-from crossgaze.engine.runtime.model import Floats
+from crossgaze.engine.interface import Floats, Hypothesis, SearchTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.operations.utf16_offsets import summary_to_utf16
 from crossgaze.pipeline.attention_budget import CellBudget
@@ -38,7 +37,7 @@ def summarize_texts(pool: Pool, plan: SummaryPlan, texts: Sequence[str]) -> list
     budget.admit(sum(map(len, texts)))
     with pool.holding([plan.model]):
         model = pool.model(plan.model)
-        if not (settings := model.engine.card.summarizing):
+        if not (settings := model.card.summarizing):
             raise InvalidRequestError(f"{model.name} does not summarise", field="model")
         summarizer = _Summarizer(model.leg(settings.direction), settings, plan)
         parts = [summarizer.parts(text) for text in texts]
@@ -49,7 +48,7 @@ def summarize_texts(pool: Pool, plan: SummaryPlan, texts: Sequence[str]) -> list
 
         for task in tasks() if plan.attention else ():
             budget.spend(len(task.source) * task.max_tokens)
-        with closing(pool.scheduler.search(model.engine, summarizer.beam_size, tasks())) as found:
+        with closing(model.engine.search(model.id, summarizer.beam_size, tasks())) as found:
             return [summarizer.summary(*each, found) for each in zip(texts, parts, strict=True)]
 
 

@@ -92,7 +92,7 @@ def _together(
     with pool.holding(name for route in by_route for name in route.models), ExitStack() as stack:
         flows: dict[Route, Iterator[TranslatedChunk[int]]] = {}
         for route, own in by_route.items():
-            flow = Flow(pool, plan, route, own, is_markup=is_markup)
+            flow = Flow(plan, route, pool.legs(route), own, is_markup=is_markup)
             for unit in own if plan.text_format.raw else ():
                 _refuse_overlong(flow, unit.document.source)
             if plan.attention:
@@ -133,7 +133,9 @@ def translate_file(
     is_needed = not choice.is_in_target or pool.has_loaded(route.models)
     with pool.holding(route.models if is_needed else ()):
         flow = (
-            Flow(pool, plan, route, open_units(), is_markup=file.is_markup) if is_needed else None
+            Flow(plan, route, pool.legs(route), open_units(), is_markup=file.is_markup)
+            if is_needed
+            else None
         )
         if choice.is_in_target or not flow:
             report.warn(*unchanged_warning(plan.languages.target))

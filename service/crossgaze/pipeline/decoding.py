@@ -10,7 +10,6 @@ from functools import partial
 from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.engine.interface import Hypothesis, SearchTask
-from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline.beam_fallback import BeamFallback
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.pipeline.plan import Decoding, Plan
@@ -34,17 +33,15 @@ _ALIKE_LETTERS = 5  # a name may take another ending in a sentence
 
 
 class Searcher:
-    def __init__(
-        self, scheduler: Scheduler, leg: LoadedLeg, plan: Plan, decoding: Decoding
-    ) -> None:
+    def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
         self.tasks = SearchTasks(leg, plan, decoding)
         self._model, self._special_tokens = leg.model, leg.special_tokens
-        self._cache = SearchCache(scheduler, leg.model.engine)
+        self._cache = SearchCache(leg.model)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
-        self._languages = leg.direction.source, leg.direction.target
-        self._tm_scorer = TmScorer(scheduler, leg, self.tasks.ranking)
-        self._tempered = partial(tempered, architecture=leg.model.engine.card.architecture)
-        self._fallback = BeamFallback(self._languages, attends=leg.model.engine.has_attention)
+        self._languages = leg.languages
+        self._tm_scorer = TmScorer(leg, self.tasks.ranking)
+        self._tempered = partial(tempered, architecture=leg.model.card.architecture)
+        self._fallback = BeamFallback(self._languages, attends=leg.model.has_attention)
         self._respeller = Respeller(leg.model.vocabularies, self._languages)
         self._detokenizer = Detokenizer(
             leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
@@ -276,7 +273,7 @@ class Searcher:
             attention = self._special_tokens.between_texts(
                 attention, len(prompt.tokens.ids), len(ids)
             )
-        trace = state.guide.trace(hypothesis) if state.guide else []
+        trace = hypothesis.template_positions
         output = self._detokenizer.read(
             prompt, ids, attention, state.guide.spellings(trace) if state.guide else None
         )
@@ -288,5 +285,5 @@ class Searcher:
             return Candidate(hypothesis, output, adjusted=self._tempered(hypothesis.log_probs))
         output = replace(output, reworded=state.tm_match.fit.reworded)
         own = [at for at, position in enumerate(trace) if position < 0]
-        relieved = self._tempered(state.guide.log_probs(hypothesis, trace))
+        relieved = self._tempered(state.guide.log_probs(hypothesis))
         return Candidate(hypothesis, output, state.tm_match, own, relieved)

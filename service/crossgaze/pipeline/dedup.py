@@ -6,9 +6,8 @@ from collections.abc import Generator, Hashable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.engine.interface import Hypothesis, SearchTask
-from crossgaze.engine.runtime.model import Model
-from crossgaze.engine.scheduling.scheduler import Scheduler
 
 # About 2,000 sentences of news, or 10,000 labels. Those that came up longest ago are forgotten.
 _REMEMBERED_BYTES = 16 << 20
@@ -26,8 +25,8 @@ class _Outcome:
 class SearchCache:
     """The searches of one request with one model, whose tasks therefore share their settings."""
 
-    def __init__(self, scheduler: Scheduler, model: Model) -> None:
-        self._scheduler, self._model = scheduler, model
+    def __init__(self, model: LoadedModel) -> None:
+        self._model = model
         self._known: OrderedDict[Hashable, list[Hypothesis]] = OrderedDict()
         self._bytes = 0
 
@@ -57,8 +56,8 @@ class SearchCache:
                 yield list(map(_copied, found))
 
         for first in unread:
-            searched = self._scheduler.search(
-                self._model, beam_size, new_ones(first), in_order=in_order
+            searched = self._model.engine.search(
+                self._model.id, beam_size, new_ones(first), in_order=in_order
             )
             with closing(searched):
                 for hypotheses in searched:

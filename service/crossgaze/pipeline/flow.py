@@ -4,12 +4,12 @@ Each stage is a generator that the next one pulls, so memory follows the sentenc
 """
 
 import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from crossgaze.catalog.pool import Pool
+from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.catalog.routing import Route
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.concurrency.cancellation import checkpoint
@@ -56,10 +56,15 @@ class Flow:
     """
 
     def __init__(
-        self, pool: Pool, plan: Plan, route: Route, units: Iterable[Unit[Any]], *, is_markup: bool
+        self,
+        plan: Plan,
+        route: Route,
+        legs: Sequence[LoadedLeg],
+        units: Iterable[Unit[Any]],
+        *,
+        is_markup: bool,
     ) -> None:
-        self._plan, self._route, self._scheduler = plan, route, pool.scheduler
-        self.legs = [pool.lend(leg) for leg in route.legs]
+        self._plan, self._route, self.legs = plan, route, legs
         for leg in self.legs if is_markup else ():
             leg.model.require_attention("format")
         self._searcher = self._searcher_for(plan.decoding)
@@ -116,8 +121,8 @@ class Flow:
 
     def _searcher_for(self, decoding: Decoding) -> Searcher | Pivot:
         if self._route.is_direct:
-            return Searcher(self._scheduler, self.legs[0], self._plan, decoding)
-        return Pivot(self._scheduler, self.legs, self._plan, decoding)
+            return Searcher(self.legs[0], self._plan, decoding)
+        return Pivot(self.legs, self._plan, decoding)
 
     def _read(self, units: Iterable[Unit[Any]]) -> Iterator[_Item]:
         plan, language = self._plan, self._route.source

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from crossgaze.catalog.loaded_model import LoadedLeg
-from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline.decoding import Searcher
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
@@ -22,12 +21,10 @@ from crossgaze.text.spans import Mapped, Span
 class Pivot:
     """Searches as a Searcher does. Each leg gets a job of its own, which points at the whole."""
 
-    def __init__(
-        self, scheduler: Scheduler, legs: Sequence[LoadedLeg], plan: Plan, decoding: Decoding
-    ) -> None:
+    def __init__(self, legs: Sequence[LoadedLeg], plan: Plan, decoding: Decoding) -> None:
         self._inward_leg, self._outward = legs
-        self._first = Searcher(scheduler, self._inward_leg, plan, _into_english(decoding))
-        self._second = Searcher(scheduler, self._outward, plan, decoding)
+        self._first = Searcher(self._inward_leg, plan, _into_english(decoding))
+        self._second = Searcher(self._outward, plan, decoding)
         self._has_prefix = bool(decoding.prefix)
         self.tasks = self._first.tasks
 

@@ -23,7 +23,7 @@ class SearchTasks:
 
     def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
         self._model, self._special_tokens, self._decoding = leg.model, leg.special_tokens, decoding
-        defaults, ngram = leg.model.engine.card.search, decoding.no_repeat_ngram
+        defaults, ngram = leg.model.card.search, decoding.no_repeat_ngram
         # A greedy model searches with a beam only where it must, unless the caller has set one.
         self.widens = decoding.beam_size is None and defaults.beam_size == 1
         own = 1 if self.widens else max(defaults.beam_size, decoding.n_best)

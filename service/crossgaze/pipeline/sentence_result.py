@@ -46,7 +46,7 @@ class SentenceWriter:
         self._plan = plan
         self._leg = legs[0]  # tokens are listed only where it is the one leg
         self._languages = (legs[0].direction.source, legs[-1].direction.target)
-        self._attends = all(leg.model.engine.has_attention for leg in legs)
+        self._attends = all(leg.model.has_attention for leg in legs)
 
     def write(
         self, state: SegmentState, copier: Copier[Any], document: Document

@@ -1,10 +1,10 @@
 """A near match as a template for the search, and the way back from the search's tokens."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crossgaze.engine.interface import Hypothesis, Template
-from crossgaze.engine.search.tm_bias import TmBias
 from crossgaze.text.postprocess.alignment import Side
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
@@ -61,17 +61,12 @@ class TmGuide:
         }
         return TmGuide(repair, template, unknown)
 
-    def trace(self, hypothesis: Hypothesis) -> list[int]:
-        """For each token, its position in the template, or -1 if it is the model's own."""
-        following = TmBias(self.template, self.template.ids[-1])
-        return following.trace(hypothesis.ids, hypothesis.log_probs)
-
-    def spellings(self, trace: list[int]) -> dict[int, str]:
+    def spellings(self, trace: Sequence[int]) -> dict[int, str]:
         return {at: self.unknown[each] for at, each in enumerate(trace) if each in self.unknown}
 
-    def log_probs(self, hypothesis: Hypothesis, trace: list[int]) -> list[float]:
+    def log_probs(self, hypothesis: Hypothesis) -> list[float]:
         """A person chose the kept tokens, so only what the new sentence takes from them counts."""
-        old = self.template.log_probs
+        old, trace = self.template.log_probs, hypothesis.template_positions
         return [
             log_prob if position < 0 else min(0.0, log_prob - old[position])
             for log_prob, position in zip(hypothesis.log_probs, trace, strict=True)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.engine.interface import Hypothesis, Ranking, Scored, ScoreTask
-from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline.plan import Plan
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
 from crossgaze.pipeline.tm_guide import TmGuide
@@ -36,13 +35,13 @@ def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
         plan.protection,
         most_tokens=(plan.decoding.max_tokens or last.special_tokens.target_room) - 1,
         may_reuse=not plan.decoding.prefix,
-        may_guide=all(leg.model.engine.has_attention for leg in legs),
+        may_guide=all(leg.model.has_attention for leg in legs),
     )
 
 
 class TmScorer:
-    def __init__(self, scheduler: Scheduler, leg: LoadedLeg, ranking: Ranking) -> None:
-        self._scheduler, self._leg, self._ranking = scheduler, leg, ranking
+    def __init__(self, leg: LoadedLeg, ranking: Ranking) -> None:
+        self._leg, self._ranking = leg, ranking
 
     def prepared(self, items: Iterator[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         """A job with an exact match gets its candidate, and one with a near match its guide."""
@@ -62,20 +61,19 @@ class TmScorer:
             if (found := state.tm_match)
             if 0 < len((source := self._source(state.prompt, found)).ids) <= special_tokens.room
         ]
-        engine = leg.model.engine
         tasks = [
             ScoreTask(
                 special_tokens.source(source.ids),
                 special_tokens.target(found.tokens.ids),
                 self._ranking,
                 kinds=(),
-                head_mixes=engine.head_mixes if engine.has_attention else None,
+                aligned=leg.model.has_attention,
                 start=special_tokens.start,
                 forced=special_tokens.forced,
             )
             for _, found, source in due
         ]
-        scores = list(self._scheduler.score(engine, tasks))
+        scores = list(leg.model.engine.score(leg.model.id, tasks))
         for (state, found, source), task, scored in zip(due, tasks, scores, strict=True):
             checkpoint()
             attention = scored.aligned
@@ -86,7 +84,7 @@ class TmScorer:
             if found.is_exact:
                 state.candidates = [_reused(state.prompt, found, task, scored, attention)]
             elif attention is not None:
-                languages = leg.direction.source, leg.direction.target
+                languages = leg.languages
                 repair = FuzzyRepair(found, source, attention, state.prompt, languages)
                 vocabulary = leg.model.target_vocabulary
                 state.guide = TmGuide.of(

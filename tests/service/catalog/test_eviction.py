@@ -3,7 +3,6 @@
 import random
 import shutil
 import threading
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -53,27 +52,26 @@ def ask(translator, name, **fields):
     return translator.translate("Tom chases Jerry.", source=source, target=target, **fields)
 
 
-def test_the_least_recently_used_leaves_and_is_freed(room_for):
+def test_the_least_recently_used_leaves_and_is_freed(room_for, bundles_in_memory):
     with room_for(2) as translator:
-        assert loaded(translator) == {"de-en", "en-de"}
-        weights = weakref.ref(translator._pool.model("en-de").engine.bundle)
+        assert loaded(translator) == set(bundles_in_memory) == {"de-en", "en-de"}
         for name in ("en-de", "de-en", "fr-en"):
             ask(translator, name, alignment=True)
-        assert (loaded(translator), weights()) == ({"de-en", "fr-en"}, None)
+        assert loaded(translator) == set(bundles_in_memory) == {"de-en", "fr-en"}
 
 
-def test_a_model_whose_request_failed_midway_is_freed_too(room_for):
+def test_a_model_whose_request_failed_midway_is_freed_too(room_for, bundles_in_memory):
     def stop(sentence):
         raise ZeroDivisionError
 
     with room_for(1) as translator:
-        weights = weakref.ref(translator._pool.model("de-en").engine.bundle)
+        assert set(bundles_in_memory) == {"de-en"}
         with pytest.raises(ZeroDivisionError):
             text = " ".join(f"Ja, {number} mal." for number in range(50))
             translator.translate(text, source="de", target="en", on_sentence=stop)
-        until(lambda: translator.monitor.load == (0, 0))
+        until(lambda: translator.engine.queue_sizes() == (0, 0))
         ask(translator, "en-de")
-        assert weights() is None
+        assert set(bundles_in_memory) == {"en-de"}
 
 
 def test_a_model_in_use_stays_and_a_request_that_waits_can_be_cancelled(room_for):

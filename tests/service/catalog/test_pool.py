@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import weakref
 from dataclasses import replace
 
 import pytest
@@ -99,16 +98,12 @@ def test_after_a_fork_it_raises_at_once_and_a_new_one_works(zoo, precision):
     assert lines[2:] == ["True", "0 True"]
 
 
-def test_a_model_is_freed_when_nobody_holds_it_and_its_card_remains(zoo):
+def test_a_model_is_freed_on_closing_and_its_card_remains(zoo, bundles_in_memory):
     with Translator(zoo.bundle("t5"), threads=1) as translator:
         translator.translate("Hello {name}.", target="de", alignment=True)
         translator.align(PAIR, target="de")
-        [route] = translator._pool.index.routes("en", "de")
-        lent = translator._pool.lend(route.legs[0])
-        weights = weakref.ref(lent.model.engine.bundle)
-    assert weights()
-    del lent
-    assert weights() is None
+        assert set(bundles_in_memory) == {"t5"}
+    assert not bundles_in_memory
     assert ([each.name for each in translator.models], translator.pairs[0]) == (
         ["t5"],
         ("en", "de"),

@@ -24,7 +24,7 @@ def test_a_file_stops_being_read_when_its_caller_leaves(zoo, monkeypatch, name):
     plain_pause = request.checkpoint
 
     def leave_at_the_hundredth():
-        pauses.append(translator.monitor.load)
+        pauses.append(translator.engine.queue_sizes())
         if len(pauses) == 100:
             request.cancel()
         plain_pause()

@@ -63,14 +63,13 @@ def test_each_sentence_of_a_real_summary_rests_on_the_one_that_it_copies(t5_smal
 )
 def test_a_long_text_is_summarised_in_parts_that_leave_nothing_out(zoo, monkeypatch, text):
     translator, read = zoo.translator("bart"), []
-    scheduler = translator._pool.scheduler
-    search = scheduler.search
+    search = translator.engine.search
 
-    def watched(engine, beam_size, tasks):
+    def watched(model, beam_size, tasks):
         read.extend(tasks)
-        return search(engine, beam_size, read)
+        return search(model, beam_size, read)
 
-    monkeypatch.setattr(scheduler, "search", watched)
+    monkeypatch.setattr(translator.engine, "search", watched)
     assert "long_text_split" in codes(translator.summarize(text))
     assert len(read) > 1 and max(len(each.source) for each in read) <= 512
     decode = zoo.oracle("bart").tokenizer.decode

@@ -170,7 +170,7 @@ def test_a_bad_setting_is_named(zoo, setting):
 
 def test_a_closed_translator_refuses_work(zoo):
     with Translator(zoo.bundle("t5"), device="cpu") as translator:
-        assert translator.monitor.is_healthy(60)
-    assert not translator.monitor.is_healthy(60)
+        assert translator.engine.is_healthy(60)
+    assert not translator.engine.is_healthy(60)
     with pytest.raises(CrossgazeError, match="closed"):
         translator.translate("Hello.", **RAW)

@@ -39,7 +39,7 @@ def translator(zoo, tmp_path_factory):
 
 def legs(translator):
     [route] = translator._pool.index.routes("fr", "de")
-    return [translator._pool.lend(leg) for leg in route.legs]
+    return translator._pool.legs(route)
 
 
 def codes(result):

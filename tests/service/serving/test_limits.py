@@ -153,9 +153,9 @@ def test_a_very_long_sentence_holds_no_short_one_behind_it(plain, engine):
     with engine.held() as holding, sent(plain.client, "translate", **fields) as first:
         assert holding.wait(PATIENCE)
         with sent(plain.client, "translate", **fields) as second:
-            eventually(lambda: plain.service.translator.monitor.load == (1, 1))
+            eventually(lambda: plain.service.translator.engine.queue_sizes() == (1, 1))
             with sent(plain.client, "translate") as short:
-                eventually(lambda: plain.service.translator.monitor.load == (2, 1))
+                eventually(lambda: plain.service.translator.engine.queue_sizes() == (2, 1))
                 engine.before_step = lambda tasks: admitted.extend(each.length for each in tasks)
                 engine.release()
                 assert {each.getresponse().status for each in (first, second, short)} == {200}

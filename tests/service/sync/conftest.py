@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.formats.word_by_word import WordByWord
+from tests.service.formats.word_by_word import WordByWord, unjudged
 
 
 class Project:
@@ -16,14 +16,14 @@ class Project:
 
     def load(self, *_, **__):
         self.loads += 1
-        return self.model.translator
+        return self.model.translator()
 
     def sync(self, source, pattern, *flags, to="de", status=0):
         return self.run(source, "--output", pattern, "--to", to, *flags, status=status)
 
     def run(self, *arguments, status=0):
         self.model.shown, self.loads = [], 0
-        with self.model.searching():
+        with unjudged():
             outcome = self._cli("sync", *arguments)
         assert outcome.status == status, outcome.err
         return outcome

@@ -15,7 +15,7 @@ from prometheus_client import (
 )
 from prometheus_client.registry import Collector
 
-from crossgaze.engine.scheduling.scheduler import Monitor
+from crossgaze.engine.interface import Engine
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 _SENTENCES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
@@ -24,7 +24,7 @@ _SENTENCES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 class Metrics:
     def __init__(
         self,
-        scheduler: Monitor,
+        engine: Engine,
         in_progress: Callable[[], int],
         body_bytes: Callable[[], int],
         jobs: Callable[[], int],
@@ -51,9 +51,13 @@ class Metrics:
         gauge("requests_in_progress", "Admitted requests not yet answered", in_progress)
         gauge("bytes_in_progress", "Large bodies of requests not yet answered", body_bytes)
         gauge("jobs_in_progress", "Stored documents that this replica is translating", jobs)
-        gauge("queue_sentences", "Sentences that wait for a batch", lambda: scheduler.load[0])
-        gauge("running_sentences", "Sentences in batches", lambda: scheduler.load[1])
-        scheduler.on_step = self._count_step
+        gauge(
+            "queue_sentences",
+            "Sentences that wait for a batch",
+            lambda: engine.queue_sizes().waiting,
+        )
+        gauge("running_sentences", "Sentences in batches", lambda: engine.queue_sizes().running)
+        engine.watch_steps(self._count_step)
 
     def count_request(self, route: str, status: int, seconds: float, tenant: str | None) -> None:
         if tenant:

@@ -13,11 +13,8 @@ from crossgaze.catalog.cache.folders import cache_folder, writable
 from crossgaze.catalog.cache.prune import prune
 from crossgaze.catalog.calibration.alignment_heads import calibrate, sentences_in
 from crossgaze.catalog.download import firefox_checkpoints, hub_checkpoints
-from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.published.opus_mt import with_named_tokens
 from crossgaze.catalog.sources import ModelSource
-from crossgaze.engine.runtime.device import choose_device
-from crossgaze.engine.runtime.model import Model
 from crossgaze.errors import ModelError
 from crossgaze.util.progress import progress_bar
 from crossgaze_base.bundle import (
@@ -137,7 +134,7 @@ def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
 
     A bundle in the cache keeps them.
     """
-    sentences = sentences_in(language, _on_the_cpu(open_bundle(reverse)))
+    sentences = sentences_in(language, open_bundle(reverse))
     manifest = _calibrated(bundle, sentences, language)
     if bundle.folder.is_relative_to(cache_folder()):
         with suppress(ModelError):  # a read-only one cannot
@@ -202,13 +199,8 @@ def _export(
 
 
 def _calibrated(bundle: Bundle, text: Sequence[str], language: str | None = None) -> Manifest:
-    heads, warnings = calibrate(_on_the_cpu(bundle), text, language)
+    heads, warnings = calibrate(bundle, text, language)
     return bundle.manifest.model_copy(update={"alignment_heads": heads, "warnings": warnings})
-
-
-def _on_the_cpu(bundle: Bundle) -> LoadedModel:
-    device = replace(choose_device("cpu", bundle.manifest.precision), packs_weights=False)
-    return LoadedModel(bundle.folder.name, Model(bundle, device))
 
 
 def _variant(precision: Precision) -> str:

@@ -8,7 +8,8 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -17,13 +18,13 @@ import numpy as np
 
 from crossgaze.catalog.calibration.sanity_check import Trial, broken_model_warning
 from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
-from crossgaze.engine.interface import ScoreTask, SearchTask
-from crossgaze.engine.runtime.model import Floats
-from crossgaze.engine.scheduling.cores import usable_cores
-from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.engine.interface import Floats, ScoreTask, SearchTask
+from crossgaze.engine.local import LocalEngine
+from crossgaze.engine.runtime.device import choose_device
 from crossgaze.text.language.words import word_spans
 from crossgaze.text.postprocess.alignment import Side, mutual, word_attention
 from crossgaze.text.preprocess.vocabulary import Tokenized
+from crossgaze_base.bundle import Bundle
 from crossgaze_base.manifest import Head
 
 _SENTENCES = 48
@@ -48,31 +49,38 @@ class Calibration(NamedTuple):
 
 
 def calibrate(
-    model: LoadedModel, own_text: Sequence[str] = (), language: str | None = None
+    bundle: Bundle, own_text: Sequence[str] = (), language: str | None = None
 ) -> Calibration:
     """`language` is that of `own_text`, if it is known. Heads that the model came with stay."""
-    known_heads = model.engine.bundle.manifest.alignment_heads
-    seeks_heads = model.engine.has_attention and not known_heads
-    deadline = time.monotonic() + _SECONDS
+    known_heads = bundle.manifest.alignment_heads
     samples: list[_Sample] = []
     trials: list[Trial] = []
-    with closing(Scheduler(usable_cores())) as scheduler:
+    with _on_the_cpu(bundle) as model:
+        seeks_heads = model.has_attention and not known_heads
+        deadline = time.monotonic() + _SECONDS
         for leg, sentences in _work(model, own_text, language):
-            tried = _translated(scheduler, leg, sentences)
+            tried = _translated(leg, sentences)
             trials += tried
-            samples += _samples(scheduler, leg, tried) if seeks_heads else ()
+            samples += _samples(leg, tried) if seeks_heads else ()
             if trials and time.monotonic() > deadline:
                 break
     # A summary of one sentence need not be sensible.
-    fault = broken_model_warning(trials) if model.engine.card.languages.groups else None
+    fault = broken_model_warning(trials) if model.card.languages.groups else None
     return Calibration(_best_heads(samples) if samples else known_heads, [fault] if fault else [])
 
 
-def sentences_in(language: str, translator: LoadedModel) -> list[str]:
+def sentences_in(language: str, bundle: Bundle) -> list[str]:
     """Our English sentences, as a model translates them."""
-    with closing(Scheduler(usable_cores())) as scheduler:
-        trials = _translated(scheduler, translator.between("en", language), shipped_text("en"))
+    with _on_the_cpu(bundle) as model:
+        trials = _translated(model.between("en", language), shipped_text("en"))
     return [each.target.text for each in trials if not each.hypothesis.truncated]
+
+
+@contextmanager
+def _on_the_cpu(bundle: Bundle) -> Iterator[LoadedModel]:
+    device = replace(choose_device("cpu", bundle.manifest.precision), packs_weights=False)
+    with closing(LocalEngine([device])) as engine:
+        yield LoadedModel(bundle.folder.name, bundle, engine, device)
 
 
 def _best_heads(samples: list[_Sample]) -> list[Head]:
@@ -120,7 +128,7 @@ def _work(
     model: LoadedModel, own_text: Sequence[str], language: str | None
 ) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
     """Samples from all over the text, for the model's directions in turn."""
-    card, text_in = model.engine.card, cache(lambda source: own_text or shipped_text(source))
+    card, text_in = model.card, cache(lambda source: own_text or shipped_text(source))
     pairs = (pair for pair in card.languages.pairs() if language in (None, pair[0]))
     with_text = (pair for pair in pairs if text_in(pair[0]) and card.direction(*pair))
     legs = [model.between(*pair) for pair in itertools.islice(with_text, _MAX_DIRECTIONS)]
@@ -131,7 +139,7 @@ def _work(
         yield leg, text_in(leg.direction.source)[turn::rounds][:_AT_A_TIME]
 
 
-def _translated(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
+def _translated(leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
     model, special_tokens = leg.model, leg.special_tokens
     sources = [model.source_vocabulary.encode(each) for each in sentences]
     sources = [
@@ -150,11 +158,11 @@ def _translated(scheduler: Scheduler, leg: LoadedLeg, sentences: Sequence[str]) 
     ]
     return [
         Trial(source, model.target_vocabulary.decode(best.ids[:-1]), best, leg.direction.target)
-        for source, [best] in zip(sources, scheduler.search(model.engine, 1, searches), strict=True)
+        for source, [best] in zip(sources, model.engine.search(model.id, 1, searches), strict=True)
     ]
 
 
-def _samples(scheduler: Scheduler, leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
+def _samples(leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
     special_tokens = leg.special_tokens
     scores = [
         ScoreTask(
@@ -165,7 +173,7 @@ def _samples(scheduler: Scheduler, leg: LoadedLeg, trials: list[Trial]) -> Itera
         )
         for source, _, best, _ in trials
     ]
-    results = scheduler.score(leg.model.engine, scores)
+    results = leg.model.engine.score(leg.model.id, scores)
     for (source, target, *_), scored in zip(trials, results, strict=True):
         cross = scored.attention["cross"]  # [L, H, T, S]
         shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])

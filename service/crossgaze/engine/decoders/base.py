@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from crossgaze.engine.runtime.model import Floats, Ints
+from crossgaze.engine.interface import Floats, Ints
 from crossgaze.engine.search.cache_slots import LiveRows
 
 

@@ -6,7 +6,8 @@ from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.binding import StepBinding
 from crossgaze.engine.decoders.encoder import encoded_groups
 from crossgaze.engine.decoders.state import StateTensors
-from crossgaze.engine.runtime.model import Floats, Ints, Model
+from crossgaze.engine.interface import Floats, Ints
+from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import CompiledSlots, LiveRows, Slots
 
 # The state's length changes in such steps: fine ones where attention pays for the padding.

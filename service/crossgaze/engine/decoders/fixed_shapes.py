@@ -8,6 +8,7 @@ import numpy as np
 from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.buckets import MIXES, Bucket, power_of_two
 from crossgaze.engine.decoders.encoder import encoded_groups
+from crossgaze.engine.interface import Floats, Ints
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
 from crossgaze.engine.runtime.cuda.graph_runner import (
     BoundStep,
@@ -17,7 +18,7 @@ from crossgaze.engine.runtime.cuda.graph_runner import (
     Tensor,
 )
 from crossgaze.engine.runtime.device import is_out_of_memory
-from crossgaze.engine.runtime.model import Floats, Ints, Model
+from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import LiveRows, Slots
 from crossgaze_base.errors import one_line
 from crossgaze_base.manifest import ATTENTION_STATE, MASKED

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnxruntime as ort
 
+from crossgaze.engine.interface import Ints
 from crossgaze.engine.runtime.cuda.transfer import Allocation
-from crossgaze.engine.runtime.model import Ints, Model
+from crossgaze.engine.runtime.model import Model
 from crossgaze.util.lazy import cached_property
 from crossgaze_base.manifest import State
 

@@ -7,15 +7,15 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
 import onnxruntime as ort
 
+from crossgaze.engine.interface import Device
 from crossgaze.engine.kernels import choose_kernels
 from crossgaze.engine.runtime.cuda.capture_lock import capture_lock
 from crossgaze.engine.runtime.cuda.cudart import card_count
@@ -32,24 +32,6 @@ _GRAPHS_SETTING = "CROSSGAZE_CUDA_GRAPHS"
 _OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
 _FATAL = 4  # as a severity of ONNX Runtime's log; what is less reaches us as an exception
 _threaded_sessions: WeakSet[ort.InferenceSession] = WeakSet()
-
-
-@dataclass(frozen=True)
-class Device:
-    name: Literal["cpu", "cuda"]
-    reason: str
-    kernels: Path | None = None  # the library that runs the int8 graphs' functions
-    cards: tuple[int, ...] = (0,)  # as CUDA numbers them
-    captures: bool = False  # whether steps are to be replayed as CUDA graphs
-    packs_weights: bool = True  # faster, for a copy of the weights in each session
-
-    @property
-    def card(self) -> int:
-        return self.cards[0]
-
-    @property
-    def best_precision(self) -> Precision:
-        return "float16" if self.name == "cuda" else "int8"
 
 
 def is_device_choice(choice: object) -> bool:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from crossgaze.engine.interface import Device
 from crossgaze.engine.runtime.cuda.capture_check import capture_fault
 from crossgaze.engine.runtime.cuda.capture_lock import capture_lock
-from crossgaze.engine.runtime.device import Device
 from crossgaze.engine.runtime.model import Model
 from crossgaze.errors import DeviceError
 from crossgaze_base.bundle import Bundle

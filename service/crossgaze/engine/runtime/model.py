@@ -5,21 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import onnxruntime as ort
-from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.buckets import MIXES
+from crossgaze.engine.interface import Device, Floats, Ints, ScoreTask, SearchTask
 from crossgaze.engine.kernels import use_threads
 from crossgaze.engine.runtime.batch_sizes import batch_size
 from crossgaze.engine.runtime.cuda.capture_lock import capture_lock
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
-from crossgaze.engine.runtime.device import Device
 from crossgaze.engine.runtime.sessions import Sessions
 from crossgaze.util.lazy import cached_property
 from crossgaze_base.bundle import WEIGHTS, Bundle
 from crossgaze_base.manifest import ONLY_FUNCTIONS, Head
-
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
 
 # The rows of `head_mixes`.
 UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
@@ -50,7 +46,7 @@ class Model:
         self.state_float = np.float16 if bundle.manifest.has_half_state else self.float
         self.encode = self.sessions.open("encode")
         self.batch_size = batch_size(self.sessions)
-        self.is_spread, self._kernel_threads = False, 1
+        self._kernel_threads = 1
         self.on_other_cards: list[Model] = []
         self.graph_pool: GraphPool | None = None  # where batches have fixed shapes
         if device.name == "cuda" and bundle.has_fixed_graphs:
@@ -102,13 +98,16 @@ class Model:
             self._kernel_threads = threads
             return False
         # A session packs its own weights: too dear for the encoder.
-        self.is_spread, self.spread_step = True, self.sessions.open("step", threads)
+        self.spread_step = self.sessions.open("step", threads)
         return True
 
     def spread_kernels(self, over_cores: bool) -> None:
         """It holds for this thread, whichever model that runs next."""
         if self.device.kernels:
             use_threads(self.device.kernels, self._kernel_threads if over_cores else 1)
+
+    def start_of(self, task: SearchTask | ScoreTask) -> int:
+        return self.card.start_id if task.start is None else task.start
 
     def mixes_for(self, heads: Sequence[Head]) -> Floats:
         """[3, L × H]: each head's share in the two halves of the alignment and in coverage."""

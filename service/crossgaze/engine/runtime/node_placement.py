@@ -10,7 +10,7 @@ from typing import Any
 
 import onnxruntime as ort
 
-from crossgaze.engine.runtime.device import Device
+from crossgaze.engine.interface import Device
 from crossgaze.engine.runtime.sessions import Sessions
 from crossgaze_base.bundle import Bundle
 

@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 import onnxruntime as ort
 
+from crossgaze.engine.interface import Device
 from crossgaze.engine.runtime.cuda.cudart import CudaTransfer
 from crossgaze.engine.runtime.cuda.transfer import DeviceTransfer, HostTransfer
-from crossgaze.engine.runtime.device import Device, open_session, session_options, tiny_graph
+from crossgaze.engine.runtime.device import open_session, session_options, tiny_graph
 from crossgaze.errors import CrossgazeError, ModelError
 from crossgaze.util.lazy import cached_property
 from crossgaze_base.bundle import WEIGHTS, Bundle

@@ -6,12 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any
 
 from crossgaze.concurrency.cancellation import current_work
 from crossgaze.concurrency.priority import Priority
 from crossgaze.engine.decoders.buckets import bucket_length, power_of_two
-from crossgaze.engine.interface import Hypothesis, Scored, ScoreTask, SearchTask
+from crossgaze.engine.interface import (
+    Hypothesis,
+    QueueSizes,
+    Scored,
+    ScoreTask,
+    SearchTask,
+    StepListener,
+)
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.scheduling.policy import Policy, Queue, QueuedRequest, Ticket, Turn
 from crossgaze.engine.scheduling.worker import Failure, Kind, Worker
@@ -35,16 +42,6 @@ _CLOSING_SECONDS = 10
 # On a CPU it reads all of the encoder's weights, for one sentence as for several.
 _REFILLS_BELOW = {"cuda": 7 / 8, "cpu": 3 / 4}
 _SMALL_REFILLS_BELOW = 1 / 2  # each intake also rebinds the step, which a small model notices
-
-
-class Monitor(Protocol):
-    """What may be seen of a scheduler from outside."""
-
-    on_step: Callable[[int, int, int], None]
-
-    @property
-    def load(self) -> tuple[int, int]: ...
-    def is_healthy(self, stuck_seconds: float) -> bool: ...
 
 
 @dataclass(eq=False)
@@ -74,29 +71,21 @@ class Scheduler:
         self._spare = workers  # started by the first urgent request
         self._priority: Priority | None = None
         self._queues_of = defaultdict[str, Counter[Queue]](Counter)  # each tenant's calls
-        # Hears each step's sentences, and the source and target tokens of finished searches.
-        self.on_step: Callable[[int, int, int], None] = lambda *counts: None
+        self.on_step: StepListener = lambda *counts: None
         self._threads = [self._started(each) for each in range(workers)]
 
     def is_healthy(self, stuck_seconds: float) -> bool:
-        """False once a worker has died, or while one has been in a single step for so long."""
         now = time.perf_counter()
         stuck = any(since and now - since > stuck_seconds for since in self._stepping_since)
         return not stuck and all(thread.is_alive() for thread in self._threads)
 
-    @property
-    def load(self) -> tuple[int, int]:
-        """How many sentences wait, and how many are in batches."""
+    def queue_sizes(self) -> QueueSizes:
         with self._lock:
-            return self._policy.waiting, self._policy.running
+            return QueueSizes(self._policy.waiting, self._policy.running)
 
     def search(
         self, model: Model, beam_size: int, tasks: Iterable[SearchTask], *, in_order: bool = False
     ) -> Generator[list[Hypothesis], None, None]:
-        """Results in the order of `tasks`, which is read lazily. Closing it drops the rest.
-
-        `in_order` starts them in that order too, which is slower but gives the first ones soon.
-        """
         size = model.batch_size
         sentences = max(1, size.hypotheses // max(beam_size, 1 if model.is_small else 2))
         queue = self._queue(Kind(model, beam_size), sentences, size.search_tokens)

@@ -1,12 +1,14 @@
 """A batch's back-pointers, resolved into a sentence's hypotheses once, when its search ends."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crossgaze.engine.interface import Hypothesis, SearchTask
-from crossgaze.engine.runtime.model import LAST_LAYER, Floats, Ints, aligned_attention
+from crossgaze.engine.interface import Floats, Hypothesis, Ints, SearchTask
+from crossgaze.engine.runtime.model import LAST_LAYER, aligned_attention
+from crossgaze.engine.search.tm_bias import TmBias
 
 
 class Ending(NamedTuple):
@@ -92,4 +94,7 @@ class Backpointers:
             attention=None if mixed is None else aligned_attention(mixed),
             placement_cost=ending.penalty,
         )
+        if task.template:
+            positions = TmBias(task.template, self._end_id).trace(found.ids, found.log_probs)
+            found = replace(found, template_positions=positions)
         return found, last_layer

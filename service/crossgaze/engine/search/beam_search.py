@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.base import Decoder, StepOutput, StepRequest
-from crossgaze.engine.interface import Hypothesis, SearchTask
+from crossgaze.engine.interface import Floats, Hypothesis, Ints, SearchTask
 from crossgaze.engine.kernels.beams import ENDING, LANE, Call, extend_beams
-from crossgaze.engine.runtime.model import Floats, Ints, Model
+from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.backpointers import Backpointers, Ending
 from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze.engine.search.constraints import Constraints
@@ -98,7 +98,7 @@ class BeamSearch:
             self._lanes[place] = 0, last, 0, forced, last if task.closes else -1, attends, True
             self._forces |= bool(forced) or task.closes
         self._totals[places, 0], self._totals[places, 1:] = 0, -np.inf
-        self._tokens[places] = [[task.start_in(model)] for task in tasks.values()]
+        self._tokens[places] = [[model.start_of(task)] for task in tasks.values()]
         self._parents[places] = 0
         self._backpointers.reserve(shape[0], int(self._lanes["last_position"].max()) + 1)
         self._decoder.place(places, [task.source for task in tasks.values()])

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from crossgaze.engine.interface import Ints
 from crossgaze.engine.kernels.beams import take_slots
-from crossgaze.engine.runtime.model import Ints
 
 
 class LiveRows:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from crossgaze.engine.interface import SearchTask
-from crossgaze.engine.runtime.model import Floats, Ints
+from crossgaze.engine.interface import Floats, Ints, SearchTask
 from crossgaze.engine.search.terminology import TermConstraints
 from crossgaze.engine.search.tm_bias import TmBias
 

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import onnxruntime as ort
 
-from crossgaze.engine.interface import Scored, ScoreTask
-from crossgaze.engine.runtime.model import Floats, Model, aligned_attention, padded
+from crossgaze.engine.interface import Floats, Scored, ScoreTask
+from crossgaze.engine.runtime.model import Model, aligned_attention, padded
 from crossgaze.errors import InferenceError
 from crossgaze_base.manifest import AttentionKind
 
@@ -35,7 +35,7 @@ class Scoring:
         model, tasks, self._tasks = self._model, self._tasks, {}
         source_ids, source_lengths = padded([task.source for task in tasks.values()])
         target_ids, _ = padded([task.forced + task.target for task in tasks.values()])
-        starts = np.array([[task.start_in(model)] for task in tasks.values()], np.int64)
+        starts = np.array([[model.start_of(task)] for task in tasks.values()], np.int64)
         feeds = {
             "source_ids": source_ids,
             "source_lengths": source_lengths,
@@ -50,6 +50,7 @@ class Scoring:
         log_probs, *weights = model.score.run(["log_probs", *kinds], feeds, options)
         return {
             ticket: _unpadded(
+                model,
                 task,
                 log_probs[row],
                 {kind: each[row] for kind, each in zip(kinds, weights, strict=True)},
@@ -59,7 +60,7 @@ class Scoring:
 
 
 def _unpadded(
-    task: ScoreTask, log_probs: Floats, attention: dict[AttentionKind, Floats]
+    model: Model, task: ScoreTask, log_probs: Floats, attention: dict[AttentionKind, Floats]
 ) -> Scored | InferenceError:
     source, target = len(task.source), len(task.target)
     read, written = slice(source), slice(len(task.forced), len(task.forced) + target)
@@ -72,10 +73,10 @@ def _unpadded(
         )
     last_layer = cut["cross"][-1].mean(axis=0) if cut else None
     aligned = None
-    if task.head_mixes is not None:
-        aligned = aligned_attention(
-            np.tensordot(task.head_mixes, cut["cross"].reshape(-1, target, source), 1)
-        )
+    if task.aligned:
+        mixes = model.mixes_for(task.alignment_heads) if task.alignment_heads else model.head_mixes
+        cross = cut["cross"].reshape(-1, target, source)
+        aligned = aligned_attention(np.tensordot(mixes, cross, 1))
     return Scored(
         aligned=aligned,
         log_probs=log_probs[written].tolist(),

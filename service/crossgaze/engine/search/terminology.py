@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.engine.interface import Term
-from crossgaze.engine.runtime.model import SHIFTED, UNSHIFTED, Floats, Ints
+from crossgaze.engine.interface import Floats, Ints, Term
+from crossgaze.engine.runtime.model import SHIFTED, UNSHIFTED
 
 # All in nats.
 _MISPLACED = 6.0

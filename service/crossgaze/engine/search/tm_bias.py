@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.engine.interface import Template
-from crossgaze.engine.runtime.model import Floats, Ints
+from crossgaze.engine.interface import Floats, Ints, Template
 
 _SURPRISE = 0.7  # the share that counts, of what a kept token has lost in log probability
 _WORDS_AHEAD = 4  # that one leap may pass over

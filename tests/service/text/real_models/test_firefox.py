@@ -57,14 +57,13 @@ def test_alternatives_need_no_beam_size_and_change_no_translation(firefox, text,
 
 
 def test_a_sound_sentence_is_searched_once_and_greedily(firefox, monkeypatch):
-    scheduler, sizes = firefox._pool.scheduler, []
-    search = scheduler.search
+    search, sizes = firefox.engine.search, []
 
     def noted(model, beam_size, tasks, **options):
         sizes.append(beam_size)
         return search(model, beam_size, tasks, **options)
 
-    monkeypatch.setattr(scheduler, "search", noted)
+    monkeypatch.setattr(firefox.engine, "search", noted)
     firefox.translate(SENTENCE, **INTO_PORTUGUESE)
     firefox.translate("Index", beam_size=1, **INTO_PORTUGUESE)
     assert sizes == [1, 1]

@@ -6,9 +6,9 @@ import numpy as np
 
 from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
-from crossgaze.engine.interface import SearchTask
+from crossgaze.engine.interface import Floats, Ints, SearchTask
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
-from crossgaze.engine.runtime.model import Floats, Ints, Model
+from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.beam_search import BeamSearch
 from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.errors import one_line
