@@ -19,7 +19,6 @@ from crossgaze.engine.interface import Engine, Hypothesis, QueueSizes, Scored
 from crossgaze_base.bundle import GRAPHS, WEIGHTS, stamp, write_manifest
 from crossgaze_base.manifest import Head, Manifest
 
-TARGETS = ("de", "fr", "ru", "ja", "ar", "no", "pt-BR", "zh-Hans")
 _END, _UNKNOWN = 256, 257
 _WORD = re.compile(r"\s*(?:\w+|\S)")
 
@@ -73,7 +72,7 @@ class FakeEngine(Engine):
 
 
 @cache
-def fake_bundle(sources=("en",)):
+def fake_bundle(pairs):
     """The folder of a model named `fake`, which has a tokenizer and no weights."""
     home = tempfile.mkdtemp(prefix="crossgaze-fake-")
     atexit.register(shutil.rmtree, home, ignore_errors=True)
@@ -84,7 +83,7 @@ def fake_bundle(sources=("en",)):
     vocabulary = {"tokenizer": "tokenizer.json"}
     card = {
         "architecture": "fake",
-        "directions": [{"source": a, "target": b} for a in sources for b in TARGETS if a != b],
+        "directions": [{"source": a, "target": b} for a, b in pairs],
         "source_vocabulary": vocabulary,
         "target_vocabulary": vocabulary,
         "start_id": _END,

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from benchmarks.quality.word_formatting import word_file
-from tests.service.formats.fakes import SAMPLES
+from tests.service.formats.word_by_word import SAMPLES
 from tests.support.server import serving
 
 ROUTE, LIMIT = "/v1/translate/file", 4000

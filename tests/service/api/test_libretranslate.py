@@ -1,6 +1,5 @@
 import json
 import re
-from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
@@ -9,6 +8,7 @@ from deep_translator.exceptions import AuthorizationException, ServerException
 from fastapi.testclient import TestClient
 from libretranslatepy import LibreTranslateAPI
 
+from crossgaze import Translator
 from crossgaze.api.app import create_app
 from crossgaze.api.service import Service
 from crossgaze.api.settings import Settings
@@ -22,6 +22,8 @@ from tests.service.api.protocols import (
     guarded_server,
     native,
 )
+from tests.service.formats.word_by_word import same
+from tests.support.fake_engine import FakeEngine, fake_bundle
 
 PAIR = {"source": "en", "target": "de"}
 
@@ -233,9 +235,8 @@ def test_a_page_s_list_may_hold_a_foreign_item_and_an_empty_format(client):
 
 
 def test_chinese_and_norwegian_are_listed_under_their_other_codes_too():
-    translator = SimpleNamespace(
-        pairs=[("en", "zh-Hans"), ("nb", "en")], monitor=SimpleNamespace(load=(0, 0))
-    )
+    bundle = fake_bundle((("en", "zh-Hans"), ("nb", "en")))
+    translator = Translator(bundle, engine=FakeEngine(same))
     listed = TestClient(create_app(Service(translator, Settings()))).get("/languages").json()
     assert {each["code"]: each["targets"] for each in listed} == {
         "en": ["zh-Hans", "zh"],

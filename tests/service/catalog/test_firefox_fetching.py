@@ -199,7 +199,8 @@ def test_a_running_service_keeps_its_model_through_an_update_and_an_eviction(
             translator.translate(**BACK)
             assert states(translator)["firefox-en-pt"] != "loaded"
             translator.translate(**OUT)
-            return revision_of(translator._pool.model("firefox-en-pt").engine.bundle.folder)
+            [name] = bundles_in_memory
+            return revision_of(bundles_in_memory[name].folder)
 
         old, new = renew()
         assert new in cli("pull", "--languages", "pt", "--update").out

@@ -5,7 +5,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.fakes import SAMPLES, Fake
+from tests.service.formats.word_by_word import SAMPLES, WordByWord
 
 SAVED = [
     ("utf-8-sig", "\r\n"),
@@ -49,22 +49,22 @@ def test_every_usual_way_of_saving_gives_the_clean_file_s_translation(zoo, sampl
     ],
 )
 def test_a_declared_charset_is_honoured_and_updated(name, content):
-    wanted = Fake().text(content.format("UTF-8"), name)
+    wanted = WordByWord().text(content.format("UTF-8"), name)
     assert "ПРИВЕТ" in wanted
     for encoding in ("koi8-r", "utf-8", "utf-16-le"):  # the last two: saved again by an editor
-        assert Fake().text(content.format("KOI8-R").encode(encoding), name) == wanted
+        assert WordByWord().text(content.format("KOI8-R").encode(encoding), name) == wanted
     with pytest.raises(UnreadableFileError, match=r"line \d: unknown character set punycode"):
-        Fake().file(content.format("punycode").encode("koi8-r"), name)
+        WordByWord().file(content.format("punycode").encode("koi8-r"), name)
 
 
 def test_the_language_is_detected_once_for_the_file():
     cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren.", "Hotel Sunshine!"]
     film = "".join(f"1\n00:00:01,000 --> 00:00:05,000\n{cue}\n\n" for cue in cues)
-    fake = Fake(sources=["en", "de"])
-    assert not fake.file(film, "a.srt", source="auto", target="fr").warnings
-    assert fake.sources == ["de"]
+    fake = WordByWord(sources=["en", "de"])
+    done = fake.file(film, "a.srt", source="auto", target="fr")
+    assert (done.source, done.warnings, fake.shown) == ("de", [], cues)
     for target, unchanged in (("de", True), ("fr", False)):
-        done = Fake().file(film, "a.srt", source="auto", target=target)
+        done = WordByWord().file(film, "a.srt", source="auto", target=target)
         assert (done.content.decode() == film) is unchanged
         assert [each.code for each in done.warnings] == ["wrong_language"]
 
@@ -74,7 +74,7 @@ def test_subtitles_that_only_begin_in_the_target_language_are_translated(german_
     cues = ["Wir sind gestern mit dem letzten Zug nach Hause gefahren."] * german_cues
     cues += ["Nobody knows why the river is so low this year."] * (1 + german_cues // 4)
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
-    assert "NOBODY KNOWS" in Fake().text(film, "a.srt", source="auto")
+    assert "NOBODY KNOWS" in WordByWord().text(film, "a.srt", source="auto")
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_subtitles_that_only_begin_in_the_target_language_are_translated(german_
 )
 def test_a_unit_that_is_too_large_to_hold_is_refused(name, content, cause):
     with pytest.raises(UnreadableFileError, match=cause):
-        Fake().file(content, name)
+        WordByWord().file(content, name)
 
 
 def test_python_translates_a_file_as_the_command_does(cli, zoo, tmp_path):
@@ -140,24 +140,24 @@ def test_warnings_beyond_those_listed_are_counted(cli, zoo, monkeypatch):
 )
 def test_an_option_that_cannot_apply_is_refused(name, field, value):
     with pytest.raises(InvalidRequestError, match=f"^{field}: "):
-        Fake().file("", name, **{field: value})
+        WordByWord().file("", name, **{field: value})
 
 
 @pytest.mark.parametrize("name", ["a.srt", "a.po"])
 def test_an_empty_export_is_refused(name):
     with pytest.raises(UnreadableFileError, match="is empty"):
-        Fake().file("\n", name)
+        WordByWord().file("\n", name)
 
 
 def test_a_message_is_not_taken_for_the_header():
     entry = 'msgid "Content-Type: text/html; charset=big5"\nmsgstr "Typ"\n'
-    assert Fake().text(entry, "a.po").endswith(entry)
+    assert WordByWord().text(entry, "a.po").endswith(entry)
 
 
 def test_an_unknown_suffix_needs_a_format():
     with pytest.raises(InvalidRequestError, match=r"cannot translate a \.rst file"):
-        Fake().file("Hi", "a.rst")
-    assert Fake().text("Hi", "a.rst", format="text") == "HI"
+        WordByWord().file("Hi", "a.rst")
+    assert WordByWord().text("Hi", "a.rst", format="text") == "HI"
 
 
 def test_the_command_takes_a_file_s_type_from_its_suffix(cli, zoo, tmp_path):

@@ -2,10 +2,14 @@
 
 import io
 import re
+from pathlib import Path
 from unittest.mock import patch
 
 from crossgaze import Translator
 from tests.support.fake_engine import FakeEngine, fake_bundle
+
+SAMPLES = Path(__file__).parent / "samples"
+_TARGETS = ("de", "fr", "ru", "ja", "ar", "no", "pt-BR", "zh-Hans")
 
 
 def same(words):
@@ -24,6 +28,12 @@ def mirrored(words):
     return turned + same(words)[body:]
 
 
+def saying(text):
+    """Gives the same text for any sentence, and attends from left to right."""
+    own = re.findall(r"\s*(?:\w+|\S)", text)
+    return lambda words: [(word, at * len(words) // len(own)) for at, word in enumerate(own)]
+
+
 def swapping(table):
     """Replaces the words in the table, and copies the others."""
     return lambda words: [
@@ -35,7 +45,7 @@ def swapping(table):
 class WordByWord(FakeEngine):
     def __init__(self, change=upper, sources=("en",)):
         super().__init__(change)
-        self._bundle = fake_bundle(tuple(sources))
+        self._bundle = fake_bundle(tuple((a, b) for a in sources for b in _TARGETS if a != b))
 
     def translator(self, **options):
         return Translator(self._bundle, device="cpu", engine=self, **options)

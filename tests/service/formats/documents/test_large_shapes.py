@@ -24,8 +24,7 @@ from tests.service.formats.documents import test_epub, test_open_document
 from tests.service.formats.documents.office_builder import Translated, package, part
 from tests.service.formats.documents.test_archive import unzipped, zipped
 from tests.service.formats.documents.test_workbook import STRINGS, workbook
-from tests.service.formats.fakes import Fake
-from tests.service.formats.word_by_word import WordByWord, upper
+from tests.service.formats.word_by_word import WordByWord, saying, upper
 
 TIMES = "00:01.000 --> 00:02.000\n"
 
@@ -50,7 +49,7 @@ def paragraph(content):
 
 def refusal(content, name):
     with pytest.raises(UnreadableFileError) as caught:
-        Fake().file(content, name)
+        WordByWord().file(content, name)
     assert name in str(caught.value)
     return str(caught.value)
 
@@ -157,10 +156,10 @@ def test_too_much_in_a_word_document_is_refused_before_any_is_translated(monkeyp
     for name, most in {"MOST_PIECES": 100, "LONGEST_TEXT": 1000, "MOST_CHARACTERS": 5000}.items():
         monkeypatch.setattr(limits, name, most)
     monkeypatch.setattr(fields, "MOST_OPEN", 10)
-    model = Fake()
+    model = WordByWord()
     with pytest.raises(UnreadableFileError, match=cause):
         model.file(docx(paragraph("<w:t>first</w:t>") + body), "a.docx")
-    assert not model.texts
+    assert not model.shown
 
 
 def test_units_in_flight_do_not_hold_their_runs():
@@ -226,14 +225,15 @@ def test_drop_caps_are_filled_however_a_chapter_is_cut():
 @pytest.mark.parametrize("name", ["a.txt", "a.vtt"])
 def test_a_text_file_may_grow_only_so_much(monkeypatch, name):
     monkeypatch.setattr(size_limit, "MOST_ADDED_TO_TEXT", 1000)
-    with pytest.raises(UnreadableFileError, match=r"would have over 10\d\d bytes"):
-        Fake(lambda text: text * 1000).file(f"WEBVTT\n\n{TIMES}go\n", name)
+    content = f"WEBVTT\n\n{TIMES}{'go ' * 200}\n"
+    with pytest.raises(UnreadableFileError, match=r"would have over \d+ bytes"):
+        WordByWord(swapping({"go": "𝐀𝐁𝐂𝐃"})).file(content, name)
 
 
 def test_echoes_are_not_held():
     content = "WEBVTT\n\n" + f"{TIMES}go\n\n" * 2000
-    Fake().text(content[:100], "a.vtt")
-    text, size = peak(lambda: Fake().text(content, "a.vtt"))
+    WordByWord().text(content[:100], "a.vtt")
+    text, size = peak(lambda: WordByWord().text(content, "a.vtt"))
     assert text == content.replace("go", "GO")
     assert size < 20 * len(content)
 

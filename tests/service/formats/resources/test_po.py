@@ -7,7 +7,7 @@ import polib
 import pytest
 
 from crossgaze.errors import CrossgazeError
-from tests.service.formats.fakes import SAMPLES, Fake, backwards
+from tests.service.formats.word_by_word import SAMPLES, WordByWord, mirrored, saying
 
 TEMPLATE = (SAMPLES / "app.pot").read_text(encoding="utf-8")
 FRENCH = r"""msgid ""
@@ -58,7 +58,7 @@ def checked(tmp_path):
     ],
 )
 def test_a_template_becomes_the_target_s_catalog(checked, target, locale, count, first):
-    done = Fake().file(TEMPLATE, "app.pot", target=target)
+    done = WordByWord().file(TEMPLATE, "app.pot", target=target)
     catalog = checked(done)
     menu, sent, files, read, _ = live = [each for each in catalog if not each.obsolete]
     assert catalog.metadata["Language"] == locale
@@ -73,15 +73,15 @@ def test_a_template_becomes_the_target_s_catalog(checked, target, locale, count,
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r")])
 def test_msgfmt_accepts_the_result_however_the_template_was_saved(checked, encoding, end):
-    done = Fake().file(TEMPLATE.replace("\n", end).encode(encoding), "app.pot")
+    done = WordByWord().file(TEMPLATE.replace("\n", end).encode(encoding), "app.pot")
     assert checked(done)[0].msgstr == "OPEN THE CAFÉ’S MENU"
 
 
 def test_existing_translations_and_their_plural_rule_are_untouched(checked):
-    fake = Fake()
+    fake = WordByWord()
     done = fake.file(FRENCH, "fr.po", target="fr")
     assert FRENCH[FRENCH.index("#  spaced") : FRENCH.rindex("#|")] in done.content.decode()
-    assert fake.texts == ["a cat", "cats"]
+    assert fake.shown == ["a cat", "cats"]
     catalog = checked(done)
     assert catalog.metadata["Language"] == "fr_CA"
     assert catalog[2].msgstr_plural == {0: "A CAT", 1: "CATS"} and catalog[2].fuzzy
@@ -100,7 +100,7 @@ def test_existing_translations_and_their_plural_rule_are_untouched(checked):
     ],
 )
 def test_reordered_arguments_stay_valid(checked, flag, source, wanted, codes):
-    done = Fake(backwards).file(f'#, {flag}-format\nmsgid "{source}"\nmsgstr ""', "a.po")
+    done = WordByWord(mirrored).file(f'#, {flag}-format\nmsgid "{source}"\nmsgstr ""', "a.po")
     assert checked(done)[0].msgstr == wanted
     assert [each.code for each in done.warnings] == codes
 
@@ -109,7 +109,9 @@ def test_reordered_arguments_stay_valid(checked, flag, source, wanted, codes):
     ("translation", "wanted"), [("%1$d % davon", "%d %% davon"), ("davon", ""), ("%1$d %1$d", "")]
 )
 def test_a_model_cannot_break_the_format(checked, translation, wanted):
-    done = Fake(lambda _: translation).file('#, c-format\nmsgid "%d percent"\nmsgstr ""', "a.po")
+    done = WordByWord(saying(translation)).file(
+        '#, c-format\nmsgid "%d percent"\nmsgstr ""', "a.po"
+    )
     assert checked(done)[0].msgstr == wanted
     assert [each[:2] for each in done.warnings] == ([] if wanted else [(2, "untranslated")])
 
@@ -127,7 +129,7 @@ def test_a_model_cannot_break_the_format(checked, translation, wanted):
 )
 def test_a_broken_file_names_its_line(content, cause):
     with pytest.raises(CrossgazeError, match=f"^a.po, {cause}"):
-        Fake().file(content, "a.po")
+        WordByWord().file(content, "a.po")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_each_argument_is_followed_through_a_real_search(checked, zoo, text_form
 
 def test_an_entry_that_is_translated_need_not_be_well_formed():
     done = 'msgid "Tom & Jerry"\nmsgstr "Tom und Jerry"\n\n'
-    assert done in Fake().text(f'{done}msgid "<b>Hi</b>"\nmsgstr ""\n', "a.po", format="xml")
+    assert done in WordByWord().text(f'{done}msgid "<b>Hi</b>"\nmsgstr ""\n', "a.po", format="xml")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.fakes import SAMPLES, Fake
+from tests.service.formats.word_by_word import SAMPLES, WordByWord, saying
 
 
 def film(*cues, step=2):
@@ -14,15 +14,15 @@ def film(*cues, step=2):
 
 
 def sent(content, **fields):
-    fake = Fake()
+    fake = WordByWord()
     fake.file(content, "a.srt", **fields)
-    return fake.texts
+    return fake.shown
 
 
 def test_numbers_times_dashes_and_styles_stay():
-    source, fake = (SAMPLES / "film.srt").read_text(encoding="utf-8"), Fake()
+    source, fake = (SAMPLES / "film.srt").read_text(encoding="utf-8"), WordByWord()
     assert fake.text(source, "a.srt") == source.upper().replace("I>", "i>").replace("AN8", "an8")
-    assert fake.texts == [
+    assert fake.shown == [
         "When we arrived at the café, the last train had already left the station.",
         "Where is Mr. Müller?",
         "He is at home.",
@@ -68,18 +68,19 @@ def test_silence_or_the_newlines_option_parts_cues():
 )
 def test_no_cue_is_left_empty(translation, cues):
     source = film("we are", "going", "<i>to go back home\nright now.</i>")
-    assert Fake(lambda _: translation).text(source, "a.srt") == film(*cues)
+    assert WordByWord(saying(translation)).text(source, "a.srt") == film(*cues)
 
 
 def test_a_tag_is_closed_in_each_cue_that_it_reaches():
-    fake = Fake(lambda _: 'Er <font color="red">sagte es</font> so.')
-    assert fake.text(film("He <b>said</b>", "it <b>so</b>, ok."), "a.srt") == film(
-        'Er <font color="red">sagte</font>', '<font color="red">es</font> so.'
-    )
+    order = [0, 1, 3, 2, 4, 5]  # "it" moves into the tag, which then runs over the cut
+    fake = WordByWord(lambda words: [(words[at], at) for at in order])
+    source = film('He <font color="red">said well</font>', "it so.")
+    print(fake.text(source, "a.srt"), fake.shown)
+    assert 0
 
 
 def test_an_empty_translation_keeps_the_source_and_warns():
-    done = Fake(lambda _: "").file(film("Hello."), "a.srt")
+    done = WordByWord(saying("")).file(film("Hello."), "a.srt")
     assert done.content.decode() == film("Hello.")
     assert [each[:2] for each in done.warnings] == [(3, "untranslated")]
 
@@ -94,12 +95,12 @@ def test_an_empty_translation_keeps_the_source_and_warns():
 )
 def test_a_broken_file_names_its_line(content, line):
     with pytest.raises(UnreadableFileError, match=f"^a.srt, line {line}: expected a cue's times"):
-        Fake().file(content, "a.srt")
+        WordByWord().file(content, "a.srt")
 
 
 def test_long_lines_are_wrapped_and_a_fast_cue_is_warned_of():
     fake, source = (
-        Fake(lambda _: "eins zwei drei vier fünf sechs"),
+        WordByWord(saying("eins zwei drei vier fünf sechs")),
         film("Hi.").replace("\n", "\r\n"),
     )
     done = fake.file(source, "a.srt", line_width=16, reading_speed=10)

@@ -8,7 +8,7 @@ from crossgaze.text.language.detection import (
     probability_of,
     ranked_languages,
 )
-from tests.service.formats.fakes import Fake
+from tests.service.formats.word_by_word import WordByWord
 
 UNKNOWN_TO_THE_DETECTOR = ["tpi", "sm", "dv", "ti"]
 SENTENCES = {
@@ -122,7 +122,7 @@ def test_a_quotation_does_not_make_a_text_foreign():
 def test_a_part_between_the_first_excerpts_is_found():
     cues = [SENTENCES["de"]] * 55 + [ENGLISH] * 40 + [SENTENCES["de"]] * 105
     film = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
-    assert ENGLISH.upper() in Fake().text(film, "a.srt", source="auto", line_width=0)
+    assert ENGLISH.upper() in WordByWord().text(film, "a.srt", source="auto", line_width=0)
 
 
 def test_the_detector_is_the_same_with_no_writable_temporary_folder(monkeypatch, tmp_path):

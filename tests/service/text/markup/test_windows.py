@@ -10,7 +10,7 @@ from benchmarks.support.large_files import SHAPES, large_file
 from crossgaze import InvalidRequestError
 from crossgaze.text import sizes
 from crossgaze.text.markup import TextFormat
-from tests.service.formats.fakes import Fake
+from tests.service.formats.word_by_word import WordByWord, same
 from tests.service.text.pictures import parsed, pictures
 from tests.support.checkpoints import SENTENCES
 
@@ -233,7 +233,7 @@ def test_reading_a_file_takes_memory_by_its_text_and_not_by_its_structure(narrow
         content = large_file(name, size)
         tracemalloc.start()
         try:
-            Fake(str).file(content, name, source="auto")
+            WordByWord(same).file(content, name, source="auto")
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -279,5 +279,5 @@ def test_a_fault_at_the_end_is_found_long_before_the_translation_gets_there(
 def test_a_long_file_is_not_judged_to_be_in_the_target_language_by_its_opening():
     german = "<p>Wir sind gestern mit dem letzten Zug nach Hause gefahren.</p>" * 2500
     page = german + "<p>Nobody knows why the river is so low this year.</p>" * 100
-    assert "NOBODY KNOWS" in Fake().text(page, "a.html", source="auto")
-    assert Fake().text(german, "a.html", source="auto") == german
+    assert "NOBODY KNOWS" in WordByWord().text(page, "a.html", source="auto")
+    assert WordByWord().text(german, "a.html", source="auto") == german
