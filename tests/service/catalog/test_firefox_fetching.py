@@ -188,7 +188,7 @@ def test_a_failed_update_keeps_the_old_model(registry, renew, cli):
 
 
 def test_a_running_service_keeps_its_model_through_an_update_and_an_eviction(
-    registry, renew, cache, cli
+    registry, renew, cache, cli, bundles_in_memory
 ):
     assert cli("pull", "--languages", "pt").status == 0
     size = entries.entries_for([], ["pt"], "cpu", None, offline=True)[0].size

@@ -170,7 +170,8 @@ def test_a_new_term_makes_the_machines_strings_due_once(project):
     project.write("terms.csv", "en,de\nfolder,Ordner\ntrash,Papierkorb\n")
     assert "1 changed ('a')" in project.sync(*run, "--check", status=1).out
     project.sync(*run)
-    assert len(project.model.shown) == 2
+    without_hints = {each.replace("Papierkorb", "trash") for each in project.model.shown}
+    assert without_hints == {"the trash", "Empty the trash."}
     assert project.json("de/a.json")["b"] == "mein Müll"
     project.sync(*run, "--check")
 

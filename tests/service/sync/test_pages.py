@@ -293,7 +293,9 @@ def test_a_joined_paragraph_is_due_when_either_of_its_sources_changes(project, s
     synced(project, source.format("The second is here.\n\n"))
     project.write("docs/de/a.md", "Der erste Absatz ist hier. Der zweite ist hier.\n\nEND.\n")
     project.sync(*DOCS)
-    assert synced(project, source.format(second)) == source.format(second).upper()
+    # The sentences that stay come back as the person wrote them, by way of the memory.
+    other = second.upper().replace("THE SECOND IS HERE.", "Der zweite ist hier.")
+    assert synced(project, source.format(second)) == f"Der erste Absatz ist hier.\n\n{other}END.\n"
     assert "Der zweite" in ARCHIVE.read_text()
 
 

@@ -57,13 +57,14 @@ def test_any_history_of_changes_keeps_corrections_and_follows_the_source(project
     flags = ("--from", "en", "--prune", *["--columns", "text"] * (suffix == ".csv"))
     letters = Random(0)
 
-    def unlike():
-        """So that no new string is taken for a rewording of another."""
-        return " ".join("".join(letters.choices("bcdfghklmnprstvw", k=5)) for _ in range(14))
+    def unlike(text):
+        """So that no new string is taken for a rewording, or has a sentence in the memory."""
+        first, *rest = ("".join(letters.choices("bcdfghklmnprstvw", k=5)) for _ in range(15))
+        return " ".join([text.replace("file", f"file {first}"), *rest])
 
     for seed in range(4):
         random, source, target = Random(seed), f"{seed}/en{suffix}", f"{seed}/de{suffix}"
-        current, corrected = random_strings(random), {}
+        current, corrected = {key: unlike(text) for key, text in random_strings(random).items()}, {}
         for turn in range(4):
             project.write(source, write(current, random))
             project.sync(source, f"{seed}/{{lang}}{suffix}", *flags)
@@ -75,9 +76,9 @@ def test_any_history_of_changes_keeps_corrections_and_follows_the_source(project
             assert (project.loads, project.files()) == (0, before)
             project.write(target, project.read(target).replace("Datei", f"Akte{turn}", 1))
             corrected |= read(project.read(target)).items() - held.items()
-            fresh = {key: f"{text} {unlike()}" for key, text in random_strings(random).items()}
+            fresh = {key: unlike(text) for key, text in random_strings(random).items()}
             kept = {key: each for key, each in current.items() if random.random() < 0.6}
-            current = fresh | kept | {"z": f"{random_text(random)} {unlike()}"}
+            current = fresh | kept | {"z": unlike(random_text(random))}
             changed = {
                 key
                 for key in held
@@ -283,7 +284,7 @@ def test_a_run_that_is_killed_at_any_step_goes_on_where_it_stopped(synced, monke
     seen += synced.model.shown
     assert strings(synced)["b"] in ("STAY", "RUN")
     synced.sync(*JSON, to="de,fr")
-    assert len(seen + synced.model.shown) <= 5 + 1  # one may have been in flight
+    assert len(seen + synced.model.shown) <= 5 + 2  # a string ends as the next one starts
     synced.edit("en.json", "run", "swim")
     assert "warning" not in synced.sync(*JSON, to="de,fr").err
     assert strings(synced) == strings(synced, "fr.json") == {"a": "GO", "b": "SWIM", "c": "HOP"}

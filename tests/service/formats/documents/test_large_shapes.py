@@ -24,7 +24,7 @@ from tests.service.formats.documents import test_epub, test_open_document
 from tests.service.formats.documents.office_builder import Translated, package, part
 from tests.service.formats.documents.test_archive import unzipped, zipped
 from tests.service.formats.documents.test_workbook import STRINGS, workbook
-from tests.service.formats.word_by_word import WordByWord, saying, upper
+from tests.service.formats.word_by_word import WordByWord, swapping, upper
 
 TIMES = "00:01.000 --> 00:02.000\n"
 

@@ -366,7 +366,8 @@ def test_any_paragraph_keeps_its_letters_and_its_structure(seed):
     def inventory(done):
         names = Counter(local(each.tag) for each in done.root(MAIN).iter())
         formatting = ("r", "t", "rPr", "b", "i", "vertAlign", "lang")
-        letters = Counter("".join(done.root(MAIN).itertext()).replace(" ", ""))
+        # The word that now starts a sentence is given a capital.
+        letters = Counter("".join(done.root(MAIN).itertext()).replace(" ", "").lower())
         return {name: count for name, count in names.items() if name not in formatting}, letters
 
     assert inventory(after) == inventory(before)

@@ -102,6 +102,8 @@ def test_plurals_far_apart_take_the_target_s_forms(monkeypatch, target):
 def test_a_string_is_translated_again_only_once_it_is_forgotten(monkeypatch):
     monkeypatch.setattr(limits, "PART", 10)
     words = ["red", "big", "red", "far", "big", "old", "far", "red"]
+    # The pipeline's own cache of searches would hide the repeats.
+    monkeypatch.setattr("crossgaze.pipeline.dedup._REMEMBERED_BYTES", 0)
     for room, shown in ((10_000, 4), (2700, 6)):
         monkeypatch.setattr(dedup, "_ROOM", room)
         model = WordByWord(upper)

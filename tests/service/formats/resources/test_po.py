@@ -7,7 +7,8 @@ import polib
 import pytest
 
 from crossgaze.errors import CrossgazeError
-from tests.service.formats.word_by_word import SAMPLES, WordByWord, mirrored, saying
+from crossgaze.formats.arguments import Message
+from tests.service.formats.word_by_word import SAMPLES, WordByWord, same, saying, swapping
 
 TEMPLATE = (SAMPLES / "app.pot").read_text(encoding="utf-8")
 FRENCH = r"""msgid ""
@@ -87,6 +88,17 @@ def test_existing_translations_and_their_plural_rule_are_untouched(checked):
     assert catalog[2].msgstr_plural == {0: "A CAT", 1: "CATS"} and catalog[2].fuzzy
 
 
+def backwards(words):
+    """Reverses what stands between spaces, so that quotation marks stay with their word."""
+    phrases = []
+    for word, at in same(words):
+        if word[0] == " " or not phrases:
+            phrases.append([(" " + word.strip(), at)])
+        else:
+            phrases[-1].append((word, at))
+    return [each for phrase in reversed(phrases) for each in phrase]
+
+
 @pytest.mark.parametrize(
     ("flag", "source", "wanted", "codes"),
     [
@@ -100,20 +112,36 @@ def test_existing_translations_and_their_plural_rule_are_untouched(checked):
     ],
 )
 def test_reordered_arguments_stay_valid(checked, flag, source, wanted, codes):
-    done = WordByWord(mirrored).file(f'#, {flag}-format\nmsgid "{source}"\nmsgstr ""', "a.po")
+    done = WordByWord(backwards).file(f'#, {flag}-format\nmsgid "{source}"\nmsgstr ""', "a.po")
     assert checked(done)[0].msgstr == wanted
     assert [each.code for each in done.warnings] == codes
 
 
 @pytest.mark.parametrize(
-    ("translation", "wanted"), [("%1$d % davon", "%d %% davon"), ("davon", ""), ("%1$d %1$d", "")]
+    ("change", "wanted"),
+    [
+        (swapping({"percent": "% davon"}), "%d %% davon"),
+        (saying("davon"), "%d davon"),
+        (saying(""), "%d"),
+    ],
+    ids=["a sign", "no argument", "nothing"],
 )
-def test_a_model_cannot_break_the_format(checked, translation, wanted):
-    done = WordByWord(saying(translation)).file(
-        '#, c-format\nmsgid "%d percent"\nmsgstr ""', "a.po"
-    )
+def test_a_model_cannot_break_the_format(checked, change, wanted):
+    done = WordByWord(change).file('#, c-format\nmsgid "%d percent"\nmsgstr ""', "a.po")
     assert checked(done)[0].msgstr == wanted
-    assert [each[:2] for each in done.warnings] == ([] if wanted else [(2, "untranslated")])
+
+
+@pytest.mark.parametrize(
+    ("translation", "places"), [("davon", []), ("%d %d", [(0, 0), (3, 0)])], ids=["lost", "twice"]
+)
+def test_a_translation_without_each_argument_once_is_not_used(translation, places):
+    assert Message("%d percent", ["c-format"]).restored(translation, places) is None
+
+
+def test_an_empty_translation_is_left_out_with_a_warning(checked):
+    done = WordByWord(saying("")).file('msgid "percent"\nmsgstr ""', "a.po")
+    assert checked(done)[0].msgstr == ""
+    assert [each[:2] for each in done.warnings] == [(1, "untranslated")]
 
 
 @pytest.mark.parametrize(
