@@ -39,7 +39,7 @@ DRAIN_SECONDS = 50  # serve.delete gives up after 60
 
 
 class Replica:
-    """One copy of the service, with its own models and its own batcher."""
+    """One copy of the service, with its own models and its own scheduler."""
 
     def __init__(
         self, load: Callable[[], Translator], settings: Settings, log_format: LogFormat

@@ -1,4 +1,7 @@
-"""Bundle folders: validated when opened, and either whole or absent when written."""
+"""Reading and writing a bundle, the folder of ONNX graphs and weights that a model is served from.
+
+A bundle is checked when it is opened, and is either whole or absent after a write.
+"""
 
 import hashlib
 import json
@@ -19,7 +22,7 @@ from crossgaze_base.manifest import FORMAT_VERSION, FileStamp, Manifest
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.bin"
 GRAPHS = ("encode", "step", "score", "move")
-# For a decoder of fixed shapes. int8 bundles lack them, and so do those of Crossgaze 0.1.
+# The graphs of the decoder with fixed shapes. int8 bundles and those of format 1 lack them.
 FIXED_GRAPHS = ("fixed_step", "fixed_move")
 _CACHE_LINE = 64  # bytes; the kernels' speed depends on weights that start at one
 
@@ -28,7 +31,10 @@ Bytes = NDArray[np.uint8]
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """A bundle's files, read and checked. Nothing done to its folder afterwards can reach them."""
+    """An exported model, with all of its files checked and held in memory.
+
+    A later change to its folder therefore cannot affect it.
+    """
 
     folder: Path
     manifest: Manifest
@@ -67,7 +73,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def replace_manifest(folder: Path, manifest: Manifest) -> None:
-    """Of a bundle that others may be reading."""
+    """Replace the manifest of a bundle that other processes may be reading."""
     with locked(folder), replacing(folder / MANIFEST, sole_writer=True) as partial:
         partial.write_bytes(_as_json(manifest))
 
@@ -136,7 +142,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _read_files(folder: Path, manifest: Manifest, into: dict[str, Bytes]) -> Iterator[str]:
-    """Gives what is wrong with them."""
+    """Read the bundle's files `into` a dictionary, and yield what is wrong with them."""
     needed = {WEIGHTS, *(f"{graph}.onnx" for graph in GRAPHS)}
     for vocabulary in (manifest.model.source_vocabulary, manifest.model.target_vocabulary):
         needed |= {vocabulary.tokenizer, vocabulary.ids or vocabulary.tokenizer}
@@ -155,7 +161,7 @@ def _read_files(folder: Path, manifest: Manifest, into: dict[str, Bytes]) -> Ite
 
 
 def _read_aligned(path: Path) -> Bytes:
-    """Not a mapping, which would crash or change the process when the file is overwritten."""
+    """The file is not memory-mapped, since overwriting it could then crash the process."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         room = np.empty(size + _CACHE_LINE, np.uint8)

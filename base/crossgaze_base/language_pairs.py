@@ -9,6 +9,8 @@ from crossgaze_base.languages import SAME_SCRIPT, base_language, fit
 
 
 class Match(NamedTuple):
+    """A model's language pair, and how well it fits the pair that was asked for."""
+
     fit: int  # higher is better
     source: str
     target: str
@@ -16,7 +18,10 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Group:
-    """From each source to each other target. A lone pair may have one language twice."""
+    """The pairs from each of some sources to each of some targets.
+
+    A language is not paired with itself, unless that is the group's only pair.
+    """
 
     sources: tuple[str, ...]
     targets: tuple[str, ...]
@@ -25,7 +30,7 @@ class Group:
         return ((a, b) for a in self.sources for b in self.targets if self.joins(a, b))
 
     def joins(self, source: str, target: str) -> bool:
-        """Not where the source is in the target language already."""
+        """Whether the pair counts, which it does not if the source is in the target language."""
         return len(self.sources) == len(self.targets) == 1 or fit(target, source) < SAME_SCRIPT
 
     def matches(self, source: str, target: str) -> Iterator[Match]:
@@ -46,6 +51,8 @@ class Group:
 
 @dataclass(frozen=True)
 class LanguagePairs:
+    """All the language pairs that one model translates."""
+
     groups: tuple[Group, ...]
 
     @staticmethod
@@ -64,6 +71,6 @@ class LanguagePairs:
         return (pair for each in self.groups for pair in each.pairs())
 
     def best(self, source: str, target: str) -> Match | None:
-        """The first that fits best, if any does."""
+        """Return the first of the pairs that fit best, if any fits."""
         matches = (match for each in self.groups for match in each.matches(source, target))
         return max(matches, key=lambda each: each.fit, default=None)

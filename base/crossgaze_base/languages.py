@@ -30,7 +30,7 @@ def standard_code(code: str) -> str | None:
 
 
 def base_language(code: str) -> str:
-    """What all standard codes that may serve each other have in common."""
+    """Return the language without its script and region, with synonyms folded together."""
     language = code.partition("-")[0]
     return _SYNONYMS.get(language, language)
 
@@ -55,7 +55,7 @@ def _fit_within_language(wanted: str, served: str) -> int:
 
 
 def by_use(codes: Iterable[str]) -> list[str]:
-    """The languages that a text is likeliest to be in come first, for when it gives no clue."""
+    """Sort the most used languages first, as the guess for a text that gives no clue."""
     ranks = {code: rank for rank, code in enumerate(_MOST_USED)}
     return sorted(codes, key=lambda code: ranks.get(base_language(code), len(ranks)))
 

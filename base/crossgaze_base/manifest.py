@@ -7,15 +7,15 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from crossgaze_base.language_pairs import Group, LanguagePairs
 
-# 2 only adds fields to the manifest, each with a default that is right for 1.
+# Version 2 only adds fields to the manifest, each with a default that is right for version 1.
 FORMAT_VERSION = 2
 # Part of the cache's key. Raise it whenever a builder's output changes.
 BUILDER_VERSION = 6
-# Added to the scores of what must not be attended to. It is finite in float16.
+# This is added to the scores of what must not be attended to. It is finite in float16.
 MASKED = -30000.0
-# The state in which a step of fixed shapes keeps its attention.
+# The name of the state in which a step of fixed shapes keeps its attention.
 ATTENTION_STATE = "attention"
-# In the metadata of a graph whose nodes are all functions, so that their kernels can be replayed.
+# A key in the metadata of a graph whose nodes are all functions, whose kernels can be replayed.
 ONLY_FUNCTIONS = "only_functions"
 
 USUAL_BEAM_SIZE = 4
@@ -30,19 +30,19 @@ class Record(BaseModel):
 
 
 class LanguageTokens(Record):
-    """What a model needs around a sentence. All but the task text are pieces of its vocabulary."""
+    """The tokens that tell a model its languages. All but `task_text` are vocabulary pieces."""
 
     # T5's "translate English to German: ". Every format version stores it as "prefix", a word
     # that the rest of the code keeps for the forced start of a translation.
     task_text: str = Field(default="", alias="prefix")
     token: str | None = None  # before the source: Marian's >>deu<<, NLLB's eng_Latn
-    last: str | None = None  # after the source's end mark
+    last: str | None = None  # after the source's end token
     start: str | None = None  # the decoder's first input, in the place of the card's
     forced: str | None = None  # the decoder's first output
 
 
 class Direction(LanguageTokens):
-    """A language pair, with its marks."""
+    """A language pair that a model translates, with the tokens that select it."""
 
     source: str
     target: str
@@ -51,10 +51,12 @@ class Direction(LanguageTokens):
 class VocabularyFiles(Record):
     tokenizer: str  # a SentencePiece model, or a `tokenizers` file if it ends in .json
     ids: str | None = None  # piece to id, where that differs from the tokenizer's numbering
-    controls: list[str] | None = None  # pieces that are no text; None is the usual ones
+    controls: list[str] | None = None  # special pieces; None means the usual ones
 
 
 class SearchDefaults(Record):
+    """The settings of the beam search for a request that gives none."""
+
     beam_size: int = Field(default=USUAL_BEAM_SIZE, ge=1)
     length_penalty: float = 1.0
     length_norm: LengthNorm = "power"
@@ -67,9 +69,9 @@ class Summarizing(Record):
 
     direction: Direction
     search: SearchDefaults
-    min_tokens: int = Field(ge=0)  # before the end mark
-    max_tokens: int = Field(ge=1)  # with it
-    closes: bool = False  # at the limit, the end mark is forced
+    min_tokens: int = Field(ge=0)  # not counting the end token
+    max_tokens: int = Field(ge=1)  # counting it
+    closes: bool = False  # whether the end token is forced at the limit
 
 
 class ModelCard(Record):
@@ -105,7 +107,7 @@ class ModelCard(Record):
         return LanguagePairs((many, *listed) if self.sources and self.targets else listed)
 
     def direction(self, source: str, target: str) -> Direction | None:
-        """The one that serves two standard codes best."""
+        """Return the direction that fits two standard codes best, if any does."""
         if not (match := self.languages.best(source, target)):
             return None
         _, source, target = match
@@ -138,6 +140,8 @@ class State(Record):
 
 
 class Dimensions(Record):
+    """The sizes of a network, and the state that its decoder keeps."""
+
     vocabulary: int
     layers: int  # of the decoder
     encoder_layers: int
@@ -147,6 +151,8 @@ class Dimensions(Record):
 
 
 class Head(Record):
+    """An attention head whose weights align target tokens with source tokens."""
+
     layer: int = Field(ge=0)
     head: int = Field(ge=0)
     shift: Literal[0, 1]  # 1: read the step at which the target token is the decoder's input
@@ -167,6 +173,8 @@ class FileStamp(Record):
 
 
 class Manifest(Record):
+    """The content of a bundle's manifest.json."""
+
     format_version: int = FORMAT_VERSION
     precision: Precision
     model: ModelCard
@@ -184,7 +192,7 @@ class Manifest(Record):
 
     @property
     def has_ssru_kernel(self) -> bool:
-        """Whether it is one of Firefox's small models, in int8."""
+        """Whether the model is one of Firefox's small ones, in int8."""
         return "HalfSsru" in self.functions
 
     @property

@@ -1,1 +1,1 @@
-"""Exportable readers, graph builders and the bundle format. Internal."""
+"""Turns checkpoints into bundles: `readers` load them, and `graphs` build their ONNX. Internal."""

@@ -31,7 +31,7 @@ _TOKENIZERS: dict[str, list[tuple[str, ...]]] = {
 
 
 def find_downloaded(name: str, revision: str | None = None) -> Path | None:
-    """The hub client's own copy of the checkpoint, if it has all that a reader needs."""
+    """Return the hub client's cached copy of the checkpoint, if it has all that a reader needs."""
     try:
         found = hf_hub_download(name, "config.json", revision=revision, local_files_only=True)
         configs = [Path(found)]
@@ -74,18 +74,18 @@ def _has_all(folder: Path, names: Iterable[str]) -> bool:
 
 
 def obstacle(name: str, seconds: float) -> str | None:
-    """Why the hub would not give the model now, if it would not."""
+    """Return why the model cannot be downloaded now, or None if it can."""
     try:
         HfApi().model_info(name, timeout=seconds)
-    except Exception as error:  # as in `download`
+    except Exception as error:  # the client's errors share no base class
         return f"the Hugging Face hub cannot be asked: {_cause(error)}"
     return None
 
 
 def download(name: str, revision: str | None = None, into: Path | None = None) -> Path:
-    """The checkpoint's folder, whose name is its commit.
+    """Download a checkpoint and return its folder, which is named after its commit.
 
-    It goes `into` a cache of its own, unless the hub client's has these weights already.
+    It goes into the cache folder `into`, unless the hub client's cache has these weights already.
     """
     try:
         about = HfApi().model_info(name, revision=revision, timeout=30)

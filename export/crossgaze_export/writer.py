@@ -20,7 +20,7 @@ def write_bundle(
     precision: Precision,
     progress: Callable[[float], None] = lambda share: None,
 ) -> None:
-    """Fill an empty folder; `progress` hears the share of the work that is done."""
+    """Write the bundle into an empty folder, and call `progress` with the share that is done."""
     for name, content in checkpoint.files.items():
         (folder / name).write_bytes(content)
     functions: set[str] = set()

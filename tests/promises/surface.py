@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from prometheus_client.parser import text_string_to_metric_families
 
 import crossgaze
-from crossgaze.api.app import DIALECTS
+from crossgaze.api.app import ROUTE_GROUPS
 from crossgaze.api.settings import Settings
 from crossgaze.cli.commands import app
 from crossgaze_models.config import shipped_recipes
@@ -68,7 +68,7 @@ def _http():
         document = server.client.get("/openapi.json").json()
         metrics = text_string_to_metric_families(server.client.get("/metrics").text)
         pages = [each for each in _PAGES if server.client.get(each).is_success]
-        routes = [each for dialect in DIALECTS for each in dialect.routes(server.service).routes]
+        routes = [each for group in ROUTE_GROUPS for each in group.routes(server.service).routes]
     names = [each.name for each in metrics if not each.name.endswith("_created")]
     yield "metrics", [each for each in names if each.startswith("crossgaze_")]
     yield "pages", pages

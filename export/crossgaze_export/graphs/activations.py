@@ -1,4 +1,4 @@
-"""What a feed-forward block applies between its two products."""
+"""The activation functions that a feed-forward block applies between its two products."""
 
 from typing import Literal, NamedTuple
 
@@ -8,6 +8,8 @@ Activation = Literal["relu", "swish", "gelu", "gelu_tanh"]  # the kernels number
 
 
 class Nonlinearity(NamedTuple):
+    """An activation function, with what a kernel must know to apply it."""
+
     activation: Activation
     gated: bool = False  # a row holds the activation's input, then the factor that multiplies it
     is_sparse: bool = True  # whether so many of a ReLU's outputs are 0 that it pays to skip them

@@ -1,4 +1,4 @@
-"""A small vocabulary for writing ONNX graphs, over one weight file that they share."""
+"""A small builder of ONNX graphs, which all share one weight file."""
 
 import hashlib
 import itertools
@@ -30,7 +30,7 @@ _ALIGNMENT = 4096
 
 @dataclass(frozen=True)
 class Stored:
-    """An array that is in the weight file, and no longer in memory."""
+    """The place of an array that has been written to the weight file."""
 
     offset: int
     dtype: np.dtype[Any]
@@ -46,7 +46,7 @@ T = TypeVar("T")
 
 
 class WeightFile:
-    """Stores each distinct array once, however many graphs use it."""
+    """A bundle's weights.bin while it is written. It stores each distinct array only once."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -55,13 +55,13 @@ class WeightFile:
         self._derived: dict[Hashable, Any] = {}
 
     def derive(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Convert some weights once for all graphs. What is large should come back `put`."""
+        """Convert some weights once for all graphs. `make` should `put` large arrays itself."""
         if key not in self._derived:
             self._derived[key] = make()
         return cast(T, self._derived[key])
 
     def put(self, array: Constant) -> Constant:
-        """A small array stays as it is, and goes into the graph itself."""
+        """Write an array to the file. A small one is returned as it is, to go into the graph."""
         if isinstance(array, Stored) or array.nbytes <= _INLINE_BYTES:
             return array
         content = np.ascontiguousarray(array).data
@@ -74,7 +74,10 @@ class WeightFile:
 
 
 class Builder:
-    """`g.Add(a, b)` appends an operator. Arrays and integers among the inputs become constants."""
+    """An ONNX graph under construction, to which a call such as `g.Add(a, b)` appends an operator.
+
+    Arrays and integers among the inputs become constants.
+    """
 
     def __init__(self, name: str, weights: WeightFile, precision: Precision) -> None:
         self.weights = weights
@@ -111,10 +114,10 @@ class Builder:
         )
 
     def fused(self, name: str, body: Body, *inputs: Operand, variant: str = "") -> Sequence[Value]:
-        """`body(builder, *inputs)`, in int8 as an ONNX function, which can run as one kernel.
+        """Append `body(builder, *inputs)`. In int8 it is an ONNX function, which a kernel can run.
 
-        A runtime that has no such kernel runs the body. A graph keeps one body for each `name`
-        and `variant`.
+        A runtime that has no such kernel runs the body. A graph keeps one body for each `name` and
+        `variant`.
         """
         operands = [self._operand(each) for each in inputs if each is not None]
         if self.precision != "int8":
@@ -163,7 +166,7 @@ class Builder:
         return self._constants[key]
 
     def table(self, array: Constant) -> Value:
-        """A constant that is read where it lies, under the same name in every graph."""
+        """A constant that sessions read in place, and that has the same name in every graph."""
         value = self.constant(array, is_table=True)
         if isinstance(stored := value.const_value, ir.ExternalTensor):
             value.name = name = "_".join(
@@ -181,11 +184,11 @@ class Builder:
         return self.Cast(value, to=int(_onnx_type(dtype)))
 
     def widen(self, value: Value) -> Value:
-        """From the computing type to float32."""
+        """Cast from the type that the graph computes in to float32."""
         return value if self.float == np.float32 else self.cast(value, np.float32)
 
     def narrow(self, value: Value) -> Value:
-        """From float32 to the computing type."""
+        """Cast from float32 to the type that the graph computes in."""
         return value if self.float == np.float32 else self.cast(value, self.float)
 
     def size(self, value: Value, axis: int) -> Value:

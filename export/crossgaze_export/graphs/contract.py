@@ -22,7 +22,7 @@ class Step:
     """The inputs and the state of one decoding step, over R rows."""
 
     def __init__(self, g: Builder, dimensions: Dimensions, dtype: DTypeLike | None = None) -> None:
-        """`dtype` is the state's, where that is not the computing type."""
+        """`dtype` is the type of the state, if that is not the type that the graph computes in."""
         self._g, self.dtype = g, np.dtype(dtype or g.float)
         self._declared = {state.name: state for state in dimensions.states}
 
@@ -34,7 +34,7 @@ class Step:
         return self._g.Gather(self._g.Flatten(grid, axis=2), self.rows("cells"))
 
     def read(self, name: str, slots: Value | None = None) -> Value:
-        """[R, width]: from state of one group, each row's vector in a slot, or in the first."""
+        """[R, width]: each row's vector in `slots`, or in slot 0, of a state with one group."""
         g = self._g
         index = g.Mul(g.Unsqueeze(self.rows("lanes"), [1]), [1, 0, 0])  # [R, 3]: lane, group, slot
         if slots is not None:
@@ -83,21 +83,21 @@ def slot_index(g: Builder, lanes: Value, slots: Value, groups: int) -> Value:
 
 
 class Network(Protocol):
-    """What an architecture supplies."""
+    """An architecture with its weights, from which the graphs below are built."""
 
     @property
     def dimensions(self) -> Dimensions: ...
 
     @property
     def output(self) -> Linear:
-        """From features to logits."""
+        """The output layer, which turns features into logits."""
 
     @property
     def target_embedding(self) -> Floats: ...
 
     @property
     def halves_state(self) -> bool:
-        """Whether in int8 its state is float16. To read that is most of attention's time."""
+        """Whether int8 graphs keep the state in float16, which halves what attention reads."""
 
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         """The sentence state, by name."""
@@ -197,9 +197,9 @@ def build_score(g: Builder, network: Network) -> None:
 
 
 def build_move(g: Builder, network: Network) -> None:
-    """Copy sentences' state between tensors, cut or zero-padded to the receiver's length.
+    """Build the graph that copies sentences' state, cut or zero-padded to the target's length.
 
-    Within one tensor, no lane may both give and take.
+    Within one tensor, no lane may be both a source and a target.
     """
     dtype = _state_type(g, network)
     name = "MoveLanes" if dtype == g.float else "HalfMoveLanes"
@@ -210,10 +210,12 @@ def build_move(g: Builder, network: Network) -> None:
     g.output("moved", moved, dtype, "lanes", "groups", "length", "width")
 
 
-def _move_lanes(g: Builder, into: Value, given: Value, givers: Value, takers: Value) -> list[Value]:
+def _move_lanes(
+    g: Builder, into: Value, given: Value, sources: Value, targets: Value
+) -> list[Value]:
     growth = g.Sub(g.size(into, 2), g.size(given, 2))
-    fitted = g.Pad(g.Gather(given, givers), g.shape(0, 0, 0, 0, 0, 0, growth, 0))
-    return [g.ScatterND(into, takers, fitted)]
+    fitted = g.Pad(g.Gather(given, sources), g.shape(0, 0, 0, 0, 0, 0, growth, 0))
+    return [g.ScatterND(into, targets, fitted)]
 
 
 BUILDERS: dict[str, Callable[[Builder, Network], None]] = {

@@ -15,8 +15,10 @@ from crossgaze_export.graphs.contract import Network, Step, output_candidates, s
 
 
 class FixedStep(Step):
+    """The inputs and the state of a step whose shapes never change."""
+
     def cells(self, name: str) -> Value:
-        """[B, K]: what `rows` flattens."""
+        """[B, K]: the input that `rows` flattens."""
         return self._g.input(name, np.int64, "B", "K")
 
     def rows(self, name: str) -> Value:
@@ -24,7 +26,7 @@ class FixedStep(Step):
 
     @cached_property
     def ages(self) -> Value:
-        """They are most of what a step uploads, so they come narrow."""
+        """The ages come as int16, since they are most of what a step uploads."""
         return self._g.cast(self._g.input("ages", np.int16, "B", "K", "slots"), np.int64)
 
     def to_grid(self, rows: Value) -> Value:
@@ -51,7 +53,7 @@ class FixedStep(Step):
 
 
 def build_fixed_step(g: Builder, network: Network) -> None:
-    """The head mixes stay on the device: [B, positions, K, S × M], by the parent's place."""
+    """Build the step. Its mixed attention stays on the device, as [B, positions, K, S × M]."""
     dimensions = network.dimensions
     step = FixedStep(g, dimensions)
     features, attention = network.step(g, step)
@@ -77,12 +79,12 @@ def build_fixed_move(g: Builder, network: Network) -> None:
     kinds = {state.name: state.kind for state in dimensions.states}
     if dimensions.attention:
         kinds[ATTENTION_STATE] = "token"
-    takers = g.input("into_lanes", np.int64, "N", 1)
+    targets = g.input("into_lanes", np.int64, "N", 1)
     for name, kind in kinds.items():
         into, given = (g.input(f"{role}.{name}", g.float, *[None] * 4) for role in ("into", "from"))
         lanes = g.Gather(given, g.input(f"{kind}_lanes", np.int64, "N"))
         growth = g.Sub(g.Shape(into, start=1), g.Shape(given, start=1))
-        moved = g.ScatterND(into, takers, g.Pad(lanes, g.shape(0, 0, 0, 0, 0, growth)))
+        moved = g.ScatterND(into, targets, g.Pad(lanes, g.shape(0, 0, 0, 0, 0, growth)))
         g.output(f"moved.{name}", moved, g.float, *[None] * 4)
 
 

@@ -42,7 +42,7 @@ def as_panels(levels: NDArray[np.int8]) -> NDArray[np.int8]:
 
 
 class Packed(NamedTuple):
-    """A layer as the kernels read it."""
+    """A quantised linear layer in the layout that the kernels read."""
 
     panels: Constant
     size: tuple[int, ...]  # [in, out]
@@ -110,7 +110,7 @@ def int8_product(
 ) -> Value:
     """`weight` is [in, out], and `scale` includes the step of `row_levels`."""
     zero_point, step = row_levels(rectify)
-    # Each row has its own scale, so that a sentence's result is blind to its batch mates.
+    # Each row has its own scale, so that a sentence's result does not depend on its batch.
     peak = g.Relu(g.ReduceMax(x, [1])) if rectify else g.ReduceMax(g.Abs(x), [1])  # [rows, 1]
     quantized = g.QuantizeLinear(g.Div(x, peak), step, zero_point)
     product = g.MatMulIntegerToFloat(quantized, weight, peak, scale, zero_point)

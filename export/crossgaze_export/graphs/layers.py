@@ -18,7 +18,7 @@ _ROOT_MEAN_SQUARE = "SkipSimplifiedLayerNormalization"
 
 
 class Linear:
-    """Its weight may be given as a function, so that a model is never in memory as a whole."""
+    """A linear layer. Its weight may be a function, so that a whole model is never in memory."""
 
     def __init__(self, weight: Floats | Callable[[], Floats], bias: Floats | None = None) -> None:
         self.read: Callable[[], Floats] = weight if callable(weight) else lambda: weight
@@ -89,7 +89,7 @@ def fits_float16(table: Floats) -> bool:
 
 
 def half_table(g: Builder, table: Floats) -> Constant:
-    """A row for each token. For a GPU, rows of zeros bring their number to what its cores take."""
+    """Store a table in float16. For a GPU, its rows are padded to what tensor cores take."""
     padding = -len(table) % _TENSOR_CORE_STEP if g.precision == "float16" else 0
     halves = np.zeros((len(table) + padding, table.shape[1]), np.float16)
     halves[: len(table)] = table
@@ -109,7 +109,7 @@ def embed(g: Builder, ids: Value, table: Floats) -> Value:
 
 
 def int8_table(g: Builder, table: Floats) -> tuple[Constant, Floats]:
-    """Levels [V, width], and a scale for each token."""
+    """Store a table in int8, and return its levels [V, width] with a scale for each token."""
 
     def stored() -> tuple[Constant, Floats]:
         levels, scales = quantize(table)
@@ -133,7 +133,7 @@ def linear(g: Builder, x: Value, layer: Linear, after: Nonlinearity | None = Non
 
 
 def float_linear(g: Builder, x: Value, layer: Linear, *, wide: bool = False) -> Value:
-    """Never quantised, and over any leading axes. `wide` keeps it in float32."""
+    """A product that is never quantised, over any leading axes. `wide` keeps it in float32."""
     dtype, file = np.dtype(np.float32) if wide else g.float, g.weights
     by_input = file.derive(
         (layer.read, dtype.name), lambda: file.put(np.ascontiguousarray(layer.weight.T, dtype))

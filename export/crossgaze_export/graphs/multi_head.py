@@ -24,16 +24,16 @@ class Heads(NamedTuple):
 
 
 class Attention(Protocol):
-    """How rows see other tokens. Each method gives [rows, H × d].
+    """The attention of one pass, which differs between whole sequences and decoding steps.
 
-    Those that attend keep their weights [B, H, Q, N], if they may.
+    Each method gives [rows, H × d]. Implementations keep their weights [B, H, Q, N] where they can.
     """
 
     def to_own(self, projected: Value, layer: int) -> Value:
-        """From queries, keys and values, side by side: [rows, 3 × H × d]."""
+        """Self-attention, from queries, keys and values side by side: [rows, 3 × H × d]."""
 
     def to_source(self, queries: Value, keys: Value, values: Value) -> Value:
-        """From queries [rows, H × d], and keys and values [B, H, S, d]."""
+        """Cross-attention, from queries [rows, H × d], and keys and values [B, H, S, d]."""
 
     def recur(self, projected: Value, layer: int) -> Value:
         """An SSRU in the place of `to_own`, from candidates and gates: [rows, 2 × H × d]."""
@@ -53,7 +53,7 @@ def split_heads(g: Builder, rows: Value, ids: Value, heads: Heads, parts: int) -
 
 @dataclass
 class Sequences:
-    """A row for every position of a padded batch."""
+    """Attention over whole sequences, with a row for every position of a padded batch."""
 
     g: Builder
     ids: Value
@@ -86,7 +86,7 @@ class Sequences:
 
 @dataclass
 class FusedSources(Sequences):
-    """An encoder's attention as one function, with no weights. `own_bias` is the padding's."""
+    """An encoder's attention as one function, which gives no weights. `own_bias` masks padding."""
 
     relative: Value | None = None  # [H, S, S]
 
@@ -102,7 +102,7 @@ class FusedSources(Sequences):
 
 
 class FixedBeams(Sequences):
-    """A row for every hypothesis, live or not. They lie where a sequence's positions would."""
+    """Attention in a step of fixed shapes, where all K hypotheses take the place of positions."""
 
     def __init__(self, g: Builder, step: FixedStep, heads: Heads, by_age: np.ndarray) -> None:
         own_bias = bias_by_age(g, step.ages, g.floats(by_age), len(by_age) - 1)
@@ -123,7 +123,7 @@ class FixedBeams(Sequences):
 
 @dataclass
 class Beams:
-    """A row for every live hypothesis. A sentence's hypotheses lie on the query axis."""
+    """Attention in a decoding step. A sentence's live hypotheses lie along the query axis."""
 
     g: Builder
     step: Step

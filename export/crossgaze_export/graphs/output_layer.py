@@ -22,7 +22,7 @@ from crossgaze_export.graphs.layers import (
     int8_table,
     linear,
 )
-from crossgaze_export.graphs.staged_layer import Ids, StagedLayer, Whitening, in_parts, staged
+from crossgaze_export.graphs.topk_screen import Ids, ScreenLayer, Whitening, in_parts, screen_layer
 
 # A smaller layer stays in the processor's cache. A wider one needs more than 16-bit sums.
 _SCREENED_WEIGHTS, _SCREENED_WIDTH = 1 << 22, 2048
@@ -31,7 +31,7 @@ _COLUMN_BLOCKS = 8
 
 
 class _Tied(Linear):
-    """Its weights are the embedding's, times a factor."""
+    """An output layer whose weights are the embedding's, times a factor."""
 
     def __init__(self, embedding: Floats, bias: Floats | None, factor: float) -> None:
         super().__init__(embedding, bias)
@@ -49,21 +49,21 @@ class SampledOutput(Linear):
         self.sample = sample
 
 
-class _Evened(NamedTuple):
-    """The same log probabilities from weights that quantise better.
+class _Standardized(NamedTuple):
+    """An output layer with the same log probabilities, but weights that quantise better.
 
-    A softmax ignores what all tokens share, and the features can carry each input's spread.
-    For t5-small that cuts the error of four bits from 2.6 nats to 0.4.
+    A softmax ignores what all tokens share, so the mean is subtracted, and each input's spread
+    moves into the features. For t5-small that cuts the error of four bits from 2.6 nats to 0.4.
     """
 
     spread: Floats
     packed: Packed
     exact: tuple[Constant, Floats]  # levels [V, in], and a scale per token
-    rough: StagedLayer
+    rough: ScreenLayer
 
 
 def sharing(g: Builder, output: Linear, embedding: Floats) -> Linear:
-    """The same layer. In float16 it reads the embedding's own table, if it is tied to that."""
+    """Return the layer, which in float16 shares the embedding's table if it is tied to that."""
 
     def tied_if_it_is() -> Linear:
         if (weight := output.weight).shape != embedding.shape or not fits_float16(embedding):
@@ -83,8 +83,8 @@ def log_probs(g: Builder, features: Value, output: Linear) -> Value:
     if isinstance(output, SampledOutput):
         inputs = features, *_exact(g, int8_table(g, output.weight)), output.bias
         return g.LogSoftmax(g.fused("Int8TableLinear", _project, *inputs)[0], axis=1)
-    evened = _evened(g, output)
-    logits = int8_linear(g, g.Mul(features, evened.spread), evened.packed, output.bias, False)
+    layer = _standardized(g, output)
+    logits = int8_linear(g, g.Mul(features, layer.spread), layer.packed, output.bias, False)
     return g.LogSoftmax(logits, axis=1)
 
 
@@ -105,10 +105,10 @@ def best_tokens(
     if isinstance(output, SampledOutput):
         x, exact, rough = features, int8_table(g, output.weight), _whitened(g, output)
     else:
-        evened = _evened(g, output)
-        x, exact, rough = g.Mul(features, evened.spread), evened.exact, evened.rough
-    turned = int8_linear(g, x, rough.turn, rough.turn_bias, False)
-    screen = turned, rough.strengths, g.table(rough.nibbles), g.table(rough.facts), rough.tokens
+        layer = _standardized(g, output)
+        x, exact, rough = g.Mul(features, layer.spread), layer.exact, layer.rough
+    rotated = int8_linear(g, x, rough.rotation, rough.rotation_bias, False)
+    screen = rotated, rough.strengths, g.table(rough.nibbles), g.table(rough.stats), rough.tokens
     inputs = x, k, wanted_ids, *_exact(g, exact), *screen, rough.reach, output.bias
     if grid and isinstance(output, SampledOutput):
         return g.fused("BeamBestTokens", _project_and_choose, *inputs, grid())[:3]
@@ -116,7 +116,7 @@ def best_tokens(
 
 
 def _exact(g: Builder, table: tuple[Constant, Floats]) -> tuple[Value, Floats]:
-    """The levels and the scales as `_project` takes them."""
+    """Return the levels and the scales as `_project` takes them."""
     (levels, scales), (_, step) = table, row_levels(rectify=False)
     return g.table(levels), scales * step
 
@@ -154,8 +154,8 @@ def _is_screened(g: Builder, output: Linear) -> bool:
     return g.precision == "int8" and fits
 
 
-def _evened(g: Builder, output: Linear) -> _Evened:
-    def evened() -> _Evened:
+def _standardized(g: Builder, output: Linear) -> _Standardized:
+    def standardized() -> _Standardized:
         weight, file = output.weight, g.weights
         mean, columns = weight.mean(axis=0), np.split(weight, _COLUMN_BLOCKS, axis=1)
         blocks = zip(columns, np.split(mean, _COLUMN_BLOCKS), strict=True)
@@ -169,16 +169,20 @@ def _evened(g: Builder, output: Linear) -> _Evened:
         packed, exact = Packed.of((levels, scale), file, rectify=False), (file.put(levels), scale)
         del levels
         bias = np.zeros(len(weight), np.float32) if output.bias is None else output.bias
-        return _Evened(spread, packed, exact, staged(weights, bias, float(spread.mean()), file))
+        return _Standardized(
+            spread, packed, exact, screen_layer(weights, bias, float(spread.mean()), file)
+        )
 
-    return g.weights.derive((output, "evened"), evened)
+    return g.weights.derive((output, "standardized"), standardized)
 
 
-def _whitened(g: Builder, output: SampledOutput) -> StagedLayer:
-    def whitened() -> StagedLayer:
+def _whitened(g: Builder, output: SampledOutput) -> ScreenLayer:
+    def whitened() -> ScreenLayer:
         weight, whitening = output.weight, Whitening.of(output.sample())
         assert output.bias is not None
         bias = output.bias + weight @ whitening.mean
-        return staged(lambda ids: weight[ids] @ whitening.inverse.T, bias, 1, g.weights, whitening)
+        return screen_layer(
+            lambda ids: weight[ids] @ whitening.inverse.T, bias, 1, g.weights, whitening
+        )
 
     return g.weights.derive((output, "whitened"), whitened)

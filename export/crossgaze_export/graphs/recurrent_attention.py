@@ -1,4 +1,4 @@
-"""The recurrent models' attention: every score, in every window."""
+"""The recurrent models' attention, with each score function and each kind of window."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from crossgaze_export.graphs.recurrent_layers import (
     lstm_cell,
     recurrent_layer,
 )
-from crossgaze_export.graphs.recurrent_network import Attend, Ends, Recurrent
+from crossgaze_export.graphs.recurrent_network import Attend, Recurrent, VocabularyLayers
 from crossgaze_models.config import (
     GNMT_FIRST_RESIDUAL,
     BahdanauConfig,
@@ -23,7 +23,7 @@ Stepped = tuple[Value, list[Value]]
 
 
 class Seq2Seq(Recurrent):
-    def __init__(self, config: Seq2SeqConfig, weights: Parameters, ends: Ends) -> None:
+    def __init__(self, config: Seq2SeqConfig, weights: Parameters, ends: VocabularyLayers) -> None:
         super().__init__(weights, ends, config.width, 2 * config.layers, None)
         self._config = config
 
@@ -36,7 +36,7 @@ class Seq2Seq(Recurrent):
 
 
 class Luong(Recurrent):
-    def __init__(self, config: LuongConfig, weights: Parameters, ends: Ends) -> None:
+    def __init__(self, config: LuongConfig, weights: Parameters, ends: VocabularyLayers) -> None:
         kind = config.score, config.window, config.window_radius
         attention = RecurrentAttention(weights.below("attention"), *kind, config.width)
         super().__init__(weights, ends, config.width, 2 * config.layers + 1, attention)
@@ -55,7 +55,7 @@ class Luong(Recurrent):
 
 
 class Bahdanau(Recurrent):
-    def __init__(self, config: BahdanauConfig, weights: Parameters, ends: Ends) -> None:
+    def __init__(self, config: BahdanauConfig, weights: Parameters, ends: VocabularyLayers) -> None:
         attention = RecurrentAttention(weights.below("attention"))
         super().__init__(weights, ends, config.width, 1, attention, 2 * config.width)
 
@@ -72,7 +72,7 @@ class Bahdanau(Recurrent):
 
 
 class Gnmt(Recurrent):
-    def __init__(self, config: GnmtConfig, weights: Parameters, ends: Ends) -> None:
+    def __init__(self, config: GnmtConfig, weights: Parameters, ends: VocabularyLayers) -> None:
         attention = RecurrentAttention(weights.below("attention"))
         super().__init__(weights, ends, config.width, 2 * config.decoder_layers, attention)
         self._config = config

@@ -16,23 +16,23 @@ from crossgaze_export.graphs.recurrent_layers import Parameters
 Attend = Callable[[Value], Value]  # a query [rows, width] to its context
 
 
-class Ends(NamedTuple):
-    """The layers that meet the vocabularies."""
+class VocabularyLayers(NamedTuple):
+    """The embeddings and the output layer, which are the layers that depend on a vocabulary."""
 
-    source_embedding: Floats  # already scaled, as is the next
+    source_embedding: Floats  # both embeddings are already scaled
     target_embedding: Floats
     output: Linear
 
 
 class Recurrent(ABC):
-    """The decoder's state is `parts` vectors of `width`, kept side by side in one tensor."""
+    """A recurrent encoder-decoder. Its state is `parts` vectors of `width` in one tensor."""
 
     halves_state = False
 
     def __init__(
         self,
         weights: Parameters,
-        ends: Ends,
+        ends: VocabularyLayers,
         width: int,
         parts: int,
         attention: RecurrentAttention | None,

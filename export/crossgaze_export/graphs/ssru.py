@@ -19,7 +19,7 @@ def cells_name(layer: int) -> str:
 
 
 def over_sequences(g: Builder, projected: Value, ids: Value, as_in_halves: bool) -> Value:
-    """A row for each of `ids`, [B, T]. `as_in_halves` rounds the cells as a step's state would."""
+    """Run over whole sequences [B, T]. `as_in_halves` rounds the cells as a step would."""
     by_position = g.Transpose(g.Reshape(projected, g.shape(g.Shape(ids), -1)), perm=[1, 0, 2])
 
     def body(parents: Value, rows: Value) -> list[Value]:
@@ -33,7 +33,7 @@ def over_sequences(g: Builder, projected: Value, ids: Value, as_in_halves: bool)
 
 
 def in_a_step(g: Builder, projected: Value, step: Step, layer: int) -> Value:
-    """A row for each live hypothesis, whose cell goes into its slot."""
+    """Run one step for the live hypotheses, and write each one's cell into its slot."""
 
     def body(g: Builder, *inputs: Value) -> list[Value]:
         rows, pool, ages, lanes, places, slots = inputs
@@ -53,7 +53,7 @@ def in_a_step(g: Builder, projected: Value, step: Step, layer: int) -> Value:
 
 
 def in_a_fixed_step(g: Builder, projected: Value, step: FixedStep, layer: int) -> Value:
-    """The same, with a row for every hypothesis, live or not."""
+    """Run one step of fixed shapes, which has a row for every hypothesis, live or not."""
     name = cells_name(layer)
     cells = _cells(g, projected, _parents(g, step.state(name), step.ages))
     kept = g.Unsqueeze(step.to_grid(cells), [1])

@@ -46,6 +46,8 @@ from crossgaze_export.graphs.transformer_weights import (
 
 @dataclass(frozen=True)
 class Transformer:
+    """An encoder-decoder Transformer of any family, as a `Network`."""
+
     encoder: Stack
     decoder: Stack
     output: Linear
@@ -164,7 +166,7 @@ class _Update(NamedTuple):
 
 @dataclass(frozen=True)
 class _Pass:
-    """One trip through a stack."""
+    """One forward pass through the encoder or the decoder."""
 
     g: Builder
     attention: Attention

@@ -37,7 +37,7 @@ class FeedForward:
     down: Linear
     activation: Activation
     gated: bool = False  # `up` gives the activation's input, then the factor that multiplies it
-    is_sparse: bool = True  # as in `Nonlinearity`
+    is_sparse: bool = True  # whether it pays to skip the outputs of a ReLU that are 0
     overflows_float16: bool = False
 
 
@@ -50,6 +50,8 @@ class Layer:
 
 @dataclass(frozen=True)
 class Stack:
+    """The weights of an encoder or of a decoder."""
+
     embedding: Floats  # [V, width]
     layers: list[Layer]
     heads: int

@@ -1,1 +1,1 @@
-"""Exportable readers: one module for each family of models."""
+"""Checkpoint readers, one module for each family of models."""

@@ -1,4 +1,4 @@
-"""BART, which summarises English, or translates the pairs that it is said to."""
+"""BART, which summarises English, or translates the pairs that --pairs names."""
 
 import json
 from typing import Any
@@ -58,7 +58,7 @@ def _from_merges(folder: Folder) -> dict[str, Any]:
 
     files = [folder.path / name for name in ("vocab.json", "merges.txt")]
     for path in files:
-        read_file(path)  # which names one that is missing
+        read_file(path)  # its error names the file that is missing
     try:
         tokenizer = Tokenizer(models.BPE.from_file(*map(str, files)))
     except Exception as error:  # `tokenizers` raises bare Exceptions

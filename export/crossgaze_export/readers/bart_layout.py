@@ -42,6 +42,8 @@ _FAMILIES = {
 
 
 class BartLayout:
+    """A reader of the weights of any checkpoint that names its tensors as BART does."""
+
     def __init__(self, folder: Folder) -> None:
         self._config, self._family = folder.config, _FAMILIES[folder.config["model_type"]]
         self._weights = load_weights(folder.path)

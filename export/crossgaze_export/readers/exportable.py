@@ -1,4 +1,4 @@
-"""What every reader gives, and the reading that they share."""
+"""The input and the result of every checkpoint reader, and the file reading that they share."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ class Exportable:
     card: ModelCard
     network: Network
     files: Mapping[str, bytes]  # the tokenizer's, by their names in the bundle
-    # Those that were trained to align. Without any, calibration finds some.
+    # The heads that were trained to align. If there are none, calibration finds some.
     alignment_heads: Sequence[Head] = ()
 
 
@@ -43,10 +43,10 @@ class Folder:
     name: str
     config: dict[str, Any]
     pairs: Pairs  # if any, they replace the checkpoint's own
-    known_pairs: Pairs  # those that the catalogue vouches for, beside its own
+    known_pairs: Pairs  # pairs from the catalogue, which add to the checkpoint's own
 
     def settings(self, file: str) -> dict[str, Any]:
-        """Of a JSON file that may be absent."""
+        """Read one of the checkpoint's JSON files, or give nothing if it is absent."""
         return read_json(self.path / file) if (self.path / file).is_file() else {}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The languages of M2M100, mBART and NLLB, in the order of their ids. No file of theirs has it."""
+"""The languages of M2M100, mBART and NLLB in the order of their ids, which checkpoints may lack."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -50,7 +50,7 @@ def read_checkpoint(
 
 
 def _read_finetuned(folder: Path, name: str, pairs: Pairs, provenance: Provenance) -> Exportable:
-    """It offers only what it was tuned for, since it has partly forgotten the rest."""
+    """A fine-tuned model offers only its own pair, since it has partly forgotten the others."""
     if not provenance.scores:
         raise ModelError(f"{folder} holds no model yet: repeat its finetune command to finish it")
     origin = provenance.origin

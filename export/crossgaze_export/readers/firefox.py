@@ -41,7 +41,7 @@ _RESERVED = re.compile(r"__(source|target|done|start|end|sep|misc\d)__")
 
 
 def read_firefox(files: FirefoxFolder, name: str, pairs: Pairs, known_pairs: Pairs) -> Exportable:
-    """The catalogue's `known_pairs` go before what the folder says, as `pairs` go before both."""
+    """The languages come from `pairs`, or else from `known_pairs`, or else from the folder."""
     if not (pairs := pairs or known_pairs or own_pair(files)):
         raise Folder(files.path, name, {}, [], []).no_languages()
     student = Student.read(files.model)

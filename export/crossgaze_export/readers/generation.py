@@ -14,7 +14,7 @@ _USUAL_SUMMARY_LENGTH = 142
 
 
 def search_defaults(settings: Mapping[str, Any]) -> SearchDefaults:
-    """Not the lengths: a fixed limit would cut a long sentence's translation."""
+    """The length limits are ignored, since they would cut a long sentence's translation."""
     given = {ours: settings.get(theirs) for theirs, ours in _NAMES.items()}
     return SearchDefaults(**{name: value for name, value in given.items() if value is not None})
 

@@ -1,4 +1,4 @@
-"""From a model's two sets of languages, and the pairs that were named, to its card's fields."""
+"""Work out the language fields of a model's card from its language tokens and the named pairs."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -24,11 +24,11 @@ def language_fields(
     folder: Folder,
     sources: Side,
     targets: Side,
-    marks_from: tuple[Side, Side] | None = None,
+    tokens_from: tuple[Side, Side] | None = None,
     cause: str = "",
 ) -> LanguageFields:
-    """A named pair takes its marks from `marks_from`. An empty side there needs none."""
-    sides = marks_from or (sources, targets)
+    """A named pair takes its tokens from `tokens_from`, where an empty side needs no token."""
+    sides = tokens_from or (sources, targets)
     if folder.pairs:
         sources, targets = {}, {}
     known = [
@@ -38,7 +38,7 @@ def language_fields(
         and all(_serves(code, side) for code, side in zip(pair, sides, strict=True))
     ]
     directions = [
-        between(a, _marks(a, sides[0], folder.name), b, _marks(b, sides[1], folder.name))
+        between(a, _tokens_for(a, sides[0], folder.name), b, _tokens_for(b, sides[1], folder.name))
         for a, b in folder.pairs or known
     ]
     if not any(a != b for a in sources for b in targets):
@@ -51,7 +51,7 @@ def language_fields(
 def tokens_by_language(
     spellings: Iterable[tuple[str, str]], code_of: Callable[[str], str | None]
 ) -> dict[str, str]:
-    """From each language as the model spells it, with its token."""
+    """Map standard codes to tokens, given each language as the model spells it, with its token."""
     tokens: dict[str, str] = {}
     ranks: dict[str, int] = {}
     for spelt, token in spellings:
@@ -78,7 +78,7 @@ def _serves(code: str, side: Side) -> bool:
     return not side or any(fit(code, each) for each in side)
 
 
-def _marks(code: str, side: Side, name: str) -> LanguageTokens:
+def _tokens_for(code: str, side: Side, name: str) -> LanguageTokens:
     if not _serves(code, side):
         near = [each for each in side if base_language(each) == base_language(code)]
         raise ModelError(f"{name} has no token for {code}; it has: {', '.join(near or side)}")

@@ -14,7 +14,7 @@ from crossgaze_export.readers.language_sets import (
     tokens_by_language,
 )
 
-# Codes of OPUS's own.
+# OPUS uses some codes that are not standard.
 _SPELLINGS = {"jap": "ja", "pob": "pt-BR", "pt_br": "pt-BR", "zh_cn": "zh-CN", "zh_tw": "zh-TW"}
 _MEMBERS = dict.fromkeys(("sh", "hbs"), ("sr-Latn", "hr", "bs"))
 _WRITTEN_AS_ONE = ("ber",)  # groups by ISO's list, and single languages in OPUS's corpora

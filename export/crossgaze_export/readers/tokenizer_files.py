@@ -1,4 +1,4 @@
-"""Choose the tokenizer's files for a bundle, where both sides share one."""
+"""Choose the tokenizer's files for a bundle whose source and target share one tokenizer."""
 
 import json
 from collections.abc import Iterable
@@ -16,6 +16,8 @@ WHOLE, _IDS, _UNKNOWN = "tokenizer.json", "vocab.json", "<unk>"
 
 @dataclass
 class TokenizerFiles:
+    """A tokenizer's file for a bundle, with the model's id of each piece."""
+
     name: str
     content: bytes
     ids: dict[str, int]
@@ -24,7 +26,7 @@ class TokenizerFiles:
 
     @staticmethod
     def of(folder: Folder, pieces_name: str) -> "TokenizerFiles":
-        """SentencePiece takes a fraction of the memory, but knows nothing of added words."""
+        """Prefer SentencePiece, which takes far less memory, unless words have been added."""
         if not (folder.path / WHOLE).is_file():
             return TokenizerFiles.of_pieces(folder, pieces_name)
         whole = TokenizerFiles.described(described := folder.settings(WHOLE))
@@ -47,7 +49,7 @@ class TokenizerFiles:
 
     @staticmethod
     def described(described: dict[str, Any]) -> "TokenizerFiles":
-        """From the content of tokenizer.json."""
+        """Make one from the content of tokenizer.json."""
         if not (listed := described.get("model", {}).get("vocab")):
             raise ModelError(f"{WHOLE} describes no vocabulary")
         added = described.get("added_tokens") or []

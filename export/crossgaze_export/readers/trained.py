@@ -9,7 +9,7 @@ from crossgaze_export.graphs.contract import Network
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.recurrent_layers import Parameters
 from crossgaze_export.graphs.recurrent_models import Bahdanau, Gnmt, Luong, Seq2Seq
-from crossgaze_export.graphs.recurrent_network import Ends
+from crossgaze_export.graphs.recurrent_network import VocabularyLayers
 from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
     CrossAttention,
@@ -53,7 +53,7 @@ def _network(config: ModelConfig, weights: Parameters, joint: bool) -> Network:
     target = weights["target_embedding.weight"]
     source = target if joint else weights["source_embedding.weight"]
     scale = np.float32(target.shape[1] ** 0.5)
-    ends = Ends(source * scale, target * scale, Linear(target, weights["output_bias"]))
+    ends = VocabularyLayers(source * scale, target * scale, Linear(target, weights["output_bias"]))
     match config.architecture:
         case "seq2seq":
             return Seq2Seq(config, weights, ends)

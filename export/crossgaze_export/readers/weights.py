@@ -39,6 +39,8 @@ def load_weights(folder: Path) -> "Weights":
 
 
 class Weights(Mapping[str, NDArray[np.float32]]):
+    """A checkpoint's tensors by name. Each is read from its file when it is asked for."""
+
     def __init__(self, folder: Path, tensors: _Tensors) -> None:
         self._folder = folder
         self._tensors = tensors

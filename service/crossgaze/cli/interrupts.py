@@ -1,4 +1,4 @@
-"""Ctrl-C while there is nothing to clean up."""
+"""Exit at once on Ctrl-C, while there is nothing to clean up."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ INTERRUPTED = 128 + signal.SIGINT
 
 @contextmanager
 def exiting_on_interrupt() -> Iterator[None]:
-    """For slow imports, which turn a KeyboardInterrupt into an error of their own, or lose it."""
+    """Use it around slow imports, which may turn a KeyboardInterrupt into an error, or lose it."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield

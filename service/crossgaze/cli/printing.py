@@ -12,7 +12,7 @@ from crossgaze.results import LineWarning
 
 
 def write_output(content: bytes, path: Path | None) -> None:
-    """To standard output, or to a file that is replaced whole or not at all."""
+    """Write to standard output, or to a file that is replaced whole or not at all."""
     if path is not None:
         write_file(path, content)
     elif sys.stdout is None:

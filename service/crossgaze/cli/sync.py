@@ -97,7 +97,7 @@ def sync(
     writes = {"--accept": accept, "--adopt": adopt, "--prune": prune, "--report": report}
     if check and (flag := next((each for each in writes if writes[each]), None)):
         raise CrossgazeError(f"--check writes nothing, so it cannot {flag}")
-    # Only the flags that were given override the project file, and `context` knows which they are.
+    # Only the flags that were given override the project file, and `context` knows those.
     project = read_project(config, _given(context))
     lock_file = find_lock(project)
     with ExitStack() as stack:
@@ -113,7 +113,7 @@ def sync(
 
 
 def _given(context: Context) -> dict[str, Any]:
-    """The settings that a flag or a variable gives, as the file would have them."""
+    """Return the settings from flags and variables, under their names in the project file."""
     given = {}
     for name, value in context.params.items():
         origin = getattr(context.get_parameter_source(name), "name", "DEFAULT")
@@ -196,7 +196,7 @@ def _sync_all(run: SyncRun, page: RunReport | None, printer: Printer, pruned: li
 
 
 def _is_lock_sound(run: SyncRun, has_translations: bool) -> bool:
-    """A run has made it so. A check cannot vouch for translations without it."""
+    """Report the lock's faults. A run has repaired them, but a check fails on them."""
     conflicts = [each.path for each in (run.lock, run.archive) if each.has_conflict]
     if run.load:
         for path in conflicts:
@@ -213,7 +213,10 @@ def _is_lock_sound(run: SyncRun, has_translations: bool) -> bool:
 
 
 def _report_orphans(run: SyncRun, pruned: list[Path]) -> None:
-    """They may hold people's work, so only --prune deletes them."""
+    """Warn of translations whose source is gone.
+
+    They may hold people's work, so only --prune deletes them.
+    """
     if pruned:
         count, files = run.prune(pruned)
         print(
@@ -228,7 +231,7 @@ def _report_orphans(run: SyncRun, pruned: list[Path]) -> None:
 
 @contextmanager
 def _alone(lock_file: Path) -> Iterator[None]:
-    """Two runs at once would each save a lock that lacks the other's work."""
+    """Keep other runs out, since each of two would save a lock that lacks the other's work."""
     check_writable(lock_file)
     real = lock_file.resolve()
     guard = real.with_name(f".{real.name}.running")

@@ -10,8 +10,8 @@ from crossgaze.results import LineWarning
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.project.outputs import Found, Output, is_in_place
 
-_EXAMPLES = 5  # of one kind, in one file
-_FILES_LISTED = 40  # of those that a check merely finds behind
+_EXAMPLES = 5  # how many warnings of one kind are shown for a file
+_FILES_LISTED = 40  # how many outdated files a check lists
 _WOULD = {
     "missing": "missing",
     "changed": "changed",
@@ -25,6 +25,8 @@ _DID = ("copied", "reused", "followed", "removed", "linked", "moved", "accepted"
 
 
 class Printer:
+    """Prints each file's outcome as it comes, and adds them up for the last line."""
+
     def __init__(self, archive: Path, *, is_check: bool, is_verbose: bool) -> None:
         self._archive, self._is_check, self._is_verbose = archive, is_check, is_verbose
         self._totals: Counter[str] = Counter()

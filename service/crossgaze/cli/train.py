@@ -20,7 +20,7 @@ _FILES = "One TSV file, or a source file and a target file."
 
 
 class TrainCommand(Command):
-    """Lets --train and --dev take any number of files without repeating the flag."""
+    """A command whose --train and --dev take any number of files without being repeated."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelled_out: list[str] = []

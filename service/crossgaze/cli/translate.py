@@ -140,7 +140,7 @@ def _translate_text(
     report: Path | None,
     name: str = "",
 ) -> bytes:
-    """`name` is that of the file which the text is from."""
+    """`name` is the file that the text came from, if any."""
     with load() as translator:
         result = translator.translate(text, **fields)
     if name and result.source == result.target:

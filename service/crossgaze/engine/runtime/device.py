@@ -30,7 +30,7 @@ _CHOICE = re.compile(r"auto|cpu|cuda(?::(?:all|[0-9]{1,4}))?")
 _CUDA = "CUDAExecutionProvider"
 _GRAPHS_SETTING = "CROSSGAZE_CUDA_GRAPHS"
 _OUT_OF_MEMORY = re.compile(r"out of memory|failed to allocate|bad.alloc|ALLOC_FAILED", re.I)
-_FATAL = 4  # as a severity of ONNX Runtime's log; what is less reaches us as an exception
+_FATAL = 4  # a level of ONNX Runtime's log; lesser errors reach us as exceptions
 _threaded_sessions: WeakSet[ort.InferenceSession] = WeakSet()
 
 
@@ -39,7 +39,7 @@ def is_device_choice(choice: object) -> bool:
 
 
 def choose_device(choice: DeviceChoice, precision: Precision | None = None) -> Device:
-    """`precision` is that of the graphs to run, where it is already fixed."""
+    """Resolve --device. `precision` is that of the graphs to run, if it is already known."""
     if not is_device_choice(choice):
         raise InvalidRequestError(f"device must be {DEVICE_CHOICES}, not {choice!r}")
     if choice == "cpu":
@@ -134,7 +134,7 @@ if hasattr(os, "register_at_fork"):
 
 @cache
 def cuda_obstacle(card: int = 0) -> str | None:
-    """Why a card cannot be used, or None once a small graph has run on it."""
+    """Return why a GPU cannot be used, or None once a small graph has run on it."""
     if obstacle := _load_cuda():
         return obstacle
     # cuBLAS and cuDNN have code for cards that the provider's own kernels, such as Add, do not.
@@ -167,7 +167,7 @@ def _load_cuda() -> str | None:
 
 
 def tiny_graph(nodes: str) -> bytes:
-    """From a float16 matrix x to another, y."""
+    """Build a graph from a float16 matrix x to another, y, out of nodes in ONNX's text form."""
     from onnx.parser import parse_model
 
     header = '<ir_version: 10, opset_import: ["" : 21]>'

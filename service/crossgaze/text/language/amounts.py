@@ -1,4 +1,4 @@
-"""What a number is worth, however it is written: 25,000 and 2万5千 and 2만 5천 and 25 thousand."""
+"""The value of a number, however it is written: 25,000 and 2万5千 and 2만 5천 and 25 thousand."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import regex
 from crossgaze.text.language.cldr import scale_words
 from crossgaze.text.spans import Span
 
-# In threes, or in India's twos before the last three.
+# Digits are grouped in threes, or as in India in twos before the last three.
 WHOLE_NUMBER = (
     r"\d{1,2}(?:,\d\d){1,8},\d{3}(?!\d)|\d{1,3}(?:[ \xa0\u202f\u2009.,'’٬]\d{3})+(?!\d)|\d+"
 )
@@ -49,19 +49,21 @@ _LONGEST_ENDING = 4  # letters that a language may add to a word such as "millio
 
 
 class Amount(NamedTuple):
+    """A number in a text, with each value that it may have."""
+
     span: Span
     values: frozenset[str]  # more than one where it can be read in several ways
-    is_scaled: bool  # by a word or a character
+    is_scaled: bool  # whether a word such as "million", or a character, multiplies it
     in_myriads: bool
 
 
 def plain_digits(number: str) -> str:
-    """In ASCII, without what stands between them."""
+    """Return the digits in ASCII, without their separators."""
     return "".join(str(unicodedata.decimal(each)) for each in number if each.isdecimal())
 
 
 def amounts(text: str, languages: tuple[str, ...]) -> list[Amount]:
-    """It is generous: much that is found, such as the 一 of 一共, is no number at all."""
+    """Find all that may be a number. Much of it, such as the 一 of 一共, is none."""
     pattern, scales = _reader(languages)
     found: list[Amount] = []
     following, factors = None, set[int]()

@@ -21,12 +21,12 @@ _RAREST = 600
 
 
 def is_shouted(text: str) -> bool:
-    """An acronym among letters that have no case is no shouting."""
+    """Whether the text is in capitals. An acronym among letters without case does not count."""
     return text.isupper() and sum(map(str.isupper, text)) > 1 and not _CASELESS.search(text)
 
 
 def sentence_case(content: Mapped, language: str) -> Mapped:
-    """Every letter keeps its place."""
+    """Turn capitals into sentence case, with every letter keeping its offset."""
     rules, text = rules_for(language), content.text
     small = {capital: letter for letter, capital in rules.capitals.items()}
     calm = "".join(small.get(each) or each.lower()[0] for each in text)  # İ would grow
@@ -66,7 +66,7 @@ def _without_accents(text: str) -> str:
 
 @lru_cache(maxsize=4)
 def _accented_words(language: str) -> dict[str, str]:
-    """For a word without its accent, the commonest word that it may be."""
+    """Map each word without its accent to the commonest word that it may stand for."""
     words: dict[str, str] = {}
     for listed, _ in by_rarity(language, _RAREST):
         word = _composed(listed)

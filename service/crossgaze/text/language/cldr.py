@@ -24,14 +24,14 @@ def puts_percent_first(code: str) -> bool:
 
 @lru_cache(_LANGUAGES_HELD)
 def dots_its_days(code: str) -> bool:
-    """As in "3. Mai", which shows that it writes ordinals with a period."""
+    """Whether dates are written as "3. Mai", which shows that ordinals take a period."""
     locale = _locale(code)
     return locale is not None and bool(re.search(r"d\.(?!M)", locale.date_formats["long"].pattern))
 
 
 @lru_cache(_LANGUAGES_HELD)
 def number_signs(code: str) -> tuple[str, str]:
-    """What groups digits, and what comes before decimals."""
+    """Return the language's thousands separator and its decimal separator."""
     regional = code.replace("-", "_")
     locale = Locale.parse(regional) if localedata.exists(regional) else _locale(code) or "en"
     return get_group_symbol(locale), get_decimal_symbol(locale)
@@ -43,7 +43,7 @@ def plural_rule(code: str, *, ordinal: bool) -> PluralRule:
 
 
 def is_official(language: str) -> bool:
-    """Whether it is so in the whole of some country."""
+    """Whether the language is official in the whole of some country."""
     return language in _official_languages()
 
 
@@ -58,7 +58,7 @@ def _official_languages() -> frozenset[str]:
 
 
 def short_months(code: str) -> list[str]:
-    """Those that are written with a period, without it."""
+    """Return the abbreviated months that are written with a period, without it."""
     locale = _locale(code)
     names = locale.months["format"]["abbreviated"].values() if locale else ()
     return [name[:-1] for name in names if name.endswith(".")]

@@ -1,8 +1,9 @@
 """Tell which language a text is in, preferring those that can be translated.
 
-The detector is far too sure of a few words, and the more languages it may choose from, the likelier
-one fits them by chance. So a text's words get a say beside its letters, and the first source has a
-head start that grows with the number of its rivals. Leads are in nats.
+py3langid is far too sure of a few words, and the more languages it may choose from, the likelier
+one fits them by chance. So word frequencies count beside its score of the letters, and the first
+source gets a head start that grows with the number of other sources. A "lead" is the difference
+between two languages' scores, in nats.
 """
 
 import math
@@ -27,10 +28,11 @@ from crossgaze.text.language.scripts import main_language, script_of, share_in
 
 __all__ = ["Detected", "detect", "identifier", "probability_of", "ranked_languages"]
 
-# Names and fragments of a few words stay below this, and five words nearly always pass it.
+# The lead that counts as certain. Names and fragments of a few words stay below it, and five words
+# nearly always pass it.
 _CONFIDENT = 16.0
-_CLEAR = 4.0  # settles a call between close relatives
-_HEAD_START, _PER_DOUBLING = 2.0, 1.7  # the first source's, and its gain as its rivals double
+_CLEAR = 4.0  # the lead that decides between close relatives
+_HEAD_START, _PER_DOUBLING = 2.0, 1.7  # for the first source, and its gain as the others double
 _WORDS_WEIGHT = 10.0  # the most that words count, since many languages have no word list
 _FINALISTS = 4
 _ONE_NAME = 8.0  # the most that the letters of a capitalised word count
@@ -39,8 +41,9 @@ _TEMPERATURE = 0.5  # for each square root of a byte; it turns leads into honest
 _FEW_WORDS, _FEW_WORDS_TEMPERATURE = 2, 1.3
 _LENDER = "en"  # its words turn up in every language's texts, served or not
 
-# What is not in the target language must be this share of a text, or it is a mere quotation: if it
-# reaches the text's last characters, if it lies elsewhere, and if no source can read it.
+# Text that is not in the target language counts as a mere quotation below these shares of the
+# whole. The first is for text that reaches the end, the second for text elsewhere, and the third
+# for text that no model can read.
 _ENDING_SHARE, _SERVED_SHARE, _UNSERVED_SHARE = 0.03, 0.1, 0.25
 _ENDING = 300
 _LEAD_PER_LETTER = 0.2  # a close relative's chance leads add up to less
@@ -53,12 +56,14 @@ _NAMES = regex.compile(
 
 @dataclass(frozen=True)
 class Detected:
+    """The result of detecting a text's language."""
+
     source: str  # the likeliest of the served sources
     other: str | None = None  # the language that the text is confidently in, if that is another
 
 
 class _Sources:
-    """The served sources, sorted once so that their number costs a text next to nothing."""
+    """The served source languages, indexed once so that their number hardly slows detection."""
 
     def __init__(self, codes: tuple[str, ...]) -> None:
         known = set(identifier().labels)
@@ -106,7 +111,8 @@ def _detect(text: str, scores: Scores, served: _Sources, target: str) -> Detecte
     if not known:
         return Detected(served.first)
     best = next(iter(scores))
-    if first not in scores and is_first_script:  # it may be what the detector is looking at
+    # The detector cannot rule out a language that it lacks.
+    if first not in scores and is_first_script:
         is_sure = best == known[0] and _lead(scores, next(islice(scores, 1, None))) >= _CONFIDENT
         return Detected(_by_script(text, served.by_label[best]) if is_sure else served.first)
     standings = _standings(text, scores, known, {first, wanted}, first if is_first_script else None)
@@ -131,7 +137,7 @@ def _detect(text: str, scores: Scores, served: _Sources, target: str) -> Detecte
 
 
 def _scores(text: str, served: Collection[str]) -> Scores:
-    """The best first. A variety that is not served itself counts for its language."""
+    """Score the languages, best first. A variety that is not served counts for its language."""
     scores, languages = Scores(), varieties()
     for label, score in by_letters(text).items():
         scores.setdefault(label if label in served else languages.get(label, label), score)
@@ -141,7 +147,10 @@ def _scores(text: str, served: Collection[str]) -> Scores:
 def _standings(
     text: str, scores: Scores, ranked: list[str], also: set[str], favourite: str | None
 ) -> Scores:
-    """For the best of `ranked`, and `also`. Names count for little against a `favourite`."""
+    """Rescore the best of `ranked`, and `also`, with priors and word frequencies.
+
+    A text that holds only names counts for little against the `favourite`.
+    """
     near = [label for label in ranked if scores[label] > scores[ranked[0]] - 2 * _CONFIDENT]
     likely = {label: scores[label] + _prior(label) for label in near}
     finalists = {
@@ -177,7 +186,7 @@ def _is_names(text: str) -> bool:
 
 
 def _lead(scores: Scores, code: str) -> float:
-    """That of the best language over this one."""
+    """Return the lead of the best language over this one."""
     best = next(iter(scores.values()), 0)
     return best - scores.get(label_of(code), best)
 
@@ -189,7 +198,7 @@ def _by_script(text: str, codes: list[str]) -> str:
 
 
 def _by_script_alone(text: str, served: _Sources, known: list[str]) -> str | None:
-    """A source that the detector does not know, if the one that it likes best cannot fit."""
+    """Return a source that the detector lacks, if its own best choice has the wrong script."""
     liked = served.by_label[known[0]] if known else []
     if any(share_in(text, script_of(code)) for code in liked):
         return None
@@ -198,7 +207,7 @@ def _by_script_alone(text: str, served: _Sources, known: list[str]) -> str | Non
 
 
 def _not_in_target(sample: str, served: _Sources, target: str) -> str:
-    """The sentences and lines that lean to another language. Each may be too short to tell."""
+    """Join the sentences and lines that lean to another language, to be judged together."""
     parts = _PART_END.split(sample)
     return "\n".join(
         part

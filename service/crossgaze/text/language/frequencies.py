@@ -49,24 +49,24 @@ def has_list(code: str) -> bool:
 
 
 def by_rarity(code: str, rarest: int) -> Iterator[tuple[str, int]]:
-    """Case-folded words, the commonest first. There are none for a language without a list."""
+    """Yield case-folded words with their rarity, commonest first, if the language has a list."""
     for band, words in enumerate(islice(_read_bands(_list_of(code)), rarest + 1)):
         yield from ((word, band) for word in words)
 
 
 def rarity(word: str, code: str) -> int:
-    """Every word that is not even `FAMILIAR` gets the same."""
+    """Return the word's rarity, which is the same for all words that are not even `FAMILIAR`."""
     return _familiar_words(code).get(word.replace("İ", "i").casefold(), FAMILIAR + 1)
 
 
 def is_listed(word: str, code: str) -> bool:
-    """Whether it occurs once in a million words."""
+    """Whether the word occurs at least once in a million words."""
     return word.casefold() in _listed_words(code)
 
 
 @lru_cache(maxsize=64)
 def letters_of(code: str) -> frozenset[str]:
-    """Those of its common words, in lower case. A rarer word may be a foreign name."""
+    """The lower-case letters of the language's common words. A rarer word may be foreign."""
     words = (word for word, _ in by_rarity(code, COMMON) if len(word) > 1)
     return frozenset(filter(str.isalpha, "".join(words)))
 

@@ -20,6 +20,8 @@ _LONGEST = 20_000
 
 
 class Choice(NamedTuple):
+    """One `plural`, `selectordinal` or `select` argument of an ICU message."""
+
     span: Span
     name: str
     kind: str
@@ -28,7 +30,7 @@ class Choice(NamedTuple):
 
 
 def choices(text: str) -> Iterator[Choice]:
-    """The outermost that are well formed."""
+    """Yield the outermost choices that are well formed."""
     at = 0
     while head := search(CHOICE, text, at):
         checkpoint()
@@ -39,7 +41,7 @@ def choices(text: str) -> Iterator[Choice]:
 
 
 def _branches(text: str, at: int, limit: int) -> tuple[dict[str, Span], int]:
-    """None if the choice does not end well; and how far the text was read."""
+    """Return the branches, or none if the choice is malformed, and how far the text was read."""
     branches: dict[str, Span] = {}
     while key := _KEY.match(text, at, limit):
         if not key["key"]:

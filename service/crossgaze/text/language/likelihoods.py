@@ -27,13 +27,13 @@ _loading = threading.Lock()
 
 
 def label_of(code: str) -> str:
-    """What the detector calls a language, if it knows it."""
+    """Return py3langid's name for a language."""
     language = code.partition("-")[0]
     return _LABELS.get(language, language)
 
 
 def by_letters(text: str) -> Scores:
-    """Log likelihoods, the best first; none for a text that gives no clue."""
+    """Return log likelihoods, best first, or none for a text that gives no clue."""
     if not any(map(str.isalpha, text)):
         return {}
     if text.isupper():

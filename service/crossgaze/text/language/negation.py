@@ -1,4 +1,4 @@
-"""The words that negate a clause. A match that differs in one may say the very opposite."""
+"""The words that negate a clause. A fuzzy match that differs in one may say the very opposite."""
 
 from functools import cache
 
@@ -55,6 +55,6 @@ def _pattern(language: str) -> regex.Pattern[str] | None:
 
 
 def negations(text: str, language: str) -> list[tuple[int, int]] | None:
-    """Their spans. None for a language whose words are not listed."""
+    """Return the spans of the negations, or None for a language whose words are not listed."""
     pattern = _pattern(base_language(language))
     return pattern and [each.span() for each in pattern.finditer(text)]

@@ -1,4 +1,4 @@
-"""Numbers, which languages group, spell out and tell the time with in different ways."""
+"""Find a number that a translation has changed, allowing for how each language writes them."""
 
 import re
 
@@ -15,7 +15,7 @@ _SPELLED_OUT = re.compile("[一二两兩三四五六七八九][十百千万萬�
 
 
 def _numbers(text: str) -> dict[str, Span]:
-    """Each number without its grouping. A decimal counts as two, on both sides alike."""
+    """Find each number, without its grouping. A decimal fraction counts as two numbers."""
     found: dict[str, Span] = {}
     for match in _NUMBER.finditer(text):
         found.setdefault(plain_digits(match[0]).lstrip("0"), match.span())
@@ -55,7 +55,7 @@ def changed_number(source: str, target: str, languages: tuple[str, ...] = ()) ->
 
 
 def _equivalents(texts: str, numbers: dict[str, Span]) -> dict[str, str]:
-    """Hours after noon, and decades with and without their century."""
+    """Pair up numbers that mean the same: 3 pm and 15, or the 1980s and the 80s."""
     hours = {str(int(hour)): str(int(hour) + 12) for hour in _AFTERNOON.findall(texts)}
     decades = {each: each[2:] for each in numbers if re.fullmatch(r"1[5-9][1-9]0|20[1-9]0", each)}
     return hours | decades | {other: one for one, other in (hours | decades).items()}
@@ -75,7 +75,7 @@ def _absent(
 def _not_worth(
     numbers: dict[str, Span], own: list[Amount], others: list[Amount], same: dict[str, str]
 ) -> dict[str, Span]:
-    """Those that are no part of an amount which the other side has too."""
+    """Keep the numbers that are no part of an amount which the other text has too."""
     values = {value for each in others for value in each.values}
     matched = {at for each in own if each.values & values for at in range(*each.span)}
     return {
@@ -91,7 +91,7 @@ def _unmatched(own: list[Amount], others: list[Amount]) -> list[Amount]:
 
 
 def _is_rescaled(one: Amount, text: str, other: Amount, other_text: str) -> bool:
-    """The same digits in another unit, as when 3 billion becomes 3亿."""
+    """Whether the digits are the same but the unit is not, as when 3 billion becomes 3亿."""
     digits = plain_digits(text)
     return (
         one.in_myriads != other.in_myriads and bool(digits) and digits == plain_digits(other_text)

@@ -48,7 +48,10 @@ class NextWord(NamedTuple):
 
 
 class Periods:
-    """One language's way with them. `before` is always the end of a sentence, up to the period."""
+    """One language's rules for whether a period ends a sentence.
+
+    In every method, `before` is the text that leads up to the period.
+    """
 
     def __init__(self, language: str) -> None:
         self._language, self._rules = language, rules_for(language)
@@ -70,7 +73,7 @@ class Periods:
         self._opener = regex.compile(own.openers)
 
     def is_opener(self, word: str) -> bool:
-        """Whether it is of those that start sentences, whatever its case here."""
+        """Whether the word is listed as one that starts sentences, whatever its case here."""
         return bool(self._opener.fullmatch(word[:1].upper() + word[1:]))
 
     def follows_whole_word(self, before: str) -> bool:
@@ -79,7 +82,7 @@ class Periods:
         return len(word) > 4 and word.islower() and rarity(word, self._language) <= COMMON
 
     def ends(self, before: str, following: NextWord) -> bool:
-        """`following` could start a sentence."""
+        """Whether the period ends the sentence, given that `following` could start one."""
         previous, word = self._last_words(before)
         if not word or _SUFFIX.match(before):
             return True
@@ -106,7 +109,7 @@ class Periods:
         return ("", previous + word) if is_spaced and len(word) == 1 else (previous, word)  # z. B.
 
     def _number_ends(self, before: str, previous: str, number: str, following: NextWord) -> bool:
-        if number == before and number.replace(".", "").isdigit():  # of a heading
+        if number == before and number.replace(".", "").isdigit():  # the number of a heading
             return False
         if not self._dotted_ordinals:
             return True
@@ -121,7 +124,7 @@ class Periods:
         return self._opens(following, FUNCTION_WORD if is_likely else COMMON)
 
     def _letter_ends(self, previous: str, letter: str, following: NextWord) -> bool:
-        """It is an initial, a Roman number, or a label as in "plan B"."""
+        """Decide after an initial, a Roman number, or a label as in "plan B"."""
         if len(letter) > 1 and not self._dotted_ordinals:
             return True
         if self._lettered.fullmatch(previous):

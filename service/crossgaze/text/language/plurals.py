@@ -21,6 +21,8 @@ _FRACTION = 2.5
 
 @dataclass(frozen=True)
 class Plurals:
+    """A gettext Plural-Forms rule, with a sample number for each of its forms."""
+
     header: str
     count: int
     form_of_one: int

@@ -1,4 +1,4 @@
-"""What the rest of the code may ask about a language. `by_language.py` has the answers."""
+"""The kinds of rules that a language can have. by_language.py has each language's own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -38,14 +38,16 @@ class Stops:
 
 @dataclass(frozen=True)
 class Language:
+    """The rules of one language for splitting sentences and for letter case."""
+
     cues: Cues = Cues()
     stops: Stops = Stops()
     dotted_ordinals: bool = False  # "2. Dünya Savaşı", where CLDR's dates do not show it
     ordinal_signs: bool = False  # 1º and 2ª, which tokenizers turn into 1o and 2a
-    verb_last: bool = False  # so that a number or a letter seldom ends a sentence
+    verb_last: bool = False  # the verb comes last, so a number or a letter seldom ends a sentence
     capitalised_nouns: bool = False
-    compounds: bool = False  # written as one word, so that no word list holds them all
-    always_capital: tuple[str, ...] = ()  # words that are so anywhere in a sentence
+    compounds: bool = False  # compounds are one word, so no word list holds them all
+    always_capital: tuple[str, ...] = ()  # words that have a capital anywhere in a sentence
     capitals: Mapping[str, str] = field(default_factory=dict)  # where Unicode's default is wrong
     digraphs: tuple[str, ...] = ()  # pairs of letters that are capitalised together
     bare_capitals: bool = False  # text in capitals has no accents

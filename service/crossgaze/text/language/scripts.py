@@ -33,7 +33,7 @@ def is_unspaced(character: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def script_of(code: str) -> str:
-    """As in ISO 15924: the one that the code names, or else its language's usual one."""
+    """Return the ISO 15924 script that the code names, or else its language's usual one."""
     return Language.get(code).maximize().script or "Latn"
 
 
@@ -42,12 +42,15 @@ def is_right_to_left(code: str) -> bool:
 
 
 def main_language(script: str) -> str | None:
-    """The one that most text in this script is in."""
+    """Return the language that most text in this script is in."""
     return Language.make(script=script).maximize().language
 
 
 def share_in(text: str, script: str) -> float:
-    """Of the text's letters, counted in bytes, since a Chinese one says more than a Latin one."""
+    """The share of the text's letters that are in the script.
+
+    They are counted in bytes, since a Chinese letter says more than a Latin one.
+    """
     if text.isascii():
         return float(script == "Latn")
     letters = "".join(_LETTERS.findall(text))
@@ -58,7 +61,7 @@ def share_in(text: str, script: str) -> float:
 
 
 def is_in_script(character: str, script: str) -> bool:
-    """A combining mark belongs to any."""
+    """A combining mark counts as part of any script."""
     return bool(_runs_in(script).match(character) or _MARK.match(character))
 
 
@@ -71,5 +74,5 @@ def _runs_in(script: str) -> regex.Pattern[str]:
 
 
 def is_written_unspaced(language: str) -> bool:
-    """Judged by its own name for itself, in CLDR."""
+    """Whether the language has no spaces between words, judging by its own name in CLDR."""
     return localedata.exists(language) and is_unspaced((Locale(language).language_name or " ")[0])

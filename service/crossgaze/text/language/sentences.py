@@ -44,7 +44,7 @@ _THAI = regex.compile(r"[\u0e01-\u0e2e]")
 _LAST_STOP = regex.compile(
     r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'\p{So}\ufe0f\s]{0,6}"
 )
-_SURE_STOPS = frozenset("。｡！？។။।॥۔։።")  # they serve no other end, and need no space
+_SURE_STOPS = frozenset("。｡！？។။।॥۔։።")  # these only ever end a sentence, and need no space
 _IDEOGRAPH = regex.compile(f"[{IDEOGRAPHIC}]")
 _NEXT_WORD = regex.compile(r"\s*+(?:,,|(?![,;:.!?，、；：]))[^\w\ufffc]{0,8}+(\ufffc|\w{1,40})")
 _FIRST_LETTER = regex.compile(r"[\w\ufffc]")
@@ -145,7 +145,7 @@ def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str)
 
 
 def sentence_spans(text: str, language: str) -> list[Span]:
-    """Only white space lies between the spans."""
+    """Split a text into sentences. Only white space lies between the spans."""
     cuts = [0]
     first = _FIRST_LETTER.search(text)
     stops = _stop_pattern(rules_for(language).extra_stop, is_thai=bool(_THAI.search(text)))
@@ -163,13 +163,13 @@ def sentence_spans(text: str, language: str) -> list[Span]:
 
 
 def _past_straight_quote(text: str, start: int, end: int) -> int:
-    """Where spaces do not show which sentence a mark at `end` belongs to, its partner does."""
+    """Move `end` past a straight quotation mark that closes one opened in this sentence."""
     quote = _LONE_QUOTE.match(text, end)
     return quote.end() if quote and text.count('"', start, end) % 2 else end
 
 
 def _best_cut(text: str, token_starts: Sequence[int], first: int, limit: int) -> int:
-    """The token that starts the next piece, given the one that starts this piece."""
+    """Return the token that starts the next piece, given the one that starts this piece."""
     left = len(token_starts) - first
     even = first + left / ceil(left / limit)
     least = max(1, limit // 4)

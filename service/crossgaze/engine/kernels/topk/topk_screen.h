@@ -11,7 +11,7 @@
 enum { STAGES = 3, BLOCK = BLOCK_COLUMNS, VECTORS = BLOCK / LANES };
 enum { STREAMS = 2 * MAX_PARTS };  // a round's blocks are divided into this many ranges
 
-// The constants of a block's tokens, as the export's staged_layer.py writes them.
+// The constants of a block's tokens, as the export's topk_screen.py writes them.
 typedef struct {
     float scales[BLOCK], biases[BLOCK];
     float rests[STAGES - 1][BLOCK];  // the length of what a stage has not yet multiplied

@@ -1,4 +1,8 @@
-"""The output layer as the kernel that screens it in stages reads it."""
+"""Prepares an output layer for the top-k screen, the kernel that avoids computing most logits.
+
+The layer is rotated to its principal axes and stored in four bits, and similar tokens are grouped
+into blocks. docs/kernels.md says how the kernel uses that.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -22,7 +26,7 @@ _UNSEEN_VARIANCE = 0.1  # of the mean one, added to every direction, since a sam
 
 
 class Whitening(NamedTuple):
-    """From features x to (x - mean) @ matrix, whose parts are unrelated and of one size."""
+    """The map from features x to (x - mean) @ matrix, whose components are uncorrelated."""
 
     mean: Floats
     matrix: Floats
@@ -36,23 +40,25 @@ class Whitening(NamedTuple):
         return Whitening(*(each.astype(np.float32) for each in parts))
 
 
-class StagedLayer(NamedTuple):
-    turn: Packed  # from features to their parts along the layer's axes, the strongest first
-    turn_bias: Floats | None
+class ScreenLayer(NamedTuple):
+    """An output layer in the form that the top-k screen reads."""
+
+    rotation: Packed  # from features to their parts along the layer's axes, the strongest first
+    rotation_bias: Floats | None
     strengths: Floats  # [axes]: how far the tokens spread along each
     nibbles: Constant  # [blocks, axes / 8, 64, 4]
-    facts: Constant  # [blocks, 4, 64]: scale, bias, and the length left after a quarter and a half
+    stats: Constant  # [blocks, 4, 64]: scale, bias, and the length left after a quarter and a half
     tokens: Constant  # [blocks, 64]: ids, and -1 after the last
     reach: Floats  # the greatest length of a token's vector of nibbles
 
 
-def staged(
+def screen_layer(
     weights: Weights,
     bias: Floats,
     feature_size: float,
     file: WeightFile,
     whitening: Whitening | None = None,
-) -> StagedLayer:
+) -> ScreenLayer:
     """`feature_size` is a guess at a feature's, by which weights are compared with the bias.
 
     With `whitening`, the weights and the bias are those for whitened features.
@@ -60,26 +66,26 @@ def staged(
     every = np.arange(len(bias))
     axes, strengths = _principal_axes(weights, every)
     places = [weights(ids) @ axes[:, :_SORTING_AXES] * feature_size for ids in in_parts(every)]
-    blocks = _like_tokens(np.column_stack([np.concatenate(places), bias.clip(-1e4, 1e4)]))
-    # Vocabularies list common tokens first, and to meet those early raises a row's bar.
+    blocks = _similar_tokens(np.column_stack([np.concatenate(places), bias.clip(-1e4, 1e4)]))
+    # Vocabularies list common tokens first, and meeting those early raises a row's threshold.
     blocks.sort(key=lambda ids: float(np.log1p(ids).mean()))
     tokens = np.concatenate([np.append(ids, [-1] * (_BLOCK - len(ids))) for ids in blocks])
-    nibbles, facts, reach = [], [], 1.0
+    nibbles, stats, reach = [], [], 1.0
     for ids in in_parts(tokens.astype(np.int64)):
-        turned = np.asarray(weights(ids) @ axes * (ids >= 0)[:, None], np.float32)
-        levels, scale = _in_four_bits(turned / strengths)
-        rests = [np.linalg.norm(turned[:, len(strengths) // part :], axis=1) for part in (4, 2)]
+        rotated = np.asarray(weights(ids) @ axes * (ids >= 0)[:, None], np.float32)
+        levels, scale = _in_four_bits(rotated / strengths)
+        rests = [np.linalg.norm(rotated[:, len(strengths) // part :], axis=1) for part in (4, 2)]
         own = np.stack([scale, np.where(ids >= 0, bias[ids], -np.inf), *rests], dtype=np.float32)
-        facts.append(own.reshape(len(own), -1, _BLOCK).swapaxes(0, 1))
+        stats.append(own.reshape(len(own), -1, _BLOCK).swapaxes(0, 1))
         nibbles.append(_in_blocks(levels))
         reach = max(reach, float(np.linalg.norm(levels, axis=1).max()))
-    turn = whitening.matrix @ axes if whitening else axes
-    return StagedLayer(
-        Packed.of(quantize(turn.T), file, rectify=False),
-        -whitening.mean @ turn if whitening else None,
+    rotation = whitening.matrix @ axes if whitening else axes
+    return ScreenLayer(
+        Packed.of(quantize(rotation.T), file, rectify=False),
+        -whitening.mean @ rotation if whitening else None,
         strengths,
         file.put(np.concatenate(nibbles)),
-        file.put(np.concatenate(facts)),
+        file.put(np.concatenate(stats)),
         file.put(tokens.astype(np.int32).reshape(-1, _BLOCK)),
         np.array(reach, np.float32),
     )
@@ -90,7 +96,7 @@ def in_parts(ids: Ids) -> Iterator[Ids]:
 
 
 def _principal_axes(weights: Weights, every: Ids) -> tuple[Floats, Floats]:
-    """[width, axes] and [axes]. Axes of zeros bring their number to what the stages divide."""
+    """Return the axes [width, axes] and their strengths, padded to a multiple of 64 axes."""
     squares = sum((part.T @ part).astype(np.float64) for part in map(weights, in_parts(every)))
     variances, axes = np.linalg.eigh(np.nan_to_num(squares / len(every)))
     padding = 0, -len(axes) % _AXES_STEP
@@ -99,8 +105,8 @@ def _principal_axes(weights: Weights, every: Ids) -> tuple[Floats, Floats]:
     return np.pad(axes[:, ::-1], [(0, 0), padding]).astype(np.float32), strengths.astype(np.float32)
 
 
-def _like_tokens(places: Floats) -> list[Ids]:
-    """Blocks of tokens that lie close together, all but one full. Each cut is a 2-means."""
+def _similar_tokens(places: Floats) -> list[Ids]:
+    """Group tokens that lie close together, by repeated 2-means. All blocks but one are full."""
     blocks, pending = [], [np.arange(len(places))]
     while pending:
         if len(ids := pending.pop()) <= _BLOCK:
@@ -126,7 +132,7 @@ def _in_four_bits(weight: Floats) -> tuple[Floats, Floats]:
 
 
 def _in_blocks(levels: Floats) -> NDArray[np.int8]:
-    """Of eight axes, the first four take the low halves of four bytes."""
+    """Pack two levels into a byte. Of every eight axes, the first four take the low halves."""
     blocks = len(levels) // _BLOCK
     halves = (levels + _NIBBLE_ZERO).astype(np.uint8).reshape(blocks, _BLOCK, -1, 2, 4)
     return (halves[..., 0, :] | halves[..., 1, :] << 4).swapaxes(1, 2).view(np.int8)
