@@ -32,7 +32,8 @@ def unknown_names(page):
     makefile = (ROOT / "Makefile").read_text(encoding="utf-8")
     shared_flags = source_of("benchmarks.support.common")
     for text in code(page):
-        for path in _PATH.findall(text):
+        is_folder = re.fullmatch(r"([a-z_]+/)+", text)
+        for path in [text.rstrip("/")] if is_folder else _PATH.findall(text):
             if not any(each.endswith(f"/{path}") for each in source_paths()):
                 yield path
         yield from (each for each in _MODULE.findall(text) if not source_of(each))
@@ -54,9 +55,9 @@ def test_what_a_page_names_exists(page):
 def test_unknown_names_are_found(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(
-        "`docs/manual.py` `docs/gone.py` `tests/gone/` `benchmarks.gone` `make gone`\n\n"
+        "`docs/manual.py` `docs/gone.py` `text/gone/` `benchmarks.gone` `make gone`\n\n"
         "```sh\npython -m benchmarks.speed --tune \\\n  --gone\n```\n",
         encoding="utf-8",
     )
-    expected = ["docs/gone.py", "tests/gone", "benchmarks.gone", "gone", "--gone"]
+    expected = ["docs/gone.py", "text/gone", "benchmarks.gone", "gone", "--gone"]
     assert list(unknown_names(page)) == expected
