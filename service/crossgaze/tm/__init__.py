@@ -1,1 +1,1 @@
-"""Translation memory: find a like sentence, and fit its translation to a new one."""
+"""Translation memory: find a similar sentence, and adapt its translation to a new one."""

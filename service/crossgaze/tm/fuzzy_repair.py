@@ -1,4 +1,4 @@
-"""Which words of a remembered translation still hold for a sentence that differs from its own."""
+"""Fuzzy match repair: decide which words of a match's translation suit the new sentence."""
 
 from collections.abc import Iterable, Sequence
 
@@ -15,17 +15,21 @@ from crossgaze.text.spans import OBJECT, Span
 from crossgaze.tm.match import TmMatch
 from crossgaze.tm.word_diff import WordDiff, Words
 
-# A target word goes if so much of its attention is on words that have changed.
+# A target word is dropped if this share of its attention is on source words that changed.
 _CHANGED_SHARE = 0.6
-_MAIN_LINK = 0.3  # and so does the strongest link of each such word, from this strength
-_COVERED = 0.2  # the link that a new word must get from one of the model's own
-_COVERED_BY_OLD = 0.75  # or from a kept word, which then translates it as well
-_MARK_HOLD = 0.5
-_CONTENT_WORD_LETTERS = 4  # shorter words often have no counterpart
+_MAIN_LINK = 0.3  # so is a changed word's most strongly aligned word, from this strength
+_COVERED = 0.2  # a new word counts as translated if a newly written word aligns this strongly
+_COVERED_BY_OLD = 0.75  # or if any word does this strongly, even one kept from the match
+_MARK_HOLD = 0.5  # scales the confidence in a punctuation mark
+_CONTENT_WORD_LETTERS = 4  # shorter words often have no counterpart in a translation
 
 
 class FuzzyRepair:
-    """`holds` has, for each of the old translation's `words`, from 0 (it goes) to 1."""
+    """The word-by-word analysis of one fuzzy match against the sentence being translated.
+
+    "Old" is the match and "new" is that sentence. For each of the old translation's `words`,
+    `holds` has the confidence that it is still right, from 0 (drop it) to 1.
+    """
 
     def __init__(
         self,
@@ -35,7 +39,7 @@ class FuzzyRepair:
         prompt: Prompt,
         languages: tuple[str, str],
     ) -> None:
-        """`source` is the old one as this model reads it. `attention` is [target, source]."""
+        """`source` is the old source, tokenised. `attention` is [target, source]."""
         self._prompt, self._languages, self._fit = prompt, languages, tm_match.fit
         shown, stand_ins = tm_match.shown, [*prompt.stand_ins, *self._fit.gone]
         self._old, self._new = (
@@ -63,16 +67,16 @@ class FuzzyRepair:
 
     @property
     def new_spans(self) -> list[Span]:
-        """In the prompt: the words that the model is to translate."""
+        """The spans, in the prompt, of the words that the match does not translate."""
         return [self._new.spans[at] for at in self._come]
 
     @property
     def new_content_words(self) -> int:
-        """How many of those surely need a word."""
+        """How many of the new words are sure to need a word in the translation."""
         return sum(map(self._is_content_word, self._come))
 
     def openings(self) -> set[int]:
-        """The target words before which something may be added, and their number for the end."""
+        """The target words before which new ones may be inserted; `len(words)` is the end."""
         found = set()
         for gone, come in self._diff.changes:
             for column, after in ((gone.start - 1, 1), (gone.stop, 0)) if come else ():
@@ -83,9 +87,9 @@ class FuzzyRepair:
         return found
 
     def has_misled(self, output: ModelOutput, own_tokens: Sequence[int]) -> bool:
-        """Whether a guided translation shows something of the old sentence, or lacks the new.
+        """Whether a guided translation keeps an old name or number, or omits a new word.
 
-        `own_tokens` are those that the model did not take from the old translation.
+        `own_tokens` are the positions of the tokens that were not taken from the match.
         """
         alignment = output.alignment
         written = {_stem(word) for word in alignment.target.strings}
@@ -103,7 +107,7 @@ class FuzzyRepair:
         return False
 
     def lost_names(self, output: ModelOutput) -> list[Span]:
-        """In the prompt: words in the place of a copied name, which have not been copied."""
+        """The prompt's words that replace a copied name, but are missing from the output."""
         gone, written = self._names_gone(), set(map(_stem, output.alignment.target.strings))
         new, named = self._new.strings, enumerate(self._old.strings)
         # A name such as GitHub is a placeholder.
@@ -121,7 +125,7 @@ class FuzzyRepair:
         ]
 
     def doubts_negation(self, output: ModelOutput) -> bool:
-        """Unless its negations have changed as the source's have."""
+        """Whether the translation's negations failed to change as the source's did."""
         source, target = self._languages
         old, new = (negations(each, source) for each in (self._texts[0], self._prompt.shown.text))
         was, now = (negations(each, target) for each in (self._texts[1], output.text))
@@ -132,7 +136,7 @@ class FuzzyRepair:
         return bool(np.sign(len(new) - len(old)) != np.sign(len(now) - len(was)))
 
     def _overrule_by_glossary(self) -> None:
-        """A term whose translation the old one lacks counts as changed."""
+        """Count a glossary term as changed if the old translation does not render it so."""
         text = self._texts[1].casefold()
         missed = [span for span, term in self._prompt.terms if term.casefold() not in text]
         for new in _overlapping(self._new.spans, missed):
@@ -162,7 +166,7 @@ class FuzzyRepair:
         return list(holds.tolist())
 
     def _names_gone(self) -> list[str]:
-        """Names and numbers that the translator copied, and that the new sentence lacks."""
+        """The names and numbers that the translator copied and that the new sentence lacks."""
         stays = {_stem(word) for word in self._new.strings}
         stays |= {_stem(word) for _, term in self._prompt.terms for word in term.split()}
         copied = {_stem(word) for word in self._target.strings}
@@ -174,7 +178,7 @@ class FuzzyRepair:
         ]
 
     def _negations_gone(self) -> list[Span]:
-        """All of the translation's, since it is not known which one stood for which."""
+        """If the source lost a negation, all the old translation's: any may stand for it."""
         own = _overlapping(self._old.spans, negations(self._texts[0], self._languages[0]) or [])
         new = negations(self._prompt.shown.text, self._languages[0]) or []
         is_gone = len(new) < len(own)
@@ -192,7 +196,7 @@ class FuzzyRepair:
 
 
 def _stem(word: str) -> str:
-    """A name may take an ending, as in Anna's and Annas."""
+    """Strip a possessive or plural ending, so that Anna, Anna's and Annas are one name."""
     return word if word[0].isdigit() else word.casefold().partition("'")[0].removesuffix("s")
 
 

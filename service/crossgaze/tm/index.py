@@ -1,7 +1,7 @@
-"""Pairs of texts, and a quick way to those whose source is like a sentence.
+"""The inverted index of a translation memory, which finds the sources similar to a sentence.
 
-A source is indexed by each two neighbouring words, its start and end among them. A sentence of
-which half the words stay shares at least one such pair with it, and few pairs are common.
+Sources are indexed by word bigrams, where a sentence's start and end count as words. A sentence
+that keeps half of a source's words shares at least one bigram with it, and few bigrams are common.
 """
 
 import itertools
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.language.scripts import UNSPACED
 
-# Far rougher than the real reading of a text, which is kept for the few sources that come close.
+# Tags and placeholders, matched roughly. Only the few best candidates are parsed properly.
 _NO_WORDS = re.compile(
     r"""<[^<>]{1,200}+> | %[\d$.*\#+-]*+(?:\(\w++\))?(?:<\w++>|[hlz]*+[A-Za-z@]) | \{[^{}]{0,60}+\}
     | &\#?\w++; | \$\w++ | ://\S++ | (?<=\w)[&_](?=\w)""",
@@ -28,17 +28,17 @@ _ASCII_WORD = re.compile(rf"[a-z]++|({_BREAK})")
 _WORD = regex.compile(
     rf"[{UNSPACED}]|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]++|({_BREAK})", regex.VERSION1
 )
-_EDGE = crc32(b"")
+_EDGE = crc32(b"")  # the hash that stands for a sentence boundary
 _MIX = 0x9E3779B1
 
-_POSTINGS_READ = 20_000  # for one sentence, the rarest first
-_COMPARED = 24
-_MOST_PIECES = 60  # of one source
-_LEAST_SHARED = 0.15  # of a sentence's pairs of words
+_POSTINGS_READ = 20_000  # at most, for one sentence; the rarest bigrams are read first
+_COMPARED = 24  # candidates that are compared with the sentence word by word
+_MOST_PIECES = 60  # the sentences or cells of one source that are compared
+_LEAST_SHARED = 0.15  # the share of a sentence's bigrams that a candidate must have
 
 
 class PairBuffer:
-    """Pairs of strings in one buffer, at a third of the size of their objects."""
+    """Pairs of strings in one buffer, which takes a third of the memory of `str` objects."""
 
     def __init__(self) -> None:
         self._buffer, self._edges = bytearray(), array("q", [0])
@@ -57,20 +57,20 @@ class PairBuffer:
 
 
 class TmIndex:
-    """The translations of one direction. Of equal sources, the first comes first."""
+    """A translation memory for one direction. Of equal sources, the earliest is found first."""
 
     def __init__(self, texts: PairBuffer, *, is_reversed: bool = False) -> None:
-        """If `is_reversed`, each pair's second text is the source."""
+        """With `is_reversed`, each pair's second text is the source."""
         self._texts, self._side = texts, int(is_reversed)
         postings, lengths = array("Q"), array("I")
         for entry in range(len(texts)):
             checkpoint()
             source = texts.text(entry, self._side)
             words = _words(source)
-            terms = {*_terms(source, words)}
+            terms = {_hash_of_text(source), _hash_of_words(words), *_pairs(words)}
             postings.extend([term << 32 | entry for term in terms])
             lengths.append(0 if _EDGE in words else len(words))
-        # Each is a term and then an entry, so that a term's entries are one run.
+        # A posting has a term in its high half and an entry in its low half, so it sorts by term.
         self._postings: NDArray[np.uint64] = np.frombuffer(postings, np.uint64)
         self._postings.sort()
         self._lengths = np.array(lengths, np.int32)  # 0 for a source of several sentences
@@ -89,18 +89,18 @@ class TmIndex:
         return self._texts.text(entry, self._side), self._texts.text(entry, 1 - self._side)
 
     def with_source(self, text: str) -> Iterator[int]:
-        """The entries with this very source, but for the white space at its ends."""
+        """The entries whose source is exactly this text, ignoring white space at its ends."""
         [run] = self._runs([_hash_of_text(text)])
         entries = map(int, run.astype(np.uint32))
         return (each for each in entries if self.pair(each)[0].strip() == text.strip())
 
     def with_words_of(self, text: str) -> list[int]:
-        """The first few entries that may have just these words."""
+        """The first few entries whose words hash the same as this text's."""
         [run] = self._runs([_hash_of_words(_words(text))])
         return list(run[:_COMPARED].astype(np.uint32).tolist())
 
     def similar_to(self, sentence: str, least: float) -> list[tuple[float, int]]:
-        """Entries, each after the share of words that it has in common, the likest first."""
+        """(share of words in common, entry) for those with at least `least`, the best first."""
         words = _words(sentence)
         own = [each for each in words if each != _EDGE]
         if not own:
@@ -136,7 +136,7 @@ class TmIndex:
 
 
 def _words(text: str) -> list[int]:
-    """A hash of each, with `_EDGE` where one sentence or cell may end and another start."""
+    """The hash of each word, with `_EDGE` wherever a sentence or a table cell may end."""
     plain = _NO_WORDS.sub("", text).casefold().strip()
     pattern = _ASCII_WORD if plain.isascii() else _WORD
     words = [_EDGE if each[1] else crc32(each[0].encode()) for each in pattern.finditer(plain)]
@@ -151,16 +151,12 @@ def _pieces(words: list[int]) -> list[list[int]]:
 
 
 def _pairs(words: list[int]) -> list[int]:
-    """A break may be a mere wrap, so the words on both sides of it are a pair too."""
+    """Hash the bigrams. A break may be only a line wrap, so bigrams across it count too."""
     neighbours = itertools.pairwise([_EDGE, *words, _EDGE])
     pairs = [(one * _MIX + other) & 0xFFFFFFFF for one, other in neighbours]
     if _EDGE in words:
         pairs += _pairs([each for each in words if each != _EDGE])
     return pairs
-
-
-def _terms(text: str, words: list[int]) -> list[int]:
-    return [_hash_of_text(text), _hash_of_words(words), *_pairs(words)]
 
 
 def _hash_of_text(text: str) -> int:
@@ -172,7 +168,7 @@ def _hash_of_words(words: list[int]) -> int:
 
 
 def _masks(words: Sequence[int]) -> dict[int, int]:
-    """For each word, a bit for each of its places."""
+    """For each word, a bit mask of the positions where it occurs."""
     masks: dict[int, int] = {}
     for at, word in enumerate(words):
         masks[word] = masks.get(word, 0) | 1 << at
@@ -180,7 +176,8 @@ def _masks(words: Sequence[int]) -> dict[int, int]:
 
 
 def _best_share(masks: dict[int, int], length: int, words: list[int]) -> float:
-    """Over the runs of pieces: the longest common subsequence, by bits (Hyyrö 2004)."""
+    """The longest common subsequence (bit-parallel, Hyyrö 2004) as a share of the length. The
+    source may have several sentences, so each run of them is tried and the best one counts."""
     pieces, best, ones = _pieces(words)[:_MOST_PIECES], 0.0, (1 << length) - 1
     for first in range(len(pieces)):
         unmatched, count = ones, 0

@@ -1,4 +1,4 @@
-"""Find the remembered translation that a sentence can best be made from."""
+"""Find the best exact or fuzzy match for a segment in the translation memories."""
 
 import itertools
 import re
@@ -21,28 +21,30 @@ from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze.text.spans import OBJECT, Edit, Mapped
 from crossgaze.tm.index import TmIndex
 from crossgaze.tm.sentence_pairs import LONGEST_ENTRY, SentenceAligner, SentencePair
-from crossgaze.tm.substitution import Substitution, fitted
+from crossgaze.tm.substitution import Substituter, Substitution
 from crossgaze.tm.tag_transfer import tag_places
 from crossgaze.tm.word_diff import WordDiff, Words
 
 LEAST_SIMILARITY = 0.5
-_LEAST_WORDS_KEPT = 2  # a sentence of fewer words must keep all but one
-_NEARLY = 0.99  # the similarity of what has the same words, yet cannot be reused as it is
-_ROUGHNESS = 0.2  # how far the index's share of words may be off
-_EXAMINED = 6  # entries of one memory, for one sentence
+_LEAST_WORDS_KEPT = 2  # by a match; a shorter sentence must keep all its words but one
+_NEARLY = 0.99  # the similarity of a match that has the same words but cannot be reused as it is
+_ROUGHNESS = 0.2  # how far the index's estimate may be from the true similarity
+_EXAMINED = 6  # the entries of each memory that are parsed for one sentence
 _EXAMPLES_HELD = 256
 _SLOT = re.compile(rf"{OBJECT}|\d++(?:[.,]\d++)*+")
 
 
 @dataclass(frozen=True)
 class TmMatch:
+    """A translation memory's match for one segment, adapted to that segment's placeholders."""
+
     sentences: tuple[str, str]  # as the memory has them
     similarity: float
     fit: Substitution
-    shown: Mapped  # the fit's target as a model would write it, with spans into that
+    shown: Mapped  # `fit.target` as a model would write it, with spans into `fit.target`
     tokens: Tokenized
-    is_exact: bool  # the fit's target is the translation
-    codes: Sequence[tuple[int, InlineCode]] = ()  # the places of an exact one's tags
+    is_exact: bool  # whether `fit.target` can be used as the translation without a search
+    codes: Sequence[tuple[int, InlineCode]] = ()  # where the tags go in an exact match
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class _Candidate:
 
 
 class TmMatcher:
-    """For one request and one direction. Of equally good matches, the earlier memory's wins."""
+    """Looks up one request's segments in one direction. In a tie, the earlier memory wins."""
 
     def __init__(
         self,
@@ -65,13 +67,13 @@ class TmMatcher:
         may_reuse: bool,
         may_guide: bool,
     ) -> None:
-        """`most_tokens` is that of a translation, without its end mark."""
+        """`most_tokens` bounds a match's translation, not counting the end token."""
         self._memories, self._aligner, self._protection = memories, aligner, protection
         self._most_tokens, self._may_reuse, self._may_guide = most_tokens, may_reuse, may_guide
         self._entries = lru_cache(_EXAMPLES_HELD)(partial(_entries, aligner))
 
     def literal(self, document: Document) -> str | None:
-        """The translation of this very text, if its layout can be taken over too."""
+        """The stored translation of this exact plain text, to be used with its own layout."""
         source = document.source
         is_plain = not (document.is_markup or document.doubles_apostrophes)
         if not (self._may_reuse and is_plain and len(source) <= LONGEST_ENTRY) or OBJECT in source:
@@ -87,10 +89,10 @@ class TmMatcher:
     def whole(
         self, document: Document, target: str, segment: Segment, prompt: Prompt
     ) -> TmMatch | None:
-        """`target` is the document's `literal`, and the segment is all of it."""
+        """The exact match for a segment that is a whole document, given its `literal` target."""
         own = carried(Mapped.verbatim(target), prompt.stand_ins, document.source)
         if not document.arguments and syntax_in(document.source) == syntax_in(target):
-            # Nothing is lost, even where the translator has parted what a model is shown as one.
+            # No syntax is lost, even if the translator split up what a model sees as one stand-in.
             unparted = [
                 each
                 for at, each in enumerate(prompt.stand_ins)
@@ -108,7 +110,7 @@ class TmMatcher:
         found = self._tm_match(entry, WordDiff(entry.words, words), segment, prompt)
         if not (found and found.is_exact):
             return None
-        if document.arguments:  # the file numbers them, if their order has changed
+        if document.arguments:  # the file's filter numbers them if their order has changed
             return found
         text = found.fit.target
         places = (each.span() for each in re.finditer(OBJECT, text.text))
@@ -118,7 +120,7 @@ class TmMatcher:
         return replace(found, fit=replace(found.fit, reworded=reworded))
 
     def is_one(self, content: str) -> bool:
-        """Whether these sentences were translated as one, or as a different number."""
+        """Whether a memory has these sentences as one segment, so they should not be split."""
         return len(content) <= LONGEST_ENTRY and any(
             _SLOT.sub("0", each.example.segment.content.text) == _SLOT.sub("0", content)
             for memory in self._memories
@@ -127,6 +129,7 @@ class TmMatcher:
         )
 
     def of(self, segment: Segment, prompt: Prompt) -> TmMatch | None:
+        """The best usable match for a segment, if there is one."""
         ranked = sorted(
             self._compared(segment, Words.of(prompt)), key=lambda each: (-each[0], each[1])
         )
@@ -142,10 +145,10 @@ class TmMatcher:
     def _compared(
         self, segment: Segment, words: Words
     ) -> Iterator[tuple[float, int, _Candidate, WordDiff]]:
-        """Each after its similarity and its memory's rank."""
+        """The candidates that are similar enough, with their similarity and memory's rank."""
         needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
         sentence = _as_indexed(segment)
-        # In plain text, a tag is a placeholder, so the memory's must be read that way too.
+        # In plain text a tag is a placeholder, so the memory's entries must be parsed likewise.
         has_tags = bool(segment.syntax or segment.codes) or not (
             "</" in sentence or has_markup(sentence)
         )
@@ -165,7 +168,7 @@ class TmMatcher:
         self, entry: _Candidate, diff: WordDiff, segment: Segment, prompt: Prompt
     ) -> TmMatch | None:
         example, languages = entry.example, self._aligner.languages
-        fit = fitted(example, prompt, diff, languages)
+        fit = Substituter(example, prompt, diff, languages).fit()
         by_origin = {each.origin: each for each in prompt.stand_ins}
         free = {
             origin: words
@@ -221,12 +224,12 @@ def _preference(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
 
 
 def _as_indexed(segment: Segment) -> str:
-    """With its placeholders, since the index takes some of them for words."""
+    """The segment's text with its placeholders restored, since the index has some as words."""
     places = re.finditer(OBJECT, segment.content.text)
     pieces = zip(places, segment.placeholders, strict=True)
     return segment.content.edited(Edit(*at.span(), each.original) for at, each in pieces).text
 
 
 def _without_counts(prompt: Prompt) -> Prompt:
-    """A remembered plural is that of the usual count, whichever form is wanted now."""
+    """A stored plural counts as the form for the usual count, whichever form is wanted now."""
     return replace(prompt, stand_ins=[replace(each, is_count=False) for each in prompt.stand_ins])

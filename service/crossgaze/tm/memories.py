@@ -1,4 +1,4 @@
-"""Translation memories in their order of precedence, each with the languages that it is for."""
+"""The translation memories that a request can use, in their order of precedence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,23 +9,25 @@ from crossgaze_base.languages import SAME_SCRIPT, fit
 
 
 class PairMemory(NamedTuple):
+    """A translation memory with the source and target language that it is for."""
+
     languages: tuple[str, str]
     memory: TmIndex
 
 
 @dataclass(frozen=True)
 class Memories:
-    own: Sequence[TmIndex] = ()  # a request's, for whichever languages it has
+    own: Sequence[TmIndex] = ()  # the request's own, which apply to any language pair
     memories: Sequence[PairMemory] = ()
 
     def between(self, source: str, target: str) -> list[TmIndex]:
-        spooled = (
+        fitting = (
             each.memory for each in self.memories if serves(each.languages, (source, target))
         )
-        return [each for each in (*self.own, *spooled) if each]
+        return [each for each in (*self.own, *fitting) if each]
 
 
 def serves(stated: Sequence[str | None], wanted: Sequence[str]) -> bool:
-    """A language that is not stated may be any."""
+    """Whether a memory's stated languages fit the wanted ones. None fits any language."""
     pairs = zip(stated, wanted, strict=True)
     return all(own is None or fit(each, own) >= SAME_SCRIPT for own, each in pairs)

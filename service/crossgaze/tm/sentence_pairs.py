@@ -1,7 +1,4 @@
-"""Cut a person's translation into sentence pairs, as a model would read and write them.
-
-A translation memory and fine-tuning both learn from these.
-"""
+"""Split a human translation into aligned sentence pairs, for memories and for fine-tuning."""
 
 import html
 import re
@@ -26,27 +23,27 @@ from crossgaze.util.lazy import cached_property
 LONGEST_ENTRY = 20_000  # characters
 # A sentence and its translation differ in bytes by no more than this factor, beyond a few words.
 _MOST_GROWTH, _FEW_WORDS = 3, 24
-_RESPELT = re.compile("[ '\"-]")  # what a segment has for a no-break space, a curly mark or a dash
-_OPTION = re.compile(r"^--?\w")  # a command's help has a column of these
+_RESPELT = re.compile("[ '\"-]")  # what a segment has for a no-break space, curly quote or dash
+_OPTION = re.compile(r"^--?\w")  # a command-line option, as help texts list them
 _BETWEEN_PASSAGES = re.compile(r"\n\s*\n\s*+|\n ++(?=--?\w)")
 _KEY_IN_BRACKETS = re.compile(r" ?[(（][A-Za-z][)）]")
 
 
 @dataclass(frozen=True)
 class SentencePair:
-    """A sentence and its translation. Spans of both segments are into the whole texts."""
+    """A sentence and its translation, as a model sees them. Spans point into the whole `texts`."""
 
     texts: tuple[str, str]
     segment: Segment
     prompt: Prompt
     translated: Segment
     target: Carried  # without its tags
-    language: str  # of the target, as is the next
+    language: str  # the target's language; the vocabulary is the target's too
     vocabulary: Vocabulary
 
     @property
     def sentences(self) -> tuple[str, str]:
-        """As their author wrote them."""
+        """The source sentence and its translation, exactly as their authors wrote them."""
         source, target = self.texts
         return source[slice(*self.segment.span)], target[slice(*self.translated.span)]
 
@@ -69,6 +66,8 @@ class SentencePair:
 
 
 class SentenceAligner:
+    """Segments a text and its translation as the pipeline would, and pairs up their sentences."""
+
     def __init__(
         self,
         source_language: str,
@@ -93,7 +92,7 @@ class SentenceAligner:
         self._target = replace(self._source, language=target_language, vocabulary=target_vocabulary)
 
     def examples(self, source: str, target: str, *, has_tags: bool = True) -> list[SentencePair]:
-        """Only sentences that surely correspond. Without `has_tags`, a tag is a placeholder."""
+        """The pairs that surely correspond. Without `has_tags`, a tag is read as a placeholder."""
         if max(len(source), len(target)) > LONGEST_ENTRY or OBJECT in source + target:
             return []
         if found := self._of_passage(source, target, has_tags):
@@ -105,7 +104,7 @@ class SentenceAligner:
     def _of_passage(self, source: str, target: str, has_tags: bool) -> list[SentencePair]:
         documents = [_parsed(each, TextFormat(), has_tags) for each in (source, target)]
         sources, targets = map(_blocks, documents)
-        if len(sources) == 1 < len(targets):  # its lines did not look wrapped
+        if len(sources) == 1 < len(targets):  # the target's wrapped lines were taken for paragraphs
             documents[1] = _parsed(target, TextFormat(split_sentences=False), has_tags)
             targets = _blocks(documents[1])
         if len(sources) == len(targets) == 1:
@@ -114,7 +113,7 @@ class SentenceAligner:
         if not found and len(sources) == len(targets):
             pairs = zip(sources, targets, strict=True)
             found = [each for pair in pairs for each in self._of_blocks(documents, *pair)]
-        # The numbers of sentences may agree by chance, and one misfit is the only sign of it.
+        # The sentence counts may agree by chance, and one implausible pair is the only sign of it.
         return found if all(map(_is_plausible, found)) else []
 
     def _of_blocks(
@@ -164,7 +163,7 @@ def _blocks(document: Document) -> list[Block]:
 
 
 def _segments(segmenter: Segmenter, document: Document, blocks: list[Block]) -> list[Segment]:
-    """None if there are choices or clauses, which differ from one language to another."""
+    """Empty if the text has ICU choices or was cut into clauses, which differ by language."""
     steps = [step for block in blocks for step in segmenter.segments(document, block)]
     segments = [each for each in steps if isinstance(each, Segment)]
     is_plain = all(isinstance(each, Segment | Edit) for each in steps)
@@ -188,7 +187,7 @@ def _is_plausible(example: SentencePair) -> bool:
 
 
 def _as_written(segment: Segment, text: str) -> Mapped:
-    """Its content with the placeholders, spaces and marks that a model would not be shown."""
+    """The segment's text with the placeholders, spaces and quotes that its author wrote."""
     content = segment.content
     objects = (each.start() for each in re.finditer(OBJECT, content.text))
     pieces = dict(zip(objects, (each.original for each in segment.placeholders), strict=True))

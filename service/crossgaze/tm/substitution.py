@@ -1,4 +1,4 @@
-"""Carry a new sentence's placeholders, numbers and tags into a remembered translation."""
+"""Substitute a new sentence's placeholders and numbers into a match's translation."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -19,32 +19,28 @@ _CODE = re.compile(r"(?:(?<=--)|(?<=^-)|(?<=[\s\[]-))[A-Za-z]|[A-Z]{2}")
 
 @dataclass(frozen=True)
 class Substitution:
-    """An example with the new sentence's placeholders and numbers, where those surely belong."""
+    """A memory's sentence pair, with the new sentence's placeholders and numbers put in."""
 
     source: str  # as a model would be shown it
-    target: Mapped  # with an OBJECT for each of `objects`, and spans into the example's text
-    objects: list[StandIn]  # the new sentence's, and those of `gone`
-    gone: list[StandIn]  # they have no counterpart in the new sentence
-    reworded: Mapping[Span, str]  # by a placeholder's origin, what the translator wrote for it
-    strays: list[Span]  # in `target`
-    lacking: list[tuple[StandIn, StandIn]]  # old and new, of those that the translator left out
-    carried: int  # the placeholders and numbers that differ from the example's
-    is_settled: bool  # none of them is left to the model
+    target: Mapped  # has an OBJECT for each of `objects`; its spans point into the pair's text
+    objects: list[StandIn]  # the new sentence's placeholders, and those in `gone`
+    gone: list[StandIn]  # old placeholders that have no counterpart in the new sentence
+    reworded: Mapping[Span, str]  # what the translator wrote for a placeholder, by its origin
+    strays: list[Span]  # in `target`: placeholder syntax that the old source does not have
+    lacking: list[tuple[StandIn, StandIn]]  # (old, new) placeholders that the translator left out
+    carried: int  # how many placeholders and numbers differ from the old ones
+    is_settled: bool  # whether all were substituted, so that none is left to the model
 
 
-def fitted(
-    example: SentencePair, prompt: Prompt, diff: WordDiff, languages: tuple[str, str]
-) -> Substitution:
-    return _Fitter(example, prompt, diff, languages).fit()
+class Substituter:
+    """Works out one `Substitution`. It changes only what it can locate beyond doubt."""
 
-
-class _Fitter:
     def __init__(
         self, example: SentencePair, prompt: Prompt, diff: WordDiff, languages: tuple[str, str]
     ) -> None:
         self._example, self._prompt, self._languages = example, prompt, languages
         self._old, self._new, self._text = diff.old, diff.new, example.target.text.text
-        # Old words that are placeholders or numbers, and the new ones in their places.
+        # Maps each old placeholder or number to the new word in its place, by word index.
         self._slots = {old: new for old, new in diff.kept if self._old.keys[old] == OBJECT}
         self._swaps = [(a[0], b[0]) for a, b in diff.changes if len(a) == len(b) == 1]
         self._places = self._places_of_stand_ins()
@@ -105,7 +101,7 @@ class _Fitter:
         return True
 
     def _is_copied(self, old: int, new: int) -> bool:
-        """Whether both are codes, such as --force or UTF, and the old one was not translated."""
+        """Whether both words are codes, such as --force or UTF, and the old one was copied."""
         sides = (self._example.prompt, self._old, old), (self._prompt, self._new, new)
         is_code = all(
             words.keys[at] != OBJECT and _CODE.match(prompt.shown.text, words.spans[at][0])
@@ -142,7 +138,7 @@ class _Fitter:
         return [self._places[stand_in]] if stand_in in self._places else []
 
     def _places_of_number(self, old: int) -> list[Span]:
-        """None unless the translation has it as often as the source, and each means one thing."""
+        """Where the translation has this old number, or nowhere if that is ambiguous."""
         number = self._old.strings[old]
         digits = re.sub(r"\D", "", number)
         twins = [
@@ -158,14 +154,15 @@ class _Fitter:
         return [places[twins.index(old)]]
 
     def _number(self, new: int, old_number: str, old_translation: str) -> str:
-        """The translator's habit goes first: 2.5 may be a version, which keeps its point."""
+        """Spell the new number. If the old one was copied, copy it: 2.5 may be a version."""
         if old_number == old_translation and not old_number.isdigit():
             return self._new.strings[new]
         return right_spellings(self._prompt.shown.text, self._new.spans[new], self._languages)[0]
 
     def _changes_form(self, old: int, new: int) -> bool:
-        """Whether the next word may need another form, though the source shows none: in Russian,
-        2 files and 5 files differ. If the source could show one, the number counts nothing."""
+        """Whether the new number needs another plural form in the target language alone, as 2 and 5
+        do in Russian. If it would in the source too, where the words are the same, it is no
+        count."""
         counts = _count(self._old, old), _count(self._new, new)
         if counts[0] is None or counts[1] is None:
             return False

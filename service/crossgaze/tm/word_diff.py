@@ -1,6 +1,6 @@
-"""Which words of a remembered sentence and of a new one are the same."""
+"""Compare a memory's source sentence with a new sentence, word by word."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -9,22 +9,22 @@ from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
 from crossgaze.text.spans import OBJECT, Span
 
-_MARK = 0.25  # what punctuation counts for, beside a word
-_OTHER_CASE = 0.1
+_MARK = 0.25  # the weight of a punctuation mark, where a word weighs 1
+_OTHER_CASE = 0.1  # the cost of a word that differs only in its case
 
 
 @dataclass(frozen=True)
 class Words:
-    """Those of a prompt. In a script without spaces, each character is one."""
+    """The words of a sentence. In a script without spaces, each character is a word."""
 
     spans: list[Span]
     strings: list[str]
-    stand_ins: dict[int, StandIn]  # for each word that is one
-    keys: list[str]  # what they are compared by
+    stand_ins: dict[int, StandIn]  # by word index, for the words that are stand-ins
+    keys: list[str]  # what the words are compared by
 
     @staticmethod
     def of(prompt: Prompt) -> "Words":
-        """All placeholders and numbers are alike."""
+        """A prompt's words, where any placeholder or number equals any other."""
         invented = {each.span: each for each in prompt.stand_ins if each.invented}
         words = Words._around(prompt.shown.text, invented)
         keys = [
@@ -35,7 +35,7 @@ class Words:
 
     @staticmethod
     def in_text(text: str, stand_ins: Iterable[StandIn]) -> "Words":
-        """Each placeholder and number is only like itself."""
+        """A text's words, where each placeholder or number equals only itself."""
         invented = (each for each in stand_ins if each.invented)
         places = {span: each for each in invented for span in each.written_in(text)}
         return Words._around(text, places)
@@ -54,10 +54,13 @@ class Words:
 
 
 class WordDiff:
+    """The words that two sentences share, and the runs of words in which they differ."""
+
     def __init__(self, old: Words, new: Words) -> None:
         self.old, self.new = old, new
-        self.kept: list[tuple[int, int]] = []  # an old word and a new one with the same key
-        self.changes: list[tuple[range, range]] = []  # old words, and those in their place
+        self.kept: list[tuple[int, int]] = []  # the indices of an old word and of its equal new one
+        # a run of old words, and the run that replaces it
+        self.changes: list[tuple[range, range]] = []
         matcher = SequenceMatcher(None, old.keys, new.keys, autojunk=False)
         for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             runs = range(old_start, old_end), range(new_start, new_end)
@@ -68,15 +71,13 @@ class WordDiff:
 
     @property
     def similarity(self) -> float:
-        """One less the edit distance in words, as a share of the longer sentence."""
+        """One minus the word-level edit distance, as a share of the longer sentence."""
         old, new = self.old, self.new
         cost = sum(max(old.weight(gone), new.weight(come)) for gone, come in self.changes)
-        cost += _OTHER_CASE * len(list(self.recased()))
+        cost += _OTHER_CASE * sum(
+            old.strings[a].replace("’", "'") != new.strings[b].replace("’", "'")
+            for a, b in self.kept
+            if old.keys[a] != OBJECT
+        )
         size = max(each.weight(range(len(each.keys))) for each in (old, new))
         return max(0.0, 1 - cost / size) if size else 0.0
-
-    def recased(self) -> Iterator[tuple[int, int]]:
-        for old, new in self.kept:
-            one, other = self.old.strings[old], self.new.strings[new]
-            if self.old.keys[old] != OBJECT and one.replace("’", "'") != other.replace("’", "'"):
-                yield old, new
