@@ -1,4 +1,4 @@
-"""Which models serve a language pair: one, or two by way of English. It needs no weights."""
+"""Choose the models for a language pair: one, or two with English as the pivot language."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -11,19 +11,19 @@ from crossgaze_base.language_pairs import Group, LanguagePairs
 from crossgaze_base.languages import base_language, fit
 
 PIVOT = "en"
-_NAMED = 20  # models or pairs, in a message
+_NAMED = 20  # the most models or pairs that a message lists
 _REMEMBERED = 1024
 _ADD_A_SUMMARIZER = (
     "add --model google-t5/t5-small or facebook/bart-large-cnn, or export an older T5 bundle again"
 )
 
-# What an operator could do about a source, or None for any, and a target that nothing serves.
+# Given an unserved source (None for any) and target, says what the operator could do about it.
 Remedy = Callable[[str | None, str], str | None]
 
 
 @dataclass(frozen=True)
 class Leg:
-    """One model, by its name, between two of its languages."""
+    """One step of a route: a model's name, and the two languages that it translates between."""
 
     model: str
     source: str
@@ -66,7 +66,7 @@ class Route:
 
 
 class Router:
-    """Every known model's languages, in the order in which models are preferred."""
+    """Finds routes from the known models' languages alone. Earlier models are preferred."""
 
     def __init__(
         self,
@@ -91,9 +91,9 @@ class Router:
         return list(direct | {(a, b): None for a in inward for b in outward if not fit(b, a)})
 
     def routes(self, source: str | None, target: str, model: str | None = None) -> Sequence[Route]:
-        """The best from `source` or, without one, from each language. Direct ones come first.
+        """The best route from `source` or, if that is None, from each language, direct ones first.
 
-        If `source` names no script, routes from its other scripts follow, if their model differs.
+        If `source` names no script, routes from its other scripts follow where their model differs.
         """
         self._require(model)
         if not (routes := self._remembered(source, target, model)):
@@ -140,7 +140,7 @@ class Router:
         ]
 
     def _best(self, source: str, target: str, model: str | None) -> Leg | None:
-        """The first that fits best, if any does."""
+        """The model whose languages fit best, or the earliest of those that fit equally."""
         matches = [
             (name, match)
             for name, group in self._by_source.get(base_language(source), ())

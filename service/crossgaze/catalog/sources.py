@@ -31,10 +31,12 @@ ModelName = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class ModelSource:
+    """Where a model comes from: a local folder, the Hugging Face hub or Firefox's registry."""
+
     name: str
     kind: Literal["bundle", "checkpoint", "hub", "firefox"]
     location: str
-    revision: str | None = None  # on the hub, or the start of a Firefox model's hash
+    revision: str | None = None  # a hub revision, or the start of a Firefox model's hash
     registry: str | None = field(default=None, repr=False)  # its URL, which may hold a password
 
     def __str__(self) -> str:
@@ -47,7 +49,7 @@ class ModelSource:
 
     @property
     def known_pairs(self) -> list[tuple[str, str]]:
-        """Those that its name or the catalogue vouches for."""
+        """The language pairs that the model's name or the catalogue states."""
         pair = firefox.pair_of(self.location) if self.kind == "firefox" else None
         return [pair] if pair else opus_mt.pairs_of(self.location)
 
@@ -68,11 +70,11 @@ def default_models() -> list[ModelName]:
 
 
 def resolve(model: ModelName, registry: str | None = None) -> ModelSource:
-    """`registry` is that of Firefox's models, if it is not the environment's or Mozilla's."""
+    """Interpret a MODEL argument. `registry` overrides the registry of Firefox's models."""
     given = os.fspath(model)
     path = Path(given).expanduser()
     if given and path.is_dir():
-        # Not resolve(): a link's own name is the one that the user chose.
+        # Not Path.resolve(), since a symbolic link's own name is the one that the user chose.
         name = Path(os.path.normpath(path.absolute())).name
         return ModelSource(name, "bundle" if is_bundle(path) else "checkpoint", str(path))
     if given in bundled_models():
@@ -85,7 +87,7 @@ def resolve(model: ModelName, registry: str | None = None) -> ModelSource:
 
 
 def remote(given: str, registry: str | None = None) -> ModelSource:
-    """A model that is fetched by its name, whatever folders there are."""
+    """Interpret a name as a model to download, even if a folder has the same name."""
     if not (named := _HUB_NAME.fullmatch(given)):
         raise ModelError(f"there is no folder {given!r}")
     name, location, revision = named["name"], named["location"], named["revision"]

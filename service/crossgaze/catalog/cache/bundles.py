@@ -1,4 +1,4 @@
-"""From a MODEL to a bundle: download, export and cache. A cached one needs no network."""
+"""Turn a MODEL argument into a bundle: find it in the cache, or download and export it."""
 
 import gc
 import hashlib
@@ -33,10 +33,10 @@ logger = logging.getLogger(__name__)
 
 _CHECKPOINT_SUFFIXES = {".json", ".safetensors", ".bin", ".model", ".spm", ".md", ".txt"}
 _FIREFOX_SUFFIXES = {*_CHECKPOINT_SUFFIXES, ".gz", ".npz"}
-# Of local checkpoints with one name. Several folders may share a name, so the newest is not enough.
+# For each name of a local checkpoint. Several folders may share a name, so one is not enough.
 _LOCAL_EXPORTS_KEPT = 3
 
-_Turn = Callable[[], AbstractContextManager[object]]
+_ExportLock = Callable[[], AbstractContextManager[object]]
 
 
 def prepare(source: ModelSource, precision: Precision, *, offline: bool) -> Bundle:
@@ -44,11 +44,11 @@ def prepare(source: ModelSource, precision: Precision, *, offline: bool) -> Bund
 
 
 def find_cached(source: ModelSource, precision: Precision) -> Path | None:
-    """A model's export, if the cache has one from this graph builder."""
+    """The model's export in the cache, if there is one from the current graph builder."""
     if source.kind == "checkpoint":
         exported = _with_variant(_local_stem(source), precision)
         return exported if exported.exists() else None
-    return max(_exports(source, _variant(precision)), key=_modified, default=None)
+    return max(_exports(source, f"{precision}-v{BUILDER_VERSION}"), key=_modified, default=None)
 
 
 def is_cached(source: ModelSource, precision: Precision, offline: bool) -> bool:
@@ -57,7 +57,7 @@ def is_cached(source: ModelSource, precision: Precision, offline: bool) -> bool:
         return True
     if source.kind == "firefox":
         return firefox_checkpoints.cached_hash(source) is not None
-    # The hub's client is slow to import, so it is asked only if it may well have the checkpoint.
+    # The hub's client is slow to import, so ask it only if it is likely to have the checkpoint.
     if offline or _exports(source, "*"):
         with suppress(ModelError):
             return bool(hub_checkpoints.checkpoint(source, offline=True))
@@ -65,9 +65,13 @@ def is_cached(source: ModelSource, precision: Precision, offline: bool) -> bool:
 
 
 def locate(
-    source: ModelSource, precision: Precision, *, offline: bool, exporting: _Turn = nullcontext
+    source: ModelSource,
+    precision: Precision,
+    *,
+    offline: bool,
+    exporting: _ExportLock = nullcontext,
 ) -> Path:
-    """The source itself if it is a bundle, and otherwise its export in the cache."""
+    """The bundle's folder: the source itself if it is a bundle, or else its cached export."""
     if source.kind == "bundle":
         return Path(source.location)
     if source.kind == "checkpoint":
@@ -76,11 +80,11 @@ def locate(
         return exported
     try:
         with _download_folder(source, offline) as into:
-            if exported := find_cached(source, precision):  # by the process that was waited for
+            if exported := find_cached(source, precision):  # another process has made it meanwhile
                 return exported
             folder = checkpoint_folder(source, offline, into)
             return _exported(folder, source, _home(source) / folder.name, precision, exporting)
-    except ModelError as error:  # an upgrade must not take a machine's only copy from it
+    except ModelError as error:  # after an upgrade, an old export may be the only copy
         if older := max(_exports(source, f"{precision}-v*"), key=_modified, default=None):
             if not offline:
                 logger.warning("An older export of %s serves, since %s", source.name, error)
@@ -89,14 +93,14 @@ def locate(
 
 
 def update(source: ModelSource) -> None:
-    """Let a Firefox model's name stand for the registry's newest, and drop the old exports."""
+    """Move a Firefox model to the registry's newest release, and delete its old exports."""
     before = _exports(source, "*")
     firefox_checkpoints.update(source)
     prune(set(before) - set(_exports(source, "*")))
 
 
 def _exported(
-    folder: Path, source: ModelSource, stem: Path, precision: Precision, exporting: _Turn
+    folder: Path, source: ModelSource, stem: Path, precision: Precision, exporting: _ExportLock
 ) -> Path:
     destination = _with_variant(stem, precision)
     if not destination.exists():
@@ -109,7 +113,7 @@ def _exported(
 
 
 def _replaced_by(new: Path, source: ModelSource, precision: Precision) -> list[Path]:
-    """Not a later builder's exports, which are those of a newer Crossgaze."""
+    """The exports that a new one makes obsolete. Those of a newer Crossgaze are left alone."""
     others = [
         each
         for each in sorted(new.parent.glob(f"[!.]*-{precision}-v*"), key=_modified, reverse=True)
@@ -130,14 +134,14 @@ def revision_of(exported: Path) -> str:
 
 
 def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
-    """With the heads that it shows on what another model has translated into its source language.
+    """Calibrate a bundle on sentences that the `reverse` model translates into its source.
 
-    A bundle in the cache keeps them.
+    If the bundle is in the cache, the alignment heads that are found are saved to it.
     """
     sentences = sentences_in(language, open_bundle(reverse))
     manifest = _calibrated(bundle, sentences, language)
     if bundle.folder.is_relative_to(cache_folder()):
-        with suppress(ModelError):  # a read-only one cannot
+        with suppress(ModelError):  # the cache may be read-only
             replace_manifest(bundle.folder, manifest)
     return replace(bundle, manifest=manifest)
 
@@ -162,7 +166,7 @@ def export(
 
 
 def checkpoint_folder(source: ModelSource, offline: bool, into: Path | None = None) -> Path:
-    """`into` takes a download from the hub, which otherwise stays in the hub client's cache."""
+    """The checkpoint's folder, downloading it if need be. `into` applies only to the hub."""
     if source.kind == "firefox":
         return firefox_checkpoints.checkpoint(source, offline)
     if source.kind == "hub":
@@ -193,7 +197,7 @@ def _export(
         with progress_bar(f"Exporting {source.name} in {precision}") as report:
             write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
-            gc.collect()  # the graphs hold the embeddings, in cycles
+            gc.collect()  # the graphs hold the embeddings in reference cycles
             write_manifest(partial, _calibrated(open_bundle(partial), calibration_text))
             report(1)
 
@@ -203,12 +207,8 @@ def _calibrated(bundle: Bundle, text: Sequence[str], language: str | None = None
     return bundle.manifest.model_copy(update={"alignment_heads": heads, "warnings": warnings})
 
 
-def _variant(precision: Precision) -> str:
-    return f"{precision}-v{BUILDER_VERSION}"
-
-
 def _with_variant(stem: Path, precision: Precision) -> Path:
-    return stem.with_name(f"{stem.name}-{_variant(precision)}")
+    return stem.with_name(f"{stem.name}-{precision}-v{BUILDER_VERSION}")
 
 
 def _local_stem(source: ModelSource) -> Path:
@@ -216,15 +216,12 @@ def _local_stem(source: ModelSource) -> Path:
 
 
 def _home(source: ModelSource) -> Path:
-    return (
-        firefox_checkpoints.home(source)
-        if source.kind == "firefox"
-        else hub_checkpoints.home(source)
-    )
+    home = firefox_checkpoints.home if source.kind == "firefox" else hub_checkpoints.home
+    return home(source)
 
 
 def _exports(source: ModelSource, variant: str) -> list[Path]:
-    """A Firefox model's are only those of the hash that it stands for."""
+    """The cached exports that match a glob. For Firefox, only those of its current hash."""
     revision = firefox_checkpoints.cached_hash(source) if source.kind == "firefox" else "[!.]*"
     return list(_home(source).glob(f"{revision}-{variant}")) if revision else []
 

@@ -1,7 +1,7 @@
-"""Keep a direction on the model that is in the cache, if the catalogue's choice is out of reach.
+"""Fall back on a cached model when the catalogue's choice cannot be downloaded.
 
 The choice changes with Crossgaze's version, and an upgrade must not stop a machine with no network.
-It is settled at the start, so that no direction changes its model while a process runs.
+This is decided at start-up, so that no direction changes its model while a process runs.
 """
 
 import logging
@@ -49,14 +49,14 @@ def _others(choice: ModelChoice) -> list[PublishedModel]:
 
 
 class _Origins:
-    """An origin that does not answer is asked only once."""
+    """Probes the hub and the registry. One that does not answer is asked only once."""
 
     def __init__(self, offline: bool) -> None:
         self._offline, self._registry = offline, cache(_read_registry)
         self._hub_failure: str | None = None
 
     def obstacle(self, source: ModelSource) -> str | None:
-        """Why the model could not be fetched now."""
+        """Why the model cannot be downloaded now, or None if it can."""
         if self._offline:
             return "offline forbids a download"
         if pair := firefox.pair_of(source.location):

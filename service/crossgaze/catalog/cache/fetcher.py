@@ -1,6 +1,6 @@
-"""Fetch and export a model in a process of its own.
+"""Download and export a model in a child process.
 
-There it holds neither the interpreter nor memory that translations need, and it can be stopped.
+There it takes neither the GIL nor memory from running translations, and it can be killed.
 """
 
 import json
@@ -25,19 +25,21 @@ from crossgaze_base.manifest import Precision
 
 logger = logging.getLogger(__name__)
 
-_ORDER = "_CROSSGAZE_FETCH"  # not an argument, which other users could read a mirror's password in
+_ORDER = "_CROSSGAZE_FETCH"  # a variable, since other users could read a password in an argument
 _AT_ONCE = 4
 _NICENESS = 10
 
 
 class Fetcher:
+    """Runs the child processes that fetch models, a few at a time."""
+
     def __init__(self, offline: bool) -> None:
         self._offline, self._is_closed = offline, False
         self._turns, self._lock = threading.Semaphore(_AT_ONCE), threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def fetch(self, source: ModelSource, precision: Precision) -> Path:
-        """The bundle's folder."""
+        """Fetch a model, and return its bundle's folder."""
         order = {"source": vars(source), "precision": precision, "offline": self._offline}
         shows_progress = bool(sys.stderr and sys.stderr.isatty()) and not logs_are_json()
         environment = os.environ | {
@@ -56,7 +58,7 @@ class Fetcher:
                     stdout=subprocess.PIPE,
                     stderr=None if shows_progress else subprocess.DEVNULL,
                     env=environment,
-                    start_new_session=True,  # Ctrl-C is for this process to answer
+                    start_new_session=True,  # so that Ctrl-C reaches only this process
                 )
                 self._running.add(child)
             with child:
@@ -94,12 +96,12 @@ def _main() -> None:
     order = json.loads(os.environ[_ORDER])
     logging.getLogger("crossgaze").addHandler(warnings := BufferingHandler(sys.maxsize))
     try:
-        # Downloads may overlap, but each export takes more memory than its model will.
+        # Downloads may overlap, but exports may not: each needs more memory than its model.
         one_at_a_time = partial(FileLock, writable(cache_folder()) / ".export.lock")
         source, offline = ModelSource(**order["source"]), order["offline"]
         folder = locate(source, order["precision"], offline=offline, exporting=one_at_a_time)
         outcome = {"folder": str(folder)}
-    except Exception as error:  # the parent is to give any cause in one line
+    except Exception as error:  # the parent reports any cause in one line
         kind = "" if isinstance(error, CrossgazeError | OSError) else f"{type(error).__name__}: "
         outcome = {"error": kind + one_line(error)}
     logged = [each.getMessage() for each in warnings.buffer]

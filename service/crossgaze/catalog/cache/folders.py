@@ -1,4 +1,4 @@
-"""Where the cache is, and what stands in for it if it is read-only."""
+"""Where the cache is, and the temporary folder that replaces it if it is read-only."""
 
 import atexit
 import errno
@@ -15,18 +15,17 @@ from crossgaze.errors import ModelError
 
 logger = logging.getLogger(__name__)
 
-# A process that fetches for another is told that one's temporary folder, since its own would end
-# with it.
+# Tells a fetching child process its parent's temporary cache, which outlives the child.
 TEMPORARY_VARIABLE = "_CROSSGAZE_TEMPORARY_CACHE"
 
 
 def cache_folder() -> Path:
-    # XDG's place on every system, as for the hub's own cache.
+    # Use the XDG location on every system, as the hub's client does.
     return Path(os.environ.get("CROSSGAZE_CACHE") or Unix("crossgaze").user_cache_dir)
 
 
 def writable(folder: Path) -> Path:
-    """A folder of the cache, or if that is read-only, one that lasts as long as this process."""
+    """Create a folder in the cache, or in a temporary cache if the real one is read-only."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -19,16 +19,12 @@ from crossgaze_base.manifest import Manifest, ModelCard
 def update(
     models: Sequence[ModelName], languages: Sequence[str], registry: str
 ) -> list[ModelError]:
-    """Renew those of Firefox's models that are cached and not pinned. Gives the failures."""
+    """Update the Firefox models that are cached and not pinned. Returns the failures."""
     listed = [remote(each.taken.model, registry) for each in choices_for(languages)]
     by_name = {each.name: each for each in [*listed, *resolve_all(models, registry)]}
     failures = []
-    for source in by_name.values():
-        if (
-            source.kind == "firefox"
-            and not source.revision
-            and firefox_checkpoints.cached_hash(source)
-        ):
+    for source in (each for each in by_name.values() if each.kind == "firefox"):
+        if not source.revision and firefox_checkpoints.cached_hash(source):
             try:
                 bundles.update(source)
             except ModelError as error:
@@ -39,7 +35,7 @@ def update(
 def pull(
     entries: Sequence[Entry], output: Path | None, offline: bool
 ) -> Iterator[Path | ModelError]:
-    """Each bundle's folder, or why there is none. One failure does not stop the others."""
+    """Yield each bundle's folder, or its error. One failure does not stop the others."""
     for entry in entries:
         try:
             entry.found_at(entry.folder or locate(entry.source, entry.precision, offline=offline))
@@ -71,9 +67,9 @@ def _finished(entry: Entry, others: Sequence[Entry], output: Path | None) -> Pat
 
 
 def _for_its_pairs(manifest: Manifest, entry: Entry, destination: Path) -> Manifest:
-    """Or a model of many languages would take pairs that another one is better at."""
+    """Limit a multilingual model to the pairs it was chosen for, so that it takes no others'."""
     card, pairs = manifest.model, list(entry.languages.pairs())
-    with suppress(ModelError):  # an earlier pull's languages stay
+    with suppress(ModelError):  # keep the pairs of an earlier pull
         pairs += read_manifest(destination).model.languages.pairs()
     directions = [
         found.model_copy(update={"source": source, "target": target})

@@ -1,6 +1,6 @@
-"""Delete exports that newer ones have replaced, but none that a running process may read again.
+"""Delete obsolete exports from the cache, except those that a running process may read again.
 
-A process marks a bundle as its own with a shared lock on the folder, which ends with the process.
+A process marks a bundle as in use with a shared lock on its folder, which ends with the process.
 """
 
 import os
@@ -25,13 +25,13 @@ class Lease:
 def prune(folders: Iterable[Path]) -> None:
     for folder in folders:
         if (descriptor := _locked(folder, exclusive=True)) is not None:
-            with suppress(OSError):  # it is renamed first, so that nobody finds half a bundle
+            with suppress(OSError):  # rename it first, so that nobody finds half a bundle
                 shutil.rmtree(folder.rename(folder.with_name(f".{folder.name}.replaced")))
             os.close(descriptor)
 
 
 def _locked(folder: Path, exclusive: bool) -> int | None:
-    """None also where the file system has no such locks, so that nothing is pruned there."""
+    """A descriptor that holds the lock. None if it is taken, or the system has no such locks."""
     if sys.platform == "win32":
         return None
     descriptor = None

@@ -1,1 +1,1 @@
-"""What a new model's first translations show: its alignment heads, and whether it works."""
+"""Use a new model's first translations to find its alignment heads and check that it works."""

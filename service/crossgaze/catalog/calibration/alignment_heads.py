@@ -1,7 +1,7 @@
 """Find a model's alignment heads from its own translations, without any labels.
 
-A head that aligns words links them about one to one; most heads do not. That holds just as well
-when it is read one step off, so each head's shift is the one that links words which keep company.
+A head that aligns words links them about one to one, and most heads do not. That also holds when
+its attention is read one step late, so each head gets the shift that links co-occurring words.
 """
 
 import itertools
@@ -33,7 +33,7 @@ _MAX_TOKENS = 64
 _MAX_DIRECTIONS = 3
 # A large model on a slow machine makes do with fewer sentences.
 _SECONDS = 10
-# How near the best head each further one must come. A mean of three is steadier than one head.
+# The least fit of each further head, relative to the best. A mean of three is steadier than one.
 _SHARES_OF_BEST = (1, 0.85, 0.85, 0.94, 0.94, 0.94)
 
 
@@ -44,14 +44,14 @@ class _Sample(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    heads: list[Head]  # none without attention, or without text in a source language
+    heads: list[Head]  # empty if the model has no attention or there is no text to translate
     warnings: list[str]
 
 
 def calibrate(
     bundle: Bundle, own_text: Sequence[str] = (), language: str | None = None
 ) -> Calibration:
-    """`language` is that of `own_text`, if it is known. Heads that the model came with stay."""
+    """`language` is that of `own_text`, if known. A model that has heads already keeps them."""
     known_heads = bundle.manifest.alignment_heads
     samples: list[_Sample] = []
     trials: list[Trial] = []
@@ -64,13 +64,13 @@ def calibrate(
             samples += _samples(leg, tried) if seeks_heads else ()
             if trials and time.monotonic() > deadline:
                 break
-    # A summary of one sentence need not be sensible.
+    # A summariser's output for one sentence need not make sense, so it is not judged.
     fault = broken_model_warning(trials) if model.card.languages.groups else None
     return Calibration(_best_heads(samples) if samples else known_heads, [fault] if fault else [])
 
 
 def sentences_in(language: str, bundle: Bundle) -> list[str]:
-    """Our English sentences, as a model translates them."""
+    """The shipped English sentences, as a model translates them into `language`."""
     with _on_the_cpu(bundle) as model:
         trials = _translated(model.between("en", language), shipped_text("en"))
     return [each.target.text for each in trials if not each.hypothesis.truncated]
@@ -107,7 +107,7 @@ def _on_related_words(samples: list[_Sample]) -> Floats:
 
     def relatedness(source: str, target: str) -> float:
         if not (source[0].isalnum() and target[0].isalnum()):
-            return 0.0  # the last stop follows the last word under either shift
+            return 0.0  # a full stop follows the last word under either shift
         together = pairs[source, target]
         dice = 2 * together / (sources[source] + targets[target]) if together > 1 else 0
         return 1.0 if source == target else dice**2
@@ -127,7 +127,7 @@ def shipped_text(language: str) -> list[str]:
 def _work(
     model: LoadedModel, own_text: Sequence[str], language: str | None
 ) -> Iterator[tuple[LoadedLeg, Sequence[str]]]:
-    """Samples from all over the text, for the model's directions in turn."""
+    """Batches of sentences from all over the text, for each of the model's directions in turn."""
     card, text_in = model.card, cache(lambda source: own_text or shipped_text(source))
     pairs = (pair for pair in card.languages.pairs() if language in (None, pair[0]))
     with_text = (pair for pair in pairs if text_in(pair[0]) and card.direction(*pair))
@@ -140,20 +140,12 @@ def _work(
 
 
 def _translated(leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
-    model, special_tokens = leg.model, leg.special_tokens
-    sources = [model.source_vocabulary.encode(each) for each in sentences]
-    sources = [
-        each for each in sources if 0 < len(each.ids) <= min(special_tokens.room, 2 * _MAX_TOKENS)
-    ]
-    limit = min(_MAX_TOKENS, special_tokens.target_room)
+    model, special = leg.model, leg.special_tokens
+    encoded = map(model.source_vocabulary.encode, sentences)
+    sources = [each for each in encoded if 0 < len(each.ids) <= min(special.room, 2 * _MAX_TOKENS)]
+    limit, start, forced = min(_MAX_TOKENS, special.target_room), special.start, special.forced
     searches = [
-        SearchTask(
-            special_tokens.source(each.ids),
-            limit,
-            beam_size=1,
-            start=special_tokens.start,
-            forced=special_tokens.forced,
-        )
+        SearchTask(special.source(each.ids), limit, beam_size=1, start=start, forced=forced)
         for each in sources
     ]
     return [
@@ -163,28 +155,21 @@ def _translated(leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
 
 
 def _samples(leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
-    special_tokens = leg.special_tokens
+    special = leg.special_tokens
     scores = [
-        ScoreTask(
-            special_tokens.source(source.ids),
-            best.ids,
-            start=special_tokens.start,
-            forced=special_tokens.forced,
-        )
+        ScoreTask(special.source(source.ids), best.ids, start=special.start, forced=special.forced)
         for source, _, best, _ in trials
     ]
     results = leg.model.engine.score(leg.model.id, scores)
     for (source, target, *_), scored in zip(trials, results, strict=True):
         cross = scored.attention["cross"]  # [L, H, T, S]
         shifts = np.stack([cross[:, :, :-1], cross[:, :, 1:]])
-        between = special_tokens.between_texts(shifts, len(source.ids), len(target.ids))
+        between = special.between_texts(shifts, len(source.ids), len(target.ids))
         sides = _side(source), _side(target)
         weights = word_attention(between, *sides)
         if weights.size:
-            source_words, target_words = (
-                [word.casefold() for word in each.strings] for each in sides
-            )
-            yield _Sample(source_words, target_words, mutual(weights))
+            words = [[word.casefold() for word in side.strings] for side in sides]
+            yield _Sample(words[0], words[1], mutual(weights))
 
 
 def _side(tokens: Tokenized) -> Side:

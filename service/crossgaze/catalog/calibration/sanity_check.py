@@ -1,4 +1,4 @@
-"""Tell from a model's first translations that it is broken: a bad checkpoint raises nothing."""
+"""Detect a broken model from its first translations, since a bad checkpoint raises no error."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from crossgaze.engine.interface import Hypothesis
 from crossgaze.text.preprocess.vocabulary import UNKNOWN, Tokenized
 
 _ENOUGH_SENTENCES = 4
-# In nats a token. A weak model's own best guesses stay under 2, and a random one's pass 4.
+# In nats a token. A weak model's own translations stay under 2, and a random model's exceed 4.
 _LOST = 3.0
-_FRESH_SHARE = 0.4  # of a translation's tokens; with fewer, it goes round in circles
+_FRESH_SHARE = 0.4  # a translation with a smaller share of distinct tokens is looping
 _SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
@@ -62,5 +62,5 @@ def _in_script(letters: list[str], language: str) -> int:
     classes = "".join(rf"\p{{sc={each}}}" for each in _SCRIPTS.get(script, script).split())
     try:
         return len(regex.findall(f"[{classes}]", "".join(letters)))
-    except regex.error:  # a script that Unicode does not name so
+    except regex.error:  # Unicode has no script of this name
         return len(letters)

@@ -1,7 +1,7 @@
-"""Firefox's checkpoints in the cache, each in a folder that is named for its hash.
+"""Download Firefox's checkpoints into the cache, each into a folder named for its hash.
 
-They are small, and stay after their export: the registry lists only its newest models, so an older
-one could not be had again for another precision or a new graph builder.
+They are small, and are kept after their export. The registry lists only its newest models, so an
+older one could not be downloaded again for another precision or a new graph builder.
 """
 
 import hashlib
@@ -26,7 +26,7 @@ from crossgaze_base.errors import one_line
 
 logger = logging.getLogger(__name__)
 
-_CURRENT = "current"  # a file with the hash that the name stands for when it has no pin
+_CURRENT = "current"  # a file with the hash that the model's name means when it is not pinned
 _MODEL = "model.intgemm.alphas.bin"
 _HASH = re.compile(r"[0-9a-f]{64}")
 _SECONDS = 30
@@ -34,13 +34,13 @@ _MOST_VOCABULARY_BYTES = 64 << 20
 
 
 def home(source: ModelSource) -> Path:
-    """The same for all spellings of the name, and whatever its pin."""
+    """The model's folder in the cache, the same for every spelling of its name and every pin."""
     direction = "-".join(code.replace("-", "_") for code in _pair(source))
     return cache_folder() / "firefox" / direction
 
 
 def cached_hash(source: ModelSource, folder: Path | None = None) -> str | None:
-    """The hash that the source stands for, if the cache tells."""
+    """The full hash of the checkpoint that the source means, if the cache knows it."""
     folder = folder or home(source)
     if source.revision:
         names = (path.name.partition("-")[0] for path in folder.glob(f"{source.revision}*"))
@@ -53,7 +53,7 @@ def cached_hash(source: ModelSource, folder: Path | None = None) -> str | None:
 
 
 def checkpoint(source: ModelSource, offline: bool) -> Path:
-    """The registry is asked only if the cache lacks the files, and then for the same hash."""
+    """The checkpoint's folder. If cached files are damaged, the same hash is fetched again."""
     known = cached_hash(source)
     if known and _is_intact(home(source) / known):
         return home(source) / known
@@ -63,13 +63,13 @@ def checkpoint(source: ModelSource, offline: bool) -> Path:
 
 
 def update(source: ModelSource) -> None:
-    """Let the name stand for the registry's newest model, from the next start on."""
+    """Make the model's name mean the registry's newest release, from the next start on."""
     _fetch(source, None, update=True)
 
 
 def _fetch(source: ModelSource, pin: str | None, update: bool) -> Path:
     folder = writable(home(source))
-    with locked(folder / "download"), _named(source, folder):
+    with locked(folder / "download"), _naming_errors(source, folder):
         if not update:  # another process may have fetched it meanwhile
             pin = cached_hash(source, folder) or pin
             if pin and _is_intact(folder / pin):
@@ -85,7 +85,7 @@ def _fetch(source: ModelSource, pin: str | None, update: bool) -> Path:
 
 
 @contextmanager
-def _named(source: ModelSource, folder: Path) -> Iterator[None]:
+def _naming_errors(source: ModelSource, folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -100,18 +100,16 @@ def _release(source: ModelSource, pin: str | None) -> Release:
     try:
         return Registry(source.registry, _SECONDS).release(_pair(source), pin)
     except ModelError as error:
-        raise ModelError(f"{error}{_remedy(source, pin)}") from error
-
-
-def _remedy(source: ModelSource, pin: str | None) -> str:
-    if pin:
-        return "" if source.revision else "; crossgaze pull --update takes the newest"
-    others = (other for taken, other in choices() if other and taken.model == source.location)
-    return next((f"; --model {other.model} would serve instead" for other in others), "")
+        if pin:
+            remedy = "" if source.revision else "; crossgaze pull --update takes the newest"
+        else:
+            others = (b.model for a, b in choices() if b and a.model == source.location)
+            remedy = next((f"; --model {other} would serve instead" for other in others), "")
+        raise ModelError(f"{error}{remedy}") from error
 
 
 def _download(source: ModelSource, release: Release, destination: Path) -> None:
-    """The files get names of ours, so nothing in the registry decides where they are written."""
+    """The files get fixed names, so that the registry cannot decide where they are written."""
     # Imported here, so that a start from the cache does not pay for the graph builders.
     from crossgaze_export.readers.families import read_checkpoint
 
@@ -137,16 +135,16 @@ def _download(source: ModelSource, release: Release, destination: Path) -> None:
             "targetLanguage": pair[1],
         }
         (partial / "metadata.json").write_text(json.dumps(about), encoding="utf-8")
-        # A vocabulary has no hash, and a wrong one would otherwise stay in the cache for good.
+        # Vocabularies have no hash. Read them now, or a wrong one would stay in the cache for good.
         try:
             read_checkpoint(partial, source.name, [pair])
         except ModelError as error:
-            cause = str(error).replace(f"{partial}{os.sep}", "its ")  # that folder is about to go
+            cause = str(error).replace(f"{partial}{os.sep}", "its ")  # that folder will be deleted
             raise ModelError(cause) from error
 
 
 def _save(url: str, path: Path, most_bytes: int) -> str:
-    """Gives the file's SHA-256."""
+    """Download a file, and return its SHA-256."""
     digest = hashlib.sha256()
     try:
         with path.open("wb") as file:

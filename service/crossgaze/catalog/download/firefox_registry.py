@@ -48,17 +48,17 @@ class _Files(BaseModel):
 
 @dataclass(frozen=True)
 class Release:
-    """One model's files. The shortlist is not among them, since nothing here reads it."""
+    """The files of one model in the registry, without the shortlist, which is never used."""
 
     architecture: str
     sha256: str  # of the unpacked model
-    size: int | None  # in bytes, the same
+    size: int | None  # of the unpacked model, in bytes
     model_url: str
     vocabulary_urls: dict[str, str]  # by Marian's names: vocab, or srcvocab and trgvocab
 
 
 def registry_url(given: str | os.PathLike[str] | None) -> str:
-    """What the caller names, or else the environment, or else Mozilla's. A path will do."""
+    """The registry's URL: the given URL or path, or else the environment's, or else Mozilla's."""
     named = os.fspath(given or os.environ.get(VARIABLE) or MOZILLA).strip()
     try:
         if "://" not in named and (path := Path(named).expanduser()).is_file():
@@ -77,7 +77,7 @@ def describe(url: str) -> str:
 
 
 class Registry:
-    """Only the entries of the direction asked for are read, so a fault in others does no harm."""
+    """A downloaded models.json. Entries are checked on use, so a faulty one spoils no others."""
 
     def __init__(self, url: str, seconds: float) -> None:
         self._url, self._name = url, describe(url)
@@ -94,7 +94,7 @@ class Registry:
         self._base = str(fields.get("baseUrl") or ".")
 
     def release(self, pair: tuple[str, str], pin: str | None = None) -> Release:
-        """The largest released model or, released or not, the one whose hash starts with `pin`."""
+        """The largest released model, or the one whose hash starts with `pin`, released or not."""
         direction, entries = f"{pair[0]} to {pair[1]}", self._entries(pair)
         if pin:
             entries = [each for each in entries if _hash_in(each).startswith(pin)]
@@ -120,7 +120,7 @@ class Registry:
         return best
 
     def _entries(self, pair: tuple[str, str]) -> list[dict[str, Any]]:
-        """Those whose spelling of the languages fits best: `zh` may stand for `zh-Hans`."""
+        """The entries whose language codes fit the pair best: `zh` may stand for `zh-Hans`."""
         fits = [
             (_fit(pair, key, entry), entry)
             for key, listed in self._models.items()

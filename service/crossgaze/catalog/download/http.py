@@ -21,19 +21,19 @@ _CUT = "the download was cut short"
 
 
 class DownloadError(ModelError):
-    """Its message is the cause alone."""
+    """A download failed. The message has only the cause; the caller adds the URL."""
 
 
 def without_secrets(url: str) -> str:
-    """Fit for a log or a reply: a password or a signed query is left out."""
+    """The URL without its login and query, which makes it safe for a log or a reply."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
 def read_chunks(url: str, most_bytes: int, seconds: float) -> Iterator[bytes]:
-    """The content, unpacked if it is gzipped. `seconds` is how long the server may be silent.
+    """Yield the content, unpacked if it is gzipped. `seconds` is the longest wait for data.
 
-    The last chunk is followed by an error if the length or gzip's checksum does not hold.
+    A wrong length or gzip checksum raises an error only after the last chunk.
     """
     with _explained(), build_opener().open(_request(url), timeout=seconds) as response:
         is_gzipped = urlsplit(url).path.endswith(".gz") or response.peek(2)[:2] == _GZIP
@@ -42,7 +42,7 @@ def read_chunks(url: str, most_bytes: int, seconds: float) -> Iterator[bytes]:
             if (most_bytes := most_bytes - len(chunk)) < 0:
                 raise DownloadError("it is larger than it should be")
             yield chunk
-        if getattr(response, "length", None):  # http.client ends a short body without a word
+        if getattr(response, "length", None):  # http.client raises nothing when a body is too short
             raise DownloadError(_CUT)
 
 

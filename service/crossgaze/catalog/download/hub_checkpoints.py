@@ -1,7 +1,7 @@
-"""Checkpoints from the Hugging Face hub.
+"""Download checkpoints from the Hugging Face hub.
 
-One that is only needed for an export goes to a folder of ours, and is deleted afterwards. The hub
-client's own cache belongs to the user: it is read, and nothing is ever deleted from it.
+A checkpoint that is needed only for an export goes into Crossgaze's cache, and is deleted
+afterwards. The hub client's own cache belongs to the user, so nothing is ever deleted from it.
 """
 
 import logging
@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 
 def home(source: ModelSource) -> Path:
-    """The folder of its exports."""
+    """The folder in the cache that holds this model's exports."""
     return cache_folder() / "hub" / str(source).replace("/", "--")
 
 
 def checkpoint(source: ModelSource, offline: bool, into: Path | None = None) -> Path:
-    """Without `into`, a download stays in the hub client's cache."""
+    """The checkpoint's folder. Without `into`, a download goes to the hub client's cache."""
     from crossgaze_export import hub
 
     copy = hub.find_downloaded(source.location, source.revision)
@@ -43,9 +43,9 @@ def checkpoint(source: ModelSource, offline: bool, into: Path | None = None) -> 
 
 @contextmanager
 def temporary_download(source: ModelSource) -> Iterator[Path]:
-    """A folder to download `into`, for one process at a time.
+    """A folder to download into, which is locked while in use and deleted after success.
 
-    It stays after a failure, so that the next try need not fetch the same gigabytes again.
+    It is kept after a failure, so that the next attempt need not fetch the same gigabytes again.
     """
     folder = writable(cache_folder() / "downloads") / home(source).name
     with locked(folder):

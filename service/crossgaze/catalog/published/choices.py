@@ -1,4 +1,4 @@
-"""The catalogue: which model `--languages` takes for a direction, Firefox's or OPUS-MT's."""
+"""Choose between Firefox's and OPUS-MT's model for each direction that `--languages` names."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -13,17 +13,17 @@ from crossgaze_base.languages import SAME_SCRIPT, base_language, by_use, fit, st
 
 ALL = "all"
 
-# In BLEU. Firefox's models are so much smaller and faster that they are taken if they come so near.
+# Firefox's models are far smaller and faster, so they win unless they are this much BLEU behind.
 _CLOSE = Decimal("2.5")
-# BLEU in these targets depends on the tokeniser, and the two projects do not use the same.
+# BLEU in these languages depends on the tokeniser, and the two projects use different ones.
 _TOKENISED_DIFFERENTLY = ("ja", "ko", "zh")
 
 
 class ModelChoice(NamedTuple):
-    """The models for one direction."""
+    """The model that the catalogue chooses for one direction, and the runner-up."""
 
     taken: PublishedModel
-    alternative: PublishedModel | None = None  # the other project's
+    alternative: PublishedModel | None = None  # the other project's model
 
 
 @cache
@@ -31,11 +31,10 @@ def choices() -> list[ModelChoice]:
     chosen = []
     for opus in opus_mt.rows():
         if rival := next((each for each in firefox.rows() if _covers(each, opus)), None):
-            # Clients know the direction by these codes: sr-Cyrl, say, where Mozilla has sr.
+            # Keep OPUS-MT's codes, which clients use: sr-Cyrl, for example, where Mozilla has sr.
             rival = rival._replace(source=opus.source, target=opus.target)
-            chosen.append(
-                ModelChoice(rival, opus) if _is_taken(rival, opus) else ModelChoice(opus, rival)
-            )
+            pair = (rival, opus) if _prefers_firefox(rival, opus) else (opus, rival)
+            chosen.append(ModelChoice(*pair))
         else:
             chosen.append(ModelChoice(opus))
     chosen += [
@@ -47,13 +46,13 @@ def choices() -> list[ModelChoice]:
 
 
 def _covers(row: PublishedModel, other: PublishedModel) -> bool:
-    """Whether it reads and writes the same languages in the same scripts."""
+    """Whether both models read and write the same languages in the same scripts."""
     if base_language(row.source) != base_language(other.source):
         return False
     return min(fit(other.source, row.source), fit(other.target, row.target)) >= SAME_SCRIPT
 
 
-def _is_taken(of_firefox: PublishedModel, of_opus: PublishedModel) -> bool:
+def _prefers_firefox(of_firefox: PublishedModel, of_opus: PublishedModel) -> bool:
     if not of_opus.flores_bleu or base_language(of_opus.target) in _TOKENISED_DIFFERENTLY:
         return True
     return Decimal(of_firefox.flores_bleu or 0) >= Decimal(of_opus.flores_bleu) - _CLOSE
@@ -64,7 +63,7 @@ def _languages() -> list[str]:
 
 
 def named_languages(languages: str | Iterable[str]) -> list[str]:
-    """The standard codes in a list, or in one string with commas; or just `all`."""
+    """Parse `--languages`, a list or a string with commas, into base codes or just `all`."""
     given = [languages] if isinstance(languages, str) else list(languages)
     words = [word for each in given for word in str(each).replace(",", " ").split()]
     if ALL in map(str.lower, words):
@@ -81,14 +80,14 @@ def named_languages(languages: str | Iterable[str]) -> list[str]:
 
 
 def choices_for(languages: Sequence[str]) -> list[ModelChoice]:
-    """For `named_languages`, in their order. Other pairs go through English, so it is implied."""
+    """The models between English and each of some `named_languages`, in their order."""
     if ALL in languages:
         languages = by_use(_languages())
     return [each for language in languages for each in choices() if each.taken.language == language]
 
 
 def languages_for(source: str | None, target: str) -> list[str]:
-    """Those that would serve a pair, or none if the catalogue cannot. None is any source."""
+    """The `--languages` that would serve a pair, if any would. A source of None means any."""
     halves = [(source or PIVOT, PIVOT), (PIVOT, target)]
     needed = [(a, b) for a, b in halves if base_language(a) != base_language(b)]
     if not (source or needed):
@@ -101,7 +100,7 @@ def languages_for(source: str | None, target: str) -> list[str]:
 
 
 def remedy(languages: Sequence[str], source: str | None, target: str) -> str | None:
-    """For a pair that is not served, where the operator has named `languages`."""
+    """For an error about an unserved pair: the `--languages` that would serve it too."""
     if not (more := languages_for(source, target)):
         return None
     wanted = [ALL] if ALL in more else dict.fromkeys([*languages, *more])

@@ -1,4 +1,4 @@
-"""Firefox's models: their names, and which are released. `firefox.tsv` has the facts."""
+"""Firefox's released models, as listed in `firefox.tsv`, and the syntax of their names."""
 
 import re
 from functools import cache

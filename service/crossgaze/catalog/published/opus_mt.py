@@ -1,4 +1,4 @@
-"""OPUS-MT's best model for each direction. `opus_mt.tsv` has the facts."""
+"""OPUS-MT's best model for each direction, as listed in `opus_mt.tsv`."""
 
 from functools import cache
 from typing import TypeVar
@@ -7,7 +7,7 @@ from crossgaze.catalog.published.tables import PublishedModel, read_table
 from crossgaze_base.languages import SAME_SCRIPT, fit
 from crossgaze_base.manifest import LanguageTokens, ModelCard
 
-_AnyMarks = TypeVar("_AnyMarks", bound=LanguageTokens)
+_Tokens = TypeVar("_Tokens", bound=LanguageTokens)
 
 
 @cache
@@ -20,19 +20,19 @@ def pairs_of(hub_name: str) -> list[tuple[str, str]]:
 
 
 def with_named_tokens(card: ModelCard) -> ModelCard:
-    """The card, with the language tokens that the table names wherever its vocabulary has them.
+    """Correct a card's target language tokens to those that the table names.
 
-    It goes by the vocabulary and not by the model's name, so it holds for a copy under any name,
-    and for a bundle that was exported before the table named the token.
+    A row applies if its token is in the card's vocabulary, whatever the model is called. So this
+    works for a renamed copy too, and for a bundle that is older than the row.
     """
     named = [row for row in rows() if row.token in (card.source_vocabulary.controls or ())]
     if not named:
         return card
 
-    def corrected(target: str, marks: _AnyMarks) -> _AnyMarks:
+    def corrected(target: str, tokens: _Tokens) -> _Tokens:
         token = next((row.token for row in named if fit(target, row.target) >= SAME_SCRIPT), None)
-        return marks.model_copy(update={"token": token}) if token and marks.token else marks
+        return tokens.model_copy(update={"token": token}) if token and tokens.token else tokens
 
     directions = [corrected(each.target, each) for each in card.directions]
-    targets = {code: corrected(code, marks) for code, marks in card.targets.items()}
+    targets = {code: corrected(code, tokens) for code, tokens in card.targets.items()}
     return card.model_copy(update={"directions": directions, "targets": targets})

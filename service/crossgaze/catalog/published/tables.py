@@ -1,4 +1,4 @@
-"""The catalogue's tables of facts, which ship in the package."""
+"""Read the catalogue's tables of published models, which ship in the package."""
 
 import csv
 from importlib.resources import files
@@ -9,22 +9,22 @@ from crossgaze_base.languages import base_language
 
 
 class PublishedModel(NamedTuple):
-    """One model in one direction. What is not known or does not apply is empty."""
+    """A row of a table: one model in one direction. Unknown or inapplicable fields are empty."""
 
     source: str
     target: str
     model: str
     flores_bleu: str
     licence: str
-    smaller: str = ""
+    smaller: str = ""  # a smaller model for the same direction
     smaller_flores_bleu: str = ""
     note: str = ""
-    token: str = ""  # that tells an OPUS-MT model of many languages to write this target
+    token: str = ""  # the token that makes a multilingual OPUS-MT model write this target
     architecture: str = ""  # the size of a Firefox model
 
     @property
     def language(self) -> str:
-        """The one that is not English."""
+        """The model's language other than English."""
         return base_language(self.target if self.source == PIVOT else self.source)
 
 
