@@ -157,9 +157,9 @@ def test_a_step_may_be_run_again_as_a_capture_runs_it(zoo, monkeypatch, name):
 def test_a_sentence_is_blind_to_an_overflow_in_its_lane_before_it(zoo):
     model, chance = zoo.engine("t5"), random.Random(0)
     graph_pool = GraphPool(model.sessions, 256, captures=False)
-    size, runner = graph_pool.lend(Bucket(1, 3, 32))
+    runner = graph_pool.lend(Bucket(1, 3, 32))
     runner._block.owner.view(np.float32)[:] = np.nan
-    graph_pool.take_back(size, runner)
+    graph_pool.take_back(runner)
     assert_same(
         model, 3, [({0: SearchTask(source_of(model, 5, chance), 9, 3, 3)}, [])], 1e-3, graph_pool
     )

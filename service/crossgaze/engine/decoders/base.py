@@ -1,4 +1,4 @@
-"""What a search needs of the device: state for its sentences, and one step at a time."""
+"""The interface between a beam search and the decoder that runs the model for it."""
 
 from typing import NamedTuple, Protocol
 
@@ -7,16 +7,16 @@ from crossgaze.engine.search.cache_slots import LiveRows
 
 
 class StepRequest(NamedTuple):
-    """What a step is to give the host. The rest stays on the device."""
+    """Which outputs a step must copy to the host. Everything else stays on the device."""
 
-    k: int
+    k: int  # how many of the best tokens to return for each hypothesis
     wanted: Ints | None  # [R, W]: ids to score even if they are not among the best; -1 pads it
-    attention: bool  # whether a sentence will ask for this step's
-    may_repeat: bool = False  # whether the next steps may be given this very object
+    attention: bool  # whether some sentence will need this step's attention
+    may_repeat: bool = False  # whether the next steps may pass this same object again
 
 
 class StepOutput(NamedTuple):
-    """The next step writes over these arrays."""
+    """The scores from one step. The next step overwrites these arrays."""
 
     top_log_probs: Floats  # [R, k]
     top_ids: Ints  # [R, k]
@@ -24,35 +24,35 @@ class StepOutput(NamedTuple):
 
 
 class Decoder(Protocol):
-    """Holds the state of one batch, with a lane for each sentence."""
+    """Holds the model's state for one batch, with a lane (a row) for each sentence."""
 
     beam_size: int
-    skips_free_lanes: bool  # whether a step may have some, which then cost nothing
+    skips_free_lanes: bool  # whether free lanes cost nothing in a step
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         """Encode sentences into free lanes, or into new ones at the end."""
 
     def release(self, lanes: Ints) -> None:
-        """These lanes' sentences are done."""
+        """Free the lanes of sentences that are done."""
 
     def keep(self, lanes: Ints) -> None:
-        """Lane i goes on with the sentence that was in `lanes[i]`."""
+        """Compact the batch, so that lane i continues the sentence that was in `lanes[i]`."""
 
     def spread(self, over_cores: bool) -> None:
-        """Whether the next steps may use the cores of idle workers."""
+        """Set whether the next steps may use the cores of idle workers."""
 
     def step(
         self, rows: LiveRows, tokens: Ints, parents: Ints, positions: Ints, asked: StepRequest
     ) -> StepOutput:
-        """`tokens` and `parents` are [B, K], and `positions` [B].
+        """Run the model for one token. `tokens` and `parents` are [B, K], and `positions` is [B].
 
-        The very same `asked` as at the last step says that the other arguments are the same
-        objects too, of which only the arrays' contents have changed.
+        Passing the same `asked` object as in the last step promises that the other arguments are
+        the same objects too, and that only the arrays' contents have changed.
         """
 
     def attention(self, lane: int, start: int, stop: int) -> Floats:
-        """[T, 3, K, S]: a sentence's head mixes at some of its positions, by the parent's place.
+        """A sentence's three head mixes at some positions: [T, 3, K, S], indexed by parent beam.
 
-        They may be float16, since to widen those that nobody reads is slow. The next call may
-        write over them.
+        The result may be float16, since converting values that nobody reads is slow. The next call
+        may overwrite it.
         """

@@ -1,4 +1,4 @@
-"""The step graph's inputs and outputs. Most steps are shaped like the last, and bind little."""
+"""Bind the step graph's inputs and outputs, and rebind only what changes between steps."""
 
 from functools import partial
 from typing import Any
@@ -15,11 +15,14 @@ from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.manifest import MASKED
 
-# More rows outweigh the session's own time, and seldom go many steps without a change.
+# Steps are recorded for replay only up to this many rows. Larger ones gain little, and change
+# often.
 _FEW_ROWS = 16
 
 
 class StepBinding:
+    """The IO binding of a batch's step, valid until its state moves or its sentences change."""
+
     def __init__(
         self,
         model: Model,
@@ -28,14 +31,13 @@ class StepBinding:
         tokens: StateTensors,
         source_lengths: Ints,
     ) -> None:
-        """It holds until the state moves or a lane changes hands."""
         self._model, self._session = model, session
         self._sentences, self._tokens = sentences, tokens
-        self._recording: Recording | None = None  # of a step like the last
+        self._recording: Recording | None = None  # the last step's kernel calls, for replay
         self._source_length = sentences.length
         self._binding = session.io_binding()
         self._inputs: dict[str, NDArray[Any]] = {}  # the binding holds only their addresses
-        # A card is sent an array when that is bound, and sees no later change to it.
+        # A GPU copies an array when it is bound, and does not see later changes to it.
         self._sees_changes = model.device.name == "cpu"
         self._shape: tuple[LiveRows, int, int, bool] | None = None  # of the last step
         self._given: tuple[bool, bool] | None = None  # which optional outputs are bound
@@ -59,7 +61,7 @@ class StepBinding:
                 self.lend(name, array.copy())
 
     def lend(self, name: str, array: NDArray[Any]) -> None:
-        """Without a copy, for an array that its owner updates in place before each step."""
+        """Bind an array without copying it. Its owner updates it in place before each step."""
         is_seen = self._sees_changes and self._inputs.get(name) is array
         if not is_seen and name in self._model.step_inputs:
             self._inputs[name] = array
@@ -81,7 +83,7 @@ class StepBinding:
         return self._output
 
     def run_again(self, rows: LiveRows, tokens: Ints, positions: Ints) -> StepOutput:
-        """On a CPU, for the last step's rows, where all else has been updated in place."""
+        """Repeat the last step's shape on a CPU. The other inputs were updated in place."""
         inputs = self._inputs
         tokens.take(rows.cells, out=inputs["tokens"], mode="clip")
         if "positions" in inputs:

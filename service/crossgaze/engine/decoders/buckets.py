@@ -1,4 +1,4 @@
-"""The few shapes that a batch of fixed shapes may have."""
+"""Round a batch's shape up to one of a few buckets, since each shape needs its own CUDA graph."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ _SLOTS_A_SOURCE_TOKEN = 2
 
 
 class Bucket(NamedTuple):
+    """A fixed batch shape. Its lanes and its length are powers of two."""
+
     lanes: int
     beam_size: int
     length: int  # of the longest source
@@ -48,6 +50,6 @@ def state_shapes(dimensions: Dimensions, bucket: Bucket) -> dict[str, Shape]:
         each.name: (lanes, each.groups, lengths[each.kind], each.width)
         for each in dimensions.states
     }
-    if dimensions.attention:  # each token holds a slot, so there are no more positions than slots
+    if dimensions.attention:  # each token takes a slot, so the slots bound the positions
         shapes[ATTENTION_STATE] = lanes, bucket.slots, bucket.beam_size, bucket.length * MIXES
     return shapes

@@ -10,14 +10,16 @@ from crossgaze.engine.interface import Floats, Ints
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import CompiledSlots, LiveRows, Slots
 
-# The state's length changes in such steps: fine ones where attention pays for the padding.
+# The state's length changes by these amounts, which are small where padding slows attention.
 _STEPS = {"sentence": 4, "token": 12}
 _STEPS_IF_PADDING_IS_FREE = {"sentence": 16, "token": 32}
 _SLOTS_A_SOURCE_TOKEN = 1.5
-_SLOTS_A_TOKEN_IF_ALONE = 3  # the memory is then no concern
+_SLOTS_A_TOKEN_IF_ALONE = 3  # a single sentence takes little memory
 
 
 class DynamicShapeDecoder:
+    """The `Decoder` for CPUs, and for bundles that have no fixed-shape graphs."""
+
     def __init__(self, model: Model, beam_size: int) -> None:
         self._model, self.beam_size = model, beam_size
         self.skips_free_lanes = model.skips_padding
@@ -25,7 +27,7 @@ class DynamicShapeDecoder:
         self._sentences = StateTensors(model, "sentence", steps["sentence"])
         self._tokens = StateTensors(model, "token", steps["token"])
         self._source_lengths = np.zeros(0, np.int64)  # [B]
-        # Without self-attention, a step reads the state of each hypothesis' parent alone.
+        # Without self-attention, a step needs only the state of each hypothesis' parent.
         self._keeps_history = "decoder" in model.dimensions.attention
         kernels, oldest = model.device.kernels, 0 if self._keeps_history else 2
         self._slots = (
@@ -36,7 +38,7 @@ class DynamicShapeDecoder:
         self._step = model.step
         self._attention: dict[int, list[Floats]] = {}  # by lane, each step's [3, K, S]
         self._binding: StepBinding | None = None
-        self._repeatable: StepRequest | None = None  # the last one, if it may be repeated
+        self._repeatable: StepRequest | None = None  # the last request, if it may be repeated
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
         filled = np.flatnonzero(self._source_lengths)
@@ -44,7 +46,7 @@ class DynamicShapeDecoder:
         self._source_lengths = np.append(self._source_lengths, np.zeros(added, np.int64))
         self._source_lengths[lanes] = [len(source) for source in sources]
         self._attention |= {lane: [] for lane in lanes.tolist()}
-        self._slots.clear(lanes[lanes < len(self._slots.ages)])  # the others are added next
+        self._slots.clear(lanes[lanes < len(self._slots.ages)])  # `_reserve` adds the others
         self._reserve(filled)
         if not self._model.skips_padding:  # otherwise a slot is written before it is read
             self._tokens.clear(lanes)
@@ -111,7 +113,7 @@ class DynamicShapeDecoder:
     def _reserve(self, filled: Ints) -> None:
         lanes, longest = len(self._source_lengths), int(self._source_lengths.max())
         self._sentences.reserve(lanes, longest, filled)
-        # To grow is to copy, so where spare slots cost nothing, enough are there from the start.
+        # Growing means copying, so where spare slots cost no time, reserve enough at the start.
         slots = _SLOTS_A_SOURCE_TOKEN if lanes > 1 else _SLOTS_A_TOKEN_IF_ALONE
         expected = int(slots * longest) if self._model.skips_padding and self._keeps_history else 0
         self._tokens.reserve(lanes, max(self._slots.needed, expected), filled)

@@ -1,4 +1,4 @@
-"""Run the encoder over sentences, those of similar length together."""
+"""Run the encoder, on groups of sentences of similar length."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,17 +10,17 @@ from crossgaze.engine.runtime.model import Model, padded
 
 class _Grouping(NamedTuple):
     padding_share: float
-    tokens: int  # more at once are no faster, and ONNX Runtime keeps the memory
+    tokens: int  # larger groups are no faster, and ONNX Runtime never frees their memory
 
 
-# On a GPU, a run's launches cost more than its padding.
+# On a GPU, launching another run costs more than padding does.
 _GROUPINGS = {"cpu": _Grouping(0.15, 160), "cuda": _Grouping(0.75, 4096)}
 
 
 def encoded_groups(
     model: Model, sources: list[list[int]]
 ) -> Iterator[tuple[list[int], dict[str, ort.OrtValue]]]:
-    """Each group's places in `sources`, and its sentence state on the device."""
+    """For each group, its indices in `sources` and the encoder's outputs on the device."""
     names = [each.name for each in model.dimensions.states if each.kind == "sentence"]
     for group in _similar_lengths(sources, _GROUPINGS[model.device.name]):
         ids, lengths = padded([sources[index] for index in group])

@@ -1,44 +1,43 @@
-"""A decoder whose shapes and addresses stay fixed, so that a GPU can replay its step in one launch.
+"""A decoder with fixed shapes and addresses, so that its step can be replayed as a CUDA graph.
 
 A sentence keeps its place among the bucket's lanes, and idle lanes are computed with the rest.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.buckets import MIXES, Bucket, power_of_two
 from crossgaze.engine.decoders.encoder import encoded_groups
 from crossgaze.engine.interface import Floats, Ints
 from crossgaze.engine.runtime.cuda.graph_pool import GraphPool
-from crossgaze.engine.runtime.cuda.graph_runner import (
-    BoundStep,
-    CaptureError,
-    GraphRunner,
-    StepShape,
-    Tensor,
-)
+from crossgaze.engine.runtime.cuda.graph_runner import CaptureError, GraphRunner, StepShape, Tensor
 from crossgaze.engine.runtime.device import is_out_of_memory
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import LiveRows, Slots
 from crossgaze_base.errors import one_line
 from crossgaze_base.manifest import ATTENTION_STATE, MASKED
 
-# A batch moves to a smaller bucket at this share, and not at a half, where it might go to and fro.
+# A batch moves to a smaller bucket when it is this full. At a half, it could move back and forth.
 _SHRINKS_AT = 3 / 8
-# The host keeps ages only for the first slots, which are those in use, and adds so many at a time.
+# The host keeps ages only for the slots in use, and extends that table by this many at a time.
 _SLOTS_STEP = 16
 
 
 class FixedShapeDecoder:
+    """The `Decoder` for GPUs. It borrows a `GraphRunner` that is large enough for its batch."""
+
     skips_free_lanes = False
 
     def __init__(self, model: Model, beam_size: int, graph_pool: GraphPool) -> None:
         self._model, self.beam_size, self._graph_pool = model, beam_size, graph_pool
         self._source_lengths = np.zeros(0, np.int64)  # [B]; 0 in a free lane
-        self._places = np.zeros(0, np.int64)  # [B]: each lane's own in the bucket
+        self._places = np.zeros(0, np.int64)  # [B]: each lane's row in the bucket
         self._slots = Slots(beam_size, np.int16)
         self._bucket = Bucket(0, beam_size, 0)
-        self._lent: tuple[int, GraphRunner] | None = None
+        self._lent: GraphRunner | None = None
         self._state: dict[str, Tensor] = {}
 
     def place(self, lanes: Ints, sources: list[list[int]]) -> None:
@@ -61,7 +60,7 @@ class FixedShapeDecoder:
         self._source_lengths[lanes] = 0
         self._slots.clear(lanes)
         if self._lent and not self._source_lengths.any():
-            self._graph_pool.take_back(*self._lent)
+            self._graph_pool.take_back(self._lent)
             self._lent, self._bucket = None, Bucket(0, self.beam_size, 0)
 
     def keep(self, lanes: Ints) -> None:
@@ -77,17 +76,17 @@ class FixedShapeDecoder:
     ) -> StepOutput:
         if self._slots.is_cramped:
             self._fit(np.arange(len(positions)))
-        # While any hypothesis is dead, no live one takes the last slot.
+        # Dead hypotheses write to the last slot, which no live one takes while any is dead.
         slots = rows.on_grid(self._slots.take(rows, parents), self._bucket.slots - 1)
         at = self._places[rows.lanes] * self.beam_size + rows.beams  # [R], among the bucket's rows
         try:
-            outputs = self._run(rows, at, tokens, slots, positions, asked).outputs
+            outputs = self._run(rows, at, tokens, slots, positions, asked)
         except CaptureError as error:
             if is_out_of_memory(error):
                 raise
             self._graph_pool.stop_capturing(f"a capture failed ({one_line(error)})")
             self._runner.stop_capturing()
-            outputs = self._run(rows, at, tokens, slots, positions, asked).outputs
+            outputs = self._run(rows, at, tokens, slots, positions, asked)
         wanted = asked.wanted
         return StepOutput(
             outputs["top_log_probs"][at, : asked.k],
@@ -104,7 +103,7 @@ class FixedShapeDecoder:
     @property
     def _runner(self) -> GraphRunner:
         assert self._lent
-        return self._lent[1]
+        return self._lent
 
     def _run(
         self,
@@ -114,8 +113,8 @@ class FixedShapeDecoder:
         slots: Ints,
         positions: Ints,
         asked: StepRequest,
-    ) -> BoundStep:
-        """An idle lane keeps the inputs that it last had, and so writes only to itself."""
+    ) -> dict[str, NDArray[Any]]:
+        """Run the step. An idle lane keeps its last inputs, so it writes only to its own state."""
         model, places, wanted = self._model, self._places, asked.wanted
         k = asked.k if asked.k <= 2 * self.beam_size else power_of_two(asked.k)
         width = 1 if wanted is None else power_of_two(wanted.shape[1])
@@ -137,7 +136,7 @@ class FixedShapeDecoder:
             padding = np.arange(self._bucket.length) >= lengths[:, None, None, None]
             inputs["source_bias"][places[changed]] = padding * MASKED
         self._runner.run(step)
-        return step
+        return step.outputs
 
     def _fit(self, filled: Ints) -> None:
         """Change the bucket if it is too small or far too large, keeping the `filled` lanes."""
@@ -150,7 +149,7 @@ class FixedShapeDecoder:
         short = longest <= _SHRINKS_AT * old.length and slots <= _SHRINKS_AT * old.slots
         if bucket != old and (outgrown or few or short):
             lent, state = self._lent, self._state
-            if not (lent and lent[1].holds(bucket)):
+            if not (lent and lent.holds(bucket)):
                 self._lent = self._graph_pool.lend(bucket)
             self._bucket, self._state = bucket, self._runner.state(bucket)
             if len(filled):
@@ -159,6 +158,6 @@ class FixedShapeDecoder:
                 )
                 self._places[filled] = np.arange(len(filled))
             if lent and lent is not self._lent:
-                self._graph_pool.take_back(*lent)
+                self._graph_pool.take_back(lent)
         in_use = min(-(-slots // _SLOTS_STEP) * _SLOTS_STEP, self._bucket.slots)
         self._slots.resize(len(self._places), in_use)

@@ -22,10 +22,10 @@ class _Buffer(NamedTuple):
 
 
 class StateTensors:
-    """All of a model's state tensors of one kind, each [lanes, groups, length, width].
+    """A model's per-sentence or per-token state tensors, each [lanes, groups, length, width].
 
-    Fresh memory is slow to touch, so a change of length moves each tensor into a spare buffer,
-    and the one that it leaves becomes the spare.
+    Newly allocated memory is slow to touch. So when the length changes, each tensor moves into a
+    spare buffer, and the buffer that it leaves becomes the spare.
     """
 
     def __init__(self, model: Model, kind: str, length_step: int) -> None:
@@ -40,9 +40,9 @@ class StateTensors:
         self._lanes = self.length = 0
 
     def reserve(self, lanes: int, length: int, filled: Ints) -> None:
-        """Make room, keeping the `filled` lanes.
+        """Resize the tensors if necessary, keeping the contents of the `filled` lanes.
 
-        Padding costs memory and often time, so it shrinks too, though lazily, as that is a copy.
+        Padding costs memory and time, so they shrink too, but lazily, since that is a copy.
         """
         step = self._length_step
         if lanes <= self._lanes and length <= self.length < length + 2 * step:
@@ -60,7 +60,7 @@ class StateTensors:
         self._lanes = min(each.cells for each in self._buffers.values()) // self.length
 
     def write(self, tensors: list[ort.OrtValue], from_lanes: Ints, into_lanes: Ints) -> None:
-        """Copy from tensors, in the order of `names`, cutting or zero-padding their length."""
+        """Copy lanes from `tensors` (ordered as `names`), cutting or zero-padding their length."""
         move = self._mover(from_lanes, into_lanes)
         for index, each in enumerate(tensors):
             move(index, (*self._place, each.shape(), each.data_ptr()))
@@ -71,8 +71,8 @@ class StateTensors:
             move(index, self._where(index))
 
     def clear(self, lanes: Ints) -> None:
-        """Zero some lanes: a masked NaN left in fresh memory would still poison a sum."""
-        zeros = self._zeros.address  # first, since to bind a move starts work on another stream
+        """Zero some lanes. A NaN left in new memory would spoil a sum even if it is masked."""
+        zeros = self._zeros.address  # first, since binding a move starts work on another stream
         move = self._mover(np.zeros_like(lanes), lanes)
         for index, each in enumerate(self._declared):
             move(index, (*self._place, _shape(each, 1, 1), zeros))
@@ -82,12 +82,12 @@ class StateTensors:
         return [each.block.address for each in self._buffers.values()]
 
     def bind_inputs(self, binding: ort.IOBinding, lanes: int) -> None:
-        """Bind the first lanes."""
+        """Bind the first `lanes` lanes of each tensor as an input."""
         for index, name in enumerate(self.names):
             binding.bind_input(name, *self._where(index, lanes))
 
     def bind_outputs(self, binding: ort.IOBinding, lanes: int) -> None:
-        """An output at its input's address is updated in place."""
+        """Bind each output at its input's address, so that it is updated in place."""
         for index, name in enumerate(self.names):
             binding.bind_output(f"next.{name}", *self._where(index, lanes))
 
@@ -107,7 +107,7 @@ class StateTensors:
         return _Buffer(self._model.sessions.transfer.allocate(size), cells)
 
     def _mover(self, from_lanes: Ints, into_lanes: Ints) -> Callable[[int, tuple[Any, ...]], None]:
-        """What copies those lanes into the tensor with an index, from the tensor at a place."""
+        """A function that copies these lanes from a source tensor into the tensor at an index."""
         if not len(from_lanes):
             return lambda index, source: None
         binding = self._model.move.io_binding()

@@ -1,4 +1,4 @@
-"""How large a model's batches may be. On a GPU that follows from the memory that is free."""
+"""The limits on a model's batches. On a GPU, they depend on how much memory is free."""
 
 import math
 from typing import NamedTuple
@@ -16,9 +16,9 @@ class BatchSize(NamedTuple):
 
 
 _ON_A_CPU = BatchSize(40, 448, 256)
-# More rows hide the weights' way from memory. More tokens would take t5-small past 600 MB.
+# More rows spread the cost of reading the weights. More tokens would take t5-small past 600 MB.
 _WITH_HALF_STATE = BatchSize(64, 768, 256)
-# With an SSRU there is no cache of the translation, so a token has a tenth of t5-small's state.
+# An SSRU decoder has no self-attention cache, so a token needs a tenth of t5-small's state.
 _WITH_AN_SSRU = BatchSize(48, 2400, 256)
 _LARGEST, _SMALLEST = BatchSize(1024, 16384, 4096), BatchSize(4, 64, 16)
 # The rest is for other models and batches, the encoder, and what an arena cannot reuse.

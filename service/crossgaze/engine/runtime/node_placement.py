@@ -1,4 +1,4 @@
-"""Where ONNX Runtime ran each node of a model, read from its profiles."""
+"""Read ONNX Runtime's profiles, to find the nodes of a model that fell back to the CPU."""
 
 import json
 import math
@@ -22,7 +22,7 @@ Event = Mapping[str, Any]
 
 @dataclass
 class Placement:
-    """Counts of nodes. `fallbacks` is by graph and operator, as in "step Softmax"."""
+    """How many nodes ran where. `fallbacks` is keyed by graph and operator: "step Softmax"."""
 
     on_device: int = 0
     shape_arithmetic: int = 0
@@ -31,7 +31,7 @@ class Placement:
 
 
 class ProfiledSessions(Sessions):
-    """They record every node that they run, which makes them slow."""
+    """Sessions that record every node that they run, which makes them slow."""
 
     def __init__(self, bundle: Bundle, device: Device, folder: Path) -> None:
         super().__init__(bundle, device)
@@ -77,7 +77,7 @@ def placement(profiles: Mapping[str, Iterable[Event]], device: str) -> Placement
 
 
 def _is_shape_arithmetic(node: Event) -> bool:
-    """ONNX Runtime keeps sums of sizes and indices on the host, where the sizes are."""
+    """ONNX Runtime computes sizes and indices on the host by design, so these are no fallbacks."""
     tensors = [*node.get("input_type_shape", ()), *node.get("output_type_shape", ())]
     return bool(tensors) and all(
         dtype in _INDEX_TYPES or math.prod(shape) == 1

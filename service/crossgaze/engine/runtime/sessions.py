@@ -1,4 +1,4 @@
-"""A bundle's graphs as sessions on one device, all reading one copy of the weights."""
+"""Open a bundle's graphs as ONNX Runtime sessions that share one copy of the weights."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -24,12 +24,12 @@ def _register_shared_arena() -> None:
     place = ort.OrtMemoryInfo(
         "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
     )
-    with suppress(RuntimeError):  # the program has registered its own, which serves as well
+    with suppress(RuntimeError):  # the host program has registered its own, which works too
         ort.create_and_register_allocator(place, ort.OrtArenaCfg({}))
 
 
 class Sessions:
-    """It must outlive the sessions that it opens."""
+    """Opens a bundle's sessions on one device. It owns their weights, so it must outlive them."""
 
     def __init__(self, bundle: Bundle, device: Device) -> None:
         self.bundle, self.device = bundle, device
@@ -38,7 +38,7 @@ class Sessions:
         self.transfer: DeviceTransfer = self.cuda or HostTransfer()
         self._shared: dict[str, Mapping[str, ort.OrtValue]] = {}  # sessions hold only addresses
         weights = bundle.files[WEIGHTS]
-        if self.cuda and len(weights):  # a tiny model's all lie in its graphs
+        if self.cuda and len(weights):  # a tiny model has all its weights inside its graphs
             self._uploaded = self.cuda.allocate(len(weights))
             self.cuda.upload(self._uploaded.address, weights)
             self.cuda.wait()
@@ -46,7 +46,7 @@ class Sessions:
     def open(
         self, graph: str, threads: int = 1, *, on_transfer: bool = False, captures: bool = False
     ) -> ort.InferenceSession:
-        """`on_transfer` puts its runs in order with the link's copies."""
+        """With `on_transfer`, it runs on the CUDA stream of `transfer`, in order with copies."""
         cuda = {"enable_cuda_graph": "1"} if captures else {}
         if on_transfer and self.cuda and self.cuda.stream:
             cuda |= {"user_compute_stream": str(self.cuda.stream)}
@@ -61,7 +61,7 @@ class Sessions:
 
     def _options(self, graph: str, threads: int) -> ort.SessionOptions:
         options = session_options(threads, self.device.kernels)
-        # These models are small and come in numbers. An arena each would outweigh their weights.
+        # SSRU models are small and many are loaded. An arena each would outweigh their weights.
         if self.bundle.manifest.has_ssru_kernel and self.device.kernels and graph != "score":
             _register_shared_arena()
             options.add_session_config_entry("session.use_env_allocators", "1")
@@ -94,14 +94,14 @@ class Sessions:
             raise ModelError(f"the bundle {self.bundle.folder} is damaged: {error}") from error
 
     def _on_card(self, graph: str) -> dict[str, ort.OrtValue]:
-        """The graph's weights, where they lie in the uploaded file."""
+        """The graph's weights, as tensors that point into the weights file on the GPU."""
         from onnx import load_model_from_string
 
         tensors = {}
         for each in load_model_from_string(self.bundle.graph(graph)).graph.initializer:
             if stored := {entry.key: entry.value for entry in each.external_data}:
                 address = self._uploaded.address + int(stored.get("offset", 0))
-                # Only a binding makes a tensor of an address, without owning the memory.
+                # Only an IO binding can wrap an address in a tensor without owning the memory.
                 binding = self._binder.io_binding()
                 binding.bind_output(
                     "y", "cuda", self.device.card, each.data_type, each.dims, address

@@ -15,36 +15,40 @@ from typing import Any
 
 from crossgaze.util.records import record
 
-# Memory may have run out only for a while, so a shrunk batch gains a place for each so many done.
+# A batch that shrank for lack of memory regains one place each time this many sentences finish.
 _SENTENCES_TO_REGROW = 64
-# A turn looks at every sentence of a batch, which may be hundreds, so not in a loop of ours.
+# Each turn reads these from hundreds of tickets, and `map` with a getter keeps that loop in C.
 _is_abandoned, _length = attrgetter("request.abandoned"), attrgetter("length")
 
 
 @dataclass(frozen=True)
 class Queue:
+    """The key for sentences that can share a batch, with the limits of such a batch."""
+
     kind: Hashable
     max_sentences: int
     max_tokens: int  # sentences × the longest one's length, since a batch is padded
     weight: float = 1.0
-    heavy_length: float = math.inf  # longer sentences leave half the workers to the others
-    owner: Hashable = None  # set where one request runs apart from all others
-    workers: range | None = None  # those that may run it; None is all
-    padded: Callable[[int], int] = int  # the length that a batch is padded to, from its longest
-    # A batch takes in more only while it is less full than this, so that they come in numbers.
+    heavy_length: float = math.inf  # sentences longer than this may use only half the workers
+    owner: Hashable = None  # set to isolate one request from all others
+    workers: range | None = None  # the workers that may run it; None means all
+    padded: Callable[[int], int] = int  # from the longest sentence's length to the padded length
+    # A batch admits more sentences only when it is less full than this, so they join in groups.
     refills_below: float = 1.0
-    is_urgent: bool = False  # it may run while all others wait
-    allows_spare: bool = True  # not on a GPU, where only the card's own worker may run it
+    is_urgent: bool = False  # it may run while the other queues are paused
+    allows_spare: bool = True  # false on a GPU, where only the card's own worker may run it
 
 
 @dataclass(eq=False)
 class QueuedRequest:
+    """One caller's sentences in a queue. `waiting` has those that no batch has admitted yet."""
+
     queue: Queue
     waiting: deque["Ticket"] = field(default_factory=deque)
     abandoned: bool = False
     in_order: bool = False
     tenant: str = ""
-    was_spared: bool = False  # by memory that was freed for it, which it may fill again itself
+    was_spared: bool = False  # memory has been freed for it once, which is not tried again
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +66,17 @@ class Ticket:
 
 @record
 class Turn:
-    """One step of one batch. If nothing is left running, the batch is simply discarded."""
+    """A worker's order for one step of one batch. If `running` is empty, it drops the batch."""
 
     queue: Queue
     admitted: list[Ticket]
     dropped: list[Ticket]
-    running: list[Ticket]  # the admitted among them
+    running: list[Ticket]  # includes `admitted`
     alone: bool  # the other workers have nothing to do, so their cores are free
 
 
 class _RoundRobin:
-    """The requests that wait for one queue, in the order in which they get places."""
+    """The requests that wait in one queue. Tenants take turns, and so do a tenant's requests."""
 
     def __init__(self) -> None:
         self._by_tenant: dict[str, deque[QueuedRequest]] = {}
@@ -96,7 +100,7 @@ class _RoundRobin:
             del self._by_tenant[request.tenant]
 
     def take(self) -> Ticket:
-        """The next ticket. Its request and its tenant go to the back."""
+        """Take the next ticket, and move its request and its tenant to the back."""
         own = self._by_tenant.pop(next(iter(self._by_tenant)))
         request = own.popleft()
         ticket = request.waiting.popleft()
@@ -108,16 +112,19 @@ class _RoundRobin:
 
 
 class Policy:
-    """Beside its `workers` there may be a spare one, whose number follows theirs. It starts an
-    urgent batch on the CPU when the others are all in the middle of a step, which may be long."""
+    """The scheduler's decisions: which queue a worker steps next, and who joins its batch.
+
+    There may be a spare worker, numbered after the `workers`. It starts an urgent batch on the CPU
+    when all the others are in the middle of a step, which may be long.
+    """
 
     def __init__(self, workers: int) -> None:
         self._spare = workers
         self._requests: dict[Queue, _RoundRobin] = {}  # those with sentences waiting
         self._running: list[dict[Queue, list[Ticket]]] = [{} for _ in range(workers + 1)]
-        self._spent: list[dict[Queue, float]] = [{} for _ in range(workers + 1)]
+        self._spent: list[dict[Queue, float]] = [{} for _ in range(workers + 1)]  # weighted seconds
         self._stepping: dict[int, Queue] = {}  # by worker
-        self._sentence_caps: dict[Hashable, float] = {}  # where memory has run out
+        self._sentence_caps: dict[Hashable, float] = {}  # by kind of queue, once memory has run out
 
     @property
     def waiting(self) -> int:
@@ -131,7 +138,7 @@ class Policy:
         if request.abandoned:
             return
         was_waiting = bool(request.waiting)
-        # Longest first: a batch's lengths stay alike, and the last ones to run are the quickest.
+        # Longest first, so that a batch's lengths stay similar and the last to run are quickest.
         request.waiting.extend(
             sentences if request.in_order else sorted(sentences, key=lambda each: -each.length)
         )
@@ -143,11 +150,11 @@ class Policy:
         self._withdraw(request)
 
     def forget(self, is_gone: Callable[[Any], bool]) -> None:
-        """Drop what is remembered of some kinds of queue."""
+        """Drop the batch size limits of the kinds of queue that are gone."""
         self._sentence_caps = {k: cap for k, cap in self._sentence_caps.items() if not is_gone(k)}
 
     def begin_turn(self, worker: int, *, only_urgent: bool = False) -> Turn | None:
-        """None means that the worker may sleep until something is added."""
+        """The worker's next turn, or None if it may sleep until something is added."""
         if turn := self._next_turn(worker, only_urgent):
             self._stepping[worker] = turn.queue
         return turn
@@ -191,9 +198,9 @@ class Policy:
     def recover(
         self, turn: Turn, *, out_of_memory: bool, relieved: bool = False
     ) -> list[QueuedRequest]:
-        """Queue a failed batch's sentences again, and give the requests that are to blame.
+        """Queue a failed batch's sentences again, or return the request that must fail.
 
-        `relieved` says that memory has been freed since, so the batch may fit as it is.
+        `relieved` says that memory has been freed since, so the batch may now fit as it is.
         """
         requests = list(dict.fromkeys(each.request for each in turn.running))
         if relieved and not all(each.was_spared for each in requests):
@@ -205,7 +212,7 @@ class Policy:
             return requests
         for request in requests:
             waiting = self._withdraw(request)
-            if not out_of_memory:  # apart, the next failure shows whose sentence it was
+            if not out_of_memory:  # isolate them, so that the next failure shows the culprit
                 request.queue = replace(request.queue, owner=request)
             self.add(request, [each for each in turn.running if each.request is request] + waiting)
         return []

@@ -1,4 +1,4 @@
-"""A batch's back-pointers, resolved into a sentence's hypotheses once, when its search ends."""
+"""Record a beam search's back-pointers, and trace them into hypotheses when a sentence ends."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -12,17 +12,19 @@ from crossgaze.engine.search.tm_bias import TmBias
 
 
 class Ending(NamedTuple):
+    """A finished hypothesis: its last token and scores, and the beam to trace back from."""
+
     length: int
     parent: int
     token: int
     log_prob: float
     total: float
-    penalty: float  # counts against it in the choice, but not in its score
-    bonus: float  # counts for it likewise
+    penalty: float  # from the terminology constraints; it affects the ranking, but not the score
+    bonus: float  # from a fuzzy match; it too affects only the ranking
 
 
 class Backpointers:
-    """For each lane and position, the hypotheses that the step left alive: [B, T, K]."""
+    """The token, parent and log probability of each hypothesis at each step, as [B, T, K]."""
 
     def __init__(self, beam_size: int, end_id: int) -> None:
         self._end_id = end_id
@@ -47,21 +49,21 @@ class Backpointers:
             each[into_lanes] = each[from_lanes]
 
     def record(self, at: tuple[Ints, Ints], tokens: Ints, parents: Ints, log_probs: Floats) -> None:
-        """`at` is the lanes and their positions."""
+        """`at` indexes the arrays: the lanes, and each lane's position."""
         self._tokens[at], self._parents[at], self._log_probs[at] = tokens, parents, log_probs
 
     def best(
         self, lane: int, task: SearchTask, endings: list[Ending], attention: Floats | None
     ) -> list[Hypothesis]:
-        """`attention` is [T, 3, K, S], by the parent's place."""
-        # As in transformers, forced tokens count in the length that the choice goes by.
+        """The task's n best hypotheses. `attention` is [T, 3, K, S], indexed by parent beam."""
+        # As in transformers, forced tokens count towards the length that ranking uses.
         forced, ranking = len(task.forced), task.ranking
 
         def merit(ending: Ending, last_layer: Floats | None = None) -> float:
             total = ending.total + ending.bonus - ending.penalty
             return ranking.score(total, ending.length, last_layer)
 
-        if not ranking.coverage_penalty:  # then ranking needs no tracing
+        if not ranking.coverage_penalty:  # the ranking needs no attention, so trace only the best
             endings = sorted(endings, key=merit, reverse=True)[: task.n_best]
         traced = [
             (end, *self._trace(lane, task, end._replace(length=end.length - forced), attention))
@@ -73,14 +75,15 @@ class Backpointers:
     def _trace(
         self, lane: int, task: SearchTask, ending: Ending, attention: Floats | None
     ) -> tuple[Hypothesis, Floats | None]:
-        """The hypothesis, and the attention that coverage goes by."""
+        """Follow the back-pointers. Also gives the attention that the coverage penalty needs."""
         start, size = len(task.forced), self._tokens.shape[2]
         stop = start + ending.length
         parents, beam, cells = self._parents[lane, :stop].ravel().tolist(), ending.parent, []
         for row in range((stop - 2) * size, (start - 1) * size, -size):
             cells.append(cell := row + beam)
             beam = parents[cell]
-        written, mixed = np.array(cells[::-1], np.int64), None  # in [T, K], of all but the last
+        # cells of [T, K], but for the last token's
+        written, mixed = np.array(cells[::-1], np.int64), None
         if attention is not None:
             readers = np.append(beam, written % size)  # the hypothesis that each step extended
             mixed = attention[np.arange(start, stop), :, readers].swapaxes(0, 1)

@@ -1,7 +1,10 @@
 """Beam search, one step at a time, over a batch that sentences may join and leave.
 
-Each step ranks 2 × beam candidates a sentence. An end mark among the first `beam` of them
-finishes a hypothesis, and a sentence is done at `beam` finished ones.
+Each step ranks 2 × beam candidates for a sentence. An end token among the first `beam` of them
+finishes a hypothesis, and a sentence is done once it has `beam` finished hypotheses.
+
+A lane is a sentence's row in the batch. In shapes, B is the lanes, K the beam size, R the live
+hypotheses, W the extra tokens to score, and S and T the source and target lengths.
 """
 
 from collections.abc import Hashable, Mapping
@@ -30,12 +33,13 @@ class _Sentence:
 
 
 _FREE_LANE = 0, 1, 0, 0, -1, False, False
-# A small model's step takes no longer than the scheduler's turn. Newcomers wait this long at most.
+# A small model's step takes no longer than a pass through the scheduler, so `step` may run several.
+# New sentences wait at most this long to join.
 _RUNNING_ON_SECONDS = 0.002
 
 
 class _Ranked(NamedTuple):
-    """Each sentence's best candidates, the best first: [B, 2K], or [B, K] once sifted."""
+    """Each sentence's best candidates in order: [B, 2K], or [B, K] for the survivors."""
 
     parents: Ints
     ids: Ints
@@ -44,7 +48,7 @@ class _Ranked(NamedTuple):
 
 
 class _KernelCall(NamedTuple):
-    """The kernel's call, which holds while the search is steady and the decoder's arrays stay."""
+    """A prepared call of the C beam step, valid until the batch or the decoder's arrays change."""
 
     output: StepOutput
     call: Call
@@ -52,18 +56,19 @@ class _KernelCall(NamedTuple):
 
 
 class BeamSearch:
-    """One batch's beams. It chooses tokens on the host, and leaves the device to its decoder."""
+    """The beam search of one batch. It chooses tokens on the host; its decoder runs the model."""
 
     def __init__(self, model: Model, decoder: Decoder) -> None:
         self._model, self._decoder = model, decoder
         self._beam_size = beam_size = decoder.beam_size
-        self._sentences: dict[int, _Sentence] = {}  # by lane, as is the next
+        self._sentences: dict[int, _Sentence] = {}  # by lane
+        # by lane, for the sentences that have constraints
         self._guided: dict[int, Constraints] = {}
         self._lanes = np.zeros(0, LANE)
         self._forces = False
         self._kernel = extend_beams(model.device.kernels) if model.device.kernels else None
-        # Most steps neither end a hypothesis nor follow a change, and so need little of NumPy,
-        # whose every call is slow once a step's weights have been through the processor's caches.
+        # The search is "steady" while no hypothesis ends and no sentence joins or leaves. Such
+        # steps avoid NumPy, whose calls are slow after the weights have flushed the CPU's caches.
         self._is_steady = self._is_alone = False
         self._asked: StepRequest
         self._extension: _KernelCall | None = None
@@ -84,7 +89,7 @@ class BeamSearch:
         model, have = self._model, len(self._lanes)
         free = np.flatnonzero(~self._lanes["is_taken"])
         places = np.append(free, np.arange(have, have + len(tasks)))[: len(tasks)]
-        # The rows that are added are set next.
+        # np.resize fills new rows with repeats, which are overwritten below.
         shape = max(have, int(places[-1]) + 1), self._beam_size
         self._lanes, self._totals = np.resize(self._lanes, shape[0]), np.resize(self._totals, shape)
         self._tokens = np.resize(self._tokens, shape)
@@ -108,9 +113,9 @@ class BeamSearch:
         self._release([lane for lane, each in self._sentences.items() if each.ticket == ticket])
 
     def step(self) -> dict[Hashable, list[Hypothesis] | InferenceError]:
-        """Extend every hypothesis by one token, and give the sentences that this finished.
+        """Extend every hypothesis by one token, and return the sentences that have finished.
 
-        With the cores to itself, it goes on for a moment as long as nothing ends.
+        If no other batch is running, it takes further steps for a moment, until something ends.
         """
         if not self._is_steady:
             self._take_stock()
@@ -140,7 +145,7 @@ class BeamSearch:
         if self._forces:
             self._force(*candidates)
         survivors = self._survivors(self._rank(*candidates))
-        # In place, since the kernel relies on these arrays' types.
+        # Assign in place, since the C kernel relies on these arrays' dtypes.
         self._parents[:], self._tokens[:], log_probs, self._totals[:] = survivors
         self._backpointers.record(
             (rows.every_lane, positions), self._tokens, self._parents, log_probs
@@ -149,7 +154,7 @@ class BeamSearch:
         self._is_steady &= (self._totals > -np.inf).tobytes() == rows.live.tobytes()
 
     def _extend_by_kernel(self, output: StepOutput) -> bool:
-        """The same, unless there are no kernels or a token is forced."""
+        """Do `_extend` in C. False means that there are no kernels, or that a token is forced."""
         if self._kernel is None:
             return False
         if self._extension is None or self._extension.output is not output:
@@ -161,7 +166,7 @@ class BeamSearch:
                 np.ascontiguousarray(output.top_ids, np.int64),
                 np.ascontiguousarray(output.top_log_probs, np.float32),
                 self._rows.grid,
-                self._lanes.view(np.uint8),  # records are slow to hand over
+                self._lanes.view(np.uint8),  # a structured array is slow to pass
                 self._totals,
                 self._tokens,
                 self._parents,
@@ -177,6 +182,7 @@ class BeamSearch:
         return outcome >= 0
 
     def _take_stock(self) -> None:
+        """Recompute what stays the same from step to step while the search is steady."""
         free_lanes = len(self._lanes) - len(self._sentences)
         if free_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
             self._close_gaps()
@@ -184,12 +190,9 @@ class BeamSearch:
             self._rows = LiveRows(live)
         taken = self._lanes[self._lanes["is_taken"]]
         self._steps_to_a_limit = int((taken["last_position"] - taken["position"]).min())
-        # A greedy search is over once it ends, so it has no use for a second candidate.
-        k = (
-            min(2 * self._beam_size, self._model.dimensions.vocabulary)
-            if self._beam_size > 1
-            else 1
-        )
+        # A greedy search stops at its first end token, so it needs no second candidate.
+        size = self._beam_size
+        k = min(2 * size, self._model.dimensions.vocabulary) if size > 1 else 1
         self._asked = StepRequest(
             k, None, bool(np.count_nonzero(taken["attends"])), may_repeat=True
         )
@@ -201,7 +204,7 @@ class BeamSearch:
         return StepRequest(k, self._wanted(), self._asked.attention)
 
     def _wanted(self) -> Ints | None:
-        """[R, W], padded with -1."""
+        """The tokens that the constraints need scores for, as [R, W] padded with -1."""
         asked = {index: constraints.wanted() for index, constraints in self._guided.items()}
         width = max((len(tokens) for beams in asked.values() for tokens in beams), default=0)
         if not width:
@@ -213,7 +216,7 @@ class BeamSearch:
         return wanted[self._rows.live]
 
     def _force(self, ids: Ints, log_probs: Floats) -> None:
-        """Where a token is due whatever the model says, make it the one candidate, at no cost."""
+        """Where a token is forced, make it the only candidate, with a log probability of 0."""
         lanes = self._lanes
         opening = lanes["position"] < lanes["forced_until"]
         closing = lanes["position"] == lanes["closing_position"]
@@ -223,7 +226,7 @@ class BeamSearch:
             log_probs[lane, :, 0], log_probs[lane, :, 1:] = 0, -np.inf
 
     def _rank(self, ids: Ints, log_probs: Floats) -> _Ranked:
-        """From each hypothesis' candidates, [B, K, columns]."""
+        """Pick each sentence's 2K best from its hypotheses' candidates, [B, K, columns]."""
         count, beam_size, columns = ids.shape
         keys = totals = self._totals[:, :, None] + log_probs
         if self._guided:
@@ -243,7 +246,7 @@ class BeamSearch:
         )
 
     def _survivors(self, ranked: _Ranked) -> _Ranked:
-        """Set finished candidates aside, and give the best K of the others."""
+        """Record the candidates that finish, and return the best K of the others."""
         parents, ids, log_probs, totals = ranked
         size = self._beam_size
         ends = ids == self._model.card.end_id
@@ -296,7 +299,7 @@ class BeamSearch:
             self._decoder.release(np.array(lanes))
 
     def _close_gaps(self) -> None:
-        """Move the last sentences into free lanes, and give up the lanes that they leave."""
+        """Move the last sentences into the free lanes, and shrink the batch."""
         is_free, count = ~self._lanes["is_taken"], len(self._sentences)
         gaps, beyond = np.flatnonzero(is_free[:count]), count + np.flatnonzero(~is_free[count:])
         order = np.arange(count)
@@ -312,7 +315,7 @@ class BeamSearch:
 
 
 def _candidates(output: StepOutput, rows: LiveRows, wanted: Ints | None) -> tuple[Ints, Floats]:
-    """[B, K, k + W]: each hypothesis' best tokens, then its wanted ones; -inf pads and repeats."""
+    """Each hypothesis' best tokens, then its wanted ones: [B, K, k + W], -inf for duplicates."""
     ids, log_probs = output.top_ids, output.top_log_probs
     if wanted is not None and output.wanted_log_probs is not None:
         fresh = (wanted >= 0) & (wanted[:, :, None] != ids[:, None]).all(axis=2)

@@ -1,4 +1,4 @@
-"""Which cache slots each hypothesis may see.
+"""Assign the slots of the decoder's key-value cache to hypotheses.
 
 A sentence's hypotheses share most of their tokens, so they share one pool of slots. Reordering a
 beam then moves only a small table of ages, never the cache itself.
@@ -15,7 +15,7 @@ from crossgaze.engine.kernels.beams import take_slots
 
 
 class LiveRows:
-    """The live hypotheses of a batch, in order. Those of a sentence are always its first ones."""
+    """Maps the live hypotheses to rows of a step. In each lane, the live beams come first."""
 
     def __init__(self, live: NDArray[np.bool_]) -> None:
         self.live = live  # [B, K]
@@ -28,7 +28,7 @@ class LiveRows:
         self.first_cells = self.lane_column * live.shape[1]
 
     def on_grid(self, values: NDArray[Any], filler: float) -> NDArray[Any]:
-        """[R, ...] to [B, K, ...]."""
+        """Scatter [R, ...] into [B, K, ...], with `filler` for the dead hypotheses."""
         shape = (*self.live.shape, *values.shape[1:])
         if self.is_full:
             return values.reshape(shape)
@@ -38,15 +38,17 @@ class LiveRows:
 
 
 class Slots:
+    """The table of which cache slots hold each hypothesis' tokens, and in which order."""
+
     def __init__(self, beam_size: int, dtype: DTypeLike = np.int64, oldest: int = 0) -> None:
-        """A token beyond the age of `oldest`, if that is given, frees its slot."""
+        """If `oldest` is not 0, a token older than that many steps frees its slot."""
         self._beam_size, self._oldest = beam_size, oldest
-        # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 for others'
+        # [B, K, slots]: 1 for a hypothesis' newest token, 2 for the one before; 0 if not its own
         self.ages: NDArray[Any] = np.zeros((0, beam_size, 0), dtype)
 
     @property
     def needed(self) -> int:
-        """A length that ends in a free slot for each hypothesis."""
+        """The number of slots that leaves a free one at the end for each hypothesis."""
         return int(np.flatnonzero(self.ages.any(axis=(0, 1))).max(initial=-1)) + 1 + self._beam_size
 
     @property
@@ -81,12 +83,12 @@ class Slots:
         return slots
 
     def of_parents(self, rows: LiveRows) -> Ints:
-        """[R]: the slot of each hypothesis' last token but one."""
+        """[R]: the slot of the token before each hypothesis' newest."""
         return np.asarray((self.ages[rows.lanes, rows.beams] == 2).argmax(axis=1))
 
 
 class CompiledSlots(Slots):
-    """The same with a kernel, which tells on the way whether they are cramped."""
+    """`Slots` with `take` in C, which also reports whether the slots are running out."""
 
     is_cramped = False
 
@@ -107,5 +109,5 @@ class CompiledSlots(Slots):
         return slots
 
     def take_again(self) -> None:
-        """For the same rows, whose parents have changed in place, and into the same result."""
+        """Repeat `take` after `parents` has changed in place. It overwrites the last result."""
         self.is_cramped = bool(self._call())

@@ -1,4 +1,4 @@
-"""What a task forbids or forces, applied to one sentence's candidates at each step."""
+"""Constrained decoding: apply what a task forbids, forces or favours to its candidates."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from crossgaze.engine.search.tm_bias import TmBias
 
 
 class Constraints:
+    """One sentence's prefix, minimum length, n-gram ban, terminology and fuzzy match bias."""
+
     def __init__(self, task: SearchTask, end_id: int) -> None:
         self._task, self._end_id = task, end_id
         self._opening = task.forced + task.prefix
@@ -31,7 +33,7 @@ class Constraints:
         return max(map(len, self._banned))
 
     def wanted(self) -> list[list[int]]:
-        """For each hypothesis, tokens to score even if they are not among its best."""
+        """For each hypothesis, the tokens to score even if they are not among its best."""
         constrained = (
             self._terminology.wanted() if self._terminology else [[]] * len(self._histories)
         )
@@ -46,7 +48,7 @@ class Constraints:
     def rank(
         self, ids: Ints, log_probs: Floats, totals: Floats, attention: Floats | None
     ) -> Floats:
-        """What candidates [hypotheses, columns] are chosen by: -inf rules one out."""
+        """The keys [hypotheses, columns] to rank the candidates by. -inf rules one out."""
         keys = self._tm_bias.rank(ids, log_probs, totals) if self._tm_bias else totals.copy()
         for beam, history in enumerate(self._histories):
             if forced := self._forced(history):
@@ -60,9 +62,8 @@ class Constraints:
     def end(self, parent: int, token: int, total: float) -> tuple[float, float]:
         """The penalty and the bonus of a hypothesis that ends here."""
         bonus = self._tm_bias.end(parent, token, total) if self._tm_bias else 0.0
-        return self._terminology.end(
-            parent, token, total + bonus
-        ) if self._terminology else 0.0, bonus
+        penalty = self._terminology.end(parent, token, total + bonus) if self._terminology else 0.0
+        return penalty, bonus
 
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         self._histories = [

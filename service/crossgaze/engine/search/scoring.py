@@ -10,20 +10,20 @@ from crossgaze.engine.runtime.model import Model, aligned_attention, padded
 from crossgaze.errors import InferenceError
 from crossgaze_base.manifest import AttentionKind
 
-# Every head is computed, whichever are asked for, in memory that goes by the square of the length.
-# Beyond this many tokens that is hundreds of megabytes, and a step that holds its worker for long.
+# A pass computes every head's attention, in memory that grows with the square of the length. Beyond
+# this many tokens that takes hundreds of megabytes, and keeps a worker busy for a long time.
 LONG_PASS = 256
 
 
 class Scoring:
-    """A batch like Search, which finishes all of its sentences in one step."""
+    """A batch of scoring tasks. It has `BeamSearch`'s methods, but finishes in one step."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._tasks: dict[Hashable, ScoreTask] = {}
 
     def spread(self, over_cores: bool) -> None:
-        self._model.spread_kernels(False)  # a pass may be long, and others may come meanwhile
+        self._model.spread_kernels(False)  # a pass may be long, and other work may arrive during it
 
     def add(self, tasks: Mapping[Hashable, ScoreTask]) -> None:
         self._tasks.update(tasks)
@@ -86,6 +86,6 @@ def _unpadded(
 
 
 def _chosen(task: ScoreTask, weights: Floats) -> Floats:
-    """A copy of the task's heads, so that it does not keep the whole batch's alive."""
+    """Copy the heads that the task asked for. A view would keep the whole batch in memory."""
     layers, heads = weights.shape[:2]
     return weights[np.ix_(task.layers or range(layers), task.heads or range(heads))]

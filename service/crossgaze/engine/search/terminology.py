@@ -1,9 +1,9 @@
-"""Steer one sentence's search so that it writes given terms, each in its place.
+"""Constrained decoding for terminology: make a search write each given term in the right place.
 
-Candidates are grouped by how many terms they have written, and the groups take turns to fill
-the beam (Post and Vilar 2018). Attention says where a term belongs: a hypothesis pays for
-writing a term while it looks elsewhere, and for looking at a term's source while it writes
-something else.
+Candidates are grouped by how many terms they have written, and the groups take turns to fill the
+beam (Post and Vilar 2018). Attention says where a term belongs: a hypothesis pays for writing a
+term while it attends elsewhere, and for attending to a term's source while it writes something
+else.
 """
 
 from collections import Counter
@@ -16,12 +16,12 @@ import numpy as np
 from crossgaze.engine.interface import Floats, Ints, Term
 from crossgaze.engine.runtime.model import SHIFTED, UNSHIFTED
 
-# All in nats.
+# Costs and rewards, in nats.
 _MISPLACED = 6.0
 _TRANSLATED_OTHERWISE = 6.0
-_RUN_ON = 6.0  # a cost and no ban, since grammar may demand an ending
-_REWARD = 4.0
-_HOPELESS = 4.0
+_RUN_ON = 6.0  # for a suffix after a term; it is not banned, since grammar may demand one
+_REWARD = 4.0  # for each level of progress
+_HOPELESS = 4.0  # a candidate this far behind the best finished hypothesis is dropped
 _UNWRITTEN = 1000.0
 # Above this share of attention, a token is taken to translate those source tokens.
 _FOCUS = 0.4
@@ -30,11 +30,11 @@ _FOCUS = 0.4
 @dataclass(frozen=True)
 class _Progress:
     written: frozenset[int] = frozenset()
-    # The terms whose beginning has just been written, with the tokens that would finish each.
+    # The terms that are partly written, each with the tokens that would finish it.
     begun: tuple[tuple[int, tuple[int, ...]], ...] = ()
     writing: int | None = None  # the term that the last token belongs to
     penalty: float = 0.0
-    focus: tuple[float, ...] = ()  # by term, the unshifted half of the last token's attention
+    focus: tuple[float, ...] = ()  # for each term, the unshifted heads' attention at the last token
 
     @property
     def level(self) -> int:
@@ -42,20 +42,22 @@ class _Progress:
 
 
 class _Stage(NamedTuple):
-    """Candidates compete within their stage, so that a dear token is not up against a start."""
+    """A candidate's progress. Only equals compete, since forcing a term's tokens is costly."""
 
     level: int
-    into_term: int  # tokens
+    into_term: int  # how many tokens of an unfinished term it has written
 
 
 class _Candidate(NamedTuple):
-    value: float  # its log probability, less its penalties
+    value: float  # its log probability minus its penalties
     stage: _Stage
     beam: int
     column: int
 
 
 class TermConstraints:
+    """Tracks which terms each hypothesis of one sentence has written, and ranks by that."""
+
     def __init__(self, terms: list[Term], end_id: int) -> None:
         self._terms, self._end_id = terms, end_id
         self._beams = [_Progress()]
@@ -65,14 +67,14 @@ class TermConstraints:
         return [list({tokens[0] for _, tokens in self._openings(each)}) for each in self._beams]
 
     def rank(self, ids: Ints, totals: Floats, attention: Floats | None) -> Floats:
-        """[hypotheses, columns]: minus each candidate's place in the queue for the beam."""
+        """Keys [hypotheses, columns] for the candidates: 0 for the first choice, then -1, ..."""
         if attention is not None:
             self._charge(attention)
         candidates = sorted(self._candidates(ids, totals), reverse=True)
         furthest = max((each.stage for each in candidates), default=None)
         hopeful = [each for each in candidates if each.value >= self._best_ending - _HOPELESS]
-        # Every stage's best candidate comes before any stage's second best, and so on. The best of
-        # all leads, and the furthest stage is a turn ahead of the others.
+        # Every stage's best candidate comes before any stage's second best, and so on. The overall
+        # best comes first, and the most advanced stage is one turn ahead of the others.
         taken = Counter[_Stage]()
         queue = []
         for place, (value, stage, beam, column) in enumerate(hopeful):
@@ -85,7 +87,7 @@ class TermConstraints:
         return keys
 
     def _candidates(self, ids: Ints, totals: Floats) -> Iterator[_Candidate]:
-        """All but those that would end the sentence with a term unwritten."""
+        """Every candidate, except those that would end the sentence with a term unwritten."""
         for beam, progress in enumerate(self._beams):
             useful = {tokens[0] for _, tokens in self._openings(progress)}
             for column in np.flatnonzero(totals[beam] > -np.inf).tolist():
@@ -101,7 +103,7 @@ class TermConstraints:
                 yield _Candidate(value, stage, beam, column)
 
     def end(self, parent: int, token: int, total: float) -> float:
-        """Note that a hypothesis ends with this token, and give what counts against it."""
+        """Record that a hypothesis ends with this token, and return its penalty."""
         progress = self._after(self._beams[parent], token)
         unwritten = len(self._terms) - len(progress.written) + (token != self._end_id) / 2
         penalty = progress.penalty + _UNWRITTEN * unwritten
@@ -138,7 +140,7 @@ class TermConstraints:
         return progress.penalty + _RUN_ON * (token in self._terms[term].suffixes)
 
     def _charge(self, attention: Floats) -> None:
-        """Judge each hypothesis' last token, whose attention this step [3, K, S] completes."""
+        """Penalise each hypothesis' last token, now that the shifted heads have seen it too."""
         by_term = np.stack(
             [attention[:, :, term.source_positions].sum(axis=2) for term in self._terms], axis=2
         )

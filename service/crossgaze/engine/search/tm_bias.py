@@ -1,47 +1,49 @@
-"""Lead one sentence's search along a translation of a like sentence.
+"""Bias a sentence's search towards the translation of a fuzzy match (the template).
 
-The model's dislike of a person's wording is known from the old sentence, and is forgiven. Only
-what the new sentence adds to that dislike counts. So the old tokens are written where they still
-fit, and the model leaves them where they do not: to add a word, or to give one another ending.
+A person's phrasing may be improbable to the model even for the match's own source. That known cost
+is refunded, and only the extra cost under the new source counts. So the search keeps the match's
+tokens where they still fit, and departs from them to add a word or change an ending.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from crossgaze.engine.interface import Floats, Ints, Template
 
-_SURPRISE = 0.7  # the share that counts, of what a kept token has lost in log probability
-_WORDS_AHEAD = 4  # that one leap may pass over
-# In nats.
+_SURPRISE = 0.7  # the share of a kept token's loss in log probability that counts against it
+_WORDS_AHEAD = 4  # how many of the template's words one jump may skip
+# Costs, in nats.
 _DROPPED_WORD = 1.5
-_EXTRA_TOKEN = 1.5  # one that the changed words cannot account for
-_OUT_OF_GAP = 0.5
-_MISSING_TOKEN = 3.0
-_HOPELESS = 3.0  # behind the best
+_EXTRA_TOKEN = 1.5  # for each new token beyond those that the changed words account for
+_OUT_OF_GAP = 0.5  # for a new token in a place where none is expected
+_MISSING_TOKEN = 3.0  # for each new token that is still expected at the end
+_HOPELESS = 3.0  # a candidate this far behind the best is dropped
 
 
 class _Progress(NamedTuple):
     position: int  # of the template's next token
-    own_tokens: int
+    own_tokens: int  # how many tokens it has written that are not the template's
     bonus: float  # what has been added to its log probability
-    followed: int = -1  # the position of its last token, unless that was the model's own
+    followed: int = -1  # the template position of its last token, or -1 for a token of its own
 
 
 class TmBias:
+    """Tracks each hypothesis' position in the template, and the bonus that it has earned."""
+
     def __init__(self, template: Template, end_id: int) -> None:
         self._template, self._end_id = template, end_id
         self._beams = [_Progress(0, 0, 0.0)]
         self._steps: list[dict[int, _Progress]] = []  # by hypothesis and token
         self._best_ending = -np.inf
-        self._ahead = cache(_Ahead(template).of)
+        self._ahead = cache(partial(_continuations, template))
 
     def wanted(self) -> list[list[int]]:
         return [list(self._ahead(each.position)) for each in self._beams]
 
     def rank(self, ids: Ints, log_probs: Floats, totals: Floats) -> Floats:
-        """The totals [hypotheses, columns], each with its bonus."""
+        """The candidates' totals [hypotheses, columns], with their bonuses added."""
         keys, self._steps = totals.copy(), []
         for beam, progress in enumerate(self._beams):
             tokens = ids[beam].tolist()
@@ -56,12 +58,12 @@ class TmBias:
         return keys
 
     def pruned(self, keys: Floats) -> Floats:
-        """Most of a beam is far behind the template, and would only cost time."""
+        """Drop the candidates that are far behind, as most are. They would only cost time."""
         keys[keys < max(keys.max() - _HOPELESS, self._best_ending)] = -np.inf
         return keys
 
     def end(self, parent: int, token: int, total: float) -> float:
-        """Note that a hypothesis ends with this token, and give its bonus."""
+        """Record that a hypothesis ends with this token, and return its bonus."""
         bonus = self._steps[parent][token].bonus
         self._best_ending = max(self._best_ending, total + bonus)
         return bonus
@@ -95,16 +97,13 @@ class TmBias:
         return _Progress(position, own_tokens + 1, bonus - cost)
 
 
-class _Ahead(NamedTuple):
-    template: Template
-
-    def of(self, position: int) -> dict[int, tuple[int, float]]:
-        """The tokens that go on with the template: where each stands, and the cost of the leap."""
-        ids, holds = self.template.ids, self.template.holds
-        ahead, dropped, words = {ids[position]: (position, 0.0)}, 0.0, 0
-        for at in range(position + 1, len(ids)):
-            dropped += _DROPPED_WORD * holds[at - 1]
-            words += self.template.starts[at]
-            if at == len(ids) - 1 or (self.template.starts[at] and words <= _WORDS_AHEAD):
-                ahead.setdefault(ids[at], (at, dropped))
-        return ahead
+def _continuations(template: Template, position: int) -> dict[int, tuple[int, float]]:
+    """The tokens that continue the template, each with its position and the cost of the jump."""
+    ids, holds = template.ids, template.holds
+    ahead, dropped, words = {ids[position]: (position, 0.0)}, 0.0, 0
+    for at in range(position + 1, len(ids)):
+        dropped += _DROPPED_WORD * holds[at - 1]
+        words += template.starts[at]
+        if at == len(ids) - 1 or (template.starts[at] and words <= _WORDS_AHEAD):
+            ahead.setdefault(ids[at], (at, dropped))
+    return ahead

@@ -1,4 +1,4 @@
-"""Compare a captured search with an uncaptured one, on the card that is to run them."""
+"""Check that CUDA graphs give the same search as ordinary runs, on the GPU that will be used."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ _STEPS_APART = 3
 
 
 class _ComparingDecoder:
-    """A decoder that gives two the same work, so that a near tie cannot part their searches."""
+    """Runs two decoders in lockstep. The search uses one's scores, so a near tie is harmless."""
 
     beam_size, skips_free_lanes = _BEAM_SIZE, False
 
@@ -67,7 +67,7 @@ class _ComparingDecoder:
 
 
 def capture_fault(model: Model, sources: Sequence[list[int]] = ()) -> str | None:
-    """What is wrong with the model's captured steps, if anything."""
+    """What is wrong with the model's CUDA graphs, or None if they work."""
     sources = sources or _made_up_sources(model)
     tokens = model.batch_size.search_tokens
     try:
@@ -86,13 +86,13 @@ def capture_fault(model: Model, sources: Sequence[list[int]] = ()) -> str | None
 
 
 def _made_up_sources(model: Model) -> list[list[int]]:
-    """Of ids that every vocabulary has."""
+    """Three sentences, made of token ids that every vocabulary has."""
     lengths = (min(each, model.card.max_length - 1) for each in (9, 4, 14))
     return [[*(3 + (at * n) % 13 for at in range(n)), model.card.end_id] for n in lengths]
 
 
 def _search(model: Model, decoder: _ComparingDecoder, sources: Sequence[list[int]]) -> None:
-    """The sentences join some steps apart, so that the batch changes its bucket."""
+    """Add the sentences a few steps apart, so that the batch has to change its bucket."""
     search, running, steps = BeamSearch(model, decoder), 0, min(_STEPS, model.card.max_length)
     for step in range(_STEPS_APART * len(sources) + steps):
         index, phase = divmod(step, _STEPS_APART)

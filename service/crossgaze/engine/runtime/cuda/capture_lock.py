@@ -6,17 +6,18 @@ from contextlib import contextmanager
 
 
 class _CaptureLock:
-    """Take no other lock under it that a thread may hold while it frees a model."""
+    """A readers-writer lock in which a capture is the writer. While holding it, never take a lock
+    that another thread may hold as it frees a model."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._users: set[int] = set()  # threads
-        self._capturers: set[int] = set()  # waiting or at work
+        self._users: set[int] = set()  # the threads inside `shared`
+        self._capturers: set[int] = set()  # the threads that are capturing, or waiting to
         self._one_capture = threading.Lock()
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        """For all work with a GPU."""
+        """Hold this around all work with a GPU."""
         thread = threading.get_ident()
         if thread in self._users or thread in self._capturers:
             yield
@@ -31,7 +32,7 @@ class _CaptureLock:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """For a capture, which may begin inside `shared`."""
+        """Hold this around a capture. It may be taken inside `shared`."""
         thread = threading.get_ident()
         with self._changed:
             was_user = thread in self._users

@@ -1,6 +1,6 @@
-"""The few calls of CUDA's runtime that ONNX Runtime does not pass on.
+"""Call the few functions of the CUDA runtime that ONNX Runtime does not expose.
 
-Its own device buffers come from an arena that never shrinks, and its copies always wait.
+ONNX Runtime's own device buffers come from an arena that never shrinks, and its copies block.
 """
 
 import ctypes
@@ -25,7 +25,7 @@ _NON_BLOCKING = 1
 
 @cache
 def _runtime() -> ctypes.CDLL:
-    """The copy that ONNX Runtime has loaded."""
+    """The CUDA runtime library that ONNX Runtime has loaded."""
     major = ort.cuda_version.partition(".")[0]
     name = f"cudart64_{major}.dll" if sys.platform == "win32" else f"libcudart.so.{major}"
     runtime = ctypes.CDLL(name)
@@ -36,7 +36,8 @@ def _runtime() -> ctypes.CDLL:
 def _call(name: str, *arguments: object) -> None:
     runtime = _runtime()
     if status := getattr(runtime, name)(*arguments):
-        runtime.cudaGetLastError()  # or ONNX Runtime would find it after its next kernel
+        # clear it, or ONNX Runtime would report it after its next kernel
+        runtime.cudaGetLastError()
         cause = f"{name}: {(runtime.cudaGetErrorString(status) or b'error').decode()}"
         raise MemoryError(cause) if status == _OUT_OF_MEMORY else DeviceError(cause)
 
@@ -48,7 +49,7 @@ def card_count() -> int:
 
 
 class CudaTransfer:
-    """One stream on one card."""
+    """A `DeviceTransfer` that uses one CUDA stream on one GPU."""
 
     def __init__(self, card: int) -> None:
         self._card = card
@@ -102,5 +103,5 @@ class CudaTransfer:
         _call(name, *arguments)
 
     def _release_with(self, owner: object, function: str, handle: c_void_p) -> None:
-        # At exit the driver frees it all, and may be gone before this would run.
+        # At exit the driver frees everything itself, and may already be unloaded.
         weakref.finalize(owner, getattr(_runtime(), function), handle).atexit = False

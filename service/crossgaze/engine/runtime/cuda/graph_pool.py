@@ -1,4 +1,4 @@
-"""A model's workbenches on one device: made in a few sizes, lent to batches, and bounded."""
+"""Reuse captured CUDA graphs from batch to batch, within a bound on their memory."""
 
 import logging
 import math
@@ -16,18 +16,20 @@ from crossgaze.engine.runtime.sessions import Sessions
 
 logger = logging.getLogger(__name__)
 
-# In source tokens. Each size has its own captures, so there are few.
+# The runners' capacities, in source tokens. Each needs its own captures, so there are few.
 _SIZES = (256, 2048)
-# A workbench has room for the attention of a beam this many hypotheses × source tokens wide.
+# A runner has room for the attention of any beam size × source length up to this.
 _ATTENTION_WIDTH = 512
 _MOST_IDLE = 6
-_IDLE_SHARE = 1.5  # of a full batch's size
-_MOST_SHAPES = 96  # a session cannot forget a capture, so after so many it is replaced
+_IDLE_SHARE = 1.5  # idle runners may hold this many full batches in all
+_MOST_SHAPES = 96  # a session cannot drop a captured graph, so after this many it is replaced
 
 _graph_pools: WeakSet["GraphPool"] = WeakSet()
 
 
 class GraphPool:
+    """Lends `GraphRunner`s to one model's batches, and keeps a few idle ones for reuse."""
+
     def __init__(
         self, sessions: Sessions, batch_tokens: int, *, captures: bool, is_trial: bool = False
     ) -> None:
@@ -39,28 +41,28 @@ class GraphPool:
         self._zero: Allocation = sessions.transfer.allocate(np.dtype(sessions.float).itemsize)
         sessions.transfer.zero(self._zero)
         sessions.transfer.wait()
-        self._idle: list[tuple[int, GraphRunner]] = []  # with its size; the longest idle is first
+        self._idle: list[GraphRunner] = []  # the longest idle comes first
         self._lock = threading.Lock()
         _graph_pools.add(self)
 
-    def lend(self, bucket: Bucket) -> tuple[int, GraphRunner]:
+    def lend(self, bucket: Bucket) -> GraphRunner:
         sizes = [*(each for each in _SIZES if each < self._batch_tokens), self._batch_tokens]
         size = next((each for each in sizes if each >= bucket.tokens), bucket.tokens)
         with self._lock:
-            for index, (own_size, idle) in enumerate(self._idle):
-                if own_size == size and idle.holds(bucket):
+            for index, idle in enumerate(self._idle):
+                if idle.tokens == size and idle.holds(bucket):
                     return self._idle.pop(index)
         beam_size = max(bucket.beam_size, _ATTENTION_WIDTH // bucket.length)
         widest = Bucket(size // bucket.length, beam_size, bucket.length)
         room = {name: math.prod(at) for name, at in state_shapes(self._dimensions, widest).items()}
-        return size, GraphRunner(self._sessions, room, captures=self.captures)
+        return GraphRunner(self._sessions, size, room, captures=self.captures)
 
-    def take_back(self, size: int, runner: GraphRunner) -> None:
-        if size > self._batch_tokens or len(runner.steps) > _MOST_SHAPES:
+    def take_back(self, runner: GraphRunner) -> None:
+        if runner.tokens > self._batch_tokens or len(runner.steps) > _MOST_SHAPES:
             return
         with self._lock:
-            idle = self._idle = [*self._idle, (size, runner)][-_MOST_IDLE:]
-            while sum(size for size, _ in idle) > _IDLE_SHARE * self._batch_tokens:
+            idle = self._idle = [*self._idle, runner][-_MOST_IDLE:]
+            while sum(each.tokens for each in idle) > _IDLE_SHARE * self._batch_tokens:
                 del idle[0]
 
     def free_idle(self) -> bool:
@@ -82,7 +84,7 @@ class GraphPool:
         into: Mapping[str, Tensor],
         into_lanes: NDArray[np.int64],
     ) -> None:
-        """One run copies all state. If the token state is not given, it is cleared."""
+        """Copy lanes of all state tensors in one run. Token state that is not given is zeroed."""
         zero = Tensor((1, 1, 1, 1), self._zero.address)
         place = self._sessions.device.name, self._sessions.device.card, self._sessions.float
         binding = self._move.io_binding()
@@ -97,5 +99,5 @@ class GraphPool:
 
 
 def free_idle_runners() -> bool:
-    """Of every model, for when a card is full. Gives whether there were any."""
+    """Free every model's idle runners, when a GPU is full. Returns whether there were any."""
     return any([each.free_idle() for each in list(_graph_pools)])  # noqa: C419, since all must run

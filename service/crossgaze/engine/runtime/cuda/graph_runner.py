@@ -1,7 +1,7 @@
-"""Device memory for one batch of fixed shapes, with the session that captures its steps.
+"""Capture a batch's decoding step as a CUDA graph for each shape, and replay it.
 
 A replay uses the addresses of its capture. So the memory, the session and its captured graphs
-belong to one object, which never changes an address and is freed whole.
+belong to one `GraphRunner`, which never changes an address and is freed as a whole.
 """
 
 import math
@@ -16,7 +16,7 @@ from crossgaze.engine.decoders.buckets import MIXES, Bucket, Shape, state_shapes
 from crossgaze.engine.runtime.cuda.capture_lock import capture_lock
 from crossgaze.engine.runtime.sessions import Sessions
 
-_ALIGNMENT = 256  # bytes, as of cudaMalloc
+_ALIGNMENT = 256  # bytes, the same as cudaMalloc's
 
 
 class Tensor(NamedTuple):
@@ -25,7 +25,7 @@ class Tensor(NamedTuple):
 
 
 class CaptureError(Exception):
-    """A step could not be captured. It may be run again."""
+    """A step could not be captured as a CUDA graph. It is safe to run the step again."""
 
 
 class StepShape(NamedTuple):
@@ -35,7 +35,7 @@ class StepShape(NamedTuple):
 
 
 class _PackedArrays:
-    """Arrays side by side, on the host and on the device, so that one copy carries them all."""
+    """Arrays packed into one buffer on the host and one on the device, to be copied at once."""
 
     def __init__(self, sessions: Sessions, layout: Mapping[str, tuple[DTypeLike, Shape]]) -> None:
         sizes = {name: np.dtype(of).itemsize * math.prod(at) for name, (of, at) in layout.items()}
@@ -53,7 +53,7 @@ class _PackedArrays:
 
 
 class BoundStep:
-    """The step at one shape. Fill `inputs`, have the workbench run it, and read `outputs`."""
+    """The step graph bound at one shape. Fill `inputs`, call `GraphRunner.run`, read `outputs`."""
 
     def __init__(
         self,
@@ -88,20 +88,24 @@ class BoundStep:
                 binding.bind_output(name, *place, *self.fetched.on_device(name))
 
     def set_ages(self, lanes: NDArray[np.int64], ages: NDArray[np.int16]) -> None:
-        """The slots beyond these are free."""
+        """Set the ages of the first slots, and mark the slots beyond them as free."""
         count, all_ages = ages.shape[2], self.inputs["ages"]
         all_ages[:, :, count : self._slots_in_use] = 0
         all_ages[lanes, :, :count], self._slots_in_use = ages, count
 
 
 class GraphRunner:
-    def __init__(self, sessions: Sessions, room: Mapping[str, int], *, captures: bool) -> None:
-        """`room` is each state tensor's, in numbers. It starts at one address in every bucket."""
-        self._sessions, self._room, self.captures = sessions, room, captures
+    """The device memory of one batch, with the session that captures and replays its steps."""
+
+    def __init__(
+        self, sessions: Sessions, tokens: int, room: Mapping[str, int], *, captures: bool
+    ) -> None:
+        """`tokens` is the capacity in source tokens, and `room` each state tensor's in elements."""
+        self._sessions, self._room, self.tokens, self.captures = sessions, room, tokens, captures
         self._itemsize = np.dtype(sessions.float).itemsize
         self._offsets, self.size = _side_by_side({at: n * self._itemsize for at, n in room.items()})
         self._block = sessions.transfer.allocate(self.size)
-        sessions.transfer.zero(self._block)  # idle lanes are computed too, and had better be finite
+        sessions.transfer.zero(self._block)  # idle lanes are computed too, and must not hold NaN
         sessions.transfer.wait()
         self._session = sessions.open("fixed_step", on_transfer=True, captures=captures)
         self.steps: dict[StepShape, BoundStep] = {}
@@ -123,7 +127,7 @@ class GraphRunner:
         return self.steps[shape]
 
     def run(self, step: BoundStep) -> None:
-        """A capture runs the step several times, which leaves the state as one run would."""
+        """Run a step, capturing it the first time. A capture's repeated runs are idempotent."""
         transfer = self._sessions.transfer
         transfer.upload(step.sent.device.address, step.sent.host)
         if step.has_run or not self.captures:
@@ -143,7 +147,7 @@ class GraphRunner:
         self._session = self._sessions.open("fixed_step", on_transfer=True)
 
     def read(self, tensor: Tensor, lane: int, start: int, stop: int) -> NDArray[Any]:
-        """`tensor[lane, start:stop]`. The next read writes over it."""
+        """Copy `tensor[lane, start:stop]` to the host. The next read overwrites the result."""
         _, length, *rest = tensor.shape
         row = math.prod(rest) * self._itemsize
         if (size := (stop - start) * row) > len(self._staging):
@@ -180,7 +184,7 @@ def _output_layout(shape: StepShape) -> dict[str, tuple[DTypeLike, Shape]]:
 
 
 def _side_by_side(sizes: Mapping[str, int]) -> tuple[dict[str, int], int]:
-    """Each part's offset, and the whole size."""
+    """Lay out aligned parts in one buffer. Returns each part's offset, and the total size."""
     offsets, end = {}, 0
     for name, size in sizes.items():
         offsets[name], end = end, end + size + -size % _ALIGNMENT

@@ -1,4 +1,4 @@
-"""Memory where the graphs run, at addresses that last, and copies between it and the host."""
+"""Allocate memory at fixed addresses on a model's device, and copy to and from it."""
 
 import ctypes
 import mmap
@@ -16,7 +16,7 @@ _LARGE_BLOCK = 1 << 19  # bytes
 
 @dataclass(eq=False)
 class Allocation:
-    """It is freed once nothing refers to it."""
+    """A block of device memory, which is freed once nothing refers to this object."""
 
     address: int
     size: int
@@ -24,12 +24,12 @@ class Allocation:
 
 
 class DeviceTransfer(Protocol):
-    """Copies take effect in order, and are done when `wait` returns."""
+    """A device's allocator and copier. Copies run in order, and are done when `wait` returns."""
 
     def allocate(self, size: int) -> Allocation: ...
 
     def staging(self, size: int) -> Bytes:
-        """Host memory that is quick to copy."""
+        """Allocate host memory that is quick to copy to the device (pinned, for CUDA)."""
 
     def zero(self, block: Allocation) -> None: ...
     def upload(self, address: int, array: NDArray[Any]) -> None: ...
