@@ -1,4 +1,4 @@
-"""What is to become of one translated file. Each kind of file has a plan of its own."""
+"""The steps that every kind of file goes through in `sync`, and the data that they share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,20 +18,20 @@ from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.pages.links import Site
 from crossgaze.sync.project.outputs import Output, is_in_place
 from crossgaze.sync.stored.archive import Displaced, SyncArchive
+from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import Target
-from crossgaze.sync.stored.records import History, LockRecord, Records, digest
+from crossgaze.sync.stored.records import History, LockRecord, Records
 from crossgaze.text.preprocess.glossary import Glossary
 
 TextPair = tuple[str, str]
-Reusable = dict[
-    tuple[SourceString, ...], Texts
-]  # the translations of strings that are in their places
+# The existing translations by their source strings, for equal strings that have none.
+Reusable = dict[tuple[SourceString, ...], Texts]
 
 
 @dataclass
 class FilePair:
-    """A source and its translated file, as they were read, with all that is known of them."""
+    """A source file and its translated file as they were read, with their records and settings."""
 
     output: Output
     target: Target
@@ -40,20 +40,20 @@ class FilePair:
     existing: bytes | None
     history: History
     ownership: Ownership
-    fields: Mapping[str, Any]  # of `translate_file`
+    fields: Mapping[str, Any]  # the arguments for `translate_file`
     glossary: Glossary
     site: Site
-    gloss: Gloss | None = None  # None, if no model may be loaded
+    gloss: Gloss | None = None  # None if no model may be loaded
     review: Review | None = None
-    is_resumed: bool = False  # a run that was stopped has worked on it
+    is_resumed: bool = False  # an interrupted run has worked on this file
 
     def translated(self, content: bytes) -> SourceFile:
-        """Our own output is UTF-8, whatever the source's encoding is."""
+        """The translated file with this content. It is UTF-8, whatever the source's encoding is."""
         encoding = self.file.encoding if is_in_place(self.output) else None
         return replace(self.file, name=str(self.output.path), content=content, encoding=encoding)
 
     def terms(self, texts: Iterable[str]) -> list[str]:
-        """The glossary's translations that these sources call for."""
+        """The glossary's target terms that these source texts require."""
         return sorted({each.target for text in texts for each in self.glossary.matches(text)})
 
     def terms_digest(self, texts: Iterable[str]) -> str:
@@ -65,7 +65,7 @@ class FilePair:
         return not self.glossary or all(each.casefold() in text for each in self.terms(sources))
 
     def needs_new_terms(self, record: LockRecord, terms: str, sources: Texts, texts: Texts) -> bool:
-        """Of the machine's translation. It is tried once for each change, even if it misses one."""
+        """Whether a machine translation lacks a new glossary term. Each change is tried once."""
         is_new = record.owner == "machine" and terms not in ("", record.terms)
         return is_new and not self.has_terms(sources, texts)
 
@@ -80,28 +80,33 @@ class Services(NamedTuple):
 
 
 class WriteResult(NamedTuple):
-    content: bytes | None  # None, if there is no file and none is needed
+    """A translated file's new content and records, which the caller has yet to save."""
+
+    content: bytes | None  # None if there is no file and none is needed
     records: Records
-    # Entries that have a place, each with those of its comments that have none.
+    # Archive entries that are now in the file, each with its comments that did not fit.
     placed: Sequence[tuple[Displaced, Texts]] = ()
-    displaced: Sequence[Displaced] = ()  # beside those that were foreseen
+    displaced: Sequence[Displaced] = ()  # lost in writing, besides the plan's `displaced`
 
 
 class FilePlan(ABC):
-    """The steps are taken in this order, each for all files of a language before the next."""
+    """The plan for one translated file: which translations stay, move, are made or are removed.
+
+    Each step, in the order below, is taken for all files of a language before the next one.
+    """
 
     def __init__(self, pair: FilePair) -> None:
-        """Reads both files, and refuses a faulty one."""
+        """Read both files. This raises an error if either is malformed."""
         self.pair, self.outcome = pair, Outcome(pair.review)
         self.vanished: list[tuple[str, LockRecord]] = []
-        self.offers: list[Offer] = []  # to other places
-        self.claims: list[Offer] = []  # from other places
-        self.displaced: list[Displaced] = []  # what this file is to lose
+        self.offers: list[Offer] = []  # translations that other places may take
+        self.claims: list[Offer] = []  # translations taken from other places
+        self.displaced: list[Displaced] = []  # what this file will lose
 
     @property
     @abstractmethod
     def source_digests(self) -> set[str]:
-        """By which a renamed file is known."""
+        """The digests of the source's texts, by which a renamed file is recognised."""
 
     @property
     @abstractmethod
@@ -109,10 +114,10 @@ class FilePlan(ABC):
 
     @abstractmethod
     def decide(self, vanished: Vanished) -> None:
-        """Decide what stays, what is due and what goes."""
+        """Decide which translations stay, which are due (must be made) and which are removed."""
 
     def offer_all(self) -> None:  # noqa: B027
-        """In the place of `decide`, for a file whose source is gone."""
+        """Offer every translation to other files. It replaces `decide` if the source is gone."""
 
     @property
     @abstractmethod
@@ -121,22 +126,22 @@ class FilePlan(ABC):
 
     @abstractmethod
     def follow(self, pool: OfferPool, rule: Rule) -> None:
-        """Claim translations whose sources have come here."""
+        """Claim the translations whose sources have moved here from elsewhere."""
 
     def reusable(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:
-        """The strings that others may reuse, each with whether it is the machine's."""
+        """The translations that equal strings may reuse, each with whether it is the machine's."""
         return iter(())
 
     def reuse(self, reusable: Reusable) -> None:  # noqa: B027
-        """Take the translations of equal strings."""
+        """Give each string that is still due the translation of an equal one, if there is any."""
 
     @abstractmethod
     def pairs(self) -> Iterator[TextPair]:
-        """For the memory: no drafts, and none of the machine's, which would teach it its faults."""
+        """Pairs for the translation memory. Drafts and machine translations are left out."""
 
     @abstractmethod
     def preview(self) -> None:
-        """Fill in the outcome, and do nothing. It stands in the place of `write`."""
+        """Fill in the outcome without translating anything. It replaces `write` for --check."""
 
     @abstractmethod
     def write(self, services: Services) -> WriteResult:

@@ -1,4 +1,4 @@
-"""One language's files are planned together, since a translation may go to any of them."""
+"""Sync all files of one language together, since a translation may move between any of them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,17 +22,20 @@ from crossgaze.sync.planner import content_of, plan_for, read_source
 from crossgaze.sync.project.outputs import Output, is_in_place
 from crossgaze.sync.run import SyncRun
 from crossgaze.sync.stored.archive import Displaced
+from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.lock import Target
-from crossgaze.sync.stored.records import History, Owner, digest
+from crossgaze.sync.stored.records import History, Owner
 from crossgaze.sync.strings.plan import StringsPlan
 from crossgaze.tm.index import TmIndex
 from crossgaze_base.textfile import UnreadableFileError, read_bytes
 
-FAULTS = (UnreadableFileError, RequestError)  # of one file, which do not hold up the others
+FAULTS = (UnreadableFileError, RequestError)  # these affect one file, and do not stop the others
 _EMPTY_ANDROID = b"<resources/>"
 
 
 class FileResult(NamedTuple):
+    """What became of one translated file: its outcome, or else an error."""
+
     output: Output
     outcome: Outcome | None
     error: str = ""
@@ -45,12 +48,15 @@ def results(run: SyncRun) -> Iterator[FileResult]:
 
 
 class _LanguageRun:
+    """Reads one language's files into plans, moves translations between them, and writes them."""
+
     def __init__(self, run: SyncRun, language: str, outputs: list[Output]) -> None:
         self._run, self._lock, self._language, self._outputs = run, run.lock, language, outputs
         self._plans: dict[Output, FilePlan] = {}
-        self._results: dict[Output, FileResult] = {}  # of those that have no plan
-        self._previous: dict[Target, Target] = {}  # of files that have been renamed
-        self._donors: list[FilePlan] = []  # read for their translations alone
+        self._results: dict[Output, FileResult] = {}  # for the files that need no plan, or failed
+        self._previous: dict[Target, Target] = {}  # the old name of each renamed file
+        # files that are read only for the translations that they can give
+        self._donors: list[FilePlan] = []
         self._pool, self._vanished = OfferPool(), Vanished()
         self._reusable: Reusable = {}
         self._known = [each for each in self._lock.targets if each.language == language]
@@ -106,45 +112,38 @@ class _LanguageRun:
             )
 
     def _plan(
-        self,
-        output: Output,
-        content: bytes,
-        existing: bytes | None,
-        history: History,
-        *,
-        is_donor: bool = False,
+        self, output: Output, content: bytes, existing: bytes | None, history: History
     ) -> FilePlan:
+        return plan_for(self._pair(output, content, existing, history))
+
+    def _pair(
+        self, output: Output, content: bytes, existing: bytes | None, history: History
+    ) -> FilePair:
         run, target = self._run, self._run.target_of(output)
-        kind, file, fields = read_source(
-            output, content, run.terms(output.settings, output.language)
-        )
-        if is_donor and content is existing:
-            file = replace(file, source=None)
-        # What appears beside files that the lock knows may be another branch's machine translation.
+        terms = run.terms(output.settings, output.language)
+        kind, file, fields = read_source(output, content, terms)
+        # An unrecorded file beside recorded ones may be another branch's machine translation.
         is_first = id(output.settings) not in self._begun and not history
         has_lost_lock = bool(run.archive.entries) and not self._lock.path.exists()
         unrecorded: Owner = "adopted" if is_first and not has_lost_lock else "unknown"
-        pair = FilePair(
+        return FilePair(
             output,
             target,
             kind,
             file,
             existing,
             history,
-            Ownership(unrecorded, run.accepts and not is_donor, run.adopts and not is_donor),
+            Ownership(unrecorded, run.accepts, run.adopts),
             fields,
             run.glossary(id(output.settings), output.language),
             run.site,
-            partial(self._gloss, output) if run.load and not is_donor else None,
-            Review(str(output.path), (file.source or "", file.target))
-            if run.reviews and not is_donor
-            else None,
+            partial(self._gloss, output) if run.load else None,
+            Review(str(output.path), (file.source or "", file.target)) if run.reviews else None,
             target in run.journal.targets,
         )
-        return plan_for(pair)
 
     def _follow_renames(self) -> None:
-        """The translated file goes along, with its comments and its own keys."""
+        """Detect renamed sources. Their translated files move too, with all that people added."""
         run, lock, own = self._run, self._lock, set(self._run.targets.values())
         outputs = {plan.pair.target: output for output, plan in self._plans.items()}
         new = {each: self._plans[outputs[each]] for each in outputs.keys() - set(self._known)}
@@ -170,7 +169,7 @@ class _LanguageRun:
                 self._vanished.add((key, each) for key, own in lost[old].items() for each in own)
 
     def _read_android_siblings(self) -> None:
-        """Android's keys hold in a whole folder, so one that a file lacks may stand in another."""
+        """Android's keys apply to a whole folder, so look for a missing one in the other files."""
         lacking = {
             output.path.parent: output
             for output, plan in self._plans.items()
@@ -228,8 +227,8 @@ class _LanguageRun:
         self._pool.add(offer for plan in plans for offer in plan.offers)
 
     def _read_donors(self, plans: list[FilePlan]) -> None:
-        """The language's other files: those that need nothing, those of other runs, and those
-        whose source is gone. A page that the machine alone has written has nothing to give."""
+        """Read the language's other files for translations to reuse: those that need no change,
+        that are outside this run, or whose source is gone. Some are skipped as having none."""
         lock, example = self._lock, self._outputs[0]
         outputs = {self._run.targets[each]: each for each in self._outputs}
         planned = {each.pair.target for each in self._plans.values()} | {*self._previous.values()}
@@ -246,9 +245,12 @@ class _LanguageRun:
             checked = lock.checked(target) if target in outputs else None
             with suppress(*FAULTS):
                 if (has_gifts or not checked) and (existing := content_of(path)):
-                    # Without its source, a file is read as if it were its own.
+                    # A file whose source is gone is read as if it were its own source.
                     content = content_of(source)
-                    plan = self._plan(output, content or existing, existing, history, is_donor=True)
+                    pair = self._pair(output, content or existing, existing, history)
+                    pair.file = pair.file if content else replace(pair.file, source=None)
+                    ownership = Ownership(pair.ownership.unrecorded)  # without --accept or --adopt
+                    plan = plan_for(replace(pair, ownership=ownership, gloss=None, review=None))
                     plan.decide(Vanished()) if content else plan.offer_all()
                     self._donors.append(plan)
 
@@ -270,7 +272,7 @@ class _LanguageRun:
             if (now := (source, content_of(path))) == (plan.pair.file.content, plan.pair.existing):
                 self._commit(plan, written, path)
                 return plan.outcome
-            # Translating takes a while, in which a person has saved a file.
+            # Someone saved one of the two files while it was being translated, so plan again.
             for offer in plan.claims:
                 offer.is_claimed = False
             again = self._plans[output] = self._plan(output, *now, plan.pair.history)
@@ -280,7 +282,7 @@ class _LanguageRun:
                 raise UnreadableFileError(self._results[output].error)
 
     def _commit(self, plan: FilePlan, written: WriteResult, old_path: Path) -> None:
-        """In this order, a kill at any point loses nothing."""
+        """Save the archive, journal, file and lock, in an order in which a kill loses nothing."""
         run, pair, output = self._run, plan.pair, plan.pair.output
         run.archive.add(written.displaced)
         is_changed = written.content is not None and written.content != pair.existing
@@ -334,7 +336,7 @@ class _LanguageRun:
 
 
 def _is_in_place(entry: Displaced, written: WriteResult) -> bool:
-    """A run that failed, or a merge, can leave an entry in the archive that is in its file too."""
+    """Whether an archived entry is in its file too, as after a merge or a failed run."""
     record = written.records.get(entry.key)
     if not record or entry.comments or record.owner == "machine" or record.source != entry.source:
         return False

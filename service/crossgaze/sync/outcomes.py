@@ -1,4 +1,4 @@
-"""What became of one translated file, or would, for the terminal and for a reviewer."""
+"""Count what a run did to a translated file, or would do, for the terminal and the report."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,25 +15,25 @@ DRAFT = "it is marked for review, or is still in the source's words"
 UNKNOWN = "the lock does not say who wrote it, or for which source"
 REUSED = "it has taken the translation of an equal string, which may not fit here"
 
-# What keeps --check from passing. The others are `kept`, and counts of owners.
+# Any of these counts makes --check fail. The other counts are `kept` and those of the owners.
 DUE = ("missing", "changed", "reused", "followed", "removed", "linked", "moved", "accepted")
 FAULTS = ("outdated", "broken")
-_MOST_FAULTS_NOTED = 100  # in the lock; a file with more is read by each run
+_MOST_FAULTS_NOTED = 100  # in the lock; a file with more is read again by every run
 
 
 @dataclass
 class Outcome:
-    """A paragraph counts as a string, and so does a file that is translated whole."""
+    """One translated file's counts and warnings. A paragraph or whole file counts as a string."""
 
     review: Review | None = None
     counts: Counter[str] = field(default_factory=Counter)
-    due: list[LineWarning] = field(default_factory=list)  # all lines are the source's
+    due: list[LineWarning] = field(default_factory=list)  # all line numbers are in the source file
     warnings: list[LineWarning] = field(default_factory=list)
     renamed_from: Path | None = None
     archived: int = 0
     newly_unknown: int = 0
-    has_news: bool = False  # for a reviewer, beside what was translated
-    unlisted: int = 0  # the machine's, but not of this run
+    has_news: bool = False  # whether a reviewer has something new to see, besides new translations
+    unlisted: int = 0  # machine translations from earlier runs, which the report does not list
 
     @staticmethod
     def of(checked: FileSummary) -> "Outcome":
@@ -54,7 +54,7 @@ class Outcome:
         return self.counts["missing"] + self.counts["changed"] - self.counts["copied"]
 
     def checked(self, digest: str) -> FileSummary | None:
-        """Once all that was due is done."""
+        """The summary for the lock, once all that was due is done. None if it has many faults."""
         faults = tuple(sorted(each for each in self.warnings if each.code in FAULTS))
         if len(faults) > _MOST_FAULTS_NOTED:
             return None
@@ -82,7 +82,7 @@ class Outcome:
     def note_record(
         self, record: LockRecord, old: LockRecord | None, where: Where, source: str, text: str
     ) -> None:
-        """Of a translation as it stands in the end."""
+        """Count a translation in its final state, and report it if it is outdated or unreviewed."""
         is_unknown = record.owner in ("adopted", "unknown")
         self.counts["unknown" if is_unknown else record.owner] += 1
         is_new = old is None or old.owner != record.owner

@@ -1,4 +1,4 @@
-"""Read a source and its translated file into a plan, with the settings that apply to them."""
+"""Read a source file with the settings that apply to it, and choose its kind of plan."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,7 +33,7 @@ def content_of(path: Path) -> bytes | None:
 def read_source(
     output: Output, content: bytes, terms: Mapping[str, str] | None
 ) -> tuple[FileKind, SourceFile, dict[str, Any]]:
-    """A folder holds several types, so an option goes to those that it is for."""
+    """Drop the options that do not apply to this file's type, since a folder mixes types."""
     name, fields = str(output.source), output.settings.options
     if output.source.suffix.lower() in KINDS:
         kind = kind_of(name, None, content)
@@ -55,12 +55,10 @@ def read_source(
 
 def plan_for(pair: FilePair) -> FilePlan:
     kind = pair.kind
-    if not kind.is_zipped:
-        # A page may be about git, and show such lines.
-        is_page = kind.is_one_text and b"<<<<<<<" in pair.file.content
-        if not is_page:
-            _refuse_conflict(pair.output.source, pair.file.content)
-            _refuse_conflict(pair.output.path, pair.existing or b"")
+    # A page about git may show conflict markers, so it is exempt if its source has them.
+    if not (kind.is_zipped or (kind.is_one_text and b"<<<<<<<" in pair.file.content)):
+        _refuse_conflict(pair.output.source, pair.file.content)
+        _refuse_conflict(pair.output.path, pair.existing or b"")
     if kind.resource:
         return StringsPlan(pair)
     return PagePlan(pair) if kind.is_one_text and kind.format != "xml" else WholeFilePlan(pair)

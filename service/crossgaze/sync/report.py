@@ -1,4 +1,4 @@
-"""The report of a run: what it covers, and whether it is worth an earlier one's place."""
+"""The review page of `sync --report`. It replaces an earlier one only if there is news."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +15,7 @@ class RunReport:
     def __init__(
         self, path: Path, sources: list[Path], outputs: list[Output], others: Iterable[Path]
     ) -> None:
-        """`others` are the run's other files, such as its lock."""
+        """`others` are the run's other files, such as its lock, which it must not overwrite."""
         files = (file for each in outputs for file in (each.source, each.path))
         check_output(path, [*files, *others], "the report")
         for source in sources:
@@ -42,7 +42,7 @@ class RunReport:
         self._failures.append(f"{output.path} could not be brought up to date: {cause}")
 
     def write(self) -> str:
-        """Gives a line that says what became of the report."""
+        """Write the page, and return a line for the terminal that says what became of it."""
         if self._path.is_file() and not self._has_news:
             return f"{self._path}: left as it is, since nothing was translated or became outdated"
         scope = [

@@ -15,9 +15,10 @@ from crossgaze.sync.planner import content_of
 from crossgaze.sync.project.inputs import Terms
 from crossgaze.sync.project.outputs import Output, is_in_place
 from crossgaze.sync.stored.archive import SyncArchive
+from crossgaze.sync.stored.digests import digest, digest_of_file
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import FileSummary, Lock, Target
-from crossgaze.sync.stored.records import History, digest, digest_of_file
+from crossgaze.sync.stored.records import History
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze.translator import Translator
 
@@ -119,7 +120,7 @@ class SyncRun:
             self._settings[key] = digest(
                 [json.dumps([_RULES_VERSION, *fields, terms], sort_keys=True)]
             )
-        files = (digest_of_file(each, is_zipped=False) for each in (content, existing or b""))
+        files = (digest_of_file(each) for each in (content, existing or b""))
         return digest([self._settings[key], *files, *self.site.state(output)])
 
     def still_checked(

@@ -24,12 +24,12 @@ _PRINTF = re.compile(r"%(?:(\d++)\$)?[^A-Za-z@<(]*+(?:hh?|ll?|[qztLj](?=\w))?([A
 _SURE_PRINTF = re.compile(r"(?<![\d%])%(?:\d\$)?[sd@](?![^\W\d])")
 _OTHER_ARGUMENT = re.compile(r"%\d|\$\d|:[a-z]\w*+")  # Qt's, a shell's and Laravel's
 _DATE_PATTERN = re.compile(r"(?<![%\d])%-?[BYHMbyI](?![A-Za-z])")
-_QUOTED = re.compile(r"'[^']*+(?:'|\Z)")  # MessageFormat prints that as it stands
+_QUOTED = re.compile(r"'[^']*+(?:'|\Z)")  # MessageFormat prints quoted text literally
 _COUNT = re.compile(r"(?i)count|num|\bn$|^%\d++\$[du]")
 _OPTIONAL_TAGS = frozenset({"br", "wbr"})
-# A translator may add these, and in a page may drop them.
+# A translator may add these tags, and in a page may also drop them.
 _EMPHASIS = frozenset({"b", "i", "u", "em", "strong", "sup", "sub", "small", "abbr", "dfn", "span"})
-_WRAPPERS = re.compile(r"\w++:g|mrk")  # they instruct the translator
+_WRAPPERS = re.compile(r"\w++:g|mrk")  # XLIFF tags that only instruct the translator
 _CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)", re.DOTALL)
 # A variable, a shortcode or a statement, but not a sentence in braces.
 _TEMPLATE = re.compile(r"\{\{[-\s]*+([\w.$]++)\s*+[-|(\[}]|\{(?:\{[<%]|%)[-\s]*+(/?\w++)")
@@ -38,18 +38,16 @@ _TEMPLATE = re.compile(r"\{\{[-\s]*+([\w.$]++)\s*+[-|(\[}]|\{(?:\{[<%]|%)[-\s]*+
 def string_fault(
     source_string: SourceString, forms: Sequence[str], text: str, language: str
 ) -> str | None:
-    """`forms` are all the source's, if the wording is one form of a plural."""
-    source = source_string.text
+    """What is broken in a string's translation. For a plural, `forms` are the source's forms."""
+    source, flags_of = source_string.text, source_string.dialect.flags
     if not _MAY_HAVE_SYNTAX.search(source + text) or text == source:
         return None
-    flags = source_string.dialect.flags(source) or next(
-        filter(None, map(source_string.dialect.flags, forms)), ()
-    )
+    flags = next(filter(None, map(flags_of, [source, *forms])), ())
     if MESSAGE_FORMAT in flags:
         source, text = _QUOTED.sub("", source), _QUOTED.sub("", text)
     if _DATE_PATTERN.search(source):
         return None
-    if _NAMED.findall(source) == _NAMED.findall(text):  # as most are, and it is quick to tell
+    if _NAMED.findall(source) == _NAMED.findall(text):  # a quick way out for most strings
         rest = _NAMED.sub("", f"{source} {text}")
         if not _MAY_HAVE_SYNTAX.search(rest):
             return None
@@ -71,9 +69,8 @@ def string_fault(
         lost = [each for each in lost if each not in counts[:1]]
     if lost:
         return f"it lacks the placeholder {_shown(lost[0], source)}"
-    if any(each[0] == "%" and "$" in each for each in given) and _strays(text, flags) > _strays(
-        source, flags
-    ):
+    has_printf = any(each[0] == "%" and "$" in each for each in given)
+    if has_printf and _strays(text, flags) > _strays(source, flags):
         return "it has a per cent sign that is no placeholder; write it as %%"
     if given and _is_balanced(source) and not _is_balanced(text):
         return "its braces do not pair up"
@@ -83,7 +80,7 @@ def string_fault(
 def own_plural_fault(
     source_string: SourceString, forms: Mapping[str, str], language: str
 ) -> str | None:
-    """Of a plural, by category, that a person has written for a source without one."""
+    """What is broken in plural `forms` that a person wrote for a source that is no plural."""
     given = _arguments(source_string.text, source_string.dialect.flags(source_string.text))[1]
     # An app gives a plural its count, even where the source does not show it.
     shows_count = any(map(_COUNT.search, given))
@@ -107,7 +104,7 @@ def paragraph_fault(source: str, text: str) -> str | None:
 
 
 def _arguments(text: str, flags: Sequence[str]) -> tuple[set[str], set[str]]:
-    """Those that it shows, and all that it takes. An unnamed one is known by its turn."""
+    """The arguments that a text prints, and all that it takes. Unnamed ones are numbered."""
     shown: set[str] = set()
     taken: set[str] = set()
     parts, done = [], 0
@@ -135,13 +132,13 @@ def _arguments(text: str, flags: Sequence[str]) -> tuple[set[str], set[str]]:
 
 
 def _name(placeholder: re.Match[str]) -> str:
-    """With a sign for its syntax, since a program knows only its own."""
+    """The placeholder's name, marked with its syntax, since a program knows only one syntax."""
     name = placeholder[placeholder.lastgroup or 0]
     if placeholder["single"] is not None:
         return name
-    if placeholder["python"]:  # its width is the translator's to choose
+    if placeholder["python"]:  # a translator may change its width
         return re.sub(r"\)[^A-Za-z]*+", ")", f"%{name}")
-    # Browsers match these in any case.
+    # Browser extensions match $NAME$ in any case.
     return f"{placeholder[0][0]} {name.casefold() if placeholder['dollars'] else name}"
 
 
@@ -156,7 +153,7 @@ def _other_arguments(source: str) -> Iterator[str]:
 
 
 def _shown(argument: str, text: str) -> str:
-    """As the text has it."""
+    """The argument as the text spells it, for a message."""
     for match in _NAMED.finditer(text):
         if _name(match) == argument:
             return match[0]
@@ -173,7 +170,7 @@ def _strays(text: str, flags: Sequence[str]) -> bool:
 
 
 def _may_omit_count(source_string: SourceString, language: str) -> bool:
-    """A form for none, one or two may spell its number out, unless it serves 21 or 101 too."""
+    """A form for 0, 1 or 2 may spell its number out, unless it also serves 21 or 101."""
     if source_string.number is None:
         return True
     number, rule = source_string.number[1], plural_rule(language, ordinal=False)
@@ -207,7 +204,7 @@ def _choice_fault(choice: Choice, source: Choice | None, language: str) -> str |
 
 
 def _missing_form(keys: Collection[str], language: str, *, ordinal: bool) -> str | None:
-    # One form for all numbers is a translator's choice.
+    # A translator may choose to write one form for all numbers.
     if set(keys) & set(CATEGORIES) == {"other"}:
         return None
     for form, numbers in counts_by_category(language, ordinal=ordinal).items():
@@ -229,7 +226,7 @@ def _tag_fault(source: str, text: str, *, in_page: bool) -> str | None:
         return None
     (given, was_open), (used, left_open) = _tags(source), _tags(text)
     optional = _EMPHASIS | {"code"} if in_page else frozenset()
-    # A lone word in angle brackets, such as <file>, is there to be translated.
+    # A lone word in angle brackets, such as <file>, is text to translate and not a tag.
     paired = {name for name in given if name not in was_open}
     if lost := sorted(paired - used - optional):
         return f"it lacks the tag <{lost[0]}>"
@@ -237,13 +234,13 @@ def _tag_fault(source: str, text: str, *, in_page: bool) -> str | None:
     if unpaired and (given or unpaired[0][0] == "/" or unpaired[0] in _EMPHASIS):
         return f"its tag <{unpaired[0]}> is not paired, or is wrongly nested"
     added = sorted(used - given - set(left_open) - _EMPHASIS)
-    return (
-        f"it has the tag <{added[0]}>, which the source has not" if added and not in_page else None
-    )
+    if added and not in_page:
+        return f"it has the tag <{added[0]}>, which the source has not"
+    return None
 
 
 def _tags(text: str) -> tuple[set[str], Counter[str]]:
-    """The names of its tags, and those that have no partner. An end tag's starts with a slash."""
+    """The names of the text's tags, and of those without a partner (an end tag's as "/b")."""
     names: set[str] = set()
     opened: list[str] = []
     stray: list[str] = []

@@ -15,6 +15,7 @@ from crossgaze.sync.matching.alignment import Alignable, align
 from crossgaze.sync.matching.edit_detection import Observed, owner_of_parts, with_earlier
 from crossgaze.sync.matching.moved_translations import OfferPool, Rule, Vanished
 from crossgaze.sync.stored.archive import Displaced
+from crossgaze.sync.stored.digests import digest, digest_of_file
 from crossgaze.sync.stored.paragraph_records import ParagraphKeys, as_recorded, old_records
 from crossgaze.sync.stored.records import (
     IN_MEMORY,
@@ -22,8 +23,6 @@ from crossgaze.sync.stored.records import (
     LockRecord,
     Owner,
     Records,
-    digest,
-    digest_of_file,
     record_for,
 )
 from crossgaze.sync.variants import with_variants

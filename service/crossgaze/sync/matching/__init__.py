@@ -1,1 +1,1 @@
-"""Which translation belongs to which source, and whose it is."""
+"""Work out which translation belongs to which source, and who wrote it."""

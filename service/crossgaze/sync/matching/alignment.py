@@ -1,6 +1,7 @@
-"""Align a source's paragraphs or list items with a translated file's, by way of their records.
+"""Align a source's paragraphs or list items with a translated file's, using the lock's records.
 
-What has not changed is found by its digest. What has is looked for between those, in order.
+Unchanged parts are matched by their digests. Changed ones are then matched, in order, within the
+gaps between those.
 """
 
 from bisect import bisect_left
@@ -15,17 +16,17 @@ from crossgaze.sync.matching.similarity import Features, fit, overlap, trigrams
 
 Pairs = dict[int, int]
 Score = Callable[[int, int], float]  # two are paired only if it is above 0
-# The model's own translations of some texts, to compare a person's with.
+# Machine-translates some sources, so that a person's translations can be compared with those.
 Gloss = Callable[[list[str]], list[str]]
 
 _NEVER, _BARELY, _SURELY = -1.0, 0.05, 0.45
-_CELLS = 400_000  # that one search may weigh
+_CELLS = 400_000  # the most pairs that one search may score
 _MOST_GLOSSED = 400
 _trigrams = lru_cache(2048)(trigrams)
 
 
 class Alignable(NamedTuple):
-    """A paragraph or an item. Only those of one kind translate each other."""
+    """A paragraph or a list item. Only two of the same `kind` can translate each other."""
 
     digest: Hashable
     text: str
@@ -35,24 +36,26 @@ class Alignable(NamedTuple):
 
 
 class Recorded(NamedTuple):
-    source: Alignable | None  # None, if a person added it
-    translation: Hashable
+    source: Alignable | None  # None if a person added the translation
+    translation: Hashable  # its digest
 
 
 class Alignment(NamedTuple):
-    records: Pairs  # from a held part to its record
-    sources: Pairs  # from a held part to its source
-    successors: Pairs  # from a record to what its source has become
+    """The correspondences, by index, between existing translations, records and sources."""
+
+    records: Pairs  # from an existing translation to its record
+    sources: Pairs  # from an existing translation to its source
+    successors: Pairs  # from a record to the current version of its source
 
 
 def align(
     recorded: Sequence[Recorded],
     sources: Sequence[Alignable],
-    held: Sequence[Alignable],
+    existing: Sequence[Alignable],
     gloss: Gloss | None,
     known: Alignment | None = None,
 ) -> Alignment:
-    """`known` has the pairs that ids have settled."""
+    """`known` has the pairs that the items' ids have already decided."""
     known = known or Alignment({}, {}, {})
     olds = [each.source or Alignable(object(), "", "added") for each in recorded]
     translations = [each.translation for each in recorded]
@@ -62,42 +65,42 @@ def align(
     for ours, theirs in _gaps(successors, len(olds), len(sources)):
         successors |= _best(ours, theirs, lambda a, b: _succession(olds[a], sources[b]))
 
-    held_by_record = _equal(translations, _digests(held), _inverse(known.records))
-    # Each record, and among them each new source, for which a merge may have brought a text.
+    existing_by_record = _equal(translations, _digests(existing), _inverse(known.records))
+    # New sources go among the records, since a merge may have brought translations for them.
     places = list(_interleaved(len(olds), len(sources), successors))
     parts = [sources[at] if is_new else olds[at] for is_new, at in places]
     index = {at: place for place, (is_new, at) in enumerate(places) if not is_new}
-    for at, source in successors.items():  # a record does not say what shape its part had
+    for at, source in successors.items():  # a record does not store its part's shape
         parts[index[at]] = olds[at]._replace(shape=sources[source].shape)
-    found = {index[at]: own for at, own in held_by_record.items()}
-    for everyone, theirs in _gaps(found, len(places), len(held)):
+    found = {index[at]: own for at, own in existing_by_record.items()}
+    for everyone, theirs in _gaps(found, len(places), len(existing)):
         theirs = [at for at in theirs if at not in known.sources]
         new = {at for at in everyone if places[at][0]}
         old = [at for at in everyone if at not in new]
         gone = {at for at in old if places[at][1] not in successors and parts[at].kind != "added"}
         ours = _likeliest(everyone, new, gone, len(theirs)) if old else []
-        edits = _translations(parts, held, ours, theirs, gloss, is_edit=True)
-        held_by_record |= {places[at][1]: own for at, own in edits.items() if at not in new}
+        edits = _translations(parts, existing, ours, theirs, gloss, is_edit=True)
+        existing_by_record |= {places[at][1]: own for at, own in edits.items() if at not in new}
 
-    records = _inverse(held_by_record)
+    records = _inverse(existing_by_record)
     by_source = _inverse(known.sources)
     for at, record in records.items():
         if record in successors and at not in known.sources:
             by_source.setdefault(successors[record], at)
     taken = set(successors.values())
     new_sources = [object() if at in taken else each.digest for at, each in enumerate(sources)]
-    new_held = [object() if at in records else each.digest for at, each in enumerate(held)]
-    copies = unique_pairs(new_sources, new_held)
+    new_existing = [object() if at in records else each.digest for at, each in enumerate(existing)]
+    copies = unique_pairs(new_sources, new_existing)
     by_source = _joined(by_source, {at: copies[at] for at in in_order(copies)})
-    for ours, theirs in _gaps(by_source, len(sources), len(held)):
+    for ours, theirs in _gaps(by_source, len(sources), len(existing)):
         ours = [at for at in ours if at not in taken]
         theirs = [at for at in theirs if at not in records]
-        by_source |= _translations(sources, held, ours, theirs, gloss, is_edit=False)
+        by_source |= _translations(sources, existing, ours, theirs, gloss, is_edit=False)
     return Alignment(records, _inverse(by_source), successors)
 
 
 def in_order(pairs: Mapping[int, int]) -> list[int]:
-    """The most keys whose values rise as they do. The others have moved."""
+    """The keys of the longest increasing subsequence. The other keys count as moved."""
     ends: list[int] = []  # the least value that ends a run of each length
     last_keys: list[int] = []
     previous: dict[int, int | None] = {}
@@ -113,7 +116,7 @@ def in_order(pairs: Mapping[int, int]) -> list[int]:
 
 
 def _interleaved(olds: int, sources: int, successors: Pairs) -> Iterator[tuple[bool, int]]:
-    """Whether each is a new source or a record, and its index among those."""
+    """Merge the records and the new sources in order, as (is a new source, index)."""
     records, following, last = _inverse(successors), defaultdict[int, list[int]](list), -1
     for at in range(sources):
         last = records.get(at, last)
@@ -124,8 +127,8 @@ def _interleaved(olds: int, sources: int, successors: Pairs) -> Iterator[tuple[b
 
 
 def _likeliest(everyone: list[int], new: set[int], gone: set[int], count: int) -> list[int]:
-    """Those that `count` unrecorded texts are for. As a rule they are edits of the recorded ones,
-    but the same change may have removed, or added, a source together with its translation."""
+    """Guess which places `count` unrecorded texts belong to. Usually they are edits of recorded
+    texts, but a person may also have added or removed a source together with its translation."""
     readings = [tuple(at for at in everyone if at not in out) for out in (new, gone, new | gone)]
     fitting = {each for each in readings if len(each) == count}
     if len(fitting) == 1:
@@ -160,7 +163,7 @@ def unique_pairs(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> Pairs:
 
 
 def _equal(ours: Sequence[Hashable], theirs: Sequence[Hashable], known: Pairs) -> Pairs:
-    """Of those that are repeated, each is paired with the one among the same neighbours."""
+    """Pair equal digests. A repeated one is paired with the one that has the same neighbours."""
     pairs = _joined(known, unique_pairs(ours, theirs))
     for left, right in list(_gaps(pairs, len(ours), len(theirs))):
         a, b = [ours[at] for at in left], [theirs[at] for at in right]
@@ -177,7 +180,7 @@ def _equal(ours: Sequence[Hashable], theirs: Sequence[Hashable], known: Pairs) -
 
 
 def _gaps(pairs: Pairs, ours: int, theirs: int) -> Iterator[tuple[list[int], list[int]]]:
-    """What is not yet paired on each side, between two pairs that are in order."""
+    """The unpaired indices on both sides, for each gap between two pairs that are in order."""
     paired, used = set(pairs), set(pairs.values())
     last = -1, -1
     for pair in [*((at, pairs[at]) for at in in_order(pairs)), (ours, theirs)]:
@@ -189,7 +192,7 @@ def _gaps(pairs: Pairs, ours: int, theirs: int) -> Iterator[tuple[list[int], lis
 
 
 def _reworded(olds: Sequence[Alignable], sources: Sequence[Alignable], pairs: Pairs) -> Pairs:
-    """Those that are so alike that they are the same, even if they have moved."""
+    """Pair old and new sources that are very similar, even if they have moved."""
     used = set(pairs.values())
     ours = [at for at, each in enumerate(olds) if at not in pairs and each.text]
     theirs = [at for at in range(len(sources)) if at not in used]
@@ -212,21 +215,21 @@ def _succession(old: Alignable, new: Alignable) -> float:
 
 def _translations(
     sources: Sequence[Alignable],
-    held: Sequence[Alignable],
+    existing: Sequence[Alignable],
     ours: list[int],
     theirs: list[int],
     gloss: Gloss | None,
     *,
     is_edit: bool,
 ) -> Pairs:
-    """By length and by what a translator copies; where that leaves doubt, by the model too."""
+    """Pair sources with translations by length and copied tokens, and in doubt by the model."""
     if not (ours and theirs):
         return {}
     features = cache(Features.of)
     diagonal = dict(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else {}
 
     def plain(a: int, b: int) -> float:
-        source, translation = sources[a], held[b]
+        source, translation = sources[a], existing[b]
         if source.kind == "added":
             return _SURELY / 2
         if source.kind != translation.kind:
@@ -237,9 +240,9 @@ def _translations(
         return score - 0.3 * (source.shape != translation.shape)
 
     def floored(a: int, b: int) -> float:
-        """With as many on each side, the place is a sign too. An edit may change anything."""
+        """With equally many on both sides, position is evidence. An edit may change anything."""
         score = plain(a, b)
-        may_pair = diagonal.get(a) == b and (is_edit or sources[a].kind == held[b].kind)
+        may_pair = diagonal.get(a) == b and (is_edit or sources[a].kind == existing[b].kind)
         return max(score, _BARELY) if may_pair else score
 
     if diagonal and (
@@ -256,12 +259,12 @@ def _translations(
     )
 
     def agreement(a: int, b: int) -> float:
-        return overlap(glosses[a], features(held[b].text).trigrams)
+        return overlap(glosses[a], features(existing[b].text).trigrams)
 
     def glossed(a: int, b: int) -> float:
-        if a not in glosses or sources[a].kind != held[b].kind:
+        if a not in glosses or sources[a].kind != existing[b].kind:
             return floored(a, b)
-        # A heading may be put in quite other words, but a paragraph hardly.
+        # A heading may be translated very freely, but a long paragraph seldom is.
         trust = min(1, 0.2 + len(sources[a].text) / 100)
         score = max(plain(a, b), 0) + _SURELY / 2 + 3 * trust * (agreement(a, b) - 0.35)
         return max(score, _BARELY) if is_edit else score
@@ -272,21 +275,21 @@ def _translations(
         return pairs
     pairs = _best(ours, theirs, glossed)
     shifted = [(a, b) for a, b in pairs.items() if diagonal.get(a) != b]
-    if diagonal and all(sources[a].kind == held[b].kind for a, b in diagonal.items()):
-        # As many of the same kinds are in the same order, unless one is surely another's.
+    if diagonal and all(sources[a].kind == existing[b].kind for a, b in diagonal.items()):
+        # Equally many of the same kinds pair up in order, unless one clearly belongs elsewhere.
         is_shifted = any(a in glosses and agreement(a, b) > 0.5 for a, b in shifted)
         pairs = pairs if is_shifted else diagonal
-    # What is left on both sides in one place is a free translation, or an old one.
+    # What is left on both sides of one gap is a free translation, or an outdated one.
     places = {ours.index(a): theirs.index(b) for a, b in pairs.items()}
     for left, right in _gaps(places, len(ours), len(theirs)):
         own = [(ours[a], theirs[b]) for a, b in zip(left, right, strict=False)]
-        if len(left) == len(right) and all(sources[a].kind == held[b].kind for a, b in own):
+        if len(left) == len(right) and all(sources[a].kind == existing[b].kind for a, b in own):
             pairs |= own
     return pairs
 
 
 def _best(ours: list[int], theirs: list[int], score: Score) -> Pairs:
-    """The pairs in order whose scores add up to most. Long lists are searched near the diagonal."""
+    """The ordered pairs with the highest total score. Long lists are searched near the diagonal."""
     rows, width = len(ours), len(theirs)
     reach = max(8, _CELLS // (2 * rows))
     # For each column, the best total up to it, with its pairs as a linked list.

@@ -1,4 +1,4 @@
-"""Whose a translation is, and whether it still fits its source."""
+"""Decide whether a person has edited a translation, and whether it still fits its source."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,29 +6,31 @@ from typing import NamedTuple
 from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.stored.records import ANY_SOURCE, NO_SOURCE, LockRecord, Owner
 
-_EARLIER_KEPT, _EARLIER_DIGITS = 4, 8
+_EARLIER_KEPT, _EARLIER_DIGITS = 4, 8  # how many earlier digests a record keeps, and their length
 
 
 class Observed(NamedTuple):
-    """A translation as its file has it now, beside its source."""
+    """A translation and its source as the files have them now, to compare with their record."""
 
-    source: str  # digests
+    source: str  # a digest, as is `translation`
     translation: str
     texts: Texts  # of the source
     terms: str = ""
     is_approved: bool = False
     needs_review: bool = False
-    is_untranslated: bool = False  # it has the source's own words
+    is_untranslated: bool = False  # it is still the same as its source
 
 
 @dataclass(frozen=True)
 class Ownership:
-    unrecorded: Owner  # of a text that the lock does not know
-    accepts: bool = False  # a person has looked at all that is outdated
-    adopts: bool = False  # a person vouches for all whose origin is not known
+    """A run's rules for who owns a translation: the machine, a person, or someone unknown."""
+
+    unrecorded: Owner  # the owner of a translation that the lock does not know
+    accepts: bool = False  # --accept: a person has checked everything that is outdated
+    adopts: bool = False  # --adopt: a person vouches for everything of unknown origin
 
     def judge(self, old: LockRecord | None, now: Observed) -> LockRecord | None:
-        """The record of a translation that stays. None, if it is the machine's and is stale."""
+        """The new record of a translation that stays, or None for a stale machine translation."""
         is_edited = old is None or old.translation != now.translation
         owner, is_current = self._origin(old, now)
         if owner == "machine" and not now.is_approved:
@@ -37,7 +39,7 @@ class Ownership:
         if now.needs_review or (now.is_untranslated and (is_edited or owner == "draft")):
             owner = "draft"
         elif now.is_approved:
-            # Taking the mark off an outdated draft approves it for the new source.
+            # Removing the review mark from an outdated draft approves it for the new source.
             is_current |= bool(old and owner == "draft" and old.outdated == now.source)
             owner = "person"
         elif self.adopts and owner in ("adopted", "unknown"):
@@ -62,7 +64,7 @@ class Ownership:
         return LockRecord(source, translation, "person" if is_approved else owner, texts)
 
     def _origin(self, old: LockRecord | None, now: Observed) -> tuple[Owner, bool]:
-        """By the lock alone: its owner, and whether it was written for this source."""
+        """Its owner, and whether it was written for the current source, going by the lock alone."""
         if old is None:
             return self.unrecorded, True
         if not old.source:
@@ -72,19 +74,19 @@ class Ownership:
         if _is_earlier(old, now):
             return "unknown", False
         if old.source == now.source:
-            # On another branch, a new term may have made the machine translate it again.
+            # A new glossary term may have made another branch translate it again.
             is_doubtful = old.owner == "machine" and now.terms not in ("", old.terms)
             return "unknown" if is_doubtful else "person", True
         if old.outdated in (now.source, ANY_SOURCE):
             return "person", True
-        # Both have changed. That may be a person's work, or a run's whose lock was not merged.
-        # Whoever changes both for a person's text means them to fit, but the first edit of
-        # the machine's may have been made for either source.
+        # Both have changed, by a person's hand or by a run whose lock was not merged. If the text
+        # was a person's, the two are meant to fit. The first edit of a machine translation may have
+        # been made for either source.
         return "unknown", old.owner != "machine"
 
 
 def with_earlier(old: LockRecord | None, new: LockRecord) -> LockRecord:
-    """`new`, which remembers the translations that its key had for other sources.
+    """`new`, with the digests of the translations that its key had for earlier sources.
 
     One of those can come back in a merge or a revert, and must not be taken for a correction.
     """
@@ -99,13 +101,13 @@ def with_earlier(old: LockRecord | None, new: LockRecord) -> LockRecord:
 
 
 def owner_of_parts(old: LockRecord, now: LockRecord) -> Owner:
-    """A lock of version 1 has one record for a document, and cannot say who wrote what in it."""
+    """The owner of a document's paragraphs, given a version 1 lock's one record for them all."""
     if now.owner == "machine":
         return "machine"
     return "unknown" if old.owner == "machine" else "adopted"
 
 
 def _is_earlier(old: LockRecord, now: Observed) -> bool:
-    """If its source has changed too, both may have been put back together."""
+    """Whether an earlier translation has come back, without its source being reverted too."""
     has_same_source = now.source in (old.source, old.outdated)
     return has_same_source and now.translation[:_EARLIER_DIGITS] in old.earlier.split(",")

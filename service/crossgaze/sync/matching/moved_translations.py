@@ -1,4 +1,7 @@
-"""The translations of one language that have lost their place, for the sources that lack one."""
+"""Let a translation follow its source when that moves to another key or file.
+
+Plans offer the translations that have lost their place, and sources that lack one claim them.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -10,42 +13,47 @@ from crossgaze.formats.resources.android import android_source_string
 from crossgaze.formats.resources.resource import Texts
 from crossgaze.sync.matching.similarity import has_same_words, likeness, words
 from crossgaze.sync.stored.archive import WHOLE_FILE, Displaced
+from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.lock import Target
-from crossgaze.sync.stored.records import IN_MEMORY, OWNERS, LockRecord, digest
+from crossgaze.sync.stored.records import IN_MEMORY, OWNERS, LockRecord
 from crossgaze.text.language.plurals import CATEGORIES
 
-# Each is tried for all files before the next, so that the surest claim wins.
+# Each rule is tried for all files before the next one, so that the surest claim wins.
 Rule = Literal["same key", "same source", "similar source"]
 RULES: tuple[Rule, ...] = ("same key", "same source", "similar source")
 
 _CATEGORY = re.compile(rf"(?:.*_)?({'|'.join(CATEGORIES)})")
-_SPECIAL = re.compile(r"""[\\<>&'"*_`\[\]|#@?\n]""")  # in some format
+_SPECIAL = re.compile(r"""[\\<>&'"*_`\[\]|#@?\n]""")  # characters that some format must escape
 _PLACEHOLDER = re.compile(r"[%$]?\{+\s*[\w.]*|%[\d$]*[a-z@]|</?\w+")
 _RAREST_WORDS, _COMMONEST, _COMPARED = 6, 300, 8
 
 
 @dataclass(eq=False)
 class Offer:
+    """A translation that another place may claim."""
+
     entry: Displaced
-    is_recent: bool = True  # it has lost its place in this run
-    on_claim: Callable[["Need"], None] | None = None  # for one that is still in its place
+    is_recent: bool = True  # it lost its place in this run, and not in an earlier one
+    on_claim: Callable[["Need"], None] | None = None  # set if it is still in place, to vacate that
     is_claimed: bool = False
 
 
 class Need(NamedTuple):
-    """A source without a translation that is up to date."""
+    """A source that lacks an up-to-date translation, and so may claim an offer."""
 
     target: Target
     key: str
     syntax: str
     source: str  # a digest
     texts: Texts
-    forms: int = 1  # that its translation must have
-    least_alike: float = 1  # another source must be, for its translation to follow as outdated
+    forms: int = 1  # how many plural forms its translation must have
+    least_alike: float = 1  # how similar another source must be for its translation to follow
     peoples_only: bool = False
 
 
 class OfferPool:
+    """The translations on offer in one language, indexed by their source, key and words."""
+
     def __init__(self) -> None:
         self._by_source: dict[str, list[Offer]] = defaultdict(list)
         self._by_key: dict[str, list[Offer]] = defaultdict(list)
@@ -73,10 +81,11 @@ class OfferPool:
             names = dict.fromkeys([need.source, _without_family(need.source, need.texts)])
             same = [each for name in names for each in self._by_source.get(name, ()) if name]
             if rule == "same key":
-                # Android's keys hold in all files of a folder, so a text can stand in another.
-                strays = (each for each in self._by_key.get(need.key, ()) if not each.entry.source)
+                # Android's keys apply to a whole folder, so the text may be in another file.
+                keyed, folder = self._by_key.get(need.key, ()), need.target.folder
+                nearby = (each for each in keyed if each.entry.target.folder == folder)
                 same = [each for each in same if each.entry.key == need.key]
-                same += [each for each in strays if each.on_claim and _are_siblings(each, need)]
+                same += [each for each in nearby if each.on_claim and not each.entry.source]
             fitting = (each for each in same if _fits(each, need))
             found = min(fitting, key=lambda each: _rank(each, need), default=None)
         if found:
@@ -86,7 +95,7 @@ class OfferPool:
         return found
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        """For the memory."""
+        """The pairs for the translation memory."""
         for entry in (each.entry for each in self._offers if each.entry.owner in IN_MEMORY):
             if entry.source_texts and entry.source_texts[0] != entry.texts[0]:
                 read = android_source_string if entry.syntax == "android" else str
@@ -113,13 +122,13 @@ class OfferPool:
 
 
 class Vanished:
-    """The records whose translations are no longer at their keys. A person may have moved them."""
+    """Records whose translations are missing from their keys, in case a person has moved them."""
 
     def __init__(self) -> None:
         self._by_translation: dict[str, list[tuple[str, LockRecord]]] = defaultdict(list)
 
     def add(self, records: Iterable[tuple[str, LockRecord]]) -> None:
-        """Each after its key."""
+        """Add (key, record) pairs."""
         for key, record in records:
             if record.source and not record.is_intent:
                 self._by_translation[record.translation].append((key, record))
@@ -142,13 +151,9 @@ def is_same_source(entry: Displaced, need: Need) -> bool:
 
 
 def _without_family(source: str, texts: Texts) -> str:
-    """The source of a plural's form has its key, of which only the category outlasts a rename."""
+    """A plural form's digest without the stem of its key, so that it survives a rename."""
     category = _CATEGORY.fullmatch(texts[1]) if len(texts) == 2 else None
     return digest([texts[0], category[1]]) if category else source
-
-
-def _are_siblings(offer: Offer, need: Need) -> bool:
-    return offer.entry.target.name.rpartition("/")[0] == need.target.name.rpartition("/")[0]
 
 
 def _fits(offer: Offer, need: Need) -> bool:
@@ -177,7 +182,7 @@ def _rank(offer: Offer, need: Need) -> tuple[object, ...]:
 
 
 def _alikeness(offer: Offer, need: Need) -> float:
-    """0 if the translation may not follow."""
+    """How similar the offer's source is to the need's, or 0 if its translation may not follow."""
     entry = offer.entry
     is_string = need.key.startswith("/")
     if not entry.source_texts or len(entry.source_texts) != len(need.texts):
@@ -190,7 +195,7 @@ def _alikeness(offer: Offer, need: Need) -> float:
         return 0
     if has_same_words(old, new):
         return 1 + likeness(old, new) / 2
-    # A key that keeps its name is a sign of its own.
+    # An unchanged key is evidence in itself, so less similarity is needed.
     keeps_name = is_string and entry.key == need.key
     least = need.least_alike - 0.3 * (keeps_name and offer.is_recent)
     alike = likeness(old, new) if (offer.is_recent or keeps_name) and least < 1 else 0

@@ -1,4 +1,4 @@
-"""Know a file that has been renamed by what it holds, as git does."""
+"""Recognise a renamed file by its content, as git does."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -13,11 +13,11 @@ _LEAST_SHARED = 0.5
 def predecessors(
     new: Mapping[Target, FilePlan], lost: Mapping[Target, History]
 ) -> dict[Target, Target]:
-    """For files that the lock does not know, the one that each has been, if any."""
+    """Map each file that the lock does not know to the lost file that it was, if there is one."""
     holders: dict[tuple[int, str], list[Target]] = defaultdict(list)
     sizes: Counter[tuple[int, Target]] = Counter()
     for target, history in lost.items():
-        # Code, tags and ids are copied, and are alike in many files.
+        # Leave out what is copied, such as code, tags and ids, which many files have in common.
         records = [each for own in history.values() for each in own if each[0] != each[1]]
         for side in (0, 1):  # the source's digest, and the translation's
             for digest in {str(each[side]) for each in records}:

@@ -1,4 +1,4 @@
-"""How alike two versions of a source are, and how well a text may translate another."""
+"""Measure how similar two versions of a source are, and how well a text fits as a translation."""
 
 import math
 import re
@@ -32,7 +32,7 @@ def likeness(old: str, new: str) -> float:
 
 
 def has_same_words(old: str, new: str) -> bool:
-    """Whether only punctuation, capitals or the spelling of a word have changed."""
+    """Whether only punctuation, capitals or the spelling of a word or two have changed."""
     before, after = words(old), words(new)
     if "".join(before) == "".join(after):
         return bool(before)
@@ -50,7 +50,7 @@ def _is_respelt(pair: tuple[str, str]) -> bool:
 
 
 class Features(NamedTuple):
-    """Of a text, what its translation is likely to share."""
+    """The traits of a text that its translation is likely to share."""
 
     length: float
     sentences: int
@@ -84,12 +84,12 @@ def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
 
 
 def length_gap(source: float, translation: float) -> float:
-    """0 for the usual growth. Short texts vary more, so their lengths count for less."""
+    """0 if the translation is the usual 10% longer. Short texts vary more, so they count less."""
     return abs(math.log((translation + 20) / (1.1 * source + 20)))
 
 
 def fit(source: Features, translation: Features) -> float:
-    """About 0.7 for a usual translation, and below 0 for what can hardly be one."""
+    """A score of about 0.7 for a typical translation, and below 0 for an unlikely one."""
     score = 0.6 - 1.2 * length_gap(source.length, translation.length)
     score += 0.8 * overlap(source.trigrams, translation.trigrams)
     score += 0.1 if source.sentences == translation.sentences else 0

@@ -1,1 +1,1 @@
-"""Markdown, MDX, HTML and plain text, which go by paragraph."""
+"""Sync Markdown, MDX, HTML and plain text, paragraph by paragraph."""

@@ -1,4 +1,4 @@
-"""Give a person's paragraph the addresses and attributes that its source has been given."""
+"""Carry a source's changed link addresses and attributes over into a person's translation."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from crossgaze.text.spans import Edit, with_edits
 
-# What a translator copies, and a source can change without a change to its words.
+# Addresses, ids and attributes: a translator copies them, and they change apart from the words.
 _COPIED = re.compile(
     r"""(?<=\]\()[^\s()]++ | https?://[^\s()<>"']++ | \{\s?\#[^{}]++\}
     | (?:(?<=href=["'])|(?<=src=["']))[^"'<>]++
@@ -21,9 +21,9 @@ _TAG = re.compile(r"</?[A-Za-z][^<>]*+>")
 def carried_over(
     old: str, new: str, translation: str, respelt: Callable[[str], str]
 ) -> tuple[str, str]:
-    """The old source and its translation, each with what has changed in the new source.
+    """The old source and its translation, each updated with the new source's addresses.
 
-    `respelt` gives an address as a translation has it. Equal ones are taken in their order.
+    `respelt` gives an address as a translation must spell it. Equal addresses pair up in order.
     """
     before, after = list(_COPIED.finditer(old)), _COPIED.findall(new)
     theirs = list(_COPIED.finditer(translation))
@@ -43,7 +43,7 @@ def carried_over(
 
 
 def leads_astray(translation: str, old: str, new: str, respelt: Callable[[str], str]) -> bool:
-    """Whether it still has an address that its source has given up."""
+    """Whether the translation still has an address that its source has dropped."""
     given_up = set(_COPIED.findall(old)) - set(_COPIED.findall(new))
     return not {*given_up, *map(respelt, given_up)}.isdisjoint(_COPIED.findall(translation))
 
@@ -53,6 +53,6 @@ def without_addresses(text: str) -> str:
 
 
 def _kind(copied: str) -> str:
-    """An address, a heading's id, or an attribute by its name."""
+    """An attribute's name, "{" for a heading's id, or "" for an address."""
     kind = re.match(r"""[\w:-]++=["']|\{""", copied)
     return kind[0] if kind else ""

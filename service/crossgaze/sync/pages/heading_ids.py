@@ -1,39 +1,38 @@
-"""Give translated headings the ids that links name."""
+"""Give translated headings the ids that links point to."""
 
 import re
-from collections.abc import Iterable
 
 from crossgaze.sync.file_plan import FilePair
 from crossgaze.sync.pages.links import ids_in, is_built_by_mkdocs
 from crossgaze.sync.pages.paragraphs import Page, Paragraph
+from crossgaze.sync.pages.reader import PagePair
 from crossgaze.sync.pages.writer import Slot
 from crossgaze.text.markup.markdown.anchors import Anchors, anchor, linked_ids
 
-# After a heading's words, on their line.
+# What may follow a heading's words on their line: attributes in braces, and closing hashes.
 _HEADING_END = re.compile(
     r"(?P<braces> ?\\?\{[:#. /][^{}]*+\})?(?:[ \t]++#++)?[ \t]*+(?=[\r\n]|\Z)"
 )
 
 
-def keep_ids(slots: list[Slot], source: Page, held: Page, text: str, pair: FilePair) -> None:
-    """`text` is the source's."""
-    name, which = pair.file.text_format.name, pair.file.text_format.heading_ids
+def keep_ids(slots: list[Slot], pages: PagePair, pair: FilePair) -> None:
+    text, name, which = pages.text, pages.format.name, pages.format.heading_ids
     if name not in ("markdown", "mdx") or which == "none":
         return
-    _keep_old_ids(slots, held, pair)
+    _keep_old_ids(slots, pages.existing, pair)
     linked = {*pair.site.linked(pair.output), *linked_ids(text)}
     if linked or which == "all":
         anchors = Anchors(text, which, is_mdx=name == "mdx", from_outside=linked)
-        # MkDocs reads braces only with an extension.
+        # MkDocs reads ids in braces only with an extension.
         in_braces = "{#" in text or not is_built_by_mkdocs(pair.output.source)
-        for slot in _pin_headings(slots, source, anchors, linked, in_braces=in_braces):
+        for slot in _pin_headings(slots, pages.source, anchors, linked, in_braces=in_braces):
             slot.code = slot.code or "linked"
 
 
-def _keep_old_ids(slots: list[Slot], held: Page, pair: FilePair) -> None:
-    """A heading that gets new words keeps its ids, since people's own links may name them."""
-    for slot in (each for each in slots if each.code and each.held is not None):
-        was, now = held.paragraphs[slot.held or 0], slot.paragraph
+def _keep_old_ids(slots: list[Slot], existing: Page, pair: FilePair) -> None:
+    """A heading that gets new words keeps its ids, since people's own links may point to them."""
+    for slot in (each for each in slots if each.code and each.existing is not None):
+        was, now = existing.paragraphs[slot.existing or 0], slot.paragraph
         if not (now and was.kind == now.kind == "heading") or was.digest == now.digest:
             continue
         linked = pair.site.linked_in_translations(pair.output)
@@ -46,10 +45,9 @@ def _keep_old_ids(slots: list[Slot], held: Page, pair: FilePair) -> None:
 
 
 def _pin_headings(
-    slots: Iterable[Slot], source: Page, anchors: Anchors, linked: set[str], *, in_braces: bool
+    slots: list[Slot], source: Page, anchors: Anchors, linked: set[str], *, in_braces: bool
 ) -> list[Slot]:
-    """Give each heading the id that links to its source name. Gives the rows that gained one."""
-    slots = list(slots)
+    """Give each heading the id by which links reach its source. Returns the slots changed."""
     defined = ids_in(slot.paragraph.body for slot in slots if slot.paragraph)
     by_source, pinned = {slot.source: slot for slot in slots}, []
     for at, wanted in enumerate(source.paragraphs):
@@ -69,7 +67,7 @@ def _pin_headings(
 
 
 def _with_id(heading: Paragraph, name: str, spelling: str) -> Paragraph:
-    """A heading has only one pair of braces, and they must be its end."""
+    """Add an id to a heading, as an anchor if it has its one pair of braces already."""
     end = _HEADING_END.search(heading.body)
     assert end
     spelling = anchor(name) if end["braces"] else spelling

@@ -1,4 +1,4 @@
-"""Keep a site's links arriving: at its headings, its other pages and its pictures."""
+"""Keep the links of translated pages working: to headings, to other pages and to pictures."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from crossgaze.text.markup.markdown.anchors import defined_ids
 from crossgaze.util.lazy import cached_property
 
 _PAGES = (".md", ".markdown", ".mdx", ".html", ".htm")
-# A span of code matches too, so that what it holds is passed over.
+# A code span matches too, so that links inside it are skipped.
 _LINK = re.compile(
     r"""(`++)(?:(?!\1)[^\r\n])*+\1
     | (?: \]\(\s*+ | ^[ \t>]*+\[[^\]^\n]++\]:[ \t]*+ )
@@ -24,11 +24,13 @@ _LINK = re.compile(
 )
 _ADDRESS = re.compile(r"(?![A-Za-z][\w+.-]*+:|//)(?P<path>[^#?]*+)(?P<rest>[^#]*+(?:#(?P<id>.*))?)")
 _INDEXES = ("index", "_index", "readme")
-# A folder with one of these is a site of its own, so no link can lead into it from outside.
+# A folder with one of these files is a separate site, so no relative link can lead into it.
 _SITE_SETTINGS = ("mkdocs.yml", "mkdocs.yaml", "book.toml", "conf.py")
 
 
 class Site:
+    """All of a project's pages and the links between them."""
+
     def __init__(self, outputs: Sequence[Output]) -> None:
         self._outputs = [each for each in outputs if each.source.suffix.lower() in _PAGES]
         self._all = outputs
@@ -36,22 +38,20 @@ class Site:
         self._arriving = cache(self._read_arriving)
 
     def linked(self, output: Output) -> list[str]:
-        """The ids that the sources' links to this page name."""
+        """The ids in this page that the links in the source pages point to."""
         return self._ids(output, None)
 
     def linked_in_translations(self, output: Output) -> list[str]:
         return self._ids(output, output.language)
 
     def state(self, output: Output) -> list[str]:
-        """All outside a page that its translation depends on."""
+        """Everything outside a page that its translation depends on."""
         is_page = output.source.suffix.lower() in _PAGES
         return [*self.linked(output), *self._arriving(output.source)] if is_page else []
 
     def relinked(self, text: str, source: str, output: Output, is_machines: bool) -> str:
-        """A relative link that would lead nowhere from the translated page is given a new way.
-
-        So is one that was given a way from where the page stood before.
-        """
+        """Rewrite the relative links that would be broken in the translated page, including those
+        that were rewritten for a place where the page stood earlier."""
         if not (wanted := set(_addresses(source))):
             return text
         ways = {_last_part(each): self.address(each, output) for each in sorted(wanted)}
@@ -105,8 +105,8 @@ class Site:
         return sorted({*linked.get(_name(output.source), ()), *linked.get("", ())})
 
     def _read_links(self, language: str | None) -> dict[str, set[str]]:
-        """By the name of the page that they lead to. Generators make addresses in many ways, so
-        only an address's last part is trusted, and one that names no page may lead to any."""
+        """The linked ids, by page name. Site generators form addresses in many ways, so only an
+        address's last part is trusted. Ids whose page is unknown go under "", and count for all."""
         own = [each for each in self._outputs if language in (None, each.language)]
         pages = {each.path if language else each.source: each.source for each in own}
         names = {_name(each) for each in pages.values()}
@@ -138,8 +138,8 @@ def _address(link: re.Match[str]) -> str:
 
 
 def _links(page: Path) -> list[re.Match[str]]:
-    """The parts of each address that stays within the site."""
-    with suppress(OSError):  # the page is reported in its own turn
+    """The parsed addresses of the page's links that stay within the site."""
+    with suppress(OSError):  # the error is reported when that page is synced
         addresses = _addresses(page.read_text(encoding="utf-8", errors="replace"))
         return list(filter(None, map(_ADDRESS.fullmatch, addresses)))
     return []
@@ -159,7 +159,7 @@ def _absolute(path: Path) -> Path:
 
 
 def _exists(path: Path) -> bool:
-    """An address can be what no file is named."""
+    """Unlike Path.exists, this does not raise for an address that is no valid file name."""
     return os.path.exists(path)  # noqa: PTH110
 
 

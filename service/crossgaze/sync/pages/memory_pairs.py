@@ -1,4 +1,4 @@
-"""A paragraph and its translation, as the memory can read them."""
+"""Turn a paragraph and its translation into pairs for the translation memory."""
 
 import re
 from collections.abc import Iterator
@@ -7,27 +7,24 @@ from crossgaze.sync.file_plan import TextPair
 from crossgaze.sync.pages.paragraphs import MATTER, Paragraph
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
+_HEADING_SYNTAX = re.compile(r'<a id="[^"]*+"></a>|\{[^{}]*+\}\Z| [=-]{3,}\Z')
 _ITALICS = re.compile(r"(`[^`]*+`|\]\([^()]*+\))|(?<![\w*\\])([*_])(\w[^*_]*+)(?<! )\2(?![\w*])")
 
 
 def pairs_of(source: str, translation: Paragraph) -> Iterator[TextPair]:
-    """The memory reads an app's strings, so it is given the words without the block's syntax."""
+    """The memory parses its entries as plain strings, so leave out the block's own syntax."""
     texts = [source, translation.text]
-    if translation.kind == "row":
-        ours, theirs = (_CELL_BORDER.split(each) for each in texts)
-        pairs = list(zip(ours, theirs, strict=True)) if len(ours) == len(theirs) else []
-    elif translation.kind == "heading":
-        ours = [
-            re.sub(r'<a id="[^"]*+"></a>|\{[^{}]*+\}\Z| [=-]{3,}\Z', "", each) for each in texts
-        ]
-        pairs = [(ours[0], ours[1])]
+    if translation.kind == "heading":
+        texts = [_HEADING_SYNTAX.sub("", each) for each in texts]
     elif translation.kind.startswith(MATTER):
-        ours = [re.sub("^[^:=]*+.", "", each).strip().strip("\"'") for each in texts]
-        pairs = [(ours[0], ours[1])]
-    else:
-        pairs = [(source, translation.text)] if translation.is_prose else []
-    for pair in pairs:
-        # The memory knows Markdown by its links and its bold type, and one tag serves as any.
+        texts = [re.sub("^[^:=]*+.", "", each).strip().strip("\"'") for each in texts]
+    elif translation.kind != "row" and not translation.is_prose:
+        return
+    ours, theirs = (
+        _CELL_BORDER.split(each) if translation.kind == "row" else [each] for each in texts
+    )
+    for pair in zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ():
+        # The memory recognises Markdown by links and bold type, so italics become bold.
         a, b = (_ITALICS.sub(_in_bold, each).strip() for each in pair)
         yield from [(a, b)] if a and b and a != b else ()
 

@@ -1,6 +1,6 @@
-"""Cut a page into paragraphs by its structure alone, so that a translation is cut as its source is.
+"""Cut a page into paragraphs by its structure alone, so that a translation is cut like its source.
 
-Code, tags and fields of front matter are paragraphs too. Only white space lies between two.
+Code, tags and front matter fields count as paragraphs too. Only white space lies between two.
 """
 
 import re
@@ -8,13 +8,13 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from crossgaze.sync.stored.records import digest
+from crossgaze.sync.stored.digests import digest
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.html import block_tags
 from crossgaze.text.markup.markdown.lines import block_spans, body_start
 from crossgaze.text.markup.plain import text_start
 
-MATTER = "matter"
+MATTER = "matter"  # the start of the `kind` of a front matter field
 
 _KINDS = {
     "paragraph_open": "paragraph",
@@ -32,16 +32,18 @@ _GROUP = re.compile(r"(?:[^\S\r\n]*+\S[^\r\n]*+(?:\r\n?|\n|\Z))++")
 _WRAP = re.compile(r"\s*\n[\s>]*+|\s++")
 _IDS = re.compile(r'<a id="[^"<>]*+"></a>| ?\{#[^\s{}]++\}')
 _LETTER = re.compile(r"[^\W\d_]")
-_MOST_LINES = 80  # of a plain paragraph that is looked for among the records
+_MOST_LINES = 80  # of a plain text paragraph that is looked up in the records
 
 
 class Paragraph(NamedTuple):
+    """The unit that a page is synced in: a paragraph, heading, list item, row or code block."""
+
     kind: str
-    space: str  # since the one before
+    space: str  # the white space before it
     marker: str  # its first line's indent, quote marks, bullet or hashes
     body: str
     start: int  # of the body
-    is_group: bool = False  # of several, which the other language has as one
+    is_group: bool = False  # whether it is several paragraphs that the other language has as one
 
     @property
     def end(self) -> int:
@@ -54,18 +56,18 @@ class Paragraph(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The same, however it is wrapped or indented."""
+        """The body in a form that does not depend on its wrapping or indent."""
         if self.kind == "code" or self.kind.startswith(MATTER):
             return self.body_under("").replace("\r\n", "\n")
         return _WRAP.sub(" ", self.body).strip()
 
     @property
     def digest(self) -> str:
-        """Of a translation. The ids that keep a heading's links arriving are no part of it."""
+        """Its digest as a translation, which ignores the ids that `sync` adds to headings."""
         return digest([_IDS.sub("", self.text) if self.kind == "heading" else self.text])
 
     def body_under(self, marker: str) -> str:
-        """With its later lines indented to suit another marker."""
+        """The body, with its later lines indented to suit another marker."""
         old, new = (re.sub(r"[^>\s]", " ", each) for each in (self.marker, marker))
         if old == new:
             return self.body
@@ -87,8 +89,8 @@ class _Cut(NamedTuple):
 def cut(
     text: str, text_format: TextFormat, known: Container[str] = (), *, by_line: bool = True
 ) -> Page:
-    """Which lines of plain text belong together depends on their words. So `known` has the digests
-    of a translation's paragraphs, and without `by_line` only blank lines part the others."""
+    """In plain text, which lines form a paragraph depends on their words. So runs of lines whose
+    digest is `known` stay together, and without `by_line` only blank lines separate the rest."""
     if text_format.name == "html":
         cuts = _html(text)
     elif text_format.name == "text":
@@ -128,13 +130,13 @@ def _markdown(text: str, *, is_mdx: bool) -> Iterator[_Cut]:
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[_Cut]:
-    """Such as a rule, or the title of an admonition."""
+    """Lines outside any block, such as a rule or the title of an admonition."""
     for line in _VISIBLE_LINE.finditer(text, start, end):
         yield _Cut("line", line.start(), *line.span(1))
 
 
 def _html(text: str) -> Iterator[_Cut]:
-    """An element that holds only text and inline tags is one paragraph with its own tags."""
+    """An element that holds only text and inline tags is one paragraph, including its own tags."""
     tags, done = list(block_tags(text)), 0
     for tag, following in pairwise([*tags, None]):
         assert tag
@@ -164,7 +166,7 @@ def _plain(
         starts = (
             set(_block_starts(text, lines, text_format)) if by_line and len(lines) > 1 else set()
         )
-        first = at = 0  # the lines between them are not known
+        first = at = 0  # the lines between these two belong to no known paragraph
         while at < len(lines):
             ends = (
                 range(min(len(lines), at + _MOST_LINES), at, -1) if known and len(lines) > 1 else ()
@@ -184,7 +186,7 @@ def _plain(
 def _block_starts(
     text: str, lines: list[tuple[int, int]], text_format: TextFormat
 ) -> Iterable[int]:
-    """The lines that no sentence runs into."""
+    """The indices of the lines that do not continue a sentence from the line before."""
     offset, starts, at = lines[0][0], set(range(len(lines))), 0
     for section in text_format.parse(text[offset : lines[-1][1]], "").read():
         for content in (each.content for each in section.blocks if each.content.text):

@@ -1,4 +1,4 @@
-"""Where a person has split a paragraph or joined two, several are treated as one."""
+"""Where a person has split a paragraph or joined two, treat the several parts as one paragraph."""
 
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 
@@ -9,7 +9,7 @@ MOST_PARTS = 4
 
 
 def with_known_groups(page: Page, text: str, known: Container[str]) -> Page:
-    """`known` has the digests of its paragraphs and groups, as far as they are recorded."""
+    """Join the runs of paragraphs whose combined digest is in `known`, from the records."""
     paragraphs, joins, at = page.paragraphs, set[int](), 0
     while known and at < len(paragraphs):
         end = at + 1
@@ -26,7 +26,7 @@ def with_known_groups(page: Page, text: str, known: Container[str]) -> Page:
 
 
 def joined(page: Page, text: str, joins: Collection[int]) -> Page:
-    """Each of `joins` becomes one with the paragraph before it."""
+    """Join each paragraph whose index is in `joins` to the one before it."""
     paragraphs: list[Paragraph] = []
     for at, each in enumerate(page.paragraphs):
         paragraphs.append(_as_one(paragraphs.pop(), each, text) if at in joins else each)
@@ -36,9 +36,9 @@ def joined(page: Page, text: str, joins: Collection[int]) -> Page:
 def likely_joins(
     parts: list[Paragraph], wholes: list[Paragraph], pairs: Mapping[int, int], spare: Iterable[int]
 ) -> Iterator[int]:
-    """Where a `spare` part and its paired neighbour are, together, much more like the whole.
+    """The joins that make a `spare` part and its paired neighbour much more like their whole.
 
-    The parts are a translation's and the wholes the source's, or the reverse.
+    The parts are a translation's paragraphs and the wholes the source's, or the reverse.
     """
     for at in spare:
         gaps = [

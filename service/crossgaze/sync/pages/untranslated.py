@@ -1,4 +1,4 @@
-"""Tell what a translator has not come to yet from the names and terms that stay in any language."""
+"""Find the paragraphs that a translator has left untranslated, as opposed to names and terms."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,12 @@ _NO_WORDS = re.compile(r"`[^`]*+`|\{[^{}]*+\}|\S*[/_]\S*")
 
 
 def left_untranslated(
-    slots: list[Slot], wanted: list[Paragraph], held: list[Paragraph]
+    slots: list[Slot], wanted: list[Paragraph], existing: list[Paragraph]
 ) -> Iterator[Slot]:
     def is_copy(slot: Slot) -> bool:
-        if slot.old or slot.held is None:
+        if slot.old or slot.existing is None:
             return False
-        return held[slot.held].text == wanted[slot.source or 0].text
+        return existing[slot.existing].text == wanted[slot.source or 0].text
 
     for are_copies, run in groupby(slots, is_copy):
         own = [slot for slot in run if are_copies and wanted[slot.source or 0].is_prose]
@@ -28,7 +28,7 @@ def left_untranslated(
 
 
 def _is_untranslated(run: Sequence[str]) -> bool:
-    """Of neighbouring paragraphs that are as the source has them. Names have capitals."""
+    """Whether a run of paragraphs that equal their sources is prose. Names have capitals."""
     texts = [_NO_WORDS.sub(" ", without_addresses(each)).strip() for each in run]
     small = [sum(word.islower() for word in WORD.findall(each)) for each in texts]
     has_sentence = any(

@@ -1,4 +1,4 @@
-"""Put a translated page together from its paragraphs, with its own spacing where it has any."""
+"""Write a translated page from its paragraphs, keeping the spacing that it already has."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,51 +8,54 @@ from typing import NamedTuple
 from crossgaze.sync.matching.alignment import Alignment, in_order
 from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph, has_blank_line
 from crossgaze.sync.stored.archive import Displaced
-from crossgaze.sync.stored.records import LockRecord, digest
+from crossgaze.sync.stored.digests import digest
+from crossgaze.sync.stored.records import LockRecord
 from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import UnreadableFileError
 
-# After a layout's digits, for a source's paragraphs that a person has joined, and for a moved one.
+# Flags that follow the digests in a record's `layout`: a person has joined or moved the paragraph.
 JOINED, MOVED = "j", "m"
 
-_MARKER, _SPACE = slice(3), slice(3, 6)  # of a layout
+_MARKER, _SPACE = slice(3), slice(3, 6)  # the two digests in a record's `layout`
 _LINE_END = re.compile(r"\r*\n|\r")
 
 
 @dataclass(eq=False)
 class Slot:
-    """A paragraph of the page that is to be written. The numbers are its places in the others."""
+    """One paragraph of the page to be written, and what has been decided about it."""
 
-    source: int | None
-    held: int | None = None
-    old: LockRecord | None = None
-    record: LockRecord | None = None
-    paragraph: Paragraph | None = None  # None, while it is due
-    code: str = ""  # why it is not as it was
-    origin: Displaced | None = None
+    source: int | None  # its index in the source page; None for a person's own paragraph
+    existing: int | None = None  # its index in the existing translation
+    old: LockRecord | None = None  # its record in the lock
+    record: LockRecord | None = None  # its new record
+    paragraph: Paragraph | None = None  # None until it has been translated
+    code: str = ""  # why it changes, such as "missing" or "followed"
+    origin: Displaced | None = None  # the translation that it has taken from elsewhere
     is_moved: bool = False
 
 
 class VerifiedPage(NamedTuple):
     text: str
-    untranslated: list[Slot]  # whose machine translations would have changed the page's structure
-    left_out: list[Slot]  # people's own, which the page has no place for any more
+    untranslated: list[Slot]  # their machine translations would have changed the page's structure
+    left_out: list[Slot]  # people's own paragraphs, for which the page has no place
 
 
 def layout_of(source: Paragraph) -> str:
-    """By which a change to the source's marker or spacing is told from a translator's own."""
+    """Digests of the source's marker and spacing, to tell their changes from a translator's."""
     return digest([source.marker])[:3] + digest([f"{source.space}."])[:3]
 
 
 def note_moves(slots: list[Slot], found: Alignment) -> None:
-    """What a person has moved stays where it is. All else follows the source's order."""
+    """Mark the paragraphs that a person has moved. All others follow the source's order."""
     unmoved_by_source = {found.successors[at] for at in in_order(found.successors)}
     for slot in slots:
-        slot.is_moved = slot.held is not None and bool(slot.old and slot.old.layout.endswith(MOVED))
+        slot.is_moved = slot.existing is not None and bool(
+            slot.old and slot.old.layout.endswith(MOVED)
+        )
     places = {
-        slot.source or 0: slot.held
+        slot.source or 0: slot.existing
         for slot in slots
-        if slot.held is not None and not slot.is_moved
+        if slot.existing is not None and not slot.is_moved
         if slot.source in unmoved_by_source
     }
     for at in places.keys() - set(in_order(places)):
@@ -60,16 +63,25 @@ def note_moves(slots: list[Slot], found: Alignment) -> None:
 
 
 class PageWriter:
-    def __init__(self, source: Page, held: Page, line_end: str, text_format: TextFormat) -> None:
-        self._source, self._held, self._line_end, self._format = source, held, line_end, text_format
-        self._follows_source = False  # in its nesting, whatever the translated page's is
+    """Joins paragraphs into a page, with markers and spacing from the translation or the source."""
+
+    def __init__(
+        self, source: Page, existing: Page, line_end: str, text_format: TextFormat
+    ) -> None:
+        self._source, self._existing, self._line_end, self._format = (
+            source,
+            existing,
+            line_end,
+            text_format,
+        )
+        self._follows_source = False  # whether to nest as the source does, not the translation
 
     def checked_text(
         self, slots: list[Slot], read: Callable[[str, set[str]], Page]
     ) -> VerifiedPage:
-        """With a last look at the page as the next run will `read` it.
+        """Write the page, and check that the next run will `read` the same paragraphs from it.
 
-        A page that was translated long ago may be nested in another way than its source now is.
+        That can fail if an old translation is nested differently from its current source.
         """
         untranslated: list[Slot] = []
         left_out: list[Slot] = []
@@ -86,7 +98,7 @@ class PageWriter:
             own = next(
                 (each for each in slots[max(at - 1, 0) : at + 2] if each.source is None), None
             )
-            if self._held.paragraphs and not self._follows_source:
+            if self._existing.paragraphs and not self._follows_source:
                 self._follows_source = True
             elif source and slot.code in ("missing", "changed") and slot not in untranslated:
                 slot.paragraph = source
@@ -102,7 +114,7 @@ class PageWriter:
     def text(self, slots: Sequence[Slot]) -> str:
         if not slots:
             return self._source.ending
-        page = self._held if self._held.paragraphs else self._source
+        page = self._existing if self._existing.paragraphs else self._source
         parts = []
         for before, slot, marker in zip([None, *slots], slots, self._markers(slots), strict=False):
             assert slot.paragraph
@@ -121,7 +133,7 @@ class PageWriter:
         return "".join([*parts, page.ending])
 
     def _was(self, slot: Slot) -> Paragraph | None:
-        return None if slot.held is None else self._held.paragraphs[slot.held]
+        return None if slot.existing is None else self._existing.paragraphs[slot.existing]
 
     def _wanted(self, slot: Slot) -> Paragraph | None:
         return None if slot.source is None else self._source.paragraphs[slot.source]
@@ -131,7 +143,7 @@ class PageWriter:
         return bool(wanted and old and old[part] != layout_of(wanted)[part])
 
     def _markers(self, slots: Sequence[Slot]) -> list[str]:
-        """From the end, since a person's own paragraph may have to stand as deep as the next."""
+        """Work from the end, since a person's own paragraph may need the next one's indent."""
         markers, indent = [], ""
         for slot in reversed(slots):
             was, wanted = self._was(slot), self._wanted(slot)
@@ -152,7 +164,11 @@ class PageWriter:
         assert before.paragraph and slot.paragraph
         follows_in_source = bool(slot.source and before.source == slot.source - 1)
         is_renewed = self._follows_source or self._has_changed(slot, _SPACE)
-        if was and before.held == (slot.held or 0) - 1 and not (follows_in_source and is_renewed):
+        if (
+            was
+            and before.existing == (slot.existing or 0) - 1
+            and not (follows_in_source and is_renewed)
+        ):
             return was.space
         space = _LINE_END.sub(self._line_end, (wanted or slot.paragraph).space)
         if self._format.name == "html" or (
@@ -163,13 +179,13 @@ class PageWriter:
 
 
 def _nesting(paragraph: Paragraph) -> tuple[str, bool]:
-    """Its indent and quote marks, and whether it starts an item."""
+    """The paragraph's indent and quote marks, and whether it starts a list item."""
     rest = paragraph.marker.lstrip(" \t>")
     return paragraph.marker.removesuffix(rest), bool(rest) and paragraph.kind != "heading"
 
 
 def _seam(before: Paragraph, paragraph: Paragraph, space: str, line_end: str) -> str:
-    """Between two that were not neighbours in either file, and must not run into each other."""
+    """The space that keeps apart two paragraphs that were neighbours in neither file."""
     are_fields = before.kind.startswith(MATTER) and paragraph.kind.startswith(MATTER)
     if are_fields or before.kind == paragraph.kind == "row":
         return line_end

@@ -1,1 +1,1 @@
-"""What a project consists of."""
+"""A project's settings, and the files that they name."""

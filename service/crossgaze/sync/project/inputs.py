@@ -1,4 +1,4 @@
-"""The files that a run reads beside its sources: the lock, glossaries and memories."""
+"""The files that a run reads besides its sources: the lock, glossaries and memories."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -12,13 +12,13 @@ from crossgaze.sync.project.outputs import Output, is_in_place
 from crossgaze.sync.project.settings import FileSet, Project, find_upwards
 from crossgaze.sync.stored.lock import Lock
 
-Terms = Callable[[FileSet, str], Mapping[str, str] | None]  # a language's glossary
+Terms = Callable[[FileSet, str], Mapping[str, str] | None]  # gives a language's glossary
 
 _LOCK = "crossgaze.lock"
 
 
 def find_lock(project: Project) -> Path:
-    """A run from another folder takes the lock that knows its sources."""
+    """The lock's path. A run from another folder finds the lock that knows its sources."""
     if project.run.lock:
         return Path(project.run.lock)
     usual = project.path.with_name(_LOCK) if project.path else Path(_LOCK)
@@ -37,12 +37,7 @@ def find_lock(project: Project) -> Path:
 
 
 def inputs_of(project: Project) -> list[Path]:
-    named = (
-        each.glossary.replace("{lang}", code)
-        for each in project.file_sets
-        for code in each.to
-        if each.glossary
-    )
+    named = (own for each in project.file_sets for own in each.glossary_files.values())
     return [*map(Path, [*named, *project.run.memory]), *filter(None, [project.path])]
 
 
@@ -58,13 +53,12 @@ def refuse_overwriting(outputs: Sequence[Output], inputs: Iterable[Path]) -> Non
 
 
 def glossaries(project: Project) -> Terms:
-    """All are read now, so that a faulty one stops the run before it writes."""
-    read = cache(
-        lambda name, source, code: read_glossary(Path(name.replace("{lang}", code)), source, code)
-    )
+    """Read all glossaries now, so that a faulty one stops the run before it writes anything."""
+    read = cache(read_glossary)
 
     def terms(files: FileSet, code: str) -> Mapping[str, str] | None:
-        return read(files.glossary, files.source_language, code) if files.glossary else None
+        name = files.glossary_files.get(code)
+        return read(Path(name), files.source_language, code) if name else None
 
     for files in project.file_sets:
         first, *others = (terms(files, code) or {} for code in files.to)

@@ -1,4 +1,4 @@
-"""Which file becomes which: the sources that are named, and the pattern for their translations."""
+"""Find a project's source files, and the path of each one's translation into each language."""
 
 import os
 import re
@@ -26,6 +26,8 @@ _SAMPLE = 2000  # characters of each of a few files
 
 @dataclass(frozen=True)
 class Output:
+    """One translated file that a run must produce, with its source and its settings."""
+
     source: Path
     language: str  # as the user spells it
     path: Path
@@ -35,11 +37,11 @@ class Output:
 class Found(NamedTuple):
     outputs: list[Output]
     unknown_types: Counter[str]  # by suffix
-    other_languages: list[str]  # whose files lie among the sources
+    other_languages: list[str]  # those whose translations lie among the sources
 
 
 def find_outputs(project: Project, others: Collection[Path]) -> Found:
-    """A folder's translations may lie inside it. They are no sources, and nor are the `others`."""
+    """Translations may lie inside a source folder. Neither they nor `others` are sources."""
     resolved.cache_clear()
     found, root = Found([], Counter(), []), project.path.parent if project.path else Path()
     for file_set in project.file_sets:
@@ -62,14 +64,13 @@ def find_outputs(project: Project, others: Collection[Path]) -> Found:
 
 
 def chosen(outputs: list[Output], only: Sequence[Path]) -> list[Output]:
+    def is_within(output: Output, path: Path) -> bool:
+        return resolved(output.source).is_relative_to(resolved(path))
+
     for path in only:
-        if not any(resolved(each.source).is_relative_to(resolved(path)) for each in outputs):
+        if not any(is_within(each, path) for each in outputs):
             raise CrossgazeError(f"{path} is none of the project's sources; give --output for it")
-    return [
-        each
-        for each in outputs
-        if not only or any(resolved(each.source).is_relative_to(resolved(path)) for path in only)
-    ]
+    return [each for each in outputs if not only or any(is_within(each, path) for path in only)]
 
 
 @cache
@@ -84,24 +85,22 @@ def is_in_place(output: Output) -> bool:
 def _files(
     source: Path, file_set: FileSet, root: Path, others: Collection[Path], found: Found
 ) -> dict[Path, PurePosixPath]:
-    """Each with what {path} stands for."""
+    """The source files in a file or folder, each with the value of {path}."""
     if source.is_file():
         is_excluded = _is_excluded(source, source.parent, root, file_set)
         return {} if is_excluded else {source: PurePosixPath(source.name)}
     walked = _walk(source, root, file_set)
     visible = [
-        each for each in walked if {resolved(each), resolved(each.parent)}.isdisjoint(others)
+        path for path in walked if {resolved(path), resolved(path.parent)}.isdisjoint(others)
     ]
     translated = _in_other_languages(visible, source, file_set, found)
-    files = sorted(each for each in visible if each not in translated)
-    found.unknown_types.update(
-        each.suffix.lower() or "no suffix" for each in files if each.suffix.lower() not in KINDS
-    )
-    return {
-        each: PurePosixPath(each.relative_to(source).as_posix())
-        for each in files
-        if each.suffix.lower() in KINDS
-    }
+    files = {}
+    for path in sorted(set(visible) - translated):
+        if path.suffix.lower() in KINDS:
+            files[path] = PurePosixPath(path.relative_to(source).as_posix())
+        else:
+            found.unknown_types[path.suffix.lower() or "no suffix"] += 1
+    return files
 
 
 def _walk(source: Path, root: Path, file_set: FileSet) -> Iterator[Path]:
@@ -118,7 +117,7 @@ def _walk(source: Path, root: Path, file_set: FileSet) -> Iterator[Path]:
 
 
 def _is_excluded(path: Path, source: Path, root: Path, file_set: FileSet) -> bool:
-    """By its name, its path within the source, or its path within the project."""
+    """A pattern may match its name, its path within the source, or its path in the project."""
     if not file_set.exclude:
         return False
     names = [path.name, *(Path(os.path.relpath(path, each)).as_posix() for each in (source, root))]
@@ -130,7 +129,7 @@ def _is_excluded(path: Path, source: Path, root: Path, file_set: FileSet) -> boo
 def _in_other_languages(
     files: list[Path], source: Path, file_set: FileSet, found: Found
 ) -> set[Path]:
-    """Those that stand where the pattern would put some language's translations."""
+    """The files that lie where the output pattern would put some language's translations."""
     pattern = Path(os.path.relpath(file_set.output, source)).as_posix()
     if pattern.startswith("../") or "{lang}" not in pattern:
         return set()
@@ -149,19 +148,16 @@ def _in_other_languages(
 
 
 def _is_in_language(code: str, files: dict[Path, str], source: Path) -> bool:
-    """docs/it may be Italian or about computers, so its files must show which."""
+    """docs/it may be Italian or about computers, so look at its files to tell which."""
     language = standard_code(code)
     if not (language and localedata.exists(base_language(language))):
         return False
     twins = [each for each in files.values() if (source / each).is_file()]
-    if 2 * sum(
-        PurePosixPath(each).stem.lower() not in ("index", "readme") for each in twins
-    ) >= len(files):
+    named = sum(PurePosixPath(each).stem.lower() not in ("index", "readme") for each in twins)
+    if 2 * named >= len(files):
         return True
     texts = [
-        each
-        for each in files
-        if each.suffix.lower() in KINDS and not KINDS[each.suffix.lower()].is_zipped
+        path for path in files if (kind := KINDS.get(path.suffix.lower())) and not kind.is_zipped
     ]
     sample = " ".join(each.read_bytes()[:_SAMPLE].decode(errors="ignore") for each in texts[:5])
     is_short = len(sample) < 80 and len(code.partition("-")[0]) != 3
@@ -191,6 +187,5 @@ def _refuse_clashes(outputs: list[Output]) -> None:
             cause = f"both {other.source} and {output.source} would become {output.path}"
             raise CrossgazeError(f"{cause}; put {{path}} in --output, or sync them apart")
         if other.language != output.language and not is_shared:
-            raise CrossgazeError(
-                f"every language would go to {output.path}; put {{lang}} in --output"
-            )
+            cause = f"every language would go to {output.path}"
+            raise CrossgazeError(f"{cause}; put {{lang}} in --output")

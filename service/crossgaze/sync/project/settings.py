@@ -1,4 +1,4 @@
-"""A project's settings, from crossgaze.toml and from the flags, whose names they have."""
+"""Read a project's settings from crossgaze.toml and from the flags, which have the same names."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def _device(choice: str) -> str:
 
 
 def _checked_by(check: Callable[[Any], object]) -> AfterValidator:
-    """What would refuse the value later, when its line is no longer known."""
+    """Run a later check on a value now, while the error can still name its line."""
 
     def validate(value: Any) -> Any:
         try:
@@ -76,7 +76,7 @@ Names = Annotated[Strings, AfterValidator(listed_names)]
 
 
 class Options(Fields):
-    """Those of `translate`. Each goes to the files that it is for, and None leaves its default."""
+    """The options of `translate`. Each goes to the files that it suits; None means its default."""
 
     format: Format | None = None
     encoding: Encoding | None = None
@@ -100,7 +100,7 @@ class Options(Fields):
 
 
 class FileSet(Options):
-    """Some sources, and how they are translated."""
+    """A [[files]] table: some sources, their target languages, and how they are translated."""
 
     sources: Annotated[Strings, Field(min_length=1)]
     output: Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
@@ -117,6 +117,11 @@ class FileSet(Options):
         given = {name: getattr(self, name) for name in Options.model_fields}
         given["columns"] = self.columns and list(map(str, self.columns))
         return {name: value for name, value in given.items() if value is not None}
+
+    @property
+    def glossary_files(self) -> dict[str, str]:
+        """The glossary's path for each target language, with {lang} filled in."""
+        return {code: self.glossary.replace("{lang}", code) for code in self.to if self.glossary}
 
     def excludes_key(self, key: Key) -> bool:
         return bool(self.exclude_keys) and _matches(key, self.exclude_keys)
@@ -143,7 +148,7 @@ class Project(NamedTuple):
     file_sets: list[FileSet]
     run: RunSettings
     path: Path | None  # of crossgaze.toml
-    only: list[Path]  # the run is for these of its sources alone
+    only: list[Path]  # if not empty, the run is limited to these sources
 
     @property
     def sources(self) -> list[Path]:
@@ -157,7 +162,7 @@ class _Table(NamedTuple):
 
 
 def find_upwards(name: str, start: Path) -> Iterable[Path]:
-    """A repository's root ends the search."""
+    """The files with this name in `start` and above it, up to the repository's root."""
     for folder in [start.absolute(), *start.absolute().parents]:
         if (folder / name).is_file():
             yield Path(os.path.relpath(folder / name))
@@ -166,7 +171,7 @@ def find_upwards(name: str, start: Path) -> Iterable[Path]:
 
 
 def read_project(path: Path | None, flags: Mapping[str, Any]) -> Project:
-    """`flags` are those that were given, and outrank the file."""
+    """`flags` has only those that were given. They override the file."""
     path = path or next(iter(find_upwards(NAME, Path())), None)
     top, *tables = _read(path) if path else [_Table({}, {}, "")]
     given = _Table({**flags}, {name: _flag(name) for name in flags}, "")
@@ -178,12 +183,12 @@ def read_project(path: Path | None, flags: Mapping[str, Any]) -> Project:
     if tables and "sources" in top.values:
         tables.insert(0, top)
     file_sets = [_file_set(_joined(top, each, given)) for each in tables or [top]]
-    _validated(RunSettings, top)  # a variable would hide a fault of the file's
+    _validated(RunSettings, top)  # a flag or a variable must not hide an error in the file
     return Project(file_sets, _run_settings(_joined(top, given)), path, only)
 
 
 def _matches(key: Key, patterns: list[str]) -> bool:
-    """A pattern for a key holds for all below it too."""
+    """A pattern that matches a key also matches all keys below it."""
     parts = [part.partition(REPEAT)[0] for part in key if part]
     names = [".".join(parts[: at + 1]) for at in range(len(parts))]
     return any(each == name or fnmatchcase(name, each) for name in names for each in patterns)
@@ -246,14 +251,13 @@ def _table(
 
 
 def _from_folder(name: str, value: object, folder: Path) -> object:
-    """The file's paths count from its own folder. A model is a path only if there is one."""
+    """Resolve a path against the file's folder. A model's name is a path only if that exists."""
     if isinstance(value, list):
         return [_from_folder(name, each, folder) for each in value]
     if not (isinstance(value, str) and value):
         return value
-    is_path = name in _PATHS or (
-        name in ("model", "firefox_registry") and (folder / value).exists()
-    )
+    is_local = name in ("model", "firefox_registry") and (folder / value).exists()
+    is_path = is_local or name in _PATHS
     return os.path.relpath(folder / Path(value).expanduser()) if is_path else value
 
 
@@ -283,9 +287,8 @@ def _validated(kind: type[F], table: _Table) -> F:
 
 def _file_set(table: _Table) -> FileSet:
     file_set = _validated(FileSet, table)
-    files = [file_set.glossary.replace("{lang}", each) for each in file_set.to if file_set.glossary]
-    for name, paths in (("sources", file_set.sources), ("glossary", files)):
-        _refuse_missing(table, name, paths)
+    _refuse_missing(table, "sources", file_set.sources)
+    _refuse_missing(table, "glossary", file_set.glossary_files.values())
     folder = next((each for each in file_set.sources if Path(each).is_dir()), None)
     if folder and "{path}" not in file_set.output:
         raise _fault(table, "output", f"{folder} is a folder, so --output needs {{path}}")
@@ -302,12 +305,12 @@ def _run_settings(table: _Table) -> RunSettings:
     return settings
 
 
-def _refuse_missing(table: _Table, name: str, paths: list[str]) -> None:
+def _refuse_missing(table: _Table, name: str, paths: Iterable[str]) -> None:
     if missing := next((each for each in paths if not Path(each).exists()), None):
         raise _fault(table, name, f"cannot read {missing}: there is no such file or folder")
 
 
 def _fault(table: _Table, name: str, cause: str) -> CrossgazeError:
-    """The cause names a flag well enough, but not a line."""
+    """An error with the setting's line. A flag needs no prefix, since the cause names it."""
     place = table.places[name]
     return CrossgazeError(cause if place == _flag(name) else f"{place}: {cause}")

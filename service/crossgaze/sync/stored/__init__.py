@@ -1,1 +1,1 @@
-"""What `sync` keeps beside a project's files."""
+"""The files that `sync` keeps beside a project: the lock, the archive and the journal."""

@@ -1,4 +1,4 @@
-"""The archive: what people wrote, and no translated file has a place for any more."""
+"""The archive keeps people's translations that have no place in any translated file."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -6,27 +6,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import write_file
 from crossgaze.formats.resources.resource import Texts
-from crossgaze.sync.stored.lock import MALFORMED, Target
-from crossgaze.sync.stored.mergeable_json import Row, read_versions, write_rows
-from crossgaze.sync.stored.records import OWNERS, Owner, digest, digest_of_bytes
-from crossgaze_base.textfile import read_text
+from crossgaze.sync.stored.digests import digest, digest_of_bytes
+from crossgaze.sync.stored.lock import Target
+from crossgaze.sync.stored.mergeable_json import Row, read_versions, refusing_malformed, write_rows
+from crossgaze.sync.stored.records import OWNERS, Owner
 
 VERSION = 1
-WHOLE_FILE = "file"  # the syntax of an entry whose text is the name of a copy
+WHOLE_FILE = "file"  # the `syntax` of an entry whose text is the name of a copied file
+_DAMAGED = "is damaged; mend or restore it, since it holds people's translations"
 
 
 class Displaced(NamedTuple):
-    """A translation that has left its place, or is about to."""
+    """A translation that has been removed from its file, or is about to be."""
 
     target: Target
-    key: str  # a pointer
-    syntax: str  # that its texts are written in
+    key: str  # a JSON pointer, or a paragraph's key
+    syntax: str  # the format that its texts are written in
     source: str  # a digest
     source_texts: Texts
-    texts: Texts  # none, if it has gone to a place that had no room for its comments
+    texts: Texts  # empty if the texts have found a new place, but the comments have not
     owner: Owner
     comments: Texts = ()
 
@@ -40,33 +40,26 @@ class Displaced(NamedTuple):
 
 
 class SyncArchive:
+    """The entries of crossgaze.archive, and the folder beside it with copies of whole files."""
+
     def __init__(self, lock: Path) -> None:
         self.path = lock.with_name(f"{lock.name.removesuffix('.lock')}.archive")
         self.folder = self.path.with_name(f"{self.path.name}.files")
-        self.entries: dict[Displaced, None] = {}
-        self.has_conflict = False
-        if self.path.exists() and (text := read_text(self.path)).strip():
-            try:
-                [content], self.has_conflict = read_versions(text)
-                if content["version"] > VERSION:
-                    cause = f"is of version {content['version']}; upgrade Crossgaze"
-                    raise CrossgazeError(f"{self.path} {cause}")
-                self.entries = dict.fromkeys(map(_entry, filter(None, content["rows"])))
-            except MALFORMED as error:
-                where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-                cause = "is damaged; mend or restore it, since it holds people's translations"
-                raise CrossgazeError(f"{self.path}{where}: {cause}") from None
+        with refusing_malformed(self.path, _DAMAGED):
+            contents, self.has_conflict = read_versions(self.path, VERSION)
+            [content] = contents or [{"rows": []}]
+            self.entries = dict.fromkeys(map(_entry, filter(None, content["rows"])))
         self._saved = None if self.has_conflict else set(self.entries)
 
     def add(self, entries: Iterable[Displaced]) -> None:
-        """They are on the disk before any file loses them."""
+        """Add those that a person wrote, and save them now, before any file loses them."""
         new = dict.fromkeys(each for each in entries if each.is_peoples)
         if not new.keys() <= self.entries.keys():
             self.entries |= new
             self.save()
 
     def add_file(self, target: Target, source: str, content: bytes, owner: Owner) -> Path:
-        """A copy of a file in which a person may have changed more than words."""
+        """Archive a copy of a whole file, in which a person may have changed more than words."""
         name = Path(target.name)
         copy = self.folder / f"{name.stem}.{digest_of_bytes(content)[:8]}{name.suffix}"
         self.folder.mkdir(exist_ok=True)
@@ -75,7 +68,7 @@ class SyncArchive:
         return copy
 
     def remove(self, entry: Displaced, comments: Texts = ()) -> None:
-        """It has a place again, but for these comments."""
+        """Remove an entry that is in a file again, keeping any `comments` that did not fit."""
         self.entries.pop(entry, None)
         if comments:
             self.entries[entry._replace(texts=(), comments=comments)] = None
@@ -103,31 +96,17 @@ class SyncArchive:
 
 
 def _row(entry: Displaced) -> Row:
-    source = entry.source_texts or entry.source
-    return [
-        *entry.target,
-        entry.key,
-        entry.syntax,
-        source,
-        entry.texts,
-        entry.owner,
-        entry.comments,
-    ]
+    target, key, syntax, source, source_texts, texts, owner, comments = entry
+    return [*target, key, syntax, source_texts or source, texts, owner, comments]
 
 
 def _entry(row: Row) -> Displaced:
     name, language, key, syntax, source, texts, owner, comments = row
+    name, language, key, syntax = _strings([name, language, key, syntax])
     source_texts = () if isinstance(source, str) else _strings(source)
-    return Displaced(
-        Target(*_strings([name, language])),
-        key + "",
-        syntax + "",
-        digest(source_texts) if source_texts else source,
-        source_texts,
-        _strings(texts),
-        OWNERS[OWNERS.index(owner)],
-        _strings(comments),
-    )
+    source = digest(source_texts) if source_texts else source
+    written = _strings(texts), OWNERS[OWNERS.index(owner)], _strings(comments)
+    return Displaced(Target(name, language), key, syntax, source, source_texts, *written)
 
 
 def _strings(values: list[str]) -> Texts:

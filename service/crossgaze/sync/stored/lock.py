@@ -1,6 +1,5 @@
-"""The lock file: the records of each translated file."""
+"""Read and write crossgaze.lock, which records the source and the owner of each translation."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,23 +7,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crossgaze.errors import CrossgazeError
 from crossgaze.results import LineWarning
-from crossgaze.sync.stored.mergeable_json import Row, line_of, read_versions, write_rows
-from crossgaze.sync.stored.records import (
-    History,
-    Records,
-    digest,
-    digest_of_bytes,
-    format_record,
-    parse_record,
-    parse_version_1,
-)
-from crossgaze_base.textfile import read_text
+from crossgaze.sync.stored import mergeable_json
+from crossgaze.sync.stored.digests import digest, digest_of_bytes
+from crossgaze.sync.stored.mergeable_json import Row, refusing_malformed
+from crossgaze.sync.stored.records import History, Records, format_record, parse_record, parse_v1
 
 VERSION = 2
-PARAGRAPH = "#"  # starts the key of a paragraph, whose place is recorded too
-MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
+PARAGRAPH = "#"  # starts the key of a paragraph; the order of these keys is recorded too
+_REMEDY = "restore it, or delete it, after which the origin of all translations is unknown"
+_DAMAGED = f"is not a lock file; {_REMEDY}"
 
 
 class Target(NamedTuple):
@@ -33,38 +25,38 @@ class Target(NamedTuple):
     name: str
     language: str
 
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
 
 class FileSummary(NamedTuple):
-    """A translated file that needed no change. While its digest holds, it is not read again."""
+    """The counts for a file that needed no change. It is not parsed again while `digest` holds."""
 
     digest: str  # of the source, the translation and the settings
     strings: int
     by_machine: int
     drafts: int
     of_unknown_origin: int
-    faults: tuple[LineWarning, ...] = ()  # that only a person can mend, and each run reports
+    faults: tuple[LineWarning, ...] = ()  # every run reports these until a person corrects them
 
 
 class Lock:
-    """Its paths count from its own folder, so that it holds in any clone."""
+    """The lock file in memory. Its paths are relative to its folder, so it works in any clone."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.folder = path, path.resolve().parent
-        self.has_conflict = self._is_changed = False
         self.name_of = cache(self._name_of)
         self._sources: dict[Target, list[str]] = {}  # after a merge there can be two
         self._rows: dict[str, list[Row]] = defaultdict(list)  # by source, as they were read
         self._updated: dict[Target, History] = {}
-        self._stale: set[str] = set()  # the sources whose rows are to be made anew
+        self._stale: set[str] = set()  # the sources whose rows must be generated again
         self._checked: dict[Target, FileSummary] = {}
-        if path.exists() and (text := read_text(path)).strip():
-            try:
-                contents, self.has_conflict = read_versions(text)
-                self._is_changed = self.has_conflict
-                for content in contents:
-                    self._load(content)
-            except MALFORMED as error:
-                raise self._fault(error) from None
+        with refusing_malformed(path, _DAMAGED):
+            contents, self.has_conflict = mergeable_json.read_versions(path, VERSION)
+            self._is_changed = self.has_conflict
+            for content in contents:
+                self._load(content)
 
     @property
     def targets(self) -> list[Target]:
@@ -79,15 +71,14 @@ class Lock:
         return next(existing, names[0] if names else None)
 
     def history(self, target: Target) -> History:
-        """Paragraphs are in the order that they had in the translated file."""
+        """A file's records. Paragraphs come in the order that they had in the translated file."""
         if target in self._updated:
             return self._updated[target]
         history: History = defaultdict(list)
         orders, own = [], _column(target, is_shared=True)
-        try:
-            for row in (
-                each for name in self._sources.get(target, ()) for each in self._rows[name]
-            ):
+        rows = (row for name in self._sources.get(target, ()) for row in self._rows[name])
+        with refusing_malformed(self.path, _DAMAGED):
+            for row in rows:
                 column = own if own in row[-1] else target.language
                 if column not in row[-1]:
                     continue
@@ -98,8 +89,6 @@ class Lock:
                 texts = () if isinstance(source, str) else tuple(source)
                 record = parse_record(digest(texts) if texts else source, texts, columns[column])
                 history[key] += [] if record in history[key] else [record]
-        except MALFORMED as error:
-            raise self._fault(error) from None
         return {key: history[key] for key in [*_merged(orders), *history] if key in history}
 
     def checked(self, target: Target) -> FileSummary | None:
@@ -130,12 +119,12 @@ class Lock:
         for target in self.targets:
             by_source[self.source_of(target) or ""].append(target)
         rows = (row for each in by_source.items() for row in self._named_rows(*each))
-        write_rows(self.path, VERSION, rows)
+        mergeable_json.write_rows(self.path, VERSION, rows)
         self._is_changed = False
 
     def _named_rows(self, source: str, targets: list[Target]) -> Iterator[tuple[object, Row]]:
-        """Two branches that change one source each replace its `order` and `checked` rows. Those
-        are placed by their whole content, so that both are merely added."""
+        """A source's rows, each with the identity that sorts it. `order` and `checked` rows sort by
+        their whole content, so that two branches' new versions land apart and merge cleanly."""
         is_stale = source in self._stale or self.has_conflict
         rows = list(self._new_rows(source, targets)) if is_stale else self._rows[source]
         yield from ((row[:3] if row[0] == "text" else row, row) for row in rows)
@@ -152,7 +141,7 @@ class Lock:
             yield summary, summary
 
     def _new_rows(self, source: str, targets: list[Target]) -> Iterator[Row]:
-        """All languages share the row of a source text, so that the text stands once."""
+        """All languages share the row of a source text, so that the text is stored only once."""
         texts: dict[tuple[str, str], list[Row]] = defaultdict(list)
         orders: dict[str, list[str]] = defaultdict(list)
         for target, column in _columns(targets).items():
@@ -171,10 +160,6 @@ class Lock:
         yield from (["order", source, *each] for each in orders.items())
 
     def _load(self, content: Any) -> None:
-        if content["version"] > VERSION:
-            raise CrossgazeError(
-                f"{self.path} is of version {content['version']}; upgrade Crossgaze"
-            )
         if content["version"] == 1:
             self._load_version_1(content["files"])
             return
@@ -196,10 +181,11 @@ class Lock:
             for target, column in _columns(targets[source]).items():
                 if column in columns and records == digest_of(source):
                     files, a, b, c, d, *faults = columns[column]
-                    counts = int(a), int(b), int(c), int(d)
-                    self._checked[target] = FileSummary(
-                        files, *counts, (*map(LineWarning._make, faults),)
+                    counts, warnings = (
+                        (int(a), int(b), int(c), int(d)),
+                        map(LineWarning._make, faults),
                     )
+                    self._checked[target] = FileSummary(files, *counts, tuple(warnings))
 
     def _load_version_1(self, files: Any) -> None:
         for name, file in files.items():
@@ -207,7 +193,7 @@ class Lock:
                 self._note_source(target := Target(name, language), file["source"] + "")
                 history = self._updated[target] = self.history(target)
                 for key, string in strings.items():
-                    if (record := parse_version_1(string)) not in history.setdefault(key, []):
+                    if (record := parse_v1(string)) not in history.setdefault(key, []):
                         history[key].append(record)
                 self._stale.add(file["source"])
                 self._is_changed = True
@@ -219,11 +205,6 @@ class Lock:
     def _name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path.resolve(), self.folder)).as_posix()
 
-    def _fault(self, error: Exception) -> CrossgazeError:
-        where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        remedy = "restore it, or delete it, after which the origin of all translations is unknown"
-        return CrossgazeError(f"{self.path}{where}: is not a lock file; {remedy}")
-
 
 def _columns(targets: list[Target]) -> dict[Target, str]:
     languages = [each.language for each in dict.fromkeys(targets)]
@@ -231,7 +212,7 @@ def _columns(targets: list[Target]) -> dict[Target, str]:
 
 
 def _column(target: Target, *, is_shared: bool) -> str:
-    """A source can have two translated files in one language."""
+    """A file's key in a row: its language, plus its name if the source has two such files."""
     return f"{target.language} {target.name}" if is_shared else target.language
 
 
@@ -240,11 +221,11 @@ def _paragraphs(history: History) -> list[str]:
 
 
 def _digest_of(rows: list[Row]) -> str:
-    return digest_of_bytes(b"".join(sorted(map(line_of, rows))))
+    return digest_of_bytes(b"".join(sorted(map(mergeable_json.line_of, rows))))
 
 
 def _merged(orders: list[list[str]]) -> list[str]:
-    """What only a later order has comes after what it follows there."""
+    """Merge orders of keys. A key that only a later order has goes after its predecessor there."""
     merged = orders[0] if orders else []
     for order in orders[1:]:
         known, following, last = set(merged), defaultdict[str, list[str]](list), ""

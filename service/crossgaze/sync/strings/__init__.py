@@ -1,1 +1,1 @@
-"""Files of strings under keys."""
+"""Sync resource files, such as JSON, PO or Android XML, key by key."""

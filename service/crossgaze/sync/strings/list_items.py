@@ -15,9 +15,10 @@ from crossgaze.sync.matching.alignment import (
     unique_pairs,
 )
 from crossgaze.sync.matching.similarity import likeness
-from crossgaze.sync.stored.records import History, LockRecord, digest, key_of
+from crossgaze.sync.stored.digests import digest
+from crossgaze.sync.stored.records import History, LockRecord, key_of
 
-_LEAST_ALIKE = 0.5  # below this, an item has been replaced and not reworded
+_LEAST_ALIKE = 0.5  # below this similarity, an item was replaced and not reworded
 
 
 @dataclass
@@ -37,7 +38,7 @@ class _Node:
 
 
 class ItemPairing:
-    """It is called for each list, from the outermost inwards."""
+    """Pairs the items of each list, from the outermost inwards, and renumbers their records."""
 
     def __init__(self, history: History, gloss: Gloss | None) -> None:
         self._records = {key_of(key): records for key, records in history.items()}
@@ -46,12 +47,12 @@ class ItemPairing:
 
     @property
     def records(self) -> dict[Key, list[LockRecord]]:
-        """Under the keys that the items have been given."""
+        """The records, under the keys that their items have after pairing."""
         return dict(self._root.leaves()) if self._root else self._records
 
     def __call__(self, lists: ItemLists) -> ItemKeys | None:
         node = self._node(lists.key)
-        if not (lists.sources or node.children):  # the list is a person's own
+        if not (lists.sources or node.children):  # a person added the whole list
             return None
         olds = _old_items(node, lists.held)
         is_mixed = any(len(own) > 1 or own[0].is_intent for _, own in node.leaves())
@@ -69,11 +70,11 @@ class ItemPairing:
             if record is not None:
                 children[key] = olds[record]
             keys.append(key)
-        # What is left has gone from both files, perhaps to another list.
+        # The remaining items are gone from both files, perhaps to another list.
         used = set(map(id, children.values()))
         spare = (each for each in olds if id(each) not in used)
         node.children = children | {f"{REMOVED}-{at}": each for at, each in enumerate(spare)}
-        # Ids let a translator sort a list anew. A table's records do not tell their order.
+        # With ids, a translator may sort a list differently. A table's records have no order.
         has_moved = len(in_order(found.successors)) < len(found.successors)
         is_table = bool(lists.sources) and not lists.sources[0].key.isdigit()
         return ItemKeys(keys, not lists.id_keys or (has_moved and not is_table))
@@ -89,48 +90,34 @@ class ItemPairing:
         return node
 
     def _aligned(self, lists: ItemLists, olds: list[_Node], *, is_mixed: bool) -> Alignment:
-        """Records that are mixed from two versions do not tell which order the file had."""
-        sources = [_part(each, each.texts) for each in lists.sources]
-        # A key that a person has added to an item is no change to the item.
+        """`is_mixed` says that the records are from two versions, so their order is unreliable."""
+        sources = [_part(each, each.texts, lists) for each in lists.sources]
+        # A key that a person has added to an item does not count as a change to the item.
         keys = {key for each in olds for key, _ in each.leaves()}
         keys.update(key for each in lists.sources for key in each.texts)
-        held = [_part(each, keys) for each in lists.held]
+        held = [_part(each, keys, lists) for each in lists.held]
         recorded = list(map(_recorded, olds))
-        is_unchanged = [each.source and each.source.digest for each in recorded] == [
-            each.digest for each in sources
-        ]
-        is_alone = len(sources) == len(held) == 1 and len(olds) < 2
-        if (
-            not lists.id_keys
-            and len(held) == len(sources)
-            and ((is_unchanged and not is_mixed) or is_alone)
-        ):
+        olds_sources = [each.source and each.source.digest for each in recorded]
+        is_unchanged = not is_mixed and olds_sources == [each.digest for each in sources]
+        is_alone = len(sources) == 1 and len(olds) < 2
+        if not lists.id_keys and len(held) == len(sources) and (is_unchanged or is_alone):
             same = {at: at for at in range(len(held))}
             return Alignment(same if olds else {}, same, same if olds else {})
         known = _by_ids(lists, olds, recorded)
-        if lists.id_keys:  # then two that differ in those are not each other's translation
-            sources = [
-                each._replace(kind=_ids(item, lists))
-                for each, item in zip(sources, lists.sources, strict=True)
-            ]
-            held = [
-                each._replace(kind=_ids(item, lists))
-                for each, item in zip(held, lists.held, strict=True)
-            ]
         found = align(recorded, sources, held, self._gloss, known)
         for at, record in found.records.items():
             old, source = recorded[record], found.sources.get(at)
             if source is None or at in known.sources or old.translation != held[at].digest:
                 continue
-            if old.source and old.source.text and old.source.digest != sources[source].digest:
-                is_alike = likeness(old.source.text, sources[source].text) >= _LEAST_ALIKE
-                if not is_alike:
-                    del found.sources[at], found.successors[record]
+            was, now = old.source, sources[source]
+            is_changed = was and was.text and was.digest != now.digest
+            if was and is_changed and likeness(was.text, now.text) < _LEAST_ALIKE:
+                del found.sources[at], found.successors[record]
         return found
 
 
 def _old_items(node: _Node, held: Sequence[Item]) -> list[_Node]:
-    """In their order. After a merge, one place can have the records of two items."""
+    """The recorded items, in order. After a merge, one index can have two items' records."""
     present = {digest(texts) for item in held for texts in item.texts.values()}
     olds: list[_Node] = []
     seen: set[tuple[str, str]] = set()
@@ -158,10 +145,12 @@ def _has_source(node: _Node) -> bool:
     return any(each.source for _, records in node.leaves() for each in records)
 
 
-def _part(item: Item, keys: Container[Key]) -> Alignable:
+def _part(item: Item, keys: Container[Key], lists: ItemLists) -> Alignable:
+    """Its ids are its kind, since items with different ids cannot translate each other."""
     own = sorted(each for each in item.texts.items() if each[0] in keys)
     signature = frozenset((key, digest(texts)) for key, texts in own)
-    return Alignable(signature, " ".join(texts[0] for _, texts in own))
+    ids = "\n".join(item.texts.get(key, ("",))[0].strip('"') for key in lists.id_keys)
+    return Alignable(signature, " ".join(texts[0] for _, texts in own), ids)
 
 
 def _recorded(node: _Node) -> Recorded:
@@ -169,14 +158,10 @@ def _recorded(node: _Node) -> Recorded:
     translation = frozenset((key, record.translation) for key, record in leaves)
     if not _has_source(node):
         return Recorded(None, translation)
-    # An outdated one is known by the source that it was last seen beside.
+    # An outdated record is aligned by the source that it was last seen with.
     source = frozenset((key, each.outdated or each.source) for key, each in leaves if each.source)
     text = " ".join(record.texts[0] for _, record in leaves if record.texts)
     return Recorded(Alignable(source, text), translation)
-
-
-def _ids(item: Item, lists: ItemLists) -> str:
-    return "\n".join(item.texts.get(key, ("",))[0].strip('"') for key in lists.id_keys)
 
 
 def _by_ids(lists: ItemLists, olds: list[_Node], recorded: list[Recorded]) -> Alignment:

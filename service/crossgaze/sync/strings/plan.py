@@ -1,4 +1,4 @@
-"""The plan for a file of strings under keys: which stay, follow, are translated or go."""
+"""Decide for each key of a resource file whether its translation stays, moves, is made or goes."""
 
 import re
 from collections.abc import Iterator
@@ -28,12 +28,12 @@ from crossgaze.sync.matching.moved_translations import (
 )
 from crossgaze.sync.matching.similarity import likeness
 from crossgaze.sync.stored.archive import Displaced
+from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.records import (
     ANY_SOURCE,
     IN_MEMORY,
     NO_SOURCE,
     LockRecord,
-    digest,
     pointer,
     record_for,
 )
@@ -43,9 +43,9 @@ from crossgaze.sync.validation import string_fault
 from crossgaze.text.language.plurals import CATEGORIES, USUAL_COUNT
 from crossgaze.util.lazy import cached_property
 
-_OWN_SHAPE = "shape"  # the layout of a plural that a person wrote for a string, or the reverse
+_OWN_SHAPE = "shape"  # marks the record of a plural that translates a string, or the reverse
 _WORDS = re.compile(r"[^\W\d_]{2}")
-# A format that marks a string for review can afford a bolder guess, as msgmerge does.
+# A format that can mark a string for review can afford a bolder guess, as in msgmerge.
 _LEAST_ALIKE, _LEAST_ALIKE_IF_MARKED = 0.8, 0.6
 
 
@@ -55,6 +55,8 @@ class _Due(NamedTuple):
 
 
 class StringsPlan(FilePlan):
+    """The `FilePlan` for strings under keys. It fills in `Decisions`, which the writer executes."""
+
     def __init__(self, pair: FilePair) -> None:
         super().__init__(pair)
         assert pair.kind.resource
@@ -125,15 +127,12 @@ class StringsPlan(FilePlan):
             entry, due = self._entries[key], self._due.get(key)
             if not entry.source_strings or key in self._decided.begun:
                 continue
-            is_new = due and not self._written(key)
             is_android = self._resource.syntax == "android" and rule == "same key"
-            if (due and not (due.may_follow or is_android)) or (
-                rule == "similar source" and not is_new
-            ):
+            if due and not (due.may_follow or is_android):
                 continue
-            need = self._need(key, entry.source, len(entry.source_strings))._replace(
-                peoples_only=not due
-            )
+            if rule == "similar source" and (not due or self._written(key)):
+                continue
+            need = self._need(key, entry.source, len(entry.source_strings), peoples_only=not due)
             if offer := pool.claim(need, rule):
                 self._take(key, need, offer)
                 if entry.forms and len(entry.source) == 2:
@@ -153,13 +152,12 @@ class StringsPlan(FilePlan):
         for key in [each for each in self._due if each not in self._decided.begun]:
             entry, code = self._entries[key], self._due[key].code
             record = LockRecord(self._sources[key], "", "machine", entry.source)
+            texts = reusable.get(entry.source_strings)
             if not entry.source_strings:
                 value = NewValue(entry.source[:1], record, "copied", code)
             elif entry.translation and key not in self._held:
                 value = NewValue(entry.translation, record._replace(owner="adopted"), "followed")
-            elif (texts := reusable.get(entry.source_strings)) and self.pair.has_terms(
-                entry.source, texts
-            ):
+            elif texts and self.pair.has_terms(entry.source, texts):
                 value = NewValue(texts, record, "reused")
             else:
                 continue
@@ -172,22 +170,13 @@ class StringsPlan(FilePlan):
             is_usable = record.owner in IN_MEMORY and not (record.outdated or held.is_copied)
             if not (entry and is_usable and len(held.texts) == len(entry.source_strings)):
                 continue
-            for source_string, text in zip(
-                entry.source_strings, held.worded or held.texts, strict=True
-            ):
-                # A memory takes a plural to be that of the usual count.
-                is_usual = source_string.number is None or source_string.number[1] in (
-                    1,
-                    USUAL_COUNT,
-                )
-                is_own = text.strip() and text not in (source_string.text, *entry.source)
-                language = self.pair.file.target
-                if (
-                    is_usual
-                    and is_own
-                    and not string_fault(source_string, entry.forms, text, language)
-                ):
-                    yield source_string.text, text
+            language = self.pair.file.target
+            for string, text in zip(entry.source_strings, held.worded or held.texts, strict=True):
+                # A memory assumes that a plural is the form for the usual count.
+                is_usual = string.number is None or string.number[1] in (1, USUAL_COUNT)
+                is_own = text.strip() and text not in (string.text, *entry.source)
+                if is_usual and is_own and not string_fault(string, entry.forms, text, language):
+                    yield string.text, text
 
     def preview(self) -> None:
         self._decided.due = {key: each.code for key, each in self._due.items()}
@@ -201,25 +190,24 @@ class StringsPlan(FilePlan):
         return [each for each in self._history.get(key, ()) if not each.is_intent]
 
     def _respell(self, key: Key, as_written: str) -> None:
-        """A lock of version 1 has the digest of a text as it was spelt."""
+        """A version 1 lock has the digest of a text as it was spelt, not of its canonical form."""
+        now = self._translations[key]
         self._history[key] = [
-            each._replace(translation=self._translations[key])
-            if each.translation == as_written
-            else each
+            each._replace(translation=now) if each.translation == as_written else each
             for each in self._history[key]
         ]
 
     def _counts(self, key: Key, held: ExistingTranslation) -> bool:
-        """Tools leave an empty value, or null, where a translation is missing."""
+        """Whether it is a translation. Tools leave an empty value or null where one is missing."""
         if key in self._entries and not self._entries[key].source_strings:
             return True
         return any(held.texts) and not (held.is_copied and held.texts[0] in ("null", "~"))
 
     def _is_mere_copy(self) -> bool:
-        """A new language is often begun with a copy of the source."""
-        own = [
-            key for key in self._held if key in self._entries and self._entries[key].source_strings
-        ]
+        """Whether the file is only a copy of the source, as a new language often starts out."""
+        own = (
+            key for key, each in self._entries.items() if each.source_strings and key in self._held
+        )
         texts = [(self._entries[key].source[0], self._held[key].texts[0]) for key in own]
         return all(a == b for a, b in texts) and any(len(a.split()) > 2 for a, _ in texts)
 
@@ -232,10 +220,9 @@ class StringsPlan(FilePlan):
                 old = old._replace(source=source, texts=texts)
         if source and not (old and (old.translation == translation or old.source == source)):
             old = vanished.find(pointer(key), source, self._entries[key].source, translation) or old
-        if old is None and held.source:  # a bilingual file tells what was translated
-            return LockRecord(
-                digest(held.source), translation, self.pair.ownership.unrecorded, held.source
-            )
+        if old is None and held.source:  # a bilingual file states the source that was translated
+            owner = self.pair.ownership.unrecorded
+            return LockRecord(digest(held.source), translation, owner, held.source)
         return old
 
     def _decide_entry(self, key: Key, entry: Entry) -> None:
@@ -288,10 +275,9 @@ class StringsPlan(FilePlan):
         old = self._decided.old.get(key)
         is_accepted = self.pair.ownership.accepts and old and old.source not in ("", record.source)
         if is_accepted and held.needs_review and self._resource.has_fixed_forms:
-            # It would not be used as long as it is fuzzy.
-            self._decided.values[key] = NewValue(
-                held.texts, record._replace(owner="person"), "accepted"
-            )
+            # Programs ignore a translation for as long as it is marked fuzzy.
+            record = record._replace(owner="person")
+            self._decided.values[key] = NewValue(held.texts, record, "accepted")
             return
         self._decided.kept[key] = record
         if record.outdated and entry.source_strings:
@@ -299,7 +285,7 @@ class StringsPlan(FilePlan):
             self.offers.append(Offer(self._displaced(key), on_claim=partial(self._vacate, key)))
 
     def _vacate(self, key: Key, _: Need) -> None:
-        """Its old source is now elsewhere. It stays here too, if this one rewords that."""
+        """Another key has claimed this translation. Keep it here too if this source is similar."""
         if key not in self._outdated:
             return
         old, entry = self._decided.kept[key].texts, self._entries[key]
@@ -326,27 +312,26 @@ class StringsPlan(FilePlan):
         self.claims.append(offer)
 
     def _follow_added_forms(self, key: Key, entry: Entry, pool: OfferPool) -> None:
-        """Those that a person had added to a plural, whose `other` has followed."""
+        """When a plural's `other` has moved, bring along the forms that a person added to it."""
         stem = key[-1].removesuffix("other")
         for category in CATEGORIES if stem != key[-1] else ():
             own = (*key[:-1], stem + category)
             if own not in self._entries and own not in self._resource.held:
-                need = self._need(own, (entry.source[0], own[-1]), 1)._replace(peoples_only=True)
-                if (offer := pool.claim(need, "same source")) and self._resource.add_form(
-                    key, category
-                ):
+                need = self._need(own, (entry.source[0], own[-1]), 1, peoples_only=True)
+                offer = pool.claim(need, "same source")
+                if offer and self._resource.add_form(key, category):
                     self._take(own, need, offer)
 
-    def _need(self, key: Key, texts: Texts, forms: int) -> Need:
+    def _need(self, key: Key, texts: Texts, forms: int, *, peoples_only: bool) -> Need:
         least = _LEAST_ALIKE_IF_MARKED if self._resource.is_bilingual else _LEAST_ALIKE
-        syntax = self._resource.syntax
-        return Need(self.pair.target, pointer(key), syntax, digest(texts), texts, forms, least)
+        place = self.pair.target, pointer(key), self._resource.syntax
+        return Need(*place, digest(texts), texts, forms, least, peoples_only)
 
     def _clash(self, key: Key, clash: Clash) -> list[Key]:
-        """A person may write a plural where the source has none, or the reverse. Gives its keys."""
+        """Decide on a plural that translates a string, or the reverse. Returns the keys kept."""
         decided, own = self._decided, [each for each in clash.held if each in self._held]
         peoples = [each for each in own if self._displaced(each).owner != "machine"]
-        if not clash.entries:  # the source's value is for the source alone
+        if not clash.entries:  # the source's value is not to be translated
             return [each for each in clash.held if each in peoples or each not in own]
         if all(self._held[each].is_copied for each in peoples):
             decided.replaceable.update(clash.held)
@@ -354,10 +339,10 @@ class StringsPlan(FilePlan):
         sources = [self._sources[each] for each in clash.entries]
         source, translation = digest(sources), digest(self._held[each].texts[0] for each in own)
         old = record_for(self._history.get(key, ()), source, translation)
-        if old and [old.source] == sources:  # a person has just changed its shape
+        if old and [old.source] == sources:  # a person has just changed the translation's shape
             old = old._replace(source=source)
         earlier = (record for each in own if each != key for record in self._written(each))
-        if any(each.source not in sources for each in earlier):  # the source has
+        if any(each.source not in sources for each in earlier):  # the source has changed its shape
             old = LockRecord(ANY_SOURCE, translation, self._displaced(peoples[0]).owner)
         record = self.pair.ownership.judge(old, Observed(source, translation, ()))
         assert record
@@ -367,11 +352,11 @@ class StringsPlan(FilePlan):
         return clash.held
 
     def _decide_extra_key(self, key: Key, held: ExistingTranslation) -> None:
-        """A key that the source does not have."""
+        """Decide on a key that the translated file has and the source does not."""
         decided = self._decided
         old = decided.old.get(key) or next(iter(self._history.get(key, ())), None)
         was_ours = bool(old and old.source and old.layout != _OWN_SHAPE)
-        # An earlier twin of a key would come into force when that goes.
+        # If a key is repeated, removing the last one would bring an earlier one into force.
         last = (*key[:-1], key[-1].partition(REPEAT)[0]) if key else key
         if last != key and ADDED not in key[-1] and last not in self._entries:
             was_ours |= any(each.source for each in self._written(last))
@@ -382,7 +367,7 @@ class StringsPlan(FilePlan):
             decided.leave(key, None, old)
             self.offers.append(Offer(entry))
         elif held.is_form and key in self._held and entry.owner != "machine":
-            # It is recorded with the plural's source, so that it goes and returns with that.
+            # Record an added form with the plural's source, so that it goes and returns with that.
             other = self._entries.get((*key[:-1], re.sub("[a-z]+$", "other", key[-1])))
             texts = (other.source[0], key[-1]) if other else (key[-1],)
             decided.kept[key] = LockRecord(
@@ -414,10 +399,8 @@ class StringsPlan(FilePlan):
             were_copied = old and old.layout == digest(held.comments)[:8]
             own = (each for each in held.comments if each not in self._source_comments)
             comments = () if were_copied else tuple(own)
-        syntax = self._resource.syntax
-        return Displaced(
-            self.pair.target, pointer(key), syntax, source, texts, held.texts, owner, comments
-        )
+        place = self.pair.target, pointer(key), self._resource.syntax
+        return Displaced(*place, source, texts, held.texts, owner, comments)
 
     @cached_property
     def _source_comments(self) -> set[str]:

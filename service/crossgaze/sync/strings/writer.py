@@ -23,8 +23,9 @@ from crossgaze.sync.file_plan import FilePair, FilePlan, Services, WriteResult
 from crossgaze.sync.matching.edit_detection import with_earlier
 from crossgaze.sync.outcomes import REUSED
 from crossgaze.sync.stored.archive import Displaced
+from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.journal import Journal
-from crossgaze.sync.stored.records import LockRecord, Owner, digest, pointer
+from crossgaze.sync.stored.records import LockRecord, Owner, pointer
 from crossgaze.sync.validation import own_plural_fault, string_fault
 from crossgaze_base.textfile import UnreadableFileError
 
