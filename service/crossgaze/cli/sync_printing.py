@@ -8,7 +8,7 @@ from pathlib import Path
 from crossgaze.cli.printing import print_warning
 from crossgaze.results import LineWarning
 from crossgaze.sync.outcomes import Outcome
-from crossgaze.sync.project.outputs import Found, Output, is_in_place
+from crossgaze.sync.project.outputs import FoundFiles, Output, is_in_place
 
 _EXAMPLES = 5  # how many warnings of one kind are shown for a file
 _FILES_LISTED = 40  # how many outdated files a check lists
@@ -31,7 +31,7 @@ class Printer:
         self._archive, self._is_check, self._is_verbose = archive, is_check, is_verbose
         self._totals: Counter[str] = Counter()
 
-    def passed_over(self, found: Found) -> None:
+    def passed_over(self, found: FoundFiles) -> None:
         if types := found.unknown_types:
             listed = ", ".join(f"{suffix} ({count})" for suffix, count in types.most_common())
             _note(f"{_counted(types.total(), 'file')} of other types passed over: {listed}")

@@ -71,9 +71,9 @@ class FilePair:
 
 
 class Services(NamedTuple):
-    """What a plan is carried out with."""
+    """What a plan needs from the run in order to write its file."""
 
-    # The pairs come before the project's memory.
+    # Its pairs are a translation memory that takes precedence over the project's.
     translate: Callable[[Filter[Any], Sequence[TextPair], Review | None], TranslatedFile]
     journal: Journal
     archive: SyncArchive

@@ -90,12 +90,13 @@ class _LanguageRun:
         try:
             content, existing = read_bytes(output.source), content_of(output.path)
             self._refuse_second_source(output, target)
-            if not (content.strip() or existing):  # projects keep such files for later
+            if not (content.strip() or existing):  # an empty source is no error
                 self._results[output] = FileResult(output, Outcome())
             elif checked := run.still_checked(output, content, existing):
                 self._results[output] = FileResult(output, Outcome.of(checked))
             else:
-                self._plans[output] = self._plan(output, content, existing, run.history(target))
+                pair = self._pair(output, content, existing, run.history(target))
+                self._plans[output] = plan_for(pair)
         except FAULTS as error:
             self._results[output] = FileResult(output, None, str(error))
 
@@ -110,11 +111,6 @@ class _LanguageRun:
                 f"it is the translation of {self._lock.path_of(other)}; give {output.source} an "
                 "--output of its own, or remove the other if it is no source any more"
             )
-
-    def _plan(
-        self, output: Output, content: bytes, existing: bytes | None, history: History
-    ) -> FilePlan:
-        return plan_for(self._pair(output, content, existing, history))
 
     def _pair(
         self, output: Output, content: bytes, existing: bytes | None, history: History
@@ -162,7 +158,8 @@ class _LanguageRun:
                 keys = [*pair.history, *lost[old]]
                 history = {key: pair.history.get(key, []) + lost[old].get(key, []) for key in keys}
                 self._begun.add(id(output.settings))
-                self._plans[output] = self._plan(output, pair.file.content, existing, history)
+                pair = self._pair(output, pair.file.content, existing, history)
+                self._plans[output] = plan_for(pair)
                 self._previous[target] = old
         for old in lost.keys() - self._previous.values():
             if not lock.path_of(old.name).exists():
@@ -187,7 +184,8 @@ class _LanguageRun:
                 with suppress(*FAULTS):
                     content = content_of(output.source) or _EMPTY_ANDROID
                     history = self._run.history(self._run.target_of(output))
-                    self._plans[output] = self._plan(output, content, read_bytes(path), history)
+                    pair = self._pair(output, content, read_bytes(path), history)
+                    self._plans[output] = plan_for(pair)
                     self._results.pop(output, None)
 
     def _decide(self, plans: list[FilePlan]) -> None:
@@ -206,9 +204,10 @@ class _LanguageRun:
             for plan in plans:
                 plan.follow(self._pool, rule)
         everyone = [*self._plans.values(), *self._donors]
+        reusable = (each for plan in everyone for each in plan.reusable())
         for source_strings, texts, _ in sorted(
-            (each for plan in everyone for each in plan.reusable()), key=lambda each: each[2]
-        ):
+            reusable, key=lambda each: each[2]
+        ):  # people's first
             self._reusable.setdefault(source_strings, texts)
         for plan in plans:
             plan.reuse(self._reusable)
@@ -218,10 +217,9 @@ class _LanguageRun:
             self._has_pool = True
             self._read_donors(plans)
             recent = {offer.entry for plan in plans for offer in plan.offers}
-            archived = (
-                each for each in self._run.archive.entries if each.target.language == self._language
-            )
-            self._pool.add(Offer(each, is_recent=False) for each in archived if each not in recent)
+            older = (each for each in self._run.archive.entries if each not in recent)
+            own = (each for each in older if each.target.language == self._language)
+            self._pool.add(Offer(each, is_recent=False) for each in own)
             given = (each for plan in self._donors for each in plan.offers if each.entry.source)
             self._pool.add(Offer(each.entry, is_recent=not each.on_claim) for each in given)
         self._pool.add(offer for plan in plans for offer in plan.offers)
@@ -275,7 +273,7 @@ class _LanguageRun:
             # Someone saved one of the two files while it was being translated, so plan again.
             for offer in plan.claims:
                 offer.is_claimed = False
-            again = self._plans[output] = self._plan(output, *now, plan.pair.history)
+            again = self._plans[output] = plan_for(self._pair(output, *now, plan.pair.history))
             self._decide([again])
             run.archive.add(again.displaced)
             if output in self._results:

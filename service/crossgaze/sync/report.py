@@ -12,6 +12,8 @@ from crossgaze.sync.project.outputs import Output
 
 
 class RunReport:
+    """Collects the outcomes of all files into one page for a reviewer."""
+
     def __init__(
         self, path: Path, sources: list[Path], outputs: list[Output], others: Iterable[Path]
     ) -> None:

@@ -149,9 +149,8 @@ class TmMatcher:
         needed = min(_LEAST_WORDS_KEPT, max(1, sum(map(str.isalpha, words.keys)) - 1))
         sentence = _as_indexed(segment)
         # In plain text a tag is a placeholder, so the memory's entries must be parsed likewise.
-        has_tags = bool(segment.syntax or segment.codes) or not (
-            "</" in sentence or has_markup(sentence)
-        )
+        is_plain = not (segment.syntax or segment.codes)
+        has_tags = not (is_plain and ("</" in sentence or has_markup(sentence)))
         for rank, memory in enumerate(self._memories):
             likest = memory.similar_to(sentence, LEAST_SIMILARITY - _ROUGHNESS)[:_EXAMINED]
             for share, number in likest:

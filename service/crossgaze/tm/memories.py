@@ -1,4 +1,4 @@
-"""The translation memories that a request can use, in their order of precedence."""
+"""Choose the translation memories that apply to a language pair."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ class PairMemory(NamedTuple):
 
 @dataclass(frozen=True)
 class Memories:
+    """The translation memories available to a request. Its own take precedence."""
+
     own: Sequence[TmIndex] = ()  # the request's own, which apply to any language pair
     memories: Sequence[PairMemory] = ()
 

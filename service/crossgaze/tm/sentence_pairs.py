@@ -145,12 +145,11 @@ class SentenceAligner:
     def _example(
         self, texts: tuple[str, str], segment: Segment, translated: Segment
     ) -> SentencePair:
-        source, target = self._source, self._target
+        source = self._source
         prompt = prompt_for(segment, source.vocabulary, source.language, letter=self._letter)
         own = carried(_as_written(translated, texts[1]), prompt.stand_ins, texts[0])
-        return SentencePair(
-            texts, segment, prompt, translated, own, target.language, target.vocabulary
-        )
+        language, vocabulary = self.languages[1], self.target_vocabulary
+        return SentencePair(texts, segment, prompt, translated, own, language, vocabulary)
 
 
 def _parsed(text: str, text_format: TextFormat, has_tags: bool) -> Document:

@@ -160,9 +160,8 @@ class Substituter:
         return right_spellings(self._prompt.shown.text, self._new.spans[new], self._languages)[0]
 
     def _changes_form(self, old: int, new: int) -> bool:
-        """Whether the new number needs another plural form in the target language alone, as 2 and 5
-        do in Russian. If it would in the source too, where the words are the same, it is no
-        count."""
+        """Whether the new number needs another plural form in the target, as 2 and 5 do in Russian.
+        If the source's form should differ too but does not, the number is not a count."""
         counts = _count(self._old, old), _count(self._new, new)
         if counts[0] is None or counts[1] is None:
             return False

@@ -15,8 +15,7 @@ from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.manifest import MASKED
 
-# Steps are recorded for replay only up to this many rows. Larger ones gain little, and change
-# often.
+# Only steps with so few rows are recorded for replay. Larger ones gain little, and change often.
 _FEW_ROWS = 16
 
 

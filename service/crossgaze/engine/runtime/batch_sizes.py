@@ -21,7 +21,7 @@ _WITH_HALF_STATE = BatchSize(64, 768, 256)
 # An SSRU decoder has no self-attention cache, so a token needs a tenth of t5-small's state.
 _WITH_AN_SSRU = BatchSize(48, 2400, 256)
 _LARGEST, _SMALLEST = BatchSize(1024, 16384, 4096), BatchSize(4, 64, 16)
-# The rest is for other models and batches, the encoder, and what an arena cannot reuse.
+# One batch leaves the rest to other models and batches, the encoder, and fragmentation.
 _SHARE_OF_FREE_MEMORY = 1 / 3
 _BYTES_A_LOGIT = 10  # in float16, in float32, and as a log probability
 

@@ -1,4 +1,4 @@
-"""Which sentences run next, and on which worker. It holds no tensors, threads or clocks.
+"""Decide which sentences run next, and on which worker, without tensors, threads or clocks.
 
 Sentences that can share a step belong to one *queue*. A worker keeps a batch for each queue
 that has work, and divides its time between them by their weights. Within a queue, tenants

@@ -35,7 +35,7 @@ class _Sentence:
 _FREE_LANE = 0, 1, 0, 0, -1, False, False
 # A small model's step takes no longer than a pass through the scheduler, so `step` may run several.
 # New sentences wait at most this long to join.
-_RUNNING_ON_SECONDS = 0.002
+_BURST_SECONDS = 0.002
 
 
 class _Ranked(NamedTuple):
@@ -63,7 +63,7 @@ class BeamSearch:
         self._beam_size = beam_size = decoder.beam_size
         self._sentences: dict[int, _Sentence] = {}  # by lane
         # by lane, for the sentences that have constraints
-        self._guided: dict[int, Constraints] = {}
+        self._constrained: dict[int, Constraints] = {}
         self._lanes = np.zeros(0, LANE)
         self._forces = False
         self._kernel = extend_beams(model.device.kernels) if model.device.kernels else None
@@ -71,7 +71,7 @@ class BeamSearch:
         # steps avoid NumPy, whose calls are slow after the weights have flushed the CPU's caches.
         self._is_steady = self._is_alone = False
         self._asked: StepRequest
-        self._extension: _KernelCall | None = None
+        self._kernel_call: _KernelCall | None = None
         self._steps_to_a_limit = 0
         self._totals = np.zeros((0, beam_size), np.float32)  # [B, K]; -inf where none is alive
         self._tokens = np.zeros((0, beam_size), np.int64)
@@ -97,7 +97,7 @@ class BeamSearch:
         for place, (ticket, task) in zip(places.tolist(), tasks.items(), strict=True):
             self._sentences[place] = _Sentence(ticket, task)
             if Constraints.needed_by(task):
-                self._guided[place] = Constraints(task, model.card.end_id)
+                self._constrained[place] = Constraints(task, model.card.end_id)
             attends = model.has_attention and task.needs_attention
             forced, last = len(task.forced), len(task.forced) + task.max_tokens - 1
             self._lanes[place] = 0, last, 0, forced, last if task.closes else -1, attends, True
@@ -118,19 +118,19 @@ class BeamSearch:
         If no other batch is running, it takes further steps for a moment, until something ends.
         """
         if not self._is_steady:
-            self._take_stock()
-        until = perf_counter() + _RUNNING_ON_SECONDS if self._is_alone and not self._guided else 0
+            self._prepare_steps()
+        until = perf_counter() + _BURST_SECONDS if self._is_alone and not self._constrained else 0
         rows, positions = self._rows, self._lanes["position"]
-        asked = self._asked_with_constraints() if self._guided else self._asked
+        asked = self._asked_with_constraints() if self._constrained else self._asked
         while True:
             output = self._decoder.step(rows, self._tokens, self._parents, positions, asked)
-            if self._guided or not self._extend_by_kernel(output):
+            if self._constrained or not self._extend_by_kernel(output):
                 self._extend(output, asked.wanted)
             self._steps_to_a_limit -= 1
             if not (self._is_steady and perf_counter() < until):
                 break
         finished = {} if self._is_steady else self._collect()
-        for lane, constraints in self._guided.items():
+        for lane, constraints in self._constrained.items():
             count = np.count_nonzero(self._totals[lane] > -np.inf)
             parents, tokens = self._parents[lane, :count], self._tokens[lane, :count]
             constraints.advance(parents.tolist(), tokens.tolist())
@@ -157,7 +157,7 @@ class BeamSearch:
         """Do `_extend` in C. False means that there are no kernels, or that a token is forced."""
         if self._kernel is None:
             return False
-        if self._extension is None or self._extension.output is not output:
+        if self._kernel_call is None or self._kernel_call.output is not output:
             count, size, backpointers = *self._totals.shape, self._backpointers.arrays
             vocabulary, end = self._model.dimensions.vocabulary, self._model.card.end_id
             endings = np.empty((count + 2) * size * ENDING.itemsize, np.uint8)
@@ -173,15 +173,15 @@ class BeamSearch:
                 *backpointers,
                 endings,
             )
-            self._extension = _KernelCall(output, call, endings)
-        if (outcome := self._extension.call()) > 0:
+            self._kernel_call = _KernelCall(output, call, endings)
+        if (outcome := self._kernel_call.call()) > 0:
             ended, has_changed = divmod(outcome, 2)
             self._is_steady = not has_changed
-            for lane, *ending in self._extension.endings.view(ENDING)[:ended].tolist():
+            for lane, *ending in self._kernel_call.endings.view(ENDING)[:ended].tolist():
                 self._sentences[lane].endings.append(Ending._make([*ending, 0.0, 0.0]))
         return outcome >= 0
 
-    def _take_stock(self) -> None:
+    def _prepare_steps(self) -> None:
         """Recompute what stays the same from step to step while the search is steady."""
         free_lanes = len(self._lanes) - len(self._sentences)
         if free_lanes > (len(self._sentences) if self._decoder.skips_free_lanes else 0):
@@ -196,16 +196,16 @@ class BeamSearch:
         self._asked = StepRequest(
             k, None, bool(np.count_nonzero(taken["attends"])), may_repeat=True
         )
-        self._is_steady, self._extension = True, None
+        self._is_steady, self._kernel_call = True, None
 
     def _asked_with_constraints(self) -> StepRequest:
-        spare = max(each.spare_candidates for each in self._guided.values())
+        spare = max(each.spare_candidates for each in self._constrained.values())
         k = min(2 * self._beam_size + spare, self._model.dimensions.vocabulary)
         return StepRequest(k, self._wanted(), self._asked.attention)
 
     def _wanted(self) -> Ints | None:
         """The tokens that the constraints need scores for, as [R, W] padded with -1."""
-        asked = {index: constraints.wanted() for index, constraints in self._guided.items()}
+        asked = {index: constraints.wanted() for index, constraints in self._constrained.items()}
         width = max((len(tokens) for beams in asked.values() for tokens in beams), default=0)
         if not width:
             return None
@@ -229,9 +229,9 @@ class BeamSearch:
         """Pick each sentence's 2K best from its hypotheses' candidates, [B, K, columns]."""
         count, beam_size, columns = ids.shape
         keys = totals = self._totals[:, :, None] + log_probs
-        if self._guided:
+        if self._constrained:
             keys = totals.copy()
-            for lane, constraints in self._guided.items():
+            for lane, constraints in self._constrained.items():
                 attention = None
                 if constraints.reads_attention and self._model.has_attention:
                     position = self._lanes["position"].item(lane)
@@ -268,8 +268,8 @@ class BeamSearch:
         for lane, length, parent, token, log_prob, total in zip(
             *(each.tolist() for each in columns), strict=True
         ):
-            guide = self._guided.get(lane)
-            penalty, bonus = guide.end(parent, token, total) if guide else (0.0, 0.0)
+            constraints = self._constrained.get(lane)
+            penalty, bonus = constraints.end(parent, token, total) if constraints else (0.0, 0.0)
             ending = Ending(length, parent, token, log_prob, total, penalty, bonus)
             self._sentences[lane].endings.append(ending)
 
@@ -294,7 +294,7 @@ class BeamSearch:
             self._is_steady = False
             for lane in lanes:
                 del self._sentences[lane]
-                self._guided.pop(lane, None)
+                self._constrained.pop(lane, None)
             self._lanes[lanes], self._totals[lanes] = _FREE_LANE, -np.inf
             self._decoder.release(np.array(lanes))
 
@@ -306,8 +306,8 @@ class BeamSearch:
         order[gaps] = beyond
         for gap, lane in zip(gaps.tolist(), beyond.tolist(), strict=True):
             self._sentences[gap] = self._sentences.pop(lane)
-            if lane in self._guided:
-                self._guided[gap] = self._guided.pop(lane)
+            if lane in self._constrained:
+                self._constrained[gap] = self._constrained.pop(lane)
         self._lanes, self._totals = self._lanes[order], self._totals[order]
         self._tokens, self._parents = self._tokens[order], self._parents[order]
         self._backpointers.move(beyond, gaps)

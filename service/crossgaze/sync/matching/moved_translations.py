@@ -50,6 +50,10 @@ class Need(NamedTuple):
     least_alike: float = 1  # how similar another source must be for its translation to follow
     peoples_only: bool = False
 
+    def has_source_of(self, entry: Displaced) -> bool:
+        names = _without_key_stem(entry.source, entry.source_texts), entry.source
+        return self.source in names or _without_key_stem(self.source, self.texts) in names
+
 
 class OfferPool:
     """The translations on offer in one language, indexed by their source, key and words."""
@@ -67,7 +71,7 @@ class OfferPool:
                 continue
             self._offers.append(offer)
             self._by_key[entry.key].append(offer)
-            for name in {entry.source, _without_family(entry.source, entry.source_texts)}:
+            for name in {entry.source, _without_key_stem(entry.source, entry.source_texts)}:
                 self._by_source[name].append(offer)
             if entry.owner != "machine" and entry.source_texts:
                 own = words(entry.source_texts[0])
@@ -78,7 +82,7 @@ class OfferPool:
         if rule == "similar source":
             found = self._similar(need)
         else:
-            names = dict.fromkeys([need.source, _without_family(need.source, need.texts)])
+            names = dict.fromkeys([need.source, _without_key_stem(need.source, need.texts)])
             same = [each for name in names for each in self._by_source.get(name, ()) if name]
             if rule == "same key":
                 # Android's keys apply to a whole folder, so the text may be in another file.
@@ -135,9 +139,9 @@ class Vanished:
 
     def find(self, key: str, source: str, texts: Texts, translation: str) -> LockRecord | None:
         found = self._by_translation.get(translation, ())
-        name = _without_family(source, texts)
+        name = _without_key_stem(source, texts)
         for _, record in found:
-            if record.source == source or _without_family(record.source, record.texts) == name:
+            if record.source == source or _without_key_stem(record.source, record.texts) == name:
                 return record._replace(source=source, layout="")
         for old_key, record in found:
             if old_key == key or (record.texts and likeness(record.texts[0], texts[0]) > 0.5):
@@ -145,12 +149,7 @@ class Vanished:
         return None
 
 
-def is_same_source(entry: Displaced, need: Need) -> bool:
-    names = _without_family(entry.source, entry.source_texts), entry.source
-    return need.source in names or _without_family(need.source, need.texts) in names
-
-
-def _without_family(source: str, texts: Texts) -> str:
+def _without_key_stem(source: str, texts: Texts) -> str:
     """A plural form's digest without the stem of its key, so that it survives a rename."""
     category = _CATEGORY.fullmatch(texts[1]) if len(texts) == 2 else None
     return digest([texts[0], category[1]]) if category else source

@@ -25,8 +25,7 @@ def keep_ids(slots: list[Slot], pages: PagePair, pair: FilePair) -> None:
         anchors = Anchors(text, which, is_mdx=name == "mdx", from_outside=linked)
         # MkDocs reads ids in braces only with an extension.
         in_braces = "{#" in text or not is_built_by_mkdocs(pair.output.source)
-        for slot in _pin_headings(slots, pages.source, anchors, linked, in_braces=in_braces):
-            slot.code = slot.code or "linked"
+        _pin_headings(slots, pages.source, anchors, linked, in_braces=in_braces)
 
 
 def _keep_old_ids(slots: list[Slot], existing: Page, pair: FilePair) -> None:
@@ -46,10 +45,10 @@ def _keep_old_ids(slots: list[Slot], existing: Page, pair: FilePair) -> None:
 
 def _pin_headings(
     slots: list[Slot], source: Page, anchors: Anchors, linked: set[str], *, in_braces: bool
-) -> list[Slot]:
-    """Give each heading the id by which links reach its source. Returns the slots changed."""
+) -> None:
+    """Give each heading the id by which links reach its source."""
     defined = ids_in(slot.paragraph.body for slot in slots if slot.paragraph)
-    by_source, pinned = {slot.source: slot for slot in slots}, []
+    by_source = {slot.source: slot for slot in slots}
     for at, wanted in enumerate(source.paragraphs):
         if wanted.kind != "heading":
             continue
@@ -62,8 +61,7 @@ def _pin_headings(
         for name in sorted({made, *(ids_in([words]) & linked)} - {"", *defined}):
             spelling = anchors.spelt(name) if in_braces else anchor(name)
             slot.paragraph = _with_id(slot.paragraph, name, spelling)
-            pinned.append(slot)
-    return pinned
+            slot.code = slot.code or "linked"
 
 
 def _with_id(heading: Paragraph, name: str, spelling: str) -> Paragraph:
@@ -71,6 +69,5 @@ def _with_id(heading: Paragraph, name: str, spelling: str) -> Paragraph:
     end = _HEADING_END.search(heading.body)
     assert end
     spelling = anchor(name) if end["braces"] else spelling
-    return heading._replace(
-        body=heading.body[: end.start()] + spelling + heading.body[end.start() :]
-    )
+    at = end.start()
+    return heading._replace(body=heading.body[:at] + spelling + heading.body[at:])

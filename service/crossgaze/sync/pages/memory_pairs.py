@@ -20,9 +20,8 @@ def pairs_of(source: str, translation: Paragraph) -> Iterator[TextPair]:
         texts = [re.sub("^[^:=]*+.", "", each).strip().strip("\"'") for each in texts]
     elif translation.kind != "row" and not translation.is_prose:
         return
-    ours, theirs = (
-        _CELL_BORDER.split(each) if translation.kind == "row" else [each] for each in texts
-    )
+    is_row = translation.kind == "row"
+    ours, theirs = (_CELL_BORDER.split(each) if is_row else [each] for each in texts)
     for pair in zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ():
         # The memory recognises Markdown by links and bold type, so italics become bold.
         a, b = (_ITALICS.sub(_in_bold, each).strip() for each in pair)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from crossgaze.formats.filter import first_line_end, in_utf8
+from crossgaze.formats.filter import in_utf8
 from crossgaze.formats.whole_text import LineCounter
 from crossgaze.review.report import Where
 from crossgaze.sync.file_plan import FilePair, FilePlan, Services, TextPair, WriteResult
@@ -16,14 +16,14 @@ from crossgaze.sync.outcomes import OUTDATED
 from crossgaze.sync.pages.addresses import carried_over, leads_astray, without_addresses
 from crossgaze.sync.pages.heading_ids import keep_ids
 from crossgaze.sync.pages.memory_pairs import pairs_of
-from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph
+from crossgaze.sync.pages.paragraphs import MATTER, Paragraph
 from crossgaze.sync.pages.reader import PagePair
 from crossgaze.sync.pages.translate import DueParagraphs
 from crossgaze.sync.pages.untranslated import left_untranslated
-from crossgaze.sync.pages.writer import JOINED, MOVED, PageWriter, Slot, layout_of, note_moves
+from crossgaze.sync.pages.writer import PageWriter, Slot, layout_of, note_moves
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.digests import digest, digest_of_file
-from crossgaze.sync.stored.paragraph_records import ParagraphKeys, kind_code
+from crossgaze.sync.stored.paragraph_records import JOINED, MOVED, ParagraphKeys, kind_code
 from crossgaze.sync.stored.records import IN_MEMORY, NO_SOURCE, LockRecord, Records
 from crossgaze.sync.validation import paragraph_fault
 
@@ -68,7 +68,7 @@ class PagePlan(FilePlan):
         olds = {source: pages.olds[at][1] for at, source in found.successors.items()}
         slots = [Slot(at, by_source.get(at), olds.get(at)) for at in range(len(sources))]
         adopted = slots if pages.unrecorded != "machine" else []
-        for slot in list(left_untranslated(adopted, sources, pages.existing.paragraphs)):
+        for slot in list(left_untranslated(adopted, pages)):
             slot.code = "missing"
         for slot in slots:
             if slot.existing is not None and not slot.code:
@@ -104,7 +104,7 @@ class PagePlan(FilePlan):
         self._repair_links()
         self._count()
         is_settled = self.outcome.is_current and not self.is_due
-        if is_settled and self._writer().text(self._slots) != self._pages.existing_text:
+        if is_settled and PageWriter(self._pages).text(self._slots) != self._pages.existing_text:
             self.outcome.note_due("moved", Where("the layout"))
 
     def write(self, services: Services) -> WriteResult:
@@ -124,8 +124,7 @@ class PagePlan(FilePlan):
         return self._pages.source.paragraphs[slot.source or 0]
 
     def _note_new_labels(self, slots: list[Slot]) -> None:
-        """A new link definition makes [words] a link, so retranslate the machine's that have
-        them."""
+        """A new definition makes [label] a link, so redo the machine translations that use it."""
         due = (self._source(slot).kind for slot in slots if slot.existing is None)
         kinds = [each for each in due if each.startswith("definition")]
         labels = [f"{each.removeprefix('definition')}]" for each in kinds]
@@ -219,8 +218,7 @@ class PagePlan(FilePlan):
         self.claims.append(offer)
 
     def _following(self, slots: list[Slot], found: Alignment) -> dict[Slot | None, list[Slot]]:
-        """People's own and moved paragraphs, by the slot they follow. Others lacking a source
-        go."""
+        """Map each slot to the added or moved paragraphs after it; drop those of lost sources."""
         following: dict[Slot | None, list[Slot]] = defaultdict(list)
         pages, last, has_fence = self._pages, None, True
         for at, existing in enumerate(pages.existing.paragraphs):
@@ -260,10 +258,6 @@ class PagePlan(FilePlan):
             slot.paragraph = source._replace(body=units.bodies[source.start])
             slot.record = record._replace(terms=pair.terms_digest(texts))
 
-    def _writer(self) -> PageWriter:
-        line_end = first_line_end(self._pages.existing_text or self._pages.text)
-        return PageWriter(self._pages.source, self._pages.existing, line_end, self._pages.format)
-
     def _repair_links(self) -> None:
         for slot in self._slots:
             if slot.source is None or not (slot.paragraph and slot.record):
@@ -278,11 +272,7 @@ class PagePlan(FilePlan):
         keep_ids(self._slots, self._pages, self.pair)
 
     def _checked_text(self) -> str:
-        def read(text: str, known: set[str]) -> Page:
-            pages = self._pages
-            return pages.existing if text == pages.existing_text else pages.cut(text, known)
-
-        text, untranslated, left_out = self._writer().checked_text(self._slots, read)
+        text, untranslated, left_out = PageWriter(self._pages).checked_text(self._slots)
         for slot in untranslated:
             self.outcome.warn("untranslated", self._where(slot), _BROKE_LAYOUT)
         for slot in left_out:

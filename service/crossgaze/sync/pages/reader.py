@@ -10,9 +10,8 @@ from crossgaze.sync.matching.alignment import Alignable, Alignment, align
 from crossgaze.sync.matching.edit_detection import Observed, owner_of_parts
 from crossgaze.sync.pages import split_and_joined as groups
 from crossgaze.sync.pages.paragraphs import Page, Paragraph, cut, has_blank_line
-from crossgaze.sync.pages.writer import JOINED
 from crossgaze.sync.stored.digests import digest, digest_of_file
-from crossgaze.sync.stored.paragraph_records import as_recorded, kind_code, old_records
+from crossgaze.sync.stored.paragraph_records import JOINED, as_recorded, kind_code, old_records
 from crossgaze.sync.stored.records import ANY_SOURCE, LockRecord, record_for
 
 _cut_source = lru_cache(maxsize=1024)(cut)  # every language has the same sources

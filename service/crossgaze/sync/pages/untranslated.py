@@ -6,16 +6,16 @@ from itertools import groupby
 
 from crossgaze.sync.matching.similarity import WORD
 from crossgaze.sync.pages.addresses import without_addresses
-from crossgaze.sync.pages.paragraphs import Paragraph
+from crossgaze.sync.pages.reader import PagePair
 from crossgaze.sync.pages.writer import Slot
 from crossgaze.text.language.sentences import ends_with_stop
 
 _NO_WORDS = re.compile(r"`[^`]*+`|\{[^{}]*+\}|\S*[/_]\S*")
 
 
-def left_untranslated(
-    slots: list[Slot], wanted: list[Paragraph], existing: list[Paragraph]
-) -> Iterator[Slot]:
+def left_untranslated(slots: list[Slot], pages: PagePair) -> Iterator[Slot]:
+    wanted, existing = pages.source.paragraphs, pages.existing.paragraphs
+
     def is_copy(slot: Slot) -> bool:
         if slot.old or slot.existing is None:
             return False

@@ -1,20 +1,19 @@
 """Write a translated page from its paragraphs, keeping the spacing that it already has."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from crossgaze.formats.filter import first_line_end
 from crossgaze.sync.matching.alignment import Alignment, in_order
-from crossgaze.sync.pages.paragraphs import MATTER, Page, Paragraph, has_blank_line
+from crossgaze.sync.pages.paragraphs import MATTER, Paragraph, has_blank_line
+from crossgaze.sync.pages.reader import PagePair
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.digests import digest
+from crossgaze.sync.stored.paragraph_records import MOVED
 from crossgaze.sync.stored.records import LockRecord
-from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import UnreadableFileError
-
-# Flags that follow the digests in a record's `layout`: a person has joined or moved the paragraph.
-JOINED, MOVED = "j", "m"
 
 _MARKER, _SPACE = slice(3), slice(3, 6)  # the two digests in a record's `layout`
 _LINE_END = re.compile(r"\r*\n|\r")
@@ -48,16 +47,12 @@ def layout_of(source: Paragraph) -> str:
 def note_moves(slots: list[Slot], found: Alignment) -> None:
     """Mark the paragraphs that a person has moved. All others follow the source's order."""
     unmoved_by_source = {found.successors[at] for at in in_order(found.successors)}
+    places = {}
     for slot in slots:
-        slot.is_moved = slot.existing is not None and bool(
-            slot.old and slot.old.layout.endswith(MOVED)
-        )
-    places = {
-        slot.source or 0: slot.existing
-        for slot in slots
-        if slot.existing is not None and not slot.is_moved
-        if slot.source in unmoved_by_source
-    }
+        if slot.existing is not None:
+            slot.is_moved = bool(slot.old and slot.old.layout.endswith(MOVED))
+            if not slot.is_moved and slot.source in unmoved_by_source:
+                places[slot.source] = slot.existing
     for at in places.keys() - set(in_order(places)):
         slots[at].is_moved = True
 
@@ -65,21 +60,13 @@ def note_moves(slots: list[Slot], found: Alignment) -> None:
 class PageWriter:
     """Joins paragraphs into a page, with markers and spacing from the translation or the source."""
 
-    def __init__(
-        self, source: Page, existing: Page, line_end: str, text_format: TextFormat
-    ) -> None:
-        self._source, self._existing, self._line_end, self._format = (
-            source,
-            existing,
-            line_end,
-            text_format,
-        )
+    def __init__(self, pages: PagePair) -> None:
+        self._pages, self._source, self._existing = pages, pages.source, pages.existing
+        self._line_end = first_line_end(pages.existing_text or pages.text)
         self._follows_source = False  # whether to nest as the source does, not the translation
 
-    def checked_text(
-        self, slots: list[Slot], read: Callable[[str, set[str]], Page]
-    ) -> VerifiedPage:
-        """Write the page, and check that the next run will `read` the same paragraphs from it.
+    def checked_text(self, slots: list[Slot]) -> VerifiedPage:
+        """Write the page, and check that the next run will read the same paragraphs from it.
 
         That can fail if an old translation is nested differently from its current source.
         """
@@ -89,15 +76,15 @@ class PageWriter:
         while True:
             text = self.text(slots)
             wanted = [slot.paragraph.digest for slot in slots if slot.paragraph]
-            found = [each.digest for each in read(text, set(wanted)).paragraphs]
+            is_same = text == self._pages.existing_text
+            page = self._existing if is_same else self._pages.cut(text, set(wanted))
+            found = [each.digest for each in page.paragraphs]
             if found == wanted:
                 return VerifiedPage(text, untranslated, left_out)
             differs = (at for at, each in enumerate(wanted) if [each] != found[at : at + 1])
             slot = slots[at := next(differs, len(slots) - 1)]
-            source = None if slot.source is None else self._source.paragraphs[slot.source]
-            own = next(
-                (each for each in slots[max(at - 1, 0) : at + 2] if each.source is None), None
-            )
+            source, neighbours = self._wanted(slot), slots[max(at - 1, 0) : at + 2]
+            own = next((each for each in neighbours if each.source is None), None)
             if self._existing.paragraphs and not self._follows_source:
                 self._follows_source = True
             elif source and slot.code in ("missing", "changed") and slot not in untranslated:
@@ -125,11 +112,8 @@ class PageWriter:
             if not (was and body == was.body):
                 body = _LINE_END.sub(self._line_end, body)
             slot.paragraph = slot.paragraph._replace(marker=marker, body=body)
-            parts += [
-                self._space(before, slot) if before else page.paragraphs[0].space,
-                marker,
-                body,
-            ]
+            space = self._space(before, slot) if before else page.paragraphs[0].space
+            parts += [space, marker, body]
         return "".join([*parts, page.ending])
 
     def _was(self, slot: Slot) -> Paragraph | None:
@@ -164,16 +148,14 @@ class PageWriter:
         assert before.paragraph and slot.paragraph
         follows_in_source = bool(slot.source and before.source == slot.source - 1)
         is_renewed = self._follows_source or self._has_changed(slot, _SPACE)
-        if (
-            was
-            and before.existing == (slot.existing or 0) - 1
-            and not (follows_in_source and is_renewed)
-        ):
+        followed_already = before.existing == (slot.existing or 0) - 1
+        if was and followed_already and not (follows_in_source and is_renewed):
             return was.space
         space = _LINE_END.sub(self._line_end, (wanted or slot.paragraph).space)
-        if self._format.name == "html" or (
+        is_like_source = (
             wanted and follows_in_source and _nesting(wanted) == _nesting(slot.paragraph)
-        ):
+        )
+        if is_like_source or self._pages.format.name == "html":
             return space
         return _seam(before.paragraph, slot.paragraph, space, self._line_end)
 

@@ -34,16 +34,16 @@ class Output:
     settings: FileSet = field(compare=False, repr=False)
 
 
-class Found(NamedTuple):
+class FoundFiles(NamedTuple):
     outputs: list[Output]
     unknown_types: Counter[str]  # by suffix
     other_languages: list[str]  # those whose translations lie among the sources
 
 
-def find_outputs(project: Project, others: Collection[Path]) -> Found:
+def find_outputs(project: Project, others: Collection[Path]) -> FoundFiles:
     """Translations may lie inside a source folder. Neither they nor `others` are sources."""
     resolved.cache_clear()
-    found, root = Found([], Counter(), []), project.path.parent if project.path else Path()
+    found, root = FoundFiles([], Counter(), []), project.path.parent if project.path else Path()
     for file_set in project.file_sets:
         for source in map(Path, file_set.sources):
             files = _files(source, file_set, root, others, found)
@@ -83,7 +83,7 @@ def is_in_place(output: Output) -> bool:
 
 
 def _files(
-    source: Path, file_set: FileSet, root: Path, others: Collection[Path], found: Found
+    source: Path, file_set: FileSet, root: Path, others: Collection[Path], found: FoundFiles
 ) -> dict[Path, PurePosixPath]:
     """The source files in a file or folder, each with the value of {path}."""
     if source.is_file():
@@ -127,7 +127,7 @@ def _is_excluded(path: Path, source: Path, root: Path, file_set: FileSet) -> boo
 
 
 def _in_other_languages(
-    files: list[Path], source: Path, file_set: FileSet, found: Found
+    files: list[Path], source: Path, file_set: FileSet, found: FoundFiles
 ) -> set[Path]:
     """The files that lie where the output pattern would put some language's translations."""
     pattern = Path(os.path.relpath(file_set.output, source)).as_posix()

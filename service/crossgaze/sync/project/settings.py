@@ -145,6 +145,8 @@ class RunSettings(Fields):
 
 
 class Project(NamedTuple):
+    """The validated settings of a run: its sets of files, and what applies to all of them."""
+
     file_sets: list[FileSet]
     run: RunSettings
     path: Path | None  # of crossgaze.toml

@@ -8,6 +8,9 @@ from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.lock import PARAGRAPH
 from crossgaze.sync.stored.records import History, LockRecord, record_for
 
+# Flags at the end of a record's `layout`: a person has joined or moved the paragraph.
+JOINED, MOVED = "j", "m"
+
 
 class ParagraphKeys:
     """Gives the paragraphs of one document their keys, and numbers those that are repeated."""

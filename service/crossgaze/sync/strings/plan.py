@@ -18,14 +18,7 @@ from crossgaze.formats.resources.resource import (
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.sync.file_plan import FilePair, FilePlan, Reusable, Services, TextPair, WriteResult
 from crossgaze.sync.matching.edit_detection import Observed
-from crossgaze.sync.matching.moved_translations import (
-    Need,
-    Offer,
-    OfferPool,
-    Rule,
-    Vanished,
-    is_same_source,
-)
+from crossgaze.sync.matching.moved_translations import Need, Offer, OfferPool, Rule, Vanished
 from crossgaze.sync.matching.similarity import likeness
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.digests import digest
@@ -206,7 +199,7 @@ class StringsPlan(FilePlan):
     def _is_mere_copy(self) -> bool:
         """Whether the file is only a copy of the source, as a new language often starts out."""
         own = (
-            key for key, each in self._entries.items() if each.source_strings and key in self._held
+            key for key in self._held.keys() & self._entries if self._entries[key].source_strings
         )
         texts = [(self._entries[key].source[0], self._held[key].texts[0]) for key in own]
         return all(a == b for a, b in texts) and any(len(a.split()) > 2 for a, _ in texts)
@@ -305,7 +298,7 @@ class StringsPlan(FilePlan):
         if found.owner == "machine" and not self.pair.has_terms(need.texts, found.texts):
             return
         record = LockRecord(need.source, "", found.owner, need.texts)
-        if found.source and not is_same_source(found, need):
+        if found.source and not need.has_source_of(found):
             record = LockRecord(found.source, "", found.owner, found.source_texts, need.source)
         self._decided.values[key] = NewValue(found.texts, record, "followed", origin=found)
         self._due.pop(key, None)
@@ -370,9 +363,8 @@ class StringsPlan(FilePlan):
             # Record an added form with the plural's source, so that it goes and returns with that.
             other = self._entries.get((*key[:-1], re.sub("[a-z]+$", "other", key[-1])))
             texts = (other.source[0], key[-1]) if other else (key[-1],)
-            decided.kept[key] = LockRecord(
-                digest(texts), self._translations[key], entry.owner, texts
-            )
+            translation = self._translations[key]
+            decided.kept[key] = LockRecord(digest(texts), translation, entry.owner, texts)
         elif was_ours or held.is_misplaced or key in decided.replaceable:
             decided.gone[key] = entry
             self._displace(entry)

@@ -74,9 +74,8 @@ def capture_fault(model: Model, sources: Sequence[list[int]] = ()) -> str | None
         plain, captured = (
             GraphPool(model.sessions, tokens, captures=on, is_trial=True) for on in (False, True)
         )
-        decoder = _ComparingDecoder(
-            *(FixedShapeDecoder(model, _BEAM_SIZE, each) for each in (plain, captured))
-        )
+        both = (FixedShapeDecoder(model, _BEAM_SIZE, each) for each in (plain, captured))
+        decoder = _ComparingDecoder(*both)
         _search(model, decoder, sources)
     except Exception as error:  # ONNX Runtime's errors share no base class
         return f"a trial search failed ({one_line(error)})"

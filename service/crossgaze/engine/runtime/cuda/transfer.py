@@ -38,6 +38,8 @@ class DeviceTransfer(Protocol):
 
 
 class HostTransfer:
+    """The `DeviceTransfer` for a CPU, where device memory is ordinary memory."""
+
     def allocate(self, size: int) -> Allocation:
         if sys.platform != "linux" or size < _LARGE_BLOCK:
             array = np.empty(size, np.uint8)
