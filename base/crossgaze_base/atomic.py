@@ -1,4 +1,4 @@
-"""Replace a file or a folder whole or not at all, and be its only writer."""
+"""Replace files and folders atomically, and lock them against other writers."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from crossgaze_base.errors import CrossgazeError
 def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
     """Yield a hidden path beside `destination`, whose file or folder takes its place on success.
 
-    A `sole_writer` holds a lock, so it can clear away what a killed one has left.
+    A `sole_writer` holds a lock, so it uses a fixed name and clears what a killed writer left.
     """
     stem = f".{destination.name}" if sole_writer else f".{destination.name}.{os.urandom(4).hex()}"
     partial, replaced = (destination.with_name(f"{stem}.{end}") for end in ("partial", "replaced"))
@@ -36,7 +36,7 @@ def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
 
 @contextmanager
 def claimed(folder: Path, lock_file: Path) -> Iterator[None]:
-    """Two runs in one folder would overwrite each other's files."""
+    """Lock a run's output folder, and fail at once if another run has it."""
     try:
         lock = FileLock(lock_file).acquire(timeout=0)
     except Timeout as error:
@@ -47,7 +47,7 @@ def claimed(folder: Path, lock_file: Path) -> Iterator[None]:
 
 @contextmanager
 def exclusive(lock_file: Path, timeout: float = -1) -> Iterator[None]:
-    """A lock whose file is there only while it is held."""
+    """Hold a file lock, waiting for it if need be, and delete the file afterwards."""
     with FileLock(lock_file, timeout=timeout):
         try:
             yield

@@ -1,4 +1,4 @@
-"""The root of the error tree. It lives in the lowest package so that all three can raise it."""
+"""The base error classes. They live in the lowest package, so that every package can raise them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -15,12 +15,12 @@ class ModelError(CrossgazeError):
 
 
 def one_line(error: BaseException) -> str:
-    """Another library's message, fit to be a part of ours."""
+    """Another library's error message on one line, to be quoted in one of ours."""
     return " ".join(str(error).split()) or type(error).__name__
 
 
 def describe_faults(faults: Sequence[Mapping[str, Any]], name: Callable[[str], str] = str) -> str:
-    """Pydantic's findings on one line, each after the `name` of its field. No value is echoed."""
+    """Join pydantic's errors into a line, each after its field's `name`. No value is quoted."""
     lines = []
     for fault in faults[:_FAULTS_NAMED]:
         field = ".".join(str(part)[:40] for part in fault["loc"])

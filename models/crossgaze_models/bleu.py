@@ -1,4 +1,4 @@
-"""How BLEU splits each language into words."""
+"""Choose the tokeniser that BLEU uses for a language."""
 
 
 def usual_tokenizer(language: str) -> str:

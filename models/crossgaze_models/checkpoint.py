@@ -1,4 +1,4 @@
-"""A trained model as one safetensors file: weights, tokenizers, recipe and credit. No torch."""
+"""Read and write a model made by `crossgaze train`, as one safetensors file, without PyTorch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ _SIDES = ("source", "target")
 
 
 class About(Section):
+    """A trained model's metadata: its recipe, its language pair and its data's credit."""
+
     recipe: Recipe
     source: str
     target: str
@@ -32,6 +34,8 @@ class About(Section):
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """The content of a checkpoint: the recipe and languages, the tokenizers and the weights."""
+
     about: About
     tokenizers: tuple[bytes, bytes]  # SentencePiece models, source and target
     weights: Arrays
@@ -72,7 +76,7 @@ def check_same_run(folder: Path, found: Mapping[str, object], wanted: Mapping[st
 
 
 def write_tensors(path: Path, arrays: Arrays, notes: Mapping[str, str]) -> None:
-    """The file is replaced whole or not at all."""
+    """Write a safetensors file atomically, with `notes` as its metadata."""
     metadata = {**notes, "format_version": str(FORMAT_VERSION)}
     with replacing(path, sole_writer=True) as partial:
         partial.write_bytes(safetensors.numpy.save(arrays, metadata))

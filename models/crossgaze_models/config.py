@@ -25,7 +25,7 @@ class Section(BaseModel):
 class CommonConfig(Section):
     width: Size = 256
     dropout: Share = 0.2
-    max_length: int = Field(default=128, ge=8)  # tokens a side, with the end mark
+    max_length: int = Field(default=128, ge=8)  # tokens in a source or target, with the end mark
 
 
 class StackedLstmConfig(CommonConfig):
@@ -91,7 +91,7 @@ class TokenizerConfig(Section):
 
 class TrainingConfig(Section):
     epochs: Size = 20
-    batch_tokens: Size = 2048  # an update's, over all processes
+    batch_tokens: Size = 2048  # tokens in one update, summed over all processes
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: float = Field(default=0.004, gt=0)
     warmup_updates: int = Field(default=100, ge=0)
@@ -106,6 +106,8 @@ class TrainingConfig(Section):
 
 
 class Recipe(Section):
+    """What `crossgaze train` reads from TOML: the network, the tokenizer and the training."""
+
     model: ModelConfig = Field(discriminator="architecture")
     tokenizer: TokenizerConfig = TokenizerConfig()
     training: TrainingConfig = TrainingConfig()
@@ -119,7 +121,7 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def load_recipe(name: str) -> Recipe:
-    """`name` is a TOML file or a shipped recipe."""
+    """`name` is the path of a TOML file, or the name of a shipped recipe."""
     shipped = shipped_recipes()
     path = Path(name) if Path(name).is_file() else shipped.get(name)
     if path is None:

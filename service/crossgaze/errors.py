@@ -7,14 +7,14 @@ from crossgaze_base.errors import ModelError as ModelError
 
 
 class RequestError(CrossgazeError):
-    """A request is at fault. The message starts with the `field` that is, if there is one."""
+    """A fault in the request. The message starts with the faulty `field`, if one is known."""
 
     def __init__(self, *cause: object, field: str | None = None) -> None:
         super().__init__(*([f"{field}: {cause[0]}"] if field else cause))
         self.field, self._cause = field, cause
 
     def with_field_names(self, field_names: Mapping[str, str]) -> str:
-        """For a client that knows some fields by other names."""
+        """The message, with the field named as a client of another protocol knows it."""
         name = field_names.get(self.field or "")
         return f"{name}: {self._cause[0]}" if name else str(self)
 
@@ -28,9 +28,9 @@ class UnservedPairError(InvalidRequestError):
 
 
 class OverlongPairsError(InvalidRequestError):
-    """Some pairs are more than the model can align. The message is about the first."""
+    """Some sentence pairs are too long for the model to align. The message is about the first."""
 
-    pairs: Mapping[int, InvalidRequestError]  # by index
+    pairs: Mapping[int, InvalidRequestError]  # each pair's error, by its index in the request
 
     @staticmethod
     def of(pairs: Mapping[int, InvalidRequestError]) -> "OverlongPairsError":
@@ -108,7 +108,7 @@ class QuotaExceededError(CrossgazeError):
 
     def __init__(self, cause: str, seconds_left: int) -> None:
         super().__init__(cause)
-        self.seconds_left = seconds_left  # of the month
+        self.seconds_left = seconds_left  # until the quota starts again next month
 
 
 class MissingKeyError(CrossgazeError):

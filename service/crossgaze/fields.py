@@ -1,4 +1,4 @@
-"""What the fields of every protocol's requests have in common."""
+"""The base class and the validation helpers for the request fields of every protocol."""
 
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
@@ -13,6 +13,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Fields(BaseModel):
+    """The base of all request models. It is strict, frozen, and refuses unknown fields."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True)
 
 
@@ -20,7 +22,7 @@ F = TypeVar("F", bound=Fields)
 
 
 def validated(kind: type[F], fields: Mapping[str, Any], *, from_strings: bool = False) -> F:
-    """`from_strings`: numbers and booleans may be spelt out, as in a form."""
+    """Validate `fields`. With `from_strings`, numbers and booleans may be strings, as in a form."""
     try:
         return kind.model_validate(fields, strict=False if from_strings else None)
     except ValidationError as error:
@@ -33,7 +35,7 @@ def api_example(**fields: Any) -> ConfigDict:
 
 
 def listed_names(values: Iterable[object]) -> list[str]:
-    """Of a flag or a form's field that is repeated, or separated by commas."""
+    """Split the values of a flag or form field that may be repeated, or separated by commas."""
     return ",".join(map(str, values)).replace(",", " ").split()
 
 
@@ -44,5 +46,5 @@ def language_code(code: str, field: str) -> str:
 
 
 def named_source(code: str) -> str | None:
-    """None for `auto`."""
+    """The source's standard language code, or None for `auto`."""
     return None if code.lower() == "auto" else language_code(code, "source")

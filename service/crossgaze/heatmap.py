@@ -1,4 +1,4 @@
-"""Attention as an SVG picture: for the service, the command line and notebooks alike."""
+"""Draw attention as an SVG heatmap, for the service, the command line and notebooks alike."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,12 +26,12 @@ class Panel(NamedTuple):
 
 
 def render(panels: Sequence[Panel]) -> str:
-    """The panels one below the other, and the scale."""
+    """Return an SVG with the panels one below the other, and the colour scale at the bottom."""
     parts: list[str] = []
     width, top = _MIN_WIDTH, _MARGIN
     for panel in panels:
         left = _MARGIN + _widest(panel.rows) + 8
-        labels = round(_widest(panel.columns) * 0.87) + 8  # they lean at 60°
+        labels = round(_widest(panel.columns) * 0.87) + 8  # the column labels lean at 60°
         grid_top = top + _HEADER + labels
         parts += _panel(panel, top, left, grid_top)
         right = left + len(panel.columns) * _CELL + _widest(panel.columns[-1:]) // 2
@@ -86,7 +86,7 @@ def _legend(top: int) -> Iterator[str]:
 
 
 def _shown(label: str) -> str:
-    """Many fonts lack SentencePiece's word-start mark."""
+    """Replace what XML forbids, and SentencePiece's word-start mark, which many fonts lack."""
     return _NOT_XML.sub("\ufffd", label).replace("▁", "·")
 
 
@@ -95,7 +95,7 @@ def _text(label: str) -> str:
 
 
 def _widest(labels: Sequence[str]) -> int:
-    """Generous, since the viewer chooses the font."""
+    """Estimate the widest label's pixels generously, since the viewer chooses the font."""
 
     def ems(character: str) -> float:
         is_wide = east_asian_width(character) in "WF" or character in "mwMW@"

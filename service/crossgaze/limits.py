@@ -1,4 +1,4 @@
-"""How much one request may ask of the models. The service sets these; Python has none."""
+"""Limits on what one request may ask of the models."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ class Quota(Protocol):
 
 @dataclass(frozen=True)
 class Limits:
+    """The limits for one request. The HTTP service sets them; Python callers have none."""
+
     max_texts: int | None = None
     max_beam_size: int | None = None
     max_attention_cells: int | None = None
@@ -34,7 +36,7 @@ class Limits:
             raise InvalidRequestError(cause, field="beam_size")
 
     def check_n_best(self, count: int) -> None:
-        """The beam widens to hold them. The usual beam is always allowed."""
+        """The beam widens to `n_best`, so its limit applies. The usual beam is always allowed."""
         if self.max_beam_size and count > (most := max(self.max_beam_size, USUAL_BEAM_SIZE)):
             cause = f"the limit is {most} ({setting_names('max_beam_size')})"
             raise InvalidRequestError(cause, field="n_best")

@@ -1,4 +1,4 @@
-"""The door: each request's fields, validated alike for HTTP and Python, and resolved into a plan.
+"""The fields of each request, validated alike for HTTP and Python, and resolved into a plan.
 
 Only `Translator` and the routes that describe their bodies may import this module.
 """
@@ -27,7 +27,7 @@ from crossgaze.tm.sentence_pairs import LONGEST_ENTRY
 from crossgaze_base.manifest import AttentionKind, Head, LengthNorm
 
 _LONGEST_TERM = 200
-# What these add to a result has no place in a translated file.
+# These options add to a JSON result, and have no meaning for a translated file.
 JSON_ONLY = ("attention", "alignment", "n_best", "offsets")
 
 
@@ -127,6 +127,8 @@ class SearchFields(RoutingFields):
 
 
 class TranslateOptions(SearchFields):
+    """The options that the translation of a text and of a file have in common."""
+
     format: Format = "text"
     newlines: Literal["auto", "break"] = Field(
         "auto", description="In plain text. `auto`: a break inside a sentence is a soft wrap"
@@ -200,7 +202,7 @@ class TranslateOptions(SearchFields):
     def plan(
         self, index: Router, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
     ) -> Plan:
-        """The request's own memory and glossary outrank the service's `memories` and `stored`."""
+        """Resolve the request. Its own memory and glossary outrank `memories` and `stored`."""
         limits.check_beam(self.beam_size)
         limits.check_n_best(self.n_best)
         glossary = self.glossary or {}
@@ -238,6 +240,8 @@ class TranslateOptions(SearchFields):
 
 
 class TranslateRequest(TranslateOptions):
+    """A request to translate a text, or a list of texts."""
+
     text: Texts
 
     model_config = api_example(text="Tom chases Jerry.", target="de", attention=True)

@@ -21,7 +21,7 @@ def _documented_as(json_type: Any) -> GetPydanticSchema:
 Matrix = Annotated[NDArray[np.float32], _documented_as(list[list[float]])]
 HeadMatrices = Annotated[NDArray[np.float32], _documented_as(list[list[list[list[float]]]])]
 
-_LONGEST_LABEL = 24  # characters of what a token stands for
+_LONGEST_LABEL = 24  # characters of `stands_for` that a heatmap's label shows
 
 ModelState = Literal["available", "loading", "loaded", "failed"]
 
@@ -32,7 +32,7 @@ ModelState = Literal["available", "loading", "loaded", "failed"]
 class SourceToken:
     text: str
     span: Span | None
-    stands_for: str | None = None  # the piece of the text that the model was shown this for
+    stands_for: str | None = None  # if the token is a stand-in, the text that it replaced
 
 
 @dataclass
@@ -61,21 +61,23 @@ class Link:
 class Alternative:
     text: str
     score: float
-    target_tokens: list[TargetToken] | None = None  # their spans are into this `text`
+    target_tokens: list[TargetToken] | None = None  # their spans index this `text`
     attention: Matrix | None = None
 
 
 @dataclass
 class Match:
-    """The part of a translation memory that a sentence was made from."""
+    """The translation memory entry that a sentence's translation was made from."""
 
     source: str
     target: str
-    similarity: float  # 1: the same, but for placeholders and numbers
+    similarity: float  # 1 means identical, apart from placeholders and numbers
 
 
 @dataclass
 class Sentence:
+    """One sentence of a translation, with its spans in the source and in the translated text."""
+
     source_span: Span
     target_span: Span
     score: float
@@ -99,6 +101,8 @@ class Sentence:
 
 @dataclass
 class Translation:
+    """The translation of one text. `source` and `target` are language codes."""
+
     text: str
     source: str
     target: str
@@ -114,7 +118,7 @@ class Translation:
 
 @dataclass
 class StreamedSentence:
-    index: int  # of its text in the request
+    index: int  # the index of its text in the request
     source_span: Span
     text: str
     score: float
@@ -123,21 +127,23 @@ class StreamedSentence:
 
 
 class LineWarning(NamedTuple):
-    line: int  # of the file that was given, from 1; 0 in a zipped document, which has none
+    line: int  # in the source file, from 1; 0 in a zipped document, which has no lines
     code: str
     message: str
 
 
 @dataclass
 class TranslatedFile:
-    content: bytes = field(repr=False)  # text is in UTF-8, but an app's strings may keep theirs
+    """The translation of a file, in the file's own format."""
+
+    content: bytes = field(repr=False)  # UTF-8 if text, though an app's strings may keep theirs
     source: str
     target: str
     model: str
-    encoding: str  # that the file was read in
+    encoding: str  # the encoding that the source file was read in
     warnings: list[LineWarning]  # the first 100,000, by line
     warning_count: int
-    characters: int = 0  # of the source's sentences that were translated
+    characters: int = 0  # the length of the source sentences that were translated
 
 
 @dataclass
@@ -149,7 +155,7 @@ class SummarySource:
 @dataclass
 class SummarySentence:
     target_span: Span
-    sources: list[SummarySource]  # the sentences of the text that it attends to, the heaviest first
+    sources: list[SummarySource]  # the source sentences that it attends to, the heaviest first
     source_tokens: list[SourceToken] | None = None
     target_tokens: list[TargetToken] | None = None
     attention: Matrix | None = None
@@ -187,11 +193,11 @@ class AttentionResult:
     cross: HeadMatrices | None = None
     encoder: HeadMatrices | None = None
     decoder: HeadMatrices | None = None
-    aligned: Matrix | None = None  # as /v1/translate's; given where no layer or head is named
-    source_span: Span | None = None  # of the sentence, where one was picked from a longer text
+    aligned: Matrix | None = None  # the alignment heads' mean, unless layers or heads are named
+    source_span: Span | None = None  # set if the sentence was picked from a longer text
 
     def to_svg(self) -> str:
-        """A heatmap for each kind: of `aligned` where there is one, else of the heads' mean."""
+        """Draw each kind of attention, using `aligned` if it is set, or else the heads' mean."""
         source, target = _labels(self.source_tokens), _labels(self.target_tokens)
         layers, heads = (", ".join(map(str, each)) for each in (self.layers, self.heads))
         chosen = f"Layer {layers}; head {heads}"
@@ -240,7 +246,7 @@ class ModelInfo:
     sources: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     summarizes: bool = False
-    warnings: list[str] = field(default_factory=list)  # of a broken checkpoint, or why it failed
+    warnings: list[str] = field(default_factory=list)  # about a broken checkpoint or a failed load
 
 
 def _labels(tokens: Sequence[SourceToken | TargetToken] | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""Results as bytes."""
+"""Encode results as JSON, SVG or NumPy's .npz."""
 
 import dataclasses
 import io
@@ -22,7 +22,7 @@ def to_svg(result: AttentionResult) -> bytes:
 
 
 def to_npz(result: AttentionResult) -> bytes:
-    """Every field as an array that loads without pickle."""
+    """Store every field as an array that loads without pickle."""
     arrays = _plain(result) | {
         "source_tokens": [token.text for token in result.source_tokens],
         "target_tokens": [token.text for token in result.target_tokens],

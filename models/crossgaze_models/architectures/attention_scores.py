@@ -31,7 +31,7 @@ class Scorer(nn.Module):
         return keys
 
     def forward(self, query: Tensor, keys: Tensor) -> Tensor:
-        """[B, width] against [B, S, width] gives [B, S]."""
+        """Score a query [B, width] against its keys [B, S, width], which gives [B, S]."""
         scores: Tensor
         if self.score == "concat":
             scores = self.energy(torch.tanh(self.query(query)[:, None] + keys)).squeeze(2)
@@ -77,7 +77,7 @@ class Attention(nn.Module):
         return (weights[:, :, None] * memory.values).sum(1), weights
 
     def _centre(self, query: Tensor, position: int, lengths: Tensor) -> Tensor:
-        """[B, 1]"""
+        """The source position that a local window is centred on, [B, 1]."""
         if self.window == "local-m":  # clamped, or a long translation would empty the window
             return (lengths[:, None] - 1).clamp(max=position)
         predicted = self.position_output(torch.tanh(self.position_hidden(query)))

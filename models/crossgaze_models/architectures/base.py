@@ -14,10 +14,10 @@ class Vocabularies(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """An encoded batch."""
+    """The encoder's output for a batch, which the decoder attends to."""
 
     values: Tensor  # [B, S, width]
-    keys: Tensor  # [B, S, width], projected once a sentence
+    keys: Tensor  # [B, S, width], projected once for each sentence
     lengths: Tensor  # [B]
     initial_state: list[Tensor]
 
@@ -27,12 +27,15 @@ class Memory(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    features: Tensor  # [B, T, embedding width], without T after a single step
-    attention: Tensor | None  # [B, layers, heads, T, S], likewise
+    features: Tensor  # [B, T, embedding width]; `step` returns it without the T axis
+    attention: Tensor | None  # [B, layers, heads, T, S]; likewise without T from `step`
 
 
 class EncoderDecoder(nn.Module, ABC):
-    """The output layer is tied to the target embedding, which suits small corpora."""
+    """The base class of every architecture.
+
+    Its output layer is tied to the target embedding, which suits small corpora.
+    """
 
     def __init__(self, vocabularies: Vocabularies, embedding_width: int, dropout: float) -> None:
         super().__init__()
@@ -59,7 +62,7 @@ class EncoderDecoder(nn.Module, ABC):
     def step(
         self, tokens: Tensor, position: int, state: list[Tensor], memory: Memory
     ) -> tuple[Decoded, list[Tensor]]:
-        """Read the last tokens [B], and give what predicts the next ones, and the new state."""
+        """Take the last tokens [B]. Return the features that predict the next, and the state."""
 
     def forward(self, source: Tensor, lengths: Tensor, decoder_ids: Tensor) -> Decoded:
         """Teacher forcing: `decoder_ids` [B, T] are the start token and the true translation."""

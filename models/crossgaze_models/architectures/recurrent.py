@@ -10,7 +10,7 @@ from crossgaze_models.config import StackedLstmConfig
 
 
 def run_unpadded(layer: nn.RNNBase, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
-    """Outputs [B, S, width] and the last state. No direction ever reads padding."""
+    """Run `layer` so that it reads no padding. Return its outputs [B, S, width] and last state."""
     packed = pack_padded_sequence(inputs, lengths.cpu(), batch_first=True, enforce_sorted=False)
     outputs, last = layer(packed)
     return pad_packed_sequence(outputs, batch_first=True, total_length=inputs.shape[1])[0], last
@@ -25,7 +25,7 @@ def reverse_each(sequences: Tensor, lengths: Tensor) -> Tensor:
 
 
 def open_forget_gates(model: nn.Module) -> None:
-    """Start every LSTM remembering, so that gradients reach early tokens."""
+    """Initialise the forget gates' bias to 1, so that gradients reach early tokens."""
     for module in model.modules():
         if isinstance(module, nn.LSTM | nn.LSTMCell):
             for name, bias in module.named_parameters():

@@ -18,7 +18,7 @@ class Seq2Seq(EncoderDecoder):
         super().__init__(vocabularies, config.width, config.dropout)
         self.encoder = StackedLstmEncoder(config)
         self.decoder = StackedLstmDecoder(config, config.width)
-        self.readout = nn.Linear(config.width, config.width)  # frees h from the tied embedding
+        self.readout = nn.Linear(config.width, config.width)  # decouples h from the tied embedding
         open_forget_gates(self)
 
     def encode(self, source: Tensor, lengths: Tensor) -> Memory:

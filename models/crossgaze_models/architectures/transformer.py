@@ -33,7 +33,7 @@ class MultiHeadAttention(nn.Module):
 
 
 class Residual(nn.Module):
-    """Add and normalise, around one block."""
+    """The residual connection and the layer norm around one block."""
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
@@ -62,7 +62,7 @@ class Layer(nn.Module):
         self.feed_forward_residual = Residual(config)
 
     def attend_to_self(self, x: Tensor, earlier: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """`earlier` holds what this block read at the positions before `x`; so does the result."""
+        """`earlier` caches the inputs before `x`. Return the output and the extended cache."""
         read = self.self_residual.read(x)
         seen = torch.cat([earlier, read], dim=1) if earlier.shape[1] else read
         return self.self_residual.add(x, self.self_attention(read, seen, hidden)[0]), seen

@@ -1,1 +1,1 @@
-"""Continue a pretrained model on token ids."""
+"""Fine-tune a pretrained model on sentence pairs that are already tokenised."""

@@ -1,4 +1,4 @@
-"""Firefox's models, from Marian's own files and back to them.
+"""Fine-tune a Firefox model, which is read from Marian's files and written back to them.
 
 B counts sentences, S source tokens and T target tokens.
 """
@@ -18,11 +18,11 @@ from crossgaze_models.firefox.student import Student
 from crossgaze_models.training.batches import mask_of, padded
 from crossgaze_models.training.corpus import Example
 
-# Embeddings, which are the output layer too, stay as they are, so that the words which the data
-# lacks are not pushed down.
+# The embeddings, which are also the output layer, are frozen. Otherwise every word that the
+# training data lacks would become less likely.
 _FROZEN = re.compile(r"Wemb|logit_out")
 _ALIGNMENT_WEIGHT = 3.0
-_LEAST_ATTENTION = 1e-9  # padding has none, and its logarithm must be a number
+_LEAST_ATTENTION = 1e-9  # padding gets no attention, and log(0) is not finite
 # The C library maps fresh pages for each array of over 32 MB, which slows an update by an eighth.
 _CPU_LOGITS_AT_ONCE = 1 << 22
 
@@ -40,10 +40,10 @@ class FirefoxNetwork:
         self._original = StudentNetwork(student).to(device).requires_grad_(False)
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
-        """Cross-entropy, and guided alignment with the original model's links as the guide.
+        """Cross-entropy, plus a penalty for moving away from the original model's alignment.
 
-        The alignment head reads what all layers below it compute, so it drifts even if its own
-        queries and keys are frozen.
+        Freezing the alignment head would not be enough, since it reads what all layers below it
+        compute.
         """
         targets = [each.target for each in examples]
         labels, is_token = self._padded(targets), mask_of(targets, self._device)  # both [B, T]
@@ -66,7 +66,7 @@ class FirefoxNetwork:
         return written[:, 1:].tolist()
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """The shortlist is left behind, since it does not know the words that were learnt."""
+        """The lexical shortlist is left out, since it does not know the newly learnt words."""
         yield "model.npz", self.module.weights().as_npz()
         source, target = self._files.source_vocabulary, self._files.target_vocabulary
         if source == target:
@@ -78,14 +78,14 @@ class FirefoxNetwork:
     def _forced(
         self, network: StudentNetwork, examples: Sequence[Example], labels: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """The features [B, T, width] and the alignment head's attention [B, T, S]."""
+        """Teacher-force `labels`: return features [B, T, width] and the alignment [B, T, S]."""
         encoded = self._encoded(network, examples)
         # The last label wraps round to the first position, whose id the decoder ignores.
         features = network.decode(encoded, labels.roll(1, dims=1))
         return features, encoded.cross_attention[self._alignment_layer][:, 0].float()
 
     def _cross_entropy(self, features: Tensor, labels: Tensor) -> Tensor:
-        """The mean over features [tokens, width] and labels [tokens]."""
+        """The mean loss of features [tokens, width] against labels [tokens]."""
         rows = len(labels)
         if self._device.type == "cpu":
             rows = _CPU_LOGITS_AT_ONCE // self._pretrained.vocabulary_size

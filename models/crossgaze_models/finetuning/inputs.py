@@ -1,4 +1,4 @@
-"""What a run is given, and the schedule that suits it. No torch."""
+"""A fine-tuning run's inputs: the model, the data and the schedule. This needs no PyTorch."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -9,28 +9,30 @@ from crossgaze_models.finetuning.provenance import Origin, Schedule
 from crossgaze_models.training.corpus import Example
 
 FIREFOX = "firefox"
-# By family. T5's weights are tens of times larger than the others', and need larger steps.
+# Default rates by family. T5's weights are tens of times larger, and so need larger steps.
 LEARNING_RATES = {FIREFOX: 1.5e-4, "t5": 5e-4, "marian": 5e-5, "m2m_100": 5e-5}
 
 _EXAMPLES_TO_SEE = 10_000
-# Firefox's models count tokens instead, so that prose takes about as long as a catalog's messages.
+# For Firefox's models the budget is in tokens, so long sentences take no longer than short ones.
 _FIREFOX_TOKENS_TO_SEE = 150_000
 _MOST_EPOCHS = 8
 _UPDATES_AN_EPOCH = 200
 _LEAST_BATCH_TOKENS, _MOST_BATCH_TOKENS = 256, 2048
-_MOST_LOGITS = 1 << 27  # in a batch; with a large vocabulary they outweigh all other activations
+_MOST_LOGITS = 1 << 27  # in a batch; with a large vocabulary they take most of the memory
 
 
 @dataclass(frozen=True)
 class Pretrained:
+    """What a run needs to know about the model that it starts from."""
+
     folder: Path
     origin: Origin
-    family: str  # its `model_type`, or FIREFOX
+    family: str  # `model_type` in its config.json, or FIREFOX
     vocabulary_size: int
-    decoder_prefix: list[int]  # the decoder's first input, and any output that is forced
+    decoder_prefix: list[int]  # the start token, and any forced tokens after it
     end: int
     max_length: int
-    suppressed_ids: list[int]  # the ids that serving rules out
+    suppressed_ids: list[int]  # the tokens that serving never lets the model write
     decode: Callable[[Sequence[int]], str]
 
 
@@ -50,7 +52,7 @@ class Datasets:
     def schedule(
         self, model: Pretrained, epochs: int | None, learning_rate: float | None
     ) -> Schedule:
-        """Few lessons get small batches and several epochs, and many get large ones and one."""
+        """Small data gets small batches and several epochs; large data large batches and one."""
         tokens = sum(each.length for each in self.train)
         if model.family == FIREFOX:
             passes = _FIREFOX_TOKENS_TO_SEE / tokens

@@ -1,4 +1,4 @@
-"""What fine-tuning needs of a family's network."""
+"""The interface between the fine-tuning loop and each family of models."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -15,13 +15,13 @@ class TunableNetwork(Protocol):
 
     @property
     def module(self) -> nn.Module:
-        """Only the parameters that are to be tuned require a gradient."""
+        """The PyTorch module, in which only the parameters to be tuned require a gradient."""
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
-        """The mean over the batch's target tokens."""
+        """The mean loss over the batch's target tokens."""
 
     def translate(self, examples: Sequence[Example], most_tokens: int) -> list[list[int]]:
-        """Greedily, and without the opening. What follows an end mark has no meaning."""
+        """Decode greedily. A row lacks the decoder prefix, and may go on past its end mark."""
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """The name and content of each file of a checkpoint with the present weights."""
+        """Yield the name and content of each file of a checkpoint with the present weights."""

@@ -1,4 +1,4 @@
-"""A run's output folder: what a resumed run starts from, and then the checkpoint. No torch."""
+"""The files that a fine-tuning run writes: its resumable state, and at last the checkpoint."""
 
 import shutil
 from collections.abc import Iterable, Iterator
@@ -29,7 +29,7 @@ class Snapshot(NamedTuple):
 
 
 class OutputFolder:
-    """A new folder, an empty one, or one that a run has begun."""
+    """A run's output folder, which must be new, empty or begun by an earlier run."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._state = path, path / "state"
@@ -60,7 +60,7 @@ class OutputFolder:
         )
 
     def begin(self, wanted: Provenance) -> Provenance:
-        """That of the run which is here already, if it is the same run."""
+        """Record a new run's provenance, or return that of the same run begun here earlier."""
         if not (found := Provenance.of(self.path)):
             wanted.save(self.path)
             return wanted
@@ -78,7 +78,7 @@ class OutputFolder:
 
     def save(self, progress: Progress, state: Arrays) -> None:
         write_tensors(self._snapshot, state, {"standing": progress.model_dump_json()})
-        # Only now, since the snapshot before this one may have named another as its best.
+        # Delete old best weights only now, since the previous snapshot may have needed them.
         for path in set(self._state.glob("best-*")) - {self._best(progress)}:
             path.unlink()
 
@@ -92,7 +92,7 @@ class OutputFolder:
     def publish(
         self, pretrained: Path, files: Iterable[tuple[str, bytes]], provenance: Provenance
     ) -> None:
-        """The provenance comes last: its scores say that all else is in place."""
+        """Write the checkpoint. The provenance comes last, since its scores mark it complete."""
         for name, content in chain(files, files_matching(pretrained, _CARD_AND_TERMS)):
             with replacing(self.path / name, sole_writer=True) as partial:
                 partial.write_bytes(content)
@@ -106,6 +106,6 @@ class OutputFolder:
 
 
 def files_matching(folder: Path, patterns: list[str]) -> Iterator[tuple[str, bytes]]:
-    """Each one's name and content."""
+    """Yield the name and content of each file in `folder` that matches a glob pattern."""
     paths = {path for pattern in patterns for path in folder.glob(pattern)}
     return ((path.name, path.read_bytes()) for path in sorted(paths) if path.is_file())

@@ -1,4 +1,4 @@
-"""What a fine-tuned checkpoint says of itself, in a file beside its weights. No torch."""
+"""finetuning.json, which records how a checkpoint was fine-tuned. This needs no PyTorch."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ class Origin(BaseModel):
     """The pretrained model, and the pair that it is tuned for."""
 
     model: str  # its hub name, or its folder's name
-    digest: str  # of its files
+    digest: str  # a hash of its files
     source: str  # in the model's own codes
     target: str
     credit: str = ""
@@ -23,12 +23,12 @@ class Origin(BaseModel):
 
 class Schedule(BaseModel):
     epochs: int
-    learning_rate: float  # at its peak
+    learning_rate: float  # the peak, after the warm-up
     batch_tokens: int
 
 
 class Score(BaseModel):
-    """On the dev set."""
+    """The model's scores on the dev set, after so many updates."""
 
     updates: int  # 0 is the pretrained model
     bleu: float
@@ -39,10 +39,12 @@ class Score(BaseModel):
 
 
 class Provenance(BaseModel):
+    """The record of a fine-tuning run: its model, data, schedule and scores."""
+
     origin: Origin
     data: str  # a digest of the train and dev sets
     schedule: Schedule
-    scores: list[Score] = []  # none until the run has finished
+    scores: list[Score] = []  # empty until the run has finished
 
     @staticmethod
     def of(folder: Path) -> "Provenance | None":
@@ -67,5 +69,5 @@ class Provenance(BaseModel):
 
 
 def best_of(scores: list[Score]) -> Score:
-    """The earliest of equals. chrF tells models apart where too few sentences leave BLEU at 0."""
+    """The earliest best score. chrF decides where too few sentences leave BLEU at 0."""
     return max(scores, key=lambda each: each.bleu + each.chrf)

@@ -1,4 +1,4 @@
-"""A fine-tuning run, from token ids to a checkpoint. Run again, it resumes."""
+"""The fine-tuning loop, from token ids to a checkpoint. An interrupted run can be resumed."""
 
 import statistics
 import time
@@ -34,7 +34,7 @@ def use_device(choice: str, threads: int) -> torch.device:
 
 
 def network_type(family: str) -> type[TunableNetwork]:
-    """Imported here, since transformers takes seconds to load and Firefox's models need none."""
+    """Import the family's class late, since transformers takes seconds and may not be needed."""
     if family == FIREFOX:
         from crossgaze_models.finetuning.firefox_network import FirefoxNetwork
 
@@ -52,7 +52,7 @@ def finetune(
     device: torch.device,
     say: Say,
 ) -> None:
-    """Call it while the folder is held."""
+    """Fine-tune the model, or resume doing so. Call this inside `folder.held()`."""
     provenance = folder.begin(
         Provenance(origin=pretrained.origin, data=datasets.digest(), schedule=schedule)
     )
@@ -105,7 +105,7 @@ class _Run:
         self._total = schedule.epochs * self._epoch_updates
         self._progress = Progress()
         self._saved_at = time.monotonic()
-        self._update_seconds: list[float] = []  # of this process's updates
+        self._update_seconds: list[float] = []  # how long each update of this process took
         self._scoring_seconds = 0.0
         self._has_estimated = False
 

@@ -1,4 +1,4 @@
-"""A pretrained model with its optimiser: one update at a time, and all state as plain arrays."""
+"""Update a pretrained model one batch at a time, and save or restore its state as plain arrays."""
 
 from collections.abc import Sequence
 
@@ -26,11 +26,11 @@ class Trainer:
         self._optimizer = torch.optim.AdamW(
             self._tuned.values(), betas=(0.9, 0.98), weight_decay=0, fused=True
         )
-        # Never float16, in which T5 overflows.
+        # Mixed precision uses bfloat16 and never float16, in which T5 overflows.
         self.is_mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
     def update(self, examples: Sequence[Example], number: int, rate: float) -> float:
-        """Learn from a batch. Gives its loss for a token."""
+        """Take one optimiser step on a batch, and return its mean loss per token."""
         # Seeded by the update's number, so that a resumed run draws the same dropout.
         torch.manual_seed(number)
         self._network.module.train()
@@ -49,7 +49,7 @@ class Trainer:
         return loss.item()
 
     def translate(self, examples: Sequence[Example]) -> list[str]:
-        """Greedily."""
+        """Translate the examples' sources with greedy search."""
         pretrained, longest = self.pretrained, max(len(each.source) for each in examples)
         most_tokens = min(2 * longest + 10, pretrained.max_length - len(pretrained.decoder_prefix))
         self._network.module.eval()

@@ -1,4 +1,4 @@
-"""T5, Marian, M2M100 and NLLB checkpoints, as transformers runs them."""
+"""Fine-tune a T5, Marian, M2M100 or NLLB checkpoint through the transformers library."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,8 +15,8 @@ from crossgaze_models.finetuning.output_folder import files_matching
 from crossgaze_models.training.batches import mask_of, padded
 from crossgaze_models.training.corpus import Example
 
-# Embeddings, which are the output layer too, stay as they are, so that the words which the data
-# lacks are not pushed down. So do cross-attention's queries and keys, which alignment is read from.
+# The embeddings are frozen, or every word that the data lacks would become less likely. So are the
+# queries and keys of cross-attention, since word alignment is read from them.
 _FROZEN = re.compile(r"shared|embed_|lm_head|EncDecAttention\.[qk]\.|encoder_attn\.[qk]_proj")
 _IGNORED = -100
 _SETTINGS_AND_TOKENIZER = ["*config.json", "*vocab.json", "tokenizer.json", "*tokens*.json"]
@@ -72,7 +72,7 @@ class TransformersNetwork:
 
 
 def _load(pretrained: Pretrained) -> Any:
-    """The network as the service would run it."""
+    """Load the model, and set it up to decode as the service does."""
     library: Any = transformers  # it is only partly annotated
     library.logging.set_verbosity_error()
     library.logging.disable_progress_bar()

@@ -1,4 +1,4 @@
-"""Find a Firefox model's files in a folder, and the languages that they name. No torch."""
+"""Find a Firefox model's files in a folder, and the languages that they name, without PyTorch."""
 
 import gzip
 import json
@@ -19,8 +19,8 @@ _TARGET_VOCABULARY = re.compile(rf"(?=.*(trg|target)){_VOCABULARY}", re.I)
 _SHARED_VOCABULARY = re.compile(rf"(?!.*(src|source|trg|target)){_VOCABULARY}", re.I)
 _METADATA = re.compile(r"metadata\.json|model_info\.json")
 _LANGUAGE = r"[a-z]{2,3}(?:_[A-Za-z]{2,4})?"
-# Nearly any four letters are two language codes, as `tiny` and `base` are. So without a hyphen,
-# one side must be English, or the name must go on as Mozilla's do.
+# Nearly any four letters, such as `tiny` and `base`, could be two language codes. So without a
+# hyphen, one side must be English, or the rest of the name must follow Mozilla's pattern.
 _PAIRS_IN_NAMES = [
     re.compile(rf"\.({_LANGUAGE})-({_LANGUAGE})\."),
     re.compile(rf"\.(en)({_LANGUAGE})\."),
@@ -33,7 +33,7 @@ _MOST_BYTES = 1 << 30  # the largest of Mozilla's models takes a quarter of this
 
 @dataclass(frozen=True)
 class FirefoxFolder:
-    """Each file may be gzipped, as Mozilla publishes it."""
+    """The paths of a Firefox model's files. Each may be gzipped, as Mozilla publishes it."""
 
     path: Path
     model: Path
@@ -42,7 +42,7 @@ class FirefoxFolder:
 
     @staticmethod
     def of(folder: Path) -> "FirefoxFolder | None":
-        """None for a folder in another layout."""
+        """Find the files in `folder`, or return None if it holds another kind of model."""
         is_other = any((folder / name).exists() for name in ("config.json", CHECKPOINT))
         if is_other or not (model := _only(folder, _MODEL, "model")):
             return None
@@ -55,9 +55,9 @@ class FirefoxFolder:
         return FirefoxFolder(folder, model, source, target)
 
     def named_pairs(self) -> Iterator[tuple[str, str]]:
-        """What the metadata and then the files' names give as source and target, unchecked.
+        """Yield the unchecked language pairs that the metadata and then the file names give.
 
-        A vocabulary's name says nothing, since both directions may use one file.
+        A vocabulary's name is ignored, since both directions may use one file.
         """
         for path in _matching(self.path, _METADATA):
             yield from _pairs_in_metadata(path)
@@ -67,7 +67,7 @@ class FirefoxFolder:
 
 
 def read_content(path: Path) -> bytes:
-    """The file's bytes, unpacked if it is gzipped. Browsers unpack some and keep the suffix."""
+    """Read a file, unpacking it if it is gzipped. Browsers unpack some but keep the .gz suffix."""
     try:
         with path.open("rb") as file:
             start = file.peek(len(_LFS_POINTER))
@@ -85,7 +85,7 @@ def read_content(path: Path) -> bytes:
 
 
 def _matching(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
-    """Of a file that is there both gzipped and not, only the latter."""
+    """The files whose names match. If one is there both gzipped and plain, take the plain one."""
     try:
         paths = sorted((path for path in folder.iterdir() if path.is_file()), reverse=True)
     except OSError as error:
@@ -104,7 +104,7 @@ def _only(folder: Path, pattern: re.Pattern[str], what: str) -> Path | None:
 
 
 def _pairs_in_metadata(path: Path) -> Iterator[tuple[str, str]]:
-    """Mozilla's metadata.json, or the model_info.json of translateLocally."""
+    """Yield the pairs named in Mozilla's metadata.json, or translateLocally's model_info.json."""
     try:
         fields = json.loads(read_content(path))
     except ValueError as error:

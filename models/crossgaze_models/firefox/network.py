@@ -17,12 +17,12 @@ from crossgaze_models.firefox.weights import MarianWeights
 
 @dataclass
 class Encoded:
-    """A batch of sources, and how far the decoder has come with their translations."""
+    """The encoder's output for a batch, with the decoder's state so far."""
 
     mask: Tensor  # [B, S]: True on a sentence's own tokens
-    keys: list[Tensor]  # by decoder layer, [B, H, S, head width], as are the next
+    keys: list[Tensor]  # by decoder layer, [B, H, S, head width], as are the values
     values: list[Tensor]
-    cells: list[Tensor]  # by decoder layer, [B, width]
+    cells: list[Tensor]  # the SSRU's state by decoder layer, [B, width]
     position: int = 0
     # By layer, [B, H, rows, S]. The cross-attention is that of the last `decode`.
     encoder_attention: list[Tensor] = field(default_factory=list)

@@ -1,6 +1,6 @@
-"""The network that Firefox's models share, as a model file describes it. No torch.
+"""Check a Firefox model file, and describe the network in it, without PyTorch.
 
-Mozilla calls them students, since they are distilled from larger models. Each is a Transformer
+Mozilla calls its models students, since they are distilled from larger ones. Each is a Transformer
 whose decoder has a Simpler Simple Recurrent Unit (SSRU; Kim et al. 2019) for self-attention.
 """
 
@@ -20,7 +20,7 @@ OUTPUT_BIAS = "decoder_ff_logit_out_b"
 # Firefox cuts a source at 128 pieces, and lets its translation have twice as many.
 MAX_LENGTH = 256
 
-# The settings that change the network: the value that ours has, and Marian's default.
+# Marian's settings that affect the network, each with the value we support and Marian's default.
 _SETTINGS: dict[str, tuple[Any, Any]] = {
     "type": ("transformer", "amun"),
     "transformer-decoder-autoreg": ("rnn", "self-attention"),
@@ -43,7 +43,7 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
 
 @dataclass(frozen=True)
 class Student:
-    """Its tensors are all there, and fit together."""
+    """A Firefox model's weights and dimensions, checked to be complete and consistent."""
 
     weights: MarianWeights
     width: int
@@ -51,8 +51,8 @@ class Student:
     encoder_layers: int
     decoder_layers: int
     alignment_layer: int  # from 0; its first head was trained to align words
-    source_embedding: str  # a tensor's name, as is the next
-    target_embedding: str  # it is the output layer too
+    source_embedding: str  # the name of a tensor, as is `target_embedding`
+    target_embedding: str  # this tensor is the output layer too
 
     @staticmethod
     def read(path: Path) -> "Student":
@@ -71,7 +71,7 @@ class Student:
 
     @property
     def positions(self) -> Floats:
-        """[MAX_LENGTH, width]."""
+        """The position encodings, [MAX_LENGTH, width]."""
         return timing_signal(np.arange(MAX_LENGTH), self.width)
 
     def _faults(self) -> Iterator[str]:

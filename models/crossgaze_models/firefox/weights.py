@@ -1,4 +1,4 @@
-"""Read and write Marian's model files, `.bin` and `.npz`. No torch."""
+"""Read and write Marian's model files, `.bin` and `.npz`, without PyTorch."""
 
 import io
 import math
@@ -23,13 +23,13 @@ _SETTINGS = "special:model.yml"
 _BINARY_VERSION = 1
 _PLAIN_TYPES = {0x101: "i1", 0x402: "<f2", 0x404: "<f4"}
 _INTGEMM8 = 0x4101
-# Bergamot's fixed scales for activations. Ours are found for each row as it comes.
+# Bergamot's fixed scales for activations are skipped, since we compute a scale for each row.
 _UNUSED_SUFFIX = "_QuantMultA"
 
 
 @dataclass(frozen=True)
 class MarianWeights:
-    """Marian's own names and shapes: a matrix is [in, out], and a vector [1, size]."""
+    """A model file's content, in Marian's names and shapes: matrices [in, out], vectors [1, n]."""
 
     settings: dict[str, Any]
     tensors: dict[str, Floats]
@@ -51,7 +51,7 @@ class MarianWeights:
         return MarianWeights(settings, tensors)
 
     def as_npz(self) -> bytes:
-        """Marian itself reads this too, as long as every array is in row-major order."""
+        """Write an .npz file. Marian itself can read it, since every array is row-major."""
         settings = np.frombuffer(yaml.safe_dump(self.settings).encode() + b"\0", np.int8)
         items: dict[str, Any] = {name: np.ascontiguousarray(t) for name, t in self.tensors.items()}
         items[_SETTINGS] = settings

@@ -1,4 +1,4 @@
-"""Token ids, in batches of about equal token counts."""
+"""Turn a corpus into token ids, and group those into batches of about equal token counts."""
 
 import random
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ class Batch(NamedTuple):
 def encode_corpus(
     corpus: Corpus, tokenizers: tuple[bytes, bytes], max_length: int
 ) -> list[Example]:
-    """An example for each pair. Overlong pairs leave the corpus, and are counted there."""
+    """Tokenise each pair. Overlong pairs are removed from `corpus`, and listed as skipped."""
     source, target = (SentencePieceProcessor(model_proto=each) for each in tokenizers)
     sources = source.encode([pair.source for pair in corpus.pairs], add_eos=True)
     targets = target.encode([pair.target for pair in corpus.pairs], add_eos=True)
@@ -39,7 +39,7 @@ def encode_corpus(
 
 
 def plan_batches(examples: Sequence[Example], tokens: int, seed: int) -> list[list[int]]:
-    """Indices, grouped by length and shuffled. Every seed gives the same number of batches."""
+    """Group indices by length into shuffled batches. Every seed gives as many batches."""
     generator = random.Random(seed)
     order = list(range(len(examples)))
     generator.shuffle(order)

@@ -1,4 +1,4 @@
-"""The processes of a run: one, or those that torchrun started."""
+"""Distributed training: a run has one process, or all those that torchrun started."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -16,13 +16,15 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Cluster:
+    """The processes of a training run, as one of them sees them."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
     def leads(self) -> bool:
-        """The leader alone touches the output folder, so machines need no shared disk."""
+        """Whether this is the leader. Only it touches the output folder, so no disk is shared."""
         return self.rank == 0
 
     def from_leader(self, make: Callable[[], T]) -> T:

@@ -10,7 +10,7 @@ from crossgaze_base.rows import text_columns, tsv_rows
 from crossgaze_base.textfile import UnreadableFileError, read_lines, read_parallel
 from crossgaze_models.training.headings import headed_columns
 
-# A count of columns that this share of a file's lines has is a layout, not an accident.
+# A column count is taken as intended, not as stray tabs, if this share of the lines has it.
 _LAYOUT_SHARE = 0.1
 
 
@@ -59,7 +59,7 @@ class Corpus:
 
 
 def read_corpus(files: Sequence[Path], languages: tuple[str, str]) -> Corpus:
-    """One TSV file, or a source file and a target file."""
+    """Read one TSV file, or a source file and a target file with matching lines."""
     corpus = Corpus(" and ".join(map(str, files)))
     if len(files) == 1:
         _read_table(files[0], corpus, languages)

@@ -1,4 +1,4 @@
-"""How far a run has come."""
+"""The progress of a training run, with the metrics of each finished epoch."""
 
 from pydantic import BaseModel
 
@@ -8,9 +8,9 @@ class Epoch(BaseModel):
     updates: int
     seconds: float  # since the run began
     learning_rate: float
-    train_loss: float  # a token, with label smoothing and dropout
+    train_loss: float  # per token, with label smoothing and dropout
     dev_loss: float
-    dev_bleu: float  # greedy
+    dev_bleu: float  # with greedy search
 
 
 class History(BaseModel):

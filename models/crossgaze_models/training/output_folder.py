@@ -35,7 +35,7 @@ class _Notes(BaseModel):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Everything that the rest of a run depends on, but for the data."""
+    """All that is needed to resume a run, apart from its data."""
 
     model: TrainedModel
     optimizer: Arrays
@@ -86,7 +86,7 @@ class OutputFolder:
         write_tensors(self._state / "resume.safetensors", arrays, {"run": notes.model_dump_json()})
 
     def publish(self, model: TrainedModel) -> None:
-        """Make this the model that the folder serves. float16 halves its size."""
+        """Write `model` as the folder's checkpoint, in float16 to halve its size."""
         halves = {name: each.astype(np.float16) for name, each in model.weights.items()}
         replace(model, weights=halves).save(self.folder / CHECKPOINT)
 

@@ -1,4 +1,4 @@
-"""A training run, from files to a checkpoint. Run again, it resumes."""
+"""The training loop, from corpus files to a checkpoint. An interrupted run can be resumed."""
 
 import hashlib
 import math
@@ -40,7 +40,7 @@ def train(
     device: str = "auto",
     threads: int | None = None,
 ) -> bool:
-    """Whether this process is the one that wrote `output`."""
+    """Train a model, or resume doing so. Return whether this process is the one that wrote it."""
     if threads:
         torch.set_num_threads(threads)
     languages = about.source, about.target
@@ -119,7 +119,7 @@ class _Run:
             self._publish_average_if_better()
 
     def _train_epoch(self) -> float:
-        """Gives the last learning rate."""
+        """Train for the rest of the current epoch, and return the last learning rate."""
         config, history = self._config, self._history
         epoch = len(history.epochs)
         batches = plan_batches(self._examples, self._batch_tokens, config.seed * 100_003 + epoch)
@@ -156,7 +156,7 @@ class _Run:
         )
         history.epochs.append(epoch)
         history.epoch_loss = 0.0
-        # The snapshot comes after all that a resumed run would not write again.
+        # Save the snapshot last, since a run that resumes from it would not write these again.
         model = self._model()
         folder.keep_epoch(epoch.epoch, model.weights)
         if history.best is epoch:

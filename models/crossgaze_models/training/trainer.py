@@ -1,4 +1,4 @@
-"""A model with its optimisers: one update at a time, and all state as plain arrays."""
+"""Update a model one batch at a time, and save or restore its optimisers as plain arrays."""
 
 import torch
 from torch import Tensor
@@ -51,7 +51,7 @@ class Trainer:
         )
 
     def update(self, examples: list[Example], number: int, rate: float) -> float:
-        """Learn from a batch, of which each process takes its share. Gives the summed loss."""
+        """Take one step on a batch, which the processes share. Return the summed loss."""
         cluster, parameters = self._cluster, list(self.model.parameters())
         # Seeded by the update's number, so that a resumed run draws the same dropout.
         torch.manual_seed(hash((self._config.seed, number, cluster.rank)) % 2**32)
@@ -90,7 +90,7 @@ class Trainer:
             self._scaler.load_state_dict(scaler)
 
     def _apply(self, parameters: list[torch.nn.Parameter], rate: float) -> bool:
-        """False if a gradient overflowed, so that the weights were left alone."""
+        """Step the optimisers. If a gradient overflowed, skip that and return False."""
         for optimizer in self._optimizers:
             self._scaler.unscale_(optimizer)
         # Clipping spreads one optimiser's overflow to the other's gradients, so both must skip.

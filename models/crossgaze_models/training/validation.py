@@ -28,7 +28,7 @@ class DevScore(NamedTuple):
 
 @torch.no_grad()
 def greedy(model: EncoderDecoder, source: Tensor, lengths: Tensor, limit: int) -> list[list[int]]:
-    """The likeliest token at each step, up to but without the end mark."""
+    """Decode greedily, and return each sentence's tokens without the end mark."""
     memory = model.encode(source, lengths)
     state, tokens = memory.initial_state, torch.full_like(lengths, START_ID)
     steps, ended = [], torch.zeros_like(lengths, dtype=torch.bool)

@@ -1,4 +1,4 @@
-"""Assemble the application."""
+"""Assemble the FastAPI application from its routes and middleware."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -47,7 +47,7 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
         static_url="/static/docs",
         swagger_ui_parameters={"validatorUrl": None},
-        # FastAPI's own would export paths, queries and errors, which may hold texts and keys.
+        # FastAPI's telemetry would export paths, queries and errors, which may hold texts and keys.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     routes = RouteTable()
@@ -56,7 +56,7 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router)
         routes.add(router, group)
     add_playground(app)
-    # FastAPI would answer these two itself; all other errors reach the gate.
+    # FastAPI would answer these two errors in its own format. All others reach our middleware.
     for kind in (RequestValidationError, HTTPException):
         app.add_exception_handler(kind, partial(error_response, routes))
     app.add_middleware(RequestMiddleware, service=service, routes=routes)

@@ -1,4 +1,4 @@
-"""What the LibreTranslate and DeepL routes do alike."""
+"""Helpers that the LibreTranslate and DeepL routes share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -43,15 +43,15 @@ def same_language(one: str, other: str) -> bool:
 def translations(
     caller: Caller, texts: list[str], source: str, target: str, **fields: Any
 ) -> list[Translation]:
-    """Unlike /v1, these protocols answer a language's translation into itself with the texts."""
+    """Translate `texts`. Unlike /v1, return them unchanged if source and target are the same."""
     named = named_source(source)
     if named and same_language(code := language_code(target, "target"), named):
         caller.limits.spend(texts)
         return [Translation(text, named, code, "", [], []) for text in texts]
     results = caller.translate(texts, source=source, target=target, **fields)
     doubts = [_wrong_language(each.warnings) for each in results]
-    # These clients show no warnings, so they would take nonsense for a translation. But a page's
-    # texts come as one list, and a language's name in a menu must not fail them all.
+    # These clients show no warnings, so a text in the wrong language must fail. But a web page is
+    # sent as one list, and may hold a foreign name or two, so fail only if all texts are wrong.
     if any(doubts) and all(doubts[at] for at, text in enumerate(texts) if text.strip()):
         number, doubt = next(each for each in enumerate(doubts, 1) if each[1])
         cause = f"in text {number}, {doubt}; name the language to accept that"
@@ -69,7 +69,7 @@ def likeliest_languages(text: str, preferred: list[str]) -> list[tuple[str, floa
 
 
 def failure_message(job: StoredJob) -> str | None:
-    """A file that is in another language than it was taken for counts, as a text does."""
+    """Why the job failed, if it did. A `wrong_language` warning counts as a failure here."""
     if error := job.outcome.get("error"):
         return str(error["message"])
     doubt = _wrong_language(warnings_of(job))

@@ -1,4 +1,4 @@
-"""Put stored glossaries into a request. Those in use are kept indexed, which is the slow part."""
+"""Add stored glossaries to a request, and cache their indexes, which are slow to build."""
 
 import threading
 from collections import OrderedDict
@@ -16,12 +16,12 @@ from crossgaze_base.languages import base_language
 GLOSSARY_ID = "A glossary from /v2/glossaries or /v3/glossaries. `glossary` outranks it"
 
 _MOST_KEPT_BYTES = 128 * 1024 * 1024
-# About what Python takes for a term beside its letters, and for a glossary beside its terms.
+# Estimates of Python's memory overhead for each term, and for each glossary.
 _TERM_BYTES, _GLOSSARY_BYTES = 250, 1000
 
 
 def stored_language(code: str, field: str) -> str:
-    """A glossary serves every region and script of its languages."""
+    """The code that a glossary is stored under: the language without its region or script."""
     return base_language(language_code(code, field))
 
 
@@ -34,7 +34,7 @@ class _Indexed:
 
 
 class GlossaryCache:
-    """Each request still asks the store whose the glossary is, and whether it has changed."""
+    """An LRU cache of indexed glossaries. Each use checks owner and revision in the store."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage, self._lock = storage, threading.Lock()
@@ -43,7 +43,7 @@ class GlossaryCache:
     async def fields(
         self, owner: Owner, ids: Sequence[str], fields: Mapping[str, Any]
     ) -> dict[str, Any]:
-        """The translator's `stored_glossaries` and `source`. An earlier one outranks a later."""
+        """Return the request fields `stored_glossaries` and `source`. Earlier ids outrank later."""
         given = fields.get("source") or "auto"
         source, target = named_source(given), stored_language(fields["target"], "target")
 
@@ -63,7 +63,7 @@ class GlossaryCache:
             if not kept or kept.revision != stored.revision:
                 kept = _Indexed(stored.revision)
             self._kept[stored.id, pair] = kept
-        with kept.building:  # requests that come together index it once
+        with kept.building:  # so that concurrent requests index it only once
             if kept.glossary is None:
                 terms = store.glossaries.terms(owner, stored.id, pair)
                 letters = 2 * sum(map(len, terms)) + sum(map(len, terms.values()))
@@ -80,7 +80,7 @@ class GlossaryCache:
 
 
 def with_terms_copied(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """For a job, which keeps the terms that it was accepted with."""
+    """Copy stored glossaries' terms into `glossary`, so that later edits do not affect a job."""
     copied = dict(fields)
     for each in copied.pop("stored_glossaries", ()):
         copied["glossary"] = _overlaid(each.entries, copied.get("glossary") or {})
@@ -101,6 +101,6 @@ def _source_language(stored: StoredGlossary, source: str | None, target: str) ->
 
 
 def _overlaid(lower: Mapping[str, str], upper: Terms) -> Terms:
-    """Terms match in any case, so they outrank each other in any."""
+    """Merge two glossaries. `upper` wins, even where a term differs from `lower`'s in case."""
     taken = {each.casefold() for each in upper}
     return {term: each for term, each in lower.items() if term.casefold() not in taken} | upper

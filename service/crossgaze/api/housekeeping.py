@@ -1,4 +1,4 @@
-"""Delete the files that have expired, and give each tenant what its keys stored before."""
+"""Delete expired files, and transfer to each tenant what was stored under its keys."""
 
 import threading
 from contextlib import suppress
@@ -12,7 +12,7 @@ _SWEEP_SECONDS = 5
 
 
 class Housekeeping:
-    """It has a thread of its own, so that it goes on while jobs wait for the room that it makes."""
+    """A thread that tidies the store. It is separate, since jobs may wait for it to free space."""
 
     def __init__(self, storage: Storage, directory: TenantDirectory) -> None:
         self._storage, self._directory = storage, directory
@@ -28,7 +28,7 @@ class Housekeeping:
             from crossgaze.store.owners import adopt_rows_of_keys
 
             owners = [each.owner for each in self._directory.tenants]
-            with suppress(StoreUnavailableError):  # it is logged, and the next sweep tries again
+            with suppress(StoreUnavailableError):  # already logged; the next sweep tries again
                 adopt_rows_of_keys(self._storage.open().database, owners)
 
     def _serve(self) -> None:

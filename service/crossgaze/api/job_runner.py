@@ -1,4 +1,4 @@
-"""Translate the stored documents. Every replica does, and takes over those of one that has died."""
+"""Translate stored documents in the background, including those of a replica that has died."""
 
 import io
 import time
@@ -25,9 +25,9 @@ from crossgaze.errors import (
 from crossgaze.results import TranslatedFile
 from crossgaze.store.records import TENANT_PREFIX, Claim
 
-# Each has a live request's share of the engine. With two, a long one does not hold up all others.
+# Jobs that run at once. With two, a long one does not hold up all the others.
 _AT_ONCE = 2
-# Beyond those, only the job of a tenant with none in work begins, up to so many in all.
+# On a shared service, a tenant with no running job may start one more, up to this total.
 _AT_ONCE_FOR_SEVERAL = 4
 _BEAT_SECONDS = 0.5
 _MOST_ATTEMPTS = 5
@@ -49,7 +49,10 @@ class _Running:
 
 
 class JobRunner:
-    """One thread claims jobs and holds on to them, and each job has a thread of its own."""
+    """Runs this replica's document jobs, each on a thread of its own.
+
+    One more thread claims jobs from the store's queue, and renews the leases of the running ones.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class JobRunner:
         self._storage, self._directory, self._caller = storage, directory, caller
         self._slicer, self._tracing, self._is_ready = slicer, tracing, is_ready
         self._running: set[_Running] = set()
-        # Until when each is left to other replicas, which may have its model or know its tenant.
+        # Jobs left to other replicas, which may have the model or know the tenant, and until when.
         self._declined: dict[str, float] = {}
         self._wake, self._stopped = Event(), False
         self.thread = Thread(target=self._serve, name="crossgaze-jobs", daemon=True)
@@ -76,12 +79,12 @@ class JobRunner:
         self._wake.set()
 
     def stop(self, patience: float = 5) -> None:
-        """What is in work goes back to the queue at once."""
+        """Cancel the running jobs, and put them back in the queue at once."""
         self._stopped = True
         self.wake()
         deadline = time.monotonic() + patience
         self.thread.join(patience)
-        while self._running and time.monotonic() < deadline:  # each refunds its characters
+        while self._running and time.monotonic() < deadline:  # wait for their refunds
             time.sleep(0.01)
 
     def _serve(self) -> None:
@@ -90,7 +93,7 @@ class JobRunner:
             try:
                 if self._storage.is_in_use:
                     self._heartbeat()
-            except StoreUnavailableError:  # it is logged, and the work in hand goes on
+            except StoreUnavailableError:  # already logged; the running jobs go on
                 pass
             except Exception as error:
                 log_failure(error)
@@ -124,7 +127,7 @@ class JobRunner:
         if claim.owner.startswith(TENANT_PREFIX):
             named = (each for each in tenants if each.owner.is_tenant)
             return next((each for each in named if database.id_of(each.owner) == claim.owner), None)
-        # A lone key had no memory or quota, so its job is finished even if the key is gone.
+        # A lone key has no memory or quota, so its job can be finished even if the key is gone.
         holders = (each for each in tenants if claim.owner in database.ids_of(each.owner))
         return next(holders, self._directory.anyone)
 
@@ -139,14 +142,14 @@ class JobRunner:
         started, status = time.perf_counter(), "left"
         try:
             ending = self._attempt(job)
-            while ending:  # a finished translation waits for a database that is away
+            while ending:  # keep trying to store the result while the database is unavailable
                 with suppress(StoreUnavailableError):
                     if self._storage.open().queue.end(job.claim, *ending):
                         status = "error" if ending[0] is None else "done"
                     break
                 job.work.check()
                 time.sleep(_BEAT_SECONDS)
-        except (CancelledError, StoreUnavailableError):  # it is another's, or will be
+        except (CancelledError, StoreUnavailableError):  # another worker has the job, or will
             pass
         finally:
             if job.caller:
@@ -155,7 +158,7 @@ class JobRunner:
             self.wake()
 
     def _record(self, job: _Running, caller: Caller, status: str, started: float) -> None:
-        """Only the attempt whose result was stored is counted."""
+        """Log the attempt. Its characters are billed only if its result was stored."""
         characters, name = caller.settle(is_delivered=status == "done"), caller.tenant.name
         fields: dict[str, str | int] = {"job_status": status, "characters": characters}
         if name:
@@ -164,11 +167,11 @@ class JobRunner:
         log_and_trace(self._tracing, span, f"job {status}, {characters} characters", fields)
 
     def _attempt(self, job: _Running) -> tuple[bytes | None, dict[str, Any]] | None:
-        """The file and the outcome, or None if the job is left to a later attempt."""
+        """Return the translated file and the outcome, or None to leave the job for later."""
         claim, caller = job.claim, job.caller
         if claim.attempts > _MOST_ATTEMPTS:
             return None, {"error": asdict(_GIVEN_UP)}
-        if not caller:  # without the tenant's memory, it would get another translation
+        if not caller:  # without the tenant's memory, the translation would differ
             if claim.attempts == _MOST_ATTEMPTS:
                 return None, {"error": asdict(_NO_TENANT)}
             self._decline(claim)

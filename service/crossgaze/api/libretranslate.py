@@ -1,4 +1,4 @@
-"""The LibreTranslate routes."""
+"""The LibreTranslate protocol."""
 
 import asyncio
 from dataclasses import dataclass
@@ -106,7 +106,7 @@ class LibreDetection:
 
 @dataclass
 class LibreTranslation:
-    """Each field is a list, with an item for each text, if `q` is a list."""
+    """The translation. If `q` is a list, so is each field, with an item for each text."""
 
     translatedText: str | list[str]
     detectedLanguage: LibreDetection | list[LibreDetection] | None = None
@@ -130,7 +130,7 @@ class LibreSettings:
     keyRequired: bool
     language: dict[Literal["source", "target"], LibreName]
     supportedFilesFormat: list[str]
-    charLimit: int = -1  # none: the limit is on bytes
+    charLimit: int = -1  # -1 is no limit; ours counts bytes
     frontendTimeout: int = 500
     filesTranslation: bool = True
     suggestions: bool = False
@@ -227,10 +227,10 @@ def _add_file_routes(router: APIRouter, service: Service) -> None:
             ticket = await submit_job(service, request, upload.file, name, pair)
         try:
             await _finished(service, request, ticket)
-        except StoreUnavailableError:  # the job is safe, and the download will wait for it
+        except StoreUnavailableError:  # the job is stored, and the download will wait for it
             pass
         except (ClientDisconnect, InvalidRequestError, QuotaExceededError):
-            # Nobody will learn its address.
+            # The client will never learn the download address, so the job is useless.
             await service.storage.ask(ticket.owner, lambda store: store.jobs.delete(ticket))
             raise
         last = quote(translated_name(name, pair["target"]), safe="")
@@ -244,14 +244,14 @@ def _add_file_routes(router: APIRouter, service: Service) -> None:
         responses={**error_responses(400, 404, 503, model=LibreError), 200: FILE_REPLY},
     )
     async def download_file(token: str, name: str, request: Request) -> Response:
-        """The address is its own key."""
+        """Download a translation. The address holds a secret, so no API key is needed."""
         job, _, secret = token.partition("-")
         await _finished(service, request, ticket := Ticket(job, None, secret))
         return await result_reply(service, request, ticket, once=False)
 
 
 def _listing(pairs: list[tuple[str, str]], codes: list[str]) -> dict[str, list[str]]:
-    """Each language's targets."""
+    """Map each language code, including those in `_ALSO_LISTED`, to its target languages."""
     names = {code: [code] for code in codes}
     for code, other in _ALSO_LISTED.items():
         if code in names and other not in names:
@@ -263,7 +263,7 @@ def _listing(pairs: list[tuple[str, str]], codes: list[str]) -> dict[str, list[s
 
 
 async def _finished(service: Service, request: Request, ticket: Ticket) -> None:
-    """Wait for a job's end. A replica that is leaving does not, since another finishes it."""
+    """Wait for a job to end. A draining replica returns at once, since another takes it over."""
     ask = service.storage.ask
     while not (job := await ask(ticket.owner, lambda store: store.jobs.get(ticket))).has_ended:
         if service.draining:
@@ -311,7 +311,7 @@ def _n_best(service: Service, alternatives: int) -> int:
 
 
 def _alternatives(result: Translation) -> list[str]:
-    """The nth has each sentence's nth alternative, or its best if it has no nth."""
+    """Build whole-text alternatives. The nth uses each sentence's nth, or else its best."""
     sentences = sorted(
         result.sentences, key=lambda each: (each.target_span[0], -each.target_span[1])
     )
@@ -320,7 +320,7 @@ def _alternatives(result: Translation) -> list[str]:
         parts, done = [], 0
         for sentence in sentences:
             start, end = sentence.target_span
-            # An attribute's sentence may lie inside one that is replaced already.
+            # A sentence in a tag's attribute may lie inside one that has been replaced already.
             if start >= done and rank < len(sentence.alternatives):
                 parts += [result.text[done:start], sentence.alternatives[rank].text]
                 done = end

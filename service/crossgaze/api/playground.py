@@ -1,4 +1,4 @@
-"""The playground's files."""
+"""Serve the playground, the web page whose files are in web/."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ _HEADERS = {
 
 
 class _Modules(StaticFiles):
-    """Always revalidated: after an upgrade, a cached module would not fit the others."""
+    """Static files that browsers must revalidate, so that two versions' scripts never mix."""
 
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)

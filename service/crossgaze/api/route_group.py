@@ -1,4 +1,4 @@
-"""What a family of routes tells the application about itself."""
+"""Groups of routes, such as those of one protocol, and the lookup from a path to its group."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -17,21 +17,21 @@ def _native_error(status: int, problem: Problem) -> tuple[int, Any]:
 
 @dataclass(frozen=True)
 class RouteGroup:
-    """A protocol that the service speaks: its routes, its errors, and where its keys travel."""
+    """A set of routes that share an error format and a way of sending the API key."""
 
     routes: Callable[[Service], APIRouter]
     # Restates an error of /v1 in the protocol's own terms: its status and its JSON body.
     error_reply: Callable[[int, Problem], tuple[int, Any]] = _native_error
-    # Its own names for the fields of /v1, which errors start with.
+    # The protocol's names for the fields of /v1. An error message starts with the field's name.
     field_names: Mapping[str, str] = field(default_factory=dict)
     # True: the key may be in the body, so every route calls `Service.authorize` itself.
     # False: the key is checked, in the Authorization header, before the body is read.
     checks_keys: bool = False
-    file_routes: Collection[str] = ()  # whose body may hold a file beside its fields
+    file_routes: Collection[str] = ()  # the routes whose body may hold a file
 
 
 class RouteTable:
-    """The route and the dialect of a path."""
+    """Finds the route, and its group, that a request's path belongs to."""
 
     def __init__(self) -> None:
         self._routes: list[tuple[APIRoute, RouteGroup]] = []
@@ -40,6 +40,6 @@ class RouteTable:
         self._routes += [(each, group) for each in router.routes if isinstance(each, APIRoute)]
 
     def of(self, path: str) -> tuple[str, RouteGroup | None]:
-        """The route is fit for a log: a path may hold a secret, or the client's own text."""
+        """The route is a template, safe to log. The path itself may hold a secret or text."""
         found = ((route.path, each) for route, each in self._routes if route.path_regex.match(path))
         return next(found, ("other", None))

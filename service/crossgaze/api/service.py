@@ -1,4 +1,4 @@
-"""What every protocol's routes share: the translator, behind the operator's keys and limits."""
+"""The state behind all routes: the translator, the tenants, their limits and the store."""
 
 import asyncio
 import logging
@@ -34,12 +34,15 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# The short requests of a tenant that has fewer in progress go before the other tenants' work.
+# A tenant with fewer requests in progress than this has its short ones served first.
 _FEW_REQUESTS = 4
 
 
 class Service:
-    """Routes `authorize` a request, and then call the translator inside `run`."""
+    """The translator, shared among the callers of one HTTP server.
+
+    A route calls `authorize` to find the caller, and then calls the translator inside `run`.
+    """
 
     def __init__(
         self, translator: Translator, settings: Settings, storage: Storage | None = None
@@ -97,14 +100,14 @@ class Service:
                 each.thread.start()
 
     def stop(self) -> None:
-        """The jobs go first, since what they were charged is refunded."""
+        """Stop the jobs first, so that the meter can still store their refunds."""
         for each in (self.jobs, self.meter, self._housekeeping):
             each.stop()
         if self.tracing:
             self.tracing.close()
 
     def reload_keys(self) -> None:
-        """Requests in progress finish as the tenants that they began as."""
+        """Read the keys file again. Requests in progress keep their tenant's old settings."""
         try:
             Work(self._slicer).run(self.directory.load)
         except (CrossgazeError, OSError) as error:
@@ -114,7 +117,7 @@ class Service:
         logger.info("%s was read again", self.settings.keys)
 
     def authorize(self, request: Request, key: str | None) -> Caller:
-        """Find whose request this is. It then counts against that tenant's shares."""
+        """Find the tenant that has this key, and count the request against its shares."""
         state, tenant = state_of(request), self.directory.find(key)
         if tenant.name:
             state.log["tenant"] = tenant.name
@@ -128,7 +131,7 @@ class Service:
         return state.caller
 
     def finish(self, state: RequestState, status: int) -> int:
-        """Give up what a request held. Gives its characters, which count if it was served."""
+        """Release what the request held, and return the characters that are billed for it."""
         state.body.close()
         if not (caller := state.caller):
             return 0
@@ -157,7 +160,7 @@ class Service:
             self.requests.check_share(name)
 
     async def pace(self, caller: Caller | None) -> None:
-        """Before a request's work on the event loop, if its tenant has many open."""
+        """If the caller's tenant has many requests open, let other tenants use the loop first."""
         name = caller.tenant.name if caller and self.directory.is_shared else None
         if name and self.connections.held[name] > _FEW_REQUESTS:
             await self.pacing.wait_for_turn(name)
@@ -197,7 +200,6 @@ class Service:
 
 
 def caller_of(request: Request) -> Caller:
-    """Of a request that has been authorised."""
     caller = state_of(request).caller
     assert caller, "the route has not checked the key"
     return caller

@@ -1,4 +1,4 @@
-"""What an operator can set. Each is a flag of `serve`, and a CROSSGAZE_* variable."""
+"""The server's settings. Each is a flag of `crossgaze serve`, and a CROSSGAZE_* variable."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,6 +36,8 @@ Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
 
 
 class Settings(BaseSettings):
+    """The operator's settings for the HTTP server: its keys, limits and database."""
+
     model_config = SettingsConfigDict(env_prefix="CROSSGAZE_", env_ignore_empty=True, frozen=True)
 
     api_key: Words = Field([], repr=False)
@@ -61,7 +63,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(flags: Mapping[str, Any]) -> Settings:
-    """`flags` override the environment."""
+    """Read the settings from the environment, with `flags` overriding it."""
     try:
         return Settings(**flags)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""The store, as the routes reach it: opened on first use, and never on a translation's thread."""
+"""Access to the database from the routes. It is opened on first use, and queried on threads."""
 
 import asyncio
 from collections import defaultdict
@@ -28,6 +28,8 @@ _PATIENCE_SECONDS = 10
 
 
 class Store(NamedTuple):
+    """The open database, with an accessor for each kind of row in it."""
+
     database: "Database"
     glossaries: "Glossaries"
     jobs: "Jobs"
@@ -36,6 +38,8 @@ class Store(NamedTuple):
 
 
 class Storage:
+    """Opens the `Store` when it is first needed, and runs queries off the event loop."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings, self._opening = settings, Lock()
         self._store: Store | None = None
@@ -51,7 +55,7 @@ class Storage:
         return self._store.database.may_hold_rows if self._store else is_there(default_file())
 
     def open(self) -> Store:
-        """SQLAlchemy takes time and memory to import, which most services never need."""
+        """The imports are here because SQLAlchemy is heavy, and most services never need it."""
         from crossgaze.store.database import Database
         from crossgaze.store.glossaries import Glossaries
         from crossgaze.store.job_queue import JobQueue
@@ -71,8 +75,10 @@ class Storage:
             return self._store
 
     async def ask(self, owner: Owner | None, question: Callable[[Store], T]) -> T:
-        """What is not answered in time is undone. A database that hangs takes up a few threads of
-        its own, which do not keep the process from ending. No owner can take them all."""
+        """Run `question` on a thread, and roll its transaction back if it takes too long.
+
+        The threads are daemons, so a hung database cannot block the exit. No owner gets them all.
+        """
         loop, work, answer = asyncio.get_running_loop(), Work(), Future[T]()
         answer.set_running_or_notify_cancel()  # from now on only `work` can cancel it
 

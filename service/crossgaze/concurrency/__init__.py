@@ -1,1 +1,1 @@
-"""How requests share one process: cancellation, turns, priority and timing."""
+"""How requests share one process: cancellation, time slices, priority and timing."""

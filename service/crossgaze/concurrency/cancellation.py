@@ -1,6 +1,7 @@
-"""One request's work: its caller can cancel it, and it cannot starve other requests.
+"""Cooperative cancellation and time slicing of the threads that serve requests.
 
-Whatever loops over a user's input calls `checkpoint` every few milliseconds.
+Any loop over a user's input calls `checkpoint` every few milliseconds. That is where a cancelled
+request stops, and where a long one lets the others run.
 """
 
 import gc
@@ -18,34 +19,33 @@ from crossgaze.errors import CancelledError
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.01
-# Work that has had less of the CPU than this is short, and waits for no turn.
+# Work that has used less CPU time than this counts as short, and never waits for a slice.
 _SHORT_SECONDS = 0.05
 
 
 class TimeSlicer:
-    """Lets one long piece of work run Python at a time. The tenant that has run least goes first,
-    and of its work that which has run least.
+    """A scheduler that lets only one long `Work` run Python at a time, for a short time slice.
 
-    Threads share one interpreter anyway. Left to compete for it, a few dozen busy ones would leave
-    the event loop and the engine's workers a few dozenth each.
+    The next slice goes to the tenant that has run least, and to its work that has run least. Dozens
+    of busy threads competing for the GIL would starve the event loop and the engine's workers.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holder: threading.Event | None = None
         self._waiting: dict[str, dict[threading.Event, float]] = {}  # by tenant
-        self._spent: dict[str, float] = {}  # each tenant's time in turns
+        self._spent: dict[str, float] = {}  # seconds of slices that each tenant has had
         self._holding_tenant, self._held_since = "", 0.0
         self.priority = Priority()
         if _discount_garbage_collection not in gc.callbacks:
             gc.callbacks.append(_discount_garbage_collection)
 
     def ask(self, granted: threading.Event, seconds_run: float, tenant: str) -> None:
-        """Give up the turn, if this work has it, and set `granted` when it has the next one."""
+        """Give up the slice, if this work has it, and set `granted` when it gets the next."""
         with self._lock:
             granted.clear()
             self._waiting.setdefault(tenant, {})[granted] = seconds_run
-            # A tenant earns no credit while it is idle.
+            # A tenant that was idle must not get a long run of slices to make up for it.
             floor = self._spent.get(self._holding_tenant, 0) - _SLICE_SECONDS
             self._spent[tenant] = max(self._spent.get(tenant, 0), floor)
             self._pass_on(granted)
@@ -78,15 +78,17 @@ class TimeSlicer:
 
 
 class Work:
+    """The handle on one request or job, by which it is cancelled, scheduled and timed."""
+
     def __init__(
         self, slicer: TimeSlicer | None = None, tenant: str = "", timeline: Timeline | None = None
     ) -> None:
         self._slicer, self.tenant, self.timeline = slicer, tenant, timeline
-        self.priority: Priority | None = None  # while it is urgent
-        # Hears the size that its input has unpacked to so far, and raises if there is no room.
+        self.priority: Priority | None = None  # set while the work is urgent
+        # Called with the bytes unpacked from an archive so far. It raises if memory is short.
         self.on_unpacked: Callable[[int], None] = lambda size: None
         self._is_long = False
-        self._stage: Stage | None = "waiting"  # for a thread
+        self._stage: Stage | None = "waiting"  # at first it waits for a thread
         self._stage_since = time.perf_counter()
         self._lock = threading.Lock()
         self._cancelled = False
@@ -95,7 +97,7 @@ class Work:
         self._cpu_at_start = self._slice_ends = 0.0
 
     def run(self, function: Callable[[], T]) -> T:
-        """Call `function`; whatever it does on this thread belongs to this work."""
+        """Call `function`, during which `current_work` and `checkpoint` refer to this work."""
         token, self._cpu_at_start = _current.set(self), time.thread_time()
         try:
             self.checkpoint()
@@ -105,7 +107,7 @@ class Work:
             _current.reset(token)
 
     def make_urgent(self) -> None:
-        """It goes before all that takes turns, until it ends or proves long."""
+        """Pause all long work until this work ends, or turns out to be long itself."""
         if self._slicer:
             self.priority = self._slicer.priority
             self.priority.begin()
@@ -117,7 +119,7 @@ class Work:
             priority.end()
 
     def mark_as_long(self) -> None:
-        """Even while it is short, since its tenant has many others beside it."""
+        """Make it wait for time slices from the start, as a busy tenant's requests must."""
         self._is_long = True
 
     def checkpoint(self) -> None:
@@ -143,13 +145,13 @@ class Work:
             raise CancelledError("the request was cancelled")
 
     def discount_cpu_time(self, seconds: float) -> None:
-        """So much of this thread's time was not the work's own."""
+        """Leave `seconds` of this thread's CPU time out of what the work is said to have used."""
         self._cpu_at_start += seconds
 
     def before_blocking(self, stage: Stage | None = "waiting") -> None:
-        """Call this before waiting for another thread, so that others can run meanwhile.
+        """Give up the time slice. Call this before waiting for another thread.
 
-        With no `stage`, the caller tells the timeline what that time was for.
+        If `stage` is None, the caller records the wait in the timeline itself.
         """
         self._enter(stage)
         if self._slicer:
@@ -188,7 +190,7 @@ _current: ContextVar[Work | None] = ContextVar("work", default=None)
 
 
 def _discount_garbage_collection(phase: str, info: dict[str, int]) -> None:
-    """The collector runs on any thread. Charged for it, a short request would wait as if long."""
+    """A collection runs on any thread. If it counted, a short request could be taken for long."""
     if work := _current.get():
         work.discount_cpu_time(time.thread_time() * (-1 if phase == "start" else 1))
 
@@ -198,6 +200,6 @@ def current_work() -> Work:
 
 
 def checkpoint() -> None:
-    """Raise if the caller has left, and let other long work run if its turn has come."""
+    """Raise if the current work was cancelled, and wait if its time slice has ended."""
     if work := _current.get():
         work.checkpoint()

@@ -1,16 +1,16 @@
-"""Let a light tenant's short request go first, while the work of busy tenants waits."""
+"""Pause the long work of busy tenants while another tenant's short, urgent request runs."""
 
 import threading
 import time
 from collections.abc import Callable
 
-# The others wait for at most this part of the time, however many such requests come.
+# Other work is paused for at most this part of the time, however many urgent requests come.
 _HELD_PART = 0.5
 _MOST_CREDIT_SECONDS = 1.0
 
 
 class Priority:
-    """Counts the urgent requests in progress, and says how long all other work is to wait."""
+    """A count of the urgent requests in progress, with a token bucket that limits the pause."""
 
     def __init__(self) -> None:
         self._lock, self._over = threading.Lock(), threading.Event()

@@ -1,1 +1,1 @@
-"""The report for a reviewer: which sentences need a person, and the page that lists them."""
+"""Tell a reviewer which translations to check: in an HTML report, or in a file's comments."""

@@ -1,4 +1,4 @@
-"""A sentence with its translation, cut out of its text so that it can be kept on its own."""
+"""Copy sentences and their translations out of a text, so that the text need not be kept."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -10,17 +10,17 @@ from crossgaze.results import Match, Sentence, TranslationWarning
 from crossgaze.text.spans import Span
 
 Warnings = tuple[tuple[str, str], ...]  # codes and messages
-Readable = Callable[[str], str]  # from a unit's own spelling to what a reader sees
+Readable = Callable[[str], str]  # turns a file format's markup into what a reader sees
 
 _LONGEST = 2000  # characters; a sentence may hold a whole picture in a tag
-_MOST_NESTED = 64  # sentences in the attributes of another's tags
+_MOST_NESTED = 64  # how far back to look for the sentence whose tags hold other sentences
 
 
 class Excerpt(NamedTuple):
-    """Without a confidence it is no work of the model's, but only the subject of its warnings."""
+    """A sentence with its translation or, if `confidence` is None, just the text warned about."""
 
     source: str = ""
-    pieces: tuple[str, ...] = ()  # of the translation; every second one is doubtful
+    pieces: tuple[str, ...] = ()  # the translation, cut so that every second piece is doubtful
     confidence: float | None = None
     match: Match | None = None
     warnings: Warnings = ()
@@ -34,7 +34,7 @@ def excerpts(
     offset: int = 0,
     readable: Readable = str,
 ) -> Iterator[tuple[int, Excerpt]]:
-    """Each with its start in the source. `translation` is the part from `offset` on."""
+    """Yield each excerpt with its start in `source`. `translation` begins at target `offset`."""
     by_sentence: dict[int | None, list[TranslationWarning]] = {}
     for warning in warnings:
         by_sentence.setdefault(_holder(sentences, warning.source_span[0]), []).append(warning)
@@ -71,7 +71,7 @@ def _shortened(pieces: list[str]) -> tuple[str, ...]:
 
 
 def _holder(sentences: Sequence[Sentence], position: int) -> int | None:
-    """The index of the innermost sentence around a position of the source."""
+    """The index of the innermost sentence that contains this position of the source."""
     after = bisect_right(sentences, position, key=lambda each: each.source_span[0])
     earlier = reversed(range(max(after - _MOST_NESTED, 0), after))
     return next((at for at in earlier if position < sentences[at].source_span[1]), None)

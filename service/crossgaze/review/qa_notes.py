@@ -1,4 +1,4 @@
-"""What a reviewer is told of an entry in a catalog: its warnings, and its confidence."""
+"""The notes that are written into a string catalog for its reviewer."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -7,20 +7,22 @@ from crossgaze.chunks import TranslatedChunk
 from crossgaze.review.display import percent, visible
 from crossgaze.review.excerpts import Excerpt, Warnings, excerpts
 
-AUTHOR = "crossgaze"  # of our comments and notes, by which they are found again
+AUTHOR = "crossgaze"  # marks our comments and notes, so that a later run can find them
 
-_MOST_WARNINGS = 10  # in a comment
+_MOST_WARNINGS = 10  # that one comment lists
 
 
 class QaNotes(NamedTuple):
+    """The warnings, the confidence and the memory matches of one translated string."""
+
     warnings: Warnings = ()
-    excerpts: tuple[Excerpt, ...] = ()  # they hold the same warnings, each by its sentence
+    excerpts: tuple[Excerpt, ...] = ()  # the same warnings again, by sentence, for the report
 
     @staticmethod
     def of(
         unit: TranslatedChunk[Any], added: Warnings = (), *, is_unused: bool = False
     ) -> "QaNotes":
-        """Of a whole unit. A translation that `is_unused` deserves no confidence."""
+        """`added` are further warnings. A discarded (`is_unused`) translation gets confidence 0."""
         found = excerpts(unit.unit.document.source, unit.text, unit.sentences, unit.warnings)
         own = [excerpt for _, excerpt in found]
         if is_unused:
@@ -39,7 +41,7 @@ class QaNotes(NamedTuple):
 
     @property
     def remarks(self) -> list[str]:
-        """For a comment. Each is one line, whatever a warning quotes."""
+        """The notes as lines of a comment. Line breaks that a warning quotes are escaped."""
         lines = [
             f"warning {code}: {visible(message)}"
             for code, message in self.warnings[:_MOST_WARNINGS]

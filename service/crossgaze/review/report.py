@@ -1,4 +1,4 @@
-"""Collect what a reviewer should see, in bounded memory."""
+"""Collect the rows of the review report, in bounded memory."""
 
 import heapq
 from collections.abc import Iterator
@@ -6,27 +6,29 @@ from typing import NamedTuple
 
 from crossgaze.review.excerpts import Excerpt
 
-MOST_LISTED = 10_000  # in each of a report's lists
+MOST_LISTED = 10_000  # rows in each of the report's lists
 
 
 class Where(NamedTuple):
-    place: str = ""  # such as "slide 3"
-    line: int = 0  # of the source file, from 1; a zipped document has none
+    place: str = ""  # a place in the file, such as "slide 3"
+    line: int = 0  # in the source file, from 1; 0 in a zipped document
 
 
 class Row(NamedTuple):
+    """One row of the report: an excerpt, and where it comes from."""
+
     file: str
-    languages: tuple[str, str]  # the source's is empty if it is not known
+    languages: tuple[str, str]  # source and target; the source is empty if it is not known
     where: Where
     excerpt: Excerpt
 
 
 class RankedRows:
-    """All rows are counted. Those with warnings stay first, and then the least confident."""
+    """A bounded list of the rows most worth checking: those with warnings, or low confidence."""
 
     def __init__(self) -> None:
         self.count = 0
-        self._heap: list[tuple[bool, float, int, Row]] = []  # the next to leave is on top
+        self._heap: list[tuple[bool, float, int, Row]] = []  # the next to be dropped is on top
 
     def add(self, row: Row) -> None:
         self.count += 1
@@ -46,12 +48,12 @@ class RankedRows:
         return len(self._heap)
 
     def __iter__(self) -> Iterator[Row]:
-        """The least confident first, and equals as they came."""
+        """Yield the least confident rows first, and equal ones in the order they were added."""
         return (each[3] for each in sorted(self._heap, key=lambda each: each[1:3], reverse=True))
 
 
 class Review:
-    """Of one file, or of all the files whose reviews it has absorbed."""
+    """The content of a review report: three lists of rows, from one file or from several."""
 
     def __init__(self, file: str = "", languages: tuple[str, str] = ("", "")) -> None:
         self.file, self.languages = file, languages

@@ -1,4 +1,4 @@
-"""The report: one HTML page that has no script, and asks for nothing outside itself."""
+"""Render a `Review` as one HTML page, which has no script and loads nothing else."""
 
 import base64
 import hashlib
@@ -9,8 +9,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.review.report import RankedRows, Review, Row
 from crossgaze.review.row_html import row_html, text
 
-_IN_A_GROUP = 50  # rows; a browser lays out only the groups that are in sight
-_SHOWN_AT_ONCE = 5  # rows of a list that would push the translations down
+_IN_A_GROUP = 50  # rows; a browser lays out only the groups that are in view
+_SHOWN_AT_ONCE = 5  # a side list with more rows than this starts collapsed
 _LEGEND = (
     "Confidence runs from 0 to 1, and only a reused translation has 1. It finds doubt, and proves "
     "nothing right. <mark>Doubtful words</mark> are marked, and so are words that are "
@@ -20,7 +20,7 @@ _LEGEND = (
 
 
 def review_page(review: Review, subject: str, scope: Sequence[str] = ()) -> bytes:
-    """`scope` has sentences that say what the page covers."""
+    """`subject` names what was translated, and `scope` has sentences for the top of the page."""
     return b"".join(part.encode() for part in _parts(review, subject, scope))
 
 
@@ -71,7 +71,7 @@ def _translated(ranked: RankedRows) -> Iterator[str]:
 
 
 def _filters(rows: list[Row]) -> Iterator[str]:
-    """Style sheets do the filtering, so the inputs are the groups' siblings."""
+    """The filter buttons. CSS does the filtering, so they must be siblings of the row groups."""
     counts = {
         ("all", "All"): len(rows),
         ("warned", "With warnings"): sum(bool(each.excerpt.warnings) for each in rows),

@@ -1,4 +1,4 @@
-"""One row of the report, as HTML. All of the users' text passes through `text`."""
+"""Render one row of the report. All of the users' text must pass through `text` to be escaped."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -12,7 +12,7 @@ from crossgaze.review.report import Row
 from crossgaze.text.language.scripts import UNSPACED, is_right_to_left
 
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]++|\S", regex.VERSION1)
-_LEVELS = {"high": 0.8, "middling": 0.7, "low": 0}  # from which confidence
+_LEVELS = {"high": 0.8, "middling": 0.7, "low": 0}  # the lowest confidence of each level
 
 
 def text(users: str) -> str:
@@ -65,7 +65,7 @@ def _marked(pieces: Sequence[str], tag: str) -> str:
 
 
 def _differing(source: str, match: Match | None) -> tuple[list[str], list[str]]:
-    """The source and the match's, in pieces of which every second one is not in the other."""
+    """Cut the source and the match's source so that every second piece is absent from the other."""
     if match is None:
         return [source], []
     ours, theirs = (list(_WORD.finditer(each)) for each in (source, match.source))

@@ -1,1 +1,1 @@
-"""What replicas share: glossaries, document jobs and counts of use. Nothing else is stored."""
+"""The database that replicas share. It holds only glossaries, document jobs and usage counts."""

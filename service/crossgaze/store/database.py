@@ -1,4 +1,4 @@
-"""The connection to SQLite or PostgreSQL, the schema's version, and whose a row is."""
+"""Connect to SQLite or PostgreSQL, create or migrate the schema, and run transactions."""
 
 import hashlib
 import logging
@@ -25,9 +25,9 @@ logger = logging.getLogger(__name__)
 
 _SCHEMA_LOCK = int.from_bytes(b"crossgaz") >> 1
 _KEY_ROUNDS = 100_000
-# So that a server that has gone away is noticed in seconds.
+# These timeouts make a server that has gone away fail within seconds.
 _POSTGRESQL_PATIENCE = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
-# So that a replica that freezes within a transaction does not hold up the others.
+# These limits keep a replica that freezes within a transaction from blocking the others.
 _POSTGRESQL_LIMITS = select(
     func.set_config("lock_timeout", "7s", True),
     func.set_config("idle_in_transaction_session_timeout", "5s", True),
@@ -39,7 +39,7 @@ class _UnfitError(Exception):
 
 
 class Database:
-    """Nothing is connected to, or made, before the first transaction."""
+    """The SQL database. It is connected to, and created if need be, only on first use."""
 
     def __init__(self, address: str | None) -> None:
         url = _checked_url(address)
@@ -61,7 +61,7 @@ class Database:
 
     @property
     def may_hold_rows(self) -> bool:
-        """If not, a reader must not open it, which would make its file."""
+        """False if the SQLite file is missing. A reader checks this, so as not to create it."""
         return self._file is None or self._file.exists
 
     @contextmanager
@@ -73,10 +73,10 @@ class Database:
         deletes: bool = False,
         is_small: bool = False,
     ) -> Iterator[Connection]:
-        """Those that are `exclusive` run one at a time, so the counts that they read stay true.
+        """Open a transaction. `exclusive` ones run one at a time, so their counts stay true.
 
-        One that `adds` so many bytes needs room on the disk. One that only `deletes` needs none,
-        and nor does one that `is_small`.
+        With SQLite, one that `adds` bytes is refused if the disk lacks room for them. One that
+        `deletes` or `is_small` may use the disk reserve, and so works on a full disk.
         """
         with self._connected(), ExitStack() as stack:
             if self._file and adds:
@@ -89,23 +89,23 @@ class Database:
             if exclusive:
                 connection.execute(tables.schema.update().values(version=tables.schema.c.version))
             yield connection
-            current_work().check()  # its caller may have given up, and will ask again
+            current_work().check()  # roll back if the caller has timed out, since it will retry
         if exclusive:
-            with suppress(StoreUnavailableError):  # the change is made, and expiry tries this again
+            with suppress(StoreUnavailableError):  # already committed; housekeeping tries again
                 self.shrink()
 
     def shrink(self) -> None:
-        """Give the disk the room of what was deleted. PostgreSQL sees to that itself."""
+        """Return the space of deleted rows to the disk. PostgreSQL does that by itself."""
         if self._file:
             with self._connected():
                 self._file.shrink()
 
     def id_of(self, owner: Owner) -> str:
-        """What its new rows have as their `owner`."""
+        """The value of the `owner` column in this owner's new rows."""
         return TENANT_PREFIX + owner.name if owner.is_tenant else self._digest(owner.keys[0])
 
     def ids_of(self, owner: Owner) -> list[str]:
-        """With those of its keys. Call it outside a transaction, since the first time is slow."""
+        """`id_of`, then its keys' digests. The first call is slow: keep it out of transactions."""
         return list(dict.fromkeys([self.id_of(owner), *map(self._digest, owner.keys)]))
 
     def close(self) -> None:
@@ -118,13 +118,13 @@ class Database:
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
-        """Prepares the database if need be, and restates its errors."""
+        """Prepare the database if need be, and turn its errors into StoreUnavailableError."""
         try:
             if not (self._is_prepared and self.may_hold_rows):
                 self._prepare()
             yield
         except (SQLAlchemyError, sqlite3.Error, OSError, _UnfitError) as error:
-            self._is_prepared = False  # what comes back may be an empty database
+            self._is_prepared = False  # the database may be empty when it is back
             raise _unavailable(error) from None
 
     def _prepare(self) -> None:
@@ -139,14 +139,14 @@ class Database:
                     encoding = connection.scalar(select(func.current_setting("server_encoding")))
                     if encoding not in ("UTF8", "SQL_ASCII"):
                         raise _UnfitError(f"its encoding is {encoding}; create it as UTF8")
-                    # Replicas start together.
+                    # Replicas may start together, and only one may create the tables.
                     connection.execute(select(func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
                 salt = _migrate(connection)
             self._salt, self._is_prepared = salt, True
 
 
 def _unavailable(error: Exception) -> StoreUnavailableError:
-    """The driver's first line names the cause. Later ones may quote a row."""
+    """Log only the first line of the driver's message, since later ones may quote a row."""
     cause = str(getattr(error, "orig", error)).partition("\n")[0]
     logger.error("the database cannot be used: %s", cause)
     return StoreUnavailableError(
@@ -155,7 +155,7 @@ def _unavailable(error: Exception) -> StoreUnavailableError:
     )
 
 
-@cache  # only keys that the operator has given reach it
+@cache  # bounded, since only the operator's own keys reach it
 def _slow_digest(key: str, salt: bytes) -> str:
     return hashlib.pbkdf2_hmac("sha256", key.encode(), salt, _KEY_ROUNDS).hex()
 
@@ -169,7 +169,7 @@ def _checked_url(address: str | None) -> URL:
         raise setting_error(
             "must be a URL such as sqlite:///FILE or postgresql://HOST/NAME"
         ) from None
-    if "@" in (url.host or ""):  # the rest of a password, which the driver's errors would quote
+    if "@" in (url.host or ""):  # the host holds part of a password, which errors would quote
         raise setting_error("write an @ in the password as %40")
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
@@ -182,7 +182,7 @@ def _checked_url(address: str | None) -> URL:
 
 
 def _migrate(connection: Connection) -> bytes:
-    """Make or migrate the tables, and give the salt."""
+    """Create or migrate the tables, and return the salt for the keys' digests."""
     tables.schema.create(connection, checkfirst=True)
     if not (found := connection.execute(select(tables.schema)).first()):
         tables.metadata.create_all(connection)

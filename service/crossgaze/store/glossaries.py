@@ -1,4 +1,4 @@
-"""Glossaries, each with terms for one or more pairs of languages. An owner sees only its own."""
+"""Store glossaries, each with terms for one or more language pairs. An owner sees only its own."""
 
 import re
 import uuid
@@ -15,7 +15,7 @@ from crossgaze.store.owners import check_room
 from crossgaze.store.records import Owner, Pair, StoredGlossary, Terms
 from crossgaze.store.tables import NOW, dictionaries, glossaries
 
-MOST_TERMS = 100_000  # of one pair
+MOST_TERMS = 100_000  # for one language pair
 _ID = re.compile("[0-9a-f-]{36}")
 _UNKNOWN = "there is no such glossary"
 
@@ -63,7 +63,7 @@ class Glossaries:
         *,
         merge: bool,
     ) -> StoredGlossary:
-        """Without `merge`, each pair's terms take the place of those that it has."""
+        """Rename the glossary, and merge in each pair's terms or, without `merge`, replace them."""
         ids, sizes = self._ids(owner, glossary), _sizes(terms)
         size = select(func.sum(dictionaries.c.size)).where(dictionaries.c.glossary == glossary)
         with self._opened(owner, glossary, exclusive=True, adds=sum(sizes.values())) as (
@@ -84,7 +84,7 @@ class Glossaries:
             return _find(connection, glossaries.c.id == glossary)[0]
 
     def delete(self, owner: Owner, glossary: str, pair: Pair | None = None) -> None:
-        """All of it, or one pair's terms."""
+        """Delete the glossary, or only the terms of `pair`."""
         with self._opened(owner, glossary, exclusive=True, deletes=True) as (connection, found):
             if pair is None:
                 connection.execute(glossaries.delete().where(glossaries.c.id == glossary))
@@ -97,7 +97,7 @@ class Glossaries:
     def _opened(
         self, owner: Owner, glossary: str, **options: Any
     ) -> Iterator[tuple[Connection, StoredGlossary]]:
-        """`options` are the transaction's."""
+        """Open a transaction with `options`, and find the owner's glossary in it, or raise."""
         is_own = glossaries.c.owner.in_(self._ids(owner, glossary))
         with self._database.transaction(**options) as connection:
             if not (found := _find(connection, is_own & (glossaries.c.id == glossary))):
@@ -105,7 +105,7 @@ class Glossaries:
             yield connection, found[0]
 
     def _ids(self, owner: Owner, glossary: str) -> list[str]:
-        """The owner's, unless there can be no such glossary."""
+        """Return the owner's ids, but raise first if the glossary cannot possibly exist."""
         if not (_ID.fullmatch(glossary) and self._database.may_hold_rows):
             raise NotStoredError(_UNKNOWN)
         return self._database.ids_of(owner)

@@ -1,6 +1,6 @@
-"""Document jobs, as workers see them: each is held for a while, and must be held again in time.
+"""The queue of document jobs, as workers use it.
 
-Every write names the claim's token. So a worker that was given up for dead changes nothing.
+Every write names the claim's token, so a worker that has lost its lease changes nothing.
 """
 
 import json
@@ -18,11 +18,13 @@ _EXPIRED_AT_ONCE = 1000
 
 
 class JobQueue:
+    """A queue from which a worker leases a job. If the lease is not renewed, another takes it."""
+
     def __init__(self, database: Database, lease_seconds: int, keep_seconds: int) -> None:
         self._database, self._lease, self._keep = database, lease_seconds, keep_seconds
 
     def claim(self, but: Collection[str], *, of_idle_owner: bool = False) -> Claim | None:
-        """The oldest job of the owner that has the fewest in work, or of one that has none."""
+        """Lease the oldest job of the owner with the fewest running, skipping the ids in `but`."""
         others = jobs.alias()
         in_work = select(func.count()).where(
             others.c.owner == jobs.c.owner, others.c.held_until >= NOW
@@ -47,18 +49,18 @@ class JobQueue:
             return Claim(str(chosen), token, *row)
 
     def renew_lease(self, claim: Claim, progress: float) -> bool:
-        """False if the job was deleted, or is another worker's now."""
+        """Return False if the job was deleted, or now belongs to another worker."""
         with self._database.transaction() as connection:
             return _change(connection, claim, held_until=NOW + self._lease, progress=progress)
 
     def release(self, claim: Claim, *, counts: bool) -> None:
-        """For any worker to take. It `counts` as an attempt unless this one is only leaving."""
+        """Put the job back in the queue. `counts` says whether this used up an attempt."""
         with self._database.transaction() as connection:
             free = {"token": None, "held_until": 0, "status": "queued", "progress": 0}
             _change(connection, claim, attempts=claim.attempts - (not counts), **free)
 
     def end(self, claim: Claim, content: bytes | None, outcome: Mapping[str, Any]) -> bool:
-        """The translation, or None for a failure, takes the place of the source."""
+        """Replace the job's source with its translation, `content`, which is None on failure."""
         state = {"status": "error"} if content is None else {"status": "done", "progress": 1}
         ended = {"token": None, "held_until": 0, "expires_at": NOW + self._keep, "outcome": outcome}
         size = len(content or b"") + len(json.dumps(outcome))
@@ -69,7 +71,7 @@ class JobQueue:
             return is_own
 
     def delete_expired(self) -> None:
-        """One at a time, since on a full disk there is room for only a short journal."""
+        """Delete one job at a time, since a full disk has room for only a short journal."""
         self._database.shrink()
         expired = select(jobs.c.id).where(jobs.c.expires_at < NOW).limit(_EXPIRED_AT_ONCE)
         with self._database.transaction() as connection:

@@ -1,4 +1,4 @@
-"""Document jobs, as their callers see them."""
+"""Submit, look up, fetch and delete document jobs. job_queue.py has the workers' side."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ class Jobs:
         self._database, self._most, self._most_bytes = database, most, most_bytes
 
     def add(self, owner: Owner, name: str, content: bytes, fields: Mapping[str, Any]) -> Ticket:
-        """Once this returns, the job outlives the process."""
+        """Queue a job. Once this returns, the job survives a crash of the process."""
         ticket = Ticket(secrets.token_hex(16).upper(), owner, secrets.token_hex(32).upper())
         ids, size = self._database.ids_of(owner), len(content) + len(json.dumps(fields))
         with self._database.transaction(exclusive=True, adds=size) as connection:
@@ -47,7 +47,7 @@ class Jobs:
             return job
 
     def result(self, ticket: Ticket, *, once: bool) -> tuple[StoredJob, bytes | None]:
-        """With the translated file, if it is done."""
+        """Return the job, with its file if it is done. With `once`, that deletes the job."""
         with self._opened(ticket, deletes=once) as (connection, job):
             if job.status != "done":
                 return job, None
@@ -59,7 +59,7 @@ class Jobs:
             return job, content
 
     def delete(self, ticket: Ticket) -> None:
-        """Its worker notices, and stops."""
+        """Delete the job. Its worker stops when it next tries to renew its lease."""
         with self._opened(ticket, deletes=True) as (connection, job):
             connection.execute(jobs.delete().where(jobs.c.id == job.id))
 

@@ -1,4 +1,4 @@
-"""Where the database is."""
+"""Where the database is by default. This module does not import SQLAlchemy."""
 
 import os
 from pathlib import Path
@@ -13,10 +13,10 @@ def default_file() -> Path:
 
 
 def is_there(file: Path) -> bool:
-    """Unlike pathlib's, this does not fail on a home that may not even be read."""
+    """Unlike `Path.is_file`, this does not raise if the home folder may not be read."""
     return os.path.isfile(file)  # noqa: PTH113
 
 
 def setting_error(cause: str) -> CrossgazeError:
-    """It never quotes the URL, which may hold a password."""
+    """An error about --database. It never quotes the URL, which may hold a password."""
     return CrossgazeError(f"{setting_names('database')}: {cause}")

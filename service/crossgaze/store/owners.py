@@ -1,4 +1,4 @@
-"""What an owner has stored, all together: its share of the room, and the rows of its keys."""
+"""Operations on all of an owner's rows: checking their size, and moving them to a tenant."""
 
 from collections.abc import Collection, Iterable
 
@@ -11,7 +11,7 @@ from crossgaze.store.tables import dictionaries, glossaries, jobs
 
 
 def check_room(connection: Connection, owner: Owner, ids: Collection[str], most_bytes: int) -> None:
-    """After a write, which the error then undoes. `ids` are the owner's."""
+    """Call this after a write. It raises, which rolls the write back, if a limit is exceeded."""
     of_jobs = select(func.sum(jobs.c.size))
     of_terms = select(func.sum(dictionaries.c.size)).join(glossaries)
     own = of_jobs.where(jobs.c.owner.in_(ids)), of_terms.where(glossaries.c.owner.in_(ids))
@@ -24,7 +24,7 @@ def check_room(connection: Connection, owner: Owner, ids: Collection[str], most_
 
 
 def adopt_rows_of_keys(database: Database, owners: Iterable[Owner]) -> None:
-    """What a key stored alone becomes its tenant's, and so outlasts the key."""
+    """Move rows stored under a lone key to the tenant that now has it, so they outlast the key."""
     heirs = {
         each: database.id_of(owner)
         for owner in owners

@@ -1,4 +1,4 @@
-"""What the store holds. This module needs no SQLAlchemy, which is imported only once it is used."""
+"""The store's plain data types, which can be imported without the slow import of SQLAlchemy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ Pair = tuple[str, str]  # a source and a target language, without regions
 Terms = dict[str, str]
 Status = Literal["queued", "translating", "done", "error"]
 
-TENANT_PREFIX = "tenant:"  # before its name, in a row's `owner`. A key has its digest there
+TENANT_PREFIX = "tenant:"  # a row's `owner` is this and a name, or else a lone key's digest
 
 
 @dataclass(frozen=True)
 class Owner:
-    """Whose a row is: a tenant's, or a lone key's. Where no key is demanded, that key is empty."""
+    """The tenant or lone key that rows belong to. A service without keys uses the empty key."""
 
     name: str  # for logs, metrics and usage
     keys: tuple[str, ...] = field(repr=False, compare=False)
@@ -26,12 +26,12 @@ class StoredGlossary:
     id: str
     name: str
     created_at: int  # in seconds since 1970, as all times are
-    counts: Mapping[Pair, int]  # of each pair's terms
+    counts: Mapping[Pair, int]  # the number of terms of each language pair
     revision: str  # changes whenever its terms do
 
 
 class Ticket(NamedTuple):
-    """What a caller shows for a job. All of it that is not None must match."""
+    """A caller's proof that a job is theirs. Each field that is not None must match the job."""
 
     id: str
     owner: Owner | None
@@ -40,8 +40,10 @@ class Ticket(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredJob:
+    """A document job as its caller sees it, without the file."""
+
     id: str
-    name: str  # of the source file
+    name: str  # the name of the source file
     target: str
     status: Status
     progress: float
@@ -55,12 +57,12 @@ class StoredJob:
 
 @dataclass(frozen=True)
 class Claim:
-    """A job that one worker holds. A later claim has another `token`, and only that one counts."""
+    """A worker's lease on a job, with the job's input. A later claim voids this one's `token`."""
 
     id: str
     token: str
     attempts: int
-    owner: str  # as its row has it
+    owner: str  # the value of the row's `owner` column
     name: str
     fields: Mapping[str, Any] = field(repr=False)
     content: bytes = field(repr=False)

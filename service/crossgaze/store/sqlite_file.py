@@ -1,8 +1,7 @@
-"""An SQLite database's file, and the room that it needs on its disk.
+"""Manage an SQLite file's disk space, so that rows can be deleted even when the disk is full.
 
-Even a deletion needs room, for its journal. So a reserve lies beside the file, and is given up
-while rows are deleted. Their pages are then returned to the disk a few at a time, which keeps each
-journal small.
+A deletion needs room for its journal, so a reserve file lies beside the database and is removed
+while rows are deleted. Their pages are then freed a few at a time, which keeps each journal small.
 """
 
 import os
@@ -36,18 +35,18 @@ class SqliteFile:
         return is_there(self._path)
 
     def prepare(self) -> None:
-        """Make the file, for its owner alone, and let it shrink in steps."""
+        """Create the file, readable only by its owner, and turn on incremental vacuuming."""
         if not self.exists:
-            self._engine.dispose()  # its connections are to a file that was deleted
+            self._engine.dispose()  # pooled connections would be to a deleted file
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch(0o600)
-        if self._pragma("auto_vacuum") != _INCREMENTAL:  # to set it is a write, even if it is set
+        if self._pragma("auto_vacuum") != _INCREMENTAL:  # setting it again would be a write
             self._run("PRAGMA auto_vacuum = INCREMENTAL")
         with self._using_reserve:
             self._fill_reserve()
 
     def check_room(self, size: int) -> None:
-        """Refuse what would leave the disk too full for the jobs that are accepted."""
+        """Refuse to add `size` bytes if the accepted jobs would then lack room to finish."""
         with self._using_reserve:
             self._fill_reserve()
             if not self.has_room(size):
@@ -66,7 +65,7 @@ class SqliteFile:
                 self._fill_reserve()
 
     def shrink(self) -> None:
-        """Afterwards, nothing that was deleted is in the file."""
+        """Return all free pages to the disk, so that no deleted data stays in the file."""
         if not (left := self._pragma("freelist_count")):
             return
         with self.reserve_given_up():
@@ -76,7 +75,7 @@ class SqliteFile:
                 left, pages = left - pages, pages * 3 // 2
 
     def _fill_reserve(self) -> None:
-        """As far as there is room. Its bytes are random, since a disk may compress zeros."""
+        """Refill the reserve as far as it fits, with random bytes, which no disk can compress."""
         with suppress(OSError):
             size = min(_RESERVE_BYTES, shutil.disk_usage(self._path).total // 8)
             with open(self._reserve, "ab", buffering=0, opener=_private) as reserve:
@@ -87,7 +86,7 @@ class SqliteFile:
             return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
 
     def _run(self, statement: str) -> None:
-        """Only as a script does the driver take an incremental vacuum past its first page."""
+        """Run it as a script, or the driver would stop an incremental vacuum after one page."""
         with closing(self._engine.raw_connection()) as connection:
             connection.executescript(statement)
 

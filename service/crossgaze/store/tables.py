@@ -30,7 +30,7 @@ schema = Table(
     "crossgaze_schema",
     metadata,
     Column("version", Integer, nullable=False),
-    Column("salt", String(32), nullable=False),  # of the owners
+    Column("salt", String(32), nullable=False),  # for the digests of API keys
 )
 glossaries = Table(
     "crossgaze_glossaries",
@@ -57,7 +57,7 @@ jobs = Table(
     Column("number", Integer().with_variant(BigInteger, "postgresql"), primary_key=True),
     Column("id", String(32), nullable=False, unique=True),
     Column("owner", String(64), nullable=False, index=True),
-    Column("secret", String(64), nullable=False),  # its digest
+    Column("secret", String(64), nullable=False),  # the digest of the ticket's secret
     Column("name", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("status", String(16), nullable=False, index=True),
@@ -69,7 +69,7 @@ jobs = Table(
     Column("size", BigInteger, nullable=False),
     Column("outcome", JSON),
 )
-# Apart from the jobs, whose rows are written every second.
+# Files have a table of their own, since a running job's row is rewritten twice a second.
 files = Table(
     "crossgaze_files",
     metadata,
@@ -82,7 +82,7 @@ usage = Table(
     metadata,
     Column("month", String(7), primary_key=True),  # as 2026-01, in UTC
     Column("owner", String(64), primary_key=True),
-    Column("process", String(32), primary_key=True),  # that counted these
+    Column("process", String(32), primary_key=True),  # the process that counted these characters
     Column("name", Text, nullable=False),
     Column("characters", BigInteger, nullable=False),
 )
@@ -95,5 +95,5 @@ def _add_usage_and_revisions(connection: Connection) -> None:
     )
 
 
-# From each older version to the next.
+# Each function migrates from the version that is its key to the next.
 MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_usage_and_revisions}

@@ -19,7 +19,7 @@ class Usage:
         self._database, self._process = database, secrets.token_hex(16)
 
     def write(self, counts: Mapping[tuple[Owner, str], int]) -> None:
-        """This process's counts, by owner and month."""
+        """Store this process's totals, which are keyed by owner and month."""
         ids = {owner: self._database.id_of(owner) for owner, _ in counts}
         with self._database.transaction(is_small=True) as connection:
             for (owner, month), characters in counts.items():
@@ -37,7 +37,7 @@ class Usage:
         return {owner: found.get(each, 0) for owner, each in ids.items()}
 
     def by_name(self, month: str | None) -> list[tuple[str, str, int]]:
-        """Each month, name and count, of one month or of all."""
+        """Rows of month, owner's name and characters, for one month or for all."""
         group = usage.c.month, usage.c.name
         sums = select(*group, func.sum(usage.c.characters)).group_by(*group).order_by(*group)
         with self._database.transaction() as connection:

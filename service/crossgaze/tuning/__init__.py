@@ -1,1 +1,1 @@
-"""What fine-tuning needs of the service: the model's frame, and text as serving shows it."""
+"""Prepare a model and its data for fine-tuning, with the same text handling as in serving."""

@@ -1,4 +1,4 @@
-"""The checkpoint that is to be fine-tuned, read as an export would read it."""
+"""Read the pretrained checkpoint that is to be fine-tuned, with the exporter's readers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,14 +43,14 @@ def read_base_checkpoint(
         raise ModelError(f"{model} was made by crossgaze train, and {_FAMILIES}")
     firefox, known_pairs = FirefoxFolder.of(folder), named.known_pairs
     if firefox and not (known_pairs or own_pair(firefox)):
-        known_pairs = [(source, target)]  # it has one direction, so the user has named it
+        known_pairs = [(source, target)]  # a Firefox model has one direction, so trust the user
     checkpoint = read_checkpoint(folder, named.name, [], known_pairs)
     card, dimensions = with_named_tokens(checkpoint.card), checkpoint.network.dimensions
     family = FIREFOX if firefox else read_json(folder / "config.json")["model_type"]
     if family not in LEARNING_RATES:
         raise ModelError(f"{model} has the architecture {family}, and {_FAMILIES}")
     if not (direction := card.direction(source, target)):
-        # This names the pairs that it has, unless it reaches this one through English.
+        # This raises an error that lists the model's pairs, unless it can pivot through English.
         Router({named.name: card.languages}).routes(source, target, named.name)
         raise UnservedPairError(f"{model} does not translate from {source} to {target} directly")
     # The tokenizers alone are needed, so no graph is built.

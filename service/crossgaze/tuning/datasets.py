@@ -1,4 +1,4 @@
-"""From files of translations to a train set and a dev set, shown as serving would show them."""
+"""Read files of translations into a train set and a dev set, preprocessed as in serving."""
 
 import hashlib
 from array import array
@@ -17,14 +17,14 @@ from crossgaze_models.training.corpus import Example
 
 _LEAST_SENTENCES = 20
 _LEAST_DEV, _USUAL_DEV, _MOST_DEV = 5, 200, 1000
-_MOST_TOKENS = 256  # on a side; attention's memory grows with their square
+_MOST_TOKENS = 256  # in a source or a target; attention's memory grows with the square
 _MOST_WORDS_ALIKE = 3  # a name or a command may well be the same in both languages
 _PAIRS_A_REPORT = 50_000
 _SHOWN = 100  # characters
 
 
 class _Keyed(NamedTuple):
-    key: bytes  # of the source's words, so sentences that differ in case or marks share it
+    key: bytes  # a digest of the source that ignores case and punctuation
     example: Example
 
 
@@ -35,9 +35,9 @@ def prepare_datasets(
     dev_files: Sequence[Path],
     say: Callable[[str], None],
 ) -> Datasets:
-    """No source is in both sets. A dev set that is held out does not depend on the files' order."""
+    """No source is in both sets. The held-out dev set does not depend on the files' order."""
     reader = _ExampleReader(start, languages, say)
-    given = reader.read(dev_files)  # first, since it is small and a fault in it should not wait
+    given = reader.read(dev_files)  # first, since it is small and its faults should show at once
     if dev_files and not given:
         raise CrossgazeError("--dev has no usable sentence")
     sentences = reader.read(train_files)
@@ -61,7 +61,7 @@ def prepare_datasets(
 
 
 def _dev_size(sources: int) -> int:
-    """A tenth, up to the usual size; and of very many, a hundredth."""
+    """Hold out a tenth of the sources up to `_USUAL_DEV`, or a hundredth if that is more."""
     return max(_LEAST_DEV, min(sources // 10, _USUAL_DEV), min(sources // 100, _MOST_DEV // 2))
 
 
@@ -102,7 +102,7 @@ class _ExampleReader:
             self._say(f"  {count:,} left out: {reason} (first {place})")
 
     def _example(self, sentence: SentencePair, seen: set[bytes]) -> _Keyed | str:
-        """Or why the model should not learn from it."""
+        """Tokenise the pair, or return the reason why the model should not learn from it."""
         source, target = sentence.prompt.shown.text, sentence.shown.text
         if not sentence.is_faithful:
             return "the placeholders differ from the source's"

@@ -1,9 +1,9 @@
-"""Write a translation in a model's tokens, so that the service would read it back as it was."""
+"""Tokenise a reference translation, so that serving would decode it to the same text."""
 
 from crossgaze.text.postprocess.unknown_letters import restore_letters
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 
-# Each family of marks, after the plain mark that stands for it.
+# Typographic quotes and dashes, keyed by the ASCII character that can replace them.
 _MARKS = {'"': "“”„‟«»", "'": "‘’‚‛‹›", "-": "‐‑‒–—−"}
 
 
@@ -13,10 +13,10 @@ class TargetEncoder:
         self._writes_unknown = writes_unknown
 
     def ids(self, text: str, source: str) -> list[int] | None:
-        """None if a character would be lost.
+        """Return the token ids of `text`, or None if a character would be lost.
 
-        An <unk> may stay where serving finds its letter again, as in t5-small's <unk>nderung.
-        Without such sentences the model would learn to avoid those words.
+        An <unk> may stay where serving restores its letter, as in t5-small's <unk>nderung. Without
+        such sentences the model would learn to avoid those words.
         """
         vocabulary = self._vocabulary
         tokens = vocabulary.encode(self._with_known_marks(text))
@@ -36,7 +36,7 @@ class TargetEncoder:
         return tokens.ids if [each.text for each in restored] == missing else None
 
     def _with_known_marks(self, text: str) -> str:
-        """A whole family goes plain, so that a quotation ends as it began."""
+        """If the vocabulary lacks a mark, replace all of its kind, so that quotes still pair."""
         for plain, marks in _MARKS.items():
             if not all(self._vocabulary.can_spell(each) for each in marks if each in text):
                 text = text.translate(dict.fromkeys(map(ord, marks), plain))

@@ -7,8 +7,10 @@ T = TypeVar("T")
 
 
 class cached_property(Generic[T]):
-    """Before Python 3.12, functools' has one lock for all instances. Work that pauses under it
-    would wait for its turn, while the work that has the turn waits for the lock."""
+    """`functools.cached_property` without the lock that all instances share before Python 3.12.
+
+    A thread that waited for its time slice under that lock could deadlock with the one that has it.
+    """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__

@@ -35,7 +35,7 @@ class _Repeats(logging.Filter):
     def __init__(self) -> None:
         super().__init__()
         self._lock = threading.Lock()
-        self._seen: dict[str, tuple[float, int]] = {}  # when it was written, and left out since
+        self._seen: dict[str, tuple[float, int]] = {}  # when last written, and times dropped since
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING or getattr(record, "repeats", False):
@@ -58,7 +58,7 @@ class _Repeats(logging.Filter):
 
 
 def log_repeats_once() -> None:
-    """For a service, whose callers or database can cause one error thousands of times a second.
+    """Drop repeated errors, which a service can otherwise log thousands of times a second.
 
     A record with the attribute `repeats` is always written.
     """

@@ -8,12 +8,12 @@ _HEAPS_BESIDE_WORKERS = 2
 
 
 def release_freed_memory() -> None:
-    """What a large load freed is often tens of megabytes."""
+    """Return freed memory to the system. Loading a model often frees tens of megabytes."""
     _call("malloc_trim", 0)
 
 
 def limit_heaps(workers: int) -> None:
-    """Each request thread would get a heap of its own, which keeps its own peak."""
+    """Limit glibc's arenas, or each request thread would get one and keep its own peak."""
     _call("mallopt", _M_ARENA_MAX, workers + _HEAPS_BESIDE_WORKERS)
 
 

@@ -1,4 +1,4 @@
-"""Small objects that never change, of which a page makes hundreds of thousands."""
+"""A fast dataclass for small immutable objects, which one page can need by the 100,000."""
 
 from dataclasses import dataclass, field
 from typing import TypeVar, dataclass_transform
@@ -8,5 +8,5 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def record(cls: type[T]) -> type[T]:
-    """A dataclass that is frozen for the type checker alone, and so far quicker to make."""
+    """Make a dataclass that only the type checker sees as frozen. Really freezing it is slow."""
     return dataclass(unsafe_hash=True)(cls)

@@ -1,4 +1,4 @@
-// Calls to the service. Spans are always asked for in UTF-16, as JavaScript counts.
+// Calls to the service. Spans are always requested in UTF-16 units, which is how JavaScript indexes strings.
 
 import { byId } from "./dom.js";
 
@@ -7,7 +7,7 @@ const RETRIES_WHEN_BUSY = 3;
 const key = () => byId("key").value.trim();
 export const hasKey = () => key() !== "";
 
-/** Gives a function whose every call aborts the last, so a slow reply cannot overwrite a newer. */
+/** Returns a source of abort signals. Each call aborts the previous one, so a slow reply cannot overwrite a newer. */
 export function latestOnly() {
   let controller;
   return () => {
@@ -17,7 +17,7 @@ export function latestOnly() {
   };
 }
 
-/** Gives a function that runs each piece of work after the one before has ended. */
+/** Returns a queue: a function that starts each task only after the previous one has ended. */
 export function oneAtATime() {
   let last = Promise.resolve();
   return (work) => {
@@ -39,7 +39,7 @@ export function wait(milliseconds, signal) {
   });
 }
 
-/** `body` is an object or a form. A refusal is thrown with its `status` and `code`. */
+/** Sends `body`, an object or a form, and retries if the service is busy. An error has `status` and `code`. */
 export async function send(path, { body, signal, method = body ? "POST" : "GET", accept = "*/*" } = {}) {
   if (/[^ -~]/.test(key())) throw new Error("The API key holds a character that no key has.");
   const request = { method, signal, body, headers: { Accept: accept } };
@@ -84,7 +84,7 @@ export const call = (path, body, signal) => inTurn(() => read(path, { body, sign
 
 export const picture = (path, body) => inTurn(async () => (await send(path, { body, accept: "image/svg+xml" })).blob());
 
-/** Calls `onSentence` for each sentence as it finishes, and gives the whole translation. */
+/** Calls `onSentence` for each sentence as it finishes, and returns the whole translation. */
 export const stream = (body, signal, onSentence) => inTurn(async () => {
   const response = await send("v1/translate/stream", { body, signal, accept: "text/event-stream" });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();

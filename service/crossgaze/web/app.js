@@ -1,4 +1,4 @@
-// Joins the parts of the page: the controls, and the view that each mode shows.
+// The page's entry point. It connects the controls to the view of each mode: text, files and summary.
 
 import { latestOnly, listModels } from "./api.js";
 import { aboutChoices, asCurl, copy, showCopyable } from "./copying.js";
@@ -23,12 +23,12 @@ const files = new FilesView(pickers, () => {
   modes.value = "file";
   run({ sendsFiles: true });
 });
-let shared = takeSharedState(); // until the models are known
+let shared = takeSharedState(); // the state from a shared link, kept until the models are known
 let timer;
 
 const resultPane = () => byId(modes.value === "summary" ? "summary" : "output");
 
-/** Whatever is on show or on its way no longer counts. */
+/** Marks the shown results as out of date, aborts the requests in progress, and returns the next abort signal. */
 function outdate() {
   clearTimeout(timer);
   translation.outdate();
@@ -144,7 +144,7 @@ byId("form").addEventListener("submit", (event) => {
   run({ sendsFiles: true });
 });
 byId("form").addEventListener("change", ({ target }) => {
-  if (["glossary", "memory"].includes(target.id)) return; // it has acted already, as it was typed
+  if (["glossary", "memory"].includes(target.id)) return; // the input event has handled these already
   if (target instanceof HTMLSelectElement) pickers.refresh();
   run();
 });

@@ -18,13 +18,13 @@ export class AttentionView {
   #head = null; // {layer, head}, or null for the mean of the alignment heads
   #model;
   #request;
-  #drafts = new Map(); // edits that are typed but not yet used
+  #drafts = new Map(); // translations that the user has typed but not yet submitted
   #draftKey;
-  #submittedEarly; // the key of a draft that came while its sentence was being translated again
+  #submittedEarly; // the key of a draft that was submitted while its sentence was being translated again
   #onReply;
   #reply;
 
-  /** `onEdit` hears a translation that the user has written, and `onReply` each one drawn. */
+  /** `onEdit` is called with a translation that the user has written, and `onReply` with each reply that is drawn. */
   constructor({ onEdit, onReply }) {
     this.#onReply = onReply;
     byId("kind").addEventListener("change", () => this.#request && this.#load());
@@ -47,7 +47,7 @@ export class AttentionView {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#reply && this.#draw());
   }
 
-  /** `model` is undefined for a translation that took two. `name` is the sentence's. */
+  /** Shows the sentence called `name`. `model` is undefined if the translation pivoted through two models. */
   show(model, request, name, translation) {
     if (model?.name !== this.#model?.name) this.#head = null;
     this.#model = model;
@@ -69,7 +69,7 @@ export class AttentionView {
       : "This translation went through English, so no single model's attention belongs to it.");
   }
 
-  /** The maps keep their place, so that the page does not jump at every keystroke. */
+  /** Dims the heatmaps instead of hiding them, so that the page does not jump at every keystroke. */
   outdate() {
     this.#nextSignal();
     this.#request = undefined;

@@ -1,4 +1,4 @@
-// One sentence through every model of a language pair, side by side.
+// Translates one sentence with every loaded model of a language pair, and shows the results side by side.
 
 import { call, latestOnly } from "./api.js";
 import { byId, element, languageName, showError } from "./dom.js";
@@ -24,10 +24,10 @@ export function outdateComparison() {
   byId("cards").inert = true;
 }
 
-/** Uses the chosen target if several models serve it, and otherwise one that several do. */
+/** Compares in the chosen target language if several models serve it, and otherwise in one that several do. */
 export async function compare(pickers, { glossary, memory, ...request }) {
   const { text, sentence, source, target } = request;
-  // A card must not start a download, or push a model out of memory.
+  // Only loaded models are compared, so that this never starts a download or evicts a model.
   const loaded = (language) => pickers.serving(source, language).filter(({ state }) => state === "loaded");
   const shared = [target, ...pickers.targetsOf(source)].find((each) => loaded(each).length > 1);
   if (!shared) return hideComparison();
@@ -39,7 +39,7 @@ export async function compare(pickers, { glossary, memory, ...request }) {
   const fields = { ...request, target: shared, ...(!unused && { glossary, memory }) };
   const cards = loaded(shared).map((model) => card(model, { ...fields, model: model.name }, signal));
   byId("cards").replaceChildren(...cards.map(({ article }) => article));
-  // One by one, so that what the user asks for next need not wait for them all.
+  // The cards are filled one by one, so that the user's next request need not wait for them all.
   for (const { fill } of cards) await fill();
   return undefined;
 }

@@ -9,7 +9,7 @@ export function clearConfidence() {
   byId("confidence").replaceChildren();
 }
 
-/** An alternative or an edit has neither. */
+/** Only the model's first choice has a confidence, so nothing is shown for an alternative or an edit. */
 export function showConfidence({ confidence, match }, { source, target }, label) {
   if (confidence === undefined) return clearConfidence();
   const meter = element("meter", { value: confidence, low: 0.7, high: 0.8, optimum: 1, "aria-hidden": true });

@@ -1,9 +1,9 @@
-// The clipboard, and a request as a curl command.
+// Copies text to the clipboard, and writes a request as a curl command.
 
 import { hasKey } from "./api.js";
 import { byId, say } from "./dom.js";
 
-/** `shown` gives a node that holds the text, for a browser that withholds its clipboard. */
+/** Copies `text`. If the browser refuses, it selects the node that `shown()` returns, which holds the same text. */
 export async function copy(what, text, shown) {
   try {
     await navigator.clipboard.writeText(text);
@@ -33,7 +33,7 @@ export function asCurl(path, body) {
   ].join(" \\\n  ");
 }
 
-/** No request can choose a version, so the reply is made to list them, and a note says where. */
+/** A request cannot pick an alternative. So this asks for the alternatives, and a note says where each pick is. */
 export function aboutChoices({ sentences, translation, n_best }) {
   const fields = {};
   const notes = sentences.flatMap(({ versions, shown }, at) => {

@@ -1,8 +1,8 @@
-// A file's way through the service: as a job that can be watched, or in one request without a store.
+// Sends a file to the service: as a job that is polled or, if the store is unavailable, in a single request.
 
 import { oneAtATime, read, send, wait } from "./api.js";
 
-const FIRST_POLL = 100; // ms; it doubles up to the next
+const FIRST_POLL = 100; // ms; the pause doubles up to SLOWEST_POLL
 const SLOWEST_POLL = 1000;
 
 const inTurn = oneAtATime();
@@ -25,14 +25,14 @@ export async function deleteJob(job) {
   });
 }
 
-/** Gives the finished job, with `content()` for its file. `onChange` hears the job until then. */
+/** Returns the finished job, whose `content()` fetches its file. `onChange` is called with each state before that. */
 export async function translateFile(file, fields, signal, onChange) {
   const body = formOf(file, fields);
   let job = await inTurn(async () => {
     signal.throwIfAborted();
     onChange({ status: "sending" });
     try {
-      // Not aborted: only the reply names the job that a cancellation must delete.
+      // The upload is never aborted, since only its reply names the job that a cancellation must delete.
       return await read("v1/documents", { body });
     } catch (error) {
       if (error.code !== "store_unavailable") throw error;

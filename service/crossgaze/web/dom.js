@@ -1,4 +1,4 @@
-// Text always goes in as text nodes, never as markup.
+// Helpers that build and update the page. Text always goes in as text nodes, never as markup.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -24,14 +24,14 @@ export function setOptions(select, options) {
   if (options.some(([value]) => String(value) === chosen)) select.value = chosen;
 }
 
-/** Show an error in words, or none. A request that was replaced by a newer one is no error. */
+/** Shows an error's message, or clears it. A request that was aborted for a newer one is not an error. */
 export function showError(node, error) {
   if (error?.name === "AbortError") return;
   node.textContent = error?.message ?? "";
   node.hidden = !error;
 }
 
-/** One tab stop for a group, with arrow keys inside it. */
+/** Makes `group` a single tab stop, inside which the arrow keys move the focus between the items. */
 export function rovingTabindex(group, selector, rowLength = () => 1) {
   const items = () => [...group.querySelectorAll(selector)];
   group.addEventListener("keydown", (event) => {
@@ -61,7 +61,7 @@ export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s
 export const shortened = (text, length) =>
   (text.length > length ? `${[...text.slice(0, 2 * length)].slice(0, length).join("")}…` : text);
 
-/** A live region is read out whenever it is written to, so only a change is written. */
+/** Sets a node's text only if it differs, since screen readers announce every write to a live region. */
 export function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }

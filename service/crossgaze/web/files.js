@@ -1,4 +1,4 @@
-// Dropped files: a row for each, with its progress, its warnings and its download.
+// The Files mode: a row for each dropped file, with its progress, its warnings and its download button.
 
 import { read } from "./api.js";
 import { deleteJob, translateFile } from "./documents.js";
@@ -18,7 +18,7 @@ export class FilesView {
   #pickers;
   #last = [];
 
-  /** `onFiles` is to show this view and call `translate`. */
+  /** `onFiles` is called when files are chosen or dropped. It should show this view and call `translate`. */
   constructor(pickers, onFiles) {
     this.#pickers = pickers;
     const take = (files) => {
@@ -48,7 +48,7 @@ export class FilesView {
     byId("file-types").textContent = suffixes.join(" ");
   }
 
-  /** The files that were given last, with the settings as they are now. */
+  /** Translates the files that were given last, with the current settings. */
   translate() {
     const options = { ...this.#pickers.route, ...searchSettings(), ...glossaryAndMemory() };
     const columns = byId("columns").value.split(",").map((each) => each.trim()).filter(Boolean);

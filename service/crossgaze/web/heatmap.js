@@ -10,7 +10,7 @@ ruler.font = "bold 13px system-ui, sans-serif";
 const widest = (labels) => Math.ceil(Math.max(0, ...labels.map((l) => ruler.measureText(l).width)));
 const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
 
-/** A stand-in's token follows what it stands for, as in "{name} (·X)". */
+/** Returns the tokens' labels. A stand-in shows the text that it replaced and then itself, as in "{name} (·X)". */
 export const labelsOf = (tokens) => tokens.map(({ text, stands_for: piece }) => {
   const own = text.replaceAll("▁", "·");
   return piece ? `${shortened(piece, LONGEST_PIECE)} (${own})` : own;

@@ -5,7 +5,7 @@ import { byId, say } from "./dom.js";
 
 const POLL = 500; // ms
 
-/** Gives what `request` gives. Meanwhile the status names those of `needed` that are loading. */
+/** Awaits `request`. Meanwhile the status line names any of the `needed` models that are still loading. */
 export async function whileLoading(needed, usualStatus, signal, request) {
   const ended = new AbortController();
   const watching = AbortSignal.any([signal, ended.signal]);

@@ -1,9 +1,9 @@
-// The two panes: words that light their counterparts, and sentences that can be chosen.
+// The source and translation panes. Pointing at a word highlights its aligned words; a click selects a sentence.
 
 import { byId, element, rovingTabindex } from "./dom.js";
 import { overlap, shifted, WORD } from "./sentences.js";
 
-/** The text as nodes. The linked spans are words, and so are the other words between them. */
+/** Splits `text` into nodes. Each `linked` span becomes a word, as does each ordinary word between them. */
 function wordNodes(text, linked, makeWord) {
   const nodes = [];
   let done = 0;
@@ -22,7 +22,7 @@ function wordNodes(text, linked, makeWord) {
 export class Panes {
   #partners = new Map();
   #sourceWords = [];
-  #spans = []; // of the source's sentences
+  #spans = []; // the spans of the source's sentences
   #chosen;
   #lit = [];
 
@@ -51,7 +51,7 @@ export class Panes {
     rovingTabindex(output, ".word");
   }
 
-  /** Forget all links, as the text no longer fits them. */
+  /** Forgets all word links, since the text has changed and they do not fit it. */
   reset() {
     this.#partners.clear();
     this.#sourceWords = [];
@@ -76,7 +76,7 @@ export class Panes {
     const nodes = sentences.flatMap((each, index) => [each.before, this.#sentence(each, index, byStart)]);
     byId("output").replaceChildren(element("span", {}, nodes), after);
     byId("output").querySelector(".word")?.setAttribute("tabindex", 0);
-    // Drawing anew must not cost the keyboard its place.
+    // Redrawing loses the keyboard focus, so put it back in the same sentence.
     byId("output").querySelectorAll(".sentence")[focused]?.querySelector(".word")?.focus({ preventScroll: true });
   }
 

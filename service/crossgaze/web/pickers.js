@@ -35,7 +35,7 @@ function directTargets({ pairs, sources, targets }, source) {
   return pairs.filter(([from]) => from === source).map(([, to]) => to);
 }
 
-/** In order of name, but at first the service's own first choice is the chosen one. */
+/** Lists the languages by name. It keeps the selection if it can, and otherwise selects the first of `codes`. */
 function offer(select, codes, ...more) {
   const chosen = [...codes, ...more.map(([value]) => value)].includes(select.value) ? select.value : codes[0];
   setOptions(select, [...named(codes).sort(byName), ...more]);
@@ -46,12 +46,12 @@ export class Pickers {
   models = [];
   firstExample = "";
 
-  /** The models that translate between two languages by themselves. */
+  /** The models that translate between two languages directly, without a pivot through English. */
   serving(source, target) {
     return this.models.filter((model) => directTargets(model, source).includes(target));
   }
 
-  /** Those that a request may use. With detection, that is any. */
+  /** The models that a request may use. If the source language is to be detected, that is all of them. */
   needed({ model, source, target }) {
     if (model) return this.models.filter(({ name }) => name === model);
     if (source === "auto") return this.models;
@@ -64,7 +64,7 @@ export class Pickers {
     return unique([...direct(source), ...throughEnglish]).filter((code) => code !== source);
   }
 
-  /** Undefined where the service chooses: with detection, or by way of English. */
+  /** The selected model. It is undefined where the service chooses: with detection, or with a pivot through English. */
   get model() {
     return this.models.find(({ name }) => name === byId("model").value);
   }
@@ -74,7 +74,7 @@ export class Pickers {
     return { source: byId("source").value, target: byId("target").value, ...(this.model && { model: this.model.name }) };
   }
 
-  /** False if the value is not on offer. */
+  /** Selects `value` in the picker `id`. Returns false if it is not among the options. */
   pick(id, value) {
     if (![...byId(id).options].some((option) => option.value === value)) return false;
     byId(id).value = value;

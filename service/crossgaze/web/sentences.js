@@ -1,14 +1,14 @@
-// A translation as sentences, each with its versions, and the user's choices among those.
+// Splits a translation into sentences, each with its versions: the best, the alternatives and the user's edit.
 
 const SHORT_SENTENCE = 70; // characters
-const CONTEXT = 6; // words and the spaces between them
-const LEAST_LINK = 0.4; // of a token's attention to the source's words
+const CONTEXT = 6; // segments (words and spaces) that are shown on each side of a difference
+const LEAST_LINK = 0.4; // the share of a token's attention that one source token must get for the two to be linked
 
 export const WORD = new Intl.Segmenter(undefined, { granularity: "word" });
 export const overlap = (a, b) => a[0] < b[1] && b[0] < a[1];
 export const shifted = (span, by) => span && [span[0] + by, span[1] + by];
 
-/** Gives a function that names each sentence by its words, so the name outlasts edits around it. */
+/** Returns a function that names each sentence by its text, so that the name survives edits to other sentences. */
 export function sentenceNamer(source) {
   const seen = new Map();
   return (span) => {
@@ -18,14 +18,14 @@ export function sentenceNamer(source) {
   };
 }
 
-/** A reply's sentences, each with target spans counted from its own start, so it can be swapped. */
+/** Returns a reply's sentences. Target spans count from the sentence's own start, so its version can be swapped. */
 export function sentencesOf(source, translation) {
   const nameOf = sentenceNamer(source);
   const sentences = [];
   let done = 0;
   for (const sentence of translation.sentences) {
     const [start, end] = sentence.target_span;
-    if (start < done) continue; // an attribute inside the sentence before
+    if (start < done) continue; // this sentence is in a tag's attribute, inside the previous one
     const links = (translation.alignment ?? [])
       .filter((link) => overlap(link.target, sentence.target_span))
       .map((link) => ({ source: link.source, target: shifted(link.target, -start) }));
@@ -44,7 +44,7 @@ export function sentencesOf(source, translation) {
 
 export const wholeText = ({ sentences, after }) => sentences.map(({ before, shown }) => before + shown.text).join("") + after;
 
-/** Show the version with this text. If the model wrote none, it is the sentence's one edit. */
+/** Shows the version that has this text. If there is none, the text replaces the user's previous edit. */
 export function showText(sentence, text) {
   if (!sentence.versions.some((each) => each.text === text)) {
     sentence.versions = [...sentence.versions.filter(({ isEdit }) => !isEdit), { text, isEdit: true }];
@@ -52,7 +52,7 @@ export function showText(sentence, text) {
   sentence.shown = sentence.versions.find((each) => each.text === text);
 }
 
-/** A picked alternative holds for the settings that gave it, and an edit for any. */
+/** The versions that the user chose. A picked alternative is kept while the settings stay, and an edit always. */
 export class Choices {
   #all = new Map();
 
@@ -72,7 +72,7 @@ export class Choices {
   }
 }
 
-/** Word links from a reply of /v1/attention, for a version that came without any. */
+/** Derives word links from a reply of /v1/attention, for a version that came without any. */
 export function linksOf(source, { translation, source_tokens, target_tokens, aligned }) {
   const wordAt = (text, [start, end]) => {
     const words = WORD.segment(text);
@@ -88,7 +88,7 @@ export function linksOf(source, { translation, source_tokens, target_tokens, ali
   });
 }
 
-/** A long alternative, without the beginning and the end that it shares with the best. */
+/** Shortens a long alternative by cutting the beginning and the end that it shares with the best translation. */
 export function whatDiffers(text, best) {
   if (text.length <= SHORT_SENTENCE) return text;
   const [own, other] = [text, best].map((each) => [...WORD.segment(each)].map((w) => w.segment));

@@ -4,7 +4,7 @@ import { byId, counted, shortened } from "./dom.js";
 
 export const NUMBERS = ["beam_size", "length_penalty", "coverage_penalty", "max_tokens"];
 
-/** A mistake may lie in a closed panel, which is therefore opened. */
+/** Marks an input as invalid and throws. Its panel is opened, since a mistake could not be seen in a closed one. */
 function refuse(input, message) {
   input.setAttribute("aria-invalid", true);
   input.closest("details").open = true;
@@ -24,7 +24,7 @@ export function searchSettings(names = NUMBERS) {
 
 const filledLines = (id) => byId(id).value.split("\n").filter((line) => line.trim()).length;
 
-/** A panel's sources and their targets. A tab separates too, so that two columns can be pasted. */
+/** Parses a panel's lines of "source = target". A tab separates too, so that two columns can be pasted. */
 function pairsIn(id, title, kind) {
   const input = byId(id);
   const pairs = new Map();
@@ -40,7 +40,7 @@ function pairsIn(id, title, kind) {
   return [...pairs];
 }
 
-/** The fields `glossary` and `memory`, where they hold something. */
+/** Returns the request fields `glossary` and `memory`, leaving out one that is empty. */
 export function glossaryAndMemory() {
   const [terms, sentences] = [pairsIn("glossary", "Glossary", "term"), pairsIn("memory", "Translation memory", "sentence")];
   return {
@@ -49,7 +49,7 @@ export function glossaryAndMemory() {
   };
 }
 
-/** A closed panel says what it holds, so that nothing acts out of sight. */
+/** Puts a count in each panel's heading, so that a closed panel cannot affect the translation unnoticed. */
 export function summarizePanels() {
   const changed = NUMBERS.filter((name) => byId(name).value !== "" || !byId(name).validity.valid).length;
   const [terms, sentences] = ["glossary", "memory"].map(filledLines);

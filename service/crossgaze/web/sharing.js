@@ -1,9 +1,9 @@
-// The page's state as an address. It lies in the fragment, which browsers send to no server.
+// Saves the page's state in a link, and restores it. It goes in the fragment, which browsers send to no server.
 
 import { byId } from "./dom.js";
 import { NUMBERS } from "./settings.js";
 
-// Only these are ever written or read, and the key is not among them.
+// Only these inputs are ever saved or restored. The API key is not among them.
 const TYPED = ["text", "glossary", "memory", ...NUMBERS];
 const PICKED = ["source", "target", "model", "format"];
 
@@ -18,7 +18,7 @@ export function addressOf(mode, sentences = []) {
   return `${location.origin}${location.pathname}#${state}`;
 }
 
-/** Takes the state out of the address, which would be wrong after the next keystroke. */
+/** Reads the state from the address, and removes it from there, since the next keystroke would outdate it. */
 export function takeSharedState() {
   const state = new URLSearchParams(location.hash.slice(1));
   if (![...PICKED, ...TYPED].some((id) => state.has(id))) return undefined;

@@ -1,4 +1,4 @@
-// A summary, whose sentences light the source sentences that they rest on.
+// The Summary mode. Pointing at a sentence of the summary highlights the source sentences that it rests on.
 
 import { call } from "./api.js";
 import { byId, element, rovingTabindex, say, shortened, showWarnings } from "./dom.js";

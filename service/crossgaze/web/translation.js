@@ -1,4 +1,4 @@
-// The text's translation: a request goes out, and its sentences feed the other views.
+// The Text mode: requests the translation, and passes its sentences to the panes, the heatmap and the comparison.
 
 import { listModels, stream } from "./api.js";
 import { clearConfidence, showConfidence } from "./confidence.js";
@@ -28,12 +28,12 @@ export class TranslationView {
     byId("sentence").addEventListener("change", ({ target }) => this.#choose(Number(target.value)));
   }
 
-  /** All that decides how a text is translated. */
+  /** Returns the request's options: everything but the text that affects the translation. */
   options() {
     return { ...this.#pickers.route, format: byId("format").value, ...searchSettings(), ...glossaryAndMemory() };
   }
 
-  /** What is on show no longer fits, and a new translation is to come. */
+  /** Marks what is shown as out of date, while a new translation is on its way. */
   outdate() {
     this.current = undefined;
     this.#panes.reset();
@@ -79,12 +79,12 @@ export class TranslationView {
     this.#choose(kept < 0 ? Math.min(this.#chosen.index, sentences.length - 1) : kept);
   }
 
-  /** Gives a function that shows each sentence as it arrives. */
+  /** Returns a function that shows each streamed sentence as it arrives. */
   #preview(source, options) {
     const nameOf = sentenceNamer(source);
     let done = Infinity;
     return ({ text, source_span: [start, end] }) => {
-      // The first sentence clears the pane, and so does one that follows its own attributes.
+      // The first sentence clears the pane. So does one that arrives after the sentences in its own tags' attributes.
       if (start < done) {
         byId("output").replaceChildren();
         done = 0;
@@ -112,7 +112,7 @@ export class TranslationView {
     return this.current.sentences[this.#chosen.index];
   }
 
-  /** The whole text goes along: a sentence cut out of markup would be read differently. */
+  /** The request about the chosen sentence. It has the whole text, since markup cut in parts parses differently. */
   get #sentenceRequest() {
     const { text, options, n_best, translation: { source, model } } = this.current;
     return { text, ...options, n_best, source, model, sentence: this.#sentence.span };

@@ -20,7 +20,7 @@ _FIELD_NAMES = {
     "block_tags": "splitting_tags",
 }
 _STATUSES = {401: 403, 404: 400, 422: 400}
-# Clients retry a 429, which a full store would only answer again. 456 is their "quota exceeded".
+# Clients retry a 429, which is useless if the store is full. DeepL's "quota exceeded" is 456.
 _STATUSES_BY_CODE = {
     "not_stored": 404,
     "not_finished": 503,

@@ -1,4 +1,4 @@
-"""What DeepL's routes share: the key, the options of any translation, and their description."""
+"""What DeepL's routes share: the key, the options of any translation, and OpenAPI arguments."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
@@ -36,7 +36,7 @@ class DeepLKey(LenientFields):
 
 
 class DeepLOptions(DeepLKey):
-    """Style rules, memories and instructions are refused."""
+    """The options of any translation. Style rules, memories and instructions are refused."""
 
     target_lang: Name = Field(examples=["DE"])
     source_lang: str | None = Field(
@@ -47,7 +47,7 @@ class DeepLOptions(DeepLKey):
     glossary_ids: Names | None = Field(None, description="Up to five", examples=[[]])
 
     async def common_fields(self, service: Service, owner: Owner) -> dict[str, Any]:
-        """As /v1 names them."""
+        """The languages and the stored glossaries, as fields of a /v1 request."""
         fields = {"source": self.source_lang or "auto", "target": self.target_lang}
         ids = [each for each in (self.glossary_id, *(self.glossary_ids or ())) if each]
         if len(ids) > 5:
@@ -75,13 +75,13 @@ def validated_options(kind: type[K], fields: dict[str, Any]) -> K:
 
 
 async def read_request(service: Service, request: Request, kind: type[K]) -> tuple[K, Owner]:
-    """The request's fields, and the owner of what it stores."""
+    """Check the key, and return the validated fields and the caller's identity in the store."""
     fields = await authorized(service, request, KEY_FIELD)
     return validated_options(kind, fields), caller_of(request).owner
 
 
 def route_options(reply: Any, kind: type[DeepLKey], method: str, *more: int) -> dict[str, Any]:
-    """A route's arguments. `more` are its further statuses."""
+    """FastAPI's arguments for a route. `more` are its error statuses beyond the usual ones."""
     return {
         "response_model": reply,
         "responses": error_responses(400, 403, 408, 413, *more, model=DeepLError),

@@ -76,7 +76,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
         **route_options(DeepLStatus, DeepLDocumentKey, "POST", 404, 503),
     )
     async def document_status(document_id: str, request: Request) -> Response:
-        """Whether it is queued, in work, done or failed."""
+        """Whether the document is queued, being translated, done or failed."""
         ticket = await _ticket(service, request, document_id)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         failure = failure_message(job)
@@ -89,7 +89,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     @router.get(UPLOAD_ROUTE + "/{document_id}/result", include_in_schema=False)
     @router.post(UPLOAD_ROUTE + "/{document_id}/result", response_class=Response, **fetching)
     async def document_result(document_id: str, request: Request) -> Response:
-        """The translated file, which is then deleted."""
+        """Download the translated file, which is then deleted."""
         ticket = await _ticket(service, request, document_id)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         if failure := failure_message(job):

@@ -1,4 +1,4 @@
-"""DeepL's glossaries. One of v2 has one pair of languages, and one of v3 any number."""
+"""DeepL's glossary routes. A v2 glossary has one language pair, and a v3 one has any number."""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
 
     @router.get(_V2, **_query(schemas.DeepLGlossaries))
     async def list_glossaries(request: Request) -> Response:
-        """The key's glossaries that have one pair."""
+        """The caller's glossaries that have exactly one language pair."""
         _, owner = await read_request(service, request, DeepLKey)
         found = await ask(owner, lambda store: store.glossaries.all(owner))
         single = [schemas.DeepLGlossary.of(each) for each in found if len(each.counts) == 1]
@@ -62,7 +62,7 @@ def add_v2_glossary_routes(router: APIRouter, service: Service) -> None:
 
     @router.get(_V2 + "/{glossary_id}/entries", response_class=Response, **in_tsv)
     async def get_entries(glossary_id: str, request: Request) -> Response:
-        """Its entries, as TSV."""
+        """The glossary's entries, as TSV."""
         _, owner = await read_request(service, request, DeepLKey)
 
         def entries(store: Store) -> str:
@@ -96,7 +96,7 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
 
     @router.get(_V3, **_query(schemas.DeepLV3Glossaries))
     async def list_glossaries(request: Request) -> Response:
-        """The key's glossaries."""
+        """All of the caller's glossaries."""
         _, owner = await read_request(service, request, DeepLKey)
         found = await ask(owner, lambda store: store.glossaries.all(owner))
         return json_reply(schemas.DeepLV3Glossaries(list(map(schemas.DeepLV3Glossary.of, found))))
@@ -110,7 +110,7 @@ def add_v3_glossary_routes(router: APIRouter, service: Service) -> None:
 
     @router.patch(one, **_body(schemas.DeepLV3Glossary, schemas.DeepLGlossaryChange))
     async def change_glossary(glossary_id: str, request: Request) -> Response:
-        """Rename it, or merge entries into its dictionaries."""
+        """Rename the glossary, or merge entries into its dictionaries."""
         asked, owner = await read_request(service, request, schemas.DeepLGlossaryChange)
         terms = await _parsed(service, request, asked.dictionaries)
         changed = await ask(

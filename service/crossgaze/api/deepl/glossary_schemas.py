@@ -66,7 +66,7 @@ class DeepLNewV3Glossary(DeepLWithDictionaries):
 
 
 def terms_by_pair(dictionaries: list[DeepLDictionary]) -> dict[Pair, Terms]:
-    """A pair need not be served here, since replicas may differ and models may be added."""
+    """Parse the entries. A pair may be unserved here, since replicas differ and models change."""
     terms: dict[Pair, Terms] = {}
     for each in dictionaries:
         source, target = pair = each.pair
@@ -132,6 +132,6 @@ class DeepLDictionaryEntries:
 
 @dataclass
 class DeepLEntries(DeepLDictionaryEntries):
-    """DeepL's specification has the one dictionary at the top, and its clients read the list."""
+    """One dictionary, given twice: at the top as DeepL specifies, and in a list for clients."""
 
     dictionaries: list[DeepLDictionaryEntries] | None = None

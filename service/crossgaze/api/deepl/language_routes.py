@@ -1,4 +1,4 @@
-"""The lists of languages. They give sources and targets apart, though not every pair is served."""
+"""DeepL's language lists. They name sources and targets apart, though not every pair is served."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -13,7 +13,7 @@ from crossgaze_base.languages import english_name
 # Clients refuse a bare EN or PT as the target.
 _VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}
 _STABLE = {"status": "stable"}
-# What each resource offers, with whether the source's and the target's language must both have it.
+# Each resource's features, and whether the source and the target language must support each.
 _FEATURES: dict[str, dict[str, dict[str, bool]]] = {
     "translate_text": {
         "tag_handling": {"needs_source_support": True, "needs_target_support": True},
@@ -48,7 +48,7 @@ class DeepLResource(DeepLKey):
 class DeepLLanguage:
     language: str
     name: str
-    supports_formality: bool | None = None  # listed for targets
+    supports_formality: bool | None = None  # given only for target languages
 
 
 @dataclass
@@ -90,7 +90,7 @@ def add_language_routes(router: APIRouter, service: Service) -> None:
 
     @router.get("/v3/languages", **route_options(list[DeepLV3Language], DeepLResource, "GET"))
     async def languages_by_resource(request: Request) -> Response:
-        """The languages of one resource. One that the service lacks has none."""
+        """The languages of one resource. The list is empty for a resource that we lack."""
         asked, _ = await read_request(service, request, DeepLResource)
         if asked.resource not in _FEATURES:
             return json_reply([])
@@ -119,7 +119,7 @@ def add_language_routes(router: APIRouter, service: Service) -> None:
     @router.post("/v2/glossary-language-pairs", include_in_schema=False)
     @router.get("/v2/glossary-language-pairs", **route_options(DeepLPairs, DeepLKey, "GET"))
     async def glossary_pairs(request: Request) -> Response:
-        """Every pair that is served takes a glossary."""
+        """The language pairs that take a glossary, which are all that are served."""
         await read_request(service, request, DeepLKey)
         return json_reply(DeepLPairs([DeepLPair(a, b) for a, b in of_glossaries if a != b]))
 

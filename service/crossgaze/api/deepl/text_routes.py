@@ -27,7 +27,7 @@ _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
 
 
 def _splitting(value: Any) -> Any:
-    """Clients send 0 and 1 as strings, numbers and booleans."""
+    """Normalise a switch to "0" or "1", which clients send as strings, numbers or booleans."""
     spelt = str(value).lower() if isinstance(value, int | str) else None
     return {"false": "0", "true": "1"}.get(spelt, spelt) if spelt else "1" if value == "" else value
 
@@ -51,7 +51,7 @@ class DeepLTranslate(DeepLOptions):
     model_config = api_example(text=["Tom chases Jerry."], target_lang="DE")
 
     def markup_fields(self) -> dict[str, Any]:
-        """Clients send their lists of tags whatever the text is."""
+        """The markup options as /v1 fields. Clients send tag lists even for plain text."""
         by_line = not self.tag_handling and self.split_sentences in (None, "1")
         fields: dict[str, Any] = {
             "format": self.tag_handling or "text",

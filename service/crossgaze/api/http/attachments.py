@@ -1,4 +1,4 @@
-"""A file in a form, and its translation in a reply."""
+"""Read an uploaded file from a form, and build the headers of the reply with its translation."""
 
 import codecs
 import json
@@ -28,7 +28,7 @@ _DECODED_AT_A_TIME = 1 << 20
 async def read_form(request: Request, settings: Settings) -> FormData:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise HTTPException(400, "send multipart/form-data, with the file and its fields")
-    room = settings.max_file_bytes + settings.max_body_bytes  # the gate holds the body to this
+    room = settings.max_file_bytes + settings.max_body_bytes  # the middleware enforces this
     try:
         return await request.form(max_files=8, max_part_size=room)
     except (FormParserError, UnicodeError) as error:
@@ -39,7 +39,7 @@ async def read_form(request: Request, settings: Settings) -> FormData:
 
 
 def uploaded_file(form: FormData, settings: Settings) -> UploadFile:
-    """The field `file`, once it and the others are within their limits."""
+    """Return the field `file`, after checking its size and that of the other fields."""
     rest = sum(
         len(value.encode(errors="replace")) if isinstance(value, str) else value.size or 0
         for name, value in form.multi_items()
@@ -60,7 +60,7 @@ def uploaded_file(form: FormData, settings: Settings) -> UploadFile:
 
 
 def safe_name(given: str | None) -> str:
-    """A label for messages and for the reply. Nothing is ever opened by it."""
+    """A client's file name, made fit for messages and headers. It is never used as a path."""
     last = re.split(r"[/\\]", given or "")[-1]
     return "".join(filter(str.isprintable, last)).strip()[-100:]
 
@@ -74,7 +74,7 @@ def translated_name(name: str, target: str) -> str:
 def attachment_headers(
     name: str, kind: FileKind, content: bytes, warnings: Sequence[LineWarning], warning_count: int
 ) -> dict[str, str]:
-    """`name` is the translated file's."""
+    """The headers of a reply that holds a translated file, which is to be saved as `name`."""
     plain = re.sub(r"[^A-Za-z0-9._ -]", "_", name)
     exact = "" if plain == name else f"; filename*=UTF-8''{quote(name, safe='')}"
     return {
@@ -86,14 +86,14 @@ def attachment_headers(
 
 
 def _content_type(kind: FileKind, content: bytes) -> str:
-    """An app's strings may have kept an encoding that their platform demands."""
+    """Declare UTF-8 only if it is true. An app's string file may keep its platform's encoding."""
     is_utf8 = not kind.is_zipped and b"\0" not in content
     is_utf8 = is_utf8 and (not kind.resource or _is_utf8(content))
     return kind.media_type + "; charset=utf-8" * is_utf8
 
 
 def _is_utf8(content: bytes) -> bool:
-    """A part at a time, since as one text it may take four times its size."""
+    """Decode in parts, since the whole as one string could take four times the file's size."""
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:
         for start in range(0, len(content), _DECODED_AT_A_TIME):

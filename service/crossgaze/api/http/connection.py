@@ -20,7 +20,7 @@ _SENT_AT_A_TIME = 1 << 20  # bytes
 
 
 class Connection(asyncio.Protocol):
-    """Passes everything on to uvicorn's protocol, and notes whether it waits for its client."""
+    """One TCP connection. It wraps uvicorn's protocol, and notes when the client is awaited."""
 
     http: asyncio.Protocol
     transport: asyncio.Transport
@@ -28,12 +28,12 @@ class Connection(asyncio.Protocol):
     def __init__(self, connections: "OpenConnections") -> None:
         self.connections = connections
         self.active_at = time.monotonic()
-        self.tenant: str | None = None  # of its last request
+        self.tenant: str | None = None  # the tenant of its latest request
         self.unsent_before = 0
-        self._rest = memoryview(b"")  # of a large reply, which the transport has yet to be given
-        self._headers_since: float | None = self.active_at  # while they have not all come
-        self._discarded: int | None = None  # bytes of a body that was refused before its end
-        self._requests = 0  # the next can begin just before the last has ended
+        self._rest = memoryview(b"")  # the part of a large reply that has yet to be written
+        self._headers_since: float | None = self.active_at  # set while headers arrive
+        self._discarded: int | None = None  # bytes received of a body that was already refused
+        self._requests = 0  # in progress; the next can begin just before the last has ended
         self._is_closable = False
 
     @property
@@ -45,7 +45,7 @@ class Connection(asyncio.Protocol):
         return not self._requests or self._is_closable
 
     def is_late(self, now: float, settings: Settings) -> bool:
-        """A client that sends all of a refused body before it reads must still get its error."""
+        """Whether headers are overdue. A client still sending a refused body gets more time."""
         if self._headers_since is None:
             return False
         if self._discarded is None:
@@ -65,7 +65,7 @@ class Connection(asyncio.Protocol):
             return message
 
         async def hold_large_body(message: Message) -> None:
-            """The transport would copy it whole, so it goes in parts once the request has ended."""
+            """The transport would copy a large body whole, so keep it and send it in parts."""
             if len(message.get("body", b"")) > _SENT_AT_A_TIME and not message.get("more_body"):
                 self._rest = memoryview(message["body"])
             else:
@@ -76,7 +76,7 @@ class Connection(asyncio.Protocol):
             await app(scope, watched, hold_large_body)
             while self._rest:
                 part, rest = bytes(self._rest[:_SENT_AT_A_TIME]), self._rest[_SENT_AT_A_TIME:]
-                self._rest = rest or memoryview(b"")  # an empty view would keep the whole alive
+                self._rest = rest or memoryview(b"")  # an empty slice would keep the body alive
                 await send({"type": "http.response.body", "body": part, "more_body": bool(rest)})
         finally:
             self._requests -= 1
@@ -85,7 +85,7 @@ class Connection(asyncio.Protocol):
 
     @contextmanager
     def closable(self) -> Iterator[None]:
-        """Meanwhile the service does no work for its request, and may close it to make room."""
+        """Within this block the request is only waiting, so it may be closed to make room."""
         self._is_closable = True
         try:
             yield
@@ -120,7 +120,7 @@ class Connection(asyncio.Protocol):
 
 
 def with_connection_tracking(app: ASGIApp) -> ASGIApp:
-    """The application, with each request made known to its connection."""
+    """Wrap the application, so that each request is served through its `Connection`."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         connection = connection_of(scope)
@@ -132,12 +132,12 @@ def with_connection_tracking(app: ASGIApp) -> ASGIApp:
 
 
 def room_for_reply(scope: Scope) -> AbstractAsyncContextManager[None]:
-    """Around the making of a reply that may be large."""
+    """Enter this to build a large reply. It waits while the tenant has many replies unread."""
     connection = connection_of(scope)
     return connection.connections.room_for_reply(connection) if connection else nullcontext()
 
 
 def connection_of(scope: Scope) -> Connection | None:
-    """None under another server than ours, such as Ray's."""
+    """The request's connection, or None under another server than ours, such as Ray's."""
     connection: Connection | None = scope.get("state", {}).get(STATE_KEY)
     return connection

@@ -1,4 +1,4 @@
-"""One table from error to status. Each protocol gives the result its own shape."""
+"""Map each error to an HTTP status and a code. Each protocol restates these in its own format."""
 
 import logging
 import traceback
@@ -16,7 +16,7 @@ from crossgaze import errors
 from crossgaze_base.errors import describe_faults
 from crossgaze_base.textfile import UnreadableFileError
 
-# Seen in logs and metrics alone. As in nginx, it keeps a hang-up apart from a failure.
+# nginx's status for a client that hung up. It appears only in logs and metrics.
 CLIENT_LEFT = 499
 logger = logging.getLogger("crossgaze.access")
 
@@ -51,6 +51,8 @@ _NOT_JSON = "send a JSON object in UTF-8, with the header Content-Type: applicat
 
 @dataclass
 class Problem:
+    """What went wrong: a stable code for programs, and a message for people."""
+
     code: str
     message: str
 
@@ -61,6 +63,7 @@ class ErrorReply:
 
 
 def error_responses(*statuses: int, model: Any = ErrorReply) -> dict[int | str, dict[str, Any]]:
+    """Describe these error statuses for a route's `responses` in the OpenAPI document."""
     return {
         each: {"model": model, "description": responses.get(each, "Over quota")}
         for each in statuses
@@ -75,7 +78,7 @@ def error_headers(status: int, error: BaseException) -> dict[str, str]:
 
 
 def log_failure(error: BaseException, fields: object = None) -> None:
-    # An error's own message may quote the user's text; its type and its place cannot.
+    # The message may quote the user's text, so only the type and the traceback are logged.
     place = "".join(traceback.format_tb(error.__traceback__))
     logger.error("%s at\n%s", type(error).__name__, place, extra={"fields": fields})
 
@@ -83,6 +86,7 @@ def log_failure(error: BaseException, fields: object = None) -> None:
 def classify(
     error: BaseException, field_names: Mapping[str, str] | None = None
 ) -> tuple[int, Problem]:
+    """Return the status and the problem that /v1 answers this error with."""
     if isinstance(error, RequestValidationError):
         return _invalid_body(error)
     if isinstance(error, HTTPException):

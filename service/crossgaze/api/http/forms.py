@@ -26,13 +26,13 @@ _ROOM_FOR_OPTIONS = 300  # fields that a form may hold beside its texts
 
 
 class LenientFields(Fields):
-    """Another service's clients send fields that mean nothing here."""
+    """Request fields that ignore unknown names, which other services' clients often send."""
 
     model_config = ConfigDict(extra="ignore")
 
 
 async def authorized(service: Service, request: Request, key_field: str) -> dict[str, Any]:
-    """The request's fields. Its key is in a header, and then checked first, or else in a field."""
+    """Check the API key, and return the fields. A key in a header is checked before the body."""
     is_known = _authorize_by_header(service, request)
     await service.pace(state_of(request).caller)
     fields = await _read(request, service.settings.max_texts + _ROOM_FOR_OPTIONS)
@@ -47,8 +47,8 @@ async def authorized_upload(
 ) -> AsyncIterator[tuple[dict[str, Any], UploadFile]]:
     is_known, query = _authorize_by_header(service, request), dict(request.query_params)
     if not is_known and "multipart" not in request.headers.get("content-type", "").lower():
-        await authorized(service, request, key_field)  # a missing key is the graver fault
-    service.admit(state_of(request).caller)  # before the upload is read
+        await authorized(service, request, key_field)  # report a missing key before a missing file
+    service.admit(state_of(request).caller)  # refuse an overload before the upload is read
     form = await read_form(request, service.settings)
     try:
         fields = query | _grouped(each for each in form.multi_items() if each[0] != "file")
@@ -60,7 +60,7 @@ async def authorized_upload(
 
 
 def _authorize_by_header(service: Service, request: Request) -> bool:
-    """False if there is no such header."""
+    """Check the key in the Authorization header. Return False if there is no such header."""
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
     if is_given := scheme.lower() in ("bearer", "deepl-auth-key"):
         service.authorize(request, key.strip())
@@ -79,10 +79,10 @@ def documented_upload(kind: type[Fields]) -> dict[str, Any]:
 
 
 def documented_fields(kind: type[Fields], method: str = "POST") -> dict[str, Any]:
-    """For `openapi_extra`, since FastAPI describes only the fields that it reads itself."""
+    """Describe the fields for `openapi_extra`. FastAPI describes only those it parses itself."""
     schema = kind.model_json_schema()
     required = schema.get("required", [])
-    for each in schema["properties"].values():  # a reference would be looked for at the top
+    for each in schema["properties"].values():  # inline $ref, since $defs is dropped below
         if reference := each.get("items", {}).get("$ref"):
             each["items"] = schema["$defs"][reference.rpartition("/")[2]]
     schema.pop("$defs", None)
@@ -97,9 +97,9 @@ def documented_fields(kind: type[Fields], method: str = "POST") -> dict[str, Any
 
 
 async def _read(request: Request, most: int) -> dict[str, Any]:
-    """A field in the body overrides the query's. A repeated one is a list.
+    """Parse the query and the body, whose fields win. A repeated field becomes a list.
 
-    Not `request.form()`, which would silently change text that is not UTF-8, or not escaped.
+    `request.form()` would silently change text that is not UTF-8, or not escaped.
     """
     content_type = request.headers.get("content-type") or FORM
     try:
@@ -141,14 +141,14 @@ def _from_multipart(body: bytes, content_type: str, most: int) -> dict[str, Any]
     boundary = b"--" + parse_options_header(content_type)[1].get(b"boundary", b"")
     parts: list[Field | File] = []
     try:
-        if boundary == b"--" or boundary + b"--" not in body:  # the last part would be dropped
+        if boundary == b"--" or boundary + b"--" not in body:  # the parser would drop the last part
             raise ValueError("no last boundary")
         _check_count(body.count(boundary) - 1, most)
         headers = {"Content-Type": content_type.encode("latin-1")}
         parse_form(headers, io.BytesIO(body), parts.append, parts.append)
     except ValueError:
         raise InvalidRequestError("the multipart body is malformed or cut short") from None
-    # These routes take no file, so one only has to fail validation as a string.
+    # These routes take no file. A file part is passed on, and then fails validation as a string.
     values = [(each.value or b"").decode() if isinstance(each, Field) else each for each in parts]
     return _grouped(zip(((each.field_name or b"").decode() for each in parts), values, strict=True))
 

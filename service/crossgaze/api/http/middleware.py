@@ -1,4 +1,4 @@
-"""What every request passes through: its id, its key, its body's limits, errors and the log."""
+"""The middleware around every route, and the reply to an error."""
 
 import asyncio
 import logging
@@ -36,6 +36,7 @@ _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 
 
 async def error_response(routes: RouteTable, request: Request, error: Exception) -> Response:
+    """Build the reply to an error, in the format of the protocol that the path belongs to."""
     _, group = routes.of(_path(request.scope))
     status, problem = classify(error, group.field_names if group else None)
     if status == 500:
@@ -49,6 +50,8 @@ async def error_response(routes: RouteTable, request: Request, error: Exception)
 
 
 class RequestMiddleware:
+    """Gives each request an id, checks its key and limits, answers its errors, and logs it."""
+
     def __init__(self, app: ASGIApp, service: Service, routes: RouteTable) -> None:
         self._app, self._service, self._routes = app, service, routes
 
@@ -76,7 +79,7 @@ class RequestMiddleware:
             self._admit(request, path, group)
             await self._service.pace(state.caller)
             await self._app(scope, body.receive, send_with_id)
-        except Exception as error:  # nothing may reach the server's own log, which would quote it
+        except Exception as error:  # uvicorn would log the message, which may quote user text
             reply = await error_response(self._routes, request, error)
             if not status:
                 body.close()
@@ -89,7 +92,7 @@ class RequestMiddleware:
                 self._record(request, route, status, started, characters)
 
     def _admit(self, request: Request, path: str, group: RouteGroup | None) -> None:
-        """Before the body is read, so that a refusal costs little."""
+        """Check the key and the limits before the body is read, so that a refusal is cheap."""
         connection = connection_of(request.scope)
         if connection and not _PROBE.fullmatch(path) and connection.connections.are_all_in_use:
             setting = setting_names("max_connections")
@@ -102,7 +105,7 @@ class RequestMiddleware:
         state_of(request).body.expect(int(declared[:20]) if declared.isdecimal() else 0)
 
     async def _slow_down(self, request: Request) -> None:
-        """A tenant that retries at once, again and again, would take up the event loop."""
+        """Delay the refusal of a tenant that retries so fast that it fills the event loop."""
         tenant = state_of(request).log.get("tenant")
         if tenant is None or not self._service.directory.enforces_shares:
             return

@@ -19,23 +19,23 @@ _UNSENT_PARTS, _RETRY_SECONDS = 2, 0.1
 
 
 class OpenConnections:
-    """All open connections. It is used on the event loop alone."""
+    """The table of all open connections. It is used only on the event loop, so it has no lock."""
 
     def __init__(self, settings: Settings, http: Callable[..., asyncio.Protocol]) -> None:
         self._settings, self._http = settings, http
-        self._open = OrderedDict[Connection, None]()  # the longest silent first
+        self._open = OrderedDict[Connection, None]()  # the least recently active first
         self._next_reply = defaultdict[str | None, asyncio.Lock](asyncio.Lock)  # by tenant
         self._sending = 0
 
     def protocol(self, app_state: dict[str, Any], **arguments: Any) -> Connection:
-        """Uvicorn calls this for each connection, and copies its state into each request's."""
+        """Uvicorn's protocol factory. It copies `app_state` into each request's scope."""
         connection = Connection(self)
         connection.http = self._http(app_state=app_state | {STATE_KEY: connection}, **arguments)
         return connection
 
     @property
     def are_all_in_use(self) -> bool:
-        """Whether the service is at work for more connections than the limit."""
+        """Whether the connections that may not be closed are already over the limit."""
         limit = self._settings.max_connections
         return (
             len(self._open) > limit
@@ -55,7 +55,7 @@ class OpenConnections:
         self._open.pop(connection, None)
 
     def enforce_deadlines(self) -> None:
-        """Call this several times a second."""
+        """Close the connections that are overdue. Call this several times a second."""
         now, self._sending = time.monotonic(), 0
         for each in list(self._open):
             if (unsent := each.unsent) != each.unsent_before:
@@ -69,7 +69,7 @@ class OpenConnections:
 
     @asynccontextmanager
     async def room_for_reply(self, connection: Connection) -> AsyncIterator[None]:
-        """Wait while too much of the tenant's replies is unread. One at a time is let in."""
+        """Wait while the tenant has too many unread reply bytes. It builds one reply at a time."""
         tenant, most = connection.tenant, _UNSENT_PARTS * self._settings.max_bytes_in_progress
         with connection.closable():
             await self._next_reply[tenant].acquire()
@@ -87,13 +87,13 @@ class OpenConnections:
         return sum(each.unsent for each in self._open if each.tenant == tenant)
 
     def _may_close(self, connection: Connection) -> bool:
-        """A download is spared, unless downloads are what fills the server."""
+        """An idle connection may be closed, and so may downloads if they fill half the limit."""
         if connection.unsent:
             return 2 * self._sending > self._settings.max_connections
         return connection.is_waiting
 
     def _close_surplus(self) -> None:
-        """Of those that the service waits for. One that it works for is never closed."""
+        """Close connections over the limit, idlest first, but none whose request is running."""
         if (surplus := len(self._open) - self._settings.max_connections) <= 0:
             return
         recent, closing = time.monotonic() - _GRACE_SECONDS, list[Connection]()

@@ -15,7 +15,7 @@ _READING_PATIENCE = 10
 
 
 def connections_that_fit(wanted: int) -> int:
-    """Within the limit on open files, which is first raised as far as is needed and allowed."""
+    """Raise the limit on open files as far as allowed, and return how many connections fit."""
     if sys.platform == "win32":
         return wanted
     import resource
@@ -31,7 +31,7 @@ def connections_that_fit(wanted: int) -> int:
 
 
 def limit_stalled_replies(listener: socket.socket, settings: Settings) -> None:
-    """Have Linux end a connection whose client takes none of its reply for so long."""
+    """Have Linux close a connection whose client has stopped reading its reply."""
     if option := getattr(socket, "TCP_USER_TIMEOUT", None):
         milliseconds = int(1000 * _READING_PATIENCE * settings.upload_seconds)
         listener.setsockopt(socket.IPPROTO_TCP, option, min(milliseconds, 2**31 - 1))

@@ -1,4 +1,4 @@
-"""A request's body as it arrives: held to its size, to its time, and to the room that is left."""
+"""Receive a request's body within the limits on its size, its speed and all bodies' memory."""
 
 import asyncio
 import time
@@ -10,9 +10,9 @@ from crossgaze.api.tenants.directory import TenantDirectory
 from crossgaze.api.tenants.shared_limit import SharedLimit
 from crossgaze.errors import LimitError, OverloadedError, SlowUploadError, setting_names
 
-# Up to this size a body is not counted, so that large ones cannot shut short requests out.
+# Bodies up to this size are not counted, so that large ones cannot shut short requests out.
 _SMALL_BYTES = 64 * 1024
-# Each so many bytes that arrive earn an upload another second.
+# An upload's deadline moves back by a second for every so many bytes that arrive.
 SLOWEST_BYTES_A_SECOND = 8 * 1024
 _BETWEEN_LARGE_BODIES_SECONDS = 0.02
 # A document's XML takes about a third of the memory that as much plain text does.
@@ -21,7 +21,7 @@ _SETTING = "max_bytes_in_progress"
 
 
 class BodyBudget:
-    """The large bodies of all requests that are not yet answered. Used on the event loop alone."""
+    """The memory budget for the large bodies of unanswered requests. For the event loop only."""
 
     def __init__(self, settings: Settings, directory: TenantDirectory) -> None:
         self.settings, self._directory = settings, directory
@@ -29,9 +29,9 @@ class BodyBudget:
         self._next_to_parse = asyncio.Lock()
 
     def take(self, tenant: str | None, size: int) -> None:
-        """A request that has the service to itself is never refused for want of room.
+        """Reserve `size` bytes, or refuse. If nothing else is reserved, any size is granted.
 
-        Callers whose key is still to come, in the body, have one share between them.
+        Requests whose key is in the body, and so not yet known, share the tenant None.
         """
         if self.bytes.total and self.bytes.is_full(size):
             raise OverloadedError(
@@ -43,12 +43,14 @@ class BodyBudget:
         self.bytes.add(tenant, size)
 
     async def wait_to_parse(self) -> None:
-        """Bodies are parsed on the event loop, so leave it a gap between two large ones."""
+        """Parsing blocks the event loop, so leave a gap between two large bodies."""
         async with self._next_to_parse:
             await asyncio.sleep(_BETWEEN_LARGE_BODIES_SECONDS)
 
 
 class RequestBody:
+    """One request's body as it arrives. Its `receive` wraps ASGI's, and enforces the limits."""
+
     def __init__(self, body_budget: BodyBudget, receive: Receive, *, has_file: bool) -> None:
         self._budget, self._receive, self._has_file = body_budget, receive, has_file
         self._started = time.monotonic()
@@ -62,7 +64,7 @@ class RequestBody:
 
     def expect(self, size: int) -> None:
         settings = self._budget.settings
-        # A file's own size is checked by its route; the rest of the form counts as a body.
+        # The route checks the file's own size. The rest of the form has a body's limit.
         if size > settings.max_body_bytes + settings.max_file_bytes * self._has_file:
             setting = "max_file_bytes" if self._has_file else "max_body_bytes"
             cause = f"the body is over the limit of {getattr(settings, setting)} bytes"
@@ -70,16 +72,16 @@ class RequestBody:
         self._expected = max(self._expected, size)
 
     def assign(self, tenant: str) -> None:
-        """Once its key is known. What it holds is then of that tenant's share."""
+        """Once the key is known, move the reserved bytes to that tenant's share."""
         held = self._held
         self._release()
         self._tenant = tenant
         self._hold(held)
 
     async def receive(self) -> Message:
-        if self._is_whole:  # all that can still come is the client's leaving
+        if self._is_whole:  # only a disconnect can still arrive
             return await self._receive()
-        self._hold(self._expected)  # only now, so that a wrong key in a header takes no room
+        self._hold(self._expected)  # not earlier, so that a wrong key reserves nothing
         message = await self._next_part()
         self._seen += len(message.get("body", b""))
         self.expect(self._seen)
@@ -90,7 +92,7 @@ class RequestBody:
         return message
 
     def count_unpacked(self, loop: asyncio.AbstractEventLoop, size: int) -> None:
-        """From the request's thread. An archive of kilobytes can take as much as a large file."""
+        """Reserve memory for what an archive unpacks to. The request's thread calls this."""
 
         async def hold() -> None:
             if not self._is_closed:

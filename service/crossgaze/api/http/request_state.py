@@ -1,4 +1,4 @@
-"""What the service knows of one HTTP request, from its headers to its line in the log."""
+"""The state that the middleware and the routes share about one HTTP request."""
 
 from dataclasses import dataclass
 
@@ -13,10 +13,12 @@ SCOPE_KEY = "crossgaze.exchange"
 
 @dataclass
 class RequestState:
-    log: dict[str, str]  # the fields of every line about it
+    """What is known about a request so far. It is kept in the ASGI scope."""
+
+    log: dict[str, str]  # fields that go into every log line about the request
     body: RequestBody
-    timeline: Timeline | None  # if it is traced
-    caller: Caller | None = None  # once its key has been checked
+    timeline: Timeline | None  # None unless tracing is on
+    caller: Caller | None = None  # None until the key has been checked
 
 
 def state_of(request: Request) -> RequestState:

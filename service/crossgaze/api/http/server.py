@@ -26,16 +26,16 @@ logger = logging.getLogger(__name__)
 
 # How long a client that has stopped reading may hold up the exit, once its work is done.
 _LAST_WRITE_SECONDS = 30
-# A collection stops every request. With Python's default, text that is merely in flight outlives
-# the young generations, and sets off a full collection every few seconds that frees nothing.
+# Garbage collection pauses every request. With Python's default threshold, the objects of requests
+# in progress set off a full collection every few seconds, which frees nothing.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-# A worker needs the interpreter several times a step, and waits this long for it beside text work.
+# The GIL's switch interval. An engine worker needs the GIL several times in each decoding step.
 _SWITCH_SECONDS = 0.001
 _BACKLOG = 4096
 
 
 class Server(uvicorn.Server):
-    """Bounds its connections, and keeps listening while it drains, so that probes see 503."""
+    """A uvicorn server that limits connections. It listens while draining, so probes see 503."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -55,12 +55,12 @@ class Server(uvicorn.Server):
         for listener in sockets or ():
             limit_stalled_replies(listener, self._service.settings)
         await super().startup(sockets)
-        # To asyncio, the backlog is also how many it accepts at once. The system's may be longer.
+        # asyncio accepts a whole backlog at once, so it got a short one. The kernel's may be long.
         for listener in sockets or ():
             listener.listen(_BACKLOG)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if self._service.draining:  # a second signal does not wait
+        if self._service.draining:  # a second signal exits without waiting
             self.should_exit = self.force_exit = True
         self._service.draining = True
 
@@ -87,7 +87,7 @@ def claim_port(host: str, port: int) -> socket.socket:
 
 
 def catch_hangups() -> SimpleQueue[int]:
-    """From now on SIGHUP does not end the process. Each is put in the queue."""
+    """Make SIGHUP, which asks for the keys to be reloaded, go to the returned queue."""
     hangups = SimpleQueue[int]()
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, lambda number, _: hangups.put(number))
@@ -98,7 +98,7 @@ def _reload_keys(service: Service, hangups: SimpleQueue[int]) -> None:
     while hangups.get():
         try:
             service.reload_keys()
-        except Exception as error:  # the next signal must still be heard
+        except Exception as error:  # the thread must survive to handle the next signal
             log_failure(error)
 
 
@@ -108,10 +108,10 @@ def run_server(
     if hangups:
         threading.Thread(target=_reload_keys, args=(service, hangups), daemon=True).start()
     server = Server(service)
-    gc.freeze()  # or each full collection would stop every request to walk through all the imports
+    gc.freeze()  # or every full collection would pause all requests to walk the imported modules
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     sys.setswitchinterval(_SWITCH_SECONDS)
-    # The language detector loads beside the start, so that neither it nor a request waits long.
+    # Load the language detector in the background, so that start-up does not wait for it.
     threading.Thread(target=identifier, daemon=True).start()
     with server.capture_signals():
         listener.listen(_BACKLOG)

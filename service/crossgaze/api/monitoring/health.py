@@ -1,4 +1,4 @@
-"""Probes for an orchestrator, and metrics."""
+"""The routes for liveness and readiness probes, and for Prometheus."""
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse

@@ -22,6 +22,8 @@ _SENTENCES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
 
 class Metrics:
+    """The service's counters, histograms and gauges, in a registry of their own."""
+
     def __init__(
         self,
         engine: Engine,
@@ -74,7 +76,7 @@ class Metrics:
             self._characters.labels(tenant).inc(characters)
 
     def exposition(self, only_tenant: str | None) -> bytes:
-        """With `only_tenant`, the other tenants' series are left out."""
+        """The metrics in Prometheus's format. `only_tenant` leaves out other tenants' series."""
         everything = self._registry
         return generate_latest(everything if only_tenant is None else _Own(everything, only_tenant))
 

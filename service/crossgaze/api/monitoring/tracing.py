@@ -1,6 +1,6 @@
-"""OpenTelemetry traces, where the standard variables ask for them.
+"""The access log's lines, and OpenTelemetry traces if the standard OTEL_* variables ask for them.
 
-A span holds only what the log does. The provider is not made the global one, since FastAPI would
+A span holds only what the log does. Our provider is not made the global one, since FastAPI would
 then add spans of its own, with each request's path and query.
 """
 
@@ -35,6 +35,8 @@ class Span(NamedTuple):
 
 
 class Tracing:
+    """An exporter of traces. Their spans are built only once a request or a job has ended."""
+
     def __init__(self, exporters: list[Any]) -> None:
         from opentelemetry.sdk.resources import OTELResourceDetector, Resource
         from opentelemetry.sdk.trace import TracerProvider
@@ -48,7 +50,7 @@ class Tracing:
         self._tracer = self._provider.get_tracer("crossgaze")
 
     def record(self, span: Span, timeline: Timeline) -> str:
-        """Of a request that has just ended or, without `headers`, a job. Gives the trace's id."""
+        """Export `span`, with a child for each interval of `timeline`. Return the trace's id."""
         from opentelemetry import propagate, trace
 
         ended, offset = time.perf_counter(), time.time() - time.perf_counter()
@@ -75,7 +77,7 @@ class Tracing:
         return trace.format_trace_id(whole.get_span_context().trace_id)
 
     def close(self) -> None:
-        """The spans that wait are sent first."""
+        """Send the spans that are still buffered, and shut the exporters down."""
         self._provider.shutdown()
 
 
@@ -99,7 +101,7 @@ def tracing_from_environment() -> Tracing | None:
     names = [each for each in listed.lower().replace(",", " ").split() if each != "none"]
     if not names or variable("SDK_DISABLED").lower() == "true":
         return None
-    # A cluster may set these variables for every pod, so they are no reason not to start.
+    # A cluster may set these variables for every pod, so a missing package is only a warning.
     if not (find_spec("opentelemetry") and find_spec("opentelemetry.sdk")):
         logger.warning("OTEL_* asks for traces; for those, run: pip install 'crossgaze[otel]'")
         return None

@@ -1,1 +1,1 @@
-"""Who is calling, and what each caller may have of a service that they share."""
+"""Tenants: who is calling, and each caller's quotas and share of the service."""

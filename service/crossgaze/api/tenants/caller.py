@@ -1,4 +1,4 @@
-"""One request or job of a tenant: its memory, its limits and its count of characters."""
+"""Translate on behalf of a tenant, with its translation memory, limits and quota."""
 
 from dataclasses import replace
 from typing import IO, Any
@@ -11,7 +11,7 @@ from crossgaze.results import TranslatedFile, Translation
 
 
 class Caller:
-    """A tenant's way to the translator. Its methods block, so routes call them inside `run`."""
+    """A tenant's handle on the translator, for one request or job. Its methods block."""
 
     def __init__(self, tenant: Tenant, limits: Limits, meter: UsageMeter, metrics: Metrics) -> None:
         self.tenant, self.owner, self.translator = tenant, tenant.owner, tenant.translator
@@ -29,7 +29,7 @@ class Caller:
         return done
 
     def settle(self, *, is_delivered: bool) -> int:
-        """Gives the characters that are counted, which are none unless the caller was served."""
+        """Return the characters to bill, or refund them if the result was not delivered."""
         characters = self._charge.settle(is_delivered=is_delivered)
         self._metrics.count_characters(self.tenant.name, characters)
         return characters

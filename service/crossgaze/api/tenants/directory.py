@@ -1,4 +1,4 @@
-"""The tenants of --keys and the lone keys of --api-key, and which of them a key belongs to."""
+"""The tenants of --keys and the lone keys, which are those of --api-key that no tenant has."""
 
 import hashlib
 import logging
@@ -20,7 +20,10 @@ _Version = tuple[Path, int, int]  # a file, its size and the time of its last ch
 
 @dataclass(frozen=True)
 class Tenant:
-    """One team. A lone key counts as one too, as do all callers where no key is demanded."""
+    """A team that uses the service, with its own keys, quotas and translation memory.
+
+    Each lone key is a tenant too. A service that demands no key has one nameless tenant.
+    """
 
     owner: Owner
     translator: Translator  # the service's models, with this tenant's memory
@@ -34,6 +37,8 @@ class Tenant:
 
 
 class TenantDirectory:
+    """All tenants, looked up by API key."""
+
     def __init__(self, settings: Settings, translator: Translator) -> None:
         self._settings, self._translator = settings, translator
         self.demands_key = bool(settings.keys or settings.api_key)
@@ -41,7 +46,7 @@ class TenantDirectory:
         self.tenants = [self.anyone]
         self._by_digest: dict[bytes, Tenant] = {}
         self._memories: dict[_Version, list[PairMemory]] = {}
-        self._joined: set[str] = set()  # keys of --api-key that have been in the file
+        self._joined: set[str] = set()  # keys of --api-key that the keys file has ever listed
         if self.demands_key:
             self.load()
 
@@ -60,7 +65,7 @@ class TenantDirectory:
             return self.anyone
         if not key:
             raise MissingKeyError("this service needs an API key, and the request has none")
-        # The time that it takes to look up a digest says nothing about any key.
+        # Keys are looked up by digest, so the time that this takes reveals nothing about them.
         if not (tenant := self._by_digest.get(_digest(key))):
             raise WrongKeyError("the API key is not valid")
         return tenant
@@ -70,7 +75,7 @@ class TenantDirectory:
         path, room = self._settings.keys, self._settings.max_stored_bytes
         named = read_keys_file(path, room) if path else {}
         listed = {key for each in named.values() for key in each.keys}
-        # To take a key out of the file revokes it, though --api-key cannot be changed meanwhile.
+        # Removing a key from the file revokes it, even though --api-key still has it.
         joined = self._joined | listed.intersection(self._settings.api_key)
         lone = {
             f"{LONE_KEY_NAME}{place}": TenantSettings(keys=[key])
@@ -96,8 +101,8 @@ class TenantDirectory:
     def _read_memory(
         self, file: Path, memories: dict[_Version, list[PairMemory]]
     ) -> list[PairMemory]:
-        """A large memory takes half a minute to read, so an unchanged one is kept."""
-        stat = file.stat() if file.is_file() else None  # else reading it names the fault
+        """Reuse a memory whose file is unchanged, since a large one takes half a minute to read."""
+        stat = file.stat() if file.is_file() else None  # if not, reading it raises a clear error
         version = (file, stat.st_size, stat.st_mtime_ns) if stat else (file, 0, 0)
         if version not in memories:
             memories[version] = self._memories.get(version) or pair_memories(

@@ -1,4 +1,4 @@
-"""Read the file that --keys names. No message about it quotes a value."""
+"""Read the tenants' TOML file that --keys names. Its errors never quote a value, such as a key."""
 
 import re
 import tomllib
@@ -19,8 +19,8 @@ from crossgaze.fields import Fields
 from crossgaze_base.errors import describe_faults
 from crossgaze_base.textfile import read_text
 
-LONE_KEY_NAME = "api-key-"  # before a key's place among those of --api-key
-_LONGEST_NAME = 50  # the store's column for it has room for this
+LONE_KEY_NAME = "api-key-"  # followed by the key's position in --api-key
+_LONGEST_NAME = 50  # it must fit the store's `owner` column
 _KEY = re.compile(r"[!-+\--~]+")
 
 _OneOrMore = Annotated[
@@ -29,6 +29,8 @@ _OneOrMore = Annotated[
 
 
 class TenantSettings(Fields):
+    """One tenant's table in the keys file."""
+
     keys: _OneOrMore
     characters_a_month: NonNegativeInt | None = None
     requests_at_once: PositiveInt | None = None
@@ -47,12 +49,12 @@ class TenantSettings(Fields):
 
 
 def read_keys_file(path: Path, max_stored_bytes: int) -> dict[str, TenantSettings]:
-    """Each tenant's settings, by its name."""
+    """Return each tenant's settings, by the tenant's name."""
     try:
         tables = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise CrossgazeError(f"{path}: malformed TOML: {error}") from None
-    # An editor may have emptied the file before it writes it anew.
+    # Refuse an empty file too: an editor may have truncated it, and not yet written it again.
     if not tables or not all(isinstance(each, dict) for each in tables.values()):
         raise CrossgazeError(f"{path}: head each tenant's settings with its name, as in [shop]")
     tenants = {name: _tenant(path, name, table) for name, table in tables.items()}

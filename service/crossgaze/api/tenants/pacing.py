@@ -1,7 +1,7 @@
 """Keep a busy tenant's requests from filling the event loop.
 
-The loop runs all that is ready before it looks at the network again, and a new request needs
-several such rounds to reach its route. A batch's replies are all ready at once.
+The loop runs every ready callback before it polls the network again, and a new request needs
+several such rounds to reach its route. A batch finishes many requests at once, which slows a round.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from crossgaze.concurrency.priority import Priority
 
 _ROUNDS_BETWEEN = 4
 _HELD_POLL_SECONDS = 0.002
-_REFUSALS_A_SECOND = 20  # of one tenant, that are answered at once
+_REFUSALS_A_SECOND = 20  # a tenant's refusals beyond this rate are delayed
 
 
 class Pacing:
@@ -22,7 +22,7 @@ class Pacing:
         self._next_refusal: dict[str, float] = {}  # when each tenant may next be refused at once
 
     async def wait_for_turn(self, tenant: str) -> None:
-        """Lets the tenant's requests go on one at a time, and none while another's is urgent."""
+        """Let a tenant's requests proceed one at a time, and none while urgent work runs."""
         async with self._lines[tenant]:
             for _ in range(_ROUNDS_BETWEEN):
                 await asyncio.sleep(0)
@@ -30,7 +30,7 @@ class Pacing:
                 await asyncio.sleep(_HELD_POLL_SECONDS)
 
     def is_refused_too_often(self, tenant: str) -> bool:
-        """Call this for each refusal."""
+        """Count one refusal, and say whether the tenant is over `_REFUSALS_A_SECOND`."""
         now = time.monotonic()
         due = max(self._next_refusal.get(tenant, 0), now - 1) + 1 / _REFUSALS_A_SECOND
         if due <= now:

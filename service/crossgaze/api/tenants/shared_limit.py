@@ -9,9 +9,9 @@ _HELD_PER_FREE = 2
 
 
 class SharedLimit:
-    """A tenant may hold up to twice what it leaves free, so there is room for the next to come.
+    """A limit of which each tenant may hold twice what stays free, so there is room for the next.
 
-    It is used on the event loop alone. The holder None stands for callers that are not known yet.
+    It is used only on the event loop. The holder None stands for callers that are not yet known.
     """
 
     def __init__(self, limit: int, setting: str, what: str) -> None:
@@ -23,7 +23,7 @@ class SharedLimit:
         return self.total + wanted > self.limit
 
     def check_share(self, holder: str | None, wanted: int = 1) -> None:
-        """One that holds nothing may have whatever there is room for."""
+        """Raise if `wanted` exceeds the holder's share. One that holds nothing always passes."""
         held, free = self.held[holder], self.limit - self.total - wanted
         if held and held + wanted > _HELD_PER_FREE * free:
             raise OverloadedError(f"{self._refusal}; retry shortly")

@@ -1,8 +1,8 @@
-"""Count each tenant's characters, hold it to its quota, and keep the store up to date.
+"""Count each tenant's characters, enforce its monthly quota, and share the counts via the store.
 
 A text is charged before it is translated and a file afterwards, and both are refunded if they are
-not delivered. The counts go to the store once a second, and the other replicas' come back. No
-request fails for want of the store.
+not delivered. Once a second the counts are written to the store, and the other replicas' are read.
+No request fails because the store is unavailable.
 """
 
 import logging
@@ -26,7 +26,7 @@ _PATIENCE_SECONDS = 2
 # A replica grants this part of a quota without asking the store, and may overshoot by as much.
 _UNCHECKED_PART = 0.01
 
-_Account = tuple[Owner, str]  # with a month
+_Account = tuple[Owner, str]  # an owner and a month
 
 
 def this_month() -> str:
@@ -44,8 +44,10 @@ def _next_month() -> datetime:
 
 
 class UsageMeter:
+    """This replica's count of each tenant's characters, with a thread that synchronises it."""
+
     def __init__(self, storage: Storage, directory: TenantDirectory, *, makes_store: bool) -> None:
-        """Unless it `makes_store`, counts stay in memory until something else is stored."""
+        """Unless `makes_store`, counts stay in memory until something else creates the store."""
         self._storage, self._directory, self._makes_store = storage, directory, makes_store
         self._own, self._written = Counter[_Account](), Counter[_Account]()
         self._others: dict[_Account, int] = {}
@@ -55,7 +57,7 @@ class UsageMeter:
         self.thread = threading.Thread(target=self._serve, name="crossgaze-usage", daemon=True)
 
     def stop(self, patience: float = 5) -> None:
-        """The last counts are written first."""
+        """Write the last counts, and log any that could not be stored."""
         with self._lock:
             self._is_stopped = True
             self._lock.notify_all()
@@ -79,7 +81,7 @@ class UsageMeter:
             raise _exceeded(quota, used)
 
     def add(self, tenant: Tenant, month: str, characters: int) -> None:
-        """If that passes the tenant's quota, it is refused and not counted."""
+        """Count the characters. If they would exceed the quota, raise and count nothing."""
         account, quota = (tenant.owner, month), tenant.characters_a_month
         with self._lock:
             self.check(tenant, month, characters)
@@ -100,7 +102,7 @@ class UsageMeter:
             self._own[tenant.owner, month] -= characters
 
     def sync(self) -> None:
-        """Wait until this replica and the store agree, unless the store is away."""
+        """Wait for one exchange of counts with the store, unless it is unavailable."""
         with self._lock:
             if self._is_store_away or not self.thread.is_alive():
                 return
@@ -124,7 +126,7 @@ class UsageMeter:
                 changed = {at: each for at, each in self._own.items() if each != self._written[at]}
             is_done = False
             try:
-                with suppress(StoreUnavailableError):  # it is logged, and tried again
+                with suppress(StoreUnavailableError):  # already logged; the next round tries again
                     self._sync_with_store(changed, is_wanted)
                     is_done = True
             except Exception as error:
@@ -149,7 +151,7 @@ class UsageMeter:
 
 
 class Charge:
-    """The characters of one request or job. They count in the month in which it began."""
+    """The characters billed for one request or job. They count in the month in which it began."""
 
     def __init__(self, meter: UsageMeter, tenant: Tenant) -> None:
         self._meter, self._tenant, self._month = meter, tenant, this_month()
@@ -171,10 +173,10 @@ class Charge:
             if not self._is_settled:
                 self._characters += characters
                 return
-        self._meter.refund(self._tenant, self._month, characters)  # its caller has left
+        self._meter.refund(self._tenant, self._month, characters)  # it was settled meanwhile
 
     def settle(self, *, is_delivered: bool) -> int:
-        """Gives the characters that stay counted."""
+        """End the charge, with a refund unless `is_delivered`. Return the characters billed."""
         with self._lock:
             self._is_settled = True
         if self._characters and not is_delivered:

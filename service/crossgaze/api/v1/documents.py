@@ -1,4 +1,4 @@
-"""/v1/documents: a file as a stored job, so that no connection has to last as long as it does."""
+"""/v1/documents: translate a file as a stored job, which the client polls instead of waiting."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class DocumentWarning:
 @dataclass
 class DocumentJob:
     id: str
-    name: str  # of the translated file
+    name: str  # the name of the translated file
     status: Status
     progress: float  # from 0 to 1
     target: str
@@ -41,7 +41,7 @@ class DocumentJob:
     warning_count: int
     source: str | None = None
     error: Problem | None = None
-    expires_at: str | None = None  # once it has ended
+    expires_at: str | None = None  # set once the job has ended
 
 
 def document_routes(service: Service) -> APIRouter:
@@ -67,7 +67,7 @@ def document_routes(service: Service) -> APIRouter:
 
     @router.get("/{document_id}", response_model=DocumentJob, responses=failures)
     async def status(document_id: str, request: Request) -> Response:
-        """Its progress and, once it is done, its warnings."""
+        """The job's status and progress and, once it is done, its warnings."""
         ticket = Ticket(document_id, caller_of(request).owner)
         job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
         return Response(to_json(_document_job(job)), media_type=JSON)
@@ -95,7 +95,7 @@ def document_routes(service: Service) -> APIRouter:
 async def submit_job(
     service: Service, request: Request, file: IO[bytes], name: str, fields: Mapping[str, Any]
 ) -> Ticket:
-    """What can be refused is, before anything is stored."""
+    """Check the file and its fields, so that a bad request fails at once, and queue the job."""
     caller = caller_of(request)
 
     def checked() -> tuple[bytes, dict[str, Any]]:

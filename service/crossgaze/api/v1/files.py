@@ -1,4 +1,4 @@
-"""POST /v1/translate/file"""
+"""POST /v1/translate/file, and the parsing of its form, which /v1/documents shares."""
 
 import json
 from collections.abc import AsyncIterator
@@ -66,10 +66,12 @@ def file_routes(service: Service) -> APIRouter:
 
 
 class FileUpload(NamedTuple):
+    """An uploaded file with its options, once the form has been checked."""
+
     file: IO[bytes]
     name: str
-    fields: dict[str, Any]  # of `Translator.translate_file`
-    headers: dict[str, str]  # for the reply
+    fields: dict[str, Any]  # keyword arguments of `Translator.translate_file`
+    headers: dict[str, str]  # to be added to the reply
 
 
 @asynccontextmanager
@@ -101,7 +103,7 @@ def _translate(caller: Caller, asked: FileUpload) -> Response:
 
 
 def _uploaded_terms(upload: UploadFile, fields: dict[str, Any]) -> tuple[dict[str, str], str]:
-    """With the encoding that they were read in."""
+    """Parse an uploaded glossary. Return its terms, and the encoding that it was read in."""
     label = safe_name(upload.filename) or "glossary"
     table, source = decode_text(upload.file.read(), label), fields.get("source", "auto")
     return parse_glossary(table.text, label, source, fields["target"]), table.encoding
@@ -122,7 +124,7 @@ def _check_names(form: FormData) -> None:
 
 
 def _fields(form: FormData) -> dict[str, Any]:
-    """A browser sends an empty value for an input that was left alone."""
+    """Collect the form's options. An empty one is left out, since browsers send unused inputs."""
     fields: dict[str, Any] = {name: form[name] for name in _OPTIONS if form.get(name)}
     fields |= {name: listed_names(form.getlist(name)) for name in _TAG_LISTS}
     fields |= {name: [each for each in form.getlist(name) if each] for name in _LISTS}
@@ -154,7 +156,7 @@ def request_body() -> dict[str, Any]:
     properties = {"file": upload | {"description": f"One of {', '.join(KINDS)}"}}
     for name, schema in FileRequest.model_json_schema()["properties"].items():
         if name not in (*JSON_ONLY, "memory"):
-            # A form has no null, and the API page would send every default that it is shown.
+            # Drop `null`, which a form lacks, and defaults, which the API page would send.
             own = schema | schema.get("anyOf", [{}])[0]
             properties[name] = {key: own[key] for key in own if key not in ("anyOf", "default")}
     properties["glossary"] = upload | {"description": "A CSV, TSV or TBX file, or a JSON object"}

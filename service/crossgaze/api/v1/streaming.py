@@ -17,7 +17,7 @@ Emit = Callable[[str, object], None]
 
 
 class EventStream(Response):
-    """The status waits for the first event, so that a refusal is an ordinary error reply."""
+    """A reply of server-sent events. An error before the first one is an ordinary error reply."""
 
     media_type = EVENTS
 
@@ -62,7 +62,7 @@ class EventStream(Response):
 
 
 def _event(name: str, data: object) -> bytes:
-    # JSON allows these raw, and some clients would take them for the end of a line.
+    # JSON allows these characters unescaped, but some clients take them for line breaks.
     encoded = to_json(data)
     for character in "\x85\u2028\u2029":
         encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))

@@ -1,4 +1,4 @@
-"""The /v1 routes."""
+"""The /v1 routes for text: translate, stream, attention, align and summarize; and /v1/models."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,7 +24,7 @@ from crossgaze.serialization import to_json, to_npz, to_svg
 
 JSON, NPZ, SVG = "application/json", "application/x-npz", "image/svg+xml"
 FAILURES = (400, 401, 404, 408, 413, 422, 429, 503)
-# Only tells the API page to offer a key: the gate has checked it already.
+# This only makes the API page offer a field for the key. The middleware checks it.
 BEARER = Depends(HTTPBearer(auto_error=False))
 _ENCODERS: dict[str, Callable[[Any], bytes]] = {JSON: to_json, NPZ: to_npz, SVG: to_svg}
 _MOST_FIELDS = 64
@@ -65,7 +65,7 @@ def native_routes(service: Service) -> APIRouter:
 
     async def limits_first(request: Request) -> None:
         if "json" in request.headers.get("content-type", "").lower():
-            with suppress(ValueError, RecursionError):  # validation names an unreadable body
+            with suppress(ValueError, RecursionError):  # validation reports an unreadable body
                 _check_limits(caller_of(request).limits, await request.json())
 
     router.dependencies.append(Depends(limits_first))
@@ -139,7 +139,7 @@ async def _fields(service: Service, request: Request, body: TranslateBody) -> di
 
 
 def _check_limits(limits: Limits, body: Any) -> None:
-    """Runs before validation, which would describe each of a million faults on the event loop."""
+    """Refuse an oversized body early. Validation would list a million faults on the event loop."""
     if not isinstance(body, dict):
         return
     if type(body.get("beam_size")) is int:
@@ -158,7 +158,7 @@ def _check_limits(limits: Limits, body: Any) -> None:
 
 
 def _negotiate(accept: str, offered: list[str]) -> str:
-    """The offered type that the header ranks highest, or else the first."""
+    """The offered media type that the Accept header ranks highest, or else the first."""
     # Only types that are named count: a browser's image/* must not turn JSON into a picture.
     named = ",".join(
         item for item in accept.lower().split(",") if any(each in item for each in offered)

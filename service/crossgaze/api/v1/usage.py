@@ -1,4 +1,4 @@
-"""GET /v1/usage"""
+"""GET /v1/usage, which reports a tenant's characters and quotas."""
 
 import asyncio
 from dataclasses import dataclass
