@@ -116,9 +116,9 @@ class RoutingFields(Fields):
     model: Name | None = Field(None, description="Default: the first that serves the pair")
     offsets: Offsets = "codepoints"
 
-    def _languages(self, index: Router) -> Languages:
+    def _languages(self, router: Router) -> Languages:
         target, source = language_code(self.target, "target"), named_source(self.source)
-        return Languages(target, index.routes(source, target, self.model), detect=source is None)
+        return Languages(target, router.routes(source, target, self.model), detect=source is None)
 
 
 class SearchFields(RoutingFields):
@@ -200,7 +200,7 @@ class TranslateOptions(SearchFields):
         )
 
     def plan(
-        self, index: Router, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
+        self, router: Router, limits: Limits, memories: Memories, stored: Sequence[Glossary] = ()
     ) -> Plan:
         """Resolve the request. Its own memory and glossary outrank `memories` and `stored`."""
         limits.check_beam(self.beam_size)
@@ -226,7 +226,7 @@ class TranslateOptions(SearchFields):
             prefix=self.prefix or "",
         )
         return Plan(
-            languages=self._languages(index),
+            languages=self._languages(router),
             text_format=self.text_format,
             decoding=decoding,
             glossary=Glossary(glossary, stored),
@@ -320,12 +320,12 @@ class AttentionRequest(SearchFields):
 
     model_config = api_example(text="Tom chases Jerry.", target="de", layers=[0], heads=[1])
 
-    def plan(self, index: Router, limits: Limits, memories: Memories) -> AttentionPlan:
+    def plan(self, router: Router, limits: Limits, memories: Memories) -> AttentionPlan:
         if self.format != "text" and not self.sentence:
             raise InvalidRequestError("markup needs the field sentence", field="format")
         shared = {name: value for name, value in self if name in TranslateOptions.model_fields}
         shared |= {"attention": True, "split_sentences": bool(self.sentence)}
-        search = validated(TranslateOptions, shared).plan(index, limits, memories)
+        search = validated(TranslateOptions, shared).plan(router, limits, memories)
         return AttentionPlan(search, tuple(self.kinds), self.layers, self.heads)
 
 
@@ -350,10 +350,10 @@ class SummarizeRequest(Fields):
             raise ValueError("min_tokens: must be at most max_tokens")
         return self
 
-    def plan(self, index: Router, limits: Limits) -> SummaryPlan:
+    def plan(self, router: Router, limits: Limits) -> SummaryPlan:
         limits.check_beam(self.beam_size)
         return SummaryPlan(
-            model=index.summarizer(self.model),
+            model=router.summarizer(self.model),
             beam_size=self.beam_size,
             min_tokens=self.min_tokens,
             max_tokens=self.max_tokens,
@@ -380,6 +380,6 @@ class AlignRequest(RoutingFields):
         pairs=[{"text": "the red house", "translation": "la maison rouge"}], target="fr"
     )
 
-    def plan(self, index: Router) -> AlignPlan:
+    def plan(self, router: Router) -> AlignPlan:
         utf16 = self.offsets == "utf16"
-        return AlignPlan(self._languages(index), self.heads, self.threshold, self.tokenized, utf16)
+        return AlignPlan(self._languages(router), self.heads, self.threshold, self.tokenized, utf16)
