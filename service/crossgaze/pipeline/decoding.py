@@ -283,7 +283,7 @@ class Searcher:
             )
         if not (state.guide and state.tm_match):
             return Candidate(hypothesis, output, adjusted=self._tempered(hypothesis.log_probs))
-        output = replace(output, reworded=state.tm_match.fit.reworded)
+        output = replace(output, reworded=state.tm_match.adapted.reworded)
         own = [at for at, position in enumerate(trace) if position < 0]
         relieved = self._tempered(state.guide.log_probs(hypothesis))
         return Candidate(hypothesis, output, state.tm_match, own, relieved)

@@ -141,7 +141,7 @@ class Flow:
 
         def whole_state(document: Document) -> SegmentState | None:
             """For a text that the memory has to the letter."""
-            if not (tm_matcher and (target := tm_matcher.literal(document))):
+            if not (tm_matcher and (target := tm_matcher.stored_translation(document))):
                 return None
             state = state_for(segmenter.whole(document))
             if 0 < len(state.prompt.tokens.ids) <= room:
@@ -161,7 +161,7 @@ class Flow:
                 for item in _in_runs(segmenter.walk(unit.document)):
                     if isinstance(item, Segment) and item.has_words:
                         state = state_for(item)
-                        state.tm_match = tm_matcher.of(item, state.prompt) if tm_matcher else None
+                        state.tm_match = tm_matcher.best(item, state.prompt) if tm_matcher else None
                         # A match has its own ending, and a tag would come to enclose the dots.
                         if not (state.tm_match or prefix or _has_tags(item)):
                             state.prompt = without_ellipsis(state.prompt, vocabulary, language)

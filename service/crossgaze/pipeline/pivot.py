@@ -47,7 +47,7 @@ class Pivot:
                 yield item
                 continue
             if (found := item.tm_match) and not found.is_exact:
-                text = Mapped.verbatim(found.fit.source)
+                text = Mapped.verbatim(found.adapted.source)
                 prompt = raw_prompt(text, self._inward_leg.model.source_vocabulary, [])
                 if len(prompt.tokens.ids) <= self._inward_leg.special_tokens.room:
                     yield SegmentState(item.segment, prompt)
@@ -63,7 +63,9 @@ class Pivot:
             else:
                 second = self._second_leg(item)
                 if found := item.whole.tm_match:
-                    second.tm_match = replace(found, fit=replace(found.fit, source=remembered))
+                    second.tm_match = replace(
+                        found, adapted=replace(found.adapted, source=remembered)
+                    )
                 remembered = ""
                 yield second
 

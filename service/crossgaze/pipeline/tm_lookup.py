@@ -99,23 +99,23 @@ class TmScorer:
     def _source(self, prompt: Prompt, found: TmMatch) -> Tokenized:
         if found.is_exact:
             return prompt.tokens
-        return self._leg.model.source_vocabulary.encode(found.fit.source)
+        return self._leg.model.source_vocabulary.encode(found.adapted.source)
 
 
 def _reused(
     prompt: Prompt, found: TmMatch, task: ScoreTask, scored: Scored, attention: Floats | None
 ) -> Candidate:
     """The translator's text, letter for letter, whatever the model's tokens would lose."""
-    fit, own = found.fit, {each.origin: each for each in prompt.stand_ins}
-    places = (each.start() for each in re.finditer(OBJECT, fit.target.text))
+    adapted, own = found.adapted, {each.origin: each for each in prompt.stand_ins}
+    places = (each.start() for each in re.finditer(OBJECT, adapted.target.text))
     output = ModelOutput(
         prompt,
-        fit.target.text,
+        adapted.target.text,
         [found.shown.origin(*each) for each in found.tokens.spans],
         attention,
-        {at: own[each.origin] for at, each in zip(places, fit.objects, strict=True)},
+        {at: own[each.origin] for at, each in zip(places, adapted.objects, strict=True)},
         codes=found.codes,
-        reworded=fit.reworded,
+        reworded=adapted.reworded,
     )
     hypothesis = Hypothesis(task.target, scored.log_probs, scored.score, False, scored.aligned)
     return Candidate(hypothesis, output, found)

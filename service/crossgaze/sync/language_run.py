@@ -55,8 +55,7 @@ class _LanguageRun:
         self._plans: dict[Output, FilePlan] = {}
         self._results: dict[Output, FileResult] = {}  # for the files that need no plan, or failed
         self._previous: dict[Target, Target] = {}  # the old name of each renamed file
-        # files that are read only for the translations that they can give
-        self._donors: list[FilePlan] = []
+        self._donors: list[FilePlan] = []  # files that are read only to reuse their translations
         self._pool, self._vanished = OfferPool(), Vanished()
         self._reusable: Reusable = {}
         self._known = [each for each in self._lock.targets if each.language == language]
@@ -205,9 +204,7 @@ class _LanguageRun:
                 plan.follow(self._pool, rule)
         everyone = [*self._plans.values(), *self._donors]
         reusable = (each for plan in everyone for each in plan.reusable())
-        for source_strings, texts, _ in sorted(
-            reusable, key=lambda each: each[2]
-        ):  # people's first
+        for source_strings, texts, _ in sorted(reusable, key=lambda each: each[2]):
             self._reusable.setdefault(source_strings, texts)
         for plan in plans:
             plan.reuse(self._reusable)
@@ -226,7 +223,7 @@ class _LanguageRun:
 
     def _read_donors(self, plans: list[FilePlan]) -> None:
         """Read the language's other files for translations to reuse: those that need no change,
-        that are outside this run, or whose source is gone. Some are skipped as having none."""
+        that are outside this run, or whose source is gone. Machine-only pages offer nothing."""
         lock, example = self._lock, self._outputs[0]
         outputs = {self._run.targets[each]: each for each in self._outputs}
         planned = {each.pair.target for each in self._plans.values()} | {*self._previous.values()}

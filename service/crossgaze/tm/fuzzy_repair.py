@@ -40,17 +40,17 @@ class FuzzyRepair:
         languages: tuple[str, str],
     ) -> None:
         """`source` is the old source, tokenised. `attention` is [target, source]."""
-        self._prompt, self._languages, self._fit = prompt, languages, tm_match.fit
-        shown, stand_ins = tm_match.shown, [*prompt.stand_ins, *self._fit.gone]
+        self._prompt, self._languages, self._adapted = prompt, languages, tm_match.adapted
+        shown, stand_ins = tm_match.shown, [*prompt.stand_ins, *self._adapted.gone]
         self._old, self._new = (
             Words.in_text(each, stand_ins) for each in (source.text, prompt.shown.text)
         )
         self._texts, tokens = (source.text, shown.text), tm_match.tokens.spans
-        target = self._fit.target.text
+        target = self._adapted.target.text
         places = [shown.locate(at, at + 1) for at, each in enumerate(target) if each == OBJECT]
         places = [_stripped(shown.text, each) for each in places]
         self.words = word_spans(shown.text, tokens, places)
-        self._objects = dict(zip(map(self.words.index, places), self._fit.objects, strict=True))
+        self._objects = dict(zip(map(self.words.index, places), self._adapted.objects, strict=True))
         columns = {each.text: at for at, each in self._old.stand_ins.items()}
         certain = [
             (columns[each.text], row) for row, each in self._objects.items() if each.text in columns
@@ -62,7 +62,7 @@ class FuzzyRepair:
         self._changed = [at for gone, _ in self._diff.changes for at in gone]
         self._come = [at for _, come in self._diff.changes for at in come]
         self._overrule_by_glossary()
-        strays = [shown.locate(*each) for each in self._fit.strays]
+        strays = [shown.locate(*each) for each in self._adapted.strays]
         self.holds = self._holds(strays)
 
     @property

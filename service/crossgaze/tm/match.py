@@ -40,10 +40,10 @@ class TmMatch:
 
     sentences: tuple[str, str]  # as the memory has them
     similarity: float
-    fit: Substitution
-    shown: Mapped  # `fit.target` as a model would write it, with spans into `fit.target`
+    adapted: Substitution
+    shown: Mapped  # `adapted.target` as a model would write it, with spans into `adapted.target`
     tokens: Tokenized
-    is_exact: bool  # whether `fit.target` can be used as the translation without a search
+    is_exact: bool  # whether `adapted.target` can be used as the translation without a search
     codes: Sequence[tuple[int, InlineCode]] = ()  # where the tags go in an exact match
 
 
@@ -72,7 +72,7 @@ class TmMatcher:
         self._most_tokens, self._may_reuse, self._may_guide = most_tokens, may_reuse, may_guide
         self._entries = lru_cache(_EXAMPLES_HELD)(partial(_entries, aligner))
 
-    def literal(self, document: Document) -> str | None:
+    def stored_translation(self, document: Document) -> str | None:
         """The stored translation of this exact plain text, to be used with its own layout."""
         source = document.source
         is_plain = not (document.is_markup or document.doubles_apostrophes)
@@ -89,7 +89,7 @@ class TmMatcher:
     def whole(
         self, document: Document, target: str, segment: Segment, prompt: Prompt
     ) -> TmMatch | None:
-        """The exact match for a segment that is a whole document, given its `literal` target."""
+        """The exact match for a segment that is a whole document, from its `stored_translation`."""
         own = carried(Mapped.verbatim(target), prompt.stand_ins, document.source)
         if not document.arguments and syntax_in(document.source) == syntax_in(target):
             # No syntax is lost, even if the translator split up what a model sees as one stand-in.
@@ -112,12 +112,12 @@ class TmMatcher:
             return None
         if document.arguments:  # the file's filter numbers them if their order has changed
             return found
-        text = found.fit.target
+        text = found.adapted.target
         places = (each.span() for each in re.finditer(OBJECT, text.text))
         written = (target[slice(*text.origin(*each))] for each in places)
-        spelt = zip(found.fit.objects, written, strict=True)
+        spelt = zip(found.adapted.objects, written, strict=True)
         reworded = {each.origin: own for each, own in spelt if own != each.original}
-        return replace(found, fit=replace(found.fit, reworded=reworded))
+        return replace(found, adapted=replace(found.adapted, reworded=reworded))
 
     def is_one(self, content: str) -> bool:
         """Whether a memory has these sentences as one segment, so they should not be split."""
@@ -128,7 +128,7 @@ class TmMatcher:
             for each in self._entries(memory, entry, True)
         )
 
-    def of(self, segment: Segment, prompt: Prompt) -> TmMatch | None:
+    def best(self, segment: Segment, prompt: Prompt) -> TmMatch | None:
         """The best usable match for a segment, if there is one."""
         ranked = sorted(
             self._compared(segment, Words.of(prompt)), key=lambda each: (-each[0], each[1])
@@ -167,37 +167,37 @@ class TmMatcher:
         self, entry: _Candidate, diff: WordDiff, segment: Segment, prompt: Prompt
     ) -> TmMatch | None:
         example, languages = entry.example, self._aligner.languages
-        fit = Substituter(example, prompt, diff, languages).fit()
+        adapted = Substituter(example, prompt, diff, languages).substitute()
         by_origin = {each.origin: each for each in prompt.stand_ins}
         free = {
             origin: words
-            for origin, words in fit.reworded.items()
+            for origin, words in adapted.reworded.items()
             if not self._is_needed(by_origin[origin], segment)
         }
-        fit = replace(fit, reworded=free)
+        adapted = replace(adapted, reworded=free)
         is_same = diff.similarity == 1 and prompt.capitals >= example.prompt.capitals
-        is_exact = is_same and self._may_reuse and self._is_usable(fit, segment, prompt)
-        text = Mapped.verbatim(fit.target.text)
+        is_exact = is_same and self._may_reuse and self._is_usable(adapted, segment, prompt)
+        text = Mapped.verbatim(adapted.target.text)
         if is_exact and prompt.capitals > example.prompt.capitals:
-            fit = replace(fit, target=in_capitals(fit.target, 0, languages[1]))
-            text = Mapped.verbatim(fit.target.text)
+            adapted = replace(adapted, target=in_capitals(adapted.target, 0, languages[1]))
+            text = Mapped.verbatim(adapted.target.text)
         if (prompt.capitals or example.prompt.capitals) and is_shouted(text.text):
             text = sentence_case(text, languages[1])
-        shown = spelt_out(text, fit.objects)[0]
+        shown = spelt_out(text, adapted.objects)[0]
         tokens = example.vocabulary.encode(shown.text)
         if not 0 < len(tokens.ids) <= self._most_tokens:
             return None
-        codes = tag_places(example, fit.target, segment, prompt) if is_exact else ()
+        codes = tag_places(example, adapted.target, segment, prompt) if is_exact else ()
         similarity = 1.0 if is_exact else min(diff.similarity, _NEARLY)
-        return TmMatch(entry.sentences, similarity, fit, shown, tokens, is_exact, codes)
+        return TmMatch(entry.sentences, similarity, adapted, shown, tokens, is_exact, codes)
 
-    def _is_usable(self, fit: Substitution, segment: Segment, prompt: Prompt) -> bool:
+    def _is_usable(self, adapted: Substitution, segment: Segment, prompt: Prompt) -> bool:
         is_lost = any(
             old.original != new.original or self._is_needed(new, segment)
-            for old, new in fit.lacking
+            for old, new in adapted.lacking
         )
-        is_faulty = is_lost or fit.strays or not fit.is_settled
-        return not (is_faulty or missed_terms(fit.target.text, prompt)[0])
+        is_faulty = is_lost or adapted.strays or not adapted.is_settled
+        return not (is_faulty or missed_terms(adapted.target.text, prompt)[0])
 
     def _is_needed(self, stand_in: StandIn, segment: Segment) -> bool:
         """A translator may reword a placeholder, unless a program or the caller needs it."""
@@ -219,7 +219,7 @@ def _entries(
 
 def _preference(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
     rank, found = ranked
-    return -found.similarity, rank, found.fit.carried
+    return -found.similarity, rank, found.adapted.carried
 
 
 def _as_indexed(segment: Segment) -> str:

@@ -51,7 +51,7 @@ class Substituter:
         self._lacking: list[tuple[StandIn, StandIn]] = []
         self._carried, self._is_settled = 0, True
 
-    def fit(self) -> Substitution:
+    def substitute(self) -> Substitution:
         copied = {old: new for old, new in self._swaps if self._is_copied(old, new)}
         for old, key in enumerate(self._old.keys):
             if old in copied:

@@ -59,8 +59,7 @@ class WordDiff:
     def __init__(self, old: Words, new: Words) -> None:
         self.old, self.new = old, new
         self.kept: list[tuple[int, int]] = []  # the indices of an old word and of its equal new one
-        # a run of old words, and the run that replaces it
-        self.changes: list[tuple[range, range]] = []
+        self.changes: list[tuple[range, range]] = []  # old words, and those that replace them
         matcher = SequenceMatcher(None, old.keys, new.keys, autojunk=False)
         for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             runs = range(old_start, old_end), range(new_start, new_end)

@@ -82,7 +82,7 @@ class Backpointers:
         for row in range((stop - 2) * size, (start - 1) * size, -size):
             cells.append(cell := row + beam)
             beam = parents[cell]
-        # cells of [T, K], but for the last token's
+        # `written` has the cells in [T, K] of all tokens but the last.
         written, mixed = np.array(cells[::-1], np.int64), None
         if attention is not None:
             readers = np.append(beam, written % size)  # the hypothesis that each step extended

@@ -62,8 +62,7 @@ class BeamSearch:
         self._model, self._decoder = model, decoder
         self._beam_size = beam_size = decoder.beam_size
         self._sentences: dict[int, _Sentence] = {}  # by lane
-        # by lane, for the sentences that have constraints
-        self._constrained: dict[int, Constraints] = {}
+        self._constrained: dict[int, Constraints] = {}  # by lane, for those that have any
         self._lanes = np.zeros(0, LANE)
         self._forces = False
         self._kernel = extend_beams(model.device.kernels) if model.device.kernels else None

@@ -181,11 +181,9 @@ class Lock:
             for target, column in _columns(targets[source]).items():
                 if column in columns and records == digest_of(source):
                     files, a, b, c, d, *faults = columns[column]
-                    counts, warnings = (
-                        (int(a), int(b), int(c), int(d)),
-                        map(LineWarning._make, faults),
-                    )
-                    self._checked[target] = FileSummary(files, *counts, tuple(warnings))
+                    counts = int(a), int(b), int(c), int(d)
+                    warnings = tuple(map(LineWarning._make, faults))
+                    self._checked[target] = FileSummary(files, *counts, warnings)
 
     def _load_version_1(self, files: Any) -> None:
         for name, file in files.items():

@@ -36,8 +36,7 @@ def _runtime() -> ctypes.CDLL:
 def _call(name: str, *arguments: object) -> None:
     runtime = _runtime()
     if status := getattr(runtime, name)(*arguments):
-        # clear it, or ONNX Runtime would report it after its next kernel
-        runtime.cudaGetLastError()
+        runtime.cudaGetLastError()  # clear it, or ONNX Runtime's next kernel would report it
         cause = f"{name}: {(runtime.cudaGetErrorString(status) or b'error').decode()}"
         raise MemoryError(cause) if status == _OUT_OF_MEMORY else DeviceError(cause)
 
