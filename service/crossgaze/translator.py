@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -19,16 +19,18 @@ from crossgaze.engine.runtime.device import DeviceChoice
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import validated
 from crossgaze.formats.file_types import FileKind, kind_of, overridden_kind
-from crossgaze.formats.filter import Filter, SourceFile
+from crossgaze.formats.filter import Filter, SourceFile, SourceUnits
 from crossgaze.formats.glossary.table import read_glossary
 from crossgaze.formats.output import check_output, write_file
 from crossgaze.formats.translation_memory.loading import MemoryFile, pair_memories
 from crossgaze.limits import NO_LIMITS, Limits
 from crossgaze.operations.align import align_pairs
 from crossgaze.operations.attention import inspect
-from crossgaze.operations.quota import check_quota
 from crossgaze.operations.summarize import summarize_texts
-from crossgaze.operations.translate import translate_file, translate_texts
+from crossgaze.operations.translate_file import check_quota, translate_file
+from crossgaze.operations.translate_texts import translate_texts
+from crossgaze.operations.translate_units import TranslatedUnits, translate_units
+from crossgaze.pipeline.plan import Plan
 from crossgaze.requests import (
     AlignRequest,
     AttentionRequest,
@@ -176,14 +178,12 @@ class Translator:
         check_output(page, [*inputs, output], "the report")
         review = report if isinstance(report, Review) else Review(name) if page else None
         content = _content(path)
-        kind = kind_of(name, text_format, content)
         if isinstance(terms := fields.get("glossary"), str | os.PathLike):
             source = str(fields.get("source", "auto"))
             fields["glossary"] = read_glossary(Path(terms), source, str(target))
-        request = _file_request(kind, name, {"target": target, **fields})
-        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
-        file = kind.filter(request.source_file(name, content))
-        check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
+        plan, file = self.check_file(
+            content, name, limits, {"target": target, **fields}, stored_glossaries
+        )
         result = translate_file(self._pool, plan, file, on_progress, review, limits.quota)
         if overridden_kind(name, text_format, content):
             result.warnings.insert(0, LineWarning(1, "structure_mismatch", _OVERRIDDEN))
@@ -195,15 +195,21 @@ class Translator:
         return result
 
     def check_file(
-        self, content: bytes, name: str, limits: Limits, fields: Mapping[str, Any]
-    ) -> None:
-        """Refuse what `translate_file` would before it needs a model. It is not public."""
+        self,
+        content: bytes,
+        name: str,
+        limits: Limits,
+        fields: Mapping[str, Any],
+        stored_glossaries: Sequence[Glossary] = (),
+    ) -> tuple[Plan, Filter[Any]]:
+        """Read a file, and refuse whatever can be refused without a model. It is not public."""
         kind = kind_of(name, fields.get("format"), content)
         own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
         request = _file_request(kind, name, own)
-        request.plan(self._pool.index, limits, self._memories)
+        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
         file = kind.filter(request.source_file(name, content))
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
+        return plan, file
 
     def with_memories(self, memories: Sequence[PairMemory]) -> Self:
         """For a tenant: the same models, with its memories before the others. It is not public."""
@@ -211,22 +217,17 @@ class Translator:
         twin._memories = replace(self._memories, memories=[*memories, *self._memories.memories])
         return twin
 
-    def remembering(self, *memories: TmIndex) -> Self:
-        """For `sync`: the same models, with these memories before the others. It is not public."""
-        twin = copy(self)
-        twin._memories = replace(self._memories, own=memories)
-        return twin
-
     def translate_units(
         self,
-        file: Filter[Any],
+        source: SourceUnits[Any],
         fields: Mapping[str, Any],
+        memories: Sequence[TmIndex],
         on_progress: Callable[[float], None],
-        review: Review | None = None,
-    ) -> TranslatedFile:
-        """For `sync`, whose filter holds only the strings that are due. It is not public."""
-        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS, self._memories)
-        return translate_file(self._pool, plan, file, on_progress, review)
+    ) -> AbstractContextManager[TranslatedUnits[Any]]:
+        """Translate part of a file for `sync`, whose own memories come first. It is not public."""
+        own = replace(self._memories, own=memories)
+        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS, own)
+        return translate_units(self._pool, plan, source, on_progress)
 
     @overload
     def attention(self, text: str, *, target: str, **fields: Any) -> AttentionResult: ...

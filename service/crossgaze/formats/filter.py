@@ -92,6 +92,17 @@ class Report:
             self.warnings.append(LineWarning(where.line, code, located))
 
 
+@dataclass(frozen=True)
+class SourceUnits(Generic[Place]):
+    """The units of a file that are to be translated, as the pipeline takes them."""
+
+    units: Callable[[], Iterable[Unit[Place]]]  # starts again at each call
+    sample: Callable[[], Iterable[Document]]  # what the language is detected from
+    is_markup: bool
+    language: str | None = None  # that the file declares
+    share_before: Callable[[Place, int], float] = lambda place, position: 0  # as the Filter's
+
+
 class Filter(ABC, Generic[Place]):
     """It refuses a faulty file on construction, and holds little more than the file's text."""
 
@@ -108,6 +119,14 @@ class Filter(ABC, Generic[Place]):
     @abstractmethod
     def units(self) -> Iterator[Unit[Place]]:
         """In the file's order, read as they are asked for, from the start at each call."""
+
+    def source_units(self) -> SourceUnits[Place]:
+        def untranslated() -> Iterator[Unit[Place]]:
+            return (unit for unit in self.units() if unit.translation is None)
+
+        return SourceUnits(
+            untranslated, self.sample, self.is_markup, self.language, self.share_before
+        )
 
     def sample(self) -> Iterator[Document]:
         """What its language is detected from."""

@@ -13,34 +13,38 @@ from crossgaze_base.languages import fit
 
 
 @dataclass(frozen=True)
-class Choice:
+class SourceLanguage:
+    """What language a text or a file is in, and the route that it takes."""
+
     route: Route
-    is_in_target: bool = False  # so it is returned as it is
-    unserved: str | None = None  # the language that it seems to be in, though no route has it
-    may_have_faults: bool = False  # it is markup, and too long to have been read to its end
+    is_target: bool = False  # it is in the target language already, and is returned unchanged
+    detected: str | None = None  # the language that it seems to be in, if that is not the route's
+    is_partly_parsed: bool = False  # it is long markup, whose rest may still have a syntax error
 
     @property
-    def source(self) -> str:
-        return self.route.target if self.is_in_target else self.route.source
+    def code(self) -> str:
+        return self.route.target if self.is_target else self.route.source
 
-    def doubt(self, subject: str) -> str | None:
-        """The message of a `wrong_language` warning, if one is due."""
-        return self.unserved and (
-            f"the {subject} seems to be in {self.unserved}, which no model here translates to "
+    def warning(self, subject: str) -> str | None:
+        """The message of a `wrong_language` warning, if no route is for its language."""
+        if self.is_target or not self.detected:
+            return None
+        return (
+            f"the {subject} seems to be in {self.detected}, which no model here translates to "
             f"{self.route.target}; it was read as {self.route.source}"
         )
 
 
-def choose(
+def source_language(
     plan: Plan,
     documents: Callable[[], Iterable[Document]],
     *,
     is_markup: bool,
     declared: str | None = None,
-) -> Choice:
-    """Markup is read even if its language is known, so that a fault in it shows at once.
+) -> SourceLanguage:
+    """Detect the language, unless the caller names it, or the file has `declared` a served one.
 
-    The language that a file has `declared` is taken, if the caller named none and it is served.
+    The start of markup is parsed in either case, so that a syntax error there shows at once.
     """
     languages = plan.languages
     if (
@@ -52,22 +56,22 @@ def choose(
     must_translate = plan.text_format.raw or bool(plan.decoding.prefix)
     is_known = not languages.detect or (must_translate and len(languages.routes) == 1)
     if is_known and not is_markup and len(languages.routes) == 1:
-        return Choice(languages.routes[0])
+        return SourceLanguage(languages.routes[0])
     sample = sample_of(documents())
     if is_known:
-        choice = Choice(_by_script(languages, sample.text))
+        choice = SourceLanguage(_by_script(languages, sample.text))
     else:
         choice = _detected(languages, sample.text, prefer_direct=plan.attention)
-    if (choice.is_in_target or choice.unserved) and not sample.is_whole:
-        sample = sample_of(documents(), thorough=True)  # too grave to say of a few excerpts
+    if choice.detected and not sample.is_whole:
+        sample = sample_of(documents(), thorough=True)  # a few excerpts are too little to go by
         choice = _detected(languages, sample.text, prefer_direct=plan.attention)
     if must_translate:
-        choice = Choice(choice.route)
-    return replace(choice, may_have_faults=is_markup and not sample.is_complete)
+        choice = SourceLanguage(choice.route)
+    return replace(choice, is_partly_parsed=is_markup and not sample.is_complete)
 
 
 def direct_route(languages: Languages, sample: str) -> Route:
-    """For what needs one model's own attention."""
+    """Choose a route of one model, for an operation that shows that model's own attention."""
     route = languages.routes[0]
     if len(languages.routes) > 1:
         route = _detected(languages, sample, prefer_direct=True).route
@@ -83,14 +87,14 @@ def _by_script(languages: Languages, sample: str) -> Route:
     return max(languages.routes, key=lambda route: share_in(prose, script_of(route.source)))
 
 
-def _detected(languages: Languages, sample: str, *, prefer_direct: bool) -> Choice:
-    """Where a route through English would be refused, a mere guess must not take it."""
+def _detected(languages: Languages, sample: str, *, prefer_direct: bool) -> SourceLanguage:
+    """With `prefer_direct`, a route through English is taken only if no direct one fits."""
     prose, target = prose_of(sample), languages.target
     routes = {route.source: route for route in languages.routes}
     direct = [source for source, route in routes.items() if route.is_direct]
     if prefer_direct and direct and not (found := detect(prose, direct, target)).other:
-        return Choice(routes[found.source])
+        return SourceLanguage(routes[found.source])
     found = detect(prose, list(routes), target)
     if found.other == target:
-        return Choice(languages.routes[0], is_in_target=True)
-    return Choice(routes[found.source], unserved=found.other)
+        return SourceLanguage(languages.routes[0], is_target=True, detected=target)
+    return SourceLanguage(routes[found.source], detected=found.other)

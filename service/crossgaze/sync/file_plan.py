@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from crossgaze.formats.file_types import FileKind
-from crossgaze.formats.filter import Filter, SourceFile
+from crossgaze.formats.filter import SourceFile, SourceUnits
 from crossgaze.formats.resources.resource import Texts
 from crossgaze.formats.resources.strings import SourceString
-from crossgaze.results import TranslatedFile
+from crossgaze.operations.translate_units import TranslatedUnits
 from crossgaze.review.report import Review
 from crossgaze.sync.matching.alignment import Gloss
 from crossgaze.sync.matching.edit_detection import Ownership
@@ -73,8 +74,10 @@ class FilePair:
 class Services(NamedTuple):
     """What a plan needs from the run in order to write its file."""
 
-    # Its pairs are a translation memory that takes precedence over the project's.
-    translate: Callable[[Filter[Any], Sequence[TextPair], Review | None], TranslatedFile]
+    # The given pairs take precedence over the project's translation memory.
+    translate: Callable[
+        [SourceUnits[Any], Sequence[TextPair]], AbstractContextManager[TranslatedUnits[Any]]
+    ]
     journal: Journal
     archive: SyncArchive
 

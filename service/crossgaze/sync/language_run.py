@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from crossgaze.errors import CrossgazeError, InvalidRequestError, RequestError
-from crossgaze.formats.filter import Filter
+from crossgaze.formats.filter import SourceUnits
 from crossgaze.formats.output import write_file
-from crossgaze.results import TranslatedFile
+from crossgaze.operations.translate_units import TranslatedUnits
 from crossgaze.review.report import Review
 from crossgaze.sync.file_plan import FilePair, FilePlan, Reusable, Services, TextPair, WriteResult
 from crossgaze.sync.matching.edit_detection import Ownership
@@ -309,13 +309,17 @@ class _LanguageRun:
             self._lock.update(pair.target, self._lock.name_of(output.source), written.records)
             run.note_done(output, plan.outcome, pair, written.content)
 
+    @contextmanager
     def _translate(
-        self, pair: FilePair, file: Filter[Any], own: Sequence[TextPair], review: Review | None
-    ) -> TranslatedFile:
+        self, pair: FilePair, source: SourceUnits[Any], own: Sequence[TextPair]
+    ) -> Iterator[TranslatedUnits[Any]]:
         assert self._run.load
-        translator = self._run.load().remembering(TmIndex.of(own), self._memory())
-        with self._run.progress(f"Translating {pair.output.path}") as on_progress:
-            return translator.translate_units(file, pair.fields, on_progress, review)
+        translator, memories = self._run.load(), (TmIndex.of(own), self._memory())
+        with (
+            self._run.progress(f"Translating {pair.output.path}") as on_progress,
+            translator.translate_units(source, pair.fields, memories, on_progress) as translated,
+        ):
+            yield translated
 
     def _read_memory(self) -> TmIndex:
         plans = [*self._plans.values(), *self._donors]

@@ -25,7 +25,7 @@ from crossgaze.sync.stored.records import (
     Records,
     record_for,
 )
-from crossgaze.sync.variants import with_variants
+from crossgaze.sync.variants import translate_variants, with_variants
 from crossgaze.text.spans import OBJECT
 
 _SYNTAX = "paragraph"
@@ -116,11 +116,13 @@ class WholeFilePlan(FilePlan):
             return WriteResult(pair.existing, {"": self._record} | _keyed(held))
         own = list(self._pairs((*IN_MEMORY, "unknown")))
         file = pair.kind.filter(pair.file)
-        file = with_variants(
-            file, self._variants(), lambda some, pairs: services.translate(some, pairs, None)
-        )
-        done = services.translate(file, own, pair.review)
-        self.outcome.warnings += done.warnings
+        source = file.source_units()
+        variants = translate_variants(source, self._variants(), services)
+        with services.translate(source, own) as translated:
+            chunks = with_variants(translated.chunks, variants) if variants else translated.chunks
+            report = translated.new_report(pair.review, file.subject)
+            content = file.write(chunks, report)
+        self.outcome.warnings += report.warnings
         self.outcome.counts["machine"] += 1
         peoples = [self._displaced(each) for each in self._held if each.record.owner != "machine"]
         archived = (each for each in services.archive.entries if each.target == pair.target)
@@ -129,7 +131,7 @@ class WholeFilePlan(FilePlan):
             for each in [*archived, *peoples]
             if each.syntax == _SYNTAX
         }
-        records = list(self._machines(done.content, known))
+        records = list(self._machines(content, known))
         placed = {known[each[:2]] for each in records if each[:2] in known}
         if self._existing and pair.existing and not self._is_machines():
             old_source = self._old.source if self._old else NO_SOURCE
@@ -138,9 +140,9 @@ class WholeFilePlan(FilePlan):
             message = f"it is translated again, with {carried} paragraphs by people"
             message += f"; the old file is now {copy}"
             self.outcome.warn("replaced", Where(), message)
-        whole = LockRecord(self._source, self._digest(done.content), "machine", terms=self._terms)
+        whole = LockRecord(self._source, self._digest(content), "machine", terms=self._terms)
         return WriteResult(
-            done.content,
+            content,
             {"": with_earlier(self._old, whole)} | _keyed(records),
             [(each, ()) for each in placed],
             [each for each in peoples if each not in placed],

@@ -31,37 +31,6 @@ _LONGEST_HELD = 1000
 _MOST_SAMPLED = 200_000  # strings
 
 
-class Strings(Filter[SourceString]):
-    """Some of a resource's wordings, as units."""
-
-    refuses = _REFUSED
-
-    def _take(self, resource: Resource, source_strings: Iterable[SourceString]) -> None:
-        self._resource, self.language = resource, resource.language
-        self.encoding = resource.source.encoding
-        self._places = {each: at for at, each in enumerate(dict.fromkeys(source_strings))}
-        self.is_markup = any(each.dialect.has_markup(each.text) for each in self._places)
-
-    def units(self) -> Iterator[Unit[SourceString]]:
-        return self._units(self._places)
-
-    def sample(self) -> Iterator[Document]:
-        """All of them, since a few new strings tell little."""
-        entries = self._resource.entries.values()
-        return (
-            unit.document for entry in entries for unit in self._units(entry.source_strings[:1])
-        )
-
-    def share_before(self, place: SourceString, position: int) -> float:
-        return self._places[place] / len(self._places)
-
-    def _units(self, source_strings: Iterable[SourceString]) -> Iterator[Unit[SourceString]]:
-        file = self._resource.file
-        for source_string in source_strings:
-            checkpoint()
-            yield source_string.unit(file.text_format, file.target)
-
-
 class _Place(NamedTuple):
     source_string: SourceString
     share: float  # of the file's strings, before it

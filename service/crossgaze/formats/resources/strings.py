@@ -1,11 +1,11 @@
 """One string to translate, with what its platform demands of the translation."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from crossgaze.chunks import TranslatedChunk, whole_units
+from crossgaze.chunks import TranslatedChunk
 from crossgaze.formats.arguments import (
     MISPLACED,
     NUMBERED_PRINTF,
@@ -113,15 +113,6 @@ class SourceString:
         else:
             text = self.original
         return TargetString(text, qa_notes)
-
-
-def target_strings(
-    chunks: Iterable[TranslatedChunk[SourceString]], target: str
-) -> Iterator[tuple[SourceString, TargetString]]:
-    return (
-        (each.unit.place, each.unit.place.target_string(each, target))
-        for each in whole_units(chunks)
-    )
 
 
 def source_strings_for_forms(

@@ -248,14 +248,13 @@ class PagePlan(FilePlan):
         pair, wanted = self.pair, [self._source(slot) for slot in due]
         if not wanted:
             return
-        units = DueParagraphs(pair.file, self._pages.text, wanted)
-        if units.needs_model:
-            done = services.translate(units, self._own_pairs, pair.review)
-            self.outcome.warnings += done.warnings
+        paragraphs = DueParagraphs(pair.file, self._pages.text, wanted)
+        bodies, warnings = paragraphs.translate(services, self._own_pairs, pair.review)
+        self.outcome.warnings += warnings
         for slot, source in zip(due, wanted, strict=True):
             texts = (source.text,) if source.is_prose else ()
             record = LockRecord(self._pages.digests[slot.source or 0], "", "machine", texts)
-            slot.paragraph = source._replace(body=units.bodies[source.start])
+            slot.paragraph = source._replace(body=bodies[source.start])
             slot.record = record._replace(terms=pair.terms_digest(texts))
 
     def _repair_links(self) -> None:

@@ -5,47 +5,61 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from crossgaze.chunks import TranslatedChunk
-from crossgaze.formats.filter import Filter, Report, SourceFile
+from crossgaze.formats.filter import Report, SourceFile, SourceUnits
 from crossgaze.formats.whole_text import LineCounter
+from crossgaze.results import LineWarning
+from crossgaze.review.report import Review
+from crossgaze.sync.file_plan import Services, TextPair
 from crossgaze.sync.pages.paragraphs import Paragraph
-from crossgaze.text.document import Document, Section, Unit
+from crossgaze.text.document import Section, Unit
 from crossgaze.text.spans import with_edits
 
 
-class DueParagraphs(Filter[int]):
-    """A unit's place is where it starts in the page. `bodies` has the results."""
-
-    subject = "text"
+class DueParagraphs:
+    """The paragraphs of a page that need translating. A unit's place is its start in the page."""
 
     def __init__(self, file: SourceFile, text: str, due: Sequence[Paragraph]) -> None:
         # The headings' ids are given later, for the links of the whole site.
         self._format = replace(file.text_format, heading_ids="none")
         self._text, self._target = text, file.target
         self._whole = self._format.parse(text, file.target)
-        self.encoding, self.is_markup = "utf-8", self._whole.is_markup
-        self.bodies: dict[int, str] = {}  # by their starts
+        self._is_markup = self._whole.is_markup
+        self._bodies: dict[int, str] = {}
         self._due: list[tuple[Paragraph, Section]] = []
         for paragraph, section in zip(due, self._sections(due), strict=True):
             blocks = (*section.blocks, *section.attributes)
             has_words = any(any(map(str.isalpha, each.content.text)) for each in blocks)
-            if has_words or section.kept or (paragraph.is_prose and not self.is_markup):
+            if has_words or section.kept or (paragraph.is_prose and not self._is_markup):
                 self._due.append((paragraph, section))
             else:
                 span = paragraph.start, paragraph.end
-                self.bodies[paragraph.start] = with_edits(text, section.edits, span)
+                self._bodies[paragraph.start] = with_edits(text, section.edits, span)
 
-    @property
-    def needs_model(self) -> bool:
-        return bool(self._due)
+    def translate(
+        self, services: Services, memory: Sequence[TextPair], review: Review | None
+    ) -> tuple[dict[int, str], list[LineWarning]]:
+        """Give each paragraph's new body by the paragraph's start, and the warnings."""
+        if not self._due:
+            return self._bodies, []
+        source = SourceUnits[int](
+            self._units,
+            lambda: [self._whole],  # one new paragraph tells little about the language
+            self._is_markup,
+            share_before=lambda start, position: (start + position) / len(self._text),
+        )
+        with services.translate(source, memory) as translated:
+            report = translated.new_report(review, "text")
+            self._note_bodies(translated.chunks, report)
+        return self._bodies, report.warnings
 
-    def units(self) -> Iterator[Unit[int]]:
-        if not self.is_markup:
+    def _units(self) -> Iterator[Unit[int]]:
+        if not self._is_markup:
             for paragraph, _ in self._due:
                 text = paragraph.marker + paragraph.body
                 start = paragraph.start - len(paragraph.marker)
                 yield Unit(start, self._format.parse(text, self._target))
             return
-        # The pipeline gives a stretch for each section, so the gaps have empty ones.
+        # The pipeline gives a chunk for each section, so the gaps have empty ones.
         sections, done = [], 0
         for paragraph, section in self._due:
             sections += [Section(paragraph.start, [])] * (paragraph.start > done) + [section]
@@ -53,21 +67,17 @@ class DueParagraphs(Filter[int]):
         sections.append(Section(len(self._text), []))
         yield Unit(0, replace(self._whole, read=lambda: sections))
 
-    def sample(self) -> Iterator[Document]:
-        """All of it, since one new paragraph tells little."""
-        yield self._whole
-
-    def write(self, chunks: Iterable[TranslatedChunk[int]], report: Report) -> bytes:
+    def _note_bodies(self, chunks: Iterable[TranslatedChunk[int]], report: Report) -> None:
         lines, texts = LineCounter(self._text), list[str]()
         is_open = False
         for chunk in chunks:
             offset = chunk.unit.place
             report.take(chunk, lambda at, offset=offset: lines.where(offset + at))  # type: ignore[misc]
             texts.append(texts.pop() + chunk.text if is_open else chunk.text)
-            is_open = not (self.is_markup or chunk.is_last)
+            is_open = not (self._is_markup or chunk.is_last)
         remaining, done = iter(texts), 0
         for paragraph, _ in self._due:
-            if not self.is_markup:
+            if not self._is_markup:
                 body = next(remaining).removeprefix(paragraph.marker)
             elif len(texts) == 1:  # it is in the target language already
                 body = paragraph.body
@@ -75,11 +85,7 @@ class DueParagraphs(Filter[int]):
                 if paragraph.start > done:
                     next(remaining)
                 body, done = next(remaining), paragraph.end
-            self.bodies[paragraph.start] = body.strip()
-        return b""
-
-    def share_before(self, place: int, position: int) -> float:
-        return (place + position) / max(len(self._text), 1)
+            self._bodies[paragraph.start] = body.strip()
 
     def _sections(self, due: Sequence[Paragraph]) -> list[Section]:
         sections = [Section(each.end, []) for each in due]
@@ -89,7 +95,7 @@ class DueParagraphs(Filter[int]):
             at = bisect_right(starts, position) - 1
             return sections[at] if at >= 0 and position < due[at].end else nowhere
 
-        for section in self._whole.read() if self.is_markup else ():
+        for section in self._whole.read() if self._is_markup else ():
             last = nowhere
             for block in section.blocks:
                 text = block.content.text  # the space around it lies between the paragraphs

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
-from crossgaze.chunks import TranslatedChunk
+from crossgaze.chunks import whole_units
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.filter import Report
-from crossgaze.formats.resources.filter import Strings, report_entry
+from crossgaze.formats.filter import Report, SourceUnits
+from crossgaze.formats.resources.filter import report_entry
 from crossgaze.formats.resources.resource import (
     Changes,
     Entry,
@@ -17,7 +18,7 @@ from crossgaze.formats.resources.resource import (
     Texts,
     label,
 )
-from crossgaze.formats.resources.strings import SourceString, TargetString, target_strings
+from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.review.report import Where
 from crossgaze.sync.file_plan import FilePair, FilePlan, Services, WriteResult
 from crossgaze.sync.matching.edit_detection import with_earlier
@@ -27,6 +28,7 @@ from crossgaze.sync.stored.digests import digest
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.records import LockRecord, Owner, pointer
 from crossgaze.sync.validation import own_plural_fault, string_fault
+from crossgaze.text.document import Document, Unit
 from crossgaze_base.textfile import UnreadableFileError
 
 # For a translator, in the formats that have a place for remarks.
@@ -187,10 +189,7 @@ def _translate(plan: FilePlan, decided: Decisions, services: Services, changes: 
     pair, resource, journal = plan.pair, decided.resource, services.journal
     source_strings = (each for key in decided.due for each in resource.entries[key].source_strings)
     if missing := [each for each in source_strings if not _target_string(pair, journal, each)]:
-        done = services.translate(_DueStrings(pair, resource, missing, journal), (), None)
-        plan.outcome.warnings += done.warnings
-        if pair.review:
-            pair.review.languages = done.source, done.target
+        _translate_into_journal(pair, resource, missing, services)
     report = Report(pair.review)
     for key, code in decided.due.items():
         entry, begun = resource.entries[key], decided.begun.get(key)
@@ -313,27 +312,35 @@ def _dropped(pair: FilePair, decided: Decisions, written: Resource) -> Iterator[
             yield Displaced(*place, digest(source), source, was.texts, owner, was.comments)
 
 
-class _DueStrings(Strings):
-    """Each translation goes to the journal as soon as it is made."""
+def _translate_into_journal(
+    pair: FilePair, resource: Resource, due: list[SourceString], services: Services
+) -> None:
+    """Each translation is noted as soon as it is made, so a killed run need not make it again."""
+    file, places = resource.file, {each: at for at, each in enumerate(dict.fromkeys(due))}
 
-    def __init__(
-        self,
-        pair: FilePair,
-        resource: Resource,
-        source_strings: list[SourceString],
-        journal: Journal,
-    ) -> None:
-        self._take(resource, source_strings)
-        self._pair, self._journal = pair, journal
+    def units(strings: Iterable[SourceString]) -> Iterator[Unit[SourceString]]:
+        return (each.unit(file.text_format, file.target) for each in strings)
 
-    def write(self, chunks: Iterable[TranslatedChunk[SourceString]], report: Report) -> bytes:
-        file = self._resource.file
-        # The language was guessed, and a wrong guess would be locked in.
-        if doubt := next((each for each in report.warnings if each.code == "wrong_language"), None):
-            raise InvalidRequestError(
-                f"{file.name}: {doubt.message.partition(', ')[0]}; give --from"
-            )
-        for source_string, target_string in target_strings(chunks, file.target):
-            terms = self._pair.terms_digest([source_string.text])
-            self._journal.note_target_string(source_string, file.target, terms, target_string)
-        return b""
+    def sample() -> Iterator[Document]:
+        """All of the file's strings, since a few new ones tell little about its language."""
+        strings = (each for entry in resource.entries.values() for each in entry.source_strings[:1])
+        return (unit.document for unit in units(strings))
+
+    source = SourceUnits[SourceString](
+        partial(units, places),
+        sample,
+        any(each.dialect.has_markup(each.text) for each in places),
+        resource.language,
+        lambda place, _: places[place] / len(places),
+    )
+    with services.translate(source, ()) as translated:
+        language = translated.language
+        if language.detected:  # a wrong guess at the language would be locked in
+            seems = f"seems to be in {language.detected}{' already' * language.is_target}"
+            raise InvalidRequestError(f"{file.name}: the file {seems}; give --from")
+        for whole in whole_units(translated.chunks):
+            own, terms = whole.unit.place, pair.terms_digest([whole.unit.place.text])
+            target_string = own.target_string(whole, file.target)
+            services.journal.note_target_string(own, file.target, terms, target_string)
+    if pair.review:
+        pair.review.languages = language.code, language.route.target
