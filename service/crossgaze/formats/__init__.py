@@ -1,1 +1,1 @@
-"""Whole files: a filter for each type, and `kinds` to choose one by suffix."""
+"""File formats. Each has a filter, and file_types.py chooses one by a file's suffix."""

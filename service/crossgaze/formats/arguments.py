@@ -1,4 +1,8 @@
-"""Carry a message's format arguments through a translation that may reorder them."""
+"""Carry a message's format arguments through a translation that may reorder them.
+
+The grammars here are exact, each for one programming language, since a wrong argument crashes a
+program. Those in text/preprocess/protected.py only guess what is an argument in prose.
+"""
 
 import itertools
 import re
@@ -10,7 +14,7 @@ from crossgaze.text.document import Argument, Document
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
 
-# Flags of our own, beside gettext's.
+# A flag names a string's syntax, as in gettext. These are for platforms that have no such flag.
 NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
 _DOUBTFUL_PRINTF = "doubtful printf"
 _PRINTF = re.compile(
@@ -24,7 +28,7 @@ _GCC = re.compile(
     r"%%|%<(?:(?!%[<>]).)*+%>|%(?:\d++\$)?[q+#]*+(?:\.(?:\*|\d++))?(?:ll?|w|z)?[A-Za-z'{}]"
 )
 _BRACES = re.compile(r"\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}")
-# An app's strings have no flag, so a format is told by its look, which must be beyond doubt.
+# An app's strings have no flag, so only the unmistakable forms of printf count as arguments.
 _USUAL_PRINTF = re.compile(
     r"""%%|%arg\b|%n|%(?:\d++\$)?(?:\#@\w++@ | [-+0,\#]{0,2}+\d{0,2}+(?:\.(?:\d++|\*))?
     (?:(?:hh?|ll?|[qzt])?[diux]|l?[feg]|t[A-Za-z]|[@sScCXbo]))""",
@@ -36,7 +40,7 @@ _ANY_PRINTF = re.compile(
 _TAKES_TEXT = re.compile(r"%[s@]")
 _ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
 _JAVA = re.compile(r"\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
-# These can number their arguments, as in %2$s.
+# These syntaxes can number their arguments, as in %2$s.
 _NUMBERING = {
     **{
         f"{name}-format": _PRINTF
@@ -60,17 +64,15 @@ _MOST_ARGUMENTS = 1000
 TOO_MANY_ARGUMENTS = f"a string has over {_MOST_ARGUMENTS} format arguments"
 _LITERALS = ("%%", "{{", "}}")
 _NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
-_IN_TURN = re.compile(
-    r"%(?!\(|\d++\$|[mn']|arg\b|<[^%]*+%>)|\{[}:!]"
-)  # takes whichever argument comes next
-
+# An argument without a name or a number, which takes whichever value comes next.
+_IN_TURN = re.compile(r"%(?!\(|\d++\$|[mn']|arg\b|<[^%]*+%>)|\{[}:!]")
 
 # Where each argument starts in a translation, with its index in the source.
 Places = Sequence[tuple[int, int]]
 
 
 def printf_flags(text: str, usual: str) -> tuple[str, ...]:
-    """`usual`, if each per cent sign is a usual part of a format. A doubtful one keeps order."""
+    """Guess a string's flag. It is `usual` if every per cent sign is plainly part of printf."""
     if "%" not in text or _ESCAPED_ADDRESS.search(text):
         return ()
     if "%" not in _USUAL_PRINTF.sub("", text):
@@ -79,7 +81,7 @@ def printf_flags(text: str, usual: str) -> tuple[str, ...]:
 
 
 def has_too_many_arguments(text: str, flags: Collection[str]) -> bool:
-    """Each takes some hundred bytes for as long as its string is being translated."""
+    """Each argument takes some hundred bytes while its string is being translated."""
     may_have = text.count("%") + text.count("{") > _MOST_ARGUMENTS
     return may_have and len(Message(text, flags).arguments) > _MOST_ARGUMENTS
 
@@ -100,7 +102,7 @@ class Message:
 
     @property
     def placeholders(self) -> list[Argument]:
-        """Its arguments, or where no flag declares any, what looks like one."""
+        """The arguments that a flag declares, or without a flag, whatever looks like one."""
         if self._syntax:
             pairs = zip(self._spans, self.arguments, strict=True)
             return [Argument(span, bool(_NUMBER.search(each))) for span, each in pairs]
@@ -108,7 +110,7 @@ class Message:
         return [Argument((start, end), kind == "number") for start, end, kind in found]
 
     def document(self, parse: Callable[[str], Document]) -> Document:
-        # Blanked for the reader, which would take %<PRIu64> or {a_b_} for markup.
+        # Arguments are blanked, since the reader would take %<PRIu64> or {a_b_} for markup.
         blanks = (Edit(start, end, "%".ljust(end - start, "0")) for start, end in self._spans)
         blanked = Mapped.verbatim(self.core).edited(blanks).text
         arguments = self.placeholders if self._syntax else []
@@ -116,7 +118,7 @@ class Message:
         return replace(document, doubles_apostrophes=True) if self._syntax is _JAVA else document
 
     def restored(self, translation: str, places: Places) -> str | None:
-        """As the syntax demands it. None if it is empty, or lacks or repeats an argument."""
+        """The translation in this syntax, or None if it is empty or its arguments are wrong."""
         order = [index for _, index in places]
         if sorted(order) != list(range(len(self.arguments))):
             return None
@@ -157,7 +159,7 @@ class Message:
         return [numbered[at] for at in order]
 
     def _escaped(self, text: str) -> str:
-        """A sign that the model wrote must not start an argument."""
+        """Double each % or brace that the model wrote, so that it starts no argument."""
         if self._syntax in (None, _JAVA, _ANY_PRINTF):
             return text
         signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"

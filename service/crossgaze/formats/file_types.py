@@ -31,6 +31,8 @@ from crossgaze.text.markup import Format
 
 @dataclass(frozen=True)
 class FileKind:
+    """A type of file, with the filter that translates it."""
+
     media_type: str
     filter: type[Filter[Any]] = WholeText
     format: Format = "text"
@@ -105,16 +107,16 @@ _REMEDIES = {
     ".pdf": "translate the document that it was made from, or convert it to .docx first",
     ".mo": "translate its .po file, which msgunfmt can make",
 }
-# Reading these as text or markup does them no harm.
+# For these suffixes the error suggests giving a format, since they are text or markup.
 _PROSE = ".text .log .rst .adoc .asciidoc .mdown .mkd .rmd .qmd .xhtml .shtml .svg .dita .docbook"
 _PDF = b"%PDF-"
 _ROOT_WITHIN = 65536  # bytes
 
 
 def kind_of(name: str, text_format: object = None, content: bytes | None = None) -> FileKind:
-    """A format that is asked for overrides the suffix, but of SubRip, gettext and zipped files.
+    """A file's type. A given format overrides the suffix, except for SubRip, gettext and ZIP.
 
-    Without the `content`, any .xml file is mere XML.
+    Android's and XLIFF's .xml files are recognized only if the `content` is given.
     """
     suffix = PurePosixPath(name).suffix.lower()
     if content and content.startswith(_PDF):
@@ -134,7 +136,7 @@ def kind_of(name: str, text_format: object = None, content: bytes | None = None)
 
 
 def overridden_kind(name: str, text_format: object, content: bytes) -> bool:
-    """Whether the format has a file with a syntax of its own read as mere text or markup."""
+    """Whether the given format makes a structured file be read as plain text or markup."""
     if not text_format or PurePosixPath(name).suffix.lower() not in KINDS:
         return False
     return kind_of(name, text_format).is_one_text and not kind_of(name, None, content).is_one_text

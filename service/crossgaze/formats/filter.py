@@ -25,7 +25,7 @@ _WARNINGS_LISTED, _CHARACTERS_LISTED = 100_000, 15_000_000
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file, and what the caller says about it."""
+    """A file to translate, with the caller's options for it."""
 
     name: str
     content: bytes = field(repr=False)
@@ -43,22 +43,22 @@ class SourceFile:
 
 @dataclass
 class Report:
-    """A file's warnings. All are counted, though a hopeless file's are too many to list.
+    """The warnings about a file. All are counted, but only a limited number are listed.
 
-    A `review` gets them too, and the file's sentences.
+    If there is a `review`, it is given the warnings too, and the file's sentences.
     """
 
     review: Review | None = None
     warnings: list[LineWarning] = field(default_factory=list)
     count: int = 0
     _listed: int = 0  # characters
-    _taken: int = 0  # characters of the translation of the unit in hand
+    _taken: int = 0  # characters of the current unit's translation so far
 
     def warn(self, line: int, code: str, message: str) -> None:
         self.warn_at("", code, message, line)
 
     def warn_at(self, place: str, code: str, message: str, line: int = 0) -> None:
-        """`place` is such as "slide 3". A zipped document has no lines."""
+        """Warn about a `place` such as "slide 3", for a document that has no lines."""
         self._list(Where(place, line), code, message)
         if self.review:
             self.review.add(Where(place, line), Excerpt(warnings=((code, message),)))
@@ -66,7 +66,7 @@ class Report:
     def take(
         self, chunk: TranslatedChunk[Any], locate: Callable[[int], Where], readable: Readable = str
     ) -> None:
-        """Each of a unit's stretches in turn. `locate` is given a position in its source."""
+        """Report a unit's next chunk. `locate` is given a position in the unit's source."""
         for each in chunk.warnings:
             self._list(locate(each.source_span[0]), each.code, each.message)
         if self.review:
@@ -77,7 +77,7 @@ class Report:
         self._taken = 0 if chunk.is_last else self._taken + len(chunk.text)
 
     def take_entry(self, where: Where, qa_notes: QaNotes, *, is_named: bool = True) -> None:
-        """A reviewer needs no name for an entry whose key is its source."""
+        """Report a catalog's entry. One whose key is its source text is not `is_named`."""
         for warning in qa_notes.warnings:
             self._list(where, *warning)
         if self.review:
@@ -104,11 +104,11 @@ class SourceUnits(Generic[Place]):
 
 
 class Filter(ABC, Generic[Place]):
-    """It refuses a faulty file on construction, and holds little more than the file's text."""
+    """The reader and writer of one file. Its constructor refuses a faulty file."""
 
     subject: ClassVar[str] = "file"  # what a warning calls the whole
     refuses: ClassVar[Mapping[str, str]] = {}  # options that cannot apply, each with the reason
-    takes: ClassVar[Collection[str]] = ()  # those of the options that only some filters have
+    takes: ClassVar[Collection[str]] = ()  # its options among file_types.FOR_SOME_FILES
     language: str | None = None  # that the file says it is in
     encoding: str  # that the file was read in
     is_markup: bool  # its units may have inline tags
@@ -118,7 +118,7 @@ class Filter(ABC, Generic[Place]):
 
     @abstractmethod
     def units(self) -> Iterator[Unit[Place]]:
-        """In the file's order, read as they are asked for, from the start at each call."""
+        """The units in the file's order. Each call reads them lazily from the start."""
 
     def source_units(self) -> SourceUnits[Place]:
         def untranslated() -> Iterator[Unit[Place]]:
@@ -129,7 +129,7 @@ class Filter(ABC, Generic[Place]):
         )
 
     def sample(self) -> Iterator[Document]:
-        """What its language is detected from."""
+        """The texts from which the file's language is detected."""
         return (unit.document for unit in self.units() if unit.translation is None)
 
     @abstractmethod
@@ -155,7 +155,7 @@ def in_utf8(
 
 
 def first_line_end(text: str) -> str:
-    """Which new lines are given too."""
+    """The kind of line end that the text has first. New lines are given the same."""
     # A search by pattern would hold up all other threads on a file of one line.
     start = min((at for at in map(text.find, "\r\n") if at >= 0), default=0)
     found = re.match(r"\r{0,2}\n|\r", text[start : start + 3])

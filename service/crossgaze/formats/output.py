@@ -10,7 +10,7 @@ from crossgaze_base.atomic import replacing
 
 
 def check_writable(path: Path) -> None:
-    """Fail before the work, and without touching the file."""
+    """Fail before any work is done if the file cannot be written. It is not touched."""
     try:
         if path.is_dir():
             raise CrossgazeError(f"cannot write {path}: it is a folder")
@@ -23,7 +23,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_output(path: Path | None, others: Iterable[object], what: str = "the output") -> None:
-    """`others` are what the same command reads or writes. Those that are paths count."""
+    """Refuse a path that is not writable, or that is among the command's `others` files."""
     if path is None:
         return
     check_writable(path)
@@ -33,7 +33,7 @@ def check_output(path: Path | None, others: Iterable[object], what: str = "the o
 
 
 def identity(path: Path) -> object:
-    """Equal for two names of one file, as a link or a disk that ignores case gives it."""
+    """A value that is equal for all names of one file, such as links to it."""
     try:
         status = path.stat()
     except OSError:
@@ -42,7 +42,7 @@ def identity(path: Path) -> object:
 
 
 def write_file(path: Path, content: bytes, *, sole_writer: bool = False) -> None:
-    """It is replaced whole or not at all."""
+    """Replace the file whole or not at all."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             path.write_bytes(content)

@@ -1,4 +1,7 @@
-"""For each plural form of the target, a message and a number that make a model write that form."""
+"""Choose what a model is shown for each plural form of the target language.
+
+Each form gets the source's singular or plural, with a number that calls for that form.
+"""
 
 import re
 from collections.abc import Collection

@@ -42,7 +42,7 @@ class WholeText(Filter[None]):
 
 
 class LineCounter:
-    """Gives positions in a text their lines. It counts from the last that was asked for."""
+    """A finder of the line at a position in a text. It counts on from the last position."""
 
     def __init__(self, text: str) -> None:
         self._text, self._position, self._line = text, 0, 1

@@ -69,7 +69,7 @@ class _Compiled:
         return self._terminated(self._bytes(start, length + 1))
 
     def _system_string(self, pointer: int, names: int, name_count: int) -> bytes:
-        """Stretches of text, each followed by a name such as PRIu64, spelt as in a PO file."""
+        """A string that is stored in pieces between names such as PRIu64, in PO's spelling."""
         (at,) = self._numbers(pointer, 1)
         (start,) = self._numbers(at, 1)
         string = bytearray()

@@ -26,12 +26,12 @@ _TO_ESCAPE = re.compile(
 )
 _SPACES_THAT_COLLAPSE = re.compile(r"^ | \Z|(?<= ) ")
 _REFERENCE = re.compile(r"\s*+(?:[@?][*+]?[\w.:/]++)\s*+")
-_SOFT_SPACE = "\ud800"  # which no text holds
+_SOFT_SPACE = "\ud800"  # marks white space that collapses; no text holds this character
 
 
 @dataclass(frozen=True)
 class _Android(Numbering):
-    """The text that is translated has tags as they were written, and no escapes."""
+    """The dialect of Android. A source string has its tags as written, and no escapes."""
 
     markup: tuple[str, ...] = ()  # any other tag was escaped HTML, and is escaped again
     in_cdata: bool = False
@@ -58,7 +58,7 @@ class _Android(Numbering):
 
 @dataclass(slots=True)
 class _String(Value):
-    """Its text is the element's content, as it is written."""
+    """The value of a <string> or an <item>. Its `text` is the content as it is written."""
 
     node: Node | None = None
 
@@ -105,7 +105,7 @@ class _String(Value):
 
 
 def android_source_string(value: str) -> str:
-    """A value as it is written, without its escapes."""
+    """The text of a value, with its escapes and quotes undone."""
     return _String((0, 0), value).source_string(Dialect()).text
 
 
@@ -140,7 +140,7 @@ def _resource(node: Node, file: TextFile, first_item: int, *, is_source: bool) -
         member = member_of(node, key).adopt(items, file, node.inner_start)
     else:
         return member_of(node, f"{kind}/{name}", "private")
-    # Android falls back on the default language's, and its lint refuses a second copy.
+    # Android falls back on the default language's value, and its lint refuses a copy.
     has_text = any(each.role == "text" for each in member.children or [member] if each.value)
     if _is_fixed(node) or (is_source and not has_text):
         member.role = "private"

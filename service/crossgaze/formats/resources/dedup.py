@@ -12,12 +12,12 @@ from crossgaze.formats.resources.strings import SourceString
 
 T = TypeVar("T")
 
-# In bytes. A rendering takes the most where each few characters are a sentence.
+# In bytes. The estimate is for the worst case, in which every few characters are a sentence.
 _ROOM, _FOR_EACH, _FOR_A_CHARACTER = 50_000_000, 1000, 100
 
 
 def repeated(hashes: "array[int]") -> "array[int]":
-    """In order. It sorts `hashes`."""
+    """The hashes that occur more than once, in order. `hashes` is sorted in place."""
     ordered = np.frombuffer(hashes, np.int64)
     ordered.sort()
     is_second = ordered[1:] == ordered[:-1]
@@ -26,10 +26,10 @@ def repeated(hashes: "array[int]") -> "array[int]":
 
 
 class Recent(Generic[T]):
-    """What was made of the repeated wordings that came last.
+    """A cache of what was made of the repeated strings that were used most recently.
 
-    What it forgets depends on the wordings alone, so a file's reader and its writer agree on which
-    are new.
+    What it evicts depends on the strings alone, so a file's reader and its writer, which each have
+    such a cache, agree on which strings are new.
     """
 
     def __init__(self, repeated_hashes: "array[int]") -> None:
@@ -51,7 +51,5 @@ class Recent(Generic[T]):
         return made
 
 
-def _size(source_string: SourceString) -> int:
-    return _FOR_EACH + _FOR_A_CHARACTER * max(
-        len(source_string.text), len(source_string.original or "")
-    )
+def _size(string: SourceString) -> int:
+    return _FOR_EACH + _FOR_A_CHARACTER * max(len(string.text), len(string.original or ""))

@@ -1,4 +1,4 @@
-"""The line and the column of a position, without a record for each of a file's lines."""
+"""Find the line and the column of a position, without keeping a record of every line."""
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze_base.textfile import count_line_ends
@@ -16,7 +16,7 @@ class LineIndex:
             self._marks.append((at, self._line(at, -1), self._line_start(at, -1)))
 
     def line(self, position: int) -> int:
-        """From 1."""
+        """Lines count from 1, and columns from 0."""
         at = self._outside_line_end(position)
         return self._line(at, at // _STEP)
 
@@ -34,7 +34,7 @@ class LineIndex:
         return last + 1 or line_start
 
     def _outside_line_end(self, position: int) -> int:
-        """The start of the CRLF or CR CR LF that it lies within, if it does."""
+        """The position, moved back to the start of any CRLF or CR CR LF that it lies within."""
         text, at = self._text, max(min(position, len(self._text) - 1), 0)
         if at > 1 and text.startswith("\r\r\n", at - 2):
             return at - 2

@@ -1,4 +1,4 @@
-"""A file of strings under keys, as `translate` and `sync` both see it."""
+"""The interface of a resource file, which holds strings under keys, for `translate` and `sync`."""
 
 import codecs
 import io
@@ -22,10 +22,10 @@ from crossgaze_base.textfile import Decoded, UnreadableFileError, unreadable
 Key = tuple[str, ...]  # from the outermost container inwards
 Texts = tuple[str, ...]  # one string, or the plural forms where a format keeps those together
 Values = Mapping[Key, Texts]
-Remarks = Mapping[Key, Sequence[str]]  # lines for a reviewer, in the place of our earlier ones
+Remarks = Mapping[Key, Sequence[str]]  # lines for a reviewer, which replace our earlier ones
 
 REPEAT = "\0"  # before the number that tells a repeated key from its last occurrence
-# In the key of a translated item that the source lacks: one that a person added, or one that goes.
+# These mark the key of a translated item that the source lacks: a person added it, or it is to go.
 ADDED, REMOVED = f"{REPEAT}+", f"{REPEAT}-"
 _LONGEST_LABEL = 200
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,35 +33,33 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """Something that the translated file must hold."""
+    """A string or a plural of the source file, which the translated file must have too."""
 
     line: int
     source: Texts
-    source_strings: tuple[
-        SourceString, ...
-    ]  # none, if the source is copied: a number or a reference
-    translation: Texts | None = None  # that the source file has for it
+    source_strings: tuple[SourceString, ...]  # none if it is copied, as a number or a reference is
+    translation: Texts | None = None  # if the source file is bilingual, and has one
     is_item: bool = False  # its key is only its place in a list
-    forms: Texts = ()  # the wordings of all the source's forms, if it is a plural or a form of one
+    forms: Texts = ()  # the texts of all the source's forms, if it is a plural or a form of one
     comments: Texts = ()  # a translated file gets a copy of them
 
 
 class ExistingTranslation(NamedTuple):
-    """Something that an existing translated file holds."""
+    """The value that a translated file already has under a key."""
 
     texts: Texts
     is_copied: bool = False
-    is_form: bool = False  # of a plural that the source has
+    is_form: bool = False  # it is a form of a plural that the source has
     is_approved: bool = False  # the file says so, in a format that has a state for it
-    needs_review: bool = False  # likewise
+    needs_review: bool = False  # the file says so, in the same way
     is_guess: bool = False  # fuzzy, and not by us: msgmerge may have taken it from another message
     is_misplaced: bool = False  # it cannot stay where it is, even if the source never had its key
     is_dormant: bool = False  # the file keeps it, though its string is no longer to be translated
     comments: Texts = ()  # as they are written, without ours
     canonical: Texts = ()  # its texts, if a tool could spell them in another way
     categories: Texts = ()  # of its texts, if it is a plural in a format that names them
-    source: Texts = ()  # what a bilingual file says it translates, unless that is the entry's
-    worded: Texts = ()  # its texts as a wording has them, if the format spells them otherwise
+    source: Texts = ()  # the source beside it in a bilingual file, if it differs from the entry's
+    worded: Texts = ()  # its texts without escapes, as a SourceString has them
 
 
 class Clash(NamedTuple):
@@ -72,6 +70,8 @@ class Clash(NamedTuple):
 
 
 class Item(NamedTuple):
+    """An item of a list, or a row of a table."""
+
     key: str
     texts: dict[Key, Texts]  # by their keys within the item
 
@@ -83,32 +83,32 @@ class ItemLists(NamedTuple):
     sources: list[Item]
     held: list[Item]
     id_keys: tuple[Key, ...]  # within an item, of the values that identify it
-    known: dict[int, int]  # by those, from a held item's index to its source's
+    known: dict[int, int]  # from a held item's index to the source's with the same ids
 
 
 class ItemKeys(NamedTuple):
     keys: list[str]  # for each held item, its source's key, or one with ADDED or REMOVED
-    follows_source: bool = False  # in its order
+    follows_source: bool = False  # the items are to take the source's order
 
 
-# With None, items are paired by their places.
+# It tells which source item each translated item belongs to. None pairs them by their places.
 ItemPairing = Callable[[ItemLists], ItemKeys | None]
 
 
 @dataclass
 class Changes:
-    """To a translated file."""
+    """What `sync` changes in a translated file."""
 
     values: dict[Key, Texts] = field(default_factory=dict)
     gone: set[Key] = field(default_factory=set)
     omitted: set[Key] = field(default_factory=set)  # entries that are not to be added
     approved: set[Key] = field(default_factory=set)  # values that are not marked for review
-    comments: dict[Key, Texts] = field(default_factory=dict)  # a person's, that come with a value
+    comments: dict[Key, Texts] = field(default_factory=dict)  # a person's, which move with a value
     remarks: dict[Key, Sequence[str]] = field(default_factory=dict)
 
 
 class Part(NamedTuple):
-    """A stretch of a source file that can be translated alone."""
+    """A span of a source file that can be translated alone."""
 
     span: Span
     entries: Mapping[Key, Entry]
@@ -119,7 +119,7 @@ PartReader = Callable[[], Part]
 
 
 def label(key: Key) -> str:
-    """For a message. Only the end of a long one is read, since many may share its start."""
+    """A key as a warning shows it. Of a long key only the end is shown, where keys differ."""
     parts, size = list[str](), 0
     for part in filter(None, reversed(key)):
         end = part.find(REPEAT, max(len(part) - _LONGEST_LABEL, 0))
@@ -131,12 +131,12 @@ def label(key: Key) -> str:
 
 
 def with_joined_surrogates(text: str) -> str:
-    """Escapes spell a character beyond U+FFFF in two halves."""
+    """Join the two halves in which \\u escapes spell a character beyond U+FFFF."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 class TextFile:
-    """A resource file's text, and the way back to bytes."""
+    """A resource file's decoded text, with what is needed to encode a new text in the same way."""
 
     def __init__(self, file: SourceFile, decoded: Decoded) -> None:
         self._file, self.name, self.content = file, file.name, file.content
@@ -186,14 +186,16 @@ class TextFile:
 
 
 class Resource(ABC):
-    """A source file for one target language, beside that language's file if there is one."""
+    """A source file that is read for one target language, with any existing translated file.
+
+    `entries` has the source's strings, and `held` has what the translated file holds, by key.
+    """
 
     declaration: ClassVar[re.Pattern[str] | None] = None  # of its character set
-    takes: ClassVar[Collection[str]] = ()  # as a filter does
-    is_bilingual: ClassVar[bool] = False  # so a source file can be its own translation
-
-    has_fixed_forms: ClassVar[bool] = False  # a translation has one text for each wording
-    syntax: ClassVar[str] = "plain"  # values pass unchanged between formats with the same
+    takes: ClassVar[Collection[str]] = ()  # the options that it takes, as in `Filter.takes`
+    is_bilingual: ClassVar[bool] = False  # a source file can be its own translation
+    has_fixed_forms: ClassVar[bool] = False  # a translation has one text for each source string
+    syntax: ClassVar[str] = "plain"  # values can be copied between formats of the same syntax
 
     def __init__(
         self,
@@ -203,7 +205,7 @@ class Resource(ABC):
         *,
         in_parts: bool = False,
     ) -> None:
-        """One that is `in_parts` has no entries of its own, and is read with `parts`."""
+        """With `in_parts`, `entries` stays empty, and the file is read through `parts`."""
         self._pair_items, self._is_in_parts = pair_items, in_parts
         self.file, self.source = file, TextFile(file, self._decoded(file))
         if self.source.is_blank:
@@ -214,23 +216,21 @@ class Resource(ABC):
         self.entries: dict[Key, Entry] = {}
         self.held: dict[Key, ExistingTranslation] = {}
         self.clashes: dict[Key, Clash] = {}
-        self.discarded: dict[
-            Key, ExistingTranslation
-        ] = {}  # old translations that any change to the file drops
+        self.discarded: dict[Key, ExistingTranslation] = {}  # obsolete ones, which a write drops
         self.is_reordered = False  # some list's items are to change their places
         self._item_keys: dict[Key, list[str]] = {}  # of each list, as it was last written
         if not in_parts:
             self._read()
 
     def parts(self) -> Iterator[PartReader]:
-        """Of the source, in order. What lies between them is not translated."""
+        """A reader for each part of the source, in order. The text between parts is copied."""
         if len(self.source.text) > limits.PART:
             return self._in_parts()
         whole = self._whole()
         return iter([lambda: whole])
 
     def encoded(self, texts: Iterable[str]) -> bytes:
-        """The source file's bytes, were this its text."""
+        """Encode a text in the way that the source file is encoded."""
         return self._encoded(self.source, texts)
 
     def synced(self, changes: Changes) -> bytes:
@@ -240,7 +240,7 @@ class Resource(ABC):
         return base.content if text == base.text else self._encoded(base, [text])
 
     def read_back(self, written: SourceFile) -> "Resource":
-        """What `synced` gave, with each item under the key that it had here."""
+        """Read the file that `synced` gave, with each list item under the key that it has here."""
 
         def as_written(lists: ItemLists) -> ItemKeys | None:
             keys = self._item_keys.get(lists.key)
@@ -249,7 +249,7 @@ class Resource(ABC):
         return type(self)(self.file, written, as_written)
 
     def written_key(self, key: Key) -> Key:
-        """A person's own item is named after the one that it follows in what `synced` gave."""
+        """The key after `synced`. An item that a person added is named after the one before it."""
         at = next((at for at, part in enumerate(key) if ADDED in part), None)
         if at is None or key[at] not in (keys := self._item_keys.get(key[:at], [])):
             return key
@@ -263,7 +263,7 @@ class Resource(ABC):
         return None
 
     def canonical(self, value: str) -> str:
-        """The same, however a tool spells or wraps it."""
+        """A form of the value that is the same however a tool spells or wraps it."""
         return value
 
     def check_target(self) -> None:  # noqa: B027
@@ -277,7 +277,7 @@ class Resource(ABC):
     def _written(self, changes: Changes) -> str: ...
 
     def _in_parts(self) -> Iterator[PartReader]:
-        """A format that cannot be cut is held whole."""
+        """Cut a long file into parts. By default it is a single part."""
         return iter([self._whole])
 
     def _whole(self) -> Part:
@@ -289,7 +289,7 @@ class Resource(ABC):
         return self._written(Changes({**values}))
 
     def _annotated(self, text: str, changes: Changes) -> str:
-        """With the remarks. Only the formats that translators work in have a place for them."""
+        """Add the remarks to the text. Only PO and XLIFF have a place for them."""
         return text
 
     def _decoded(self, file: SourceFile) -> Decoded:

@@ -31,10 +31,14 @@ _SOURCE_KEPT = "the translation is empty, is broken or lacks an argument, so the
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a platform's strings are written. This one suits those whose platform is not known."""
+    """How a platform writes arguments and markup in strings. This base is for an unknown one.
+
+    A `sync` journal hashes the name and the fields of each dialect's class. If one is renamed, an
+    interrupted run translates its strings again.
+    """
 
     def flags(self, text: str) -> tuple[str, ...]:
-        """Those that declare its arguments. A choice repeats them, so they cannot be counted."""
+        """The flags that declare a text's arguments. An ICU choice repeats them, so it has none."""
         return () if CHOICE.search(text) else printf_flags(text, self.printf)
 
     @property
@@ -49,7 +53,7 @@ class Dialect:
         return replace(read_string(text, text_format, target), doubles_apostrophes=doubles)
 
     def written(self, translation: str, source: str) -> str:
-        """As a value of the file."""
+        """A translation as the file's value must have it."""
         if _QUOTING_APOSTROPHE.search(source):
             return translation
         return _QUOTING_APOSTROPHE.sub("’", translation)
@@ -57,7 +61,7 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Numbering(Dialect):
-    """For platforms whose arguments can be numbered, and whose apostrophes are only that."""
+    """The dialect of platforms that can number arguments, and where apostrophes quote nothing."""
 
     @property
     def printf(self) -> str:
@@ -71,13 +75,15 @@ class Numbering(Dialect):
 
 
 class TargetString(NamedTuple):
+    """The translation of a SourceString, as it is written to the file."""
+
     text: str
     qa_notes: QaNotes = QaNotes()
 
 
 @dataclass(frozen=True)
 class SourceString:
-    """Equal ones have one translation."""
+    """A string to translate. Equal strings are translated once, and share the translation."""
 
     text: str
     dialect: Dialect
@@ -118,11 +124,9 @@ class SourceString:
 def source_strings_for_forms(
     singular: SourceString, plural: SourceString, plurals: Plurals
 ) -> list[SourceString]:
-    """One for each of the target's forms."""
-    source_strings = []
-    for text, number in forms_of(
-        singular.text, plural.text, plural.dialect.flags(plural.text), plurals
-    ):
+    """The string to translate for each plural form of the target language."""
+    source_strings, flags = [], plural.dialect.flags(plural.text)
+    for text, number in forms_of(singular.text, plural.text, flags, plurals):
         own = plural if text == plural.text else singular
         original = own.original if text == own.text else None
         source_strings.append(SourceString(text, own.dialect, original, number))
@@ -132,7 +136,7 @@ def source_strings_for_forms(
 def source_strings_by_category(
     given: Mapping[str, SourceString], source: str, target: str, *, ordinal: bool = False
 ) -> dict[str, SourceString]:
-    """From the source's CLDR categories, which include `other`, to the target's.
+    """The string to translate for each CLDR category of the target. `given` includes `other`.
 
     `zero` stays in any language, since most platforms take it for exactly none.
     """

@@ -1,1 +1,1 @@
-"""Files of texts with their translations: TMX, XLIFF, gettext catalogs and tables."""
+"""Read translation memories from files: TMX, XLIFF, gettext catalogs, CSV and TSV."""

@@ -1,4 +1,4 @@
-"""The finished translations of a gettext catalog."""
+"""Read a PO or MO file as a translation memory. Only its finished translations count."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,9 @@ from crossgaze.formats.po.parser import Entry, entries_in
 from crossgaze.formats.streaming import stream_lines
 from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
-    Found,
     Languages,
-    Record,
+    TmUnit,
+    UnitOrReason,
     stated_language,
 )
 from crossgaze.text.language.plurals import USUAL_COUNT, parse_plurals, usual_plurals
@@ -22,15 +22,15 @@ _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "shaw": "
 _LOCALE = re.compile(r"(?P<language>[^_.@]*+)(?P<region>[^.@]*+)[^@]*+@?(?P<modifier>.*)", re.S)
 
 
-def read_po(path: Path) -> Iterator[Found]:
-    return _records(path, entries_in(stream_lines(path, charsets.PO), str(path)))
+def read_po(path: Path) -> Iterator[UnitOrReason]:
+    return _tm_units(path, entries_in(stream_lines(path, charsets.PO), str(path)))
 
 
-def read_mo(path: Path) -> Iterator[Found]:
-    return _records(path, compiled_entries(path))
+def read_mo(path: Path) -> Iterator[UnitOrReason]:
+    return _tm_units(path, compiled_entries(path))
 
 
-def _records(path: Path, entries: Iterable[Entry]) -> Iterator[Found]:
+def _tm_units(path: Path, entries: Iterable[Entry]) -> Iterator[UnitOrReason]:
     languages, forms = _settings(path, "")
     for entry in entries:
         if entry.is_header:
@@ -42,7 +42,7 @@ def _records(path: Path, entries: Iterable[Entry]) -> Iterator[Found]:
             for source, keyword in zip(entry.sources, keywords, strict=False):
                 target = entry.strings.get(keyword, "")
                 if source.strip() and target.strip():
-                    yield Record(languages, (source, target), entry.line, is_reversible=False)
+                    yield TmUnit(languages, (source, target), entry.line, is_reversible=False)
                 else:
                     yield UNTRANSLATED
 
@@ -61,7 +61,7 @@ def _settings(path: Path, header: str) -> tuple[Languages, list[str]]:
 
 
 def _language(locale: str) -> str | None:
-    """Of a name such as de_DE.UTF-8 or sr@latin."""
+    """The language code for a locale such as de_DE.UTF-8 or sr@latin."""
     match = _LOCALE.fullmatch(locale)
     assert match  # each part may be empty
     script = _SCRIPTS.get(match["modifier"].lower())

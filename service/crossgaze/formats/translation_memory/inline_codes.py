@@ -1,4 +1,4 @@
-"""Write the inline codes of TMX and XLIFF as text: as they really are, or else as neutral tags."""
+"""Turn the inline codes of TMX and XLIFF into text: the original markup, or else numbered tags."""
 
 import re
 from collections import defaultdict, deque
@@ -22,11 +22,11 @@ _LONGEST_CODE = 10_000
 
 @dataclass(eq=False, slots=True)
 class Code:
-    """A code that stands alone, or one that opens a stretch of text."""
+    """An inline code as a memory file has it. It stands alone, or starts a pair."""
 
     key: str  # the same in each language; empty if the file gives none
     native: str  # what it stands for, if the file says
-    pairing: str = ""  # the same in its end
+    pairing: str = ""  # an id that its end has too
     end: str | None = None  # what its end stands for, if it has one
 
 
@@ -37,8 +37,8 @@ class End(NamedTuple):
 Content = str | list[str | Code | End]
 
 
-class Parts:
-    """Collects a segment's text and codes in their order."""
+class SegmentBuilder:
+    """A collector of a segment's text and codes, in their order."""
 
     def __init__(self) -> None:
         self._parts: list[str | Code | End] = []
@@ -63,7 +63,7 @@ class Parts:
         self._parts.append(End(code))
 
     def content(self) -> Content:
-        """Empty if it is only white space."""
+        """The segment's content, which is empty if it is only white space."""
         texts = [each for each in self._parts if isinstance(each, str)]
         if len(texts) < len(self._parts):
             return self._parts
@@ -71,13 +71,13 @@ class Parts:
         return "" if text.isspace() else text
 
 
-def is_real(native: str) -> bool:
-    """Whether it is made of a document's own tags and of format placeholders."""
-    return 0 < len(native) <= _LONGEST_CODE and _is_real(native)
+def is_original_markup(native: str) -> bool:
+    """Whether a code's content is only a document's own tags and format placeholders."""
+    return 0 < len(native) <= _LONGEST_CODE and _is_original_markup(native)
 
 
 @lru_cache(maxsize=1024)
-def _is_real(native: str) -> bool:
+def _is_original_markup(native: str) -> bool:
     if native.isspace() or any(map(_TOOLS_TAG.fullmatch, _TAG.findall(native))):
         return False
     rest = _TAG.sub(" ", native)
@@ -88,19 +88,19 @@ def _is_real(native: str) -> bool:
 
 
 def as_texts(source: Content, target: Content) -> tuple[str, str]:
-    """Codes that correspond get one number."""
+    """Both sides as text. Codes that correspond are spelt alike on both."""
     if isinstance(source, str) and isinstance(target, str):
         return source, target
     originals, translated = _codes(source), _codes(target)
     numbers = count(1)
-    spellings = {code: _own(code) or _neutral(code, next(numbers)) for code in originals}
+    spellings = {code: _original(code) or _numbered(code, next(numbers)) for code in originals}
     partners = _partners(originals, translated)
     for code in translated:
         partner = partners.get(code)
-        if partner and not (_own(partner) and _own(code)):
+        if partner and not (_original(partner) and _original(code)):
             spellings[code] = spellings[partner]
         else:
-            spellings[code] = _own(code) or _neutral(code, next(numbers))
+            spellings[code] = _original(code) or _numbered(code, next(numbers))
 
     def spelt(content: Content) -> Iterator[str]:
         for part in [content] if isinstance(content, str) else content:
@@ -116,12 +116,14 @@ def _codes(content: Content) -> list[Code]:
     return [] if isinstance(content, str) else [each for each in content if isinstance(each, Code)]
 
 
-def _own(code: Code) -> tuple[str, str] | None:
-    is_usable = is_real(code.native) and (code.end is None or is_real(code.end))
+def _original(code: Code) -> tuple[str, str] | None:
+    is_usable = is_original_markup(code.native) and (
+        code.end is None or is_original_markup(code.end)
+    )
     return (code.native, code.end or "") if is_usable else None
 
 
-def _neutral(code: Code, number: int) -> tuple[str, str]:
+def _numbered(code: Code, number: int) -> tuple[str, str]:
     return (f"<x{number}/>", "") if code.end is None else (f"<g{number}>", f"</g{number}>")
 
 
@@ -130,12 +132,12 @@ _LIKENESSES: list[Callable[[Code], str | None]] = [
     lambda code: code.key or None,
     lambda code: code.native if code.native not in ("", "{}") else None,
     lambda code: code.pairing or None,
-    lambda code: None if is_real(code.native) else "",
+    lambda code: None if is_original_markup(code.native) else "",
 ]
 
 
 def _partners(originals: list[Code], translated: list[Code]) -> dict[Code, Code]:
-    """For each of the target's codes, the source's."""
+    """The source's code that corresponds to each of the target's, where there is one."""
     partners: dict[Code, Code] = {}
     for likeness in _LIKENESSES:
         if len(partners) == len(translated):

@@ -37,7 +37,7 @@ class MemoryFile:
 def pair_memories(
     files: Iterable[MemoryFile], served: Sequence[tuple[str, str]]
 ) -> list[PairMemory]:
-    """In the files' order, each indexed for those of its two directions that are served."""
+    """The files' memories in order, each indexed in whichever directions a model serves."""
     return [pair_memory for file in files for pair_memory in _memories(file, served)]
 
 
@@ -48,7 +48,7 @@ def _memories(file: MemoryFile, served: Sequence[tuple[str, str]]) -> list[PairM
         fitting = fitting or [(b, a) for a, b in served if serves(stated, (b, a))]
         if not fitting:
             continue
-        languages = _settled(stated, texts, fitting)
+        languages = _file_languages(stated, texts, fitting)
         for is_turned, own in enumerate([languages, languages[::-1]]):
             if any(serves(own, pair) for pair in served):
                 memories.append(PairMemory(own, TmIndex(texts, is_reversed=bool(is_turned))))
@@ -60,10 +60,10 @@ def _memories(file: MemoryFile, served: Sequence[tuple[str, str]]) -> list[PairM
     return memories
 
 
-def _settled(
+def _file_languages(
     stated: Languages, texts: PairBuffer, pairs: Sequence[tuple[str, str]]
 ) -> tuple[str, str]:
-    """What a file does not say is told from its words, among the pairs that may be meant."""
+    """The file's languages. Any that it does not state is detected, among those of `pairs`."""
     target = stated[1] or _likeliest(texts, 1, [each for _, each in pairs])
     sources = [source for source, each in pairs if fit(target, each)]
     return stated[0] or _likeliest(texts, 0, sources), target

@@ -1,4 +1,4 @@
-"""A text with its translation, and what the formats' readers give towards one."""
+"""The types that the readers of memory files give."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,14 +13,16 @@ UNTRANSLATED = "untranslated"
 
 
 class Pair(NamedTuple):
+    """A text with its translation into one language."""
+
     source: str
     target: str
     languages: Languages  # as the file states them; None where it does not say
     line: int  # from 1; 0 in an MO file
 
 
-class Record(NamedTuple):
-    """One text of a file in its languages. The file's source comes first."""
+class TmUnit(NamedTuple):
+    """A translation unit: one text in all its languages. The file's source comes first."""
 
     languages: tuple[str | None, ...]
     contents: Sequence[Content]  # empty where there is only white space
@@ -28,8 +30,8 @@ class Record(NamedTuple):
     is_reversible: bool = True
 
 
-# Records, and for each entry that gives none, a few words that say why, such as "fuzzy".
-Found = Record | str
+# A reader gives a unit, or else a few words that say why it skipped one, such as "fuzzy".
+UnitOrReason = TmUnit | str
 
 
 @lru_cache(maxsize=1024)

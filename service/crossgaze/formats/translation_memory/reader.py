@@ -1,4 +1,4 @@
-"""Read the pairs of a translation memory, a catalog or a table, in the direction that is wanted."""
+"""Choose a memory file's reader by its suffix, and give its pairs in the wanted direction."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,10 +11,10 @@ from crossgaze.formats.translation_memory.gettext import read_mo, read_po
 from crossgaze.formats.translation_memory.inline_codes import as_texts
 from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
-    Found,
     Languages,
     Pair,
-    Record,
+    TmUnit,
+    UnitOrReason,
 )
 from crossgaze.formats.translation_memory.tables import read_csv, read_tsv
 from crossgaze.formats.translation_memory.tmx import read_tmx
@@ -25,7 +25,7 @@ from crossgaze_base.textfile import UnreadableFileError, unreadable
 
 __all__ = ["SUFFIXES", "OtherLanguagesError", "Pair", "read_pairs"]
 
-_READERS: dict[str, Callable[[Path], Iterator[Found]]] = {
+_READERS: dict[str, Callable[[Path], Iterator[UnitOrReason]]] = {
     ".tmx": read_tmx,
     **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff"), read_xliff),
     ".po": read_po,
@@ -42,13 +42,13 @@ class OtherLanguagesError(UnreadableFileError):
 
 
 class _Direction(NamedTuple):
-    source: int  # among a record's languages
+    source: int  # an index into a unit's languages
     target: int
     languages: Languages
 
 
 def read_pairs(path: Path, source: str | None = None, target: str | None = None) -> Iterator[Pair]:
-    """Without languages, from the file's source language into each of its others."""
+    """If no languages are given, pairs go from the file's source into each of its others."""
     wanted = _standard(source), _standard(target)
     skipped, others, has_pairs = Counter[str](), dict[Languages, None](), False
     for found in _read(path):
@@ -68,13 +68,13 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
     if has_pairs:
         return
     if others:
-        listed = _listed([_spoken(each) for each in others])
-        raise OtherLanguagesError(f"{path}: has no translation {_spoken(wanted)}, only {listed}")
+        listed = _listed([_described(each) for each in others])
+        raise OtherLanguagesError(f"{path}: has no translation {_described(wanted)}, only {listed}")
     causes = _listed([f"{count} {cause}" for cause, count in skipped.most_common()])
     raise unreadable(path, 0, f"holds no usable translation ({causes or 'it has no entries'})")
 
 
-def _read(path: Path) -> Iterator[Found]:
+def _read(path: Path) -> Iterator[UnitOrReason]:
     if path.is_dir():
         raise unreadable(path, 0, "is a folder; name a file in it")
     if not (read := _READERS.get(path.suffix.lower())):
@@ -89,9 +89,9 @@ def _standard(code: str | None) -> str | None:
     return code and (standard_code(code) or code)
 
 
-def _usable(record: Record, wanted: Languages) -> list[_Direction]:
-    directions = _directions(record.languages, wanted, record.is_reversible)
-    contents = record.contents
+def _usable(unit: TmUnit, wanted: Languages) -> list[_Direction]:
+    directions = _directions(unit.languages, wanted, unit.is_reversible)
+    contents = unit.contents
     return [each for each in directions if contents[each.source] and contents[each.target]]
 
 
@@ -99,7 +99,7 @@ def _usable(record: Record, wanted: Languages) -> list[_Direction]:
 def _directions(
     languages: tuple[str | None, ...], wanted: Languages, is_reversible: bool
 ) -> list[_Direction]:
-    """Those that serve best. Of equally good sources the first is taken, and of targets all."""
+    """The directions that fit best. A tie goes to the first source, and to all targets."""
     sources = range(len(languages) if is_reversible and any(wanted) else 1)
     scores = {
         (first, second): score
@@ -110,7 +110,7 @@ def _directions(
     }
     best = max(map(sum, scores.values()), default=0)
     chosen = [sides for sides, score in scores.items() if sum(score) == best]
-    # Where only the target is asked for, and is the file's source, each other language is one.
+    # If only a target is given, and it is the file's source, every other language is a source.
     is_gathering = not wanted[0] and all(second == 0 for _, second in chosen)
     return [
         _Direction(first, second, _shared(languages[first], languages[second]))
@@ -128,10 +128,11 @@ def _fit(wanted: str | None, stated: str | None) -> float:
 
 @cache
 def _shared(source: str | None, target: str | None) -> Languages:
+    """One tuple for all the pairs in these languages, to save memory."""
     return source, target
 
 
-def _spoken(languages: Languages) -> str:
+def _described(languages: Languages) -> str:
     sides = zip(("from", "into"), languages, strict=True)
     return " ".join(f"{word} {language}" for word, language in sides if language)
 

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from crossgaze.formats.streaming import stream_lines
-from crossgaze.formats.translation_memory.pair import Found, Record
+from crossgaze.formats.translation_memory.pair import TmUnit, UnitOrReason
 from crossgaze.formats.translation_memory.table_headings import Columns, read_heading
 from crossgaze_base.rows import (
     ROWS_ABOVE_A_HEADING,
@@ -24,20 +24,20 @@ _BLOCK = 1_000_000  # characters whose quoting is judged together
 _SAMPLE = 100  # rows
 
 
-def read_tsv(path: Path) -> Iterator[Found]:
-    return _records(path, _tabbed_rows(path), "a tab")
+def read_tsv(path: Path) -> Iterator[UnitOrReason]:
+    return _tm_units(path, _tabbed_rows(path), "a tab")
 
 
-def read_csv(path: Path) -> Iterator[Found]:
+def read_csv(path: Path) -> Iterator[UnitOrReason]:
     lines = (line.text + "\n" for line in stream_lines(path))
     top = list(islice(lines, _SAMPLE))
     delimiter, hint_end = find_delimiter("".join(top))
     if delimiter == "\t" and not hint_end:
         return read_tsv(path)
-    return _records(path, _quoted_rows(path, chain(top, lines), delimiter), repr(delimiter))
+    return _tm_units(path, _quoted_rows(path, chain(top, lines), delimiter), repr(delimiter))
 
 
-def _records(path: Path, all_rows: Iterator[Row], separator: str) -> Iterator[Found]:
+def _tm_units(path: Path, all_rows: Iterator[Row], separator: str) -> Iterator[UnitOrReason]:
     rows = (row for row in all_rows if any(map(str.strip, row[1])))
     top = list(islice(rows, _SAMPLE))
     heading: list[str] = []
@@ -57,7 +57,7 @@ def _records(path: Path, all_rows: Iterator[Row], separator: str) -> Iterator[Fo
             )
         if cells != heading:  # a file that was appended repeats the heading
             texts = [cells[at] if at < len(cells) and cells[at].strip() else "" for at in columns]
-            yield Record(languages, texts, line)
+            yield TmUnit(languages, texts, line)
 
 
 def _tabbed_rows(path: Path) -> Iterator[Row]:

@@ -1,14 +1,14 @@
-"""TMX, from 1.1 to 1.4b."""
+"""Read a TMX file, of any version from 1.1 to 1.4b."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from crossgaze.formats.translation_memory.inline_codes import Code, Content, Parts
+from crossgaze.formats.translation_memory.inline_codes import Code, Content, SegmentBuilder
 from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
-    Found,
-    Record,
+    TmUnit,
+    UnitOrReason,
     stated_language,
 )
 from crossgaze.formats.xml.streaming import Element, read_units
@@ -16,16 +16,16 @@ from crossgaze_base.languages import fit
 from crossgaze_base.textfile import unreadable
 
 
-def read_tmx(path: Path) -> Iterator[Found]:
+def read_tmx(path: Path) -> Iterator[UnitOrReason]:
     usual_source = ""
     for unit, _ in read_units(path, "tmx", ("header", "tu")):
         if unit.name == "header":
             usual_source = unit.get("srclang")
         else:
-            yield _record(path, unit, stated_language(unit.get("srclang") or usual_source))
+            yield _tm_unit(path, unit, stated_language(unit.get("srclang") or usual_source))
 
 
-def _record(path: Path, unit: Element, source: str | None) -> Found:
+def _tm_unit(path: Path, unit: Element, source: str | None) -> UnitOrReason:
     languages: list[str | None] = []
     contents: list[Content] = []
     lack = UNTRANSLATED
@@ -33,7 +33,7 @@ def _record(path: Path, unit: Element, source: str | None) -> Found:
         if not (segment := variant.child("seg")):
             raise unreadable(path, variant.line, "a <tuv> has no <seg>")
         code = variant.get("xml:lang") or variant.get("lang")
-        language, parts = stated_language(code), Parts()
+        language, parts = stated_language(code), SegmentBuilder()
         _collect(segment, parts)
         if code and not language:  # it would pass for any language
             lack = f"in the unknown language {code[:20]!r}"
@@ -45,7 +45,7 @@ def _record(path: Path, unit: Element, source: str | None) -> Found:
     first = _source_among(tuple(languages), source)
     languages.insert(0, languages.pop(first))
     contents.insert(0, contents.pop(first))
-    return Record(tuple(languages), contents, unit.line)
+    return TmUnit(tuple(languages), contents, unit.line)
 
 
 @lru_cache(maxsize=1024)
@@ -54,7 +54,7 @@ def _source_among(languages: tuple[str | None, ...], stated: str | None) -> int:
     return ranks.index(max(ranks))
 
 
-def _collect(parent: Element, parts: Parts) -> None:
+def _collect(parent: Element, parts: SegmentBuilder) -> None:
     for each in parent.content:
         if isinstance(each, str):
             parts.add(each)

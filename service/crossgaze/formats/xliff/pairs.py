@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from crossgaze.formats.translation_memory.inline_codes import Code, Content, Parts, is_real
+from crossgaze.formats.translation_memory.inline_codes import (
+    Code,
+    Content,
+    SegmentBuilder,
+    is_original_markup,
+)
 from crossgaze.formats.translation_memory.pair import (
     UNTRANSLATED,
-    Found,
-    Record,
+    TmUnit,
+    UnitOrReason,
     stated_language,
 )
 from crossgaze.formats.xliff import vocabulary
@@ -24,7 +29,7 @@ _FINISHED_IN_TRADOS = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
 _CODE_POINT = re.compile(r"0*+(?!d[89a-f]..$)(?:10|[0-9a-f])?[0-9a-f]{1,4}", re.IGNORECASE)
 
 
-def read_xliff(path: Path) -> Iterator[Found]:
+def read_xliff(path: Path) -> Iterator[UnitOrReason]:
     for unit, around in read_units(path, "xliff", vocabulary.UNITS):
         inherited = {
             name: value for each in (*around, unit) for name, value in each.attributes.items()
@@ -38,14 +43,14 @@ def read_xliff(path: Path) -> Iterator[Found]:
                 for each in holder.children("data")
             }
             for segment in unit.children("segment"):
-                yield from _records(path, segment, inherited, data)
+                yield from _tm_units(path, segment, inherited, data)
         elif unit.get("restype") != "x-gettext-domain-header":
-            yield from _records(path, unit, inherited, {})
+            yield from _tm_units(path, unit, inherited, {})
 
 
-def _records(
+def _tm_units(
     path: Path, unit: Element, inherited: Mapping[str, str], data: Mapping[str, str]
-) -> Iterator[Found]:
+) -> Iterator[UnitOrReason]:
     """`unit` is a <trans-unit> or a <segment>, and `data` has native codes by their ids."""
     source, target = unit.child("source"), unit.child("target")
     if not source:
@@ -73,7 +78,7 @@ def _records(
         elif is_unfinished or key.replace("_x0020_", " ") in drafts or (drafts and not key):
             yield _UNREVIEWED
         else:
-            yield Record(languages, contents, original.line if key else unit.line)
+            yield TmUnit(languages, contents, original.line if key else unit.line)
 
 
 def _language(element: Element, inherited: Mapping[str, str], names: tuple[str, ...]) -> str | None:
@@ -98,11 +103,11 @@ def _segments(parent: Element | None) -> dict[str, Element]:
 
 
 def _content(element: Element, data: Mapping[str, str]) -> Content:
-    _collect(element, parts := Parts(), data)
+    _collect(element, parts := SegmentBuilder(), data)
     return parts.content()
 
 
-def _collect(parent: Element, parts: Parts, data: Mapping[str, str]) -> None:
+def _collect(parent: Element, parts: SegmentBuilder, data: Mapping[str, str]) -> None:
     for each in parent.content:
         if isinstance(each, str):
             parts.add(each)
@@ -133,7 +138,7 @@ def _native(code: Element, data: Mapping[str, str], end: str = "") -> str:
     """The original document's code behind an element. For a paired one, `end` is Start or End."""
     held = data.get(code.get(f"dataRef{end}")) or ("" if end else code.text())
     shown = (code.get(name + end) for name in ("equiv-text", "equiv", "disp"))
-    return held if is_real(held) else next(filter(is_real, shown), held)
+    return held if is_original_markup(held) else next(filter(is_original_markup, shown), held)
 
 
 def _plain(data: Element) -> str:

@@ -1,4 +1,4 @@
-"""Apple's .xcstrings catalogs, which hold every language. One of them gains what it lacks."""
+"""Apple's .xcstrings catalogs, which hold all languages. The target's missing strings are added."""
 
 import json
 import re
@@ -30,13 +30,14 @@ from crossgaze_base.languages import standard_code
 # A key's strings in one language: a stringUnit, or variations and substitutions that end in those.
 _Localization = dict[str, Any]
 _DIALECT = Numbering()
-# Each new line repeats these, so one that no editor would write is not followed.
+# Each new line repeats the file's spacing, so spacing that is absurdly wide is not copied.
 _INDENT = re.compile(r"[\r\n]([ \t]{0,32}+)\Z")
 _STEP = re.compile(r'[\r\n]([ \t]{1,8}+)"')
 _COLON = re.compile(r'"(\s{0,8}+:\s{0,8}+)')
 _MOST_DEPTH, _MOST_TEXTS = 20, 1000
-_PARTS_IN_AN_ENTRY = 8  # it holds every language, and cannot be cut
+_PARTS_IN_AN_ENTRY = 8  # an entry holds every language and cannot be cut, so it may be longer
 _TO_REVIEW = "needs_review"
+_NOT_XCODE = "this entry is not as Xcode writes it"
 _APPLE_CODES = {"zh": "zh-Hans", "zh-CN": "zh-Hans", "zh-TW": "zh-Hant", "no": "nb"}
 
 
@@ -50,7 +51,8 @@ class StringCatalog(Resource):
 
     def _in_parts(self) -> Iterator[PartReader]:
         if len(self.source.text) <= (longest := _PARTS_IN_AN_ENTRY * limits.PART):
-            return iter([partial(_same, self._whole())])
+            whole = self._whole()
+            return iter([lambda: whole])
         top: dict[str, Member] = {}
 
         def note_top(container: Container, children: Sequence[Member]) -> None:
@@ -90,15 +92,13 @@ class StringCatalog(Resource):
 
     def _note_entries(self, members: list[Member], span: Span) -> None:
         self._members, self._span = {(each.key,): each for each in members}, span
-        self._shapes: dict[Key, _Localization] = {}  # with a Wording in the place of each string
+        self._shapes: dict[Key, _Localization] = {}  # with a SourceString for each string
         for key, member in self._members.items():
             checkpoint()
             try:
                 self._note_entry(key, member, self._source_code)
             except (AttributeError, KeyError, TypeError):
-                raise self.source.fault(
-                    member.start, "this entry is not as Xcode writes it"
-                ) from None
+                raise self.source.fault(member.start, _NOT_XCODE) from None
         self._theirs: dict[Key, _Localization] = {}
         for member in _strings(read_json(self.existing), self.existing) if self.existing else ():
             assert self.existing
@@ -106,12 +106,9 @@ class StringCatalog(Resource):
             entry = self.entries.get(key)
             if any(texts := _own_words(own, entry.source if entry else ())):
                 # The file is written from the source, so it has no room for other keys.
-                self._theirs[key], self.held[key] = (
-                    own,
-                    _held(own, texts)._replace(
-                        is_misplaced=key not in self._members,
-                        is_dormant=key in self._members and not entry,
-                    ),
+                self._theirs[key], is_known = own, key in self._members
+                self.held[key] = _held(own, texts)._replace(
+                    is_misplaced=not is_known, is_dormant=is_known and not entry
                 )
 
     def _note_entry(self, key: Key, member: Member, source: str) -> None:
@@ -167,7 +164,7 @@ class StringCatalog(Resource):
         return with_edits(self.source.text, edits, self._span)
 
     def _setting(self, parent: Member, key: str, value: object) -> Edit:
-        """In the file's own layout, and in Xcode's order."""
+        """The edit that sets a key, in the file's own layout and in Xcode's order."""
         text, line_end = self.source.text, self.source.line_end
         colon, step = _COLON.search(text, 0, 1000), _STEP.search(text, 0, 1000)
         own = _INDENT.search(parent.lead[-100:])
@@ -194,15 +191,11 @@ def _strings(root: Member, file: TextFile) -> list[Member]:
     return _checked(strings.children, file)
 
 
-def _same(part: Part) -> Part:
-    return part
-
-
 def _checked(members: Sequence[Member], file: TextFile) -> list[Member]:
     for member in members:
         for each in filter(None, [member, member.child("localizations")]):
             if each.is_item or not file.text.endswith("}", 0, each.end):
-                raise file.fault(each.start, "this entry is not as Xcode writes it")
+                raise file.fault(each.start, _NOT_XCODE)
     return list(members)
 
 
@@ -211,12 +204,11 @@ def _localization(member: Member, code: str, file: TextFile) -> _Localization:
     if not (own := localizations and localizations.child(code)):
         return {}
     try:
-        found: _Localization = json.loads(f"{{{file.text[own.start : own.end]}}}", strict=False)[
-            code
-        ]
+        written = file.text[own.start : own.end]
+        found: _Localization = json.loads(f"{{{written}}}", strict=False)[code]
         _texts(found)
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise file.fault(own.start, "this entry is not as Xcode writes it") from None
+        raise file.fault(own.start, _NOT_XCODE) from None
     return found
 
 
@@ -238,7 +230,7 @@ def _texts(localization: _Localization) -> Texts:
 
 
 def _own_words(localization: _Localization, source: Texts) -> Texts:
-    """In the state `new`, a copy of the source is no translation, though anything else is."""
+    """The translated texts. A copy of the source in the state `new` counts as empty."""
     is_new = '"state": "new"' in json.dumps(localization)
     copies = set(source) if is_new else ()
     return tuple("" if each in copies else each for each in _texts(localization))

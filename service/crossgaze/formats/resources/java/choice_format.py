@@ -1,4 +1,4 @@
-"""Java's {0,choice,0#no files|1#one file|1<{0} files}, to ICU's plural and back."""
+"""Convert Java's {0,choice,0#no files|1#one file|1<{0} files} to ICU's plural and back."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from crossgaze.text.language.icu_choices import choices
 _OPENING = re.compile(r"\{(?P<argument>\d++)\s*+,\s*+choice\s*+,")
 _CHOICE = re.compile(rf"{_OPENING.pattern}(?P<branches>(?:[^{{}}']++|\{{[^{{}}']*+\}})*+)\}}")
 _BRANCH = re.compile(r"\s*+(?P<limit>(?P<number>\d{1,6}+)\s*+(?P<sign>[#<]))(?P<text>[^#<]*+)")
-# They would end a branch, or start another's limit.
+# These characters would end a branch, or start another's limit.
 _RESERVED = re.compile(r"[|#<≤]")
 
 
@@ -17,7 +17,7 @@ def has_choice(pattern: str) -> bool:
 
 
 def as_plural(pattern: str) -> tuple[str, tuple[str, ...]] | None:
-    """With the choice's limits. None unless it is the only one, and the rest can move into it."""
+    """The pattern with its only choice as a plural, and the limits. None if that cannot be."""
     choice = _CHOICE.search(pattern)
     if not choice or len(_OPENING.findall(pattern)) > 1:
         return None
@@ -35,7 +35,7 @@ def as_plural(pattern: str) -> tuple[str, tuple[str, ...]] | None:
 
 
 def as_choice_format(message: str, limits: Sequence[str]) -> str:
-    """The target's other categories are left out, since limits cannot express them."""
+    """The reverse of `as_plural`. Added categories are dropped, as limits cannot express them."""
     choice = next(choices(message))
     texts = (message[slice(*choice.branches[key])] for key in _keys(limits))
     # A branch is read once more if it has an argument, so no number of apostrophes is always right.
@@ -46,5 +46,5 @@ def as_choice_format(message: str, limits: Sequence[str]) -> str:
 
 
 def _keys(limits: Sequence[str]) -> list[str]:
-    """The first number that each selects. The last goes on without end."""
+    """ICU's key for each limit: the first number that it selects, or `other` for the last."""
     return [*(f"={int(each[:-1]) + (each[-1] == '<')}" for each in limits[:-1]), "other"]

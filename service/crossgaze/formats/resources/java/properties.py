@@ -38,10 +38,10 @@ _CHOICE_KEPT = "the words in this choice format are left as they are"
 
 @dataclass(frozen=True)
 class _Java(Numbering):
-    """A string with numbered arguments is a MessageFormat pattern, which doubles apostrophes.
+    """The dialect of Java, where a string with numbered arguments is a MessageFormat pattern.
 
-    One that leaves its own single is meant for something else, or is faulty. Its translation gets
-    typographic ones, which are right in either case.
+    A pattern doubles its apostrophes. If a source does not, it is no pattern or is faulty, and its
+    translation gets typographic apostrophes, which are right in either case.
     """
 
     def flags(self, text: str) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ class _Java(Numbering):
 
 @dataclass(frozen=True)
 class _WithChoice(_Java):
-    """Its choice format is shown as ICU's plural, so that each branch is a whole sentence."""
+    """A pattern whose choice is shown as ICU's plural, so that each branch is a sentence."""
 
     limits: tuple[str, ...] = ()
 

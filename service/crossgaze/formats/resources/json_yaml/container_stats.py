@@ -1,4 +1,7 @@
-"""What a part of a long JSON or YAML file must know about the rest of its containers."""
+"""Gather what a part of a long JSON or YAML file must know about the other parts.
+
+A convention such as plural keys depends on all of an object's children, and a part has only some.
+"""
 
 from array import array
 from collections.abc import Callable, Mapping, Sequence
@@ -20,12 +23,12 @@ _MOST_FORM_CHARACTERS = 8_000_000
 
 @dataclass
 class ContainerStats:
-    """Of all the children of a container that is too long to be held."""
+    """Facts about all the children of an object or a list that is too long to be held."""
 
     count: int = 0
     texts: int = 0
-    keys: set[str] = field(default_factory=set)  # some, and all that tell what it is
-    descriptors: list[str] = field(default_factory=lambda: [*DESCRIPTORS])  # that all of them fit
+    keys: set[str] = field(default_factory=set)  # enough of them to recognize a convention
+    descriptors: list[str] = field(default_factory=lambda: [*DESCRIPTORS])  # that all children fit
     forms: dict[str, dict[str, Member]] = field(default_factory=dict)  # by family and category
     own_ids: dict[str, int | None] = field(default_factory=dict)
     item_ids: "dict[str, array[int]]" = field(

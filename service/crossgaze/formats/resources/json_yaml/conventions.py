@@ -1,4 +1,4 @@
-"""The keys by which translation libraries mark plural forms and describe messages."""
+"""Recognize the keys by which translation libraries mark plural forms and describe messages."""
 
 import re
 from collections.abc import Set

@@ -1,4 +1,4 @@
-"""Read JSON into members. Comments and a comma after the last value pass, as editors allow them.
+"""Read JSON into members. Comments and trailing commas are accepted, as editors accept them.
 
 The json module gives no positions, and does not write back what it read.
 """
@@ -31,7 +31,7 @@ _WORDLESS_AT_A_TIME = 4096  # characters
 def read_json(
     file: TextFile, builder: TreeBuilder | None = None, most_depth: int = MOST_DEPTH
 ) -> Member:
-    """The root. If it is long, then a `builder` has it as the only child of the file."""
+    """Returns the root. A `builder` is given the file as the outermost container, around it."""
     builder = builder or TreeBuilder(file)
     reader = _Reader(file, builder, most_depth)
     builder.open(Member("", 0, len(file.text)), 0)
@@ -97,7 +97,7 @@ class _Reader:
         self.at += 1
 
     def _skip_wordless(self, member: Member) -> int:
-        """Make it stand for as many items as it can, and give their number."""
+        """Make one member stand for a series of wordless items, and return their number."""
         checkpoint()
         text, start = self._text, self.at
         # Up to a comma, so that no number is cut.

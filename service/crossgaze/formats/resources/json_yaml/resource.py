@@ -26,7 +26,7 @@ from crossgaze_base.languages import fit, standard_code
 
 _LOCALE = re.compile(r"([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?")
 _PLACEHOLDER = re.compile(r"[%{]|:count")
-_RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # whose words are read by code
+_RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # these values are read by code
 # These are a locale's conventions, and not words. Rails has its own for each language.
 _RAILS_CONVENTIONS = re.compile(
     r"number\.(?:.*\.)?format(?:\..*)?|(?:date|time)\.(?:formats|order)(?:\..*)?|i18n\..*"
@@ -44,7 +44,7 @@ class JsonOrYaml(TreeResource):
     def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member: ...
 
     def _is_note(self, key: str) -> bool:
-        """At the root."""
+        """Whether a key of the root holds notes for translators, and no text."""
         return False
 
     def _parse(self, file: TextFile) -> Member:
@@ -65,7 +65,7 @@ class JsonOrYaml(TreeResource):
             yield partial(self._part_in, group)
 
     def _part_in(self, group: PackedSiblings) -> Part:
-        """It is read as a file of its own, with only the containers that lead to it."""
+        """Read the siblings as a file of their own, with only the containers around them."""
         own, originals, path = self._for_a_part(), group.container.path(), [group.unpacked()]
         for each in reversed(originals[:-1]):
             path.insert(0, replace(each, children=path[:1]))
@@ -79,12 +79,12 @@ class JsonOrYaml(TreeResource):
         own._note_entries(path[0], (), None, (), is_item=False)
         span, key = (inner.start, inner.end), tuple(each.key for each in path[1:])
         if not (inner.children or inner.value):
-            # Only forms that the target lacks. Without them, two separators would meet.
+            # All are forms that the target lacks. They stay, or two separators would meet.
             return Part(span, {}, partial(_constant, self.source.text[slice(*span)]))
         return Part(span, own.entries, partial(own._filled, inner, key))
 
     def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
-        """With the forms of the same plurals that stand in other parts."""
+        """This includes the forms of the same plurals that stand in other parts."""
         families = super()._forms_among(parent)
         if not (stats := self._all_stats.get(parent)):
             return families
@@ -113,21 +113,17 @@ class JsonOrYaml(TreeResource):
         _note_keys(root, file, self._all_stats)
 
     def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
-        """`step_two` and `gender_other` are no forms."""
+        """Tell real plurals from keys that only look so, such as `step_two` and `gender_other`."""
         other = forms["other"]
         assert other.value and other.form
         stats = self._all_stats.get(parent)
-        stands_apart = bool(other.form.family) or len(forms) == (
-            stats.texts if stats else sum(each.role == "text" for each in parent.children)
-        )
+        texts = stats.texts if stats else sum(each.role == "text" for each in parent.children)
+        stands_apart = bool(other.form.family) or len(forms) == texts
+        has_placeholder = bool(_PLACEHOLDER.search(other.value.text))
         if len(forms) == 1:
-            return (
-                stands_apart
-                and "count" in other.value.text
-                and bool(_PLACEHOLDER.search(other.value.text))
-            )
+            return stands_apart and has_placeholder and "count" in other.value.text
         is_english = "one" in forms and forms.keys() <= {"zero", "one", "other"}
-        return bool(_PLACEHOLDER.search(other.value.text)) or (stands_apart and is_english)
+        return has_placeholder or (stands_apart and is_english)
 
     def _is_form(self, member: Member, key: Key) -> bool:
         """Before version 21, i18next had `_plural` in English, and numbers in other languages."""
@@ -136,7 +132,7 @@ class JsonOrYaml(TreeResource):
         return is_numbered or super()._is_form(member, key)
 
     def _note_locale(self, top: Member, file: TextFile) -> None:
-        """As in Rails, where all lies under the language's name."""
+        """Rename a top key that is the language's code, as Rails has it."""
         named, target = standard_code(top.key[:20]) or "und", self.file.target
         match = _LOCALE.fullmatch(top.key)
         if file is not self.source:
@@ -152,9 +148,8 @@ class JsonOrYaml(TreeResource):
         if file is self.source or not fit(target, named):
             start = file.text.find(top.key, top.start, top.key_end)
             needs_quotes = start == top.start and not is_plain(target)
-            top.edits = [
-                Edit(start, start + len(top.key), f'"{target}"' if needs_quotes else target)
-            ]
+            written = f'"{target}"' if needs_quotes else target
+            top.edits = [Edit(start, start + len(top.key), written)]
         top.key = ""
 
 
@@ -170,7 +165,7 @@ class Json(JsonOrYaml):
         for member in root.children:
             if self._is_note(member.key):
                 member.role = "note"
-                if member.key.startswith("@") and root.children and member.key[1:2] != "@":
+                if member.key.startswith("@") and member.key[1:2] != "@":
                     member.describes = member.key[1:] if member.key != "@metadata" else None
             if member.describes in by_key:
                 by_key[member.describes].notes = [member]
@@ -194,7 +189,7 @@ class Yaml(JsonOrYaml):
                 _note_settings(member, member.key[:_LONGEST_SETTING])
 
     def _read(self) -> None:
-        """What a translator's alias leads to must stay, though the source has dropped it."""
+        """Keep a value that an alias in the translated file uses, even if the source lacks it."""
         super()._read()
         used = (each for key, each in self.held.items() if each.is_copied and key in self.entries)
         if (aliases := {each.texts[0][1:] for each in used}) and self._held_root:
@@ -224,7 +219,7 @@ class Yaml(JsonOrYaml):
 
 
 def _note_settings(member: Member, path: str) -> None:
-    """An alias needs its anchor, so what has one stays."""
+    """Mark Rails's locale settings as private. One with an anchor stays, for its aliases."""
     checkpoint()
     for child in member.children:
         _note_settings(child, f"{path}.{child.key[:_LONGEST_SETTING]}")
@@ -250,7 +245,7 @@ def _has_words(member: Member) -> bool:
 
 
 def _note_descriptors(root: Member, stats: ContainerStats | None) -> None:
-    """Only where every message has that shape, since `description` may be a text of its own."""
+    """Mark descriptions as notes if every message has that shape. Otherwise they may be text."""
     messages = [each for each in root.children if each.role != "note"]
     for name in stats.descriptors if stats else DESCRIPTORS:
         shapes = ({child.key for child in each.children} for each in messages)

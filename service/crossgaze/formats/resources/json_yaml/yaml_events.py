@@ -13,8 +13,7 @@ _MOST_DIRECTIVE_CHARACTERS = 10_000
 
 
 class Events(yaml.SafeLoader):
-    """It is its own stream, since PyYAML would copy a string, and asks a stream for more as it
-    scans."""
+    """A loader that is its own input stream, since PyYAML would copy a string whole."""
 
     def __init__(self, file: TextFile) -> None:
         self._file, self._given = file, 0
@@ -31,7 +30,7 @@ class Events(yaml.SafeLoader):
         return self._file.text[self._given - size : self._given]
 
     def dispose(self) -> None:
-        """It refers to itself, so it would hold the file's text until the next collection."""
+        """Break the loader's reference to itself, which would keep the file's text in memory."""
         super().dispose()
         self.stream = None
 

@@ -20,12 +20,12 @@ _STRING_TAG = "tag:yaml.org,2002:str"
 _RESOLVER: Any = yaml.resolver.Resolver()
 _PROPERTY = re.compile(r"&[\w-]*+|!\S*+")
 _SPACE = re.compile(r"(?:\s++|#[^\r\n]*+){0,9999}+")
-_COMMENT_AFTER = re.compile(r"[ \t]++#[^\r\n]*+|")
+_COMMENT_AFTER = re.compile(r"[ \t]++#[^\r\n]*+")
 _BLOCK = re.compile(r"(?P<header>[^\r\n]*+)(?:[ \t]*+[\r\n]++)++(?P<indent> ++)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _UNSAFE_WHEN_PLAIN = re.compile(r"^(?![^\W\d_])|: |:$| #| $|^[yYnN]$")
 _MOST_ANCHORS = 100_000
-_SYMBOL = re.compile(r":\w[\w.]*+")  # Ruby's, which refers to another key
+_SYMBOL = re.compile(r":\w[\w.]*+")  # a Ruby symbol, which refers to another key
 
 
 def read_yaml(file: TextFile, builder: TreeBuilder | None = None) -> Member:
@@ -72,7 +72,7 @@ class _Reader:
         return root
 
     def _key(self, start: int, depth: int) -> Member:
-        """One that is a collection is held whole."""
+        """Read a key. If the key is itself a collection, it is held whole."""
         if not self._loader.check_event(yaml.CollectionStartEvent) or self._key_start is not None:
             return self._node(Member("", start, start), depth, in_flow=True)
         builder, self._builder, self._key_start = self._builder, TreeBuilder(self._file), start
@@ -107,7 +107,7 @@ class _Reader:
         if isinstance(event, yaml.CollectionStartEvent):
             self._collection(member, event, depth)
         if not in_flow:
-            member.end = _end_of(_COMMENT_AFTER, self._text, member.end)
+            member.end = end_of_all(_COMMENT_AFTER, self._text, member.end)
         return member
 
     def _collection(self, member: Member, event: Any, depth: int) -> None:
@@ -156,18 +156,13 @@ class _Reader:
         member.value = Value((start, member.end), event.value, spell)
 
 
-def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
-    return match.end() if match else start
-
-
 @cache
 def _inline_spelling(style: str | None, in_flow: bool) -> Callable[[str], str]:
     return partial(_inline, style, in_flow)
 
 
 def _inline(style: str | None, in_flow: bool, text: str) -> str:
-    """In the source's style where that can hold it."""
+    """Write a scalar in the source's style of quoting, or in double quotes if it needs them."""
     if not style and is_plain(text) and not (in_flow and re.search(r"[][{},?:]", text)):
         return text
     if style == "'" and not _UNPRINTABLE.search(text):

@@ -1,4 +1,4 @@
-"""Put a nested file's members together, or pack them away in runs if the file is long."""
+"""Build the tree of a JSON or YAML file. A long file's members are packed away in groups."""
 
 import io
 import pickle
@@ -14,23 +14,25 @@ from crossgaze.formats.resources.resource import TextFile
 from crossgaze.formats.resources.tree.members import Member, Value
 
 _MOST_INDENT = 1000
-# Hears a long container with each run of its children, and with each child that is long itself.
+# It is called with a long container and each group of its children, or one child that is long too.
 Listener = Callable[["Container", Sequence[Member]], None]
 
 
 @dataclass(eq=False, slots=True)
 class Container:
+    """An object or a list that is being built."""
+
     member: Member
     parent: "Container | None"
-    waiting: list[Member] = field(default_factory=list)  # children that are in no run yet
+    waiting: list[Member] = field(default_factory=list)  # children that are in no group yet
 
     def path(self) -> list[Member]:
-        """From the outermost to itself."""
+        """The members of the containers from the outermost to this one."""
         return [*(self.parent.path() if self.parent else ()), self.member]
 
 
 class PackedSiblings(NamedTuple):
-    """Some neighbours among the children of a long container."""
+    """A group of adjacent children of a long container, pickled and compressed."""
 
     container: Container
     packed: bytes
@@ -44,10 +46,10 @@ class PackedSiblings(NamedTuple):
 
 
 class TreeBuilder:
-    """A reader opens and closes each container, and adds each child once it is complete.
+    """The tree so far. A parser opens and closes each container, and adds each complete child.
 
     A container of over `longest` characters keeps no children. They are in `groups`, in the file's
-    order, but for the runs that `is_wanted` turns down.
+    order, except for the groups that `is_wanted` turns down.
     """
 
     def __init__(
@@ -62,7 +64,7 @@ class TreeBuilder:
         self.groups: list[PackedSiblings] = []
         self.keeps_all = longest == sys.maxsize
         self._open: list[Container] = []
-        self._long = 0  # so many of the open ones, from the outermost
+        self._long = 0  # how many of the open containers, from the outermost, are long
         self._closed_long: Member | None = None
 
     def open(self, member: Member, opening: int) -> None:
@@ -124,7 +126,7 @@ class TreeBuilder:
 
 
 def _as_arguments(kind: type) -> Callable[[Any], Any]:
-    """Several times as quick as what pickle does with a class that has slots."""
+    """A reducer for pickle, several times as fast as its own for a class with slots."""
     values = attrgetter(*(each.name for each in fields(kind)))
     return lambda instance: (kind, values(instance))
 

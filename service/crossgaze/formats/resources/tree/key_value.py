@@ -13,7 +13,7 @@ from crossgaze.formats.resources.tree.resource import TreeResource
 class KeyValueResource(TreeResource):
     @abstractmethod
     def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
-        """From the start of the file, or of any of them."""
+        """The pairs from `start` on, which is the start of the file or of a pair."""
 
     def _parse(self, file: TextFile) -> Member:
         members = list(self._pairs(file, 0))

@@ -1,4 +1,4 @@
-"""The items of a list and the rows of a table, known by their content and not by their place."""
+"""Match the items of a list, or the rows of a table, between two files by their ids."""
 
 import re
 from collections import Counter
@@ -48,7 +48,7 @@ def objects_by_id(sources: Sequence[Member], held: Sequence[Member]) -> Identiti
 
 
 def rows_by_cells(sources: Sequence[Member], held: Sequence[Member]) -> Identities:
-    """By all cells that are not translated, or by the first if the others are mere remarks."""
+    """Match rows by all their untranslated cells, or by the first if the rest are only remarks."""
     if not sources:
         return Identities((), {})
     translated = {cell.key for row in sources for cell in row.children if cell.role == "text"}

@@ -14,8 +14,8 @@ from crossgaze.text.spans import Edit, Span
 
 MOST_DEPTH = 100
 
-# `text` is translated, and `copied` follows the source. A `note`, such as a description, is written
-# once with what it describes. What is `private` to the source is in no file that `sync` keeps.
+# A `text` is translated, and a `copied` value is copied from the source. A `note`, such as a
+# description, is written once with what it describes. `sync` leaves a `private` member out.
 Role = Literal["text", "copied", "note", "private"]
 
 COMMENTS = re.compile(r"/\*.*?\*/|<!--.*?-->|(?:[#!]|//)[^\r\n]*+", re.DOTALL)
@@ -31,9 +31,11 @@ _MOST_INDENT = 200
 
 @dataclass(slots=True)
 class Value:
+    """The string or literal of a member. A subclass adds what a bilingual format has."""
+
     span: Span
     text: str  # without the file's quotes and escapes
-    spell: Callable[[str], str] = str  # puts those back
+    spell: Callable[[str], str] = str  # adds the quotes and escapes to a new text
 
     def source_string(self, dialect: Dialect) -> SourceString:
         return SourceString(self.text, dialect)
@@ -45,7 +47,7 @@ class Value:
 
     @property
     def translation(self) -> str:
-        """In a translated file."""
+        """The translation that it holds, if it is in a translated file."""
         return self.text
 
     @property
@@ -55,7 +57,7 @@ class Value:
 
     @property
     def original(self) -> str | None:
-        """What a bilingual file says that it translates."""
+        """The source text that stands beside it, in a bilingual file."""
         return None
 
     @property
@@ -72,7 +74,7 @@ class Value:
         return ()
 
     def edits(self, translation: str | None, source: "Value") -> list[Edit]:
-        """To make it the translation of `source`. None keeps the one that it has."""
+        """The edits that make it the translation of `source`. None keeps its present text."""
         if translation is None or translation == self.text:
             return []
         return [Edit(*self.span, self.spell(translation))]
@@ -87,7 +89,7 @@ class PluralForm(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Member:
-    """A key with its value or its children. A parent's text is its children and their leads."""
+    """A node of the tree: a key with its value or its children, like a JSON object's member."""
 
     key: str
     start: int
@@ -104,7 +106,7 @@ class Member:
     describes: str | None = None  # the key of the sibling that a note goes with
     edits: Sequence[Edit] = ()  # outside its value and its children, such as a language's name
     notes: "Sequence[Member]" = ()  # the siblings that describe it
-    source: tuple[str, ...] = ()  # of its entry, in a source file
+    source: tuple[str, ...] = ()  # its entry's `source`, if it is in a source file
     # The rest is filled in with `adopt`.
     lead: str = ""  # the space and the comments before it
     after: str | None = None  # up to and with the separator, unless it is the last
@@ -114,7 +116,7 @@ class Member:
         return next((each for each in self.children if each.key == key), None)
 
     def comments(self, file: TextFile) -> tuple[str, ...]:
-        """Those above it and after it on its line, which go when it does."""
+        """The comments above the member and after it on its line, which are removed with it."""
         end = self.value.span[1] if self.value else self.end
         around = f"{self.lead}\n{file.text[end : self.end]}\n{self.after or ''}"
         notes = tuple(" ".join(file.text[each.start : each.end].split()) for each in self.notes)
@@ -125,8 +127,11 @@ class Member:
     def adopt(
         self, children: "list[Member]", file: TextFile, opening: int, spacing: str | None = None
     ) -> "Member":
-        """The first child's comments may start at `opening`. `spacing` is what would part it from
-        a sibling before it, if neither its line nor a second child tells."""
+        """Take the children, and give each the space and the comments around it.
+
+        The first child's comments may start at `opening`. `spacing` is put between children if
+        there is only one to go by.
+        """
         self.children = children
         if not children:
             return self
@@ -156,7 +161,7 @@ def split_lead(lead: str) -> tuple[str, str]:
 
 
 def _tell_apart(children: list[Member]) -> None:
-    """Those with no key count from the first. Of a repeated key, programs take the last."""
+    """Number the repeated keys. The last keeps the bare key, since programs use that one."""
     if len({each.key for each in children} - {""}) == len(children):
         return
     totals, seen = Counter(each.key for each in children), Counter[str]()
@@ -169,7 +174,7 @@ def _tell_apart(children: list[Member]) -> None:
 
 
 def _separator_end(gap: str, separator: str) -> int:
-    """With the comment that follows a comma on its line."""
+    """Where the separator ends, together with any comment that follows a comma on its line."""
     if separator != ",":
         return len(separator)
     if gap.strip() == ",":

@@ -27,7 +27,7 @@ class _Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Merger:
-    """Writes the source's members into the translated file's, whose order and comments stay."""
+    """The writer of a tree of members. A translated file keeps its own order and comments."""
 
     source: TextFile
     base: TextFile
@@ -38,7 +38,7 @@ class Merger:
     item_keys: dict[Key, list[str]] = field(default_factory=dict)  # of each list that it merged
 
     def fresh(self, member: Member, key: Key) -> str:
-        """In the source's own layout."""
+        """The text of a source's member with its new values, in the source's layout."""
         checkpoint()
         if member.value:
             texts = self.changes.values.get(key) or (self.held or {}).get(key)
@@ -83,7 +83,7 @@ class Merger:
         )
 
     def _with_comments(self, lead: str, key: Key, file: TextFile) -> str:
-        """They need lines of their own, which a file on one line has not."""
+        """Add the comments that move with a value, unless the file is all on one line."""
         comments = self.changes.comments.get(key)
         if not (comments and _LINE_END.search(lead)):
             return lead
@@ -101,7 +101,7 @@ class Merger:
         )
 
     def _below_comments(self, wanted: Member, held: Member) -> str:
-        """For a file with no member yet, whose own comments come first."""
+        """Fill a translated file that has only comments. Those stay at the top."""
         comments = _COMMENTS.findall(self.base.text)
         text = self._moved(self.fresh(wanted, ()), wanted, held)
         start = declaration.end() if (declaration := _DECLARATION.match(text)) else 0
@@ -139,7 +139,7 @@ class Merger:
         return rows
 
     def _left_of(self, member: Member, key: Key, wanted: Collection[str]) -> str | None:
-        """Of a member that is not `wanted`. None if it goes."""
+        """The text that remains of a member that the source lacks, or None if all of it goes."""
         whole = self.base.text[member.start : member.end]
         if member.role in ("note", "private"):
             return whole if member.describes is None or member.describes in wanted else None
@@ -156,7 +156,7 @@ class Merger:
         return self._with_rows(member, key, rows)
 
     def _moved(self, text: str, member: Member, beside: Member) -> str:
-        """With the translated file's line ends, and the indent that `beside` has there."""
+        """Give a source's text the translated file's line ends, and the indent of `beside`."""
         first, *lines = _LINE_END.split(text)
         if self.is_indented:
             shift = self.base.column_at(beside.start) - self.source.column_at(member.start)

@@ -30,8 +30,12 @@ from crossgaze.formats.resources.tree.merger import Merger
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
 
+_Child = tuple[Member, SourceString | None]  # a plural form comes with the string to translate
+
 
 class TreeResource(Resource):
+    """A resource whose files are parsed into trees of members. A subclass gives the parser."""
+
     dialect: ClassVar[Dialect] = Dialect()
     is_indented: ClassVar[bool] = False  # so a member's lines can be moved sideways
 
@@ -71,14 +75,14 @@ class TreeResource(Resource):
         return own
 
     def _part_of(self, members: list[Member]) -> Part:
-        """Of some neighbours at the top of the source."""
+        """The part for some adjacent members of the source's root."""
         own, span = self._for_a_part(), (members[0].start, members[-1].end)
         root = Member("", *span).adopt(members, self.source, span[0], "")
         own._note_entries(root, (), None, (), is_item=False)
         return Part(span, own.entries, partial(own._filled, root, ()))
 
     def _forms_among(self, parent: Member) -> Mapping[str, dict[str, Member]]:
-        """Its children's, by family and category."""
+        """The plural forms among a parent's children, by family and category."""
         families: dict[str, dict[str, Member]] = defaultdict(dict)
         for child in parent.children:
             if child.form:
@@ -105,8 +109,8 @@ class TreeResource(Resource):
 
     def _read(self) -> None:
         self._root = self._parse(self.source)
-        self._families: dict[Key, Texts] = {}  # each with its forms' wordings
-        self._others: dict[Key, tuple[Member, Member]] = {}  # each `other` form, after its parent
+        self._families: dict[Key, Texts] = {}  # each plural, with the texts of its forms
+        self._others: dict[Key, tuple[Member, Member]] = {}  # each `other` form, with its parent
         self._note_entries(self._root, (), None, (), is_item=False)
         self._held_root = self._parse(self.existing) if self.existing else None
         if self._held_root:
@@ -133,11 +137,8 @@ class TreeResource(Resource):
             if member.role == "text" and value.text.strip():
                 source_strings = (source_string or value.source_string(self.dialect),)
             member.source = (value.text, member.key) if source_string else (value.text,)
-            forms = (
-                self._families[*key[:-1], member.form.family]
-                if source_string and member.form
-                else ()
-            )
+            form = member.form if source_string else None
+            forms = self._families[*key[:-1], form.family] if form else ()
             given = None if value.given is None else (value.given,)
             line = self.source.line_at(member.start)
             self.entries[key] = Entry(
@@ -198,7 +199,7 @@ class TreeResource(Resource):
             comments = ()
 
     def _rename_items(self, held: Member, sources: Sequence[Member], key: Key) -> None:
-        """Each takes the key of the source's item that it translates."""
+        """Give each translated item the key of the source's item that it translates."""
         assert self._pair_items
         identities = self._identities(sources, held.children)
         if not (paired := self._pair_items(item_lists(key, sources, held.children, identities))):
@@ -211,11 +212,9 @@ class TreeResource(Resource):
         if paired.follows_source and ordered != held.children:
             held.children, self.is_reordered = ordered, True
 
-    def _with_target_forms(
-        self, parent: Member, key: Key
-    ) -> Iterator[tuple[Member, SourceString | None]]:
+    def _with_target_forms(self, parent: Member, key: Key) -> Iterator[_Child]:
         """The children, with each plural's forms changed to those of the target."""
-        replacements: dict[Member, list[tuple[Member, SourceString | None]]] = {}
+        replacements: dict[Member, list[_Child]] = {}
         for family, forms in self._forms_among(parent).items():
             checkpoint()
             if "other" in forms and self._is_plural(forms, parent):
@@ -230,10 +229,8 @@ class TreeResource(Resource):
         for child in parent.children:
             yield from replacements.get(child, [(child, None)])
 
-    def _target_forms(
-        self, forms: dict[str, Member]
-    ) -> dict[Member, list[tuple[Member, SourceString | None]]]:
-        """What takes each source form's place. A new one goes before the next that is there."""
+    def _target_forms(self, forms: dict[str, Member]) -> dict[Member, list[_Child]]:
+        """The target's forms that replace each source form. New ones go in CLDR's order."""
         other = forms["other"]
         assert other.form
         given = {
@@ -245,9 +242,7 @@ class TreeResource(Resource):
         wanted = source_strings_by_category(
             given, source, self.file.target, ordinal=other.form.is_ordinal
         )
-        places: dict[Member, list[tuple[Member, SourceString | None]]] = {
-            each: [] for each in forms.values()
-        }
+        places: dict[Member, list[_Child]] = {each: [] for each in forms.values()}
         following = other
         for category in filter(wanted.__contains__, reversed(CATEGORIES)):
             following = forms.get(category, following)
@@ -264,7 +259,7 @@ def _leaves(member: Member, key: Key) -> Iterator[Key]:
 
 
 def _may_stand_for(held: Member, wanted: Member) -> bool:
-    """Words for what the source only refers to, a plural for a string, or a string for a plural."""
+    """Whether a translator may have chosen this other shape, such as a plural for a string."""
     if wanted.role == "private" or (wanted.role == "copied" and held.children):
         return True
     plural = held if wanted.value else wanted if held.value else None

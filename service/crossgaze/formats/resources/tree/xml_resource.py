@@ -1,4 +1,4 @@
-"""What the resource formats in XML share."""
+"""The base of the resources that are written in XML: Android's strings and XLIFF."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -19,7 +19,7 @@ _COMMENT_AFTER = re.compile(r"[ \t]*+<!--(?:(?!--)[^\r\n])*+-->(?=[ \t]*+[\r\n])
 
 class XmlResource(TreeResource):
     declaration = charsets.XML
-    # The names of the elements whose children may be parted, and of those that are translated.
+    # The elements between whose children a file may be cut, and those that are translated.
     _containers: ClassVar[Collection[str]]
     _entries: ClassVar[Collection[str]]
     _items_before = 0  # in the root's first child, where a window starts within that
@@ -67,7 +67,7 @@ class XmlResource(TreeResource):
 
 
 def member_of(node: Node, key: str, role: Role = "text", value: Value | None = None) -> Member:
-    """With the comment that follows it on its line."""
+    """The member for an element, together with any comment that follows it on its line."""
     comment = _COMMENT_AFTER.match(node.source, node.end)
     return Member(key, node.start, comment.end() if comment else node.end, value, role)
 

@@ -17,15 +17,17 @@ _MOST_ELEMENTS = 10_000  # in an entry
 
 
 class _Open(NamedTuple):
-    """An element whose children may be parted, within those around it."""
+    """An open container, which is an element between whose children a file may be cut."""
 
     span: Span  # of its start tag
     tag: str
     outer: "_Open | None"
-    size: int  # of all their start tags
+    size: int  # of its start tag and those of the containers around it
 
 
 class Window(NamedTuple):
+    """A span of the file. With the tags of the containers around it, it is a file of its own."""
+
     span: Span
     at_start: _Open | None
     at_end: _Open | None
@@ -38,7 +40,7 @@ class Window(NamedTuple):
         return "".join(f"</{each.tag}>" for each in _outwards(self.at_end))
 
     def inside(self, written: str) -> str:
-        """Without the opening, whose attributes may have changed, and the closing."""
+        """The window's text without the opening and closing tags, which may have changed."""
         tags = zip(_outwards(self.at_start), MARKUP.finditer(written), strict=False)
         start = max((tag.end() for _, tag in tags), default=0)
         return written[start : len(written) - len(self.closing())]
@@ -61,7 +63,7 @@ class _Piece:
 
 
 def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
-    """Both are names of elements. What is long and no entry lies between the windows."""
+    """`containers` and `entries` name elements. Any other that is too long is in no window."""
     check_xml_file(file.text, file.name)
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
@@ -78,9 +80,9 @@ def windows(file: TextFile, containers: Collection[str], entries: Collection[str
         if after is not before:
             counts = [*counts, 0] if after and after.outer is before else counts[:-1]
         before, done = after, piece.end
-    return (
-        [*found, window._replace(span=(window.span[0], done), at_end=before)] if window else found
-    )
+    if window:
+        found.append(window._replace(span=(window.span[0], done), at_end=before))
+    return found
 
 
 def _pieces(
