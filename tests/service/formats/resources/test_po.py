@@ -201,3 +201,10 @@ def test_an_accelerator_returns_once_before_a_letter(t5_small, checked):
     file = io.BytesIO(b'msgid "New &window"\nmsgstr ""\n\nmsgid "Se&ttings"\nmsgstr ""')
     done = t5_small.translate_file(file, name="a.po", source="en", target="de")
     assert [each.msgstr for each in checked(done)] == ["&Neues Fenster", "Eins&tellungen"]
+
+
+def test_a_count_inside_code_is_shown_as_each_form_s_number():
+    sources = 'msgid "<code>%d</code> file"\nmsgid_plural "<code>%d</code> files"'
+    model = WordByWord()
+    model.file(f'#, c-format\n{sources}\nmsgstr[0] ""\n', "a.po", target="ru", format="html")
+    assert model.shown == ["1 file", "23 files", "37 files"]
