@@ -1,6 +1,6 @@
 """The time that text handling takes for 100 KB and 1 MB pages, and for a large glossary.
 
-The model's time is left out: a stand-in for the scheduler answers each sentence with itself.
+The model's time is left out: a stand-in for the engine answers each sentence with itself.
 No two paragraphs of a page are the same, so nothing is saved by searching a sentence once.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.support.common import MODEL, TARGET
 from crossgaze import Translator
 from crossgaze.engine.interface import Hypothesis
-from crossgaze.engine.scheduling.scheduler import Scheduler
+from crossgaze.engine.local import LocalEngine
 
 # Each _ is a word that changes from one paragraph to the next.
 PARAGRAPHS = {
@@ -62,7 +62,7 @@ def echoing(model: str) -> Translator:
     translator = Translator(model)
     [sentence] = translator.translate("Go.", source="en", target=TARGET, attention=True).sentences
     lead = next(at for at, token in enumerate(sentence.source_tokens) if token.span)
-    Scheduler.search = staticmethod(Echo(lead).search)
+    LocalEngine.search = staticmethod(Echo(lead).search)
     return translator
 
 

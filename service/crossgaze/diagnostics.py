@@ -39,6 +39,8 @@ _MAX_TOKENS = 64
 
 @dataclass(frozen=True)
 class Agreement:
+    """How far the model's log probabilities are from those of a reference run."""
+
     reference: str
     sentences: int
     same_text: int
@@ -68,6 +70,8 @@ class Captures:
 
 @dataclass(frozen=True)
 class Checkup:
+    """All that `crossgaze check` finds out."""
+
     model: ModelInfo
     placement: Placement
     agreement: Agreement

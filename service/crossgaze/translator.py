@@ -139,7 +139,7 @@ class Translator:
     ) -> Translation | list[Translation]:
         """Takes the fields of POST /v1/translate. A string gives one result, and several a list.
 
-        `on_sentence` hears each sentence as soon as it and all before it are done.
+        `on_sentence` is called with each sentence as soon as it and all before it are done.
         """
         request = validated(TranslateRequest, {"text": _listed(text), "target": target, **fields})
         limits.check_count(len(request.texts), "text")
@@ -164,7 +164,7 @@ class Translator:
         """Takes the fields of POST /v1/translate/file. `glossary` may be a table's or a TBX's path.
 
         `path` may be an open binary file. Its type comes from the suffix of `name`, which is its
-        own unless given. `output` is replaced whole or not at all. `on_progress` hears 0 to 1.
+        own unless given. `output` is replaced whole or not at all. `on_progress` gets 0 to 1.
         `report` is the path of an HTML page for a reviewer, with the doubtful segments first.
         """
         is_path = isinstance(path, str | os.PathLike)
@@ -212,7 +212,7 @@ class Translator:
         return plan, file
 
     def with_memories(self, memories: Sequence[PairMemory]) -> Self:
-        """For a tenant: the same models, with its memories before the others. It is not public."""
+        """Give a tenant the same models, with its own memories first. It is not public."""
         twin = copy(self)
         twin._memories = replace(self._memories, memories=[*memories, *self._memories.memories])
         return twin
@@ -321,7 +321,7 @@ def check_fields(fields: Mapping[str, Any]) -> None:
 
 
 def source_file(kind: FileKind, name: str, content: bytes, fields: Mapping[str, Any]) -> SourceFile:
-    """The file with `translate_file`'s fields, which are checked. It needs no model."""
+    """Validate `translate_file`'s fields for a file, without loading a model."""
     return _file_request(kind, name, fields).source_file(name, content)
 
 
@@ -333,7 +333,7 @@ def _file_request(kind: FileKind, name: str, fields: Mapping[str, Any]) -> FileR
 
 
 def _listed(given: Any) -> Any:
-    """Any iterable of items as a list. What is one item, or none, is left for validation."""
+    """Turn an iterable of items into a list, and leave anything else for validation."""
     is_whole = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
     return given if is_whole else list(given)
 

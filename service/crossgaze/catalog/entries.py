@@ -39,7 +39,7 @@ _PINNED_DIGITS = 16
 
 @dataclass(eq=False)
 class Entry:
-    """A model on offer. The pool's lock guards what changes."""
+    """One model that can be served, loaded or not. The pool's lock guards what changes."""
 
     source: ModelSource
     languages: LanguagePairs
@@ -141,7 +141,7 @@ def entries_for(
 def _named_entry(
     source: ModelSource, choice: DeviceChoice, precision: Precision | None, offline: bool
 ) -> Entry:
-    """Its languages are known only from its bundle, so it is fetched and exported at once."""
+    """A named model is fetched and exported at once, since only its bundle has its languages."""
     best = choose_device(choice, precision).best_precision
     folder = _located(source, precision or best, offline)
     manifest = read_manifest(folder)
@@ -178,7 +178,7 @@ def _catalogue_entries(
     offline: bool,
     registry: str | None,
 ) -> list[Entry]:
-    """For the pairs that the `named` models lack."""
+    """List the catalogue's models for the language pairs that the `named` models lack."""
     lacking = [
         each
         for each in choices_for(languages)
@@ -219,7 +219,7 @@ def _by_model(choices: Sequence[ModelChoice]) -> dict[str, list[PublishedModel]]
 
 
 def reverse_of(entry: Entry, others: Sequence[Entry]) -> tuple[Path, str] | None:
-    """A bundle on disk that translates English into a language that `entry` reads, and which."""
+    """Find a bundle from English into one of `entry`'s source languages, and give that language."""
     found = (
         (other.folder, language)
         for language in entry.languages.sources
@@ -236,7 +236,7 @@ def _serves(languages: LanguagePairs, row: PublishedModel) -> bool:
 
 
 def _listed_pairs(languages: LanguagePairs) -> list[tuple[str, str]]:
-    """Of a large many-to-many model, only those with English."""
+    """List a model's pairs. Of a large many-to-many model, list only those with English."""
     pairs: list[tuple[str, str]] = []
     for group in languages.groups:
         if len(group.sources) * len(group.targets) > _MOST_PAIRS_LISTED:

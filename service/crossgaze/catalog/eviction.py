@@ -8,6 +8,8 @@ from crossgaze.errors import ModelUnavailableError, setting_names
 
 
 class MemoryBudget:
+    """The limit of --max-model-memory, and what the loaded models take of it."""
+
     def __init__(self, entries: Collection[Entry], megabytes: float | None) -> None:
         self._entries = entries
         self._limit = math.inf if megabytes is None else megabytes * MEGABYTE
@@ -28,12 +30,12 @@ class MemoryBudget:
         )
 
     def to_evict(self, wanted: Sequence[Entry]) -> list[Entry] | None:
-        """The least recently used that make room, or None if those that are idle would not."""
+        """Choose the least recently used idle models. None, if they would not free enough."""
         idle = [each for each in self._others(wanted) if each.model and not each.held_since]
         return self._enough(sorted(idle, key=lambda each: each.last_used), wanted)
 
     def to_drain(self, wanted: Sequence[Entry]) -> list[Entry]:
-        """Those likeliest to be idle soon if they get no more: whose oldest work is youngest."""
+        """Choose busy models to get no new work: those whose oldest request is the youngest."""
         others = sorted(self._others(wanted), key=lambda e: -min(e.held_since, default=math.inf))
         return self._enough(others, wanted) or []
 

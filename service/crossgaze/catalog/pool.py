@@ -33,9 +33,9 @@ _MOST_THREADED, _MOST_THREADED_AT_START = 4, 1
 
 
 class Pool:
-    """Has the workers that run the models. What it knows of a model outlives the weights.
+    """Decides which models the engine has loaded, and makes requests wait for theirs.
 
-    Nothing slow happens under its lock: threads of its own fetch and load, while requests wait.
+    Nothing slow happens under its lock: threads of its own fetch and load the models.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Pool:
         )
         self._budget, self._fetcher = MemoryBudget(entries, megabytes), Fetcher(offline)
         self._changed = threading.Condition()
-        self._line: list[list[Entry]] = []  # of the requests that wait for room
+        self._line: list[list[Entry]] = []  # the models of each request that waits for memory
         self._threads: list[threading.Thread] = []
         self._offline, self._is_closed, self._process = offline, False, os.getpid()
         self.engine = engine
@@ -102,7 +102,7 @@ class Pool:
                 self._changed.notify_all()
 
     def model(self, name: str) -> LoadedModel:
-        """One that the caller is holding."""
+        """The caller must be inside `holding` for this model."""
         if (model := self._entries[name].model) is None:
             raise CancelledError("the translator was closed")
         return model
@@ -125,7 +125,7 @@ class Pool:
         release_freed_memory()
 
     def _load_named(self) -> None:
-        """As many as fit, and at once, so that a fault in one stops the start."""
+        """Load as many of the named models as fit now, so that a faulty one stops the start."""
         entries = list(self._entries.values())
         for each in (each for each in entries if not each.listed):
             self._budget.refuse_too_large([each])
@@ -157,7 +157,7 @@ class Pool:
         thread.start()
 
     def _is_on_disk(self, entry: Entry) -> bool:
-        """Starts to fetch it if not."""
+        """If the model is not on disk, this also starts to fetch it."""
         if not entry.folder and not entry.is_busy:
             _refuse_lately_failed(entry)
             entry.is_busy = True

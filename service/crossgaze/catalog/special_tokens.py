@@ -1,8 +1,9 @@
 """The tokens that a model needs around a sentence, which are no part of its text."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from crossgaze.engine.interface import Floats
+from crossgaze.engine.interface import Floats, ScoreTask, SearchTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze_base.manifest import LanguageTokens, ModelCard
@@ -24,18 +25,18 @@ class SpecialTokens:
 
     @staticmethod
     def of(
-        model: str, card: ModelCard, marks: LanguageTokens, source: Vocabulary, target: Vocabulary
+        model: str, card: ModelCard, tokens: LanguageTokens, source: Vocabulary, target: Vocabulary
     ) -> "SpecialTokens":
         return SpecialTokens(
             model,
             card.max_length,
-            before=[source.id_of(marks.token)]
-            if marks.token
-            else source.ids(marks.task_text.strip()),
-            after=[card.end_id, *([source.id_of(marks.last)] if marks.last else [])],
-            start=target.id_of(marks.start) if marks.start else card.start_id,
+            before=[source.id_of(tokens.token)]
+            if tokens.token
+            else source.ids(tokens.task_text.strip()),
+            after=[card.end_id, *([source.id_of(tokens.last)] if tokens.last else [])],
+            start=target.id_of(tokens.start) if tokens.start else card.start_id,
             end=card.end_id,
-            forced=[target.id_of(marks.forced)] if marks.forced else [],
+            forced=[target.id_of(tokens.forced)] if tokens.forced else [],
         )
 
     @property
@@ -49,17 +50,24 @@ class SpecialTokens:
         return self.max_length - len(self.forced)
 
     def between_texts(self, attention: Floats, source_tokens: int, target_tokens: int) -> Floats:
-        """Attention [..., T, S] without the frame's rows and columns."""
+        """Attention [..., T, S] without the special tokens' rows and columns."""
         return attention[..., :target_tokens, len(self.before) : len(self.before) + source_tokens]
 
     def refuse_endless(self, text: str, field: str) -> None:
-        """Refuse what cannot be one sentence, without the wait for its tokens."""
+        """Refuse a text that is far too long for one sentence, before it is tokenised."""
         if len(text) > self.max_length * _LONGEST_PIECE:
             raise InvalidRequestError(
                 f"has {len(text)} characters, and {self.model} takes at most "
                 f"{self.max_length} tokens as one sentence; split it",
                 field=field,
             )
+
+    def search_task(self, ids: list[int], **settings: Any) -> SearchTask:
+        return SearchTask(self.source(ids), start=self.start, forced=self.forced, **settings)
+
+    def score_task(self, ids: list[int], target: list[int], **settings: Any) -> ScoreTask:
+        """`target` ends with the end mark already, unless a search has cut it short."""
+        return ScoreTask(self.source(ids), target, start=self.start, forced=self.forced, **settings)
 
     def source(self, ids: list[int]) -> list[int]:
         if len(ids) > self.room:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import NamedTuple
 
 from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.catalog.pool import Pool
@@ -24,13 +23,6 @@ from crossgaze.text.spans import Mapped
 _SAMPLE_PAIRS, _SAMPLE_CHARACTERS = 10, 100
 
 
-class _Ids(NamedTuple):
-    """A pair as the model reads it, in its frame."""
-
-    source: list[int]
-    target: list[int]
-
-
 def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -> list[AlignResult]:
     sample = " ".join(text[:_SAMPLE_CHARACTERS] for text, _ in pairs[:_SAMPLE_PAIRS])
     route = direct_route(plan.languages, sample)
@@ -47,41 +39,37 @@ def _aligned(
     if any(each.layer >= layers or each.head >= heads for each in plan.heads or ()):
         cause = f"{model.name} has {layers} layers of {heads} heads, from 0"
         raise InvalidRequestError(cause, field="heads")
-    tasks = [
-        ScoreTask(
-            *ids,
-            model.ranking,
-            kinds=(),
-            aligned=True,
-            alignment_heads=plan.heads or (),
-            start=leg.special_tokens.start,
-            forced=leg.special_tokens.forced,
-        )
-        for ids in _framed(leg, pairs)
-    ]
+    tasks = _tasks(leg, plan, pairs)
     with closing(model.engine.score(model.id, tasks)) as scores:
         return [
             _result(leg, plan, *pair, scored) for pair, scored in zip(pairs, scores, strict=True)
         ]
 
 
-def _framed(leg: LoadedLeg, pairs: Sequence[tuple[str, str]]) -> list[_Ids]:
+def _tasks(leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -> list[ScoreTask]:
+    """All overlong pairs are refused together, so that the caller learns of each."""
     model, special_tokens = leg.model, leg.special_tokens
-    framed, overlong = [], {}
+    tasks, overlong = [], {}
     for index, (text, translation) in enumerate(pairs):
         checkpoint()
         try:
             special_tokens.refuse_endless(text, "text")
             special_tokens.refuse_endless(translation, "translation")
-            source = special_tokens.source(_ids(text, model.source_vocabulary))
-            framed.append(
-                _Ids(source, special_tokens.target(_ids(translation, model.target_vocabulary)))
+            special_tokens.source(source := _ids(text, model.source_vocabulary))
+            task = special_tokens.score_task(
+                source,
+                special_tokens.target(_ids(translation, model.target_vocabulary)),
+                ranking=model.ranking,
+                kinds=(),
+                aligned=True,
+                alignment_heads=plan.heads or (),
             )
+            tasks.append(task)
         except InvalidRequestError as error:
             overlong[index] = error.with_traceback(None)
     if overlong:
         raise OverlongPairsError.of(overlong)
-    return framed
+    return tasks
 
 
 def _ids(text: str, vocabulary: Vocabulary) -> list[int]:
@@ -89,7 +77,7 @@ def _ids(text: str, vocabulary: Vocabulary) -> list[int]:
 
 
 def _side(text: str, vocabulary: Vocabulary, tokenized: bool) -> Side:
-    """Tokenised again, since the spans of a whole request's tokens are dear to hold."""
+    """Tokenise the text again, since to keep a whole request's token spans takes much memory."""
     plain = normalized(Mapped.verbatim(text))
     tokens = vocabulary.encode(plain.text).spans
     if tokenized:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
-from crossgaze.engine.interface import ScoreTask
 from crossgaze.errors import InvalidRequestError
 from crossgaze.operations.single_sentence import SentenceFlow
 from crossgaze.operations.source_language import direct_route
@@ -61,16 +60,14 @@ def _inspected(
         version = same or flow.forced(given or "")
         charge(len(version.ids))
     is_whole = "cross" in plan.kinds and not (plan.layers or plan.heads)
-    task = ScoreTask(
-        special_tokens.source(version.prompt.tokens.ids),
+    task = special_tokens.score_task(
+        version.prompt.tokens.ids,
         version.ids,
-        flow.ranking,
-        plan.kinds,
+        ranking=flow.ranking,
+        kinds=plan.kinds,
         aligned=is_whole,
         layers=layers,
         heads=heads,
-        start=special_tokens.start,
-        forced=special_tokens.forced,
     )
     [scored] = model.engine.score(model.id, [task])
     for token, log_prob in zip(version.tokens, scored.log_probs, strict=True):
@@ -98,7 +95,7 @@ def _inspected(
 
 
 def _selection(model: LoadedModel, plan: AttentionPlan) -> tuple[list[int], list[int]]:
-    """The layers and heads that the plan means."""
+    """Check the layers and heads that the plan asks for, and list them."""
     model.require_attention("kinds")
     dimensions = model.manifest.dimensions
     if missing := [kind for kind in plan.kinds if kind not in dimensions.attention]:

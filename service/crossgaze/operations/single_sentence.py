@@ -49,7 +49,7 @@ class SentenceFlow(Flow):
             plan, route, pool.legs(route), [Unit(0, document)], is_markup=document.is_markup
         )
         self._text, self._is_picked = text, span is not None
-        # A sentence with an ICU choice has a job for each case.
+        # A sentence with an ICU choice has a state for each case.
         self._cases = self._states_at(span) if span else [self._only_state()]
         self.state = self._cases[0]
         # A generator would refer back to this flow, and so hold the model until a collection.
@@ -66,7 +66,7 @@ class SentenceFlow(Flow):
         return self._searcher.tasks.ranking
 
     def searched(self) -> list[Version]:
-        """The best first."""
+        """Translate the sentence, and give its versions with the best first."""
         [whole] = whole_units(self.chunks())
         span, versions = self.state.segment.span, []
         sentences = [each for each in whole.sentences if each.source_span == span]
@@ -90,7 +90,7 @@ class SentenceFlow(Flow):
         return versions
 
     def forced(self, translation: str) -> Version:
-        """As the model would have written it: with the source's stand-ins, and without tags."""
+        """Tokenise a given translation as the model would write it: with stand-ins, and no tags."""
         leg, prompt, shown = self.legs[0], self.state.prompt, Mapped.verbatim(translation)
         if not self._plan.text_format.raw:
             shown = normalized(self._without_markup(with_stand_ins(translation, prompt)))

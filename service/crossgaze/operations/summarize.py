@@ -74,16 +74,14 @@ class _Summarizer:
 
     def task(self, text: str, part: Part) -> SearchTask:
         special_tokens, search = self._leg.special_tokens, self._settings.search
-        return SearchTask(
-            special_tokens.source(self._prompt(text, part).tokens.ids),
-            self._most,
-            self.beam_size,
+        return special_tokens.search_task(
+            self._prompt(text, part).tokens.ids,
+            max_tokens=self._most,
+            beam_size=self.beam_size,
             ranking=ranking_of(search),
             no_repeat_ngram=search.no_repeat_ngram,
             min_tokens=self._least,
             closes=self._settings.closes,
-            start=special_tokens.start,
-            forced=special_tokens.forced,
         )
 
     def summary(self, text: str, parts: list[Part], found: Iterator[list[Hypothesis]]) -> Summary:

@@ -9,7 +9,7 @@ _CELLS_A_SENTENCE = 1000
 
 
 class CellBudget:
-    """A cell is one weight. A search counts at its length limit, since it may reach it."""
+    """How many attention weights a request has left. A search counts at its length limit."""
 
     def __init__(self, limit: int | None) -> None:
         self._limit = limit
@@ -26,7 +26,6 @@ class CellBudget:
             )
 
     def spend(self, cells: int) -> None:
-        """For one sentence."""
         self._spent += max(cells, _CELLS_A_SENTENCE)
         if self._limit is not None and self._spent > self._limit:
             raise LimitError(

@@ -8,12 +8,14 @@ from crossgaze.text.postprocess.qa_checks import doubled_words
 
 # In nats behind the likeliest translation. One that is further has passed the checks by chance.
 _FAR_BEHIND = 6.0
-# The same for a label without its small words, which "set up" needs and "the year" does not.
+# The same margin for dropping a label's small words: "set up" needs its own, "the year" does not.
 _CLOSE_BEHIND = 2.0
 _UNSURE = -0.5  # a label's log probability
 
 
 class BeamFallback:
+    """Judges a greedy model's results by their QA findings."""
+
     def __init__(self, languages: tuple[str, str], *, attends: bool) -> None:
         self._languages, self._attends = languages, attends
 
@@ -49,7 +51,7 @@ class BeamFallback:
         return min(near, key=lambda each: (each.faults, self._flaws(each)), default=greedy)
 
     def _flaws(self, candidate: Candidate) -> int:
-        """A copy of the source is none: where that is the likeliest, its rivals are made up."""
+        """Count the findings. A copy of the source is not one, since its rivals are often worse."""
         if candidate.hypothesis.truncated:
             return 1
         output = candidate.output

@@ -1,7 +1,6 @@
-"""Search a stream of jobs with one model, and try again where the first result will not do."""
+"""Decode a stream of segments with one model, and search again where a result has a fault."""
 
 import itertools
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -24,8 +23,6 @@ from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
 from crossgaze.text.spans import Mapped
 
-# The engine reads ahead by sentences. Where those are scarce, this bounds all that waits with them.
-_MOST_WAITING = 4096
 # Second tries are gathered from this many items, so that they too share batches.
 _RETRY_WINDOW = 128
 _BADLY_PLACED = 2.0  # nats
@@ -33,10 +30,12 @@ _ALIKE_LETTERS = 5  # a name may take another ending in a sentence
 
 
 class Searcher:
+    """Gives each segment its candidates, and decides which segments get a second search."""
+
     def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
         self.tasks = SearchTasks(leg, plan, decoding)
         self._model, self._special_tokens = leg.model, leg.special_tokens
-        self._cache = SearchCache(leg.model)
+        self._cache = SearchCache(leg.model.engine, leg.model.id)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._languages = leg.languages
         self._tm_scorer = TmScorer(leg, self.tasks.ranking)
@@ -50,7 +49,7 @@ class Searcher:
     def search(
         self, items: Iterable[SegmentState | Other], in_order: bool
     ) -> Generator[SegmentState | Other, None, None]:
-        """The items in their order, each job with its candidates. `in_order` is the scheduler's."""
+        """Give the items back in their order. `in_order` is passed on to `Engine.search`."""
         prepared = self._tm_scorer.prepared(iter(items))
         if self.tasks.widens:
             prepared = self._guided_tries(prepared)
@@ -72,7 +71,7 @@ class Searcher:
     def _guided_tries(
         self, items: Iterator[SegmentState | Other]
     ) -> Iterator[SegmentState | Other]:
-        """Following a near match takes a beam, to weigh leaving it against staying."""
+        """Even a greedy model needs a beam for a fuzzy match, to weigh keeping each word of it."""
         for item in items:
             if not (isinstance(item, SegmentState) and item.guide):
                 yield item
@@ -86,31 +85,17 @@ class Searcher:
     def _first_tries(
         self, items: Iterator[SegmentState | Other], in_order: bool
     ) -> Generator[SegmentState | Other, None, None]:
-        waiting: deque[SegmentState | Other] = deque()
+        def task_of(item: SegmentState | Other) -> SearchTask | None:
+            if isinstance(item, SegmentState) and not item.candidates:
+                return self.tasks.free(item.prompt, item.template)
+            return None
 
-        def tasks(first: SegmentState | Other) -> Iterator[SearchTask]:
-            for item in itertools.chain([first], items):
-                waiting.append(item)
-                if isinstance(item, SegmentState) and not item.candidates:
-                    yield self.tasks.free(item.prompt, item.template)
-                if len(waiting) > _MOST_WAITING:
-                    return
-
-        def all_before_a_state() -> Iterator[SegmentState | Other]:
-            while waiting and (not isinstance(waiting[0], SegmentState) or waiting[0].candidates):
-                yield waiting.popleft()
-
-        for first in items:
-            results = self._cache.search(self.tasks.beam_size, tasks(first), in_order=in_order)
-            with closing(results):
-                for hypotheses in results:
-                    yield from all_before_a_state()
-                    state = waiting.popleft()
-                    assert isinstance(state, SegmentState)
-                    state.candidates = self._read(state, state.prompt, hypotheses)
-                    yield state
-                    yield from all_before_a_state()
-            yield from all_before_a_state()
+        tasks = ((each, task_of(each)) for each in items)
+        with closing(self._cache.stream(self.tasks.beam_size, tasks, in_order)) as results:
+            for item, hypotheses in results:
+                if hypotheses and isinstance(item, SegmentState):
+                    item.candidates = self._read(item, item.prompt, hypotheses)
+                yield item
 
     def _needs_another_try(self, state: SegmentState) -> bool:
         is_faulty = (
@@ -124,9 +109,9 @@ class Searcher:
         return self._fallback.doubts_label(state.candidates[0])
 
     def _try_punctuated(self, states: list[SegmentState]) -> None:
-        """Where a label gets one translation both as a sentence and as a heading, that is taken.
+        """Translate each label with a period and with a colon, and take the result if they agree.
 
-        It is then forced on the label itself, which gives it its own attention and score.
+        The model is then forced to write it for the bare label, for its attention and its score.
         """
         source, target = self._model.vocabularies
         prompts = [
@@ -137,7 +122,7 @@ class Searcher:
         found = self._cache.search(self.tasks.beam_size, map(self.tasks.free, prompts))
         texts = [
             "" if best.truncated else target.decode(best.ids[:-1]).text.rstrip(" .:")
-            for best, *_ in list(found)
+            for best, *_ in found
         ]
         agreed = [
             (state, task)
@@ -147,13 +132,13 @@ class Searcher:
             if (task := self.tasks.forced(state.prompt, target.ids(sentence)))
         ]
         forced = self._cache.search(self.tasks.beam_size, (task for _, task in agreed))
-        for (state, _), [hypothesis] in zip(agreed, list(forced), strict=True):
+        for (state, _), [hypothesis] in zip(agreed, forced, strict=True):
             rival = self._candidate(state, state.prompt, hypothesis)
             if self._fallback.accepts(state.candidates[0], rival):
                 state.candidates = self._distinct([rival, *state.candidates])
 
     def _needs_beam(self, state: SegmentState) -> bool:
-        """For a greedy result. One that lacks a term or a stand-in is steered instead."""
+        """A greedy result that lacks a term or a stand-in gets constrained decoding instead."""
         best = state.candidates[0]
         if not self.tasks.widens or state.guide or best.is_reused:
             return False
@@ -163,7 +148,7 @@ class Searcher:
         return not self._raw and self._fallback.doubts(candidate)
 
     def _widen(self, states: list[SegmentState]) -> None:
-        """To ask for alternatives changes no translation, so a sound greedy one stays first."""
+        """Search with a beam. A sound greedy result stays first, whatever `n_best` is."""
         for state, hypotheses in zip(states, self._search_widely(states), strict=True):
             best = state.candidates[0]
             rivals = [self._candidate(state, state.prompt, each) for each in hypotheses]
@@ -176,11 +161,11 @@ class Searcher:
         found: dict[int, list[Hypothesis]] = {}
         for size in {task.beam_size for task in tasks}:
             own = {at: task for at, task in enumerate(tasks) if task.beam_size == size}
-            found |= zip(own, list(self._cache.search(size, own.values())), strict=True)
+            found |= zip(own, self._cache.search(size, own.values()), strict=True)
         return [found[at] for at in range(len(tasks))]
 
     def _constrain(self, states: list[SegmentState]) -> None:
-        """Steer the faulty ones; where that is strained, show the model the terms as well."""
+        """Force the missing terms. If one then sits badly, put it into the source as a hint too."""
         self._retry([(state, state.prompt) for state in states if any(state.candidates[0].faults)])
         if self._raw:
             return
@@ -196,7 +181,7 @@ class Searcher:
         )
 
     def _retry(self, tries: list[tuple[SegmentState, Prompt]]) -> None:
-        """Each job keeps the better of its old candidates and its new ones."""
+        """Each segment keeps the better of its old candidates and its new ones."""
         for (state, _), constrained in zip(tries, self._constrained(tries), strict=True):
             state.candidates = min(state.candidates, constrained, key=lambda each: each[0].demerits)
 
@@ -207,18 +192,17 @@ class Searcher:
         ]
         found = self._cache.search(self.tasks.constrained_beam_size, tasks)
         return [
-            self._read(*each, hypotheses)
-            for each, hypotheses in zip(tries, list(found), strict=True)
+            self._read(*each, hypotheses) for each, hypotheses in zip(tries, found, strict=True)
         ]
 
     def _hold_to_names(self, states: list[SegmentState]) -> None:
-        """A name may have a translation, as Munich has, which it then gets alone too. If the
-        sentence has neither, the model has made another up, and is steered to copy it."""
+        """Force the names that a guided translation lacks. A name may rightly be translated, as
+        Munich is, so it is first translated alone, and that form counts too."""
         lost = [(state, span) for state in states for span in state.lost_names()]
         vocabulary = self._model.source_vocabulary
         alone = [raw_prompt(state.prompt.shown.cut(*span), vocabulary, []) for state, span in lost]
         tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
-        found = list(self._cache.search(self.tasks.beam_size, tasks))
+        found = self._cache.search(self.tasks.beam_size, tasks)
         for (state, span), name, [best, *_] in zip(lost, alone, found, strict=True):
             translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
             output = state.candidates[0].output
@@ -231,13 +215,9 @@ class Searcher:
                     state.candidates = constrained
 
     def _try_unguided(self, states: list[SegmentState]) -> None:
-        """Better the model's own words than a person's for another sentence."""
-        free = list(
-            self.search(
-                [SegmentState(state.segment, state.prompt) for state in states], in_order=False
-            )
-        )
-        for state, unguided in zip(states, free, strict=True):
+        """Translate without the fuzzy match, where that may have led to a wrong meaning."""
+        bare = [SegmentState(each.segment, each.prompt) for each in states]
+        for state, unguided in zip(states, list(self.search(bare, in_order=False)), strict=True):
             guided, own = (
                 negations(each.candidates[0].output.text, self._languages[1])
                 for each in (state, unguided)
@@ -252,7 +232,7 @@ class Searcher:
         return self._distinct(self._candidate(state, prompt, each) for each in hypotheses)
 
     def _distinct(self, found: Iterable[Candidate]) -> list[Candidate]:
-        """The first, and as many alternatives as were asked for that are no more faulty."""
+        """Keep the first candidate, and up to `n_best` in all that differ and are no worse."""
         kept: list[Candidate] = []
         for candidate in found:
             repeats = any(each.output.text == candidate.output.text for each in kept)

@@ -1,73 +1,90 @@
-"""Search once what a request holds twice."""
+"""Search a sentence only once, however often a request holds it."""
 
 import itertools
 from collections import OrderedDict, deque
 from collections.abc import Generator, Hashable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from crossgaze.catalog.loaded_model import LoadedModel
-from crossgaze.engine.interface import Hypothesis, SearchTask
+from crossgaze.engine.interface import Engine, Hypothesis, SearchTask
+
+T = TypeVar("T")
 
 # About 2,000 sentences of news, or 10,000 labels. Those that came up longest ago are forgotten.
 _REMEMBERED_BYTES = 16 << 20
 _BYTES_A_TOKEN = 100
-# The engine reads ahead by the tasks that it is given, so this bounds the repeats between them.
-_MOST_WAITING_REPEATS = 256
+# The engine reads ahead by a number of tasks. These bound the items that wait between those tasks.
+_MOST_WAITING, _MOST_WAITING_REPEATS = 4096, 256
 
 
 @dataclass
-class _Outcome:
+class _Search:
     key: Hashable
-    hypotheses: list[Hypothesis] | None = None  # once it is searched
+    hypotheses: list[Hypothesis] | None = None  # once it is done
 
 
 class SearchCache:
-    """The searches of one request with one model, whose tasks therefore share their settings."""
+    """The searches that one request makes with one model, and their recent results."""
 
-    def __init__(self, model: LoadedModel) -> None:
-        self._model = model
+    def __init__(self, engine: Engine, model: str) -> None:
+        self._engine, self._model = engine, model
         self._known: OrderedDict[Hashable, list[Hypothesis]] = OrderedDict()
         self._bytes = 0
 
-    def search(
-        self, beam_size: int, tasks: Iterable[SearchTask], *, in_order: bool = False
-    ) -> Generator[list[Hypothesis], None, None]:
-        """As the scheduler's."""
-        unread, due = iter(tasks), deque[_Outcome]()
-        running: dict[Hashable, _Outcome] = {}
+    def search(self, beam_size: int, tasks: Iterable[SearchTask]) -> list[list[Hypothesis]]:
+        return [found for _, found in self.stream(beam_size, ((None, each) for each in tasks))]
 
-        def new_ones(first: SearchTask) -> Iterator[SearchTask]:
-            for task in itertools.chain([first], unread):
-                if (key := _key(task)) in self._known:
-                    self._known.move_to_end(key)
-                    due.append(_Outcome(key, self._known[key]))
-                elif key in running:
-                    due.append(running[key])
+    def stream(
+        self, beam_size: int, items: Iterable[tuple[T, SearchTask | None]], in_order: bool = False
+    ) -> Generator[tuple[T, list[Hypothesis]], None, None]:
+        """Give each item back in its order, with the hypotheses of its task if it has one."""
+        unread, waiting = iter(items), deque[tuple[T, _Search | None]]()
+        running: dict[Hashable, _Search] = {}
+        repeats = 0  # among those that wait
+
+        def new_tasks(first: tuple[T, SearchTask | None]) -> Iterator[SearchTask]:
+            nonlocal repeats
+            for item, task in itertools.chain([first], unread):
+                if task is None:
+                    waiting.append((item, None))
+                elif earlier := self._finished(key := _key(task)) or running.get(key):
+                    waiting.append((item, earlier))
+                    repeats += 1
                 else:
-                    due.append(running.setdefault(key, _Outcome(key)))
+                    waiting.append((item, running.setdefault(key, _Search(key))))
                     yield task
-                if len(due) - len(running) > _MOST_WAITING_REPEATS:
+                if len(waiting) > _MOST_WAITING or repeats > _MOST_WAITING_REPEATS:
                     return
 
-        def repeats() -> Iterator[list[Hypothesis]]:
-            while due and (found := due[0].hypotheses):
-                due.popleft()
-                yield list(map(_copied, found))
+        def answered() -> Iterator[tuple[T, list[Hypothesis]]]:
+            nonlocal repeats
+            while waiting and (not (search := waiting[0][1]) or search.hypotheses):
+                repeats -= search is not None
+                yield (
+                    waiting.popleft()[0],
+                    [*map(_copied, search.hypotheses or ())] if search else [],
+                )
 
         for first in unread:
-            searched = self._model.engine.search(
-                self._model.id, beam_size, new_ones(first), in_order=in_order
-            )
-            with closing(searched):
-                for hypotheses in searched:
-                    yield from repeats()
-                    outcome = running.pop(due.popleft().key)
-                    outcome.hypotheses = hypotheses
-                    self._remember(outcome.key, hypotheses)
-                    yield hypotheses
-                    yield from repeats()
-            yield from repeats()
+            tasks = new_tasks(first)
+            results = self._engine.search(self._model, beam_size, tasks, in_order=in_order)
+            with closing(results):
+                for hypotheses in results:
+                    yield from answered()
+                    item, search = waiting.popleft()
+                    assert search
+                    running.pop(search.key).hypotheses = hypotheses
+                    self._remember(search.key, hypotheses)
+                    yield item, hypotheses
+                    yield from answered()
+            yield from answered()
+
+    def _finished(self, key: Hashable) -> _Search | None:
+        if key not in self._known:
+            return None
+        self._known.move_to_end(key)
+        return _Search(key, self._known[key])
 
     def _remember(self, key: Hashable, hypotheses: list[Hypothesis]) -> None:
         if key not in self._known:
@@ -85,7 +102,7 @@ def _key(task: SearchTask) -> Hashable:
 
 
 def _copied(found: Hypothesis) -> Hypothesis:
-    """A matrix goes to the caller, who may change it."""
+    """A repeat needs a matrix of its own, since the caller may change it."""
     return found if found.attention is None else replace(found, attention=found.attention.copy())
 
 

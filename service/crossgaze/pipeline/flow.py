@@ -1,4 +1,4 @@
-"""Units of one language, down one route to the engine and back up as stretches of translation.
+"""The pipeline's stages in their order: segment, look up in the memory, decode and assemble.
 
 Each stage is a generator that the next one pulls, so memory follows the sentences in flight.
 """
@@ -37,22 +37,23 @@ from crossgaze.text.spans import Edit
 
 T = TypeVar("T")
 _RUN = 64  # items
-# Hears a unit, a sentence in it, and that sentence's text.
+# Is called for each finished sentence, with its unit and its translated text.
 Listener = Callable[[Unit[Any], Sentence, str], None]
 
 
 class _Ended(NamedTuple):
-    """The unit that began last."""
+    """Marks the end of the current unit."""
 
 
-# A bare segment is one with nothing for the model to read.
+# What passes from the segmenter to the assembly, in the order of the source. Only a SegmentState
+# goes to the model. A bare Segment has no words for it.
 _Item = Unit[Any] | SegmentState | Step | Reached | _Ended
 
 
 class Flow:
-    """Options that the route's models cannot honour are refused on construction.
+    """Some units on their way through the models of one route, which the caller must be holding.
 
-    The caller must be holding those models in the pool.
+    The constructor refuses options that those models cannot honour.
     """
 
     def __init__(
@@ -73,15 +74,15 @@ class Flow:
             self._show_prefix(plan.decoding.prefix)
 
     def states(self) -> Iterator[SegmentState]:
-        """Read ahead, for a caller that judges all sentences before the engine has any.
+        """Segment ahead, for a caller that checks all sentences before the engine has any.
 
-        They are then held until their turn, so the caller must bound them.
+        They then stay in memory until they are translated, so the caller must bound their number.
         """
         self._items, ahead = itertools.tee(self._items)
         return (item for item in ahead if isinstance(item, SegmentState))
 
     def charge(self, budget: CellBudget) -> None:
-        """For the matrices that the results are to hold."""
+        """Spend the budget on the attention matrices that the results will hold."""
         self._route.require_direct("attention")
         for state in self.states():
             task = self._searcher.tasks.free(state.prompt)
@@ -95,7 +96,7 @@ class Flow:
     def chunks(
         self, listener: Listener | None = None
     ) -> Generator[TranslatedChunk[Any], None, None]:
-        """At least one for each unit, in order. Closing this drops the work that is in flight."""
+        """Give at least one chunk for each unit, in order. Closing this drops the rest."""
         sentence_writer = SentenceWriter(self._plan, self.legs)
         with closing(self._searcher.search(self._items, in_order=listener is not None)) as items:
             for item in items if listener else _in_runs(items):
@@ -140,7 +141,7 @@ class Flow:
             return SegmentState(segment, prompt_for(segment, vocabulary, language, prefix, letter))
 
         def whole_state(document: Document) -> SegmentState | None:
-            """For a text that the memory has to the letter."""
+            """Keep a text as one segment if the translation memory has exactly that text."""
             if not (tm_matcher and (target := tm_matcher.stored_translation(document))):
                 return None
             state = state_for(segmenter.whole(document))
@@ -171,7 +172,7 @@ class Flow:
             yield _Ended()
 
     def _show_prefix(self, prefix: str) -> None:
-        """The model must write it as it would have: with the sentence's stand-ins."""
+        """Give the searcher the prefix with stand-ins for its placeholders, as the model has."""
         states = list(itertools.islice(self.states(), 2))
         if len(states) != 1:
             cause = "needs exactly one sentence; see split_sentences"

@@ -19,7 +19,7 @@ from crossgaze.text.spans import Mapped, Span
 
 
 class Pivot:
-    """Searches as a Searcher does. Each leg gets a job of its own, which points at the whole."""
+    """Two Searchers in a row. Each has a state of its own for a segment, linked by `whole`."""
 
     def __init__(self, legs: Sequence[LoadedLeg], plan: Plan, decoding: Decoding) -> None:
         self._inward_leg, self._outward = legs
@@ -40,8 +40,8 @@ class Pivot:
             )
 
     def _inward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
-        """A near match's source goes into English too, before the job, so that the second model
-        can tell what has changed."""
+        """A fuzzy match's source is put into English too, just before its segment, so that the
+        second leg can compare the two."""
         for item in items:
             if not isinstance(item, SegmentState):
                 yield item
@@ -70,7 +70,7 @@ class Pivot:
                 yield second
 
     def _second_leg(self, first: SegmentState) -> SegmentState:
-        """The English as a prompt. The whole job keeps the first leg's result meanwhile."""
+        """Make the English a prompt. Meanwhile `whole` keeps the first leg's candidates."""
         whole = first.whole
         assert whole
         whole.candidates = first.candidates
@@ -113,7 +113,7 @@ def _both_legs(second: SegmentState) -> SegmentState:
 
 
 def _english_terms(english: ModelOutput, prompt: Prompt) -> list[tuple[Span, str]]:
-    """Each term at the English word that its source most became. No word takes two."""
+    """Attach each term to the English word that is best aligned to its source term."""
     if not prompt.terms:
         return []
     source, target = english.alignment.source, english.alignment.target
@@ -138,7 +138,7 @@ def _missed_terms(prompt: Prompt, final: ModelOutput) -> list[tuple[Span, str]]:
 
 
 def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
-    """Its hypothesis is the second model's, with the sum of both scores."""
+    """Join the two legs' candidates: their attention is multiplied, and their scores added."""
     english, final = first.output, second.output
     read = [final.prompt.shown.origin(*each) for each in final.prompt.tokens.spans]
     # [the second model's source tokens, the first model's target tokens]

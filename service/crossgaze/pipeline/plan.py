@@ -1,4 +1,4 @@
-"""A request after the door: checked, with its languages resolved, and never changed again."""
+"""A request once it is validated and its languages are resolved. It never changes again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from crossgaze_base.manifest import AttentionKind, Head, LengthNorm
 
 @dataclass(frozen=True)
 class Languages:
+    """The target language, and the routes that may lead to it."""
+
     target: str
     routes: Sequence[Route]  # one for each language that a text may be in, the preferred first
     detect: bool  # the caller named no source
@@ -58,7 +60,7 @@ class AttentionPlan:
 
 @dataclass(frozen=True)
 class SummaryPlan:
-    """None leaves a setting to the model."""
+    """How texts are to be summarised. None leaves a setting to the model."""
 
     model: str
     beam_size: int | None

@@ -30,7 +30,7 @@ def target_tokens(
 
 
 def prompt_tokens(leg: LoadedLeg, prompt: Prompt, source: str) -> list[SourceToken]:
-    """With spans into `source`, and a label on what the model saw in the place of its words."""
+    """List the tokens with spans into `source`. Stand-ins and hints say what they replace."""
     origin = prompt.shown.origin
     tokens = source_tokens(leg, prompt.tokens.ids, [origin(*each) for each in prompt.tokens.spans])
     pieces = [(each.span, each.original) for each in prompt.stand_ins if each.text != each.original]
@@ -42,7 +42,7 @@ def prompt_tokens(leg: LoadedLeg, prompt: Prompt, source: str) -> list[SourceTok
 
 
 def written_pieces(output: ModelOutput) -> Iterator[tuple[Span, str]]:
-    """Where a reading has stand-ins, and what they stand for."""
+    """Give the span of each stand-in in a model's output, and the text that it stands for."""
     for at, stand_in in output.objects.items():
         if stand_in.text != stand_in.original:
             yield (at, at + 1), stand_in.original
@@ -53,7 +53,7 @@ def label(
     spans: Sequence[Span],
     pieces: Iterable[tuple[Span, str]],
 ) -> None:
-    """`spans` places the tokens in the same text as the pieces."""
+    """Set `stands_for` on the tokens that overlap each piece. `spans` are the tokens'."""
     for (start, end), piece in pieces:
         for token, (first, last) in zip(tokens, spans, strict=False):
             if first < end and start < last:

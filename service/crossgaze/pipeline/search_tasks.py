@@ -11,8 +11,8 @@ from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.spans import Span
 from crossgaze_base.manifest import USUAL_BEAM_SIZE
 
-# Steering divides the beam among hypotheses that have written more terms and fewer.
-_STEERED_BEAM_SIZE = 8
+# Constrained decoding divides the beam among hypotheses that have written more and fewer terms.
+_CONSTRAINED_BEAM_SIZE = 8
 # A word or two has many padded translations ahead of the plain one, and takes only a few steps.
 _SHORT_TOKENS, _SHORT_BEAM_SIZE = 3, 8
 _OPENING_MARKS = "\"'“„«([/"
@@ -29,7 +29,7 @@ class SearchTasks:
         own = 1 if self.widens else max(defaults.beam_size, decoding.n_best)
         self.beam_size = decoding.beam_size or own
         self._no_repeat_ngram = defaults.no_repeat_ngram if ngram is None else ngram
-        self.constrained_beam_size = max(self.beam_size, decoding.n_best, _STEERED_BEAM_SIZE)
+        self.constrained_beam_size = max(self.beam_size, decoding.n_best, _CONSTRAINED_BEAM_SIZE)
         uses = {"attention": plan.attention, "alignment": plan.alignment, "glossary": plan.glossary}
         self._reads_attention = not plan.text_format.raw or any(uses.values())
         self._check_sizes()
@@ -47,11 +47,10 @@ class SearchTasks:
         return self._decoding.max_tokens or min(usual, self._special_tokens.target_room)
 
     def free(self, prompt: Prompt, template: Template | None = None) -> SearchTask:
+        """A first search, without terminology constraints."""
         ids = prompt.tokens.ids
-        return SearchTask(
-            source=self._special_tokens.source(ids),
-            start=self._special_tokens.start,
-            forced=self._special_tokens.forced,
+        return self._special_tokens.search_task(
+            ids,
             max_tokens=self.length_limit(len(ids)),
             beam_size=self.beam_size,
             n_best=self._spares(self.beam_size),
@@ -76,7 +75,7 @@ class SearchTasks:
         return replace(task, prefix=ids, max_tokens=len(ids) + 1, closes=True)
 
     def constrained(
-        self, prompt: Prompt, unsteered_length: int, template: Template | None
+        self, prompt: Prompt, free_length: int, template: Template | None
     ) -> SearchTask:
         """A second search, which must write the prompt's terms and stand-ins."""
         can_spell = self._model.target_vocabulary.can_spell
@@ -84,7 +83,7 @@ class SearchTasks:
         wanted = [*prompt.terms, *((each.span, each.text) for each in spellable)]
         terms = [self._term(prompt, span, text) for span, text in wanted]
         terms = [term for term in terms if term.spellings]
-        needed = unsteered_length * 3 // 2 + 8 + sum(len(term.spellings[0]) for term in terms)
+        needed = free_length * 3 // 2 + 8 + sum(len(term.spellings[0]) for term in terms)
         task = self.free(prompt, template)
         return replace(
             task,

@@ -13,7 +13,7 @@ from crossgaze.text.spans import Span
 from crossgaze.tm.match import TmMatch
 from crossgaze.util.records import record
 
-Other = TypeVar("Other")  # what travels between jobs
+Other = TypeVar("Other")  # the items of a stream that are no SegmentState
 
 
 @record
@@ -22,13 +22,13 @@ class Candidate:
 
     hypothesis: Hypothesis
     output: ModelOutput
-    tm_match: TmMatch | None = None  # that it was made from
-    own_tokens: Sequence[int] = ()  # the positions of those that a near match did not give
+    tm_match: TmMatch | None = None  # the memory match that it was made from
+    own_tokens: Sequence[int] = ()  # the positions of the tokens that a fuzzy match did not give
     adjusted: list[float] | None = None  # in the place of the hypothesis' log probabilities
 
     @property
     def log_probs(self) -> list[float]:
-        """For its confidence: each token's, and then what belongs to no token."""
+        """What confidence is computed from: one for each token, and then any further terms."""
         return self.hypothesis.log_probs if self.adjusted is None else self.adjusted
 
     @property
@@ -37,7 +37,7 @@ class Candidate:
 
     @property
     def faults(self) -> tuple[int, int]:
-        """What steering can mend, the graver first."""
+        """Count the lost terms and stand-ins, and then the terms inside longer words."""
         output = self.output
         return output.lost_stand_ins + len(output.missed_terms), output.inexact_terms
 
@@ -48,15 +48,15 @@ class Candidate:
 
 @dataclass
 class SegmentState:
-    """It carries all that is known of its segment, so no stage has to keep streams in step."""
+    """A segment with all that the stages have found out about it so far."""
 
     segment: Segment
     prompt: Prompt
     tm_match: TmMatch | None = None
-    guide: TmGuide | None = None  # made from a near match
+    guide: TmGuide | None = None  # made from a fuzzy match
     candidates: list[Candidate] = field(default_factory=list)  # once searched; the best first
-    unheld_names: list[Span] = field(default_factory=list)  # lost, though steered to
-    # Through English: the job that this is one leg of, and whether the English was cut short.
+    unheld_names: list[Span] = field(default_factory=list)  # lost even when they were forced
+    # Through English: the state for both legs, and whether the English was cut short.
     whole: "SegmentState | None" = None
     english_cut: bool = False
 
@@ -65,7 +65,7 @@ class SegmentState:
         return self.guide.template if self.guide else None
 
     def lost_names(self) -> list[Span]:
-        """None where terms were shown in the source's place, since its spans have then moved."""
+        """The names that a guided translation lacks. None is found after a hint moved them."""
         output = self.candidates[0].output
         is_plain = output.prompt.shown is self.prompt.shown
         return self.guide.repair.lost_names(output) if self.guide and is_plain else []
@@ -79,6 +79,7 @@ class SegmentState:
         return is_faulty or self.guide.repair.has_misled(best.output, best.own_tokens)
 
     def is_suspect(self) -> bool:
+        """Whether its guide may have done so, as by keeping a negation."""
         if self.guide is None:
             return False
         return self.is_misled() or self.guide.repair.doubts_negation(self.candidates[0].output)

@@ -1,4 +1,4 @@
-"""A near match as a template for the search, and the way back from the search's tokens."""
+"""Turn a repaired fuzzy match into a template of tokens that the search is to follow."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _SPARE_TOKENS = 2
 
 @dataclass(frozen=True)
 class TmGuide:
+    """What is kept of a fuzzy match: as words in `repair`, and as tokens in `template`."""
+
     repair: FuzzyRepair
     template: Template
     unknown: dict[int, str]  # by a position in the template, what the model cannot spell
@@ -65,7 +67,7 @@ class TmGuide:
         return {at: self.unknown[each] for at, each in enumerate(trace) if each in self.unknown}
 
     def log_probs(self, hypothesis: Hypothesis) -> list[float]:
-        """A person chose the kept tokens, so only what the new sentence takes from them counts."""
+        """A person chose the kept tokens, so each counts only by how much less likely it now is."""
         old, trace = self.template.log_probs, hypothesis.template_positions
         return [
             log_prob if position < 0 else min(0.0, log_prob - old[position])

@@ -1,4 +1,4 @@
-"""Show the model each remembered translation: to score and align it, and to learn what holds."""
+"""Look segments up in the translation memory, and have the model score and align each match."""
 
 import itertools
 import re
@@ -40,11 +40,13 @@ def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
 
 
 class TmScorer:
+    """Forces the model to write each match's translation, for its score and its attention."""
+
     def __init__(self, leg: LoadedLeg, ranking: Ranking) -> None:
         self._leg, self._ranking = leg, ranking
 
     def prepared(self, items: Iterator[SegmentState | Other]) -> Iterator[SegmentState | Other]:
-        """A job with an exact match gets its candidate, and one with a near match its guide."""
+        """Give each segment with an exact match its candidate, and one with a fuzzy its guide."""
         for item in items:
             if isinstance(item, SegmentState) and item.tm_match:
                 window = [item, *itertools.islice(items, _WINDOW)]
@@ -62,14 +64,12 @@ class TmScorer:
             if 0 < len((source := self._source(state.prompt, found)).ids) <= special_tokens.room
         ]
         tasks = [
-            ScoreTask(
-                special_tokens.source(source.ids),
+            special_tokens.score_task(
+                source.ids,
                 special_tokens.target(found.tokens.ids),
-                self._ranking,
+                ranking=self._ranking,
                 kinds=(),
                 aligned=leg.model.has_attention,
-                start=special_tokens.start,
-                forced=special_tokens.forced,
             )
             for _, found, source in due
         ]

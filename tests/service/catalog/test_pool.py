@@ -17,7 +17,7 @@ PAIR = {"text": "Tom chases Jerry.", "translation": "Tom jagt Jerry."}
 FORKING = """
 import os, sys
 from crossgaze import CrossgazeError, Translator
-from crossgaze.engine import model
+from crossgaze.engine.runtime import model
 
 model._WORTH_SPREADING = 0  # so that ONNX Runtime or the kernels have threads too
 with Translator(sys.argv[1], threads=2) as translator:

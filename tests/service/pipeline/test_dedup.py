@@ -7,31 +7,35 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from crossgaze.engine.interface import Hypothesis, SearchTask
+from crossgaze.engine.interface import SearchTask
 from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline import dedup
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.text import markup
+from tests.service.formats.word_by_word import same
+from tests.support.fake_engine import FakeEngine
 
 SENTENCE = "The cat sleeps on the warm mat."
 
 
-class Echo:
-    """Answers a task with its source, reading ahead as the scheduler does."""
+class ReadingAhead(FakeEngine):
+    """Reads a window of tasks before it answers any, as the real engine does."""
 
     def __init__(self, window):
-        self.window, self.searched = window, []
+        super().__init__(same)
+        self.window = window
 
-    def search(self, model, beam_size, tasks, in_order):
+    def search(self, model, beam_size, tasks, *, in_order=False):
         while window := list(itertools.islice(tasks, self.window)):
-            self.searched += [task.source for task in window]
-            for task in window:
-                yield [Hypothesis(task.source, [0.0], 0.0, False, np.ones((1, 1), np.float32))]
+            yield from super().search(model, beam_size, window)
 
 
-def answers(scheduler, sources):
-    found = SearchCache(scheduler, None).search(4, (SearchTask(each, 9) for each in sources))
-    return (best.ids for [best] in found)
+def answers(engine, numbers):
+    """A number of None has no task, and is passed through."""
+    items = ((each, each and SearchTask([*str(each).encode(), 0], 9)) for each in numbers)
+    for item, found in SearchCache(engine, "fake").stream(4, items):
+        assert [int(bytes(each.ids[:-1])) for each in found] == ([item] if item else [])
+        yield item
 
 
 @pytest.fixture
@@ -48,24 +52,25 @@ def searched(monkeypatch):
 @pytest.mark.parametrize("window", [1, 7, 256])
 @pytest.mark.parametrize("kinds", [1, 3, 400])
 def test_each_is_searched_once_and_answered_in_its_place(window, kinds):
-    sources = [[each] for each in random.Random(kinds).choices(range(kinds), k=1500)]
-    scheduler = Echo(window)
-    assert list(answers(scheduler, sources)) == sources
-    assert scheduler.searched == [[each] for each in dict.fromkeys(token for [token] in sources)]
+    numbers = random.Random(kinds).choices([None, *range(1, kinds + 1)], k=1500)
+    engine = ReadingAhead(window)
+    assert list(answers(engine, numbers)) == numbers
+    assert engine.shown == [str(each) for each in dict.fromkeys(numbers) if each]
 
 
 def test_what_came_up_longest_ago_is_forgotten(monkeypatch):
-    monkeypatch.setattr(dedup, "_REMEMBERED_BYTES", 2000)  # two of these
-    sources, scheduler = [[1], [2], [1], [3], [1], [2]], Echo(1)
-    assert list(answers(scheduler, sources)) == sources
-    assert scheduler.searched == [[1], [2], [3], [2]]
+    monkeypatch.setattr(dedup, "_REMEMBERED_BYTES", 2100)  # two of these
+    numbers, engine = [1, 2, 1, 3, 1, 2], ReadingAhead(1)
+    assert list(answers(engine, numbers)) == numbers
+    assert engine.shown == ["1", "2", "3", "2"]
 
 
-def test_endless_repeats_are_not_read_far_ahead():
+@pytest.mark.parametrize(("number", "most_ahead"), [(1, 500), (None, 5000)])
+def test_endless_items_without_a_new_task_are_not_read_far_ahead(number, most_ahead):
     read = itertools.count()
-    found = answers(Echo(256), ([1] for _ in read))
-    assert list(itertools.islice(found, 1000)) == [[1]] * 1000
-    assert next(read) < 1500
+    found = answers(ReadingAhead(256), (number for _ in read))
+    assert list(itertools.islice(found, 1000)) == [number] * 1000
+    assert next(read) < 1000 + most_ahead
 
 
 def test_a_repeat_keeps_its_own_tags_and_placeholders(t5_small, searched):

@@ -18,7 +18,7 @@ import numpy as np
 
 from crossgaze.catalog.calibration.sanity_check import Trial, broken_model_warning
 from crossgaze.catalog.loaded_model import LoadedLeg, LoadedModel
-from crossgaze.engine.interface import Floats, ScoreTask, SearchTask
+from crossgaze.engine.interface import Floats
 from crossgaze.engine.local import LocalEngine
 from crossgaze.engine.runtime.device import choose_device
 from crossgaze.text.language.words import word_spans
@@ -143,11 +143,8 @@ def _translated(leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
     model, special = leg.model, leg.special_tokens
     encoded = map(model.source_vocabulary.encode, sentences)
     sources = [each for each in encoded if 0 < len(each.ids) <= min(special.room, 2 * _MAX_TOKENS)]
-    limit, start, forced = min(_MAX_TOKENS, special.target_room), special.start, special.forced
-    searches = [
-        SearchTask(special.source(each.ids), limit, beam_size=1, start=start, forced=forced)
-        for each in sources
-    ]
+    limit = min(_MAX_TOKENS, special.target_room)
+    searches = [special.search_task(each.ids, max_tokens=limit, beam_size=1) for each in sources]
     return [
         Trial(source, model.target_vocabulary.decode(best.ids[:-1]), best, leg.direction.target)
         for source, [best] in zip(sources, model.engine.search(model.id, 1, searches), strict=True)
@@ -156,10 +153,7 @@ def _translated(leg: LoadedLeg, sentences: Sequence[str]) -> list[Trial]:
 
 def _samples(leg: LoadedLeg, trials: list[Trial]) -> Iterator[_Sample]:
     special = leg.special_tokens
-    scores = [
-        ScoreTask(special.source(source.ids), best.ids, start=special.start, forced=special.forced)
-        for source, _, best, _ in trials
-    ]
+    scores = [special.score_task(source.ids, best.ids) for source, _, best, _ in trials]
     results = leg.model.engine.score(leg.model.id, scores)
     for (source, target, *_), scored in zip(trials, results, strict=True):
         cross = scored.attention["cross"]  # [L, H, T, S]

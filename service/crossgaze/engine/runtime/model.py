@@ -19,7 +19,7 @@ from crossgaze_base.manifest import ONLY_FUNCTIONS, Head
 
 # The rows of `head_mixes`.
 UNSHIFTED, SHIFTED, LAST_LAYER = range(MIXES)
-# In bytes of weights: for a session's own threads, and for the kernels' quicker ones.
+# From this many bytes of weights, a lone batch gains by a session's threads, and by the kernels'.
 _WORTH_SPREADING, _WORTH_SHARING = 32 << 20, 16 << 20
 _MAX_STEP_THREADS = 4
 _CACHE_KERNELS = {"HalfSelfAttention", "HalfSsru"}
@@ -36,10 +36,10 @@ class Model:
         self.has_attention = bool(self.dimensions.attention)
         self.is_recurrent = not self.dimensions.encoder_layers
         self.head_mixes = self.mixes_for(bundle.manifest.alignment_heads)
-        # Then a step reads no state that its sentence has not written, so none needs clearing.
         functions = set(bundle.manifest.functions)
+        # These kernels read no state that their sentence has not written, so none needs clearing.
         self.skips_padding = bool(device.kernels and functions & _CACHE_KERNELS)
-        # As Firefox's are on our kernels: the host's work for a sentence then rivals the model's.
+        # Firefox's models on our kernels are so fast that Python's share of the time matters.
         self.is_small = bool(device.kernels) and bundle.manifest.has_ssru_kernel
         self.sessions = sessions or Sessions(bundle, device)
         self.float = self.sessions.float
@@ -59,7 +59,7 @@ class Model:
         self._score_lock = threading.Lock()
 
     def __del__(self) -> None:
-        """The last holder may be any thread, and must not free a card's memory during a capture."""
+        """Any thread may drop the last reference, but no GPU memory may be freed in a capture."""
         if self.device.name == "cuda":
             with capture_lock.shared():
                 sessions = vars(self).get("sessions")  # it has the weights, so it goes last
@@ -87,7 +87,7 @@ class Model:
     def spread_lone_batches(self, threads: int) -> bool:
         """Let a lone batch run on several cores, if the model is large enough to gain by it.
 
-        It says whether that took threads of the model's own.
+        Return whether that took a second session.
         """
         least = _WORTH_SHARING if self.device.kernels else _WORTH_SPREADING
         large = self.bundle.manifest.files[WEIGHTS].size > least
@@ -97,12 +97,12 @@ class Model:
         if self.device.kernels and self.bundle.manifest.functions:
             self._kernel_threads = threads
             return False
-        # A session packs its own weights: too dear for the encoder.
+        # A session packs its own copy of the weights, which only the step is worth.
         self.spread_step = self.sessions.open("step", threads)
         return True
 
     def spread_kernels(self, over_cores: bool) -> None:
-        """It holds for this thread, whichever model that runs next."""
+        """Set the kernels' threads. That lasts for the calling thread, whatever model it runs."""
         if self.device.kernels:
             use_threads(self.device.kernels, self._kernel_threads if over_cores else 1)
 
@@ -123,7 +123,7 @@ class Model:
 
 
 def aligned_attention(mixed: Floats) -> Floats:
-    """Head mixes by step [3, T, S] to one row per target token [T, S]."""
+    """Combine the head mixes [3, T, S] into one row for each target token [T, S]."""
     following = np.concatenate([mixed[SHIFTED, 1:], mixed[SHIFTED, -1:]])
     return np.asarray(mixed[UNSHIFTED] + following)
 

@@ -28,7 +28,8 @@ from crossgaze.errors import CancelledError, InferenceError
 # A request feeds the queue this many sentences at a time, or two batches, and at most two windows.
 _WINDOW = 256
 _SMALL_FIRST_WINDOW = 96  # a small model would idle for a tenth of its time while 256 are prepared
-# Many requests share this instead, since the garbage collector stops them all to walk what waits.
+# The limit on all requests' windows together. The more that waits, the longer the garbage
+# collector stops every thread.
 _ALL_WINDOWS = 1024
 _SMALLEST_WINDOW = 16  # above _SHORT_REQUEST, since a request is judged by its first window
 # A window of long sentences closes sooner: at these tokens, or those of two batches.
@@ -46,6 +47,8 @@ _SMALL_REFILLS_BELOW = 1 / 2  # each intake also rebinds the step, which a small
 
 @dataclass(eq=False)
 class _Call(QueuedRequest):
+    """One call of `search` or `score`, with its tasks in flight and their results."""
+
     tasks: dict[int, Any] = field(default_factory=dict)
     results: dict[int, Any] = field(default_factory=dict)
     error: Exception | None = None
@@ -191,7 +194,7 @@ class Scheduler:
                     del self._queues_of[tenant]
 
     def _cost(self, turn: Turn, seconds: float) -> float:
-        """A tenant gains nothing by many queues, as of many beam sizes: they share its time."""
+        """Charge more for a tenant with many queues, so that many beam sizes gain it no time."""
         if len(self._queues_of) < 2:
             return seconds
         tenants = {each.request.tenant for each in turn.running}
@@ -279,7 +282,7 @@ class Scheduler:
         return True
 
     def _wait_for_turn(self, worker: int) -> Turn | None:
-        """None once it is closed."""
+        """Wait until the policy has a batch for this worker. None, once the scheduler closes."""
         while not self._closed:
             held = self._priority.seconds_left if self._priority else 0
             if turn := self._policy.begin_turn(worker, only_urgent=bool(held)):

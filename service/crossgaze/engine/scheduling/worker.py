@@ -1,4 +1,4 @@
-"""The batches that one worker has open."""
+"""A worker thread's open batches, and one step of them."""
 
 import logging
 from collections.abc import Hashable, Mapping
@@ -32,11 +32,13 @@ class Batch(Protocol):
 
 
 class Kind(NamedTuple):
+    """What sentences must have in common to share a batch."""
+
     model: Model
     beam_size: int | None  # None: scoring
 
     def open(self, card: int) -> Batch:
-        """`card` counts among the model's own."""
+        """Open a batch. `card` is an index into the GPUs that the model is loaded on."""
         model = [self.model, *self.model.on_other_cards][card]
         if self.beam_size is None:
             return Scoring(model)
@@ -46,7 +48,7 @@ class Kind(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """Not the exception, whose frames would keep the batch's memory."""
+    """Why a step failed. The exception is not kept, since its frames hold the batch's memory."""
 
     cause: str
     out_of_memory: bool
@@ -60,7 +62,7 @@ class Worker:
         self._open: dict[Queue, Batch] = {}
 
     def step(self, turn: Turn, tasks: Mapping[Any, Any]) -> tuple[Results, Failure | None]:
-        """A batch that this empties, or that fails, is freed."""
+        """Run one step of the turn's batch, and free the batch if it has ended or failed."""
         with self._using_device():
             try:
                 results, failure = self._step(turn, tasks), None
