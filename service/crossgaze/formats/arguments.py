@@ -13,6 +13,7 @@ from dataclasses import replace
 from crossgaze.text.document import Argument, Document
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
+from crossgaze_base.textfile import unreadable
 
 # A flag names a string's syntax, as in gettext. These are for platforms that have no such flag.
 NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
@@ -61,7 +62,6 @@ _SYNTAXES = {
 }
 MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
 _MOST_ARGUMENTS = 1000
-TOO_MANY_ARGUMENTS = f"a string has over {_MOST_ARGUMENTS} format arguments"
 _LITERALS = ("%%", "{{", "}}")
 _NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
 # An argument without a name or a number, which takes whichever value comes next.
@@ -80,10 +80,11 @@ def printf_flags(text: str, usual: str) -> tuple[str, ...]:
     return (_DOUBTFUL_PRINTF,) if _TAKES_TEXT.search(text) else ()
 
 
-def has_too_many_arguments(text: str, flags: Collection[str]) -> bool:
+def check_argument_count(text: str, flags: Collection[str], file: str, line: int) -> None:
     """Each argument takes some hundred bytes while its string is being translated."""
     may_have = text.count("%") + text.count("{") > _MOST_ARGUMENTS
-    return may_have and len(Message(text, flags).arguments) > _MOST_ARGUMENTS
+    if may_have and len(Message(text, flags).arguments) > _MOST_ARGUMENTS:
+        raise unreadable(file, line, f"a string has over {_MOST_ARGUMENTS} format arguments")
 
 
 class Message:

@@ -16,7 +16,7 @@ from crossgaze.formats.po.resource import PoResource
 from crossgaze.formats.resources.android import AndroidStrings
 from crossgaze.formats.resources.apple.dot_strings import AppleStrings
 from crossgaze.formats.resources.apple.xcstrings import StringCatalog
-from crossgaze.formats.resources.filter import Keyed
+from crossgaze.formats.resources.filter import ResourceFilter
 from crossgaze.formats.resources.java.properties import Properties
 from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
 from crossgaze.formats.resources.resource import Resource
@@ -44,8 +44,8 @@ class FileKind:
         return self.filter is WholeText
 
 
-def _keyed(media_type: str, resource: type[Resource]) -> FileKind:
-    return FileKind(media_type, Keyed.of(resource), resource=resource)
+def _resource(media_type: str, resource: type[Resource]) -> FileKind:
+    return FileKind(media_type, ResourceFilter.of(resource), resource=resource)
 
 
 _TEXT = FileKind("text/plain")
@@ -53,9 +53,9 @@ _MARKDOWN = FileKind("text/markdown", format="markdown")
 _HTML = FileKind("text/html", format="html")
 _PO = FileKind("text/x-gettext-translation", PoFilter, resource=PoResource)
 _SRT = FileKind("application/x-subrip", Subtitles)
-_JSON = _keyed("application/json", Json)
-_YAML = _keyed("application/yaml", Yaml)
-_XLIFF = _keyed("application/xliff+xml", Xliff)
+_JSON = _resource("application/json", Json)
+_YAML = _resource("application/yaml", Yaml)
+_XLIFF = _resource("application/xliff+xml", Xliff)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 KINDS = {
@@ -74,13 +74,13 @@ KINDS = {
     ".arb": _JSON,
     ".yaml": _YAML,
     ".yml": _YAML,
-    ".strings": _keyed("text/plain", AppleStrings),
-    ".xcstrings": _keyed("application/json", StringCatalog),
-    ".properties": _keyed("text/plain", Properties),
+    ".strings": _resource("text/plain", AppleStrings),
+    ".xcstrings": _resource("application/json", StringCatalog),
+    ".properties": _resource("text/plain", Properties),
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
-    ".csv": _keyed("text/csv", Table),
-    ".tsv": _keyed("text/tab-separated-values", Table),
+    ".csv": _resource("text/csv", Table),
+    ".tsv": _resource("text/tab-separated-values", Table),
     ".docx": FileKind(f"{_OFFICE}.wordprocessingml.document", WordDocument, is_zipped=True),
     ".pptx": FileKind(f"{_OFFICE}.presentationml.presentation", SlideDeck, is_zipped=True),
     ".xlsx": FileKind(f"{_OFFICE}.spreadsheetml.sheet", Workbook, is_zipped=True),
@@ -95,7 +95,7 @@ FOR_SOME_FILES = {
     "columns": "is for tables",
 }
 _BY_FORMAT: dict[str, FileKind] = {kind.format: kind for kind in KINDS.values() if kind.is_one_text}
-_BY_ROOT = {"resources": _keyed("application/xml", AndroidStrings), "xliff": _XLIFF}
+_BY_ROOT = {"resources": _resource("application/xml", AndroidStrings), "xliff": _XLIFF}
 _SAVE_AS = {
     ".docx": ".doc .docm .dot .dotx .rtf .pages .wpd",
     ".pptx": ".ppt .pptm .pps .ppsx .potx .key",

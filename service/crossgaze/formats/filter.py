@@ -100,7 +100,7 @@ class SourceUnits(Generic[Place]):
     sample: Callable[[], Iterable[Document]]  # what the language is detected from
     is_markup: bool
     language: str | None = None  # that the file declares
-    share_before: Callable[[Place, int], float] = lambda place, position: 0  # as the Filter's
+    share_before: Callable[[Place, int], float] = lambda place, position: 0  # see `Filter`
 
 
 class Filter(ABC, Generic[Place]):

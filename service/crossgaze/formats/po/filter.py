@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import groupby
 from operator import itemgetter
-from types import MappingProxyType
 from typing import NamedTuple
 
 from crossgaze.chunks import TranslatedChunk, whole_units
 from crossgaze.formats import charsets
-from crossgaze.formats.arguments import MISPLACED, TOO_MANY_ARGUMENTS, has_too_many_arguments
+from crossgaze.formats.arguments import MISPLACED, check_argument_count
 from crossgaze.formats.filter import Filter, Report, SourceFile, in_utf8
 from crossgaze.formats.po.header import header_lines, language_and_plurals
 from crossgaze.formats.po.parser import (
@@ -43,9 +42,7 @@ class _Place(NamedTuple):
 
 
 class PoFilter(Filter[_Place]):
-    refuses = MappingProxyType(
-        dict.fromkeys(("raw", "prefix"), "does not apply to a message catalog")
-    )
+    refuses = dict.fromkeys(("raw", "prefix"), "does not apply to a message catalog")
 
     def __init__(self, file: SourceFile) -> None:
         text, self.encoding, _ = file.decode(charsets.PO)
@@ -60,8 +57,9 @@ class PoFilter(Filter[_Place]):
                 self._header = self._header or entry
             elif entry.translation:
                 translated.setdefault(len(entry.plural_forms), entry.line)
-            elif any(has_too_many_arguments(each, entry.flags) for each in entry.sources):
-                raise UnreadableFileError(f"{file.name}, line {entry.line}: {TOO_MANY_ARGUMENTS}")
+            else:
+                for source in entry.sources:
+                    check_argument_count(source, entry.flags, file.name, entry.line)
         self._fields = self._header.strings.get("msgstr", "") if self._header else ""
         self._locale, self._plurals = language_and_plurals(
             self._fields, translated, file.name, file.target

@@ -1,4 +1,4 @@
-"""The filter for an app's strings. One that is repeated is translated once."""
+"""The filter for all resource files. A string that is repeated is translated once."""
 
 from array import array
 from collections import Counter
@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from crossgaze.chunks import TranslatedChunk, whole_units
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.arguments import TOO_MANY_ARGUMENTS, has_too_many_arguments
+from crossgaze.formats.arguments import check_argument_count
 from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.resources.dedup import Recent, repeated
 from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
@@ -20,11 +19,7 @@ from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.long_strings import slices
-from crossgaze_base.textfile import UnreadableFileError
 
-_REFUSED = MappingProxyType(
-    dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
-)
 _FORMS_COMPARED = 100  # an entry of a string catalog may have thousands
 # A longer string is parsed again when it is read, since a thousand may wait for the model at once.
 _LONGEST_HELD = 1000
@@ -36,11 +31,11 @@ class _Place(NamedTuple):
     share: float  # of the file's strings, before it
 
 
-class Keyed(Filter[_Place]):
-    """A whole resource file, of which only a part is held at a time."""
+class ResourceFilter(Filter[_Place]):
+    """A filter that holds one part of a resource at a time. `of` makes one for each format."""
 
     resource: ClassVar[type[Resource]]
-    refuses = _REFUSED
+    refuses = dict.fromkeys(("raw", "prefix", "ignore_tags"), "does not apply to an app's strings")
 
     def __init__(self, file: SourceFile) -> None:
         self._resource = resource = self.resource(file, in_parts=True)
@@ -52,15 +47,16 @@ class Keyed(Filter[_Place]):
         self.language, self.encoding = resource.language, resource.source.encoding
 
     @staticmethod
-    def of(kind: type[Resource]) -> type["Keyed"]:
-        return type(f"Keyed{kind.__name__}", (Keyed,), {"resource": kind, "takes": kind.takes})
+    def of(kind: type[Resource]) -> type["ResourceFilter"]:
+        return type(
+            f"{kind.__name__}Filter", (ResourceFilter,), {"resource": kind, "takes": kind.takes}
+        )
 
     def units(self) -> Iterator[Unit[_Place]]:
         entries = (entry for read in self._readers for _, entry in _open_entries(read()))
         recent = Recent[object](self._repeated)
-        for at, source_string in enumerate(
-            each for entry in entries for each in entry.source_strings
-        ):
+        strings = (each for entry in entries for each in entry.source_strings)
+        for at, source_string in enumerate(strings):
             checkpoint()
             is_new = source_string not in recent
             recent.get(source_string, bool)
@@ -68,7 +64,7 @@ class Keyed(Filter[_Place]):
                 yield Unit(_Place(source_string, at / self._count), self._document(source_string))
 
     def sample(self) -> Iterator[Document]:
-        """With those that have a translation, since a few new strings tell little."""
+        """This includes the strings that have a translation, since a few new ones tell little."""
         entries = (entry for read in self._readers for entry in read().entries.values())
         source_strings = (entry.source_strings[0] for entry in entries if entry.source_strings)
         return map(self._document, islice(source_strings, _MOST_SAMPLED))
@@ -104,7 +100,7 @@ class Keyed(Filter[_Place]):
         return content if is_changed else source.content
 
     def _note_part(self, read: PartReader) -> str:
-        """Gives it with its sources for translations, so that its size is known before the work."""
+        """Check and count a part's strings. Returns it with them copied, to estimate its size."""
         part, values, counts = read(), {}, Counter[SourceString]()
         for key, entry in _open_entries(part):
             checkpoint()
@@ -125,12 +121,9 @@ class Keyed(Filter[_Place]):
 
     def _note_source_string(self, source_string: SourceString, line: int) -> None:
         checkpoint()
-        if has_too_many_arguments(
-            source_string.text, source_string.dialect.flags(source_string.text)
-        ):
-            name = self._resource.file.name
-            raise UnreadableFileError(f"{name}, line {line}: {TOO_MANY_ARGUMENTS}")
-        self.is_markup = self.is_markup or source_string.dialect.has_markup(source_string.text)
+        text, dialect = source_string.text, source_string.dialect
+        check_argument_count(text, dialect.flags(text), self._resource.file.name, line)
+        self.is_markup = self.is_markup or dialect.has_markup(text)
 
     def _document(self, source_string: SourceString) -> Document:
         checkpoint()
@@ -142,16 +135,15 @@ class Keyed(Filter[_Place]):
 
 
 def _open_entries(part: Part) -> Iterator[tuple[Key, Entry]]:
-    entries = part.entries.items()
-    return (
-        (key, each) for key, each in entries if each.source_strings and each.translation is None
-    )
+    for key, entry in part.entries.items():
+        if entry.source_strings and entry.translation is None:
+            yield key, entry
 
 
 def report_entry(
     report: Report, key: Key, entry: Entry, forms: Sequence[TargetString]
 ) -> list[str]:
-    """Gives the remarks that go into the file."""
+    """Report the warnings about an entry's forms. Returns the remarks that go into the file."""
     checkpoint()
     distinct: list[TargetString] = []
     for form in forms:

@@ -59,7 +59,7 @@ class ExistingTranslation(NamedTuple):
     canonical: Texts = ()  # its texts, if a tool could spell them in another way
     categories: Texts = ()  # of its texts, if it is a plural in a format that names them
     source: Texts = ()  # the source beside it in a bilingual file, if it differs from the entry's
-    worded: Texts = ()  # its texts without escapes, as a SourceString has them
+    unescaped: Texts = ()  # its texts without escapes, as a SourceString has them
 
 
 class Clash(NamedTuple):

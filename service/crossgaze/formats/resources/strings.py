@@ -13,7 +13,7 @@ from crossgaze.formats.arguments import (
     Message,
     printf_flags,
 )
-from crossgaze.formats.plural_forms import forms_of
+from crossgaze.formats.resources.plural_forms import forms_of
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.language.cldr import plural_rule

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.resources.resource import Changes, Key, TextFile
-from crossgaze.formats.resources.strings import Numbering
+from crossgaze.formats.resources.resource import Changes, ExistingTranslation, Key, TextFile
+from crossgaze.formats.resources.strings import Dialect, Numbering
 from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
 from crossgaze.formats.xliff import vocabulary
@@ -74,10 +74,6 @@ class _Segment(Value):
         return state in vocabulary.APPROVED_STATES or self.node.get("approved") == "yes"
 
     @property
-    def needs_review(self) -> bool:
-        return not self.is_approved and vocabulary.is_unfinished(self._state)
-
-    @property
     def notes(self) -> tuple[str, ...]:
         return peoples_notes(self.parent.child("notes") or self.node)
 
@@ -89,6 +85,16 @@ class _Segment(Value):
     def _sources(self) -> Span:
         """The span of <source> together with any <seg-source>."""
         return (self.node.child("source") or self.source).start, self.source.end
+
+    def as_translation(self, source: Value | None, dialect: Dialect) -> ExistingTranslation:
+        is_current = isinstance(source, _Segment) and source.original == self.original
+        return ExistingTranslation(
+            (self.translation,),
+            is_approved=self.is_approved,
+            needs_review=not self.is_approved and vocabulary.is_unfinished(self._state),
+            canonical=(self.canonical,),
+            source=() if is_current else (self.original,),
+        )
 
     def edits(self, translation: str | None, source: Value) -> list[Edit]:
         assert isinstance(source, _Segment)

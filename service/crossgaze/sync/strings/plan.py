@@ -164,7 +164,9 @@ class StringsPlan(FilePlan):
             if not (entry and is_usable and len(held.texts) == len(entry.source_strings)):
                 continue
             language = self.pair.file.target
-            for string, text in zip(entry.source_strings, held.worded or held.texts, strict=True):
+            for string, text in zip(
+                entry.source_strings, held.unescaped or held.texts, strict=True
+            ):
                 # A memory assumes that a plural is the form for the usual count.
                 is_usual = string.number is None or string.number[1] in (1, USUAL_COUNT)
                 is_own = text.strip() and text not in (string.text, *entry.source)

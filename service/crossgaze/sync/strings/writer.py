@@ -148,7 +148,7 @@ def _note_standing(
         outcome.counts["kept"] += not record.outdated
         entry, parts = resource.entries.get(key), resource.clashes[key].held
         if entry and entry.source_strings and not record.outdated and key not in parts:
-            forms = {each[-1]: (held[each].worded or held[each].texts)[0] for each in parts}
+            forms = {each[-1]: (held[each].unescaped or held[each].texts)[0] for each in parts}
             if fault := own_plural_fault(entry.source_strings[0], forms, language):
                 outcome.warn("broken", _where(resource, key), fault)
     for key, record in records.items():
@@ -168,7 +168,7 @@ def _note_standing(
 def _fault(
     resource: Resource, key: Key, entry: Entry, held: ExistingTranslation, language: str
 ) -> str | None:
-    texts, forms = held.worded or held.texts, entry.forms
+    texts, forms = held.unescaped or held.texts, entry.forms
     if held.categories and len(entry.source_strings) == 1:
         own = dict(zip(held.categories, texts, strict=True))
         return own_plural_fault(entry.source_strings[0], own, language)

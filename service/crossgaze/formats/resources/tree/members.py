@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.resource import REPEAT, TextFile
+from crossgaze.formats.resources.resource import REPEAT, ExistingTranslation, TextFile
 from crossgaze.formats.resources.strings import Dialect, SourceString
 from crossgaze.text.spans import Edit, Span
 
@@ -46,32 +46,19 @@ class Value:
         return None
 
     @property
-    def translation(self) -> str:
-        """The translation that it holds, if it is in a translated file."""
-        return self.text
-
-    @property
     def canonical(self) -> str:
         """Its translation, the same however a tool spells or wraps it."""
-        return self.translation
-
-    @property
-    def original(self) -> str | None:
-        """The source text that stands beside it, in a bilingual file."""
-        return None
-
-    @property
-    def is_approved(self) -> bool:
-        return False
-
-    @property
-    def needs_review(self) -> bool:
-        return False
+        return self.text
 
     @property
     def notes(self) -> tuple[str, ...]:
         """The comments that stand within it."""
         return ()
+
+    def as_translation(self, source: "Value | None", dialect: Dialect) -> ExistingTranslation:
+        """What it holds as a value of a translated file. `source` is the source file's value."""
+        text = self.source_string(dialect).text
+        return ExistingTranslation((self.text,), canonical=(self.canonical,), unescaped=(text,))
 
     def edits(self, translation: str | None, source: "Value") -> list[Edit]:
         """The edits that make it the translation of `source`. None keeps its present text."""

@@ -14,7 +14,6 @@ from crossgaze.formats.resources.resource import (
     Changes,
     Clash,
     Entry,
-    ExistingTranslation,
     Key,
     Part,
     Remarks,
@@ -178,18 +177,12 @@ class TreeResource(Resource):
         elif wanted and _differ_in_shape(member, wanted):
             is_misplaced = True
         if value := member.value:
-            is_current = bool(wanted and wanted.value and wanted.value.original == value.original)
-            self.held[key] = ExistingTranslation(
-                texts=(value.translation,),
+            source = wanted.value if wanted else None
+            self.held[key] = value.as_translation(source, self.dialect)._replace(
                 is_copied=member.role == "copied",
                 is_form=self._is_form(member, key),
-                is_approved=value.is_approved,
-                needs_review=value.needs_review,
                 is_misplaced=is_misplaced,
                 comments=comments + value.notes,
-                canonical=(value.canonical,),
-                source=() if is_current or value.original is None else (value.original,),
-                worded=(value.source_string(self.dialect).text,) if value.original is None else (),
             )
         own = {child.key: child for child in wanted.children} if wanted else {}
         for child in member.children:
