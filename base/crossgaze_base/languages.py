@@ -39,11 +39,9 @@ def fit(wanted: str, served: str) -> int:
     """How well one standard code serves another: 0 is not at all, and higher is better."""
     if wanted == served:
         return 4
-    return (
-        _fit_within_language(wanted, served)
-        if base_language(wanted) == base_language(served)
-        else 0
-    )
+    if base_language(wanted) != base_language(served):
+        return 0
+    return _fit_within_language(wanted, served)
 
 
 @lru_cache(maxsize=4096)

@@ -11,14 +11,7 @@ from crossgaze_base.errors import ModelError
 from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import check_architecture
 
-_SMALL_FILES = [
-    "*.json",
-    "*.spm",
-    "spiece.model",
-    "sentencepiece*.model",
-    "merges.txt",
-    "README.md",
-]
+_SMALL_FILES = "*.json", "*.spm", "spiece.model", "sentencepiece*.model", "merges.txt", "README.md"
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 # A checkpoint needs all the files of any one set.
 _TOKENIZERS: dict[str, list[tuple[str, ...]]] = {

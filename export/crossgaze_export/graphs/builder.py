@@ -229,10 +229,8 @@ class Builder:
                 inputs.append(sequence)
             else:  # CUDA would fetch it to the host in each round, and wait for that
                 inner.inputs.remove(item)
-        count = len(inner.outputs)
-        return self.multiple("Scan", count, *inputs, body=inner, num_scan_inputs=len(inputs) - 1)[
-            1:
-        ]
+        attributes = {"body": inner, "num_scan_inputs": len(inputs) - 1}
+        return self.multiple("Scan", len(inner.outputs), *inputs, **attributes)[1:]
 
     def serialize(self) -> bytes:
         functions = list(self._functions.values())

@@ -148,18 +148,10 @@ def build_step(g: Builder, network: Network) -> None:
     mixed = None
     if "HalfSsru" in g.function_names:  # with these as functions too, the step can be replayed
         for layer, weights in enumerate(attention):
-            [mixed] = g.fused(
-                "MixHeads", _mix_heads, weights, mixes, [layer * dimensions.heads], mixed
-            )
-    g.output(
-        "attention",
-        mixed or _mixed(g, mixes, side_by_side(g, attention)),
-        np.float32,
-        "B",
-        "M",
-        "K",
-        "S",
-    )
+            first = [layer * dimensions.heads]
+            [mixed] = g.fused("MixHeads", _mix_heads, weights, mixes, first, mixed)
+    mixed = mixed or _mixed(g, mixes, side_by_side(g, attention))
+    g.output("attention", mixed, np.float32, "B", "M", "K", "S")
 
 
 def _mix_heads(

@@ -61,9 +61,8 @@ def build_fixed_step(g: Builder, network: Network) -> None:
     if not attention:
         return
     mixes = g.input("head_mixes", g.float, dimensions.layers * dimensions.heads, "M")
-    mixed = g.FusedMatMul(
-        g.Reshape(side_by_side(g, attention), [0, 0, -1]), mixes, transA=1
-    )  # [B, K × S, M]
+    heads = g.Reshape(side_by_side(g, attention), [0, 0, -1])
+    mixed = g.FusedMatMul(heads, mixes, transA=1)  # [B, K × S, M]
     shape = "B", "slots", "K", "S × M"
     places = g.input("attention_places", np.int64, "B", 2)  # each lane, and its position
     kept = g.ScatterND(g.input(ATTENTION_STATE, g.float, *shape), places, step.to_grid(mixed))

@@ -72,14 +72,13 @@ class Transformer:
             states += [
                 State(name=cells_name(n), kind="token", groups=1, width=width) for n in layers
             ]
+        kinds: list[AttentionKind] = ["cross", "encoder"]
         return Dimensions(
             vocabulary=len(self.output.weight),
             layers=len(decoder.layers),
             encoder_layers=len(self.encoder.layers),
             heads=decoder.heads,
-            attention=["cross", "encoder"]
-            if decoder.is_recurrent
-            else ["cross", "encoder", "decoder"],
+            attention=kinds if decoder.is_recurrent else [*kinds, "decoder"],
             states=states,
         )
 
@@ -237,10 +236,8 @@ class _Pass:
 
     def _feed_forward(self, block: FeedForward, x: Value) -> _Update:
         g = self.g
-        hidden, form = (
-            linear(g, x, block.up),
-            Nonlinearity(block.activation, block.gated, block.is_sparse),
-        )
+        hidden = linear(g, x, block.up)
+        form = Nonlinearity(block.activation, block.gated, block.is_sparse)
         if block.overflows_float16 and g.precision == "float16":
             return _Update(float_linear(g, form.of(g, g.widen(hidden)), block.down, wide=True))
         return self._update(hidden, block.down, form)

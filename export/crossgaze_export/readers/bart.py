@@ -14,11 +14,8 @@ _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
 def read_bart(folder: Folder) -> Exportable:
-    config, settings, length = (
-        folder.config,
-        folder.generation,
-        folder.config["max_position_embeddings"],
-    )
+    config, settings = folder.config, folder.generation
+    length = config["max_position_embeddings"]
     network, tokenizer = BartLayout(folder).network(), _tokenizer(folder)
     pieces = {number: piece for piece, number in tokenizer.ids.items()}
     forced = pieces.get(settings.get("forced_bos_token_id", -1))

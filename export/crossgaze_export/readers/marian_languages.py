@@ -33,10 +33,8 @@ def marian_languages(folder: Folder, settings: dict[str, Any], tokens: list[str]
     by_language = tokens_by_language(((each[2:-2], each) for each in tokens), _code)
     marked = {code: LanguageTokens(token=token) for code, token in by_language.items()}
     named = re.search(r"([A-Za-z_]+)-([A-Za-z_]+)$", folder.name) or ("", "", "")
-    source, target = (
-        settings.get("source_lang") or named[1],
-        settings.get("target_lang") or named[2],
-    )
+    source = settings.get("source_lang") or named[1]
+    target = settings.get("target_lang") or named[2]
     # With no token to choose a member by, a group such as Berber is written as one language.
     unmarked = [code for code in _codes(target) if code != "mul"]
     targets = marked or dict.fromkeys(unmarked, LanguageTokens())

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,22 +35,9 @@ _first_byte = ctypes.c_uint8.from_buffer
 Call = Callable[[], int]
 
 
-class _Function:
-    def __init__(self, library: Path, name: str) -> None:
-        self._function = getattr(holding_gil(library), name)
-        self._function.restype = ctypes.c_int64
-
-    def bound(self, sizes: tuple[int, ...], *arrays: NDArray[Any]) -> Call:
-        """Convert the arguments once for many calls, since that takes longer than a call."""
-        addresses = map(ctypes.byref, map(_first_byte, arrays))  # type: ignore[arg-type]
-        return partial(self._function, *map(ctypes.c_int64, sizes), *addresses)
-
-
-@cache
-def extend_beams(library: Path) -> _Function:
-    return _Function(library, "extend_beams")
-
-
-@cache
-def take_slots(library: Path) -> _Function:
-    return _Function(library, "take_slots")
+def bind(library: Path, function: str, sizes: tuple[int, ...], *arrays: NDArray[Any]) -> Call:
+    """Convert a function's arguments once for many calls, since that takes longer than a call."""
+    called = getattr(holding_gil(library), function)
+    called.restype = ctypes.c_int64
+    addresses = map(ctypes.byref, map(_first_byte, arrays))  # type: ignore[arg-type]
+    return partial(called, *map(ctypes.c_int64, sizes), *addresses)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.base import Decoder, StepOutput, StepRequest
 from crossgaze.engine.interface import Floats, Hypothesis, Ints, SearchTask
-from crossgaze.engine.kernels.beams import ENDING, LANE, Call, extend_beams
+from crossgaze.engine.kernels.beams import ENDING, LANE, Call, bind
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.backpointers import Backpointers, Ending
 from crossgaze.engine.search.cache_slots import LiveRows
@@ -65,7 +65,7 @@ class BeamSearch:
         self._constrained: dict[int, Constraints] = {}  # by lane, for those that have any
         self._lanes = np.zeros(0, LANE)
         self._forces = False
-        self._kernel = extend_beams(model.device.kernels) if model.device.kernels else None
+        self._kernels = model.device.kernels
         # The search is "steady" while no hypothesis ends and no sentence joins or leaves. Such
         # steps avoid NumPy, whose calls are slow after the weights have flushed the CPU's caches.
         self._is_steady = self._is_alone = False
@@ -154,13 +154,15 @@ class BeamSearch:
 
     def _extend_by_kernel(self, output: StepOutput) -> bool:
         """Do `_extend` in C. False means that there are no kernels, or that a token is forced."""
-        if self._kernel is None:
+        if self._kernels is None:
             return False
         if self._kernel_call is None or self._kernel_call.output is not output:
             count, size, backpointers = *self._totals.shape, self._backpointers.arrays
             vocabulary, end = self._model.dimensions.vocabulary, self._model.card.end_id
             endings = np.empty((count + 2) * size * ENDING.itemsize, np.uint8)
-            call = self._kernel.bound(
+            call = bind(
+                self._kernels,
+                "extend_beams",
                 (count, size, output.top_ids.shape[1], vocabulary, end, backpointers[0].shape[1]),
                 np.ascontiguousarray(output.top_ids, np.int64),
                 np.ascontiguousarray(output.top_log_probs, np.float32),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from crossgaze.engine.interface import Ints
-from crossgaze.engine.kernels.beams import take_slots
+from crossgaze.engine.kernels.beams import bind
 
 
 class LiveRows:
@@ -94,7 +94,7 @@ class CompiledSlots(Slots):
 
     def __init__(self, beam_size: int, kernels: Path, oldest: int = 0) -> None:
         super().__init__(beam_size, oldest=oldest)
-        self._kernel = take_slots(kernels)
+        self._kernels = kernels
 
     def resize(self, lanes: int, length: int) -> None:
         super().resize(lanes, length)
@@ -104,7 +104,9 @@ class CompiledSlots(Slots):
         ages = self.ages
         scratch, slots = np.empty(ages.shape[1:], np.int64), np.empty(len(rows.cells), np.int64)
         sizes = *ages.shape, self._oldest
-        self._call = self._kernel.bound(sizes, rows.live, parents, ages, scratch, slots)
+        self._call = bind(
+            self._kernels, "take_slots", sizes, rows.live, parents, ages, scratch, slots
+        )
         self.take_again()
         return slots
 

@@ -49,6 +49,7 @@ def searched(library, beam_size):
         card=SimpleNamespace(end_id=END),
         dimensions=SimpleNamespace(vocabulary=VOCABULARY),
         has_attention=False,
+        start_of=lambda task: task.start,
     )
     chance, decoder, found, joined = random.Random(0), Dice(beam_size), {}, 0
     search = BeamSearch(model, decoder)

@@ -133,18 +133,9 @@ static Status compute(const Kernel *kernel, void *context) {
 }
 
 static int type_of(char letter) {
-    switch (letter) {
-        case 'b':
-            return INT8;
-        case 'h':
-            return FLOAT16;
-        case 'i':
-            return INT32;
-        case 'l':
-            return INT64;
-        default:
-            return FLOAT;
-    }
+    static const int types[128] = {['b'] = INT8,  ['h'] = FLOAT16, ['i'] = INT32,
+                                   ['l'] = INT64, ['f'] = FLOAT,   ['F'] = FLOAT};
+    return types[(int)letter];
 }
 
 static const char *get_name(const Entry *entry) { return entry->name; }

@@ -58,20 +58,15 @@ Failure begin_topk(Call *call, const Tensor *inputs, int64_t vocabulary, TopK *t
     return topk->top_log_probs && topk->top_ids && has_wanted ? NULL : OUT_OF_MEMORY;
 }
 
-void finish_topk(const TopK *topk, int64_t row, float peak, float normalizer) {
-    const float *logits = topk->logits + row * topk->vocabulary;
-    for (int64_t at = row * topk->k; at < (row + 1) * topk->k; at++)
-        topk->top_log_probs[at] = topk->top_log_probs[at] - peak - normalizer;
-    for (int64_t at = row * topk->wanted_count; at < (row + 1) * topk->wanted_count; at++)
-        topk->wanted_log_probs[at] = logits[topk->wanted[at]] - peak - normalizer;
-}
-
 static void choose(void *job, size_t row) {
     const TopK *topk = job;
     const float *logits = topk->logits + row * topk->vocabulary;
     float *best = topk->top_log_probs + row * topk->k;
     find_top(logits, topk->vocabulary, topk->k, best, topk->top_ids + row * topk->k);
-    finish_topk(topk, row, best[0], logf(mass_of(logits, topk->vocabulary, best[0])));
+    const float peak = best[0], normalizer = logf(mass_of(logits, topk->vocabulary, peak));
+    for (int64_t at = 0; at < topk->k; at++) best[at] = best[at] - peak - normalizer;
+    for (int64_t at = row * topk->wanted_count; at < (row + 1) * topk->wanted_count; at++)
+        topk->wanted_log_probs[at] = logits[topk->wanted[at]] - peak - normalizer;
 }
 
 Failure best_tokens(Call *call, const Tensor *inputs) {

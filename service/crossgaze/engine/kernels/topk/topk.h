@@ -20,7 +20,5 @@ void find_top(const float *logits, int64_t size, int64_t k, float *best, int64_t
 float peak_among(const float *logits, int64_t size);
 // Returns the sum of e^(logit - peak).
 float mass_of(const float *logits, int64_t size, float peak);
-// Turns the row's top logits, and its wanted ones, into log probabilities.
-void finish_topk(const TopK *topk, int64_t row, float peak, float normalizer);
 // Puts a token into a sorted list, in place of its entry `last`.
 void insert_token(float *best, int64_t *ids, int64_t last, float logit, int64_t id);
