@@ -12,10 +12,10 @@ FILES = {
 }
 # All run in one process, since the imports are most of the time.
 ASK_FOR_HELP = """
-import importlib, sys, unittest.mock
+import importlib.machinery, sys, unittest.mock
 
 for name in ("ctranslate2", "psutil"):  # only the bench extra has these
-    sys.modules[name] = unittest.mock.MagicMock(__spec__=None)
+    sys.modules[name] = unittest.mock.MagicMock(__spec__=importlib.machinery.ModuleSpec(name, None))
 for name in sys.argv[1:]:
     module, sys.argv = importlib.import_module(name), [name, "--help"]
     try:
