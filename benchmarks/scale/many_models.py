@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -29,8 +29,9 @@ from crossgaze.catalog.loading import load
 from crossgaze.catalog.published.opus_mt import rows
 from crossgaze.catalog.routing import Router
 from crossgaze.catalog.sources import resolve
+from crossgaze.engine.local import LocalEngine
 from crossgaze.limits import NO_LIMITS
-from crossgaze.operations.source_language import choose
+from crossgaze.operations.source_language import source_language
 from crossgaze.requests import TranslateRequest
 from crossgaze.tm.memories import Memories
 from crossgaze_base.bundle import read_manifest, stamp, write_manifest
@@ -122,7 +123,8 @@ def beside_loads(server: Server, languages: list[str]) -> None:
 
 def loading(folder: Path) -> None:
     [entry] = entries_for([folder], [], "cpu", None, True)
-    loads = [seconds(lambda: load(entry, [])) for _ in range(6)]  # the first is the warm-up
+    with closing(LocalEngine([entry.device])) as engine:
+        loads = [seconds(lambda: load(entry, [], engine)) for _ in range(6)]  # the first warms up
     print(f"A load takes {median(loads[1:]):.2f} s")
 
 
@@ -133,7 +135,7 @@ def routing() -> None:
 
     def route() -> None:
         plan = request.plan(index, NO_LIMITS, Memories())
-        choose(plan, lambda: [plan.text_format.parse(_TEXT, "de")], is_markup=False)
+        source_language(plan, lambda: [plan.text_format.parse(_TEXT, "de")], is_markup=False)
 
     with Translator(MODEL, device="cpu") as translator:
         turns = [
