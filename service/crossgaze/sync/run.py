@@ -1,4 +1,4 @@
-"""What one run of `sync` holds for all its files."""
+"""The state that one run of `sync` shares between all its files and languages."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -24,13 +24,13 @@ from crossgaze.translator import Translator
 
 Progress = Callable[[str], AbstractContextManager[Callable[[float], None]]]
 
-# Raise it when a change would find something to do in a file that needed nothing before.
+# Increase this when new rules could find work in a file that the lock says needs none.
 _RULES_VERSION = 1
 
 
 @dataclass
 class SyncRun:
-    """With no `load`, it only checks, and an outcome says what would be done."""
+    """One run of `sync`. If `load` is None, it only checks, and outcomes say what is needed."""
 
     lock: Lock
     archive: SyncArchive
@@ -39,9 +39,9 @@ class SyncRun:
     terms: Terms
     load: Callable[[], Translator] | None
     progress: Progress
-    accepts: bool = False
-    adopts: bool = False
-    reviews: bool = False  # each outcome has its review
+    accepts: bool = False  # --accept
+    adopts: bool = False  # --adopt
+    reviews: bool = False  # --report: each outcome collects a review
 
     def __post_init__(self) -> None:
         self.journal = Journal(self.lock.path)
@@ -49,7 +49,7 @@ class SyncRun:
         self.glossary = cache(self._glossary)
         self._done: set[Target] = set()
         self._settings: dict[tuple[int, str], str] = {}
-        # A run that was killed had found these a place.
+        # An interrupted run had already put these entries back into files.
         for entry in list(self.archive.entries) if self.journal.placed else ():
             if entry.fingerprint in self.journal.placed:
                 self.archive.remove(entry, entry.comments)
@@ -59,7 +59,7 @@ class SyncRun:
             return
         self.archive.save()
         self.lock.save()
-        # A run for other files or languages must not drop what a killed one has noted of these.
+        # Keep an interrupted run's notes on the files that this run did not cover.
         undone = {*self.journal.targets} - self._done
         others = {each for each in undone if self.lock.path_of(each.name).exists()}
         if is_complete and others:
@@ -82,9 +82,9 @@ class SyncRun:
                 self.lock.forget(target)
 
     def prune(self, sources: Sequence[Path]) -> tuple[int, list[Path]]:
-        """Gives how many of the archive's entries it has dropped, and the files that it deleted.
+        """Delete orphaned files and archive entries. Returns the entries' count and the files.
 
-        A source outside the run's `sources` may be missing only because it has not been built.
+        Orphans outside the run's `sources` are kept, as their source may just not be built yet.
         """
         orphans = [
             target
@@ -111,7 +111,7 @@ class SyncRun:
         return self.journal.history(target, content_of(self.lock.path_of(target.name)), locked)
 
     def state(self, output: Output, content: bytes, existing: bytes | None) -> str:
-        """A digest of all that decides whether a file needs anything, but for its records."""
+        """A digest of everything besides its records that decides whether a file needs work."""
         key = id(output.settings), output.language
         if key not in self._settings:
             own = output.settings
@@ -126,7 +126,7 @@ class SyncRun:
     def still_checked(
         self, output: Output, content: bytes, existing: bytes | None
     ) -> FileSummary | None:
-        """What an earlier run found, if nothing has changed and this one asks for no more."""
+        """The lock's summary of the file, if it is still valid and this run needs no more."""
         target = self.targets[output]
         checked = self.lock.checked(target)
         if not checked or target in self.journal.targets:
@@ -146,7 +146,7 @@ class SyncRun:
         self.lock.note_checked(pair.target, outcome.checked(self.state(output, source, content)))
 
     def note_rewritten(self, output: Output, before: bytes, after: bytes) -> None:
-        """A string catalog's other languages need no more than they did before."""
+        """Keep the other languages' summaries valid after a shared string catalog is rewritten."""
         for other, target in self.targets.items():
             checked = self.lock.checked(target) if other.path == output.path else None
             if checked and checked.digest == self.state(other, before, before):

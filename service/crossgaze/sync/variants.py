@@ -18,7 +18,7 @@ Chunk = TranslatedChunk[Any]
 def translate_variants(
     source: SourceUnits[Any], variants: Mapping[str, Sequence[str]], services: Services
 ) -> dict[int, Chunk]:
-    """By a unit's index, its translation: the nth unit with a source gets that source's nth."""
+    """Translations by unit index. The nth unit with a given source gets its nth variant."""
     seen: Counter[str] = Counter()
     passes: dict[int, dict[int, TextPair]] = defaultdict(dict)  # no pass has a source twice
     for at, unit in enumerate(source.units() if variants else ()):

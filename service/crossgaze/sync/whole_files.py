@@ -1,6 +1,6 @@
-"""The plan for an office document, a book, subtitles or XML, which is translated as a whole.
+"""Sync an office document, a book, subtitles or XML, which is translated again as a whole.
 
-Its paragraphs are recorded all the same, so that a person's can serve as the memory for the next.
+Its paragraphs are still recorded, so that a person's corrections become its translation memory.
 """
 
 from collections import defaultdict
@@ -31,12 +31,14 @@ from crossgaze.text.spans import OBJECT
 _SYNTAX = "paragraph"
 
 
-class _Held(NamedTuple):
+class _Paragraph(NamedTuple):
     text: str
     record: LockRecord
 
 
 class WholeFilePlan(FilePlan):
+    """The `FilePlan` for a file that is either kept or replaced, never edited in place."""
+
     def __init__(self, pair: FilePair) -> None:
         super().__init__(pair)
         self._source = self._digest(pair.file.content)
@@ -44,19 +46,19 @@ class WholeFilePlan(FilePlan):
         self._existing = None if is_copy else pair.existing or None
         self._translation = self._digest(self._existing or b"")
         self._old = record_for(pair.history.get("", ()), self._source, self._translation)
-        self._record: LockRecord | None = None
-        self._wanted = self._parts(pair.file)
-        self._theirs = self._translated_parts(self._existing) if self._existing else []
-        self._held: list[_Held] = []
-        self._terms = pair.terms_digest(each.text for each in self._wanted)
+        self._record: LockRecord | None = None  # None if the file must be translated
+        self._sources = self._parts(pair.file)
+        self._targets = self._translated_parts(self._existing) if self._existing else []
+        self._paragraphs: list[_Paragraph] = []
+        self._terms = pair.terms_digest(each.text for each in self._sources)
 
     @property
     def source_digests(self) -> set[str]:
-        return {self._source, *(str(each.digest) for each in self._wanted)}
+        return {self._source, *(str(each.digest) for each in self._sources)}
 
     @property
     def translation_digests(self) -> set[str]:
-        return {self._translation, *(str(each.digest) for each in self._theirs)}
+        return {self._translation, *(str(each.digest) for each in self._targets)}
 
     @property
     def is_due(self) -> bool:
@@ -69,23 +71,23 @@ class WholeFilePlan(FilePlan):
         record = self.pair.ownership.judge(old, now)
         has_paragraphs = len(self.pair.history) > 1
         if record and record.outdated and not has_paragraphs:
-            # Without the old source's words, nothing tells which corrections still hold.
+            # Without the old source's text, there is no telling which corrections still apply.
             self._record = record
             return
         if has_paragraphs or record:
             unrecorded: Owner = "unknown" if old else self.pair.ownership.unrecorded
             if old and not has_paragraphs and record:
                 unrecorded = owner_of_parts(old, record)
-            self._held = list(self._judged(unrecorded))
+            self._paragraphs = list(self._judged(unrecorded))
         if not record or record.outdated:
             return
-        # A person, or a merge, may have changed both files alike.
-        sources = [each.record.source for each in self._held if each.record.source]
-        is_complete = sources == [each.digest for each in self._wanted]
+        # A person or a merge may have changed both files to match.
+        sources = [each.record.source for each in self._paragraphs if each.record.source]
+        is_complete = sources == [each.digest for each in self._sources]
         is_stale = (
             old and old.source != self._source and not (is_complete or self.pair.ownership.accepts)
         )
-        machines = (each for each in self._held if each.record.owner == "machine")
+        machines = (each for each in self._paragraphs if each.record.owner == "machine")
         lacks_term = (
             old
             and self._terms not in ("", old.terms)
@@ -95,7 +97,7 @@ class WholeFilePlan(FilePlan):
             self._record = record._replace(terms=self._terms or (old.terms if old else ""))
 
     def follow(self, pool: OfferPool, rule: Rule) -> None:
-        """Paragraphs come back by way of the memory."""
+        """Nothing is claimed, since moved paragraphs come back through the translation memory."""
 
     def pairs(self) -> Iterator[TextPair]:
         return self._pairs(IN_MEMORY)
@@ -112,8 +114,8 @@ class WholeFilePlan(FilePlan):
         pair = self.pair
         self.preview()
         if self._record:
-            held = [each.record for each in self._held]
-            return WriteResult(pair.existing, {"": self._record} | _keyed(held))
+            records = [each.record for each in self._paragraphs]
+            return WriteResult(pair.existing, {"": self._record} | _keyed(records))
         own = list(self._pairs((*IN_MEMORY, "unknown")))
         file = pair.kind.filter(pair.file)
         source = file.source_units()
@@ -124,7 +126,9 @@ class WholeFilePlan(FilePlan):
             content = file.write(chunks, report)
         self.outcome.warnings += report.warnings
         self.outcome.counts["machine"] += 1
-        peoples = [self._displaced(each) for each in self._held if each.record.owner != "machine"]
+        peoples = [
+            self._displaced(each) for each in self._paragraphs if each.record.owner != "machine"
+        ]
         archived = (each for each in services.archive.entries if each.target == pair.target)
         known = {
             (each.source, digest(each.texts)): each
@@ -167,13 +171,13 @@ class WholeFilePlan(FilePlan):
         file = self.pair.translated(content)
         return self._parts(replace(file, source=file.target))
 
-    def _judged(self, unrecorded: Owner) -> Iterator[_Held]:
-        olds = old_records(self.pair.history, {str(each.digest) for each in self._theirs})
+    def _judged(self, unrecorded: Owner) -> Iterator[_Paragraph]:
+        olds = old_records(self.pair.history, {str(each.digest) for each in self._targets})
         recorded = [as_recorded(*each) for each in olds]
-        found = align(recorded, self._wanted, self._theirs, None)
-        for at, part in enumerate(self._theirs):
+        found = align(recorded, self._sources, self._targets, None)
+        for at, part in enumerate(self._targets):
             old = olds[found.records[at]][1] if at in found.records else None
-            wanted = self._wanted[found.sources[at]] if at in found.sources else None
+            wanted = self._sources[found.sources[at]] if at in found.sources else None
             owner = self.pair.ownership.leaving(old, str(part.digest)).owner if old else unrecorded
             if self.pair.ownership.adopts and owner in ("adopted", "unknown"):
                 owner = "person"
@@ -181,48 +185,46 @@ class WholeFilePlan(FilePlan):
             is_edited = not old or old.translation != part.digest
             if old and old.source:
                 record = record._replace(source=old.source, texts=old.texts)
-            # With its source, any of it may have been changed by a run on another branch.
+            # If the source changed too, a run on another branch may have made this edit.
             if old and is_edited and not (self._old and self._old.source == self._source):
                 record = record._replace(owner="unknown")
             if wanted and not (old and old.source and (not is_edited or old.owner == "machine")):
                 record = record._replace(source=str(wanted.digest), texts=(wanted.text,))
-            yield _Held(part.text, record)
+            yield _Paragraph(part.text, record)
 
     def _machines(
         self, content: bytes, known: dict[tuple[str, str], Displaced]
     ) -> Iterator[LockRecord]:
-        """The new file's records. What the memory has given back whole is still a person's."""
+        """The new file's records. A paragraph that the memory reproduced is still a person's."""
         parts = self._translated_parts(content)
         sources = {at: at for at in range(len(parts))}
-        if len(parts) != len(self._wanted):
-            sources = align([], self._wanted, parts, None).sources
+        if len(parts) != len(self._sources):
+            sources = align([], self._sources, parts, None).sources
         for at, part in enumerate(parts):
-            wanted = self._wanted[sources[at]] if at in sources else None
+            wanted = self._sources[sources[at]] if at in sources else None
             digests = str(wanted.digest) if wanted else NO_SOURCE, str(part.digest)
             owner = known[digests].owner if digests in known else "machine"
             yield LockRecord(*digests, owner, (wanted.text,) if wanted else ())
 
     def _pairs(self, owners: tuple[str, ...]) -> Iterator[TextPair]:
-        """Two fields or pictures in one paragraph cannot be told apart here, so it is left out."""
-        for text, record in self._held:
+        """A paragraph with two fields or pictures is left out, as they cannot be told apart."""
+        for text, record in self._paragraphs:
             source = record.texts[0] if record.texts and record.owner in owners else text
             if source != text and source.count(OBJECT) == text.count(OBJECT) < 2:
                 yield source.replace(OBJECT, "{x}"), text.replace(OBJECT, "{x}")
 
     def _variants(self) -> dict[str, list[str]]:
-        """The translations, in their order, of each source that people have put in several ways."""
+        """For each source that people have translated in several ways, those ways in order."""
         texts: dict[str, list[str]] = defaultdict(list)
-        for text, record in self._held:
+        for text, record in self._paragraphs:
             texts[record.texts[0] if record.texts else ""].append(text)
         corrected = {source for source, _ in self._pairs((*IN_MEMORY, "unknown"))}
         return {each: own for each, own in texts.items() if each in corrected and len(set(own)) > 1}
 
-    def _displaced(self, held: _Held) -> Displaced:
-        record = held.record
-        key = ParagraphKeys().of("", record.source)
-        return Displaced(
-            self.pair.target, key, _SYNTAX, record.source, record.texts, (held.text,), record.owner
-        )
+    def _displaced(self, paragraph: _Paragraph) -> Displaced:
+        source, _, owner, texts = paragraph.record[:4]
+        key = ParagraphKeys().of("", source)
+        return Displaced(self.pair.target, key, _SYNTAX, source, texts, (paragraph.text,), owner)
 
 
 def _keyed(records: list[LockRecord]) -> Records:

@@ -1,4 +1,4 @@
-"""Translate some paragraphs of a page, each as it is read in its place."""
+"""Translate some paragraphs of a page, each parsed in the context of the whole page."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ class DueParagraphs:
     """The paragraphs of a page that need translating. A unit's place is its start in the page."""
 
     def __init__(self, file: SourceFile, text: str, due: Sequence[Paragraph]) -> None:
-        # The headings' ids are given later, for the links of the whole site.
+        # Headings get their ids later, when the links of the whole site are considered.
         self._format = replace(file.text_format, heading_ids="none")
         self._text, self._target = text, file.target
         self._whole = self._format.parse(text, file.target)
@@ -59,7 +59,7 @@ class DueParagraphs:
                 start = paragraph.start - len(paragraph.marker)
                 yield Unit(start, self._format.parse(text, self._target))
             return
-        # The pipeline gives a chunk for each section, so the gaps have empty ones.
+        # The pipeline returns a chunk for each section, so the gaps get empty sections.
         sections, done = [], 0
         for paragraph, section in self._due:
             sections += [Section(paragraph.start, [])] * (paragraph.start > done) + [section]
@@ -88,6 +88,7 @@ class DueParagraphs:
             self._bodies[paragraph.start] = body.strip()
 
     def _sections(self, due: Sequence[Paragraph]) -> list[Section]:
+        """Parse the whole page, and sort what it contains into one section for each paragraph."""
         sections = [Section(each.end, []) for each in due]
         starts, nowhere = [each.start for each in due], Section(0, [])
 
@@ -105,7 +106,7 @@ class DueParagraphs:
             for block in section.attributes:
                 around(block.content.starts[0]).attributes.append(block)
             for edit in section.edits:
-                # A quote that closes a value can stand at the very end.
+                # The quote that closes a value can stand just past the paragraph's end.
                 own = around(edit.start)
                 (around(edit.start - 1) if own is nowhere else own).edits.append(edit)
             for kept in section.kept:

@@ -31,37 +31,41 @@ from crossgaze.sync.validation import own_plural_fault, string_fault
 from crossgaze.text.document import Document, Unit
 from crossgaze_base.textfile import UnreadableFileError
 
-# For a translator, in the formats that have a place for remarks.
+# Remarks for a translator, in the formats that have a place for them.
 _FOR_ANOTHER = "translated from an earlier source"
 _FROM_ELSEWHERE = "taken from another place"
 
 
 class NewValue(NamedTuple):
+    """A translation that is to be written under a key, and where it came from."""
+
     texts: Texts
-    record: LockRecord  # whose translation's digest is filled in once the file is read back
+    record: LockRecord  # its `translation` digest is filled in after the file is read back
     way: str  # translated, copied, reused, followed or accepted
-    code: str = ""  # missing or changed
+    code: str = ""  # why it was needed: missing or changed
     origin: Displaced | None = None
 
 
 @dataclass
 class Decisions:
+    """What a `StringsPlan` has decided for each key, as input to `preview` and `write`."""
+
     resource: Resource
     sources: dict[Key, str]  # digests
-    old: dict[Key, LockRecord] = field(default_factory=dict)
-    kept: dict[Key, LockRecord] = field(default_factory=dict)
-    shapes: dict[Key, LockRecord] = field(default_factory=dict)  # kept, in a shape of their own
-    left: dict[Key, LockRecord] = field(default_factory=dict)  # not looked at
-    omitted: set[Key] = field(default_factory=set)
+    old: dict[Key, LockRecord] = field(default_factory=dict)  # the records in the lock
+    kept: dict[Key, LockRecord] = field(default_factory=dict)  # the translations that stay
+    shapes: dict[Key, LockRecord] = field(default_factory=dict)  # kept, in another plural shape
+    left: dict[Key, LockRecord] = field(default_factory=dict)  # excluded, or dormant
+    omitted: set[Key] = field(default_factory=set)  # excluded, and not to be added
     values: dict[Key, NewValue] = field(default_factory=dict)
-    due: dict[Key, str] = field(default_factory=dict)  # for the model, as missing or changed
-    begun: dict[Key, Texts] = field(default_factory=dict)  # due, but for the forms that they have
-    drafts: dict[Key, Texts] = field(default_factory=dict)  # due, and to stay as a comment
+    due: dict[Key, str] = field(default_factory=dict)  # for the model: missing or changed
+    begun: dict[Key, Texts] = field(default_factory=dict)  # plurals that lack some forms
+    drafts: dict[Key, Texts] = field(default_factory=dict)  # fuzzy texts, to be kept as comments
     gone: dict[Key, Displaced] = field(default_factory=dict)
-    replaceable: set[Key] = field(default_factory=set)  # held, but no translations
+    replaceable: set[Key] = field(default_factory=set)  # present, but not real translations
 
     def leave(self, key: Key, entry: Entry | None, old: LockRecord | None) -> None:
-        """A list's item or a row's cell cannot be left out, so it is copied."""
+        """Leave an excluded key alone. A list item or a cell cannot be omitted, so it is copied."""
         if old:
             self.left[key] = old
         if entry is None or key in self.resource.held:
@@ -77,7 +81,7 @@ def preview(plan: FilePlan, decided: Decisions) -> None:
     _count_changes(plan, decided)
     records = decided.kept | {key: each.record for key, each in decided.values.items()}
     held = {key: ExistingTranslation(each.texts) for key, each in decided.values.items()}
-    _note_standing(plan, decided, records, decided.resource.held | held)
+    _count_results(plan, decided, records, decided.resource.held | held)
 
 
 def write(plan: FilePlan, decided: Decisions, services: Services) -> WriteResult:
@@ -101,7 +105,7 @@ def write(plan: FilePlan, decided: Decisions, services: Services) -> WriteResult
     if content != pair.existing:
         written = _read_back(pair, decided, content)
     records = _records(pair, decided, written)
-    _note_standing(plan, decided, records, written.held)
+    _count_results(plan, decided, records, written.held)
     if pair.review and pair.is_resumed:
         _review_resumed(plan, decided, services.journal)
     by_pointer = {
@@ -136,7 +140,7 @@ def _count_changes(plan: FilePlan, decided: Decisions) -> None:
         outcome.note_due("moved", Where("the items of a list"))
 
 
-def _note_standing(
+def _count_results(
     plan: FilePlan,
     decided: Decisions,
     records: dict[Key, LockRecord],
@@ -172,54 +176,46 @@ def _fault(
     if held.categories and len(entry.source_strings) == 1:
         own = dict(zip(held.categories, texts, strict=True))
         return own_plural_fault(entry.source_strings[0], own, language)
-    if len(texts) != len(entry.source_strings):  # a string catalog may vary it in ways of its own
+    if len(texts) != len(entry.source_strings):  # a string catalog may have other variations
         fault = f"it has {len(texts)} plural forms, and the header has {len(entry.source_strings)}"
         return fault if resource.has_fixed_forms else None
     # Before version 21, i18next had `_plural` beside the singular.
     if plural := resource.entries.get((*key[:-1], f"{key[-1]}_plural") if key else key):
         forms = entry.source + plural.source
     pairs = zip(entry.source_strings, texts, strict=True)
-    faults = (
-        string_fault(source_string, forms, text, language) for source_string, text in pairs if text
-    )
+    faults = (string_fault(string, forms, text, language) for string, text in pairs if text)
     return next(filter(None, faults), None)
 
 
 def _translate(plan: FilePlan, decided: Decisions, services: Services, changes: Changes) -> None:
     pair, resource, journal = plan.pair, decided.resource, services.journal
     source_strings = (each for key in decided.due for each in resource.entries[key].source_strings)
-    if missing := [each for each in source_strings if not _target_string(pair, journal, each)]:
+    if missing := [each for each in source_strings if not _noted(pair, journal, each)]:
         _translate_into_journal(pair, resource, missing, services)
     report = Report(pair.review)
     for key, code in decided.due.items():
         entry, begun = resource.entries[key], decided.begun.get(key)
-        forms = [
-            _target_string(pair, journal, each) or TargetString("") for each in entry.source_strings
-        ]
+        forms = [_noted(pair, journal, each) or TargetString("") for each in entry.source_strings]
         if begun:
             forms = [TargetString(a) if a else b for a, b in zip(begun, forms, strict=True)]
         record = LockRecord(decided.sources[key], "", "draft" if begun else "machine", entry.source)
-        decided.values[key] = NewValue(
-            tuple(each.text for each in forms), record, "translated", code
-        )
+        texts = tuple(each.text for each in forms)
+        decided.values[key] = NewValue(texts, record, "translated", code)
         changes.remarks[key] = report_entry(report, key, entry, forms)
     plan.outcome.warnings += report.warnings
 
 
-def _target_string(
-    pair: FilePair, journal: Journal, source_string: SourceString
-) -> TargetString | None:
-    return journal.target_string(
-        source_string, pair.file.target, pair.terms_digest([source_string.text])
-    )
+def _noted(pair: FilePair, journal: Journal, string: SourceString) -> TargetString | None:
+    """The string's translation in the journal, from this run or an interrupted one."""
+    return journal.target_string(string, pair.file.target, pair.terms_digest([string.text]))
 
 
 def _keep_drafts(plan: FilePlan, decided: Decisions, changes: Changes) -> None:
-    """As comments of the translator's, which outlast msgmerge."""
+    """Keep replaced fuzzy texts as translator comments, which msgmerge preserves."""
     for key, texts in decided.drafts.items():
         if texts != changes.values[key]:
             lines = (line for text in texts for line in text.splitlines() if line.strip())
-            # gettext would take the next line for more of a comment that ends in a backslash.
+            # gettext would join the next line to a comment that ends in a backslash.
             own = tuple(f"# draft: {line.strip()}" + "." * line.endswith("\\") for line in lines)
             changes.comments[key] = changes.comments.get(key, ()) + own
             message = f"its fuzzy text stays as a comment: {' | '.join(texts)!r}"
@@ -227,16 +223,14 @@ def _keep_drafts(plan: FilePlan, decided: Decisions, changes: Changes) -> None:
 
 
 def _review_resumed(plan: FilePlan, decided: Decisions, journal: Journal) -> None:
-    """A run that was stopped has written this file, but no report."""
+    """List for review what an interrupted run wrote into this file, since it made no report."""
     pair, report = plan.pair, Report(plan.pair.review)
     for key, record in decided.kept.items():
         if key not in decided.resource.entries:
             continue
         plan.outcome.has_news |= bool(record.outdated)
         entry = decided.resource.entries[key]
-        forms = [
-            _target_string(pair, journal, each) or TargetString("") for each in entry.source_strings
-        ]
+        forms = [_noted(pair, journal, each) or TargetString("") for each in entry.source_strings]
         is_ours = record.owner == "machine" and any(each.qa_notes.excerpts for each in forms)
         if is_ours and decided.resource.held[key].texts == tuple(each.text for each in forms):
             report_entry(report, key, entry, forms)
@@ -245,7 +239,7 @@ def _review_resumed(plan: FilePlan, decided: Decisions, journal: Journal) -> Non
 
 
 def _read_back(pair: FilePair, decided: Decisions, content: bytes) -> Resource:
-    """A last look at the file as the next run will read it, before it replaces a person's."""
+    """Parse the new content as the next run will, and refuse it if a translation was lost."""
     old, written = decided.resource, replace(pair.translated(content), encoding=None)
     refusal = f"{written.name}: its layout is too unlike the source's to merge; mend it by hand"
     try:
@@ -288,17 +282,18 @@ def _records(pair: FilePair, decided: Decisions, written: Resource) -> dict[Key,
 
 
 def _placed(decided: Decisions, written: Resource) -> Iterator[tuple[Displaced, Texts]]:
+    """The archive entries that the written file has again, each with the comments it lacks."""
     text = written.existing.text if written.existing else ""
     for entry in filter(None, (each.origin for each in decided.values.values())):
         yield entry, tuple(each for each in entry.comments if each not in text)
-    # A section's comments go with its first key, though they stay as long as the section does.
+    # A section's comments are attached to its first key, but stay if that key is removed.
     for entry in decided.gone.values():
         if entry.owner == "machine" and all(each in text for each in entry.comments):
             yield entry, ()
 
 
 def _dropped(pair: FilePair, decided: Decisions, written: Resource) -> Iterator[Displaced]:
-    """What the format has had to drop: an obsolete twin of an entry, or a plural's forms."""
+    """What the format had to drop: an obsolete duplicate of an entry, or a plural's forms."""
     old = decided.resource
     peoples = (key for key, record in decided.kept.items() if record.owner != "machine")
     for key, was in [*old.discarded.items(), *((key, old.held[key]) for key in peoples)]:
