@@ -193,7 +193,7 @@ def large_glossary(port: int, target: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.load.tenants", description=__doc__)
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--to", dest="target", default=TARGET)
     parser.add_argument("--rounds", type=int, default=3)
