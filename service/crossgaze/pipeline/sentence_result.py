@@ -9,6 +9,7 @@ from crossgaze.pipeline.result_tokens import label, prompt_tokens, target_tokens
 from crossgaze.pipeline.segment_state import Candidate, SegmentState
 from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
 from crossgaze.text.document import Document
+from crossgaze.text.inline.codes import Placed
 from crossgaze.text.postprocess.confidence import confidence, doubts, signals
 from crossgaze.text.postprocess.qa_checks import Finding
 from crossgaze.text.postprocess.structure_check import differences, swaps_arguments
@@ -52,13 +53,13 @@ class SentenceWriter:
         self, state: SegmentState, copier: Copier[Any], document: Document
     ) -> tuple[Written[Any], SentenceResult]:
         """The best candidate's text, and its draft, which is one of that text's anchors."""
-        (best, written, place), *others = [
+        (best, written, place, placed), *others = [
             self._version(state, each, copier) for each in state.candidates
         ]
         output = state.candidates[0].output
         prompt, origin = output.prompt, output.prompt.shown.origin
         sentence = Sentence(state.segment.span, (0, written.length), best.score)
-        sentence.alternatives = [version for version, _, _ in others]
+        sentence.alternatives = [version for version, *_ in others]
         if self._plan.attention:
             sentence.source_tokens = prompt_tokens(self._leg, prompt, copier.source)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
@@ -71,7 +72,7 @@ class SentenceWriter:
             ]
         if found := state.candidates[0].tm_match:
             sentence.match = Match(*found.sentences, found.similarity)
-        result = SentenceResult(sentence, links, list(self._warnings(state, document, best.text)))
+        result = SentenceResult(sentence, links, list(self._warnings(state, document, placed)))
         sentence.confidence, doubtful = self._appraisal(state.candidates[0], result.warnings)
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, result))
@@ -92,15 +93,13 @@ class SentenceWriter:
         )
 
     def _warnings(
-        self, state: SegmentState, document: Document, written: str
+        self, state: SegmentState, document: Document, placed: list[Placed]
     ) -> Iterator[TranslationWarning]:
         origin = state.candidates[0].output.prompt.shown.origin
         for code, message, span in self._findings(state):
             yield TranslationWarning(code, message, origin(*span))
         if self._is_compared(state):
-            for message in differences(
-                state.segment, state.candidates[0].output, document.source, written
-            ):
+            for message in differences(state.segment, state.candidates[0].output, placed):
                 yield TranslationWarning("structure_mismatch", message, state.segment.span)
         # A file that declares its arguments numbers them itself.
         if not document.arguments and swaps_arguments(state.candidates[0].output):
@@ -118,9 +117,9 @@ class SentenceWriter:
 
     def _version(
         self, state: SegmentState, candidate: Candidate, copier: Copier[Any]
-    ) -> tuple[Alternative, Written[Any], SpanMap]:
+    ) -> tuple[Alternative, Written[Any], SpanMap, list[Placed]]:
         found = candidate.hypothesis
-        written, place = write_sentence(state.segment, candidate.output, copier)
+        written, place, placed = write_sentence(state.segment, candidate.output, copier)
         version = Alternative(written.text, found.score)
         if self._plan.attention:
             output = candidate.output
@@ -128,7 +127,7 @@ class SentenceWriter:
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
             label(version.target_tokens, output.token_spans, written_pieces(output))
             version.attention = found.attention
-        return version, written, place
+        return version, written, place, placed
 
     def _is_compared(self, state: SegmentState) -> bool:
         """A cut translation differs from its source for a reason that is already given.

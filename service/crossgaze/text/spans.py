@@ -101,6 +101,10 @@ class Mapped:
         first = bisect_right(self.ends, start)
         return first, bisect_left(self.starts, end, first) if start < end else first
 
+    def position(self, at: int) -> int:
+        """The index of the character that stands at, or next after, a position of the original."""
+        return bisect_right(self.ends, at)
+
     def locate_all(self, spans: Iterable[Span]) -> list[Span]:
         if self.starts == range(size := len(self.text)) and self.ends == range(1, size + 1):
             return list(spans)

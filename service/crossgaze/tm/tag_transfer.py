@@ -1,6 +1,5 @@
 """Put a new sentence's tags where a translator put those of the same sentence."""
 
-import re
 from bisect import bisect_left
 
 from crossgaze.text.inline.codes import InlineCode, partners_of
@@ -9,8 +8,6 @@ from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Mapped
 from crossgaze.tm.sentence_pairs import SentencePair
 from crossgaze.tm.word_diff import Words
-
-_NAME = re.compile(r"<?/?[\w:.-]*")
 
 
 def tag_places(
@@ -22,14 +19,15 @@ def tag_places(
         [each for each in own.codes if each.kind == "key"] for own in (example.translated, segment)
     ]
     if len(keys[0]) == len(keys[1]) == 1:
-        at = _position(target, keys[0][0])
+        at = target.position(keys[0][0].span[0])
         if target.origin(at, min(at + 1, len(target.text)))[0] == keys[0][0].span[1]:
             places.append((at, keys[1][0]))
     old, translated, new = map(_tags, (example.segment, example.translated, segment))
     is_alike = _shape(old, example.prompt) == _shape(new, prompt)
     if new and is_alike and (order := _order(example, old, translated)):
         tags = [
-            (_position(target, code), new[at]) for code, at in zip(translated, order, strict=True)
+            (target.position(code.span[0]), new[at])
+            for code, at in zip(translated, order, strict=True)
         ]
         places = tags + places
     return places
@@ -39,17 +37,13 @@ def _tags(segment: Segment) -> list[InlineCode]:
     return [each for each in segment.codes if each.kind != "key"]
 
 
-def _position(text: Mapped, code: InlineCode) -> int:
-    return text.locate(code.span[0], code.span[0])[0]
-
-
 def _shape(tags: list[InlineCode], prompt: Prompt) -> list[tuple[str, int]] | None:
     """Each tag's kind, and the words before it. None if one lies inside a placeholder."""
     pieces = [each.origin for each in prompt.stand_ins]
     if any(start <= tag.span[0] < end for tag in tags for start, end in pieces):
         return None
     starts = [start for start, _ in Words.of(prompt).spans] if tags else []
-    return [(tag.kind, bisect_left(starts, _position(prompt.shown, tag))) for tag in tags]
+    return [(tag.kind, bisect_left(starts, prompt.shown.position(tag.span[0]))) for tag in tags]
 
 
 def _order(
@@ -69,21 +63,11 @@ def _order(
             order.append(partners[order[own_partners[at]]])
             continue
         spelt = target[slice(*code.span)]
-        free = {
-            index: source[slice(*each.span)]
-            for index, each in enumerate(old)
-            if each.kind == code.kind and index not in order
-        }
+        free = [at for at, each in enumerate(old) if each.kind == code.kind and at not in order]
+        fitting = [at for at in free if source[slice(*old[at].span)] == spelt]
         # An attribute such as a title may have been translated.
-        fitting = [index for index, text in free.items() if text == spelt]
-        fitting += [index for index, text in free.items() if _name(text) == _name(spelt)]
+        fitting += [at for at in free if old[at].name == code.name]
         if not fitting:
             return None
         order.append(fitting[0])
     return order
-
-
-def _name(tag: str) -> str:
-    match = _NAME.match(tag)
-    assert match  # it may be empty
-    return match[0]

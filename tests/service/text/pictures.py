@@ -4,6 +4,7 @@ from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
 
+from crossgaze.text.inline.labels import menu_items
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.spans import OBJECT, Mapped
 
@@ -58,6 +59,7 @@ def parsed(source, target="de", *, name, **options):
         field: [item for section in sections for item in getattr(section, field)]
         for field in ("blocks", "attributes", "edits")
     }
+    lists["blocks"] = [item for block in lists["blocks"] for item in menu_items(block)]
     return SimpleNamespace(source=source, **lists)
 
 

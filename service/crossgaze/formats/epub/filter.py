@@ -26,7 +26,7 @@ from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE, TextSize
 from crossgaze.formats.zipped.packed_list import PackedList
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
+from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, plain_value
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.review.report import Where
 from crossgaze.text import sizes
@@ -90,7 +90,7 @@ class Book(Filter[_Place]):
             for wording in wording_of(root):
                 node, attribute = wording
                 text = node.get(attribute) if attribute else node.text
-                if has_letters(text):
+                if any(map(str.isalpha, text)):
                     yield Unit(_Place(part, wording), self._document(text))
 
     def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
@@ -99,7 +99,7 @@ class Book(Filter[_Place]):
         for unit, own in _reported(chunks, report, packed):
             part, content = unit.place.part, unit.place.content
             if isinstance(content, ContentDocument):
-                texts[part] = content.written(own)
+                texts[part] = own
             elif not (text := "".join(own)).strip():
                 message = "the translation is empty, so the source is kept"
                 report.warn_at(_name(part, content.node), "untranslated", message)

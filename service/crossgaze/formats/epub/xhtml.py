@@ -1,7 +1,7 @@
 """A book's XHTML or SVG document, read by the HTML reader with what XML and EPUB add to it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 import regex
 
@@ -29,20 +29,6 @@ _XML_ONLY = re.compile(
     | (?P<void>(?P<name>br|img|wbr|input)\b[^<>]*+(?<!/))>(?P<space>\s*+)</(?P=name)> )""",
     re.DOTALL | re.VERBOSE,
 )
-# A drop cap leaves its element, and the translation's first letter then takes its place.
-_HOLE = "<?crossgaze-initial?>"
-_DROP_CAP = regex.compile(
-    r"""(?P<before><(?:p|div|h\d)\b[^<>]*+>\s*+(?:<(?:a|span)\b[^<>]*+(?<=/)>)*+
-        (?:<(?:span|big|b|strong)\b[^<>]*+(?<!/)>){1,3}+)
-    (?P<initial>["“‘«„]?\p{Lu})(?P<after>(?:</(?:span|big|b|strong)>){1,3}+)
-    (?P<opening>(?:<(?:span|small)\b[^<>]*+>)*+)(?=(?P<next>[\p{L} ]))""",
-    regex.VERBOSE,
-)
-_NAMES_DROP_CAP = re.compile("drop|initial|first|lettrine", re.IGNORECASE)
-_EMPTY_CAP = regex.compile(
-    rf"(?P<after>(?:</\w++>){{1,3}}+){regex.escape(_HOLE)}(?P<opening>(?:<[^/<>][^<>]*+>)*+)"
-    r"(?P<initial>(?:[\p{Pi}\p{Ps}\"¿¡]\s?)?(?:&#?\w++;|(?!<)\X))?"
-)
 _TAGS = re.compile("<[^<>]*+>")
 _NOTE_SIGN = re.compile(r"\s*+[\[(]?(?:\d{1,4}|[*†‡§]{1,3})[\])]?\s*+")
 _WORDS = regex.compile(r"(?![ivxlc]++\b)\b\p{L}{3}", regex.IGNORECASE)
@@ -64,23 +50,11 @@ class ContentDocument:
         self._label, self._target, self._ignore_tags = label, target, ignore_tags
         self._length = 0
         self._lengthen(len(text))
-        source = _DROP_CAP.sub(_without_initial, _XML_ONLY.sub(self._as_html, text))
+        source = _XML_ONLY.sub(self._as_html, text)
         prolog = _PROLOG.match(source)
         self._start = prolog.end() if prolog else 0
         self._is_well_formed = _is_well_formed(source[self._start :])
         self.document = Document(source, self._read, is_markup=True, is_literal=True)
-
-    def written(self, translation: Iterable[str]) -> Iterator[str]:
-        """In pieces, none of which ends within a drop cap."""
-        held = ""
-        for text in translation:
-            held += text
-            if (cut := len(held) - sizes.MARGIN) > sizes.LOOKAHEAD:
-                for cap in _EMPTY_CAP.finditer(held) if _HOLE in held else ():
-                    cut = cap.end() if cap.start() < cut < cap.end() else cut
-                yield _with_initials(held[:cut])
-                held = held[cut:]
-        yield _with_initials(held)
 
     def _as_html(self, match: re.Match[str]) -> str:
         """The same in a spelling that HTML shares, on the same lines."""
@@ -214,14 +188,3 @@ def _is_well_formed(source: str) -> bool:
     except InvalidRequestError:
         return False
     return True
-
-
-def _with_initials(text: str) -> str:
-    return _EMPTY_CAP.sub(r"\g<initial>\g<after>\g<opening>", text) if _HOLE in text else text
-
-
-def _without_initial(match: regex.Match[str]) -> str:
-    checkpoint()
-    if match["next"] == " " and not _NAMES_DROP_CAP.search(match["before"]):
-        return match[0]
-    return match["before"] + match["after"] + _HOLE + match["opening"] + match["initial"]

@@ -10,16 +10,17 @@ from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.odf.language_styles import language_edits
 from crossgaze.formats.odf.namespaces import declared_prefixes, value
 from crossgaze.formats.odf.outline_links import OUTLINE_LINK, Headings
-from crossgaze.formats.odf.paragraph_pieces import Piece, pieces_of
-from crossgaze.formats.odf.paragraph_xml import paragraph_xml, translated_pieces
+from crossgaze.formats.odf.reader import pieces_of
 from crossgaze.formats.odf.span_styles import SpanStyles
-from crossgaze.formats.odf.tagged_paragraph import TaggedParagraph
 from crossgaze.formats.odf.visible_texts import Finder, Visible
+from crossgaze.formats.odf.writer import paragraph_xml
+from crossgaze.formats.runs.paragraph import Paragraph, UnfitError, readable
+from crossgaze.formats.runs.pieces import Piece, has_letters, layout_count, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.archive import Archive
-from crossgaze.formats.zipped.limits import TextSize
+from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, has_letters, plain_value
+from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, plain_value
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
@@ -51,8 +52,8 @@ class _Reading:
     pieces: list[Piece] | None = None  # if it is a paragraph
 
     @cached_property
-    def paragraph(self) -> TaggedParagraph | None:
-        return TaggedParagraph(self.pieces) if self.pieces else None
+    def paragraph(self) -> Paragraph | None:
+        return Paragraph(self.pieces) if self.pieces else None
 
     @property
     def document(self) -> Document:
@@ -92,9 +93,11 @@ class OpenDocument(Filter[int]):
         ]
         self.is_markup, size, worded = False, TextSize(file.name), dict[_Part, None]()
         for each in _readings(self._parts):  # all is read, to find faults
-            size.add(each.text, tags := len(each.pieces) - 1 if each.pieces else 0)
-            if tags and not self.is_markup and each.paragraph:
-                self.is_markup = each.paragraph.has_codes
+            own = list(leaves(each.pieces or ()))
+            ParagraphSize(each.visible.node).add(layout_count(own))
+            size.add(each.text, len(own[1:]))
+            if not self.is_markup and each.paragraph and (own[1:] or own != each.pieces):
+                self.is_markup = each.paragraph.needs_alignment
             worded[each.part] = None
         self._worded = list(worded)
         self._headings = Headings(self._parts[0].root) if self._linking else None
@@ -107,11 +110,15 @@ class OpenDocument(Filter[int]):
         """The paragraphs are read again, since too many are in flight to hold their pieces."""
         patches = Patches(self._archive.name, self._length)
         for chunk, each in zip(whole_units(chunks), _readings(self._worded), strict=True):
-            report.take(chunk, each.where, each.paragraph.shown if each.paragraph else str)
+            report.take(chunk, each.where, readable)
             if each.visible.form == "kept":
                 report.warn_at(each.visible.place, "untranslated", each.visible.reason)
             elif chunk.text != each.document.source:
-                patches.add(each.part.name, self._patches(chunk.text, each, report))
+                try:
+                    patches.add(each.part.name, self._patches(chunk, each))
+                except UnfitError as error:
+                    message = f"{error}, so the source is kept"
+                    report.warn_at(each.visible.place, "untranslated", message)
         if not patches.parts:
             return self._archive.with_parts({})
         if _SIGNATURES in self._archive:
@@ -133,24 +140,22 @@ class OpenDocument(Filter[int]):
     def share_before(self, place: int, position: int) -> float:
         return place / self._length
 
-    def _patches(self, translation: str, reading: _Reading, report: Report) -> Iterator[Patch]:
-        part, visible, paragraph = reading.part, reading.visible, reading.paragraph
-        node, wording = visible.node, paragraph.wording if paragraph else str.split
-        if not (words := wording(translation)):
-            message = "the translation is empty, so the source is kept"
-            report.warn_at(visible.place, "untranslated", message)
-        elif words == wording(reading.document.source):
-            return  # as a name is, which so keeps even the formats inside its words
-        elif paragraph:
-            pieces = translated_pieces(paragraph, translation)
-            if self._headings and part.name == _BODY:
-                self._headings.rename(node, pieces)
-            prefix = f"{part.text_prefix}:" if part.text_prefix else node.prefix
-            yield Patch(node.inner_start, node.inner_end, paragraph_xml(pieces, prefix))
+    def _patches(self, chunk: TranslatedChunk[int], reading: _Reading) -> Iterator[Patch]:
+        part, visible, node = reading.part, reading.visible, reading.visible.node
+        if reading.paragraph:
+            if pieces := reading.paragraph.translated(chunk):
+                if self._headings and part.name == _BODY:
+                    self._headings.rename(node, pieces)
+                prefix = f"{part.text_prefix}:" if part.text_prefix else node.prefix
+                yield Patch(node.inner_start, node.inner_end, paragraph_xml(pieces, prefix))
+        elif not chunk.text.strip():
+            raise UnfitError("the translation is empty")
+        elif chunk.text.split() == reading.text.split():
+            return
         elif visible.form == "attribute":
-            yield Patch(*visible.span, [escape(translation)])
+            yield Patch(*visible.span, [escape(chunk.text)])
         else:
-            yield Patch.of(node.filling(escaped(translation)))
+            yield Patch.of(node.filling(escaped(chunk.text)))
 
 
 def _readings(parts: Iterable[_Part]) -> Iterator[_Reading]:
@@ -159,14 +164,13 @@ def _readings(parts: Iterable[_Part]) -> Iterator[_Reading]:
         for visible in Finder(part.place).within(part.root):
             node = visible.node
             if visible.form == "paragraph":
-                pieces = pieces_of(node, styles)
-                if has_letters(text := "".join(each.text for each in pieces)):
-                    yield _Reading(part, visible, text, pieces)
+                if has_letters(pieces := pieces_of(node, styles)):
+                    yield _Reading(part, visible, text_of(leaves(pieces)), pieces)
             elif visible.form == "kept":
                 yield _Reading(part, visible)
             else:
                 text = node.value_at(visible.span) if visible.form == "attribute" else node.text
-                if has_letters(text):
+                if any(map(str.isalpha, text)):
                     yield _Reading(part, visible, text)
 
 

@@ -6,8 +6,9 @@ from html import escape
 from urllib.parse import unquote
 
 from crossgaze.formats.odf.namespaces import kind
-from crossgaze.formats.odf.paragraph_pieces import Piece, pieces_of
+from crossgaze.formats.odf.reader import pieces_of
 from crossgaze.formats.odf.span_styles import SpanStyles
+from crossgaze.formats.runs.pieces import Piece, leaves
 from crossgaze.formats.xml.elements import Node
 from crossgaze.text.spans import Edit
 
@@ -26,7 +27,10 @@ class Headings:
         styles, size = SpanStyles(root), 0
         firsts: dict[str, int] = {}
         for node in root.descendants("h"):
-            if kind(node) == "text:h" and (name := _text(pieces_of(node, styles))) not in firsts:
+            if (
+                kind(node) == "text:h"
+                and (name := _text(leaves(pieces_of(node, styles)))) not in firsts
+            ):
                 firsts[name] = node.index
                 if (size := size + len(name) + _PER_HEADING) > MOST_IN_HEADINGS:
                     problem = f"it links to headings, which have over {MOST_IN_HEADINGS} characters"
@@ -63,7 +67,7 @@ class Headings:
 
 
 def _text(pieces: Iterable[Piece]) -> str:
-    text = "".join(each.text or " " * (each.role == "tab") for each in pieces)
+    text = "".join(" " * (each.role == "tab") if each.xml else each.text for each in pieces)
     return _name(re.sub("[\t\r\n]", " ", text))
 
 

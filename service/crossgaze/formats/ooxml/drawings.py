@@ -12,7 +12,8 @@ from crossgaze.formats.ooxml.filter import (
 )
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import vocabulary
-from crossgaze.formats.ooxml.run_pieces import Piece, Style, looks, properties_of, text_of
+from crossgaze.formats.ooxml.run_properties import style_of
+from crossgaze.formats.runs.pieces import Piece, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.limits import ParagraphSize
 from crossgaze.formats.zipped.patches import Patch, Xml
@@ -65,10 +66,11 @@ def _paragraph(node: Node, where: str, proofing: Proofing) -> Iterator[TextUnit]
     for each in node.children:
         if each.name not in ("pPr", "endParaRPr"):
             content.append(each)
-            pieces.append(piece := _piece(each))
-            size.add(1 + len(piece.style.properties), piece.text)
+            size.add(1 + len((piece := _piece(each)).style.properties), piece.text)
+            link = next((x for x in piece.style.properties if x.startswith("hlinkClick")), "")
+            pieces.append(Piece("group", children=[piece], link=link) if link else piece)
     if content:
-        turns = proofing.turns(text_of(pieces))
+        turns = proofing.turns(text_of(leaves(pieces)))
         yield TextUnit(
             where, node.start, pieces, partial(_rewritten, node, content, proofing, turns)
         )
@@ -79,10 +81,7 @@ def _piece(node: Node) -> Piece:
     text = written.text if written else ""
     if node.name != "r":  # a break, a field such as the slide's number, or a formula
         return Piece("line" if node.name == "br" else "word", text, xml=[node.span])
-    own = looks(properties_of(node), _UNSEEN) - {"baseline=0", "baseline=0%"}
-    is_raised = any(each.startswith("baseline=") for each in own)
-    is_link = any(each.startswith("hlinkClick") for each in own)
-    return Piece("text", text, Style(own, node, is_raised, is_link))
+    return Piece("text", text, style_of(node, _UNSEEN))
 
 
 def _rewritten(

@@ -12,14 +12,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import Package
-from crossgaze.formats.ooxml.run_pieces import (
-    Piece,
-    has_letters,
-    layout_count,
-    leaves,
-    text_of,
-)
-from crossgaze.formats.ooxml.tagged_text import TaggedText, UnfitError
+from crossgaze.formats.runs.paragraph import Paragraph, UnfitError, readable
+from crossgaze.formats.runs.pieces import Piece, has_letters, layout_count, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
@@ -78,8 +72,8 @@ class _Reading:
     found: Found
 
     @cached_property
-    def text(self) -> TaggedText | None:
-        return TaggedText(self.found.pieces) if isinstance(self.found, TextUnit) else None
+    def text(self) -> Paragraph | None:
+        return Paragraph(self.found.pieces) if isinstance(self.found, TextUnit) else None
 
 
 class OfficeFile(Filter[Place]):
@@ -112,7 +106,7 @@ class OfficeFile(Filter[Place]):
             size.add(text_of(piece for piece in own if piece.role == "text"), len(own[1:]))
             is_plain = not breaks and len(pieces) == 1 and pieces[0].role == "text"
             if not (self.is_markup or is_plain) and each.text:
-                self.is_markup = each.text.document.is_markup
+                self.is_markup = each.text.needs_alignment
             worded[each.part.name] = each.part
         self._worded = worded.values()
 
@@ -214,15 +208,12 @@ def _only_warning(reason: str) -> Document:
 
 
 def _patches(chunk: TranslatedChunk[Place], reading: _Reading, report: Report) -> list[Patch]:
-    found, text = reading.found, reading.text
-    if text:
-        for each in chunk.warnings:
-            each.message = text.readable(each.message)
-    report.take(chunk, lambda _: Where(found.where), text.shown if text else str)
-    if isinstance(found, Untranslated) or text is None or text.is_same(chunk.text):
+    found, paragraph = reading.found, reading.text
+    report.take(chunk, lambda _: Where(found.where), readable)
+    if isinstance(found, Untranslated) or paragraph is None:
         return []
     try:
-        return list(found.rewrite(text.pieces(chunk.text)))
+        return list(found.rewrite(pieces)) if (pieces := paragraph.translated(chunk)) else []
     except UnfitError as error:
         report.warn_at(found.where, "untranslated", f"{error}, so the source is kept")
         return []

@@ -23,7 +23,9 @@ def read_inline(xml: str, text_format: TextFormat, target: str) -> Document:
         starts = [decoded.starts[at] for at in content.starts]
         ends = [decoded.ends[at - 1] for at in content.ends]
         codes = [each._replace(span=decoded.origin(*each.span)) for each in block.codes]
-        return Block(Mapped(content.text, starts, ends), codes, IN_TEXT, block.unfinished)
+        breaks = [x._replace(span=decoded.origin(*x.span)) for x in block.standalone.values()]
+        text = Mapped(content.text, starts, ends)
+        return Block(text, codes, IN_TEXT, block.unfinished, {x.span[0]: x for x in breaks})
 
     def read() -> Iterator[Section]:
         yield Section(

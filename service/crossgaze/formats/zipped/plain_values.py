@@ -18,7 +18,3 @@ def plain_value(text: str) -> Document:
         return sections(map(Text, in_pieces(Mapped.verbatim(text), 0, len(text))), len(text))
 
     return Document(text, read, is_markup=True, is_literal=True)
-
-
-def has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))

@@ -1,11 +1,11 @@
 """A paragraph as text and inline codes, and what its format demands of a translation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from crossgaze.text import sizes
-from crossgaze.text.inline.codes import CodeKind, InlineCode
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.spans import Edit, Mapped, Span
 from crossgaze.util.records import record
 
@@ -16,11 +16,14 @@ class Change(NamedTuple):
     span: Span
     text: str = ""
     copies: Sequence[Span] = ()  # spans of the source, which are written after `text`
-    tag: CodeKind | None = None  # if it copies an inline code
+    code: InlineCode | None = None  # the inline code that it writes, if it writes one
 
 
 class Syntax:
     """The rules for writing a sentence into a format. This base class demands nothing."""
+
+    # Signs that a translation must keep, as it must keep those that are written as entities.
+    kept_signs: ClassVar[str] = ""
 
     def escape(self, text: str) -> list[Edit]:
         """The edits that keep a translation from being read as markup."""
@@ -44,10 +47,13 @@ class Block:
     codes: list[InlineCode] = field(default_factory=list)  # those with no character in `content`
     syntax: Syntax | None = None
     unfinished: bool = False  # it was too long to hold, and the next block continues it
-    # The codes that an OBJECT or a newline in `content` stands for, where the reader knows more
-    # of them than that character says.
-    standalone: Sequence[InlineCode] = ()
+    # The line breaks and numbers that a newline or an OBJECT stands for, by where each starts.
+    standalone: Mapping[int, InlineCode] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         return len(self.content.text) + sizes.TAG * len(self.codes)
+
+    def positions(self) -> list[int]:
+        """For each of `codes`, the index in `content` of the character that follows it."""
+        return [self.content.position(code.span[0]) for code in self.codes]

@@ -12,7 +12,8 @@ CodeKind = Literal[
     "void",  # stands alone, takes no room and follows its word: a comment, a footnote's mark
     "key",  # a keyboard accelerator's sign, which goes before a letter
     "word",  # stands alone in a word's place: inline code, a field, a picture in a sentence
-    "line break",
+    "line break",  # a sentence may run on over it
+    "block break",  # no sentence runs over it, and nothing moves past it
 ]
 CodeType = Literal[
     "format",  # bold, italic, a font and the like
@@ -34,7 +35,7 @@ class InlineCode(NamedTuple):
 
     kind: CodeKind
     span: Span
-    type: CodeType = "format"
+    type: CodeType = "format"  # that of a pair is given on its opening code
     name: str = ""  # tells which code of a stored translation answers to which of its source
     moved_to: int | None = None  # for a code inside a word, the edge of the word where it acts
 
@@ -42,6 +43,14 @@ class InlineCode(NamedTuple):
     def place(self) -> Span:
         """The span of the source that decides which words the code goes with."""
         return self.span if self.moved_to is None else (self.moved_to, self.moved_to)
+
+
+class Placed(NamedTuple):
+    """A code with its position in a translated sentence."""
+
+    at: int
+    code: InlineCode
+    spaced: bool = False  # it stood alone between words, and needs a space of its own
 
 
 def partners_of(codes: Sequence[InlineCode]) -> dict[int, int]:

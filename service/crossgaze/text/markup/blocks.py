@@ -13,6 +13,7 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.drop_capitals import INITIAL
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
@@ -28,6 +29,7 @@ _LONG = 256  # characters of a tag or an object
 class Text:
     content: Mapped
     syntax: Syntax | None = None
+    code: InlineCode | None = None  # the number or the line break that its one character stands for
 
 
 @record
@@ -46,8 +48,10 @@ WALL = Break("wall")
 SEAM = Break("seam")
 
 
-def object_at(span: Span) -> Text:
-    return Text(Mapped.standing_for(OBJECT, span))
+def object_at(span: Span, *, is_number: bool = False) -> Text:
+    """A span of the source that takes a word's place in its sentence, and is copied."""
+    code = InlineCode("word", span, "number") if is_number else None
+    return Text(Mapped.standing_for(OBJECT, span), code=code)
 
 
 def has_wording(text: str) -> bool:
@@ -106,6 +110,12 @@ class _Draft:
     def in_block(self) -> bool:
         return bool(self._texts or self._codes)
 
+    @property
+    def _is_initial(self) -> bool:
+        """Whether the block so far could be a drop capital."""
+        texts = (each.content.text for each in self._texts)
+        return len(self._texts) <= 2 and bool(INITIAL.fullmatch("".join(texts).lstrip()))
+
     def add(self, item: Found, ahead: str) -> None:
         if isinstance(item, Text) and _hides_much(item.content):
             for half in _halves(item.content):
@@ -127,8 +137,9 @@ class _Draft:
             self._codes.append(item)
             self.reached = item.span[1]
         elif item.kind == "line" and _runs_on(self._last_words, ahead):
-            self._add_text(Text(Mapped.standing_for("\n", item.span)))
-        elif item.kind != "seam" or _collide(self._last_text, ahead):
+            code = InlineCode("line break", item.span)
+            self._add_text(Text(Mapped.standing_for("\n", item.span), code=code))
+        elif item.kind != "seam" or (_collide(self._last_text, ahead) and not self._is_initial):
             self._end_block(unfinished=False)
             self._last_text = self._last_words = ""
             self._copied = 0
@@ -166,7 +177,8 @@ class _Draft:
         if unfinished or self._continues or any(has_wording(each.content.text) for each in texts):
             content = _fold_wraps(Mapped.join([each.content for each in texts]))
             syntax = next((each.syntax for each in texts if each.syntax), None)
-            self._blocks.append(Block(content, self._codes, syntax, unfinished))
+            standalone = {each.code.span[0]: each.code for each in texts if each.code}
+            self._blocks.append(Block(content, self._codes, syntax, unfinished, standalone))
         self._texts, self._codes, self._continues = [], [], unfinished
 
 

@@ -37,7 +37,6 @@ _OTHER_BLOCKS = _names(
 )
 _ROLES: dict[str, Role] = {
     **dict.fromkeys((*_ENDS_PARAGRAPH, *_TABLE_PARTS, *_RAW, *_OTHER_BLOCKS), "block"),
-    **dict.fromkeys(("a", "button", "label"), "item"),
     "br": "line",
 }
 

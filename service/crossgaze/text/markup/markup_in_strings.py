@@ -13,6 +13,7 @@ from crossgaze.text.document import Document, Section
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
+from crossgaze.text.markup.code_types import code_type
 from crossgaze.text.markup.entities import decode, meaning
 from crossgaze.text.spans import OBJECT, Edit, Span, with_edits
 
@@ -43,7 +44,7 @@ _IN_TAG = "\ue000"
 
 
 def has_markup(text: str) -> bool:
-    return bool(_tags(text)[1] or _MARKDOWN.search(text))
+    return any(x.kind != "line break" for x in _tags(text)[1]) or bool(_MARKDOWN.search(text))
 
 
 def read_string(text: str, text_format: TextFormat, target: str) -> Document:
@@ -60,7 +61,7 @@ def read_string(text: str, text_format: TextFormat, target: str) -> Document:
         for section in document.read():
             yield replace(section, blocks=[_with_codes(each, codes) for each in section.blocks])
 
-    return Document(text, read, is_markup=bool(codes))
+    return Document(text, read, is_markup=any(x.kind != "line break" for x in codes))
 
 
 def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
@@ -74,6 +75,7 @@ def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
             codes.append(InlineCode("void", tag.span()))
         elif name.lower() == "br":
             blanks.append(Edit(start, end, "\n".rjust(end - start)))
+            codes.append(InlineCode("line break", tag.span()))
         elif tag["empty"] or name.lower() == "img":
             blanks.append(_blank(tag.span(), OBJECT))
         elif _BLOCKS.fullmatch(name):
@@ -86,9 +88,14 @@ def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
                 _drop_from(opening.start(), blanks, codes)
                 blanks.append(_blank((opening.start(), end), OBJECT))
             else:
-                codes += [InlineCode("open", opening.span()), InlineCode("close", tag.span())]
+                codes += [
+                    InlineCode("open", opening.span(), code_type(name), name),
+                    InlineCode("close", tag.span()),
+                ]
     codes.sort(key=lambda code: code.span)
-    return blanks + [_blank(each.span, _IN_TAG) for each in codes], codes
+    return blanks + [
+        _blank(each.span, _IN_TAG) for each in codes if each.kind != "line break"
+    ], codes
 
 
 def _drop_from(position: int, blanks: list[Edit], codes: list[InlineCode]) -> None:
@@ -122,10 +129,12 @@ def _with_codes(block: Block, codes: list[InlineCode]) -> Block:
         bisect_left(codes, edge, key=lambda code: code.span[0])
         for edge in content.origin(0, len(content.text))
     )
-    own = codes[first:last]
+    own = [each for each in codes[first:last] if each.kind != "line break"]
+    breaks = {each.span[0]: each for each in codes[first:last] if each.kind == "line break"}
+    block = replace(block, codes=own, standalone=breaks)
     content = content.edited(Edit(*content.locate(*each.span), "") for each in own)
     content = content.edited(Edit(*each.span(), OBJECT) for each in _OBJECTS.finditer(content.text))
     if not _ENTITY.search(content.text):
-        return replace(block, content=content, codes=own)
+        return replace(block, content=content)
     # Given a syntax, the writer spells each character with the entity that the source has for it.
-    return replace(block, content=decode(content), codes=own, syntax=Syntax())
+    return replace(block, content=decode(content), syntax=Syntax())

@@ -14,7 +14,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.block import Block
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import CodeKind, CodeType, InlineCode
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.markup.blocks import (
     SEAM,
@@ -29,6 +29,7 @@ from crossgaze.text.markup.blocks import (
     object_at,
     sections,
 )
+from crossgaze.text.markup.code_types import code_type, is_line_break, names_drop_capital
 from crossgaze.text.markup.entities import IN_QUOTES, IN_TEXT, decode
 from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, Attribute, refusal
 from crossgaze.text.spans import Edit, Mapped, Span
@@ -42,10 +43,10 @@ _TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
 _NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")
 _LANGUAGE = frozenset({"lang", "xml:lang"})
 
-# `either` is inline if it has text beside it. `item` is an inline element that menus are made of.
+# `either` is inline if it has text beside it.
 # `open`, `close` and `void` are a single mark, whatever they hold, and so is a `gap`, which may
 # stand for a tab or a line end. A `note` is nothing but its edits and warnings.
-Role = Literal["block", "inline", "either", "item", "line", "open", "close", "void", "gap", "note"]
+Role = Literal["block", "inline", "either", "line", "open", "close", "void", "gap", "note"]
 # A parser adds a little to its tree each time that it is advanced.
 Building = Iterator[None]
 
@@ -170,6 +171,17 @@ def _stands_for_word(element: Element, source: str) -> bool:
     return not opens_sentence or not (following.isupper() or not following)
 
 
+def _type_of(element: Element, parent: Element) -> CodeType:
+    own = code_type(element.name, element.attributes)
+    is_first = element.opening[0] == parent.opening[1]
+    if own == "format" and (
+        names_drop_capital(element.attributes)
+        or (is_first and names_drop_capital(parent.attributes))
+    ):
+        return "drop capital"
+    return own
+
+
 class _Reader:
     def __init__(self, tree: Tree, building: Building, target_language: str) -> None:
         self._tree, self._building, self._target_language = tree, building, target_language
@@ -177,7 +189,7 @@ class _Reader:
     def read_children(
         self, parent: Element, *, translate: bool, in_sentence: bool
     ) -> Iterator[Found]:
-        previous_role: Role | None = None
+        follows_element = False
         for child in self._take_children(parent):
             if not isinstance(child, Element):
                 if translate:
@@ -186,12 +198,13 @@ class _Reader:
             self._build(child, child.opened_at + sizes.LOOKAHEAD)
             in_sentence = in_sentence or parent.has_wording
             if child.has_children and not in_sentence:
-                if previous_role:
-                    yield WALL if previous_role == child.role == "item" else SEAM
-                previous_role = child.role
-            yield from self._read(child, translate, in_sentence)
+                yield from [SEAM] if follows_element else ()
+                follows_element = True
+            yield from self._read(child, parent, translate, in_sentence)
 
-    def _read(self, element: Element, inherited: bool, in_sentence: bool) -> Iterator[Found]:
+    def _read(
+        self, element: Element, parent: Element, inherited: bool, in_sentence: bool
+    ) -> Iterator[Found]:
         translate = inherited if element.translate is None else element.translate
         if translate and (element.attributes or element.labels or element.edits or element.kept):
             yield from self._read_attributes(element)
@@ -206,8 +219,10 @@ class _Reader:
                 yield from self.read_children(element, translate=translate, in_sentence=False)
             yield WALL
         elif role == "open" or role == "close":
-            yield InlineCode(role, self._skip(element))
-        elif role == "line" and not element.has_children:
+            yield InlineCode(role, self._skip(element), _type_of(element, parent))
+        elif (role == "line" and not element.has_children) or is_line_break(
+            element.name, element.attributes
+        ):
             yield Break("line", self._skip(element))
         elif not element.has_children and _stands_for_word(element, self._tree.source):
             yield object_at(self._skip(element))
@@ -216,12 +231,13 @@ class _Reader:
         elif role == "void" or not element.has_children:
             yield InlineCode("void", self._skip(element))
         elif element.opaque or not translate:
-            yield object_at(self._skip(element))
+            first = None if element.opaque or not element.unread else element.unread[0]
+            is_number = isinstance(first, Text) and first.content.text[:1].isdigit()
+            yield object_at(self._skip(element), is_number=is_number)
         else:
             # One that is too long to see the end of is taken to have an end tag.
-            yield InlineCode(
-                "open" if element.closing or element.is_open else "void", element.opening
-            )
+            kind: CodeKind = "open" if element.closing or element.is_open else "void"
+            yield InlineCode(kind, element.opening, _type_of(element, parent))
             yield from self.read_children(element, translate=True, in_sentence=in_sentence)
             if element.closing:
                 yield InlineCode("close", element.closing)

@@ -13,7 +13,7 @@ from crossgaze.text.spans import Span
 _BLOCK_START = re.compile(r"[-+*>#=|~`:;!?»]|\d+[.)](?:\s|$)")
 
 
-def place_gaps(source: str, segment: Segment, output: ModelOutput) -> list[tuple[Span, Gap]]:
+def place_gaps(segment: Segment, output: ModelOutput) -> list[tuple[Span, Gap]]:
     """Each gap with the span of the translation, a space or nothing, that it replaces."""
     text, words = output.text, output.alignment.target.words
     free = [
@@ -32,7 +32,7 @@ def place_gaps(source: str, segment: Segment, output: ModelOutput) -> list[tuple
             chosen = min(options, key=lambda each: abs(each[0] - ideal))
             free.remove(chosen)
             placed.append((chosen, gap))
-        elif re.search("[<&]", source[slice(*gap.span)]):  # a bare line break may go; a tag may not
+        elif gap.is_needed:
             placed.append(((len(text), len(text)), gap))
     return placed
 

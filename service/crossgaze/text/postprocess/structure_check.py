@@ -1,9 +1,9 @@
 """The last net: a written sentence, compared with its source for all that is not wording."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
+from crossgaze.text.inline.codes import Placed, partners_of
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.punctuation import pairs_differ
 from crossgaze.text.preprocess.placeholder_matching import takes_next_argument
@@ -11,26 +11,16 @@ from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import OBJECT
 
-_TAG = re.compile(r"</?[A-Za-z][\w:.-]*+")
-_EMPTY = re.compile(r"<([\w:.-]++)(?:\s[^<>]*+)?(?<!/)>\s*+</\1>|(?<!!)\[\]\(|` <[^<>`]*+>`_")
 _MAY_BE_SYNTAX = re.compile(r"[%{<@]|://")
 
 
-def differences(segment: Segment, output: ModelOutput, source: str, written: str) -> Iterator[str]:
-    own, read = source[slice(*segment.span)], output.alignment.source.text
+def differences(segment: Segment, output: ModelOutput, placed: list[Placed]) -> Iterator[str]:
+    """A message for each difference. `placed` has the codes of the written sentence."""
+    read = output.alignment.source.text
     if output.lost_stand_ins:
         yield "the model left out a placeholder, which was put back where attention suggests"
-    if segment.codes or segment.placeholders:
-        kept = [source[slice(*code.span)] for code in segment.codes]
-        reworded = {
-            each.original for each in output.objects.values() if each.origin in output.reworded
-        }
-        kept += [each.original for each in segment.placeholders if each.original not in reworded]
-        given, found = _TAG.findall(" ".join(kept)), _TAG.findall(written)
-        if given != found and (lost := Counter(given) - Counter(found)):
-            yield f"the translation lacks the tag {next(iter(lost))}>"
-        if (empty := _EMPTY.findall(written)) and len(empty) > len(_EMPTY.findall(own)):
-            yield "a tag or a link has lost its words"
+    if placed and _has_emptied_pair(segment, placed):
+        yield "a tag or a link has lost its words"
     if _MAY_BE_SYNTAX.search(output.text):
         allowed = " ".join([read, *(term for _, term in output.prompt.terms), OBJECT])
         for start, end, kind in protected_spans(output.text):
@@ -39,6 +29,16 @@ def differences(segment: Segment, output: ModelOutput, source: str, written: str
                 yield f"the translation has {piece!r}, which the source has not"
     if pairs_differ(read, output.text):
         yield "quotation marks or brackets do not pair up as in the source"
+
+
+def _has_emptied_pair(segment: Segment, placed: list[Placed]) -> bool:
+    """An ordinal's ending does not count, since many languages write none."""
+    partners, content = partners_of([each.code for each in placed]), segment.content
+    return any(
+        content.text[slice(*content.locate(opening.code.place[1], closing.code.place[0]))].strip()
+        for opening, closing in ((placed[a], placed[b]) for a, b in partners.items() if a < b)
+        if opening.at == closing.at and opening.code.type != "ordinal"
+    )
 
 
 def swaps_arguments(output: ModelOutput) -> bool:

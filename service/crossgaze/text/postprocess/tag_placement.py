@@ -6,11 +6,11 @@ apart from its siblings', so the result is as well formed as the source.
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import InlineCode, Placed
+from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.postprocess.alignment import Floats, WordAlignment
 from crossgaze.text.postprocess.best_span import best_run
 from crossgaze.text.spans import Span
@@ -21,12 +21,6 @@ _STRAY = -_INSIDE - 0.01  # the gain of a comma or a stop, for an element that h
 _PUNCTUATION = frozenset(",.;:!?，。、；：！？")
 _TELLING_LETTERS = 4  # a shorter word, such as "No", may be in both languages by chance
 _TAKEN = -1e6  # the gain of a word that a sibling has
-
-
-class Placed(NamedTuple):
-    at: int  # a position in the translation
-    code: InlineCode
-    spaced: bool = False  # it stood alone between words, and needs a space of its own
 
 
 @dataclass
@@ -70,16 +64,16 @@ def _tree(codes: list[InlineCode], words: list[Span]) -> _Element:
     starts, ends = [start for start, _ in words], [end for _, end in words]
     path = [_Element(None, source=range(len(words)))]
     for code in codes:
-        before = bisect_left(starts, code.span[0])
+        before = bisect_left(starts, code.place[0])
         if code.kind == "void":
             path[-1].children.append(_Element(code, source=range(before, before)))
         elif code.kind == "open":
-            element = _Element(code, source=range(bisect_right(ends, code.span[1]), len(words)))
+            element = _Element(code, source=range(bisect_right(ends, code.place[1]), len(words)))
             path[-1].children.append(element)
             path.append(element)
         elif len(path) > 1:
             element = path.pop()
-            is_empty = element.opening is not None and element.opening.span[1] == code.span[0]
+            is_empty = element.opening is not None and element.opening.place[1] == code.place[0]
             first = before if is_empty else min(element.source.start, before)
             element.closing, element.source = code, range(first, before)
         else:
@@ -109,7 +103,9 @@ def _place_runs(parent: _Element, alignment: WordAlignment) -> None:
 
     for child in sorted((each for each in parent.children if each.source), key=urgency):
         gain = np.where(free, gains[id(child)], _TAKEN)
-        if child.source == parent.source and free.all():
+        if child.opening and child.opening.type == "ordinal":
+            start, end = _ordinal_ending(child, alignment, low, free.tolist())
+        elif child.source == parent.source and free.all():
             start, end = 0, len(gain)
         elif child.opening is None:
             start, end = 0, _best_opening_run(gain)
@@ -120,6 +116,22 @@ def _place_runs(parent: _Element, alignment: WordAlignment) -> None:
             start, end = run.start, run.stop
         free[start:end] = False
         child.target = range(low + start, low + end)
+
+
+def _ordinal_ending(
+    element: _Element, alignment: WordAlignment, low: int, free: list[bool]
+) -> Span:
+    """The letters that follow the ordinal's number in the translation. The run is empty if there
+    are none to raise, as in "primeiro", "1." and "1º"."""
+    words, strings = alignment.target.words, alignment.target.strings
+    number = alignment.source.strings[element.source.start - 1]
+    for at in range(max(low, 1), low + len(free)):
+        ending = strings[at]
+        is_ending = strings[at - 1] == number and words[at - 1][1] == words[at][0]
+        can_rise = ending.isalpha() and ending not in "ºª" and not is_unspaced(ending[0])
+        if free[at - low] and is_ending and can_rise:
+            return at - low, at - low + 1
+    return 0, 0
 
 
 def _run_of(element: _Element, gains: list[float], alignment: WordAlignment, low: int) -> range:
@@ -168,7 +180,7 @@ def _in_target_order(
     for child in parent.children:
         leans_right = spaced = False
         if not child.target:
-            tags = [code.span for code in (child.opening, child.closing) if code]
+            tags = [code.place for code in (child.opening, child.closing) if code]
             left = not source[max(tags[0][0] - 1, 0)].isspace()
             right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
             key = (child.source.start, left, right)

@@ -3,17 +3,19 @@
 import html
 import re
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import starmap
 from operator import attrgetter
 from typing import Generic, TypeVar
 
 from crossgaze.text.inline.block import Change
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import InlineCode, Placed
+from crossgaze.text.inline.drop_capitals import drop_capital, with_drop_capital
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.line_breaks import place_gaps
 from crossgaze.text.postprocess.tag_placement import place_codes
+from crossgaze.text.preprocess.icu_branches import MessageSyntax
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Edit, Span
 from crossgaze.util.records import record
@@ -109,14 +111,17 @@ class SpanMap:
 
 def write_sentence(
     segment: Segment, output: ModelOutput, copier: Copier[T]
-) -> tuple[Written[T], SpanMap]:
+) -> tuple[Written[T], SpanMap, list[Placed]]:
+    """The sentence as its format spells it, where each character went, and its placed codes."""
     text = output.text
     written: Written[T] = Written()
-    changes = sorted(_changes(segment, output, copier.source), key=attrgetter("span"))
+    is_copied = _is_copied(segment, output)
+    changes = list(_copies(segment)) if is_copied else _changes(segment, output, copier.source)
+    placed = [Placed(each.span[0], each.code) for each in changes if each.code]
     if not changes:
         written.add(text)
-        return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
-    if segment.syntax:
+        return written, SpanMap(range(len(text) + 1), range(len(text) + 1)), placed
+    if segment.syntax and not is_copied:
         changes = segment.syntax.repair(changes, text, copier.source, segment.span)
     starts: list[int] = []  # where each character begins
     ends = [0]  # where the character before each position ends
@@ -131,14 +136,31 @@ def write_sentence(
         for span in copies:
             copier.copy(span, written)
         ends += [written.length] * replaced
-    return written, SpanMap([*starts, ends[-1]], ends)
+    return written, SpanMap([*starts, ends[-1]], ends), placed
+
+
+def _is_copied(segment: Segment, output: ModelOutput) -> bool:
+    """A sentence that the model has not changed keeps each code where it is, even inside a word.
+    An ICU message is always written anew, since its quoting depends on the branch."""
+    may_be = segment.codes and not output.codes and not isinstance(segment.syntax, MessageSyntax)
+    return bool(may_be) and not output.reworded and output.repeats(segment.content.text)
+
+
+def _copies(segment: Segment) -> Iterator[Change]:
+    """The changes that turn a segment's text back into its source."""
+    content, (done, last) = segment.content, segment.span
+    for at, (start, end) in enumerate(zip(content.starts, content.ends, strict=True)):
+        if done < start:
+            yield Change((at, at), copies=[(done, start)])
+        yield Change((at, at + 1), copies=[(max(done, start), end)])
+        done = end
+    yield Change((len(content.text), len(content.text)), copies=[(done, last)])
 
 
 def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]:
     changes, codes = [], list(segment.codes)
     for at, code in output.codes:
-        kind = None if code.kind == "key" else code.kind
-        changes.append(Change((at, at), copies=[code.span], tag=kind))
+        changes.append(Change((at, at), copies=[code.span], code=code))
         codes = [each for each in codes if each != code]
     for at, stand_in in output.objects.items():
         if stand_in.origin in output.reworded:
@@ -150,15 +172,16 @@ def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]
     if codes := [each for each in codes if each.kind != "key"]:
         alignment, origin = output.alignment, output.prompt.shown.origin
         words = list(starmap(origin, alignment.source.words))
-        for at, code, spaced in place_codes(codes, source, words, alignment):
-            changes.append(Change((at, at), " " * spaced, [code.span], code.kind))
+        capital = drop_capital(segment.content, codes)
+        placed = place_codes([x for x in codes if x not in capital], source, words, alignment)
+        if capital:
+            placed = with_drop_capital(placed, capital, output.text)
+        changes += [Change((at, at), " " * spaced, [x.span], x) for at, x, spaced in placed]
     if segment.gaps:
-        changes += [
-            Change(span, copies=[gap.span]) for span, gap in place_gaps(source, segment, output)
-        ]
+        changes += [Change(span, copies=[gap.span]) for span, gap in place_gaps(segment, output)]
     for start, end, text in _escapes(segment, output, source):
         changes.append(Change((start, end), text))
-    return changes
+    return sorted(changes, key=attrgetter("span"))
 
 
 def _accelerator(code: InlineCode, text: str, source: str) -> Change:
@@ -178,18 +201,21 @@ def _without_loose_codes(
 ) -> tuple[list[Span], list[InlineCode]]:
     """The spans that copy a piece, and the marks still to be placed.
 
-    Tags that lie wholly inside a piece are copied with it; one that pairs outside is taken out.
+    Codes that pair up inside a piece are copied with it. One that pairs outside is taken out, and
+    so then is any pair that has lost its part of a word.
     """
     start, end = piece
     inner = [code for code in codes if start <= code.span[0] < end]
     if not inner:
         return [piece], codes
-    loose: list[InlineCode] = []
+    loose, moved = list[InlineCode](), list[InlineCode]()
     for code in inner:
         if code.kind == "close" and loose and loose[-1].kind == "open":
-            loose.pop()
+            pair = loose.pop(), code
+            moved += pair if all(each.moved_to is not None for each in pair) else ()
         elif code.kind != "void":
             loose.append(code)
+    loose = sorted(loose + moved, key=attrgetter("span")) if loose else []
     edges = [start, *(edge for code in loose for edge in code.span), end]
     copied = set(inner) - set(loose)
     return list(zip(edges[::2], edges[1::2], strict=True)), [m for m in codes if m not in copied]

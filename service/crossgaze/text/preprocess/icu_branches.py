@@ -180,7 +180,7 @@ class Brancher:
             for code in self.sentence.codes
             if not any(start <= code.span[0] < end for start, end in path.holes)
         ]
-        block = Block(unquoted(content.edited(signs)), codes, self.sentence.syntax)
+        block = replace(self.sentence, content=unquoted(content.edited(signs)), codes=codes)
         self._cases.append(Case(Turn(self.span, self._syntax, edits), block, counts))
         self._syntax = ""
 

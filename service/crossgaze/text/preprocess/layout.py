@@ -5,27 +5,31 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
 from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.spans import OBJECT, Mapped, Span
 
 _SPACES = re.compile(r"\s+")
+_LINE_END = re.compile(r"[\n\r\x0b\x0c\x85\u2028\u2029]")
+_NO_BREAK = re.compile("[\xa0\u2007\u202f]")
 
 
 class Gap(NamedTuple):
-    """White space that must come back as it was written: a line break or an entity."""
+    """White space that comes back as it was written: a line break, a no-break space, an entity."""
 
     span: Span
     wraps: bool
+    is_needed: bool  # it comes back even if the translation has no space for it to replace
 
 
 class Layout:
-    def __init__(self, source: str, block: Block) -> None:
+    def __init__(self, document: Document, block: Block) -> None:
         self._codes = block.codes
         self._code_starts = [code.span[0] for code in block.codes]
         self._partners = partners_of(block.codes)
         self._claimed = 0
-        self._gaps = list(_gaps(source, block.content))
+        self._gaps = list(_gaps(document, block))
         self._gap_starts = [gap.span[0] for gap in self._gaps]
 
     @property
@@ -67,7 +71,8 @@ class Layout:
         ]
 
 
-def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
+def _gaps(document: Document, block: Block) -> Iterator[Gap]:
+    source, content = document.source, block.content
     written = source[slice(*content.origin(0, len(content.text)))]
     if content.text.isprintable() and "&" not in written:
         return
@@ -79,7 +84,13 @@ def _gaps(source: str, content: Mapped) -> Iterator[Gap]:
         cuts = [at for at in range(start + 1, end) if content.starts[at] > content.ends[at - 1]]
         for first, last in zip([start, *cuts], [*cuts, end], strict=True):
             span = content.origin(first, last)
-            if re.search(r"[\n\r\x0b\x0c\x85\u2028\u2029]", content.text[first:last]):
-                yield Gap(span, wraps=True)
-            elif "&" in source[slice(*span)]:
-                yield Gap(span, wraps=False)
+            is_entity = "&" in source[slice(*span)]
+            if _LINE_END.search(content.text, first, last):
+                is_code = bool(block.standalone) and any(
+                    x in block.standalone for x in range(*span)
+                )
+                yield Gap(span, wraps=True, is_needed=is_code or is_entity)
+            elif is_entity or (
+                document.is_rich_text and _NO_BREAK.search(content.text, first, last)
+            ):
+                yield Gap(span, wraps=False, is_needed=True)

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.text.document import Argument
+from crossgaze.text.document import Argument, Document
+from crossgaze.text.inline.block import Block
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
+from crossgaze.text.preprocess.normalize import normalized
 from crossgaze.text.preprocess.protected import code_names, protected_spans
 from crossgaze.text.preprocess.rare_letters import is_readable
 from crossgaze.text.preprocess.user_patterns import Protection
@@ -33,6 +36,7 @@ _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b
 _DASH = re.compile("[–—−]")
 # With a space inside, they may be the arrows of "« Back" and "Next »".
 _IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
+Spanning = TypeVar("Spanning", Argument, TermMatch)
 
 
 class Placeholder(NamedTuple):
@@ -58,16 +62,17 @@ class Masked:
 
 
 def masked(
-    source: str,
-    content: Mapped,
+    document: Document,
+    block: Block,
     language: str,
     vocabulary: Vocabulary,
     glossary: Glossary,
     protection: Protection,
-    arguments: Sequence[Argument],
-    counts: Mapping[int, str],
 ) -> Masked:
-    """`content` is normalised. `arguments` are those that its file declares."""
+    """Normalise a block's text, and put an OBJECT in the place of each placeholder."""
+    source, counts, content = document.source, document.counts, normalized(block.content)
+    arguments = starting_in(document.arguments, content.origin(0, len(content.text)))
+    numbers: set[int] = set()  # where the placeholders start that begin with a number
     content, declared = _with_plain_arguments(content, arguments) if arguments else (content, [])
     placeholders: dict[int, Placeholder] = {}
 
@@ -78,9 +83,12 @@ def masked(
             checkpoint()
             first, last = content.origin(start, end)
             text = content.text[start:end]
+            code = block.standalone.get(first)
+            if text[0].isdigit() or (code and code.type == "number"):
+                numbers.add(first)
             if first in counts and first not in placeholders:
                 kind, text = "count", counts[first]
-            elif kind == "name" and (source[first].isdigit() or _COUNTED.match(content.text, end)):
+            elif kind == "name" and (first in numbers or _COUNTED.match(content.text, end)):
                 kind = "number"
             placeholders[first] = Placeholder(kind, text, source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
@@ -101,7 +109,7 @@ def masked(
         content = _with_ascii_marks(content, missing, vocabulary)
     found = [
         *_unreadable(content.text, missing, vocabulary, language),
-        *_entities(source, content, missing),
+        *_symbols(source, content, missing, block.syntax.kept_signs if block.syntax else ""),
     ]
     names = [
         span for span in code_names(content.text, language) if in_terms.isdisjoint(range(*span))
@@ -111,6 +119,13 @@ def masked(
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
     content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
     return Masked(content, placeholders, terms, dashes)
+
+
+def starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
+    if not items:
+        return items
+    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
+    return items[first:last]
 
 
 def _with_plain_arguments(
@@ -183,16 +198,16 @@ def _unreadable(
             )
 
 
-def _entities(source: str, content: Mapped, missing: set[str]) -> Iterator[tuple[Span, Kind]]:
-    has_entity = "&" in source[slice(*content.origin(0, len(content.text)))]
-    for match in _KEPT_ENTITY.finditer(content.text) if has_entity else ():
+def _symbols(
+    source: str, content: Mapped, missing: set[str], kept: str
+) -> Iterator[tuple[Span, Kind]]:
+    """The signs that are written as entities, and those in `kept`."""
+    written = source[slice(*content.origin(0, len(content.text)))]
+    may_have_any = any(sign in written for sign in kept or "&")
+    for match in _KEPT_ENTITY.finditer(content.text) if may_have_any else ():
         start, end = content.origin(*match.span())
-        if (
-            end - start > 1
-            and source[start] == "&"
-            and match[0] != OBJECT
-            and match[0] not in missing
-        ):
+        is_entity = end - start > 1 and source[start] == "&" and match[0] != OBJECT
+        if (is_entity or match[0] in kept) and match[0] not in missing:
             yield match.span(), "symbol"
 
 

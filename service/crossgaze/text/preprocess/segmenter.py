@@ -1,17 +1,19 @@
 """Cut a document into the sentences that go to the model, each with its tags and line breaks."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
-from crossgaze.text.document import Argument, Document, Kept
+from crossgaze.text.document import Document, Kept
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode, packed
+from crossgaze.text.inline.figures import with_whole_figures
+from crossgaze.text.inline.labels import is_lone_letter, menu_items
+from crossgaze.text.inline.whole_words import with_whole_words
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
@@ -23,10 +25,8 @@ from crossgaze.text.preprocess.icu_branches import (
     unquoted,
 )
 from crossgaze.text.preprocess.layout import Gap, Layout
-from crossgaze.text.preprocess.normalize import normalized
-from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
+from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked, starting_in
 from crossgaze.text.preprocess.plain_markup import lifted
-from crossgaze.text.preprocess.sub_superscripts import with_whole_figures
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
@@ -71,7 +71,6 @@ class Reached(NamedTuple):
     position: int
 
 
-Spanning = TypeVar("Spanning", Argument, TermMatch)
 Step = Segment | Edit | Kept | Turn
 
 
@@ -110,7 +109,7 @@ class Segmenter:
         start = len(text) - len(text.lstrip())
         block = Block(Mapped.verbatim(text.strip(), start))
         whole = self._masked(document, block)
-        segment = _segment(whole, Layout(text, block), (0, len(whole.content.text)))
+        segment = _segment(whole, Layout(document, block), (0, len(whole.content.text)))
         return replace(segment, span=(start, len(text.rstrip())), gaps=[])
 
     def segments(
@@ -119,7 +118,13 @@ class Segmenter:
         """Returns the end of an unfinished block, to be cut when more of it is known."""
         checkpoint()
         if block.codes:
-            block = with_whole_figures(block, document.source)
+            *items, block = menu_items(block)
+            for item in items:
+                yield from self.segments(document, item, in_attribute=in_attribute)
+        if document.is_rich_text and is_lone_letter(block):
+            return None
+        if block.codes:
+            block = with_whole_words(with_whole_figures(block))
         if not (document.is_markup or document.is_literal):
             block, edits = lifted(block, self.language)
             yield from edits
@@ -132,7 +137,7 @@ class Segmenter:
             )
             syntax = MessageSyntax(block.syntax, doubles)
             block = replace(block, content=unquoted(block.content), syntax=syntax)
-        whole, layout = self._masked(document, block), Layout(document.source, block)
+        whole, layout = self._masked(document, block), Layout(document, block)
         content = whole.content
         text = _OBJECTS.sub(partial(_as_word, whole), content.text)
         sentences = self._sentences(whole, text)
@@ -149,15 +154,16 @@ class Segmenter:
         if ready == len(sentences):
             return None
         start = content.starts[sentences[ready][0]]
-        rest = written.content.cut(written.content.locate(start, start)[0])
-        return Block(rest, layout.unclaimed, written.syntax)
+        rest = written.content.cut(written.content.position(start))
+        standalone = {at: each for at, each in block.standalone.items() if at >= start}
+        return Block(rest, layout.unclaimed, written.syntax, standalone=standalone)
 
     def _cases(
         self, document: Document, written: Block, block: Block, layout: Layout, edges: Span
     ) -> list[Step]:
         """The sentence once for each case of its choices. `written` has ICU's quoting still."""
         span, codes = layout.claim(*edges, peek=True)
-        sentence = Block(_cut(written, edges), codes, block.syntax)
+        sentence = replace(block, content=_cut(written, edges), codes=codes, unfinished=False)
         if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
             return []
         found = Brancher(sentence, span, (self.language, self.target_language)).cases()
@@ -173,11 +179,8 @@ class Segmenter:
         return [*steps, found[1]]
 
     def _masked(self, document: Document, block: Block) -> Masked:
-        content, arguments = normalized(block.content), document.arguments
-        own = _starting_in(arguments, content.origin(0, len(content.text)))
-        source, language, counts = document.source, self.language, document.counts
         return masked(
-            source, content, language, self.vocabulary, self.glossary, self.protection, own, counts
+            document, block, self.language, self.vocabulary, self.glossary, self.protection
         )
 
     def _sentences(self, whole: Masked, text: str) -> list[Span]:
@@ -243,7 +246,7 @@ def _segment(
     own = whole.content.cut(*part)
     first, last = own.origin(0, len(own.text))
     span, codes = layout.claim(first, last)
-    terms = [term for term in _starting_in(whole.terms, (first, last)) if term.span[1] <= last]
+    terms = [term for term in starting_in(whole.terms, (first, last)) if term.span[1] <= last]
     placeholders = [
         whole.placeholders[own.starts[each.start()]] for each in _OBJECTS.finditer(own.text)
     ]
@@ -260,13 +263,6 @@ def _segment(
         in_attribute,
         whole.dashes,
     )
-
-
-def _starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
-    if not items:
-        return items
-    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
-    return items[first:last]
 
 
 def _cut(block: Block, span: Span) -> Mapped:
@@ -288,8 +284,13 @@ def _settled(sentences: list[Span], length: int, block: Block) -> int:
 
 
 def _joined(held: Block, block: Block) -> Block:
-    content = Mapped.join([held.content, block.content])
-    return Block(content, held.codes + block.codes, held.syntax or block.syntax, block.unfinished)
+    return Block(
+        Mapped.join([held.content, block.content]),
+        held.codes + block.codes,
+        held.syntax or block.syntax,
+        block.unfinished,
+        {**held.standalone, **block.standalone},
+    )
 
 
 def _starts(block: Block) -> list[int]:

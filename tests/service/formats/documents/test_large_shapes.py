@@ -214,14 +214,6 @@ def test_a_chapter_is_measured_with_what_its_cdata_becomes(monkeypatch):
     assert "over 2000 characters" in refusal(content, "a.epub")
 
 
-def test_drop_caps_are_filled_however_a_chapter_is_cut():
-    chapter = xhtml.ContentDocument(text := "<p><b>G</b>o on</p>" * 5000, "a", "de", ())
-    source = chapter.document.source
-    pieces = list(chapter.written(source[at : at + 999] for at in range(0, len(source), 999)))
-    assert len(pieces) > 1
-    assert "".join(pieces) == text
-
-
 @pytest.mark.parametrize("name", ["a.txt", "a.vtt"])
 def test_a_text_file_may_grow_only_so_much(monkeypatch, name):
     monkeypatch.setattr(size_limit, "MOST_ADDED_TO_TEXT", 1000)

@@ -303,9 +303,9 @@ def test_warnings_name_the_paragraph_or_the_slide():
 
 
 def test_prefixes_are_the_file_s_own():
-    xml = content(p("one <text:s/>two")).replace("xmlns:text=", "xmlns:t=")
+    xml = content(p("One. <text:s/>Two")).replace("xmlns:text=", "xmlns:t=")
     parts = translated(zipped({"content.xml": re.sub(r"(?<=[</ ])text:", "t:", xml)}))
-    assert "<t:p>ONE <t:s/>TWO</t:p>" in parts["content.xml"]
+    assert "<t:p>ONE. <t:s/>TWO</t:p>" in parts["content.xml"]
 
 
 def test_progress_only_grows():

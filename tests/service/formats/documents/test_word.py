@@ -97,7 +97,7 @@ def sketches(done):
         (["Cats eat", BREAK, "raw fish."], "fish raw<br>eat Cats."),
         (["Dear all,", BREAK, "Cats eat."], ", all Dear<br>eat Cats."),
         (["Take H", run("2", RAISED), "O daily."], "daily HvertAlign[2]O Take."),
-        (["The 5", run("th", RAISED), " day."], "day 5th The."),
+        (["The 5", run("th", RAISED), " day."], "day 5vertAlign[th] The."),
         (
             ["The ", DELETED, within("ins", run("new")), " red car."],
             "car red del[old]ins[new] The.",

@@ -13,7 +13,7 @@ BLOCKS = [
     ("<a>1 &lt; 2 <![CDATA[<b>]]> <?go <a>?><!-- c --></a>", ["1 < 2 □ ··"]),
     ("<g>91 countries </g><g>had plans</g>", ["⟨91 countries ⟩⟨had plans⟩"]),
     ("Rate <x/> of <ph/> <ph>%s</ph><it>a</it>", ["Rate □ of □ □·"]),
-    ("<x/> days ago. <x/> Next<x/> one <x ctype='lb'/> two", ["□ days ago. · Next· one · two"]),
+    ("<x/> days ago. <x/> Next<x/> one <x ctype='lb'/> two", ["□ days ago. · Next· one\ntwo"]),
     ("(11)<x/>The rate", ["(11)·", "The rate"]),
     ("<bpt>&lt;b></bpt>Big<ept>&lt;/b></ept> <bx/>red<ex/> <sc/>car<ec/>", ["⟨Big⟩ ⟨red⟩ ⟨car⟩"]),
     ("<ex/>A <g>b <bx/>c</g> d<ex/>", ["·A ⟨b ·c⟩ d·"]),

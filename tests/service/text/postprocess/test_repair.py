@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crossgaze import InvalidRequestError
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import InlineCode, Placed
 from crossgaze.text.language.words import word_spans
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.repair import repaired
@@ -97,8 +97,7 @@ def test_a_translation_is_repaired_or_left_alone(source, text, target, wanted):
 
 
 def test_a_slip_in_the_source_s_codes_is_no_fault_of_the_translation():
-    segment = SimpleNamespace(span=(0, 7), codes=[], placeholders=[])
-    assert not list(differences(segment, output_of("a “b’ c", "a „b“ c"), "a “b’ c", "a „b“ c"))
+    assert not list(differences(None, output_of("a “b’ c", "a „b“ c"), []))
 
 
 def test_a_caller_s_prefix_is_never_repaired():
@@ -112,19 +111,18 @@ def test_a_term_that_opens_the_sentence_takes_a_capital(term, wanted):
 
 
 @pytest.mark.parametrize(
-    ("text", "written", "fault"),
+    ("text", "places", "fault"),
     [
-        ("a b", "a <b>b</b>", None),
-        ("a b", "a <b>b", "lacks the tag </b>"),
-        ("a b", "a b<b></b>", "lost its words"),
-        ("a %s b", "a %s <b>b</b>", "has '%s'"),
-        ("a (b", "a (<b>b</b>", "do not pair up"),
+        ("a b", (2, 3), None),
+        ("a b", (3, 3), "lost its words"),
+        ("a %s b", (5, 6), "has '%s'"),
+        ("a (b", (3, 4), "do not pair up"),
     ],
 )
-def test_what_still_differs_is_named(text, written, fault):
+def test_what_still_differs_is_named(text, places, fault):
     codes = [InlineCode("open", (2, 5)), InlineCode("close", (6, 10))]
-    segment = SimpleNamespace(span=(0, 10), codes=codes, placeholders=[])
-    found = list(differences(segment, output_of("a b", text), "a <b>b</b>", written))
+    segment = SimpleNamespace(content=Mapped("a b", [0, 1, 5], [1, 2, 6]))  # of a <b>b</b>
+    found = list(differences(segment, output_of("a b", text), list(map(Placed, places, codes))))
     assert [fault in each for each in found] == [True] * bool(fault)
 
 

@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain
 
 from crossgaze.formats.ooxml.filter import TextUnit, in_attribute
-from crossgaze.formats.ooxml.run_pieces import Piece, Style, looks, properties_of, text_of
-from crossgaze.formats.ooxml.tagged_text import UnfitError
+from crossgaze.formats.ooxml.run_properties import style_of
+from crossgaze.formats.runs.paragraph import UnfitError
+from crossgaze.formats.runs.pieces import Piece, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.limits import ParagraphSize
 from crossgaze.formats.zipped.patches import Patch, Xml
@@ -47,9 +48,8 @@ def string_pieces(string: Node) -> list[Piece]:
         if node.name == "t":
             pieces.append(Piece("text", decoded(node.text)))
         elif node.name == "r" and (written := node.child("t")):
-            own = looks(properties_of(node), ("charset", "family")) - {"vertAlign(val=baseline)"}
-            is_raised = any(each.startswith("vertAlign") for each in own)
-            pieces.append(Piece("text", decoded(written.text), Style(own, node, is_raised)))
+            style = style_of(node, ("charset", "family"))
+            pieces.append(Piece("text", decoded(written.text), style))
         else:
             size.add()
             continue

@@ -30,8 +30,8 @@ from crossgaze.formats.ooxml.filter import (
     Untranslated,
 )
 from crossgaze.formats.ooxml.relationships import relationship_id
-from crossgaze.formats.ooxml.run_pieces import Piece, has_letters, text_of
-from crossgaze.formats.ooxml.tagged_text import UnfitError
+from crossgaze.formats.runs.paragraph import UnfitError
+from crossgaze.formats.runs.pieces import Piece, has_letters, leaves, text_of
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
 from crossgaze.formats.zipped.patches import Patch
@@ -163,7 +163,7 @@ class Workbook(OfficeFile):
 
     def _is_kept_copy(self, label: TextUnit) -> bool:
         """A chart holds a copy of each cell that it shows, which is plain text."""
-        is_plain = all(each.style.run is None for each in label.pieces)
+        is_plain = all(each.style.run is None for each in leaves(label.pieces))
         return is_plain and self._dependencies.user_of(text_of(label.pieces)) is not None
 
     def _cell(self, string: Node, where: str) -> Iterator[Found]:

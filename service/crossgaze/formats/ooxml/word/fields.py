@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from crossgaze.formats.ooxml.relationships import attribute
-from crossgaze.formats.ooxml.run_pieces import Piece, Role, properties_of, text_of
+from crossgaze.formats.ooxml.run_properties import properties_of
+from crossgaze.formats.runs.pieces import Piece, Role, text_of
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.patches import Xml
 from crossgaze.text.markup.blocks import has_prose
@@ -85,7 +86,8 @@ class Fields:
             if field is not self._copied:
                 continue
             if mark == "separate" and is_text_field(field.instruction):
-                yield Piece("wall", xml=_xml(held), starts=field.name if is_whole else "")
+                name, is_link = field.name * is_whole, "HYPERLINK" in field.instruction.upper()
+                yield Piece("wall", xml=_xml(held), starts=name, link=name * is_link)
             elif mark == "end" and is_whole:
                 yield self.computed(field.instruction, text_of(held), _xml(held))
             elif mark == "end":

@@ -17,9 +17,9 @@ from crossgaze.formats.ooxml.filter import (
     attribute_wordings,
 )
 from crossgaze.formats.ooxml.relationships import attribute
-from crossgaze.formats.ooxml.run_pieces import Piece, leaves, text_of
 from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, is_word, why_fixed
 from crossgaze.formats.ooxml.word.writer import ParagraphWriter
+from crossgaze.formats.runs.pieces import Piece, leaves, text_of
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.limits import ParagraphSize
 

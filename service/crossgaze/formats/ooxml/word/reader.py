@@ -6,15 +6,9 @@ from collections.abc import Iterator
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.ooxml.filter import SHOWN_PROPERTIES
 from crossgaze.formats.ooxml.relationships import attribute, vocabulary
-from crossgaze.formats.ooxml.run_pieces import (
-    Piece,
-    Role,
-    Style,
-    looks,
-    properties_of,
-    with_ranges,
-)
+from crossgaze.formats.ooxml.run_properties import style_of
 from crossgaze.formats.ooxml.word.fields import Fields, in_own_run, is_text_field
+from crossgaze.formats.runs.pieces import Piece, Role, with_ranges
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.limits import LONGEST_TEXT, ParagraphSize
 from crossgaze.text.markup.blocks import has_prose
@@ -109,8 +103,13 @@ class Story:
         if first and self._depth > _DEEPEST:
             self.reasons.append(f"text within over {_DEEPEST} links or controls is left as it is")
         elif holder and first:
-            opening, closing = (node.start, first.start), (holder.inner_end, node.end)
-            return Piece("group", xml=[opening], children=self._content(holder), closing=[closing])
+            return Piece(
+                "group",
+                xml=[(node.start, first.start)],
+                children=self._content(holder),
+                closing=Piece("void", xml=[(holder.inner_end, node.end)]),
+                link=node.source[node.start : node.inner_start] if name == "hyperlink" else "",
+            )
         role: Role = "word" if name == "oMath" else "wall" if name == "oMathPara" else "void"
         return Piece(role, "" if name in DELETIONS else shown_text(node), xml=[node.span])
 
@@ -148,9 +147,8 @@ def why_fixed(control: Node) -> str | None:
 
 def _run(run: Node, size: ParagraphSize) -> Iterator[tuple[Piece, Node]]:
     """Each child as a piece. One that is not text is written in a run of its own."""
-    own = looks(properties_of(run), _UNSEEN) - {"vertAlign(val=baseline)"}
+    own = (style := style_of(run, _UNSEEN)).properties
     size.add(len(own))
-    style = Style(own, run, is_raised=any(each.startswith("vertAlign") for each in own))
     is_hidden, is_symbol = "vanish()" in own, any(map(_SYMBOL_FONT.match, own))
     for node in run.children:
         checkpoint()

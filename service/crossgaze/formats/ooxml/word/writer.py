@@ -9,7 +9,7 @@ import regex
 from crossgaze.formats.ooxml.filter import in_attribute
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import attribute
-from crossgaze.formats.ooxml.run_pieces import Piece
+from crossgaze.formats.runs.pieces import Piece
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.patches import Patch, Xml
 from crossgaze.text.spans import Span

@@ -31,7 +31,7 @@ _TOKEN = re.compile(
         | \+\+[\w-]++(?:\+[\w-]++)*+\+\+)
     | (?P<coded>{_CODED}) | (?P<template>{embedded.TEMPLATE}) | (?P<verbatim>{VERBATIM})
     | (?P<wiki>!?\[\[(?P<page>[^\[\]|\n]++)(?:\|[^\[\]\n]++)?\]\](?![(\[]))
-    | (?P<wall>(?:\\|[ ][ ])\n) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
+    | (?P<hard_break>(?:\\|[ ][ ])\n) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
     | (?P<footnote>\[\^[^\s\[\]]++\](?!\()) | (?P<bracket>!?\[) | (?P<unbracket>\])
     | (?P<autolink><[a-zA-Z][a-zA-Z0-9+.-]{{1,31}}:[^\s<>]*+> | <[^\s<>@]++@[a-zA-Z0-9.-]++>)
     | (?P<tag>{open_tag}|{close_tag}) | (?P<aside><!--|<\?|<!\[CDATA\[|<!(?=[a-zA-Z]))""",
@@ -126,8 +126,8 @@ class InlineReader:
         kind, (start, end), origin = match.lastgroup, match.span(), self.view.origin
         if kind == "coded":
             self._add(start, end, self._decoded(match, self.syntax))
-        elif kind == "wall":
-            self._add(start, end, WALL)
+        elif kind == "hard_break":
+            self._add(start, end, Break("line", origin(start, end)))
         elif kind in ("autolink", "object"):
             self._add(start, end, object_at(origin(start, end)))
         elif kind == "template":
@@ -217,7 +217,7 @@ class InlineReader:
             if self.text[start] != "!" and any(map(str.isalpha, match["page"])):
                 self._note(origin(start, end), _KEPT_PAGE)
         else:
-            self._add(start, label, Element(_LINK, "item", origin(start, label)))
+            self._add(start, label, Element(_LINK, "inline", origin(start, label)))
             self._add(end - 2, end, _Close(_LINK, origin(end - 2, end)))
 
     def _note(self, span: Span, reason: str) -> None:
@@ -239,7 +239,7 @@ class InlineReader:
         self._add(at, end, _Close(_LINK, origin(at, end)))
         pair(self.runs[bracket.runs :])
         del self.runs[bracket.runs :]
-        element = Element(_LINK, "item", origin(bracket.start, bracket.end), labels=titles)
+        element = Element(_LINK, "inline", origin(bracket.start, bracket.end), labels=titles)
         if own_label and _NO_WORDS.fullmatch(own_label):
             element.opaque = True
         elif own_label:

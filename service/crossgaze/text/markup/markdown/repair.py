@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from crossgaze.text.inline.block import Change
-from crossgaze.text.inline.codes import CodeKind
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup.markdown.emphasis import read_run
 from crossgaze.text.spans import Span
 
@@ -24,10 +24,10 @@ def repaired(changes: list[Change], text: str, source: str, span: Span) -> list[
         if copied and not change.text and parts[-1][-1] + copied[0] in _FUSING:
             change = changes[index] = change._replace(text=" ")
         parts += filter(None, [change.text, copied])
-        if change.tag:
+        if change.code:
             tags[len(parts) - 1] = index
     parts += filter(None, [text[done:], source[span[1] : span[1] + 1] or " "])
-    pairs = dict(_delimiter_pairs(parts, {at: changes[index].tag for at, index in tags.items()}))
+    pairs = dict(_delimiter_pairs(parts, {at: changes[index].code for at, index in tags.items()}))
     _respell(parts, pairs)
     for at in (*pairs, *pairs.values()):
         if parts[at] not in _ELEMENTS:
@@ -37,10 +37,11 @@ def repaired(changes: list[Change], text: str, source: str, span: Span) -> list[
 
 
 def _delimiter_pairs(
-    parts: list[str], tags: Mapping[int, CodeKind | None]
+    parts: list[str], tags: Mapping[int, InlineCode | None]
 ) -> Iterator[tuple[int, int]]:
     opened = []
-    for at, kind in tags.items():
+    for at, code in tags.items():
+        kind = code and code.kind
         if kind == "open":
             opened.append(at)
         elif kind == "close" and opened and parts[start := opened.pop()] in _ELEMENTS:

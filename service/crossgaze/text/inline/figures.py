@@ -1,0 +1,144 @@
+"""Raised and lowered text, and other codes that must not leave the number they stand in."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+import regex
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.codes import InlineCode, partners_of
+from crossgaze.text.spans import OBJECT, Mapped, Span
+
+_BASE = regex.compile(r"(?r)(?:[\p{Latin}\p{Greek}\d]|(?<=\d)[.,](?=\d)){0,40}+")
+_REST = regex.compile(r"(?:[\p{Lu}\d]\p{Ll}?(?!\p{Ll})|(?<=\d)[.,](?=\d)){0,40}+")
+_WORD = regex.compile(r"\p{Lu}?\p{Ll}{2,}")
+_UNIT = re.compile("[kcdmn]m|ft|mi|yd|log|sin|cos")
+_ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
+_LONGEST_INDEX = 12  # characters
+
+
+def with_whole_figures(block: Block) -> Block:
+    """Take out of the text what a model would misread, such as 10<sup>3</sup> as 103.
+
+    A figure or a formula becomes one placeholder. A footnote's raised number becomes one code,
+    which follows its word. The ending of 1<sup>st</sup> stays in the text, typed as an ordinal.
+    """
+    content, codes = block.content, list(block.codes)
+    if not (any(each.type == "raised" for each in codes) or any(map(str.isdigit, content.text))):
+        return block
+    starts, partners = [code.span[0] for code in codes], partners_of(codes)
+    found = _Finder(block, partners).found()
+    parts, done, gone = list[Mapped](), 0, set[int]()
+    standalone = dict[int, InlineCode]()
+    for new, character in found:
+        start, end = new.span
+        if new.type == "ordinal":
+            codes[bisect_left(starts, start)] = new
+            continue
+        first, last = content.locate(start, end)
+        parts += [content.cut(done, first), Mapped.standing_for(character, new.span)]
+        done = last
+        # A code that pairs with one outside the figure is still to be placed.
+        inside = range(bisect_left(starts, start), bisect_left(starts, end))
+        gone.update(at for at in inside if codes[at].kind == "void" or partners.get(at) in inside)
+        if new.kind == "void":
+            codes.append(new)
+        elif new.type == "number":
+            standalone[start] = new
+    if not parts:
+        return replace(block, codes=codes)
+    return replace(
+        block,
+        content=Mapped.join([*parts, content.cut(done)]),
+        codes=sorted((x for at, x in enumerate(codes) if at not in gone), key=lambda x: x.span),
+        standalone={**block.standalone, **standalone},
+    )
+
+
+class _Finder:
+    """Finds the figures of one block, each as a new code and the text that stands for it."""
+
+    def __init__(self, block: Block, partners: dict[int, int]) -> None:
+        self._content, self._codes, self._partners = block.content, block.codes, partners
+        self._positions = block.positions()
+
+    def found(self) -> Iterator[tuple[InlineCode, str]]:
+        """In order. Figures that overlap become one."""
+        held: tuple[InlineCode, str] | None = None
+        for index, (code, at) in enumerate(zip(self._codes, self._positions, strict=True)):
+            checkpoint()
+            reached = held[0].span[1] if held else 0
+            if code.span[0] < reached or not at or self._content.text[at - 1].isspace():
+                continue
+            if not (new := self._at(index)):
+                continue
+            if held and new[0].span[0] < reached:
+                held = held[0]._replace(span=(held[0].span[0], new[0].span[1])), held[1]
+                continue
+            yield from [held] if held else ()
+            held = new
+        yield from [held] if held else ()
+
+    def _at(self, index: int) -> tuple[InlineCode, str] | None:
+        code, at, text = self._codes[index], self._positions[index], self._content.text
+        partner = self._partners.get(index, index)
+        is_raised = self._codes[min(index, partner)].type == "raised"
+        if is_raised and index < partner:
+            raised, base = text[at : self._positions[partner]], self._base(at)
+            if base[-1:].isdigit() and _ORDINAL_ENDING.fullmatch(raised):
+                return code._replace(type="ordinal"), ""
+            if len(raised) <= _LONGEST_INDEX and not _WORD.search(raised):
+                if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
+                    return InlineCode("void", (code.span[0], self._codes[partner].span[1])), ""
+                return self._figure(index, self._positions[partner])[0], OBJECT
+        if not (text[at - 1].isdigit() and text[at : at + 1].isdigit()):
+            return None
+        if is_raised or self._must_stay(index):
+            figure, is_whole = self._figure(index, at)
+            if is_whole:
+                return figure, OBJECT
+        # Raised digits that belong to a longer phrase are a number of their own.
+        return (InlineCode("word", (code.span[0], code.span[0])), " ") if is_raised else None
+
+    def _must_stay(self, index: int) -> bool:
+        """Formatting can spread over a number, but a tracked change or a second link cannot."""
+        code, following = self._codes[index], self._codes[index + 1 : index + 2]
+        own = self._codes[min(index, self._partners.get(index, index))].type
+        if own == "link" and following and self._positions[index + 1] == self._positions[index]:
+            return following[0].kind == "open" and following[0].type == "link"
+        return code.kind == "void" or own == "range"
+
+    def _base(self, at: int) -> str:
+        base = _BASE.match(self._content.text, 0, at)
+        return base[0] if base else ""
+
+    def _figure(self, index: int, end: int) -> tuple[InlineCode, bool]:
+        """The figure around a code, and whether all the codes in it pair up within it."""
+        text, at = self._content.text, self._positions[index]
+        start, rest = at - len(self._base(at)), _REST.match(text, end)
+        span, is_whole = self._widened(
+            index, self._content.origin(start, rest.end() if rest else end)
+        )
+        return InlineCode("word", span, "number" if text[start].isdigit() else "format"), is_whole
+
+    def _widened(self, index: int, span: Span) -> tuple[Span, bool]:
+        """A span takes in the codes at its ends that pair with those inside it."""
+        codes, partners = self._codes, self._partners
+        (start, end), first, last = span, index, index
+        while first and codes[first - 1].span[0] >= start:
+            first -= 1
+        while last + 1 < len(codes) and codes[last + 1].span[0] < end:
+            last += 1
+        paired = [partners.get(at, at) for at in range(first, last + 1)]
+        lowest, highest, end = min(paired), max(paired), max(end, codes[last].span[1])
+        while first > lowest and codes[first - 1].span[1] == start:
+            first, start = first - 1, codes[first - 1].span[0]
+        while last < highest and codes[last + 1].span[0] == end:
+            last, end = last + 1, codes[last + 1].span[1]
+        inside = range(first, last + 1)
+        return (start, end), all(
+            codes[at].kind == "void" or partners.get(at) in inside for at in inside
+        )
