@@ -67,13 +67,20 @@ def _paragraph(node: Node, where: str, proofing: Proofing) -> Iterator[TextUnit]
         if each.name not in ("pPr", "endParaRPr"):
             content.append(each)
             size.add(1 + len((piece := _piece(each)).style.properties), piece.text)
-            link = next((x for x in piece.style.properties if x.startswith("hlinkClick")), "")
+            link = _link(each)
             pieces.append(Piece("group", children=[piece], link=link) if link else piece)
     if content:
         turns = proofing.turns(text_of(leaves(pieces)))
         yield TextUnit(
             where, node.start, pieces, partial(_rewritten, node, content, proofing, turns)
         )
+
+
+def _link(node: Node) -> str:
+    """DrawingML has no element around a link's text. Each run states the link instead."""
+    properties = node.child("rPr")
+    link = properties.child("hlinkClick") if properties else None
+    return link.source[link.start : link.end] if link else ""
 
 
 def _piece(node: Node) -> Piece:

@@ -34,6 +34,12 @@ def with_drop_capital(placed: list[Placed], capital: list[InlineCode], text: str
     """Add the codes of `drop_capital` to the other codes of a translation."""
     letter = _FIRST_LETTER.match(text)
     end = letter.end() if letter else 0
-    outer = list(takewhile(lambda x: x.at == 0 and x.code.span < capital[0].span, placed))
-    own = [Placed(0 if code.kind == "open" else end, code) for code in capital]
+    leading = takewhile(lambda each: each.at == 0, placed)
+    outer = list(
+        takewhile(lambda x: x.code.kind == "void" or x.code.span < capital[0].span, leading)
+    )
+    own = [
+        Placed(0 if code.kind == "open" else end, code._replace(type="drop capital"))
+        for code in capital
+    ]
     return outer + own + [each._replace(at=max(each.at, end)) for each in placed[len(outer) :]]

@@ -30,8 +30,8 @@ class _Depths(NamedTuple):
 def with_whole_words(block: Block) -> Block:
     """Each word that codes cut into parts takes the codes of one part.
 
-    That is a part in a link, or else the longest formatted part. A raised part never is. The
-    other parts lose their codes, which would otherwise land on words that they have no tie to.
+    That is the longest part in a link, or else the longest formatted part, and never a raised one.
+    The other parts lose their codes, which would otherwise land on unrelated words.
     """
     text, positions = block.content.text, block.positions()
     if not any(_INSIDE.match(text, at) for at in positions):
@@ -47,15 +47,12 @@ def with_whole_words(block: Block) -> Block:
         if not inner or is_unspaced(text[start]) or all(codes[at].kind == "void" for at in inner):
             continue
         checkpoint()
-        links = [depths[at].links for at in range(inner.start, inner.stop + 1)]
-        steps = [after - before for before, after in pairwise(links) if after != before]
-        if -1 in steps and 1 in steps[steps.index(-1) :]:
-            continue  # two links meet here, and each must keep some words
         ranks = {}
         for at in range(inner.start, inner.stop + 1):
             if length := min(parts[at][1], end) - max(parts[at][0], start):
                 own = depths[at]
-                ranks[at] = -own.raised, own.links, own.ranges, own.formats > usual, length
+                stands_out = own.formats > usual and own.links <= 0
+                ranks[at] = -own.raised, own.links, own.ranges, stands_out, length
         chosen, edges = max(ranks, key=ranks.__getitem__), block.content.origin(start, end)
         for at in inner:
             codes[at] = codes[at]._replace(moved_to=edges[at >= chosen])

@@ -32,13 +32,15 @@ def differences(segment: Segment, output: ModelOutput, placed: list[Placed]) -> 
 
 
 def _has_emptied_pair(segment: Segment, placed: list[Placed]) -> bool:
-    """An ordinal's ending does not count, since many languages write none."""
-    partners, content = partners_of([each.code for each in placed]), segment.content
-    return any(
-        content.text[slice(*content.locate(opening.code.place[1], closing.code.place[0]))].strip()
-        for opening, closing in ((placed[a], placed[b]) for a, b in partners.items() if a < b)
-        if opening.at == closing.at and opening.code.type != "ordinal"
-    )
+    """Formatting may lose a part of a word, an ordinal's ending or a first letter without harm."""
+    content = segment.content
+    for first, last in partners_of([each.code for each in placed]).items():
+        (start, opening, _), (end, closing, _) = placed[first], placed[last]
+        if first < last and start == end and opening.type not in ("ordinal", "drop capital"):
+            edges = [x.span if opening.type == "link" else x.place for x in (opening, closing)]
+            if content.text[slice(*content.locate(edges[0][1], edges[1][0]))].strip():
+                return True
+    return False
 
 
 def swaps_arguments(output: ModelOutput) -> bool:

@@ -32,6 +32,7 @@ STYLES = "".join(
     for name, properties in {
         "B": 'fo:font-weight="bold"',
         "B2": 'fo:font-weight="bold" officeooo:rsid="0a"',
+        "I": 'fo:font-style="italic"',
         "U": 'style:text-underline-style="solid"',
         "Font": 'fo:font-size="14pt"',
         "Up": 'style:text-position="super 58%"',

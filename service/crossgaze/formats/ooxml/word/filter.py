@@ -17,7 +17,7 @@ from crossgaze.formats.ooxml.filter import (
     attribute_wordings,
 )
 from crossgaze.formats.ooxml.relationships import attribute
-from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, is_word, why_fixed
+from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, drop_capital, is_word, why_fixed
 from crossgaze.formats.ooxml.word.writer import ParagraphWriter
 from crossgaze.formats.runs.pieces import Piece, leaves, text_of
 from crossgaze.formats.xml.elements import Node
@@ -91,9 +91,16 @@ class WordDocument(OfficeFile):
                 pending.append((iter(node.children), story, where))
 
     def _paragraph(self, node: Node, story: Story, where: str) -> Iterator[Found]:
-        pieces = story.pieces(node)
+        pieces, frame = story.pieces(node), story.drop_capital
+        story.drop_capital = (node, group) if (group := drop_capital(node, pieces)) else None
+        if group:  # it is translated with the next paragraph, whose first letter it is
+            return
         turns = self._proofing.turns(text_of(leaves(pieces)))
-        yield TextUnit(where, node.start, pieces, partial(self._writer.patches, node, turns))
+        rewrite = partial(self._writer.patches, node, turns)
+        if frame and not node.source[frame[0].end : node.start].strip():
+            pieces = [frame[1], *pieces]
+            rewrite = partial(self._writer.with_drop_capital, frame[0], node, turns)
+        yield TextUnit(where, node.start, pieces, rewrite)
         for reason in dict.fromkeys(story.reasons):
             yield Untranslated(where, node.start, reason)
 

@@ -8,9 +8,10 @@ from crossgaze.formats.ooxml.filter import SHOWN_PROPERTIES
 from crossgaze.formats.ooxml.relationships import attribute, vocabulary
 from crossgaze.formats.ooxml.run_properties import style_of
 from crossgaze.formats.ooxml.word.fields import Fields, in_own_run, is_text_field
-from crossgaze.formats.runs.pieces import Piece, Role, with_ranges
+from crossgaze.formats.runs.pieces import Piece, Role, text_of, with_ranges
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.limits import LONGEST_TEXT, ParagraphSize
+from crossgaze.text.inline.drop_capitals import INITIAL
 from crossgaze.text.markup.blocks import has_prose
 
 DELETIONS = ("del", "moveFrom")
@@ -40,6 +41,7 @@ class Story:
 
     def __init__(self) -> None:
         self.reasons: list[str] = []  # why text in the last paragraph is left as it is
+        self.drop_capital: tuple[Node, Piece] | None = None  # if the last paragraph was one
         self._fields = Fields(self.reasons)
         self._depth = 0
 
@@ -112,6 +114,17 @@ class Story:
             )
         role: Role = "word" if name == "oMath" else "wall" if name == "oMathPara" else "void"
         return Piece(role, "" if name in DELETIONS else shown_text(node), xml=[node.span])
+
+
+def drop_capital(paragraph: Node, pieces: list[Piece]) -> Piece | None:
+    """Word keeps a drop capital in a framed paragraph of its own. This gives it as a group."""
+    layout = paragraph.child("pPr")
+    frame = layout.child("framePr") if layout else None
+    is_framed = frame and attribute(frame, "dropCap") in ("drop", "margin")
+    if not (is_framed and INITIAL.fullmatch(text_of(pieces))):
+        return None
+    closing = Piece("void", xml=[""])
+    return Piece("group", xml=[""], children=pieces, closing=closing, is_drop_capital=True)
 
 
 def is_word(node: Node) -> bool:

@@ -9,7 +9,7 @@ import regex
 from crossgaze.formats.ooxml.filter import in_attribute
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import attribute
-from crossgaze.formats.runs.pieces import Piece
+from crossgaze.formats.runs.pieces import Piece, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.patches import Patch, Xml
 from crossgaze.text.spans import Span
@@ -43,6 +43,16 @@ class ParagraphWriter:
             yield Patch(*language.span, [self._language(paragraph)])
         if turns:
             yield _direction(paragraph, layout, self._proofing.is_right_to_left)
+
+    def with_drop_capital(
+        self, frame: Node, paragraph: Node, turns: bool, pieces: list[Piece]
+    ) -> Iterator[Patch]:
+        """The frame takes the drop capital's group, if the translation starts with that."""
+        start = next(at for at, each in enumerate(pieces) if each.is_drop_capital)
+        is_first = not text_of(pieces[:start])
+        cut = next(at for at, x in enumerate(pieces) if x is pieces[start].closing) * is_first
+        yield from self.patches(frame, turns, pieces[:cut])
+        yield from self.patches(paragraph, turns, pieces[cut:])
 
     def _runs(self, piece: Piece) -> Iterator[str | Span]:
         """Latin words in a right-to-left text need runs of their own, which are not marked so."""
