@@ -1,4 +1,4 @@
-"""Translation as it leaves the pipeline: a stretch at a time, so that none need be held whole."""
+"""Translations leave the pipeline in chunks, so that no long one need be held whole."""
 
 import pickle
 from collections import deque
@@ -25,7 +25,7 @@ class TranslatedChunk(Generic[Place]):
     # Where each of the document's anchors has gone, with its index among them.
     anchors: list[tuple[int, int]] = field(default_factory=list)
     is_last: bool = False
-    has_new_words: bool = False  # some sentence did not come back as it went
+    has_new_words: bool = False  # some sentence differs from its source
 
     @staticmethod
     def unchanged(unit: Unit[Place]) -> "TranslatedChunk[Place]":
@@ -34,7 +34,7 @@ class TranslatedChunk(Generic[Place]):
 
 
 def whole_units(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChunk[Place]]:
-    """One for each unit."""
+    """Join the chunks of each unit into one."""
     parts: list[TranslatedChunk[Place]] = []
     for chunk in chunks:
         parts.append(chunk)
@@ -44,17 +44,17 @@ def whole_units(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[Translated
 
 
 def spooled(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChunk[Place]]:
-    """The same, but none before all are there. Most of a long request's wait packed, at a fifth of
-    their size, since it runs beside others for long."""
+    """Read all the chunks before giving the first. A long request waits beside others for a long
+    time, so all but its first chunks are pickled meanwhile, at a fifth of their size."""
     chunks, unpacked, room = iter(chunks), deque[TranslatedChunk[Place]](), _KEPT_UNPACKED
     while room > 0 and (chunk := next(chunks, None)):
         unpacked.append(chunk)
         room -= max(len(chunk.sentences) + len(chunk.links), 1)
-    shelf = deque((each.unit, _packed(each)) for each in chunks)
+    pickled = deque((each.unit, _packed(each)) for each in chunks)
     while unpacked:
         yield unpacked.popleft()
-    while shelf:
-        unit, packed = shelf.popleft()
+    while pickled:
+        unit, packed = pickled.popleft()
         fields = pickle.loads(packed)
         yield TranslatedChunk(
             **fields | {"unit": unit, "links": list(starmap(Link, fields["links"]))}
@@ -62,7 +62,7 @@ def spooled(chunks: Iterable[TranslatedChunk[Place]]) -> Iterator[TranslatedChun
 
 
 def _packed(chunk: TranslatedChunk[Place]) -> bytes:
-    """Links are most of it, and as tuples they pack several times as fast."""
+    """Word links make up most of a chunk, and are pickled several times as fast as tuples."""
     links = [(each.source, each.target, each.weight) for each in chunk.links]
     return pickle.dumps(vars(chunk) | {"unit": None, "links": links})
 

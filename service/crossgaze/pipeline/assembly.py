@@ -16,26 +16,27 @@ from crossgaze.text.spans import Edit
 
 
 class Assembly(Generic[Place]):
-    """It holds only what has not been taken yet."""
+    """Builds one unit's translation, in order, and hands it out in chunks."""
 
     def __init__(self, unit: Unit[Place], sentence_writer: SentenceWriter) -> None:
         self.unit, self._sentence_writer, self._source = unit, sentence_writer, unit.document.source
         anchors = unit.document.anchors
         self._copier: Copier[SentenceResult] = Copier(self._source, anchors)
         self._within_tags: Copier[SentenceResult] = Copier(self._source, anchors)
-        self._whole_copier = self._copier  # `_copier` is another within a case of an ICU choice
+        # `_copier` differs from this within a case of an ICU choice.
+        self._whole_copier = self._copier
         self._written: Written[SentenceResult] = Written()
         self._warnings: list[TranslationWarning] = []
-        self._done = 0  # of the source
+        self._done = 0  # how much of the source has been written
         self._sentence_end = -1
-        self._taken = 0  # characters of the translation
+        self._taken = 0  # how much of the translation has been handed out
         self._has_new_words = False
 
     def edit(self, edit: Edit) -> None:
         self._copier.replace((edit.start, edit.end), Written([edit.text], len(edit.text)))
 
     def add(self, state: SegmentState) -> tuple[Sentence, str]:
-        """Gives the sentence, and its text as it is written."""
+        """Write a translated segment. Returns its sentence, and its text as it is written."""
         segment, (start, end) = state.segment, state.segment.span
         copier = self._within_tags if segment.in_attribute else self._copier
         written, result = self._sentence_writer.write(state, copier, self.unit.document)
@@ -69,7 +70,7 @@ class Assembly(Generic[Place]):
             self._copier, self._done = self._copier.within(turn.span, turn.edits), start
 
     def take(self, position: int) -> TranslatedChunk[Place]:
-        """All that is finished, now that nothing more will come before `position`."""
+        """Hand out what is finished, now that nothing more will come before `position`."""
         if position > self._done:
             self._copier.copy((self._done, position), self._written)
             self._done = position

@@ -23,7 +23,8 @@ _MISPLACED_COST = 4.5  # nats
 
 @record
 class SentenceResult:
-    """Its target spans count from its own start, until it is given its place."""
+    """A translated sentence with its links and warnings. Its target spans count from its own start
+    until `place_at` is called."""
 
     sentence: Sentence
     links: list[Link]
@@ -43,16 +44,18 @@ class SentenceResult:
 
 
 class SentenceWriter:
+    """Turns the candidates that a search has found into written text and a SentenceResult."""
+
     def __init__(self, plan: Plan, legs: Sequence[LoadedLeg]) -> None:
         self._plan = plan
-        self._leg = legs[0]  # tokens are listed only where it is the one leg
+        self._leg = legs[0]  # tokens are listed only for a route with a single leg
         self._languages = (legs[0].direction.source, legs[-1].direction.target)
         self._attends = all(leg.model.has_attention for leg in legs)
 
     def write(
         self, state: SegmentState, copier: Copier[Any], document: Document
     ) -> tuple[Written[Any], SentenceResult]:
-        """The best candidate's text, and its draft, which is one of that text's anchors."""
+        """Returns the best candidate's text, and its result, which is an anchor of that text."""
         (best, written, place, placed), *others = [
             self._version(state, each, copier) for each in state.candidates
         ]
@@ -73,12 +76,14 @@ class SentenceWriter:
         if found := state.candidates[0].tm_match:
             sentence.match = Match(*found.sentences, found.similarity)
         result = SentenceResult(sentence, links, list(self._warnings(state, document, placed)))
-        sentence.confidence, doubtful = self._appraisal(state.candidates[0], result.warnings)
+        sentence.confidence, doubtful = self._confidence_and_doubts(
+            state.candidates[0], result.warnings
+        )
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, result))
         return written, result
 
-    def _appraisal(
+    def _confidence_and_doubts(
         self, candidate: Candidate, warnings: list[TranslationWarning]
     ) -> tuple[float, list[Span]]:
         if candidate.is_reused:
@@ -110,7 +115,7 @@ class SentenceWriter:
             yield TranslationWarning("long_sentence_split", message, state.segment.cut_from)
 
     def unread(self, segment: Segment) -> Iterator[TranslationWarning]:
-        """For a segment with no word that the model can read."""
+        """The warning, if any, for a segment with no word that the model can read."""
         if any(each.kind == "foreign" for each in segment.placeholders):
             message = f"{self._leg.model.name} cannot read these characters, so they are unchanged"
             yield TranslationWarning("unknown_characters", message, segment.span)
@@ -130,8 +135,8 @@ class SentenceWriter:
         return version, written, place, placed
 
     def _is_compared(self, state: SegmentState) -> bool:
-        """A cut translation differs from its source for a reason that is already given.
-        A reused one differs as a person chose."""
+        """Whether to check the translation against its source. A truncated one has its warning
+        already, and one from the translation memory differs as a person chose."""
         is_cut = state.candidates[0].hypothesis.truncated or state.english_cut
         return not (self._plan.text_format.raw or is_cut or state.candidates[0].is_reused)
 
@@ -151,7 +156,7 @@ class SentenceWriter:
             yield Finding("omission", "the translation lacks this name, and may have another", span)
         for span, term in output.missed_terms:
             yield Finding("glossary_miss", f"the translation lacks the term {term!r}", span)
-        # A term that runs on into a longer word is strained too, but it is in its place.
+        # A term that runs on into a longer word has a high cost too, but is in the right place.
         if found.placement_cost > _MISPLACED_COST and not output.inexact_terms:
             for span, term in output.prompt.terms:
                 message = f"the term {term!r} is used, but perhaps not where its source term stood"

@@ -1,7 +1,5 @@
-"""What every format is read into: the runs of text to translate, as spans of the source.
-
-Whatever lies outside the translated sentences is copied from the source as it stands.
-"""
+"""A document, which every format is read into. Its text to translate is given as spans of the
+source, and all else is copied from the source as it stands."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +12,7 @@ Place = TypeVar("Place", covariant=True)
 
 
 class Kept(NamedTuple):
-    """Wording that a reader will see, and that is left in the source language on purpose."""
+    """Text that a reader will see, and that is left in the source language on purpose."""
 
     span: Span
     reason: str
@@ -22,11 +20,11 @@ class Kept(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
-    """As much of a document as is read at a time. Each list is in order, without overlaps."""
+    """The part of a document that is read at one time. Each list is in order, without overlaps."""
 
     end: int  # no later section has anything before this position
     blocks: list[Block]
-    # Blocks inside tags, such as alt text. They may lie within a mark or an object of `blocks`.
+    # Blocks inside tags, such as alt text. They may lie within a code or an object of `blocks`.
     attributes: list[Block] = field(default_factory=list)
     # Fixed changes outside any text, such as a new lang value or quotes around a bare value.
     edits: list[Edit] = field(default_factory=list)
@@ -42,13 +40,15 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    """A text in its format. `read` parses as it goes, from the start at each call."""
+    """A source text with the means to parse it. Each call of `read` starts from the beginning, and
+    parses only as far as its caller reads."""
 
     source: str
     read: Callable[[], Iterable[Section]]
     is_markup: bool = False
     arguments: Sequence[Argument] = ()  # in order
-    # The number to show the model for a placeholder, by where that starts. It selects a plural.
+    # The number to show the model for a placeholder, by the placeholder's start, so that the model
+    # chooses a certain plural form.
     counts: Mapping[int, str] = field(default_factory=dict)
     wants_links: bool = False  # its writer needs the word links, whatever the caller asked for
     is_literal: bool = False  # ICU branches, links and accelerators in it are not looked for
@@ -68,12 +68,12 @@ class Document:
 
     @staticmethod
     def verbatim(source: str) -> "Document":
-        """One block, whatever its length and its layout."""
+        """A document that is one block, whatever its length and its layout."""
         section = Section(len(source), [Block(Mapped.verbatim(source))])
         return Document(source, lambda: [section], is_literal=True)
 
     def held(self) -> "Document":
-        """Parsed now, and never again. It then takes many times the memory of its source."""
+        """A copy that is parsed once, now. It takes many times the memory of its source."""
         sections = list(self.read())
         return replace(self, read=lambda: sections)
 
@@ -82,6 +82,6 @@ class Document:
 class Unit(Generic[Place]):
     """One text of a request or of a file: a whole page, a catalog's message, a few subtitles."""
 
-    place: Place  # where it stands, in the terms of whoever made it
+    place: Place  # where it stands, in the terms of the filter or request that made it
     document: Document
-    translation: str | None = None  # one that it has already, and keeps
+    translation: str | None = None  # an existing translation, which is kept

@@ -15,7 +15,7 @@ _LONGEST_LIST = 512  # positions
 
 
 class LazySpans(Sequence[Span]):
-    """Found when they are first read, which for a raw text is mostly never."""
+    """A list of spans that is computed when it is first read, which is often never."""
 
     def __init__(self, count: int, find: Callable[[], Sequence[Span]]) -> None:
         self._count, self._find = count, find
@@ -37,13 +37,15 @@ class LazySpans(Sequence[Span]):
 
 
 class Edit(NamedTuple):
+    """A replacement for the characters from `start` up to `end`."""
+
     start: int
     end: int
     text: str
 
 
 def with_edits(text: str, edits: Iterable[Edit], span: Span | None = None) -> str:
-    """The text, or a span of it. Insertions at one place keep their order."""
+    """Apply edits to a text, or to a span of it. Insertions at one place keep their order."""
     if not (edits or span):
         return text
     parts, (done, last) = [], span or (0, len(text))
@@ -55,7 +57,8 @@ def with_edits(text: str, edits: Iterable[Edit], span: Span | None = None) -> st
 
 @record
 class Mapped:
-    """Character i stands for [starts[i], ends[i]) of an original. Both never decrease."""
+    """A string that knows where each character came from: character i stands for [starts[i],
+    ends[i]) of an original. Neither list ever decreases."""
 
     text: str
     starts: Sequence[int]
@@ -134,5 +137,5 @@ class Mapped:
 
 
 def _positions(count: int) -> MutableSequence[int]:
-    """A list is quick to fill and to read, and an array takes a fifth of its memory."""
+    """An empty list for positions. A long one is an array, which takes a fifth of the memory."""
     return [] if count <= _LONGEST_LIST else array("q")

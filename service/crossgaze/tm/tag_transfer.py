@@ -13,7 +13,7 @@ from crossgaze.tm.word_diff import Words
 def tag_places(
     example: SentencePair, target: Mapped, segment: Segment, prompt: Prompt
 ) -> list[tuple[int, InlineCode]]:
-    """Positions in `target`, in the order of writing. Alignment must place the marks left out."""
+    """The codes with their positions in `target`, in order. Alignment must place any others."""
     places = []
     keys = [
         [each for each in own.codes if each.kind == "key"] for own in (example.translated, segment)
@@ -38,7 +38,7 @@ def _tags(segment: Segment) -> list[InlineCode]:
 
 
 def _shape(tags: list[InlineCode], prompt: Prompt) -> list[tuple[str, int]] | None:
-    """Each tag's kind, and the words before it. None if one lies inside a placeholder."""
+    """Each tag's kind, and the number of words before it. None if one is inside a placeholder."""
     pieces = [each.origin for each in prompt.stand_ins]
     if any(start <= tag.span[0] < end for tag in tags for start, end in pieces):
         return None
@@ -49,7 +49,7 @@ def _shape(tags: list[InlineCode], prompt: Prompt) -> list[tuple[str, int]] | No
 def _order(
     example: SentencePair, old: list[InlineCode], translated: list[InlineCode]
 ) -> list[int] | None:
-    """For each tag of the translation, the index of the source's that it is."""
+    """For each tag of the stored translation, the index of the same tag in its source."""
     source, target = example.texts
     partners, own_partners = partners_of(old), partners_of(translated)
     is_paired = all(each.kind == "void" or at in partners for at, each in enumerate(old))

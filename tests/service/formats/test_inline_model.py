@@ -471,3 +471,12 @@ def test_word_s_framed_drop_capital_is_the_next_paragraph_s_first_letter():
     done = word.translated(body, mirrored)
     assert done.shown == ["Once upon time."]
     assert word.sketches(done) == ["b[t]", "ime upon Once."]
+
+
+@every_format
+@pytest.mark.parametrize("base", [["note", ("raised", ["7"])], ["1", ("raised", ["st"])]])
+def test_a_note_s_number_is_not_shown_even_after_other_raised_text(format, base):
+    nodes = ["See ", *base, ("bold", [("raised", ["8"])]), " now."]
+    shown, written = one(format, nodes, swapping({"See": "Sieh"}))
+    assert not re.search("[78]", shown[0])
+    assert written == seen(characters(["Sieh ", *nodes[1:]]))

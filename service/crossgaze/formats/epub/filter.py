@@ -16,7 +16,7 @@ from crossgaze.formats.epub.publication import (
     items_of,
     package_parts,
     root_of,
-    wording_of,
+    text_units,
 )
 from crossgaze.formats.epub.xhtml import ContentDocument
 from crossgaze.formats.filter import Filter, Report, SourceFile
@@ -43,11 +43,15 @@ _HTML = re.compile(r"</(?:p|div|span|b|i|em|strong)>|<br\s*/?>", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class _Place:
+    """Where a unit stands in a book: it is a whole chapter, or a title or label in a part."""
+
     part: str
     content: ContentDocument | TextUnit
 
 
 class Book(Filter[_Place]):
+    """The filter for an EPUB book."""
+
     subject = "book"
     refuses = MappingProxyType(NOT_FOR_DOCUMENTS)
     encoding = "utf-8"
@@ -69,7 +73,7 @@ class Book(Filter[_Place]):
             self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
             archive.hold(sys.getsizeof(self._chapters[part].document.source) - read)
         size = TextSize(file.name)
-        for unit in self._wordings():  # all are read, to find faults
+        for unit in self._label_units():  # all are read, to find faults
             size.add(unit.document.source)
         self._offsets, self._length = dict[str, int](), 0
         for part, source in [
@@ -83,15 +87,15 @@ class Book(Filter[_Place]):
     def units(self) -> Iterator[Unit[_Place]]:
         for part, chapter in self._chapters.items():
             yield Unit(_Place(part, chapter), chapter.document)
-        yield from self._wordings()
+        yield from self._label_units()
 
-    def _wordings(self) -> Iterator[Unit[_Place]]:
+    def _label_units(self) -> Iterator[Unit[_Place]]:
         for part, root in self._listings.items():
-            for wording in wording_of(root):
-                node, attribute = wording
+            for text_unit in text_units(root):
+                node, attribute = text_unit
                 text = node.get(attribute) if attribute else node.text
                 if any(map(str.isalpha, text)):
-                    yield Unit(_Place(part, wording), self._document(text))
+                    yield Unit(_Place(part, text_unit), self._document(text))
 
     def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
         texts: dict[str, Iterable[str]] = {}

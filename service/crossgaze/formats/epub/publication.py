@@ -1,4 +1,4 @@
-"""An EPUB's package documents: which parts it has, and what in them and in its NCX is wording."""
+"""An EPUB's package documents and NCX: which parts the book has, and their titles and labels."""
 
 import posixpath
 import re
@@ -29,23 +29,27 @@ _WORDED_PROPERTIES = (
     *("dcterms:title", "dcterms:alternative", "dcterms:description", "dcterms:subject"),
     "schema:accessibilitySummary",
 )
-_ESCAPED = 12  # the most characters that one takes in an address
+_ESCAPED = 12  # the most characters that one character takes in an address
 _REMOTE = re.compile("[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
 class Item(NamedTuple):
+    """A part that the book's manifest lists."""
+
     part: str
     media_type: str
     is_in_spine: bool
 
 
 class TextUnit(NamedTuple):
+    """A title, a description or a label: an element's text, or one of its attributes."""
+
     node: Node
-    attribute: str = ""  # none for the element's text
+    attribute: str = ""  # empty for the element's text
 
 
 def package_parts(xml: XmlParts) -> list[str]:
-    """One for each rendition of the book."""
+    """The names of the package documents, one for each rendition of the book."""
     archive = xml.archive
     if _CONTAINER not in archive:
         cause = f"is damaged, or is not an EPUB: it lacks {_CONTAINER}"
@@ -64,12 +68,12 @@ def package_parts(xml: XmlParts) -> list[str]:
 
 
 def root_of(xml: XmlParts, part: str) -> Node:
-    """Blank lines before the declaration are a common fault, which reading systems pass over."""
+    """Parse a part. Like reading systems, this allows blank lines before the XML declaration."""
     return xml.root(part, strip=True)
 
 
 def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
-    """In the order of reading, and then the rest. One in the spine may be absent."""
+    """The book's parts in reading order, and then the rest. One in the spine may be absent."""
     order = {each.get("idref"): at for at, each in enumerate(_listed(package, "itemref"))}
     nodes = sorted(_listed(package, "item"), key=lambda x: order.get(x.get("id"), len(order)))
     if not nodes:
@@ -86,8 +90,8 @@ def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
     return [each for each in items if each.is_in_spine or each.part in archive]
 
 
-def wording_of(root: Node) -> Iterator[TextUnit]:
-    """Of a package document or an NCX."""
+def text_units(root: Node) -> Iterator[TextUnit]:
+    """The texts to translate in a package document or an NCX."""
     for node in root.descendants():
         if node.namespace.startswith(_DUBLIN_CORE):
             if node.name.lower() in _WORDED:
@@ -105,9 +109,9 @@ def wording_of(root: Node) -> Iterator[TextUnit]:
 
 
 def declaration_edits(root: Node, target: str) -> Iterator[Edit]:
-    """Of the language and the direction, in a package document or an NCX."""
+    """Edits that state the new language and direction, in a package document or an NCX."""
     direction = "rtl" if is_right_to_left(target) else "ltr"
-    worded = (each.node for each in wording_of(root))
+    worded = (each.node for each in text_units(root))
     for node in chain([root], worded, root.descendants("navLabel", "navInfo", "docTitle")):
         if node.get("xml:lang"):
             yield node.setting("xml:lang", target)
@@ -153,7 +157,7 @@ def _is_protected(xml: XmlParts) -> bool:
 
 
 def _resolved(archive: Archive, folder: str, href: str) -> str:
-    """Some tools forget to escape a name, and macOS stores accents apart from their letters."""
+    """The part that an address names. Some tools do not escape it, and macOS decomposes accents."""
     checkpoint()
     href = href[: _ESCAPED * LONGEST_NAME]
     path = unquote(href.partition("#")[0])

@@ -45,8 +45,10 @@ _PREFORMATTED = "preformatted text is taken for code, and is left as it is"
 
 
 class ContentDocument:
+    """One chapter or other XHTML or SVG page of a book, as a document to translate."""
+
     def __init__(self, text: str, label: str, target: str, ignore_tags: Collection[str]) -> None:
-        """`label` names it in a refusal."""
+        """`label` names the part in an error message."""
         self._label, self._target, self._ignore_tags = label, target, ignore_tags
         self._length = 0
         self._lengthen(len(text))
@@ -57,7 +59,7 @@ class ContentDocument:
         self.document = Document(source, self._read, is_markup=True, is_literal=True)
 
     def _as_html(self, match: re.Match[str]) -> str:
-        """The same in a spelling that HTML shares, on the same lines."""
+        """Respell syntax that only XML has, so that the HTML reader reads it alike."""
         checkpoint()
         if match["cdata"] is not None:
             self._lengthen(len("amp;") * sum(map(match["cdata"].count, "&<>")))
@@ -82,6 +84,8 @@ class ContentDocument:
 
 
 class _BookTree(HtmlTree):
+    """An HTML tree that also knows SVG text, page breaks, ruby and the marks of footnotes."""
+
     def __init__(
         self, source: str, language: str, ignore_tags: Collection[str], is_well_formed: bool
     ) -> None:
@@ -138,7 +142,8 @@ class _BookTree(HtmlTree):
             super()._imply_ends(names, barriers)
 
     def _is_note_mark(self, link: Element, types: set[str]) -> bool:
-        """EPUB 2 has no name for one, but it is a sign in brackets or right after a word."""
+        """Whether a link is a note's mark. In EPUB 2 that is a sign in brackets or right after a
+        word."""
         label = unescaped(_TAGS.sub("", self._content(link)))
         if types & _NOTE_LINKS:
             return not _WORDS.search(label)
@@ -152,14 +157,14 @@ class _BookTree(HtmlTree):
         return not self.source.endswith("/>", 0, start) and self._next(_DRAWN_TEXT, start) < end
 
     def _next(self, pattern: re.Pattern[str], start: int) -> int:
-        """No stretch is searched twice, however many drawings lack an end."""
+        """The next match. No text is searched twice, however many drawings lack an end."""
         if self._found.get(pattern, -1) < start:
             match = pattern.search(self.source, start)
             self._found[pattern] = match.start() if match else len(self.source)
         return self._found[pattern]
 
     def _content(self, element: Element) -> str:
-        """Its start, as it is written."""
+        """The start of an element's content, as it is written."""
         start, most = element.opening[1], sizes.PIECE
         if self.source.endswith("/>", 0, start):
             return ""
@@ -182,7 +187,7 @@ def _is_line(element: Element) -> bool:
 
 
 def _is_well_formed(source: str) -> bool:
-    """Many books are not, and reading systems show them all the same."""
+    """Many books are not well formed, and reading systems show them all the same."""
     try:
         check_xml(source)
     except InvalidRequestError:

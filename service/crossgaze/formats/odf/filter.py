@@ -37,6 +37,8 @@ _EMBEDDED = ("chart", "text", "presentation", "graphics", "spreadsheet")
 
 @dataclass(frozen=True, eq=False)
 class _Part:
+    """An XML file of the document that may hold text."""
+
     name: str
     place: str  # empty if its texts have places of their own
     root: Node
@@ -45,7 +47,9 @@ class _Part:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _FoundText:
+    """A text as it is found in its part. It is converted for the pipeline only on demand."""
+
     part: _Part
     visible: Visible
     text: str = ""
@@ -64,7 +68,7 @@ class _Reading:
 
 
 class OpenDocument(Filter[int]):
-    """A unit's place is how much of the parts' XML comes before its end."""
+    """The filter for ODT and ODP. A unit's place is how much of the XML comes before its end."""
 
     subject = "document"
     refuses = MappingProxyType({**NOT_FOR_DOCUMENTS, "ignore_tags": "is for HTML, XML and EPUB"})
@@ -92,7 +96,7 @@ class OpenDocument(Filter[int]):
             if not part.place and search(OUTLINE_LINK, part.root.source)
         ]
         self.is_markup, size, worded = False, TextSize(file.name), dict[_Part, None]()
-        for each in _readings(self._parts):  # all is read, to find faults
+        for each in _found_texts(self._parts):  # all is read, to find faults
             own = list(leaves(each.pieces or ()))
             ParagraphSize(each.visible.node).add(layout_count(own))
             size.add(each.text, len(own[1:]))
@@ -103,13 +107,13 @@ class OpenDocument(Filter[int]):
         self._headings = Headings(self._parts[0].root) if self._linking else None
 
     def units(self) -> Iterator[Unit[int]]:
-        for each in _readings(self._worded):
+        for each in _found_texts(self._worded):
             yield Unit(each.part.offset + each.visible.node.inner_end, each.document)
 
     def write(self, chunks: Iterable[TranslatedChunk[int]], report: Report) -> bytes:
         """The paragraphs are read again, since too many are in flight to hold their pieces."""
         patches = Patches(self._archive.name, self._length)
-        for chunk, each in zip(whole_units(chunks), _readings(self._worded), strict=True):
+        for chunk, each in zip(whole_units(chunks), _found_texts(self._worded), strict=True):
             report.take(chunk, each.where, readable)
             if each.visible.form == "kept":
                 report.warn_at(each.visible.place, "untranslated", each.visible.reason)
@@ -140,17 +144,17 @@ class OpenDocument(Filter[int]):
     def share_before(self, place: int, position: int) -> float:
         return place / self._length
 
-    def _patches(self, chunk: TranslatedChunk[int], reading: _Reading) -> Iterator[Patch]:
-        part, visible, node = reading.part, reading.visible, reading.visible.node
-        if reading.paragraph:
-            if pieces := reading.paragraph.translated(chunk):
+    def _patches(self, chunk: TranslatedChunk[int], found_text: _FoundText) -> Iterator[Patch]:
+        part, visible, node = found_text.part, found_text.visible, found_text.visible.node
+        if found_text.paragraph:
+            if pieces := found_text.paragraph.translated(chunk):
                 if self._headings and part.name == _BODY:
                     self._headings.rename(node, pieces)
                 prefix = f"{part.text_prefix}:" if part.text_prefix else node.prefix
                 yield Patch(node.inner_start, node.inner_end, paragraph_xml(pieces, prefix))
         elif not chunk.text.strip():
             raise UnfitError("the translation is empty")
-        elif chunk.text.split() == reading.text.split():
+        elif chunk.text.split() == found_text.text.split():
             return
         elif visible.form == "attribute":
             yield Patch(*visible.span, [escape(chunk.text)])
@@ -158,30 +162,30 @@ class OpenDocument(Filter[int]):
             yield Patch.of(node.filling(escaped(chunk.text)))
 
 
-def _readings(parts: Iterable[_Part]) -> Iterator[_Reading]:
+def _found_texts(parts: Iterable[_Part]) -> Iterator[_FoundText]:
     for part in parts:
         styles = SpanStyles(part.root)
         for visible in Finder(part.place).within(part.root):
             node = visible.node
             if visible.form == "paragraph":
                 if has_letters(pieces := pieces_of(node, styles)):
-                    yield _Reading(part, visible, text_of(leaves(pieces)), pieces)
+                    yield _FoundText(part, visible, text_of(leaves(pieces)), pieces)
             elif visible.form == "kept":
-                yield _Reading(part, visible)
+                yield _FoundText(part, visible)
             else:
                 text = node.value_at(visible.span) if visible.form == "attribute" else node.text
                 if any(map(str.isalpha, text)):
-                    yield _Reading(part, visible, text)
+                    yield _FoundText(part, visible, text)
 
 
 def _shows_as_picture(part: _Part) -> bool:
-    """Of embedded objects, only a chart is drawn afresh when the document is loaded."""
+    """Whether a part is an embedded object with a stored picture. Only a chart is drawn afresh."""
     body = part.root.child("body")
     return bool(part.place and body and not body.child("chart"))
 
 
 def _part_names(xml: XmlParts) -> dict[str, str]:
-    """Those that may hold text, each with its place. The body is the first."""
+    """The parts that may hold text, each with its place for warnings. The body is the first."""
     archive = xml.archive
     entries = xml.root(_MANIFEST).children if _MANIFEST in archive else ()
     if "encrypted-package" in archive or any(each.child("encryption-data") for each in entries):

@@ -36,6 +36,8 @@ def language_edits(root: Node, target: str) -> Iterator[Edit]:
 
 
 class _Proofing:
+    """The attributes that state the target language and its direction in a style."""
+
     def __init__(self, target: str, prefixes: dict[str, str]) -> None:
         script, language = script_of(target), Language.get(target)
         self._ending = "-asian" if script in _ASIAN else "" if script in _WESTERN else "-complex"

@@ -15,12 +15,12 @@ _PREFIXES = {
 
 
 def kind(node: Node) -> str:
-    """Such as "text:p". An element of an unknown vocabulary has nothing before the colon."""
+    """An element's name, such as "text:p". That of an unknown vocabulary starts with the colon."""
     return f"{_PREFIXES.get(node.namespace, '')}:{node.name}"
 
 
 def declared_prefixes(root: Node) -> dict[str, str]:
-    """From each usual prefix to the file's own."""
+    """Maps each usual prefix to the file's own."""
     declared = (
         (name.removeprefix("xmlns:"), root.value_at(span))
         for name, span in root.attributes().items()
@@ -30,7 +30,7 @@ def declared_prefixes(root: Node) -> dict[str, str]:
 
 
 def values(node: Node) -> dict[str, str]:
-    """Its attributes, by their names without prefixes."""
+    """An element's attributes, by their names without prefixes."""
     return {
         name.rpartition(":")[2]: node.value_at(span) for name, span in node.attributes().items()
     }

@@ -1,4 +1,4 @@
-"""Keep links that name a heading by its text arriving, once that text has changed."""
+"""Keep links that name a heading by its text working when that text is translated."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ _MOST_LEVELS = 10
 
 
 class Headings:
-    """Of two with one text, a link goes to the first."""
+    """The old and new texts of a document's headings. Of two alike, a link goes to the first."""
 
     def __init__(self, root: Node) -> None:
         styles, size = SpanStyles(root), 0
@@ -43,7 +43,7 @@ class Headings:
             self._renamed[self._names[paragraph.index]] = _text(translation)
 
     def link_edits(self, root: Node) -> Iterator[Edit]:
-        """A link is such as "#2.1.Results|outline", with or without the heading's number."""
+        """Update links such as "#2.1.Results|outline", with or without the heading's number."""
         for node in root.descendants():
             if not OUTLINE_LINK.search(node.source, node.start, node.inner_start):
                 continue
@@ -55,7 +55,7 @@ class Headings:
                     yield Edit(*span, escape(f"#{quoted}|outline"))
 
     def _new_name(self, name: str) -> str | None:
-        """A heading's own text may begin with a number too."""
+        """A link's new name, if it has one. A heading's own text may begin with a number too."""
         at = 0
         for _ in range(_MOST_LEVELS + 1):
             if new := self._renamed.get(_name(name[at:])):

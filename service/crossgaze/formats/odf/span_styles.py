@@ -17,7 +17,7 @@ _EMPHASIS = re.compile(
 _ON_THE_LINE = re.compile(r"0+(?:\.0+)?%")
 CODE = "style Source_20_Text="  # the property of a span that holds code
 MOST_STYLES = 100_000
-_MOST_REMEMBERED = 256  # styles
+_MOST_REMEMBERED = 32_768  # characters of start tags
 
 
 class SpanStyles:
@@ -33,14 +33,16 @@ class SpanStyles:
                 if len(self._automatic) > MOST_STYLES:
                     raise root.refusal(f"it has over {MOST_STYLES} automatic styles for text")
         self._styles: dict[str, Style] = {}  # by the start tags of the spans
+        self._remembered = 0
 
     def style_of(self, span: Node, outer: Style) -> Style:
         """The style of the text in a span that lies within the `outer` style."""
         check_formatting(span, span.inner_start)
         key = outer.tags[0] + span.source[span.start : span.inner_start]
         if key not in self._styles:
-            if len(self._styles) == _MOST_REMEMBERED:
-                self._styles.clear()
+            self._remembered += len(key)
+            if self._remembered > _MOST_REMEMBERED:
+                self._styles, self._remembered = {}, len(key)
             own = self._properties(span)
             position = own.get("text-position")
             inherited = (each for each in outer.properties if each.partition("=")[0] not in own)

@@ -18,7 +18,7 @@ _PLAIN = {
     *("presentation:header-decl", "presentation:footer-decl"),
     *("text:index-title-template", "text:index-entry-span"),
     *("text:note-continuation-notice-forward", "text:note-continuation-notice-backward"),
-    # Fields that hold wording of their own, or a copy of some that is translated elsewhere.
+    # Fields that hold text of their own, or a copy of some that is translated elsewhere.
     *("text:title", "text:subject", "text:description", "text:keywords", "text:chapter"),
     *("text:placeholder", "text:text-input", "text:page-continuation"),
 }
@@ -43,15 +43,17 @@ _WORD = regex.compile(r"\p{L}{3}")
 
 
 class Visible(NamedTuple):
+    """A text that a reader sees, with its place for warnings."""
+
     place: str
     form: Literal["paragraph", "plain", "attribute", "kept"]
     node: Node
-    reason: str = ""  # that the text is kept
+    reason: str = ""  # why the text is kept
     span: Span = (0, 0)  # of an attribute's value
 
 
 class Finder:
-    """What lies inside a paragraph, such as a note, comes before that paragraph."""
+    """Finds the texts of one part. A note or the like comes before the paragraph that holds it."""
 
     def __init__(self, place: str) -> None:
         """`place` is that of a whole part, or empty for the document's body."""
@@ -107,7 +109,7 @@ class Finder:
 
 
 def _is_computed(node: Node, name: str) -> bool:
-    """A cell that shows a number, a date or a formula's result."""
+    """Whether an element is a cell that shows a number, a date or a formula's result."""
     own = values(node) if name in _CELLS else {}
     return "formula" in own or own.get("value-type", "string") not in ("string", "void")
 

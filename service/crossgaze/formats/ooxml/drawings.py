@@ -7,8 +7,8 @@ from crossgaze.formats.ooxml.filter import (
     Found,
     TextUnit,
     Untranslated,
-    attribute_wordings,
-    content_wording,
+    attribute_units,
+    content_unit,
 )
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import vocabulary
@@ -37,26 +37,26 @@ def drawn_in(root: Node, where: str, proofing: Proofing) -> Iterator[Found]:
 
 
 def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
-    """What this one element has for a reader. The caller walks the tree."""
+    """The texts that this one element shows to a reader. The caller walks the tree."""
     name = node.name
     if name == "p" and vocabulary(node) == "drawingml/main":
         yield from _paragraph(node, where, proofing) if node.descendant_count else ()
     elif name in _LABELS:
-        yield from attribute_wordings(node, _LABELS[name], where)
+        yield from attribute_units(node, _LABELS[name], where)
     elif name in ("OLEObject", "oleObj"):
         if "Equation" not in node.get("ProgID") + node.get("progId"):
             yield Untranslated(where, node.start, "an embedded file is left as it is")
     elif node.namespace == "urn:schemas-microsoft-com:vml":  # a watermark is a textpath's string
-        yield from attribute_wordings(node, ("alt", "string"), where)
+        yield from attribute_units(node, ("alt", "string"), where)
     elif "/chart" not in node.namespace:
         return
     elif name in _CHART_TEXTS or name == "strDim":
         points = node.descendants("pt" if name == "strDim" else "v")
-        yield from (content_wording(each, where) for each in points)
+        yield from (content_unit(each, where) for each in points)
     elif name in ("tx", "txData") and (value := node.child("v")):
-        yield content_wording(value, where)
+        yield content_unit(value, where)
     elif name == "trendline" and (label := node.child("name")):
-        yield content_wording(label, where)
+        yield content_unit(label, where)
     elif name == "externalData":
         yield Untranslated(where, node.start, _OWN_DATA)
 
@@ -109,7 +109,7 @@ def _rewritten(
 
 def _run(piece: Piece, proofing: Proofing) -> Xml:
     run = piece.style.run
-    assert run  # all text came from one
+    assert run  # all text comes from some run
     prefix, properties = run.prefix, run.child("rPr")
     tag = properties.tag if properties else f"{prefix}rPr"
     kept = [

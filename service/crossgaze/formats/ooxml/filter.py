@@ -1,4 +1,4 @@
-"""What the three filters share: parts are read into passages, and patched with translations."""
+"""What the filters for Word, PowerPoint and Excel share: parts are read, and then patched."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -52,6 +52,8 @@ Found = TextUnit | Untranslated
 
 @dataclass(frozen=True)
 class Part:
+    """One XML file in the package, with the name that warnings give it."""
+
     name: str
     kind: str  # of the relationship that leads to it
     where: str
@@ -62,12 +64,14 @@ class Part:
         return self.package.root(self.name)
 
 
-# How much of the parts' XML comes before a text.
+# A text's place is how much of the parts' XML comes before it.
 Place = int
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _FoundText:
+    """A text as it is found in its part. It is converted for the pipeline only on demand."""
+
     part: Part
     found: Found
 
@@ -77,6 +81,8 @@ class _Reading:
 
 
 class OfficeFile(Filter[Place]):
+    """The base of the Office filters. A subclass says which parts have text, and reads them."""
+
     subject = "document"
     refuses = MappingProxyType(
         dict.fromkeys(
@@ -99,7 +105,7 @@ class OfficeFile(Filter[Place]):
             self._offsets[part.name] = self._length
             self._length += len(part.root.source)
         self.is_markup, size, worded = False, TextSize(file.name), dict[str, Part]()
-        for each in self._readings(self._parts.values()):  # all is read, to find faults
+        for each in self._found_texts(self._parts.values()):  # all is read, to find faults
             pieces = each.found.pieces if isinstance(each.found, TextUnit) else []
             ParagraphSize(each.part.root).add(breaks := layout_count(pieces))
             own = list(leaves(pieces))
@@ -118,13 +124,13 @@ class OfficeFile(Filter[Place]):
     def _read(self, part: Part) -> Iterator[Found]: ...
 
     def _follow_ups(self) -> Iterator[tuple[str, Patch]]:
-        """What else changes if any text does, each with its part."""
+        """The other patches that are due if any text changes, each with the name of its part."""
         for part in self._parts.values():
             if part.kind == "core-properties" and (language := part.root.child("language")):
                 yield part.name, Patch.of(language.filling(self._proofing.tag))
 
     def units(self) -> Iterator[Unit[Place]]:
-        for each in self._readings(self._worded):
+        for each in self._found_texts(self._worded):
             place = self._offsets[each.part.name] + each.found.position
             if isinstance(each.found, Untranslated):
                 yield Unit(place, _only_warning(each.found.reason))
@@ -135,7 +141,7 @@ class OfficeFile(Filter[Place]):
         """The paragraphs are read again, since too many are in flight to hold their pieces."""
         package = self._package
         patches = Patches(package.archive.name, self._length)
-        for chunk, each in zip(whole_units(chunks), self._readings(self._worded), strict=True):
+        for chunk, each in zip(whole_units(chunks), self._found_texts(self._worded), strict=True):
             patches.add(each.part.name, _patches(chunk, each, report))
         if patches.parts:
             for name, patch in self._follow_ups():
@@ -149,12 +155,12 @@ class OfficeFile(Filter[Place]):
     def share_before(self, place: Place, position: int) -> float:
         return place / self._length
 
-    def _readings(self, parts: Iterable[Part]) -> Iterator[_Reading]:
+    def _found_texts(self, parts: Iterable[Part]) -> Iterator[_FoundText]:
         for part in parts:
             for found in _properties(part) if part.kind == "core-properties" else self._read(part):
                 checkpoint()
                 if isinstance(found, Untranslated) or has_letters(found.pieces):
-                    yield _Reading(part, found)
+                    yield _FoundText(part, found)
 
     def _add(self, name: str, kind: str, where: str) -> Part:
         if name not in self._parts:
@@ -163,7 +169,7 @@ class OfficeFile(Filter[Place]):
         return self._parts[name]
 
     def _add_related(self, name: str, where: str, kinds: Collection[str]) -> None:
-        """The parts of these kinds that a part leads to, and those that they lead to."""
+        """Add the parts of these kinds that a part leads to, and those that they lead to."""
         pending = [name]
         while pending:
             for each in self._package.related(pending.pop()):
@@ -173,8 +179,8 @@ class OfficeFile(Filter[Place]):
                     pending.append(self._add(each.part, each.kind, where).name)
 
 
-def content_wording(node: Node, where: str) -> TextUnit:
-    """Of an element that holds plain text."""
+def content_unit(node: Node, where: str) -> TextUnit:
+    """The unit for an element that holds plain text."""
 
     def rewrite(pieces: list[Piece]) -> list[Patch]:
         return [Patch.of(node.filling(escaped(text_of(pieces))))]
@@ -182,7 +188,7 @@ def content_wording(node: Node, where: str) -> TextUnit:
     return TextUnit(where, node.start, [Piece("text", node.text)], rewrite)
 
 
-def attribute_wordings(node: Node, names: Collection[str], where: str) -> Iterator[TextUnit]:
+def attribute_units(node: Node, names: Collection[str], where: str) -> Iterator[TextUnit]:
     for spelt, span in node.attributes().items():
         if spelt.rpartition(":")[2] in names:
 
@@ -200,15 +206,15 @@ def in_attribute(text: str) -> str:
 def _properties(part: Part) -> Iterator[Found]:
     for node in part.root.children:
         if node.name in SHOWN_PROPERTIES:
-            yield content_wording(node, f"the file's {node.name}")
+            yield content_unit(node, f"the file's {node.name}")
 
 
 def _only_warning(reason: str) -> Document:
     return Document("", lambda: [Section(0, [], kept=[Kept((0, 0), reason)])], is_literal=True)
 
 
-def _patches(chunk: TranslatedChunk[Place], reading: _Reading, report: Report) -> list[Patch]:
-    found, paragraph = reading.found, reading.text
+def _patches(chunk: TranslatedChunk[Place], found_text: _FoundText, report: Report) -> list[Patch]:
+    found, paragraph = found_text.found, found_text.text
     report.take(chunk, lambda _: Where(found.where), readable)
     if isinstance(found, Untranslated) or paragraph is None:
         return []

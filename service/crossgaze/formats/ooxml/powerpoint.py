@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn
-from crossgaze.formats.ooxml.filter import Found, OfficeFile, Part, content_wording
+from crossgaze.formats.ooxml.filter import Found, OfficeFile, Part, content_unit
 from crossgaze.formats.ooxml.relationships import relationship_id
 from crossgaze.formats.xml.elements import Node
 
@@ -19,6 +19,8 @@ _REPEATED = ("ftr", "hdr", "dt", "sldNum")
 
 
 class SlideDeck(OfficeFile):
+    """The filter for a presentation: its slides, notes, comments, layouts and masters."""
+
     root_name = "presentation"
 
     def _gather(self, main: Part) -> None:
@@ -40,7 +42,7 @@ class SlideDeck(OfficeFile):
             if node.index < after:
                 continue
             if part.kind == "comments" and node.name == "text":
-                yield content_wording(node, where)
+                yield content_unit(node, where)
             elif part.kind not in _TEMPLATES or not _is_prompt(node):
                 yield from drawn(node, where, self._proofing)
                 continue

@@ -17,6 +17,8 @@ _COMPLEX = ("Deva", "Beng", "Guru", "Gujr", "Taml", "Telu", "Knda", "Mlym", "Sin
 
 @dataclass(frozen=True)
 class Proofing:
+    """The proofing language and the direction that translated runs are marked with."""
+
     tag: str  # with a region, without which Office finds no dictionary
     is_right_to_left: bool
     slot: str  # which of a Word run's three languages it is

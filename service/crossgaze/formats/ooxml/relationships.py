@@ -23,12 +23,16 @@ _BY_ROOT = {
 
 @dataclass(frozen=True, slots=True)
 class Relationship:
+    """A link from one part of the package to another."""
+
     id: str
     kind: str  # the last word of its type, on which Transitional and Strict files agree
     part: str
 
 
 class Package(XmlParts):
+    """An Office file's XML parts, with the relationships between them."""
+
     def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
         super().__init__(archive, most_elements)
         self._by_spelling = {_spelling(part): part for part in archive.parts}
@@ -56,7 +60,8 @@ class Package(XmlParts):
         return parts[0]
 
     def related(self, part: str) -> list[Relationship]:
-        """Those that lead into the package, which is itself "". A target may be missing."""
+        """A part's relationships within the package, which is itself "". A target may be
+        missing."""
         folder, name = posixpath.split(part)
         listing = self._by_spelling.get(_spelling(posixpath.join(folder, "_rels", f"{name}.rels")))
         if listing and part not in self._related:
@@ -84,7 +89,7 @@ class Package(XmlParts):
 
 
 def attribute(node: Node | None, name: str) -> str:
-    """Whatever its prefix. An element that is absent has none."""
+    """An attribute's value, whatever its prefix, or "" if it or the element is absent."""
     if node is None:
         return ""
     spelt = next((each for each in node.attributes() if each.rpartition(":")[2] == name), name)
@@ -96,7 +101,8 @@ def relationship_id(node: Node) -> str:
 
 
 def vocabulary(node: Node) -> str:
-    """Such as "drawingml/main", for the Transitional namespace and for the Strict one."""
+    """A namespace's short name, such as "drawingml/main", in Transitional and Strict files
+    alike."""
     return _vocabulary(node.namespace)
 
 

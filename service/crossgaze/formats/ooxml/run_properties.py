@@ -13,7 +13,7 @@ _EMPHASIS = re.compile(r"(?:[biu]|strike|highlight)[(=](?!(?:val=)?(?:0|false|of
 
 
 def properties_of(run: Node) -> Node | None:
-    """Their size is limited, since they are written again for each piece of the run."""
+    """A run's `rPr`. Its size is limited, since it is written again for each piece of the run."""
     properties = run.child("rPr")
     check_formatting(run, run.inner_start)
     if properties:
@@ -40,7 +40,7 @@ def _looks(properties: Node | None, ignored: Collection[str]) -> frozenset[str]:
     for child in properties.children:
         if child.name not in ignored:
             inner = _looks(child, ignored) - {"val=1", "val=true", "val=on"}
-            # Without its hint, a font says nothing.
+            # An rFonts element that had only a hint changes nothing.
             if inner or child.name != "rFonts":
                 found.add(f"{child.name}({' '.join(sorted(inner))})")
     return frozenset(found)

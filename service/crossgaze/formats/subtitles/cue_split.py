@@ -17,12 +17,14 @@ from crossgaze.text.markup.plain import columns
 
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…](?<!&\w{2,4};)(?:</\w++>)*+ *+$")
 _PAUSE_PULL = 8  # how many characters a cut moves to fall after a comma or a stop
-_LINK_PULL = 40  # and to keep a word that is surely linked on its own side
-_REACH = 24  # places
+_LINK_PULL = 40  # how far it moves to keep a surely linked word on its own side
+_REACH = 24  # how many places to try on either side of the ideal one
 _MOST_REOPENED = 2000  # characters of tags
 
 
 class Cut(NamedTuple):
+    """What is known of where one cut should fall."""
+
     ideal: float  # where it would fall by length alone
     source: int = 0  # where the source is cut, if there are links
     pull: float = _PAUSE_PULL
@@ -49,7 +51,7 @@ def cutting_places(text: str, styling: Styling) -> list[int]:
 
 
 def wrapped(text: str, lines: int, width: int, styling: Styling) -> list[str]:
-    """In even lines: the fewest, from `lines` on, that keep to the width where words allow."""
+    """Wrap a text into the fewest even lines, at least `lines`, that keep to the width."""
 
     def widest(parts: list[str]) -> int:
         return max(columns(styling.visible(each)) for each in parts)
@@ -66,7 +68,7 @@ def wrapped(text: str, lines: int, width: int, styling: Styling) -> list[str]:
 def share_out(
     text: str, ideals: list[Cut], styling: Styling, links: Sequence[Link] = ()
 ) -> list[str]:
-    """One more part than `ideals`, cut where the fewest `links` are parted.
+    """Cut a text once for each of `ideals`, where the fewest word `links` are crossed.
 
     Parts are empty only if the words run out, and those are the last.
     """

@@ -23,6 +23,8 @@ _BRACES = re.compile(r"\{[^{}]*+\}")
 
 @dataclass(frozen=True)
 class Cue:
+    """The time during which one subtitle is on screen."""
+
     start: float  # in seconds
     end: float
 
@@ -34,13 +36,14 @@ class Timestamps(NamedTuple):
     """
 
     tags: str  # parted by spaces
-    shares: "array[float]"  # of the line's text that comes before each
+    shares: "array[float]"  # for each, the share of the line's text that comes before it
     wraps: bytes  # whether each one's word is in a <c> of its own, as YouTube writes it
 
 
 @dataclass(frozen=True)
 class SpokenLine:
-    """`before` and `after` hold the dash, the position and the tags around whole lines."""
+    """A line of a cue that has words. `body` is translated. `before` and `after` hold the dash, the
+    position and the tags around whole lines."""
 
     number: int
     span: Span  # in the file, without its line end
@@ -58,7 +61,7 @@ class SpokenLine:
 
 
 def spoken_lines(text: str, name: str) -> Iterator[SpokenLine]:
-    """Read a cue at a time."""
+    """The lines of a SubRip file that have words, read a cue at a time."""
     cue, own, size, opens_block = None, list[Line](), 0, True
     for line, following in pairwise(chain(lines_of(text), [Line(0, "", 0, 0)])):
         checkpoint()
@@ -84,7 +87,7 @@ def spoken_lines(text: str, name: str) -> Iterator[SpokenLine]:
 
 
 def cue_of(line: str) -> Cue | None:
-    """If the line holds a cue's times."""
+    """The cue that a line gives the times of, or None."""
     times = _TIMES.fullmatch(line)
     return Cue(_seconds(*times.groups()[:4]), _seconds(*times.groups()[4:])) if times else None
 
@@ -104,7 +107,7 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
 
 
 def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
-    """Those of a cue's lines that have words, each parted from its edges."""
+    """A cue's lines that have words, each split into its body and its edges."""
     lines = {index: line.text for index, line in enumerate(own)}
     bodies = {index: _body_span(line, styling) for index, line in lines.items()}
     inline = _inline_tags(lines, bodies, styling)
@@ -132,8 +135,8 @@ def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
 def _inline_tags(
     lines: dict[int, str], bodies: dict[int, Span], styling: Styling
 ) -> set[tuple[int, int]]:
-    """By line and position. A tag at a line's edge belongs with the words if its partner stands
-    among them, or if it must stay inside such a pair."""
+    """The tags that move with the words, by line and position. One at a line's edge does if its
+    partner stands among the words, or if it must stay inside such a pair."""
     pairs: list[tuple[tuple[int, int], tuple[int, int]]] = []
     opened: list[tuple[int, int]] = []
     for index, line in lines.items():

@@ -33,6 +33,8 @@ _SPEAKER = regex.compile(r"\p{Lu}[\p{Lu}\d .]{1,30}:")
 
 @dataclass(frozen=True)
 class Passage:
+    """Lines in a row that are translated as one text, since a sentence runs over them."""
+
     lines: list[SpokenLine]
 
     @cached_property
@@ -50,7 +52,7 @@ class Passage:
 
     @cached_property
     def starts(self) -> list[int]:
-        """Of each share in that text, and its end."""
+        """Where each line's share starts in that text, and where the last one ends."""
         return [0, *accumulate(map(len, self.shares))]
 
     def document(self, target_language: str) -> Document:
@@ -87,7 +89,8 @@ def _runs_on(line: SpokenLine, following: SpokenLine, language: str, has_stops: 
         or any(map(_SOUND.fullmatch, (first, second)))
         or _SPEAKER.match(second)
         or (not lower and {"♪", "♫"} & set(line.after + following.before))
-        or (first.isupper() and not second.isupper() and not first.endswith(","))  # a sign
+        # The text of a signboard.
+        or (first.isupper() and not second.isupper() and not first.endswith(","))
     ):
         return False
     if first.endswith(("...", "…")):

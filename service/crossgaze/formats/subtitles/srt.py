@@ -1,4 +1,4 @@
-"""The filter for SubRip subtitles. A passage is one unit, shared out again afterwards."""
+"""The filter for SubRip. Each passage is one unit, whose translation is cut into lines again."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ _FEW_STOPS = 0.15  # of the lines
 
 
 class Subtitles(Filter[Passage]):
-    """Another format overrides `_styling`, and the methods from `_lines` to `_line`."""
+    """The filter for SubRip. WebVTT overrides `_styling`, `_lines`, `_copied` and `_line`."""
 
     _styling = SUBRIP
     refuses = MappingProxyType(
@@ -64,11 +64,11 @@ class Subtitles(Filter[Passage]):
         return passages(self._lines(), language, may_join=may_join, has_stops=self._has_stops)
 
     def _copied(self, start: int, end: int) -> str:
-        """What lies between translated lines. It is asked for in the file's order."""
+        """The text between translated lines. It is asked for in the file's order."""
         return self._text[start:end]
 
     def _line(self, line: SpokenLine, part: str) -> str:
-        """With its part of a translation, which may be empty, in the place of its words."""
+        """A line with its part of a translation, which may be empty, in the place of its words."""
         return line.before + part.replace("\n", self._line_end) + line.after
 
     def _written(
@@ -105,7 +105,7 @@ class Subtitles(Filter[Passage]):
 
 
 class _Pace:
-    """Adds up each cue's text, which may come from several passages."""
+    """Warns of cues that are too long to read in their time. A cue may span several passages."""
 
     def __init__(self, limit: float, report: Report) -> None:
         self._limit, self._report = limit, report
@@ -161,7 +161,7 @@ def _parts(result: TranslatedChunk[Passage], width: int) -> list[str]:
 
 
 def _counterpart(position: int, knots: list[tuple[int, int]]) -> float:
-    """As far into the translated sentence as the position is into its own."""
+    """The position that lies as far into the translated sentence as this one does into its own."""
     at = bisect_right(knots, position, key=lambda knot: knot[0])
     (source, target), (source_end, target_end) = knots[at - 1], knots[at]
     return target + (position - source) * (target_end - target) / (source_end - source)

@@ -22,9 +22,11 @@ _POSITION = r"\{\\[^{}]*+\}"
 
 @dataclass(frozen=True)
 class Styling:
+    """The inline markup of one subtitle format."""
+
     tag: re.Pattern[str]  # with the groups `closes` and `name`; one without a name has no partner
     edge: str  # the pattern of what may stand before or after a line's words
-    read: Callable[[str, str], Iterator[Section]]  # of a text and the target language
+    read: Callable[[str, str], Iterator[Section]]  # takes a text and the target language
     has_entities: bool = False
     nests_strictly: bool = False  # tags end in order, and one adds to an open one of its name
 
@@ -101,7 +103,7 @@ _SUBRIP_TAG = r"<(?P<closes>/?)(?P<name>[ibus]|font)(?:\s[^<>]{0,200}+)?>"
 SUBRIP = Styling(re.compile(_SUBRIP_TAG, re.IGNORECASE), _SUBRIP_TAG, _read_subrip)
 
 TIMESTAMP = r"<(?:\d++:)?\d\d:\d\d\.\d{3}>"
-# With its text, which is no part of the sentence. The last of a ruby may lack its end tag.
+# A ruby annotation, which is no part of the sentence. The last of a ruby may lack its end tag.
 RUBY_TEXT = r"<rt(?:\.[^<>]*+)?>(?:[^<]|<(?!/?rt\b|/ruby>)){0,500}(?:</rt>)?"
 # Players hide any other tag. A voice is one of those here, since it need not be closed.
 _WEBVTT_TAG = (

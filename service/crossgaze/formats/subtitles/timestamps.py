@@ -37,7 +37,8 @@ def without_timestamps(line: SpokenLine) -> SpokenLine:
 
 
 def with_timestamps(text: str, timestamps: Timestamps | None) -> str:
-    """Each goes before a word. Where the words run out, several stand together."""
+    """Put a line's timestamps back, each before a word. If words run out, several stand
+    together."""
     if not timestamps:
         return text
     tags = timestamps.tags.split()

@@ -30,6 +30,8 @@ _CHAPTER_SECONDS, _CHAPTER_CHARACTERS_A_SECOND = 15, 4
 
 
 class WebVtt(Subtitles):
+    """The filter for WebVTT, which adds headers, voices, timestamps and rolling captions."""
+
     _styling = WEBVTT
 
     def __init__(self, file: SourceFile) -> None:
@@ -43,7 +45,8 @@ class WebVtt(Subtitles):
             self._line_width = 0
 
     def write(self, chunks: Iterable[TranslatedChunk[Passage]], report: Report) -> bytes:
-        self._parts: dict[int, str] = {}  # of the last lines, which may be echoed, by their starts
+        # The latest translated lines, which may be echoed, by their starts.
+        self._parts: dict[int, str] = {}
         edges = iter(self._languages)
         echoes = ((*each.line.span, each) for each in self._read() if isinstance(each, Echo))
         codes = ((start, end, None) for start, end in zip(edges, edges, strict=True))
@@ -111,7 +114,7 @@ class WebVtt(Subtitles):
         return joined(self._changed(start, end))
 
     def _changed(self, done: int, end: int) -> Iterator[str]:
-        """With the target's code in headers, and the translations of the lines that are echoed."""
+        """Copy text, with the target's code in headers and the translations of echoed lines."""
         while self._change and self._change[0] < end:
             (start, after, echo), self._change = self._change, next(self._changes, None)
             if start < done or (echo and echo.origin not in self._parts):

@@ -35,7 +35,8 @@ MOST_ROLLING_LINES = 4
 
 @dataclass
 class Block:
-    """`stray` is text without times, which players pass over."""
+    """The lines between two empty lines. A `stray` block is text without times, which players
+    skip."""
 
     kind: Literal["header", "unspoken", "stray", "cue", "data"]
     cue: Cue | None = None
@@ -96,7 +97,7 @@ def _add(block: Block, line: Line, name: str) -> None:
         return
     if BROKEN_TIMES.match(line.text):
         raise needs_times(name, line.number, "00:01.000 --> 00:03.500")
-    if block.size > sizes.WHOLE:  # no more of data or of stray text need be seen
+    if block.size > sizes.WHOLE:  # the rest of such a block is not needed
         return
     block.lines.append(line)
     block.size += len(line.text)
@@ -131,7 +132,7 @@ def lines_and_echoes(found: Iterable[Block], *, cues_apart: bool) -> Iterator[Sp
         origins = [echo.origin for echo in shown[len(shown) - repeated :]]
         yield from map(Echo, lines, origins)
         # The same words in other tags are a highlight that moves, and not more of the sentence.
-        turn += cues_apart or (not repeated and _wording(earlier) == _wording(lines))
+        turn += cues_apart or (not repeated and _words(earlier) == _words(lines))
         for line in lines[repeated:]:
             checkpoint()
             speaking = voices[line.span[0]]
@@ -163,7 +164,7 @@ def _by_voice(lines: list[Line]) -> tuple[list[Line], dict[int, str | None]]:
     return pieces, voices
 
 
-def _wording(lines: list[SpokenLine]) -> list[str]:
+def _words(lines: list[SpokenLine]) -> list[str]:
     return [WEBVTT.plain(line.body) for line in lines]
 
 

@@ -27,6 +27,8 @@ _OLE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
 class Archive:
+    """A document's zip archive, whose size and structure have been checked."""
+
     def __init__(self, content: bytes, name: str) -> None:
         self.name = name
         if not content:
@@ -56,7 +58,7 @@ class Archive:
         return part in self._parts
 
     def label(self, part: str) -> str:
-        """For a message."""
+        """A part's name as an error message gives it."""
         return f"{self.name}, part {part[:200]!r}"
 
     def text(self, part: str) -> str:
@@ -159,13 +161,13 @@ class Archive:
 
 
 def _declares_utf8(content: bytes) -> bool:
-    """By its start. In other encodings any byte may occur, so a text is measured once decoded."""
+    """Whether a part starts as UTF-8. A text in another encoding is measured once it is decoded."""
     declared = charsets.declared_charset(content, charsets.XML) or "utf-8"
     return "utf" in declared.lower() and b"\0" not in content[:_WRITTEN_AT_A_TIME]
 
 
 def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
-    """In UTF-8, and declaring that."""
+    """A part's text as UTF-8, with an XML declaration that says so."""
     for index, text in enumerate(_gathered(texts)):
         checkpoint()
         declaration = None if index else charsets.HTML
@@ -183,7 +185,8 @@ def _gathered(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _stated_count(content: bytes) -> int:
-    """Of the parts, or 0 if ZIP64 states it. zipfile overlooks those after a damaged entry."""
+    """The number of parts that the archive states, or 0 if ZIP64 states it. It is checked because
+    zipfile overlooks the parts after a damaged entry."""
     end_record = content.rfind(b"PK\x05\x06")
     count = int.from_bytes(content[end_record + 10 : end_record + 12], "little")
     return 0 if count == 0xFFFF else count

@@ -11,7 +11,9 @@ MOST_PIECES = 50_000  # of a paragraph
 LONGEST_FORMATTING = 16_384  # characters of the XML that is repeated for each piece of a run
 MOST_CHARACTERS = 20_000_000  # to translate, with their tags
 LONGEST_PLACE = 120  # characters of a name that every warning repeats
-_PER_ENTITY, _PER_TAG = 5, 10  # characters. A text counts as a tag, to limit their number too.
+# What an escaped character or an unusual space, and a tag, count as. Each text counts as one tag
+# more, which limits the number of texts too.
+_PER_ENTITY, _PER_TAG = 5, 10
 _SPELT = re.compile(r"[&<>]|[^\S ]|(?<= ) ")
 
 
@@ -42,7 +44,7 @@ class TextSize:
         self._name, self._characters = name, 0
 
     def add(self, text: str, tags: int = 0) -> None:
-        """With what entities and tags will add to it, roughly."""
+        """Count a text, with a rough figure for its entities and tags."""
         spelt = len(_SPELT.findall(text))
         self._characters += len(text) + _PER_ENTITY * spelt + _PER_TAG * (tags + 1)
         if self._characters > MOST_CHARACTERS:
@@ -52,7 +54,7 @@ class TextSize:
 
 
 def check_formatting(node: Node, end: int) -> None:
-    """Of the XML from an element's start up to `end`."""
+    """Refuse an element whose XML, from its start up to `end`, is too long to repeat."""
     if end - node.start > LONGEST_FORMATTING:
         tag = node.tag[:40]
         raise node.refusal(f"the formatting in <{tag}> has over {LONGEST_FORMATTING} characters")

@@ -12,12 +12,12 @@ from crossgaze.text.spans import Span
 Item = TypeVar("Item", bound=str | Span)
 
 _BLOCK = 1 << 16  # characters
-_ITEM = 32  # what one counts as, beside its characters
+_ITEM = 32  # what an item counts as, beside its characters
 _KEPT_UNPACKED = 4  # blocks
 
 
 class PackedList(Generic[Item]):
-    """It is quick to read in about the order in which it was written."""
+    """A compressed list, which is quick to read in about the order in which it was written."""
 
     def __init__(self) -> None:
         self._blocks: list[bytes] = []

@@ -22,6 +22,8 @@ MOST_GROWTH, FREE_GROWTH = 8, 16_000_000  # times the XML that was read, and cha
 
 
 class Patch(NamedTuple):
+    """New XML for a span of a part."""
+
     start: int
     end: int
     xml: Iterable[str | Span]
@@ -32,10 +34,11 @@ class Patch(NamedTuple):
 
 
 class Patches:
-    """Of a whole document. They are packed, since as objects they would be many times its size."""
+    """All the patches of a document. They are packed, since objects would be many times its
+    size."""
 
     def __init__(self, name: str, length: int) -> None:
-        """`length` is that of all its XML."""
+        """`length` is the length of all the document's XML."""
         self._name, self._room = name, MOST_GROWTH * length + FREE_GROWTH
         self._xml = PackedList[str | Span]()
         # For each patch its span of the part, and its span of that list.

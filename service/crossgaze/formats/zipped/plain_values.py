@@ -12,7 +12,7 @@ NOT_FOR_DOCUMENTS = dict.fromkeys(
 
 
 def plain_value(text: str) -> Document:
-    """Its line breaks are soft wraps, and nothing in it is taken for syntax."""
+    """A document for such a text. Its line breaks are soft wraps, and nothing in it is syntax."""
 
     def read() -> Iterator[Section]:
         return sections(map(Text, in_pieces(Mapped.verbatim(text), 0, len(text))), len(text))

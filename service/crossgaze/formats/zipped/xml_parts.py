@@ -7,6 +7,8 @@ from crossgaze.formats.zipped.limits import LONGEST_TEXT
 
 
 class XmlParts:
+    """The XML parts of one archive, whose elements count together towards its limit."""
+
     def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
         self.archive = archive
         self._indexer = Indexer(archive.name, most_elements, LONGEST_TEXT)
@@ -19,12 +21,12 @@ class XmlParts:
         return self._texts[part]
 
     def counted(self, text: str) -> str:
-        """For a part that the caller holds in another form."""
+        """Count a part that the caller holds in another form."""
         self._indexer.count(text)
         return text
 
     def root(self, part: str, *, strip: bool = False) -> Node:
-        """With `strip`, white space may come before the XML declaration."""
+        """Parse a part. With `strip`, white space may come before the XML declaration."""
         if part not in self._roots:
             text = self._texts[part] = self.text(part).lstrip() if strip else self.text(part)
             self._roots[part] = Node(self._indexer.table(text, self.archive.label(part)), 0)

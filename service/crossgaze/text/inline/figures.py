@@ -64,23 +64,17 @@ class _Finder:
     def __init__(self, block: Block, partners: dict[int, int]) -> None:
         self._content, self._codes, self._partners = block.content, block.codes, partners
         self._positions = block.positions()
+        self._reached = 0  # the end of the last figure, in the source
 
     def found(self) -> Iterator[tuple[InlineCode, str]]:
-        """In order. Figures that overlap become one."""
-        held: tuple[InlineCode, str] | None = None
+        """In order, and without overlaps."""
         for index, (code, at) in enumerate(zip(self._codes, self._positions, strict=True)):
             checkpoint()
-            reached = held[0].span[1] if held else 0
-            if code.span[0] < reached or not at or self._content.text[at - 1].isspace():
+            if code.span[0] < self._reached or not at or self._content.text[at - 1].isspace():
                 continue
-            if not (new := self._at(index)):
-                continue
-            if held and new[0].span[0] < reached:
-                held = held[0]._replace(span=(held[0].span[0], new[0].span[1])), held[1]
-                continue
-            yield from [held] if held else ()
-            held = new
-        yield from [held] if held else ()
+            if (new := self._at(index)) and new[0].span[0] >= self._reached:
+                self._reached = new[0].span[1]
+                yield new
 
     def _at(self, index: int) -> tuple[InlineCode, str] | None:
         code, at, text = self._codes[index], self._positions[index], self._content.text
@@ -112,7 +106,7 @@ class _Finder:
         return code.kind == "void" or own == "range"
 
     def _base(self, at: int) -> str:
-        base = _BASE.match(self._content.text, 0, at)
+        base = _BASE.match(self._content.text, self._content.position(self._reached), at)
         return base[0] if base else ""
 
     def _figure(self, index: int, end: int) -> tuple[InlineCode, bool]:

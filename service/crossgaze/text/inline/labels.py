@@ -23,7 +23,7 @@ def is_lone_letter(block: Block) -> bool:
 def menu_items(block: Block) -> list[Block]:
     """Cut a block between links that follow each other in an element with no text of its own."""
     codes, text = block.codes, block.content.text
-    if sum(code.type == "link" and code.kind == "open" for code in codes) < 2:
+    if sum(code.type == "link" for code in codes) < 2:
         return [block]
     positions = [*block.positions(), len(text)]
     # Pairs go by the index of their opening code, and the block itself by -1.
@@ -34,11 +34,16 @@ def menu_items(block: Block) -> list[Block]:
         if _VISIBLE.search(text, start, end):
             with_text.add(opened[-1])
         follows_link = follows_link and not text[start:end].strip()
-        kind = codes[index].kind if index < len(codes) else None
-        if kind == "open":
+        if index == len(codes):
+            break
+        kind, is_link = codes[index].kind, codes[index].type == "link"
+        if (is_link or kind == "close") and opened[-1] >= 0 and codes[opened[-1]].kind == "void":
+            follows_link = True  # HTML lets a link go without its end tag
+            opened.pop()
+        if is_link or kind == "open":
             parents[index] = opened[-1]
             opened.append(index)
-            cuts += [index] if follows_link and codes[index].type == "link" else []
+            cuts += [index] if follows_link and is_link else []
         elif kind == "close" and len(opened) > 1:
             follows_link |= codes[opened.pop()].type == "link"
     for index, parent in parents.items():

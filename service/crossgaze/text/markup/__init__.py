@@ -20,7 +20,7 @@ Format = Literal["text", "html", "xml", "markdown", "mdx"]
 
 @dataclass(frozen=True)
 class TextFormat:
-    """How a text is to be read."""
+    """The format of a text, with the options for reading it."""
 
     name: Format = "text"
     newlines: Newlines = "auto"

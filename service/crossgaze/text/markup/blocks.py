@@ -18,7 +18,7 @@ from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
 _LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
-_WORDING = re.compile(rf"[^\s{OBJECT}]")
+_VISIBLE = re.compile(rf"[^\s{OBJECT}]")
 _FINISHED = regex.compile(r"""[\p{Sentence_Terminal}:;…][\p{Pe}\p{Pf}"']*$""")
 _PROSE = regex.compile(r"\b\p{L}++,? \p{L}++,? \p{L}{2}")
 _MOST_WAITING = 256
@@ -27,6 +27,8 @@ _LONG = 256  # characters of a tag or an object
 
 @record
 class Text:
+    """A run of text in a reader's stream, with the rules for writing its translation."""
+
     content: Mapped
     syntax: Syntax | None = None
     code: InlineCode | None = None  # the number or the line break that its one character stands for
@@ -34,15 +36,16 @@ class Text:
 
 @record
 class Break:
-    """A block always ends at a `wall`. It ends at a `line` unless the sentence runs on, and at
-    a `seam` if that is all that parts a word from a capitalised one."""
+    """A place where a block may end. It always ends at a `wall`, and at a `line` break unless the
+    sentence runs on. A `seam` lies between two elements, and ends a block if only the seam
+    separates a word from a capitalised one."""
 
     kind: Literal["wall", "line", "seam"]
     span: Span = (0, 0)
 
 
 Inline = Text | InlineCode | Break
-# A block or an edit lies inside a tag, and comes before that tag's own mark or break.
+# A Block or an Edit here lies inside a tag, and comes before that tag's own code or break.
 Found = Inline | Block | Edit | Kept
 WALL = Break("wall")
 SEAM = Break("seam")
@@ -54,17 +57,17 @@ def object_at(span: Span, *, is_number: bool = False) -> Text:
     return Text(Mapped.standing_for(OBJECT, span), code=code)
 
 
-def has_wording(text: str) -> bool:
-    return _WORDING.search(text) is not None
+def has_visible_text(text: str) -> bool:
+    return _VISIBLE.search(text) is not None
 
 
 def has_prose(text: str) -> bool:
-    """Three words in a row, which code seldom has."""
+    """Whether a text has three words in a row, which program code seldom has."""
     return _PROSE.search(text) is not None
 
 
 def in_pieces(view: Mapped, start: int, end: int) -> Iterator[Mapped]:
-    """A stretch of text, cut after a space if it is long, and never inside an entity."""
+    """Cut a span of text into pieces of bounded size, after a space and not inside an entity."""
     while end - start > sizes.PIECE:
         limit = start + sizes.PIECE
         nearby = limit - sizes.PIECE // 8, limit
@@ -76,12 +79,12 @@ def in_pieces(view: Mapped, start: int, end: int) -> Iterator[Mapped]:
 
 
 def gather(inlines: Iterable[Inline]) -> list[Block]:
-    """For text that is held whole."""
+    """The blocks of a text that is short enough to be held whole."""
     return [block for section in sections(inlines, 0, sys.maxsize) for block in section.blocks]
 
 
 def sections(found: Iterable[Found], end: int, size: int | None = None) -> Iterator[Section]:
-    """`end` is the length of the source."""
+    """Gather a reader's stream into sections. `end` is the length of the source."""
     size, draft = size or sizes.SECTION, _Draft()
     for item, ahead in _with_text_ahead(chain(found, [WALL])):
         checkpoint()
@@ -174,7 +177,11 @@ class _Draft:
 
     def _end_block(self, *, unfinished: bool) -> None:
         texts = self._texts
-        if unfinished or self._continues or any(has_wording(each.content.text) for each in texts):
+        if (
+            unfinished
+            or self._continues
+            or any(has_visible_text(each.content.text) for each in texts)
+        ):
             content = _fold_wraps(Mapped.join([each.content for each in texts]))
             syntax = next((each.syntax for each in texts if each.syntax), None)
             standalone = {each.code.span[0]: each.code for each in texts if each.code}
@@ -183,7 +190,7 @@ class _Draft:
 
 
 def _hides_much(text: Mapped) -> bool:
-    """Whether one of its characters stands for a long stretch, which must be counted alone."""
+    """Whether one of its characters stands for a long span of source, which counts on its own."""
     length = len(text.text)
     return length > 1 and text.ends[-1] - text.starts[0] - length > sizes.WHOLE
 
@@ -193,8 +200,8 @@ def _halves(text: Mapped) -> tuple[Mapped, Mapped]:
 
 
 def _with_text_ahead(found: Iterable[Found]) -> Iterator[tuple[Found, str]]:
-    """Each `line` and `seam` with the next visible character on its line, after a space if there
-    is one. What comes between the two waits with it."""
+    """Pair each `line` and `seam` with the next visible character on its line, led by a space if
+    one comes first. All other items are paired with an empty string."""
     waiting: list[Found] = []
     for item in found:
         is_break = isinstance(item, Break) and item.kind != "seam"

@@ -38,14 +38,14 @@ def _meanings(text: str) -> Iterator[Edit]:
 
 
 def decoded(text: str) -> str:
-    """As `decode` reads it, for a caller that needs no positions."""
+    """The text that `decode` would give, for a caller that needs no positions."""
 
     def read(match: re.Match[str]) -> str:
         found = meaning(match[0])
         return found if found != OBJECT or match[0].endswith(";") else match[0]
 
     parts, done = [], 0
-    while done < len(text):  # `sub` holds two strings for each reference until it ends
+    while done < len(text):  # in windows, since `sub` holds two strings for each reference
         checkpoint()
         cut = text.find("&", done + sizes.SECTION)
         cut = len(text) if cut < 0 else cut
@@ -55,6 +55,8 @@ def decoded(text: str) -> str:
 
 
 class _Entities(Syntax):
+    """A syntax in which certain characters are written as entities."""
+
     def __init__(self, characters: str) -> None:
         self._special = re.compile(f"[{characters}]")
 

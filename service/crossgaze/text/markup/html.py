@@ -79,7 +79,7 @@ def read_html(source: str, target_language: str, ignore_tags: Collection[str]) -
 
 
 def block_tags(source: str) -> Iterator[Tag]:
-    """Those that no sentence runs over. A script or a listing is one empty tag, to its end."""
+    """The tags that no sentence runs over. A whole script or listing counts as one empty tag."""
     view, at = Mapped.verbatim(source), 0
     while match := _MARKUP.search(source, at):
         tag, at = (
@@ -97,7 +97,7 @@ def block_tags(source: str) -> Iterator[Tag]:
 
 
 def _aside_end(text: str, start: int) -> int:
-    """Of a comment or the like, or 0 if none starts here. A long one is searched in windows."""
+    """The end of the comment, CDATA section or instruction that starts here, or else 0."""
     limit = start + sizes.LOOKAHEAD
     match = _MARKUP.match(text, start, limit) or _MARKUP.match(text, start)
     if match and match.end() == limit:
@@ -109,6 +109,8 @@ def _aside_end(text: str, start: int) -> int:
 
 
 class HtmlTree(Tree):
+    """A tree that is built by HTML's rules, with implied end tags and raw text elements."""
+
     def __init__(self, source: str, language: str, ignore_tags: Collection[str] = ()) -> None:
         super().__init__(source)
         self._language = language

@@ -15,7 +15,7 @@ _SUBMITTED = "this button's value is sent with its form, so it is left as it is;
 
 
 def adapt(element: Element, tag: Tag, view: Mapped, language: str) -> None:
-    """`view` holds the tag, and what follows it."""
+    """Give an element its attributes to translate, and its edits. `view` holds its tag."""
     if tag.name in ("option", "optgroup", "track"):
         element.readable = READABLE | {"label"}
     elif tag.name == "meta" and any(
@@ -33,7 +33,7 @@ def adapt(element: Element, tag: Tag, view: Mapped, language: str) -> None:
 
 
 def _own_value(tag: Tag, view: Mapped) -> list[Edit]:
-    """An option without a value submits its text."""
+    """An option without a value submits its text, so it is given the old text as its value."""
     start, end = view.locate(*tag.span)
     text = view.text[end : end + sizes.PIECE].partition("<")[0]
     if tag.empty or not any(map(str.isalpha, text)) or _BARE_VALUE.search(view.text, start, end):
@@ -43,7 +43,7 @@ def _own_value(tag: Tag, view: Mapped) -> list[Edit]:
 
 
 def _direction(element: Element, tag: Tag, language: str) -> list[Edit]:
-    """An inline `dir` is there for its own content, such as a telephone number, and stays."""
+    """Set `dir` for the target. An inline element's serves its own content, and stays."""
     wanted = "rtl" if is_right_to_left(language) else "ltr"
     if element.opaque or not (element.role == "block" or tag.get("lang")):
         return []
@@ -56,6 +56,6 @@ def _direction(element: Element, tag: Tag, language: str) -> list[Edit]:
 
 
 def _added(tag: Tag, attribute: str) -> Edit:
-    """Right after the name, where no other attribute's quoting matters."""
+    """Add an attribute right after the name, where no other attribute's quoting matters."""
     at = tag.span[0] + 1 + len(tag.name)
     return Edit(at, at, f" {attribute}")

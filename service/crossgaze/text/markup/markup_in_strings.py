@@ -24,7 +24,7 @@ TAG = re.compile(
 )
 _BLOCKS = re.compile(r"p|div|[uod]l|li|d[td]|h[1-6r]|t[rdh]|table|blockquote", re.IGNORECASE)
 _OPAQUE = re.compile(r"\w++:g|code|kbd|pre|samp|tt|script|style", re.IGNORECASE)
-# Of i18next, Vue I18n, browser extensions and Ruby; and a quoted argument.
+# The references of i18next, Vue I18n, browser extensions and Ruby, and a quoted ICU argument.
 _REFERENCE = re.compile(
     r"""\$t\((?:[^()]++|\([^()]*+\))++\)
     | @(?:\.\w++)?:(?:\{[^{}]++\}|\([^()]++\)|\w++(?:[.-]\w++)*+)
@@ -48,7 +48,7 @@ def has_markup(text: str) -> bool:
 
 
 def read_string(text: str, text_format: TextFormat, target: str) -> Document:
-    """The readers see a text of the same length, in which all that is not theirs is blanked."""
+    """Parse a string as plain text or Markdown, with its tags and references blanked out first."""
     blanks, codes = _tags(text)
     is_markdown = not blanks and bool(_MARKDOWN.search(text))
     plain = _REFERENCE.sub(lambda each: OBJECT * len(each[0]), with_edits(text, blanks))
@@ -65,7 +65,8 @@ def read_string(text: str, text_format: TextFormat, target: str) -> Document:
 
 
 def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
-    """One with no partner, such as <file>, is left to be a placeholder."""
+    """The edits that blank the tags, and their codes. A tag with no partner, such as <file>, stays
+    in the text to become a placeholder."""
     blanks: list[Edit] = []
     codes: list[InlineCode] = []
     opened: list[re.Match[str]] = []
@@ -106,7 +107,7 @@ def _drop_from(position: int, blanks: list[Edit], codes: list[InlineCode]) -> No
 
 
 def _kept_if_invisible(entity: re.Match[str]) -> str:
-    """Within a word it only marks a place to break, but elsewhere it is there on purpose."""
+    """Make an invisible character that stands outside a word an object: it is there on purpose."""
     is_invisible = unicodedata.category(meaning(entity[0])[0]) == "Cf"
     return OBJECT * len(entity[0]) if is_invisible else entity[0]
 

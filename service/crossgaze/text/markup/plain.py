@@ -55,6 +55,8 @@ Newlines = Literal["auto", "break"]
 
 @record
 class _Line:
+    """A line of plain text, with the evidence for whether a sentence runs on over its end."""
+
     span: Span  # from the first cell to the last
     text: str
     words: list[str]
@@ -85,7 +87,7 @@ class _Line:
 
 
 def is_dangling(word: str) -> bool:
-    """Whether it needs a word after it, as an article does."""
+    """Whether a word needs another after it, as an article does."""
     return bool(_DANGLING.fullmatch(word))
 
 
@@ -94,7 +96,7 @@ def columns(text: str) -> int:
 
 
 def text_start(line: str) -> int:
-    """Where a line's wording starts, after its indent, quote marks and bullet."""
+    """Where a line's text starts, after its indent, quote marks and bullet."""
     margin = _MARGIN.match(line, 0, _LONG_LINE)
     return margin.end() if margin else 0
 
@@ -125,7 +127,8 @@ def _lines(source: str) -> Iterator[_Line]:
 
 
 def _paragraphs(source: str) -> Iterator[list[_Line]]:
-    """Runs of lines that no layout parts. An endless one is parted, at best after a sentence."""
+    """Runs of lines that no layout separates. An endless run is cut, if possible after a
+    sentence."""
     paragraph: list[_Line] = []
     size = 0
     for line in _lines(source):
@@ -155,7 +158,7 @@ def _is_full(line: _Line, following: _Line, width: int) -> bool:
 
 
 def _may_run_on(line: _Line, following: _Line, width: int, *, continues: bool) -> bool:
-    """`continues`: the line before may run on into this one."""
+    """Whether a sentence may run on into the next line. `continues` is that for the line before."""
     full = _is_full(line, following, width)
     wrapped = full and width in WRAP_WIDTHS
     lower = following.initial.islower()
@@ -176,7 +179,7 @@ def _may_run_on(line: _Line, following: _Line, width: int, *, continues: bool) -
 
 
 def _wraps(lines: list[_Line], width: int) -> list[bool]:
-    """For lines that may each run on into the next, which do. A list looks the same up close."""
+    """For each of these lines but the last, whether it is wrapped, or is an item of a list."""
     pairs = list(pairwise(lines))
     first, last = lines[0], lines[-1]
     wordy = sum(len(line.words) for line in lines[:-1]) >= 2.5 * len(pairs)
@@ -239,7 +242,7 @@ def _cells(whole: Mapped, line: _Line) -> Iterator[Inline]:
 
 
 def _with_unbroken_choices(source: str) -> str:
-    """The white space in an ICU message is no layout of the text's."""
+    """Hide the white space within ICU choices, which would otherwise be taken for layout."""
 
     def parts() -> Iterator[str]:
         done = 0
@@ -270,5 +273,5 @@ def read_plain(source: str, newlines: Newlines) -> Iterator[Section]:
 
 
 def read_unbroken(source: str) -> Iterator[Section]:
-    """As one block, whatever its layout."""
+    """Read a text as one block, whatever its layout."""
     return sections(map(Text, in_pieces(Mapped.verbatim(source), 0, len(source))), len(source))

@@ -24,7 +24,7 @@ from crossgaze.text.markup.blocks import (
     Inline,
     Text,
     gather,
-    has_wording,
+    has_visible_text,
     in_pieces,
     object_at,
     sections,
@@ -43,9 +43,9 @@ _TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
 _NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")
 _LANGUAGE = frozenset({"lang", "xml:lang"})
 
-# `either` is inline if it has text beside it.
-# `open`, `close` and `void` are a single mark, whatever they hold, and so is a `gap`, which may
-# stand for a tab or a line end. A `note` is nothing but its edits and warnings.
+# `either` is inline if it has text beside it. `open`, `close` and `void` are a single code,
+# whatever they hold, and so is a `gap`, which may stand for a tab or a line end. A `note` only
+# carries edits and warnings.
 Role = Literal["block", "inline", "either", "line", "open", "close", "void", "gap", "note"]
 # A parser adds a little to its tree each time that it is advanced.
 Building = Iterator[None]
@@ -53,33 +53,36 @@ Building = Iterator[None]
 
 @dataclass(slots=True)
 class Element:
+    """An element of HTML, XML or Markdown, with those of its children that are still unread."""
+
     name: str
     role: Role
     opening: Span
     attributes: Sequence[Attribute] = ()
-    # None inherits.
+    # None means that the parent decides.
     translate: bool | None = None
     # Its content is code or the like, and stays as it is.
     opaque: bool = False
-    # Text within its tags that is not an attribute, and changes that translating it calls for.
+    # Text in its tags that is no attribute, such as a link's title in Markdown, and the edits and
+    # warnings that translating it calls for.
     labels: Sequence[Block] = ()
     edits: Sequence[Edit] = ()
     kept: Sequence[Kept] = ()
     readable: frozenset[str] = READABLE  # the attributes to translate
-    may_be_word: bool = False  # if it is empty
-    # The rest is the tree's to fill in.
+    may_be_word: bool = False  # it may take a word's place if it is empty
+    # The tree fills in the remaining fields.
     unread: list["Element | Inline"] = field(default_factory=list)
     has_children: bool = False
-    has_wording: bool = False  # of its own, outside its child elements
+    has_visible_text: bool = False  # it has text of its own, outside its child elements
     is_open: bool = False
-    opened_at: int = 0  # the tree's size
-    grown_at: int = 0  # the same, when it gained its last child
+    opened_at: int = 0  # the tree's size when it opened
+    grown_at: int = 0  # the tree's size when it gained its last child
     closing: Span | None = None
     end: int = 0
 
 
 class Tree:
-    """Built from left to right."""
+    """A partial element tree, which a parser builds from left to right."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -95,13 +98,13 @@ class Tree:
         elif text := inline.content.text:
             self._reached = inline.content.ends[-1]
             self.size += len(text)
-            self.stack[-1].has_wording |= has_wording(text)
+            self.stack[-1].has_visible_text |= has_visible_text(text)
         else:
             return
         self._append(inline)
 
     def add_text(self, view: Mapped, start: int, end: int) -> Building:
-        """Text between tags, in which & starts an entity."""
+        """Add the text between two tags, in which & starts an entity."""
         for piece in in_pieces(view, start, end):
             self.add(Text(decode(piece), IN_TEXT))
             yield
@@ -156,7 +159,7 @@ class Tree:
 
 
 def _stands_for_word(element: Element, source: str) -> bool:
-    """An empty element does, unless it touches a word or stands outside a sentence."""
+    """Whether an empty element takes a word's place: it is in a sentence, and touches no word."""
     if not element.may_be_word or any(
         _NO_WORD.match(each.value.text) for each in element.attributes
     ):
@@ -183,6 +186,8 @@ def _type_of(element: Element, parent: Element) -> CodeType:
 
 
 class _Reader:
+    """Walks a tree while it is built, and gives its text, codes and breaks in order."""
+
     def __init__(self, tree: Tree, building: Building, target_language: str) -> None:
         self._tree, self._building, self._target_language = tree, building, target_language
 
@@ -196,7 +201,7 @@ class _Reader:
                     yield child
                 continue
             self._build(child, child.opened_at + sizes.LOOKAHEAD)
-            in_sentence = in_sentence or parent.has_wording
+            in_sentence = in_sentence or parent.has_visible_text
             if child.has_children and not in_sentence:
                 yield from [SEAM] if follows_element else ()
                 follows_element = True
@@ -266,7 +271,8 @@ class _Reader:
                 yield from blocks
 
     def _take_children(self, parent: Element) -> Iterator[Element | Inline]:
-        """Each only once the tree is built well past it, since what follows may change its role."""
+        """Give each child only once the tree is built well past it: what follows may change its
+        role."""
         while parent.unread or parent.is_open:
             ready = len(parent.unread)
             start = parent.grown_at if ready else self._tree.size
@@ -275,7 +281,7 @@ class _Reader:
             yield from children
 
     def _skip(self, element: Element) -> Span:
-        """Pass over all that it holds, and give its whole span."""
+        """Pass over all that an element holds, and return its whole span."""
         while element.is_open:
             stack = self._tree.stack
             for inner in stack[next(at for at, each in enumerate(stack) if each is element) :]:
@@ -284,7 +290,7 @@ class _Reader:
         return element.opening[0], element.end
 
     def _build(self, element: Element, size: int) -> None:
-        """Until the element has ended, or the tree has this size."""
+        """Advance the parser until the element has ended, or the tree has this size."""
         tree = self._tree
         while element.is_open and tree.size < size:
             checkpoint()

@@ -26,7 +26,7 @@ class Side:
 
     text: str
     words: list[Span]
-    tokens: Sequence[Span]  # neither the task prefix nor the end mark
+    tokens: Sequence[Span]  # without the task prefix and the end-of-sentence token
 
     @cached_property
     def strings(self) -> list[str]:
@@ -59,6 +59,8 @@ def mutual(weights: Floats) -> Floats:
 
 
 class WordAlignment:
+    """How strongly each word of a translation is linked to each word of its source."""
+
     def __init__(
         self, attention: Floats, source: Side, target: Side, certain: Sequence[tuple[int, int]] = ()
     ) -> None:
@@ -106,6 +108,6 @@ class WordAlignment:
 
 @lru_cache(maxsize=1 << 14)
 def _stem(word: str) -> int:
-    """Equal for words whose first four letters match, case and accents aside."""
+    """A hash that is equal for words whose first four letters match, case and accents aside."""
     letters = unicodedata.normalize("NFD", word[:8].casefold())
     return hash("".join(each for each in letters if not unicodedata.combining(each))[:4])

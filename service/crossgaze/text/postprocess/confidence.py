@@ -15,8 +15,10 @@ from crossgaze.text.spans import Span
 
 
 class Signals(NamedTuple):
-    surprise: float  # the root of the nats for a character, which no tokenizer changes
-    warnings: float  # how many kinds; `untranslated` counts by how much is copied
+    """The evidence against a translation. Higher figures are worse."""
+
+    surprise: float  # the square root of the nats per character, which no tokenizer changes
+    warnings: float  # the number of kinds; `untranslated` counts by how much is copied
     unlinked: float  # the share of the translation that no source word is linked to
 
 
@@ -29,14 +31,14 @@ _WORTH_THREE = re.compile("[\u2e80-\U0010ffff]")  # as much as three letters: CJ
 _LINKED = 0.25
 _DOUBTFUL = math.log(0.2)  # a word's probability
 _DISTILLED = ("firefox",)
-# Of a token's nats. Fitted so that confidence has t5-small's quartiles on news and on messages.
+# These rescale a token's nats, so that confidence has t5-small's quartiles on news and on messages.
 _DISTILLED_SCALE, _DISTILLED_POWER = 1.5, 0.4
 _FULL_WORD = 6  # letters
 
 
 def tempered(log_probs: list[float], architecture: str) -> list[float]:
-    """A student that has learnt from its teacher's best translations alone is too sure, both of
-    its own words and against anyone else's. This puts its figures on the scale of the weights."""
+    """Put a distilled model's log probabilities on the scale of the weights. Such a model has
+    learnt only from its teacher's best translations, and so is too sure of itself."""
     if architecture not in _DISTILLED:
         return log_probs
     return [-_DISTILLED_SCALE * abs(each) ** _DISTILLED_POWER for each in log_probs]

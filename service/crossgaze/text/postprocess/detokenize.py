@@ -1,4 +1,5 @@
-"""Read a model's output: mend what it could not spell, and find the stand-ins and terms."""
+"""Turn a model's tokens into text: restore what it could not spell, and find stand-ins and
+terms."""
 
 import re
 from collections import Counter
@@ -41,20 +42,21 @@ class ModelOutput:
     lost_letters: int = 0
     missed_terms: Sequence[tuple[Span, str]] = ()
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
-    was_cut_back: bool = False  # the model went on with words of its own
-    # A translator's own choices: the places of tags, and by its origin a placeholder's new words.
+    was_cut_back: bool = False  # the model added words of its own, which were removed
+    # From a translation memory: where its translator put the codes, and what they wrote for a
+    # placeholder, by the placeholder's span.
     codes: Sequence[tuple[int, InlineCode]] = ()
     reworded: Mapping[Span, str] = field(default_factory=dict)
 
     def repeats(self, source: str) -> bool:
-        """Whether it is that text, with the same placeholders in the same places."""
+        """Whether the output is its source again, with the placeholders in the same places."""
         return (
             self.text == source
             and [each for _, each in sorted(self.objects.items())] == self.prompt.stand_ins
         )
 
     def findings(self, languages: tuple[str, str], *, attends: bool) -> list[Finding]:
-        """Kept, since both the search and the warnings ask."""
+        """The results of the QA checks, cached since both the search and the warnings need them."""
         if (key := (languages, attends)) not in self._findings:
             self._findings[key] = list(findings(self.alignment, languages, attends=attends))
         return self._findings[key]
@@ -85,6 +87,8 @@ class ModelOutput:
 
 @dataclass(frozen=True)
 class Detokenizer:
+    """Turns the token ids of one model into a ModelOutput."""
+
     vocabulary: Vocabulary
     language: str
     prefix: str = ""
@@ -189,7 +193,7 @@ class Detokenizer:
 
 
 def _or_diagonal(attention: Floats | None, rows: int, prompt: Prompt) -> Floats:
-    """What a model without attention is taken to do: translate from left to right."""
+    """The model's attention or, if it gives none, that of translating from left to right."""
     if attention is not None:
         return attention
     columns = len(prompt.tokens.ids)
@@ -236,7 +240,7 @@ def _with_objects(
 def _find_stand_ins(
     text: str, prompt: Prompt, spans: list[Span], attention: Floats, prefix_end: int
 ) -> tuple[dict[Span, StandIn | None], list[StandIn]]:
-    """Where each was written, with None for a repeat that must go; and those that were not."""
+    """Where each stand-in was written, with None for a repeat to remove, and the missing ones."""
     written: dict[Span, StandIn | None] = {}
     lost = []
     for stand_in in prompt.stand_ins:
@@ -271,7 +275,8 @@ def _overlap(one: Span, other: Span) -> bool:
 def _place_of_lost(
     stand_in: StandIn, prompt: Prompt, words: list[Span], spans: list[Span], attention: Floats
 ) -> int:
-    """After the word that looked most at the stand-in and at the token before it."""
+    """Where a missing stand-in goes: after the word that attends most to it and the token
+    before."""
     columns = prompt.tokens_in(stand_in.span)
     if not words or not columns or columns[0] == 0:
         return 0

@@ -30,7 +30,7 @@ def has_grown(alignment: WordAlignment) -> bool:
 
 
 def invented_end(alignment: WordAlignment, language: str) -> list[Edit]:
-    """Takes out what follows the label's translation, where a model has gone on to write a whole
+    """Edits that remove what follows a label's translation, where a model has gone on to write a
     phrase that it knows: "Thank you for your edit". `language` is the source's."""
     source, target = alignment.source, alignment.target
     if not is_label(source) or growth(alignment) < _INVENTED_WORDS:
@@ -48,7 +48,7 @@ def invented_end(alignment: WordAlignment, language: str) -> list[Edit]:
 
 
 def padding_edits(alignment: WordAlignment, language: str) -> list[Edit]:
-    """Takes out what is surely padding: a repeat, or the small words around a name."""
+    """Edits that remove what is surely padding: a repeat, or the small words around a name."""
     if not has_grown(alignment):
         return []
     target, given, written = alignment.target, _words(alignment.source), _words(alignment.target)
@@ -94,6 +94,6 @@ def _words(side: Side) -> list[str]:
 
 
 def _are_small(words: list[str], language: str) -> bool:
-    """Articles, prepositions and the like. A negation is never padding."""
+    """Whether they are all articles, prepositions and the like. A negation is never padding."""
     is_negative = bool(negations(" ".join(words), language))
     return not is_negative and all(rarity(each, language) <= FUNCTION_WORD for each in words)

@@ -1,4 +1,4 @@
-"""Put a sentence's line breaks and space entities back into its translation."""
+"""Put a sentence's line breaks and no-break spaces back into its translation."""
 
 import re
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""A number comes back as it was or rightly localised. One that the model has mangled is redone."""
+"""Repair numbers that a model has mangled, so that each is as it was or rightly localised."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def number_edits(source: str, text: str, languages: tuple[str, str]) -> list[Edi
 
 
 def right_spellings(source: str, span: Span, languages: tuple[str, str]) -> list[str]:
-    """Of the number at that place, in a translation. The best is first."""
+    """The ways in which a translation may write the number at this span, the best first."""
     number, start = source[slice(*span)], span[0]
     is_named = _NAMING.match(source, max(start - _LONGEST, 0), start)
     if is_named and re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}", number):
@@ -51,7 +51,7 @@ def right_spellings(source: str, span: Span, languages: tuple[str, str]) -> list
 
 
 def _may_be_name(source: str, span: Span, language: str) -> bool:
-    """As in "see rule 3.102 for this": it follows a word of substance, and counts nothing."""
+    """Whether a number may be a name, as in "see rule 3.102 for this", where it counts nothing."""
     before = _WORD_BEFORE.match(source, max(span[0] - _LONGEST, 0), span[0])
     after = _WORD_AFTER.match(source, span[1])
     counts = after and (after["unit"] or rarity(after["word"], language) > FUNCTION_WORD)
@@ -59,14 +59,14 @@ def _may_be_name(source: str, span: Span, language: str) -> bool:
 
 
 def _changes_worth(number: str, languages: tuple[str, str]) -> bool:
-    """Copied from English, 1,250 is one and a quarter to a reader of German."""
+    """Whether copying a number changes its value: to a German, 1,250 is one and a quarter."""
     (group, point), (own_group, own_point) = map(number_signs, languages)
     found = re.fullmatch(r"[1-9][0-9]{0,2}([.,])[0-9]{3}", number)
     return bool(found and (found[1] == group == own_point or found[1] == point == own_group))
 
 
 def places_of(number: str, text: str) -> list[re.Match[str]]:
-    """Where its digits stand, with any signs between them."""
+    """The places where a number's digits stand in a text, with any separators between them."""
     digits = _digits(number)
     pattern = _BEFORE + r"[.,'’\s]{0,2}".join(digits) + _AFTER
     return list(re.finditer(pattern, text)) if 0 < len(digits) <= _LONGEST else []
@@ -75,7 +75,7 @@ def places_of(number: str, text: str) -> list[re.Match[str]]:
 def _written(
     number: str, source: str, text: str, languages: tuple[str, str]
 ) -> Iterator[re.Match[str]]:
-    """Its digits with any signs between them; or else a number that is nearly the same."""
+    """Where the model wrote a number: its digits, or else a number that is nearly the same."""
     digits = _digits(number)
     others = [each for each in _NUMBER.findall(source) if each != number]
     if digits in map(_digits, others):
@@ -94,7 +94,7 @@ def _written(
 
 
 def _spellings(number: str, languages: tuple[str, str]) -> list[str]:
-    """Those that are right, the best first."""
+    """The right ways to write a number in the target language, the best first."""
     (group, point), (own_group, own_point) = map(number_signs, languages)
     grouped = rf"[0-9]{{1,3}}(?:[{re.escape(_plain(group))} ][0-9]{{2,3}})+(?<=[0-9]{{3}})"
     parts = re.fullmatch(rf"({grouped}|[0-9]+)(?:{re.escape(point)}([0-9]+))?", _plain(number))

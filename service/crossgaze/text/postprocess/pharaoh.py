@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Gold(NamedTuple):
+    """A sentence's reference alignment."""
+
     sure: set[str]
     possible: set[str]  # the sure ones too
 

@@ -13,10 +13,10 @@ from crossgaze.text.postprocess.best_span import best_run
 from crossgaze.text.spans import Edit, Span
 
 _QUOTES = '"“”„«»「」『』'
-_FAMILIES = {_QUOTES: "", "(（)）": "(（", "[]": "["}  # each with those that always open
+_FAMILIES = {_QUOTES: "", "(（)）": "(（", "[]": "["}  # with the marks that always open
 ANY_MARK = re.compile(f"[{re.escape(''.join(_FAMILIES))}]")
 _SINGLE_PAIR = regex.compile(r"(?<!\w)['‘‚‹](?:[^'‘’›]|(?<=\w)['’](?=\w)){1,500}+['‘’›](?!\w)")
-# A closing one after s and before a word is rather a possessive's apostrophe.
+# An apostrophe after s and before a word is a possessive, and closes no quotation.
 _SINGLE_CLOSER = regex.compile(r"(?<=\S)(?!(?<=s). \w)['’](?!\w)")
 _SINGLE_OPENER = regex.compile(r"(?<!\w)['‘‚](?=\w)")
 _CLOSERS = {'"': '"', "“": "”“", "”": "”", "„": "“”", "«": "»", "»": "«»", "「": "」", "『": "』"}
@@ -32,10 +32,13 @@ _LONGEST_LABEL = 4
 
 @dataclass
 class _Marks:
-    pairs: list[Span] = field(default_factory=list)  # the positions of the two
+    """The positions of one family of marks, such as round brackets, in a text."""
+
+    # The positions of an opening and a closing mark.
+    pairs: list[Span] = field(default_factory=list)
     opening: list[int] = field(default_factory=list)  # without a partner
     closing: list[int] = field(default_factory=list)
-    pair_count: int = 0  # with those in single quotation marks
+    pair_count: int = 0  # this includes pairs of single quotation marks
 
 
 def _read(text: str, family: str) -> _Marks:
@@ -48,7 +51,7 @@ def _read(text: str, family: str) -> _Marks:
             marks.opening.append(at)
         elif marks.opening:
             marks.pairs.append((marks.opening.pop(), at))
-        elif not (match[0] in '"”' and text[at - 1 : at].isdigit()):  # inches
+        elif not (match[0] in '"”' and text[at - 1 : at].isdigit()):  # it means inches
             marks.closing.append(at)
     singles = len(_SINGLE_PAIR.findall(text)) if family == _QUOTES else 0
     marks.pair_count = len(marks.pairs) + singles
@@ -56,9 +59,10 @@ def _read(text: str, family: str) -> _Marks:
 
 
 def _read_both(source: str, target: str, family: str) -> tuple[_Marks, _Marks]:
-    """A source's double mark may have a single one for its partner, by a slip.
+    """Find the marks of both texts.
 
-    That could be an apostrophe too, so it counts only if the translation has no such lone mark.
+    By a slip, a source's double mark may have a single one for its partner. That could also be an
+    apostrophe, so it counts only if the translation has no such lone mark.
     """
     given, own = _read(source, family), _read(target, family)
     if family != _QUOTES or not (given.opening or given.closing):
@@ -105,6 +109,8 @@ def pairs_differ(source: str, target: str) -> bool:
 
 
 class PairRepairer(NamedTuple):
+    """Adds, removes and restyles a translation's paired marks."""
+
     alignment: WordAlignment
     language: str
 
@@ -149,7 +155,8 @@ class PairRepairer(NamedTuple):
         return edits + self._reaching_out(given, own)
 
     def _reaching_out(self, given: _Marks, own: _Marks) -> list[Edit]:
-        """Marks whose partner is in another sentence. One style for all makes the two match."""
+        """Edits for marks whose partner is in another sentence. One style for all makes them
+        match."""
         source, text = self.alignment.source.text, self.alignment.target.text
         edits = []
         for side, (wanted, present) in enumerate(
@@ -180,7 +187,7 @@ class PairRepairer(NamedTuple):
         return lost if given.pairs else [(start, end - 1) for start, end in lost]
 
     def _counterpart(self, pair: Span) -> Span:
-        """Of what stands between two positions of the source."""
+        """The span of the translation for what stands between two positions of the source."""
         source, target = self.alignment.source, self.alignment.target
         inside = [pair[0] < start < pair[1] for start, _ in source.words]
         gains = self.alignment.shares[:, inside].sum(axis=1) - _INSIDE
@@ -216,8 +223,8 @@ def pair_edits(alignment: WordAlignment, language: str) -> list[Edit]:
 
 
 def added_asides(alignment: WordAlignment) -> list[Edit]:
-    """Takes out words in brackets that translate nothing. Models learn "(in English)" and the like
-    from the lists of references on the web."""
+    """Edits that remove words in brackets that translate nothing. Models learn "(in English)" and
+    the like from the lists of references on the web."""
     source, target = alignment.source, alignment.target
     if not source.words or _BRACKET.search(source.text):
         return []
@@ -246,7 +253,7 @@ def _word_end(text: str, at: int) -> int:
 
 
 def _removal(text: str, at: int, *, opens: bool) -> Edit:
-    """With the space inside it, if French has put one there."""
+    """An edit that removes a mark, and the space inside it if French has put one there."""
     if opens:
         return Edit(at, at + 1 + len(_padding(text, at + 1)), "")
     return Edit(at - len(_padding(text, at - 1)), at + 1, "")

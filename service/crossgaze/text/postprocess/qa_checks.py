@@ -39,6 +39,8 @@ _SHORTHAND, _SHORTHAND_LETTERS = regex.compile(r"(?<=\p{Lu})\p{Lu}|[\u2e80-\U001
 
 
 class Finding(NamedTuple):
+    """A suspected fault in a translation, which becomes a warning."""
+
     code: WarningCode
     message: str
     span: Span  # of the source side's text
@@ -47,7 +49,7 @@ class Finding(NamedTuple):
 def findings(
     alignment: WordAlignment, languages: tuple[str, ...] = (), *, attends: bool
 ) -> Iterator[Finding]:
-    """`languages` are those of its two sides, whose words for large numbers are then known."""
+    """Run all checks. `languages` lets words for large numbers be compared with digits."""
     source, target = alignment.source, alignment.target
     whole = (0, len(source.text))
     if is_copied(source, target):
@@ -129,7 +131,7 @@ def _omitted(alignment: WordAlignment) -> Span | None:
 
 
 def _weight(word: str) -> float:
-    """Short words and punctuation often have no counterpart in a good translation."""
+    """How much a word counts if it is dropped. Short words and punctuation often rightly are."""
     if not word[0].isalnum():
         return 0.2
     return min(len(word) * (3 if is_unspaced(word[0]) else 1), 6) / 5

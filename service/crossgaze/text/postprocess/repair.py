@@ -1,4 +1,4 @@
-"""Hold a translation to its source's numbers, paired marks, first capital and last sign."""
+"""Make a translation follow its source's numbers, paired marks, first capital and final sign."""
 
 import re
 from dataclasses import replace
@@ -29,7 +29,7 @@ _END_OF_NAME = re.compile(r"[-'’.,:;!?]")  # as in ssh-Schlüssel, or in npm'i
 def repaired(
     output: ModelOutput, languages: tuple[str, str], start: int, respeller: Respeller | None = None
 ) -> ModelOutput:
-    """The text before `start` is the caller's, and stays."""
+    """Apply all the repairs. The text before `start` is the caller's prefix, and stays."""
     if not output.text:
         return output
     source = output.alignment.source.text
@@ -58,7 +58,7 @@ def repaired(
 
 
 def _capital(output: ModelOutput, language: str) -> list[Edit]:
-    """For a word in lower case that has come to open the sentence."""
+    """Capitalise a word in lower case that has come to open the sentence."""
     source, text = output.alignment.source, output.text
     at = len(text) - len(text.lstrip(_OPENING_MARKS))
     if not text[at : at + 1].islower() or script_of(language) in _WITHOUT_FIRST_CAPITAL:
@@ -78,7 +78,7 @@ def _capital(output: ModelOutput, language: str) -> list[Edit]:
 
 
 def _dashes(output: ModelOutput) -> list[Edit]:
-    """The source's own dash, for each hyphen that answers the one shown in its place."""
+    """Restore each dash that the model was shown as a hyphen."""
     alignment, prompt, edits = output.alignment, output.prompt, []
     for found in _LONE_HYPHENS.finditer(output.text):
         rows = [
@@ -94,7 +94,7 @@ def _dashes(output: ModelOutput) -> list[Edit]:
 
 
 def _outside_terms(edits: list[Edit], output: ModelOutput) -> list[Edit]:
-    """A glossary's term is spelt as its author chose."""
+    """Drop the edits that touch a glossary's term, which is spelt as its author chose."""
     terms = [
         found.span()
         for _, term in (output.prompt.terms if edits else ())

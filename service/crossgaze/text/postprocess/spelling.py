@@ -28,7 +28,7 @@ _ACCENTED_CAPITAL = regex.compile(r"[\p{Lu}--A-Z]", regex.VERSION1)
 
 
 class Respeller:
-    """For one model in one direction."""
+    """Repairs the initials and ordinal signs that one model cannot write, for one language pair."""
 
     def __init__(self, vocabularies: tuple[Vocabulary, Vocabulary], languages: tuple[str, str]):
         self._source, self._target = vocabularies
@@ -58,7 +58,7 @@ class Respeller:
                     yield Edit(*span, name.upper() if word.isupper() else name)
 
     def _is_name(self, word: str) -> bool:
-        """One without a translation of its own: Índia and Ópera are no such names."""
+        """Whether a word is a name with no translation of its own, unlike Índia and Ópera."""
         return (
             len(word) >= _SHORTEST_NAME
             and word.istitle()
@@ -67,7 +67,7 @@ class Respeller:
         )
 
     def _capitals(self, alignment: WordAlignment) -> Iterator[Edit]:
-        """For a word that the source shows to be a name, or a part of one."""
+        """Capitalise each word that the source shows to be a name, or a part of one."""
         source, target = alignment.source, alignment.target
         for at, word in enumerate(target.strings):
             if word < "\x80" or not word.islower() or not source.words:

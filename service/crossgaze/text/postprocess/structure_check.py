@@ -1,4 +1,5 @@
-"""The last net: a written sentence, compared with its source for all that is not wording."""
+"""The final check of a written sentence: its codes, placeholders and brackets against the
+source."""
 
 import re
 from collections.abc import Iterator

@@ -25,19 +25,19 @@ _TAKEN = -1e6  # the gain of a word that a sibling has
 
 @dataclass
 class _Element:
-    """Either tag may be missing: it then stands in another sentence."""
+    """A pair of codes, or a standalone one. A pair lacks the code that is in another sentence."""
 
     opening: InlineCode | None
     closing: InlineCode | None = None
     children: list["_Element"] = field(default_factory=list)
-    source: range = range(0)  # words
+    source: range = range(0)  # indices of words, as is `target`
     target: range = range(0)
 
 
 def place_codes(
     codes: list[InlineCode], source: str, source_words: list[Span], alignment: WordAlignment
 ) -> list[Placed]:
-    """`source_words` are the alignment's, in `source`. The result is in the order of writing."""
+    """Place the codes, in the order of writing. `source_words` are spans of `source`."""
     target_words, shares = alignment.target.words, alignment.shares
     root = _tree(codes, source_words)
     root.target = range(len(target_words))
@@ -135,9 +135,10 @@ def _ordinal_ending(
 
 
 def _run_of(element: _Element, gains: list[float], alignment: WordAlignment, low: int) -> range:
-    """`gains` and the run count from the target word `low`. It is empty only if no word is free.
+    """The target words for an element, counted from the word `low`, as `gains` are.
 
-    A word that translates nothing, such as a new comma, attends to its neighbour's source.
+    The run is empty only if no word is free. Punctuation at its ends is left out, since a word that
+    translates nothing, such as a new comma, attends to its neighbour's source.
     """
     source = alignment.source.strings
     given = source[element.source.start : element.source.stop]
@@ -165,7 +166,7 @@ def _copies(words: list[str], sentence: list[str]) -> list[range]:
 
 
 def _best_opening_run(gain: Floats) -> int:
-    """At least one word, if the first is free."""
+    """The length of the best run from the first word on, which is 0 only if that is taken."""
     return int(np.cumsum(gain).argmax()) + 1 if len(gain) and gain[0] > _TAKEN else 0
 
 

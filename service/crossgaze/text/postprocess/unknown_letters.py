@@ -23,7 +23,7 @@ _SEEN = 650
 _LONGEST_WORD = 64
 _MOST_GAPS = 6
 _MOST_NAMES = 64
-# Words with one outline. Where a vocabulary lacks most letters, the whole list has a few outlines.
+# The most words kept for one outline. If a vocabulary lacks most letters, there are few outlines.
 _MOST_ALIKE = 256
 _SHORTEST_STEM = 5
 _GAP = "\0"
@@ -36,8 +36,10 @@ _GAPS = regex.compile(f"{_GAP}+")
 
 
 class _WordList(NamedTuple):
-    by_rarity: list[bytes]  # a line for each word; a tenth of the size of as many strings
-    letters: frozenset[str]  # with those of foreign names
+    """A language's known words, grouped by how rare they are."""
+
+    by_rarity: list[bytes]  # one word to a line, at a tenth of the size of separate strings
+    letters: frozenset[str]  # including those of foreign names
     own_letters: frozenset[str]
 
 
@@ -94,6 +96,8 @@ def _between(parts: list[str], word: str) -> tuple[str, ...]:
 
 
 class _Restorer:
+    """Finds the letters for each <unk> of one translation."""
+
     def __init__(
         self, language: str, words: _WordList, can_spell: Callable[[str], bool], source: str
     ) -> None:
@@ -122,7 +126,8 @@ class _Restorer:
         return " ".join(_NAME.findall(self._source)[:_MOST_NAMES])
 
     def _cased(self, filling: str, leads: bool, capitals: bool, starts_sentence: bool) -> str:
-        """Empty if the vocabulary has a letter of it, for the model would have written that."""
+        """The letters in the right case, or "" if the model could have written one of them
+        itself."""
         first, rest = filling[0], filling[1:]
         is_name = first not in self._words.own_letters or self._rules.capitalised_nouns
         if capitals:

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import starmap
+from itertools import filterfalse, starmap
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -75,7 +75,7 @@ class Copier(Generic[T]):
         into.add(self.source[start:end])
 
     def within(self, span: Span, edits: list[Edit]) -> "Copier[T]":
-        """One for this span alone, which also makes these edits."""
+        """A copier for this span alone, which also makes these edits."""
         copier: Copier[T] = Copier(self.source, self._anchors)
         copier._replacements = self._replacements[self._index(span[0]) : self._index(span[1])]
         for start, end, text in edits:
@@ -83,7 +83,7 @@ class Copier(Generic[T]):
         return copier
 
     def forget(self, position: int) -> None:
-        """Nothing before this will be copied again."""
+        """Drop the replacements before a position, which will not be copied again."""
         del self._replacements[: self._index(position)]
 
     def _index(self, position: int) -> int:
@@ -98,7 +98,7 @@ def _order(replacement: tuple[Span, object]) -> tuple[int, bool, int]:
 
 @record
 class SpanMap:
-    """From positions in a reading's text to positions in the written sentence."""
+    """Maps positions in a model's output to positions in the written sentence."""
 
     starts: Sequence[int]
     ends: Sequence[int]
@@ -173,7 +173,8 @@ def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]
         alignment, origin = output.alignment, output.prompt.shown.origin
         words = list(starmap(origin, alignment.source.words))
         capital = drop_capital(segment.content, codes)
-        placed = place_codes([x for x in codes if x not in capital], source, words, alignment)
+        others = list(filterfalse(set(capital).__contains__, codes)) if capital else codes
+        placed = place_codes(others, source, words, alignment)
         if capital:
             placed = with_drop_capital(placed, capital, output.text)
         changes += [Change((at, at), " " * spaced, [x.span], x) for at, x, spaced in placed]
@@ -185,7 +186,7 @@ def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]
 
 
 def _accelerator(code: InlineCode, text: str, source: str) -> Change:
-    """Before the source's letter if there is one, and at best at the start of a word."""
+    """Put an accelerator's sign before the same letter as in the source, or else another."""
     sign, letter = source[slice(*code.span)], source[code.span[1]]
     own = re.escape(letter)
     for pattern in (rf"\b{own}", own, "[a-z]", r"[^\W\d_]"):
@@ -199,7 +200,7 @@ def _accelerator(code: InlineCode, text: str, source: str) -> Change:
 def _without_loose_codes(
     piece: Span, codes: list[InlineCode]
 ) -> tuple[list[Span], list[InlineCode]]:
-    """The spans that copy a piece, and the marks still to be placed.
+    """The spans that copy a piece, and the codes still to be placed.
 
     Codes that pair up inside a piece are copied with it. One that pairs outside is taken out, and
     so then is any pair that has lost its part of a word.

@@ -1,4 +1,4 @@
-"""The part of some documents that their language is told from."""
+"""Take a sample of some documents' text, from which to detect their language."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,18 +15,20 @@ _EXCERPT = 200
 
 
 class Sample(NamedTuple):
+    """The text that a language is detected from."""
+
     text: str  # without markup; if there is much, excerpts from all over it, each on new lines
     is_whole: bool  # it is all of their text
     is_complete: bool  # the documents were read to their end, so their markup has no fault
 
 
 def sample_of(documents: Iterable[Document], *, thorough: bool = False) -> Sample:
-    """Of their first few dozen pages. A `thorough` one is larger, and of all of them."""
+    """Sample the first few dozen pages. A `thorough` sample is larger, and covers all pages."""
     most = _THOROUGH_CHARACTERS if thorough else SAMPLE_CHARACTERS
     parts, size = list[str](), 0
     for document in documents:
         source = document.source
-        if not document.is_markup and len(source) > sizes.OPENING:  # layout is not worth the wait
+        if not document.is_markup and len(source) > sizes.OPENING:  # parsing is not worth the wait
             parts += (
                 source[at : at + sizes.SECTION] for at in range(0, len(source), sizes.SECTION)
             )
@@ -42,7 +44,7 @@ def sample_of(documents: Iterable[Document], *, thorough: bool = False) -> Sampl
 
 
 def prose_of(sample: str) -> str:
-    """Without addresses, code and placeholders, which belong to no language."""
+    """A sample without its addresses, code and placeholders, which belong to no language."""
     lines = (normalized(Mapped.verbatim(line)) for line in sample.split("\n"))
     return "\n".join(
         line.edited(Edit(start, end, " ") for start, end, _ in protected_spans(line.text)).text
@@ -59,7 +61,7 @@ def _excerpts(parts: list[str], most: int) -> str:
 
 
 def _excerpt(parts: list[str], start: int, end: int) -> str:
-    """As from the parts joined, which could take four times their memory."""
+    """A slice of the parts as if they were joined. Joining could take four times their memory."""
     found, at = [], 0
     for part in parts:
         if at < end and start < at + len(part):

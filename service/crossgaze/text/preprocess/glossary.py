@@ -18,14 +18,17 @@ _RUNS_ON = rf"[^\W{JOINING}]"
 
 
 class TermMatch(NamedTuple):
+    """An occurrence of a glossary's source term, with the translation that it demands."""
+
     span: Span
     target: str
 
 
 class Glossary:
-    """Look-up takes time by the text's length, however many entries there are.
+    """Source terms with their required translations.
 
-    The glossaries `below` serve the terms that it lacks, the first of them first.
+    A look-up takes time by the text's length, however many entries there are. The glossaries
+    `below` are tried in order for a term that this one lacks.
     """
 
     def __init__(self, entries: Mapping[str, str], below: Sequence["Glossary"] = ()) -> None:
@@ -41,7 +44,7 @@ class Glossary:
         return bool(self._longest)
 
     def matches(self, text: str) -> list[TermMatch]:
-        """Whole words, ignoring case. Where terms overlap, the longest wins."""
+        """Find the terms as whole words, ignoring case. Where terms overlap, the longest wins."""
         if not self._longest:
             return []
         taken, chosen = bytearray(len(text)), []

@@ -20,7 +20,8 @@ _COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>[\w.]++)\s*+(?:,\s*+number[^{{}}
 
 
 class Turn(NamedTuple):
-    """Ends the case before it, and writes `syntax`. With `edits`, the sentence follows again."""
+    """The step between two cases of a choice. It writes ICU's `syntax` and then, if it has `edits`,
+    starts the sentence again with them."""
 
     span: Span
     syntax: str
@@ -28,12 +29,16 @@ class Turn(NamedTuple):
 
 
 class Case(NamedTuple):
+    """The sentence for one combination of branches, with the numbers to show for its counts."""
+
     turn: Turn
     block: Block
     counts: dict[int, str]
 
 
 class _Pick(NamedTuple):
+    """One branch that the translation needs, and the source's branch that it is made from."""
+
     key: str  # in the translation
     branch: str  # in the source
     number: float | None = None
@@ -51,7 +56,7 @@ class _Path:
 
 
 class _Unwritable(Exception):
-    pass
+    """The sentence has too many cases, or a # that cannot move."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,8 @@ def unquoted(content: Mapped) -> Mapped:
 
 @dataclass
 class Brancher:
+    """Expands one sentence with choices into its cases."""
+
     sentence: Block
     span: Span
     languages: tuple[str, str]
@@ -88,7 +95,8 @@ class Brancher:
     _syntax: str = ""  # not yet written
 
     def cases(self) -> tuple[list[Case], Turn] | None:
-        """With the turn that ends them. None if there is no choice, or it cannot be spelt out."""
+        """The cases and the turn that ends them. None if there is no choice, or it cannot
+        expand."""
         try:
             self._follow(_Path(self.sentence.content))
         except _Unwritable:
@@ -114,7 +122,7 @@ class Brancher:
             self._syntax += "}"
 
     def _decided(self, choice: Choice, path: _Path) -> _Pick | None:
-        """A second choice by the same argument follows the first, if it tells no more apart."""
+        """The branch that an earlier choice by the same argument settles, if there is one."""
         named = {key for key in choice.branches if choice.kind == "select" or key[0] == "="}
         for earlier, pick, _ in path.taken:
             is_alike = earlier[1:4] == choice[1:4]
@@ -190,7 +198,7 @@ def _counts(branch: str, choice: Choice) -> bool:
 
 
 def _respelt(choice: Choice, path: _Path, span: Span) -> list[Edit]:
-    """# works only directly inside its own choice."""
+    """Write # as its argument where it has left its own choice, since it works only there."""
     if choice.name == path.innermost:
         return []
     if choice.offset:

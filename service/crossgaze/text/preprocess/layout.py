@@ -24,6 +24,8 @@ class Gap(NamedTuple):
 
 
 class Layout:
+    """Hands out a block's codes and gaps to its sentences, which must ask in order."""
+
     def __init__(self, document: Document, block: Block) -> None:
         self._codes = block.codes
         self._code_starts = [code.span[0] for code in block.codes]
@@ -37,7 +39,7 @@ class Layout:
         return self._codes[self._claimed :]
 
     def claim(self, start: int, end: int, *, peek: bool = False) -> tuple[Span, list[InlineCode]]:
-        """The tags within a span, and those that touch it and pair with one within."""
+        """The codes within a span or touching it with a partner within, and the span with those."""
         codes, partners = self._codes, self._partners
         if not codes:
             return (start, end), []
@@ -59,7 +61,7 @@ class Layout:
         return (start, end), codes[first:last]
 
     def gaps(self, sentence: Mapped) -> list[Gap]:
-        """Those inside a protected piece are copied with it, and are not listed."""
+        """A sentence's gaps. Those inside a placeholder are copied with it, and are not listed."""
         if not self._gaps:
             return []
         start, end = sentence.origin(0, len(sentence.text))

@@ -21,7 +21,7 @@ _COMPOSABLE = regex.compile(r"[\u1100-\u11ff]+|\P{M}\p{M}+|[^\x00-\u036f]")
 
 
 def normalized(content: Mapped) -> Mapped:
-    """In NFC, without invisible characters, and with single plain spaces."""
+    """The text in NFC, without invisible characters, and with single plain spaces."""
     if not content.text.isascii():
         content = content.edited(Edit(*each.span(), "") for each in _HIDDEN.finditer(content.text))
         if not unicodedata.is_normalized("NFC", content.text):

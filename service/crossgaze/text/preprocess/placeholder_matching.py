@@ -19,6 +19,8 @@ _NUMBERED = re.compile(r"(?<=^%)\d++\$")
 
 
 class Carried(NamedTuple):
+    """A person's translation, in which the source's placeholders have been found."""
+
     text: Mapped  # with an OBJECT for each of the source's placeholders that it has
     order: list[int]  # the index of each among the stand-ins
     reworded: dict[int, Span]  # by such an index, where in `text` other words stand for it
@@ -26,23 +28,23 @@ class Carried(NamedTuple):
 
 
 def is_syntax(placeholder: str) -> bool:
-    """An ICU choice is none, since its branches are translated."""
+    """Whether a program reads a placeholder. An ICU choice does not count: it is translated."""
     return bool(_SYNTAX.search(placeholder)) and not CHOICE.search(placeholder)
 
 
 def takes_next_argument(placeholder: str) -> bool:
-    """As printf's %s does, so that it must not pass another."""
+    """Whether a placeholder takes the next argument, as %s does, and so must not pass another."""
     return "%" in _IN_TURN.findall(placeholder) and placeholder[0] == "%" and is_syntax(placeholder)
 
 
 def syntax_in(text: str) -> Counter[str]:
-    """Its placeholders that a program reads, without the numbers that reorder printf's."""
+    """Count the placeholders that a program reads, ignoring the numbers that reorder printf's."""
     pieces = (text[start:end] for start, end, _ in protected_spans(text))
     return Counter(_NUMBERED.sub("", each) for each in pieces if is_syntax(each))
 
 
 def carried(translation: Mapped, stand_ins: Sequence[StandIn], source: str) -> Carried:
-    """The stand-ins' origins are spans of `source`."""
+    """Find the stand-ins' placeholders in a translation. Their origins are spans of `source`."""
     free, places = translation.text, dict[int, Span]()
     invented = [(at, each) for at, each in enumerate(stand_ins) if each.invented]
     # The longest first, since $user is also the start of $username.

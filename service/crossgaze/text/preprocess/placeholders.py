@@ -23,8 +23,8 @@ from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 
-# `decoration` is no part of the grammar; a `symbol` can be shown to the model as it is. A `count`
-# is shown as one particular number.
+# A `decoration`, such as an emoji, is no part of the grammar. A `symbol` is shown to the model as
+# it is, and a `count` as one particular number.
 Kind = Literal["name", "number", "count", "decoration", "symbol", "foreign"]
 
 _SPACED_WORD = regex.compile(
@@ -49,6 +49,8 @@ class Placeholder(NamedTuple):
 
 @record
 class Masked:
+    """A block's text with an OBJECT for each placeholder, and the glossary's terms in it."""
+
     content: Mapped
     placeholders: dict[int, Placeholder]  # by where each starts in the source
     terms: list[TermMatch]  # with spans of the source
@@ -131,7 +133,7 @@ def starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
 def _with_plain_arguments(
     content: Mapped, arguments: Sequence[Argument]
 ) -> tuple[Mapped, list[tuple[Span, Kind]]]:
-    """Each as %s or %d, whatever its syntax, so that an address around it is still seen as one."""
+    """Spell each argument as %s or %d, so that an address around it is still seen as one."""
     places = [(content.locate(*each.span), each) for each in arguments]
     # One that lies inside a tag or an object is copied with that.
     shown = [(span, each) for span, each in places if span[1] - span[0] > 1]
@@ -144,7 +146,8 @@ def _with_plain_arguments(
 def _with_declared(
     found: list[tuple[Span, Kind]], declared: list[tuple[Span, Kind]]
 ) -> list[tuple[Span, Kind]]:
-    """What is declared outranks what a pattern has found, unless it lies within that."""
+    """Add the declared arguments. Each replaces what a pattern has found, unless it lies within
+    it."""
     if not declared:
         return found
     middles = {start + 1 for (start, _), _ in declared}
@@ -154,7 +157,7 @@ def _with_declared(
 
 
 def _with_names(found: list[tuple[Span, Kind]], names: list[Span]) -> list[tuple[Span, Kind]]:
-    """Pieces that overlap become one."""
+    """Add spans that are names. Spans that overlap become one."""
     if not names:
         return found
     merged: list[tuple[Span, Kind]] = []
@@ -185,7 +188,7 @@ def _with_ascii_marks(content: Mapped, missing: set[str], vocabulary: Vocabulary
 def _unreadable(
     text: str, missing: set[str], vocabulary: Vocabulary, language: str
 ) -> Iterator[tuple[Span, Kind]]:
-    """Whole words, since half of one means nothing to the model."""
+    """What the model cannot read, as whole words, since half of one would mean nothing to it."""
     for match in _SPACED_WORD.finditer(text) if missing else ():
         if not (
             missing.isdisjoint(match[0]) or is_readable(match[0], missing, vocabulary, language)

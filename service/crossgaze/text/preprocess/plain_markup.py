@@ -31,8 +31,8 @@ _LONGEST_LABEL = 80
 _DOUBLED = re.compile("(?<!&)&&(?!&)")
 
 
-def lifted(block: Block, language: str) -> tuple[Block, list[Edit]]:
-    """The block with those as marks, and the edits that keep its links arriving."""
+def with_plain_markup_as_codes(block: Block, language: str) -> tuple[Block, list[Edit]]:
+    """Turn such markup into codes. The edits keep its links working once their labels change."""
     content, codes, edits = block.content, [], []
     gone = [Edit(*each.span(), "&") for each in _DOUBLED.finditer(content.text)]
     for link in _LINK.finditer(content.text) if "`" in content.text else ():
@@ -55,7 +55,7 @@ def lifted(block: Block, language: str) -> tuple[Block, list[Edit]]:
 
 
 def _hugging_pairs(text: str) -> list[regex.Match[str]]:
-    """Not a size before its unit, as in {0}px or {0}MB."""
+    """Pairs of numbered placeholders around words, but not a size with its unit, as in {0}px."""
     if not ("{" in text or "[X" in text or "$s" in text) or CHOICE.search(text):
         return []
     found = _HUGGING.finditer(text)

@@ -1,4 +1,4 @@
-"""What the model is shown of a sentence: stand-ins for its pieces, and no shouting."""
+"""What the model is shown of a sentence: stand-ins for its placeholders, and no all-capitals."""
 
 import re
 from collections.abc import Mapping
@@ -18,14 +18,14 @@ _LABEL_WITH_ELLIPSIS = re.compile(r"(?:\S+ ){0,3}\S*\w(?P<ellipsis>\.\.\.|…)")
 
 @record
 class Prompt:
-    """A segment as the model reads it, and what its translation is then held to."""
+    """A segment as the model reads it, with what is needed to check and restore its translation."""
 
     shown: Mapped
     tokens: Tokenized
     stand_ins: list[StandIn]
     terms: list[tuple[Span, str]]  # a span of the prompt, and its translation
     capitals: bool
-    dashes: Mapping[int, str] | None = None  # as a segment's
+    dashes: Mapping[int, str] | None = None  # those shown as hyphens, by their starts
     ellipsis: str = ""  # that the source ends with, and the model is not shown
 
     def tokens_in(self, span: Span) -> list[int]:
@@ -44,10 +44,8 @@ def raw_prompt(text: Mapped, vocabulary: Vocabulary, terms: list[tuple[Span, str
 def prompt_for(
     segment: Segment, vocabulary: Vocabulary, language: str, prefix: str = "", letter: str = "X"
 ) -> Prompt:
-    """`prefix` is the caller's start of the translation, with which no stand-in may clash.
-
-    `letter` starts the stand-ins for names.
-    """
+    """Make a segment's prompt. No stand-in may clash with `prefix`, the caller's start of the
+    translation. `letter` starts the stand-ins for names."""
     content, capitals = segment.content, is_shouted(segment.content.text)
     content = sentence_case(content, language) if capitals else content
     shown = content = respelt(content, vocabulary, language)
@@ -60,7 +58,7 @@ def prompt_for(
 
 
 def without_ellipsis(prompt: Prompt, vocabulary: Vocabulary, language: str) -> Prompt:
-    """Models take "Save As…" for the start of a sentence, and make up the rest."""
+    """Hide a label's dots: models take "Save As…" for a sentence's start, and make up the rest."""
     text = prompt.shown.text
     label = _LABEL_WITH_ELLIPSIS.fullmatch(text) if text.endswith(("...", "…")) else None
     if not label or any(end > label.start("ellipsis") for (_, end), _ in prompt.terms):
@@ -80,7 +78,7 @@ def with_stand_ins(translation: str, prompt: Prompt) -> Mapped:
         piece = stand_in.original
         if (start := free.find(piece)) >= 0:
             end = start + len(piece)
-            free = free[:start] + "\ud800" * len(piece) + free[end:]  # valid text holds none
+            free = free[:start] + "\ud800" * len(piece) + free[end:]  # no valid text has this
             before = stand_in.glued[0] and translation[start - 1 : start].isalnum()
             after = stand_in.glued[1] and translation[end : end + 1].isalnum()
             edits.append(Edit(start, end, " " * before + stand_in.text + " " * after))

@@ -19,6 +19,8 @@ Kind = Literal["number", "emoji", "name"]
 
 
 class Protected(NamedTuple):
+    """A span of a text that must not be translated, such as an address or a format argument."""
+
     start: int
     end: int
     kind: Kind
@@ -114,7 +116,7 @@ _PIECE = regex.compile(
     """,
     regex.VERBOSE | regex.VERSION1,
 )
-# Plain words, of which no piece is made. To pass over them so is ten times as fast.
+# Plain words hold no protected piece, and skipping them with this pattern is ten times as fast.
 _PROSE = re.compile(r"(?:[A-Za-z]*+[.,!?;:]?(?:\ |\Z))*+")
 _BRACE = re.compile(r"[{}]")
 _PROSE_IN_BRACES = regex.compile(r"\{\s?(?:[\p{L}'’]++\s){3}")
@@ -153,7 +155,7 @@ def _brace_ends(text: str) -> dict[int, int]:
 
 
 def code_names(text: str, language: str) -> list[Span]:
-    """A familiar one, such as YouTube, is a word that models know and inflect."""
+    """Find names from program code. A familiar one, such as YouTube, is left to the model."""
     found = _CODE_NAME.finditer(text) if _MAY_BE_CODE.search(text) else ()
     return [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
 
@@ -165,7 +167,7 @@ def _next_piece(text: str, position: int) -> regex.Match[str] | None:
 
 
 def protected_spans(text: str, language: str = "en") -> list[Protected]:
-    """In order, and not overlapping. The kind says what sort of word may stand in for a piece."""
+    """The protected pieces, in order. A piece's kind says what sort of word may stand in for it."""
     pieces = []
     brace_ends = _brace_ends(text) if "{" in text else {}
     position, next_argument = 0, 1

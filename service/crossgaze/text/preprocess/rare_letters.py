@@ -42,7 +42,7 @@ def is_readable(word: str, missing: set[str], vocabulary: Vocabulary, language: 
 
 
 def respelt(content: Mapped, vocabulary: Vocabulary, language: str) -> Mapped:
-    """With naive for naïve, where the model cannot read that. Every letter keeps its place."""
+    """Spell naïve as naive where the model cannot read it. Every letter keeps its position."""
     if content.text.isascii():
         return content
     if "º" in content.text and vocabulary.can_spell("°"):
@@ -59,14 +59,14 @@ def respelt(content: Mapped, vocabulary: Vocabulary, language: str) -> Mapped:
 
 
 def without_accents(word: str) -> str:
-    """Of the same length."""
+    """The word with one plain letter for each of its characters."""
     return "".join(unicodedata.normalize("NFD", each)[0] for each in word)
 
 
 def _bare_spelling(word: str, vocabulary: Vocabulary, language: str) -> str | None:
-    """Without the accents that cannot be read, if the language also writes it so.
+    """The word without the accents that cannot be read, if the language also writes it so.
 
-    A capitalised word may be a name. An accent that the language's own words have tells them apart.
+    A capitalised word may be a name, and an accent that is native to the language has a meaning.
     """
     rare = vocabulary.unspellable(word)
     if not word.islower() or not letters_of(language).isdisjoint(rare):

@@ -26,7 +26,7 @@ from crossgaze.text.preprocess.icu_branches import (
 )
 from crossgaze.text.preprocess.layout import Gap, Layout
 from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked, starting_in
-from crossgaze.text.preprocess.plain_markup import lifted
+from crossgaze.text.preprocess.plain_markup import with_plain_markup_as_codes
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
@@ -36,7 +36,7 @@ from crossgaze.util.records import record
 _LONGEST_SENTENCE = 128
 _CLAUSE_TOKENS = 48
 _STAND_IN_TOKENS = 4
-_MOST_MARKUP = 8  # times the text of a sentence with choices, each of whose cases repeats it
+_MOST_MARKUP = 8  # times the length of a sentence with choices, since each case repeats it
 _OBJECTS = re.compile(OBJECT)
 _BRACKETED = re.compile(r"[(\[]\w[^()\[\]]*(?<! )[)\]]")
 _UNBRANCHED = (
@@ -66,7 +66,7 @@ class Segment:
 
 
 class Reached(NamedTuple):
-    """No later segment or edit of the document lies before this position."""
+    """A notice that no later segment or edit of the document lies before this position."""
 
     position: int
 
@@ -81,7 +81,7 @@ class Segmenter:
     language: str
     target_language: str
     vocabulary: Vocabulary
-    room: int  # the tokens that the model can read
+    room: int  # the number of tokens that the model can read
     glossary: Glossary
     protection: Protection
     split_sentences: bool = True
@@ -89,7 +89,8 @@ class Segmenter:
     is_one: Callable[[str], bool] | None = None  # whether several sentences must stay together
 
     def walk(self, document: Document) -> Iterator[Step | Reached]:
-        """A section at a time. What lies inside its tags comes first, as sentences copy tags."""
+        """Give a document's steps in order. In each section, text inside tags comes first, since
+        the sentences copy those tags."""
         held: Block | None = None  # the end of an unfinished block
         reached = 0
         for section in document.read():
@@ -104,7 +105,7 @@ class Segmenter:
             reached = min([section.end, *_starts(held)]) if held else section.end
 
     def whole(self, document: Document) -> Segment:
-        """All of a plain text but the white space at its ends, whatever its length and layout."""
+        """A plain text as one segment, whatever its length, without the white space at its ends."""
         text = document.source
         start = len(text) - len(text.lstrip())
         block = Block(Mapped.verbatim(text.strip(), start))
@@ -115,7 +116,8 @@ class Segmenter:
     def segments(
         self, document: Document, block: Block, *, in_attribute: bool = False
     ) -> Generator[Step, None, Block | None]:
-        """Returns the end of an unfinished block, to be cut when more of it is known."""
+        """Cut a block into segments. Returns an unfinished block's end, which must wait for
+        more."""
         checkpoint()
         if block.codes:
             *items, block = menu_items(block)
@@ -126,7 +128,7 @@ class Segmenter:
         if block.codes:
             block = with_whole_words(with_whole_figures(block))
         if not (document.is_markup or document.is_literal):
-            block, edits = lifted(block, self.language)
+            block, edits = with_plain_markup_as_codes(block, self.language)
             yield from edits
         written = block
         has_choice = not document.is_literal and CHOICE.search(block.content.text)
@@ -161,7 +163,7 @@ class Segmenter:
     def _cases(
         self, document: Document, written: Block, block: Block, layout: Layout, edges: Span
     ) -> list[Step]:
-        """The sentence once for each case of its choices. `written` has ICU's quoting still."""
+        """The steps for each case of a sentence's choices. `written` still has ICU's quoting."""
         span, codes = layout.claim(*edges, peek=True)
         sentence = replace(block, content=_cut(written, edges), codes=codes, unfinished=False)
         if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
@@ -199,7 +201,7 @@ class Segmenter:
     def _parts(
         self, whole: Masked, text: str, sentence: Span, is_cut_short: bool
     ) -> Iterator[tuple[int, int, Span | None]]:
-        """The sentence or its clauses. If it is divided, the first has its span of the source."""
+        """A sentence or its clauses. The first of several clauses has the whole sentence's span."""
         start, end = sentence
         parts = self._clauses(text[start:end], whole.content.text[start:end])
         is_divided = len(parts) > 1 or (is_cut_short and not ends_with_stop(text[start:end]))
@@ -298,5 +300,5 @@ def _starts(block: Block) -> list[int]:
 
 
 def raw_segment(text: str, glossary: Glossary) -> Segment:
-    """A whole text, untouched."""
+    """A whole text as one segment, with nothing normalised or protected."""
     return Segment((0, len(text)), Mapped.verbatim(text), glossary.matches(text))

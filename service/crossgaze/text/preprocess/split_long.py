@@ -14,12 +14,14 @@ _LONGEST_PIECE = 32  # characters
 
 
 class Part(NamedTuple):
+    """A span of a text that a model can read at once, and the sentences in it."""
+
     span: Span
     sentences: list[Span]
 
 
 def parts_of(document: Document, language: str, vocabulary: Vocabulary, room: int) -> list[Part]:
-    """None for a blank text. One that fits is left whole, with the white space at its ends."""
+    """Cut a text. A blank one has no parts, and one that fits is left whole."""
     text, sentences = document.source, list(_sentences(document, language))
     if len(text) <= room * _LONGEST_PIECE and len(vocabulary.ids(text)) <= room:
         return [Part((0, len(text)), sentences)] if sentences else []
@@ -58,7 +60,7 @@ def _fitting(
 
 
 def _checked(text: str, group: list[Span], vocabulary: Vocabulary, room: int) -> Iterator[Part]:
-    """What lies between the sentences may take tokens too."""
+    """Halve a group until it fits, since what lies between its sentences takes tokens too."""
     checkpoint()
     start, end = span = group[0][0], group[-1][1]
     if end - start <= 1 or len(vocabulary.ids(text[start:end])) <= room:

@@ -19,14 +19,16 @@ _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 @record
 class StandIn:
+    """A string such as X1 or 37, which the model is shown in the place of one placeholder."""
+
     text: str
     origin: Span  # the placeholder in the source
     original: str  # as the source spells it
-    invented: bool  # false: the placeholder's own text
+    invented: bool  # false if it is the placeholder's own text
     span: Span = (0, 0)  # in the prompt
     # Whether a space was put before it, and after, for the model alone.
     glued: tuple[bool, bool] = (False, False)
-    is_count: bool = False  # the sentence may hold the same number, and an ordinal's ending follow
+    is_count: bool = False  # it is a chosen number, which the sentence may also hold
 
     def written_in(self, translation: str) -> Iterator[Span]:
         """Each place where a model has written it, in any of the ways that models do."""
@@ -47,7 +49,7 @@ class StandIn:
 
 
 def letter_for(vocabularies: Iterable[Vocabulary]) -> str:
-    """One that every model on the way can read and write. Empty if a number must do alone."""
+    """A letter for stand-ins that all the models can read and write, or "" if there is none."""
     spellers = [each.can_spell for each in vocabularies]
 
     def all_spell(characters: str) -> bool:
@@ -61,7 +63,7 @@ def letter_for(vocabularies: Iterable[Vocabulary]) -> str:
 def invent(
     placeholders: Sequence[Placeholder], content: Mapped, taken: str, letter: str = "X"
 ) -> list[StandIn]:
-    """One for each OBJECT of `content`, fit for a name or a count, and found nowhere in `taken`."""
+    """Choose a stand-in for each placeholder that suits its kind, and does not occur in `taken`."""
     numbers = {str(int(each[:20])) for each in re.findall(r"\d+", taken)}
     numbers |= {each.text for each in placeholders if each.kind == "count"}
     counts = (count for count in map(str, itertools.count(37, 6)) if count not in numbers)

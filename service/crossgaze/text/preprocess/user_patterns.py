@@ -23,7 +23,8 @@ _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 
 class Protection:
-    """One for each request, since it keeps count of the time that the patterns have taken."""
+    """The terms and patterns that one request protects. It limits the time that they take in
+    all."""
 
     def __init__(self, entries: Sequence[str] = ()) -> None:
         written = [each for each in entries if len(each) > 2 and each[0] == each[-1] == "/"]
@@ -36,7 +37,7 @@ class Protection:
         self._seconds = _SECONDS
 
     def spans(self, text: str) -> list[Span]:
-        """They may overlap."""
+        """Where the terms and patterns match. The spans may overlap."""
         self._seconds += len(text) * _SECONDS_A_CHARACTER
         found = []
         for pattern in self._patterns:

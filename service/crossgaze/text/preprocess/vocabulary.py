@@ -37,13 +37,15 @@ _AS_LATIN_1 = {256 + at: byte for at, byte in enumerate(_INVISIBLE_BYTES)}
 
 @record
 class Tokenized:
+    """A text with its token ids, and each token's span."""
+
     text: str
     ids: list[int]
     spans: Sequence[Span]  # without the space before a word, so a lone ▁ has an empty one
 
 
 class Vocabulary:
-    """One side's tokenizer, and what it can spell."""
+    """The tokenizer of a model's source or target side, and what it can spell."""
 
     def __init__(
         self, bundle: Bundle, files: VocabularyFiles, ids: dict[str, int] | None = None
@@ -76,7 +78,7 @@ class Vocabulary:
 
     @staticmethod
     def both(bundle: Bundle) -> tuple["Vocabulary", "Vocabulary"]:
-        """The source's and the target's, which share what they can."""
+        """A model's source and target vocabularies, which share what they can."""
         card = bundle.manifest.model
         source, files = Vocabulary(bundle, card.source_vocabulary), card.target_vocabulary
         target = source
@@ -95,7 +97,7 @@ class Vocabulary:
         return frozenset(self._ids[piece] for piece in listed if piece in self._ids)
 
     def can_spell(self, character: str) -> bool:
-        """False too where the tokenizer would drop the character, or turn ™ into TM."""
+        """Whether a character survives the tokenizer, which may drop it, or turn ™ into TM."""
         if (known := self._spellable.get(character)) is None:
             known = self._round_trips(character)
             if len(self._spellable) < _REMEMBERED_CHARACTERS:
@@ -118,7 +120,8 @@ class Vocabulary:
         return known
 
     def has_word(self, word: str) -> bool:
-        """As one piece, which shows that the model has often seen it, and in this case."""
+        """Whether a word is one token, which shows that the model has often seen it in this
+        case."""
         return WORD_START + word in self._ids
 
     def _round_trips(self, character: str) -> bool:
@@ -143,14 +146,15 @@ class Vocabulary:
         )
 
     def spellings(self, word: str) -> list[list[int]]:
-        """After a space, and where that differs, after a quotation mark or a hyphen."""
+        """A word's ids after a space and, where those differ, after a quotation mark or a
+        hyphen."""
         if self._is_byte_level:
             return [self.ids(f" {word}"), self.ids(word)]
         ids = self.ids(word)
         return [ids, ids[1:]] if len(ids) > 1 and self.piece(ids[0]) == WORD_START else [ids]
 
     def ids_after(self, mark: str, word: str) -> list[int]:
-        """Of a word that touches the mark before it. Empty if one piece spans the two."""
+        """The ids of a word that touches the mark before it. Empty if one token spans the two."""
         alone, both = self.ids(mark), self.ids(mark + word)
         return both[len(alone) :] if both[: len(alone)] == alone else []
 
@@ -161,7 +165,8 @@ class Vocabulary:
         return self._ids.get(piece, self.unknown_id)
 
     def nearest(self, text: str) -> str:
-        """As the model would write it, letter for letter: índia for Índia, if it has no Í."""
+        """A text as the model would write it, letter for letter: índia for Índia, if it has no
+        Í."""
         if not self._avoids_unknown:
             return text
         missing = filterfalse(self.can_spell, self.unspellable(text))
@@ -173,7 +178,7 @@ class Vocabulary:
         return next(filter(self.can_spell, (character.lower()[0], plain)), character)
 
     def ids(self, text: str) -> list[int]:
-        """Those of `encode`, at a quarter of its cost."""
+        """The ids that `encode` would give, at a quarter of its cost."""
         return self._ids_of(self.nearest(text))
 
     def _ids_of(self, text: str) -> list[int]:
@@ -185,7 +190,7 @@ class Vocabulary:
         return list(map(self._renumbered.__getitem__, numbers) if self._is_renumbered else numbers)
 
     def encode(self, text: str) -> Tokenized:
-        """Without an end mark."""
+        """Tokenize a text. No end-of-sentence token is added."""
         if not self._avoids_unknown:
             return self._encoded(text)
         return replace(self._encoded(self.nearest(text)), text=text)

@@ -23,7 +23,7 @@ _HEADER_NUMBERS, _HEADER_WORDS = ("&P", "&N"), ("&D", "&T", "&F", "&A", "&Z", "&
 
 
 def decoded(text: str) -> str:
-    """Excel writes a code unit that XML cannot hold as _xHHHH_."""
+    """Decode _xHHHH_, which is how Excel writes a code unit that XML cannot hold."""
     text = text.replace("\r\n", "\n")  # as XML is read
     if "_x" not in text:
         return text
@@ -40,7 +40,7 @@ def string_text(string: Node) -> str:
 
 
 def string_pieces(string: Node) -> list[Piece]:
-    """Of a shared or inline string, a comment, or an element of plain text."""
+    """The pieces of a shared or inline string, a comment, or an element of plain text."""
     if not string.descendant_count:
         return [Piece("text", decoded(string.text))]
     pieces, size = [], ParagraphSize(string)
@@ -58,7 +58,8 @@ def string_pieces(string: Node) -> list[Piece]:
 
 
 def rewritten_string(string: Node, pieces: list[Piece]) -> Iterator[Patch]:
-    """Without phonetic runs, which spell out the source's words."""
+    """Write a string anew. Its phonetic runs are dropped, since they spell out the source's
+    words."""
     _check_length(text_of(pieces), MOST_IN_CELL)
     if not string.children:
         yield Patch.of(string.filling(escaped(encoded(text_of(pieces)))))
@@ -79,7 +80,7 @@ def _run(prefix: str, piece: Piece, *, is_rich: bool) -> Xml:
     return [f"<{prefix}r>", properties.span if properties else "", text, f"</{prefix}r>"]
 
 
-def label_wording(node: Node, attribute: str, most: int, where: str) -> TextUnit:
+def label_unit(node: Node, attribute: str, most: int, where: str) -> TextUnit:
     def rewrite(pieces: list[Piece]) -> list[Patch]:
         _check_length(text := text_of(pieces), most)
         return [Patch(*node.attributes()[attribute], [in_attribute(encoded(text))])]
@@ -87,8 +88,8 @@ def label_wording(node: Node, attribute: str, most: int, where: str) -> TextUnit
     return TextUnit(where, node.start, [Piece("text", decoded(node.get(attribute)))], rewrite)
 
 
-def header_wording(node: Node, where: str) -> TextUnit:
-    """A code's piece has its spelling as its `xml`."""
+def header_unit(node: Node, where: str) -> TextUnit:
+    """A printed header or footer. A code such as &P becomes a piece whose `xml` is that code."""
     pieces, text = [], decoded(node.text)
     ParagraphSize(node).add(2 * text.count("&"))
     for index, part in enumerate(_HEADER_CODE.split(text)):

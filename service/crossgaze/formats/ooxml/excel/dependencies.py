@@ -1,4 +1,4 @@
-"""The strings that a workbook works by, and which would break it if they were translated.
+"""Find the strings that formulas, filters and tables depend on, which must not be translated.
 
 Excel compares texts and not cells, so a text that is needed anywhere is kept everywhere.
 """
@@ -43,19 +43,20 @@ _ALL_USERS = (_FORMULA, _TABLE, _FILTER, _PIVOT, _VALIDATION, _FORMAT)
 
 MOST_HELD = 64 << 20  # bytes
 _ENTRY, _REFERENCE, _AREA = 64, 512, 32  # bytes, beside those of their strings
-MOST_COMPARISONS = 5_000_000  # of a criterion with a cell's text, or their like in time
-_AT_ONCE = 128  # cells or characters that take as long as one
-_COMPILING = 500  # what a criterion with wildcards counts as
+MOST_COMPARISONS = 5_000_000  # of a criterion with a cell's text, or work that takes as long
+_AT_ONCE = 128  # this many cells or characters count as one comparison
+_COMPILING = 500  # a criterion with wildcards counts as this many comparisons
 MOST_PATTERNS = 200  # each of which is tried on every text
 
 
 class Dependencies:
-    """It is told of every part, and then `settle` is called, before any text is asked about."""
+    """The texts that one workbook depends on. Add every part and cell, then call `settle`, and only
+    then `user_of`."""
 
     def __init__(self, name: str) -> None:
         """`name` is the file's."""
         self._name, self._held, self._comparisons = name, 0, 0
-        self._users: dict[str, str] = {}  # by text, without its case
+        self._users: dict[str, str] = {}  # what depends on each text, by the text in lower case
         self._patterns: dict[str, str] = {}  # by a filter's criterion with wildcards
         self._references: dict[Reference, str] = {}  # to names and tables
         self._names: dict[str, list[str]] = defaultdict(list)  # one may be defined for each sheet
@@ -112,7 +113,7 @@ class Dependencies:
                 pending.append((reversed(node.outermost(*_NAMES)), user, reach, is_list))
 
     def settle(self, text_of: Callable[[int], str]) -> None:
-        """`text_of` is given a string's number."""
+        """Find the texts in the areas that formulas read. `text_of` is given a string's number."""
         self._look_up_names()
         columns = {sheet: TextCells(cells) for sheet, cells in self._cells.items()}
         self._cells.clear()
@@ -134,7 +135,7 @@ class Dependencies:
         self._areas.clear()
 
     def count_reading(self, string: Node) -> None:
-        """While it settles, one may be read for each criterion."""
+        """Count the reading of a string, which `settle` may do once for each criterion."""
         self._compare(string.descendant_count + (string.end - string.start) // _AT_ONCE)
 
     def _matching(self, key: str) -> Iterator[str]:
@@ -144,7 +145,7 @@ class Dependencies:
                 yield user
 
     def _look_up_names(self) -> None:
-        """Those of tables too."""
+        """Resolve the references to defined names and to tables."""
         pending = list(self._references.items())
         while pending:
             checkpoint()
@@ -180,7 +181,7 @@ class Dependencies:
                 self._add_text(text, user)
 
     def _add_reference(self, reference: Reference, user: str) -> bool:
-        """Whether it has a name that is yet to be looked up."""
+        """Add a reference. Returns whether it has a name that is yet to be looked up."""
         if reference.area:
             area = reference.narrowed(reference.area)
             self._add_area(reference.sheet, area, user, reference.criterion)

@@ -14,8 +14,8 @@ from crossgaze.formats.ooxml.drawings import DRAWN, drawn_in
 from crossgaze.formats.ooxml.excel.cell_text import (
     MOST_IN_CELL,
     decoded,
-    header_wording,
-    label_wording,
+    header_unit,
+    label_unit,
     rewritten_string,
     string_pieces,
     string_text,
@@ -54,9 +54,11 @@ _WITH_MENTION = "a comment that mentions a person is left as it is"
 
 
 class Workbook(OfficeFile):
+    """The filter for an Excel workbook."""
+
     subject = "workbook"
     root_name = "workbook"
-    most_elements = 4_000_000  # a number takes two, and is only passed over
+    most_elements = 4_000_000  # a cell with a number takes two, and is only passed over
 
     def _gather(self, main: Part) -> None:
         self._main = self._parts[main.name] = main
@@ -124,7 +126,7 @@ class Workbook(OfficeFile):
         self._firsts.append(self._firsts[-1] + len(own) // 3)
 
     def _text(self, number: int) -> str:
-        """Shared strings are numbered first, and then each sheet's own."""
+        """A string by its number. Shared strings are numbered first, and then each sheet's own."""
         if number < len(self._shared):
             string = self._shared[number]
         else:
@@ -162,7 +164,7 @@ class Workbook(OfficeFile):
                     yield found
 
     def _is_kept_copy(self, label: TextUnit) -> bool:
-        """A chart holds a copy of each cell that it shows, which is plain text."""
+        """Whether a chart's label is its copy of a cell that is left untranslated."""
         is_plain = all(each.style.run is None for each in leaves(label.pieces))
         return is_plain and self._dependencies.user_of(text_of(label.pieces)) is not None
 
@@ -184,7 +186,7 @@ class Workbook(OfficeFile):
 
     def _follow_ups(self) -> Iterator[tuple[str, Patch]]:
         yield from super()._follow_ups()
-        # Or Excel would go on showing what formulas made of the source's texts.
+        # Without this, Excel would go on showing what formulas made of the source's texts.
         if self._has_computed_text and (calculation := self._main.root.child("calcPr")):
             yield self._main.name, Patch.of(calculation.setting("fullCalcOnLoad", "1"))
 
@@ -199,7 +201,7 @@ def _in_threes(numbers: Sequence[int]) -> Iterator[tuple[int, int, int]]:
 
 
 def _cells(data: Node | None) -> Iterator[tuple[int, int, Node]]:
-    """Those with text, by column and row. One that does not say where it is follows the last."""
+    """The cells with text, each with its column and row. One with no address follows the last."""
     row = 0
     for cells in data.children if data else ():
         stated, column = area_of(cells.get("r")), 0
@@ -224,12 +226,12 @@ def _shows_own_text(cell: Node) -> bool:
 
 def _labels(node: Node, sheet: str) -> Iterator[Found]:
     if node.name in _HEADERS:
-        yield header_wording(node, f"sheet {sheet}, printed {node.name[-6:].lower()}")
+        yield header_unit(node, f"sheet {sheet}, printed {node.name[-6:].lower()}")
     for attribute, most in _LABELS.get(node.name, {}).items():
         within = node.child("sqref")
         areas = within.text if within else node.get("sqref") or node.get("ref")
         where = f"cell {sheet}!{areas[:LONGEST_PLACE].partition(' ')[0]}, {attribute}"
-        yield label_wording(node, attribute, most, where)
+        yield label_unit(node, attribute, most, where)
 
 
 def _comments(part: Part) -> Iterator[Found]:

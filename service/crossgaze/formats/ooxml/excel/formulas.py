@@ -32,12 +32,12 @@ _READERS = re.compile(
     "|(?:FIND|SEARCH|LEFT|RIGHT|MID|LEN|REPLACE)B?|SUBSTITUTE|EXACT|INDIRECT|GETPIVOTDATA|CUBE.*"
     "|(?:DATE|TIME|NUMBER)?VALUE|(?:UNI)?CODE|TEXT(?:BEFORE|AFTER|SPLIT)|REGEX.*|HYPERLINK|CONVERT"
 )
-# The arguments of those whose text is only handed on.
+# For some of those functions, the arguments whose text is only handed on.
 _RESULTS = {"XLOOKUP": (2, 3), "LOOKUP": (2,), "HYPERLINK": (1,)}
 
 
 class Area(NamedTuple):
-    """Its ends are inclusive, and count from 1."""
+    """A rectangle of cells. Its edges are inclusive, and count from 1."""
 
     left: int
     top: int
@@ -47,7 +47,7 @@ class Area(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """To an area, or to a defined name or a table."""
+    """A formula's reference to an area, a defined name or a table."""
 
     sheet: str = ""
     area: Area | None = None
@@ -63,7 +63,7 @@ class Reference:
 
 
 def area_of(written: str, reach: tuple[int, int] = (0, 0)) -> Area | None:
-    """`reach` is how many more columns and rows a formula is filled into."""
+    """Parse an area. `reach` is how many more columns and rows its formula is filled into."""
     first, last = map(_CORNER.fullmatch, (written.partition(":")[0], written.rpartition(":")[2]))
     if not (written and first and last):
         return None
@@ -82,7 +82,8 @@ def cell_name(column: int, row: int) -> str:
 
 
 def needs(formula: str, reach: tuple[int, int], *, is_read: bool) -> Iterator[str | Reference]:
-    """Each string in it, and each reference that is read as text: all, if the result `is_read`."""
+    """A formula's strings, and the references that it reads as text: all, if its result
+    `is_read`."""
     calls = [_Call("", is_read)]
     for token in _TOKEN.finditer(formula):
         checkpoint()
@@ -107,13 +108,13 @@ def needs(formula: str, reach: tuple[int, int], *, is_read: bool) -> Iterator[st
 
 
 def matches(text: str, criterion: str) -> bool:
-    """With Excel's wildcards, which are a shell's without the brackets."""
+    """Whether a text fits a criterion. Excel's wildcards are a shell's without the brackets."""
     if criterion == "*":
         return True
     text, criterion = text.casefold(), criterion.casefold()
     if not has_wildcards(criterion):
         return text == criterion
-    # Excel fails on a longer one, and to keep a text is the safe side.
+    # Excel fails on a longer criterion, and it is safer to keep a text than to translate it.
     return len(criterion) > _LONGEST_CRITERION or bool(_pattern(criterion).match(text))
 
 
@@ -123,14 +124,16 @@ def has_wildcards(criterion: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _pattern(criterion: str) -> re.Pattern[str]:
-    """fnmatch's own cache would keep 32,768 of them."""
+    """Compile a criterion. fnmatch's own cache would keep 32,768 of them."""
     return re.compile(translate(criterion.replace("[", "[[]")))
 
 
 @dataclass
 class _Call:
+    """A function call whose arguments are being parsed."""
+
     name: str
-    is_read: bool  # its result is
+    is_read: bool  # its result is read as text
     # What stands in each argument. None is another call.
     arguments: list[list[str | Reference | None]] = field(default_factory=lambda: [[]])
 
@@ -155,7 +158,7 @@ class _Call:
         return reference
 
     def _string(self, index: int) -> str:
-        """Of an argument that is nothing else."""
+        """An argument's value, if it is nothing but a string."""
         argument = self.arguments[index] if index < len(self.arguments) else []
         return argument[0] if len(argument) == 1 and isinstance(argument[0], str) else ""
 

@@ -11,6 +11,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 
 
 class TextCells:
+    """An index of one sheet's text cells, by column and row."""
+
     def __init__(self, cells: "array[int]") -> None:
         """`cells` has the column, the row and the string of each in turn."""
         columns, rows, strings = np.frombuffer(cells, np.uintc).reshape(-1, 3).T
@@ -33,7 +35,7 @@ class TextCells:
 
 
 def without_overlaps(spans: "array[int]") -> "array[int]":
-    """Each is a top, a bottom and a user. A row goes to the first of them, from the top."""
+    """Make ranges of rows disjoint. Each is a top, a bottom and a user, and the topmost wins."""
     rows, joined = np.frombuffer(spans, np.uintc).reshape(-1, 3), array("I")
     for at in np.lexsort((rows[:, 1], rows[:, 0])):
         checkpoint()

@@ -15,13 +15,13 @@ from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.patches import Xml
 from crossgaze.text.markup.blocks import has_prose
 
-# Their results are typed, or repeat text that is translated. Those switches ask for a number.
+# Fields whose result is typed text, or repeats translated text. REF's switches ask for a number.
 _TEXT = re.compile(
     r"\s*(?:HYPERLINK|TOC|FORMTEXT|TITLE|SUBJECT|(?:STYLE)?REF(?!.*\\[nprsw]))\b", re.I | re.S
 )
 _NO_WORD = re.compile(r"\s*(?:NOTEREF|XE|TC|TA|RD|SET|ASK|PRIVATE|ADVANCE)\b", re.I)
 _BOX = re.compile(r"\s*(?:FORMCHECKBOX|SYMBOL|INCLUDEPICTURE|SHAPE|AUTONUM\w*|LISTNUM)\b", re.I)
-_LONGEST_INSTRUCTION = 1000  # of those that are read
+_LONGEST_INSTRUCTION = 1000  # characters; the rest is not read
 MOST_OPEN = 10_000
 
 
@@ -31,6 +31,8 @@ def is_text_field(instruction: str) -> bool:
 
 @dataclass
 class _Field:
+    """A complex field whose end has not been reached."""
+
     name: str
     instruction: str = ""
     has_result: bool = False
@@ -41,8 +43,8 @@ class Fields:
 
     def __init__(self, reasons: list[str]) -> None:
         self._opened: list[_Field] = []
-        self._copied: _Field | None = None  # the outermost of them that is not at its own text
-        self._reasons = reasons  # why text is left as it is, which this adds to
+        self._copied: _Field | None = None  # the outermost one that is being copied as it is
+        self._reasons = reasons  # the story's list of reasons why text is left as it is
 
     def computed(self, instruction: str, result: str, xml: Xml) -> Piece:
         if has_prose(result):
@@ -54,8 +56,8 @@ class Fields:
         return Piece("void" if _NO_WORD.match(instruction) else role, result, xml=xml)
 
     def gathered(self, children: Iterable[tuple[Piece, Node]]) -> Iterator[Piece]:
-        """A computed field becomes one piece. A text field's result stays as it is, between two
-        walls that name each other. A share of a field that goes on elsewhere is a wall too."""
+        """Make each computed field one piece. A text field's result stays between two walls that
+        name each other. Part of a field that goes on in another paragraph is a wall too."""
         held: list[Piece] = []
         is_whole = False  # what is held began with its field's start
         for piece, node in children:

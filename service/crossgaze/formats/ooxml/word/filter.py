@@ -14,7 +14,7 @@ from crossgaze.formats.ooxml.filter import (
     Part,
     TextUnit,
     Untranslated,
-    attribute_wordings,
+    attribute_units,
 )
 from crossgaze.formats.ooxml.relationships import attribute
 from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, drop_capital, is_word, why_fixed
@@ -37,6 +37,8 @@ _IMPORTED = "an imported file is left as it is; save the document in Word to mak
 
 
 class WordDocument(OfficeFile):
+    """The filter for a Word document, with its headers, notes, comments and drawings."""
+
     root_name = "document"
 
     def _gather(self, main: Part) -> None:
@@ -53,7 +55,7 @@ class WordDocument(OfficeFile):
         return self._stories(part)
 
     def _stories(self, part: Part) -> Iterator[Found]:
-        """A text box's paragraphs are named after the one that anchors it."""
+        """Walk a part. In warnings, a text box is named after the paragraph that anchors it."""
         counts: Counter[str] = Counter()
         name = part.kind if part.kind in ("header", "footer") else ""
         pending = [(iter([part.root]), Story(), name)]
@@ -86,7 +88,7 @@ class WordDocument(OfficeFile):
                 if node.name == "altChunk":
                     yield Untranslated(near, node.start, _IMPORTED)
                 elif node.name in _LABELS:
-                    yield from attribute_wordings(node, _LABELS[node.name], near)
+                    yield from attribute_units(node, _LABELS[node.name], near)
             if node.descendant_count:
                 pending.append((iter(node.children), story, where))
 
@@ -106,9 +108,9 @@ class WordDocument(OfficeFile):
 
 
 def _list_labels(numbering: Node) -> Iterator[Found]:
-    """Such as "Chapter %1"."""
+    """The labels of numbered lists that have words, such as "Chapter %1"."""
     for node in numbering.descendants("lvlText"):
-        for label in attribute_wordings(node, ["val"], "list numbering"):
+        for label in attribute_units(node, ["val"], "list numbering"):
             if _WORD.search(text := text_of(label.pieces)):
                 ParagraphSize(node).add(2 * text.count("%"))
                 parts = enumerate(_LIST_NUMBER.split(text))

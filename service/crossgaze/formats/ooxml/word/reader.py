@@ -17,7 +17,7 @@ from crossgaze.text.markup.blocks import has_prose
 DELETIONS = ("del", "moveFrom")
 
 _UNSEEN = frozenset({"lang", "noProof", "hint", "rtl", "cs", "bCs", "iCs", "szCs", "id", "date"})
-_HINTS = ("proofErr", "lastRenderedPageBreak")  # which Word works out again
+_HINTS = ("proofErr", "lastRenderedPageBreak")  # Word works these out again
 _CONTAINERS = ("hyperlink", "smartTag", "customXml", "ins", "moveTo", "dir", "bdo", "fldSimple")
 _PROPERTIES = ("pPr", "smartTagPr", "customXmlPr", "fldData")
 _CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "\xad"}
@@ -32,7 +32,7 @@ _ROLES: dict[str, Role] = {
 _RANGE = re.compile("(.+)(Start|End)")
 _SYMBOL_FONT = re.compile(r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings)")
 _DEEPEST = 32
-_SHOWN = 10_000  # characters, of what is copied and only looked at
+_SHOWN = 10_000  # the most characters to read of something that is only copied
 _NOT_TEXT = ("date", "checkbox", "citation", "bibliography", "equation")
 
 
@@ -46,7 +46,7 @@ class Story:
         self._depth = 0
 
     def pieces(self, paragraph: Node) -> list[Piece]:
-        """Fields are paired first, since bookmarks may cross them."""
+        """Read a paragraph. Fields are paired first, since bookmarks may cross them."""
         self.reasons.clear()
         self._size = ParagraphSize(paragraph)
         return with_ranges(with_ranges(self._content(paragraph), "wall"), "void")
@@ -57,7 +57,7 @@ class Story:
         for piece in self._fields.gathered(self._counted(parent)):
             # A comment's mark belongs right after the end of its range.
             if row and piece.ends == f"mark of {row[-1].ends}":
-                assert isinstance(row[-1].xml, list)  # its own, which may grow in place
+                assert isinstance(row[-1].xml, list)  # the list is this piece's own, so it may grow
                 row[-1].xml.extend(piece.xml)
             else:
                 row.append(piece)
@@ -132,7 +132,7 @@ def is_word(node: Node) -> bool:
 
 
 def shown_text(node: Node, most: int = _SHOWN) -> str:
-    """It ends with the first text that takes it over `most` characters."""
+    """The text within an element. Reading stops soon after `most` characters."""
     parts, size = [], 0
     for each in node.descendants("t"):
         if text := each.text:
@@ -143,7 +143,7 @@ def shown_text(node: Node, most: int = _SHOWN) -> str:
 
 
 def why_fixed(control: Node) -> str | None:
-    """None if a content control holds free text. Otherwise a warning, or "" if none is due."""
+    """Why a content control is not translated: a warning, or "" if none is due. None if it is."""
     properties = control.child("sdtPr")
     if properties is None or properties.child("showingPlcHdr"):
         return None
@@ -159,7 +159,7 @@ def why_fixed(control: Node) -> str | None:
 
 
 def _run(run: Node, size: ParagraphSize) -> Iterator[tuple[Piece, Node]]:
-    """Each child as a piece. One that is not text is written in a run of its own."""
+    """A piece for each child of a run. A child that is not text is written in a run of its own."""
     own = (style := style_of(run, _UNSEEN)).properties
     size.add(len(own))
     is_hidden, is_symbol = "vanish()" in own, any(map(_SYMBOL_FONT.match, own))

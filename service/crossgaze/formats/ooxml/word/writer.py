@@ -14,7 +14,7 @@ from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.patches import Patch, Xml
 from crossgaze.text.spans import Span
 
-# The schema fixes the order of properties. The star is those of later versions of Word.
+# The schema fixes the order of properties. The star stands for those of later versions of Word.
 _RUN_ORDER = """rStyle rFonts b bCs i iCs caps smallCaps strike dstrike outline shadow emboss
     imprint noProof snapToGrid vanish webHidden color spacing w kern position sz szCs highlight u
     effect bdr shd fitText vertAlign rtl cs em lang eastAsianLayout specVanish oMath * rPrChange"""
@@ -29,12 +29,14 @@ _FIRST_NEW_ID = 2_000_000_000  # Word counts up from 0
 
 
 class ParagraphWriter:
+    """Writes the translated paragraphs of one document."""
+
     def __init__(self, proofing: Proofing) -> None:
         self._proofing = proofing
         self._revision_ids = count(_FIRST_NEW_ID)
 
     def patches(self, paragraph: Node, turns: bool, pieces: list[Piece]) -> Iterator[Patch]:
-        """If it `turns`, it states its direction."""
+        """Replace a paragraph's content. If `turns` is set, also state its writing direction."""
         layout = paragraph.child("pPr")
         xml = (part for each in pieces for part in each.xml or self._runs(each))
         yield Patch(layout.end if layout else paragraph.inner_start, paragraph.inner_end, xml)
@@ -55,9 +57,9 @@ class ParagraphWriter:
         yield from self.patches(paragraph, turns, pieces[cut:])
 
     def _runs(self, piece: Piece) -> Iterator[str | Span]:
-        """Latin words in a right-to-left text need runs of their own, which are not marked so."""
+        """Write a text. In a right-to-left language, Latin words need left-to-right runs."""
         run, is_reversed = piece.style.run, self._proofing.is_right_to_left
-        assert run  # all text came from one
+        assert run  # all text comes from some run
         for index, text in enumerate(
             _LATIN_WORDS.split(piece.text) if is_reversed else [piece.text]
         ):
@@ -99,7 +101,7 @@ class ParagraphWriter:
         return _element(beside, "lang", self._proofing.slot, self._proofing.tag)
 
     def _renumbered(self, change: Node) -> Xml:
-        """A run may become several, and no two tracked changes may share an id."""
+        """Give a tracked change a new id, since its run may become several and ids must differ."""
         for name, (start, end) in change.attributes().items():
             if name.endswith(":id"):
                 return [(change.start, start), str(next(self._revision_ids)), (end, change.end)]
@@ -127,7 +129,7 @@ def _content(run: Node, text: str) -> Iterator[str]:
 
 
 def _element(beside: Node, name: str, key: str, value: str) -> str:
-    """Word's attributes need a prefix, even where its elements have none."""
+    """An empty element. Word's attributes need a prefix, even where its elements have none."""
     prefix = beside.prefix
     declaration = "" if prefix else f' xmlns:w="{beside.namespace}"'
     return f'<{prefix}{name}{declaration} {prefix or "w:"}{key}="{in_attribute(value)}"/>'

@@ -1,4 +1,4 @@
-"""Keep links to a heading arriving once its text, and so the id made of it, has changed."""
+"""Keep links to a heading working when its text, and so the id made from it, changes."""
 
 import re
 import unicodedata
@@ -24,7 +24,8 @@ _MKDOCS = re.compile(r"^ *+(?:!!!|\?\?\?|=== \")", re.MULTILINE)
 
 
 class Anchors:
-    """It must be asked about each heading in turn, since repeated ones are numbered."""
+    """Decides which headings keep their old ids. It must be asked about every heading in turn,
+    since repeated ones are numbered."""
 
     def __init__(
         self, source: str, which: HeadingIds, *, is_mdx: bool, from_outside: Iterable[str] = ()
@@ -41,7 +42,7 @@ class Anchors:
         self._in_braces = not is_mdx and (has_matter or "{#" in source)
 
     def pin(self, heading: str) -> str:
-        """What to write after the heading, if anything."""
+        """The markup that fixes a heading's old id, or "" if it needs none."""
         name = self.needed_id(heading)
         return name and self.spelt(name)
 
@@ -68,7 +69,7 @@ def anchor(name: str) -> str:
 
 
 def linked_ids(text: str) -> set[str]:
-    """Those that the text's links to itself name."""
+    """The ids that the text's links to itself name."""
     ids: set[str] = set()
     for each in matches(_FRAGMENT, text):
         if each.end() - each.start() <= _LONGEST_ID:
@@ -87,6 +88,6 @@ def _defined(text: str) -> Iterator[str]:
 
 
 def _key(name: str) -> str:
-    """Generators differ in what they make of punctuation and accents."""
+    """A loose form of an id, since generators differ in how they treat punctuation and accents."""
     checkpoint()
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.lower())))

@@ -14,7 +14,7 @@ from crossgaze.util.lazy import cached_property
 
 LONGEST = 20_000
 MOST_CODE_TAGS = 100_000
-# Hugo's, Liquid's and Jinja's.
+# A template tag of Hugo, Liquid or Jinja.
 TEMPLATE = r"\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}|\{%(?:[^%{]|%(?!\})|\{(?!%))*+%\}"
 TEMPLATE_NAME = re.compile(r"\{(?:%|\{[<%])[-+]?\s*+(?P<end>/\s*+|end)?(?P<name>[\w./-]++)")
 ATTRIBUTE_LIST = r"\{(?::|[ ]?[.\#][\w-]|[ ]?[\w-]++=|[ ]data-)[^{}\n]*+\}"
@@ -34,7 +34,7 @@ KEPT_ARGUMENT = "the text inside a template tag or an expression is left as it i
 
 
 class CodeTags:
-    """Where a text has the template tags that hold code, so that no search for an end is long."""
+    """An index of the template tags that enclose code, in which a tag's end is found quickly."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -68,7 +68,7 @@ def code_opener(tags: str) -> str | None:
 
 
 def readable_values(text: str, start: int, end: int) -> Iterator[Span]:
-    """Of the JSX elements between two positions."""
+    """The spans of the translatable attributes of the JSX elements between two positions."""
     for match in _READABLE.finditer(text, start, end):
         if (last := text.find('"', match.end() + 1, end)) > 0:
             yield match.end() + 1, last

@@ -8,7 +8,7 @@ from crossgaze.text.spans import Span
 
 @dataclass(slots=True)
 class Run:
-    """A run of one delimiter. Pairs eat it from both sides, and [start, end) is left as text."""
+    """A run of one delimiter. Pairs use it up from both sides, and [start, end) is left as text."""
 
     character: str
     start: int
@@ -16,7 +16,7 @@ class Run:
     length: int
     can_open: bool
     can_close: bool
-    # Innermost first.
+    # The delimiters that open and close pairs, the innermost first.
     opens: list[Span] = field(default_factory=list)
     closes: list[Span] = field(default_factory=list)
 

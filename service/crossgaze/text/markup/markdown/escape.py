@@ -37,6 +37,8 @@ Place = Literal["paragraph", "heading", "cell"]
 
 @dataclass(frozen=True)
 class MarkdownSyntax(Syntax):
+    """The rules for writing into a Markdown paragraph, heading, cell or link title."""
+
     place: Place
     references: Container[str]
     # Within a link's title, the characters that would end it.

@@ -29,6 +29,8 @@ _IN_DOUBLE_QUOTES = {'"': '\\"', "\\": "\\\\"}
 
 
 class _Quoting(Syntax):
+    """The escapes of one style of quoted string."""
+
     def __init__(self, spellings: Mapping[str, str]) -> None:
         self._spellings = spellings
 
@@ -38,7 +40,7 @@ class _Quoting(Syntax):
 
 
 def _decoded(escape: re.Match[str]) -> Edit:
-    """One that is no letter, sign or space is kept as it is written."""
+    """Decode an escape. One that is no letter, sign or space is kept as it is written."""
     meaning = (
         chr(int(escape["code"], 16)) if escape["code"] else _MEANINGS.get(escape[0][1], OBJECT)
     )

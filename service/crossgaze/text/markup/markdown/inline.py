@@ -1,4 +1,4 @@
-"""The inside of a Markdown paragraph, heading or cell. markdown-it gives no positions there."""
+"""Read the inline markup of Markdown, for which markdown-it gives no positions."""
 
 import re
 from collections import defaultdict, deque
@@ -51,11 +51,15 @@ _EMPHASIS, _LINK = "#emphasis", "#link"
 
 
 class _Close(NamedTuple):
+    """The end of a link, an emphasis or a pair of template tags."""
+
     name: str
     span: Span
 
 
 class _Bracket(NamedTuple):
+    """An opening bracket, with the numbers of items and delimiter runs that come before it."""
+
     start: int
     end: int
     item: int
@@ -63,7 +67,8 @@ class _Bracket(NamedTuple):
 
 
 class InlineReader:
-    """Positions are those of `view`, until they are put in an item."""
+    """Parses one paragraph, heading or cell. Its positions count in `view`, but the spans in its
+    `items` count in the source."""
 
     def __init__(self, view: Mapped, syntax: MarkdownSyntax) -> None:
         self.view, self.text, self.syntax = view, view.text, syntax
@@ -80,7 +85,7 @@ class InlineReader:
         tags = embedded.TEMPLATE_NAME.finditer(self.text)
         self.last_ends = {tag["name"]: tag.start() for tag in tags if tag["end"]}
         self.code_tags = embedded.CodeTags(self.text)
-        self.readable_jsx = embedded.LONGEST * 8  # characters, so that failures take linear time
+        self.readable_jsx = embedded.LONGEST * 8  # characters left to scan, to keep time linear
         while match := (_MDX_TOKEN if syntax.is_mdx else _TOKEN).search(self.text, at):
             checkpoint()
             self._take(match)
@@ -90,7 +95,8 @@ class InlineReader:
         pair(self.runs)
 
     def last_calm_place(self, limit: int) -> int:
-        """The last place up to `limit` that is in no link, code or emphasis; at best, a space."""
+        """The last place up to `limit` that is in no link, code or emphasis, if possible a
+        space."""
         depth, calm, space = 0, limit, 0
         for item in self._resolved(0):
             depth += (isinstance(item, Element) and item.role not in ("void", "note")) - isinstance(
@@ -183,7 +189,7 @@ class InlineReader:
             self._note(span, embedded.KEPT_ARGUMENT)
 
     def _end_of_code(self, start: int, end: int) -> int:
-        """After the end tag, if this tag opens code. Otherwise 0."""
+        """The position after the end tag, if this template tag opens code. Otherwise 0."""
         name = embedded.code_opener(self.text[start:end])
         at = self.code_tags.end(name, end) if name else None
         closing = _TEMPLATE.match(self.text, at) if at else None

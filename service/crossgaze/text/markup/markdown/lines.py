@@ -1,7 +1,7 @@
-"""The lines of a Markdown text that hold wording. markdown-it finds the blocks, a window at a time.
+"""Find the lines of a Markdown text that hold something to translate.
 
-A window that starts inside a list, a table or a long block is led in by the lines that opened
-those, so that it parses as it would in its place.
+markdown-it finds the blocks, a window at a time. A window that starts inside a list, a table or a
+long block is preceded by the lines that opened those, so that it parses as it would in its place.
 """
 
 import re
@@ -47,17 +47,20 @@ MOST_LABELS = 500_000
 
 
 class LeafLine(NamedTuple):
-    """One line's share of a block that holds text, without quote marks, bullets or indent."""
+    """The part of one line that belongs to a block of text, without quote marks, bullets or
+    indent."""
 
     kind: Literal[
         "paragraph", "underlined", "heading", "cell", "html", "title", "attribute", "kept"
     ]
     start: int
     end: int
-    continues: bool = False  # the block of the line before
+    continues: bool = False  # it belongs to the same block as the line before
 
 
 class BlockSpan(NamedTuple):
+    """Where a paragraph, heading, table row or block of code or HTML lies in the source."""
+
     type: str  # of markdown-it's token
     line_start: int
     start: int  # after the quote marks, bullets and indent
@@ -65,7 +68,7 @@ class BlockSpan(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """What is needed of a token. Many requests' tokens would make garbage collection slow."""
+    """The few fields that are needed of a token. Holding tokens would slow garbage collection."""
 
     type: str
     first: int
@@ -103,7 +106,7 @@ def block_spans(source: str, *, is_mdx: bool) -> Iterator[BlockSpan]:
 
 
 def link_labels(source: str, *, is_mdx: bool) -> set[str]:
-    """Those that the text defines, anywhere."""
+    """The link labels that the text defines anywhere."""
     labels: set[str] = set()
     for window in _windows(source, is_mdx) if "]:" in source else ():
         labels.update(window.labels)
@@ -123,7 +126,7 @@ def _windows(source: str, is_mdx: bool) -> Iterator["_Window"]:
 
 
 def body_start(source: str) -> int:
-    """After a byte order mark and front matter."""
+    """Where the text starts, after any byte order mark and front matter."""
     start = int(source.startswith("\ufeff"))
     fence = _FENCE_OF_MATTER.match(source, start)
     if not fence or (fence[1] == "---" and source.startswith(("\r", "\n"), fence.end())):
@@ -133,7 +136,8 @@ def body_start(source: str) -> int:
 
 
 class _Window:
-    """Some lines, parsed. Those from `_first` up to `_last` are its own, and are reported."""
+    """Some parsed lines. Only those from `_first` up to `_last` are reported; the rest are
+    context."""
 
     def __init__(
         self, source: str, start: int, lead_in: list[str], is_mdx: bool, code_tags: CodeTags
@@ -163,7 +167,7 @@ class _Window:
         self.labels = [label for label, each in references.items() if each["map"][0] < self._last]
 
     def _read_lines(self, start: int) -> int:
-        """Gives the first line that is only there to show how those before it end."""
+        """Read the window's lines. Returns the index of the first that is only context."""
         size, own = 0, None
         for line in _LINE.finditer(self._source, start):
             first, last = line.span(1)
@@ -177,7 +181,7 @@ class _Window:
         return len(self._lines)
 
     def _abridged(self, start: int, end: int) -> str:
-        """A very long line with only what shapes blocks: its ends, cells, and ends of HTML."""
+        """A line. Of a very long one, only what shapes blocks: its ends, cells and closing HTML."""
         source, head, tail = self._source, start + sizes.PIECE, end - sizes.PIECE
         if end - start <= 2 * sizes.SECTION:
             return source[start:end]
@@ -212,7 +216,7 @@ class _Window:
         return self._spans[self._last][0], list(lead_in.values())
 
     def _marks(self, number: int) -> str:
-        """Those of the quotes, items, footnotes and definitions that a line is in, or opens."""
+        """The prefix that puts a line in its quotes, list items, footnotes and definitions."""
         line, column = self._lines[number], self._block_columns.get(number)
         if column is None or _EMPTY_CONTAINER.fullmatch(line, column):
             return line.rstrip() + " "
@@ -223,7 +227,7 @@ class _Window:
         return [block for block in self._blocks if block.first < line < block.end]
 
     def block_spans(self) -> Iterator[tuple[BlockSpan, bool]]:
-        """Each with whether it began in an earlier window."""
+        """Each block, and whether it began in an earlier window."""
         for block in self._blocks:
             first, end = max(block.first, self._first), min(block.end, self._last)
             if first < end and (block.type in _LEAVES or block.type == "tr_open"):
@@ -269,12 +273,13 @@ class _Window:
                 yield LeafLine(kind, *span, continues=number > first)
 
     def _span(self, number: int, column: int, length: int) -> tuple[int, int]:
-        """Counted from both ends of the line, since its middle may have been left out."""
+        """A span of the source, counted from both ends of its line, whose middle may be
+        abridged."""
         start, end = self._spans[number]
         return start + column, end - (len(self._lines[number]) - column - length)
 
     def _position(self, at: int) -> int:
-        """In the source, of a position in the parsed text."""
+        """The position in the source for a position in the parsed text."""
         number = bisect_right(self._offsets, at) - 1
         return self._spans[number][0] + at - self._offsets[number]
 

@@ -34,6 +34,8 @@ _DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
 
 @dataclass(frozen=True)
 class MarkdownOptions:
+    """The request's options for Markdown."""
+
     is_mdx: bool
     heading_ids: HeadingIds
     front_matter: bool
@@ -93,7 +95,7 @@ def _leaves(lines: Iterator[LeafLine]) -> Iterator[tuple[LeafLine, Iterator[Leaf
 def _build_leaf(
     tree: HtmlTree, first: LeafLine, pieces: Iterable[Mapped], syntax: MarkdownSyntax
 ) -> Building:
-    """A long one is read in parts, which end where no link, code or emphasis is open."""
+    """Build a paragraph, heading or cell. A long one is cut where no link or emphasis is open."""
     may_lead_in = first.kind == "paragraph"
     held: list[Mapped] = []
     size = 0
@@ -118,7 +120,7 @@ def _build_leaf(
 
 
 def _weight(text: str) -> int:
-    """It is markup that is dear to hold, so a long address or formula still fits in one part."""
+    """What a text costs to hold. Markup counts most, so that a long address fits in one part."""
     return len(text) // 8 + sizes.TAG // 4 * len(_MARKUP.findall(text)) + 1
 
 
@@ -137,7 +139,7 @@ def _pieces(whole: Mapped, lines: Iterable[LeafLine]) -> Iterator[Mapped]:
 
 
 def _html_view(whole: Mapped, first: LeafLine, lines: Iterable[LeafLine]) -> Mapped:
-    """The source itself, unless quote marks stand between the lines."""
+    """A block of HTML as a text, without the quote marks that may stand between its lines."""
     runs: list[LeafLine] = []  # of lines with none between them
     for line in lines:
         checkpoint()
