@@ -1,16 +1,22 @@
-"""What the commands need beyond Typer: groups of flags, and a warning of repeated flags."""
+"""What the commands need beyond Typer: groups of flags, and a check of repeated flags."""
 
 import dataclasses
 import inspect
 import sys
-from collections import Counter
 from collections.abc import Callable, Collection
+from copy import copy
 from functools import wraps
 from typing import Any
 
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperOption
 
 Callback = Callable[..., None]
+
+# Whoever gives two of these expects both to be used, so to drop one would give a wrong result.
+_LANGUAGES_AND_FILES = {
+    *("--to", "--from", "--pairs", "--input", "--output", "--glossary", "--translation"),
+    *("--reference", "--gold", "--calibration-text", "--model-dir"),
+}
 
 
 def option_group(
@@ -47,19 +53,28 @@ def option_group(
 
 
 class Command(TyperCommand):
-    """A command that warns when a flag with one value is repeated, since only the last counts."""
+    """A command that notices when a flag that takes one value is given different ones."""
 
     def make_parser(self, ctx: Any) -> Any:
         parser: Any = super().make_parser(ctx)
+        options = [each for each in self.params if isinstance(each, TyperOption)]
+        single = [each for each in options if not (each.multiple or each.is_flag)]
+        for twin in map(copy, single):  # the parser then collects all of a flag's values
+            twin.multiple = True
+            twin.add_to_parser(parser, ctx)
         parse = parser.parse_args
 
-        def parse_and_warn(args: list[str]) -> Any:
-            values, rest, occurrences = parse(args)
-            for option, count in Counter(occurrences).items():
-                if count > 1 and not (option.multiple or option.is_flag):
-                    warning = f"{option.opts[0]} is given more than once; the last counts"
+        def parse_and_check(args: list[str]) -> Any:
+            values, *rest = parse(args)
+            for option in (each for each in single if each.name in values):
+                flag, given = option.opts[0], values[option.name]
+                if len(set(given)) > 1 and flag in _LANGUAGES_AND_FILES:
+                    ctx.fail(f"{flag} takes one value, and is given {' and '.join(given)}")
+                if len(set(given)) > 1:
+                    warning = f"{flag} is given more than once; the last counts"
                     print(f"warning: {warning}", file=sys.stderr)
-            return values, rest, occurrences
+                values[option.name] = given[-1]
+            return values, *rest
 
-        parser.parse_args = parse_and_warn
+        parser.parse_args = parse_and_check
         return parser

@@ -39,10 +39,9 @@ main()
         ["export", "a", "--output", "b", "--output", "c"],
     ],
 )
-def test_every_command_warns_of_a_repeated_flag(cli, arguments):
-    flag = arguments[-1].partition("=")[0] if "=" in arguments[-1] else arguments[-2]
-    warning = f"warning: {flag} is given more than once; the last counts\n"
-    assert cli(*arguments, "--help").err == warning
+def test_a_second_language_or_file_is_refused(cli, arguments):
+    outcome = cli(*arguments)
+    assert outcome.status == 2 and "takes one value" in outcome.err
 
 
 def test_a_bad_option_is_refused_before_any_model_is_sought(cli):
@@ -60,9 +59,9 @@ def test_a_file_that_is_left_as_it_is_gets_a_warning(cli, zoo, flags):
 
 def test_a_second_setting_wins_with_a_warning(cli, zoo):
     hello = ["translate", "Hello.", "--model", zoo.bundle("t5"), "--to", "de"]
-    twice = cli(*hello, "--max-tokens", 1, "--max-tokens", 3, "--protect", "a", "--protect", "b")
+    twice = cli(*hello, "--to", "de", "--max-tokens", 1, "--max-tokens", 3)
     assert twice.out == cli(*hello, "--max-tokens", 3).out != cli(*hello, "--max-tokens", 1).out
-    assert "--max-tokens is given more than once" in twice.err and "--protect" not in twice.err
+    assert "--max-tokens is given more than once" in twice.err and "--to " not in twice.err
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
