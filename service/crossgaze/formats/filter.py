@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.formats.charsets import declaring_utf8, decode_file
 from crossgaze.results import LineWarning
-from crossgaze.review.excerpts import Excerpt, Readable, excerpts
+from crossgaze.review.excerpts import Excerpt, Readable, as_written, excerpts
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Review, Where
 from crossgaze.text.document import Document, Unit
@@ -64,7 +64,10 @@ class Report:
             self.review.add(Where(place, line), Excerpt(warnings=((code, message),)))
 
     def take(
-        self, chunk: TranslatedChunk[Any], locate: Callable[[int], Where], readable: Readable = str
+        self,
+        chunk: TranslatedChunk[Any],
+        locate: Callable[[int], Where],
+        readable: Readable = as_written,
     ) -> None:
         """Report a unit's next chunk. `locate` is given a position in the unit's source."""
         for each in chunk.warnings:

@@ -10,7 +10,7 @@ from crossgaze.results import Match, Sentence, TranslationWarning
 from crossgaze.text.spans import Span
 
 Warnings = tuple[tuple[str, str], ...]  # codes and messages
-Readable = Callable[[str], str]  # turns a file format's markup into what a reader sees
+Readable = Callable[[str, Span], str]  # gives what a reader sees of a span of a source or a chunk
 
 _LONGEST = 2000  # characters; a sentence may hold a whole picture in a tag
 _MOST_NESTED = 64  # how far back to look for the sentence whose tags hold other sentences
@@ -26,13 +26,17 @@ class Excerpt(NamedTuple):
     warnings: Warnings = ()
 
 
+def as_written(text: str, span: Span) -> str:
+    return text[slice(*span)]
+
+
 def excerpts(
     source: str,
     translation: str,
     sentences: Sequence[Sentence],
     warnings: Sequence[TranslationWarning],
     offset: int = 0,
-    readable: Readable = str,
+    readable: Readable = as_written,
 ) -> Iterator[tuple[int, Excerpt]]:
     """Yield each excerpt with its start in `source`. `translation` begins at target `offset`."""
     by_sentence: dict[int | None, list[TranslationWarning]] = {}
@@ -42,15 +46,15 @@ def excerpts(
         checkpoint()
         cuts = _cuts(sentence.target_span, sentence.doubts)
         excerpt = Excerpt(
-            shortened(readable(source[slice(*sentence.source_span)])),
-            _shortened([readable(translation[a - offset : b - offset]) for a, b in cuts]),
+            shortened(readable(source, sentence.source_span)),
+            _shortened([readable(translation, (a - offset, b - offset)) for a, b in cuts]),
             sentence.confidence,
             sentence.match,
             tuple((each.code, each.message) for each in by_sentence.get(index, ())),
         )
         yield sentence.source_span[0], excerpt
     for warning in by_sentence.get(None, ()):
-        subject = shortened(readable(source[slice(*warning.source_span)]))
+        subject = shortened(readable(source, warning.source_span))
         yield warning.source_span[0], Excerpt(subject, warnings=((warning.code, warning.message),))
 
 

@@ -480,3 +480,24 @@ def test_a_note_s_number_is_not_shown_even_after_other_raised_text(format, base)
     shown, written = one(format, nodes, swapping({"See": "Sieh"}))
     assert not re.search("[78]", shown[0])
     assert written == seen(characters(["Sieh ", *nodes[1:]]))
+
+
+@every_format
+@pytest.mark.parametrize(
+    ("head", "raised", "expected"),
+    [
+        ("M", "lle", [("SEE MLLE NOW.",)]),
+        ("up", "wards", [("SEE ",), ("UPWARDS", "raised"), (" NOW.",)]),
+    ],
+)
+def test_a_few_raised_letters_do_not_raise_their_word(format, head, raised, expected):
+    assert one(format, [f"See {head}", ("raised", [raised]), " now."], upper)[1] == expected
+
+
+def test_a_code_counts_as_one_character_and_a_report_shows_its_text(tmp_path):
+    body = word.paragraph(
+        "See page ", word.field("PAGEREF a", "12345"), word.run(" now.", word.BOLD)
+    )
+    done = WordByWord().file(word.document(body), "a.docx", report=tmp_path / "a.html")
+    assert done.characters == len("See page # [now.]")
+    assert "See page 12345 now." in (tmp_path / "a.html").read_text()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from types import MappingProxyType
 
@@ -14,7 +15,7 @@ from crossgaze.formats.odf.reader import pieces_of
 from crossgaze.formats.odf.span_styles import SpanStyles
 from crossgaze.formats.odf.visible_texts import Finder, Visible
 from crossgaze.formats.odf.writer import paragraph_xml
-from crossgaze.formats.runs.paragraph import Paragraph, UnfitError, readable
+from crossgaze.formats.runs.paragraph import Paragraph, UnfitError
 from crossgaze.formats.runs.pieces import Piece, has_letters, layout_count, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.archive import Archive
@@ -22,6 +23,7 @@ from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
 from crossgaze.formats.zipped.patches import Patch, Patches
 from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, plain_value
 from crossgaze.formats.zipped.xml_parts import XmlParts
+from crossgaze.review.excerpts import as_written
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.long_strings import search
@@ -114,6 +116,7 @@ class OpenDocument(Filter[int]):
         """The paragraphs are read again, since too many are in flight to hold their pieces."""
         patches = Patches(self._archive.name, self._length)
         for chunk, each in zip(whole_units(chunks), _found_texts(self._worded), strict=True):
+            readable = partial(each.paragraph.readable, chunk) if each.paragraph else as_written
             report.take(chunk, each.where, readable)
             if each.visible.form == "kept":
                 report.warn_at(each.visible.place, "untranslated", each.visible.reason)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from types import MappingProxyType
 from typing import ClassVar
@@ -12,12 +13,13 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import Package
-from crossgaze.formats.runs.paragraph import Paragraph, UnfitError, readable
+from crossgaze.formats.runs.paragraph import Paragraph, UnfitError
 from crossgaze.formats.runs.pieces import Piece, has_letters, layout_count, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
 from crossgaze.formats.zipped.patches import Patch, Patches
+from crossgaze.review.excerpts import as_written
 from crossgaze.review.report import Where
 from crossgaze.text.document import Document, Kept, Section, Unit
 from crossgaze.util.lazy import cached_property
@@ -215,6 +217,7 @@ def _only_warning(reason: str) -> Document:
 
 def _patches(chunk: TranslatedChunk[Place], found_text: _FoundText, report: Report) -> list[Patch]:
     found, paragraph = found_text.found, found_text.text
+    readable = partial(paragraph.readable, chunk) if paragraph else as_written
     report.take(chunk, lambda _: Where(found.where), readable)
     if isinstance(found, Untranslated) or paragraph is None:
         return []

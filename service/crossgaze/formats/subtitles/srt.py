@@ -75,10 +75,10 @@ class Subtitles(Filter[Passage]):
         self, translated: Iterable[TranslatedChunk[Passage]], report: Report
     ) -> Iterator[str]:
         done, pace = 0, _Pace(self._file.reading_speed, report)
-        decoded = self._styling.decoded
+        decoded, visible = self._styling.decoded, self._styling.visible
         for chunk in translated:
             passage, lines = chunk.unit.place, chunk.unit.place.lines
-            report.take(chunk, partial(_where, passage), self._styling.visible)
+            report.take(chunk, partial(_where, passage), lambda text, at: visible(text[slice(*at)]))
             if not self._styling.plain(chunk.text).strip():
                 message = "the translation is empty, so the source is kept"
                 report.warn(lines[0].number, "untranslated", message)
