@@ -24,6 +24,7 @@ class LoadedModel:
         self.vocabularies = Vocabulary.both(bundle)
         self.source_vocabulary, self.target_vocabulary = self.vocabularies
         self.engine, self.id = engine, engine.load(bundle, device)
+        self.has_threads = False  # of its own, which cost it a second copy of its weights
 
     def leg(self, direction: Direction) -> "LoadedLeg":
         special_tokens = SpecialTokens.of(self.name, self.card, direction, *self.vocabularies)

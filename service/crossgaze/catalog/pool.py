@@ -58,7 +58,6 @@ class Pool:
         self._threads: list[threading.Thread] = []
         self._offline, self._is_closed, self._process = offline, False, os.getpid()
         self.engine = engine
-        self._threaded: set[str] = set()  # the models that have threads of their own
         self._load_named()
         release_freed_memory()
 
@@ -134,8 +133,9 @@ class Pool:
                 self._allow_threads(each.model, _MOST_THREADED_AT_START)
 
     def _allow_threads(self, model: LoadedModel, most: int) -> None:
-        if len(self._threaded) < most and self.engine.allow_threads(model.id):
-            self._threaded.add(model.id)
+        loaded = filter(None, [each.model for each in self._entries.values()])
+        if sum(each.has_threads for each in loaded) < most:
+            model.has_threads = self.engine.allow_threads(model.id)
 
     def _wake(self) -> None:
         with self._changed:
@@ -211,7 +211,8 @@ class Pool:
 
     def _load(self, evicted: list[LoadedModel], missing: list[Entry]) -> None:
         while evicted:
-            self._unload(evicted.pop())
+            logger.info("%s leaves memory to make room", evicted[-1].name)
+            self.engine.unload(evicted.pop().id)
             release_freed_memory()
         for entry in missing:
             with self._attempt(entry):
@@ -224,11 +225,6 @@ class Pool:
                     raise
         for model in filter(None, [each.model for each in missing]):
             self._allow_threads(model, _MOST_THREADED)
-
-    def _unload(self, model: LoadedModel) -> None:
-        logger.info("%s leaves memory to make room", model.name)
-        self.engine.unload(model.id)
-        self._threaded.discard(model.id)
 
     def _fetch(self, entry: Entry) -> None:
         source = entry.source

@@ -13,6 +13,7 @@ from crossgaze.catalog.cache.bundles import export
 from crossgaze.catalog.entries import MEGABYTE
 from crossgaze.catalog.sources import resolve
 from crossgaze.concurrency.cancellation import Work
+from crossgaze.engine.local import LocalEngine
 from crossgaze.errors import CancelledError
 from tests.service.catalog.test_fetching import PATIENCE, until
 from tests.service.pipeline.test_languages import ENGLISH, FRENCH, GERMAN, SPANISH
@@ -115,6 +116,25 @@ def test_a_loaded_pair_is_not_held_up_by_a_load(room_for, monkeypatch):
         assert ask(translator, "de-en").model == "de-en" and not waiting.done()
         may_go_on.set()
         assert waiting.result().model == "en-fr"
+
+
+def test_a_model_that_leaves_while_it_gets_threads_keeps_none_from_others(room_for, monkeypatch):
+    asked, may_go_on = [], threading.Event()
+
+    def allow_threads(engine, model):
+        asked.append(name := model.partition("#")[0])
+        return name == "en-de" and may_go_on.wait(PATIENCE)
+
+    monkeypatch.setattr(pool, "_MOST_THREADED", 1)
+    monkeypatch.setattr(LocalEngine, "allow_threads", allow_threads)
+    with room_for(1) as translator:
+        for name in ("en-de", "fr-en"):
+            ask(translator, name)
+            until(lambda name=name: name in asked)
+        may_go_on.set()
+        until(lambda: not any(each.is_alive() for each in translator._pool._threads))
+        ask(translator, "en-fr")
+    assert asked == ["de-en", "en-de", "fr-en", "en-fr"]
 
 
 def test_clients_that_ask_at_random_all_get_their_own_pair_within_the_room(room_for, roomy):
