@@ -31,7 +31,7 @@ from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator, suggest_languages
 from crossgaze.cli.parsing import Command, option_group
 from crossgaze.engine.scheduling.cores import usable_cores
-from crossgaze.text.language.detection import identifier
+from crossgaze.text.language.likelihoods import identifier
 from crossgaze.util.logs import LogFormat, configure_logs, log_repeats_once
 
 APPLICATION = "crossgaze"

@@ -107,7 +107,7 @@ class Translator:
         with ExitStack() as on_failure:
             on_failure.callback(self.engine.close)
             self._pool = Pool(entries, codes, self.engine, offline, max_model_memory)
-            self._memories = Memories(memories=pair_memories(files, self._pool.index.pairs))
+            self._memories = Memories(memories=pair_memories(files, self._pool.router.pairs))
             on_failure.pop_all()
         if prefetch and ALL not in codes:
             self._pool.fetch_in_background()
@@ -119,7 +119,7 @@ class Translator:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """Each source and target that can be translated, those through English last."""
-        return self._pool.index.pairs.copy()
+        return self._pool.router.pairs.copy()
 
     @overload
     def translate(self, text: str, *, target: str, **fields: Any) -> Translation: ...
@@ -143,7 +143,7 @@ class Translator:
         """
         request = validated(TranslateRequest, {"text": _listed(text), "target": target, **fields})
         limits.check_count(len(request.texts), "text")
-        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
+        plan = request.plan(self._pool.router, limits, self._memories, stored_glossaries)
         limits.spend(request.texts)
         results = translate_texts(self._pool, plan, request.texts, on_sentence)
         return results[0] if isinstance(text, str) else results
@@ -206,7 +206,7 @@ class Translator:
         kind = kind_of(name, fields.get("format"), content)
         own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
         request = _file_request(kind, name, own)
-        plan = request.plan(self._pool.index, limits, self._memories, stored_glossaries)
+        plan = request.plan(self._pool.router, limits, self._memories, stored_glossaries)
         file = kind.filter(request.source_file(name, content))
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
         return plan, file
@@ -226,7 +226,7 @@ class Translator:
     ) -> AbstractContextManager[TranslatedUnits[Any]]:
         """Translate part of a file for `sync`, whose own memories come first. It is not public."""
         own = replace(self._memories, own=memories)
-        plan = validated(FileRequest, fields).plan(self._pool.index, NO_LIMITS, own)
+        plan = validated(FileRequest, fields).plan(self._pool.router, NO_LIMITS, own)
         return translate_units(self._pool, plan, source, on_progress)
 
     @overload
@@ -253,7 +253,7 @@ class Translator:
         results = [
             inspect(
                 self._pool,
-                each.plan(self._pool.index, limits, self._memories),
+                each.plan(self._pool.router, limits, self._memories),
                 each.text,
                 each.translation,
                 (each.sentence[0], each.sentence[1]) if each.sentence else None,
@@ -287,7 +287,7 @@ class Translator:
         limits.check_count(len(request.pairs), "pairs")
         texts = [(each.text, each.translation) for each in request.pairs]
         limits.spend(each.text for each in request.pairs)
-        results = align_pairs(self._pool, request.plan(self._pool.index), texts)
+        results = align_pairs(self._pool, request.plan(self._pool.router), texts)
         return results if several else results[0]
 
     @overload
@@ -301,7 +301,8 @@ class Translator:
         request = validated(SummarizeRequest, {"text": _listed(text), **fields})
         limits.check_count(len(request.texts), "text")
         limits.spend(request.texts)
-        results = summarize_texts(self._pool, request.plan(self._pool.index, limits), request.texts)
+        plan = request.plan(self._pool.router, limits)
+        results = summarize_texts(self._pool, plan, request.texts)
         return results[0] if isinstance(text, str) else results
 
     def close(self) -> None:

@@ -132,10 +132,34 @@ def entries_for(
     offline: bool,
     registry: str | None = None,
 ) -> list[Entry]:
-    """The named models, and then the catalogue's. With neither, the default ones."""
+    """List the named models, and then the catalogue's for the language pairs that those lack.
+
+    If neither models nor languages are named, list the default models.
+    """
     sources = resolve_all(models if models or languages else default_models(), registry)
     named = [_named_entry(each, choice, precision, offline) for each in sources]
-    return named + _catalogue_entries(languages, named, choice, precision, offline, registry)
+    lacking = [
+        each
+        for each in choices_for(languages)
+        if not any(_serves(entry.languages, each.taken) for entry in named)
+    ]
+    if not lacking:
+        return named
+    precision = precision or choose_device(choice).best_precision
+    device, entries = choose_device(choice, precision), []
+    chosen = with_cached_fallbacks(lacking, precision, offline, registry)
+    for model, rows in _by_model(chosen).items():
+        source = remote(model, registry)
+        if any(each.name == source.name for each in named):
+            source = replace(source, name=model if source.kind == "hub" else f"mozilla/{model}")
+        own = LanguagePairs.of((row.source, row.target) for row in rows)
+        entries.append(entry := Entry(source, own, device, precision, rows[0]))
+        if folder := find_cached(source, precision):
+            try:
+                entry.found_at(folder)
+            except ModelError as error:  # one damaged bundle must not stop the service
+                entry.note_outcome(str(error))
+    return named + entries
 
 
 def _named_entry(
@@ -168,39 +192,6 @@ def _located(source: ModelSource, precision: Precision, offline: bool) -> Path:
         return exported
     logger.info("Preparing %s for its first use", source)
     return Fetcher(offline).fetch(source, precision)
-
-
-def _catalogue_entries(
-    languages: Sequence[str],
-    named: Sequence[Entry],
-    choice: DeviceChoice,
-    precision: Precision | None,
-    offline: bool,
-    registry: str | None,
-) -> list[Entry]:
-    """List the catalogue's models for the language pairs that the `named` models lack."""
-    lacking = [
-        each
-        for each in choices_for(languages)
-        if not any(_serves(entry.languages, each.taken) for entry in named)
-    ]
-    if not lacking:
-        return []
-    precision = precision or choose_device(choice).best_precision
-    device, entries = choose_device(choice, precision), []
-    chosen = with_cached_fallbacks(lacking, precision, offline, registry)
-    for model, rows in _by_model(chosen).items():
-        source = remote(model, registry)
-        if any(each.name == source.name for each in named):
-            source = replace(source, name=model if source.kind == "hub" else f"mozilla/{model}")
-        own = LanguagePairs.of((row.source, row.target) for row in rows)
-        entries.append(entry := Entry(source, own, device, precision, rows[0]))
-        if folder := find_cached(source, precision):
-            try:
-                entry.found_at(folder)
-            except ModelError as error:  # one damaged bundle must not stop the service
-                entry.note_outcome(str(error))
-    return entries
 
 
 def _by_model(choices: Sequence[ModelChoice]) -> dict[str, list[PublishedModel]]:

@@ -47,12 +47,12 @@ class Pool:
         megabytes: float | None,
     ) -> None:
         self._entries = {each.name: each for each in entries}
-        self.index = Router(
+        self.router = Router(
             {each.name: each.languages for each in entries},
             [each.name for each in entries if each.manifest and each.manifest.model.summarizing],
             partial(choices.remedy, languages),
         )
-        self._budget, self._fetcher = MemoryBudget(entries, megabytes), Fetcher(offline)
+        self.budget, self._fetcher = MemoryBudget(entries, megabytes), Fetcher(offline)
         self._changed = threading.Condition()
         self._line: list[list[Entry]] = []  # the models of each request that waits for memory
         self._threads: list[threading.Thread] = []
@@ -60,10 +60,6 @@ class Pool:
         self.engine = engine
         self._load_named()
         release_freed_memory()
-
-    @property
-    def is_bounded(self) -> bool:
-        return self._budget.is_bounded
 
     def describe(self) -> list[ModelInfo]:
         return [each.describe() for each in self._entries.values()]
@@ -127,8 +123,8 @@ class Pool:
         """Load as many of the named models as fit now, so that a faulty one stops the start."""
         entries = list(self._entries.values())
         for each in (each for each in entries if not each.listed):
-            self._budget.refuse_too_large([each])
-            if self._budget.to_evict([each]) == []:
+            self.budget.refuse_too_large([each])
+            if self.budget.to_evict([each]) == []:
                 each.model, each.has_room = load(each, entries, self.engine), True
                 self._allow_threads(each.model, _MOST_THREADED_AT_START)
 
@@ -176,15 +172,15 @@ class Pool:
                 return False
             for each in missing:
                 _refuse_lately_failed(each)
-            if (evicted := self._budget.to_evict(wanted)) is not None:
+            if (evicted := self.budget.to_evict(wanted)) is not None:
                 self._replace(evicted, missing)
             elif time.monotonic() > since + _PATIENCE and not self._any_is_leaving():
-                for each in self._budget.to_drain(wanted):
+                for each in self.budget.to_drain(wanted):
                     each.is_leaving = True
             return evicted is not None
 
         if not all(each.has_room for each in wanted):
-            self._budget.refuse_too_large(wanted)
+            self.budget.refuse_too_large(wanted)
         self._line.append(wanted)
         try:
             self._wait(has_claimed)

@@ -27,23 +27,19 @@ def align_pairs(pool: Pool, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -
     sample = " ".join(text[:_SAMPLE_CHARACTERS] for text, _ in pairs[:_SAMPLE_PAIRS])
     route = direct_route(plan.languages, sample)
     with pool.holding(route.models):
-        return _aligned(pool.legs(route)[0], plan, pairs)
-
-
-def _aligned(
-    leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]
-) -> list[AlignResult]:
-    model = leg.model
-    model.require_attention("pairs")
-    layers, heads = model.manifest.dimensions.layers, model.manifest.dimensions.heads
-    if any(each.layer >= layers or each.head >= heads for each in plan.heads or ()):
-        cause = f"{model.name} has {layers} layers of {heads} heads, from 0"
-        raise InvalidRequestError(cause, field="heads")
-    tasks = _tasks(leg, plan, pairs)
-    with closing(model.engine.score(model.id, tasks)) as scores:
-        return [
-            _result(leg, plan, *pair, scored) for pair, scored in zip(pairs, scores, strict=True)
-        ]
+        [leg] = pool.legs(route)
+        model = leg.model
+        model.require_attention("pairs")
+        layers, heads = model.manifest.dimensions.layers, model.manifest.dimensions.heads
+        if any(each.layer >= layers or each.head >= heads for each in plan.heads or ()):
+            cause = f"{model.name} has {layers} layers of {heads} heads, from 0"
+            raise InvalidRequestError(cause, field="heads")
+        tasks = _tasks(leg, plan, pairs)
+        with closing(model.engine.score(model.id, tasks)) as scores:
+            return [
+                _result(leg, plan, *pair, scored)
+                for pair, scored in zip(pairs, scores, strict=True)
+            ]
 
 
 def _tasks(leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) -> list[ScoreTask]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from crossgaze.catalog.loaded_model import LoadedModel
 from crossgaze.catalog.pool import Pool
-from crossgaze.catalog.routing import Route
 from crossgaze.errors import InvalidRequestError
 from crossgaze.operations.single_sentence import SentenceFlow
 from crossgaze.operations.source_language import direct_route
-from crossgaze.operations.utf16_offsets import attention_to_utf16, utf16_recounter
+from crossgaze.operations.utf16_offsets import attention_to_utf16
 from crossgaze.pipeline.attention_budget import CellBudget
 from crossgaze.pipeline.plan import AttentionPlan
 from crossgaze.pipeline.result_tokens import prompt_tokens
@@ -25,51 +24,40 @@ def inspect(
     budget.admit(len(text) + len(given or ""))
     route = direct_route(plan.search.languages, text[:SAMPLE_CHARACTERS])
     with pool.holding(route.models):
-        return _inspected(pool, plan, route, budget, text, given, sentence)
+        [leg] = pool.legs(route)
+        model, special_tokens = leg.model, leg.special_tokens
+        layers, heads = _selection(model, plan)
+        if not sentence or plan.search.text_format.raw:
+            special_tokens.refuse_endless(text, "text")
+        special_tokens.refuse_endless(given or "", "translation")
+        flow = SentenceFlow(pool, plan.search, route, text, sentence)
+        tasks, source = flow.searcher.tasks, flow.state.prompt.tokens.ids
 
+        def charge(rows: int) -> None:
+            columns = len(special_tokens.source(source))
+            cells = {"cross": rows * columns, "encoder": columns**2, "decoder": rows**2}
+            budget.spend(len(layers) * len(heads) * sum(cells[kind] for kind in set(plan.kinds)))
 
-def _inspected(
-    pool: Pool,
-    plan: AttentionPlan,
-    route: Route,
-    budget: CellBudget,
-    text: str,
-    given: str | None,
-    sentence: Span | None,
-) -> AttentionResult:
-    [leg] = pool.legs(route)
-    model, special_tokens = leg.model, leg.special_tokens
-    layers, heads = _selection(model, plan)
-    if not sentence or plan.search.text_format.raw:
-        special_tokens.refuse_endless(text, "text")
-    special_tokens.refuse_endless(given or "", "translation")
-    flow = SentenceFlow(pool, plan.search, route, text, sentence)
-
-    def charge(rows: int) -> None:
-        columns = len(special_tokens.source(flow.state.prompt.tokens.ids))
-        cells = {"cross": rows * columns, "encoder": columns**2, "decoder": rows**2}
-        budget.spend(len(layers) * len(heads) * sum(cells[kind] for kind in set(plan.kinds)))
-
-    if given is None and not sentence:
-        charge(flow.length_limit(flow.state))
-        version = flow.searched()[0]
-    else:
-        # A text that is tokenised anew may not get the tokens that the search wrote.
-        found = flow.searched() if sentence else []
-        same = next((each for each in found if given in (None, each.text)), None)
-        version = same or flow.forced(given or "")
-        charge(len(version.ids))
-    is_whole = "cross" in plan.kinds and not (plan.layers or plan.heads)
-    task = special_tokens.score_task(
-        version.prompt.tokens.ids,
-        version.ids,
-        ranking=flow.ranking,
-        kinds=plan.kinds,
-        aligned=is_whole,
-        layers=layers,
-        heads=heads,
-    )
-    [scored] = model.engine.score(model.id, [task])
+        if given is None and not sentence:
+            charge(tasks.length_limit(len(source)))
+            version = flow.searched()[0]
+        else:
+            # A text that is tokenised anew may not get the tokens that the search wrote.
+            found = flow.searched() if sentence else []
+            same = next((each for each in found if given in (None, each.text)), None)
+            version = same or flow.forced(given or "")
+            charge(len(version.ids))
+        is_whole = "cross" in plan.kinds and not (plan.layers or plan.heads)
+        task = special_tokens.score_task(
+            version.prompt.tokens.ids,
+            version.ids,
+            ranking=tasks.ranking,
+            kinds=plan.kinds,
+            aligned=is_whole,
+            layers=layers,
+            heads=heads,
+        )
+        [scored] = model.engine.score(model.id, [task])
     for token, log_prob in zip(version.tokens, scored.log_probs, strict=True):
         token.log_prob = log_prob
     result = AttentionResult(
@@ -90,7 +78,6 @@ def _inspected(
     )
     if plan.search.utf16:
         attention_to_utf16(result, text)
-        result.source_span = result.source_span and utf16_recounter(text)(result.source_span)
     return result
 
 
@@ -112,9 +99,8 @@ def _selection(model: LoadedModel, plan: AttentionPlan) -> tuple[list[int], list
             "name the layers, or ask for each side separately",
             field="layers",
         )
-    return _chosen("layers", plan.layers, min(depths)), _chosen(
-        "heads", plan.heads, dimensions.heads
-    )
+    layers = _chosen("layers", plan.layers, min(depths))
+    return layers, _chosen("heads", plan.heads, dimensions.heads)
 
 
 def _chosen(field: str, asked: Sequence[int] | None, count: int) -> list[int]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from crossgaze.catalog.pool import Pool
 from crossgaze.catalog.routing import Route
 from crossgaze.chunks import whole_units
-from crossgaze.engine.interface import Ranking
 from crossgaze.errors import InvalidRequestError
 from crossgaze.operations.utf16_offsets import utf16_recounter
 from crossgaze.pipeline.flow import Flow
@@ -53,17 +52,7 @@ class SentenceFlow(Flow):
         self._cases = self._states_at(span) if span else [self._only_state()]
         self.state = self._cases[0]
         # A generator would refer back to this flow, and so hold the model until a collection.
-        self._items = iter(
-            [
-                item
-                for item in self._items
-                if not isinstance(item, SegmentState) or self._is_needed(item)
-            ]
-        )
-
-    @property
-    def ranking(self) -> Ranking:
-        return self._searcher.tasks.ranking
+        self._items = iter(list(filter(self._is_needed, self._items)))
 
     def searched(self) -> list[Version]:
         """Translate the sentence, and give its versions with the best first."""
@@ -123,11 +112,13 @@ class SentenceFlow(Flow):
             shown = shown.edited(Edit(*each.span(), each[1]) for each in escapes)
         return shown if name == "text" else decode(shown)
 
-    def _is_needed(self, state: SegmentState) -> bool:
+    def _is_needed(self, item: object) -> bool:
         """The sentence is written with the attributes of its tags translated."""
-        (start, end), (first, last) = state.segment.span, self.state.segment.span
+        if not isinstance(item, SegmentState):
+            return True
+        (start, end), (first, last) = item.segment.span, self.state.segment.span
         is_within = first <= start and end <= last
-        return (start, end) == (first, last) or (is_within and state.segment.in_attribute)
+        return (start, end) == (first, last) or (is_within and item.segment.in_attribute)
 
     def _states_at(self, span: Span) -> list[SegmentState]:
         """Of those that cover most of it, the shortest. Models cut long sentences differently."""

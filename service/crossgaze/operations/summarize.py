@@ -126,9 +126,8 @@ class _Summarizer:
         members = Side("", sentences, output.token_spans).membership
         for (start, end), rows in zip(sentences, map(np.flatnonzero, members), strict=True):
             sources = _sources(part.sentences, by_source[rows].sum(axis=0))
-            summary.sentences.append(
-                added := SummarySentence((offset + start, offset + end), sources)
-            )
+            added = SummarySentence((offset + start, offset + end), sources)
+            summary.sentences.append(added)
             if self._plan.attention:
                 spans = [(offset + a, offset + b) for a, b in output.token_spans]
                 tokens = target_tokens(leg, ids, spans, best.log_probs)

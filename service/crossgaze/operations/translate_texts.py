@@ -49,7 +49,7 @@ def translate_texts(
 
     listener = on_sentence and _streaming(on_sentence, texts, plan.utf16)
     routes = dict.fromkeys(each.route for each in languages)
-    if len(routes) == 1 or not pool.is_bounded:
+    if len(routes) == 1 or not pool.budget.is_bounded:
         return list(translated(units, listener).values())
     # The models of many languages may not fit in memory together, so the routes take turns.
     results: dict[int, Translation] = {}

@@ -38,6 +38,7 @@ def attention_to_utf16(result: AttentionResult, text: str) -> None:
     source = utf16_recounter(text)
     for warning in result.warnings:
         warning.source_span = source(warning.source_span)
+    result.source_span = result.source_span and source(result.source_span)
     _recount_tokens(result.source_tokens, source)
     _recount_tokens(result.target_tokens, utf16_recounter(result.translation))
 

@@ -1,6 +1,5 @@
 """Decode a stream of segments with one model, and search again where a result has a fault."""
 
-import itertools
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -13,8 +12,8 @@ from crossgaze.pipeline.beam_fallback import BeamFallback
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.search_tasks import SearchTasks
-from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
-from crossgaze.pipeline.tm_lookup import TmScorer
+from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState, in_windows
+from crossgaze.pipeline.tm_lookup import score_matches
 from crossgaze.text.language.negation import negations
 from crossgaze.text.postprocess.confidence import tempered
 from crossgaze.text.postprocess.detokenize import Detokenizer
@@ -23,8 +22,8 @@ from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
 from crossgaze.text.spans import Mapped
 
-# Second tries are gathered from this many items, so that they too share batches.
-_RETRY_WINDOW = 128
+# Memory matches and second tries are gathered from this many items, so that they too share batches.
+_MATCH_WINDOW, _RETRY_WINDOW = 64, 128
 _BADLY_PLACED = 2.0  # nats
 _ALIKE_LETTERS = 5  # a name may take another ending in a sentence
 
@@ -38,7 +37,7 @@ class Searcher:
         self._cache = SearchCache(leg.model.engine, leg.model.id)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._languages = leg.languages
-        self._tm_scorer = TmScorer(leg, self.tasks.ranking)
+        self._score = partial(score_matches, leg, self.tasks.ranking)
         self._tempered = partial(tempered, architecture=leg.model.card.architecture)
         self._fallback = BeamFallback(self._languages, attends=leg.model.has_attention)
         self._respeller = Respeller(leg.model.vocabularies, self._languages)
@@ -50,37 +49,17 @@ class Searcher:
         self, items: Iterable[SegmentState | Other], in_order: bool
     ) -> Generator[SegmentState | Other, None, None]:
         """Give the items back in their order. `in_order` is passed on to `Engine.search`."""
-        prepared = self._tm_scorer.prepared(iter(items))
+        ready = in_windows(iter(items), _MATCH_WINDOW, lambda state: state.tm_match, self._score)
         if self.tasks.widens:
-            prepared = self._guided_tries(prepared)
-        with closing(self._first_tries(prepared, in_order)) as tried:
-            for item in tried:
-                if isinstance(item, SegmentState) and self._needs_another_try(item):
-                    window = [item, *itertools.islice(tried, _RETRY_WINDOW)]
-                    states = [each for each in window if isinstance(each, SegmentState)]
-                    labels = [state for state in states if self._is_unsure_label(state)]
-                    self._widen([state for state in states if self._needs_beam(state)])
-                    self._try_punctuated(labels)
-                    self._constrain(states)
-                    self._hold_to_names(states)
-                    self._try_unguided([state for state in states if state.is_suspect()])
-                    yield from window
-                else:
-                    yield item
+            ready = in_windows(ready, _RETRY_WINDOW, lambda state: state.guide, self._try_guided)
+        with closing(self._first_tries(ready, in_order)) as tried:
+            yield from in_windows(tried, _RETRY_WINDOW, self._needs_another_try, self._try_again)
 
-    def _guided_tries(
-        self, items: Iterator[SegmentState | Other]
-    ) -> Iterator[SegmentState | Other]:
+    def _try_guided(self, states: list[SegmentState]) -> None:
         """Even a greedy model needs a beam for a fuzzy match, to weigh keeping each word of it."""
-        for item in items:
-            if not (isinstance(item, SegmentState) and item.guide):
-                yield item
-                continue
-            window = [item, *itertools.islice(items, _RETRY_WINDOW)]
-            states = [each for each in window if isinstance(each, SegmentState) and each.guide]
-            for state, hypotheses in zip(states, self._search_widely(states), strict=True):
-                state.candidates = self._read(state, state.prompt, hypotheses)
-            yield from window
+        guided = [state for state in states if state.guide]
+        for state, hypotheses in zip(guided, self._search_widely(guided), strict=True):
+            state.candidates = self._read(state, state.prompt, hypotheses)
 
     def _first_tries(
         self, items: Iterator[SegmentState | Other], in_order: bool
@@ -97,11 +76,18 @@ class Searcher:
                     item.candidates = self._read(item, item.prompt, hypotheses)
                 yield item
 
+    def _try_again(self, states: list[SegmentState]) -> None:
+        labels = [state for state in states if self._is_unsure_label(state)]
+        self._widen([state for state in states if self._needs_beam(state)])
+        self._try_punctuated(labels)
+        self._constrain(states)
+        self._hold_to_names(states)
+        self._try_unguided([state for state in states if state.is_suspect()])
+
     def _needs_another_try(self, state: SegmentState) -> bool:
-        is_faulty = (
-            any(state.candidates[0].faults) or state.is_suspect() or bool(state.lost_names())
-        )
-        return is_faulty or self._needs_beam(state) or self._is_unsure_label(state)
+        if any(state.candidates[0].faults) or state.is_suspect() or state.lost_names():
+            return True
+        return self._needs_beam(state) or self._is_unsure_label(state)
 
     def _is_unsure_label(self, state: SegmentState) -> bool:
         if not self.tasks.widens or self._raw or self._detokenizer.prefix or state.tm_match:
@@ -262,8 +248,8 @@ class Searcher:
                 output, self._languages, len(self._detokenizer.prefix), self._respeller
             )
         if not (state.guide and state.tm_match):
-            return Candidate(hypothesis, output, adjusted=self._tempered(hypothesis.log_probs))
+            return Candidate(hypothesis, output, self._tempered(hypothesis.log_probs))
         output = replace(output, reworded=state.tm_match.adapted.reworded)
         own = [at for at, position in enumerate(trace) if position < 0]
         relieved = self._tempered(state.guide.log_probs(hypothesis))
-        return Candidate(hypothesis, output, state.tm_match, own, relieved)
+        return Candidate(hypothesis, output, relieved, state.tm_match, own)

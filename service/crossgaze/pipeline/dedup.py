@@ -61,10 +61,8 @@ class SearchCache:
             nonlocal repeats
             while waiting and (not (search := waiting[0][1]) or search.hypotheses):
                 repeats -= search is not None
-                yield (
-                    waiting.popleft()[0],
-                    [*map(_copied, search.hypotheses or ())] if search else [],
-                )
+                item, _ = waiting.popleft()
+                yield item, [*map(_copied, search.hypotheses or ())] if search else []
 
         for first in unread:
             tasks = new_tasks(first)

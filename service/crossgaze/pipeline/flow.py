@@ -68,7 +68,7 @@ class Flow:
         self._plan, self._route, self.legs = plan, route, legs
         for leg in self.legs if is_markup else ():
             leg.model.require_attention("format")
-        self._searcher = self._searcher_for(plan.decoding)
+        self.searcher = self._searcher_for(plan.decoding)
         self._items = self._read(units)
         if plan.decoding.prefix:
             self._show_prefix(plan.decoding.prefix)
@@ -85,20 +85,17 @@ class Flow:
         """Spend the budget on the attention matrices that the results will hold."""
         self._route.require_direct("attention")
         for state in self.states():
-            task = self._searcher.tasks.free(state.prompt)
+            task = self.searcher.tasks.free(state.prompt)
             remembered = len(state.tm_match.tokens.ids) + 1 if state.tm_match else 0
             rows = max(task.max_tokens, remembered)
             budget.spend(len(task.source) * rows * self._plan.decoding.n_best)
-
-    def length_limit(self, state: SegmentState) -> int:
-        return self._searcher.tasks.length_limit(len(state.prompt.tokens.ids))
 
     def chunks(
         self, listener: Listener | None = None
     ) -> Generator[TranslatedChunk[Any], None, None]:
         """Give at least one chunk for each unit, in order. Closing this drops the rest."""
         sentence_writer = SentenceWriter(self._plan, self.legs)
-        with closing(self._searcher.search(self._items, in_order=listener is not None)) as items:
+        with closing(self.searcher.search(self._items, in_order=listener is not None)) as items:
             for item in items if listener else _in_runs(items):
                 checkpoint()
                 if isinstance(item, Unit):
@@ -153,9 +150,8 @@ class Flow:
             yield unit
             if plan.text_format.raw:
                 segment = raw_segment(unit.document.source, plan.glossary)
-                yield SegmentState(
-                    segment, raw_prompt(segment.content, vocabulary, list(segment.terms))
-                )
+                prompt = raw_prompt(segment.content, vocabulary, list(segment.terms))
+                yield SegmentState(segment, prompt)
             elif whole := whole_state(unit.document):
                 yield whole
             else:
@@ -178,7 +174,7 @@ class Flow:
             cause = "needs exactly one sentence; see split_sentences"
             raise InvalidRequestError(cause, field="prefix")
         shown = with_stand_ins(prefix, states[0].prompt)
-        self._searcher = self._searcher_for(replace(self._plan.decoding, prefix=shown.text))
+        self.searcher = self._searcher_for(replace(self._plan.decoding, prefix=shown.text))
 
 
 def _has_tags(segment: Segment) -> bool:

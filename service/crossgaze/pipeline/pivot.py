@@ -35,9 +35,8 @@ class Pivot:
             closing(self._first.search(self._inward(items), in_order)) as english,
             closing(self._second.search(self._onward(english), in_order)) as done,
         ):
-            yield from (
-                _both_legs(each) if isinstance(each, SegmentState) else each for each in done
-            )
+            for item in done:
+                yield _both_legs(item) if isinstance(item, SegmentState) else item
 
     def _inward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         """A fuzzy match's source is put into English too, just before its segment, so that the
@@ -51,7 +50,8 @@ class Pivot:
                 prompt = raw_prompt(text, self._inward_leg.model.source_vocabulary, [])
                 if len(prompt.tokens.ids) <= self._inward_leg.special_tokens.room:
                     yield SegmentState(item.segment, prompt)
-            yield _first_leg(item)
+            plain = replace(item.prompt, terms=[], capitals=False, dashes=None, ellipsis="")
+            yield SegmentState(item.segment, plain, whole=item)
 
     def _onward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         remembered = ""
@@ -63,9 +63,8 @@ class Pivot:
             else:
                 second = self._second_leg(item)
                 if found := item.whole.tm_match:
-                    second.tm_match = replace(
-                        found, adapted=replace(found.adapted, source=remembered)
-                    )
+                    adapted = replace(found.adapted, source=remembered)
+                    second.tm_match = replace(found, adapted=adapted)
                 remembered = ""
                 yield second
 
@@ -96,11 +95,6 @@ class Pivot:
 def _into_english(decoding: Decoding) -> Decoding:
     """The caller's demands on the result concern the second model alone."""
     return replace(decoding, prefix="", n_best=1, max_tokens=None)
-
-
-def _first_leg(whole: SegmentState) -> SegmentState:
-    prompt = replace(whole.prompt, terms=[], capitals=False, dashes=None, ellipsis="")
-    return SegmentState(whole.segment, prompt, whole=whole)
 
 
 def _both_legs(second: SegmentState) -> SegmentState:
@@ -156,4 +150,4 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
     )
     hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)
     both = [*second.log_probs, sum(first.log_probs)]
-    return replace(second, hypothesis=hypothesis, output=output, adjusted=both)
+    return replace(second, hypothesis=hypothesis, output=output, log_probs=both)

@@ -1,6 +1,7 @@
 """A segment on its way through the models."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -22,14 +23,10 @@ class Candidate:
 
     hypothesis: Hypothesis
     output: ModelOutput
+    # What confidence is computed from: one for each token, and then any further terms.
+    log_probs: list[float]
     tm_match: TmMatch | None = None  # the memory match that it was made from
     own_tokens: Sequence[int] = ()  # the positions of the tokens that a fuzzy match did not give
-    adjusted: list[float] | None = None  # in the place of the hypothesis' log probabilities
-
-    @property
-    def log_probs(self) -> list[float]:
-        """What confidence is computed from: one for each token, and then any further terms."""
-        return self.hypothesis.log_probs if self.adjusted is None else self.adjusted
 
     @property
     def is_reused(self) -> bool:
@@ -83,3 +80,20 @@ class SegmentState:
         if self.guide is None:
             return False
         return self.is_misled() or self.guide.repair.doubts_negation(self.candidates[0].output)
+
+
+def in_windows(
+    items: Iterator[SegmentState | Other],
+    size: int,
+    is_due: Callable[[SegmentState], object],
+    handle: Callable[[list[SegmentState]], None],
+) -> Iterator[SegmentState | Other]:
+    """Pass the items on. A segment that `is_due` is first given to `handle`, together with the
+    segments among the next `size` items, so that their work for the engine shares batches."""
+    for item in items:
+        if isinstance(item, SegmentState) and is_due(item):
+            window = [item, *itertools.islice(items, size)]
+            handle([each for each in window if isinstance(each, SegmentState)])
+            yield from window
+        else:
+            yield item

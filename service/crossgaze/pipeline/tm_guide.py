@@ -2,36 +2,31 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.engine.interface import Hypothesis, Template
 from crossgaze.text.postprocess.alignment import Side
 from crossgaze.text.preprocess.prompt import Prompt
-from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
+from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze.tm.fuzzy_repair import FuzzyRepair
 
 _GROWTH = 2  # target tokens for a new source token
 _SPARE_TOKENS = 2
 
 
-@dataclass(frozen=True)
 class TmGuide:
     """What is kept of a fuzzy match: as words in `repair`, and as tokens in `template`."""
 
-    repair: FuzzyRepair
-    template: Template
-    unknown: dict[int, str]  # by a position in the template, what the model cannot spell
-
-    @staticmethod
-    def of(
+    def __init__(
+        self,
         repair: FuzzyRepair,
         tokens: Tokenized,
         log_probs: list[float],
         prompt: Prompt,
-        end_id: int,
-        vocabulary: Vocabulary,
-    ) -> "TmGuide":
+        leg: LoadedLeg,
+    ) -> None:
         """`tokens` are the old translation's, and `log_probs` theirs and the end mark's."""
+        self.repair, vocabulary = repair, leg.model.target_vocabulary
         rows = Side(tokens.text, repair.words, tokens.spans).membership  # [words, tokens]
         # A token may span words, as ")." does. It goes with the weakest.
         words = [
@@ -43,8 +38,8 @@ class TmGuide:
         sizes, openings = Counter(own), repair.openings()
         after, before = [*own, len(repair.words)], [-1, *own]
         new_tokens = sum(len(prompt.tokens_in(span)) for span in repair.new_spans)
-        template = Template(
-            ids=[*(tokens.ids[at] for at in kept), end_id],
+        self.template = Template(
+            ids=[*(tokens.ids[at] for at in kept), leg.special_tokens.end],
             log_probs=[*(log_probs[at] for at in kept), log_probs[-1]],
             holds=[*(repair.holds[word] / sizes[word] for word in own), 0],
             starts=[word != last for word, last in zip(after, before, strict=True)],
@@ -56,12 +51,11 @@ class TmGuide:
             most_new=_GROWTH * new_tokens + _SPARE_TOKENS + len(tokens.ids) - len(kept),
         )
         texts = (tokens.text[slice(*tokens.spans[at])] for at in kept)
-        unknown = {
+        self.unknown = {  # by a position in the template, what the model cannot spell
             position: text
             for position, (at, text) in enumerate(zip(kept, texts, strict=True))
             if tokens.ids[at] == vocabulary.unknown_id or vocabulary.nearest(text) != text
         }
-        return TmGuide(repair, template, unknown)
 
     def spellings(self, trace: Sequence[int]) -> dict[int, str]:
         return {at: self.unknown[each] for at, each in enumerate(trace) if each in self.unknown}

@@ -1,14 +1,13 @@
 """Look segments up in the translation memory, and have the model score and align each match."""
 
-import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from crossgaze.catalog.loaded_model import LoadedLeg
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.engine.interface import Hypothesis, Ranking, Scored, ScoreTask
 from crossgaze.pipeline.plan import Plan
-from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
+from crossgaze.pipeline.segment_state import Candidate, SegmentState
 from crossgaze.pipeline.tm_guide import TmGuide
 from crossgaze.text.postprocess.alignment import Floats
 from crossgaze.text.postprocess.detokenize import ModelOutput
@@ -18,8 +17,6 @@ from crossgaze.text.spans import OBJECT
 from crossgaze.tm.fuzzy_repair import FuzzyRepair
 from crossgaze.tm.match import TmMatch, TmMatcher
 from crossgaze.tm.sentence_pairs import SentenceAligner
-
-_WINDOW = 64  # items, whose matches share batches
 
 
 def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
@@ -39,67 +36,47 @@ def tm_matcher_for(plan: Plan, legs: Sequence[LoadedLeg]) -> TmMatcher | None:
     )
 
 
-class TmScorer:
-    """Forces the model to write each match's translation, for its score and its attention."""
+def score_matches(leg: LoadedLeg, ranking: Ranking, states: list[SegmentState]) -> None:
+    """Force the model to write each match's translation, for its score and its attention.
 
-    def __init__(self, leg: LoadedLeg, ranking: Ranking) -> None:
-        self._leg, self._ranking = leg, ranking
-
-    def prepared(self, items: Iterator[SegmentState | Other]) -> Iterator[SegmentState | Other]:
-        """Give each segment with an exact match its candidate, and one with a fuzzy its guide."""
-        for item in items:
-            if isinstance(item, SegmentState) and item.tm_match:
-                window = [item, *itertools.islice(items, _WINDOW)]
-                self._prepare([each for each in window if isinstance(each, SegmentState)])
-                yield from window
-            else:
-                yield item
-
-    def _prepare(self, states: list[SegmentState]) -> None:
-        leg, special_tokens = self._leg, self._leg.special_tokens
-        due = [
-            (state, found, source)
-            for state in states
-            if (found := state.tm_match)
-            if 0 < len((source := self._source(state.prompt, found)).ids) <= special_tokens.room
-        ]
-        tasks = [
-            special_tokens.score_task(
-                source.ids,
-                special_tokens.target(found.tokens.ids),
-                ranking=self._ranking,
-                kinds=(),
-                aligned=leg.model.has_attention,
+    A segment with an exact match then gets its candidate, and one with a fuzzy match its guide.
+    """
+    special_tokens = leg.special_tokens
+    due = [
+        (state, found, source)
+        for state in states
+        if (found := state.tm_match)
+        if 0 < len((source := _source(leg, state.prompt, found)).ids) <= special_tokens.room
+    ]
+    tasks = [
+        special_tokens.score_task(
+            source.ids,
+            special_tokens.target(found.tokens.ids),
+            ranking=ranking,
+            kinds=(),
+            aligned=leg.model.has_attention,
+        )
+        for _, found, source in due
+    ]
+    scores = list(leg.model.engine.score(leg.model.id, tasks))
+    for (state, found, source), task, scored in zip(due, tasks, scores, strict=True):
+        checkpoint()
+        attention = scored.aligned
+        if attention is not None:
+            attention = special_tokens.between_texts(
+                attention, len(source.ids), len(found.tokens.ids)
             )
-            for _, found, source in due
-        ]
-        scores = list(leg.model.engine.score(leg.model.id, tasks))
-        for (state, found, source), task, scored in zip(due, tasks, scores, strict=True):
-            checkpoint()
-            attention = scored.aligned
-            if attention is not None:
-                attention = special_tokens.between_texts(
-                    attention, len(source.ids), len(found.tokens.ids)
-                )
-            if found.is_exact:
-                state.candidates = [_reused(state.prompt, found, task, scored, attention)]
-            elif attention is not None:
-                languages = leg.languages
-                repair = FuzzyRepair(found, source, attention, state.prompt, languages)
-                vocabulary = leg.model.target_vocabulary
-                state.guide = TmGuide.of(
-                    repair,
-                    found.tokens,
-                    scored.log_probs,
-                    state.prompt,
-                    special_tokens.end,
-                    vocabulary,
-                )
-
-    def _source(self, prompt: Prompt, found: TmMatch) -> Tokenized:
         if found.is_exact:
-            return prompt.tokens
-        return self._leg.model.source_vocabulary.encode(found.adapted.source)
+            state.candidates = [_reused(state.prompt, found, task, scored, attention)]
+        elif attention is not None:
+            repair = FuzzyRepair(found, source, attention, state.prompt, leg.languages)
+            state.guide = TmGuide(repair, found.tokens, scored.log_probs, state.prompt, leg)
+
+
+def _source(leg: LoadedLeg, prompt: Prompt, found: TmMatch) -> Tokenized:
+    if found.is_exact:
+        return prompt.tokens
+    return leg.model.source_vocabulary.encode(found.adapted.source)
 
 
 def _reused(
@@ -118,4 +95,4 @@ def _reused(
         reworded=adapted.reworded,
     )
     hypothesis = Hypothesis(task.target, scored.log_probs, scored.score, False, scored.aligned)
-    return Candidate(hypothesis, output, found)
+    return Candidate(hypothesis, output, scored.log_probs, found)

@@ -104,7 +104,9 @@ class TmMatcher:
         language, vocabulary = aligner.languages[1], aligner.target_vocabulary
         translated = replace(segment, span=(0, len(target)))
         texts = document.source, target
-        old = _without_counts(prompt)
+        # A stored plural counts as the form for the usual count, whichever form is wanted now.
+        uncounted = [replace(each, is_count=False) for each in prompt.stand_ins]
+        old = replace(prompt, stand_ins=uncounted)
         example = SentencePair(texts, segment, old, translated, own, language, vocabulary)
         entry = _Candidate(example, (document.source.strip(), target), Words.of(old))
         found = self._tm_match(entry, WordDiff(entry.words, words), segment, prompt)
@@ -227,8 +229,3 @@ def _as_indexed(segment: Segment) -> str:
     places = re.finditer(OBJECT, segment.content.text)
     pieces = zip(places, segment.placeholders, strict=True)
     return segment.content.edited(Edit(*at.span(), each.original) for at, each in pieces).text
-
-
-def _without_counts(prompt: Prompt) -> Prompt:
-    """A stored plural counts as the form for the usual count, whichever form is wanted now."""
-    return replace(prompt, stand_ins=[replace(each, is_count=False) for each in prompt.stand_ins])

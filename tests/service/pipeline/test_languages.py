@@ -38,7 +38,7 @@ def translator(zoo, tmp_path_factory):
 
 
 def legs(translator):
-    [route] = translator._pool.index.routes("fr", "de")
+    [route] = translator._pool.router.routes("fr", "de")
     return translator._pool.legs(route)
 
 
@@ -151,7 +151,7 @@ def test_links_follow_both_halves(translator):
         attention = rows.T @ np.roll(columns, 1, axis=0)
         attention /= np.maximum(attention.sum(axis=1, keepdims=True), 1)
         output = ModelOutput(prompt, words, written.spans, attention, {})
-        return Candidate(Found(), output)
+        return Candidate(Found(), output, [])
 
     first, second = rotating(inward), rotating(outward)
     whole = pivot._composed(first.output.prompt, first, second).output

@@ -20,7 +20,7 @@ from crossgaze.api.http.open_connections import OpenConnections
 from crossgaze.api.http.os_limits import ACCEPTED_AT_ONCE, limit_stalled_replies
 from crossgaze.api.service import Service
 from crossgaze.errors import CrossgazeError
-from crossgaze.text.language.detection import identifier
+from crossgaze.text.language.likelihoods import identifier
 
 logger = logging.getLogger(__name__)
 

@@ -26,7 +26,7 @@ from crossgaze_base.bundle import (
     stamp,
     write_manifest,
 )
-from crossgaze_base.manifest import BUILDER_VERSION, Manifest, Precision
+from crossgaze_base.manifest import BUILDER_VERSION, Precision
 from crossgaze_models.firefox.folder import FirefoxFolder
 
 logger = logging.getLogger(__name__)
@@ -139,7 +139,7 @@ def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
     If the bundle is in the cache, the alignment heads that are found are saved to it.
     """
     sentences = sentences_in(language, open_bundle(reverse))
-    manifest = _calibrated(bundle, sentences, language)
+    manifest = calibrate(bundle, sentences, language)
     if bundle.folder.is_relative_to(cache_folder()):
         with suppress(ModelError):  # the cache may be read-only
             replace_manifest(bundle.folder, manifest)
@@ -198,13 +198,8 @@ def _export(
             write_bundle(checkpoint, partial, precision, lambda done: report(done / 2))
             del checkpoint
             gc.collect()  # the graphs hold the embeddings in reference cycles
-            write_manifest(partial, _calibrated(open_bundle(partial), calibration_text))
+            write_manifest(partial, calibrate(open_bundle(partial), calibration_text))
             report(1)
-
-
-def _calibrated(bundle: Bundle, text: Sequence[str], language: str | None = None) -> Manifest:
-    heads, warnings = calibrate(bundle, text, language)
-    return bundle.manifest.model_copy(update={"alignment_heads": heads, "warnings": warnings})
 
 
 def _with_variant(stem: Path, precision: Precision) -> Path:

@@ -25,7 +25,7 @@ from crossgaze.text.language.words import word_spans
 from crossgaze.text.postprocess.alignment import Side, mutual, word_attention
 from crossgaze.text.preprocess.vocabulary import Tokenized
 from crossgaze_base.bundle import Bundle
-from crossgaze_base.manifest import Head
+from crossgaze_base.manifest import Head, Manifest
 
 _SENTENCES = 48
 _AT_A_TIME = 8
@@ -43,15 +43,12 @@ class _Sample(NamedTuple):
     links: Floats  # [shift, L, H, target words, source words]
 
 
-class Calibration(NamedTuple):
-    heads: list[Head]  # empty if the model has no attention or there is no text to translate
-    warnings: list[str]
+def calibrate(bundle: Bundle, own_text: Sequence[str], language: str | None = None) -> Manifest:
+    """Give the bundle's manifest with its alignment heads, and a warning if it seems broken.
 
-
-def calibrate(
-    bundle: Bundle, own_text: Sequence[str] = (), language: str | None = None
-) -> Calibration:
-    """`language` is that of `own_text`, if known. A model that has heads already keeps them."""
+    `language` is that of `own_text`, if known. A model that has heads already keeps them. None are
+    found if the model has no attention, or if there is no text to translate.
+    """
     known_heads = bundle.manifest.alignment_heads
     samples: list[_Sample] = []
     trials: list[Trial] = []
@@ -66,7 +63,8 @@ def calibrate(
                 break
     # A summariser's output for one sentence need not make sense, so it is not judged.
     fault = broken_model_warning(trials) if model.card.languages.groups else None
-    return Calibration(_best_heads(samples) if samples else known_heads, [fault] if fault else [])
+    heads, warnings = _best_heads(samples) if samples else known_heads, [fault] if fault else []
+    return bundle.manifest.model_copy(update={"alignment_heads": heads, "warnings": warnings})
 
 
 def sentences_in(language: str, bundle: Bundle) -> list[str]:

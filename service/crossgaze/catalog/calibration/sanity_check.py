@@ -6,16 +6,15 @@ from statistics import fmean
 from typing import NamedTuple
 
 import regex
-from langcodes import Language
 
 from crossgaze.engine.interface import Hypothesis
+from crossgaze.text.language.scripts import is_in_script, script_of
 from crossgaze.text.preprocess.vocabulary import UNKNOWN, Tokenized
 
 _ENOUGH_SENTENCES = 4
 # In nats a token. A weak model's own translations stay under 2, and a random model's exceed 4.
 _LOST = 3.0
 _FRESH_SHARE = 0.4  # a translation with a smaller share of distinct tokens is looping
-_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
 class Trial(NamedTuple):
@@ -52,15 +51,6 @@ def _fault(trial: Trial, is_given_for_others: bool) -> str | None:
         return "they are the same whatever the source"
     if -fmean(found.log_probs) > _LOST:
         return "their words are all but random"
-    if 2 * _in_script(letters, language) < len(letters):
+    if 2 * sum(is_in_script(each, script_of(language)) for each in letters) < len(letters):
         return "they are in the wrong script"
     return None
-
-
-def _in_script(letters: list[str], language: str) -> int:
-    script = Language.get(language).maximize().script or ""
-    classes = "".join(rf"\p{{sc={each}}}" for each in _SCRIPTS.get(script, script).split())
-    try:
-        return len(regex.findall(f"[{classes}]", "".join(letters)))
-    except regex.error:  # Unicode has no script of this name
-        return len(letters)

@@ -4,7 +4,6 @@ They are small, and are kept after their export. The registry lists only its new
 older one could not be downloaded again for another precision or a new graph builder.
 """
 
-import hashlib
 import json
 import logging
 import os
@@ -16,7 +15,6 @@ from pathlib import Path
 from crossgaze.catalog.cache.folders import cache_folder, writable
 from crossgaze.catalog.download.firefox_registry import MOST_MODEL_BYTES, Registry, Release
 from crossgaze.catalog.download.http import DownloadError, read_chunks, without_secrets
-from crossgaze.catalog.published import firefox
 from crossgaze.catalog.published.choices import choices
 from crossgaze.catalog.sources import ModelSource, offline_error
 from crossgaze.errors import ModelError
@@ -35,7 +33,7 @@ _MOST_VOCABULARY_BYTES = 64 << 20
 
 def home(source: ModelSource) -> Path:
     """The model's folder in the cache, the same for every spelling of its name and every pin."""
-    direction = "-".join(code.replace("-", "_") for code in _pair(source))
+    direction = "-".join(code.replace("-", "_") for code in source.known_pairs[0])
     return cache_folder() / "firefox" / direction
 
 
@@ -98,7 +96,7 @@ def _naming_errors(source: ModelSource, folder: Path) -> Iterator[None]:
 def _release(source: ModelSource, pin: str | None) -> Release:
     assert source.registry
     try:
-        return Registry(source.registry, _SECONDS).release(_pair(source), pin)
+        return Registry(source.registry, _SECONDS).release(source.known_pairs[0], pin)
     except ModelError as error:
         if pin:
             remedy = "" if source.revision else "; crossgaze pull --update takes the newest"
@@ -113,21 +111,22 @@ def _download(source: ModelSource, release: Release, destination: Path) -> None:
     # Imported here, so that a start from the cache does not pay for the graph builders.
     from crossgaze_export.readers.families import read_checkpoint
 
-    pair = _pair(source)
+    [pair] = source.known_pairs
     with replacing(destination, sole_writer=True) as partial:
         partial.mkdir()
         for name, url in release.vocabulary_urls.items():
             _save(url, partial / f"{name}.spm", _MOST_VOCABULARY_BYTES)
-        found = _save(release.model_url, partial / _MODEL, release.size or MOST_MODEL_BYTES)
-        if (size := (partial / _MODEL).stat().st_size) < (release.size or 0):
+        _save(release.model_url, partial / _MODEL, release.size or MOST_MODEL_BYTES)
+        found = stamp(partial / _MODEL)
+        if found.size < (release.size or 0):
             raise ModelError(
                 f"{without_secrets(release.model_url)} is shorter than the registry says: "
-                f"{size} bytes, not {release.size}"
+                f"{found.size} bytes, not {release.size}"
             )
-        if found != release.sha256:
+        if found.sha256 != release.sha256:
             raise ModelError(
                 f"{without_secrets(release.model_url)} does not match the registry's hash: "
-                f"its SHA-256 is {found[:16]}…, not {release.sha256[:16]}…"
+                f"its SHA-256 is {found.sha256[:16]}…, not {release.sha256[:16]}…"
             )
         about = {
             "architecture": release.architecture,
@@ -143,17 +142,12 @@ def _download(source: ModelSource, release: Release, destination: Path) -> None:
             raise ModelError(cause) from error
 
 
-def _save(url: str, path: Path, most_bytes: int) -> str:
-    """Download a file, and return its SHA-256."""
-    digest = hashlib.sha256()
+def _save(url: str, path: Path, most_bytes: int) -> None:
     try:
         with path.open("wb") as file:
-            for chunk in read_chunks(url, most_bytes, _SECONDS):
-                digest.update(chunk)
-                file.write(chunk)
+            file.writelines(read_chunks(url, most_bytes, _SECONDS))
     except DownloadError as error:
         raise ModelError(f"{without_secrets(url)}: {error}") from error
-    return digest.hexdigest()
 
 
 def _is_intact(folder: Path) -> bool:
@@ -161,9 +155,3 @@ def _is_intact(folder: Path) -> bool:
         return stamp(folder / _MODEL).sha256 == folder.name and any(folder.glob("*.spm"))
     except OSError:
         return False
-
-
-def _pair(source: ModelSource) -> tuple[str, str]:
-    pair = firefox.pair_of(source.location)
-    assert pair
-    return pair

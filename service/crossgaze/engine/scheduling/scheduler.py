@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -153,7 +153,7 @@ class Scheduler:
                 self._heed(priority)
             else:
                 work.end_urgency()
-            with work.on_cancel(self._canceller(call)), self._counted(call.tenant, call.queue):
+            with work.on_cancel(lambda: self._cancel(call)), self._counted(call.tenant, call.queue):
                 call.queued_at = time.perf_counter()
                 self._submit(call, window)
                 while window:
@@ -213,20 +213,16 @@ class Scheduler:
                 break
         return window
 
-    def _canceller(self, call: _Call) -> Callable[[], None]:
-        def cancel() -> None:
-            with self._lock:
-                self._fail(call, CancelledError("the request was cancelled"))
-
-        return cancel
+    def _cancel(self, call: _Call) -> None:
+        with self._lock:
+            self._fail(call, CancelledError("the request was cancelled"))
 
     def _submit(self, call: _Call, tasks: dict[int, Any]) -> None:
         if tasks:
             with self._lock:
                 call.tasks.update(tasks)
-                self._policy.add(
-                    call, [Ticket(call, at, task.length) for at, task in tasks.items()]
-                )
+                tickets = [Ticket(call, at, task.length) for at, task in tasks.items()]
+                self._policy.add(call, tickets)
                 self._lock.notify_all()
 
     def _wait(self, call: _Call, index: int) -> Any:
@@ -271,9 +267,8 @@ class Scheduler:
             self.on_step(len(turn.running), *_token_counts(results))
         with self._lock:
             finished: set[Any] = set(turn.running if failure else results)
-            self._policy.end_turn(
-                worker, turn, finished, self._cost(turn, time.perf_counter() - started)
-            )
+            cost = self._cost(turn, time.perf_counter() - started)
+            self._policy.end_turn(worker, turn, finished, cost)
             if failure:
                 self._recover(turn, failure)
             else:

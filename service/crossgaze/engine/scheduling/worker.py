@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Hashable, Mapping
 from contextlib import nullcontext
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
 from crossgaze.engine.decoders.fixed_shapes import FixedShapeDecoder
@@ -22,13 +22,7 @@ logger = logging.getLogger(__name__)
 _SPREAD_SENTENCES = 2
 
 Results = Mapping[Hashable, Any]  # by ticket
-
-
-class Batch(Protocol):
-    def spread(self, over_cores: bool) -> None: ...
-    def add(self, tasks: Mapping[Hashable, Any]) -> None: ...
-    def drop(self, ticket: Hashable) -> None: ...
-    def step(self) -> Results: ...
+Batch = BeamSearch | Scoring
 
 
 class Kind(NamedTuple):

@@ -42,13 +42,9 @@ def plural_rule(code: str, *, ordinal: bool) -> PluralRule:
     return locale.ordinal_form if ordinal else locale.plural_form
 
 
-def is_official(language: str) -> bool:
-    """Whether the language is official in the whole of some country."""
-    return language in _official_languages()
-
-
 @cache
-def _official_languages() -> frozenset[str]:
+def official_languages() -> frozenset[str]:
+    """The languages that are official in the whole of some country."""
     return frozenset(
         code.partition("_")[0]
         for languages in get_global("territory_languages").values()

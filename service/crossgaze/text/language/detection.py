@@ -14,7 +14,7 @@ from itertools import islice
 
 import regex
 
-from crossgaze.text.language.cldr import is_official
+from crossgaze.text.language.cldr import official_languages
 from crossgaze.text.language.likelihoods import (
     Scores,
     by_letters,
@@ -25,8 +25,6 @@ from crossgaze.text.language.likelihoods import (
     varieties,
 )
 from crossgaze.text.language.scripts import main_language, script_of, share_in
-
-__all__ = ["Detected", "detect", "identifier", "probability_of", "ranked_languages"]
 
 # The lead that counts as certain. Names and fragments of a few words stay below it, and five words
 # nearly always pass it.
@@ -178,7 +176,7 @@ def _standings(
 def _prior(label: str) -> float:
     """Few texts are in a regional language, and most in Cyrillic are Russian."""
     is_main = script_of(label) != "Latn" and main_language(script_of(label)) == label
-    return _CLEAR if is_main else 0 if is_official(label) else -_CLEAR
+    return _CLEAR if is_main else 0 if label in official_languages() else -_CLEAR
 
 
 def _is_names(text: str) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crossgaze.engine.decoders.buckets import Bucket, state_shapes
+from crossgaze.engine.interface import Ints
 from crossgaze.engine.runtime.cuda.graph_runner import GraphRunner, Tensor
 from crossgaze.engine.runtime.cuda.transfer import Allocation
 from crossgaze.engine.runtime.sessions import Sessions
@@ -78,11 +78,7 @@ class GraphPool:
         self.free_idle()
 
     def move(
-        self,
-        given: Mapping[str, Tensor],
-        lanes: NDArray[np.int64],
-        into: Mapping[str, Tensor],
-        into_lanes: NDArray[np.int64],
+        self, given: Mapping[str, Tensor], lanes: Ints, into: Mapping[str, Tensor], into_lanes: Ints
     ) -> None:
         """Copy lanes of all state tensors in one run. Token state that is not given is zeroed."""
         zero = Tensor((1, 1, 1, 1), self._zero.address)
