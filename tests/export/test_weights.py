@@ -42,7 +42,7 @@ def sample(dtype=torch.float32):
 
 
 def assert_same(weights, tensors):
-    assert sorted(weights) == sorted(tensors)
+    assert sorted(weights.tensors) == sorted(tensors)
     for name, tensor in tensors.items():
         np.testing.assert_array_equal(weights[name], tensor.detach().float().numpy(), strict=True)
         assert weights[name].flags.c_contiguous
@@ -50,7 +50,9 @@ def assert_same(weights, tensors):
 
 def refusal(folder):
     with pytest.raises(ModelError) as caught:
-        dict(load_weights(folder))
+        weights = load_weights(folder)
+        for name in weights.tensors:
+            weights[name]
     assert "\n" not in str(caught.value)
     return str(caught.value)
 
@@ -96,8 +98,8 @@ def test_reads_a_module_state_dict(tmp_path, kind):
 def test_a_missing_tensor_is_named(tmp_path):
     save(sample(), tmp_path, "safetensors")
     weights = load_weights(tmp_path)
-    assert "bias" in weights and "absent" not in weights
-    assert weights.get("absent") is None and weights.get("bias").shape == (7,)
+    default = np.zeros(1, np.float32)
+    assert weights.get("absent", default) is default and weights.get("bias", default).shape == (7,)
     with pytest.raises(ModelError, match="no tensor 'absent'"):
         weights["absent"]
 

@@ -4,7 +4,6 @@ import hashlib
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
@@ -98,10 +97,7 @@ class Builder:
     def __getattr__(self, operator: str) -> Callable[..., Value]:
         if not operator[0].isupper():
             raise AttributeError(operator)
-        return partial(self._single, operator)
-
-    def _single(self, operator: str, *inputs: Operand, **attributes: Any) -> Value:
-        return self.multiple(operator, 1, *inputs, **attributes)[0]
+        return lambda *inputs, **attributes: self.multiple(operator, 1, *inputs, **attributes)[0]
 
     def multiple(
         self, operator: str, outputs: int, *inputs: Operand, **attributes: Any

@@ -167,8 +167,8 @@ class Beams:
         if self.step.dtype != g.float:
             vectors = g.cast(vectors, self.step.dtype)
         keys, values = (
-            g.ScatterND(pool, index, g.Gather(vectors, g.Add(starts, part * count + _upto(count))))
-            for part, pool in ((1, keys), (2, values))
+            g.ScatterND(pool, index, g.Gather(vectors, g.Add(starts, first + np.arange(count))))
+            for first, pool in ((count, keys), (2 * count, values))
         )
         bias = bias_by_age(g, ages, by_age, len(self.by_age) - 1)
         contexts, _ = self._attend(g, projected, keys, values, bias, grid, lanes, cells, parts=3)
@@ -180,7 +180,7 @@ class Beams:
         count, width = self.heads
         if self.step.dtype != g.float:
             keys, values = g.cast(keys, g.float), g.cast(values, g.float)
-        index = g.Add(g.Mul(g.Unsqueeze(grid, [1]), parts * count), _upto(count)[:, None])
+        index = g.Add(g.Mul(g.Unsqueeze(grid, [1]), parts * count), np.arange(count)[:, None])
         queries = g.Gather(g.Reshape(rows, [-1, width]), index)  # [B, H, K, d]
         if g.precision == "float16":
             scores = g.FusedMatMul(queries, keys, transB=1)
@@ -189,14 +189,10 @@ class Beams:
         weights = g.Softmax(g.Add(scores, bias), axis=3)
         beam = g.size(grid, 1)
         first_head = g.Unsqueeze(g.Add(cells, g.Mul(g.Mul(lanes, beam), count - 1)), [1])
-        index = g.Add(first_head, g.Mul(_upto(count), beam))  # [R, H]
+        index = g.Add(first_head, g.Mul(np.arange(count), beam))  # [R, H]
         contexts = g.Gather(g.Reshape(g.MatMul(weights, values), [-1, width]), index)
         return [g.Reshape(contexts, [0, -1]), weights]
 
 
 def _pool_names(layer: int) -> tuple[str, str]:
     return f"self_keys.{layer}", f"self_values.{layer}"
-
-
-def _upto(count: int) -> np.ndarray:
-    return np.arange(count, dtype=np.int64)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgaze_base.manifest import MASKED
-from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value
+from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value, WeightFile
 from crossgaze_export.graphs.int8 import (
     Packed,
     int8_linear,
@@ -103,7 +103,8 @@ def best_tokens(
     if not _is_screened(g, output):
         return g.fused("BestTokens", _choose, _logits(g, features, output), k, wanted_ids)
     if isinstance(output, SampledOutput):
-        x, exact, rough = features, int8_table(g, output.weight), _whitened(g, output)
+        x, exact = features, int8_table(g, output.weight)
+        rough = g.weights.derive((output, "whitened"), lambda: _whitened(output, g.weights))
     else:
         layer = _standardized(g, output)
         x, exact, rough = g.Mul(features, layer.spread), layer.exact, layer.rough
@@ -176,13 +177,8 @@ def _standardized(g: Builder, output: Linear) -> _Standardized:
     return g.weights.derive((output, "standardized"), standardized)
 
 
-def _whitened(g: Builder, output: SampledOutput) -> ScreenLayer:
-    def whitened() -> ScreenLayer:
-        weight, whitening = output.weight, Whitening.of(output.sample())
-        assert output.bias is not None
-        bias = output.bias + weight @ whitening.mean
-        return screen_layer(
-            lambda ids: weight[ids] @ whitening.inverse.T, bias, 1, g.weights, whitening
-        )
-
-    return g.weights.derive((output, "whitened"), whitened)
+def _whitened(output: SampledOutput, file: WeightFile) -> ScreenLayer:
+    weight, whitening = output.weight, Whitening.of(output.sample())
+    assert output.bias is not None
+    bias = output.bias + weight @ whitening.mean
+    return screen_layer(lambda ids: weight[ids] @ whitening.inverse.T, bias, 1, file, whitening)

@@ -29,17 +29,15 @@ from crossgaze_export.graphs.multi_head import (
     Beams,
     FixedBeams,
     FusedSources,
-    Heads,
     Sequences,
     bias_by_age,
     split_heads,
 )
 from crossgaze_export.graphs.ssru import cells_name
 from crossgaze_export.graphs.transformer_weights import (
-    CrossAttention,
+    AttentionBlock,
     FeedForward,
     RecurrentUnit,
-    SelfAttention,
     Stack,
 )
 
@@ -61,7 +59,7 @@ class Transformer:
                 name=f"{role}_{part}.{layer}",
                 kind="token" if role == "self" else "sentence",
                 groups=decoder.heads,
-                width=decoder.head_width,
+                width=decoder.head_shape.width,
             )
             for role in (["cross"] if decoder.is_recurrent else ["cross", "self"])
             for part in ("keys", "values")
@@ -88,14 +86,14 @@ class Transformer:
 
     @property
     def halves_state(self) -> bool:
-        return _heads(self.decoder).suit_kernels
+        return self.decoder.head_shape.suit_kernels
 
     def encode(self, g: Builder, source_ids: Value, lengths: Value) -> Mapping[str, Value]:
         return self._encode(g, source_ids, lengths, gives_weights=False)[0]
 
     def step(self, g: Builder, step: Step) -> tuple[Value, list[Value]]:
         decoder = self.decoder
-        layout = _heads(decoder), _bias_table(decoder)
+        layout = decoder.head_shape, _bias_table(decoder)
         beams = (
             FixedBeams(g, step, *layout) if isinstance(step, FixedStep) else Beams(g, step, *layout)
         )
@@ -114,7 +112,7 @@ class Transformer:
         own_bias = bias_by_age(g, ages, g.floats(table), len(table) - 1)
         source_bias = _source_bias(g, source_ids, lengths)
         halves = g.precision == "int8" and self.halves_state
-        attention = Sequences(g, decoder_ids, _heads(decoder), own_bias, source_bias, halves)
+        attention = Sequences(g, decoder_ids, decoder.head_shape, own_bias, source_bias, halves)
         stream = _embed(g, decoder, decoder_ids, lambda: positions)
         hidden = _Pass(g, attention, self.pre_norm).through(decoder, stream, memory.__getitem__)
 
@@ -139,19 +137,18 @@ class Transformer:
             offsets = g.Sub(positions, g.Unsqueeze(positions, [1]))  # [S, S]
             buckets = g.Add(g.Min(g.Max(offsets, -reach), reach), reach)
             relative = g.Gather(g.floats(encoder.relative_bias.T), buckets, axis=1)
-        attention: Sequences
-        if gives_weights or g.precision != "int8" or not _heads(encoder).suit_kernels:
+        if gives_weights or g.precision != "int8" or not encoder.head_shape.suit_kernels:
             bias = g.Add(padding, relative) if relative else padding
-            attention = Sequences(g, source_ids, _heads(encoder), bias)
+            attention = Sequences(g, source_ids, encoder.head_shape, bias)
         else:
-            attention = FusedSources(g, source_ids, _heads(encoder), padding, relative=relative)
+            attention = FusedSources(g, source_ids, encoder.head_shape, padding, relative=relative)
         stream = _embed(g, encoder, source_ids, lambda: positions)
         hidden = _Pass(g, attention, self.pre_norm).through(encoder, stream)
         memory: dict[str, Value] = {}
         for index, layer in enumerate(decoder.layers):
             if layer.cross_attention:
                 projected = linear(g, hidden, layer.cross_attention.key_value)
-                keys, values = split_heads(g, projected, source_ids, _heads(decoder), 2)
+                keys, values = split_heads(g, projected, source_ids, decoder.head_shape, 2)
                 memory |= {f"cross_keys.{index}": keys, f"cross_values.{index}": values}
         return memory, attention.own_weights
 
@@ -220,7 +217,7 @@ class _Pass:
         return _Update(product if self._is_narrow else g.widen(product), layer.bias)
 
     def _self_attention(
-        self, block: SelfAttention | RecurrentUnit, layer: int, x: Value
+        self, block: AttentionBlock | RecurrentUnit, layer: int, x: Value
     ) -> _Update:
         if isinstance(block, RecurrentUnit):
             cells = self.attention.recur(linear(self.g, x, block.candidate_and_gate), layer)
@@ -229,7 +226,7 @@ class _Pass:
         return self._update(contexts, block.output)
 
     def _cross_attention(
-        self, block: CrossAttention, source: tuple[Value, Value], x: Value
+        self, block: AttentionBlock, source: tuple[Value, Value], x: Value
     ) -> _Update:
         contexts = self.attention.to_source(linear(self.g, x, block.query), *source)
         return self._update(contexts, block.output)
@@ -237,10 +234,10 @@ class _Pass:
     def _feed_forward(self, block: FeedForward, x: Value) -> _Update:
         g = self.g
         hidden = linear(g, x, block.up)
-        form = Nonlinearity(block.activation, block.gated, block.is_sparse)
         if block.overflows_float16 and g.precision == "float16":
-            return _Update(float_linear(g, form.of(g, g.widen(hidden)), block.down, wide=True))
-        return self._update(hidden, block.down, form)
+            activated = block.nonlinearity.of(g, g.widen(hidden))
+            return _Update(float_linear(g, activated, block.down, wide=True))
+        return self._update(hidden, block.down, block.nonlinearity)
 
 
 def _embed(g: Builder, stack: Stack, ids: Value, positions: Callable[[], Value]) -> Value:
@@ -288,7 +285,3 @@ def _bias_table(stack: Stack) -> Floats:
     if stack.relative_bias is not None:
         by_distance = stack.relative_bias[len(stack.relative_bias) // 2 :: -1]
     return np.concatenate([np.full_like(by_distance[:1], MASKED), by_distance])
-
-
-def _heads(stack: Stack) -> Heads:
-    return Heads(stack.heads, stack.head_width)

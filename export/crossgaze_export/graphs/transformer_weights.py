@@ -3,15 +3,23 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from crossgaze_export.graphs.activations import Activation
+from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
+from crossgaze_export.graphs.multi_head import Heads
 
 
 @dataclass(frozen=True)
-class SelfAttention:
+class AttentionBlock:
+    """The weights of self-attention or of cross-attention."""
+
     norm: Norm
-    query_key_value: Linear  # any scaling of the scores is already in the query
+    query: Linear  # any scaling of the scores is already in it
+    key_value: Linear
     output: Linear
+
+    @cached_property
+    def query_key_value(self) -> Linear:
+        return Linear.stacked(self.query, self.key_value)
 
 
 @dataclass(frozen=True)
@@ -23,28 +31,18 @@ class RecurrentUnit:
 
 
 @dataclass(frozen=True)
-class CrossAttention:
-    norm: Norm
-    query: Linear
-    key_value: Linear
-    output: Linear
-
-
-@dataclass(frozen=True)
 class FeedForward:
     norm: Norm
     up: Linear
     down: Linear
-    activation: Activation
-    gated: bool = False  # `up` gives the activation's input, then the factor that multiplies it
-    is_sparse: bool = True  # whether it pays to skip the outputs of a ReLU that are 0
+    nonlinearity: Nonlinearity
     overflows_float16: bool = False
 
 
 @dataclass(frozen=True)
 class Layer:
-    self_attention: SelfAttention | RecurrentUnit
-    cross_attention: CrossAttention | None
+    self_attention: AttentionBlock | RecurrentUnit
+    cross_attention: AttentionBlock | None
     feed_forward: FeedForward
 
 
@@ -69,8 +67,7 @@ class Stack:
         return isinstance(self.layers[0].self_attention, RecurrentUnit)
 
     @cached_property
-    def head_width(self) -> int:
-        own, cross = self.layers[0].self_attention, self.layers[0].cross_attention
-        attention = own if isinstance(own, SelfAttention) else cross
-        assert attention
-        return int(attention.output.weight.shape[1]) // self.heads
+    def head_shape(self) -> Heads:
+        attention = self.layers[0].cross_attention or self.layers[0].self_attention
+        assert isinstance(attention, AttentionBlock)
+        return Heads(self.heads, attention.output.weight.shape[1] // self.heads)

@@ -8,14 +8,8 @@ import numpy as np
 from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.transformer_network import Transformer
-from crossgaze_export.graphs.transformer_weights import (
-    CrossAttention,
-    FeedForward,
-    Layer,
-    SelfAttention,
-    Stack,
-)
-from crossgaze_export.readers.exportable import Folder, activation
+from crossgaze_export.graphs.transformer_weights import AttentionBlock, FeedForward, Layer, Stack
+from crossgaze_export.readers.exportable import Folder, nonlinearity
 from crossgaze_export.readers.weights import load_weights
 from crossgaze_models.positions import sinusoids, timing_signal
 
@@ -94,32 +88,26 @@ class BartLayout:
         if self._family.positions == "learned":
             return self._weights[name][first:]
         if self._family.positions == "marian":
-            stored: Floats = self._weights.get(name, sinusoids(length, width))
-            return stored
+            return self._weights.get(name, sinusoids(length, width))
         return timing_signal(np.arange(first, first + length), width)
 
     def _layer(self, side: str, index: int, query_scale: float) -> Layer:
         layer = f"model.{side}.layers.{index}"
 
-        def projections(block: str) -> tuple[Linear, Linear, Linear]:
+        def attention(block: str) -> AttentionBlock:
             query, key, value, output = (
                 self._linear(f"{layer}.{block}.{part}_proj") for part in ("q", "k", "v", "out")
             )
-            return query.scaled(query_scale), Linear.stacked(key, value), output
+            norm, key_value = self._norm(f"{layer}.{block}_layer_norm"), Linear.stacked(key, value)
+            return AttentionBlock(norm, query.scaled(query_scale), key_value, output)
 
-        query, key_value, output = projections("self_attn")
-        self_attention = SelfAttention(
-            self._norm(f"{layer}.self_attn_layer_norm"), Linear.stacked(query, key_value), output
-        )
-        cross_attention = None
-        if side == "decoder":
-            cross_norm = self._norm(f"{layer}.encoder_attn_layer_norm")
-            cross_attention = CrossAttention(cross_norm, *projections("encoder_attn"))
+        self_attention = attention("self_attn")
+        cross_attention = attention("encoder_attn") if side == "decoder" else None
         feed_forward = FeedForward(
             self._norm(f"{layer}.final_layer_norm"),
             self._linear(f"{layer}.fc1"),
             self._linear(f"{layer}.fc2"),
-            activation(self._config["activation_function"]),
+            nonlinearity(self._config["activation_function"]),
         )
         return Layer(self_attention, cross_attention, feed_forward)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from crossgaze_base.errors import ModelError
 from crossgaze_base.manifest import Head, ModelCard
-from crossgaze_export.graphs.activations import Activation
+from crossgaze_export.graphs.activations import Activation, Nonlinearity
 from crossgaze_export.graphs.contract import Network
 
 Pairs = list[tuple[str, str]]
@@ -101,7 +101,7 @@ def read_json(path: Path) -> dict[str, Any]:
     return fields
 
 
-def activation(name: str) -> Activation:
+def nonlinearity(name: str, gated: bool = False) -> Nonlinearity:
     if name not in _ACTIVATIONS:
         raise ModelError(f"unknown activation {name!r}; known: {', '.join(_ACTIVATIONS)}")
-    return _ACTIVATIONS[name]
+    return Nonlinearity(_ACTIVATIONS[name], gated)

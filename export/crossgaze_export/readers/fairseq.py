@@ -65,7 +65,8 @@ def _shifted_tokenizer(folder: Folder, languages: Sequence[str]) -> TokenizerFil
 
 
 def _append(tokenizer: TokenizerFiles, ids: dict[str, int], tokens: Sequence[str]) -> None:
-    tokenizer.renumber(ids | {token: len(ids) + at for at, token in enumerate(tokens)})
+    tokenizer.ids = ids | {token: len(ids) + at for at, token in enumerate(tokens)}
+    tokenizer.is_renumbered = True
     tokenizer.controls = [*_SPECIAL, *tokens]
 
 

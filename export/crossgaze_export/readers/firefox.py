@@ -16,16 +16,16 @@ from crossgaze_base.manifest import (
     SearchDefaults,
     VocabularyFiles,
 )
+from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.output_layer import SampledOutput
 from crossgaze_export.graphs.sampling import sample_features
 from crossgaze_export.graphs.transformer_network import Transformer
 from crossgaze_export.graphs.transformer_weights import (
-    CrossAttention,
+    AttentionBlock,
     FeedForward,
     Layer,
     RecurrentUnit,
-    SelfAttention,
     Stack,
 )
 from crossgaze_export.readers.exportable import Exportable, Folder, Pairs
@@ -134,9 +134,7 @@ class _Layout:
         return network
 
     def _encoder_layer(self, layer: str) -> Layer:
-        norm, query, key_value, output = self._attention(f"{layer}_self")
-        own = SelfAttention(norm, Linear.stacked(query, key_value), output)
-        return Layer(own, None, self._feed_forward(f"{layer}_ffn"))
+        return Layer(self._attention(f"{layer}_self"), None, self._feed_forward(f"{layer}_ffn"))
 
     def _decoder_layer(self, layer: str) -> Layer:
         unit = f"{layer}_rnn"
@@ -145,19 +143,21 @@ class _Layout:
             RecurrentUnit(
                 self._norm(f"{unit}_ffn"), Linear.stacked(candidate, self._linear(unit, "f"))
             ),
-            CrossAttention(*self._attention(f"{layer}_context")),
+            self._attention(f"{layer}_context"),
             self._feed_forward(f"{layer}_ffn"),
         )
 
-    def _attention(self, block: str) -> tuple[Norm, Linear, Linear, Linear]:
+    def _attention(self, block: str) -> AttentionBlock:
         query, key, value, output = (self._linear(block, part) for part in "qkvo")
         scale = (self._student.width // self._student.heads) ** -0.5
-        return self._norm(f"{block}_Wo"), query.scaled(scale), Linear.stacked(key, value), output
+        norm = self._norm(f"{block}_Wo")
+        return AttentionBlock(norm, query.scaled(scale), Linear.stacked(key, value), output)
 
     def _feed_forward(self, block: str) -> FeedForward:
         up, down = (self._linear(block, part) for part in "12")
         # A fifth to a third of these models' ReLUs are active, against a twentieth in T5.
-        return FeedForward(self._norm(f"{block}_ffn"), up, down, "relu", is_sparse=False)
+        relu = Nonlinearity("relu", is_sparse=False)
+        return FeedForward(self._norm(f"{block}_ffn"), up, down, relu)
 
     def _linear(self, block: str, part: str) -> Linear:
         return Linear(self._tensors[f"{block}_W{part}"].T, self._vector(f"{block}_b{part}"))

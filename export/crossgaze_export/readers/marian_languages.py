@@ -43,9 +43,7 @@ def marian_languages(folder: Folder, settings: dict[str, Any], tokens: list[str]
 
 
 def _sources(folder: Folder, named: list[str], targets: list[str]) -> list[str]:
-    on_card = _codes(
-        [each for line in _LISTED_SOURCES.findall(folder.readme) for each in _words(line)]
-    )
+    on_card = _codes(re.findall(r"\w+", " ".join(_LISTED_SOURCES.findall(folder.readme))))
     if not (sources := list(filter(is_single_language, named))):  # a group, such as roa or mul
         front_matter = _codes([str(each) for each in _as_list(folder.about.get("language"))])
         members = on_card or [each for each in front_matter if each not in targets]
@@ -65,10 +63,6 @@ def _sources(folder: Folder, named: list[str], targets: list[str]) -> list[str]:
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
-
-
-def _words(line: str) -> list[str]:
-    return re.findall(r"\w+", line)
 
 
 def _code(spelt: str) -> str | None:

@@ -10,14 +10,8 @@ from crossgaze_base.languages import by_use, english_name, standard_code
 from crossgaze_base.manifest import Direction, LanguageTokens, ModelCard
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.transformer_network import Transformer
-from crossgaze_export.graphs.transformer_weights import (
-    CrossAttention,
-    FeedForward,
-    Layer,
-    SelfAttention,
-    Stack,
-)
-from crossgaze_export.readers.exportable import Exportable, Folder, activation
+from crossgaze_export.graphs.transformer_weights import AttentionBlock, FeedForward, Layer, Stack
+from crossgaze_export.readers.exportable import Exportable, Folder, nonlinearity
 from crossgaze_export.readers.generation import search_defaults, summarizing
 from crossgaze_export.readers.language_sets import (
     LanguageFields,
@@ -139,32 +133,30 @@ class _T5Weights:
 
     def _layer(self, side: str, index: int) -> Layer:
         block = f"{side}.block.{index}.layer"
-        own, cross = f"{block}.0.SelfAttention", f"{block}.1.EncDecAttention"
-        self_attention = SelfAttention(
-            self._norm(f"{block}.0.layer_norm"),
-            self._linear(own, "q", "k", "v"),
-            self._linear(own, "o"),
-        )
+        own = self._attention(f"{block}.0", "SelfAttention")
         if side == "encoder":
-            return Layer(self_attention, None, self._feed_forward(f"{block}.1"))
-        cross_attention = CrossAttention(
-            self._norm(f"{block}.1.layer_norm"),
-            self._linear(cross, "q"),
-            self._linear(cross, "k", "v"),
-            self._linear(cross, "o"),
+            return Layer(own, None, self._feed_forward(f"{block}.1"))
+        cross = self._attention(f"{block}.1", "EncDecAttention")
+        return Layer(own, cross, self._feed_forward(f"{block}.2"))
+
+    def _attention(self, block: str, kind: str) -> AttentionBlock:
+        return AttentionBlock(
+            norm=self._norm(f"{block}.layer_norm"),
+            query=self._linear(f"{block}.{kind}", "q"),
+            key_value=self._linear(f"{block}.{kind}", "k", "v"),
+            output=self._linear(f"{block}.{kind}", "o"),
         )
-        return Layer(self_attention, cross_attention, self._feed_forward(f"{block}.2"))
 
     def _feed_forward(self, block: str) -> FeedForward:
         kind = self._config.get("feed_forward_proj", "relu")
         gated = kind.startswith("gated-")
+        activation = "gelu_new" if kind == "gated-gelu" else kind.split("-")[-1]
         dense = f"{block}.DenseReluDense"
         return FeedForward(
             norm=self._norm(f"{block}.layer_norm"),
             up=self._linear(dense, "wi_0", "wi_1") if gated else self._linear(dense, "wi"),
             down=self._linear(dense, "wo"),
-            activation=activation("gelu_new" if kind == "gated-gelu" else kind.split("-")[-1]),
-            gated=gated,
+            nonlinearity=nonlinearity(activation, gated),
             overflows_float16=True,
         )
 

@@ -59,9 +59,6 @@ class TokenizerFiles:
         controls = [each["content"] for each in added if each.get("special")]
         return TokenizerFiles(WHOLE, json.dumps(described).encode(), ids, controls)
 
-    def renumber(self, ids: dict[str, int]) -> None:
-        self.ids, self.is_renumbered = ids, True
-
     def entry(self, language_tokens: Iterable[str] = ()) -> VocabularyFiles:
         controls = dict.fromkeys([*self.controls, *language_tokens])
         controls.pop(_UNKNOWN, None)

@@ -39,12 +39,8 @@ _STORAGE_TYPES: dict[str, np.dtype[Any]] = {
 
 class _Storage(NamedTuple):
     key: str
-    type_name: str
+    dtype: np.dtype[Any]
     length: int
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return _STORAGE_TYPES[self.type_name]
 
     @property
     def nbytes(self) -> int:
@@ -93,7 +89,8 @@ class _TensorUnpickler(pickle.Unpickler):
             case ("storage", str(type_name), str(key), _device, length, *view_of) if (
                 type_name in _STORAGE_TYPES and _is_count(length) and not any(view_of)
             ):
-                return self.storages.setdefault(key, _Storage(key, type_name, length))
+                storage = _Storage(key, _STORAGE_TYPES[type_name], length)
+                return self.storages.setdefault(key, storage)
         raise ValueError("it describes a storage of an unknown kind")
 
 

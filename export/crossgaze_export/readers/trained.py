@@ -5,19 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from crossgaze_base.manifest import Direction, ModelCard, SearchDefaults, VocabularyFiles
+from crossgaze_export.graphs.activations import Nonlinearity
 from crossgaze_export.graphs.contract import Network
 from crossgaze_export.graphs.layers import Floats, Linear, Norm
 from crossgaze_export.graphs.recurrent_layers import Parameters
 from crossgaze_export.graphs.recurrent_models import Bahdanau, Gnmt, Luong, Seq2Seq
 from crossgaze_export.graphs.recurrent_network import VocabularyLayers
 from crossgaze_export.graphs.transformer_network import Transformer
-from crossgaze_export.graphs.transformer_weights import (
-    CrossAttention,
-    FeedForward,
-    Layer,
-    SelfAttention,
-    Stack,
-)
+from crossgaze_export.graphs.transformer_weights import AttentionBlock, FeedForward, Layer, Stack
 from crossgaze_export.readers.exportable import Exportable, Pairs
 from crossgaze_models.checkpoint import TrainedModel
 from crossgaze_models.config import END_ID, START_ID, ModelConfig, TransformerConfig
@@ -82,23 +77,22 @@ def _stack(config: TransformerConfig, weights: Parameters, side: str, embedding:
 
 
 def _layer(weights: Parameters, query_scale: float) -> Layer:
-    def block(role: str) -> CrossAttention:
+    def block(role: str) -> AttentionBlock:
         query, key, value, output = (
             weights.linear(f"{role}_attention.{part}")
             for part in ("query", "key", "value", "output")
         )
         norm = _norm(weights, f"{role}_residual.norm")
-        return CrossAttention(norm, query.scaled(query_scale), Linear.stacked(key, value), output)
+        return AttentionBlock(norm, query.scaled(query_scale), Linear.stacked(key, value), output)
 
-    own = block("self")
     return Layer(
-        SelfAttention(own.norm, Linear.stacked(own.query, own.key_value), own.output),
+        block("self"),
         block("cross") if "cross_residual.norm.weight" in weights else None,
         FeedForward(
             _norm(weights, "feed_forward_residual.norm"),
             weights.linear("up"),
             weights.linear("down"),
-            "relu",
+            Nonlinearity("relu"),
         ),
     )
 

@@ -1,8 +1,9 @@
 """The weights of a Hugging Face checkpoint folder, as float32 arrays read on demand."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,15 +39,15 @@ def load_weights(folder: Path) -> "Weights":
     raise ModelError(f"{folder} has no weights: expected {' or '.join(formats)}")
 
 
-class Weights(Mapping[str, NDArray[np.float32]]):
+@dataclass(frozen=True)
+class Weights:
     """A checkpoint's tensors by name. Each is read from its file when it is asked for."""
 
-    def __init__(self, folder: Path, tensors: _Tensors) -> None:
-        self._folder = folder
-        self._tensors = tensors
+    folder: Path
+    tensors: _Tensors
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        path, load = self._tensors[self._present(name)]
+        path, load = self.tensors[self._present(name)]
         with _reading(path):
             return load().astype(np.float32, copy=False)
 
@@ -55,25 +56,15 @@ class Weights(Mapping[str, NDArray[np.float32]]):
 
     def first(self, *names: str) -> NDArray[np.float32]:
         """Tied tensors are saved under any one of their names."""
-        return self[next((name for name in names if name in self), names[0])]
+        return self[next((name for name in names if name in self.tensors), names[0])]
+
+    def get(self, name: str, default: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self[name] if name in self.tensors else default
 
     def _present(self, name: str) -> str:
-        if name not in self._tensors:
-            raise ModelError(f"the weights in {self._folder} have no tensor {name!r}")
+        if name not in self.tensors:
+            raise ModelError(f"the weights in {self.folder} have no tensor {name!r}")
         return name
-
-    # Mapping's own `in` and `get` would read the tensor, and expect a KeyError.
-    def __contains__(self, name: object) -> bool:
-        return name in self._tensors
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self._tensors else default
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tensors)
-
-    def __len__(self) -> int:
-        return len(self._tensors)
 
 
 def _index_file(path: Path, indexer: _Indexer) -> _Tensors:
