@@ -36,13 +36,15 @@ def replacing(destination: Path, *, sole_writer: bool) -> Iterator[Path]:
 
 @contextmanager
 def claimed(folder: Path, lock_file: Path) -> Iterator[None]:
-    """Lock a run's output folder, and fail at once if another run has it."""
+    """Make and lock a run's output folder, and fail at once if another run has it."""
     try:
-        lock = FileLock(lock_file).acquire(timeout=0)
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock_file, timeout=0):
+            yield
     except Timeout as error:
         raise CrossgazeError(f"another run is writing to {folder}") from error
-    with lock:
-        yield
+    except OSError as error:
+        raise CrossgazeError(f"cannot write to {folder}: {error}") from error
 
 
 @contextmanager

@@ -62,24 +62,19 @@ def stamp(path: Path) -> FileStamp:
 def open_bundle(folder: Path) -> Bundle:
     manifest = read_manifest(folder)
     files: dict[str, Bytes] = {}
-    problems = [*_read_files(folder, manifest, into=files), *_head_problems(manifest)]
+    problems = list(_read_files(folder, manifest, into=files))
+    for head in manifest.alignment_heads:
+        if head.layer >= manifest.dimensions.layers or head.head >= manifest.dimensions.heads:
+            problems.append(f"the model has no head {head.head} in layer {head.layer}")
     if problems:
         raise _damaged(folder, "; ".join(problems))
     return Bundle(folder, manifest, files)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    (folder / MANIFEST).write_bytes(_as_json(manifest))
-
-
-def replace_manifest(folder: Path, manifest: Manifest) -> None:
-    """Replace the manifest of a bundle that other processes may be reading."""
-    with locked(folder), replacing(folder / MANIFEST, sole_writer=True) as partial:
-        partial.write_bytes(_as_json(manifest))
-
-
-def _as_json(manifest: Manifest) -> bytes:
-    return manifest.model_dump_json(indent=1, by_alias=True).encode()
+    """Write it atomically, since other processes may be reading it. Call it under `locked`."""
+    with replacing(folder / MANIFEST, sole_writer=True) as partial:
+        partial.write_bytes(manifest.model_dump_json(indent=1, by_alias=True).encode())
 
 
 @contextmanager
@@ -167,9 +162,3 @@ def _read_aligned(path: Path) -> Bytes:
         room = np.empty(size + _CACHE_LINE, np.uint8)
         content = room[-room.ctypes.data % _CACHE_LINE :][:size]
         return content[: file.readinto(content.data)]
-
-
-def _head_problems(manifest: Manifest) -> Iterator[str]:
-    for head in manifest.alignment_heads:
-        if head.layer >= manifest.dimensions.layers or head.head >= manifest.dimensions.heads:
-            yield f"the model has no head {head.head} in layer {head.layer}"

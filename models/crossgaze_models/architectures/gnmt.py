@@ -28,7 +28,6 @@ class Gnmt(EncoderDecoder):
     def encode(self, source: Tensor, lengths: Tensor) -> Memory:
         x = self.embed_source(source)
         for index, layer in enumerate(self.encoder):
-            assert isinstance(layer, nn.LSTM)
             outputs, _ = run_unpadded(layer, self.dropout(x), lengths)
             x = x + outputs if index >= GNMT_FIRST_RESIDUAL else outputs  # equation 6
         zeros = [torch.zeros_like(x[:, 0])] * (2 * len(self.decoder))

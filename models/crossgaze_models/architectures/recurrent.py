@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from crossgaze_models.config import StackedLstmConfig
 
 
-def run_unpadded(layer: nn.RNNBase, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
+def run_unpadded(layer: nn.Module, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
     """Run `layer` so that it reads no padding. Return its outputs [B, S, width] and last state."""
     packed = pack_padded_sequence(inputs, lengths.cpu(), batch_first=True, enforce_sorted=False)
     outputs, last = layer(packed)
@@ -49,7 +49,6 @@ class StackedLstmEncoder(nn.Module):
         x = reverse_each(embedded, lengths) if self.reverse_source else embedded
         state = []
         for layer in self.layers:
-            assert isinstance(layer, nn.LSTM)
             x, last = run_unpadded(layer, self.dropout(x), lengths)
             state += [each.transpose(0, 1).flatten(1) for each in last]  # directions side by side
         return reverse_each(x, lengths) if self.reverse_source else x, state

@@ -2,10 +2,9 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -23,11 +22,6 @@ class Progress(BaseModel):
     scores: list[Score] = []
 
 
-class Snapshot(NamedTuple):
-    progress: Progress
-    state: Arrays
-
-
 class OutputFolder:
     """A run's output folder, which must be new, empty or begun by an earlier run."""
 
@@ -36,15 +30,9 @@ class OutputFolder:
         self._snapshot = self._state / "snapshot.safetensors"
         self._refuse_if_foreign()
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> AbstractContextManager[None]:
         self._refuse_if_foreign()
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            with claimed(self.path, self.path / _LOCK):
-                yield
-        except OSError as error:
-            raise CrossgazeError(f"cannot write to {self.path}: {error}") from error
+        return claimed(self.path, self.path / _LOCK)
 
     def _refuse_if_foreign(self) -> None:
         if self.path.exists() and not self._is_own():
@@ -67,12 +55,12 @@ class OutputFolder:
         check_same_run(self.path, found.identity(), wanted.identity())
         return found
 
-    def resume(self) -> Snapshot | None:
+    def resume(self) -> tuple[Progress, Arrays] | None:
         if not self._snapshot.exists():
             return None
         state, notes = read_tensors(self._snapshot)
         try:
-            return Snapshot(Progress.model_validate_json(notes["standing"]), state)
+            return Progress.model_validate_json(notes["standing"]), state
         except (KeyError, ValueError) as error:
             raise damaged(self._snapshot, error) from error
 

@@ -10,10 +10,9 @@ from sacrebleu import BLEU, CHRF
 from crossgaze_base.errors import CrossgazeError
 from crossgaze_models.bleu import usual_tokenizer
 from crossgaze_models.finetuning.inputs import FIREFOX, Datasets, Pretrained
-from crossgaze_models.finetuning.network import TunableNetwork
 from crossgaze_models.finetuning.output_folder import OutputFolder, Progress
 from crossgaze_models.finetuning.provenance import Provenance, Schedule, Score, best_of
-from crossgaze_models.finetuning.trainer import Trainer
+from crossgaze_models.finetuning.trainer import Trainer, TunableNetwork
 from crossgaze_models.training.batches import plan_batches
 from crossgaze_models.training.cluster import training_device
 from crossgaze_models.training.optimizers import rate_share
@@ -124,9 +123,9 @@ class _Run:
 
     def _resume(self) -> bool:
         if saved := self._folder.resume():
-            self._progress = saved.progress
-            self._trainer.load(saved.state)
-            self._say(f"Resuming after update {saved.progress.updates}")
+            self._progress, state = saved
+            self._trainer.load(state)
+            self._say(f"Resuming after update {self._progress.updates}")
         return bool(saved)
 
     def _batches(self, epoch: int) -> list[list[int]]:

@@ -43,7 +43,7 @@ _SETTINGS: dict[str, tuple[Any, Any]] = {
 
 @dataclass(frozen=True)
 class Student:
-    """A Firefox model's weights and dimensions, checked to be complete and consistent."""
+    """A Firefox model's weights and dimensions. `read` checks that they are complete and agree."""
 
     weights: MarianWeights
     width: int
@@ -56,18 +56,32 @@ class Student:
 
     @staticmethod
     def read(path: Path) -> "Student":
-        return Student.of(MarianWeights.read(path), str(path))
-
-    @staticmethod
-    def of(weights: MarianWeights, name: str = "the model") -> "Student":
+        weights = MarianWeights.read(path)
         try:
-            student = _described(weights)
+            student = Student.of(weights)
             fault = next(student._faults(), None)
         except (KeyError, TypeError, ValueError) as error:
-            raise ModelError(f"{name} has a missing or invalid setting: {error}") from error
+            raise ModelError(f"{path} has a missing or invalid setting: {error}") from error
         if fault:
-            raise ModelError(f"{name} is no model of Firefox's kind: {fault}")
+            raise ModelError(f"{path} is no model of Firefox's kind: {fault}")
         return student
+
+    @staticmethod
+    def of(weights: MarianWeights) -> "Student":
+        settings = weights.settings
+        decoder_layers = int(settings["dec-depth"])
+        aligning = settings.get("transformer-guided-alignment-layer", "last")
+        is_shared = settings.get("tied-embeddings-all") or settings.get("tied-embeddings-src")
+        return Student(
+            weights,
+            width=int(settings["dim-emb"]),
+            heads=int(settings.get("transformer-heads", 8)),
+            encoder_layers=int(settings["enc-depth"]),
+            decoder_layers=decoder_layers,
+            alignment_layer=(decoder_layers if aligning == "last" else int(aligning)) - 1,
+            source_embedding="Wemb" if is_shared else "encoder_Wemb",
+            target_embedding="Wemb" if is_shared else "decoder_Wemb",
+        )
 
     @property
     def positions(self) -> Floats:
@@ -119,20 +133,3 @@ class Student:
                 yield f"{layer}_ffn_W2", (inner, width)
                 yield f"{layer}_ffn_W1", (width, inner)
                 yield f"{layer}_ffn_b1", (1, inner)
-
-
-def _described(weights: MarianWeights) -> Student:
-    settings = weights.settings
-    decoder_layers = int(settings["dec-depth"])
-    aligning = settings.get("transformer-guided-alignment-layer", "last")
-    is_shared = settings.get("tied-embeddings-all") or settings.get("tied-embeddings-src")
-    return Student(
-        weights,
-        width=int(settings["dim-emb"]),
-        heads=int(settings.get("transformer-heads", 8)),
-        encoder_layers=int(settings["enc-depth"]),
-        decoder_layers=decoder_layers,
-        alignment_layer=(decoder_layers if aligning == "last" else int(aligning)) - 1,
-        source_embedding="Wemb" if is_shared else "encoder_Wemb",
-        target_embedding="Wemb" if is_shared else "decoder_Wemb",
-    )

@@ -1,8 +1,7 @@
 """A run's output folder: the model, its metrics, and what a resumed run starts from."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,11 +47,8 @@ class OutputFolder:
         self._state = folder / "state"
         self._about, self._data = about, data_digest
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        self._state.mkdir(parents=True, exist_ok=True)
-        with claimed(self.folder, self._state / "lock"):
-            yield
+    def claimed(self) -> AbstractContextManager[None]:
+        return claimed(self.folder, self._state / "lock")
 
     def resume(self) -> Snapshot | None:
         path = self._state / "resume.safetensors"

@@ -47,15 +47,12 @@ def train(
     corpus, dev = read_corpus(train_files, languages), read_corpus(dev_files, languages)
     digest = _digest(corpus, dev)
     folder = OutputFolder(output, about, digest)
-    try:
-        with join_cluster(device) as cluster, ExitStack() as held:
-            if not cluster.agrees_on((about.recipe, languages, digest)):
-                raise CrossgazeError("the processes differ in their recipe, languages or data")
-            cluster.from_leader(lambda: held.enter_context(folder.claimed()))
-            _Run(about, corpus, dev, folder, cluster).finish()
-            return cluster.leads
-    except OSError as error:
-        raise CrossgazeError(f"cannot write to {output}: {error}") from error
+    with join_cluster(device) as cluster, ExitStack() as held:
+        if not cluster.agrees_on((about.recipe, languages, digest)):
+            raise CrossgazeError("the processes differ in their recipe, languages or data")
+        cluster.from_leader(lambda: held.enter_context(folder.claimed()))
+        _Run(about, corpus, dev, folder, cluster).finish()
+        return cluster.leads
 
 
 class _Run:

@@ -17,15 +17,7 @@ from crossgaze.catalog.published.opus_mt import with_named_tokens
 from crossgaze.catalog.sources import ModelSource
 from crossgaze.errors import ModelError
 from crossgaze.util.progress import progress_bar
-from crossgaze_base.bundle import (
-    Bundle,
-    locked,
-    open_bundle,
-    replace_manifest,
-    staged,
-    stamp,
-    write_manifest,
-)
+from crossgaze_base.bundle import Bundle, locked, open_bundle, staged, stamp, write_manifest
 from crossgaze_base.manifest import BUILDER_VERSION, Precision
 from crossgaze_models.firefox.folder import FirefoxFolder
 
@@ -141,8 +133,8 @@ def calibrated_by(reverse: Path, bundle: Bundle, language: str) -> Bundle:
     sentences = sentences_in(language, open_bundle(reverse))
     manifest = calibrate(bundle, sentences, language)
     if bundle.folder.is_relative_to(cache_folder()):
-        with suppress(ModelError):  # the cache may be read-only
-            replace_manifest(bundle.folder, manifest)
+        with suppress(ModelError), locked(bundle.folder):  # the cache may be read-only
+            write_manifest(bundle.folder, manifest)
     return replace(bundle, manifest=manifest)
 
 
