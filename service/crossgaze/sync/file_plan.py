@@ -127,8 +127,7 @@ class FilePlan(ABC):
     def is_due(self) -> bool:
         """Whether some source lacks a translation that is up to date."""
 
-    @abstractmethod
-    def follow(self, pool: OfferPool, rule: Rule) -> None:
+    def follow(self, pool: OfferPool, rule: Rule) -> None:  # noqa: B027
         """Claim the translations whose sources have moved here from elsewhere."""
 
     def reusable(self) -> Iterator[tuple[tuple[SourceString, ...], Texts, bool]]:

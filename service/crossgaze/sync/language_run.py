@@ -101,11 +101,8 @@ class _LanguageRun:
 
     def _refuse_second_source(self, output: Output, target: Target) -> None:
         other = self._lock.source_of(target)
-        if (
-            other
-            and other != self._lock.name_of(output.source)
-            and self._lock.path_of(other).exists()
-        ):
+        is_another = other not in ("", self._lock.name_of(output.source))
+        if is_another and self._lock.path_of(other).exists():
             raise InvalidRequestError(
                 f"it is the translation of {self._lock.path_of(other)}; give {output.source} an "
                 "--output of its own, or remove the other if it is no source any more"
@@ -146,9 +143,7 @@ class _LanguageRun:
             each: run.history(each)
             for each in self._known
             if each not in own and self._plans
-            if not all(
-                lock.path_of(name).exists() for name in (each.name, lock.source_of(each) or "")
-            )
+            if not all(lock.path_of(name).exists() for name in (each.name, lock.source_of(each)))
         }
         for target, old in predecessors(new, lost).items():
             output, pair = outputs[target], new[target].pair
@@ -229,7 +224,7 @@ class _LanguageRun:
         planned = {each.pair.target for each in self._plans.values()} | {*self._previous.values()}
         wanted = {each for plan in plans if plan.is_due for each in plan.source_digests}
         for target in (each for each in self._known if each not in planned):
-            source, path = lock.path_of(lock.source_of(target) or ""), lock.path_of(target.name)
+            source, path = lock.path_of(lock.source_of(target)), lock.path_of(target.name)
             output = outputs.get(target) or replace(example, source=source, path=path)
             history = self._run.history(target)
             has_gifts = any(
@@ -307,7 +302,7 @@ class _LanguageRun:
             if is_changed and is_in_place(output):
                 run.note_rewritten(output, pair.file.content, written.content or b"")
             self._lock.update(pair.target, self._lock.name_of(output.source), written.records)
-            run.note_done(output, plan.outcome, pair, written.content)
+            run.note_done(pair, plan.outcome, written.content)
 
     @contextmanager
     def _translate(

@@ -71,7 +71,7 @@ class SyncRun:
         """The translated files whose sources are gone, each with the source's name."""
         languages, own = {each.language for each in self.targets.values()}, {*self.targets.values()}
         for target in self.lock.targets:
-            source = self.lock.source_of(target) or ""
+            source = self.lock.source_of(target)
             if target in own or target.language not in languages:
                 continue
             if self.lock.path_of(source).exists():
@@ -138,12 +138,11 @@ class SyncRun:
         is_same = has_same_source and checked.digest == self.state(output, content, existing)
         return checked if is_same else None
 
-    def note_done(
-        self, output: Output, outcome: Outcome, pair: FilePair, content: bytes | None
-    ) -> None:
+    def note_done(self, pair: FilePair, outcome: Outcome, content: bytes | None) -> None:
         self._done.add(pair.target)
-        source = content if content and is_in_place(output) else pair.file.content
-        self.lock.note_checked(pair.target, outcome.checked(self.state(output, source, content)))
+        source = content if content and is_in_place(pair.output) else pair.file.content
+        state = self.state(pair.output, source, content)
+        self.lock.note_checked(pair.target, outcome.checked(state))
 
     def note_rewritten(self, output: Output, before: bytes, after: bytes) -> None:
         """Keep the other languages' summaries valid after a shared string catalog is rewritten."""

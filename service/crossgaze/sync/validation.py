@@ -113,7 +113,9 @@ def _arguments(text: str, flags: Sequence[str]) -> tuple[set[str], set[str]]:
         taken.add(choice.name)
         for start, end in choice.branches.values():
             own = _arguments(text[start:end], ())
-            shown |= own[0] | ({choice.name} if _shows_number(choice, text[start:end]) else set())
+            if choice.kind != "select" and "#" in text[start:end]:  # it prints the number
+                shown.add(choice.name)
+            shown |= own[0]
             taken |= own[1]
         done = choice.span[1]
     rest = " ".join([*parts, text[done:]])
@@ -140,10 +142,6 @@ def _name(placeholder: re.Match[str]) -> str:
         return re.sub(r"\)[^A-Za-z]*+", ")", f"%{name}")
     # Browser extensions match $NAME$ in any case.
     return f"{placeholder[0][0]} {name.casefold() if placeholder['dollars'] else name}"
-
-
-def _shows_number(choice: Choice, branch: str) -> bool:
-    return choice.kind != "select" and "#" in branch
 
 
 def _other_arguments(source: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Sync an office document, a book, subtitles or XML, which is translated again as a whole.
 
 Its paragraphs are still recorded, so that a person's corrections become its translation memory.
+It claims no translations from other files, since moved paragraphs come back through that memory.
 """
 
 from collections import defaultdict
@@ -13,7 +14,7 @@ from crossgaze.review.report import Where
 from crossgaze.sync.file_plan import FilePair, FilePlan, Services, TextPair, WriteResult
 from crossgaze.sync.matching.alignment import Alignable, align
 from crossgaze.sync.matching.edit_detection import Observed, owner_of_parts, with_earlier
-from crossgaze.sync.matching.moved_translations import OfferPool, Rule, Vanished
+from crossgaze.sync.matching.moved_translations import Vanished
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.digests import digest, digest_of_file
 from crossgaze.sync.stored.paragraph_records import ParagraphKeys, as_recorded, old_records
@@ -96,9 +97,6 @@ class WholeFilePlan(FilePlan):
         if not (is_stale or lacks_term):
             self._record = record._replace(terms=self._terms or (old.terms if old else ""))
 
-    def follow(self, pool: OfferPool, rule: Rule) -> None:
-        """Nothing is claimed, since moved paragraphs come back through the translation memory."""
-
     def pairs(self) -> Iterator[TextPair]:
         return self._pairs(IN_MEMORY)
 
@@ -111,7 +109,7 @@ class WholeFilePlan(FilePlan):
             self.outcome.note_due("changed" if self._existing else "missing", Where())
 
     def write(self, services: Services) -> WriteResult:
-        pair = self.pair
+        pair, old = self.pair, self._old
         self.preview()
         if self._record:
             records = [each.record for each in self._paragraphs]
@@ -137,9 +135,10 @@ class WholeFilePlan(FilePlan):
         }
         records = list(self._machines(content, known))
         placed = {known[each[:2]] for each in records if each[:2] in known}
-        if self._existing and pair.existing and not self._is_machines():
-            old_source = self._old.source if self._old else NO_SOURCE
-            copy = services.archive.add_file(pair.target, old_source, pair.existing, "person")
+        is_machines = old and old.owner == "machine" and old.translation == self._translation
+        if self._existing and not is_machines:
+            old_source = old.source if old else NO_SOURCE
+            copy = services.archive.add_file(pair.target, old_source, self._existing)
             carried = f"{len(placed.intersection(peoples))} of {len(peoples)}"
             message = f"it is translated again, with {carried} paragraphs by people"
             message += f"; the old file is now {copy}"
@@ -147,14 +146,10 @@ class WholeFilePlan(FilePlan):
         whole = LockRecord(self._source, self._digest(content), "machine", terms=self._terms)
         return WriteResult(
             content,
-            {"": with_earlier(self._old, whole)} | _keyed(records),
+            {"": with_earlier(old, whole)} | _keyed(records),
             [(each, ()) for each in placed],
             [each for each in peoples if each not in placed],
         )
-
-    def _is_machines(self) -> bool:
-        old = self._old
-        return bool(old and old.owner == "machine" and old.translation == self._translation)
 
     def _digest(self, content: bytes) -> str:
         return digest_of_file(content, is_zipped=self.pair.kind.is_zipped)

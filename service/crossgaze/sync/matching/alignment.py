@@ -60,12 +60,12 @@ def align(
     olds = [each.source or Alignable(object(), "", "added") for each in recorded]
     translations = [each.translation for each in recorded]
 
-    successors = _equal([each.digest for each in olds], _digests(sources), known.successors)
+    successors = _equal([each.digest for each in olds], sources, known.successors)
     successors |= _reworded(olds, sources, successors)
     for ours, theirs in _gaps(successors, len(olds), len(sources)):
         successors |= _best(ours, theirs, lambda a, b: _succession(olds[a], sources[b]))
 
-    existing_by_record = _equal(translations, _digests(existing), _inverse(known.records))
+    existing_by_record = _equal(translations, existing, _inverse(known.records))
     # New sources go among the records, since a merge may have brought translations for them.
     places = list(_interleaved(len(olds), len(sources), successors))
     parts = [sources[at] if is_new else olds[at] for is_new, at in places]
@@ -136,10 +136,6 @@ def _likeliest(everyone: list[int], new: set[int], gone: set[int], count: int) -
     return everyone if fitting or count > len(readings[0]) else list(readings[0])
 
 
-def _digests(parts: Sequence[Alignable]) -> list[Hashable]:
-    return [each.digest for each in parts]
-
-
 def _inverse(pairs: Mapping[int, int]) -> Pairs:
     return {value: key for key, value in pairs.items()}
 
@@ -162,8 +158,9 @@ def unique_pairs(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> Pairs:
     return {own[0]: there[each][0] for each, own in here if len(own) == len(there[each]) == 1}
 
 
-def _equal(ours: Sequence[Hashable], theirs: Sequence[Hashable], known: Pairs) -> Pairs:
+def _equal(ours: Sequence[Hashable], parts: Sequence[Alignable], known: Pairs) -> Pairs:
     """Pair equal digests. A repeated one is paired with the one that has the same neighbours."""
+    theirs = [each.digest for each in parts]
     pairs = _joined(known, unique_pairs(ours, theirs))
     for left, right in list(_gaps(pairs, len(ours), len(theirs))):
         a, b = [ours[at] for at in left], [theirs[at] for at in right]

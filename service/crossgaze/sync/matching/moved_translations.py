@@ -34,7 +34,7 @@ class Offer:
 
     entry: Displaced
     is_recent: bool = True  # it lost its place in this run, and not in an earlier one
-    on_claim: Callable[["Need"], None] | None = None  # set if it is still in place, to vacate that
+    on_claim: Callable[[], None] | None = None  # set if it is still in place, to vacate that
     is_claimed: bool = False
 
 
@@ -95,7 +95,7 @@ class OfferPool:
         if found:
             found.is_claimed = True
             if found.on_claim:
-                found.on_claim(need)
+                found.on_claim()
         return found
 
     def pairs(self) -> Iterator[tuple[str, str]]:

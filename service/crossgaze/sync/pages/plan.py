@@ -163,7 +163,7 @@ class PagePlan(FilePlan):
             entry = self._displaced(slot.existing, old)
             self.offers.append(Offer(entry, on_claim=partial(self._vacate, slot, entry)))
 
-    def _vacate(self, slot: Slot, entry: Displaced, _: Need) -> None:
+    def _vacate(self, slot: Slot, entry: Displaced) -> None:
         """Another slot has claimed this translation. Keep it here too if this source is similar."""
         old, new = "".join(entry.source_texts), self._source(slot).text
         if likeness(old, new) < 0.5:
@@ -271,10 +271,11 @@ class PagePlan(FilePlan):
         keep_ids(self._slots, self._pages, self.pair)
 
     def _checked_text(self) -> str:
-        text, untranslated, left_out = PageWriter(self._pages).checked_text(self._slots)
-        for slot in untranslated:
+        writer = PageWriter(self._pages)
+        text = writer.checked_text(self._slots)
+        for slot in writer.untranslated:
             self.outcome.warn("untranslated", self._where(slot), _BROKE_LAYOUT)
-        for slot in left_out:
+        for slot in writer.left_out:
             self._slots.remove(slot)
             self._left_out.append(self._displaced(slot.existing or 0, slot.old))
             self.outcome.note_due("removed", Where())

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from crossgaze.formats.filter import first_line_end
 from crossgaze.sync.matching.alignment import Alignment, in_order
@@ -33,12 +32,6 @@ class Slot:
     is_moved: bool = False
 
 
-class VerifiedPage(NamedTuple):
-    text: str
-    untranslated: list[Slot]  # their machine translations would have changed the page's structure
-    left_out: list[Slot]  # people's own paragraphs, for which the page has no place
-
-
 def layout_of(source: Paragraph) -> str:
     """Digests of the source's marker and spacing, to tell their changes from a translator's."""
     return digest([source.marker])[:3] + digest([f"{source.space}."])[:3]
@@ -64,14 +57,14 @@ class PageWriter:
         self._pages, self._source, self._existing = pages, pages.source, pages.existing
         self._line_end = first_line_end(pages.existing_text or pages.text)
         self._follows_source = False  # whether to nest as the source does, not the translation
+        self.untranslated: list[Slot] = []  # their translations would change the page's structure
+        self.left_out: list[Slot] = []  # people's own paragraphs, for which the page has no place
 
-    def checked_text(self, slots: list[Slot]) -> VerifiedPage:
+    def checked_text(self, slots: list[Slot]) -> str:
         """Write the page, and check that the next run will read the same paragraphs from it.
 
         That can fail if an old translation is nested differently from its current source.
         """
-        untranslated: list[Slot] = []
-        left_out: list[Slot] = []
         slots = list(slots)
         while True:
             text = self.text(slots)
@@ -80,19 +73,19 @@ class PageWriter:
             page = self._existing if is_same else self._pages.cut(text, set(wanted))
             found = [each.digest for each in page.paragraphs]
             if found == wanted:
-                return VerifiedPage(text, untranslated, left_out)
+                return text
             differs = (at for at, each in enumerate(wanted) if [each] != found[at : at + 1])
             slot = slots[at := next(differs, len(slots) - 1)]
             source, neighbours = self._wanted(slot), slots[max(at - 1, 0) : at + 2]
             own = next((each for each in neighbours if each.source is None), None)
             if self._existing.paragraphs and not self._follows_source:
                 self._follows_source = True
-            elif source and slot.code in ("missing", "changed") and slot not in untranslated:
+            elif source and slot.code in ("missing", "changed") and slot not in self.untranslated:
                 slot.paragraph = source
-                untranslated.append(slot)
+                self.untranslated.append(slot)
             elif own:
                 slots.remove(own)
-                left_out.append(own)
+                self.left_out.append(own)
             else:
                 near = slot.paragraph.text[:60] if slot.paragraph else ""
                 cause = "its layout is too unlike the source's to merge"

@@ -30,7 +30,7 @@ def find_lock(project: Project) -> Path:
     for path in dict.fromkeys([usual, *others]):
         with suppress(CrossgazeError):  # it may be another project's
             lock = Lock(path)
-            known = {lock.folder / (lock.source_of(each) or "") for each in lock.targets}
+            known = {lock.folder / lock.source_of(each) for each in lock.targets}
             if any(each.is_relative_to(source) for each in known for source in sources):
                 return path
     return usual

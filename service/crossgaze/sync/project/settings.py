@@ -186,7 +186,10 @@ def read_project(path: Path | None, flags: Mapping[str, Any]) -> Project:
         tables.insert(0, top)
     file_sets = [_file_set(_joined(top, each, given)) for each in tables or [top]]
     _validated(RunSettings, top)  # a flag or a variable must not hide an error in the file
-    return Project(file_sets, _run_settings(_joined(top, given)), path, only)
+    table = _joined(top, given)
+    run = _validated(RunSettings, table)
+    _refuse_missing(table, "memory", run.memory)
+    return Project(file_sets, run, path, only)
 
 
 def _matches(key: Key, patterns: list[str]) -> bool:
@@ -299,12 +302,6 @@ def _file_set(table: _Table) -> FileSet:
         cause = f"every language would go to {file_set.output}; put {{lang}} in --output"
         raise _fault(table, "output", cause)
     return file_set
-
-
-def _run_settings(table: _Table) -> RunSettings:
-    settings = _validated(RunSettings, table)
-    _refuse_missing(table, "memory", settings.memory)
-    return settings
 
 
 def _refuse_missing(table: _Table, name: str, paths: Iterable[str]) -> None:

@@ -31,10 +31,6 @@ class Displaced(NamedTuple):
     comments: Texts = ()
 
     @property
-    def is_peoples(self) -> bool:
-        return self.owner != "machine" or bool(self.comments)
-
-    @property
     def fingerprint(self) -> str:
         return digest([json.dumps(self)])
 
@@ -52,19 +48,19 @@ class SyncArchive:
         self._saved = None if self.has_conflict else set(self.entries)
 
     def add(self, entries: Iterable[Displaced]) -> None:
-        """Add those that a person wrote, and save them now, before any file loses them."""
-        new = dict.fromkeys(each for each in entries if each.is_peoples)
+        """Add people's translations and comments, and save them now, before a file loses them."""
+        new = dict.fromkeys(each for each in entries if each.owner != "machine" or each.comments)
         if not new.keys() <= self.entries.keys():
             self.entries |= new
             self.save()
 
-    def add_file(self, target: Target, source: str, content: bytes, owner: Owner) -> Path:
+    def add_file(self, target: Target, source: str, content: bytes) -> Path:
         """Archive a copy of a whole file, in which a person may have changed more than words."""
         name = Path(target.name)
         copy = self.folder / f"{name.stem}.{digest_of_bytes(content)[:8]}{name.suffix}"
         self.folder.mkdir(exist_ok=True)
         write_file(copy, content, sole_writer=True)
-        self.add([Displaced(target, "", WHOLE_FILE, source, (), (copy.name,), owner)])
+        self.add([Displaced(target, "", WHOLE_FILE, source, (), (copy.name,), "person")])
         return copy
 
     def remove(self, entry: Displaced, comments: Texts = ()) -> None:

@@ -65,10 +65,11 @@ class Lock:
     def path_of(self, name: str) -> Path:
         return Path(os.path.relpath(self.folder / name))
 
-    def source_of(self, target: Target) -> str | None:
+    def source_of(self, target: Target) -> str:
+        """The name of the file's source, which is empty if the lock does not know the file."""
         names = self._sources.get(target, [])
         existing = (each for each in names if len(names) == 1 or self.path_of(each).exists())
-        return next(existing, names[0] if names else None)
+        return next(existing, names[0] if names else "")
 
     def history(self, target: Target) -> History:
         """A file's records. Paragraphs come in the order that they had in the translated file."""
@@ -117,7 +118,7 @@ class Lock:
             return
         by_source: dict[str, list[Target]] = defaultdict(list)
         for target in self.targets:
-            by_source[self.source_of(target) or ""].append(target)
+            by_source[self.source_of(target)].append(target)
         rows = (row for each in by_source.items() for row in self._named_rows(*each))
         mergeable_json.write_rows(self.path, VERSION, rows)
         self._is_changed = False

@@ -26,11 +26,6 @@ class _Node:
     records: list[LockRecord] = field(default_factory=list)
     children: dict[str, "_Node"] = field(default_factory=dict)
 
-    def child(self, key: str) -> "_Node":
-        if key not in self.children:
-            self.children[key] = _Node()
-        return self.children[key]
-
     def leaves(self, key: Key = ()) -> Iterator[tuple[Key, list[LockRecord]]]:
         yield from [(key, self.records)] if self.records else ()
         for name, child in self.children.items():
@@ -86,7 +81,7 @@ class ItemPairing:
                 self._node(own).records = records
         node = self._root
         for part in key:
-            node = node.child(part)
+            node = node.children.setdefault(part, _Node())
         return node
 
     def _aligned(self, lists: ItemLists, olds: list[_Node], *, is_mixed: bool) -> Alignment:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from crossgaze.formats.resources.resource import (
     ADDED,
@@ -42,11 +41,6 @@ _WORDS = re.compile(r"[^\W\d_]{2}")
 _LEAST_ALIKE, _LEAST_ALIKE_IF_MARKED = 0.8, 0.6
 
 
-class _Due(NamedTuple):
-    code: str
-    may_follow: bool = True  # a person who deletes a translation wants a new one
-
-
 class StringsPlan(FilePlan):
     """The `FilePlan` for strings under keys. It fills in `Decisions`, which the writer executes."""
 
@@ -71,7 +65,8 @@ class StringsPlan(FilePlan):
         for key, held in self._held.items():
             if held.canonical not in ((), held.texts) and key in self._history:
                 self._respell(key, digest(held.texts))
-        self._due: dict[Key, _Due] = {}
+        self._due = self._decided.due
+        self._wants_new: set[Key] = set()  # the due keys that may claim no moved translation
         self._outdated: set[Key] = set()
         self.vanished = [
             (pointer(key), record)
@@ -121,7 +116,7 @@ class StringsPlan(FilePlan):
             if not entry.source_strings or key in self._decided.begun:
                 continue
             is_android = self._resource.syntax == "android" and rule == "same key"
-            if due and not (due.may_follow or is_android):
+            if due and key in self._wants_new and not is_android:
                 continue
             if rule == "similar source" and (not due or self._written(key)):
                 continue
@@ -143,7 +138,7 @@ class StringsPlan(FilePlan):
 
     def reuse(self, reusable: Reusable) -> None:
         for key in [each for each in self._due if each not in self._decided.begun]:
-            entry, code = self._entries[key], self._due[key].code
+            entry, code = self._entries[key], self._due[key]
             record = LockRecord(self._sources[key], "", "machine", entry.source)
             texts = reusable.get(entry.source_strings)
             if not entry.source_strings:
@@ -174,11 +169,9 @@ class StringsPlan(FilePlan):
                     yield string.text, text
 
     def preview(self) -> None:
-        self._decided.due = {key: each.code for key, each in self._due.items()}
         preview(self, self._decided)
 
     def write(self, services: Services) -> WriteResult:
-        self._decided.due = {key: each.code for key, each in self._due.items()}
         return write(self, self._decided, services)
 
     def _written(self, key: Key) -> list[LockRecord]:
@@ -229,16 +222,19 @@ class StringsPlan(FilePlan):
             empty = self._resource.held.get(key)
             if empty and not any(empty.texts) and (empty.is_approved or settings.leaves_empty(key)):
                 return
-            was_deleted = any(each.source == self._sources[key] for each in self._written(key))
-            self._due[key] = _Due("missing", may_follow=not was_deleted)
+            self._due[key] = "missing"
+            if any(each.source == self._sources[key] for each in self._written(key)):
+                self._wants_new.add(key)  # a person who deletes a translation wants a new one
         elif held.is_guess and old is None:
-            self._due[key], decided.drafts[key] = _Due("missing"), held.texts
+            self._due[key], decided.drafts[key] = "missing", held.texts
         elif record := self._judged(key, entry, held, old):
             self._keep(key, entry, held, record)
         else:
-            has_moved = bool(old and old.source != self._sources[key])
-            self._due[key] = _Due("changed", may_follow=has_moved)
-            self.offers += [Offer(self._displaced(key, comments=()))] if has_moved else []
+            self._due[key] = "changed"
+            if old and old.source != self._sources[key]:
+                self.offers.append(Offer(self._displaced(key, comments=())))
+            else:
+                self._wants_new.add(key)
 
     def _judged(
         self, key: Key, entry: Entry, held: ExistingTranslation, old: LockRecord | None
@@ -265,7 +261,7 @@ class StringsPlan(FilePlan):
         forms = zip(entry.source_strings, held.texts, strict=False)
         lacks_form = any(source_string.text and not text for source_string, text in forms)
         if lacks_form and not record.outdated and len(held.texts) == len(entry.source_strings):
-            self._due[key], self._decided.begun[key] = _Due("missing"), held.texts
+            self._due[key], self._decided.begun[key] = "missing", held.texts
             return
         old = self._decided.old.get(key)
         is_accepted = self.pair.ownership.accepts and old and old.source not in ("", record.source)
@@ -279,14 +275,14 @@ class StringsPlan(FilePlan):
             self._outdated.add(key)
             self.offers.append(Offer(self._displaced(key), on_claim=partial(self._vacate, key)))
 
-    def _vacate(self, key: Key, _: Need) -> None:
+    def _vacate(self, key: Key) -> None:
         """Another key has claimed this translation. Keep it here too if this source is similar."""
         if key not in self._outdated:
             return
         old, entry = self._decided.kept[key].texts, self._entries[key]
         if entry.is_item or not old or likeness(old[0], entry.source[0]) < 0.5:
             self._give_up(key)
-            self._due[key] = _Due("changed")
+            self._due[key] = "changed"
 
     def _give_up(self, key: Key) -> None:
         self.displaced.append(self._displaced(key))
@@ -375,7 +371,7 @@ class StringsPlan(FilePlan):
         elif self._resource.syntax == "android" and not any(REMOVED in part for part in key):
             self.offers.append(Offer(entry, on_claim=partial(self._hand_over, key, entry)))
 
-    def _hand_over(self, key: Key, entry: Displaced, _: Need) -> None:
+    def _hand_over(self, key: Key, entry: Displaced) -> None:
         self._decided.gone[key] = entry
         self.displaced.append(entry)
 
