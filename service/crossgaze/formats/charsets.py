@@ -44,15 +44,15 @@ def decode_part(content: bytes, name: str) -> str:
     return decode_text(content, name, named="utf-16" if is_wide else declared).text
 
 
-def declaring_utf8(
-    content: memoryview, pattern: re.Pattern[str] | None
-) -> list[bytes | memoryview]:
-    """The content with its declarations changed to UTF-8, in two parts to spare a copy."""
-    head = bytes(content[:_HEAD]).decode("latin-1")
+def declaring_utf8(content: bytes, pattern: re.Pattern[str] | None) -> bytes:
+    """The content with its declarations changed to UTF-8. It is copied only if one changes."""
+    mark = codecs.BOM_UTF8 * content.startswith(codecs.BOM_UTF8)
+    head = original = content[len(mark) : _HEAD].decode("latin-1")
     for start, end in reversed(list(_labels(head, pattern))[:8]):
         if head[start:end].lower() != "utf-8":
             head = f"{head[:start]}UTF-8{head[end:]}"
-    return [head.encode("latin-1"), content[_HEAD:]]
+    rest = memoryview(content)[_HEAD:]
+    return content if head == original else b"".join([mark, head.encode("latin-1"), rest])
 
 
 def _labels(head: str, pattern: re.Pattern[str] | None) -> Iterator[tuple[int, int]]:

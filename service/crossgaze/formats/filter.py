@@ -121,23 +121,20 @@ class Filter(ABC, Generic[Place]):
 
     @abstractmethod
     def units(self) -> Iterator[Unit[Place]]:
-        """The units in the file's order. Each call reads them lazily from the start."""
+        """The units to translate, in the file's order. Each call reads them lazily anew."""
 
     def source_units(self) -> SourceUnits[Place]:
-        def untranslated() -> Iterator[Unit[Place]]:
-            return (unit for unit in self.units() if unit.translation is None)
-
         return SourceUnits(
-            untranslated, self.sample, self.is_markup, self.language, self.share_before
+            self.units, self.sample, self.is_markup, self.language, self.share_before
         )
 
     def sample(self) -> Iterator[Document]:
         """The texts from which the file's language is detected."""
-        return (unit.document for unit in self.units() if unit.translation is None)
+        return (unit.document for unit in self.units())
 
     @abstractmethod
     def write(self, chunks: Iterable[TranslatedChunk[Place]], report: Report) -> bytes:
-        """The file, with the translation of each unit that had none."""
+        """The file, with the translation of each unit."""
 
     @abstractmethod
     def share_before(self, place: Place, position: int) -> float:
@@ -148,13 +145,10 @@ def in_utf8(
     parts: Iterable[str], *, marked: bool, declaration: re.Pattern[str] | None = None
 ) -> bytes:
     """A text file's bytes, with a byte order mark if `marked`, and declaring what they are."""
-    written, start = io.BytesIO(), len(codecs.BOM_UTF8) * marked
+    written = io.BytesIO()
     written.write(codecs.BOM_UTF8 * marked)
     written.writelines(part.encode() for part in parts)
-    content = written.getvalue()
-    head, rest = declaring_utf8(memoryview(content)[start:], declaration)
-    is_declared = len(head) + len(rest) + start == len(content) and content.startswith(head, start)
-    return content if is_declared else b"".join([content[:start], head, rest])
+    return declaring_utf8(written.getvalue(), declaration)
 
 
 def first_line_end(text: str) -> str:

@@ -84,4 +84,3 @@ class Unit(Generic[Place]):
 
     place: Place  # where it stands, in the terms of the filter or request that made it
     document: Document
-    translation: str | None = None  # an existing translation, which is kept

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.formats.translation_memory.reader import Pair, read_pairs
+from crossgaze.formats.translation_memory.pair import Pair
+from crossgaze.formats.translation_memory.reader import read_pairs
 from crossgaze.tm.sentence_pairs import SentenceAligner, SentencePair
 from crossgaze.tuning.base_checkpoint import BaseCheckpoint
 from crossgaze.tuning.target_encoder import TargetEncoder

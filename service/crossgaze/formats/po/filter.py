@@ -19,11 +19,11 @@ from crossgaze.formats.po.parser import (
     with_gettext_line_ends,
 )
 from crossgaze.formats.po.strings import source_strings
-from crossgaze.formats.resources.strings import Dialect, SourceString
+from crossgaze.formats.resources.strings import SourceString
 from crossgaze.formats.size_limit import bounded
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
-from crossgaze.text.document import Document, Unit
+from crossgaze.text.document import Unit
 from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Span
 from crossgaze_base.textfile import UnreadableFileError
@@ -38,7 +38,7 @@ _NewLines = tuple[Span, list[str]]
 class _Place(NamedTuple):
     entry: Entry
     source_string: SourceString
-    forms: tuple[int, ...] = ()  # the plural forms that the unit's translation fills
+    forms: tuple[int, ...]  # the plural forms that the unit's translation fills
 
 
 class PoFilter(Filter[_Place]):
@@ -68,12 +68,7 @@ class PoFilter(Filter[_Place]):
     def units(self) -> Iterator[Unit[_Place]]:
         file = self._file
         for entry in read_entries(self._text, file.name):
-            if entry.is_header:
-                continue
-            if entry.translation:  # it stays as it is, whatever its markup
-                for source in entry.sources:
-                    place = _Place(entry, SourceString(source, Dialect()))
-                    yield Unit(place, Document.verbatim(source), entry.translation)
+            if entry.is_header or entry.translation:
                 continue
             strings = source_strings(entry, self._plurals)
             for string in dict.fromkeys(strings):

@@ -55,7 +55,7 @@ class PoResource(Resource):
         decoded = super()._decoded(file)
         return decoded._replace(text=parser.with_gettext_line_ends(decoded.text))
 
-    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
+    def encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
         return in_utf8(texts, marked=False, declaration=charsets.PO)
 
     def _read(self) -> None:

@@ -7,7 +7,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
 from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
 from crossgaze.formats.resources.tree.members import Member, PluralForm, Value
-from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
+from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xml.elements import Node, escaped, unescaped
 from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.markup.markup_in_strings import TAG
@@ -97,11 +97,9 @@ class _String(Value):
 
     def edits(self, translation: str | None, source: Value) -> list[Edit]:
         assert self.node
-        return (
-            []
-            if translation is None or translation == self.text
-            else [self.node.filling(translation)]
-        )
+        if translation is None or translation == self.text:
+            return []
+        return [self.node.filling(translation)]
 
 
 def android_source_string(value: str) -> str:
@@ -125,7 +123,7 @@ class AndroidStrings(XmlResource):
         if _is_fixed(root):
             for member in members:
                 member.role = "private"
-        return whole_file(member_of(root, "").adopt(members, file, root.inner_start), file)
+        return member_of(root, "").adopt(members, file, root.inner_start)
 
 
 def _resource(node: Node, file: TextFile, first_item: int, *, is_source: bool) -> Member:

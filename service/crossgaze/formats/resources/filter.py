@@ -96,7 +96,7 @@ class ResourceFilter(Filter[_Place]):
                 done = part.span[1]
             yield from slices(source.text, done, len(source.text))
 
-        content = self._resource.encoded(texts())
+        content = self._resource.encoded(source, texts())
         return content if is_changed else source.content
 
     def _note_part(self, read: PartReader) -> str:

@@ -140,7 +140,7 @@ class TextFile:
 
     def __init__(self, file: SourceFile, decoded: Decoded) -> None:
         self._file, self.name, self.content = file, file.name, file.content
-        self.text, self.encoding, self._marked = decoded
+        self.text, self.encoding, self.marked = decoded
         self.line_end = first_line_end(self.text)
         self.lines_before = 0  # if it is a window of a file
 
@@ -166,15 +166,6 @@ class TextFile:
             raise self.fault(position, f"a string has over {sizes.WHOLE} characters")
         if _LONE_SURROGATE.search(string):
             raise self.fault(position, "an escape stands for half of a character")
-
-    def encoded(self, texts: Iterable[str], declaration: re.Pattern[str] | None) -> bytes:
-        """UTF-16 and UTF-32 stay, since some platforms demand them. All else becomes UTF-8."""
-        if not self.encoding.startswith(("utf-16", "utf-32")):
-            return in_utf8(self.bounded(texts), marked=self._marked, declaration=declaration)
-        marks = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-        is_big = self.encoding.endswith("be") or self.content.startswith(marks)
-        codec = self.encoding[:6] + ("-be" if is_big else "-le")
-        return self.in_codec(chain(["\ufeff" * self._marked], texts), codec)
 
     def in_codec(self, texts: Iterable[str], codec: str) -> bytes:
         written = io.BytesIO()
@@ -229,15 +220,20 @@ class Resource(ABC):
         whole = self._whole()
         return iter([lambda: whole])
 
-    def encoded(self, texts: Iterable[str]) -> bytes:
-        """Encode a text in the way that the source file is encoded."""
-        return self._encoded(self.source, texts)
+    def encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
+        """Encode in UTF-8, unless `base` is in UTF-16 or UTF-32, which some platforms demand."""
+        if not base.encoding.startswith(("utf-16", "utf-32")):
+            return in_utf8(base.bounded(texts), marked=base.marked, declaration=self.declaration)
+        marks = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+        is_big = base.encoding.endswith("be") or base.content.startswith(marks)
+        codec = base.encoding[:6] + ("-be" if is_big else "-le")
+        return base.in_codec(chain(["\ufeff" * base.marked], texts), codec)
 
     def synced(self, changes: Changes) -> bytes:
         """The existing file with these changes, or else a new one."""
         base, text = self.existing or self.source, self._written(changes)
         text = self._annotated(text, changes) if changes.remarks else text
-        return base.content if text == base.text else self._encoded(base, [text])
+        return base.content if text == base.text else self.encoded(base, [text])
 
     def read_back(self, written: SourceFile) -> "Resource":
         """Read the file that `synced` gave, with each list item under the key that it has here."""
@@ -294,6 +290,3 @@ class Resource(ABC):
 
     def _decoded(self, file: SourceFile) -> Decoded:
         return file.decode(self.declaration)
-
-    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
-        return base.encoded(texts, self.declaration)

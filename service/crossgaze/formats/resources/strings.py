@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.formats.arguments import (
@@ -37,13 +37,11 @@ class Dialect:
     interrupted run translates its strings again.
     """
 
+    printf: ClassVar[str] = ORDERED_PRINTF
+
     def flags(self, text: str) -> tuple[str, ...]:
         """The flags that declare a text's arguments. An ICU choice repeats them, so it has none."""
         return () if CHOICE.search(text) else printf_flags(text, self.printf)
-
-    @property
-    def printf(self) -> str:
-        return ORDERED_PRINTF
 
     def has_markup(self, text: str) -> bool:
         return has_markup(text)
@@ -63,9 +61,7 @@ class Dialect:
 class Numbering(Dialect):
     """The dialect of platforms that can number arguments, and where apostrophes quote nothing."""
 
-    @property
-    def printf(self) -> str:
-        return NUMBERED_PRINTF
+    printf = NUMBERED_PRINTF
 
     def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
         return read_string(text, text_format, target)

@@ -49,7 +49,10 @@ class Rows:
             else:  # a cell at a time, to find the faulty one
                 ends = [match.end() for match in self._matches(start)]
                 count, at = len(ends), ends[-1]
-            self._check(start, at, count)
+            if count > MOST_COLUMNS:
+                raise self._file.fault(start, TOO_MANY_COLUMNS)
+            if at - start > LONGEST_ENTRY:
+                raise self._file.fault(start, f"a row has over {LONGEST_ENTRY} characters")
             yield start, count
 
     def cells(self, start: int) -> list[Cell]:
@@ -78,12 +81,6 @@ class Rows:
             if not text.startswith(self.delimiter, match.end()):
                 return
             at = match.end() + 1
-
-    def _check(self, start: int, end: int, count: int) -> None:
-        if count > MOST_COLUMNS:
-            raise self._file.fault(start, TOO_MANY_COLUMNS)
-        if end - start > LONGEST_ENTRY:
-            raise self._file.fault(start, f"a row has over {LONGEST_ENTRY} characters")
 
 
 def _cell(match: re.Match[str]) -> Cell:

@@ -1,6 +1,7 @@
 """Read files as translation memories, and settle which languages each is for."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,11 +26,9 @@ class MemoryFile:
 
     @staticmethod
     def read(path: Path, source: str | None = None, target: str | None = None) -> "MemoryFile":
-        texts: dict[Languages, PairBuffer] = {}
+        texts: dict[Languages, PairBuffer] = defaultdict(PairBuffer)
         for pair in read_pairs(path, source, target):
             languages = pair.languages[0] or source, pair.languages[1] or target
-            if languages not in texts:
-                texts[languages] = PairBuffer()
             texts[languages].add(pair.source, pair.target)
         return MemoryFile(path, texts)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +22,6 @@ from crossgaze.formats.xliff.pairs import read_xliff
 from crossgaze.text import sizes
 from crossgaze_base.languages import fit, standard_code
 from crossgaze_base.textfile import UnreadableFileError, unreadable
-
-__all__ = ["SUFFIXES", "OtherLanguagesError", "Pair", "read_pairs"]
 
 _READERS: dict[str, Callable[[Path], Iterator[UnitOrReason]]] = {
     ".tmx": read_tmx,
@@ -113,7 +111,7 @@ def _directions(
     # If only a target is given, and it is the file's source, every other language is a source.
     is_gathering = not wanted[0] and all(second == 0 for _, second in chosen)
     return [
-        _Direction(first, second, _shared(languages[first], languages[second]))
+        _Direction(first, second, (languages[first], languages[second]))
         for first, second in chosen
         if first == chosen[0][0] or is_gathering
     ]
@@ -124,12 +122,6 @@ def _fit(wanted: str | None, stated: str | None) -> float:
     if not wanted:
         return 1
     return fit(wanted, stated) if stated else 0.5
-
-
-@cache
-def _shared(source: str | None, target: str | None) -> Languages:
-    """One tuple for all the pairs in these languages, to save memory."""
-    return source, target
 
 
 def _described(languages: Languages) -> str:

@@ -9,7 +9,7 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.formats.resources.resource import Changes, ExistingTranslation, Key, TextFile
 from crossgaze.formats.resources.strings import Dialect, Numbering
 from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
-from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of, whole_file
+from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xliff import vocabulary
 from crossgaze.formats.xliff.notes import peoples_notes, trans_unit_edits, unit_edits
 from crossgaze.formats.xliff.source_text import read_inline
@@ -152,7 +152,7 @@ class Xliff(XmlResource):
 
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "xliff")
-        member = whole_file(self._container(root, file, None, translate=True, depth=0), file)
+        member = self._container(root, file, None, translate=True, depth=0)
         # A tool may name the only <file> after the translated file, so its name cannot be a key.
         if file is not self.source and len(member.children) == len(self._root.children) == 1:
             member.children[0].key = self._root.children[0].key

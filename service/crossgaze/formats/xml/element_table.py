@@ -60,12 +60,7 @@ class Indexer:
         """`source` has been through `count`. `label` names it in an error."""
         check_xml_file(source, label)
         table = ElementTable(source, label, self)
-        self._fill(table)
-        return table
-
-    def _fill(self, table: ElementTable) -> None:
-        source, ends, afters = table.source, table.ends, table.afters
-        scope = _Scope(table.label)
+        ends, afters, scope = table.ends, table.afters, _Scope(label)
         opened: list[int] = []
         count = 0
         for step, match in enumerate(scan(source)):
@@ -80,7 +75,7 @@ class Indexer:
                 if source.find("xmlns", start, end) >= 0:
                     scope.enter(count, source, start, end)
                 if (kind := scope.kinds.get(tag)) is None:
-                    kind = scope.kinds[tag] = self._kind(tag, scope.namespace(tag), table.label)
+                    kind = scope.kinds[tag] = self._kind(tag, scope.namespace(tag), label)
                 row, count = count, count + 1
                 table.starts.append(start)
                 table.inner_starts.append(end)
@@ -94,6 +89,7 @@ class Indexer:
                 continue
             if row == scope.row:
                 scope.leave()
+        return table
 
     def _kind(self, tag: str, namespace: str, label: str) -> int:
         if (tag, namespace) not in self._kinds:

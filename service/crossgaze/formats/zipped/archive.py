@@ -171,7 +171,7 @@ def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
     for index, text in enumerate(_gathered(texts)):
         checkpoint()
         declaration = None if index else charsets.HTML
-        yield b"".join(charsets.declaring_utf8(memoryview(text.encode()), declaration))
+        yield charsets.declaring_utf8(text.encode(), declaration)
 
 
 def _gathered(texts: Iterable[str]) -> Iterator[str]:

@@ -29,7 +29,7 @@ from crossgaze_base.languages import standard_code
 
 # A key's strings in one language: a stringUnit, or variations and substitutions that end in those.
 _Localization = dict[str, Any]
-_DIALECT = Numbering()
+_source_string = partial(SourceString, dialect=Numbering())
 # Each new line repeats the file's spacing, so spacing that is absurdly wide is not copied.
 _INDENT = re.compile(r"[\r\n]([ \t]{0,32}+)\Z")
 _STEP = re.compile(r'[\r\n]([ \t]{1,8}+)"')
@@ -124,7 +124,7 @@ class StringCatalog(Resource):
         if any(map(str.strip, texts)):
             source_strings: list[SourceString] = []
             self._shapes[key] = self._in_target_forms(_mapped(own, _source_string))
-            _mapped(self._shapes[key], lambda each: source_strings.append(each))
+            _mapped(self._shapes[key], source_strings.append)
             given = _own_words(_localization(member, self._code, self.source), texts)
             line = self.source.line_at(member.start)
             forms = texts if len(texts) > 1 or len(source_strings) > 1 else ()
@@ -244,10 +244,6 @@ def _held(localization: _Localization, texts: Texts) -> ExistingTranslation:
     return ExistingTranslation(
         texts, is_approved="translated" in states, needs_review=needs_review, categories=categories
     )
-
-
-def _source_string(text: str) -> SourceString:
-    return SourceString(text, _DIALECT)
 
 
 def _filled(shape: _Localization, texts: Texts, state: str) -> _Localization:

@@ -101,17 +101,17 @@ class Properties(KeyValueResource):
             if line.end() - start > LONGEST_ENTRY:
                 raise file.fault(start, ENTRY_TOO_LONG)
             key, text = _unescaped(line["key"], file, start), _unescaped(line["value"], file, start)
-            spell = _spelt if line["between"] else _spelt_with_sign
+            spell = _spelt if line["between"] else lambda new: f"={_spelt(new)}"
             yield Member(key, *line.span(), _Property(line.span("value"), text, spell))
             start = line.end()
 
     def _decoded(self, file: SourceFile) -> Decoded:
         return decode_text(file.content, file.name, named=file.encoding, declared="iso-8859-1")
 
-    def _encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
+    def encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
         """Java 8 reads Latin-1 and later ones UTF-8, so only escapes are right for both."""
         if base.encoding.startswith("utf") and not base.content.isascii():
-            return super()._encoded(base, texts)
+            return super().encoded(base, texts)
         beyond = "[^\0-\xff]" if base.encoding == "windows-1252" else "[^\0-\x7f]"
         return base.in_codec((re.sub(beyond, _as_escapes, each) for each in texts), "latin-1")
 
@@ -128,10 +128,6 @@ def _unescaped(written: str, file: TextFile, position: int) -> str:
 
 def _spelt(text: str) -> str:
     return "\\" * text.startswith((" ", "=", ":")) + text.translate(_SPELLINGS)
-
-
-def _spelt_with_sign(text: str) -> str:
-    return f"={_spelt(text)}"
 
 
 def _as_escapes(character: re.Match[str]) -> str:

@@ -7,9 +7,8 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.resources.dedup import repeated
 from crossgaze.formats.resources.json_yaml.conventions import DESCRIPTORS, describes, plural_form
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.formats.resources.tree.builder import Container
@@ -68,7 +67,7 @@ class StatsCollector:
     def finish(self) -> Mapping[Member, ContainerStats]:
         for stats in self._all_stats.values():
             checkpoint()
-            distinct = (name for name, ids in stats.item_ids.items() if _are_distinct(ids))
+            distinct = (name for name, ids in stats.item_ids.items() if ids and not repeated(ids))
             stats.id_name, stats.item_ids = next(distinct, None), {}
         return self._all_stats
 
@@ -99,8 +98,3 @@ def _note_ids(stats: ContainerStats, item: Member, own: ContainerStats | None) -
 
 def _id_hash(text: str) -> int | None:
     return hash(text) if IDENTIFIER.fullmatch(text) else None
-
-
-def _are_distinct(hashes: "array[int]") -> bool:
-    ordered = np.sort(hashes)
-    return len(ordered) > 0 and not (ordered[1:] == ordered[:-1]).any()

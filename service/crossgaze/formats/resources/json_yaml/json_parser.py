@@ -41,7 +41,6 @@ def read_json(
         raise reader.fault("the end of the file")
     builder.add(root)
     builder.close(root.start, len(file.text))
-    root.start, root.end = 0, len(file.text)
     return root
 
 

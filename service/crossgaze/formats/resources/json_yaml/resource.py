@@ -154,8 +154,7 @@ class JsonOrYaml(TreeResource):
 
 
 class Json(JsonOrYaml):
-    def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member:
-        return read_json(file, builder)
+    _members = staticmethod(read_json)
 
     def _is_note(self, key: str) -> bool:
         return key.startswith("@") or key == "$schema"  # ARB's
@@ -179,8 +178,7 @@ class Json(JsonOrYaml):
 
 
 class Yaml(JsonOrYaml):
-    def _members(self, file: TextFile, builder: TreeBuilder | None = None) -> Member:
-        return read_yaml(file, builder)
+    _members = staticmethod(read_yaml)
 
     def _note_conventions(self, root: Member, file: TextFile) -> None:
         super()._note_conventions(root, file)

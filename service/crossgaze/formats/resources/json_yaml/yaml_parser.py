@@ -33,7 +33,7 @@ def read_yaml(file: TextFile, builder: TreeBuilder | None = None) -> Member:
     try:
         events = Events(file)
         try:
-            root = _Reader(file, events, builder or TreeBuilder(file)).root()
+            return _Reader(file, events, builder or TreeBuilder(file)).root()
         finally:
             events.dispose()
     except yaml.MarkedYAMLError as error:
@@ -41,8 +41,6 @@ def read_yaml(file: TextFile, builder: TreeBuilder | None = None) -> Member:
         raise file.fault(at, f"malformed YAML: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise file.fault(error.position, "malformed YAML: a control character") from None
-    root.start, root.end = 0, len(file.text)
-    return root
 
 
 def is_plain(text: str) -> bool:

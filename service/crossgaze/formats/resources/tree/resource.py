@@ -39,8 +39,7 @@ class TreeResource(Resource):
     is_indented: ClassVar[bool] = False  # so a member's lines can be moved sideways
 
     @abstractmethod
-    def _parse(self, file: TextFile) -> Member:
-        """The root, which spans the whole text."""
+    def _parse(self, file: TextFile) -> Member: ...
 
     def _is_plural(self, forms: Mapping[str, Member], parent: Member) -> bool:
         return True
@@ -107,13 +106,18 @@ class TreeResource(Resource):
         return merger.merged(self._root, self._held_root, ())
 
     def _read(self) -> None:
-        self._root = self._parse(self.source)
+        self._root = self._tree_of(self.source)
         self._families: dict[Key, Texts] = {}  # each plural, with the texts of its forms
         self._others: dict[Key, tuple[Member, Member]] = {}  # each `other` form, with its parent
         self._note_entries(self._root, (), None, (), is_item=False)
-        self._held_root = self._parse(self.existing) if self.existing else None
+        self._held_root = self._tree_of(self.existing) if self.existing else None
         if self._held_root:
             self._note_held(self._held_root, self._root, (), (), is_misplaced=False)
+
+    def _tree_of(self, file: TextFile) -> Member:
+        root = self._parse(file)
+        root.start, root.end = 0, len(file.text)  # so that what lies around it is written too
+        return root
 
     def _note_entries(
         self,

@@ -70,8 +70,3 @@ def member_of(node: Node, key: str, role: Role = "text", value: Value | None = N
     """The member for an element, together with any comment that follows it on its line."""
     comment = _COMMENT_AFTER.match(node.source, node.end)
     return Member(key, node.start, comment.end() if comment else node.end, value, role)
-
-
-def whole_file(root: Member, file: TextFile) -> Member:
-    root.start, root.end = 0, len(file.text)
-    return root
