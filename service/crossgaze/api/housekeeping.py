@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from crossgaze.api.http.errors import log_failure
+from crossgaze.api.http.errors import logging_failures
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.directory import TenantDirectory
 from crossgaze.errors import StoreUnavailableError
@@ -33,12 +33,10 @@ class Housekeeping:
 
     def _serve(self) -> None:
         while True:
-            try:
+            with logging_failures():
                 if self._storage.is_in_use:
                     with suppress(StoreUnavailableError):
                         self._storage.open().queue.delete_expired()
                 self.adopt_rows_of_keys()
-            except Exception as error:
-                log_failure(error)
             if self._stopped.wait(_SWEEP_SECONDS):
                 return

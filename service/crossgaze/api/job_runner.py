@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from threading import Event, Thread
 from typing import Any
 
-from crossgaze.api.http.errors import Problem, classify, log_failure
+from crossgaze.api.http.errors import Problem, classify, log_failure, logging_failures
 from crossgaze.api.monitoring.tracing import Span, Tracing, log_and_trace
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.caller import Caller
@@ -22,7 +22,6 @@ from crossgaze.errors import (
     UnknownModelError,
     UnservedPairError,
 )
-from crossgaze.results import TranslatedFile
 from crossgaze.store.records import TENANT_PREFIX, Claim
 
 # Jobs that run at once. With two, a long one does not hold up all the others.
@@ -90,13 +89,9 @@ class JobRunner:
     def _serve(self) -> None:
         while not self._stopped:
             self._wake.clear()
-            try:
+            with logging_failures():
                 if self._storage.is_in_use:
                     self._heartbeat()
-            except StoreUnavailableError:  # already logged; the running jobs go on
-                pass
-            except Exception as error:
-                log_failure(error)
             self._wake.wait(_BEAT_SECONDS)
         with suppress(StoreUnavailableError):
             self._release_all()
@@ -177,16 +172,12 @@ class JobRunner:
             self._decline(claim)
             return None
 
-        def translate() -> TranslatedFile:
-            def note(share: float) -> None:
-                job.progress = share
+        def note(share: float) -> None:
+            job.progress = share
 
-            return caller.translate_file(
-                io.BytesIO(claim.content), name=claim.name, on_progress=note, **claim.fields
-            )
-
+        options = {"name": claim.name, "on_progress": note, **claim.fields}
         try:
-            done = job.work.run(translate)
+            done = job.work.run(lambda: caller.translate_file(io.BytesIO(claim.content), **options))
         except CancelledError:
             raise
         except Exception as error:

@@ -7,12 +7,8 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
 
-from crossgaze.api.http.errors import ErrorReply, Problem
+from crossgaze.api.http.errors import Problem
 from crossgaze.api.service import Service
-
-
-def _native_error(status: int, problem: Problem) -> tuple[int, Any]:
-    return status, ErrorReply(problem)
 
 
 @dataclass(frozen=True)
@@ -21,7 +17,7 @@ class RouteGroup:
 
     routes: Callable[[Service], APIRouter]
     # Restates an error of /v1 in the protocol's own terms: its status and its JSON body.
-    error_reply: Callable[[int, Problem], tuple[int, Any]] = _native_error
+    error_reply: Callable[[int, Problem], tuple[int, Any]] | None = None
     # The protocol's names for the fields of /v1. An error message starts with the field's name.
     field_names: Mapping[str, str] = field(default_factory=dict)
     # True: the key may be in the body, so every route calls `Service.authorize` itself.

@@ -177,7 +177,7 @@ class Service:
         if self.directory.is_shared:
             own = self.requests.held[caller.tenant.name]
             if own >= _FEW_REQUESTS:
-                work.mark_as_long()
+                work.is_long = True
             elif self.in_progress > own or self.jobs.count:
                 work.make_urgent()
         watcher = asyncio.create_task(_cancel_on_disconnect(request, work))

@@ -21,7 +21,7 @@ from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.documents import result_reply, submit_job
 from crossgaze.errors import InvalidRequestError
 from crossgaze.fields import Name
-from crossgaze.store.records import Status, Ticket
+from crossgaze.store.records import Status, StoredJob, Ticket
 
 UPLOAD_ROUTE = "/v2/document"
 _BYTES = "application/octet-stream"
@@ -77,8 +77,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     )
     async def document_status(document_id: str, request: Request) -> Response:
         """Whether the document is queued, being translated, done or failed."""
-        ticket = await _ticket(service, request, document_id)
-        job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
+        _, job = await _find(service, request, document_id)
         failure = failure_message(job)
         status: Status = "error" if failure else job.status
         return json_reply(DeepLStatus(job.id, status, failure, job.outcome.get("characters")))
@@ -90,8 +89,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
     @router.post(UPLOAD_ROUTE + "/{document_id}/result", response_class=Response, **fetching)
     async def document_result(document_id: str, request: Request) -> Response:
         """Download the translated file, which is then deleted."""
-        ticket = await _ticket(service, request, document_id)
-        job = await service.storage.ask(ticket.owner, lambda store: store.jobs.get(ticket))
+        ticket, job = await _find(service, request, document_id)
         if failure := failure_message(job):
             raise InvalidRequestError(f"the document failed: {failure}")
         reply = await result_reply(service, request, ticket, once=True)
@@ -99,6 +97,7 @@ def add_document_routes(router: APIRouter, service: Service) -> None:
         return reply
 
 
-async def _ticket(service: Service, request: Request, document_id: str) -> Ticket:
+async def _find(service: Service, request: Request, document_id: str) -> tuple[Ticket, StoredJob]:
     asked, owner = await read_request(service, request, DeepLDocumentKey)
-    return Ticket(document_id, owner, asked.document_key)
+    ticket = Ticket(document_id, owner, asked.document_key)
+    return ticket, await service.storage.ask(owner, lambda store: store.jobs.get(ticket))

@@ -14,16 +14,11 @@ from crossgaze_base.languages import english_name
 _VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}
 _STABLE = {"status": "stable"}
 # Each resource's features, and whether the source and the target language must support each.
+_BOTH = {"needs_source_support": True, "needs_target_support": True}
+_OF_DOCUMENTS = {"glossary": _BOTH, "auto_detection": {"needs_source_support": True}}
 _FEATURES: dict[str, dict[str, dict[str, bool]]] = {
-    "translate_text": {
-        "tag_handling": {"needs_source_support": True, "needs_target_support": True},
-        "glossary": {"needs_source_support": True, "needs_target_support": True},
-        "auto_detection": {"needs_source_support": True},
-    },
-    "translate_document": {
-        "glossary": {"needs_source_support": True, "needs_target_support": True},
-        "auto_detection": {"needs_source_support": True},
-    },
+    "translate_text": {"tag_handling": _BOTH} | _OF_DOCUMENTS,
+    "translate_document": _OF_DOCUMENTS,
     "glossary": {},
 }
 

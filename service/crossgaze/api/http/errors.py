@@ -2,7 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from http.client import responses
@@ -81,6 +82,17 @@ def log_failure(error: BaseException, fields: object = None) -> None:
     # The message may quote the user's text, so only the type and the traceback are logged.
     place = "".join(traceback.format_tb(error.__traceback__))
     logger.error("%s at\n%s", type(error).__name__, place, extra={"fields": fields})
+
+
+@contextmanager
+def logging_failures() -> Iterator[None]:
+    """Log an error instead of raising it, so that a background thread lives to try again."""
+    try:
+        yield
+    except errors.StoreUnavailableError:  # the store has logged it
+        pass
+    except Exception as error:
+        log_failure(error)
 
 
 def classify(

@@ -44,7 +44,7 @@ async def error_response(routes: RouteTable, request: Request, error: Exception)
     elif isinstance(error, ModelUnavailableError):
         logger.error("%s", error, extra={"fields": state_of(request).log})
     headers, body = error_headers(status, error), ErrorReply(problem)
-    if group:
+    if group and group.error_reply:
         status, body = group.error_reply(status, problem)
     return Response(to_json(body), status, headers, "application/json")
 

@@ -15,7 +15,7 @@ from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from crossgaze.api.app import create_app
 from crossgaze.api.http.connection import with_connection_tracking
-from crossgaze.api.http.errors import log_failure
+from crossgaze.api.http.errors import logging_failures
 from crossgaze.api.http.open_connections import OpenConnections
 from crossgaze.api.http.os_limits import ACCEPTED_AT_ONCE, limit_stalled_replies
 from crossgaze.api.service import Service
@@ -96,10 +96,8 @@ def catch_hangups() -> SimpleQueue[int]:
 
 def _reload_keys(service: Service, hangups: SimpleQueue[int]) -> None:
     while hangups.get():
-        try:
+        with logging_failures():
             service.reload_keys()
-        except Exception as error:  # the thread must survive to handle the next signal
-            log_failure(error)
 
 
 def run_server(

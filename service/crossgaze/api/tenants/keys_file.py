@@ -5,18 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationError,
-    field_validator,
-)
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator
 
-from crossgaze.errors import CrossgazeError, setting_names
-from crossgaze.fields import Fields
-from crossgaze_base.errors import describe_faults
+from crossgaze.errors import CrossgazeError, InvalidRequestError, setting_names
+from crossgaze.fields import Fields, validated
 from crossgaze_base.textfile import read_text
 
 LONE_KEY_NAME = "api-key-"  # followed by the key's position in --api-key
@@ -79,6 +71,6 @@ def _tenant(path: Path, name: str, table: dict[str, Any]) -> TenantSettings:
     if name.startswith(LONE_KEY_NAME):
         raise CrossgazeError(f"{path}: [{name}]: such names are for the keys of --api-key")
     try:
-        return TenantSettings.model_validate(table)
-    except ValidationError as error:
-        raise CrossgazeError(f"{path}: [{name}] {describe_faults(error.errors())}") from None
+        return validated(TenantSettings, table)
+    except InvalidRequestError as error:
+        raise CrossgazeError(f"{path}: [{name}] {error}") from None

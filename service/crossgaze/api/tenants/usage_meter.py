@@ -9,14 +9,13 @@ import logging
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from crossgaze.api.http.errors import log_failure
+from crossgaze.api.http.errors import logging_failures
 from crossgaze.api.storage import Storage
 from crossgaze.api.tenants.directory import Tenant, TenantDirectory
 from crossgaze.concurrency.cancellation import current_work
-from crossgaze.errors import QuotaExceededError, StoreUnavailableError
+from crossgaze.errors import QuotaExceededError
 from crossgaze.store.records import Owner
 
 logger = logging.getLogger(__name__)
@@ -125,12 +124,9 @@ class UsageMeter:
                 self._syncs_begun += 1
                 changed = {at: each for at, each in self._own.items() if each != self._written[at]}
             is_done = False
-            try:
-                with suppress(StoreUnavailableError):  # already logged; the next round tries again
-                    self._sync_with_store(changed, is_wanted)
-                    is_done = True
-            except Exception as error:
-                log_failure(error)
+            with logging_failures():
+                self._sync_with_store(changed, is_wanted)
+                is_done = True
             with self._lock:
                 self._syncs_ended, self._is_store_away = self._syncs_begun, not is_done
                 self._lock.notify_all()

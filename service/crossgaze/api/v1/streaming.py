@@ -1,8 +1,7 @@
 """Server-sent events from work that runs on another thread."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from collections.abc import Callable
 
 from fastapi import Request, Response
 from starlette.types import Receive, Scope, Send
@@ -13,31 +12,18 @@ from crossgaze.api.service import Service
 from crossgaze.serialization import to_json
 
 EVENTS = "text/event-stream"
+_HEADERS = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
 Emit = Callable[[str, object], None]
 
 
 class EventStream(Response):
     """A reply of server-sent events. An error before the first one is an ordinary error reply."""
 
-    media_type = EVENTS
-
     def __init__(self, service: Service, request: Request, work: Callable[[Emit], None]) -> None:
         super().__init__()
         self._service, self._request, self._work = service, request, work
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = {"content-type": EVENTS, "cache-control": "no-cache", "x-accel-buffering": "no"}
-        started = False
-        async with aclosing(self._events()) as events:
-            async for event in events:
-                if not started:
-                    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
-                    await send({"type": "http.response.start", "status": 200, "headers": raw})
-                    started = True
-                await send({"type": "http.response.body", "body": event, "more_body": True})
-        await send({"type": "http.response.body", "body": b""})
-
-    async def _events(self) -> AsyncGenerator[bytes, None]:
         loop, queue = asyncio.get_running_loop(), asyncio.Queue[bytes | None]()
 
         def emit(name: str, data: object) -> None:
@@ -45,20 +31,24 @@ class EventStream(Response):
 
         task = asyncio.create_task(self._service.run(self._request, lambda: self._work(emit)))
         task.add_done_callback(lambda _: queue.put_nowait(None))
-        begun = False
+        started, last = False, b""
         try:
             while event := await queue.get():
-                begun = True
-                yield event
+                if not started:
+                    raw = [(name.encode(), value.encode()) for name, value in _HEADERS.items()]
+                    await send({"type": "http.response.start", "status": 200, "headers": raw})
+                    started = True
+                await send({"type": "http.response.body", "body": event, "more_body": True})
         finally:
             task.cancel()
         if error := task.exception():
-            if not begun:
+            if not started:
                 raise error
             status, problem = classify(error)
             if status == 500:
                 log_failure(error, state_of(self._request).log)
-            yield _event("error", ErrorReply(problem))
+            last = _event("error", ErrorReply(problem))
+        await send({"type": "http.response.body", "body": last})
 
 
 def _event(name: str, data: object) -> bytes:
