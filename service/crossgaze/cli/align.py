@@ -10,7 +10,7 @@ from typer import Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator
 from crossgaze.cli.parsing import option_group
-from crossgaze.cli.printing import write_output
+from crossgaze.cli.printing import say, write_output
 from crossgaze.errors import CrossgazeError, OverlongPairsError
 from crossgaze.formats.output import check_output
 from crossgaze.results import AlignResult, TranslationWarning
@@ -63,7 +63,7 @@ def _aligned(
     results = translator.align(fitting, tokenized=True, **fields) if fitting else []
     for index, cause in overlong.items():
         message = f"the pair is not aligned; {cause}"
-        print(f"warning: line {index + 1}: too_long: {message}", file=sys.stderr)
+        say(f"warning: line {index + 1}: too_long: {message}")
         warning = TranslationWarning("too_long", message, (0, len(pairs[index][0])))
         results.insert(index, AlignResult(math.nan, [], [warning], pharaoh="", confidence=math.nan))
     return results

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator
 from crossgaze.cli.parsing import option_group
-from crossgaze.cli.printing import write_output
+from crossgaze.cli.printing import say, write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.serialization import to_json, to_npz, to_svg
 
@@ -52,4 +52,4 @@ def attention(
     write_output(encode(result), output)
     print(result.translation, file=sys.stdout if output else sys.stderr)
     for warning in result.warnings:
-        print(f"warning: {warning.code}: {warning.message}", file=sys.stderr)
+        say(f"warning: {warning.code}: {warning.message}")

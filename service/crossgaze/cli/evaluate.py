@@ -1,6 +1,5 @@
 """crossgaze evaluate"""
 
-import sys
 import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +9,7 @@ from typer import Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator
 from crossgaze.cli.parsing import option_group
-from crossgaze.cli.printing import write_output
+from crossgaze.cli.printing import say, write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import check_output
 from crossgaze.util.progress import progress_bar
@@ -73,5 +72,5 @@ def _composed(lines: list[str], name: str) -> list[str]:
     """sacreBLEU compares code points, so an accent stored apart from its letter would miss."""
     composed = [unicodedata.normalize("NFC", line) for line in lines]
     if composed != lines:
-        print(f"note: scoring {name} in composed form (Unicode NFC)", file=sys.stderr)
+        say(f"note: scoring {name} in composed form (Unicode NFC)")
     return composed

@@ -1,6 +1,5 @@
 """crossgaze finetune"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from typer import Argument, BadParameter, Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions
 from crossgaze.cli.parsing import option_group
+from crossgaze.cli.printing import say
 from crossgaze.cli.train import importing_the_extra
 from crossgaze.engine.scheduling.cores import usable_cores
 from crossgaze.fields import language_code
@@ -61,12 +61,8 @@ def finetune(
     start = read_base_checkpoint(model, *languages, options.offline, options.firefox_registry)
     with importing_the_extra():
         run.network_type(start.pretrained.family)  # it may import transformers
-    datasets = prepare_datasets(start, languages, train_files, dev_files or [], _say)
+    datasets = prepare_datasets(start, languages, train_files, dev_files or [], say)
     schedule = datasets.schedule(start.pretrained, epochs, learning_rate)
     with folder.held():
-        run.finetune(start.pretrained, datasets, schedule, folder, chosen, _say)
+        run.finetune(start.pretrained, datasets, schedule, folder, chosen, say)
     print(output)
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

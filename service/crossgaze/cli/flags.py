@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
+from crossgaze.text.markup import Format
+from crossgaze.text.markup.markdown.anchors import HeadingIds
+from crossgaze.text.markup.plain import Newlines
 from crossgaze_base.manifest import LengthNorm
 
 STANDARD_INPUT = Path("/dev/stdin")  # a shell may have redirected it from a file
@@ -45,8 +48,7 @@ class TranslationOptions:
     """The flags of `translate` and `sync` that say how a text is read and searched."""
 
     text_format: Annotated[
-        Literal["text", "html", "xml", "markdown", "mdx"] | None,
-        Option("--format", help="Default: by the file's suffix, or text."),
+        Format | None, Option("--format", help="Default: by the file's suffix, or text.")
     ] = None
     ignore_tags: Annotated[
         list[str] | None,
@@ -59,9 +61,7 @@ class TranslationOptions:
     block_tags: Annotated[
         list[str] | None, Option(metavar="TAG,...", help="In xml, elements that always end one.")
     ] = None
-    newlines: Annotated[
-        Literal["auto", "break"], Option(help="break: every line stands alone.")
-    ] = "auto"
+    newlines: Annotated[Newlines, Option(help="break: every line stands alone.")] = "auto"
     protect: Annotated[
         list[str] | None, Option(metavar="TERM", help="A term, or a /pattern/, to leave as it is.")
     ] = None
@@ -69,8 +69,7 @@ class TranslationOptions:
         bool, Option("--front-matter", help="In Markdown, translate its title and description.")
     ] = False
     heading_ids: Annotated[
-        Literal["linked", "all", "none"],
-        Option(help="In Markdown, headings to give their old ids."),
+        HeadingIds, Option(help="In Markdown, headings to give their old ids.")
     ] = "linked"
     line_width: Annotated[int | None, Option(help="Of subtitles. Default: 42. 0: any.")] = None
     reading_speed: Annotated[

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,10 +25,14 @@ def write_output(content: bytes, path: Path | None) -> None:
             sys.stdout.buffer.flush()
 
 
-def print_warning(warning: LineWarning, subject: str = "") -> None:
-    line, code, message = warning
-    parts = filter(None, ["warning", subject, line and f"line {line}", code, message])
-    print(*parts, sep=": ", file=sys.stderr)
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def print_warnings(warnings: Iterable[LineWarning], subject: str = "") -> None:
+    for line, code, message in warnings:
+        parts = filter(None, ["warning", subject, line and f"line {line}", code, message])
+        print(*parts, sep=": ", file=sys.stderr)
 
 
 def flush_output() -> None:

@@ -1,6 +1,5 @@
 """crossgaze pull"""
 
-import sys
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from crossgaze.catalog.entries import entries_for
 from crossgaze.catalog.published.choices import named_languages
 from crossgaze.cli.loading import ModelOptions
 from crossgaze.cli.parsing import option_group
+from crossgaze.cli.printing import say
 from crossgaze.errors import InvalidRequestError
 
 
@@ -39,7 +39,7 @@ def pull(
         if isinstance(outcome, Path):
             print(outcome, flush=True)
         else:
-            print(f"error: {outcome}", file=sys.stderr)
+            say(f"error: {outcome}")
             failed = True
     if failed:
         raise Exit(1)

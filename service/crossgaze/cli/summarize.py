@@ -11,7 +11,7 @@ from crossgaze.catalog.sources import DEFAULT_HUB_MODEL
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator
 from crossgaze.cli.parsing import option_group
-from crossgaze.cli.printing import write_output
+from crossgaze.cli.printing import say, write_output
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats import charsets
 from crossgaze.formats.output import check_output
@@ -57,7 +57,7 @@ def summarize(
             attention=attention,
         )
     for warning in summary.warnings:
-        print(f"warning: {warning.code}: {warning.message}", file=sys.stderr)
+        say(f"warning: {warning.code}: {warning.message}")
     write_output(
         (to_json(summary) if as_json or attention else summary.text.encode()) + b"\n", output
     )

@@ -1,6 +1,5 @@
 """crossgaze sync"""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
@@ -14,6 +13,7 @@ from typer import Argument, Context, Exit, Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator, read_memories
 from crossgaze.cli.parsing import option_group
+from crossgaze.cli.printing import say
 from crossgaze.cli.sync_printing import Printer
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.file_types import KINDS
@@ -181,7 +181,7 @@ def _sync_all(run: SyncRun, page: RunReport | None, printer: Printer, pruned: li
                 has_translations |= bool(outcome.counts["kept"])
             else:
                 subject = "" if error.startswith(str(output.path)) else f"{output.path}: "
-                print(f"error: {subject}{error}", file=sys.stderr)
+                say(f"error: {subject}{error}")
                 is_good = False
             if page:
                 page.add(outcome) if outcome else page.add_failure(output, error)
@@ -200,15 +200,13 @@ def _is_lock_sound(run: SyncRun, has_translations: bool) -> bool:
     conflicts = [each.path for each in (run.lock, run.archive) if each.has_conflict]
     if run.load:
         for path in conflicts:
-            print(
-                f"note: {path} had a merge conflict, which is mended; git add it", file=sys.stderr
-            )
+            say(f"note: {path} had a merge conflict, which is mended; git add it")
         return True
     faults = [f"{path} has a merge conflict; run sync, which mends it" for path in conflicts]
     if has_translations and not run.lock.path.exists():
         faults.append(f"there is no {run.lock.path}, so what is outdated is unknown; run sync")
     for fault in faults:
-        print(f"error: {fault}", file=sys.stderr)
+        say(f"error: {fault}")
     return not faults
 
 
@@ -226,7 +224,7 @@ def _report_orphans(run: SyncRun, pruned: list[Path]) -> None:
         )
     for target, source in run.orphans():
         cause = f"its source {source} is gone; delete it if it is not needed"
-        print(f"warning: {target.name}: {cause}", file=sys.stderr)
+        say(f"warning: {target.name}: {cause}")
 
 
 @contextmanager

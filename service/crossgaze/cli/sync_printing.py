@@ -1,11 +1,10 @@
 """What `crossgaze sync` says: a line for each file with news, a few examples, and a total."""
 
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from crossgaze.cli.printing import print_warning
+from crossgaze.cli.printing import print_warnings, say
 from crossgaze.results import LineWarning
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.project.outputs import FoundFiles, Output, is_in_place
@@ -43,8 +42,7 @@ class Printer:
         totals.update({each: counts[each] for each in ("draft", "unknown", "own")})
         totals.update(archived=outcome.archived, newly_unknown=outcome.newly_unknown)
         totals["current" if outcome.is_current else "other"] += 1
-        for warning in self._few(outcome.warnings):
-            print_warning(warning, f"{output.source} to {output.language}")
+        print_warnings(self._few(outcome.warnings), f"{output.source} to {output.language}")
         if outcome.is_current and not self._is_verbose:
             return
         is_one_of_many = self._is_check and totals["other"] > _FILES_LISTED
@@ -120,4 +118,4 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _note(text: str) -> None:
-    print(f"note: {text}", file=sys.stderr)
+    say(f"note: {text}")

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
@@ -14,7 +14,7 @@ from typer import Argument, Context, Option
 from crossgaze.cli import flags
 from crossgaze.cli.loading import ModelOptions, open_translator, read_memories
 from crossgaze.cli.parsing import option_group
-from crossgaze.cli.printing import print_warning, write_output
+from crossgaze.cli.printing import print_warnings, say, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.fields import listed_names
 from crossgaze.formats import charsets
@@ -23,7 +23,7 @@ from crossgaze.formats.filter import unchanged_warning
 from crossgaze.formats.glossary.table import read_glossary
 from crossgaze.formats.output import check_output, write_file
 from crossgaze.formats.whole_text import LineCounter
-from crossgaze.results import LineWarning, Translation
+from crossgaze.results import Translation
 from crossgaze.review.excerpts import excerpts
 from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
@@ -144,8 +144,8 @@ def _translate_text(
     with load() as translator:
         result = translator.translate(text, **fields)
     if name and result.source == result.target:
-        _print_warnings([unchanged_warning(result.target)])
-    _print_warnings(map(LineCounter(text).locate, result.warnings))
+        print_warnings([unchanged_warning(result.target)])
+    print_warnings(map(LineCounter(text).locate, result.warnings))
     if report:
         _write_report(report, name, text, result)
     return (to_json(result) if as_json else result.text.encode()) + b"\n"
@@ -173,12 +173,7 @@ def _translate_file(
         )
     if not fields["encoding"]:
         note_encoding(name, done.encoding, _NAME_THE_ENCODING)
-    _print_warnings(done.warnings)
+    print_warnings(done.warnings)
     if unlisted := done.warning_count - len(done.warnings):
-        print(f"warning: {unlisted} more warnings are not listed", file=sys.stderr)
+        say(f"warning: {unlisted} more warnings are not listed")
     return done.content
-
-
-def _print_warnings(warnings: Iterable[LineWarning]) -> None:
-    for warning in warnings:
-        print_warning(warning)
