@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from crossgaze.catalog.routing import Router
 from crossgaze.errors import InvalidRequestError
@@ -60,17 +60,13 @@ def _usable_terms(glossary: dict[str, str]) -> dict[str, str]:
     return glossary
 
 
-def _named_head(value: Any) -> Any:
-    is_triple = isinstance(value, list | tuple) and len(value) == 3
-    return dict(zip(Head.model_fields, value, strict=True)) if is_triple else value
-
-
-def _from_tuple(first: str, second: str) -> BeforeValidator:
-    """Lets a Python caller give an object of two fields as a tuple."""
+def _from_row(model: type[BaseModel], kinds: tuple[type[Any], ...] = (tuple,)) -> BeforeValidator:
+    """Let a caller give the model's fields in their order, as a sequence of one of `kinds`."""
+    names = list(model.model_fields)
 
     def named(value: Any) -> Any:
-        is_pair = isinstance(value, tuple) and len(value) == 2
-        return {first: value[0], second: value[1]} if is_pair else value
+        is_row = isinstance(value, kinds) and len(value) == len(names)
+        return dict(zip(names, value, strict=True)) if is_row else value
 
     return BeforeValidator(named)
 
@@ -105,7 +101,7 @@ class MemoryEntry(Fields):
 
 
 GivenMemory = Annotated[
-    list[Annotated[MemoryEntry, _from_tuple("source", "target")]] | None,
+    list[Annotated[MemoryEntry, _from_row(MemoryEntry)]] | None,
     Field(description="Approved translations, which are used before the service's own"),
 ]
 
@@ -369,8 +365,8 @@ class Pair(Fields):
 
 
 class AlignRequest(RoutingFields):
-    pairs: list[Annotated[Pair, _from_tuple("text", "translation")]]
-    heads: list[Annotated[Head, BeforeValidator(_named_head)]] | None = Field(
+    pairs: list[Annotated[Pair, _from_row(Pair)]]
+    heads: list[Annotated[Head, _from_row(Head, (list, tuple))]] | None = Field(
         None, min_length=1, max_length=1024, description="Default: the model's alignment heads"
     )
     threshold: float | None = Field(None, ge=0, le=1, description="Lower gives more links")

@@ -219,8 +219,7 @@ class AttentionResult:
             )
         return render(panels)
 
-    def _repr_svg_(self) -> str:
-        return self.to_svg()
+    _repr_svg_ = to_svg
 
 
 @dataclass

@@ -155,10 +155,9 @@ class Translator:
         *,
         target: str,
         name: str | None = None,
-        report: PathName | Review | None = None,
+        report: PathName | None = None,
         on_progress: Callable[[float], None] | None = None,
         limits: Limits = NO_LIMITS,
-        stored_glossaries: Sequence[Glossary] = (),
         **fields: Any,
     ) -> TranslatedFile:
         """Takes the fields of POST /v1/translate/file. `glossary` may be a table's or a TBX's path.
@@ -171,19 +170,17 @@ class Translator:
         name = name or str(path if is_path else getattr(path, "name", "file"))
         text_format = fields.get("format")
         kind_of(name, text_format)  # a wrong suffix is refused before the file is read
-        page = Path(report) if isinstance(report, str | os.PathLike) else None
+        page = None if report is None else Path(report)
         own = path if is_path else getattr(path, "name", None)
         inputs = [own, fields.get("glossary"), *self._memory_paths]
         check_output(None if output is None else Path(output), inputs)
         check_output(page, [*inputs, output], "the report")
-        review = report if isinstance(report, Review) else Review(name) if page else None
+        review = Review(name) if page else None
         content = _content(path)
         if isinstance(terms := fields.get("glossary"), str | os.PathLike):
             source = str(fields.get("source", "auto"))
             fields["glossary"] = read_glossary(Path(terms), source, str(target))
-        plan, file = self.check_file(
-            content, name, limits, {"target": target, **fields}, stored_glossaries
-        )
+        plan, file = self.check_file(content, name, limits, {"target": target, **fields})
         result = translate_file(self._pool, plan, file, on_progress, review, limits.quota)
         if overridden_kind(name, text_format, content):
             result.warnings.insert(0, LineWarning(1, "structure_mismatch", _OVERRIDDEN))
@@ -195,18 +192,13 @@ class Translator:
         return result
 
     def check_file(
-        self,
-        content: bytes,
-        name: str,
-        limits: Limits,
-        fields: Mapping[str, Any],
-        stored_glossaries: Sequence[Glossary] = (),
+        self, content: bytes, name: str, limits: Limits, fields: Mapping[str, Any]
     ) -> tuple[Plan, Filter[Any]]:
         """Read a file, and refuse whatever can be refused without a model. It is not public."""
         kind = kind_of(name, fields.get("format"), content)
         own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
-        request = _file_request(kind, name, own)
-        plan = request.plan(self._pool.router, limits, self._memories, stored_glossaries)
+        request, stored = _file_request(kind, name, own), fields.get("stored_glossaries", ())
+        plan = request.plan(self._pool.router, limits, self._memories, stored)
         file = kind.filter(request.source_file(name, content))
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
         return plan, file

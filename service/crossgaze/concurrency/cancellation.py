@@ -87,7 +87,8 @@ class Work:
         self.priority: Priority | None = None  # set while the work is urgent
         # Called with the bytes unpacked from an archive so far. It raises if memory is short.
         self.on_unpacked: Callable[[int], None] = lambda size: None
-        self._is_long = False
+        # Long work waits for time slices. A busy tenant's requests are long from the start.
+        self.is_long = False
         self._stage: Stage | None = "waiting"  # at first it waits for a thread
         self._stage_since = time.perf_counter()
         self._lock = threading.Lock()
@@ -118,15 +119,11 @@ class Work:
         if priority:
             priority.end()
 
-    def mark_as_long(self) -> None:
-        """Make it wait for time slices from the start, as a busy tenant's requests must."""
-        self._is_long = True
-
     def checkpoint(self) -> None:
         if self._slicer and time.monotonic() > self._slice_ends:
             seconds_run = time.thread_time() - self._cpu_at_start
-            if self._is_long or seconds_run > _SHORT_SECONDS:
-                self._is_long = True
+            if self.is_long or seconds_run > _SHORT_SECONDS:
+                self.is_long = True
                 self.end_urgency()
                 self._slicer.ask(self._granted, seconds_run, self.tenant)
                 if not (self._cancelled or self._granted.is_set()):
@@ -134,7 +131,7 @@ class Work:
                     self._granted.wait()
             self._enter("text handling")
             self._slice_ends = time.monotonic() + _SLICE_SECONDS
-        if self._is_long and self._slicer and self._slicer.priority.seconds_left:
+        if self.is_long and self._slicer and self._slicer.priority.seconds_left:
             self._enter("waiting")
             self._slicer.priority.wait()
             self._enter("text handling")

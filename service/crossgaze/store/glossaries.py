@@ -66,10 +66,8 @@ class Glossaries:
         """Rename the glossary, and merge in each pair's terms or, without `merge`, replace them."""
         ids, sizes = self._ids(owner, glossary), _sizes(terms)
         size = select(func.sum(dictionaries.c.size)).where(dictionaries.c.glossary == glossary)
-        with self._opened(owner, glossary, exclusive=True, adds=sum(sizes.values())) as (
-            connection,
-            _,
-        ):
+        added = sum(sizes.values())
+        with self._opened(owner, glossary, exclusive=True, adds=added) as (connection, _):
             if name:
                 connection.execute(glossaries.update().filter_by(id=glossary).values(name=name))
             if merge:
