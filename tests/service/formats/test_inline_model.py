@@ -501,3 +501,12 @@ def test_a_code_counts_as_one_character_and_a_report_shows_its_text(tmp_path):
     done = WordByWord().file(word.document(body), "a.docx", report=tmp_path / "a.html")
     assert done.characters == len("See page # [now.]")
     assert "See page 12345 now." in (tmp_path / "a.html").read_text()
+
+
+@every_format
+def test_a_note_s_number_may_be_a_link(format):
+    nodes = ["Cats eat.", ("u1", [("raised", ["1"])]), " Dogs run."]
+    assert one(format, nodes, upper) == (
+        ["Cats eat.", "Dogs run."],
+        [("CATS EAT.",), ("1", "raised", "u1"), (" DOGS RUN.",)],
+    )

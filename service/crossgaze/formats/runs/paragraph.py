@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -27,7 +28,6 @@ from crossgaze.text.markup.blocks import (
 from crossgaze.text.preprocess.normalize import normalized
 from crossgaze.text.spans import Edit, Mapped, Span, with_edits
 from crossgaze.util.lazy import cached_property
-from bisect import bisect_left
 
 # Each code takes one position of the document's source, which holds this character. Text never
 # has it, since a control character becomes a code itself.
@@ -118,7 +118,7 @@ class Paragraph:
         """A span of the source or of the chunk's text, as a reader sees it."""
         anchors = chunk.anchors if text is chunk.text else self._anchors
         within = anchors[bisect_left(anchors, span[:1]) : bisect_left(anchors, span[1:])]
-        edits = [Edit(at, at + 1, _seen(self._items[index].piece)) for at, index in within]
+        edits = [Edit(at, at + 1, _seen(self._items[index])) for at, index in within]
         return with_edits(text, edits, span)
 
     @cached_property
@@ -173,7 +173,10 @@ def _flattened(piece: Piece, style: Style) -> Iterator[_Item]:
         yield _Item(piece)
         return
     yield _Item(piece, "open", style)
+    # A group's code does not say that its text is raised, so that takes a pair of its own.
+    yield from [_Item(Piece("void"), "open", style)] * style.is_raised
     yield from _nested(piece.children, style)
+    yield from [_Item(Piece("void"), "close")] * style.is_raised
     yield _Item(piece.closing or Piece("void"), "close")
 
 
@@ -225,11 +228,12 @@ def _type_of(item: _Item, kind: CodeKind) -> CodeType:
     return "link" if piece.link else "range" if piece.role == "group" else "format"
 
 
-def _seen(piece: Piece) -> str:
+def _seen(item: _Item) -> str:
     """What a reader sees in the place of a code."""
+    piece = item.piece
     if piece.role in ("word", "picture"):
         return piece.text.replace("\u2011", "-") or "[…]"
-    return " " if piece.role in ("line", "tab", "wall") else ""
+    return " " if piece.role in ("line", "tab", "wall") and not item.kind else ""
 
 
 def _sections(source: str, codes: Sequence[InlineCode]) -> Iterator[Section]:
@@ -259,7 +263,9 @@ def _with_firm_hyphens(translation: str, source: str) -> str:
     """A model reads plain hyphens. One beside the same word becomes non-breaking again."""
     if "\u2011" not in source:
         return translation
-    lefts, rights = map(set, zip(*_FIRM_HYPHEN.findall(source.replace(_FILLER, "").casefold()), strict=True))
+    lefts, rights = map(
+        set, zip(*_FIRM_HYPHEN.findall(source.replace(_FILLER, "").casefold()), strict=True)
+    )
 
     def restored(match: re.Match[str]) -> str:
         is_firm = match[1].casefold() in lefts or match[2].casefold() in rights
@@ -277,7 +283,9 @@ def _in_range_order(row: list[Piece], in_source: list[Piece]) -> list[Piece]:
         if piece.role == "void" and (piece.starts or piece.ends) and piece not in paired:
             places[piece.starts or piece.ends].append(at)
     for own in places.values():
-        for at, piece in zip(own, sorted((row[at] for at in own), key=order.__getitem__), strict=True):
+        for at, piece in zip(
+            own, sorted((row[at] for at in own), key=order.__getitem__), strict=True
+        ):
             row[at] = piece
     return row
 

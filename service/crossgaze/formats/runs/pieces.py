@@ -159,11 +159,7 @@ def main_style(pieces: Collection[Piece]) -> Style | None:
     if not sizes:
         return None
     most = max(sizes, key=lambda each: (not each.is_raised, sizes[each]))
-    plainer = [
-        each
-        for each in sizes
-        if _is_plainer(each, most) and 8 * sizes[each] > sizes[most]
-    ]
+    plainer = [each for each in sizes if _is_plainer(each, most) and 8 * sizes[each] > sizes[most]]
     return max(plainer, key=sizes.__getitem__, default=most)
 
 

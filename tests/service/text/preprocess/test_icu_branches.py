@@ -2,7 +2,7 @@ import pytest
 
 from crossgaze.text.inline.block import Block
 from crossgaze.text.preprocess.icu_branches import Brancher, MessageSyntax
-from crossgaze.text.preprocess.plain_markup import lifted
+from crossgaze.text.preprocess.plain_markup import with_plain_markup_as_codes
 from crossgaze.text.spans import OBJECT, Mapped
 from tests.service.text.pictures import edited
 
@@ -66,5 +66,5 @@ def test_an_apostrophe_is_doubled_where_it_would_quote():
     ],
 )
 def test_an_accelerator_is_lifted_out_and_nothing_else(label, wanted):
-    block, _ = lifted(Block(Mapped.verbatim(label)), "en")
+    block, _ = with_plain_markup_as_codes(Block(Mapped.verbatim(label)), "en")
     assert (block.content.text, len(block.codes)) == (wanted, int(wanted != label))
