@@ -41,9 +41,8 @@ class Assembly(Generic[Place]):
         copier = self._within_tags if segment.in_attribute else self._copier
         written, result = self._sentence_writer.write(state, copier, self.unit.document)
         self._warnings += result.warnings
-        self._has_new_words = self._has_new_words or not state.candidates[0].output.repeats(
-            segment.content.text
-        )
+        if not self._has_new_words:
+            self._has_new_words = not state.candidates[0].output.repeats(segment.content.text)
         if segment.in_attribute:
             self._copier.replace(segment.span, written)
             return result.sentence, written.text

@@ -59,7 +59,8 @@ class SentenceWriter:
         (best, written, place, placed), *others = [
             self._version(state, each, copier) for each in state.candidates
         ]
-        output = state.candidates[0].output
+        candidate = state.candidates[0]
+        output = candidate.output
         prompt, origin = output.prompt, output.prompt.shown.origin
         sentence = Sentence(state.segment.span, (0, written.length), best.score)
         sentence.alternatives = [version for version, *_ in others]
@@ -73,12 +74,10 @@ class SentenceWriter:
                 Link(origin(*source[i]), place(target[j]), weight)
                 for i, j, weight in output.alignment.links()
             ]
-        if found := state.candidates[0].tm_match:
+        if found := candidate.tm_match:
             sentence.match = Match(*found.sentences, found.similarity)
         result = SentenceResult(sentence, links, list(self._warnings(state, document, placed)))
-        sentence.confidence, doubtful = self._confidence_and_doubts(
-            state.candidates[0], result.warnings
-        )
+        sentence.confidence, doubtful = self._confidence_and_doubts(candidate, result.warnings)
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, result))
         return written, result
@@ -123,11 +122,10 @@ class SentenceWriter:
     def _version(
         self, state: SegmentState, candidate: Candidate, copier: Copier[Any]
     ) -> tuple[Alternative, Written[Any], SpanMap, list[Placed]]:
-        found = candidate.hypothesis
-        written, place, placed = write_sentence(state.segment, candidate.output, copier)
+        found, output = candidate.hypothesis, candidate.output
+        written, place, placed = write_sentence(state.segment, output, copier)
         version = Alternative(written.text, found.score)
         if self._plan.attention:
-            output = candidate.output
             spans = [place(each) for each in output.token_spans]
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
             label(version.target_tokens, output.token_spans, written_pieces(output))

@@ -1,6 +1,5 @@
 """Look segments up in the translation memory, and have the model score and align each match."""
 
-import re
 from collections.abc import Sequence
 
 from crossgaze.catalog.loaded_model import LoadedLeg
@@ -13,7 +12,7 @@ from crossgaze.text.postprocess.alignment import Floats
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.vocabulary import Tokenized
-from crossgaze.text.spans import OBJECT
+from crossgaze.text.spans import object_places
 from crossgaze.tm.fuzzy_repair import FuzzyRepair
 from crossgaze.tm.match import TmMatch, TmMatcher
 from crossgaze.tm.sentence_pairs import SentenceAligner
@@ -84,7 +83,7 @@ def _reused(
 ) -> Candidate:
     """The translator's text, letter for letter, whatever the model's tokens would lose."""
     adapted, own = found.adapted, {each.origin: each for each in prompt.stand_ins}
-    places = (each.start() for each in re.finditer(OBJECT, adapted.target.text))
+    places = object_places(adapted.target.text)
     output = ModelOutput(
         prompt,
         adapted.target.text,

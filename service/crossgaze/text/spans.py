@@ -1,17 +1,40 @@
 """Spans, and strings whose every character remembers where it came from."""
 
+import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 
 Span = tuple[int, int]  # [start, end), in code points
 # In a mapped text, this stands for something that takes a word's place and is copied as it is.
 OBJECT = "\ufffc"
+_OBJECT = re.compile(OBJECT)
 _LONGEST_LIST = 512  # positions
+
+
+class _HasSpan(Protocol):
+    @property
+    def span(self) -> Span: ...
+
+
+_Item = TypeVar("_Item", bound=_HasSpan)
+
+
+def starting_in(items: Sequence[_Item], span: Span) -> Sequence[_Item]:
+    """Of some items that are in order, those that start within a span."""
+    if not items:
+        return items
+    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
+    return items[first:last]
+
+
+def object_places(text: str) -> list[int]:
+    return [match.start() for match in _OBJECT.finditer(text)]
 
 
 class LazySpans(Sequence[Span]):
@@ -19,21 +42,19 @@ class LazySpans(Sequence[Span]):
 
     def __init__(self, count: int, find: Callable[[], Sequence[Span]]) -> None:
         self._count, self._find = count, find
-        self._found: Sequence[Span] | None = None
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Span]:
-        return iter(self._spans())
+        return iter(self._spans)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._spans()[index]
+        return self._spans[index]
 
+    @cached_property
     def _spans(self) -> Sequence[Span]:
-        if self._found is None:
-            self._found = self._find()
-        return self._found
+        return self._find()
 
 
 class Edit(NamedTuple):

@@ -18,7 +18,7 @@ from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.preprocess.stand_ins import StandIn, spelt_out
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Tokenized
-from crossgaze.text.spans import OBJECT, Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped, object_places
 from crossgaze.tm.index import TmIndex
 from crossgaze.tm.sentence_pairs import LONGEST_ENTRY, SentenceAligner, SentencePair
 from crossgaze.tm.substitution import Substituter, Substitution
@@ -115,8 +115,7 @@ class TmMatcher:
         if document.arguments:  # the file's filter numbers them if their order has changed
             return found
         text = found.adapted.target
-        places = (each.span() for each in re.finditer(OBJECT, text.text))
-        written = (target[slice(*text.origin(*each))] for each in places)
+        written = (target[slice(*text.origin(at, at + 1))] for at in object_places(text.text))
         spelt = zip(found.adapted.objects, written, strict=True)
         reworded = {each.origin: own for each, own in spelt if own != each.original}
         return replace(found, adapted=replace(found.adapted, reworded=reworded))
@@ -226,6 +225,5 @@ def _preference(ranked: tuple[int, TmMatch]) -> tuple[float, int, int]:
 
 def _as_indexed(segment: Segment) -> str:
     """The segment's text with its placeholders restored, since the index has some as words."""
-    places = re.finditer(OBJECT, segment.content.text)
-    pieces = zip(places, segment.placeholders, strict=True)
-    return segment.content.edited(Edit(*at.span(), each.original) for at, each in pieces).text
+    pieces = zip(object_places(segment.content.text), segment.placeholders, strict=True)
+    return segment.content.edited(Edit(at, at + 1, each.original) for at, each in pieces).text

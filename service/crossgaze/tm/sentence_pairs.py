@@ -17,7 +17,7 @@ from crossgaze.text.preprocess.segmenter import Segment, Segmenter
 from crossgaze.text.preprocess.stand_ins import letter_for, spelt_out
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
-from crossgaze.text.spans import OBJECT, Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped, object_places
 from crossgaze.util.lazy import cached_property
 
 LONGEST_ENTRY = 20_000  # characters
@@ -188,7 +188,7 @@ def _is_plausible(example: SentencePair) -> bool:
 def _as_written(segment: Segment, text: str) -> Mapped:
     """The segment's text with the placeholders, spaces and quotes that its author wrote."""
     content = segment.content
-    objects = (each.start() for each in re.finditer(OBJECT, content.text))
+    objects = object_places(content.text)
     pieces = dict(zip(objects, (each.original for each in segment.placeholders), strict=True))
     content = content.edited(sorted(_spellings(content, text, pieces)))
     for code in (each for each in segment.codes if each.kind == "key"):

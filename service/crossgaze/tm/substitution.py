@@ -9,7 +9,7 @@ from crossgaze.text.language.plurals import USUAL_COUNT
 from crossgaze.text.postprocess.numbers import places_of, right_spellings
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
-from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, object_places
 from crossgaze.tm.sentence_pairs import SentencePair
 from crossgaze.tm.word_diff import WordDiff, Words
 
@@ -75,7 +75,7 @@ class Substituter:
 
     def _places_of_stand_ins(self) -> dict[StandIn, Span]:
         stand_ins, target = self._example.prompt.stand_ins, self._example.target
-        marks = (each.span() for each in re.finditer(OBJECT, self._text))
+        marks = ((at, at + 1) for at in object_places(self._text))
         places = {stand_ins[at]: span for at, span in zip(target.order, marks, strict=True)}
         return places | {stand_ins[at]: span for at, span in target.reworded.items()}
 

@@ -1,10 +1,7 @@
 """Text without formatting in a document's XML: a title, a label or an attribute's value."""
 
-from collections.abc import Iterator
-
-from crossgaze.text.document import Document, Section
-from crossgaze.text.markup.blocks import Text, in_pieces, sections
-from crossgaze.text.spans import Mapped
+from crossgaze.text.document import Document
+from crossgaze.text.markup.plain import read_unbroken
 
 NOT_FOR_DOCUMENTS = dict.fromkeys(
     ("format", "raw", "prefix", "newlines", "encoding"), "does not apply to a zipped document"
@@ -13,8 +10,4 @@ NOT_FOR_DOCUMENTS = dict.fromkeys(
 
 def plain_value(text: str) -> Document:
     """A document for such a text. Its line breaks are soft wraps, and nothing in it is syntax."""
-
-    def read() -> Iterator[Section]:
-        return sections(map(Text, in_pieces(Mapped.verbatim(text), 0, len(text))), len(text))
-
-    return Document(text, read, is_markup=True, is_literal=True)
+    return Document(text, lambda: read_unbroken(text), is_markup=True, is_literal=True)

@@ -121,7 +121,8 @@ class _Draft:
 
     def add(self, item: Found, ahead: str) -> None:
         if isinstance(item, Text) and _hides_much(item.content):
-            for half in _halves(item.content):
+            middle = len(item.content.text) // 2
+            for half in (item.content.cut(0, middle), item.content.cut(middle)):
                 self.add(Text(half, item.syntax), ahead)
             return
         self.size += sizes.TAG
@@ -193,10 +194,6 @@ def _hides_much(text: Mapped) -> bool:
     """Whether one of its characters stands for a long span of source, which counts on its own."""
     length = len(text.text)
     return length > 1 and text.ends[-1] - text.starts[0] - length > sizes.WHOLE
-
-
-def _halves(text: Mapped) -> tuple[Mapped, Mapped]:
-    return text.cut(0, len(text.text) // 2), text.cut(len(text.text) // 2)
 
 
 def _with_text_ahead(found: Iterable[Found]) -> Iterator[tuple[Found, str]]:

@@ -1,7 +1,7 @@
 """Character references: read from the source, and written where a translation needs them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from html import unescape
 from html.entities import html5
 
@@ -11,7 +11,7 @@ from crossgaze.text.inline.block import Syntax
 from crossgaze.text.spans import OBJECT, Edit, Mapped
 
 _REFERENCE = re.compile(r"&(?:#[0-9]++|#[xX][0-9a-fA-F]++|[^\W\d][\w:.-]*+(?=;)|\w++)(?!=);?")
-_SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;"}
+_SPELLINGS = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _LONGEST_NUMERIC = 16
 
 
@@ -26,43 +26,38 @@ def meaning(reference: str) -> str:
 def decode(text: Mapped) -> Mapped:
     if "&" not in text.text:
         return text
-    return text.edited(_meanings(text.text))
+    found = _REFERENCE.finditer(text.text)
+    return text.edited(Edit(*each.span(), _read(each)) for each in found)
 
 
-def _meanings(text: str) -> Iterator[Edit]:
-    for match in _REFERENCE.finditer(text):
-        found = meaning(match[0])
-        # With no semicolon, an unknown name is plain text, as in AT&T.
-        if found != OBJECT or match[0].endswith(";"):
-            yield Edit(*match.span(), found)
+def _read(reference: re.Match[str]) -> str:
+    found = meaning(reference[0])
+    # With no semicolon, an unknown name is plain text, as in AT&T.
+    return found if found != OBJECT or reference[0].endswith(";") else reference[0]
 
 
 def decoded(text: str) -> str:
     """The text that `decode` would give, for a caller that needs no positions."""
-
-    def read(match: re.Match[str]) -> str:
-        found = meaning(match[0])
-        return found if found != OBJECT or match[0].endswith(";") else match[0]
-
     parts, done = [], 0
     while done < len(text):  # in windows, since `sub` holds two strings for each reference
         checkpoint()
         cut = text.find("&", done + sizes.SECTION)
         cut = len(text) if cut < 0 else cut
-        parts.append(_REFERENCE.sub(read, text[done:cut]))
+        parts.append(_REFERENCE.sub(_read, text[done:cut]))
         done = cut
     return "".join(parts)
 
 
-class _Entities(Syntax):
-    """A syntax in which certain characters are written as entities."""
+class Escapes(Syntax):
+    """A syntax in which certain characters have other spellings."""
 
-    def __init__(self, characters: str) -> None:
-        self._special = re.compile(f"[{characters}]")
+    def __init__(self, spellings: Mapping[str, str]) -> None:
+        self._spellings = spellings
+        self._special = re.compile(f"[{re.escape(''.join(spellings))}]")
 
     def escape(self, text: str) -> list[Edit]:
-        return [Edit(*each.span(), _SPELLINGS[each[0]]) for each in self._special.finditer(text)]
+        return [Edit(*x.span(), self._spellings[x[0]]) for x in self._special.finditer(text)]
 
 
-IN_TEXT = _Entities("&<>")
-IN_QUOTES = {quote: _Entities("&<>" + quote) for quote in "\"'"}
+IN_TEXT = Escapes(_SPELLINGS)
+IN_QUOTES = {'"': Escapes(_SPELLINGS | {'"': "&quot;"}), "'": Escapes(_SPELLINGS | {"'": "&#39;"})}

@@ -5,7 +5,6 @@ No format is declared for it, so nothing is escaped that its source did not esca
 
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.code_types import code_type
 from crossgaze.text.markup.entities import decode, meaning
-from crossgaze.text.spans import OBJECT, Edit, Span, with_edits
+from crossgaze.text.spans import OBJECT, Edit, Span, starting_in, with_edits
 
 TAG = re.compile(
     r"""<!--[^<>]*+>
@@ -94,9 +93,8 @@ def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
                     InlineCode("close", tag.span()),
                 ]
     codes.sort(key=lambda code: code.span)
-    return blanks + [
-        _blank(each.span, _IN_TAG) for each in codes if each.kind != "line break"
-    ], codes
+    blanks += [_blank(each.span, _IN_TAG) for each in codes if each.kind != "line break"]
+    return blanks, codes
 
 
 def _drop_from(position: int, blanks: list[Edit], codes: list[InlineCode]) -> None:
@@ -126,12 +124,9 @@ def _with_forms_apart(text: str) -> str:
 
 def _with_codes(block: Block, codes: list[InlineCode]) -> Block:
     content = block.content
-    first, last = (
-        bisect_left(codes, edge, key=lambda code: code.span[0])
-        for edge in content.origin(0, len(content.text))
-    )
-    own = [each for each in codes[first:last] if each.kind != "line break"]
-    breaks = {each.span[0]: each for each in codes[first:last] if each.kind == "line break"}
+    within = starting_in(codes, content.origin(0, len(content.text)))
+    own = [each for each in within if each.kind != "line break"]
+    breaks = {each.span[0]: each for each in within if each.kind == "line break"}
     block = replace(block, codes=own, standalone=breaks)
     content = content.edited(Edit(*content.locate(*each.span), "") for each in own)
     content = content.edited(Edit(*each.span(), OBJECT) for each in _OBJECTS.finditer(content.text))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from types import MappingProxyType
 
 from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
@@ -38,10 +37,7 @@ _ANGULAR_INLINE = re.compile(
 
 
 def read_xml(
-    source: str,
-    target_language: str,
-    ignore_tags: Collection[str],
-    roles: Mapping[str, Role] = MappingProxyType({}),
+    source: str, target_language: str, ignore_tags: Collection[str], roles: Mapping[str, Role]
 ) -> Iterator[Section]:
     """`source` has passed `check_xml`. `roles` override the usual ones, by name or by `*`."""
     tree = Tree(source)

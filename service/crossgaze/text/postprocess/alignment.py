@@ -1,7 +1,7 @@
 """From attention between tokens to links between words."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import cast
 
@@ -104,6 +104,18 @@ class WordAlignment:
         columns, rows = is_linked.nonzero()
         strengths = np.minimum(by_source[is_linked], 1)
         return zip(columns.tolist(), rows.tolist(), strengths.tolist(), strict=True)
+
+
+def best_run(gains: Iterable[float], floor: float) -> range:
+    """The neighbouring words whose gains have the largest sum; none if no sum is above `floor`."""
+    best, run, total, start = floor, range(0), 0.0, 0
+    for index, gain in enumerate(gains):
+        if total <= 0:
+            total, start = 0.0, index
+        total += gain
+        if total > best:
+            best, run = total, range(start, index + 1)
+    return run
 
 
 @lru_cache(maxsize=1 << 14)

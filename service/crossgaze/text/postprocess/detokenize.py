@@ -20,7 +20,7 @@ from crossgaze.text.preprocess.glossary import whole_word
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.stand_ins import StandIn
 from crossgaze.text.preprocess.vocabulary import UNKNOWN, Tokenized, Vocabulary
-from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, with_edits
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, object_places, with_edits
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 
@@ -114,8 +114,8 @@ class Detokenizer:
         lost_letters = 0
         if not self.raw:
             text = self._without_controls(text, decoded)
-        if not self.raw and UNKNOWN in text.text:
-            text, lost_letters = self._with_letters(text, prompt)
+            if UNKNOWN in text.text:
+                text, lost_letters = self._with_letters(text, prompt)
         if not decoded.text.isprintable() or _LOST_LETTER in decoded.text:
             text, broken = self._with_broken_bytes_marked(text, decoded, prompt)
             lost_letters += broken
@@ -130,8 +130,7 @@ class Detokenizer:
             )
         if prompt.capitals and not self.raw:
             text = in_capitals(text, text.locate(*forced)[1] if self.prefix else 0, self.language)
-            places = (match.start() for match in re.finditer(OBJECT, text.text))
-            objects = dict(zip(places, objects.values(), strict=True))
+            objects = dict(zip(object_places(text.text), objects.values(), strict=True))
         spans = decoded.spans if text is plain else text.locate_all(decoded.spans)
         return ModelOutput(
             prompt, text.text, spans, attention, objects, lost, lost_letters, missed, inexact
@@ -233,8 +232,7 @@ def _with_objects(
     order = [stand_in for _, stand_in in changes if stand_in]
     if any(True in each.glued for each in order):
         text = text.edited(_unglue(text.text, order))
-    places = (match.start() for match in re.finditer(OBJECT, text.text))
-    return text, dict(zip(places, order, strict=True)), len(lost)
+    return text, dict(zip(object_places(text.text), order, strict=True)), len(lost)
 
 
 def _find_stand_ins(
@@ -287,9 +285,9 @@ def _place_of_lost(
 def _unglue(text: str, order: list[StandIn]) -> list[Edit]:
     """Take out again the spaces that were put beside a stand-in for the model alone."""
     spaces = set()
-    for match, stand_in in zip(re.finditer(OBJECT, text), order, strict=True):
+    for place, stand_in in zip(object_places(text), order, strict=True):
         is_currency = _CURRENCY.fullmatch(stand_in.original) is not None
-        sides = zip((match.start() - 1, match.end()), (-1, 1), stand_in.glued, strict=True)
+        sides = zip((place - 1, place + 1), (-1, 1), stand_in.glued, strict=True)
         for at, outwards, glued in sides:
             # A currency sign may have moved away from its figure, as in "11 milhões de £".
             has_left = is_currency and not text[at + outwards : at + outwards + 1].isdigit()

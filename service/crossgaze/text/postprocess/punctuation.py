@@ -8,8 +8,7 @@ from typing import NamedTuple
 import regex
 
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.postprocess.alignment import WordAlignment
-from crossgaze.text.postprocess.best_span import best_run
+from crossgaze.text.postprocess.alignment import WordAlignment, best_run
 from crossgaze.text.spans import Edit, Span
 
 _QUOTES = '"“”„«»「」『』'
@@ -87,12 +86,10 @@ def _opens(text: str, at: int, marks: _Marks) -> bool:
         return mark in "„「『"
     if is_unspaced(before) and mark in "“”":
         return mark == "“"
-    free_before, free_after = (
-        before in " ([—–-/:",
-        after in " .,;:!?)]" and text[at + 1 :][:2] != "..",
-    )
+    free_before = before in " ([—–-/:"
+    free_after = after in " .,;:!?)]" and text[at + 1 :][:2] != ".."
     if not at or free_before != free_after:
-        return not at or free_before
+        return free_before
     if mark in "«»":
         return mark == "«"
     return not marks.opening and not free_after

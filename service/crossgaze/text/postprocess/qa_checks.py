@@ -9,8 +9,7 @@ import regex
 
 from crossgaze.text.language.numbers import changed_number
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.postprocess.alignment import Side, WordAlignment
-from crossgaze.text.postprocess.best_span import best_run
+from crossgaze.text.postprocess.alignment import Side, WordAlignment, best_run
 from crossgaze.text.spans import Span
 
 WarningCode = Literal[

@@ -13,7 +13,7 @@ from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
 from crossgaze.text.postprocess.punctuation import ANY_MARK, added_asides, pair_edits
 from crossgaze.text.postprocess.spelling import Respeller
-from crossgaze.text.spans import OBJECT, Edit, Mapped
+from crossgaze.text.spans import OBJECT, Edit, Mapped, object_places
 
 _LONGEST_LABEL = 100
 _END = regex.compile(r"(?r) ?(?:(?P<ellipsis>\.{3}|…++)|(?P<colon>[:：])|(?P<stop>[.。।։۔።။]))?")
@@ -23,6 +23,7 @@ _WITHOUT_STOPS = ("Thai", "Laoo")
 _WITHOUT_FIRST_CAPITAL = ("Geor", "Hans", "Hant", "Jpan", "Kore")
 _OPENING_MARKS = "\"„“«¿¡' "
 _ELIDED_ARTICLE = re.compile(r"'[knst][ -]")  # Dutch 's and Afrikaans 'n take no capital
+_ORDINAL = re.compile(rf"[\d{OBJECT}][a-z]{{2}}\b")
 _END_OF_NAME = re.compile(r"[-'’.,:;!?]")  # as in ssh-Schlüssel, or in npm'i
 
 
@@ -39,12 +40,11 @@ def repaired(
         output = _edited(output, _outside_terms(_dashes(output), output), start)
     if "(" in output.text:
         output = _edited(output, _outside_terms(added_asides(output.alignment), output), start)
-    if not start and (edits := padding_edits(output.alignment, languages[1])):
-        output = _edited(output, _outside_terms(edits, output), start)
-    if not start and (
-        edits := _outside_terms(invented_end(output.alignment, languages[0]), output)
-    ):
-        output = replace(_edited(output, edits, start), was_cut_back=True)
+    if not start:
+        if edits := padding_edits(output.alignment, languages[1]):
+            output = _edited(output, _outside_terms(edits, output), start)
+        if edits := _outside_terms(invented_end(output.alignment, languages[0]), output):
+            output = replace(_edited(output, edits, start), was_cut_back=True)
     if respeller and (edits := respeller.edits(output.alignment)):
         output = _edited(output, _outside_terms(edits, output), start)
     if ANY_MARK.search(source + output.text):
@@ -81,11 +81,8 @@ def _dashes(output: ModelOutput) -> list[Edit]:
     """Restore each dash that the model was shown as a hyphen."""
     alignment, prompt, edits = output.alignment, output.prompt, []
     for found in _LONE_HYPHENS.finditer(output.text):
-        rows = [
-            at
-            for at, (a, _) in enumerate(alignment.target.words)
-            if found.start() <= a < found.end()
-        ]
+        hyphens = range(*found.span())
+        rows = [at for at, (start, _) in enumerate(alignment.target.words) if start in hyphens]
         if rows and prompt.dashes:
             word = alignment.source.words[int(alignment.shares[rows].sum(axis=0).argmax())]
             if dash := prompt.dashes.get(prompt.shown.origin(*word)[0]):
@@ -109,30 +106,22 @@ def _end(source: str, text: str, languages: tuple[str, str]) -> list[Edit]:
     given, own = _END.match(source), _END.match(text)
     assert given and own  # they may be empty
     scripts = [script_of(each) for each in languages]
+    before = text[: own.start()]
     is_respelt = given["ellipsis"] and given["ellipsis"] not in own[0]
-    if (given.lastgroup == own.lastgroup and not is_respelt) or not _ends_in_word(
-        text[: own.start()]
-    ):
+    if (given.lastgroup == own.lastgroup and not is_respelt) or not _ends_in_word(before):
         return []
     if given.lastgroup in ("ellipsis", "colon"):
         sign = given[0].strip()
         if given["colon"]:
             sign = "：" if _STOPS.get(scripts[1]) == "。" else " " * (languages[1] == "fr") + ":"
-        return [
-            Edit(
-                own.start() + bool(own["stop"] and _is_short_form(text, languages[1])),
-                own.end(),
-                sign,
-            )
-        ]
+        keeps_period = bool(own["stop"] and _is_short_form(text, languages[1]))
+        return [Edit(own.start() + keeps_period, own.end(), sign)]
     if len(source) > _LONGEST_LABEL or any(each in _WITHOUT_STOPS for each in scripts):
         return []
     if given["stop"]:
         is_own = not _is_short_form(source, languages[0])
         return [Edit(*own.span(), _STOPS.get(scripts[1], "."))] if is_own else []
-    is_ordinal = text[: own.start()][-1] in f"0123456789{OBJECT}" and re.search(
-        rf"[\d{OBJECT}][a-z]{{2}}\b", source
-    )
+    is_ordinal = before[-1] in f"0123456789{OBJECT}" and _ORDINAL.search(source)
     if not _ends_in_word(source) or (
         own["stop"] and (is_ordinal or _is_short_form(text, languages[1]))
     ):
@@ -164,10 +153,9 @@ def _edited(output: ModelOutput, edits: list[Edit], start: int) -> ModelOutput:
     if not apart:
         return output
     text = Mapped.verbatim(output.text).edited(apart)
-    places = (match.start() for match in re.finditer(OBJECT, text.text))
     return replace(
         output,
         text=text.text,
         token_spans=text.locate_all(output.token_spans),
-        objects=dict(zip(places, output.objects.values(), strict=True)),
+        objects=dict(zip(object_places(text.text), output.objects.values(), strict=True)),
     )

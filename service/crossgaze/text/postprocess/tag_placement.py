@@ -11,8 +11,7 @@ import numpy as np
 
 from crossgaze.text.inline.codes import InlineCode, Placed
 from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.postprocess.alignment import Floats, WordAlignment
-from crossgaze.text.postprocess.best_span import best_run
+from crossgaze.text.postprocess.alignment import Floats, WordAlignment, best_run
 from crossgaze.text.spans import Span
 
 # A target word joins an element if more than this share of its attention is on the element.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
 from crossgaze.text.inline.codes import InlineCode, partners_of
-from crossgaze.text.spans import OBJECT, Mapped, Span
+from crossgaze.text.spans import OBJECT, Mapped, Span, starting_in
 
 _SPACES = re.compile(r"\s+")
 _LINE_END = re.compile(r"[\n\r\x0b\x0c\x85\u2028\u2029]")
@@ -32,7 +32,6 @@ class Layout:
         self._partners = partners_of(block.codes)
         self._claimed = 0
         self._gaps = list(_gaps(document, block))
-        self._gap_starts = [gap.span[0] for gap in self._gaps]
 
     @property
     def unclaimed(self) -> list[InlineCode]:
@@ -64,17 +63,14 @@ class Layout:
         """A sentence's gaps. Those inside a placeholder are copied with it, and are not listed."""
         if not self._gaps:
             return []
-        start, end = sentence.origin(0, len(sentence.text))
-        within = self._gaps[
-            bisect_left(self._gap_starts, start) : bisect_left(self._gap_starts, end)
-        ]
+        within = starting_in(self._gaps, sentence.origin(0, len(sentence.text)))
         return [
             gap for gap in within if OBJECT not in sentence.text[slice(*sentence.locate(*gap.span))]
         ]
 
 
 def _gaps(document: Document, block: Block) -> Iterator[Gap]:
-    source, content = document.source, block.content
+    source, content, breaks = document.source, block.content, block.standalone
     written = source[slice(*content.origin(0, len(content.text)))]
     if content.text.isprintable() and "&" not in written:
         return
@@ -88,9 +84,7 @@ def _gaps(document: Document, block: Block) -> Iterator[Gap]:
             span = content.origin(first, last)
             is_entity = "&" in source[slice(*span)]
             if _LINE_END.search(content.text, first, last):
-                is_code = bool(block.standalone) and any(
-                    x in block.standalone for x in range(*span)
-                )
+                is_code = bool(breaks) and any(at in breaks for at in range(*span))
                 yield Gap(span, wraps=True, is_needed=is_code or is_entity)
             elif is_entity or (
                 document.is_rich_text and _NO_BREAK.search(content.text, first, last)

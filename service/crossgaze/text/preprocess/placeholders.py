@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import regex
 
@@ -19,7 +18,7 @@ from crossgaze.text.preprocess.protected import code_names, protected_spans
 from crossgaze.text.preprocess.rare_letters import is_readable
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import ASCII_FORMS, Vocabulary
-from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, starting_in
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
 
@@ -36,7 +35,6 @@ _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b
 _DASH = re.compile("[–—−]")
 # With a space inside, they may be the arrows of "« Back" and "Next »".
 _IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
-Spanning = TypeVar("Spanning", Argument, TermMatch)
 
 
 class Placeholder(NamedTuple):
@@ -121,13 +119,6 @@ def masked(
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
     content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
     return Masked(content, placeholders, terms, dashes)
-
-
-def starting_in(items: Sequence[Spanning], span: Span) -> Sequence[Spanning]:
-    if not items:
-        return items
-    first, last = (bisect_left(items, edge, key=lambda each: each.span[0]) for edge in span)
-    return items[first:last]
 
 
 def _with_plain_arguments(

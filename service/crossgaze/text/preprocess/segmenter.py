@@ -25,11 +25,11 @@ from crossgaze.text.preprocess.icu_branches import (
     unquoted,
 )
 from crossgaze.text.preprocess.layout import Gap, Layout
-from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked, starting_in
+from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
 from crossgaze.text.preprocess.plain_markup import with_plain_markup_as_codes
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
-from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, object_places, starting_in
 from crossgaze.util.records import record
 
 # Models learn from sentences, and start to drop clauses well before their hard limit.
@@ -174,10 +174,8 @@ class Segmenter:
         layout.claim(*edges)
         steps: list[Step] = []
         for turn, case, counts in found[0]:
-            steps += [
-                turn,
-                *self.segments(replace(document, counts=counts, is_literal=True), case),
-            ]
+            steps.append(turn)
+            steps += self.segments(replace(document, counts=counts, is_literal=True), case)
         return [*steps, found[1]]
 
     def _masked(self, document: Document, block: Block) -> Masked:
@@ -226,7 +224,7 @@ class Segmenter:
         limit = min(self.longest, self.room * 2 // 3)
         if len(sentence) + 1 + _STAND_IN_TOKENS * with_objects.count(OBJECT) <= limit:
             return [(0, len(sentence))]
-        objects = [each.start() for each in re.finditer(OBJECT, with_objects)]
+        objects = object_places(with_objects)
         shown = sentence.replace(OBJECT, "X")
         if len(self.vocabulary.ids(shown)) + len(objects) * _STAND_IN_TOKENS <= limit:
             return [(0, len(sentence))]
@@ -249,9 +247,7 @@ def _segment(
     first, last = own.origin(0, len(own.text))
     span, codes = layout.claim(first, last)
     terms = [term for term in starting_in(whole.terms, (first, last)) if term.span[1] <= last]
-    placeholders = [
-        whole.placeholders[own.starts[each.start()]] for each in _OBJECTS.finditer(own.text)
-    ]
+    placeholders = [whole.placeholders[own.starts[at]] for at in object_places(own.text)]
     gaps = layout.gaps(own)
     return Segment(
         span,

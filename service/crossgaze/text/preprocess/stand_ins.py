@@ -9,7 +9,7 @@ from dataclasses import replace
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.preprocess.placeholders import Placeholder
 from crossgaze.text.preprocess.vocabulary import Vocabulary
-from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
+from crossgaze.text.spans import Edit, Mapped, Span, object_places
 from crossgaze.util.records import record
 
 # The letters to choose from, each with how it may come back in Greek, Cyrillic or full width.
@@ -73,12 +73,11 @@ def invent(
         present = set(map(int, found))
         names = (f"{letter}{number}" for number in itertools.count(1) if number not in present)
     stand_ins = []
-    for (kind, own_text, original), match in zip(
-        placeholders, re.finditer(OBJECT, content.text), strict=True
-    ):
+    places = object_places(content.text)
+    for (kind, own_text, original), at in zip(placeholders, places, strict=True):
         is_given = kind in ("symbol", "count")
         text = own_text if is_given else next(counts if kind == "number" else names)
-        origin = content.origin(*match.span())
+        origin = content.origin(at, at + 1)
         stand_ins.append(
             StandIn(text, origin, original, kind != "symbol", is_count=kind == "count")
         )
@@ -88,8 +87,7 @@ def invent(
 def spelt_out(content: Mapped, stand_ins: Sequence[StandIn]) -> tuple[Mapped, list[StandIn]]:
     """The text with a stand-in for each OBJECT, apart from its neighbours, and where each is."""
     edits, placed, growth = [], [], 0
-    places = (match.start() for match in re.finditer(OBJECT, content.text))
-    for stand_in, at in zip(stand_ins, places, strict=False):
+    for stand_in, at in zip(stand_ins, object_places(content.text), strict=False):
         before, after = (
             stand_in.invented and edge.isalnum() and not is_unspaced(edge)
             for edge in (content.text[at - 1 : at], content.text[at + 1 : at + 2])

@@ -33,7 +33,7 @@ class Anchors:
         """`from_outside` are the ids that other pages link to."""
         self._which, self._seen = which, Counter[str]()
         linked = {*linked_ids(source), *from_outside}
-        linked.difference_update(_defined(source) if linked else ())
+        linked.difference_update(defined_ids(source) if linked else ())
         self._linked = {_key(each): each for each in sorted(linked)}
         # A heading that is repeated gets a number, so any digits at the end may be that.
         self._stems = {key.rstrip(digits) for key in self._linked}
@@ -41,12 +41,8 @@ class Anchors:
         has_matter = body_start(source) > 1 and not search(_MKDOCS, source)
         self._in_braces = not is_mdx and (has_matter or "{#" in source)
 
-    def pin(self, heading: str) -> str:
-        """The markup that fixes a heading's old id, or "" if it needs none."""
-        name = self.needed_id(heading)
-        return name and self.spelt(name)
-
     def spelt(self, name: str) -> str:
+        """The markup that gives a heading this id."""
         return f" {{#{name}}}" if self._in_braces else anchor(name)
 
     def needed_id(self, heading: str) -> str:
@@ -79,11 +75,7 @@ def linked_ids(text: str) -> set[str]:
     return ids
 
 
-def defined_ids(text: str) -> set[str]:
-    return set(_defined(text))
-
-
-def _defined(text: str) -> Iterator[str]:
+def defined_ids(text: str) -> Iterator[str]:
     return (each[1] or each[2] for each in matches(_DEFINED, text))
 
 

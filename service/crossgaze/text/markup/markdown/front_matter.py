@@ -1,11 +1,11 @@
 """The title and the description in YAML or TOML front matter. All else in it stays."""
 
 import re
-from collections.abc import Mapping
 
 from crossgaze.text import sizes
 from crossgaze.text.inline.block import Syntax
 from crossgaze.text.markup.blocks import Text
+from crossgaze.text.markup.entities import Escapes
 from crossgaze.text.markup.markdown.lines import body_start
 from crossgaze.text.markup.tree import Element, Tree
 from crossgaze.text.spans import OBJECT, Edit, Mapped
@@ -25,18 +25,7 @@ _ESCAPE = re.compile(
 )
 _MEANINGS = {'"': '"', "\\": "\\", "/": "/"} | dict.fromkeys("nrt \r\n", " ")
 _NO_STRING = re.compile(r"null|true|false|[\W\d_]*+", re.IGNORECASE)
-_IN_DOUBLE_QUOTES = {'"': '\\"', "\\": "\\\\"}
-
-
-class _Quoting(Syntax):
-    """The escapes of one style of quoted string."""
-
-    def __init__(self, spellings: Mapping[str, str]) -> None:
-        self._spellings = spellings
-
-    def escape(self, text: str) -> list[Edit]:
-        found = ((at, self._spellings.get(each)) for at, each in enumerate(text))
-        return [Edit(at, at + 1, spelling) for at, spelling in found if spelling]
+_IN_DOUBLE_QUOTES = Escapes({'"': '\\"', "\\": "\\\\"})
 
 
 def _decoded(escape: re.Match[str]) -> Edit:
@@ -53,23 +42,21 @@ def read_front_matter(tree: Tree, whole: Mapped) -> None:
         (start, end), value = field.span(style), whole.cut(*field.span(style))
         if style == "plain" and _NO_STRING.fullmatch(value.text):
             continue
-        spellings, edits = {} if style in ("block", "literal") else _IN_DOUBLE_QUOTES, []
-        if style == "single":  # TOML has no way to write an apostrophe there
-            spellings = {"'": "''" if field["yaml"] else "’"}
-        if style == "plain":  # a translation may hold a colon, or start with any sign
-            inner = [
-                Edit(start + a, start + b, text)
-                for a, b, text in _Quoting(spellings).escape(value.text)
-            ]
+        syntax: Syntax = _IN_DOUBLE_QUOTES
+        edits = []
+        if style in ("block", "literal"):
+            syntax = Syntax()
+        elif style == "single":  # TOML has no way to write an apostrophe there
+            syntax = Escapes({"'": "''" if field["yaml"] else "’"})
+            value = value.edited(Edit(*each.span(), "'") for each in re.finditer("''", value.text))
+        elif style == "plain":  # a translation may hold a colon, or start with any sign
             edits = [
                 Edit(start - 1, start, whole.text[start - 1] + '"'),
-                *inner,
+                *(Edit(start + a, start + b, text) for a, b, text in syntax.escape(value.text)),
                 Edit(end, end, '"'),
             ]
-        elif style == "single":
-            value = value.edited(Edit(*each.span(), "'") for each in re.finditer("''", value.text))
-        elif spellings:
+        else:
             value = value.edited(map(_decoded, _ESCAPE.finditer(value.text)))
         tree.open(Element("#field", "block", (start, start), edits=edits))
-        tree.add(Text(value, _Quoting(spellings)))
+        tree.add(Text(value, syntax))
         tree.close(1)

@@ -99,9 +99,8 @@ class InlineReader:
         space."""
         depth, calm, space = 0, limit, 0
         for item in self._resolved(0):
-            depth += (isinstance(item, Element) and item.role not in ("void", "note")) - isinstance(
-                item, _Close
-            )
+            opens = isinstance(item, Element) and item.role not in ("void", "note")
+            depth += opens - isinstance(item, _Close)
             if depth or not isinstance(item, Text) or not item.content.text:
                 continue
             start, _ = self.view.locate(*item.content.origin(0, 1))
@@ -171,10 +170,8 @@ class InlineReader:
 
     def _template(self, start: int, end: int) -> None:
         """A pair of tags encloses words as an element does, and a lone tag is a word itself."""
-        tag, span = (
-            embedded.TEMPLATE_NAME.match(self.text, start, end),
-            self.view.origin(start, end),
-        )
+        tag = embedded.TEMPLATE_NAME.match(self.text, start, end)
+        span = self.view.origin(start, end)
         if code_end := self._end_of_code(start, end):
             self._add(start, code_end, object_at(self.view.origin(start, code_end)))
         elif tag and tag["end"]:
@@ -204,9 +201,8 @@ class InlineReader:
             return
         end, span = found.end(), self.view.origin(*found.span())
         if found["name"] is None:
-            self._add(
-                start, end, InlineCode("void", span) if found[0][1:3] == "/*" else object_at(span)
-            )
+            is_comment = found[0][1:3] == "/*"
+            self._add(start, end, InlineCode("void", span) if is_comment else object_at(span))
         else:
             tag = None if "{" in found[0] else read_tag(self.view, start, fold_case=False)[0]
             bare = Tag(found["name"], span, [], bool(found["closing"]), bool(found["empty"]))
@@ -280,9 +276,8 @@ class InlineReader:
         """The end of a reference link, or 0, and its label if that is the link's own text."""
         after = _LABEL.match(self.text, at + 1)
         if after and after[1]:
-            return (
-                after.end() if normalizeReference(after[1]) in self.syntax.references else 0
-            ), ""
+            is_defined = normalizeReference(after[1]) in self.syntax.references
+            return after.end() if is_defined else 0, ""
         own = _LABEL.fullmatch(self.text, bracket.end - 1, at + 1)
         if own and normalizeReference(own[1]) in self.syntax.references:
             return (after or own).end(), " ".join(own[1].split())

@@ -64,17 +64,16 @@ def _build(
             lines = iter(own := list(lines))
             end = own[-1].end
             heading = whole.text[max(first.start, end - sizes.WHOLE) : end]
-            if not _HEADING_ID.search(heading) and (pin := anchors.pin(heading)):
-                leaf.edits = [Edit(end, end, pin)]
+            if not _HEADING_ID.search(heading) and (name := anchors.needed_id(heading)):
+                leaf.edits = [Edit(end, end, anchors.spelt(name))]
         tree.open(leaf)
         if first.kind == "kept":
             leaf.kept = [Kept((first.start, first.end), KEPT_ARGUMENT)]
         elif first.kind == "attribute":
             tree.add(Text(decode(whole.cut(first.start, first.end)), IN_QUOTES['"']))
         else:
-            syntax = MarkdownSyntax(
-                _PLACES.get(first.kind, "paragraph"), labels, "", options.is_mdx
-            )
+            place = _PLACES.get(first.kind, "paragraph")
+            syntax = MarkdownSyntax(place, labels, is_mdx=options.is_mdx)
             yield from _build_leaf(tree, first, _pieces(whole, lines), syntax)
         tree.close(depth)
         yield

@@ -1,9 +1,9 @@
 """Whether `*`, `_` or `~` is a tag depends on its neighbours, which translation changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from crossgaze.text.inline.block import Change
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import partners_of
 from crossgaze.text.markup.markdown.emphasis import read_run
 from crossgaze.text.spans import Span
 
@@ -27,25 +27,16 @@ def repaired(changes: list[Change], text: str, source: str, span: Span) -> list[
         if change.code:
             tags[len(parts) - 1] = index
     parts += filter(None, [text[done:], source[span[1] : span[1] + 1] or " "])
-    pairs = dict(_delimiter_pairs(parts, {at: changes[index].code for at, index in tags.items()}))
+    places = list(tags)
+    codes = list(filter(None, (changes[index].code for index in tags.values())))
+    partners = ((places[one], places[other]) for one, other in partners_of(codes).items())
+    pairs = {first: last for first, last in partners if first < last and parts[first] in _ELEMENTS}
     _respell(parts, pairs)
     for at in (*pairs, *pairs.values()):
         if parts[at] not in _ELEMENTS:
             change = changes[tags[at]]
             changes[tags[at]] = Change(change.span, change.text + parts[at])
     return changes
-
-
-def _delimiter_pairs(
-    parts: list[str], tags: Mapping[int, InlineCode | None]
-) -> Iterator[tuple[int, int]]:
-    opened = []
-    for at, code in tags.items():
-        kind = code and code.kind
-        if kind == "open":
-            opened.append(at)
-        elif kind == "close" and opened and parts[start := opened.pop()] in _ELEMENTS:
-            yield start, at
 
 
 def _respell(parts: list[str], pairs: Mapping[int, int]) -> None:
