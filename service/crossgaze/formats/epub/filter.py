@@ -3,30 +3,29 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
+from typing import NamedTuple
 
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.formats.epub.publication import (
     MOST_ITEMS,
     Item,
-    TextUnit,
     declaration_edits,
     items_of,
     package_parts,
-    root_of,
-    text_units,
+    plain_values,
 )
 from crossgaze.formats.epub.xhtml import ContentDocument
 from crossgaze.formats.filter import Filter, Report, SourceFile
+from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.whole_text import LineCounter
-from crossgaze.formats.xml.elements import Node, escaped
+from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE, TextSize
 from crossgaze.formats.zipped.packed_list import PackedList
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, plain_value
+from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, PlainValue, plain_document
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.review.report import Where
 from crossgaze.text import sizes
@@ -41,12 +40,11 @@ _NARRATION = "application/smil+xml"
 _HTML = re.compile(r"</(?:p|div|span|b|i|em|strong)>|<br\s*/?>", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class _Place:
+class _Place(NamedTuple):
     """Where a unit stands in a book: it is a whole chapter, or a title or label in a part."""
 
     part: str
-    content: ContentDocument | TextUnit
+    value: PlainValue | None = None  # None for a chapter
 
 
 class Book(Filter[_Place]):
@@ -59,9 +57,9 @@ class Book(Filter[_Place]):
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         self._archive = archive = Archive(file.content, file.name)
-        self._xml = xml = XmlParts(archive)
-        self._chapters: dict[str, ContentDocument] = {}
-        self._listings = {part: root_of(xml, part) for part in package_parts(xml)}
+        self._xml = xml = XmlParts(archive, strip=True)  # as reading systems do
+        self._chapters: dict[str, Document] = {}
+        self._listings = {part: xml.root(part) for part in package_parts(xml)}
         self._kept: dict[str, str] = {}  # for each reason, the first part that it applies to
         texts: dict[str, str] = {}  # of the chapters, which are all counted before any is read
         for part, package in list(self._listings.items()):
@@ -70,60 +68,53 @@ class Book(Filter[_Place]):
         for part in list(texts):
             ignored, label = file.text_format.ignore_tags, archive.label(part)
             read = sys.getsizeof(texts[part])
-            self._chapters[part] = ContentDocument(texts.pop(part), label, file.target, ignored)
-            archive.hold(sys.getsizeof(self._chapters[part].document.source) - read)
+            chapter = ContentDocument(texts.pop(part), label, file.target, ignored).document
+            self._chapters[part] = chapter
+            archive.hold(sys.getsizeof(chapter.source) - read)
         size = TextSize(file.name)
         for unit in self._label_units():  # all are read, to find faults
             size.add(unit.document.source)
         self._offsets, self._length = dict[str, int](), 0
-        for part, source in [
-            *((part, each.document.source) for part, each in self._chapters.items()),
-            *((part, each.source) for part, each in self._listings.items()),
-        ]:
-            self._offsets[part], self._length = self._length, self._length + len(source)
+        for part, content in (self._chapters | self._listings).items():
+            self._offsets[part] = self._length
+            self._length += len(content.source)
         sections = (section for unit in self.units() for section in unit.document.read())
         self.is_markup = any(block.codes for section in sections for block in section.blocks)
 
     def units(self) -> Iterator[Unit[_Place]]:
         for part, chapter in self._chapters.items():
-            yield Unit(_Place(part, chapter), chapter.document)
+            yield Unit(_Place(part), chapter)
         yield from self._label_units()
 
     def _label_units(self) -> Iterator[Unit[_Place]]:
         for part, root in self._listings.items():
-            for text_unit in text_units(root):
-                node, attribute = text_unit
-                text = node.get(attribute) if attribute else node.text
-                if any(map(str.isalpha, text)):
-                    yield Unit(_Place(part, text_unit), self._document(text))
+            for value in plain_values(root):
+                if any(map(str.isalpha, text := value.text)):
+                    yield Unit(_Place(part, value), self._document(text))
 
     def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
         texts: dict[str, Iterable[str]] = {}
-        patches, packed = Patches(self._archive.name, self._length), PackedList[str]()
+        patches, packed = Patches(self._xml, self._length), PackedList[str]()
         for unit, own in _reported(chunks, report, packed):
-            part, content = unit.place.part, unit.place.content
-            if isinstance(content, ContentDocument):
+            part, value = unit.place
+            if value is None:
                 texts[part] = own
-            elif not (text := "".join(own)).strip():
-                message = "the translation is empty, so the source is kept"
-                report.warn_at(_name(part, content.node), "untranslated", message)
-            elif content.attribute:
-                patches.add(part, [Patch.of(content.node.setting(content.attribute, text))])
-            else:
-                patches.add(part, [Patch.of(content.node.filling(escaped(text)))])
-        if texts or patches.parts:
+                continue
+            try:
+                patches.add(part, [value.patch("".join(own))])
+            except UnfitError as error:
+                message = f"{error}, so the source is kept"
+                report.warn_at(_name(part, value.node), "untranslated", message)
+        if texts or patches:
             for part, root in self._listings.items():
                 patches.add(part, map(Patch.of, declaration_edits(root, self._file.target)))
-                if part in patches:
-                    texts[part] = patches.applied(part, root.source)
             for reason, part in self._kept.items():
                 report.warn_at(part, "untranslated", reason)
-        return self._archive.with_parts(texts)
+        return self._archive.with_parts(texts | patches.applied())
 
     def share_before(self, place: _Place, position: int) -> float:
-        if isinstance(place.content, TextUnit):
-            position = place.content.node.start
-        return (self._offsets[place.part] + position) / self._length
+        within = place.value.node.start if place.value else position
+        return (self._offsets[place.part] + within) / self._length
 
     def _take(self, item: Item, chapters: dict[str, str]) -> None:
         part, media_type, is_in_spine = item
@@ -132,7 +123,7 @@ class Book(Filter[_Place]):
         if media_type in _XHTML or (media_type == _SVG and is_in_spine):
             chapters[part] = self._xml.counted(self._archive.text(part))
         elif media_type == _NCX or part.endswith(".ncx"):
-            self._listings[part] = root_of(self._xml, part)
+            self._listings[part] = self._xml.root(part)
         elif media_type == _NARRATION:
             self._kept.setdefault("the book's recorded narration is left as it is", part)
         elif is_in_spine and len(self._kept) < MOST_ITEMS:
@@ -142,7 +133,7 @@ class Book(Filter[_Place]):
     def _document(self, text: str) -> Document:
         if _HTML.search(text):
             return TextFormat("html").parse(text, self._file.target)
-        return plain_value(text)
+        return plain_document(text)
 
 
 def _reported(
@@ -165,15 +156,11 @@ def _reported(
 
 
 def _where(place: _Place, lines: LineCounter, position: int) -> Where:
-    if isinstance(place.content, TextUnit):
-        return Where(_name(place.part, place.content.node))
+    if place.value:
+        return Where(_name(place.part, place.value.node))
     return Where(f"chapter {place.part[:LONGEST_PLACE]}, line {lines.where(position).line}")
 
 
 def _name(part: str, node: Node) -> str:
-    part = part[:LONGEST_PLACE]
-    return (
-        f"{part}, label {node.text.strip()[:40]!r}"
-        if node.name == "text"
-        else f"{part}, {node.name}"
-    )
+    element = f"label {node.text.strip()[:40]!r}" if node.name == "text" else node.name
+    return f"{part[:LONGEST_PLACE]}, {element}"

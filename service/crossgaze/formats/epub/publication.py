@@ -12,6 +12,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.archive import LONGEST_NAME, Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
+from crossgaze.formats.zipped.plain_values import PlainValue
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.language.scripts import is_right_to_left
 from crossgaze.text.spans import Edit
@@ -41,13 +42,6 @@ class Item(NamedTuple):
     is_in_spine: bool
 
 
-class TextUnit(NamedTuple):
-    """A title, a description or a label: an element's text, or one of its attributes."""
-
-    node: Node
-    attribute: str = ""  # empty for the element's text
-
-
 def package_parts(xml: XmlParts) -> list[str]:
     """The names of the package documents, one for each rendition of the book."""
     archive = xml.archive
@@ -59,17 +53,12 @@ def package_parts(xml: XmlParts) -> list[str]:
         raise UnreadableFileError(f"{archive.name} {cause}")
     parts = [
         _resolved(archive, "", each.get("full-path"))
-        for each in _listed(root_of(xml, _CONTAINER), "rootfile")
+        for each in _listed(xml.root(_CONTAINER), "rootfile")
         if each.get("media-type") in (_PACKAGE, "")
     ]
     if not parts:
         raise UnreadableFileError(f"{archive.name} is damaged: {_CONTAINER} names no package")
     return list(dict.fromkeys(parts))
-
-
-def root_of(xml: XmlParts, part: str) -> Node:
-    """Parse a part. Like reading systems, this allows blank lines before the XML declaration."""
-    return xml.root(part, strip=True)
 
 
 def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
@@ -90,28 +79,28 @@ def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
     return [each for each in items if each.is_in_spine or each.part in archive]
 
 
-def text_units(root: Node) -> Iterator[TextUnit]:
+def plain_values(root: Node) -> Iterator[PlainValue]:
     """The texts to translate in a package document or an NCX."""
     for node in root.descendants():
         if node.namespace.startswith(_DUBLIN_CORE):
             if node.name.lower() in _WORDED:
-                yield TextUnit(node)
+                yield PlainValue(node)
         elif node.name == "meta" and node.get("property") in _WORDED_PROPERTIES:
-            yield TextUnit(node)
-        elif node.name == "reference":
-            yield TextUnit(node, "title")
+            yield PlainValue(node)
+        elif node.name == "reference" and (title := node.attributes().get("title")):
+            yield PlainValue(node, title)
         elif node.name == "docTitle":
-            yield from map(TextUnit, node.descendants("text"))
+            yield from map(PlainValue, node.descendants("text"))
         elif node.name in ("navMap", "navPoint", "navList", "navTarget", "pageList"):
             for label in node.children:
                 if label.name in ("navLabel", "navInfo"):
-                    yield from map(TextUnit, label.descendants("text"))
+                    yield from map(PlainValue, label.descendants("text"))
 
 
 def declaration_edits(root: Node, target: str) -> Iterator[Edit]:
     """Edits that state the new language and direction, in a package document or an NCX."""
     direction = "rtl" if is_right_to_left(target) else "ltr"
-    worded = (each.node for each in text_units(root))
+    worded = (each.node for each in plain_values(root))
     for node in chain([root], worded, root.descendants("navLabel", "navInfo", "docTitle")):
         if node.get("xml:lang"):
             yield node.setting("xml:lang", target)
@@ -147,11 +136,11 @@ def _is_fixed_layout(package: Node) -> bool:
 
 def _is_protected(xml: XmlParts) -> bool:
     archive = xml.archive
-    if _KOBO_RIGHTS in archive and root_of(xml, _KOBO_RIGHTS).name == "kdrm":
+    if _KOBO_RIGHTS in archive and xml.root(_KOBO_RIGHTS).name == "kdrm":
         return True
-    if _ENCRYPTION not in archive or not xml.text(_ENCRYPTION).strip():
+    if _ENCRYPTION not in archive or not xml.text(_ENCRYPTION):
         return False
-    encrypted = root_of(xml, _ENCRYPTION).descendants("EncryptedData")
+    encrypted = xml.root(_ENCRYPTION).descendants("EncryptedData")
     methods = (each.child("EncryptionMethod") for each in encrypted)
     return any(not each or each.get("Algorithm") not in _FONT_OBFUSCATION for each in methods)
 

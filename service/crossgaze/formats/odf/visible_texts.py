@@ -1,16 +1,16 @@
 """Find what a reader sees in a part of an OpenDocument file, and say where each text stands."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
 
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.odf.namespaces import kind, value, values
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.filter import Found, PlainUnit, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
-from crossgaze.text.spans import Span
+from crossgaze.formats.zipped.plain_values import PlainValue
 
 _PARAGRAPHS = ("text:p", "text:h", "loext:p")
 _PLAIN = {
@@ -42,29 +42,16 @@ _ASIDES = {
 _WORD = regex.compile(r"\p{L}{3}")
 
 
-class Visible(NamedTuple):
-    """A text that a reader sees, with its place for warnings."""
-
-    place: str
-    form: Literal["paragraph", "plain", "attribute", "kept"]
-    node: Node
-    reason: str = ""  # why the text is kept
-    span: Span = (0, 0)  # of an attribute's value
-
-
 class Finder:
     """Finds the texts of one part. A note or the like comes before the paragraph that holds it."""
 
-    def __init__(self, place: str) -> None:
-        """`place` is that of a whole part, or empty for the document's body."""
-        self._place = place
+    def __init__(self, read_paragraph: Callable[[Node, str], TextUnit]) -> None:
+        self._read_paragraph = read_paragraph
         self._paragraphs = self._slides = 0
         self._in_chart = False
 
-    def within(self, root: Node) -> Iterator[Visible]:
-        return self._walk(root, self._place)
-
-    def _walk(self, node: Node, outer: str) -> Iterator[Visible]:
+    def walk(self, node: Node, outer: str) -> Iterator[Found]:
+        """`outer` is the place around the element, which is empty in the document's body."""
         checkpoint()
         name = kind(node)
         self._in_chart |= name == "office:chart"
@@ -76,18 +63,18 @@ class Finder:
         if attributes := _worded_attributes(name):
             for attribute, span in node.attributes().items():
                 if attribute.rpartition(":")[2] in attributes:
-                    yield Visible(shown, "attribute", node, span=span)
+                    yield from _plain(shown, PlainValue(node, span))
         if reason := _reason_to_keep(node, name):
-            yield Visible(shown, "kept", node, reason)
+            yield Untranslated(shown, node.inner_end, reason)
         if name in _PLAIN or (
             name in _REFERENCES and value(node, "reference-format") in _WORDED_REFERENCES
         ):
-            yield Visible(shown, "plain", node)
+            yield from _plain(shown, PlainValue(node))
             return
         for child in node.children:
-            yield from self._walk(child, place)
+            yield from self.walk(child, place)
         if name in _PARAGRAPHS and node.inner_start < node.end:
-            yield Visible(place, "paragraph", node)
+            yield self._read_paragraph(node, place)
 
     def _place_of(self, node: Node, name: str, outer: str) -> str:
         if name == "style:master-page" and not outer:
@@ -106,6 +93,11 @@ class Finder:
         if name in _ASIDES and outer and (name != "draw:frame" or outer.startswith("paragraph")):
             return f"{outer}, {_ASIDES[name]}" if len(outer) < LONGEST_PLACE else outer
         return outer
+
+
+def _plain(where: str, value: PlainValue) -> Iterator[PlainUnit]:
+    if any(map(str.isalpha, value.text)):
+        yield PlainUnit(where, value.node.inner_end, value)
 
 
 def _is_computed(node: Node, name: str) -> bool:

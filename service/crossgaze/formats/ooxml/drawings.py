@@ -3,18 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from crossgaze.formats.ooxml.filter import (
-    Found,
-    TextUnit,
-    Untranslated,
-    attribute_units,
-    content_unit,
-)
+from crossgaze.formats.ooxml.filter import attribute_units, content_unit
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import vocabulary
 from crossgaze.formats.ooxml.run_properties import style_of
 from crossgaze.formats.runs.pieces import Piece, leaves, text_of
 from crossgaze.formats.xml.elements import Node, escaped
+from crossgaze.formats.zipped.filter import Found, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import ParagraphSize
 from crossgaze.formats.zipped.patches import Patch, Xml
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn
-from crossgaze.formats.ooxml.filter import Found, OfficeFile, Part, content_unit
+from crossgaze.formats.ooxml.filter import OfficeFile, Part, content_unit
 from crossgaze.formats.ooxml.relationships import relationship_id
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.filter import Found
 
 _TEMPLATES = {
     "slideLayout": "layout",
@@ -36,7 +37,7 @@ class SlideDeck(OfficeFile):
                 self._add_related(name, f"slide {number}, comments", ["comments"])
         self._add_related(main.name, "", [*_TEMPLATES, *DRAWN])
 
-    def _read(self, part: Part) -> Iterator[Found]:
+    def _texts_in(self, part: Part) -> Iterator[Found]:
         where, after = part.where or _template_name(part), 0
         for node in chain([part.root], part.root.descendants()):
             if node.index < after:

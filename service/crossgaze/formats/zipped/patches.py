@@ -10,6 +10,7 @@ import numpy as np
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Edit, Span
 from crossgaze_base.textfile import UnreadableFileError
@@ -37,16 +38,15 @@ class Patches:
     """All the patches of a document. They are packed, since objects would be many times its
     size."""
 
-    def __init__(self, name: str, length: int) -> None:
+    def __init__(self, parts: XmlParts, length: int) -> None:
         """`length` is the length of all the document's XML."""
-        self._name, self._room = name, MOST_GROWTH * length + FREE_GROWTH
+        self._parts, self._room = parts, MOST_GROWTH * length + FREE_GROWTH
         self._xml = PackedList[str | Span]()
         # For each patch its span of the part, and its span of that list.
         self._rows: dict[str, array[int]] = defaultdict(lambda: array("I"))
 
-    @property
-    def parts(self) -> list[str]:
-        return list(self._rows)
+    def __bool__(self) -> bool:
+        return bool(self._rows)
 
     def __contains__(self, part: str) -> bool:
         return part in self._rows
@@ -61,12 +61,16 @@ class Patches:
                 self._room -= len(each) if isinstance(each, str) else each[1] - each[0]
                 if self._room < 0:
                     raise UnreadableFileError(
-                        f"{self._name}: the translation would add over {MOST_GROWTH} times as much "
-                        "XML as the document has; simplify its formatting"
+                        f"{self._parts.archive.name}: the translation would add over {MOST_GROWTH} "
+                        "times as much XML as the document has; simplify its formatting"
                     )
             self._rows[part].extend((start, end, first, len(self._xml)))
 
-    def applied(self, part: str, source: str) -> Iterator[str]:
+    def applied(self) -> dict[str, Iterator[str]]:
+        """The new text of each part that has patches."""
+        return {part: self._patched(part, self._parts.text(part)) for part in self._rows}
+
+    def _patched(self, part: str, source: str) -> Iterator[str]:
         rows = np.frombuffer(self._rows[part], np.uintc).reshape(-1, 4)
         # Of those with one start, an insertion comes first, and then the one that holds the others.
         rows = rows[np.lexsort((~rows[:, 1], rows[:, 0] < rows[:, 1], rows[:, 0]))]

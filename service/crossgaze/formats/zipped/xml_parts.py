@@ -9,15 +9,19 @@ from crossgaze.formats.zipped.limits import LONGEST_TEXT
 class XmlParts:
     """The XML parts of one archive, whose elements count together towards its limit."""
 
-    def __init__(self, archive: Archive, most_elements: int | None = None) -> None:
-        self.archive = archive
+    def __init__(
+        self, archive: Archive, most_elements: int | None = None, *, strip: bool = False
+    ) -> None:
+        """With `strip`, white space may come before a part's XML declaration."""
+        self.archive, self._strip = archive, strip
         self._indexer = Indexer(archive.name, most_elements, LONGEST_TEXT)
         self._texts: dict[str, str] = {}
         self._roots: dict[str, Node] = {}
 
     def text(self, part: str) -> str:
         if part not in self._texts:
-            self._texts[part] = self.counted(self.archive.text(part))
+            text = self.counted(self.archive.text(part))
+            self._texts[part] = text.lstrip() if self._strip else text
         return self._texts[part]
 
     def counted(self, text: str) -> str:
@@ -25,9 +29,8 @@ class XmlParts:
         self._indexer.count(text)
         return text
 
-    def root(self, part: str, *, strip: bool = False) -> Node:
-        """Parse a part. With `strip`, white space may come before the XML declaration."""
+    def root(self, part: str) -> Node:
         if part not in self._roots:
-            text = self._texts[part] = self.text(part).lstrip() if strip else self.text(part)
-            self._roots[part] = Node(self._indexer.table(text, self.archive.label(part)), 0)
+            table = self._indexer.table(self.text(part), self.archive.label(part))
+            self._roots[part] = Node(table, 0)
         return self._roots[part]

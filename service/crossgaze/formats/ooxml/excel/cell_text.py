@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from crossgaze.formats.ooxml.filter import TextUnit, in_attribute
+from crossgaze.formats.ooxml.filter import in_attribute
 from crossgaze.formats.ooxml.run_properties import style_of
 from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.runs.pieces import Piece, text_of
 from crossgaze.formats.xml.elements import Node, escaped
+from crossgaze.formats.zipped.filter import TextUnit
 from crossgaze.formats.zipped.limits import ParagraphSize
 from crossgaze.formats.zipped.patches import Patch, Xml
 

@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from itertools import islice
 
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.filter import Report
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn_in
 from crossgaze.formats.ooxml.excel.cell_text import (
     MOST_IN_CELL,
@@ -22,19 +23,14 @@ from crossgaze.formats.ooxml.excel.cell_text import (
 )
 from crossgaze.formats.ooxml.excel.dependencies import Dependencies
 from crossgaze.formats.ooxml.excel.formulas import area_of, cell_name
-from crossgaze.formats.ooxml.filter import (
-    Found,
-    OfficeFile,
-    Part,
-    TextUnit,
-    Untranslated,
-)
+from crossgaze.formats.ooxml.filter import OfficeFile, Part
 from crossgaze.formats.ooxml.relationships import relationship_id
 from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.runs.pieces import Piece, has_letters, leaves, text_of
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.filter import Found, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
-from crossgaze.formats.zipped.patches import Patch
+from crossgaze.formats.zipped.patches import Patch, Patches
 from crossgaze.text.long_strings import search
 from crossgaze_base.textfile import UnreadableFileError
 
@@ -135,7 +131,7 @@ class Workbook(OfficeFile):
         self._dependencies.count_reading(string)
         return string_text(string)
 
-    def _read(self, part: Part) -> Iterator[Found]:
+    def _texts_in(self, part: Part) -> Iterator[Found]:
         if part is self._main:
             names = (each.get("name") for each in part.root.descendants("sheet"))
             if not all(map(_UNNAMED.fullmatch, names)):
@@ -160,7 +156,7 @@ class Workbook(OfficeFile):
             yield from _comments(part)
         else:
             for found in drawn_in(part.root, f"sheet {part.where}, drawing", self._proofing):
-                if isinstance(found, Untranslated) or not self._is_kept_copy(found):
+                if not (isinstance(found, TextUnit) and self._is_kept_copy(found)):
                     yield found
 
     def _is_kept_copy(self, label: TextUnit) -> bool:
@@ -184,11 +180,11 @@ class Workbook(OfficeFile):
             raise UnfitError(f"{user} would take the translation for a text that it depends on")
         return rewritten_string(string, pieces)
 
-    def _follow_ups(self) -> Iterator[tuple[str, Patch]]:
-        yield from super()._follow_ups()
+    def _finish(self, patches: Patches, report: Report) -> None:
+        super()._finish(patches, report)
         # Without this, Excel would go on showing what formulas made of the source's texts.
         if self._has_computed_text and (calculation := self._main.root.child("calcPr")):
-            yield self._main.name, Patch.of(calculation.setting("fullCalcOnLoad", "1"))
+            patches.add(self._main.name, [Patch.of(calculation.setting("fullCalcOnLoad", "1"))])
 
 
 def _where(sheet: Part, column: int, row: int) -> str:

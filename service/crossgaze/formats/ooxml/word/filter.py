@@ -8,19 +8,13 @@ from functools import partial
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn, drawn_in
-from crossgaze.formats.ooxml.filter import (
-    Found,
-    OfficeFile,
-    Part,
-    TextUnit,
-    Untranslated,
-    attribute_units,
-)
+from crossgaze.formats.ooxml.filter import OfficeFile, Part, attribute_units
 from crossgaze.formats.ooxml.relationships import attribute
 from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, drop_capital, is_word, why_fixed
 from crossgaze.formats.ooxml.word.writer import ParagraphWriter
 from crossgaze.formats.runs.pieces import Piece, leaves, text_of
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped.filter import Found, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import ParagraphSize
 
 _STORIES = ("footnotes", "endnotes", "comments", "header", "footer")
@@ -46,7 +40,7 @@ class WordDocument(OfficeFile):
         self._writer = ParagraphWriter(self._proofing)
         self._add_related(main.name, "", [*_STORIES, *DRAWN, "numbering"])
 
-    def _read(self, part: Part) -> Iterator[Found]:
+    def _texts_in(self, part: Part) -> Iterator[Found]:
         if part.kind == "numbering":
             return _list_labels(part.root)
         if part.kind in DRAWN:
