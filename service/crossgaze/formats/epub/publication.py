@@ -46,18 +46,16 @@ def package_parts(xml: XmlParts) -> list[str]:
     """The names of the package documents, one for each rendition of the book."""
     archive = xml.archive
     if _CONTAINER not in archive:
-        cause = f"is damaged, or is not an EPUB: it lacks {_CONTAINER}"
-        raise UnreadableFileError(f"{archive.name} {cause}")
+        raise archive.refusal(f"is damaged, or is not an EPUB: it lacks {_CONTAINER}")
     if _is_protected(xml):
-        cause = "is encrypted for copy protection (DRM); use a copy that has none"
-        raise UnreadableFileError(f"{archive.name} {cause}")
+        raise archive.refusal("is encrypted for copy protection (DRM); use a copy that has none")
     parts = [
         _resolved(archive, "", each.get("full-path"))
         for each in _listed(xml.root(_CONTAINER), "rootfile")
         if each.get("media-type") in (_PACKAGE, "")
     ]
     if not parts:
-        raise UnreadableFileError(f"{archive.name} is damaged: {_CONTAINER} names no package")
+        raise archive.refusal(f"is damaged: {_CONTAINER} names no package")
     return list(dict.fromkeys(parts))
 
 

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from crossgaze.formats.filter import Report, SourceFile
 from crossgaze.formats.odf.language_styles import language_edits
-from crossgaze.formats.odf.namespaces import declared_prefixes, value
+from crossgaze.formats.odf.namespaces import declared_prefixes
 from crossgaze.formats.odf.outline_links import OUTLINE_LINK, Headings
 from crossgaze.formats.odf.reader import pieces_of
 from crossgaze.formats.odf.span_styles import SpanStyles
@@ -20,7 +20,6 @@ from crossgaze.formats.zipped.patches import Patch, Patches
 from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.long_strings import search
-from crossgaze_base.textfile import UnreadableFileError
 
 _TYPE = "application/vnd.oasis.opendocument."
 _MANIFEST = "META-INF/manifest.xml"
@@ -40,7 +39,7 @@ class OpenDocument(ZippedDocument):
         self._places = _part_names(xml)
         for name in self._places:  # so that all are counted before any is built
             xml.text(name)
-        _check_type(xml.root(_BODY), file.name)
+        _check_type(xml.root(_BODY), xml.archive)
         self._survey(xml, self._places)
         own = (name for name, place in self._places.items() if not place)
         self._linking = [name for name in own if search(OUTLINE_LINK, xml.text(name))]
@@ -86,13 +85,12 @@ def _part_names(xml: XmlParts) -> dict[str, str]:
     archive = xml.archive
     entries = xml.root(_MANIFEST).children if _MANIFEST in archive else ()
     if "encrypted-package" in archive or any(each.child("encryption-data") for each in entries):
-        raise UnreadableFileError(f"{archive.name} is encrypted; save a copy with no password")
+        raise archive.refusal("is encrypted; save a copy with no password")
     if _BODY not in archive:
-        cause = f"is damaged, or is not an OpenDocument file: it lacks {_BODY}"
-        raise UnreadableFileError(f"{archive.name} {cause}")
+        raise archive.refusal(f"is damaged, or is not an OpenDocument file: it lacks {_BODY}")
     names = {_BODY: "", "styles.xml": "", "meta.xml": "properties"}
     for entry in entries:
-        folder, kind = value(entry, "full-path"), value(entry, "media-type").removeprefix(_TYPE)
+        folder, kind = entry.value("full-path"), entry.value("media-type").removeprefix(_TYPE)
         if kind in _EMBEDDED and folder.strip("/"):
             place = f"embedded {kind} {folder.strip('/')[:80]!r}"
             own = (f"{folder.strip('/')}/{each}" for each in (_BODY, "styles.xml"))
@@ -100,12 +98,12 @@ def _part_names(xml: XmlParts) -> dict[str, str]:
     return {name: place for name, place in names.items() if name in archive}
 
 
-def _check_type(root: Node, name: str) -> None:
+def _check_type(root: Node, archive: Archive) -> None:
     body = root.child("body")
     if not (body and body.children and "opendocument" in root.namespace):
-        raise UnreadableFileError(f"{name} is not an OpenDocument file: {_BODY} has no body")
+        raise archive.refusal(f"is not an OpenDocument file: {_BODY} has no body")
     if not (body.child("text") or body.child("presentation")):
         kind = next(iter(body.children)).name[:40]
-        raise UnreadableFileError(
-            f"{name} is an OpenDocument {kind}, and only texts and presentations are translated"
+        raise archive.refusal(
+            f"is an OpenDocument {kind}, and only texts and presentations are translated"
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from langcodes import Language
 
-from crossgaze.formats.odf.namespaces import declared_prefixes, kind, value, values
+from crossgaze.formats.odf.namespaces import declared_prefixes, kind, values
 from crossgaze.formats.xml.elements import Node
 from crossgaze.text.language.scripts import is_right_to_left, script_of
 from crossgaze.text.spans import Edit
@@ -66,7 +66,7 @@ class _Proofing:
 
 def _direction(properties: Node, target: str, is_default: bool, fo: str) -> Iterator[Edit]:
     """LibreOffice takes "start" for left whatever the direction, so the side is named too."""
-    mode, side = value(properties, "writing-mode"), value(properties, "text-align")
+    mode, side = properties.value("writing-mode"), properties.value("text-align")
     mode_name, side_name = f"{properties.prefix}writing-mode", f"{fo}:text-align"
     if is_right_to_left(target) == (mode in ("rl-tb", "rl")):
         return

@@ -34,8 +34,3 @@ def values(node: Node) -> dict[str, str]:
     return {
         name.rpartition(":")[2]: node.value_at(span) for name, span in node.attributes().items()
     }
-
-
-def value(node: Node, name: str) -> str:
-    spans = [span for own, span in node.attributes().items() if own.rpartition(":")[2] == name]
-    return node.value_at(spans[-1]) if spans else ""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crossgaze.formats.odf.namespaces import kind, value, values
+from crossgaze.formats.odf.namespaces import kind, values
 from crossgaze.formats.odf.span_styles import CODE, SpanStyles
 from crossgaze.formats.runs.pieces import PLAIN, Piece, Role, Style, with_ranges
 from crossgaze.formats.xml.elements import Node
@@ -56,7 +56,7 @@ class _Reader:
             elif _is_filled(node):
                 self._add(Piece("word", "", style, xml, link=self._link), into)
         elif name == "text:s":
-            is_few = _FEW.fullmatch(count := value(node, "c") or "1")
+            is_few = _FEW.fullmatch(count := node.value("c") or "1")
             spaces = Piece("text", " " * int(count), style) if is_few else None
             self._add(spaces or Piece("tab", "", style, xml), into)
         elif name == "text:ruby" and (base := node.child("ruby-base")) and _is_filled(base):
@@ -111,7 +111,7 @@ def _role(node: Node, name: str) -> Role:
         return "tab" if name == "text:tab" else "line"
     if name.startswith(("draw:", "dr3d:")):
         shapes = node.children if name == "draw:a" else [node]
-        is_in_line = any(value(each, "anchor-type") == "as-char" for each in shapes)
+        is_in_line = any(each.value("anchor-type") == "as-char" for each in shapes)
         return "picture" if is_in_line else "void"
     is_field = name.startswith(("text:", "presentation:", "loext:")) and name not in _HOLDERS
     return "word" if is_field and name != "text:note" else "void"

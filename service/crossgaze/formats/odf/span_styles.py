@@ -2,7 +2,7 @@
 
 import re
 
-from crossgaze.formats.odf.namespaces import kind, value, values
+from crossgaze.formats.odf.namespaces import kind, values
 from crossgaze.formats.runs.pieces import Style
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.limits import check_formatting
@@ -28,8 +28,8 @@ class SpanStyles:
         automatic = root.child("automatic-styles")
         self._automatic: dict[str, Node] = {}
         for style in automatic.children if automatic else ():
-            if kind(style) == "style:style" and value(style, "family") == "text":
-                self._automatic[value(style, "name")] = style
+            if kind(style) == "style:style" and style.value("family") == "text":
+                self._automatic[style.value("name")] = style
                 if len(self._automatic) > MOST_STYLES:
                     raise root.refusal(f"it has over {MOST_STYLES} automatic styles for text")
         self._styles: dict[str, Style] = {}  # by the start tags of the spans
@@ -61,7 +61,7 @@ class SpanStyles:
         named = own.pop("style-name", "")
         if style := self._automatic.get(named):
             check_formatting(style, style.end)
-            named = value(style, "parent-style-name")
+            named = style.value("parent-style-name")
             for properties in style.children:
                 own |= values(properties)
         # The language "zxx" turns proofing off, and is kept.

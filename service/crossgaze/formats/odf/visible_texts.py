@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.odf.namespaces import kind, value, values
+from crossgaze.formats.odf.namespaces import kind, values
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.filter import Found, PlainUnit, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
@@ -67,7 +67,7 @@ class Finder:
         if reason := _reason_to_keep(node, name):
             yield Untranslated(shown, node.inner_end, reason)
         if name in _PLAIN or (
-            name in _REFERENCES and value(node, "reference-format") in _WORDED_REFERENCES
+            name in _REFERENCES and node.value("reference-format") in _WORDED_REFERENCES
         ):
             yield from _plain(shown, PlainValue(node))
             return
@@ -78,7 +78,7 @@ class Finder:
 
     def _place_of(self, node: Node, name: str, outer: str) -> str:
         if name == "style:master-page" and not outer:
-            shown = value(node, "display-name") or value(node, "name")
+            shown = node.value("display-name") or node.value("name")
             return f"master page {shown[:LONGEST_PLACE]!r}"
         if name in ("office:styles", "office:automatic-styles", "style:handout-master"):
             return outer or "styles"
@@ -124,10 +124,10 @@ def _reason_to_keep(node: Node, name: str) -> str:
     if name == "draw:object-ole":
         return "the text in an embedded object of another program is left as it is"
     if name in ("form:text", "form:textarea", "form:combobox"):
-        entry = value(node, "current-value") or value(node, "value")
+        entry = node.value("current-value") or node.value("value")
         return "what is entered in a form is left as it is" if _WORD.search(entry) else ""
     if name in ("text:outline-level-style", "text:list-level-style-number"):
-        label = value(node, "num-prefix") + value(node, "num-suffix")
+        label = node.value("num-prefix") + node.value("num-suffix")
         if _WORD.search(label):
             return f"the numbering's label {label.strip()[:40]!r} is left as it is"
     return ""

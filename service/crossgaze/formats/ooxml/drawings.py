@@ -34,7 +34,7 @@ def drawn_in(root: Node, where: str, proofing: Proofing) -> Iterator[Found]:
 def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
     """The texts that this one element shows to a reader. The caller walks the tree."""
     name = node.name
-    if name == "p" and vocabulary(node) == "drawingml/main":
+    if name == "p" and vocabulary(node.namespace) == "drawingml/main":
         yield from _paragraph(node, where, proofing) if node.descendant_count else ()
     elif name in _LABELS:
         yield from attribute_units(node, _LABELS[name], where)

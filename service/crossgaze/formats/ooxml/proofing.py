@@ -7,7 +7,7 @@ from langcodes import Language
 
 from crossgaze.text.language.scripts import is_right_to_left, script_of
 
-RIGHT_TO_LEFT_LETTER = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+_RIGHT_TO_LEFT_LETTER = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 
 _OFFICE_NAMES = {"no": "nb", "tl": "fil"}
 _NAMED_WITH_SCRIPT = ("az", "bs", "sr", "uz")
@@ -25,11 +25,8 @@ class Proofing:
 
     @staticmethod
     def of(code: str) -> "Proofing":
-        full, script, is_reversed = (
-            Language.get(code).maximize(),
-            script_of(code),
-            is_right_to_left(code),
-        )
+        full = Language.get(code).maximize()
+        script, is_reversed = script_of(code), is_right_to_left(code)
         language = _OFFICE_NAMES.get(full.language or code, full.language)
         subtags = language, script if language in _NAMED_WITH_SCRIPT else "", full.territory
         is_complex = is_reversed or script in _COMPLEX
@@ -38,4 +35,4 @@ class Proofing:
 
     def turns(self, source_text: str) -> bool:
         """Whether a paragraph must state its direction, which it may otherwise inherit."""
-        return self.is_right_to_left or bool(RIGHT_TO_LEFT_LETTER.search(source_text))
+        return self.is_right_to_left or bool(_RIGHT_TO_LEFT_LETTER.search(source_text))

@@ -10,7 +10,6 @@ from crossgaze.formats.xml.elements import Node, root_name
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
 from crossgaze.formats.zipped.xml_parts import XmlParts
-from crossgaze_base.textfile import UnreadableFileError
 
 MOST_RELATIONSHIPS = 200_000  # between parts
 _ROOT_WITHIN = 4096  # characters
@@ -42,21 +41,19 @@ class Package(XmlParts):
 
     def main(self, expected: str) -> str:
         """The main part, whose root must be the one that the suffix promises."""
-        name = self.archive.name
+        archive = self.archive
         parts = [each.part for each in self.related("") if each.kind == "officeDocument"]
-        if not parts and "mimetype" in self.archive:
-            raise UnreadableFileError(
-                f"{name} is an OpenDocument file or an EPUB book; give it its own suffix"
-            )
+        if not parts and "mimetype" in archive:
+            raise archive.refusal("is an OpenDocument file or an EPUB book; give it its own suffix")
         if not parts:
-            raise UnreadableFileError(f"{name} is damaged, or is a zip archive with no document")
+            raise archive.refusal("is damaged, or is a zip archive with no document")
         if parts[0].endswith(".bin"):
-            raise UnreadableFileError(f"{name} is a binary workbook; save a copy as .xlsx")
+            raise archive.refusal("is a binary workbook; save a copy as .xlsx")
         # It is parsed now only to be refused, so that all parts are counted before any is built.
         is_expected = root_name(self.text(parts[0])[:_ROOT_WITHIN]) == expected
         if not is_expected and (found := self.root(parts[0]).name) != expected:
             other = _BY_ROOT.get(found, "not a Word, PowerPoint or Excel file")
-            raise UnreadableFileError(f"{name} is {other}")
+            raise archive.refusal(f"is {other}")
         return parts[0]
 
     def related(self, part: str) -> list[Relationship]:
@@ -88,26 +85,14 @@ class Package(XmlParts):
                 yield Relationship(node.get("Id"), kind, stored)
 
 
-def attribute(node: Node | None, name: str) -> str:
-    """An attribute's value, whatever its prefix, or "" if it or the element is absent."""
-    if node is None:
-        return ""
-    spelt = next((each for each in node.attributes() if each.rpartition(":")[2] == name), name)
-    return node.get(spelt)
-
-
 def relationship_id(node: Node) -> str:
     return next((node.get(each) for each in node.attributes() if each.endswith(":id")), "")
 
 
-def vocabulary(node: Node) -> str:
+@lru_cache(maxsize=256)
+def vocabulary(namespace: str) -> str:
     """A namespace's short name, such as "drawingml/main", in Transitional and Strict files
     alike."""
-    return _vocabulary(node.namespace)
-
-
-@lru_cache(maxsize=256)
-def _vocabulary(namespace: str) -> str:
     return "/".join(namespace.replace("/2006", "").split("/")[-2:])
 
 

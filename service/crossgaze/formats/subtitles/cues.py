@@ -11,7 +11,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.subtitles.styling import SUBRIP, Styling
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
-from crossgaze_base.textfile import Line, UnreadableFileError, lines_of
+from crossgaze_base.textfile import Line, UnreadableFileError, lines_of, unreadable
 
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})(?:[,.:](\d{1,3}))?"
 _TIMES = re.compile(rf"\s*+{_TIME}\s*+-{{1,2}}>\s*+{_TIME}(?:\s.*)?")
@@ -93,13 +93,13 @@ def cue_of(line: str) -> Cue | None:
 
 
 def too_long(name: str, line: int) -> UnreadableFileError:
-    return UnreadableFileError(f"{name}, line {line}: a cue has over {sizes.WHOLE} characters")
+    return unreadable(name, line, f"a cue has over {sizes.WHOLE} characters")
 
 
 def needs_times(
     name: str, line: int, example: str = "00:00:01,000 --> 00:00:03,500"
 ) -> UnreadableFileError:
-    return UnreadableFileError(f"{name}, line {line}: expected a cue's times, such as {example}")
+    return unreadable(name, line, f"expected a cue's times, such as {example}")
 
 
 def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
@@ -108,8 +108,8 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
 
 def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
     """A cue's lines that have words, each split into its body and its edges."""
-    lines = {index: line.text for index, line in enumerate(own)}
-    bodies = {index: _body_span(line, styling) for index, line in lines.items()}
+    lines = [line.text for line in own]
+    bodies = [_body_span(line, styling) for line in lines]
     inline = _inline_tags(lines, bodies, styling)
 
     def divide(index: int, start: int, end: int) -> tuple[str, str]:
@@ -122,7 +122,7 @@ def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
                 start = tag.end()
         return "".join(moved), "".join(kept) + line[start:end]
 
-    for index, (start, end) in bodies.items():
+    for index, (start, end) in enumerate(bodies):
         checkpoint()
         opening, before = divide(index, 0, start)
         closing, after = divide(index, end, len(lines[index]))
@@ -132,14 +132,12 @@ def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
             yield SpokenLine(own[index].number, span, cue, before, body, after, styling)
 
 
-def _inline_tags(
-    lines: dict[int, str], bodies: dict[int, Span], styling: Styling
-) -> set[tuple[int, int]]:
+def _inline_tags(lines: list[str], bodies: list[Span], styling: Styling) -> set[tuple[int, int]]:
     """The tags that move with the words, by line and position. One at a line's edge does if its
     partner stands among the words, or if it must stay inside such a pair."""
     pairs: list[tuple[tuple[int, int], tuple[int, int]]] = []
     opened: list[tuple[int, int]] = []
-    for index, line in lines.items():
+    for index, line in enumerate(lines):
         for tag in styling.tag.finditer(line):
             if tag["name"] and not tag["closes"]:
                 opened.append((index, tag.start()))

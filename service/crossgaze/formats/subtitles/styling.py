@@ -32,7 +32,8 @@ class Styling:
 
     @cached_property
     def lead(self) -> re.Pattern[str]:
-        return re.compile(rf"(?:{self.edge}|{_STYLE}|[-‐–—](?!\d)|{self._arrows})*+", re.IGNORECASE)
+        arrows = ">>|&gt;&gt;" if self.has_entities else ">>"
+        return re.compile(rf"(?:{self.edge}|{_STYLE}|[-‐–—](?!\d)|{arrows})*+", re.IGNORECASE)
 
     @cached_property
     def trail(self) -> re.Pattern[str]:
@@ -53,10 +54,6 @@ class Styling:
 
     def decoded(self, text: str) -> str:
         return html.unescape(text) if self.has_entities else text
-
-    @property
-    def _arrows(self) -> str:
-        return ">>|&gt;&gt;" if self.has_entities else ">>"
 
     @cached_property
     def _unseen(self) -> re.Pattern[str]:

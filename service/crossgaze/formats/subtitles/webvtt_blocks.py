@@ -20,7 +20,7 @@ from crossgaze.formats.subtitles.cues import (
 from crossgaze.formats.subtitles.styling import WEBVTT
 from crossgaze.formats.subtitles.timestamps import without_timestamps
 from crossgaze.text import sizes
-from crossgaze_base.textfile import Line, UnreadableFileError, lines_of
+from crossgaze_base.textfile import Line, lines_of, unreadable
 
 _SIGNATURE = re.compile(r"[\s\ufeff]*+WEBVTT(?!\S)")
 _COMMENT_OR_SETTINGS = re.compile(r"NOTE(?!\S)|(?:STYLE|REGION)\s*+$")
@@ -53,8 +53,8 @@ class Echo(NamedTuple):
 
 def blocks(text: str, name: str) -> Iterator[Block]:
     if not _SIGNATURE.match(text):
-        raise UnreadableFileError(
-            f"{name}, line 1: expected WEBVTT; add that line, or name the file .srt if it is SubRip"
+        raise unreadable(
+            name, 1, "expected WEBVTT; add that line, or name the file .srt if it is SubRip"
         )
     for block in _split(text, name):
         if block.cue and _is_data("\n".join(line.text for line in block.lines).strip()):

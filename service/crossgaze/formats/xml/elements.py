@@ -160,6 +160,13 @@ class Node:
                 return self.value_at(each.span(each.lastindex or 0))
         return ""
 
+    def value(self, name: str) -> str:
+        """As `get`, but for the last attribute of this name with any prefix."""
+        for spelt, span in reversed(self.attributes().items()):
+            if spelt.rpartition(":")[2] == name:
+                return self.value_at(span)
+        return ""
+
     def value_at(self, span: Span) -> str:
         """The decoded value at a span that `attributes` gave."""
         self._check_length(span[1] - span[0])

@@ -5,7 +5,6 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 
 from crossgaze.concurrency.cancellation import checkpoint, current_work
 from crossgaze.formats import charsets
@@ -23,6 +22,7 @@ _ENTRY = b"PK\x01\x02"
 # In UTF-8, the bytes that start no character, and those that start none beyond U+FFFF.
 _CONTINUING, _NARROW = bytes(range(0x80, 0xC0)), bytes(range(0xF0))
 _WRITTEN_AT_A_TIME = 1 << 17  # characters, more than a declaration is looked for in
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OLE = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
@@ -32,21 +32,24 @@ class Archive:
     def __init__(self, content: bytes, name: str) -> None:
         self.name = name
         if not content:
-            raise UnreadableFileError(f"{name} is empty")
+            raise self.refusal("is empty")
         if content.startswith(_OLE):
-            raise UnreadableFileError(
-                f"{name} is encrypted, or is in an old binary format under a new suffix; "
+            raise self.refusal(
+                "is encrypted, or is in an old binary format under a new suffix; "
                 "open it, and save a copy in the current format with no password"
             )
         # zipfile builds an object for each entry. Archives within this one have entries too.
         if content.count(_ENTRY) > 3 * MOST_PARTS:
             raise self._too_large(f"{MOST_PARTS} parts")
         self._size = len(content)
-        with self._reading():
+        try:
             # Documents' names are in UTF-8, though many tools do not set the flag that says so.
             self._zip = zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8")
             self._parts = {each.filename: each for each in self._zip.infolist()}
             self._check(_stated_count(content))
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+            cause = f"is damaged, or is not the zip archive that its suffix promises ({error})"
+            raise self.refusal(cause) from None
         self._read: set[str] = set()
         self._text_size = self._held = 0
 
@@ -61,9 +64,13 @@ class Archive:
         """A part's name as an error message gives it."""
         return f"{self.name}, part {part[:200]!r}"
 
+    def refusal(self, problem: str) -> UnreadableFileError:
+        """The error whose message is the file's name followed by `problem`."""
+        return UnreadableFileError(f"{self.name} {problem}")
+
     def text(self, part: str) -> str:
         if part not in self._parts:
-            raise UnreadableFileError(f"{self.name} is damaged: it lacks the part {part[:200]!r}")
+            raise self.refusal(f"is damaged: it lacks the part {part[:200]!r}")
         entry, is_new = self._parts[part], part not in self._read
         self._read.add(part)
         self._text_size += entry.file_size * is_new
@@ -120,23 +127,19 @@ class Archive:
         if sum(each.file_size for each in parts) > MOST_UNPACKED:
             raise self._too_large(f"{MOST_UNPACKED // _MEBIBYTE} MiB")
         if any(len(each.filename) > LONGEST_NAME for each in parts):
-            cause = f"has a part whose name has over {LONGEST_NAME} characters"
-            raise UnreadableFileError(f"{self.name} {cause}")
+            raise self.refusal(f"has a part whose name has over {LONGEST_NAME} characters")
         if sum(each.compress_size for each in parts) > self._size:
-            raise UnreadableFileError(f"{self.name} is damaged: its parts overlap")
+            raise self.refusal("is damaged: its parts overlap")
         if any(each.flag_bits & 1 for each in parts):
-            raise UnreadableFileError(f"{self.name} is encrypted; save a copy with no password")
-        if any(
-            each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in parts
-        ):
-            cause = (
+            raise self.refusal("is encrypted; save a copy with no password")
+        if any(each.compress_type not in _METHODS for each in parts):
+            raise self.refusal(
                 "is compressed by a method that documents may not use; open it and save it again"
             )
-            raise UnreadableFileError(f"{self.name} {cause}")
         if len(parts) > len(self._parts):
-            raise UnreadableFileError(f"{self.name} is damaged: two of its parts have one name")
+            raise self.refusal("is damaged: two of its parts have one name")
         if len(parts) < stated_count:
-            raise UnreadableFileError(f"{self.name} is damaged: its list of parts is cut short")
+            raise self.refusal("is damaged: its list of parts is cut short")
         for part in parts:  # so that a wrong checksum shows before the translation, and not after
             checkpoint()
             for _ in self._chunks(part):
@@ -149,15 +152,7 @@ class Archive:
                 yield chunk
 
     def _too_large(self, limit: str) -> UnreadableFileError:
-        return UnreadableFileError(f"{self.name} unpacks to over {limit}; split the document")
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
-            cause = f"is damaged, or is not the zip archive that its suffix promises ({error})"
-            raise UnreadableFileError(f"{self.name} {cause}") from None
+        return self.refusal(f"unpacks to over {limit}; split the document")
 
 
 def _declares_utf8(content: bytes) -> bool:

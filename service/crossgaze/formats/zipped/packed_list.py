@@ -4,7 +4,8 @@ import marshal
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.spans import Span
@@ -24,7 +25,7 @@ class PackedList(Generic[Item]):
         self._starts = [0]  # of each block, and of the items after the last
         self._last: list[Item] = []
         self._size = 0
-        self._unpacked: dict[int, list[Item]] = {}
+        self._unpacked = lru_cache(_KEPT_UNPACKED)(_unpack)
 
     def __len__(self) -> int:
         return self._starts[-1] + len(self._last)
@@ -41,15 +42,11 @@ class PackedList(Generic[Item]):
         while start < end:
             checkpoint()
             block = bisect_right(self._starts, start) - 1
-            items = self._items(block)[start - self._starts[block] : end - self._starts[block]]
+            own = self._unpacked(self._blocks[block]) if block < len(self._blocks) else self._last
+            items = own[start - self._starts[block] : end - self._starts[block]]
             yield from items
             start += len(items)
 
-    def _items(self, block: int) -> list[Item]:
-        if block == len(self._blocks):
-            return self._last
-        if block not in self._unpacked:
-            if len(self._unpacked) == _KEPT_UNPACKED:
-                del self._unpacked[next(iter(self._unpacked))]
-            self._unpacked[block] = marshal.loads(zlib.decompress(self._blocks[block]))
-        return self._unpacked[block]
+
+def _unpack(block: bytes) -> Any:
+    return marshal.loads(zlib.decompress(block))

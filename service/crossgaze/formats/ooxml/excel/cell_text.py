@@ -36,10 +36,6 @@ def encoded(text: str) -> str:
     return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
-def string_text(string: Node) -> str:
-    return text_of(string_pieces(string))
-
-
 def string_pieces(string: Node) -> list[Piece]:
     """The pieces of a shared or inline string, a comment, or an element of plain text."""
     if not string.descendant_count:

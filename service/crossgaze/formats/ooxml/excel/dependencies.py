@@ -6,7 +6,7 @@ Excel compares texts and not cells, so a text that is needed anywhere is kept ev
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -57,7 +57,7 @@ class Dependencies:
         """`name` is the file's."""
         self._name, self._held, self._comparisons = name, 0, 0
         self._users: dict[str, str] = {}  # what depends on each text, by the text in lower case
-        self._patterns: dict[str, str] = {}  # by a filter's criterion with wildcards
+        self._patterns: set[str] = set()  # filters' criteria with wildcards
         self._references: dict[Reference, str] = {}  # to names and tables
         self._names: dict[str, list[str]] = defaultdict(list)  # one may be defined for each sheet
         self._tables: dict[str, tuple[str, Area, list[str]]] = {}
@@ -69,7 +69,13 @@ class Dependencies:
     def user_of(self, text: str) -> str | None:
         """What depends on a text, in words for a warning."""
         key = _key(text)
-        return self._users.get(key) or next(self._matching(key), None)
+        if key in self._users:
+            return self._users[key]
+        for pattern in self._patterns:
+            checkpoint()
+            if matches(key, pattern):
+                return _FILTER
+        return None
 
     def add_cell(self, sheet: str, column: int, row: int, string: int) -> None:
         """`string` is the caller's number for its text."""
@@ -138,12 +144,6 @@ class Dependencies:
         """Count the reading of a string, which `settle` may do once for each criterion."""
         self._compare(string.descendant_count + (string.end - string.start) // _AT_ONCE)
 
-    def _matching(self, key: str) -> Iterator[str]:
-        for pattern, user in self._patterns.items():
-            checkpoint()
-            if matches(key, pattern):
-                yield user
-
     def _look_up_names(self) -> None:
         """Resolve the references to defined names and to tables."""
         pending = list(self._references.items())
@@ -206,7 +206,7 @@ class Dependencies:
         if any(map(str.isalpha, text)):
             self._use(_key(text), user)
             if user == _FILTER and has_wildcards(text):
-                self._patterns.setdefault(text, user)
+                self._patterns.add(text)
                 if len(self._patterns) > MOST_PATTERNS:
                     raise self._refusal(
                         f"filters have over {MOST_PATTERNS} criteria with wildcards"

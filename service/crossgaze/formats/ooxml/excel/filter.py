@@ -19,7 +19,6 @@ from crossgaze.formats.ooxml.excel.cell_text import (
     label_unit,
     rewritten_string,
     string_pieces,
-    string_text,
 )
 from crossgaze.formats.ooxml.excel.dependencies import Dependencies
 from crossgaze.formats.ooxml.excel.formulas import area_of, cell_name
@@ -129,7 +128,7 @@ class Workbook(OfficeFile):
             part = self._sheets[at := bisect_right(self._firsts, number) - 1]
             string = part.root.at(self._own_cells[part.name][3 * (number - self._firsts[at])])
         self._dependencies.count_reading(string)
-        return string_text(string)
+        return text_of(string_pieces(string))
 
     def _texts_in(self, part: Part) -> Iterator[Found]:
         if part is self._main:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from crossgaze.formats.ooxml.relationships import attribute
 from crossgaze.formats.ooxml.run_properties import properties_of
 from crossgaze.formats.runs.pieces import Piece, Role, text_of
 from crossgaze.formats.xml.elements import Node
@@ -61,7 +60,7 @@ class Fields:
         held: list[Piece] = []
         is_whole = False  # what is held began with its field's start
         for piece, node in children:
-            mark = attribute(node, "fldCharType") if node.name == "fldChar" else ""
+            mark = node.value("fldCharType") if node.name == "fldChar" else ""
             if piece.role == "group":  # its own children have been through here
                 if held:
                     yield self._share(held)

@@ -9,7 +9,6 @@ from functools import partial
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn, drawn_in
 from crossgaze.formats.ooxml.filter import OfficeFile, Part, attribute_units
-from crossgaze.formats.ooxml.relationships import attribute
 from crossgaze.formats.ooxml.word.reader import DELETIONS, Story, drop_capital, is_word, why_fixed
 from crossgaze.formats.ooxml.word.writer import ParagraphWriter
 from crossgaze.formats.runs.pieces import Piece, leaves, text_of
@@ -71,7 +70,7 @@ class WordDocument(OfficeFile):
             elif node.name == "txbxContent":
                 story, where = Story(), f"{where}, text box"
             elif node.name in _NOTES:
-                counts[node.name] += attribute(node, "type") in ("", "normal")  # not a separator
+                counts[node.name] += node.value("type") in ("", "normal")  # not a separator
                 story, where = Story(), f"{node.name} {counts[node.name]}"
             else:
                 near = where or f"paragraph {counts['p'] + 1}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.ooxml.filter import SHOWN_PROPERTIES
-from crossgaze.formats.ooxml.relationships import attribute, vocabulary
+from crossgaze.formats.ooxml.relationships import vocabulary
 from crossgaze.formats.ooxml.run_properties import style_of
 from crossgaze.formats.ooxml.word.fields import Fields, in_own_run, is_text_field
 from crossgaze.formats.runs.pieces import Piece, Role, text_of, with_ranges
@@ -84,10 +84,10 @@ class Story:
     def _element(self, node: Node) -> Piece:
         name = node.name
         if found := _RANGE.fullmatch(name):
-            own = f"{found[1]} {attribute(node, 'id')}"
+            own = f"{found[1]} {node.value('id')}"
             starts, ends = (own, "") if found[2] == "Start" else ("", own)
             return Piece("void", xml=[node.span], starts=starts, ends=ends)
-        if name == "fldSimple" and not is_text_field(instruction := attribute(node, "instr")):
+        if name == "fldSimple" and not is_text_field(instruction := node.value("instr")):
             return self._fields.computed(instruction, shown_text(node), [node.span])
         if name == "sdt" and why_fixed(node) is not None:
             return Piece(
@@ -98,10 +98,8 @@ class Story:
         holder = (
             node.child("sdtContent") if name == "sdt" else node if name in _CONTAINERS else None
         )
-        content = (
-            (each for each in holder.children if each.name not in _PROPERTIES) if holder else ()
-        )
-        first = next(iter(content), None)
+        content = holder.children if holder else ()
+        first = next((each for each in content if each.name not in _PROPERTIES), None)
         if first and self._depth > _DEEPEST:
             self.reasons.append(f"text within over {_DEEPEST} links or controls is left as it is")
         elif holder and first:
@@ -120,7 +118,7 @@ def drop_capital(paragraph: Node, pieces: list[Piece]) -> Piece | None:
     """Word keeps a drop capital in a framed paragraph of its own. This gives it as a group."""
     layout = paragraph.child("pPr")
     frame = layout.child("framePr") if layout else None
-    is_framed = frame and attribute(frame, "dropCap") in ("drop", "margin")
+    is_framed = frame and frame.value("dropCap") in ("drop", "margin")
     if not (is_framed and INITIAL.fullmatch(text_of(pieces))):
         return None
     closing = Piece("void", xml=[""])
@@ -128,7 +126,7 @@ def drop_capital(paragraph: Node, pieces: list[Piece]) -> Piece | None:
 
 
 def is_word(node: Node) -> bool:
-    return vocabulary(node) == "wordprocessingml/main"
+    return vocabulary(node.namespace) == "wordprocessingml/main"
 
 
 def shown_text(node: Node, most: int = _SHOWN) -> str:
@@ -150,7 +148,8 @@ def why_fixed(control: Node) -> str | None:
     if any(properties.child(name) for name in _NOT_TEXT):
         is_prose = has_prose(shown_text(control))
         return "a citation or another computed control is left as it is" if is_prose else ""
-    binding = attribute(properties.child("dataBinding"), "xpath")
+    bound = properties.child("dataBinding")
+    binding = bound.value("xpath") if bound else ""
     stored = re.search(r"coreProperties(?:\[1\])?/\w+:(\w+)", binding)
     if not binding or (stored and stored[1] in SHOWN_PROPERTIES):
         return None
@@ -179,7 +178,7 @@ def _run(run: Node, size: ParagraphSize) -> Iterator[tuple[Piece, Node]]:
             # A guide to pronunciation has no place over other words.
             yield Piece("text", shown_text(base, LONGEST_TEXT), style), node
         else:
-            ends = f"mark of commentRange {attribute(node, 'id')}" * (name == "commentReference")
+            ends = f"mark of commentRange {node.value('id')}" * (name == "commentReference")
             yield Piece(_role(node), xml=xml, ends=ends), node
 
 

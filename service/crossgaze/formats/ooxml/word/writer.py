@@ -8,7 +8,6 @@ import regex
 
 from crossgaze.formats.ooxml.filter import in_attribute
 from crossgaze.formats.ooxml.proofing import Proofing
-from crossgaze.formats.ooxml.relationships import attribute
 from crossgaze.formats.runs.pieces import Piece, text_of
 from crossgaze.formats.xml.elements import Node, escaped
 from crossgaze.formats.zipped.patches import Patch, Xml
@@ -70,15 +69,10 @@ class ParagraphWriter:
 
     def _properties(self, run: Node, is_right_to_left: bool) -> Xml:
         old = run.child("rPr")
-        stated = {
-            each.name: each
-            for each in (old.children if old else ())
-            if each.namespace == run.namespace
-        }
+        children = old.children if old else ()
+        stated = {each.name: each for each in children if each.namespace == run.namespace}
         new: dict[str, Xml] = {name: [each.span] for name, each in stated.items()}
-        new["*"] = [
-            each.span for each in (old.children if old else ()) if each.namespace != run.namespace
-        ]
+        new["*"] = [each.span for each in children if each.namespace != run.namespace]
         new |= {
             "lang": [self._language(run)],
             "cs": [],
@@ -86,14 +80,12 @@ class ParagraphWriter:
         }
         # Complex scripts have their own bold, italic and size.
         for name in stated.keys() & {"b", "i", "sz"} if self._proofing.slot == "bidi" else ():
-            new[f"{name}Cs"] = [
-                _element(run, f"{name}Cs", "val", attribute(stated[name], "val") or "1")
-            ]
+            new[f"{name}Cs"] = [_element(run, f"{name}Cs", "val", stated[name].value("val") or "1")]
         if change := stated.get("rPrChange"):
             new["rPrChange"] = self._renumbered(change)
         order = sorted(new, key=lambda name: _RANKS.get(name, _RANKS["*"]))
         inner = [part for name in order for part in new[name]]
-        if old and old.children:
+        if old and children:
             return [(old.start, old.inner_start), *inner, f"</{old.tag}>"]
         return [f"<{run.prefix}rPr>", *inner, f"</{run.prefix}rPr>"]
 
