@@ -390,3 +390,11 @@ def test_any_document_keeps_its_elements_and_its_letters(seed, change):
     assert structure(written) == structure(body)
     for name in re.findall('bookmark-end text:name="(.*?)"', written):
         assert written.index(bookmark("start", name)) < written.index(bookmark("end", name))
+
+
+def test_an_object_is_reported_as_left_only_if_the_rest_is_translated():
+    text = "Wir haben heute den ganzen Tag im Garten gearbeitet, und morgen wird es regnen."
+    file = document(f"<text:p>{text}<draw:frame><draw:object-ole/></draw:frame></text:p>")
+    translated, unchanged = (WordByWord().file(file, "a.odt", source=x) for x in ("en", "auto"))
+    assert "untranslated" in [each.code for each in translated.warnings]
+    assert [each.code for each in unchanged.warnings] == ["wrong_language"]
