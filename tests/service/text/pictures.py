@@ -59,11 +59,16 @@ def parsed(source, target="de", *, name, **options):
         field: [item for section in sections for item in getattr(section, field)]
         for field in ("blocks", "attributes", "edits")
     }
-    lists["blocks"] = [item for block in lists["blocks"] for item in menu_items(block)]
     return SimpleNamespace(source=source, **lists)
 
 
-parse_html = partial(parsed, name="html")
+def parse_html(source, target="de", **options):
+    """With its menus cut into their links, as the segmenter cuts them."""
+    page = parsed(source, target, name="html", **options)
+    page.blocks = [item for block in page.blocks for item in menu_items(block)]
+    return page
+
+
 parse_xml = partial(parsed, name="xml")
 parse_markdown = partial(parsed, name="markdown")
 
