@@ -9,7 +9,7 @@ import random
 import re
 from functools import cache
 from html.parser import HTMLParser
-from itertools import groupby
+from itertools import groupby, pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -344,7 +344,12 @@ def test_the_model_is_shown_the_same_text(format, seed):
         paragraph = characters(nodes)
         if not any("raised" in own for _, own in paragraph):
             text = " ".join("".join(each for each, _ in paragraph).split())
-            assert set(re.findall(r"[A-Z][a-z].*?\.(?!\d)", text)) <= set(shown)
+            # A number with a format among its digits may be shown as one other number.
+            is_cut = any((a + b).isdigit() and x != y for (a, x), (b, y) in pairwise(paragraph))
+            for sentence in re.findall(r"[A-Z][a-z].*?\.(?!\d)", text):
+                parts = re.split(r"\d+(?:[.,]\d+)*", sentence) if is_cut else [sentence]
+                pattern = r"\d+(?:[.,]\d+)*".join(map(re.escape, parts))
+                assert any(re.fullmatch(pattern, each) for each in shown), sentence
 
 
 @every_format
@@ -509,4 +514,12 @@ def test_a_note_s_number_may_be_a_link(format):
     assert one(format, nodes, upper) == (
         ["Cats eat.", "Dogs run."],
         [("CATS EAT.",), ("1", "raised", "u1"), (" DOGS RUN.",)],
+    )
+
+
+@every_format
+def test_a_pair_wholly_among_digits_stays_on_them(format):
+    assert one(format, ["It costs 19", ("bold", ["99"]), " now."], mirrored) == (
+        ["It costs 37 now."],
+        [("now 19",), ("99", "bold"), (" costs It.",)],
     )

@@ -88,22 +88,14 @@ class _Finder:
                 if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
                     return InlineCode("void", (code.span[0], self._codes[partner].span[1])), ""
                 return self._figure(index, self._positions[partner])[0], OBJECT
-        if not (text[at - 1].isdigit() and text[at : at + 1].isdigit()):
+        if not (text[at : at + 1].isdigit() and self._base(at)[-1:].isdigit()):
             return None
-        if is_raised or self._must_stay(index):
-            figure, is_whole = self._figure(index, at)
-            if is_whole:
-                return figure, OBJECT
+        # Digits with a pair among them may be two numbers, as in the price 19<span>99</span>.
+        figure, is_whole = self._figure(index, at)
+        if is_whole:
+            return figure, OBJECT
         # Raised digits that belong to a longer phrase are a number of their own.
         return (InlineCode("word", (code.span[0], code.span[0])), " ") if is_raised else None
-
-    def _must_stay(self, index: int) -> bool:
-        """Formatting can spread over a number, but a tracked change or a second link cannot."""
-        code, following = self._codes[index], self._codes[index + 1 : index + 2]
-        own = self._codes[min(index, self._partners.get(index, index))].type
-        if own == "link" and following and self._positions[index + 1] == self._positions[index]:
-            return following[0].kind == "open" and following[0].type == "link"
-        return code.kind == "void" or own == "range"
 
     def _base(self, at: int) -> str:
         base = _BASE.match(self._content.text, self._content.position(self._reached), at)
