@@ -332,7 +332,7 @@ def formats_by_word(paragraph):
     }
 
 
-SEEDS = range(2)
+SEEDS = (0, 3)
 
 
 @every_format
@@ -344,12 +344,7 @@ def test_the_model_is_shown_the_same_text(format, seed):
         paragraph = characters(nodes)
         if not any("raised" in own for _, own in paragraph):
             text = " ".join("".join(each for each, _ in paragraph).split())
-            # A number with a format among its digits may be shown as one other number.
-            is_cut = any((a + b).isdigit() and x != y for (a, x), (b, y) in pairwise(paragraph))
-            for sentence in re.findall(r"[A-Z][a-z].*?\.(?!\d)", text):
-                parts = re.split(r"\d+(?:[.,]\d+)*", sentence) if is_cut else [sentence]
-                pattern = r"\d+(?:[.,]\d+)*".join(map(re.escape, parts))
-                assert any(re.fullmatch(pattern, each) for each in shown), sentence
+            assert set(re.findall(r"[A-Z][a-z].*?\.(?!\d)", text)) <= set(shown)
 
 
 @every_format
@@ -374,7 +369,9 @@ def test_new_words_take_the_formatting_of_the_old(format, seed, change):
         ]
         assert letters[0] == letters[1]
         assert seen(after) != seen(before)
-        has_drop_capital = any(x.isupper() and x != "H" and "bold" in own for x, own in before)
+        has_drop_capital = any(
+            a.isupper() and b.islower() and "bold" in own for (a, own), (b, _) in pairwise(before)
+        )
         old, new = formats_by_word(before), formats_by_word(after)
         for text in old.keys() & new.keys() if not has_drop_capital else ():
             assert len(new[text]) == 1 and new[text] <= old[text], nodes
@@ -518,8 +515,16 @@ def test_a_note_s_number_may_be_a_link(format):
 
 
 @every_format
-def test_a_pair_wholly_among_digits_stays_on_them(format):
-    assert one(format, ["It costs 19", ("bold", ["99"]), " now."], mirrored) == (
-        ["It costs 37 now."],
-        [("now 19",), ("99", "bold"), (" costs It.",)],
+def test_emphasis_among_digits_leaves_them_one_number(format):
+    assert one(format, ["It costs 1", ("bold", ["00"]), " now."], mirrored) == (
+        ["It costs 100 now."],
+        [("now ",), ("100", "bold"), (" costs It.",)],
     )
+
+
+def test_other_formatting_among_digits_stays_on_them():
+    small = word.run("99", '<w:sz w:val="12"/>')
+    done = word.translated(word.paragraph("It costs 19", small, " now."), mirrored)
+    assert word.sketches(done) == ["now 19sz[99] costs It."]
+    page = WordByWord(mirrored).text("It costs 19<span>99</span> now.", "a.html")
+    assert page == "now 19<span>99</span> costs It."

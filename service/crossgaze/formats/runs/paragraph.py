@@ -225,7 +225,9 @@ def _type_of(item: _Item, kind: CodeKind) -> CodeType:
         return "drop capital"
     if item.style.is_raised and piece.role != "group":
         return "raised"
-    return "link" if piece.link else "range" if piece.role == "group" else "format"
+    if piece.role == "group":
+        return "link" if piece.link else "range"
+    return "emphasis" if item.style.is_emphatic else "format"
 
 
 def _seen(item: _Item) -> str:

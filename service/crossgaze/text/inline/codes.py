@@ -16,7 +16,8 @@ CodeKind = Literal[
     "block break",  # no sentence runs over it, and nothing moves past it
 ]
 CodeType = Literal[
-    "format",  # bold, italic, a font and the like
+    "emphasis",  # bold, italic, underlined, struck through or highlighted
+    "format",  # any other formatting, or formatting of an unknown kind
     "raised",  # or lowered
     "ordinal",  # raises the ending of an ordinal number
     "drop capital",

@@ -21,7 +21,7 @@ def drop_capital(content: Mapped, codes: Sequence[InlineCode]) -> list[InlineCod
     found = [
         index
         for first, last in partners.items()
-        if codes[first].type in ("format", "drop capital")
+        if codes[first].type in ("emphasis", "format", "drop capital")
         and [content.position(codes[at].span[0]) for at in (first, last)] == [0, end]
         for index in (first, last)
     ]

@@ -90,12 +90,21 @@ class _Finder:
                 return self._figure(index, self._positions[partner])[0], OBJECT
         if not (text[at : at + 1].isdigit() and self._base(at)[-1:].isdigit()):
             return None
-        # Digits with a pair among them may be two numbers, as in the price 19<span>99</span>.
-        figure, is_whole = self._figure(index, at)
-        if is_whole:
-            return figure, OBJECT
+        if self._may_part_digits(index):
+            figure, is_whole = self._figure(index, at)
+            if is_whole:
+                return figure, OBJECT
         # Raised digits that belong to a longer phrase are a number of their own.
         return (InlineCode("word", (code.span[0], code.span[0])), " ") if is_raised else None
+
+    def _may_part_digits(self, index: int) -> bool:
+        """Emphasis or one link can spread over a number. Any other code may set its digits apart,
+        as in the price 19<span>99</span> or in a tracked change."""
+        following = self._codes[index + 1 : index + 2]
+        own = self._codes[min(index, self._partners.get(index, index))].type
+        if own == "link" and following and self._positions[index + 1] == self._positions[index]:
+            return following[0].kind == "open" and following[0].type == "link"
+        return own not in ("emphasis", "link")
 
     def _base(self, at: int) -> str:
         base = _BASE.match(self._content.text, self._content.position(self._reached), at)

@@ -7,6 +7,8 @@ from crossgaze.text.inline.codes import CodeType
 from crossgaze.text.markup.tag_syntax import Attribute
 
 _TYPES: dict[str, CodeType] = {
+    **dict.fromkeys(("b", "strong", "i", "em", "u", "s", "mark", "#emphasis"), "emphasis"),
+    **dict.fromkeys(("bold", "italic", "underlined"), "emphasis"),
     **dict.fromkeys(("sup", "sub", "superscript", "subscript"), "raised"),
     **dict.fromkeys(("a", "#link", "link", "button", "label"), "link"),
     **dict.fromkeys(("ins", "del", "mrk", "sm"), "range"),

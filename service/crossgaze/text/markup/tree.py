@@ -177,7 +177,7 @@ def _stands_for_word(element: Element, source: str) -> bool:
 def _type_of(element: Element, parent: Element) -> CodeType:
     own = code_type(element.name, element.attributes)
     is_first = element.opening[0] == parent.opening[1]
-    if own == "format" and (
+    if own in ("emphasis", "format") and (
         names_drop_capital(element.attributes)
         or (is_first and names_drop_capital(parent.attributes))
     ):
