@@ -8,9 +8,13 @@ import pytest
 
 from benchmarks.support.large_files import SHAPES, large_file
 from crossgaze import InvalidRequestError
+from crossgaze.chunks import TranslatedChunk
+from crossgaze.formats.file_types import kind_of
+from crossgaze.formats.filter import Report
 from crossgaze.text import sizes
 from crossgaze.text.markup import TextFormat
-from tests.service.formats.word_by_word import WordByWord, same
+from crossgaze.translator import source_file
+from tests.service.formats.word_by_word import WordByWord
 from tests.service.text.pictures import parsed, pictures
 from tests.support.checkpoints import SENTENCES
 
@@ -233,13 +237,17 @@ def test_reading_a_file_takes_memory_by_its_text_and_not_by_its_structure(narrow
         content = large_file(name, size)
         tracemalloc.start()
         try:
-            WordByWord(same).file(content, name, source="auto")
+            kind = kind_of(name, None, content)
+            file = kind.filter(source_file(kind, name, content, {"target": "de"}))
+            source = file.source_units()
+            assert sum(1 for each in source.units() for _ in each.document.read()) > 0
+            file.write(map(TranslatedChunk.unchanged, source.units()), Report())
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     narrow()
-    peak(1000)  # loads the detectors
+    peak(1000)  # compiles the patterns
     # With an emoji, the text alone is four bytes for each byte. Whole trees took 22 to 136.
     assert (peak(90_000) - peak(30_000)) / 60_000 < 18
 
