@@ -11,11 +11,18 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 
 from crossgaze.catalog.routing import Router
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Fields, Name, api_example, language_code, named_source, validated
 from crossgaze.formats.file_types import FOR_SOME_FILES, FileKind
 from crossgaze.formats.filter import SourceFile
 from crossgaze.limits import Limits
 from crossgaze.pipeline.plan import AlignPlan, AttentionPlan, Decoding, Languages, Plan, SummaryPlan
+from crossgaze.request_fields import (
+    Fields,
+    Name,
+    api_example,
+    language_code,
+    named_source,
+    validated,
+)
 from crossgaze.text.markup import Format, TextFormat
 from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.preprocess.glossary import Glossary

@@ -17,7 +17,6 @@ from crossgaze.engine.interface import Engine
 from crossgaze.engine.local import LocalEngine
 from crossgaze.engine.runtime.device import DeviceChoice
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import validated
 from crossgaze.formats.file_types import FileKind, kind_of, overridden_kind
 from crossgaze.formats.filter import Filter, SourceFile, SourceUnits
 from crossgaze.formats.glossary.table import read_glossary
@@ -31,6 +30,7 @@ from crossgaze.operations.translate_file import check_quota, translate_file
 from crossgaze.operations.translate_texts import translate_texts
 from crossgaze.operations.translate_units import TranslatedUnits, translate_units
 from crossgaze.pipeline.plan import Plan
+from crossgaze.request_fields import validated
 from crossgaze.requests import (
     AlignRequest,
     AttentionRequest,

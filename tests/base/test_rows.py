@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from crossgaze_base.rows import RowError, count_titles, csv_rows, find_delimiter, tsv_rows
+from crossgaze_base.csv_rows import RowError, count_titles, csv_rows, find_delimiter, tsv_rows
 
 
 def rows(text, **options):

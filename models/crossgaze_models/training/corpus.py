@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from crossgaze_base.rows import text_columns, tsv_rows
+from crossgaze_base.csv_rows import text_columns, tsv_rows
 from crossgaze_base.textfile import UnreadableFileError, read_lines, read_parallel
-from crossgaze_models.training.headings import headed_columns
+from crossgaze_models.training.column_names import headed_columns
 
 # A column count is taken as intended, not as stray tabs, if this share of the lines has it.
 _LAYOUT_SHARE = 0.1

@@ -12,7 +12,7 @@ from crossgaze.api.http.forms import JSON
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.documents import warnings_of
 from crossgaze.errors import UnservedPairError
-from crossgaze.fields import language_code, named_source
+from crossgaze.request_fields import language_code, named_source
 from crossgaze.results import LineWarning, Translation, TranslationWarning
 from crossgaze.serialization import to_json
 from crossgaze.store.records import StoredJob

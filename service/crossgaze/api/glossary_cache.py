@@ -8,7 +8,7 @@ from typing import Any
 
 from crossgaze.api.storage import Storage, Store
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import language_code, named_source
+from crossgaze.request_fields import language_code, named_source
 from crossgaze.store.records import Owner, Pair, StoredGlossary, Terms
 from crossgaze.text.preprocess.glossary import Glossary
 from crossgaze_base.languages import base_language

@@ -41,8 +41,8 @@ from crossgaze.errors import (
     QuotaExceededError,
     StoreUnavailableError,
 )
-from crossgaze.fields import Name, api_example, validated
 from crossgaze.formats.file_types import KINDS
+from crossgaze.request_fields import Name, api_example, validated
 from crossgaze.results import Translation
 from crossgaze.store.records import Ticket
 from crossgaze.text.language.detection import probability_of

@@ -11,7 +11,7 @@ from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import say
 from crossgaze.cli.train import importing_the_extra
 from crossgaze.engine.scheduling.cores import usable_cores
-from crossgaze.fields import language_code
+from crossgaze.request_fields import language_code
 
 
 def _usable_rate(rate: float | None) -> float | None:

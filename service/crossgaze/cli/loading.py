@@ -21,8 +21,8 @@ from crossgaze.catalog.sources import (
 )
 from crossgaze.engine.runtime.device import DEVICE_CHOICES, DeviceChoice, is_device_choice
 from crossgaze.errors import UnservedPairError
-from crossgaze.fields import language_code, named_source
 from crossgaze.formats.translation_memory.loading import MemoryFile
+from crossgaze.request_fields import language_code, named_source
 from crossgaze.translator import PrecisionChoice, Translator
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from crossgaze.cli.interrupts import exiting_on_interrupt
 from crossgaze.cli.loading import ModelOptions
 from crossgaze.cli.parsing import Command, option_group
 from crossgaze.errors import CrossgazeError
-from crossgaze.fields import language_code
+from crossgaze.request_fields import language_code
 from crossgaze_models.checkpoint import About
 from crossgaze_models.config import load_recipe, shipped_recipes
 

@@ -16,13 +16,13 @@ from crossgaze.cli.loading import ModelOptions, open_translator, read_memories
 from crossgaze.cli.parsing import option_group
 from crossgaze.cli.printing import print_warnings, say, write_output
 from crossgaze.errors import CrossgazeError, InvalidRequestError
-from crossgaze.fields import listed_names
 from crossgaze.formats import charsets
 from crossgaze.formats.file_types import FOR_SOME_FILES, KINDS, kind_of
 from crossgaze.formats.filter import unchanged_warning
 from crossgaze.formats.glossary.table import read_glossary
 from crossgaze.formats.output import check_output, write_file
 from crossgaze.formats.whole_text import LineCounter
+from crossgaze.request_fields import listed_names
 from crossgaze.results import Translation
 from crossgaze.review.excerpts import excerpts
 from crossgaze.review.report import Review

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from crossgaze.fields import language_code
+from crossgaze.request_fields import language_code
 from crossgaze.sync.file_plan import FilePair
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.pages.links import Site

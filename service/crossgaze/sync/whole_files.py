@@ -15,6 +15,7 @@ from crossgaze.sync.file_plan import FilePair, FilePlan, Services, TextPair, Wri
 from crossgaze.sync.matching.alignment import Alignable, align
 from crossgaze.sync.matching.edit_detection import Observed, owner_of_parts, with_earlier
 from crossgaze.sync.matching.moved_translations import Vanished
+from crossgaze.sync.repeated_paragraphs import translate_variants, with_variants
 from crossgaze.sync.stored.archive import Displaced
 from crossgaze.sync.stored.digests import digest, digest_of_file
 from crossgaze.sync.stored.paragraph_records import ParagraphKeys, as_recorded, old_records
@@ -26,7 +27,6 @@ from crossgaze.sync.stored.records import (
     Records,
     record_for,
 )
-from crossgaze.sync.variants import translate_variants, with_variants
 from crossgaze.text.spans import OBJECT
 
 _SYNTAX = "paragraph"

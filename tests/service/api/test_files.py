@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from benchmarks.quality.word_formatting import word_file
-from tests.service.formats.word_by_word import SAMPLES
 from tests.support.server import serving
+from tests.support.word_by_word import SAMPLES
 
 ROUTE, LIMIT = "/v1/translate/file", 4000
 TEXT = "The cat sleeps."

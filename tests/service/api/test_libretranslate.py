@@ -22,8 +22,8 @@ from tests.service.api.protocols import (
     guarded_server,
     native,
 )
-from tests.service.formats.word_by_word import same
 from tests.support.fake_engine import FakeEngine, fake_bundle
+from tests.support.word_by_word import same
 
 PAIR = {"source": "en", "target": "de"}
 

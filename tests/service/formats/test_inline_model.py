@@ -19,7 +19,7 @@ from tests.service.formats.documents import test_open_document as odf
 from tests.service.formats.documents import test_slides as slides
 from tests.service.formats.documents import test_word as word
 from tests.service.formats.documents.office_builder import local, parts_of
-from tests.service.formats.word_by_word import WordByWord, mirrored, same, swapping, upper
+from tests.support.word_by_word import WordByWord, mirrored, same, swapping, upper
 
 # A link's format is its address, such as "u7".
 TAGS = {"bold": "b", "italic": "i", "raised": "sup"}

@@ -5,7 +5,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.word_by_word import SAMPLES, WordByWord
+from tests.support.word_by_word import SAMPLES, WordByWord
 
 SAVED = [
     ("utf-8-sig", "\r\n"),

@@ -12,8 +12,8 @@ from crossgaze.engine.scheduling.scheduler import Scheduler
 from crossgaze.pipeline import dedup
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.text import markup
-from tests.service.formats.word_by_word import same
 from tests.support.fake_engine import FakeEngine
+from tests.support.word_by_word import same
 
 SENTENCE = "The cat sleeps on the warm mat."
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.formats.word_by_word import WordByWord, unjudged
+from tests.support.word_by_word import WordByWord, unjudged
 
 
 class Project:

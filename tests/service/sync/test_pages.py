@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.service.formats.word_by_word import swapping
+from tests.support.word_by_word import swapping
 
 DOCS = ("docs", "docs/{lang}/{path}", "--from", "en")
 ARCHIVE = Path("crossgaze.archive")

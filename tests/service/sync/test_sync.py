@@ -11,7 +11,7 @@ import pytest
 from crossgaze.sync.stored.journal import Journal
 from crossgaze.sync.stored.lock import Lock
 from tests.service.formats.resources.generated import FORMATS, random_strings, random_text
-from tests.service.formats.word_by_word import swapping, upper
+from tests.support.word_by_word import swapping, upper
 
 JSON = ("en.json", "{lang}.json")
 

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
 
-from crossgaze.text.inline.labels import menu_items
+from crossgaze.text.inline.list_labels_and_menus import menu_items
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.spans import OBJECT, Mapped
 

@@ -10,7 +10,7 @@ from crossgaze.api.http.errors import error_responses
 from crossgaze.api.http.forms import LenientFields, authorized, documented_fields
 from crossgaze.api.service import Service, caller_of
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Name, listed_names, validated
+from crossgaze.request_fields import Name, listed_names, validated
 from crossgaze.store.records import Owner
 
 KEY_FIELD = "auth_key"

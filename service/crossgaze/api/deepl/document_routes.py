@@ -20,7 +20,7 @@ from crossgaze.api.http.forms import authorized_upload, documented_upload
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.documents import result_reply, submit_job
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Name
+from crossgaze.request_fields import Name
 from crossgaze.store.records import Status, StoredJob, Ticket
 
 UPLOAD_ROUTE = "/v2/document"

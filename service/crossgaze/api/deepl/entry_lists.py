@@ -9,8 +9,8 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
 from crossgaze.store.records import Pair, Terms
 from crossgaze.translator import check_fields
+from crossgaze_base.csv_rows import Row, RowError, csv_rows
 from crossgaze_base.languages import base_language, standard_code
-from crossgaze_base.rows import Row, RowError, csv_rows
 from crossgaze_base.textfile import lines_of
 
 EntriesFormat = Literal["tsv", "csv"]

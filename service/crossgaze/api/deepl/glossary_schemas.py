@@ -12,7 +12,7 @@ from crossgaze.api.deepl.entry_lists import EntriesFormat, read_entries
 from crossgaze.api.glossary_cache import stored_language
 from crossgaze.api.v1.documents import iso_time
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Name
+from crossgaze.request_fields import Name
 from crossgaze.store.records import Pair, StoredGlossary, Terms
 
 _EXAMPLE = {"source_lang": "en", "target_lang": "de", "entries": "cat\tKatze"}

@@ -21,7 +21,7 @@ from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.usage import usage_of
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import api_example
+from crossgaze.request_fields import api_example
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
 

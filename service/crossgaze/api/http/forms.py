@@ -17,7 +17,7 @@ from crossgaze.api.http.attachments import read_form, uploaded_file
 from crossgaze.api.http.request_state import state_of
 from crossgaze.api.service import Service
 from crossgaze.errors import InvalidRequestError, LimitError
-from crossgaze.fields import Fields
+from crossgaze.request_fields import Fields
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"

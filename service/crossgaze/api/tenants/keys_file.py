@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator
 
 from crossgaze.errors import CrossgazeError, InvalidRequestError, setting_names
-from crossgaze.fields import Fields, validated
+from crossgaze.request_fields import Fields, validated
 from crossgaze_base.textfile import read_text
 
 LONE_KEY_NAME = "api-key-"  # followed by the key's position in --api-key

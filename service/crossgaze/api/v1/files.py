@@ -23,9 +23,9 @@ from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
 from crossgaze.api.v1.translate import BEARER, FAILURES
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import listed_names
 from crossgaze.formats.file_types import KINDS, kind_of
 from crossgaze.formats.glossary.table import parse_glossary
+from crossgaze.request_fields import listed_names
 from crossgaze.requests import JSON_ONLY, FileRequest
 from crossgaze_base.textfile import decode_text
 

@@ -16,8 +16,8 @@ from crossgaze.api.http.errors import error_responses
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.v1.streaming import EVENTS, Emit, EventStream
 from crossgaze.errors import InvalidRequestError
-from crossgaze.fields import Name
 from crossgaze.limits import Limits
+from crossgaze.request_fields import Name
 from crossgaze.requests import AlignRequest, AttentionRequest, SummarizeRequest, TranslateRequest
 from crossgaze.results import AlignResult, AttentionResult, ModelInfo, Summary, Translation
 from crossgaze.serialization import to_json, to_npz, to_svg

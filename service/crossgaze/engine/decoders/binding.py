@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crossgaze.engine.decoders.base import StepOutput, StepRequest
 from crossgaze.engine.decoders.state import StateTensors
 from crossgaze.engine.interface import Floats, Ints
-from crossgaze.engine.kernels.recording import Recording
+from crossgaze.engine.kernels.step_replay import Recording
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.cache_slots import LiveRows
 from crossgaze_base.manifest import MASKED

@@ -22,10 +22,10 @@ from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.whole_text import LineCounter
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.archive import Archive
+from crossgaze.formats.zipped.compressed_list import PackedList
 from crossgaze.formats.zipped.limits import LONGEST_PLACE, TextSize
-from crossgaze.formats.zipped.packed_list import PackedList
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS, PlainValue, plain_document
+from crossgaze.formats.zipped.unformatted_text import NOT_FOR_DOCUMENTS, PlainValue, plain_document
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.review.report import Where
 from crossgaze.text import sizes

@@ -12,7 +12,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.archive import LONGEST_NAME, Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
-from crossgaze.formats.zipped.plain_values import PlainValue
+from crossgaze.formats.zipped.unformatted_text import PlainValue
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.language.scripts import is_right_to_left
 from crossgaze.text.spans import Edit

@@ -13,8 +13,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats.glossary.tbx import parse_termbase
 from crossgaze.text.language.by_language import listed_languages
-from crossgaze_base.languages import fit, standard_code
-from crossgaze_base.rows import (
+from crossgaze_base.csv_rows import (
     ROWS_ABOVE_A_HEADING,
     Row,
     RowError,
@@ -22,6 +21,7 @@ from crossgaze_base.rows import (
     csv_rows,
     find_delimiter,
 )
+from crossgaze_base.languages import fit, standard_code
 from crossgaze_base.textfile import read_text
 
 _ROLES = [("source", "target"), ("source term", "target term"), ("term", "translation")]

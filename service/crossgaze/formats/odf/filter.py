@@ -17,7 +17,7 @@ from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.filter import Found, TextUnit, ZippedDocument
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import NOT_FOR_DOCUMENTS
+from crossgaze.formats.zipped.unformatted_text import NOT_FOR_DOCUMENTS
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.long_strings import search
 

@@ -10,7 +10,7 @@ from crossgaze.formats.odf.namespaces import kind, values
 from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.filter import Found, PlainUnit, TextUnit, Untranslated
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
-from crossgaze.formats.zipped.plain_values import PlainValue
+from crossgaze.formats.zipped.unformatted_text import PlainValue
 
 _PARAGRAPHS = ("text:p", "text:h", "loext:p")
 _PLAIN = {

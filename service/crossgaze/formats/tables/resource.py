@@ -12,7 +12,7 @@ from crossgaze.formats.resources.tree.list_items import Identities, rows_by_cell
 from crossgaze.formats.resources.tree.members import Member, Value
 from crossgaze.formats.resources.tree.resource import TreeResource
 from crossgaze.formats.tables.rows import Cell, Rows
-from crossgaze_base.rows import ROWS_ABOVE_A_HEADING, count_titles, find_delimiter, quoted
+from crossgaze_base.csv_rows import ROWS_ABOVE_A_HEADING, count_titles, find_delimiter, quoted
 
 _FORMULA = ("=", "+", "-", "@")
 _LONGEST_NAME = 200  # of a row or a column, in a warning

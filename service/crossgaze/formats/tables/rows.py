@@ -11,7 +11,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources.limits import LONGEST_ENTRY
 from crossgaze.formats.resources.resource import TextFile
 from crossgaze.text.spans import Span
-from crossgaze_base.rows import BAD_QUOTES, MOST_COLUMNS, QUOTED_CELL, TOO_MANY_COLUMNS
+from crossgaze_base.csv_rows import BAD_QUOTES, MOST_COLUMNS, QUOTED_CELL, TOO_MANY_COLUMNS
 
 _LINE_ENDS = re.compile(r"[\r\n]*+")
 _UNQUOTED = re.compile(r'[^"\r\n]*+')

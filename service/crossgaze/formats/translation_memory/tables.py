@@ -7,7 +7,7 @@ from pathlib import Path
 from crossgaze.formats.streaming import stream_lines
 from crossgaze.formats.translation_memory.pair import TmUnit, UnitOrReason
 from crossgaze.formats.translation_memory.table_headings import Columns, read_heading
-from crossgaze_base.rows import (
+from crossgaze_base.csv_rows import (
     ROWS_ABOVE_A_HEADING,
     Row,
     RowError,

@@ -12,7 +12,7 @@ from crossgaze.formats.runs.paragraph import Paragraph, UnfitError
 from crossgaze.formats.runs.pieces import Piece, has_letters, layout_count, leaves, text_of
 from crossgaze.formats.zipped.limits import ParagraphSize, TextSize
 from crossgaze.formats.zipped.patches import Patch, Patches
-from crossgaze.formats.zipped.plain_values import PlainValue, plain_document
+from crossgaze.formats.zipped.unformatted_text import PlainValue, plain_document
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.review.excerpts import as_written
 from crossgaze.review.report import Where

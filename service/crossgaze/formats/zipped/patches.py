@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.formats.zipped.compressed_list import PackedList
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Edit, Span

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from babel import localedata
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.fields import language_code
 from crossgaze.formats.file_types import KINDS
+from crossgaze.request_fields import language_code
 from crossgaze.sync.project.settings import FileSet, Project
 from crossgaze.text.language.detection import probability_of
 from crossgaze_base.languages import base_language, standard_code

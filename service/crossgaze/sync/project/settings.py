@@ -14,8 +14,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from crossgaze.catalog.published.choices import named_languages
 from crossgaze.engine.runtime.device import DEVICE_CHOICES, is_device_choice
 from crossgaze.errors import CrossgazeError
-from crossgaze.fields import Fields, language_code, listed_names, named_source
 from crossgaze.formats.resources.resource import REPEAT, Key
+from crossgaze.request_fields import Fields, language_code, listed_names, named_source
 from crossgaze.text.markup import Format
 from crossgaze.text.markup.markdown.anchors import HeadingIds
 from crossgaze.text.preprocess.user_patterns import Protection

@@ -11,9 +11,9 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Document, Kept
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode, packed
-from crossgaze.text.inline.figures import with_whole_figures
-from crossgaze.text.inline.labels import is_lone_letter, menu_items
-from crossgaze.text.inline.whole_words import with_whole_words
+from crossgaze.text.inline.list_labels_and_menus import is_lone_letter, menu_items
+from crossgaze.text.inline.sub_superscripts import with_whole_figures
+from crossgaze.text.inline.words_and_numbers import with_whole_words
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import hatch_build
 from crossgaze.engine import kernels
-from crossgaze.engine.kernels.recording import Recording
+from crossgaze.engine.kernels.step_replay import Recording
 from crossgaze.engine.runtime.device import choose_device, open_session, session_options
 from crossgaze_base.bundle import WEIGHTS
 from crossgaze_export import graphs

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from crossgaze.engine import kernels
 from crossgaze.engine.decoders.dynamic_shapes import DynamicShapeDecoder
 from crossgaze.engine.interface import SearchTask
-from crossgaze.engine.kernels.recording import Recording
+from crossgaze.engine.kernels.step_replay import Recording
 from crossgaze.engine.runtime.device import choose_device, open_session, session_options
 from crossgaze.engine.runtime.model import Model
 from crossgaze.engine.search.beam_search import BeamSearch

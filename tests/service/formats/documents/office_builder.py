@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 from xml.etree import ElementTree
 
-from tests.service.formats.word_by_word import WordByWord, upper
+from tests.support.word_by_word import WordByWord, upper
 
 SCHEMAS = "http://schemas.openxmlformats.org"
 NAMESPACES = " ".join(

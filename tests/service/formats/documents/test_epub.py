@@ -7,7 +7,7 @@ import pytest
 
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.documents.test_archive import unzipped, zipped
-from tests.service.formats.word_by_word import WordByWord, mirrored, same, upper
+from tests.support.word_by_word import WordByWord, mirrored, same, upper
 
 CONTAINER = (
     '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles><rootfile '

@@ -18,13 +18,13 @@ from crossgaze.formats.xml import element_table
 from crossgaze.formats.xml.elements import read_root
 from crossgaze.formats.zipped import archive, limits, patches
 from crossgaze.formats.zipped.archive import Archive
-from crossgaze.formats.zipped.packed_list import PackedList
+from crossgaze.formats.zipped.compressed_list import PackedList
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.documents import test_epub, test_open_document
 from tests.service.formats.documents.office_builder import Translated, package, part
 from tests.service.formats.documents.test_archive import unzipped, zipped
 from tests.service.formats.documents.test_workbook import STRINGS, workbook
-from tests.service.formats.word_by_word import WordByWord, swapping, upper
+from tests.support.word_by_word import WordByWord, swapping, upper
 
 TIMES = "00:01.000 --> 00:02.000\n"
 

@@ -8,7 +8,7 @@ import pytest
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.documents.test_archive import unzipped, zipped
-from tests.service.formats.word_by_word import WordByWord, mirrored, same, swapping, upper
+from tests.support.word_by_word import WordByWord, mirrored, same, swapping, upper
 
 OASIS = "urn:oasis:names:tc:opendocument:xmlns"
 NAMESPACES = " ".join(

@@ -11,7 +11,7 @@ from tests.service.formats.documents.office_builder import (
     parts_of,
     sketch,
 )
-from tests.service.formats.word_by_word import mirrored, same, swapping, upper
+from tests.support.word_by_word import mirrored, same, swapping, upper
 
 MAIN, SLIDE = "deck.xml", "pages/9.xml"
 NUMBER = '<a:fld id="1" type="slidenum"><a:t>3</a:t></a:fld>'

@@ -14,7 +14,7 @@ from tests.service.formats.documents.office_builder import (
     parts_of,
     sketch,
 )
-from tests.service.formats.word_by_word import mirrored, same, swapping, upper
+from tests.support.word_by_word import mirrored, same, swapping, upper
 
 MAIN = "text/main.xml"
 BOLD, ITALIC, RAISED = "<w:b/>", "<w:i/>", '<w:vertAlign w:val="superscript"/>'

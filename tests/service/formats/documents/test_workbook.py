@@ -12,7 +12,7 @@ from tests.service.formats.documents.office_builder import (
     parts_of,
     sketch,
 )
-from tests.service.formats.word_by_word import mirrored, same, swapping, upper
+from tests.support.word_by_word import mirrored, same, swapping, upper
 
 MAIN, SHEET, STRINGS = "book.xml", "sheets/a.xml", "texts.xml"
 FRUIT = [["Apple", "Red fruit"], ["Pear", "Green fruit"], ["Plum", "Blue stone"]]

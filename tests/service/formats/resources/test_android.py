@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from tests.service.formats.resources.translating import ELIDING, shown, translated
-from tests.service.formats.word_by_word import same
 from tests.support.programs import find_program
+from tests.support.word_by_word import same
 
 
 def android(body):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.service.formats.resources.translating import translated
-from tests.service.formats.word_by_word import WordByWord
+from tests.support.word_by_word import WordByWord
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.service.formats.resources.translating import ELIDING, translated
-from tests.service.formats.word_by_word import WordByWord, same, swapping
+from tests.support.word_by_word import WordByWord, same, swapping
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.service.formats.resources.translating import shown, translated, value
-from tests.service.formats.word_by_word import same
+from tests.support.word_by_word import same
 
 
 def test_only_the_strings_of_json_change():

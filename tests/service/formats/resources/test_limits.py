@@ -12,7 +12,7 @@ from crossgaze.formats.glossary.table import parse_glossary
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.json_yaml import container_stats, yaml_parser
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.word_by_word import WordByWord, upper
+from tests.support.word_by_word import WordByWord, upper
 
 HUGE = "a" * 1_000_001
 XLIFF = "<xliff><file><body>{}</body></file></xliff>".format

@@ -11,7 +11,7 @@ from crossgaze.formats.resources import dedup, limits
 from crossgaze.formats.resources.line_index import LineIndex
 from crossgaze_base.textfile import UnreadableFileError, lines_of
 from tests.service.formats.resources.generated import FORMATS, random_strings
-from tests.service.formats.word_by_word import WordByWord, upper
+from tests.support.word_by_word import WordByWord, upper
 
 PAD = {f"k{n}": f"go {n}" for n in range(6)}
 LOST = "lose it"  # its translation is broken, so it gets a warning with its line and its key

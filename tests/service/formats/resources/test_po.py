@@ -8,7 +8,7 @@ import pytest
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.arguments import Message
-from tests.service.formats.word_by_word import SAMPLES, WordByWord, same, saying, swapping
+from tests.support.word_by_word import SAMPLES, WordByWord, same, saying, swapping
 
 TEMPLATE = (SAMPLES / "app.pot").read_text(encoding="utf-8")
 FRENCH = r"""msgid ""

@@ -5,7 +5,7 @@ import pytest
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.resources.translating import translated
-from tests.service.formats.word_by_word import WordByWord
+from tests.support.word_by_word import WordByWord
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.resources.generated import BILINGUAL, FORMATS, random_strings
-from tests.service.formats.word_by_word import WordByWord, same, swapping
+from tests.support.word_by_word import WordByWord, same, swapping
 
 every_format = pytest.mark.parametrize("suffix", FORMATS)
 HARD = 'l\'é "x" \\ & <: #, ü'

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.service.formats.resources.translating import ELIDING, shown, translated, value
-from tests.service.formats.word_by_word import WordByWord, mirrored, swapping
+from tests.support.word_by_word import WordByWord, mirrored, swapping
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.service.formats.resources.translating import translated
-from tests.service.formats.word_by_word import swapping
+from tests.support.word_by_word import swapping
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")

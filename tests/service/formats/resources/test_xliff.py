@@ -4,7 +4,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from tests.service.formats.resources.translating import translated
-from tests.service.formats.word_by_word import mirrored
+from tests.support.word_by_word import mirrored
 
 
 def xliff(units, target=' target-language="de"'):

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.service.formats.resources.translating import translated
-from tests.service.formats.word_by_word import WordByWord, swapping
+from tests.support.word_by_word import WordByWord, swapping
 
 RAILS = """\
 # top

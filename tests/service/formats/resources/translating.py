@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.service.formats.word_by_word import WordByWord, swapping, upper
+from tests.support.word_by_word import WordByWord, swapping, upper
 
 OUR_NOTES = re.compile(r'\s*(<notes>)?<note \w+="crossgaze">[^<]*</note>(</notes>)?')
 ELIDING = swapping({"open": "d'ouvrir", "of": "l'"})

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.word_by_word import SAMPLES, WordByWord, mirrored, saying
+from tests.support.word_by_word import SAMPLES, WordByWord, mirrored, saying
 
 
 def film(*cues, step=2):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from crossgaze_base.textfile import UnreadableFileError
-from tests.service.formats.word_by_word import WordByWord, mirrored, same, swapping, upper
+from tests.support.word_by_word import WordByWord, mirrored, same, swapping, upper
 
 _TIMESTAMP = r"<\d[\d:.]+>"
 

@@ -8,7 +8,7 @@ from crossgaze.text.language.detection import (
     probability_of,
     ranked_languages,
 )
-from tests.service.formats.word_by_word import WordByWord
+from tests.support.word_by_word import WordByWord
 
 UNKNOWN_TO_THE_DETECTOR = ["tpi", "sm", "dv", "ti"]
 SENTENCES = {

@@ -14,9 +14,9 @@ from crossgaze.formats.filter import Report
 from crossgaze.text import sizes
 from crossgaze.text.markup import TextFormat
 from crossgaze.translator import source_file
-from tests.service.formats.word_by_word import WordByWord
 from tests.service.text.pictures import parsed, pictures
 from tests.support.checkpoints import SENTENCES
+from tests.support.word_by_word import WordByWord
 
 SCRAPS = {
     "text": ["{} ", "{} ", "{}\n", "\n{}\t", "Dr. {} {{name}} ", "- {}\r\n", "\n\n", "{}   "],

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.formats.word_by_word import WordByWord, mirrored
+from tests.support.word_by_word import WordByWord, mirrored
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from unittest.mock import patch
 from crossgaze import Translator
 from tests.support.fake_engine import FakeEngine, fake_bundle
 
-SAMPLES = Path(__file__).parent / "samples"
+SAMPLES = Path(__file__).parents[1] / "service" / "formats" / "samples"
 _TARGETS = ("de", "fr", "ru", "ja", "ar", "no", "pt-BR", "zh-Hans")
 
 
