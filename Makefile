@@ -26,13 +26,14 @@ BUILD_INPUTS := pyproject.toml service/crossgaze/version.py hatch_build.py $(KER
 ONLY_LOOPBACK := unshare --map-root-user --net --pid --kill-child --mount-proc sh -c \
 	'PATH="$$PATH:/usr/sbin:/sbin" ip link set lo up && "$$@"' sh
 
-.PHONY: help serve serve-ray test bench bench-bergamot
+.PHONY: help serve serve-ray test test-quick bench bench-bergamot
 .PHONY: check-floors check-image check-ray check-clients check-marian
 
 help:
 	@echo "make serve        start the service (ARGS= passes flags, EXTRA=cuda adds NVIDIA's libraries)"
 	@echo "make serve-ray    start it as autoscaled Ray Serve replicas (takes ARGS= and EXTRA= too)"
 	@echo "make test         run the linters, the type checker and the tests (ARGS= goes to pytest)"
+	@echo "make test-quick   run ruff and the tests that need no model, in under two minutes"
 	@echo "make bench        measure speed beside CTranslate2 (ARGS='--input FILE --reference FILE')"
 	@echo "make bench-bergamot  the same beside Bergamot (ARGS='--english FILE --portuguese FILE'; Linux)"
 	@echo "make check-floors translate with the lowest declared version of each dependency"
@@ -54,6 +55,11 @@ test: $(DEV_VENV)/installed-dev
 	$(DEV_VENV)/bin/mypy
 	$(DEV_VENV)/bin/lint-imports
 	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: $(DEV_VENV)/installed-dev
+	$(DEV_VENV)/bin/ruff check .
+	$(DEV_VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m "not slow" \
+		tests/base tests/service $(ARGS)
 
 # With --device cuda, ONNX Runtime needs CUDA 13's libraries and CTranslate2 those of CUDA 12.
 bench: $(DEV_VENV)/installed-bench$(if $(findstring cuda,$(ARGS)),-cuda)

@@ -17,6 +17,7 @@ import typer.main
 from tests.support.once import made_once
 
 _USERS_ENVIRONMENT = pytest.StashKey[dict[str, str]]()
+_SLOW_FIXTURES = {"zoo", "real_checkpoint", "firefox_folders", "library", "cluster", "browser"}
 _DOWNLOAD = """
 import sys
 from crossgaze_export import hub
@@ -45,6 +46,13 @@ def pytest_configure(config):
         ORT_DISABLE_TELEMETRY="1",
         XDG_DATA_HOME=str(home / "data"),
     )
+
+
+def pytest_itemcollected(item):
+    """A test is slow if it needs a model, a build of the kernels, a browser or PostgreSQL."""
+    has_cluster = "url" in item.fixturenames and "postgresql" in item.name
+    if has_cluster or not _SLOW_FIXTURES.isdisjoint(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -115,7 +115,7 @@ def check_model(
 
 def _sources(bundle: Bundle, info: ModelInfo, sentences: list[str]) -> list[list[int]]:
     """The sentences as the model reads them in its first direction, or else for a summary."""
-    card, vocabularies = bundle.manifest.model, Vocabulary.both(bundle)
+    card, vocabularies = bundle.manifest.model, Vocabulary.both(bundle.manifest.model, bundle.files)
     summarizing = card.summarizing.direction if card.summarizing else None
     direction = card.direction(*info.pairs[0]) if info.pairs else summarizing
     assert direction

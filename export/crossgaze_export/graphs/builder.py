@@ -199,10 +199,7 @@ class Builder:
         return self.Range(0, self.Squeeze(self.size(value, axis)), 1)
 
     def scan(
-        self,
-        body: Body,
-        state: Value,
-        sequences: Sequence[tuple[Value, np.dtype[Any]]],
+        self, body: Body, state: Value, sequences: Sequence[tuple[Value, np.dtype[Any]]]
     ) -> Sequence[Value]:
         """Loop over the sequences' first axis, and give the body's outputs stacked along it.
 

@@ -7,13 +7,7 @@ import numpy as np
 
 from crossgaze_base.manifest import MASKED
 from crossgaze_export.graphs.builder import Builder, Constant, Operand, Value, WeightFile
-from crossgaze_export.graphs.int8 import (
-    Packed,
-    int8_linear,
-    int8_product,
-    quantize,
-    row_levels,
-)
+from crossgaze_export.graphs.int8 import Packed, int8_linear, int8_product, quantize, row_levels
 from crossgaze_export.graphs.layers import (
     Floats,
     Linear,

@@ -169,10 +169,7 @@ class _Pass:
     pre_norm: bool
 
     def through(
-        self,
-        stack: Stack,
-        embedded: Value,
-        memory: Callable[[str], Value] | None = None,
+        self, stack: Stack, embedded: Value, memory: Callable[[str], Value] | None = None
     ) -> Value:
         blocks: list[tuple[Norm, Callable[[Value], _Update]]] = []
         for index, layer in enumerate(stack.layers):

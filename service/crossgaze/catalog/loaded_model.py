@@ -21,7 +21,7 @@ class LoadedModel:
         self.name, self.manifest, self.card = name, bundle.manifest, bundle.manifest.model
         self.has_attention = bool(self.manifest.dimensions.attention)
         self.ranking = ranking_of(self.card.search)
-        self.vocabularies = Vocabulary.both(bundle)
+        self.vocabularies = Vocabulary.both(self.card, bundle.files)
         self.source_vocabulary, self.target_vocabulary = self.vocabularies
         self.engine, self.id = engine, engine.load(bundle, device)
         self.has_threads = False  # of its own, which cost it a second copy of its weights

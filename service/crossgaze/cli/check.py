@@ -15,10 +15,7 @@ from crossgaze.version import __version__
 
 
 @option_group("models", ModelOptions, without=["languages"])
-def check(
-    *,
-    models: ModelOptions,
-) -> None:
+def check(*, models: ModelOptions) -> None:
     """Test whether this machine translates rightly, where, and how fast. Exits with 1 if not."""
     names = models.names() or default_models()[:1]
     _row(

@@ -33,10 +33,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "header_seconds": (float, "A request has so long to send its headers. Default: 10."),
     "upload_seconds": (float, "A body that stalls so long gets 408. Default: 30."),
     "stuck_seconds": (float, "A longer step fails liveness. Default: 120."),
-    "database": (
-        str,
-        "An SQLAlchemy URL, for glossaries, jobs and usage. Default: SQLite.",
-    ),
+    "database": (str, "An SQLAlchemy URL, for glossaries, jobs and usage. Default: SQLite."),
     "max_glossaries": (int, "For each tenant. Default: 1000."),
     "max_jobs": (int, "Unfinished, for each tenant. Default: 100."),
     "max_stored_bytes": (int, "Default: 2 GiB."),

@@ -61,10 +61,7 @@ def train(
     if epochs:
         training = chosen.training.model_copy(update={"epochs": epochs})
         chosen = chosen.model_copy(update={"training": training})
-    languages = {
-        "source": language_code(source, "--from"),
-        "target": language_code(target, "--to"),
-    }
+    languages = {"source": language_code(source, "--from"), "target": language_code(target, "--to")}
     with importing_the_extra():
         from crossgaze_models.training import run
     about = About(recipe=chosen, credit=credit, **languages)

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from crossgaze.catalog.cache.bundles import checkpoint_folder, content_hash
 from crossgaze.catalog.published.opus_mt import with_named_tokens
 from crossgaze.catalog.routing import Router
@@ -12,8 +10,6 @@ from crossgaze.catalog.sources import resolve
 from crossgaze.catalog.special_tokens import SpecialTokens
 from crossgaze.errors import ModelError, UnservedPairError
 from crossgaze.text.preprocess.vocabulary import Vocabulary
-from crossgaze_base.bundle import Bundle
-from crossgaze_base.manifest import Manifest
 from crossgaze_export.readers.exportable import read_json
 from crossgaze_export.readers.families import read_checkpoint
 from crossgaze_export.readers.firefox import UNWRITTEN, own_pair
@@ -53,10 +49,7 @@ def read_base_checkpoint(
         # This raises an error that lists the model's pairs, unless it can pivot through English.
         Router({named.name: card.languages}).routes(source, target, named.name)
         raise UnservedPairError(f"{model} does not translate from {source} to {target} directly")
-    # The tokenizers alone are needed, so no graph is built.
-    manifest = Manifest(precision="float32", model=card, dimensions=dimensions, files={})
-    files = {name: np.frombuffer(content, np.uint8) for name, content in checkpoint.files.items()}
-    vocabularies = Vocabulary.both(Bundle(folder, manifest, files))
+    vocabularies = Vocabulary.both(card, checkpoint.files)
     special_tokens = SpecialTokens.of(named.name, card, direction, *vocabularies)
 
     def decode(ids: Sequence[int]) -> str:

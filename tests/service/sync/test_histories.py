@@ -287,6 +287,7 @@ class History:
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.slow
 def test_any_history_keeps_what_people_wrote(project, monkeypatch, name, seed):
     history = History(project, LAYOUTS[name], f"{name} {seed}", monkeypatch)
     history.sync()

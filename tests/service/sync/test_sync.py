@@ -51,6 +51,7 @@ def test_a_week_in_the_life_of_an_app(project):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.slow
 def test_any_history_of_changes_keeps_corrections_and_follows_the_source(project, suffix):
     write, read = FORMATS[suffix]
     project.model.change = swapping({"file": "Datei"})

@@ -4,7 +4,7 @@ import codecs
 import copy
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import filterfalse, repeat
@@ -18,8 +18,10 @@ from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.spans import LazySpans, Span
 from crossgaze.util.lazy import cached_property
 from crossgaze.util.records import record
-from crossgaze_base.bundle import Bundle
-from crossgaze_base.manifest import VocabularyFiles
+from crossgaze_base.bundle import Bytes
+from crossgaze_base.manifest import ModelCard, VocabularyFiles
+
+Contents = Mapping[str, bytes | Bytes]  # of a model's files, by their names
 
 WORD_START = "▁"
 UNKNOWN = "<unk>"
@@ -48,16 +50,16 @@ class Vocabulary:
     """The tokenizer of a model's source or target side, and what it can spell."""
 
     def __init__(
-        self, bundle: Bundle, files: VocabularyFiles, ids: dict[str, int] | None = None
+        self, contents: Contents, files: VocabularyFiles, ids: dict[str, int] | None = None
     ) -> None:
         """`ids` is the content of `files.ids`, where the other side has read it already."""
         self._pieces_model: SentencePieceProcessor | None = None
         self._controls, self._is_byte_level = files.controls, False
         self._is_renumbered = bool(files.ids)
-        content = bundle.files[files.tokenizer].tobytes()
+        content = bytes(contents[files.tokenizer])
         try:
             if files.ids and not ids:
-                ids = orjson.loads(bundle.files[files.ids].data)
+                ids = orjson.loads(bytes(contents[files.ids]))
             if files.tokenizer.endswith(".json"):
                 self._tokenizer = Tokenizer.from_buffer(content)
                 self._tokenizer.no_truncation()
@@ -77,14 +79,13 @@ class Vocabulary:
         self._avoids_unknown = False
 
     @staticmethod
-    def both(bundle: Bundle) -> tuple["Vocabulary", "Vocabulary"]:
+    def both(card: ModelCard, contents: Contents) -> tuple["Vocabulary", "Vocabulary"]:
         """A model's source and target vocabularies, which share what they can."""
-        card = bundle.manifest.model
-        source, files = Vocabulary(bundle, card.source_vocabulary), card.target_vocabulary
+        source, files = Vocabulary(contents, card.source_vocabulary), card.target_vocabulary
         target = source
         if files != card.source_vocabulary:
             shares_ids = files.ids and files.ids == card.source_vocabulary.ids
-            target = Vocabulary(bundle, files, source._ids if shares_ids else None)
+            target = Vocabulary(contents, files, source._ids if shares_ids else None)
         if card.architecture in _NEVER_WRITE_UNKNOWN:
             target = copy.copy(target)
             target._avoids_unknown = True

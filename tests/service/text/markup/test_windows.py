@@ -232,6 +232,7 @@ def test_much_that_needs_no_model_keeps_its_place(zoo):
 
 
 @pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.slow
 def test_reading_a_file_takes_memory_by_its_text_and_not_by_its_structure(narrow, name):
     def peak(size):
         content = large_file(name, size)

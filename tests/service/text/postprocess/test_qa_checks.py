@@ -47,7 +47,7 @@ def test_words_that_nothing_attends_to_are_an_omission():
 
 def test_a_letter_that_cannot_be_restored_is_marked_and_counted(zoo):
     bundle = open_bundle(zoo.bundle("t5"))
-    vocabulary = Vocabulary(bundle, bundle.manifest.model.target_vocabulary)
+    vocabulary = Vocabulary(bundle.files, bundle.manifest.model.target_vocabulary)
     prompt = raw_prompt(Mapped.verbatim("Austria"), vocabulary, [])
     output = Detokenizer(vocabulary, "de").read(
         prompt, vocabulary.encode("Österreich qxœzq").ids, None

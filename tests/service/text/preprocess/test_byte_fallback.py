@@ -12,7 +12,8 @@ from crossgaze_base.bundle import open_bundle
 
 @pytest.fixture(scope="module")
 def vocabularies(zoo):
-    return Vocabulary.both(open_bundle(zoo.bundle("firefox-split")))
+    bundle = open_bundle(zoo.bundle("firefox-split"))
+    return Vocabulary.both(bundle.manifest.model, bundle.files)
 
 
 @pytest.mark.parametrize("piece", ["📦", "Москва", "翻译", "Łódź", "≤", "__start__"])

@@ -9,7 +9,7 @@ TEXTS = ["one two three", "  Tom  chases Jerry. ", "one 📦 two", "ŁŁ ж中",
 @pytest.fixture(params=["t5", "marian", "marian-separate", "transformer"])
 def vocabulary(request, zoo):
     bundle = open_bundle(zoo.bundle(request.param))
-    return Vocabulary(bundle, bundle.manifest.model.source_vocabulary)
+    return Vocabulary(bundle.files, bundle.manifest.model.source_vocabulary)
 
 
 @pytest.mark.parametrize("text", TEXTS)
