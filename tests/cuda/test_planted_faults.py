@@ -24,8 +24,8 @@ from tests.cuda.uses import assert_all_on_the_device, translate
 _HOST_READ = """
 import sys
 from crossgaze import Translator
-from crossgaze.engine import cuda, link
-cuda.CudaLink.download = link.HostLink.download
+from crossgaze.engine.runtime.cuda import cudart, transfer
+cudart.CudaTransfer.download = transfer.HostTransfer.download
 Translator(sys.argv[1], device="cuda")
 """
 
@@ -83,7 +83,7 @@ def test_a_buffer_that_moves_after_its_capture(t5, moved, fault):
         run(self, step)
         owner, name = (self, "_block") if moved == "state" else (step.sent, "device")
         kept.extend([getattr(owner, name)] * (moved == "kept"))
-        setattr(owner, name, self._sessions.link.allocate(getattr(owner, name).size))
+        setattr(owner, name, self._sessions.transfer.allocate(getattr(owner, name).size))
 
     planted = patch.object(GraphRunner, "run", run_and_move)
     with Translator(t5, device="cuda") as translator, planted, suppress(CrossgazeError):

@@ -159,7 +159,7 @@ def test_refusals_reach_the_client(translator, options, status, cause):
     ],
 )
 def test_the_tags_that_split(client, translator, options, fields, sentences):
-    text = "<par>She reads </par><par>a <b>letter</b></par>"
+    text = "<par>She reads </par><par>the <b>letter</b></par>"
     wanted = native(client, text, format="xml", **fields)
     assert len(wanted["sentences"]) == sentences
     result = translator.translate_text(

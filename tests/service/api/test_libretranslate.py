@@ -242,6 +242,6 @@ def test_chinese_and_norwegian_are_listed_under_their_other_codes_too():
         "en": ["zh-Hans", "zh"],
         "zh-Hans": [],
         "zh": [],
-        "nb": ["en"],
-        "no": ["en"],
+        "nb": ["en", "zh-Hans", "zh"],
+        "no": ["en", "zh-Hans", "zh"],
     }

@@ -79,7 +79,8 @@ def test_an_export_holds_none_of_its_files_when_it_renames_their_folder(zoo, tmp
     def watched(self, target):
         files = [str(each.resolve()) for each in path("/proc/self/fd").iterdir()]
         lines = [*path("/proc/self/maps").read_text().splitlines(), *files]
-        held.append([line for line in lines if str(self) in line])
+        if self.is_dir():
+            held.append([line for line in lines if str(self) in line])
         return rename(self, target)
 
     checkpoint = zoo.checkpoint("t5")

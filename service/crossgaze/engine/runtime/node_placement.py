@@ -45,9 +45,9 @@ class ProfiledSessions(Sessions):
         }
 
     def open(
-        self, graph: str, threads: int = 1, *, on_transfer: bool = False, captures: bool = False
+        self, graph: str, threads: int = 1, *, shares_stream: bool = False, captures: bool = False
     ) -> ort.InferenceSession:
-        self._profiled[graph] = super().open(graph, on_transfer=on_transfer)
+        self._profiled[graph] = super().open(graph, shares_stream=shares_stream)
         return self._profiled[graph]
 
     def _options(self, graph: str, threads: int) -> ort.SessionOptions:

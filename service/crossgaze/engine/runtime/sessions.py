@@ -44,11 +44,11 @@ class Sessions:
             self.cuda.wait()
 
     def open(
-        self, graph: str, threads: int = 1, *, on_transfer: bool = False, captures: bool = False
+        self, graph: str, threads: int = 1, *, shares_stream: bool = False, captures: bool = False
     ) -> ort.InferenceSession:
-        """With `on_transfer`, it runs on the CUDA stream of `transfer`, in order with copies."""
+        """With `shares_stream`, it runs on the CUDA stream of `transfer`, in order with copies."""
         cuda = {"enable_cuda_graph": "1"} if captures else {}
-        if on_transfer and self.cuda and self.cuda.stream:
+        if shares_stream and self.cuda and self.cuda.stream:
             cuda |= {"user_compute_stream": str(self.cuda.stream)}
         try:
             options = self._options(graph, threads)

@@ -107,7 +107,7 @@ class GraphRunner:
         self._block = sessions.transfer.allocate(self.size)
         sessions.transfer.zero(self._block)  # idle lanes are computed too, and must not hold NaN
         sessions.transfer.wait()
-        self._session = sessions.open("fixed_step", on_transfer=True, captures=captures)
+        self._session = sessions.open("fixed_step", shares_stream=True, captures=captures)
         self.steps: dict[StepShape, BoundStep] = {}
         self._staging = np.zeros(0, np.uint8)
 
@@ -144,7 +144,7 @@ class GraphRunner:
 
     def stop_capturing(self) -> None:
         self.captures, self.steps = False, {}
-        self._session = self._sessions.open("fixed_step", on_transfer=True)
+        self._session = self._sessions.open("fixed_step", shares_stream=True)
 
     def read(self, tensor: Tensor, lane: int, start: int, stop: int) -> NDArray[Any]:
         """Copy `tensor[lane, start:stop]` to the host. The next read overwrites the result."""
