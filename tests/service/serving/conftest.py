@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.serving.harness import Engine, running
+from tests.service.serving.harness import Steps, running
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +12,4 @@ def plain(zoo):
 
 @pytest.fixture
 def engine(monkeypatch):
-    return Engine(monkeypatch)
+    return Steps(monkeypatch)

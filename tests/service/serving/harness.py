@@ -59,7 +59,7 @@ def running(bundle, memory=None, *, others=(), **settings):
             service.stop()
 
 
-class Engine:
+class Steps:
     """Stands between the workers and the model. `before_step` gets the newly admitted tasks."""
 
     def __init__(self, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.service.serving.harness import Engine
+from tests.service.serving.harness import Steps
 
 
 @pytest.fixture
@@ -17,4 +17,4 @@ def keys_file(tmp_path):
 
 @pytest.fixture
 def engine(monkeypatch):
-    return Engine(monkeypatch)
+    return Steps(monkeypatch)
