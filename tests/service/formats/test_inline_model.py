@@ -528,3 +528,33 @@ def test_other_formatting_among_digits_stays_on_them():
     assert word.sketches(done) == ["now 19sz[99] costs It."]
     page = WordByWord(mirrored).text("It costs 19<span>99</span> now.", "a.html")
     assert page == "now 19<span>99</span> costs It."
+
+
+@every_format
+@pytest.mark.parametrize(
+    "figure", ["^3^⁄^4", "5^1^/^2", "1/^2", "Ca(OH)^2", "Al^2^(SO^4^)^3", "$19.^99"]
+)
+def test_a_fraction_a_formula_and_a_price_move_as_one(format, figure):
+    """Every second part of `figure` is raised."""
+    sign = "$" * figure.startswith("$")
+    parts = enumerate(figure.removeprefix("$").split("^"))
+    nodes = [("raised", [part]) if at % 2 else part for at, part in parts if part]
+    _, written = one(format, [f"Add {sign}", *nodes, " now."], mirrored)
+    assert written == seen(characters(["now ", *nodes, f" {sign}".rstrip(), " Add."]))
+
+
+@every_format
+def test_a_space_that_is_raised_with_a_note_s_number_still_parts_words(format):
+    shown, written = one(format, ["The fish", ("raised", ["2 "]), "swims now."], mirrored)
+    assert shown == ["The fish swims now."]
+    assert written[:2] == [("now swims fish",), ("2", "raised")]
+    assert one(format, ["Cats eat.", ("raised", ["2 "]), "Dogs run."], upper)[0] == [
+        "Cats eat.",
+        "Dogs run.",
+    ]
+
+
+@every_format
+def test_a_note_after_a_price_is_no_cents_if_a_sentence_follows(format):
+    nodes = ["It costs $19.", ("raised", ["23"]), " Dogs run."]
+    assert one(format, nodes, upper)[0] == ["It costs $19.", "Dogs run."]

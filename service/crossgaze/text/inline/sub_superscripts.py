@@ -12,8 +12,12 @@ from crossgaze.text.inline.block import Block
 from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.spans import OBJECT, Mapped, Span
 
-_BASE = regex.compile(r"(?r)(?:[\p{Latin}\p{Greek}\d]|(?<=\d)[.,](?=\d)){0,40}+")
-_REST = regex.compile(r"(?:[\p{Lu}\d]\p{Ll}?(?!\p{Ll})|(?<=\d)[.,](?=\d)){0,40}+")
+# The parts of a figure before and after its raised text. They take in the slash of a fraction,
+# and a group of atoms such as the (OH) of Ca(OH)₂.
+_INNER = r"(?<=\d)[.,](?=\d)|(?<=\w)\(\p{Lu}[A-Za-z\d]{0,8}\)"
+_BASE = regex.compile(rf"(?r)(?:[\p{{Latin}}\p{{Greek}}\d]|{_INNER}){{0,40}}+(?:\d[/⁄])?")
+_REST = regex.compile(rf"(?:[/⁄]\d)?(?:[\p{{Lu}}\d]\p{{Ll}}?(?!\p{{Ll}})|{_INNER}){{0,40}}+")
+_CENTS = regex.compile(r"(?<=\p{Sc}\s?[\d,]{1,12}\.)\d\d(?!\d|\s\p{Lu})")
 _WORD = regex.compile(r"\p{Lu}?\p{Ll}{2,}")
 _UNIT = re.compile("[kcdmn]m|ft|mi|yd|log|sin|cos")
 _ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
@@ -78,7 +82,7 @@ class _Finder:
 
     def _at(self, index: int) -> tuple[InlineCode, str] | None:
         code, at, text = self._codes[index], self._positions[index], self._content.text
-        partner = self._partners.get(index, index)
+        partner, content = self._partners.get(index, index), self._content
         is_raised = self._codes[min(index, partner)].type == "raised"
         if is_raised and index < partner:
             raised, base = text[at : self._positions[partner]], self._base(at)
@@ -86,7 +90,10 @@ class _Finder:
                 return code._replace(type="ordinal"), ""
             if len(raised) <= _LONGEST_INDEX and not _WORD.search(raised):
                 if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
-                    return InlineCode("void", (code.span[0], self._codes[partner].span[1])), ""
+                    note = InlineCode("void", (code.span[0], self._codes[partner].span[1]))
+                    if raised[-1:].isspace():  # that space still parts the words on either side
+                        return note._replace(moved_to=content.starts[at + len(raised) - 1]), " "
+                    return note, ""
                 return self._figure(index, self._positions[partner])[0], OBJECT
         if not (text[at : at + 1].isdigit() and self._base(at)[-1:].isdigit()):
             return None
@@ -107,8 +114,10 @@ class _Finder:
         return own not in ("emphasis", "link")
 
     def _base(self, at: int) -> str:
-        base = _BASE.match(self._content.text, self._content.position(self._reached), at)
-        return base[0] if base else ""
+        text = self._content.text
+        end = at - bool(_CENTS.match(text, at))  # the point of $19.⁹⁹ ends no sentence
+        base = _BASE.match(text, self._content.position(self._reached), end)
+        return text[base.start() : at] if base else ""
 
     def _figure(self, index: int, end: int) -> tuple[InlineCode, bool]:
         """The figure around a code, and whether all the codes in it pair up within it."""
