@@ -9,7 +9,7 @@ from crossgaze.api.settings import Settings
 from crossgaze.api.storage import Storage
 from crossgaze.store import tables
 from crossgaze.store.records import Owner
-from tests.service.serving.harness import HELLO, PATIENCE, Engine, running
+from tests.service.serving.harness import HELLO, PATIENCE, Steps, running
 from tests.support.server import serving
 
 FIELDS = {"source": "en", "target": "de", "max_tokens": 12}
@@ -95,7 +95,7 @@ def test_a_job_tells_its_progress_and_warnings_and_takes_a_stored_glossary(zoo, 
 
 
 def test_a_job_leaves_room_for_requests_and_stops_when_it_is_deleted(zoo, monkeypatch):
-    engine = Engine(monkeypatch)
+    engine = Steps(monkeypatch)
     with running(zoo.bundle("t5")) as server:
         job = submit(server.client, document(0, 20_000))
         until(lambda: server.client.get(job).json()["progress"])
@@ -128,7 +128,7 @@ def test_a_document_that_keeps_killing_its_server_is_given_up(zoo, url):
 def test_translation_goes_on_while_the_database_is_down_and_a_job_ends_after_it(
     zoo, cluster, monkeypatch, caplog
 ):
-    engine = Engine(monkeypatch)
+    engine = Steps(monkeypatch)
     with running(zoo.bundle("t5"), database=cluster.new_database()) as server:
         client = server.client
         with engine.held() as holding:
