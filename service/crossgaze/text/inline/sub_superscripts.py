@@ -21,6 +21,8 @@ _CENTS = regex.compile(r"(?<=\p{Sc}\s?[\d,]{1,12}\.)\d\d(?!\d|\s\p{Lu})")
 _WORD = regex.compile(r"\p{Lu}?\p{Ll}{2,}")
 _UNIT = re.compile("[kcdmn]m|ft|mi|yd|log|sin|cos")
 _ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
+# A symbol of one letter with a word for its index, as in V<sub>max</sub>, but not M<sup>lle</sup>.
+_NAMED_INDEX = regex.compile(r"(?!M (?:lle|me|gr)s?$)\p{L} \w+")
 _LONGEST_INDEX = 12  # characters
 
 
@@ -88,7 +90,8 @@ class _Finder:
             raised, base = text[at : self._positions[partner]], self._base(at)
             if base[-1:].isdigit() and _ORDINAL_ENDING.fullmatch(raised):
                 return code._replace(type="ordinal"), ""
-            if len(raised) <= _LONGEST_INDEX and not _WORD.search(raised):
+            is_index = not _WORD.search(raised) or _NAMED_INDEX.fullmatch(f"{base} {raised}")
+            if is_index and len(raised) <= _LONGEST_INDEX:
                 if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
                     note = InlineCode("void", (code.span[0], self._codes[partner].span[1]))
                     if raised[-1:].isspace():  # that space still parts the words on either side
