@@ -51,6 +51,7 @@ def _tasks(leg: LoadedLeg, plan: AlignPlan, pairs: Sequence[tuple[str, str]]) ->
         try:
             special_tokens.refuse_endless(text, "text")
             special_tokens.refuse_endless(translation, "translation")
+            # Checked here too, so that a pair with two overlong sides is refused for its source.
             special_tokens.source(source := _ids(text, model.source_vocabulary))
             task = special_tokens.score_task(
                 source,
