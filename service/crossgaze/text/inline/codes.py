@@ -39,6 +39,7 @@ class InlineCode(NamedTuple):
     type: CodeType = "format"  # that of a pair is given on its opening code
     name: str = ""  # tells which code of a stored translation answers to which of its source
     moved_to: int | None = None  # for a code inside a word, the edge of the word where it acts
+    keeps_order: bool = False  # it must not change places with another such code
 
     @property
     def place(self) -> Span:
@@ -72,10 +73,10 @@ class PackedCodes(Sequence[InlineCode]):
     __slots__ = ("_meanings", "_rows")
 
     def __init__(self, codes: Sequence[InlineCode]) -> None:
-        meanings: dict[tuple[CodeKind, CodeType, str], int] = {}
+        meanings: dict[tuple[CodeKind, CodeType, str, bool], int] = {}
         self._rows = array("i")
-        for kind, span, type, name, moved_to in codes:
-            meaning = meanings.setdefault((kind, type, name), len(meanings))
+        for kind, span, type, name, moved_to, keeps_order in codes:
+            meaning = meanings.setdefault((kind, type, name, keeps_order), len(meanings))
             self._rows.extend((meaning, *span, -1 if moved_to is None else moved_to))
         self._meanings = tuple(meanings)
 
@@ -90,8 +91,9 @@ class PackedCodes(Sequence[InlineCode]):
         if isinstance(at, range):
             return [self[each] for each in at]
         meaning, start, end, moved_to = self._rows[4 * at : 4 * at + 4]
-        kind, type, name = self._meanings[meaning]
-        return InlineCode(kind, (start, end), type, name, None if moved_to < 0 else moved_to)
+        kind, type, name, keeps_order = self._meanings[meaning]
+        moved = None if moved_to < 0 else moved_to
+        return InlineCode(kind, (start, end), type, name, moved, keeps_order)
 
 
 def packed(codes: list[InlineCode]) -> Sequence[InlineCode]:

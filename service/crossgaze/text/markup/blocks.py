@@ -51,9 +51,13 @@ WALL = Break("wall")
 SEAM = Break("seam")
 
 
-def object_at(span: Span, *, is_number: bool = False) -> Text:
+def object_at(span: Span, *, is_number: bool = False, keeps_order: bool = False) -> Text:
     """A span of the source that takes a word's place in its sentence, and is copied."""
-    code = InlineCode("word", span, "number") if is_number else None
+    code = None
+    if is_number or keeps_order:
+        code = InlineCode(
+            "word", span, "number" if is_number else "format", keeps_order=keeps_order
+        )
     return Text(Mapped.standing_for(OBJECT, span), code=code)
 
 
