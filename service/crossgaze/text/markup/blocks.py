@@ -144,7 +144,7 @@ class _Draft:
         elif isinstance(item, InlineCode):
             self._codes.append(item)
             self.reached = item.span[1]
-        elif item.kind == "line" and _runs_on(self._last_words, ahead):
+        elif item.kind == "line" and runs_on(self._last_words, ahead):
             code = InlineCode("line break", item.span)
             self._add_text(Text(Mapped.standing_for("\n", item.span), code=code))
         elif item.kind != "seam" or (_collide(self._last_text, ahead) and not self._is_initial):
@@ -226,7 +226,8 @@ def _text_ahead(found: list[Found]) -> list[str]:
     return aheads[::-1]
 
 
-def _runs_on(before: str, ahead: str) -> bool:
+def runs_on(before: str, ahead: str) -> bool:
+    """Whether a sentence may run on over a line break, given the first character after it."""
     return bool(before) and ahead.islower() and not _FINISHED.search(before[-8:])
 
 

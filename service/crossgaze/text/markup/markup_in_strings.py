@@ -12,17 +12,11 @@ from crossgaze.text.document import Document, Section
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.markup.code_types import code_type
 from crossgaze.text.markup.entities import decode, meaning
+from crossgaze.text.markup.typed_tags import TAG as TAG
+from crossgaze.text.markup.typed_tags import typed_codes
 from crossgaze.text.spans import OBJECT, Edit, Span, starting_in, with_edits
 
-TAG = re.compile(
-    r"""<!--[^<>]*+>
-    | <(?P<end>/)?(?P<name>\w[\w:.-]*+)(?:\s(?:[^<>"']|"[^"<]*+"|'[^'<]*+')*?)?(?P<empty>/)?>""",
-    re.VERBOSE,
-)
-_BLOCKS = re.compile(r"p|div|[uod]l|li|d[td]|h[1-6r]|t[rdh]|table|blockquote", re.IGNORECASE)
-_OPAQUE = re.compile(r"\w++:g|code|kbd|pre|samp|tt|script|style", re.IGNORECASE)
 # The references of i18next, Vue I18n, browser extensions and Ruby, and a quoted ICU argument.
 _REFERENCE = re.compile(
     r"""\$t\((?:[^()]++|\([^()]*+\))++\)
@@ -40,6 +34,7 @@ _ENTITY = re.compile(r"&(?:\w{2,30}+|#\w{1,8}+);")
 _LONE_ENTITY = re.compile(rf"(?<!\w){_ENTITY.pattern}")
 _OBJECTS = re.compile(f"{OBJECT}{{2,}}")
 _IN_TAG = "\ue000"
+_BLANKS = {"word": OBJECT, "block break": "\n"}
 
 
 def has_markup(text: str) -> bool:
@@ -64,44 +59,21 @@ def read_string(text: str, text_format: TextFormat, target: str) -> Document:
 
 
 def _tags(text: str) -> tuple[list[Edit], list[InlineCode]]:
-    """The edits that blank the tags, and their codes. A tag with no partner, such as <file>, stays
-    in the text to become a placeholder."""
+    """The edits that blank the tags in angle brackets, and their codes. Those of other syntaxes do
+    not make a string markup, and are read later, as in any text."""
     blanks: list[Edit] = []
     codes: list[InlineCode] = []
-    opened: list[re.Match[str]] = []
-    for tag in TAG.finditer(text) if "<" in text else ():
-        name, (start, end) = tag["name"] or "", tag.span()
-        if not name:
-            codes.append(InlineCode("void", tag.span()))
-        elif name.lower() == "br":
+    for code in typed_codes(text) if "<" in text else ():
+        start, end = code.span
+        if text[start] != "<":
+            continue
+        if code.kind == "line break":
             blanks.append(Edit(start, end, "\n".rjust(end - start)))
-            codes.append(InlineCode("line break", tag.span()))
-        elif tag["empty"] or name.lower() == "img":
-            blanks.append(_blank(tag.span(), OBJECT))
-        elif _BLOCKS.fullmatch(name):
-            blanks.append(_blank(tag.span(), "\n"))
-        elif not tag["end"]:
-            opened = [*opened[-64:], tag]
-        elif depths := [at for at, each in enumerate(opened) if each["name"] == name]:
-            opening, opened = opened[depths[-1]], opened[: depths[-1]]
-            if _OPAQUE.fullmatch(name) or opening.end() == start:
-                _drop_from(opening.start(), blanks, codes)
-                blanks.append(_blank((opening.start(), end), OBJECT))
-            else:
-                codes += [
-                    InlineCode("open", opening.span(), code_type(name), name),
-                    InlineCode("close", tag.span()),
-                ]
-    codes.sort(key=lambda code: code.span)
-    blanks += [_blank(each.span, _IN_TAG) for each in codes if each.kind != "line break"]
+        else:
+            blanks.append(_blank(code.span, _BLANKS.get(code.kind, _IN_TAG)))
+        if code.kind not in _BLANKS:
+            codes.append(code)
     return blanks, codes
-
-
-def _drop_from(position: int, blanks: list[Edit], codes: list[InlineCode]) -> None:
-    while blanks and blanks[-1].start >= position:
-        blanks.pop()
-    while codes and codes[-1].span[0] >= position:
-        codes.pop()
 
 
 def _kept_if_invisible(entity: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
 from crossgaze.text.long_strings import joined
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
+from crossgaze.text.markup.typed_tags import without_tags
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.util.records import record
 
@@ -113,11 +114,12 @@ def _lines(source: str) -> Iterator[_Line]:
             text += source[max(end - _LONG_LINE, first + _LONG_LINE) : end]
         last, text = end - min(len(text) - len(text.rstrip()), _LONG_LINE), text.rstrip()
         has_cells = bool(_BETWEEN_CELLS.search(text))
+        width, text = columns(source[start:first] + text), without_tags(text).strip() or text
         yield _Line(
             span=(first, last),
             text=text,
             words=_WORD.findall(text),
-            width=columns(source[start:first] + text),
+            width=width,
             quote_depth=margin["quotes"].count(">"),
             starts_item=bool(margin["bullet"] or _FIELD.match(text)),
             may_have_cells=has_cells or is_long,

@@ -1,16 +1,22 @@
-"""Markup that lives in plain text: reStructuredText's links, numbered tags and accelerators."""
+"""Markup that is typed into a text: tags, links, numbered placeholders and accelerators."""
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 
 import regex
 
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
-from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.inline.codes import CodeType, InlineCode, partners_of
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
+from crossgaze.text.markup.blocks import runs_on
+from crossgaze.text.markup.typed_tags import may_have_tags, nearby, typed_codes, without_tags
+from crossgaze.text.preprocess.cutting import cut_at
 from crossgaze.text.preprocess.protected import protected_spans
-from crossgaze.text.spans import Edit
+from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, starting_in, with_edits
 
 _LINK = regex.compile(
     r"""(?<![\w`]) (?P<open>(?P<role>:(?:ref|doc|term|download):)?`)
@@ -18,8 +24,15 @@ _LINK = regex.compile(
     (?P<close>(?(role) \s++<[^`<>]++>` | (?P<target>\s++<[^`<>]++>)?`__?)) (?!\w)""",
     regex.VERBOSE,
 )
+_MARKDOWN = regex.compile(
+    r"""(?<![^\s\p{Ps}\p{Pi}"']) (?| (?P<open>\*\*|~~) (?=\p{L}) [^*~`]{1,500}+ (?<=[^\s,])
+        (?P<close>(?P=open)) (?![\w*/])
+      | (?P<open>\[) (?=[^\[\]`]{0,200}?\p{L}{2}) [^\[\]`]{1,200}+
+        (?P<close>\]\((?=[^\s()]{0,20}[/.\#{%:])[^\s()]{1,2000}+\)) )""",
+    regex.VERBOSE,
+)
 # Tools turn tags into numbered placeholders. Two that hug some words from both sides were a pair.
-_NUMBERED = r"\[X\d{1,6}X\]|\{\d{1,3}\}|%\d\$s"
+_NUMBERED = r"\[X\d{1,6}X\]|\{\d{1,3}\}|%\d\$[s@]|%[1-9](?![\d$])|%[s@]"
 _HUGGING = regex.compile(
     rf"""(?<![\w\]}}{{$]) (?P<open>{_NUMBERED}) (?P<first>\p{{L}}{{2,}}+)
     (?:(?!{_NUMBERED}).){{0,200}}+ (?<=[\w.!?]) (?P<close>{_NUMBERED}) (?![\w}}])""",
@@ -27,39 +40,147 @@ _HUGGING = regex.compile(
 )
 _UNITS = frozenset({"px", "pt", "em", "mm", "cm", "km", "kg", "ms", "min", "st", "nd", "rd", "th"})
 _KEYED_WORD = regex.compile(r"(?<![\w&])(\p{L}*+)([&_])(\p{L}++)(?![\w&;=(]|\.\w)")
+_AROUND = 200  # characters on either side of a line break
 _LONGEST_LABEL = 80
 _DOUBLED = re.compile("(?<!&)&&(?!&)")
 
 
-def with_plain_markup_as_codes(block: Block, language: str) -> tuple[Block, list[Edit]]:
-    """Turn such markup into codes. The edits keep its links working once their labels change."""
-    content, codes, edits = block.content, [], []
-    gone = [Edit(*each.span(), "&") for each in _DOUBLED.finditer(content.text)]
+def with_typed_markup(
+    document: Document, block: Block, language: str
+) -> tuple[list[Block], list[Edit]]:
+    """Turn the markup in a block's text into codes, and cut the block at those that end a line.
+
+    The edits keep its links working once their labels change.
+    """
+    if document.is_literal and not document.is_rich_text:
+        return [block], []
+    content, edits = block.content, list[Edit]()
+    is_plain = not (document.is_markup or document.is_literal)
+    found: list[InlineCode] = []  # with spans of `content`
+    if may_have_tags(content.text):
+        text, edges = _as_spelt(document, content), content.origin(0, len(content.text))
+        found = typed_codes(text, *(() if document.is_markup else nearby(document.source, edges)))
+        found = _with_pairs(found, _hugging_pairs(text))
+    if is_plain:
+        found = _with_pairs(found, _links(content, edits))
+        found = _with_pairs(found, _markdown_pairs(content.text))
+        if not found and (at := _accelerator(content.text, language)) is not None:
+            found.append(InlineCode("key", (at, at + 1)))
+    if found and block.codes:
+        found = _fitting(found, block.codes, block.positions())
+    parts = _with_codes(block, found) if found else [block]
+    return [*map(_with_single_ampersands, parts)] if is_plain else parts, edits
+
+
+def _as_spelt(document: Document, content: Mapped) -> str:
+    """The text with its format arguments as the source has them, since the reader saw blanks."""
+    arguments = starting_in(document.arguments, content.origin(0, len(content.text)))
+    places = ((content.locate(*x.span), document.source[slice(*x.span)]) for x in arguments)
+    edits = [Edit(start, end, own) for (start, end), own in places if end - start == len(own)]
+    return with_edits(content.text, edits)
+
+
+def _with_codes(block: Block, found: list[InlineCode]) -> list[Block]:
+    content, codes, cuts = block.content, list(block.codes), list[Span]()
+    edits, standalone = list[Edit](), dict(block.standalone)
+    for code in found:
+        checkpoint()
+        (start, end), own = code.span, code._replace(span=content.origin(*code.span))
+        if code.kind == "word":
+            edits.append(Edit(start, end, OBJECT))
+        elif code.kind == "line break" and _runs_over(content.text, code.span):
+            edits.append(Edit(start, end, "\n"))
+            standalone[own.span[0]] = own
+        elif code.kind in ("line break", "block break"):
+            cuts.append(own.span)
+        else:
+            edits.append(Edit(start, end, ""))
+            codes.append(own)
+    codes.sort(key=lambda code: code.span)
+    block = replace(block, content=content.edited(edits), codes=codes, standalone=standalone)
+    return cut_at(block, cuts)
+
+
+def _runs_over(text: str, line_break: Span) -> bool:
+    start, end = line_break
+    before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]
+    return runs_on(without_tags(before).rstrip(), without_tags(after).lstrip()[:1])
+
+
+def _with_single_ampersands(block: Block) -> Block:
+    if "&&" not in block.content.text:
+        return block
+    doubled = (Edit(*each.span(), "&") for each in _DOUBLED.finditer(block.content.text))
+    return replace(block, content=block.content.edited(doubled))
+
+
+def _with_pairs(codes: list[InlineCode], pairs: list[InlineCode]) -> list[InlineCode]:
+    """Add the pairs that neither overlap one of the codes nor cross a pair of them."""
+    if not (codes and pairs):
+        return codes or pairs
+    covered = {at for code in codes for at in range(*code.span)}
+    free = [
+        code
+        for pair in zip(pairs[::2], pairs[1::2], strict=True)
+        if all(covered.isdisjoint(range(*each.span)) for each in pair)
+        for code in pair
+    ]
+    fitting = _fitting(free, codes, [code.span[0] for code in codes])
+    return sorted(codes + fitting, key=lambda code: code.span)
+
+
+def _fitting(new: list[InlineCode], old: list[InlineCode], places: list[int]) -> list[InlineCode]:
+    """Those of the new codes that nest with the old ones, which stand before these characters."""
+    old_partners, partners = partners_of(old), partners_of(new)
+    enclosing, opened = [-1], [-1]  # for the text before each old code, and after the last
+    for index, code in enumerate(old):
+        if code.kind == "open":
+            opened.append(index)
+        elif code.kind == "close":
+            opened = opened[:-1] or [index]
+        enclosing.append(opened[-1])
+
+    def pair_around(code: InlineCode) -> int | None:
+        """None if an old code lies within this one."""
+        before = bisect_right(places, code.span[0])
+        return enclosing[before] if before == bisect_left(places, code.span[1], before) else None
+
+    fitting, arounds = [], list(map(pair_around, new))
+    for index, (code, around) in enumerate(zip(new, arounds, strict=True)):
+        if around is None or around != arounds[partners.get(index, index)]:
+            continue
+        is_loose = code.kind in ("open", "close") and index not in partners
+        fitting.append(code._replace(kind="void") if is_loose and around in old_partners else code)
+    return fitting
+
+
+def _pair(match: regex.Match[str], type: CodeType = "format") -> list[InlineCode]:
+    return [InlineCode("open", match.span("open"), type), InlineCode("close", match.span("close"))]
+
+
+def _links(content: Mapped, edits: list[Edit]) -> list[InlineCode]:
+    """The links of reStructuredText. One whose label names its target adds to `edits`."""
+    codes = []
     for link in _LINK.finditer(content.text) if "`" in content.text else ():
-        opening, closing = (content.origin(*link.span(part)) for part in ("open", "close"))
-        codes += [InlineCode("open", opening), InlineCode("close", closing)]
-        gone = [each for each in gone if not link.start("close") <= each.start < link.end()]
-        gone += [Edit(*link.span(part), "") for part in ("open", "close")]
-        if link["close"] == "`_":  # the label names the target, and is about to change
-            edits.append(Edit(*closing, f" <{' '.join(link['label'].split())}_>`__"))
-    for pair in _hugging_pairs(content.text) if not codes else ():
-        codes += [InlineCode(kind, content.origin(*pair.span(kind))) for kind in ("open", "close")]
-        gone += [Edit(*pair.span(kind), "") for kind in ("open", "close")]
-    if not codes and (at := _accelerator(content.text, language)) is not None:
-        codes.append(InlineCode("key", content.origin(at, at + 1)))
-        gone.append(Edit(at, at + 1, ""))
-    if not gone:
-        return block, []
-    codes = sorted(block.codes + codes, key=lambda code: code.span)
-    return replace(block, content=content.edited(sorted(gone)), codes=codes), edits
+        codes += _pair(link)
+        if link["close"] == "`_":
+            label = " ".join(link["label"].split())
+            edits.append(Edit(*content.origin(*link.span("close")), f" <{label}_>`__"))
+    return codes
 
 
-def _hugging_pairs(text: str) -> list[regex.Match[str]]:
+def _markdown_pairs(text: str) -> list[InlineCode]:
+    found = _MARKDOWN.finditer(text) if "](" in text or "**" in text or "~~" in text else ()
+    return [x for each in found for x in _pair(each, "link" if each["open"] == "[" else "emphasis")]
+
+
+def _hugging_pairs(text: str) -> list[InlineCode]:
     """Pairs of numbered placeholders around words, but not a size with its unit, as in {0}px."""
-    if not ("{" in text or "[X" in text or "$s" in text) or CHOICE.search(text):
+    if not ("{" in text or "[X" in text or "%" in text) or CHOICE.search(text):
         return []
     found = _HUGGING.finditer(text)
-    return [each for each in found if not (each["first"] in _UNITS or each["first"][-1] == "B")]
+    pairs = [each for each in found if not (each["first"] in _UNITS or each["first"][-1] == "B")]
+    return [code for each in pairs for code in _pair(each)]
 
 
 def _accelerator(text: str, language: str) -> int | None:

@@ -26,7 +26,7 @@ from crossgaze.text.preprocess.icu_branches import (
 )
 from crossgaze.text.preprocess.layout import Gap, Layout
 from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
-from crossgaze.text.preprocess.plain_markup import with_plain_markup_as_codes
+from crossgaze.text.preprocess.plain_markup import with_typed_markup
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, object_places, starting_in
@@ -118,18 +118,22 @@ class Segmenter:
     ) -> Generator[Step, None, Block | None]:
         """Cut a block into segments. Returns an unfinished block's end, which must wait for
         more."""
+        parts, edits = with_typed_markup(document, block, self.language)
+        yield from edits
+        held = None
+        for part in parts:
+            for item in menu_items(part) if part.codes else [part]:
+                held = yield from self._segments(document, item, in_attribute)
+        return held
+
+    def _segments(
+        self, document: Document, block: Block, in_attribute: bool
+    ) -> Generator[Step, None, Block | None]:
         checkpoint()
-        if block.codes:
-            *items, block = menu_items(block)
-            for item in items:
-                yield from self.segments(document, item, in_attribute=in_attribute)
         if document.is_rich_text and is_lone_letter(block):
             return None
         if block.codes:
             block = with_whole_words(with_whole_figures(block))
-        if not (document.is_markup or document.is_literal):
-            block, edits = with_plain_markup_as_codes(block, self.language)
-            yield from edits
         written = block
         has_choice = not document.is_literal and CHOICE.search(block.content.text)
         may_branch = has_choice and not in_attribute
