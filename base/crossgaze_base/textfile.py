@@ -26,6 +26,8 @@ _LABELS = {
     "gbk": "gb18030",
     "euc_kr": "cp949",
 }
+# In Thai and East Asian text, many pairs of bytes are valid UTF-8 by chance.
+_LIKE_UTF8 = re.compile("cp874|cp9|euc_|gb|big5|tis-")
 # CR CR LF is CRLF that was written in text mode on Windows.
 _LINE = re.compile(r"([^\r\n]*+)(?:\r{0,2}\n|\r|\Z)")
 
@@ -149,7 +151,18 @@ def _detected(content: bytes) -> str | None:
         prefer_superset=True,
         max_bytes=max(len(content), 1),
     )
-    return found["encoding"]
+    label = found["encoding"]
+    return "utf-8" if label and _is_damaged_utf8(content, label) else label
+
+
+def _is_damaged_utf8(content: bytes, guess: str) -> bool:
+    """Whether its valid characters beyond ASCII outweigh its invalid bytes."""
+    if _is_unicode(guess):
+        return False
+    weight = 4 if _LIKE_UTF8.match(_codec(guess) or "") else 1
+    valid = content.decode("utf-8", "ignore")
+    invalid = len(content) - len(valid.encode())
+    return 0 < weight * invalid <= len(valid) - len(valid.encode("ascii", "ignore"))
 
 
 def _is_unicode(label: str) -> bool:

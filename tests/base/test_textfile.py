@@ -104,3 +104,23 @@ def test_parallel_files_may_differ_only_in_trailing_blank_lines(file):
     assert read_parallel(source, file("x\n\ny\n\n \n")) == [("a", "x"), ("", ""), ("b", "y")]
     with pytest.raises(UnreadableFileError, match=r"has 3 lines but .* has 4"):
         read_parallel(source, file("\nx\n\ny\n"))
+
+
+@pytest.mark.parametrize("declared", [None, "utf-8", "iso-8859-1"])
+@pytest.mark.parametrize(
+    "line",
+    ["Die Tür ist offen.", "Привет, как дела?", "今天天气很好，我们一起去公园散步吧。", "It’s 😀"],
+)
+@pytest.mark.parametrize("damage", [b"\xff", b"\xe9", b"\x92", b"\xc3"])
+def test_utf8_with_a_damaged_byte_is_refused(line, damage, declared):
+    content = f"{line}\nOne\ntwo ".encode() + damage + b" three\n"
+    with pytest.raises(UnreadableFileError, match=r"^text, line 3: not valid utf-8"):
+        decode_text(content, "text", declared=declared)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp949", "체코 호주 칠레 치즈"), ("cp874", "ประเทศไทยและลาว"), ("cp1252", "Un café, merci")],
+)
+def test_legacy_text_that_is_partly_valid_utf8_is_read(encoding, text):
+    assert decode_text(text.encode(encoding), "text", declared=encoding).text == text

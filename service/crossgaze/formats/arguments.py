@@ -10,7 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from crossgaze.formats.quoting import with_braces_alone_quoted, with_quotations_intact
 from crossgaze.text.document import Argument, Document
+from crossgaze.text.language.icu_choices import QUOTED
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.spans import Edit, Mapped
 from crossgaze_base.textfile import unreadable
@@ -40,7 +42,8 @@ _ANY_PRINTF = re.compile(
 )
 _TAKES_TEXT = re.compile(r"%[s@]")
 _ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
-_JAVA = re.compile(r"\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
+# A quotation matches too, so that what looks like an argument inside one is passed over.
+_JAVA = re.compile(QUOTED + r"|\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
 # These syntaxes can number their arguments, as in %2$s.
 _NUMBERING = {
     **{
@@ -97,8 +100,10 @@ class Message:
         self.core = text.strip()
         self._before = text[: len(text) - len(text.lstrip())]
         self._after = text[len(self._before) + len(self.core) :]
+        if self._syntax is _JAVA:
+            self.core = with_braces_alone_quoted(self.core)
         matches = self._syntax.finditer(self.core) if self._syntax else ()
-        self._spans = [each.span() for each in matches if each[0] not in _LITERALS]
+        self._spans = [x.span() for x in matches if x[0] not in _LITERALS and x[0][0] != "'"]
         self.arguments = [self.core[start:end] for start, end in self._spans]
 
     @property
@@ -128,6 +133,8 @@ class Message:
             parts += [self._escaped(translation[done:start]), argument]
             done = start + len(self.arguments[index])
         text = "".join([*parts, self._escaped(translation[done:])]).strip()
+        if self._syntax is _JAVA:
+            text = with_quotations_intact(text, self.core, is_pattern=True)
         return self._before + text + self._after if text or not self.core else None
 
     def misplaces(self, places: Places) -> bool:

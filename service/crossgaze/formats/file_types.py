@@ -18,6 +18,7 @@ from crossgaze.formats.resources.apple.dot_strings import AppleStrings
 from crossgaze.formats.resources.apple.xcstrings import StringCatalog
 from crossgaze.formats.resources.filter import ResourceFilter
 from crossgaze.formats.resources.java.properties import Properties
+from crossgaze.formats.resources.json_yaml.flutter import Arb
 from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
 from crossgaze.formats.resources.resource import Resource
 from crossgaze.formats.subtitles.srt import Subtitles
@@ -71,7 +72,7 @@ KINDS = {
     ".po": _PO,
     ".pot": _PO,
     ".json": _JSON,
-    ".arb": _JSON,
+    ".arb": _resource("application/json", Arb),
     ".yaml": _YAML,
     ".yml": _YAML,
     ".strings": _resource("text/plain", AppleStrings),

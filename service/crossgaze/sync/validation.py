@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from crossgaze.formats.arguments import MESSAGE_FORMAT, Message
+from crossgaze.formats.quoting import unquoted_in_java
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.icu_choices import CHOICE, Choice, choices
@@ -24,7 +25,6 @@ _PRINTF = re.compile(r"%(?:(\d++)\$)?[^A-Za-z@<(]*+(?:hh?|ll?|[qztLj](?=\w))?([A
 _SURE_PRINTF = re.compile(r"(?<![\d%])%(?:\d\$)?[sd@](?![^\W\d])")
 _OTHER_ARGUMENT = re.compile(r"%\d|\$\d|:[a-z]\w*+")  # Qt's, a shell's and Laravel's
 _DATE_PATTERN = re.compile(r"(?<![%\d])%-?[BYHMbyI](?![A-Za-z])")
-_QUOTED = re.compile(r"'[^']*+(?:'|\Z)")  # MessageFormat prints quoted text literally
 _COUNT = re.compile(r"(?i)count|num|\bn$|^%\d++\$[du]")
 _OPTIONAL_TAGS = frozenset({"br", "wbr"})
 # A translator may add these tags, and in a page may also drop them.
@@ -44,7 +44,7 @@ def string_fault(
         return None
     flags = next(filter(None, map(flags_of, [source, *forms])), ())
     if MESSAGE_FORMAT in flags:
-        source, text = _QUOTED.sub("", source), _QUOTED.sub("", text)
+        source, text = unquoted_in_java(source), unquoted_in_java(text)
     if _DATE_PATTERN.search(source):
         return None
     if _NAMED.findall(source) == _NAMED.findall(text):  # a quick way out for most strings

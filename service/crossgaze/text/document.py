@@ -53,6 +53,7 @@ class Document:
     wants_links: bool = False  # its writer needs the word links, whatever the caller asked for
     is_literal: bool = False  # ICU branches, links and accelerators in it are not looked for
     doubles_apostrophes: bool = False  # as MessageFormat demands
+    is_flutter: bool = False  # so `=1` and `one` are the same case of a plural
     # For a paragraph of a zipped document, where each of its inline codes starts.
     code_starts: Sequence[int] | None = None
 

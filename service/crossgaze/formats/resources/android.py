@@ -1,18 +1,25 @@
 """Android's string resources, read and written as aapt2 reads them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
+from crossgaze.formats.resources.resource import PartReader, TextFile, with_joined_surrogates
 from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
 from crossgaze.formats.resources.tree.members import Member, PluralForm, Value
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xml.elements import Node, escaped, unescaped
+from crossgaze.text.document import Document, Kept
 from crossgaze.text.language.plurals import CATEGORIES
+from crossgaze.text.markup import TextFormat
+from crossgaze.text.markup.blocks import has_prose
+from crossgaze.text.markup.entities import meaning as entity_meaning
+from crossgaze.text.markup.internal_entities import REFERENCE
 from crossgaze.text.markup.markup_in_strings import TAG
-from crossgaze.text.markup.xml_parser import MARKUP
-from crossgaze.text.spans import Edit
+from crossgaze.text.markup.xml_parser import MARKUP, declared_entities
+from crossgaze.text.spans import OBJECT, Edit
+from crossgaze.util.lazy import cached_property
 
 _ENTITY = r"&(?!(?:amp|lt|gt|quot|apos);)[^\W\d][\w.-]*+;"
 _PIECE = re.compile(
@@ -26,6 +33,9 @@ _TO_ESCAPE = re.compile(
 )
 _SPACES_THAT_COLLAPSE = re.compile(r"^ | \Z|(?<= ) ")
 _REFERENCE = re.compile(r"\s*+(?:[@?][*+]?[\w.:/]++)\s*+")
+_ENTITY_KEPT = "the text of an entity is left as it is; translate it where it is declared"
+_BARE_APOSTROPHE = "it has an apostrophe that Android's build refuses; write it as \\'"
+_QUOTING = re.compile(r"""\\.|["']""", re.DOTALL)
 _SOFT_SPACE = "\ud800"  # marks white space that collapses; no text holds this character
 
 
@@ -36,6 +46,13 @@ class _Android(Numbering):
     markup: tuple[str, ...] = ()  # any other tag was escaped HTML, and is escaped again
     in_cdata: bool = False
     in_quotes: bool = False
+
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        def blanked(reference: re.Match[str]) -> str:
+            is_name = reference[0] in self.markup and entity_meaning(reference[0]) == OBJECT
+            return OBJECT * len(reference[0]) if is_name else reference[0]
+
+        return super().parse(REFERENCE.sub(blanked, text), text_format, target)
 
     def written(self, translation: str, source: str) -> str:
         parts, done, markup = [], 0, set(self.markup)
@@ -56,11 +73,21 @@ class _Android(Numbering):
         return text if self.in_cdata else escaped(text)
 
 
+@dataclass(frozen=True)
+class _WithWordedEntity(_Android):
+    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
+        document, kept = super().parse(text, text_format, target), [Kept((0, 0), _ENTITY_KEPT)]
+        return replace(
+            document, read=lambda: [replace(each, kept=kept) for each in document.read()]
+        )
+
+
 @dataclass(slots=True)
 class _String(Value):
     """The value of a <string> or an <item>. Its `text` is the content as it is written."""
 
     node: Node | None = None
+    has_worded_entity: bool = False
 
     def source_string(self, dialect: Dialect) -> SourceString:
         parts, markup, is_quoted = list[str](), list[str](), False
@@ -89,7 +116,8 @@ class _String(Value):
         text, written = re.sub("[\ud800-\udfff]", "\ufffd", text), self.text.strip()
         in_cdata = not markup and "<![CDATA[" in written
         in_quotes = not markup and written.startswith('"') and written.endswith('"')
-        return SourceString(text, _Android(tuple(markup), in_cdata, in_quotes), self.text)
+        kind = _WithWordedEntity if self.has_worded_entity else _Android
+        return SourceString(text, kind(tuple(markup), in_cdata, in_quotes), self.text)
 
     @property
     def canonical(self) -> str:
@@ -110,16 +138,52 @@ def android_source_string(value: str) -> str:
 class AndroidStrings(XmlResource):
     syntax = "android"
     _containers, _entries = ("string-array", "array"), ("string", "item", "plurals")
+    _keeps_entities = True
+    _worded_entities: Set[str] = frozenset()
+
+    @cached_property
+    def _their_entities(self) -> Set[str]:
+        """Those of the source are among them, since any write declares the ones that are used."""
+        files = filter(None, [self.source, self.existing])
+        return {name for file in files for name in declared_entities(file.text)}
+
+    def syntax_fault(self, value: str) -> str | None:
+        is_quoted = False
+        for piece in _PIECE.finditer(value):
+            if piece["entity"] and piece[0][1:-1] not in self._their_entities:
+                return f"it has the entity {piece[0][:40]}, which is not declared"
+            if piece["tag"] and ":" not in piece["tag"]:  # a style's tag ends a quotation
+                is_quoted = False
+            for sign in _QUOTING.findall(piece["cdata"] or unescaped(piece["text"] or "")):
+                if sign == "'" and not is_quoted:
+                    return _BARE_APOSTROPHE
+                is_quoted ^= sign == '"'
+        return None
 
     def canonical(self, value: str) -> str:
         return android_source_string(value)
 
+    def _in_parts(self) -> Iterator[PartReader]:
+        readers = super()._in_parts()
+        self._note_entities()  # now, since no part has the DOCTYPE
+        return readers
+
+    def _note_entities(self) -> None:
+        declared = declared_entities(self.source.text)
+        self._worded_entities |= {name for name, each in declared.items() if has_prose(each.value)}
+
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "resources")
+        self._note_entities()
         members = [
             _resource(each, file, 0 if at else self._items_before, is_source=file is self.source)
             for at, each in enumerate(root.children)
         ]
+        if file is self.source and self._worded_entities:
+            for value in (each.value for own in members for each in own.children or [own]):
+                if isinstance(value, _String):
+                    used = REFERENCE.findall(value.text)
+                    value.has_worded_entity = not self._worded_entities.isdisjoint(used)
         if _is_fixed(root):
             for member in members:
                 member.role = "private"

@@ -8,10 +8,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from crossgaze.formats.arguments import Message
-from crossgaze.text.language.plurals import USUAL_COUNT, Plurals
+from crossgaze.text.language.plurals import USUAL_COUNT, Plurals, spelt_count
 from crossgaze.text.spans import Span
 
-_ONE = re.compile(r"(?i)(?:one|an?|1|eine?|une?|un[oa])\b")
 _COUNTING_NAME = re.compile(r"(?i)count|num|total|amount|\bn\b")
 
 
@@ -64,8 +63,5 @@ def _count(one: Message, many: Message) -> Span | None:
 
 def _with_count(singular: str, opening: str, count: str) -> str:
     """With the count in the place of "one" or "a", if the plural has it after the same words."""
-    start = len(singular) - len(singular.lstrip())
-    end = start + len(opening)
-    is_alike = singular[start:end].lower() == opening.lower()
-    one = _ONE.match(singular, end) if is_alike else None
-    return singular[:end] + count + singular[one.end() :] if one else singular
+    one = spelt_count(singular, opening)
+    return singular[: one[0]] + count + singular[one[1] :] if one else singular

@@ -262,6 +262,10 @@ class Resource(ABC):
         """A form of the value that is the same however a tool spells or wraps it."""
         return value
 
+    def syntax_fault(self, value: str) -> str | None:
+        """Why the platform would refuse a value of the translated file."""
+        return None
+
     def check_target(self) -> None:  # noqa: B027
         """Refuse a source file that holds translations into another language."""
 

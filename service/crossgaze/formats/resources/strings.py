@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from crossgaze.chunks import TranslatedChunk
@@ -13,6 +14,7 @@ from crossgaze.formats.arguments import (
     Message,
     printf_flags,
 )
+from crossgaze.formats.quoting import with_quotations_blanked, with_quotations_intact
 from crossgaze.formats.resources.plural_forms import forms_of
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.text.document import Document, Unit
@@ -48,13 +50,14 @@ class Dialect:
 
     def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
         doubles = bool(_DOUBLED_APOSTROPHE.search(text))
-        return replace(read_string(text, text_format, target), doubles_apostrophes=doubles)
+        document = read_string(with_quotations_blanked(text), text_format, target)
+        return replace(document, doubles_apostrophes=doubles)
 
     def written(self, translation: str, source: str) -> str:
         """A translation as the file's value must have it."""
-        if _QUOTING_APOSTROPHE.search(source):
+        if _QUOTING_APOSTROPHE.search(with_quotations_blanked(source)):
             return translation
-        return _QUOTING_APOSTROPHE.sub("’", translation)
+        return with_quotations_intact(translation, source, partial(_QUOTING_APOSTROPHE.sub, "’"))
 
 
 @dataclass(frozen=True)

@@ -56,9 +56,9 @@ class Indexer:
         if self._count > self._most:
             raise UnreadableFileError(f"{self._name} has over {self._most} elements; split it")
 
-    def table(self, source: str, label: str) -> ElementTable:
+    def table(self, source: str, label: str, *, keeps_entities: bool = False) -> ElementTable:
         """`source` has been through `count`. `label` names it in an error."""
-        check_xml_file(source, label)
+        check_xml_file(source, label, keeps_entities=keeps_entities)
         table = ElementTable(source, label, self)
         ends, afters, scope = table.ends, table.afters, _Scope(label)
         opened: list[int] = []

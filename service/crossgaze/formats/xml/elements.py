@@ -11,6 +11,7 @@ import numpy as np
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.xml.element_table import ElementTable, Indexer
 from crossgaze.text.markup.entities import decoded
+from crossgaze.text.markup.internal_entities import DECLARATION
 from crossgaze.text.markup.xml_parser import ATTRIBUTE, MARKUP
 from crossgaze.text.spans import Edit, Span
 from crossgaze_base.textfile import UnreadableFileError
@@ -239,16 +240,17 @@ class _Nodes(Sequence[Node]):
             yield Node(self._table, index)
 
 
-def read_root(source: str, name: str) -> Node:
+def read_root(source: str, name: str, *, keeps_entities: bool = False) -> Node:
     """Parse a file's text. `name` names the file in an error."""
     indexer = Indexer(name)
     indexer.count(source)
-    return Node(indexer.table(source, name), 0)
+    return Node(indexer.table(source, name, keeps_entities=keeps_entities), 0)
 
 
 def root_name(source: str) -> str:
     """The root's name without its prefix. `source` may be malformed, or only a file's start."""
-    match = re.search(r"<(?:[\w.-]++:)?([\w.-]++)", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", source))
+    tags = DECLARATION.sub("", re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", source))
+    match = re.search(r"<(?:[\w.-]++:)?([\w.-]++)", tags)
     return match[1] if match else ""
 
 

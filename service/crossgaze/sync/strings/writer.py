@@ -172,6 +172,8 @@ def _count_results(
 def _fault(
     resource: Resource, key: Key, entry: Entry, held: ExistingTranslation, language: str
 ) -> str | None:
+    if fault := next(filter(None, map(resource.syntax_fault, held.texts)), None):
+        return fault
     texts, forms = held.unescaped or held.texts, entry.forms
     if held.categories and len(entry.source_strings) == 1:
         own = dict(zip(held.categories, texts, strict=True))

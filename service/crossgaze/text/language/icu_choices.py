@@ -14,6 +14,8 @@ CHOICE = re.compile(
 )
 # An apostrophe quotes only where a character of the syntax follows it.
 QUOTED = r"''|'[{}#|](?:[^']|'')*+'"
+# A word between quoted braces, as in '{'name'}', shows the reader a name and is kept whole.
+QUOTED_NAME = r"'\{++'(?:[^\s'{}]++|\{\w++\})'\}++'(?!')"
 _KEY = re.compile(r"\s*+(?:(?P<key>[^\s{}]++)\s*+\{|\})")
 _BRACE = re.compile(rf"{QUOTED}|[{{}}]")
 _LONGEST = 20_000

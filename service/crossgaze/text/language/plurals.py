@@ -10,6 +10,7 @@ from functools import lru_cache
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 
 from crossgaze.text.language.cldr import plural_rule
+from crossgaze.text.spans import Span
 
 _FORMS = re.compile(r"\s*+nplurals\s*+=\s*+([1-9])\s*+;\s*+plural\s*+=([^;]{1,400}+);?\s*+")
 # Models copy a number like 37 best, and tend to spell out small ones.
@@ -17,6 +18,7 @@ USUAL_COUNT = 37
 SAMPLE_COUNTS = tuple(dict.fromkeys([USUAL_COUNT, 1, 13, 23, 21, *range(2, 201), 0]))
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _FRACTION = 2.5
+_ONE = re.compile(r"(?i)(?:one|an?|1|eine?|une?|un[oa])\b")
 
 
 @dataclass(frozen=True)
@@ -61,3 +63,11 @@ def usual_plurals(locale: str) -> Plurals:
     plurals = parse_plurals("nplurals={}; plural={};".format(*known or DEFAULT_PLURAL))
     assert plurals
     return plurals
+
+
+def spelt_count(singular: str, opening: str) -> Span | None:
+    """Where a singular has "one" or "a", after the words that its plural has before the count."""
+    start = len(singular) - len(singular.lstrip())
+    end = start + len(opening)
+    one = _ONE.match(singular, end) if singular[start:end].lower() == opening.lower() else None
+    return one.span() if one else None

@@ -11,7 +11,7 @@ from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
 from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS
-from crossgaze.text.markup.xml_parser import prolog_end, scan
+from crossgaze.text.markup.xml_parser import declared_entities, prolog_end, scan
 from crossgaze.text.spans import Mapped
 
 _NATIVE = {name for name, each in INLINE_ELEMENTS.items() if each.content == "native"}
@@ -46,6 +46,9 @@ def read_xml(
 
 def _build(tree: Tree, ignored: frozenset[str], roles: Mapping[str, Role]) -> Building:
     view, done = Mapped.verbatim(tree.source), prolog_end(tree.source)
+    worded = (each for each in declared_entities(tree.source).values() if has_prose(each.value))
+    if kept := [Kept(each.span, "the text of an entity is left as it is") for each in worded]:
+        tree.add_empty(Element("#note", "note", (done, done), kept=kept))
     start_codes: list[list[Element]] = [[]]  # for each open element, its unmatched start codes
     for match in scan(tree.source):
         yield from tree.add_text(view, done, match.start())

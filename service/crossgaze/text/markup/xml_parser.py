@@ -16,6 +16,7 @@ from xml.parsers import expat
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import CrossgazeError, InvalidRequestError
 from crossgaze.text.long_strings import matches, search, slices
+from crossgaze.text.markup.internal_entities import Entity, declared_at
 from crossgaze.text.markup.tag_syntax import (
     MOST_ATTRIBUTES,
     TOO_MANY_ATTRIBUTES,
@@ -24,6 +25,7 @@ from crossgaze.text.markup.tag_syntax import (
     refusal_at,
 )
 from crossgaze.text.markup.tree import MAX_DEPTH, TOO_DEEP
+from crossgaze.text.spans import Edit, with_edits
 from crossgaze_base.textfile import UnreadableFileError
 
 # Expat reads an unfinished token again with each new piece of input. The limit is libxml2's.
@@ -56,7 +58,7 @@ _SECTION_START = re.compile(r"<!--|<\?|<!\[CDATA\[")
 _SECTION_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>"}
 _PROLOG_PART = re.compile(r"[ \t\r\n]*+(<!--|<\?|<!DOCTYPE)")
 _DOCTYPE_PART = re.compile(
-    r"""<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|"[^"]*+"|'[^']*+'|<!ENTITY|[<>]""", re.DOTALL
+    r"""<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|"[^"]*+"|'[^']*+'|<!ENTITY|[<>%]""", re.DOTALL
 )
 _TAG_START = re.compile(
     rf"""<(?![!?])(?:[^<>"']*+(?:"[^"]*+"?|'[^']*+'?)){{0,{MOST_ATTRIBUTES}}}+[^<>"']*+"""
@@ -130,21 +132,30 @@ class Parser:
         raise refusal_at(line + self._lines_before, column, problem) from None
 
 
-def check_xml(source: str) -> int:
-    """Refuse a faulty document or fragment. Returns the number of its root elements."""
+def check_xml(source: str, *, keeps_entities: bool = False) -> int:
+    """Refuse a faulty document or fragment. Returns the number of its root elements.
+
+    Only a reader that writes each reference back as it stands may accept internal entities.
+    """
     _check_sections(source)
     _check_tags(source)
-    body = prolog_end(source)
+    body, prolog = prolog_end(source), source
+    if spans := [each.span for each in declared_entities(source).values()]:
+        if not keeps_entities:
+            raise refusal(source, spans[0][0], _NO_ENTITIES)
+        # Expat cannot expand what it has never seen. Lines and columns stay where they are.
+        blanks = (Edit(*each, re.sub(r"[^\r\n]", " ", source[slice(*each)])) for each in spans)
+        prolog = with_edits(source, blanks, (0, body))
     # Expat never sees the elements under their DTD, whose default attributes each would copy.
-    _parse(Parser(source, 0), slices(source, 0, body, _CHECKED_AT_A_TIME), "<fragment/>")
+    _parse(Parser(source, 0), slices(prolog, 0, body, _CHECKED_AT_A_TIME), "<fragment/>")
     parser = Parser(source, body, is_fragment=True)
     _parse(parser, slices(source, body, len(source), _CHECKED_AT_A_TIME), _FRAGMENT_END)
     return parser.roots
 
 
-def check_xml_file(source: str, name: str) -> None:
+def check_xml_file(source: str, name: str, *, keeps_entities: bool = False) -> None:
     with errors_of_file(name):
-        if check_xml(source) != 1:
+        if check_xml(source, keeps_entities=keeps_entities) != 1:
             raise InvalidRequestError("malformed XML: it needs exactly one root element")
 
 
@@ -164,11 +175,22 @@ def scan(source: str) -> Iterator[re.Match[str]]:
 
 def prolog_end(source: str) -> int:
     """The position after the XML declaration, the DOCTYPE and the comments around them."""
+    return _read_prolog(source, {})
+
+
+def declared_entities(source: str) -> dict[str, Entity]:
+    """The internal entities, by name and in the file's order."""
+    entities: dict[str, Entity] = {}
+    _read_prolog(source, entities)
+    return entities
+
+
+def _read_prolog(source: str, entities: dict[str, Entity]) -> int:
     at = int(source.startswith("\ufeff"))
     while match := _PROLOG_PART.match(source, at):
         checkpoint()
         if match[1] == "<!DOCTYPE":
-            at = _doctype_end(source, match.end())
+            at = _doctype_end(source, match.end(), entities)
         else:
             at = _section_end(source, match[1], match.end())
     return at
@@ -181,13 +203,18 @@ def _parse(parser: Parser, pieces: Iterator[str], ending: str) -> None:
         parser.feed(ending, is_last=True)
 
 
-def _doctype_end(source: str, start: int) -> int:
-    depth, limit = 1, start + LONGEST_DOCTYPE
+def _doctype_end(source: str, start: int, entities: dict[str, Entity]) -> int:
+    depth, limit, has_parameter = 1, start + LONGEST_DOCTYPE, False
     for match in _DOCTYPE_PART.finditer(source, start, limit):
         checkpoint()
-        if match[0] == "<!ENTITY":  # expat reports none that follows a parameter entity
-            raise refusal(source, match.start(), _NO_ENTITIES)
-        depth += (match[0] == "<") - (match[0] == ">")
+        has_parameter |= match[0] == "%"
+        if match[0] == "<!ENTITY":
+            name, entity = declared_at(source, match.start(), entities)
+            if has_parameter or name in entities:  # so its meaning may be another declaration's
+                problem = "XML entity definitions may not repeat a name, or follow a %reference;"
+                raise refusal(source, match.start(), problem)
+            entities[name] = entity
+        depth += (match[0] in ("<", "<!ENTITY")) - (match[0] == ">")
         if depth == 0:
             return match.end()
     if limit < len(source):

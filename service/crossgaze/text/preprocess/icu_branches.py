@@ -10,12 +10,17 @@ from typing import NamedTuple
 
 from crossgaze.text.inline.block import Block, Change, Syntax
 from crossgaze.text.language.cldr import plural_rule
-from crossgaze.text.language.icu_choices import QUOTED, Choice, choices
-from crossgaze.text.language.plurals import counts_by_category
+from crossgaze.text.language.icu_choices import QUOTED, QUOTED_NAME, Choice, choices
+from crossgaze.text.language.plurals import CATEGORIES, counts_by_category, spelt_count
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 
 MOST_CASES = 64
-_SPECIAL = re.compile(QUOTED)
+_SPECIAL = re.compile(f"{QUOTED_NAME}|{QUOTED}")
+# Braces that touch share one quotation, since '' between two would stand for an apostrophe.
+_TO_QUOTE = re.compile("[{}](?:'*+[{}])*+|'")
+# Flutter has one case for each of these numbers and its category, under either name.
+_FLUTTER_NUMBERS = {"zero": 0, "one": 1, "two": 2}
+_FLUTTER_CASES = {f"={number}": category for category, number in _FLUTTER_NUMBERS.items()}
 _COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>[\w.]++)\s*+(?:,\s*+number[^{{}}]*+)?\}}|#")
 
 
@@ -42,6 +47,7 @@ class _Pick(NamedTuple):
     key: str  # in the translation
     branch: str  # in the source
     number: float | None = None
+    spelt: Span | None = None  # of the source's word, such as "one", that the count replaces
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,12 @@ class MessageSyntax(Syntax):
 
     def escape(self, text: str) -> list[Edit]:
         edits = {each.start: each for each in self.outer.escape(text)} if self.outer else {}
-        for match in re.finditer("['{}]", text):
+        for match in _TO_QUOTE.finditer(text):
             if match[0] != "'":
-                edits.setdefault(match.start(), Edit(*match.span(), f"'{match[0]}'"))
+                for at in range(*match.span()):
+                    sign = "''" if text[at] == "'" else text[at]
+                    quoted = "'" * (at == match.start()) + sign + "'" * (at + 1 == match.end())
+                    edits.setdefault(at, Edit(at, at + 1, quoted))
             elif self.always_doubles or not text[match.end() : match.end() + 1].isalpha():
                 edits.setdefault(match.start(), Edit(*match.span(), "''"))
         return sorted(edits.values())
@@ -91,6 +100,7 @@ class Brancher:
     sentence: Block
     span: Span
     languages: tuple[str, str]
+    is_flutter: bool = False
     _cases: list[Case] = field(default_factory=list)
     _syntax: str = ""  # not yet written
 
@@ -115,7 +125,7 @@ class Brancher:
             offset = f"offset:{choice.offset} " if choice.offset else ""
             self._syntax += f"{{{choice.name}, {choice.kind}, {offset}"
             path = replace(path, innermost="" if choice.kind == "select" else choice.name)
-            for index, pick in enumerate(self._picks(choice, path.content.text)):
+            for index, pick in enumerate(self._picks(choice, path.content)):
                 self._syntax += f"{' ' * bool(index)}{pick.key} {{"
                 self._follow(_taking(path, choice, pick))
                 self._syntax += "}"
@@ -124,6 +134,7 @@ class Brancher:
     def _decided(self, choice: Choice, path: _Path) -> _Pick | None:
         """The branch that an earlier choice by the same argument settles, if there is one."""
         named = {key for key in choice.branches if choice.kind == "select" or key[0] == "="}
+        named |= choice.branches.keys() & ({"zero", "two"} if self._as_flutter(choice) else ())
         for earlier, pick, _ in path.taken:
             is_alike = earlier[1:4] == choice[1:4]
             if is_alike and named <= earlier.branches.keys():
@@ -133,9 +144,14 @@ class Brancher:
                 return pick._replace(branch=own)
         return None
 
-    def _picks(self, choice: Choice, text: str) -> Iterator[_Pick]:
+    def _picks(self, choice: Choice, content: Mapped) -> Iterator[_Pick]:
         if choice.kind == "select":
             yield from (_Pick(key, key) for key in choice.branches)
+            return
+        texts = {key: content.text[slice(*span)] for key, span in choice.branches.items()}
+        counting = {key for key, text in texts.items() if _count_in(text, choice)}
+        if self._as_flutter(choice):
+            yield from self._flutter_picks(choice, content, counting)
             return
         exact: dict[float, str] = {}
         number: float
@@ -144,9 +160,6 @@ class Brancher:
                 number = int(key[1:]) - choice.offset if re.fullmatch("=[0-9]{1,9}", key) else -1
                 exact[number] = key
                 yield _Pick(key, key, number if number >= 0 else None)
-        counting = {
-            key for key, span in choice.branches.items() if _counts(text[slice(*span)], choice)
-        }
         is_ordinal = choice.kind == "selectordinal"
         for category, numbers in counts_by_category(self.languages[1], ordinal=is_ordinal).items():
             number, *rest = [each for each in numbers if each not in exact] or numbers[:1]
@@ -157,8 +170,42 @@ class Brancher:
                 number, branch = rest[0], "other"
             yield _Pick(category, branch, number)
 
+    def _as_flutter(self, choice: Choice) -> bool:
+        """Other tools read ARB files too. A choice that Flutter would refuse is for one of them."""
+        keys = (key in CATEGORIES or key in _FLUTTER_CASES for key in choice.branches)
+        return self.is_flutter and choice.kind == "plural" and not choice.offset and all(keys)
+
+    def _flutter_picks(
+        self, choice: Choice, content: Mapped, counting: set[str]
+    ) -> Iterator[_Pick]:
+        """Flutter shows `=1` for all of the category `one`, so in Russian for 21 too."""
+        given, counts = _flutter_keys(choice), counts_by_category(self.languages[1], ordinal=False)
+        exact = {
+            case: number
+            for case, number in _FLUTTER_NUMBERS.items()
+            if case in counts or (case in given and (given[case] != case or case not in counting))
+        }
+        for case in (each for each in CATEGORIES if each in counts or each in exact):
+            taken = {number for other, number in exact.items() if other != case}
+            numbers = counts.get(case) or [exact[case]]
+            number, *rest = [each for each in numbers if each not in taken] or numbers[:1]
+            branch = self._branch_for(choice, number)
+            if not rest:
+                yield _Pick(given.get(case, case), branch, number)
+            elif branch in counting or "other" not in counting:
+                yield _Pick(case, branch, number)
+            elif number == 1 and (spelt := _spelt_count(choice, branch, content)):
+                yield _Pick(case, branch, number, spelt)
+            elif rest == [0]:  # as in French, where 0 can be given a case of its own
+                yield from (_Pick("=0", "other", 0), _Pick("=1", branch, number))
+            else:
+                yield _Pick(case, "other", rest[0])
+
     def _branch_for(self, choice: Choice, number: float) -> str:
         category = plural_rule(self.languages[0], ordinal=choice.kind == "selectordinal")(number)
+        if self._as_flutter(choice):
+            given = _flutter_keys(choice)
+            return given.get(_FLUTTER_CASES.get(f"={number}", "")) or given.get(category, "other")
         keys = (f"={number + choice.offset}", category, "other")
         return next(key for key in keys if key in choice.branches)
 
@@ -168,6 +215,11 @@ class Brancher:
         content, counts, signs = path.content, {}, []
         edits = [Edit(*hole, "") for hole in path.holes]
         plurals = [each for each in reversed(path.taken) if each[0].kind != "select"]
+        for choice, pick, (first, last) in plurals:
+            if pick.spelt and first <= pick.spelt[0] < last:
+                signs.append(Edit(*content.locate(*pick.spelt), OBJECT))
+                edits.append(Edit(*pick.spelt, f"{{{choice.name}}}"))
+                counts[pick.spelt[0]] = str(pick.number)
         for match in _COUNT.finditer(content.text):
             start, end = content.origin(*match.span())
             for choice, pick, (first, last) in plurals:
@@ -180,7 +232,8 @@ class Brancher:
                         counts[start] = str(pick.number + (0 if is_sign else choice.offset))
                     break
             else:
-                if match[0] == "#" and path.innermost:  # plain text, which is now in a plural
+                # It is plain text, which is now in a plural. To Flutter it is plain there too.
+                if match[0] == "#" and path.innermost and not self.is_flutter:
                     signs.append(Edit(*match.span(), OBJECT))
                     edits.append(Edit(start, end, "'#'"))
         codes = [
@@ -188,13 +241,26 @@ class Brancher:
             for code in self.sentence.codes
             if not any(start <= code.span[0] < end for start, end in path.holes)
         ]
-        block = replace(self.sentence, content=unquoted(content.edited(signs)), codes=codes)
+        block = replace(self.sentence, content=unquoted(content.edited(sorted(signs))), codes=codes)
         self._cases.append(Case(Turn(self.span, self._syntax, edits), block, counts))
         self._syntax = ""
 
 
-def _counts(branch: str, choice: Choice) -> bool:
-    return any(each[0] == "#" or each["name"] == choice.name for each in _COUNT.finditer(branch))
+def _count_in(branch: str, choice: Choice) -> re.Match[str] | None:
+    found = _COUNT.finditer(branch)
+    return next((each for each in found if each[0] == "#" or each["name"] == choice.name), None)
+
+
+def _flutter_keys(choice: Choice) -> dict[str, str]:
+    """The source's key for each of Flutter's cases. Of two for one case, it takes the later."""
+    return {_FLUTTER_CASES.get(key, key): key for key in choice.branches}
+
+
+def _spelt_count(choice: Choice, branch: str, content: Mapped) -> Span | None:
+    singular, plural = (content.cut(*choice.branches[key]) for key in (branch, "other"))
+    count = _count_in(plural.text, choice)
+    found = spelt_count(singular.text, plural.text[: count.start()].lstrip()) if count else None
+    return singular.origin(*found) if found else None
 
 
 def _respelt(choice: Choice, path: _Path, span: Span) -> list[Edit]:

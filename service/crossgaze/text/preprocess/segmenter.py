@@ -172,7 +172,8 @@ class Segmenter:
         sentence = replace(block, content=_cut(written, edges), codes=codes, unfinished=False)
         if span[1] - span[0] > _MOST_MARKUP * len(sentence.content.text) + sizes.PIECE:
             return []
-        found = Brancher(sentence, span, (self.language, self.target_language)).cases()
+        languages = self.language, self.target_language
+        found = Brancher(sentence, span, languages, document.is_flutter).cases()
         if not found:
             return []
         layout.claim(*edges)

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
+from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.resources.translating import ELIDING, shown, translated
 from tests.support.programs import find_program
-from tests.support.word_by_word import same
+from tests.support.word_by_word import WordByWord, same
 
 
 def android(body):
@@ -59,3 +60,44 @@ def test_android_s_plurals_arrays_and_fixed_strings():
         '<item quantity="other">', many
     )
     assert shown(content, "a.xml") == ["small", "1 day", "37 days"]
+
+
+def with_entities(body, declarations='<!ENTITY app "Notes">'):
+    return f"<!DOCTYPE resources [ {declarations} ]>\n{android(body)}"
+
+
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize("name", ["app", "x", "app-name.short", "nbsp"])
+def test_an_internal_entity_stays_a_reference(name, count, monkeypatch):
+    monkeypatch.setattr("crossgaze.formats.resources.limits.PART", 500)
+    body = "".join(f'<string name="s{at}">go to &{name}; now</string>' for at in range(count))
+    declarations = f"<!ENTITY b '<b>N</b>'> <!ENTITY {name} '&b; &amp; Co'>"
+    content = with_entities(body, declarations)
+    assert translated(content, "a.xml") == content.replace("go to", "GO TO").replace("now", "NOW")
+
+
+@pytest.mark.parametrize("padding", [0, 1000])
+def test_an_entity_that_holds_a_sentence_is_warned_of(padding, monkeypatch):
+    monkeypatch.setattr("crossgaze.formats.resources.limits.PART", 500)
+    body = f'<string name="a">go &motto;</string>{" " * padding}<string name="b">go</string>'
+    done = WordByWord().file(with_entities(body, '<!ENTITY motto "write it all down">'), "a.xml")
+    assert [(each.code, each.message[:7]) for each in done.warnings] == [
+        ("untranslated", "key 'a'")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "cause"),
+    [
+        ('<!ENTITY app SYSTEM "name.txt">', "only give a name to a text"),
+        ('<!ENTITY % app "x">', "only give a name to a text"),
+        ('<!ENTITY app "&app;">', "only use the ones before them"),
+        ('<!ENTITY app "a"><!ENTITY app "b">', "may not repeat a name"),
+        (f'<!ENTITY a "{"x" * 1000}"><!ENTITY app "{"&a;" * 101}">', "may not expand to over"),
+        ('<!ENTITY app "a"><!ATTLIST string b CDATA "&app;">', "undefined entity"),
+    ],
+    ids=range(6),
+)
+def test_no_entity_is_fetched_or_expanded(declarations, cause):
+    with pytest.raises(UnreadableFileError, match=f"{cause}.*line 1"):
+        translated(with_entities('<string name="a">go &app;</string>', declarations), "a.xml")

@@ -50,3 +50,8 @@ def test_a_string_catalog_gains_the_language_where_it_is_missing():
         "GOT %#@n@", one="%arg FILE", many="%arg FILES", other="%arg FILES"
     )
     assert translated(content, "a.xcstrings", target="fr") == xcode(strings)
+
+
+def test_a_string_catalog_may_have_an_empty_key():
+    wanted = xcode({"": {}, "Go": {"localizations": {"de": unit("GO")}}})
+    assert translated(xcode({"": {}, "Go": {}}), "a.xcstrings") == wanted

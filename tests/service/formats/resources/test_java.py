@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.service.formats.resources.translating import ELIDING, translated
-from tests.support.word_by_word import WordByWord, same, swapping
+from tests.service.formats.resources.translating import ELIDING, translated, value
+from tests.support.word_by_word import WordByWord, same, saying, swapping, upper
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,51 @@ def test_a_choice_format_that_cannot_be_spelt_out_is_warned_of():
 def test_gettext_s_java_format_doubles_apostrophes():
     content = '#, java-format\nmsgid "can\'\'t open {0}"\nmsgstr ""\n'
     assert "msgstr \"can''t d''ouvrir {0}\"" in translated(content, "a.po", ELIDING)
+
+
+def pattern(source, name, change):
+    """The translation of one MessageFormat pattern in a file of this name."""
+    if name == "a.json":
+        return value(source, change)
+    if name == "a.po":
+        done = translated(f'#, java-format\nmsgid "{source}"\nmsgstr ""\n', name, change)
+        return done.rpartition("msgstr ")[2].strip()[1:-1]
+    return translated(f"a={source}", name, change)[2:].replace("\\u2019", "’")
+
+
+@pytest.mark.parametrize("name", ["a.properties", "a.po", "a.json"])
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("Use '{'braces'}' around {0}", "USE '{'braces'}' AROUND {0}"),
+        ("Put '{' before and '}' after {0}", "PUT '{' BEFORE AND '}' AFTER {0}"),
+        ("Write '{name}' for {0}", "WRITE '{name}' FOR {0}"),
+        ("The set '{'{0}'}' is empty", "THE SET '{'{0}'}' IS EMPTY"),
+        ("Type '{' and then '}' here", "TYPE '{' AND THEN '}' HERE"),
+    ],
+)
+def test_quoted_braces_stay_quoted(source, wanted, name):
+    assert pattern(source, name, upper) == wanted
+
+
+@pytest.mark.parametrize("name", ["a.properties", "a.po", "a.json"])
+def test_quotations_that_come_to_touch_are_joined(name):
+    assert pattern("Use '{' or '}' in {0}", name, saying("Nutze X1X2 in X3")) == "Nutze '{}' in {0}"
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [("a.properties", "l'''{' {0}"), ("a.po", "l'''{' {0}"), ("a.json", "l’'{' {0}")],
+)
+def test_an_apostrophe_does_not_cancel_the_quotation_after_it(name, wanted):
+    assert pattern("the '{' {0}", name, saying("l'X1 X2")) == wanted
+
+
+def test_java_quotes_whole_phrases_and_their_words_are_translated():
+    assert pattern("'Write {0} for' {1}", "a.po", upper) == "WRITE '{0}' FOR {1}"
+
+
+def test_an_unpaired_quotation_mark_does_not_hide_an_argument():
+    assert pattern("Press 'Go' for {0}", "a.properties", saying("Mit 'Los zu X1")) == (
+        "Mit ’Los zu {0}"
+    )

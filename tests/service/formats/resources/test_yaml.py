@@ -61,3 +61,22 @@ def test_a_top_key_is_a_language_only_if_it_is_the_source_s():
 def test_the_language_that_a_file_declares_is_taken():
     model = WordByWord(sources=("en", "fr"))
     assert model.file("fr:\n  a: The table\n", "a.yml", source="auto").source == "fr"
+
+
+@pytest.mark.parametrize("source", ["auto", "en"])
+@pytest.mark.parametrize("key", ["en-001", "en-us", "en_GB", "en-Latn-US", "en-BORK", "en-x-kids"])
+def test_any_code_of_the_language_is_a_top_key(key, source):
+    assert translated(f"{key}:\n  a: go\n", "a.yml", source=source) == "de:\n  a: GO\n"
+
+
+@pytest.mark.parametrize("key", ["es-419", "fil", "zh-Hant-TW", "pt-br"])
+def test_a_top_key_names_the_source(key):
+    model = WordByWord(sources=("en", "es", "fil", "zh-Hant", "pt"))
+    done = model.file(f"{key}:\n  a: go\n", "a.yml", source="auto")
+    assert (done.content, done.source[:2]) == (b"de:\n  a: GO\n", key[:2])
+
+
+@pytest.mark.parametrize("key", ["app", "to-do", "my-page", "nav", "en-route"])
+def test_a_top_key_that_is_a_word_stays(key):
+    done = translated(f"{key}:\n  a: the door is open\n", "a.yml", source="auto")
+    assert done == f"{key}:\n  a: THE DOOR IS OPEN\n"

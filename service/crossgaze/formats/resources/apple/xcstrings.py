@@ -194,7 +194,8 @@ def _strings(root: Member, file: TextFile) -> list[Member]:
 def _checked(members: Sequence[Member], file: TextFile) -> list[Member]:
     for member in members:
         for each in filter(None, [member, member.child("localizations")]):
-            if each.is_item or not file.text.endswith("}", 0, each.end):
+            # Xcode writes an empty key for Text(""), and that is marked as an item too.
+            if (each.is_item and each.key) or not file.text.endswith("}", 0, each.end):
                 raise file.fault(each.start, _NOT_XCODE)
     return list(members)
 

@@ -3,10 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import MESSAGE_FORMAT
 from crossgaze.formats.filter import SourceFile
+from crossgaze.formats.quoting import (
+    unquoted_in_java,
+    with_quotations_blanked,
+    with_quotations_intact,
+)
 from crossgaze.formats.resources.java.choice_format import as_choice_format, as_plural, has_choice
 from crossgaze.formats.resources.limits import ENTRY_TOO_LONG, LONGEST_ENTRY, end_of_all
 from crossgaze.formats.resources.resource import TextFile, with_joined_surrogates
@@ -33,6 +39,7 @@ _SPELLINGS = {ord("\\"): "\\\\"} | {
 _ARGUMENT = re.compile(r"(?<![{$])\{\d++\s*+[,}]")
 _LONE_APOSTROPHE = re.compile(r"(?<!')'(?![{}'])(?<![{}]')|'\{\d++\}'(?<!''\{\d\}')")
 _INNER_APOSTROPHE = re.compile(r"(?<=\w)'(?=[\w{<])")
+_SINGLE_APOSTROPHE = re.compile("(?<!')'(?!')")
 _CHOICE_KEPT = "the words in this choice format are left as they are"
 
 
@@ -49,11 +56,19 @@ class _Java(Numbering):
         return (MESSAGE_FORMAT,) if is_pattern else super().flags(text)
 
     def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
-        return replace(super().parse(text, text_format, target), doubles_apostrophes="''" in text)
+        document = super().parse(with_quotations_blanked(text), text_format, target)
+        return replace(document, doubles_apostrophes="''" in text)
 
     def written(self, translation: str, source: str) -> str:
-        is_doubtful = _ARGUMENT.search(source) and _LONE_APOSTROPHE.search(source)
-        return _INNER_APOSTROPHE.sub("’", translation) if is_doubtful else translation
+        may_be_pattern = _ARGUMENT.search(source) or with_quotations_blanked(source) != source
+        if not may_be_pattern or MESSAGE_FORMAT in self.flags(source):
+            return translation
+        text = with_quotations_intact(translation, source, partial(_INNER_APOSTROPHE.sub, "’"))
+        given, used = (_ARGUMENT.findall(unquoted_in_java(each)) for each in (source, text))
+        if set(given) <= set(used):
+            return text
+        # The model has left a quotation mark unpaired, which would hide an argument from Java.
+        return with_quotations_intact(translation, source, partial(_SINGLE_APOSTROPHE.sub, "’"))
 
 
 @dataclass(frozen=True)

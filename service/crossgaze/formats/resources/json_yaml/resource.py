@@ -7,12 +7,15 @@ from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
-from babel import localedata
-
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.json_yaml.container_stats import ContainerStats, StatsCollector
-from crossgaze.formats.resources.json_yaml.conventions import DESCRIPTORS, describes, plural_form
+from crossgaze.formats.resources.json_yaml.conventions import (
+    DESCRIPTORS,
+    describes,
+    locale_of,
+    plural_form,
+)
 from crossgaze.formats.resources.json_yaml.json_parser import read_json
 from crossgaze.formats.resources.json_yaml.yaml_parser import is_plain, read_yaml
 from crossgaze.formats.resources.resource import Changes, Key, Part, PartReader, TextFile
@@ -24,7 +27,6 @@ from crossgaze.text.language.plurals import CATEGORIES
 from crossgaze.text.spans import Edit
 from crossgaze_base.languages import fit, standard_code
 
-_LOCALE = re.compile(r"([a-z]{2})(?:[-_][A-Z][A-Za-z]{1,3})?")
 _PLACEHOLDER = re.compile(r"[%{]|:count")
 _RAILS_SETTINGS = {"date": "order", "format": "round_mode"}  # these values are read by code
 # These are a locale's conventions, and not words. Rails has its own for each language.
@@ -133,14 +135,15 @@ class JsonOrYaml(TreeResource):
 
     def _note_locale(self, top: Member, file: TextFile) -> None:
         """Rename a top key that is the language's code, as Rails has it."""
-        named, target = standard_code(top.key[:20]) or "und", self.file.target
-        match = _LOCALE.fullmatch(top.key)
+        target = self.file.target
+        locale = locale_of(top.key, file.name, self.file.source if file is self.source else target)
+        named = locale or standard_code(top.key[:20]) or "und"
         if file is not self.source:
-            is_locale = bool(match or fit(target, named)) and self._root.child("") is not None
+            is_locale = bool(locale or fit(target, named)) and self._root.child("") is not None
         elif self.file.source:
             is_locale = bool(fit(self.file.source, named))
         else:
-            is_locale = bool(match and localedata.exists(match[1]))
+            is_locale = locale is not None
         if not is_locale:
             return
         if file is self.source:

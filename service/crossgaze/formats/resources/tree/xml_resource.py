@@ -10,11 +10,18 @@ from crossgaze.formats.resources.resource import Changes, Part, PartReader, Text
 from crossgaze.formats.resources.tree.members import Member, Role, Value
 from crossgaze.formats.resources.tree.resource import TreeResource
 from crossgaze.formats.resources.tree.xml_windows import Window, windows
-from crossgaze.formats.xml.elements import Node, read_root
-from crossgaze.text.spans import with_edits
+from crossgaze.formats.xml.elements import Node, read_root, root_name
+from crossgaze.text.markup.internal_entities import REFERENCE
+from crossgaze.text.markup.xml_parser import declared_entities, prolog_end
+from crossgaze.text.spans import Edit, with_edits
 from crossgaze_base.textfile import Decoded
 
 _COMMENT_AFTER = re.compile(r"[ \t]*+<!--(?:(?!--)[^\r\n])*+-->(?=[ \t]*+[\r\n])")
+_DOCTYPE_END = re.compile(
+    r"""<!--.*?--> | <!DOCTYPE(?:[^\[>"']++|"[^"]*+"|'[^']*+')*+
+    (?: \[(?:<!--.*?-->|[^\]"']|"[^"]*+"|'[^']*+')*+ )? (?P<end>[\]>])""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 class XmlResource(TreeResource):
@@ -22,10 +29,13 @@ class XmlResource(TreeResource):
     # The elements between whose children a file may be cut, and those that are translated.
     _containers: ClassVar[Collection[str]]
     _entries: ClassVar[Collection[str]]
+    _keeps_entities: ClassVar[bool] = False  # its values are XML, with references as they stand
     _items_before = 0  # in the root's first child, where a window starts within that
 
     def _in_parts(self) -> Iterator[PartReader]:
-        found = windows(self.source, self._containers, self._entries)
+        found = windows(
+            self.source, self._containers, self._entries, keeps_entities=self._keeps_entities
+        )
         return (partial(self._part_in, each) for each in found)
 
     def _part_in(self, window: Window) -> Part:
@@ -41,7 +51,7 @@ class XmlResource(TreeResource):
         return Part(window.span, part.entries, lambda *given: window.inside(part.write(*given)))
 
     def _root_element(self, file: TextFile, name: str) -> Node:
-        root = read_root(file.text, file.name)
+        root = read_root(file.text, file.name, keeps_entities=self._keeps_entities)
         if root.name != name:
             raise file.fault(root.start, f"its root element is <{root.tag[:40]}>, not <{name}>")
         if file is self.source and not self._is_in_parts:
@@ -51,8 +61,10 @@ class XmlResource(TreeResource):
         return root
 
     def _written(self, changes: Changes) -> str:
-        """What comes from the source may use a prefix that only the source declares."""
+        """New text may use a prefix or an entity that only the source declares."""
         text = super()._written(changes)
+        if self._keeps_entities and self.existing and text != self.existing.text:
+            text = _with_entities(text, self.source.text, self.existing.line_end)
         missing = {
             name: address
             for name, address in self._namespaces.items()
@@ -60,7 +72,7 @@ class XmlResource(TreeResource):
         }
         if not (self.existing and missing and text != self.existing.text):
             return text
-        root = read_root(text, self.existing.name)
+        root = read_root(text, self.existing.name, keeps_entities=self._keeps_entities)
         return with_edits(
             text, [root.setting(*each) for each in missing.items() if not root.get(each[0])]
         )
@@ -70,3 +82,24 @@ def member_of(node: Node, key: str, role: Role = "text", value: Value | None = N
     """The member for an element, together with any comment that follows it on its line."""
     comment = _COMMENT_AFTER.match(node.source, node.end)
     return Member(key, node.start, comment.end() if comment else node.end, value, role)
+
+
+def _with_entities(text: str, source: str, line_end: str) -> str:
+    """A translated file with the source's declarations that it lacks, if it uses any of them."""
+    own = declared_entities(text)
+    missing = {name: each for name, each in declared_entities(source).items() if name not in own}
+    if not missing or missing.keys().isdisjoint(REFERENCE.findall(text)):
+        return text
+    lines = "".join(f"{line_end}  {source[slice(*each.span)]}" for each in missing.values())
+    body = prolog_end(text)
+    doctype = next((each for each in _DOCTYPE_END.finditer(text, 0, body) if each["end"]), None)
+    if doctype is None:
+        at, added = (
+            text.index("<", body),
+            f"<!DOCTYPE {root_name(text)} [{lines}{line_end}]>{line_end}",
+        )
+    elif doctype["end"] == "]":
+        at, added = len(text[: doctype.start("end")].rstrip()), lines
+    else:
+        at, added = doctype.start("end"), f" [{lines}{line_end}]"
+    return with_edits(text, [Edit(at, at, added)])

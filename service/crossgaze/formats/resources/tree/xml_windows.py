@@ -62,9 +62,15 @@ class _Piece:
         return limits.ENTRY_TOO_LONG if self.end - self.start > limits.LONGEST_ENTRY else None
 
 
-def windows(file: TextFile, containers: Collection[str], entries: Collection[str]) -> list[Window]:
+def windows(
+    file: TextFile,
+    containers: Collection[str],
+    entries: Collection[str],
+    *,
+    keeps_entities: bool = False,
+) -> list[Window]:
     """`containers` and `entries` name elements. Any other that is too long is in no window."""
-    check_xml_file(file.text, file.name)
+    check_xml_file(file.text, file.name, keeps_entities=keeps_entities)
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
     for piece, after in _pieces(file, containers, entries):
