@@ -11,6 +11,7 @@ Builder = Callable[[int], bytes]
 
 _LONG = 99_000  # characters; a string may have 100,000
 _SENTENCE = "Open the file {name} in folder ¤."
+_SELECT = "{ $n ->\n [one] a file\n *[other] { $n } files\n}"
 _ANDROID = '<resources><string name="a">Go 📦</string>', "</resources>"
 _XLIFF = '<xliff><file source-language="en" original="📦"><body>', "</body></file></xliff>"
 _CATALOG = '{\n  "sourceLanguage" : "en",\n  "strings" : {\n    ', '"📦" : {}}}'
@@ -88,6 +89,13 @@ SHAPES: dict[str, Builder] = {
     "tiny.properties": _repeated("z=📦\n", "a=b\n"),
     "blank.properties": _repeated("z=Go 📦\n", "\r", "a=Go"),
     "escapes.properties": _repeated("z=📦\n", "a=" + "\\u00e9" * _LONG + "\n"),
+    "ordinary.ftl": _repeated("z = 📦\n", "key¤ = Open the file { $name }.\n    .key = o\n"),
+    "tiny.ftl": _repeated("z=📦\n", "a=b\n"),
+    "blank.ftl": _repeated("z=Go 📦\n", "\n", "a=Go"),
+    "plurals.ftl": _repeated("z=📦\n", f"key¤ = {_SELECT} and {_SELECT.replace('$n', '$m')}\n"),
+    "selects.ftl": _repeated("z=📦\n", f"a={_SELECT * 1500}\n"),
+    "placeables.ftl": _repeated("z=📦\n", "a=Go" + "{1}" * 30_000 + "\n"),
+    "attributes.ftl": _repeated("z=📦\na=", "\n .b¤=c"),
     "tiny.strings": _repeated('z="📦";', "a;"),
     "comments.strings": _repeated('z="Go 📦";', "/**/", "a=Go;"),
     "ordinary.xcstrings": _within(_CATALOG, f'"{_SENTENCE}" : {{\n\n    }},\n    '),

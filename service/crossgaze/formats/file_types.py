@@ -17,6 +17,7 @@ from crossgaze.formats.resources.android import AndroidStrings
 from crossgaze.formats.resources.apple.dot_strings import AppleStrings
 from crossgaze.formats.resources.apple.xcstrings import StringCatalog
 from crossgaze.formats.resources.filter import ResourceFilter
+from crossgaze.formats.resources.fluent.resource import Fluent
 from crossgaze.formats.resources.java.properties import Properties
 from crossgaze.formats.resources.json_yaml.flutter import Arb
 from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
@@ -78,6 +79,7 @@ KINDS = {
     ".strings": _resource("text/plain", AppleStrings),
     ".xcstrings": _resource("application/json", StringCatalog),
     ".properties": _resource("text/plain", Properties),
+    ".ftl": _resource("text/plain", Fluent),
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
     ".csv": _resource("text/csv", Table),

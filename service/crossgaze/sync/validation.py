@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from crossgaze.formats.arguments import MESSAGE_FORMAT, Message
 from crossgaze.formats.quoting import unquoted_in_java
+from crossgaze.formats.resources.fluent.dialect import FluentDialect
+from crossgaze.formats.resources.fluent.patterns import all_variables, read_bare, shown_variables
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.icu_choices import CHOICE, Choice, choices
@@ -42,6 +44,8 @@ def string_fault(
     source, flags_of = source_string.text, source_string.dialect.flags
     if not _MAY_HAVE_SYNTAX.search(source + text) or text == source:
         return None
+    if isinstance(source_string.dialect, FluentDialect):
+        return _fluent_fault(source, text)
     flags = next(filter(None, map(flags_of, [source, *forms])), ())
     if MESSAGE_FORMAT in flags:
         source, text = unquoted_in_java(source), unquoted_in_java(text)
@@ -101,6 +105,17 @@ def paragraph_fault(source: str, text: str) -> str | None:
     if given - used:
         return f"it lacks the placeholder {min(given - used)}"
     return _tag_fault(source, text, in_page=True)
+
+
+def _fluent_fault(source: str, text: str) -> str | None:
+    """Variants are a translator's own choice, since the default serves for any that is missing."""
+    ours, theirs = read_bare(source), read_bare(text)
+    given, used = all_variables(ours), all_variables(theirs)
+    if unknown := shown_variables(theirs) - given:
+        return f"it has the placeholder ${min(unknown)}, which the source has not"
+    if lost := shown_variables(ours) - used:
+        return f"it lacks the placeholder ${min(lost)}"
+    return _tag_fault(source, text, in_page=False)
 
 
 def _arguments(text: str, flags: Sequence[str]) -> tuple[set[str], set[str]]:

@@ -170,6 +170,11 @@ LAYOUTS = {
     ),
     "strings": Layout(".strings", _lines('"{key}" = "{text}";', after="\n"), _keyed(".strings")),
     "properties": Layout(".properties", _lines("{key}={text}", after="\n"), _keyed(".properties")),
+    "fluent": Layout(
+        ".ftl",
+        _lines("{key} = {text}", after="\n"),
+        lambda content: re.findall(r"(?m)^(\S+) = (.*)$", content),
+    ),
     "xliff": Layout(
         ".xlf",
         _lines('<trans-unit id="{key}">\n<source>{text}</source>\n</trans-unit>', *_XLIFF),

@@ -25,7 +25,7 @@ class KeyValueResource(TreeResource):
             if count and member.end - start > limits.PART:
                 yield partial(self._part_from, start, count)
                 count = 0
-            if count or (member.value and member.value.text):
+            if count or any(each.value and each.value.text for each in (member, *member.children)):
                 start, count = start if count else member.start, count + 1
         if count:
             yield partial(self._part_from, start, count)
