@@ -52,6 +52,7 @@ class ExistingTranslation(NamedTuple):
     is_form: bool = False  # it is a form of a plural that the source has
     is_approved: bool = False  # the file says so, in a format that has a state for it
     needs_review: bool = False  # the file says so, in the same way
+    is_partial: bool = False  # some of its segments are empty, and a new value fills only those
     is_guess: bool = False  # fuzzy, and not by us: msgmerge may have taken it from another message
     is_misplaced: bool = False  # it cannot stay where it is, even if the source never had its key
     is_dormant: bool = False  # the file keeps it, though its string is no longer to be translated

@@ -1,140 +1,62 @@
 """Translate an XLIFF file. Each segment gains a target, and its source stays as it is."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.resources.resource import Changes, ExistingTranslation, Key, TextFile
-from crossgaze.formats.resources.strings import Dialect, Numbering
-from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, Value, too_deep
+from crossgaze.formats.resources.resource import Changes, Key, TextFile
+from crossgaze.formats.resources.tree.members import MOST_DEPTH, Member, too_deep
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xliff import vocabulary
-from crossgaze.formats.xliff.notes import peoples_notes, trans_unit_edits, unit_edits
-from crossgaze.formats.xliff.source_text import read_inline
-from crossgaze.formats.xml.elements import Node, escaped
-from crossgaze.text.document import Document
-from crossgaze.text.markup import TextFormat
-from crossgaze.text.markup.xml_parser import MARKUP
-from crossgaze.text.spans import Edit, Span, with_edits
+from crossgaze.formats.xliff.flows import Scope, translate_flag
+from crossgaze.formats.xliff.notes import trans_unit_edits, unit_edits
+from crossgaze.formats.xliff.segment import (
+    DIALECT,
+    Copied,
+    Segment,
+    canonical,
+    new_target,
+    space_of,
+    without_cdata,
+)
+from crossgaze.formats.xml.elements import Node
+from crossgaze.text.spans import Edit, with_edits
 from crossgaze_base.languages import fit, standard_code
 from crossgaze_base.textfile import Decoded
 
 _LONGEST_PREFIX = 200  # a limit, since each of a unit's notes repeats the prefix
+_PARTS = ("segment", "ignorable")  # of a unit in 2.x
+_COPIED = (*vocabulary.SEGMENTS, "ignorable", "originalData", "bin-unit")
 
 
 @dataclass(frozen=True)
-class _Inline(Numbering):
-    """The dialect of XLIFF, whose strings are XML with inline elements."""
+class _Inherited:
+    """What an element takes from those around it."""
 
-    def has_markup(self, text: str) -> bool:
-        return "<" in text or "&lt;/" in text
-
-    def parse(self, text: str, text_format: TextFormat, target: str) -> Document:
-        return read_inline(text, text_format, target)
-
-
-@dataclass(slots=True, kw_only=True)
-class _Segment(Value):
-    """A <trans-unit> or a <segment>. Its `text` is the content of its source, as XML."""
-
-    node: Node
-    parent: Node
-    source: Node  # <seg-source> if there is one, or else <source>
-    target: Node | None
-    is_ours: bool  # the target, if there is one, is in the language that is asked for
-
-    @property
-    def given(self) -> str | None:
-        return (self.is_ours and self.translation) or None
-
-    @property
-    def translation(self) -> str:
-        if not (target := self.target) or not target.inner.strip():
-            return ""
-        is_copy = target.inner in (self.source.inner, self.text)
-        is_new = (target.get("state") or self.node.get("state")) in vocabulary.UNTRANSLATED_STATES
-        # A state may be stale, so words that a person has typed stay whatever it says.
-        return "" if is_copy and (is_new or not self.is_ours) else target.inner
-
-    @property
-    def canonical(self) -> str:
-        return _canonical(self.translation)
-
-    @property
-    def original(self) -> str:
-        return " ".join(_without_cdata(self.source.inner).split())
-
-    @property
-    def is_approved(self) -> bool:
-        state = self._state
-        if state == "translated" and self.node.name != "segment":  # in 2.x, we write it ourselves
-            return True
-        return state in vocabulary.APPROVED_STATES or self.node.get("approved") == "yes"
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return peoples_notes(self.parent.child("notes") or self.node)
-
-    @property
-    def _state(self) -> str:
-        return self.node.get("state") or (self.target.get("state") if self.target else "")
-
-    @property
-    def _sources(self) -> Span:
-        """The span of <source> together with any <seg-source>."""
-        return (self.node.child("source") or self.source).start, self.source.end
-
-    def as_translation(self, source: Value | None, dialect: Dialect) -> ExistingTranslation:
-        is_current = isinstance(source, _Segment) and source.original == self.original
-        return ExistingTranslation(
-            (self.translation,),
-            is_approved=self.is_approved,
-            needs_review=not self.is_approved and vocabulary.is_unfinished(self._state),
-            canonical=(self.canonical,),
-            source=() if is_current else (self.original,),
-        )
-
-    def edits(self, translation: str | None, source: Value) -> list[Edit]:
-        assert isinstance(source, _Segment)
-        edits = []
-        if source.original != self.original:
-            edits.append(Edit(*self._sources, source.node.source[slice(*source._sources)]))
-        is_new = translation is not None and translation != self.given
-        if not is_new and not (edits and self.translation):
-            return edits
-        node, target = self.node, self.target
-        if node.name == "segment":
-            edits.append(node.setting("state", "translated" if is_new else "initial"))
-        elif node.get("approved") == "yes":
-            edits.append(node.setting("approved", "no"))
-        state = f' state="{vocabulary.TO_REVIEW}"' * (node.name != "segment")
-        if not target:
-            last, tag = self.source, f"{node.prefix}target"
-            before = node.source[node.inner_start : next(iter(node.children)).start]
-            space = before[len(before.rstrip()) :]
-            return [*edits, Edit(last.end, last.end, f"{space}<{tag}{state}>{translation}</{tag}>")]
-        edits += [target.setting("state", vocabulary.TO_REVIEW)] if state else []
-        if translation and is_new:
-            edits.append(target.filling(translation))
-        return edits
+    scope: Scope
+    path: Key = ()  # the ids of the groups and the unit
+    depth: int = 0
+    language: str | None = None  # of the targets, if it is stated
+    written_language: str = ""  # of the targets, as the translated file spells it
+    has_xml_lang: bool = False  # so a target would inherit it, unless it has its own
 
 
 class Xliff(XmlResource):
-    dialect = _Inline()
+    dialect = DIALECT
     is_bilingual = True
     syntax = "xliff"
     _containers, _entries = vocabulary.GROUPS, (*vocabulary.UNITS, "segment")
     _wrong_language: InvalidRequestError | None = None
 
     def canonical(self, value: str) -> str:
-        return _canonical(value)
+        return canonical(value)
 
     def _is_same_in_other_parts(self, held: Member, wanted: Member) -> bool:
         """A translator's tool may cut a unit into other segments."""
         ours, theirs = (
-            [child.value for child in each.children if isinstance(child.value, _Segment)]
+            [child.value for child in each.children if isinstance(child.value, Segment)]
             for each in (wanted, held)
         )
         if not (ours and theirs) or len(ours) == len(theirs):
@@ -152,66 +74,131 @@ class Xliff(XmlResource):
 
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "xliff")
-        member = self._container(root, file, None, translate=True, depth=0)
+        if file is self.source:
+            self._translate_flags: dict[Key, set[bool]] = {}  # several where ids repeat
+        member = self._container(root, file, _Inherited(Scope()))
         # A tool may name the only <file> after the translated file, so its name cannot be a key.
         if file is not self.source and len(member.children) == len(self._root.children) == 1:
             member.children[0].key = self._root.children[0].key
         return member
 
-    def _container(
-        self, node: Node, file: TextFile, language: str | None, *, translate: bool, depth: int
-    ) -> Member:
-        """`language` is the targets' language, if an ancestor states it."""
-        if depth == MOST_DEPTH:
+    def _container(self, node: Node, file: TextFile, outer: _Inherited) -> Member:
+        if outer.depth == MOST_DEPTH:
             raise file.fault(node.start, too_deep())
         if len(node.prefix) > _LONGEST_PREFIX:
             raise file.fault(node.start, f"a prefix has over {_LONGEST_PREFIX} characters")
         member = member_of(node, _key(node))
+        own, member.edits = self._within(node, file, outer)
+        if node.name == "unit":
+            return member.adopt(list(self._parts(node, file, own)), file, node.inner_start)
+        children = []
+        for child in node.children:
+            checkpoint()
+            holds_units = child.name == "bin-unit" and child.child("trans-unit")
+            if child.name in (*vocabulary.GROUPS, "unit") or holds_units:
+                children.append(self._container(child, file, own))
+            elif child.name not in vocabulary.SEGMENTS:
+                children.append(self._other(child, own))
+            elif _has_text_to_translate(child, scope := own.scope.within(child)):
+                children.append(self._segment(child, node, file, own, scope, {}))
+            else:
+                children.append(self._other(child, own))
+        return member.adopt(children, file, node.inner_start)
+
+    def _within(
+        self, node: Node, file: TextFile, outer: _Inherited
+    ) -> tuple[_Inherited, list[Edit]]:
+        """What a container's children inherit, and the edits to its start tag."""
+        edits, language, written = [], outer.language, outer.written_language
         for source, target in zip(
             vocabulary.SOURCE_LANGUAGE, vocabulary.TARGET_LANGUAGE, strict=True
         ):
             if node.get(source):
-                language = standard_code(node.get(target)[:40])
+                language = standard_code(written := node.get(target)[:40])
                 if file is self.source:
                     self.language = self.language or standard_code(node.get(source)[:40])
                 if not (language and fit(self.file.target, language)):
-                    member.edits = [node.setting(target, self.file.target)]
-        children = []
-        for child in node.children:
-            checkpoint()
-            own = {"yes": True, "no": False}.get(child.get("translate"), translate)
-            if child.name in (*vocabulary.GROUPS, "unit"):
-                children.append(
-                    self._container(child, file, language, translate=own, depth=depth + 1)
-                )
-            elif child.name in vocabulary.SEGMENTS and own:
-                children.append(self._segment(child, node, file, language))
-            elif child.name in (*vocabulary.SEGMENTS, "ignorable", "originalData", "bin-unit"):
-                whole = Value(child.span, file.text[child.start : child.end])
-                children.append(member_of(child, _key(child), "copied", whole))
-            else:
-                children.append(member_of(child, f"<{child.name}>", "note"))
-        return member.adopt(children, file, node.inner_start)
+                    edits.append(node.setting(target, written := self.file.target))
+        scope, path = outer.scope.within(node), (*outer.path, node.name, _key(node))
+        if file is self.source:
+            self._translate_flags.setdefault(path, set()).add(scope.translate)
+        elif self._translate_flags.get(path) == {not scope.translate}:
+            # The source file says what is to be translated. But a flag on translations may be a
+            # person's lock, so it stays for as long as they do.
+            has_targets = any(node.descendants("target"))
+            scope = replace(scope, translate=has_targets or not scope.translate)
+            if not has_targets:
+                edits.append(node.setting("translate", "yes" if scope.translate else "no"))
+        has_xml_lang = outer.has_xml_lang or bool(node.get("xml:lang"))
+        return _Inherited(scope, path, outer.depth + 1, language, written, has_xml_lang), edits
 
-    def _segment(self, node: Node, parent: Node, file: TextFile, language: str | None) -> Member:
+    def _parts(self, unit: Node, file: TextFile, own: _Inherited) -> Iterator[Member]:
+        """The members of a unit of 2.x, in which a marker may run from one part into the next."""
+        scope, orders = own.scope, _orders(unit)
+        is_translated = _has_text_to_translate(unit, scope)
+        targets = (each.child("target") for each in unit.children if each.name == "segment")
+        gains_targets = is_translated and not all(each and each.inner.strip() for each in targets)
+        for child in unit.children:
+            checkpoint()
+            attributes = {"order": orders[child]} if child in orders else {}
+            if own.has_xml_lang and own.written_language:
+                attributes["xml:lang"] = own.written_language
+            source = child.child("source") if child.name in _PARTS else None
+            if child.name == "segment" and is_translated:
+                yield self._segment(child, unit, file, own, scope, attributes)
+            elif source and gains_targets and (source.descendant_count or child in orders):
+                # A unit's targets must have both ends of a pair, so these codes need a target too.
+                added = new_target(child, source, space_of(source) | attributes, source.inner)
+                yield self._other(child, own, added)
+            else:
+                yield self._other(child, own)
+            scope = scope.after(source) if source else scope
+
+    def _other(self, node: Node, own: _Inherited, added_target: Edit | None = None) -> Member:
+        """The member for an element that is not translated."""
+        if node.name not in _COPIED:
+            return member_of(node, f"<{node.name}>", "note")
+        target = node.child("target")
+        edits = [added_target] if added_target and not target else []
+        stated = target and node.name in _PARTS and standard_code(target.get("xml:lang")[:40])
+        if target and stated and not fit(self.file.target, stated):  # it must agree with trgLang
+            edits.append(target.setting("xml:lang", own.written_language or self.file.target))
+        text, written = with_edits(node.source, edits, node.span), node.source[slice(*node.span)]
+        return member_of(node, _key(node), "copied", Copied(node.span, text, written=written))
+
+    def _segment(
+        self,
+        node: Node,
+        parent: Node,
+        file: TextFile,
+        own: _Inherited,
+        scope: Scope,
+        target_attributes: dict[str, str],
+    ) -> Member:
         source = node.child("seg-source") or node.child("source")
         if not source:
             raise file.fault(node.start, f"a <{node.name}> has no <source>")
         target = node.child("target")
-        language = (target and standard_code(target.get("xml:lang")[:40])) or language
+        language = (target and standard_code(target.get("xml:lang")[:40])) or own.language
         is_ours = not language or bool(fit(self.file.target, language))
         # Symfony's source is a key, and the words are in a target in the source's language.
         is_key = bool(language and not is_ours and fit(self.language or "und", language))
         words = target if target and is_key and target.inner.strip() else source
-        text = _without_cdata(words.inner)
-        value = _Segment(
-            node.span, text, node=node, parent=parent, source=source, target=target, is_ours=is_ours
+        value = Segment(
+            node.span,
+            without_cdata(words.inner),
+            node=node,
+            parent=parent,
+            source=source,
+            target=target,
+            is_ours=is_ours,
+            scope=scope.within(words),
+            target_attributes=target_attributes,
         )
         member = member_of(node, _key(node), value=value)
         if target and not is_ours:
-            member.edits = (
-                [target.setting("xml:lang", self.file.target)] if target.get("xml:lang") else []
-            )
+            written = own.written_language or self.file.target
+            member.edits = [target.setting("xml:lang", written)] if target.get("xml:lang") else []
             if (
                 value.translation
                 and not is_key
@@ -231,7 +218,7 @@ def _note_edits(member: Member, key: Key, changes: Changes) -> Iterator[Edit]:
     for child in member.children:
         checkpoint()
         own, segment = (*key, child.key), child.value
-        if not (isinstance(segment, _Segment) and own in remarks):
+        if not (isinstance(segment, Segment) and own in remarks):
             yield from _note_edits(child, own, changes)
         elif segment.node.name == "segment":
             of_segments[segment.node], unit = remarks[own], segment.parent
@@ -243,17 +230,22 @@ def _note_edits(member: Member, key: Key, changes: Changes) -> Iterator[Edit]:
         yield from unit_edits(unit, of_segments)
 
 
-def _canonical(xml: str) -> str:
-    spelt = re.sub(r"\s++/>|></(?:x|ph|bx|ex)>", "/>", _without_cdata(xml))
-    return spelt.replace("&gt;", ">").replace("&quot;", '"').replace("&apos;", "'")
+def _has_text_to_translate(unit: Node, scope: Scope) -> bool:
+    """A marker can ask for some of a unit's text, although the unit itself does not."""
+    sources = () if scope.translate else unit.descendants("source", "seg-source")
+    markers = (each for source in sources for each in source.descendants("mrk", "sm"))
+    return scope.translate or any(map(translate_flag, markers))
 
 
-def _without_cdata(xml: str) -> str:
-    if "<![CDATA[" not in xml:
-        return xml
-    return MARKUP.sub(
-        lambda each: escaped(each["cdata"]) if each.lastgroup == "cdata" else each[0], xml
-    )
+def _orders(unit: Node) -> dict[Node, str]:
+    """The `order` that a part's new target needs, since another target has taken its place."""
+    parts = [each for each in unit.children if each.name in _PARTS]
+    if len(parts) < 2:
+        return {}
+    targets = {str(at): each.child("target") for at, each in enumerate(parts, 1)}
+    taken = {each.get("order") or at for at, each in targets.items() if each}
+    free = (at for at in map(str, count(1)) if at not in taken and targets.get(at, True))
+    return {parts[int(at) - 1]: next(free) for at in targets if at in taken and not targets[at]}
 
 
 def _key(node: Node) -> str:

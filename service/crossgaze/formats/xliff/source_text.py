@@ -4,32 +4,66 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from crossgaze.formats.xliff.code_order import CodeOrder
+from crossgaze.formats.xliff.flows import Flows, Scope, flows_of
 from crossgaze.text.document import Document, Section
-from crossgaze.text.inline.block import Block
+from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.markup.markup_in_strings import read_string
-from crossgaze.text.spans import Mapped
+from crossgaze.text.markup.xml import XmlOptions, read_xml
+from crossgaze.text.spans import Edit, Mapped, Span, with_edits
+
+_NEEDS_XML_READER = re.compile("<|&(?!amp;|lt;|gt;|quot;|apos;|#)")
+_MAY_HAVE_FLOWS = re.compile(r"translate\s*+=|mtype\s*+=|[<:]sub[\s>]")
 
 
-def read_inline(xml: str, text_format: TextFormat, target: str) -> Document:
-    if "<" in xml or re.search("&(?!amp;|lt;|gt;|quot;|apos;|#)", xml):
-        return replace(text_format, name="xml").parse(xml, target)
-    decoded = decode(Mapped.verbatim(xml))
-    inner = read_string(decoded.text, replace(text_format, name="text"), target)
-
-    def in_xml(block: Block) -> Block:
-        content = block.content
-        starts = [decoded.starts[at] for at in content.starts]
-        ends = [decoded.ends[at - 1] for at in content.ends]
-        codes = [each._replace(span=decoded.origin(*each.span)) for each in block.codes]
-        breaks = [x._replace(span=decoded.origin(*x.span)) for x in block.standalone.values()]
-        text = Mapped(content.text, starts, ends)
-        return Block(text, codes, IN_TEXT, block.unfinished, {x.span[0]: x for x in breaks})
+def read_inline(xml: str, scope: Scope, text_format: TextFormat, target: str) -> Document:
+    def sections(text: str, span: Span) -> Iterator[Section]:
+        view = Mapped.verbatim(text[slice(*span)], span[0])
+        if not _NEEDS_XML_READER.search(view.text):
+            view = decode(view)
+            for each in read_string(view.text, replace(text_format, name="text"), target).read():
+                yield Section(span[1], [_placed(block, view, IN_TEXT) for block in each.blocks])
+            return
+        order, preserves = CodeOrder(view.text), scope.preserves_space
+        for each in read_xml(view.text, target, XmlOptions(), preserves_space=preserves):
+            yield Section(
+                span[1],
+                [_placed(order.applied_to(block), view, block.syntax) for block in each.blocks],
+                [_placed(block, view, block.syntax) for block in each.attributes],
+                [Edit(*view.origin(start, end), new) for start, end, new in each.edits],
+            )
 
     def read() -> Iterator[Section]:
+        has_flows = scope.markers or not scope.translate or _MAY_HAVE_FLOWS.search(xml)
+        flows = flows_of(xml, scope) if has_flows else Flows([(0, len(xml))])
+        respelt = with_edits(xml, flows.respellings)
+        main = [each for span in flows.main for each in sections(respelt, span)]
+        within_tags = [block for each in main for block in each.attributes]
+        for section in (each for span in flows.inner for each in sections(xml, span)):
+            within_tags += (replace(block, unfinished=False) for block in section.blocks)
         yield Section(
-            len(xml), [in_xml(each) for section in inner.read() for each in section.blocks]
+            len(xml),
+            [block for each in main for block in each.blocks],
+            sorted(within_tags, key=lambda block: block.content.origin(0, 0)),
+            [edit for each in main for edit in each.edits],
         )
 
     return Document(xml, read, is_markup=True)
+
+
+def _placed(block: Block, view: Mapped, syntax: Syntax | None) -> Block:
+    """A block that was read from a view's text, with the positions of the whole source."""
+    content = block.content
+    starts = [view.starts[at] for at in content.starts]
+    ends = [view.ends[at - 1] for at in content.ends]
+    codes = [each._replace(span=view.origin(*each.span)) for each in block.codes]
+    alone = [each._replace(span=view.origin(*each.span)) for each in block.standalone.values()]
+    return replace(
+        block,
+        content=Mapped(content.text, starts, ends),
+        codes=codes,
+        syntax=syntax,
+        standalone={each.span[0]: each for each in alone},
+    )

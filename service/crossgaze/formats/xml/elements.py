@@ -184,6 +184,11 @@ class Node:
         at = max((end + 1 for _, end in spans.values()), default=self.start + 1 + len(self.tag))
         return Edit(at, at, f' {attribute}="{escape(value)}"')
 
+    def removing(self, attribute: str) -> list[Edit]:
+        """The edit that removes an attribute, if the element has it."""
+        found = ATTRIBUTE.finditer(self.source, self.start, self.inner_start)
+        return [Edit(*each.span(), "") for each in found if each[1] == attribute]
+
     def filling(self, inner: str) -> Edit:
         """The edit that replaces the content with `inner`, which is XML."""
         if self.inner_start == self.end:

@@ -263,6 +263,9 @@ class StringsPlan(FilePlan):
         if lacks_form and not record.outdated and len(held.texts) == len(entry.source_strings):
             self._due[key], self._decided.begun[key] = "missing", held.texts
             return
+        if held.is_partial and not record.outdated:
+            self._due[key], self._decided.begun[key] = "missing", ("",)
+            return
         old = self._decided.old.get(key)
         is_accepted = self.pair.ownership.accepts and old and old.source not in ("", record.source)
         if is_accepted and held.needs_review and self._resource.has_fixed_forms:

@@ -12,7 +12,7 @@ from crossgaze.text.markup.markdown.lines import link_labels
 from crossgaze.text.markup.markdown.reader import MarkdownOptions, read_markdown
 from crossgaze.text.markup.plain import Newlines, read_plain, read_unbroken
 from crossgaze.text.markup.tree import Role
-from crossgaze.text.markup.xml import read_xml
+from crossgaze.text.markup.xml import XmlOptions, read_xml
 from crossgaze.text.markup.xml_parser import check_xml
 
 Format = Literal["text", "html", "xml", "markdown", "mdx"]
@@ -31,11 +31,13 @@ class TextFormat:
     front_matter: bool = False
     inline_tags: Collection[str] = ()
     block_tags: Collection[str] = ()
+    translate_tags: Collection[str] = ()
 
     @property
-    def _roles(self) -> dict[str, Role]:
-        inline: dict[str, Role] = dict.fromkeys(self.inline_tags, "inline")
-        return inline | dict.fromkeys(self.block_tags, "block")
+    def _for_xml(self) -> XmlOptions:
+        roles: dict[str, Role] = dict.fromkeys(self.inline_tags, "inline")
+        roles |= dict.fromkeys(self.block_tags, "block")
+        return XmlOptions(frozenset(self.ignore_tags), frozenset(self.translate_tags), roles)
 
     def parse(self, source: str, target_language: str) -> Document:
         """Malformed XML is refused here. Other faults show as the document is read."""
@@ -49,7 +51,7 @@ class TextFormat:
             read = partial(read_html, source, target_language, self.ignore_tags)
         elif self.name == "xml":
             check_xml(source, keeps_entities=True)
-            read = partial(read_xml, source, target_language, self.ignore_tags, self._roles)
+            read = partial(read_xml, source, target_language, self._for_xml)
         elif self.split_sentences or self.newlines == "break":
             read = partial(read_plain, source, self.newlines)
         else:

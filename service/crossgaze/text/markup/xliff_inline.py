@@ -39,3 +39,6 @@ INLINE_ELEMENTS = {
     "em": InlineElement("end", "empty", "sm", is_annotation=True),
     "cp": InlineElement("character", "empty"),
 }
+NATIVE_ELEMENTS = frozenset(
+    name for name, each in INLINE_ELEMENTS.items() if each.content == "native"
+)

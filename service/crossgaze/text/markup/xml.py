@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.codes import InlineCode
-from crossgaze.text.markup.blocks import has_prose, object_at
+from crossgaze.text.markup.blocks import Break, has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
-from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS
+from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS, NATIVE_ELEMENTS
 from crossgaze.text.markup.xml_parser import declared_entities, prolog_end, scan
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import Mapped, Span
 
-_NATIVE = {name for name, each in INLINE_ELEMENTS.items() if each.content == "native"}
-_OPAQUE = frozenset({"code", "pre", "script", "style", *_NATIVE})
+_OPAQUE = frozenset({"code", "pre", "script", "style", *NATIVE_ELEMENTS})
 _ROLES: dict[str, Role] = {
     name: "inline" if each.kind in ("paired", "standalone") else "void"
     for name, each in INLINE_ELEMENTS.items()
@@ -34,27 +34,41 @@ _OPENERS = {name: each.start for name, each in INLINE_ELEMENTS.items() if each.k
 _ANGULAR_INLINE = re.compile(
     r"(START|CLOSE)_(?:LINK|[A-Z]+_TEXT|TAG_(?:SPAN|STRONG|CODE|KBD|MARK|ABBR))(?:_\d+)?"
 )
+# XLIFF spells as a <cp> the characters that XML cannot hold. These ones part lines or fields.
+_SEPARATOR = re.compile("0*+(?:[bc]|1[c-f])", re.IGNORECASE)
+_LINE_END = re.compile(r"\r{0,2}\n")
+
+
+@dataclass(frozen=True)
+class XmlOptions:
+    """What a caller says of the elements with certain names."""
+
+    ignored: Collection[str] = ()
+    translated: Collection[str] = ()  # although they usually hold code
+    roles: Mapping[str, Role] = field(default_factory=dict)  # by name, or by `*`
 
 
 def read_xml(
-    source: str, target_language: str, ignore_tags: Collection[str], roles: Mapping[str, Role]
+    source: str, target_language: str, options: XmlOptions, *, preserves_space: bool = False
 ) -> Iterator[Section]:
-    """`source` has passed `check_xml`. `roles` override the usual ones, by name or by `*`."""
+    """`source` has passed `check_xml`. `preserves_space` is the xml:space that it inherits."""
     tree = Tree(source)
-    return tree.sections(_build(tree, frozenset(ignore_tags), roles), target_language)
+    return tree.sections(_build(tree, options, preserves_space), target_language)
 
 
-def _build(tree: Tree, ignored: frozenset[str], roles: Mapping[str, Role]) -> Building:
+def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
+    preserves = [preserves_space]  # for each open element
     view, done = Mapped.verbatim(tree.source), prolog_end(tree.source)
     worded = (each for each in declared_entities(tree.source).values() if has_prose(each.value))
     if kept := [Kept(each.span, "the text of an entity is left as it is") for each in worded]:
         tree.add_empty(Element("#note", "note", (done, done), kept=kept))
     start_codes: list[list[Element]] = [[]]  # for each open element, its unmatched start codes
     for match in scan(tree.source):
-        yield from tree.add_text(view, done, match.start())
+        yield from _add_text(tree, view, (done, match.start()), keeps_lines=preserves[-1])
         done = match.end()
         if match["end"]:
             start_codes.pop()
+            preserves.pop()
             _settle_role(tree.stack[-1], start_codes[-1])
             tree.close(len(tree.stack) - 1, match.span())
         elif match.lastgroup == "cdata":
@@ -68,25 +82,42 @@ def _build(tree: Tree, ignored: frozenset[str], roles: Mapping[str, Role]) -> Bu
             tag, _ = read_tag(view, match.start(), fold_case=False)
             assert tag is not None
             if tag.empty:
-                tree.add_empty(element := _element(tag, ignored, roles))
+                tree.add_empty(element := _element(tag, options))
                 _settle_role(element, start_codes[-1])
             else:
-                tree.open(_element(tag, ignored, roles))
+                tree.open(_element(tag, options))
                 start_codes.append([])
+                space = tag.get("xml:space")
+                preserves.append(space == "preserve" if space else preserves[-1])
         yield
-    yield from tree.add_text(view, done, len(view.text))
+    yield from _add_text(tree, view, (done, len(view.text)), keeps_lines=preserves[-1])
 
 
-def _element(tag: Tag, ignored: frozenset[str], roles: Mapping[str, Role]) -> Element:
-    name = tag.name.rpartition(":")[2]
+def _add_text(tree: Tree, view: Mapped, span: Span, *, keeps_lines: bool) -> Building:
+    """Where white space is preserved, a line end is a line break and no mere wrap."""
+    start, end = span
+    for line_end in _LINE_END.finditer(view.text, start, end) if keeps_lines else ():
+        yield from tree.add_text(view, start, line_end.start())
+        tree.add(Break("line", line_end.span()))
+        start = line_end.end()
+        yield
+    yield from tree.add_text(view, start, end)
+
+
+def _element(tag: Tag, options: XmlOptions) -> Element:
+    name, roles = tag.name.rpartition(":")[2], options.roles
     if name == "x" and (end := _ANGULAR_INLINE.fullmatch(tag.get("id"))):
         name = "bx" if end[1] == "START" else "ex"
     translate = TRANSLATE_VALUES.get(tag.get("translate") or tag.get("its:translate"))
-    ignore = name in ignored or tag.name in ignored
+    ignore = name in options.ignored or tag.name in options.ignored
     if ignore or tag.get("mtype") == "protected":
         translate = False
-    role = _ROLES.get(name, "either")
-    element = Element(name, role, tag.span, tag.attributes, translate, ignore or name in _OPAQUE)
+    role, is_opaque = _ROLES.get(name, "either"), name in _OPAQUE
+    if is_opaque and (name in options.translated or tag.name in options.translated):
+        role, is_opaque = "either" if role == "void" else role, False
+    elif name == "cp" and _SEPARATOR.fullmatch(tag.get("hex")):
+        name, role = "br", "line"
+    element = Element(name, role, tag.span, tag.attributes, translate, ignore or is_opaque)
     element.may_be_word = _ROLES_WHEN_EMPTY.get(name) == "gap" or (
         role == "either" and name not in _NO_WORDS
     )
