@@ -28,8 +28,9 @@ def test_a_unit_follows_its_flag_in_the_source(project):
     assert "<target>GO ON</target>" in written
     assert 'translate="no"' not in written
     check(project, ".xlf")
-    assert "<target" not in synced(project, ".xlf", kept)
-    assert 'translate="no"' in synced(project, ".xlf", kept)
+    written = synced(project, ".xlf", kept)
+    assert "<target" not in written
+    assert 'translate="no"' in written
     check(project, ".xlf")
 
 

@@ -215,6 +215,8 @@ class Xliff(XmlResource):
 
 def _note_edits(member: Member, key: Key, changes: Changes) -> Iterator[Edit]:
     of_segments, unit, remarks = {}, None, changes.remarks
+    if not member.value:  # a unit that has just lost its targets takes the source's `translate`
+        yield from member.edits
     for child in member.children:
         checkpoint()
         own, segment = (*key, child.key), child.value
