@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import regex
 
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.preprocess.notations import ISOLATED_VALUE
 from crossgaze.text.spans import Edit, Mapped
 
 # Soft hyphens, zero-width spaces and direction marks; joiners only where they do nothing.
@@ -15,7 +16,7 @@ _INVISIBLE = (
 )
 # In a script without spaces, a line may be wrapped in the middle of a word.
 _UNSPACED_WRAP = rf"(?<=[{UNSPACED}，、])\r?\n(?=[{UNSPACED}])"
-_HIDDEN = regex.compile(rf"(?:{_INVISIBLE})+|{_UNSPACED_WRAP}")
+_HIDDEN = regex.compile(rf"{ISOLATED_VALUE}(*SKIP)(*FAIL)|(?:{_INVISIBLE})+|{_UNSPACED_WRAP}")
 _ODD_SPACE = regex.compile(r"\s{2,}|[^\S ]")
 _COMPOSABLE = regex.compile(r"[\u1100-\u11ff]+|\P{M}\p{M}+|[^\x00-\u036f]")
 

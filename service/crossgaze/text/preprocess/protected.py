@@ -11,8 +11,9 @@ import regex
 
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.cldr import puts_percent_first
-from crossgaze.text.language.frequencies import FAMILIAR, rarity
+from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, rarity
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.preprocess.notations import EMOTICON, FRAME, ISOLATED_VALUE, NOTATION
 from crossgaze.text.spans import OBJECT, Span
 
 Kind = Literal["number", "emoji", "name"]
@@ -109,7 +110,8 @@ _MARKUP = rf"""
 _PIECE = regex.compile(
     rf"""
     (?=[^\sA-Za-z]|(?<![A-Za-z])[A-Za-z]++[^\s,])
-    (?: (?P<emoji>{_EMOJI}) | (?P<brace>[$%\#]?\{{) | (?P<argument>\$\d(?![.,]?\d|\w))
+    (?: (?P<emoji>{_EMOJI}|{EMOTICON}|{FRAME}) | {ISOLATED_VALUE} | {NOTATION}
+      | (?P<brace>[$%\#]?\{{) | (?P<argument>\$\d(?![.,]?\d|\w))
       | %q[+\#]?[A-Za-z]
       | {_ADDRESS} | {_PATH} | {_FILE} | {_VARIABLE} | (?P<number>{_PRINTF_NUMBER})
       | {_PRINTF_NAME} | {_MARKUP} | {_SNAKE_CASE} | {_LONG_NUMBER} | (?P<number>\d{{5,}}+) )
@@ -140,6 +142,9 @@ _CODE_NAME = regex.compile(
     regex.VERBOSE,
 )
 _MAY_BE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|\(\)")
+# log.level, example.de and main.rs
+_DOTTED_NAME = re.compile(r"(?<![\w.-])[a-z][a-z\d-]++(?:\.[a-z][a-z\d-]++)++(?!\w)")
+_MAY_BE_DOTTED = re.compile(r"\.[a-z]")
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 
@@ -157,7 +162,15 @@ def _brace_ends(text: str) -> dict[int, int]:
 def code_names(text: str, language: str) -> list[Span]:
     """Find names from program code. A familiar one, such as YouTube, is left to the model."""
     found = _CODE_NAME.finditer(text) if _MAY_BE_CODE.search(text) else ()
-    return [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
+    spans = [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
+    dotted = _DOTTED_NAME.finditer(text) if _MAY_BE_DOTTED.search(text) else ()
+    return spans + [each.span() for each in dotted if _is_one_name(each[0], language)]
+
+
+def _is_one_name(dotted: str, language: str) -> bool:
+    """Where a writer has only left out the space after a full stop, a common word follows it."""
+    parts = dotted.split(".")
+    return len(parts) > 2 or rarity(parts[1], language) > FUNCTION_WORD
 
 
 def _next_piece(text: str, position: int) -> regex.Match[str] | None:
