@@ -133,6 +133,16 @@ class LineWarning(NamedTuple):
 
 
 @dataclass
+class LeftValue:
+    """A value of an app's strings that is no prose, and so was copied instead of translated."""
+
+    key: str
+    line: int  # in the source file, from 1
+    value: str  # of a long one, only the start
+    reason: str  # what it was taken for, such as "date pattern"
+
+
+@dataclass
 class TranslatedFile:
     """The translation of a file, in the file's own format."""
 
@@ -144,6 +154,8 @@ class TranslatedFile:
     warnings: list[LineWarning]  # the first 100,000, by line
     warning_count: int
     characters: int = 0  # the length of the source sentences that were translated
+    left: list[LeftValue] = field(default_factory=list)  # the first 10,000
+    left_count: int = 0
 
 
 @dataclass

@@ -199,7 +199,8 @@ class Translator:
         own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
         request, stored = _file_request(kind, name, own), fields.get("stored_glossaries", ())
         plan = request.plan(self._pool.router, limits, self._memories, stored)
-        file = kind.filter(request.source_file(name, content))
+        source = request.source_file(name, content)
+        file = kind.filter(replace(source, has_given_translation=plan.has_given_translation))
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
         return plan, file
 

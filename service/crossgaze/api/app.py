@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from crossgaze.api import deepl, libretranslate
-from crossgaze.api.http.attachments import WARNINGS_HEADER
+from crossgaze.api.http.attachments import LEFT_HEADER, WARNINGS_HEADER
 from crossgaze.api.http.middleware import RequestMiddleware, error_response
 from crossgaze.api.monitoring import health
 from crossgaze.api.playground import add_playground
@@ -62,7 +62,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(RequestMiddleware, service=service, routes=routes)
     if origins := service.settings.cors_origin:
         exposed = ["X-Request-ID", "Retry-After", "Content-Disposition", WARNINGS_HEADER]
-        exposed += [files.ENCODING_HEADER, files.GLOSSARY_ENCODING_HEADER]
+        exposed += [LEFT_HEADER, files.ENCODING_HEADER, files.GLOSSARY_ENCODING_HEADER]
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,

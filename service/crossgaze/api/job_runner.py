@@ -4,7 +4,7 @@ import io
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from threading import Event, Thread
 from typing import Any
 
@@ -194,6 +194,8 @@ class JobRunner:
             "source": done.source,
             "warnings": done.warnings[:_WARNINGS_KEPT],
             "warning_count": done.warning_count,
+            "left": [astuple(each) for each in done.left[:_WARNINGS_KEPT]],
+            "left_count": done.left_count,
         }
 
     def _decline(self, claim: Claim) -> None:

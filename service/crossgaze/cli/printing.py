@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crossgaze.errors import CrossgazeError
 from crossgaze.formats.output import write_file
-from crossgaze.results import LineWarning
+from crossgaze.results import LeftValue, LineWarning
 
 
 def write_output(content: bytes, path: Path | None) -> None:
@@ -33,6 +33,14 @@ def print_warnings(warnings: Iterable[LineWarning], subject: str = "") -> None:
     for line, code, message in warnings:
         parts = filter(None, ["warning", subject, line and f"line {line}", code, message])
         print(*parts, sep=": ", file=sys.stderr)
+
+
+def print_left(values: Iterable[LeftValue], subject: str = "") -> None:
+    for each in values:
+        what = f"key {each.key!r} is left as it is ({each.reason}): {each.value!r}"
+        print(
+            *filter(None, ["note", subject, f"line {each.line}", what]), sep=": ", file=sys.stderr
+        )
 
 
 def flush_output() -> None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from crossgaze.cli.printing import print_warnings, say
+from crossgaze.cli.printing import print_left, print_warnings, say
 from crossgaze.results import LineWarning
 from crossgaze.sync.outcomes import Outcome
 from crossgaze.sync.project.outputs import FoundFiles, Output, is_in_place
@@ -39,10 +39,12 @@ class Printer:
 
     def file(self, output: Output, outcome: Outcome) -> None:
         counts, totals = outcome.counts, self._totals
-        totals.update({each: counts[each] for each in ("draft", "unknown", "own")})
+        totals.update({each: counts[each] for each in ("draft", "unknown", "own", "left")})
         totals.update(archived=outcome.archived, newly_unknown=outcome.newly_unknown)
         totals["current" if outcome.is_current else "other"] += 1
         print_warnings(self._few(outcome.warnings), f"{output.source} to {output.language}")
+        if self._is_verbose:
+            print_left(outcome.left, f"{output.source} to {output.language}")
         if outcome.is_current and not self._is_verbose:
             return
         is_one_of_many = self._is_check and totals["other"] > _FILES_LISTED
@@ -63,6 +65,8 @@ class Printer:
                 "unknown who wrote them and whether they are current. They stay as they are; "
                 "if people wrote them, pass --adopt"
             )
+        if totals["left"] and not (self._is_check or self._is_verbose):
+            _note(f"{_counted(totals['left'], 'value')} copied, being no prose")
         if totals["own"]:
             _note(f"{_counted(totals['own'], 'paragraph')} with no source, left in place")
         if totals["archived"] and not has_pruned:

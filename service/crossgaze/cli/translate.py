@@ -23,14 +23,14 @@ from crossgaze.formats.glossary.table import read_glossary
 from crossgaze.formats.output import check_output, write_file
 from crossgaze.formats.whole_text import LineCounter
 from crossgaze.request_fields import listed_names
-from crossgaze.results import Translation
+from crossgaze.results import TranslatedFile, Translation
 from crossgaze.review.excerpts import excerpts
 from crossgaze.review.report import Review
 from crossgaze.review.review_page import review_page
 from crossgaze.serialization import to_json
 from crossgaze.translator import Translator, check_fields
 from crossgaze.util.progress import progress_bar
-from crossgaze_base.textfile import note_encoding, read_bytes
+from crossgaze_base.textfile import decode_text, note_encoding, read_bytes
 
 _NAME_THE_ENCODING = "name its own with --encoding"
 
@@ -95,7 +95,8 @@ def translate(
         raise CrossgazeError(f"the translation of {name} is not text; give --output")
     if raw and getattr(context.get_parameter_source("memory"), "name", "") == "COMMANDLINE":
         raise InvalidRequestError("cannot apply to a raw text; drop one of the two", field="memory")
-    as_json = as_json or attention or alignment or n_best > 1
+    is_detailed = attention or alignment or n_best > 1
+    as_json = as_json or is_detailed
     memories = read_memories(memory, source, target)
     load = partial(open_translator, models, pair=(source, target), memory=memories)
     if text is not None:
@@ -103,10 +104,18 @@ def translate(
     else:
         content = read_bytes(input_file) if input_file else sys.stdin.buffer.read()
         kind = kind_of(name, options.text_format, content)
-        if not as_json:
+        if not (is_detailed or (as_json and kind.is_one_text)):
+            if as_json and kind.is_zipped and not output:
+                raise CrossgazeError(f"JSON cannot hold the translation of {name}; give --output")
             label = input_file.name if input_file else None
             fields |= {"encoding": encoding, "report": report}
-            result = _translate_file(load, content, name, fields, label)
+            done = _translate_file(load, content, name, fields, label)
+            if as_json:
+                _print_file_as_json(done, name, output)
+                return
+            if done.left_count:
+                say(f"note: values copied, being no prose: {done.left_count:,}; see --json")
+            result = done.content
         elif kind.is_one_text:
             read = charsets.decode_file(
                 content, name, encoding, charsets.BY_FORMAT.get(kind.format)
@@ -117,7 +126,7 @@ def translate(
             result = _translate_text(load, read.text, fields, as_json, report, name)
         else:
             raise InvalidRequestError(
-                f"{name} holds many texts; leave out --json, and the flags that imply it",
+                f"{name} holds many texts; leave out --attention, --alignment and --n-best",
                 field="json",
             )
     write_output(result, output)
@@ -164,7 +173,7 @@ def _translate_file(
     name: str,
     fields: dict[str, Any],
     label: str | None,
-) -> bytes:
+) -> TranslatedFile:
     """With a `label`, a bar shows the progress."""
     bar = progress_bar(f"Translating {label}") if label else nullcontext()
     with load() as translator, bar as report:
@@ -176,4 +185,16 @@ def _translate_file(
     print_warnings(done.warnings)
     if unlisted := done.warning_count - len(done.warnings):
         say(f"warning: {unlisted} more warnings are not listed")
-    return done.content
+    return done
+
+
+def _print_file_as_json(done: TranslatedFile, name: str, output: Path | None) -> None:
+    """The file goes to `output` if there is one, and is otherwise the JSON's `text`."""
+    result = vars(done) | {"warnings": [each._asdict() for each in done.warnings]}
+    del result["content"]
+    if output:
+        write_file(output, done.content)
+    else:
+        # A translated file is in Unicode, except that Java's properties may be in Latin-1.
+        result["text"] = decode_text(done.content, name, declared="latin-1").text
+    write_output(to_json(result) + b"\n", None)

@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.formats.charsets import declaring_utf8, decode_file
-from crossgaze.results import LineWarning
+from crossgaze.results import LeftValue, LineWarning
 from crossgaze.review.excerpts import Excerpt, Readable, as_written, excerpts
 from crossgaze.review.qa_notes import QaNotes
-from crossgaze.review.report import Review, Where
+from crossgaze.review.report import MOST_LISTED, Review, Where
 from crossgaze.text.document import Document, Unit
 from crossgaze.text.markup import TextFormat
 from crossgaze_base.textfile import Decoded
@@ -21,6 +21,7 @@ from crossgaze_base.textfile import Decoded
 Place = TypeVar("Place")
 
 _WARNINGS_LISTED, _CHARACTERS_LISTED = 100_000, 15_000_000
+_LONGEST_LEFT = 200  # characters that are listed of a value
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class SourceFile:
     line_width: int  # of subtitles; 0 is no limit
     reading_speed: float
     columns: Sequence[str] = ()  # of a table
+    # Whether the caller's glossary or memory says what a value is in the target language.
+    has_given_translation: Callable[[str], bool] = field(default=lambda _: False, compare=False)
 
     def decode(self, declaration: re.Pattern[str] | None = None) -> Decoded:
         return decode_file(self.content, self.name, self.encoding, declaration)
@@ -51,6 +54,8 @@ class Report:
     review: Review | None = None
     warnings: list[LineWarning] = field(default_factory=list)
     count: int = 0
+    left: list[LeftValue] = field(default_factory=list)
+    left_count: int = 0
     _listed: int = 0  # characters
     _taken: int = 0  # characters of the current unit's translation so far
 
@@ -86,6 +91,15 @@ class Report:
         if self.review:
             for excerpt in qa_notes.excerpts:
                 self.review.add(where if is_named else Where(line=where.line), excerpt)
+
+    def leave(self, key: str, line: int, value: str, reason: str) -> None:
+        """Note a value that is no prose. It is not a warning, since nothing is wrong."""
+        shown = value[:_LONGEST_LEFT] + "…" * (len(value) > _LONGEST_LEFT)
+        self.left_count += 1
+        if self.left_count <= MOST_LISTED:
+            self.left.append(LeftValue(key, line, shown, reason))
+        if self.review:
+            self.review.leave(Where(f"key {key!r}" if key != value else "", line), shown, reason)
 
     def _list(self, where: Where, code: str, message: str) -> None:
         self.count += 1

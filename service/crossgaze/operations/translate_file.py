@@ -49,6 +49,8 @@ def translate_file(
         warnings=report.warnings,
         warning_count=report.count,
         characters=characters,
+        left=report.left,
+        left_count=report.left_count,
     )
 
 

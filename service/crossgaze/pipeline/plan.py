@@ -49,6 +49,13 @@ class Plan:
     protection: Protection = field(default_factory=Protection)
     memories: Memories = field(default_factory=Memories)
 
+    def has_given_translation(self, text: str) -> bool:
+        """Whether the glossary or a translation memory has the whole of this text."""
+        routes = self.languages.routes if self.memories.own or self.memories.memories else ()
+        memories = (x for each in routes for x in self.memories.between(each.source, each.target))
+        has_match = any(next(each.with_source(text), None) is not None for each in memories)
+        return has_match or self.glossary.covers(text)
+
 
 @dataclass(frozen=True)
 class AttentionPlan:

@@ -21,6 +21,7 @@ class Row(NamedTuple):
     languages: tuple[str, str]  # source and target; the source is empty if it is not known
     where: Where
     excerpt: Excerpt
+    reason: str = ""  # why it was left as it is
 
 
 class RankedRows:
@@ -53,11 +54,12 @@ class RankedRows:
 
 
 class Review:
-    """The content of a review report: three lists of rows, from one file or from several."""
+    """The content of a review report: four lists of rows, from one file or from several."""
 
     def __init__(self, file: str = "", languages: tuple[str, str] = ("", "")) -> None:
         self.file, self.languages = file, languages
         self.translated, self.outdated, self.other_warnings = (RankedRows() for _ in range(3))
+        self.left = RankedRows()
 
     def add(self, where: Where, excerpt: Excerpt) -> None:
         if excerpt.confidence is not None:
@@ -68,7 +70,11 @@ class Review:
             rows = self.other_warnings
         rows.add(Row(self.file, self.languages, where, excerpt))
 
+    def leave(self, where: Where, value: str, reason: str) -> None:
+        self.left.add(Row(self.file, self.languages, where, Excerpt(value), reason))
+
     def absorb(self, other: "Review") -> None:
+        self.left.absorb(other.left)
         self.translated.absorb(other.translated)
         self.outdated.absorb(other.outdated)
         self.other_warnings.absorb(other.other_warnings)

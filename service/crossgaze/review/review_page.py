@@ -38,6 +38,7 @@ def _parts(review: Review, subject: str, scope: Sequence[str]) -> Iterator[str]:
     yield from (f"<p>{text(each)}</p>\n" for each in scope)
     yield from _aside("Translations by people whose source has changed", review.outdated)
     yield from _aside("Warnings that belong to no translated segment", review.other_warnings)
+    yield from _aside("Values that are no prose, and were left as they are", review.left)
     yield from _translated(review.translated)
     yield "</main>\n</html>\n"
 

@@ -28,6 +28,8 @@ def row_html(row: Row) -> str:
         level = next(name for name, least in _LEVELS.items() if shown >= least)
         classes.append(level)
         heading = f"<b>{excerpt.confidence:.2f} {level}</b> {heading}"
+    if row.reason:
+        heading = f"<b>{text(row.reason)}</b> {heading}"
     source, remembered = _differing(excerpt.source, excerpt.match)
     if excerpt.source:
         cells.append(_cell("Source", _marked(source, "ins"), source_language))

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crossgaze.results import LineWarning
+from crossgaze.results import LeftValue, LineWarning
 from crossgaze.review.excerpts import Excerpt, shortened
 from crossgaze.review.report import Review, Where
 from crossgaze.sync.stored.lock import FileSummary
@@ -29,6 +29,7 @@ class Outcome:
     counts: Counter[str] = field(default_factory=Counter)
     due: list[LineWarning] = field(default_factory=list)  # all line numbers are in the source file
     warnings: list[LineWarning] = field(default_factory=list)
+    left: list[LeftValue] = field(default_factory=list)  # copied in this run, being no prose
     renamed_from: Path | None = None
     archived: int = 0
     newly_unknown: int = 0

@@ -4,8 +4,10 @@ import codecs
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request
@@ -16,12 +18,13 @@ from starlette.exceptions import HTTPException
 from crossgaze.api.settings import Settings
 from crossgaze.errors import InvalidRequestError, LimitError, OverloadedError
 from crossgaze.formats.file_types import FileKind
-from crossgaze.results import LineWarning
+from crossgaze.results import LeftValue, LineWarning
 
 logger = logging.getLogger(__name__)
 
 WARNINGS_HEADER = "X-Crossgaze-Warnings"
-_WARNINGS_BYTES = 2500  # proxies commonly allow 4 KB for all headers
+LEFT_HEADER = "X-Crossgaze-Left"
+_WARNINGS_BYTES, _LEFT_BYTES = 2500, 700  # proxies commonly allow 4 KB for all headers
 _DECODED_AT_A_TIME = 1 << 20
 
 
@@ -105,11 +108,21 @@ def _is_utf8(content: bytes) -> bool:
 
 
 def _warnings_header(warnings: Sequence[LineWarning], count: int) -> str:
-    listed, size = [], 0
-    for warning in warnings:
-        item = warning._replace(message=warning.message[:200])._asdict()
-        size += len(json.dumps(item)) + 2
-        if size > _WARNINGS_BYTES:
+    items = (each._replace(message=each.message[:200])._asdict() for each in warnings)
+    return json.dumps({"count": count, "warnings": _fitting(items, _WARNINGS_BYTES)})
+
+
+def left_header(left: Sequence[LeftValue], count: int) -> dict[str, str]:
+    """The header on the values that are no prose, if the file has any."""
+    items = (asdict(each) | {"value": each.value[:60]} for each in left)
+    listed = json.dumps({"count": count, "left": _fitting(items, _LEFT_BYTES)})
+    return {LEFT_HEADER: listed} if count else {}
+
+
+def _fitting(items: Iterable[dict[str, Any]], room: int) -> list[dict[str, Any]]:
+    listed = []
+    for item in items:
+        if (room := room - len(json.dumps(item)) - 2) < 0:
             break
         listed.append(item)
-    return json.dumps({"count": count, "warnings": listed})
+    return listed

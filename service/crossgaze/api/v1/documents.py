@@ -8,7 +8,7 @@ from typing import IO, Any
 from fastapi import APIRouter, Request, Response
 
 from crossgaze.api.glossary_cache import with_terms_copied
-from crossgaze.api.http.attachments import attachment_headers, translated_name
+from crossgaze.api.http.attachments import attachment_headers, left_header, translated_name
 from crossgaze.api.http.connection import room_for_reply
 from crossgaze.api.http.errors import Problem, error_responses
 from crossgaze.api.service import Service, caller_of
@@ -16,7 +16,7 @@ from crossgaze.api.v1.files import FILE_REPLY, file_request, request_body
 from crossgaze.api.v1.translate import BEARER, FAILURES, JSON
 from crossgaze.errors import NotFinishedError
 from crossgaze.formats.file_types import kind_of
-from crossgaze.results import LineWarning
+from crossgaze.results import LeftValue, LineWarning
 from crossgaze.serialization import to_json
 from crossgaze.store.records import Status, StoredJob, Ticket
 
@@ -39,6 +39,8 @@ class DocumentJob:
     target: str
     warnings: list[DocumentWarning]  # the first 1,000
     warning_count: int
+    left: list[LeftValue]  # the first 1,000 values that are no prose
+    left_count: int
     source: str | None = None
     error: Problem | None = None
     expires_at: str | None = None  # set once the job has ended
@@ -126,11 +128,16 @@ async def result_reply(
     kind = kind_of(job.name, job.outcome["format"])
     name, count = translated_name(job.name, job.target), job.outcome["warning_count"]
     headers = attachment_headers(name, kind, content, warnings_of(job), count)
+    headers |= left_header(_left_of(job), job.outcome.get("left_count", 0))
     return Response(content, headers=headers | {"Cache-Control": "no-store"})
 
 
 def warnings_of(job: StoredJob) -> list[LineWarning]:
     return [LineWarning(*each) for each in job.outcome.get("warnings", ())]
+
+
+def _left_of(job: StoredJob) -> list[LeftValue]:
+    return [LeftValue(*each) for each in job.outcome.get("left", ())]
 
 
 def iso_time(seconds: int) -> str:
@@ -147,6 +154,8 @@ def _document_job(job: StoredJob) -> DocumentJob:
         target=job.target,
         warnings=[DocumentWarning(*each) for each in warnings_of(job)],
         warning_count=job.outcome.get("warning_count", 0),
+        left=_left_of(job),
+        left_count=job.outcome.get("left_count", 0),
         source=job.outcome.get("source"),
         error=error and Problem(**error),
         expires_at=iso_time(job.expires_at) if job.expires_at else None,

@@ -11,8 +11,10 @@ from starlette.datastructures import FormData, UploadFile
 
 from crossgaze.api.glossary_cache import GLOSSARY_ID
 from crossgaze.api.http.attachments import (
+    LEFT_HEADER,
     WARNINGS_HEADER,
     attachment_headers,
+    left_header,
     read_form,
     safe_name,
     translated_name,
@@ -41,6 +43,10 @@ FILE_REPLY = {
     "headers": {
         WARNINGS_HEADER: {
             "description": "JSON: `count`, and the first `warnings` with line, code and message",
+            "schema": {"type": "string"},
+        },
+        LEFT_HEADER: {
+            "description": "JSON, if some values are no prose: `count`, and the first in `left`",
             "schema": {"type": "string"},
         },
         ENCODING_HEADER: {"description": "What the file was read as", "schema": {"type": "string"}},
@@ -99,7 +105,7 @@ def _translate(caller: Caller, asked: FileUpload) -> Response:
     kind = kind_of(asked.name, asked.fields.get("format"))
     headers = attachment_headers(name, kind, done.content, done.warnings, done.warning_count)
     headers |= asked.headers | {ENCODING_HEADER: done.encoding}
-    return Response(done.content, headers=headers)
+    return Response(done.content, headers=headers | left_header(done.left, done.left_count))
 
 
 def _uploaded_terms(upload: UploadFile, fields: dict[str, Any]) -> tuple[dict[str, str], str]:

@@ -1,6 +1,6 @@
 """Translate a gettext catalog an entry at a time. Only its header and empty entries change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import groupby
 from operator import itemgetter
@@ -19,6 +19,8 @@ from crossgaze.formats.po.parser import (
     with_gettext_line_ends,
 )
 from crossgaze.formats.po.strings import source_strings
+from crossgaze.formats.resources.not_prose.rule import remark_on, why_not_prose
+from crossgaze.formats.resources.resource import dotted
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.formats.size_limit import bounded
 from crossgaze.review.qa_notes import QaNotes
@@ -51,12 +53,15 @@ class PoFilter(Filter[_Place]):
         self._file, self._text = file, with_gettext_line_ends(text)
         self.is_markup = file.text_format.name != "text"
         self._header: Entry | None = None
+        self._has_left = False
         translated: dict[int, int] = {}  # by its number of plural forms, the first such line
         for entry in read_entries(self._text, file.name):
             if entry.is_header:
                 self._header = self._header or entry
             elif entry.translation:
                 translated.setdefault(len(entry.plural_forms), entry.line)
+            elif self._why_left(entry):
+                self._has_left = True
             else:
                 for source in entry.sources:
                     check_argument_count(source, entry.flags, file.name, entry.line)
@@ -68,7 +73,7 @@ class PoFilter(Filter[_Place]):
     def units(self) -> Iterator[Unit[_Place]]:
         file = self._file
         for entry in read_entries(self._text, file.name):
-            if entry.is_header or entry.translation:
+            if entry.is_header or entry.translation or self._why_left(entry):
                 continue
             strings = source_strings(entry, self._plurals)
             for string in dict.fromkeys(strings):
@@ -78,12 +83,10 @@ class PoFilter(Filter[_Place]):
 
     def write(self, chunks: Iterable[TranslatedChunk[_Place]], report: Report) -> bytes:
         by_entry = groupby(whole_units(chunks), lambda each: each.unit.place.entry.line)
-        entries = (
-            new
-            for _, own in by_entry
-            for new in sorted(self._entry_lines([*own], report), key=itemgetter(0))
+        entries = (new for _, own in by_entry for new in self._entry_lines([*own], report))
+        changes = merge(
+            [self._header_lines()], entries, self._left_lines(report), key=itemgetter(0)
         )
-        changes = merge([self._header_lines()], entries, key=itemgetter(0))
         written = bounded(self._changed(changes), self._file, is_resource=True)
         # gettext accepts no byte order mark.
         return in_utf8(written, marked=False, declaration=charsets.PO)
@@ -97,23 +100,36 @@ class PoFilter(Filter[_Place]):
             return self._header.translation_at, lines
         return (0, 0), ['msgid ""', *lines, ""]
 
-    def _entry_lines(
-        self, own: list[TranslatedChunk[_Place]], report: Report
-    ) -> Iterator[_NewLines]:
+    def _why_left(self, entry: Entry) -> str:
+        if entry.is_header or entry.translation or len(entry.sources) > 1:
+            return ""
+        return why_not_prose(entry.sources[0], entry.key, self._file)
+
+    def _left_lines(self, report: Report) -> Iterator[_NewLines]:
+        """Copy each message that is no prose. A reviewer may still adapt a date pattern."""
+        for entry in read_entries(self._text, self._file.name) if self._has_left else ():
+            if reason := self._why_left(entry):
+                report.leave(dotted(entry.key), entry.line, entry.sources[0], reason)
+                yield from self._filled(entry, entry.sources, [remark_on(reason)])
+
+    def _entry_lines(self, own: list[TranslatedChunk[_Place]], report: Report) -> list[_NewLines]:
         entry = own[0].unit.place.entry
         strings, qa_notes = _restored(own)
         report.take_entry(Where(line=entry.line), qa_notes)
-        yield from comment_changes(entry, qa_notes.remarks)
-        if entry.flags_at and any(strings) and "fuzzy" not in entry.flags:
-            others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
-            yield entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))]
         forms = {
             at: text
             for each, text in zip(own, strings, strict=True)
             for at in each.unit.place.forms
         }
-        texts = [forms[at] for at in sorted(forms)]
-        yield entry.translation_at, translation_lines(texts, is_plural=len(entry.sources) > 1)
+        return self._filled(entry, [forms[at] for at in sorted(forms)], qa_notes.remarks)
+
+    def _filled(self, entry: Entry, texts: Sequence[str], remarks: list[str]) -> list[_NewLines]:
+        changes = comment_changes(entry, remarks)
+        if entry.flags_at and any(texts) and "fuzzy" not in entry.flags:
+            others = self._text[slice(*entry.flags_at)].strip()[2:].strip()
+            changes.append((entry.flags_at, [", ".join(filter(None, ["#, fuzzy", others]))]))
+        lines = translation_lines(texts, is_plural=len(entry.sources) > 1)
+        return sorted([*changes, (entry.translation_at, lines)], key=itemgetter(0))
 
     def _changed(self, changes: Iterable[_NewLines]) -> Iterator[str]:
         text, done = self._text, 0

@@ -54,6 +54,11 @@ class Entry:
         return not self.strings["msgid"] and "msgctxt" not in self.strings
 
     @property
+    def key(self) -> tuple[str, ...]:
+        context = [self.strings["msgctxt"]] if "msgctxt" in self.strings else []
+        return (*context, self.strings["msgid"])
+
+    @property
     def sources(self) -> list[str]:
         """The singular, and the plural if there is one."""
         return [self.strings["msgid"], *filter(None, [self.strings.get("msgid_plural")])]

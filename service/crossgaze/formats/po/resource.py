@@ -44,7 +44,7 @@ class _Block(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return _key(self.entry)
+        return self.entry.key
 
 
 class PoResource(Resource):
@@ -127,8 +127,8 @@ class PoResource(Resource):
         edits = [
             Edit(*span, "".join(line + base.line_end for line in lines))
             for entry in parser.read_entries(text, base.name)
-            if _key(entry) in remarks
-            for span, lines in parser.comment_changes(entry, remarks[_key(entry)])
+            if entry.key in remarks
+            for span, lines in parser.comment_changes(entry, remarks[entry.key])
         ]
         return with_edits(text, edits)
 
@@ -158,11 +158,6 @@ class PoResource(Resource):
         is_plural = len(wanted.entry.sources) > 1
         lines += parser.translation_lines((texts + texts[-1:] * count)[:count], is_plural=is_plural)
         return "\n".join(["", *lines])
-
-
-def _key(entry: parser.Entry) -> Key:
-    context = [entry.strings["msgctxt"]] if "msgctxt" in entry.strings else []
-    return (*context, entry.strings["msgid"])
 
 
 def _texts(entry: parser.Entry) -> Texts:

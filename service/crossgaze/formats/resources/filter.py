@@ -13,7 +13,17 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import check_argument_count
 from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.resources.dedup import Recent, repeated
-from crossgaze.formats.resources.resource import Entry, Key, Part, PartReader, Resource, label
+from crossgaze.formats.resources.not_prose.rule import remark_on
+from crossgaze.formats.resources.resource import (
+    Entry,
+    Key,
+    Part,
+    PartReader,
+    Resource,
+    Texts,
+    dotted,
+    label,
+)
 from crossgaze.formats.resources.strings import SourceString, TargetString
 from crossgaze.review.qa_notes import QaNotes
 from crossgaze.review.report import Where
@@ -53,7 +63,7 @@ class ResourceFilter(Filter[_Place]):
         )
 
     def units(self) -> Iterator[Unit[_Place]]:
-        entries = (entry for read in self._readers for _, entry in _open_entries(read()))
+        entries = self._prose(each for read in self._readers for each in _open_entries(read()))
         recent = Recent[object](self._repeated)
         strings = (each for entry in entries for each in entry.source_strings)
         for at, source_string in enumerate(strings):
@@ -65,7 +75,7 @@ class ResourceFilter(Filter[_Place]):
 
     def sample(self) -> Iterator[Document]:
         """This includes the strings that have a translation, since a few new ones tell little."""
-        entries = (entry for read in self._readers for entry in read().entries.values())
+        entries = self._prose(each for read in self._readers for each in read().entries.items())
         source_strings = (entry.source_strings[0] for entry in entries if entry.source_strings)
         return map(self._document, islice(source_strings, _MOST_SAMPLED))
 
@@ -84,8 +94,12 @@ class ResourceFilter(Filter[_Place]):
             nonlocal is_changed
             done = 0
             for part in (read() for read in self._readers):
-                values, remarks = {}, {}
+                values, remarks = dict[Key, Texts](), {}
                 for key, entry in _open_entries(part):
+                    if reason := self._resource.why_left(key, entry):
+                        values[key] = (entry.source_strings[0].unchanged,)
+                        remarks[key] = report_left(report, key, entry, reason)
+                        continue
                     forms = [recent.get(each, target_string) for each in entry.source_strings]
                     values[key] = tuple(each.text for each in forms)
                     remarks[key] = report_entry(report, key, entry, forms)
@@ -99,13 +113,19 @@ class ResourceFilter(Filter[_Place]):
         content = self._resource.encoded(source, texts())
         return content if is_changed else source.content
 
+    def _prose(self, entries: Iterable[tuple[Key, Entry]]) -> Iterator[Entry]:
+        for key, entry in entries:
+            checkpoint()
+            if not self._resource.why_left(key, entry):
+                yield entry
+
     def _note_part(self, read: PartReader) -> str:
         """Check and count a part's strings. Returns it with them copied, to estimate its size."""
         part, values, counts = read(), {}, Counter[SourceString]()
         for key, entry in _open_entries(part):
             checkpoint()
             values[key] = tuple(each.original or each.text for each in entry.source_strings)
-            for each in entry.source_strings:
+            for each in () if self._resource.why_left(key, entry) else entry.source_strings:
                 counts[each] += 1
                 if counts[each] == 1:
                     self._note_source_string(each, entry.line)
@@ -138,6 +158,13 @@ def _open_entries(part: Part) -> Iterator[tuple[Key, Entry]]:
     for key, entry in part.entries.items():
         if entry.source_strings and entry.translation is None:
             yield key, entry
+
+
+def report_left(report: Report, key: Key, entry: Entry, reason: str) -> list[str]:
+    """Report an entry that is no prose. Returns the remarks that go into the file."""
+    checkpoint()
+    report.leave(dotted(key), entry.line, entry.source_strings[0].text, reason)
+    return [remark_on(reason)]
 
 
 def report_entry(

@@ -12,6 +12,7 @@ from typing import ClassVar, NamedTuple
 from crossgaze.formats.filter import SourceFile, first_line_end, in_utf8
 from crossgaze.formats.resources import limits
 from crossgaze.formats.resources.line_index import LineIndex
+from crossgaze.formats.resources.not_prose.rule import why_not_prose
 from crossgaze.formats.resources.strings import SourceString
 from crossgaze.formats.size_limit import bounded
 from crossgaze.text import sizes
@@ -120,7 +121,12 @@ PartReader = Callable[[], Part]
 
 
 def label(key: Key) -> str:
-    """A key as a warning shows it. Of a long key only the end is shown, where keys differ."""
+    """A key as a warning shows it."""
+    return repr(dotted(key))
+
+
+def dotted(key: Key) -> str:
+    """A key's parts, joined by dots. Of a long key only the end is given, where keys differ."""
     parts, size = list[str](), 0
     for part in filter(None, reversed(key)):
         end = part.find(REPEAT, max(len(part) - _LONGEST_LABEL, 0))
@@ -128,7 +134,7 @@ def label(key: Key) -> str:
         parts.append(part[max(end - _LONGEST_LABEL, 0) : end])
         if (size := size + len(parts[-1]) + 1) > _LONGEST_LABEL:
             break
-    return repr(".".join(reversed(parts))[-_LONGEST_LABEL:])
+    return ".".join(reversed(parts))[-_LONGEST_LABEL:]
 
 
 def with_joined_surrogates(text: str) -> str:
@@ -221,6 +227,13 @@ class Resource(ABC):
         whole = self._whole()
         return iter([lambda: whole])
 
+    def why_left(self, key: Key, entry: Entry) -> str:
+        """Why an entry is no prose, and is to be copied. It is empty for all other entries."""
+        if len(entry.source_strings) != 1 or entry.forms:
+            return ""
+        text = entry.source_strings[0].text
+        return why_not_prose(text, self._name_in(key), self.file, self.language)
+
     def encoded(self, base: TextFile, texts: Iterable[str]) -> bytes:
         """Encode in UTF-8, unless `base` is in UTF-16 or UTF-32, which some platforms demand."""
         if not base.encoding.startswith(("utf-16", "utf-32")):
@@ -276,6 +289,10 @@ class Resource(ABC):
 
     @abstractmethod
     def _written(self, changes: Changes) -> str: ...
+
+    def _name_in(self, key: Key) -> Key:
+        """The parts of a key that may say what its value is."""
+        return key
 
     def _in_parts(self) -> Iterator[PartReader]:
         """Cut a long file into parts. By default it is a single part."""

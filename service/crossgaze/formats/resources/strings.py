@@ -93,6 +93,12 @@ class SourceString:
     def message(self) -> Message:
         return Message(self.text, self.dialect.flags(self.text))
 
+    @property
+    def unchanged(self) -> str:
+        """The value for the translated file, with its own spacing and escapes, byte for byte."""
+        is_as_read = self.original is None
+        return self.dialect.written(self.text, self.text) if is_as_read else self.original or ""
+
     def unit(self, text_format: TextFormat, target: str) -> "Unit[SourceString]":
         document = self.message.document(lambda text: self.dialect.parse(text, text_format, target))
         if self.number:
@@ -113,10 +119,8 @@ class SourceString:
             qa_notes = QaNotes.of(chunk, (("argument_order", MISPLACED),) * is_misplaced)
         if text is not None and (chunk.has_new_words or _needs_other_forms(self.text, target)):
             text = self.dialect.written(text, self.text)
-        elif self.original is None:  # with its own spacing and escapes, byte for byte
-            text = self.dialect.written(self.text, self.text)
         else:
-            text = self.original
+            text = self.unchanged
         return TargetString(text, qa_notes)
 
 

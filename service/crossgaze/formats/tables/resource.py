@@ -26,6 +26,10 @@ class Table(TreeResource):
     def _are_items(self, member: Member, key: Key) -> bool:
         return not key
 
+    def _name_in(self, key: Key) -> Key:
+        """Only the row's, since the caller has chosen the column, even if it is called `color`."""
+        return key[:-1] if len(key) > 1 else tuple(each.rpartition(".")[0] for each in key)
+
     def _identities(self, sources: Sequence[Member], held: Sequence[Member]) -> Identities:
         keys, known = rows_by_cells(sources, held)
         # The two files' headings correspond however they are spelt, as do the titles above them.

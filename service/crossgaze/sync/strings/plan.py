@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
+from crossgaze.formats.resources.not_prose.shapes import DATE_PATTERN
 from crossgaze.formats.resources.resource import (
     ADDED,
     REMOVED,
@@ -26,6 +28,7 @@ from crossgaze.sync.stored.records import (
     IN_MEMORY,
     NO_SOURCE,
     LockRecord,
+    key_of,
     pointer,
     record_for,
 )
@@ -49,13 +52,16 @@ class StringsPlan(FilePlan):
         assert pair.kind.resource
         pairing = ItemPairing(pair.history, pair.gloss)
         existing = pair.translated(pair.existing) if pair.existing else None
-        self._resource = pair.kind.resource(pair.file, existing, pairing)
+        file = replace(pair.file, has_given_translation=pair.glossary.covers)
+        self._resource = pair.kind.resource(file, existing, pairing)
         self._entries, self._history = dict(self._resource.entries), pairing.records
         self._sources = {key: digest(entry.source) for key, entry in self._entries.items()}
         self._held = {
             key: each for key, each in self._resource.held.items() if self._counts(key, each)
         }
-        self._decided = Decisions(self._resource, self._sources)
+        reasons = ((key, self._resource.why_left(key, each)) for key, each in self._entries.items())
+        self._not_prose = {key: reason for key, reason in reasons if reason}
+        self._decided = Decisions(self._resource, self._sources, self._not_prose)
         if not pair.history and self._is_mere_copy():
             self._decided.replaceable = self._held.keys() & self._entries.keys()
             self._held = {key: each for key, each in self._held.items() if key not in self._entries}
@@ -133,6 +139,8 @@ class StringsPlan(FilePlan):
         for key, texts, record in [*kept, *followed]:
             entry = self._entries.get(key)
             is_usable = all(texts) and not record.outdated and record.owner != "draft"
+            if reason := self._not_prose.get(key):  # only a person's date pattern fits elsewhere
+                is_usable &= reason == DATE_PATTERN and record.owner != "machine"
             if entry and is_usable and len(texts) == len(entry.source_strings):
                 yield entry.source_strings, texts, record.owner == "machine"
 
@@ -145,6 +153,8 @@ class StringsPlan(FilePlan):
                 value = NewValue(entry.source[:1], record, "copied", code)
             elif entry.translation and key not in self._held:
                 value = NewValue(entry.translation, record._replace(owner="adopted"), "followed")
+            elif (reason := self._not_prose.get(key)) and not (texts and reason == DATE_PATTERN):
+                value = NewValue((entry.source_strings[0].unchanged,), record, "copied", code)
             elif texts and self.pair.has_terms(entry.source, texts):
                 value = NewValue(texts, record, "reused")
             else:
@@ -156,6 +166,7 @@ class StringsPlan(FilePlan):
         for key, record in self._decided.kept.items():
             entry, held = self._entries.get(key), self._held[key]
             is_usable = record.owner in IN_MEMORY and not (record.outdated or held.is_copied)
+            is_usable &= key not in self._not_prose
             if not (entry and is_usable and len(held.texts) == len(entry.source_strings)):
                 continue
             language = self.pair.file.target
@@ -240,11 +251,13 @@ class StringsPlan(FilePlan):
         self, key: Key, entry: Entry, held: ExistingTranslation, old: LockRecord | None
     ) -> LockRecord | None:
         source, translation = self._sources[key], self._translations[key]
-        if not entry.source_strings and held.texts == entry.source:
+        is_prose = bool(entry.source_strings) and key not in self._not_prose
+        is_approved = held.is_approved and key in self._not_prose
+        if not (is_prose or is_approved) and held.texts == entry.source:
             return LockRecord(source, translation, "machine", entry.source)
-        terms = self.pair.terms_digest(entry.source) if entry.source_strings else ""
+        terms = self.pair.terms_digest(entry.source) if is_prose else ""
         is_untranslated = held.texts[0] == entry.source[0] and bool(_WORDS.search(held.texts[0]))
-        marks = held.is_approved, held.needs_review, is_untranslated
+        marks = held.is_approved, held.needs_review, is_untranslated and not is_approved
         now = Observed(source, translation, entry.source, terms, *marks)
         record = self.pair.ownership.judge(old, now)
         if record is None or (record.owner == "machine" and not entry.source_strings):
@@ -298,12 +311,19 @@ class StringsPlan(FilePlan):
             self._give_up(key)
         if found.owner == "machine" and not self.pair.has_terms(need.texts, found.texts):
             return
+        if found.owner == "machine" and self._is_ever_left(key, key_of(found.key)):
+            return
         record = LockRecord(need.source, "", found.owner, need.texts)
         if found.source and not need.has_source_of(found):
             record = LockRecord(found.source, "", found.owner, found.source_texts, need.source)
         self._decided.values[key] = NewValue(found.texts, record, "followed", origin=found)
         self._due.pop(key, None)
         self.claims.append(offer)
+
+    def _is_ever_left(self, *keys: Key) -> bool:
+        """Whether the first key's value is no prose under any of these keys."""
+        entry = self._entries.get(keys[0])
+        return bool(entry and any(self._resource.why_left(each, entry) for each in keys))
 
     def _follow_added_forms(self, key: Key, entry: Entry, pool: OfferPool) -> None:
         """When a plural's `other` has moved, bring along the forms that a person added to it."""

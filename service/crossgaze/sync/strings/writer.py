@@ -8,7 +8,9 @@ from typing import NamedTuple
 from crossgaze.chunks import whole_units
 from crossgaze.errors import InvalidRequestError
 from crossgaze.formats.filter import Report, SourceUnits
-from crossgaze.formats.resources.filter import report_entry
+from crossgaze.formats.resources.filter import report_entry, report_left
+from crossgaze.formats.resources.not_prose.rule import remark_on
+from crossgaze.formats.resources.not_prose.shapes import DATE_PATTERN
 from crossgaze.formats.resources.resource import (
     Changes,
     Entry,
@@ -34,6 +36,7 @@ from crossgaze_base.textfile import UnreadableFileError
 # Remarks for a translator, in the formats that have a place for them.
 _FOR_ANOTHER = "translated from an earlier source"
 _FROM_ELSEWHERE = "taken from another place"
+_NOT_PROSE = "a model translated it, but it is no prose ({}); delete it to have the source copied"
 
 
 class NewValue(NamedTuple):
@@ -52,6 +55,7 @@ class Decisions:
 
     resource: Resource
     sources: dict[Key, str]  # digests
+    not_prose: dict[Key, str]  # the values that are copied, each with the reason
     old: dict[Key, LockRecord] = field(default_factory=dict)  # the records in the lock
     kept: dict[Key, LockRecord] = field(default_factory=dict)  # the translations that stay
     shapes: dict[Key, LockRecord] = field(default_factory=dict)  # kept, in another plural shape
@@ -96,6 +100,8 @@ def write(plan: FilePlan, decided: Decisions, services: Services) -> WriteResult
             changes.approved.add(key)
         elif value.origin or value.way == "reused":
             changes.remarks[key] = [_FOR_ANOTHER if value.record.outdated else _FROM_ELSEWHERE]
+        elif value.way == "copied" and key in decided.not_prose:
+            changes.remarks[key] = [remark_on(decided.not_prose[key])]
         if value.origin and value.origin.comments:
             changes.comments[key] = value.origin.comments
     _keep_drafts(plan, decided, changes)
@@ -132,6 +138,12 @@ def _count_changes(plan: FilePlan, decided: Decisions) -> None:
             source, text = resource.entries[key].source[0], value.texts[0]
             outcome.list_for_review("reused", _where(resource, key), REUSED, source, text)
             outcome.has_news = True
+    report = Report(outcome.review)
+    for key, reason in decided.not_prose.items():
+        if key in decided.values and decided.values[key].way == "copied":
+            report_left(report, key, resource.entries[key], reason)
+    outcome.left, outcome.counts["left"] = report.left, report.left_count
+    outcome.has_news |= bool(report.left)
     followed = {each.origin for each in decided.values.values()}
     for key, entry in decided.gone.items():
         if entry not in followed:
@@ -164,7 +176,13 @@ def _count_results(
         old = record._replace(outdated="") if value and value.origin else decided.old.get(key)
         outcome.note_record(record, old, where, source, text)
         outcome.counts["kept"] += not (value or record.outdated)
-        outcome.unlisted += record.owner == "machine" and (not value or value.way == "followed")
+        reason = decided.not_prose.get(key, "")
+        is_earlier = record.owner == "machine" and (not value or value.way == "followed")
+        outcome.unlisted += is_earlier and not reason
+        if is_earlier and reason not in ("", "acronym", "unit") and own.texts != entry.source:
+            outcome.warn("not_prose", where, _NOT_PROSE.format(reason), source, text)
+        if reason == DATE_PATTERN:  # each language has its own fields, in its own order
+            continue
         if not record.outdated and (fault := _fault(resource, key, entry, own, language)):
             outcome.warn("broken", where, fault, source, text)
 
@@ -320,7 +338,8 @@ def _translate_into_journal(
 
     def sample() -> Iterator[Document]:
         """All of the file's strings, since a few new ones tell little about its language."""
-        strings = (each for entry in resource.entries.values() for each in entry.source_strings[:1])
+        prose = (each for key, each in resource.entries.items() if not resource.why_left(key, each))
+        strings = (each for entry in prose for each in entry.source_strings[:1])
         return (unit.document for unit in units(strings))
 
     source = SourceUnits[SourceString](

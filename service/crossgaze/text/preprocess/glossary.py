@@ -55,6 +55,11 @@ class Glossary:
                 chosen.append(match)
         return sorted(chosen)
 
+    def covers(self, text: str) -> bool:
+        """Whether all of the text's letters belong to terms."""
+        within = sum(sum(map(str.isalpha, text[slice(*each.span)])) for each in self.matches(text))
+        return bool(within) and within == sum(map(str.isalpha, text))
+
     def _candidates(self, text: str) -> Iterator[TermMatch]:
         units = [match.span() for match in _UNIT.finditer(text)]
         for index, (start, _) in enumerate(units):

@@ -1,0 +1,135 @@
+"""Recognize a value that could be a word, but that its key shows to be a setting.
+
+A key never decides alone. `font_style` may hold `bold`, which a program reads, or `Font style`,
+which a person reads, so the value must be spelt as such a setting is.
+"""
+
+import re
+from collections.abc import Sequence
+
+from crossgaze.formats.resources.not_prose import vocabulary
+from crossgaze.formats.resources.not_prose.shapes import DATE_FIELDS, DATE_PATTERN, KEY
+
+_LONGEST = 100  # characters of a value, and of the end of a key that is read
+_WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]?[a-z]++")
+# These parts of a key say nothing about the value: an index, or the field of a message's text.
+_EMPTY_PART = re.compile(r"\d*+|message|defaultMessage|string|translation|value")
+_TOKEN = re.compile(r"[a-z][a-z\d]*+(?:[\-_.:/]++[a-z\d]++)*+")
+_CLASSES = re.compile(rf"{_TOKEN.pattern}(?: {_TOKEN.pattern})++")
+_FONT_NAME = re.compile(r"[A-Z][A-Za-z\d]*+(?:[ \-][A-Z\d][A-Za-z\d]*+){0,3}+")
+_DATE = re.compile(
+    rf"{DATE_FIELDS} | LTS? | l{{1,4}} | [yMdEjJHhms]{{2,}}+(?<![a-z]{{3}}) | (?:\W*?%-?\w)++\W*+",
+    re.VERBOSE,
+)
+_KEY = re.compile(KEY, re.VERBOSE)
+_CODE = re.compile(r"(?![A-Z][a-z]++\b)(?!.*\b[a-z]++ [a-z]++ [a-z]++\b).*?[\\\[|*=^$#>].*+")
+_ARGUMENT = re.compile(r"%[\w@({]|\{")
+
+# The last word of a key, with what its value then is.
+_SETTINGS = {
+    word: reason
+    for reason, words in {
+        "identifier": """id identifier slug uuid icon locale lang encoding charset scheme authority
+            package extension ext""",
+        "path": "path src href url uri route endpoint dir filename",
+        "style name": "style weight align alignment gravity variant class classname css",
+        "font name": "font typeface",
+    }.items()
+    for word in words.split()
+}
+# Labels end in these words too, so the key must have no other word.
+_SETTINGS_IF_ALONE = {"type", "kind", "mode", "target", "rel", "layout", "theme", "format", "role"}
+_OF_PREFERENCES = {"pref", "prefs", "preference", "preferences", "setting", "settings", "default"}
+_FLAG_STARTS = {"is", "has", "use", "enable", "allow", "show", "can", "should"}
+_FLAG_ENDS = {
+    "flag",
+    "enabled",
+    "visible",
+    "bool",
+    "boolean",
+    "debug",
+    "rtl",
+    "checked",
+    "required",
+}
+_SHORTCUTS = {"mnemonic", "accelerator", "accel", "accesskey", "shortcut", "hotkey"}
+_CODE_KEYS = {"regex", "regexp", "pattern", "sql", "xpath", "selector", "command", "cmd", "script"}
+_OF_FONT_LABELS = {
+    "font",
+    "fonts",
+    "typeface",
+    "family",
+    "face",
+    "name",
+    "default",
+    "system",
+    "text",
+}
+_OF_FONT_SETTINGS = _OF_FONT_LABELS | {"app", "ui", "body", "code", "heading", "title", "primary"}
+
+
+def reason_by_key(value: str, key: Sequence[str], language: str) -> str:
+    # A key that is the text itself, as in gettext, says nothing more about it.
+    if len(value) > _LONGEST or not key or key[-1] == value or not (words := _words(key)):
+        return ""
+    last = words[-1]
+    if last in ("format", "pattern", "fmt", "skeleton") and {"date", "time"} & {*words}:
+        return DATE_PATTERN if _DATE.fullmatch(value) else ""
+    if last in _SHORTCUTS and _KEY.fullmatch(value) and value.lower() not in words[1:]:
+        return "keyboard shortcut"
+    if last in _CODE_KEYS and _CODE.fullmatch(value) and not _ARGUMENT.search(value):
+        return "code"
+    if value.lower() in ("true", "false") and value.lower() not in words:
+        return "boolean" if words[0] in _FLAG_STARTS or last in _FLAG_ENDS else ""
+    if words[0] in ("pref", "prefs") and words[1:2] in (["key"], ["value"]):
+        return "identifier" if _TOKEN.fullmatch(value.lower()) and not value.istitle() else ""
+    if _TOKEN.fullmatch(value):
+        return _setting(value, words)
+    if _CLASSES.fullmatch(value) and (last in ("classname", "classes", "class") and "-" in value):
+        return "style name"
+    if _CLASSES.fullmatch(value) and words[-2:] in (["class", "name"], ["css", "class"]):
+        return "" if {*value.split()} & {*words} else "style name"
+    # In another language, a label such as "Schriftart" cannot be told from a font's name.
+    return "font name" if language.startswith("en") and _names_a_font(value, words) else ""
+
+
+def _words(key: Sequence[str]) -> list[str]:
+    """The words of the key's last part that has any. A key with spaces is a sentence."""
+    for part in reversed(key[-3:]):
+        part = part[-_LONGEST:].partition("\0")[0]
+        if not _EMPTY_PART.fullmatch(part):
+            return [] if " " in part else [each.lower() for each in _WORD.findall(part)]
+    return []
+
+
+def _setting(value: str, words: list[str]) -> str:
+    """What a value in lower case and without spaces is, under a key with these words."""
+    last, is_preference = words[-1], bool(_OF_PREFERENCES.intersection(words))
+    if value == last:
+        return ""
+    if last == "key":
+        is_named = value in words and value not in vocabulary.KEY_NAMES
+        return "identifier" if is_preference or is_named else ""
+    if (last == "values" and len(words) > 2) or (last == "value" and is_preference):
+        return "identifier"
+    if value in words or value.replace("-", "") == "".join(words):  # a label repeats its key
+        return ""
+    if value in ("yes", "no", "on", "off"):
+        return "boolean" if words[0] in ("is", "has") or last in ("flag", "rtl") else ""
+    if last in ("color", "colour", "background"):
+        return "colour" if value in vocabulary.COLOURS else ""
+    if last in ("name", "family", "type", "code") and len(words) > 1:
+        kinds = {"class": "style name", "font": "font name", "file": "path"}
+        kinds |= dict.fromkeys(("icon", "mime", "language", "locale", "package"), "identifier")
+        return kinds.get(words[-2], "") if words[-2:] != ["file", "type"] else ""
+    return _SETTINGS.get(
+        last, "identifier" if words == [last] and last in _SETTINGS_IF_ALONE else ""
+    )
+
+
+def _names_a_font(value: str, words: list[str]) -> bool:
+    is_setting = words[-1] in ("font", "typeface") or words[-2:-1] == ["font"]
+    if not (is_setting and _OF_FONT_SETTINGS.issuperset(words) and _FONT_NAME.fullmatch(value)):
+        return False
+    is_label = words[-1] in ("title", "heading", "text", "default", "system")
+    return not is_label and _OF_FONT_SETTINGS.isdisjoint(value.lower().split())

@@ -1,0 +1,126 @@
+"""Recognize a value that consists of identifiers, acronyms, units or the names of fonts."""
+
+import re
+
+from crossgaze.formats.resources.not_prose import vocabulary
+from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_list, is_listed, rarity
+
+_LONGEST = 300  # characters
+_ARGUMENT = re.compile(
+    r"\{\{\w++\}\}|[%$]?\{\w*+\}|%(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@](?![a-z])|%\d"
+)
+# Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
+_PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
+_PER_SECOND = re.compile(r"(?<=[Bbt])/s\b")
+_NUMBER = re.compile(r"[\d\W]++|x")
+_MEASURE = re.compile(r"-?[\d.]++(?P<unit>\D++)")
+_IDENTIFIER = re.compile(
+    r"""
+    # An underscore may mark a menu's access key instead, as in "Co_py".
+    (?![A-Z][a-z]*+_[a-z]++\Z|[A-Z]_[A-Z]++\Z) _*+ [a-z\d.$\-]*+ (?i:[a-z\d.$\-]++|(?<=[a-z\d]))
+        (?i:_++[a-z\d][a-z\d.$\-]*+)++ _*+ (?<![.\-])
+    # A dotted name, but not "e.g" or "approx.5".
+  | (?=.*?[A-Za-z]{3}) [\w$\-]++ (?:\.[A-Za-z_][\w$\-]*+)++
+  | \\?+ [A-Z]\w++ (?:\\[A-Z]\w++){2,}+
+    # A capital inside, but not "eBook", "SignIn" or "URLs".
+  | (?!e[A-Z][a-z]++\Z|WiFi\Z|(?!Linked)[A-Z][a-z]++(?:In|Innen|Out|Up|On|Off|Do)\Z)
+        (?=.*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})) [A-Za-z][A-Za-z\d]*+
+    # Letters with digits, but not "Step1", "2nd" or "5min".
+  | (?![A-Z][a-z]{2,}+\d++\Z|\d++[a-z]++\Z|\d++[A-Z]{3,}+\Z) (?=\D*+\d) [A-Za-z\d]++ (?:\.\d++)*+
+  | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | [\d.]++x
+  | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}
+  | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++
+  | (?:aria|bg|btn|col|fa|fas|glyphicon|ic|icon|mdi|ng) (?:-[a-z\d]{2,}+|-\d)++
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_TIME_ZONE = re.compile(
+    r"(?:America|Asia|Africa|Europe|Australia|Pacific|Etc)/(?!Africa|Asia|Pacific|Oceania|Europe)"
+    r"[A-Z][\w+\-]++"
+)
+_SCOPED_NAME = re.compile(r"\w++(?:::\w++)++")
+_CSS_CLASSES = re.compile(
+    r"(?=.*-)(?:btn|col|fa[bsr]?|mdi|flex|row)(?:-\w++)*+(?: [a-z][a-z\d:\-]*+)++"
+)
+# Letters that name an axis, a range or a list's numbering. "N/A" and "e.g." stand for words.
+_LETTERS = re.compile(
+    r"""(?!I\Z) [A-Z] (?:\ ?[\-–→:,]\ ?(?:[A-Z]|\Z))*+
+      | (?:(?:[A-Za-z]|[ivIV]{2,3})[.)]?,\ ?){2,}+ (?:[A-Za-z]|[ivIV]{2,3})[.)]?""",
+    re.VERBOSE,
+)
+_KEBAB_CASE = re.compile(r"[a-z][a-z\d]*+(?:--?[a-z\d]++){2,}+")
+_CAPITALS = re.compile(r"[A-Z]{2,}+")
+# How a word can start and end. An acronym such as OPML or LDAP often does neither.
+_SYLLABLES = re.compile(
+    r"""(?: [^AEIOUY] | [BCFGPS]L | [BCDFGPTW]R | [CGPSTW]H | S[CKMNPQTW] | [DT]W | KN | S[CPT]R
+          | SPL | [CPST]HR | SCH )?
+        [AEIOUY] (?:[A-Z]*[AEIOUY])?
+        (?: [^AEIOUY] | [LNRW][^AEIOUY] | [CFPSX]T | [CS]K | [MS]P | M[BN] | GN | [CGPST]H | SS | FF
+          | [LNRT]CH | [GNPR]TH | GHT | MPT | DD | ZZ )? S?""",
+    re.VERBOSE,
+)
+_LONGEST_ACRONYM, _LONGEST_LISTED_ACRONYM = 8, 5
+_FONT_SIZE = re.compile(r"[\d.]++(?:p[tx])?|style=.*")
+
+
+def reason_as_name(value: str, language: str) -> str:
+    if len(value) > _LONGEST:
+        return ""
+    if _is_font(value):
+        return "font name"
+    if any(each.fullmatch(value) for each in (_TIME_ZONE, _SCOPED_NAME, _CSS_CLASSES)):
+        return "identifier"
+    if _LETTERS.fullmatch(value):
+        return "letter"
+    reason = ""
+    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT.sub("0", value))):
+        if not _NUMBER.fullmatch(piece[0]):
+            if not (own := _kind_of(piece[0], language)):
+                return ""
+            reason = reason or own
+    return reason
+
+
+def _kind_of(piece: str, language: str) -> str:
+    measure = _MEASURE.fullmatch(piece)
+    if (measure["unit"] if measure else piece) in vocabulary.UNITS:
+        return "unit"
+    if _is_acronym(piece, language):
+        return "acronym"
+    if _IDENTIFIER.fullmatch(piece):
+        return "identifier"
+    if "-" not in piece:
+        return ""
+    parts = [each for each in piece.split("-") if each[1:] and not each.isdigit()]
+    if _KEBAB_CASE.fullmatch(piece):  # but not "up-to-date"
+        is_phrase = any(rarity(each, language) <= FUNCTION_WORD for each in parts)
+        return "" if is_phrase else "identifier"
+    return "acronym" if parts and all(_kind_of(each, language) for each in parts) else ""
+
+
+def _is_acronym(piece: str, language: str) -> bool:
+    if piece.lower() in vocabulary.TECHNICAL or piece in vocabulary.IN_CAPITALS:
+        return True
+    if not _CAPITALS.fullmatch(piece) or piece in vocabulary.ABBREVIATED_WORDS:
+        return False
+    is_odd = len(piece) <= _LONGEST_ACRONYM and not _SYLLABLES.fullmatch(piece)
+    if not language.startswith("en"):  # its words are spelt in ways that are odd in English
+        return is_odd and has_list(language) and not is_listed(piece, language)
+    if len(piece) > _LONGEST_LISTED_ACRONYM:
+        return is_odd and not is_listed(piece, language)
+    return is_odd and rarity(piece, language) > FAMILIAR
+
+
+def _is_font(value: str) -> bool:
+    """Whether it is a font, with any style and size, or a list of fonts as CSS has it."""
+    names = [each.strip(" '\"") for each in value.split(",")]
+    if names[-1] in vocabulary.GENERIC_FONTS or names[0].startswith("sans-serif-"):
+        return all(each[:1].isupper() or " " not in each for each in names)
+    words = names[0].lower().replace("-", " ").split()
+    while words and " ".join(words) not in vocabulary.FONTS:
+        if not ((last := words.pop()) in vocabulary.FONT_STYLES or _FONT_SIZE.fullmatch(last)):
+            return False
+    others = (each for each in names[1:] if not _FONT_SIZE.fullmatch(each))
+    return bool(words) and all(
+        each.istitle() or each.lower() in vocabulary.FONTS for each in others
+    )

@@ -1,0 +1,174 @@
+"""Recognize patterns, addresses and code by their shape.
+
+Each pattern must match the whole value. It is tried once, from the start, and its repeats are
+possessive or bounded, so the time is linear.
+"""
+
+import re
+
+from crossgaze.formats.resources.not_prose.vocabulary import KEY_NAMES
+
+BOOLEAN, DATE_PATTERN = "boolean", "date pattern"
+
+# The fields of Unicode's, Java's, .NET's and Moment's patterns. "Add" and "Hmm" are none.
+_FIELD = r"""(?: y{1,4}+ | Y{1,4}+ | M{1,5}+ | L{1,5}+ | d{1,4}+ | Do | D{1,4}+ | E{1,6}+ | c{3,5}+
+    | H{1,2}+ | h{1,2}+ | k{1,2}+ | m{1,2}+ | s{1,2}+ | S{1,9}+ | f{2,7}+ | tt | a{1,3}+ | A
+    | z{1,4}+ | Z{1,5}+ | X{1,3}+ | x{3} | Q{1,4}+ | w{1,2}+ | G | K | uuuu )"""
+_RUN_OF_FIELDS = rf"""(?:
+    (?=[A-Za-z]{{0,20}}?(?:yy|YY|MM|HH|hhmm|yM|ddT|DDT|mma|ssZ|ssX|SSZ|SSX))
+      (?:{_FIELD}|T)++ | {_FIELD}
+) (?![A-Za-z])"""
+_DATE_LITERAL = (
+    r"(?: '[^']{0,20}+' | \[[^\[\]]{1,20}+\] | \\. | [\s/.,:()+_\-–·年月日時时分秒년월일] )"
+)
+DATE_FIELDS = rf"{_DATE_LITERAL}*+ (?: {_RUN_OF_FIELDS} {_DATE_LITERAL}*+ )++"
+_SURE_FIELD = r"""
+    (?: yy | YY | MMM | EEE | LLL | dddd | [Hhkm]:(?:mm|ss) | HHmm | \bh\ a\b
+      | \b(?:MM?[/.\-\ 月]{1,2}(?:dd?|DD?|y) | (?:dd?|DD?)[/.\-\ ]{1,2}(?:MM?|mm)
+            | mm[/.\-]dd | y[/.\-年]MM?)(?![A-Za-z]) )"""
+_DIRECTIVE = r"%[\-_0^\#:]?[EO]?[A-Za-z]"
+_PHP_FIELD = r"[dDjlSFmMnYyaAgGhHisT]"
+_DATE = rf"""
+    (?=.{{0,80}}?{_SURE_FIELD}) {DATE_FIELDS}
+  | (?=.{{0,80}}?%[\-_0^\#]?[YyBbHIMmAaTRZp](?![A-Za-z]))
+        [\W年月日]*? (?: {_DIRECTIVE} (?:[^\w%]|[T_年月日時时分秒년월일])*+ )++
+  | (?=.{{0,30}}?(?:[HhGg]:i|[FM]\ jS?\b|[md][/.\-]Y|Y[/.\-]m|[jd]\ [FM]\ Y))
+        (?: {_PHP_FIELD}S? (?:[\ /.,:\-]++|\Z) )++
+  # Go spells a pattern as one particular moment.
+  | (?=.{{0,40}}?(?:15:04|Jan\w{{0,4}}\ _?0?2,?\ 2006|2006-01-02))
+        (?: Mon(?:day)? | Jan(?:uary)? | MST | PM | [\d\W_TZ] )++
+"""
+_NUMBER = r"""
+    (?=[^\#0]{0,8}+(?:\#[\#0,.]|0[.,]0*+\#|0\.0++(?:%|E|\Z)))
+    (?: [\#0,.%‰¤$€£;()+\-\ ] | E(?=[+\-]?0) )++
+"""
+
+_MODIFIER = r"""(?i: ctrl | control | cmd | command | alt | option | opt | shift | meta | super
+    | win | mod | fn | strg | cmdorctrl | commandorcontrol | ctrlorcmd | primary )"""
+KEY = rf"(?: F\d\d?+ | (?i:{'|'.join(sorted(KEY_NAMES))})\b | (?i:page\ ?(?:up|down)) | \S )"
+_CHORD = rf"""(?:
+    (?: {_MODIFIER} \ ?\+\ ? | [⌘⌥⌃⇧] \ ?+ \+?+ \ ?+ (?=.) | <{_MODIFIER}> )++ {KEY}
+  | (?: (?:Ctrl|Cmd|Alt|Shift|Meta|ctrl|cmd|alt) - )++ {KEY}
+  | (?: (?:ctrl|control|alt|shift|meta) \ )++ (?:pressed\ )? (?:[A-Z][A-Z\d_]*+|\d)
+) (?!\w)"""
+_SHORTCUT = rf"{_CHORD} (?: (?:,\ |\ /\ |\ ) {_CHORD} )*+ | F\d\d? | Ctrl | Cmd | Esc"
+
+_ADDRESS = r"""
+    (?: [a-z][a-z\d+.\-]{1,30}+:// | www\. | (?:mailto|tel|urn|data|jdbc|magnet|geo):(?=\S) ) \S*+
+  | [\w.+\-]++ @ [\w\-]++ (?:\.[\w\-]++)++
+"""
+_STEP = r"(?:[A-Za-z\d_.~@%:*$+\-]|\{[\w.]*+\})++"
+# A price has "/month" after it.
+_PER = r"(?i:s|sec|min|hr?|hour|day|wk|week|mo|month|yr|year|user|seat|person|night|item|unit|page)"
+_EXTENSION = r"\.(?:[a-z][a-z\d]{0,9}+|7z|3gp)"
+_PATH = rf"""
+    (?!(?:/\w++)?/{_PER}\.?\Z) (?=.{{0,200}}?[A-Za-z]{{2}})
+        (?: ~ | \.\.? | \$\w++ | %\w++% | \*\*? | \# | (?=/[a-z._]|/\w++/) )
+        (?:/{_STEP})++ /? (?:[?\#]\S++)?
+  | (?: [A-Z]: | \\\\[\w.\-]++ | %\w++% | HKEY_\w++ | \.\.? )
+        (?: \\ (?:[\w.$*\-]++ (?:\ [A-Z(][\w()]*+){{0,3}}+)?+ )++
+  | (?:{_STEP}/)++ (?: (?:[\w*%$\-]|\{{[\w.]*+\}})++ (?:{_EXTENSION})++ )?+ (?<![A-Z]/)
+  | (?:src|assets|res|static|public|lib|api|docs|images|img) (?:/{_STEP}){{2,}}+
+  | [@?] \+? (?:\w++:)? [a-z]++ / [\w.]++
+  | (?: \*?+ (?:{_EXTENSION})++ (?:[,;|]\ ?+|\ |\Z) )++
+"""
+_MEDIA_TYPE = r"""(?:
+    (?: application/[a-z\d*][\w.+\-]*+ | \*/\*
+      | (?:text|image|audio|video|font|multipart|message|model)
+        / (?!(?:text|image|audio|video|photo|picture|voice|sound|music|file|link|call|chat)s?\b)
+        [a-z\d*][\w.+\-]*+ )
+    (?:;\ ?[a-z]++=[\w\-]++)*+ (?:,\ ?|\Z) )++
+"""
+_COLOUR = r"""
+    \#(?:[\dA-Fa-f]{8}|[\dA-Fa-f]{6}|[\dA-Fa-f]{3,4})
+  | (?:rgba?|hsla?|oklch) \( [\d\s.,%/deg]++ \)
+"""
+_SVG_PATH = r"(?=.{0,40}?\d[\s,\-]+\.?\d) [Mm] \s*+ [\d.\-] [\d\s.,+\-eMmLlHhVvCcSsQqTtAaZz]{4,}+"
+_REGEX = r"""
+    \^ (?=.{0,200}?[\\\[(*+|]) .* \$
+  | (?=\S{0,200}?(?: \\[dwsDWS][+*?{\\] | \\p\{ | \[\^?(?:[^\]\s]{0,20}?(?:a-z|A-Z|0-9|\\[dws]))
+                   | \(\?[:=!i<P] | \.[*+][?)$\\] | [(^]\.[*+] | \\\.[\w(]))
+    (?: \[[^\[\]]{0,200}+\] | \S )++
+"""
+
+_TABLE = r"""[\w.`"\[\]]++"""
+_SQL = rf"""
+    (?=.{{0,400}}?[a-z*=_?;])
+    (?: SELECT \s .{{1,400}}? \s FROM \s | INSERT \s (?:OR\ \w++\ )? INTO \s | DELETE \s FROM \s
+      | UPDATE \s {_TABLE} \s++ SET \s | PRAGMA \s | WITH \s \w++ \s AS \s \(
+      | (?:CREATE|DROP|ALTER|TRUNCATE) \s (?:UNIQUE\ )? (?:TABLE|INDEX|VIEW|TRIGGER) \s
+        (?: IF\ (?:NOT\ )?EXISTS\ )?+ {_TABLE} \s*+ (?: [(;A-Z] | \Z ) ) .*+
+  | (?i: select \s (?:\*|count\(\S++) \s from \s | insert \s into \s {_TABLE} \s*+ (?:\(\w++,
+      |values\s*+\()
+       | update \s {_TABLE} \s set \s \w++ \s*+ =
+      | create \s table \s {_TABLE} \s*+ \(\w++\ \w++[\ (,]
+       | (?: select \s [\w.]++ (?:,\ ?[\w.]++)*+ | delete ) \s from \s {_TABLE}
+         (?: ; | \s where \s [\w.]++ \s*+ (?:[=<>]|!=|like\ ['?]) ) ) .*+
+"""
+_CSS_PROPERTY = r"""(?: (?:background|border|color|cursor|display|flex|float|font|height|margin
+      |opacity
+    |overflow|padding|position|width)(?:-[a-z]++)*+
+    | (?:align|box|justify|letter|line|max|min|text|vertical|white|z)(?:-[a-z]++)++ )"""
+_CSS_LENGTH = r"-?[\d.]++(?:px|r?em|pt|dp|sp|v[hw])"
+_CSS = rf"""
+    (?=.{{0,200}}?(?:;|-[a-z]++:|\#|\d(?:px|r?em|pt))) (?: {_CSS_PROPERTY} : [^;:]++ (?:;\s*+
+      |\Z) )++
+  | [\w.\#*:>,\ \-]++ \{{ \s*+ {_CSS_PROPERTY} : .* \}}
+  | (?=.{{0,40}}?{_CSS_LENGTH})
+        (?: (?:{_CSS_LENGTH}|0|auto|solid|dashed|dotted|\#[\dA-Fa-f]++) (?:\ |\Z) ){{2,}}+
+"""
+_PROGRAM = r"""(?: sudo | npm | npx | yarn | pnpm | pip3? | apt(?:-get)? | brew | cargo | gem | git
+    | docker | kubectl | curl | wget | ssh | chmod | mkdir | rm | ls | cd | adb | python3? | java
+    | node | ffmpeg | tar | grep | systemctl | composer | bash | sh )"""
+# A message about a command has one of these words, which a command line has not.
+_OF_A_MESSAGE = r"""\ (?: is | are | was | has | not | the | an? | to | for | and | or | with
+      | in | of
+    | can | will | must | [a-z]{3,20}ed ) (?![^\s.,:])"""
+_COMMAND = rf"""
+    (?:\$\ )? (?={_PROGRAM}\ ) (?!.{{0,400}}?{_OF_A_MESSAGE})
+    (?= .{{0,200}}?\ (?:--?[a-zA-Z]|[~.]?/\w|\w++://)
+      | (?:sudo\ )? \S++\ (?:install|add|run|clone|init|pull|push|compose|status|start)\b )
+    [^\n]{{1,400}}+ (?<![a-z][.!?:])
+"""
+_ARGUMENTS = r"\( (?:[^()]++|\([^()]*+\))*+ \)"
+_CODE = rf"""
+    \[?+ \s*+ \{{ \s*+ "[^"]*+" \s*+ : .* [}}\]]
+  | (?= [\w$]++(?:\.[A-Za-z_]|\(\)|\(['"]|\(--) | [a-z]++[A-Z_]\w*+\((?!e?s\)) | .*\);\Z )
+        [A-Za-z_$][\w$.]*+ {_ARGUMENTS} (?:\.\w++{_ARGUMENTS})*+ ;?
+  | (?: function \ ?+\w*+\ ?+ {_ARGUMENTS} \s*+ \{{ | (?:if|for|while) \ ?+ {_ARGUMENTS} \s*+ \{{\s
+      | (?:const|let|var) \ \w++ \ =\  | (?:{_ARGUMENTS}|[a-z]) \ =>\ [\w.]*+\ ?[{{(*+]
+      | def \ \w++ {_ARGUMENTS} : | return \ [\w.]++;\Z | javascript:\S | ```\w*+\Z | \#!/
+      | <\?php | \#include \ ?[<"] ) .*+
+  | import \ (?: [\w.*]++; | (?:\w++|\{{[\w\ ,]++\}}) \ from \ ['"][\w@/.\-]++['"];? )
+  | (?=.{{0,200}}?(?:[=!]==?|&&|\|\|)) [a-z_!][\w.]*+
+        (?: \ ?+ (?:[=!]==?|[<>]=?|&&|\|\|) \ ?+ (?:[\w.!]++|'\w*+'|"\w*+") ){{2,}}+ ;?
+  | [?&]?+ (?: [a-z_][\w.\-]*+ = [\w.,:/%$@{{}}+\-]++ (?:[&;]|\Z) )++
+  | (?: --?[a-zA-Z] (?:(?<=--.)[\w\-]*+)? (?:=\S++)? (?:\ |\Z) )++
+  | //[\w*]++ [/\[] \S++
+  | {_CSS} | {_COMMAND}
+"""
+
+_SHAPES = {
+    BOOLEAN: "true | false | null",
+    DATE_PATTERN: _DATE,
+    "number pattern": _NUMBER,
+    "colour": _COLOUR,
+    "keyboard shortcut": _SHORTCUT,
+    "media type": _MEDIA_TYPE,
+    "address": _ADDRESS,
+    "path": _PATH,
+    "SVG path": _SVG_PATH,
+    "SQL": _SQL,
+    "code": _CODE,
+    "regular expression": _REGEX,
+}
+_REASONS = list(_SHAPES)
+_SHAPE = re.compile(
+    "|".join(f"(?P<shape{at}>{each})" for at, each in enumerate(_SHAPES.values())),
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def reason_by_shape(value: str) -> str:
+    match = _SHAPE.fullmatch(value)
+    return _REASONS[int(match.lastgroup.removeprefix("shape"))] if match and match.lastgroup else ""

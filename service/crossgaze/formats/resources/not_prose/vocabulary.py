@@ -1,0 +1,57 @@
+"""The names that a value's spelling alone does not tell from words."""
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Formats, protocols and the like, in any case. None of them is also an ordinary English word.
+TECHNICAL = _set("""
+    aac acl aes aiff ajax alac amqp ansi api apk apng argb ascii asin atsc avc avi avif base32
+    base64 bcrypt bmp bz2 bzip2 cidr cli cmyk cors cpu crlf csrf css csv cuda dbus deb dhcp dkim dll
+    dlna dmarc dns doc docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp
+    ftps gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv html http https
+    ical icmp ico ieee imap imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn jpeg jpg js json jsx
+    jwt kml ldap ldaps lte ltr lzma macos matroska md5 mfa midi mjpeg mkv mov mpeg mpv mqtt mtu nas
+    nfc nfs ntlm ntp oauth oauth2 ocr odp ods odt ogg oidc opml otp pdf pem pgp php png posix pptx
+    rar rdf rgb rgba rsa rss rtf rtl rtmp rtsp saml sasl sdk sftp sha smb smtp snmp socks4 socks5
+    sql ssh ssid ssl sso starttls svg tcp tga tiff tls toml totp tsv txt udp uid unicode unix upnp
+    uri url usb utc utf uuid vlan vnc vorbis vpn vtt wasm wav webm webp wep wma wmv wpa xhtml xlsx
+    xml xmp xmpp xpath xslt xss yaml yml yuv zlib zstd
+""")
+# These are words too, unless they are in capitals.
+IN_CAPITALS = _set(
+    "ARM ASS ATOM BIOS CAPTCHA DOS MAC MIME NAT OPUS RAM REST ROM SOAP SOCKS TAR ZIP"
+)
+# Abbreviations of words, which other languages abbreviate in their own way.
+ABBREVIATED_WORDS = _set("BCC CC DR FAQ FWD HR HRS MR MRS MSG PCS PM PTS QTY TBD TV VS")
+UNITS = _set("""
+    px dp dip sp pt em rem vh vw dpi ppi ms ns µs fps dB Hz kHz KHz MHz GHz bps kbps Kbps Mbps Gbps
+    kbit Mbit kB KB MB GB TB PB KiB MiB GiB TiB PiB mm cm km kg mAh rpm °C °F
+""")
+
+GENERIC_FONTS = _set("sans-serif serif monospace system-ui ui-monospace -apple-system")
+_FONTS = """
+    arial, arial black, calibri, cambria, cantarell, comic sans, comic sans ms, consolas,
+    courier new, dejavu sans, dejavu sans mono, dejavu serif, droid sans, droid sans mono,
+    droid serif, fira code, fira mono, fira sans, garamond, helvetica, helvetica neue, inconsolata,
+    jetbrains mono, lato, liberation mono, liberation sans, liberation serif, lucida console,
+    lucida grande, menlo, merriweather, microsoft sans serif, ms gothic, ms sans serif,
+    ms shell dlg, ms shell dlg 2, noto sans, noto serif, nunito, open sans, palatino, poppins,
+    pt sans, pt serif, raleway, roboto, roboto condensed, roboto mono, roboto slab, segoe ui,
+    sf mono, sf pro, sf pro display, sf pro text, source code pro, source sans pro, tahoma,
+    times new roman, trebuchet ms, ubuntu mono, verdana, wingdings
+"""
+FONTS = frozenset(map(str.strip, _FONTS.split(",")))
+FONT_STYLES = _set("""
+    black bold book condensed demibold extrabold extralight heavy italic light medium oblique
+    regular semibold thin
+""")
+COLOURS = _set("""
+    aqua beige black blue brown crimson cyan fuchsia gold gray green grey indigo lime magenta maroon
+    navy olive orange pink purple red silver teal transparent violet white yellow
+""")
+KEY_NAMES = _set("""
+    alt backspace cmd command control ctrl del delete down end enter esc escape home ins insert left
+    meta minus option pagedown pageup pgdn pgup plus return right shift space tab up
+""")
