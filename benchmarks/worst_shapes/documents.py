@@ -9,6 +9,8 @@ _TIMES = "00:00:01.000 --> 00:00:02.000\n"
 _GO = f"{EMOJI} Go "
 _SRT = f"1\n{_TIMES}{_GO}\n"
 _VTT = f"WEBVTT {EMOJI}\n\n"
+_EVENT = "\nDialogue: 0:00:01.00,0:00:02.00,"
+_ASS = f"[Events]\nFormat: Start, End, Text{_EVENT}Go {EMOJI}"
 
 SHAPES: dict[str, Callable[[int], bytes]] = {
     "blank-lines.txt": text("\n", _GO),
@@ -35,5 +37,10 @@ SHAPES: dict[str, Callable[[int], bytes]] = {
     "stray-lines.vtt": text("a\n", _VTT),
     "echoes.vtt": text(f"{_TIMES}Go\n\n", _VTT),
     "addresses.vtt": text(f"{_TIMES}{'.png?' * 19_000} a\n\n", _VTT),
+    "ordinary.ass": text(rf"{_EVENT}{{\an8}}Take the {{\i1}}blue{{\i0}} door\Nnow.", _ASS),
+    "short-lines.ass": text(_EVENT + r"a\N" * 33_000, _ASS),
+    "overrides.ass": text(_EVENT + r"a {\i1}b{\i0} " * 7000, _ASS),
+    "karaoke.ass": text(_EVENT + r"{\k1}a" * 16_000, _ASS),
+    "drawings.ass": text(_EVENT + r"{\p1}" + "m 0 0 " * 300_000, _ASS),
     **packages.SHAPES,
 }

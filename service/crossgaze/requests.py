@@ -300,6 +300,7 @@ class FileRequest(TranslateOptions):
             self.line_width,
             self.reading_speed,
             tuple(self.columns),
+            has_line_width="line_width" in self.model_fields_set,
         )
 
 

@@ -22,6 +22,7 @@ from crossgaze.formats.resources.java.properties import Properties
 from crossgaze.formats.resources.json_yaml.flutter import Arb
 from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
 from crossgaze.formats.resources.resource import Resource
+from crossgaze.formats.subtitles.ass import Ass
 from crossgaze.formats.subtitles.srt import Subtitles
 from crossgaze.formats.subtitles.webvtt import WebVtt
 from crossgaze.formats.tables.resource import Table
@@ -55,6 +56,7 @@ _MARKDOWN = FileKind("text/markdown", format="markdown")
 _HTML = FileKind("text/html", format="html")
 _PO = FileKind("text/x-gettext-translation", PoFilter, resource=PoResource)
 _SRT = FileKind("application/x-subrip", Subtitles)
+_ASS = FileKind("text/x-ssa", Ass)
 _JSON = _resource("application/json", Json)
 _YAML = _resource("application/yaml", Yaml)
 _XLIFF = _resource("application/xliff+xml", Xliff)
@@ -70,6 +72,8 @@ KINDS = {
     ".xml": FileKind("application/xml", format="xml"),
     ".srt": _SRT,
     ".vtt": FileKind("text/vtt", WebVtt),
+    ".ass": _ASS,
+    ".ssa": _ASS,
     ".po": _PO,
     ".pot": _PO,
     ".json": _JSON,
@@ -117,7 +121,7 @@ _ROOT_WITHIN = 65536  # bytes
 
 
 def kind_of(name: str, text_format: object = None, content: bytes | None = None) -> FileKind:
-    """A file's type. A given format overrides the suffix, except for SubRip, gettext and ZIP.
+    """A file's type. A format overrides the suffix, except for SubRip, ASS, gettext and ZIP.
 
     Android's and XLIFF's .xml files are recognized only if the `content` is given.
     """
@@ -125,7 +129,7 @@ def kind_of(name: str, text_format: object = None, content: bytes | None = None)
     if content and content.startswith(_PDF):
         raise InvalidRequestError(f"{name}: cannot translate a PDF; {_REMEDIES['.pdf']}")
     kind = KINDS.get(suffix or ".txt")
-    if text_format and not (kind and (kind.is_zipped or kind in (_SRT, _PO))):
+    if text_format and not (kind and (kind.is_zipped or kind in (_SRT, _ASS, _PO))):
         return _BY_FORMAT.get(str(text_format), _TEXT)  # a wrong one is refused with the fields
     if kind is None:
         remedy = _REMEDIES.get(suffix, f"use one of {', '.join(KINDS)}")

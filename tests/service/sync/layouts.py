@@ -146,6 +146,7 @@ def _cues(content):
 
 _UNIT = '"localizations": {{\n"en": {{"stringUnit": {{"state": "new", "value": "{text}"}}}}\n}}'
 _XLIFF = '<xliff><file original="a" source-language="en"><body>\n', "\n</body></file></xliff>\n"
+_EVENT = "Dialogue: 0:{at:02}:00.00,0:{at:02}:09.00,{text}"
 _COMMAS = {"between": ",\n\n"}
 _ONE_LINE = ("--line-width", "0", "--reading-speed", "0")
 LAYOUTS = {
@@ -229,6 +230,13 @@ LAYOUTS = {
         _lines("00:{at:02}:00.000 --> 00:{at:02}:09.000\n{text}\n", "WEBVTT\n\n", between="\n"),
         _unkeyed(_cues),
         _ONE_LINE,
+        True,
+    ),
+    "ass": Layout(
+        ".ass",
+        _lines(_EVENT, "[Events]\nFormat: Start, End, Text\n", "\n"),
+        _unkeyed(lambda content: re.findall(r"(?m)^Dialogue: .*?,.*?,(.+)$", content)),
+        ("--reading-speed", "0"),
         True,
     ),
     "tsv": Layout(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.subtitles.overrides import MOST_REOPENED
 from crossgaze.formats.subtitles.styling import Styling
 from crossgaze.results import Link
 from crossgaze.text.language.scripts import UNSPACED
@@ -19,7 +20,6 @@ _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…](?<!&\w{2,4};)(?:</\w++>)*
 _PAUSE_PULL = 8  # how many characters a cut moves to fall after a comma or a stop
 _LINK_PULL = 40  # how far it moves to keep a surely linked word on its own side
 _REACH = 24  # how many places to try on either side of the ideal one
-_MOST_REOPENED = 2000  # characters of tags
 
 
 class Cut(NamedTuple):
@@ -43,10 +43,11 @@ def _places(styling: Styling) -> regex.Pattern[str]:
 
 
 def cutting_places(text: str, styling: Styling) -> list[int]:
+    first = len(text) - len(text.lstrip())
     return [
         each.end()
         for each in _places(styling).finditer(text)
-        if each["cut"] is not None and 0 < each.end() < len(text)
+        if each["cut"] is not None and first < each.end() < len(text)
     ]
 
 
@@ -120,7 +121,7 @@ def _balanced(parts: list[str], styling: Styling) -> list[str]:
                 size += len(tag[0]) - len(opened.get((name, depths[name]), ""))
                 opened[name, depths[name]] = tag[0]
         # More would make a cue grow by the square of its length, so they stay open instead.
-        repeated = opened if at < len(parts) and size <= _MOST_REOPENED else {}
+        repeated = opened if at < len(parts) and size <= MOST_REOPENED else {}
         closing = "".join(f"</{name}>" for name, _ in reversed(repeated))
         balanced.append(reopening + part + closing)
         reopening = "".join(repeated.values())

@@ -2,12 +2,14 @@
 
 import re
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.subtitles.overrides import override_pairs
 from crossgaze.formats.subtitles.styling import SUBRIP, Styling
 from crossgaze.text import sizes
 from crossgaze.text.spans import Span
@@ -19,6 +21,7 @@ BROKEN_TIMES = re.compile(r"\s*+\d[^>]{0,20}-->|\s*+\d++:\d\d:\d\d[,.]\d++\s*+[-
 _NUMBER = re.compile(r"[\s\ufeff]*+\d++\s*+")
 _DASH = re.compile("[-‐–—]|>>")
 _BRACES = re.compile(r"\{[^{}]*+\}")
+_SPACES = re.compile(rf"({_BRACES.pattern})|[ \t\xa0]{{2,}}+|[\t\xa0]")  # outside braces
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Cue:
 
     start: float  # in seconds
     end: float
+    is_sign: bool = False  # it is placed on the picture, and is no speech
 
 
 class Timestamps(NamedTuple):
@@ -35,9 +39,11 @@ class Timestamps(NamedTuple):
     A line may have thousands, so there is no object for each.
     """
 
-    tags: str  # parted by spaces
+    tags: str  # parted by line ends
     shares: "array[float]"  # for each, the share of the line's text that comes before it
-    wraps: bytes  # whether each one's word is in a <c> of its own, as YouTube writes it
+    # In WebVTT, whether each one's word is in a <c> of its own, as YouTube writes it. In ASS,
+    # whether each stands between words.
+    wraps: bytes
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,7 @@ def peeled(cue: Cue, own: list[Line], styling: Styling) -> Iterator[SpokenLine]:
         checkpoint()
         opening, before = divide(index, 0, start)
         closing, after = divide(index, end, len(lines[index]))
-        body = re.sub(r"[ \t\xa0]+", " ", lines[index][start:end])
+        body = _SPACES.sub(lambda each: each[1] or " ", lines[index][start:end])
         if body := opening + body + closing:
             span = own[index].start, own[index].start + len(lines[index])
             yield SpokenLine(own[index].number, span, cue, before, body, after, styling)
@@ -143,6 +149,10 @@ def _inline_tags(lines: list[str], bodies: list[Span], styling: Styling) -> set[
                 opened.append((index, tag.start()))
             elif tag["name"] and opened:
                 pairs.append((opened.pop(), (index, tag.start())))
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    for spans in override_pairs(" ".join(lines), styling.tag):
+        places = [(row := bisect_right(starts, at) - 1, at - starts[row]) for at, _ in spans]
+        pairs.append((places[0], places[1]))
     inline: set[tuple[int, int]] = set()
     reach = (0, 0)  # of the inline pairs so far
     for pair in sorted(pairs):

@@ -58,7 +58,9 @@ class Passage:
     def document(self, target_language: str) -> Document:
         source = "".join(self.shares)
         read = partial(self.lines[0].styling.read, source, target_language)
-        return Document(source, read, wants_links=len(self.lines) > 1)
+        # Only in markup does a hard space come back as it is written.
+        is_markup = self.lines[0].styling.has_hard_spaces
+        return Document(source, read, is_markup, wants_links=len(self.lines) > 1)
 
 
 def passages(

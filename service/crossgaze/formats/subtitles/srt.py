@@ -1,7 +1,7 @@
 """The filter for SubRip. Each passage is one unit, whose translation is cut into lines again."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
 from types import MappingProxyType
@@ -11,6 +11,7 @@ from crossgaze.formats.filter import Filter, Report, SourceFile, first_line_end,
 from crossgaze.formats.size_limit import bounded
 from crossgaze.formats.subtitles.cue_split import Cut, share_out, wrapped
 from crossgaze.formats.subtitles.cues import Cue, SpokenLine, spoken_lines
+from crossgaze.formats.subtitles.overrides import are_all_paired, with_pairs_closed
 from crossgaze.formats.subtitles.passages import Passage, ends_in_stop, passages
 from crossgaze.formats.subtitles.styling import SUBRIP
 from crossgaze.review.report import Where
@@ -23,7 +24,7 @@ _FEW_STOPS = 0.15  # of the lines
 
 
 class Subtitles(Filter[Passage]):
-    """The filter for SubRip. WebVTT overrides `_styling`, `_lines`, `_copied` and `_line`."""
+    """The filter for SubRip. Other formats override `_styling`, `_lines` and `_line` at least."""
 
     _styling = SUBRIP
     refuses = MappingProxyType(
@@ -39,7 +40,7 @@ class Subtitles(Filter[Passage]):
         # Only tags among the words need a model that can place them. All is read, to find faults.
         self.is_markup, stops, count = False, 0, 0
         for line in self._lines():
-            self.is_markup |= bool(self._styling.tag.search(line.body))
+            self.is_markup |= any(x[0][0] == "<" for x in self._styling.tag.finditer(line.body))
             stops, count = stops + ends_in_stop(line), count + 1
         self._has_stops = stops > _FEW_STOPS * count
         self._line_end = first_line_end(self._text)
@@ -61,7 +62,22 @@ class Subtitles(Filter[Passage]):
     def _passages(self) -> Iterator[Passage]:
         file = self._file
         language, may_join = file.source or UNDETERMINED, file.text_format.newlines == "auto"
-        return passages(self._lines(), language, may_join=may_join, has_stops=self._has_stops)
+        lines = self._lines()
+        for passage in passages(lines, language, may_join=may_join, has_stops=self._has_stops):
+            cues = [list(own) for _, own in groupby(passage.lines, lambda line: id(line.cue))]
+            if len(cues) == 1 or self._may_join(cues):
+                yield passage
+            else:
+                yield from map(Passage, cues)
+
+    def _may_join(self, cues: list[list[SpokenLine]]) -> bool:
+        """A style that lasts to the end of its cue must not move to another cue."""
+        texts = ("".join(line.body for line in own) for own in cues)
+        return all(are_all_paired(each, self._styling.tag) for each in texts)
+
+    def _width(self, lines: list[SpokenLine]) -> int:
+        """The most columns in a line of the cue that has these lines. 0 is no limit."""
+        return self._line_width
 
     def _copied(self, start: int, end: int) -> str:
         """The text between translated lines. It is asked for in the file's order."""
@@ -92,7 +108,7 @@ class Subtitles(Filter[Passage]):
         """The file from `done` to the end of the passage."""
         written: list[str] = []
         last_kept = 0
-        for line, part in zip(chunk.unit.place.lines, _parts(chunk, self._line_width), strict=True):
+        for line, part in zip(chunk.unit.place.lines, _parts(chunk, self._width), strict=True):
             between, done = self._copied(done, line.span[0]), line.span[1]
             if part:
                 pace.add(line, part)
@@ -119,7 +135,7 @@ class _Pace:
         self._characters += columns(line.styling.visible(text))
 
     def finish(self) -> None:
-        seconds = self._cue.end - self._cue.start if self._cue else 0
+        seconds = self._cue.end - self._cue.start if self._cue and not self._cue.is_sign else 0
         if self._limit and seconds > 0 and (speed := self._characters / seconds) > self._limit:
             message = f"the cue has {speed:.1f} characters a second, over {self._limit:g}"
             self._report.warn(self._line, "reading_speed", message)
@@ -130,7 +146,9 @@ def _where(passage: Passage, position: int) -> Where:
     return Where(line=passage.lines[at].number)
 
 
-def _parts(result: TranslatedChunk[Passage], width: int) -> list[str]:
+def _parts(
+    result: TranslatedChunk[Passage], width_of: Callable[[list[SpokenLine]], int]
+) -> list[str]:
     """For each line, its part of the translation. A cue's first line always has one."""
     lines, starts = result.unit.place.lines, result.unit.place.starts
     styling = lines[0].styling
@@ -145,7 +163,8 @@ def _parts(result: TranslatedChunk[Passage], width: int) -> list[str]:
     )
     parts: list[str] = []
     shown = ""
-    for own, share in zip(cues, shares, strict=True):
+    for own, share in zip(cues, with_pairs_closed(shares, styling.tag), strict=True):
+        width = width_of([lines[at] for at in own])
         shown = share or shown  # with fewer words than cues, the last word stays on screen
         start, end = starts[own[0]], starts[own[-1] + 1]
         ideals = [(starts[at] - start) * len(shown) / (end - start) for at in own[1:]]

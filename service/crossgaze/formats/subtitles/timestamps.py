@@ -32,7 +32,7 @@ def without_timestamps(line: SpokenLine) -> SpokenLine:
     body = re.sub("  +", " ", "".join(parts) + line.body[done:])
     tags, lengths, wraps = zip(*found, strict=True)
     shares = array("d", [at / max(length, 1) for at in lengths])
-    timestamps = Timestamps(" ".join(tags), shares, bytes(wraps))
+    timestamps = Timestamps("\n".join(tags), shares, bytes(wraps))
     return replace(line, body=body, timestamps=timestamps)
 
 

@@ -4,7 +4,6 @@ import heapq
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.concurrency.cancellation import checkpoint
@@ -102,13 +101,9 @@ class WebVtt(Subtitles):
     def _lines(self) -> Iterator[SpokenLine]:
         return (each for each in self._read() if isinstance(each, SpokenLine))
 
-    def _passages(self) -> Iterator[Passage]:
-        for passage in super()._passages():
-            if WEBVTT.is_balanced("".join(line.body for line in passage.lines)):
-                yield passage
-            else:  # a tag whose partner is in another passage must not move to another cue
-                for _, own in groupby(passage.lines, lambda line: id(line.cue)):
-                    yield Passage(list(own))
+    def _may_join(self, cues: list[list[SpokenLine]]) -> bool:
+        """A tag whose partner is in another passage must not move to another cue."""
+        return WEBVTT.is_balanced("".join(line.body for own in cues for line in own))
 
     def _copied(self, start: int, end: int) -> str:
         return joined(self._changed(start, end))

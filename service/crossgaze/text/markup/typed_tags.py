@@ -108,6 +108,11 @@ def typed_codes(text: str, before: str = "", after: str = "") -> list[InlineCode
         elif tag.syntax == "override" or _is_opened_in(before, tag, text):
             loose.append(tag.span)
     codes += (InlineCode("close", span) for span in loose)
+    if [(x.syntax, x.name) for x in opened[-3:]].count(("override", "c")) == 2:
+        *rest, colour, restored = opened
+        if colour.name == restored.name == "c":  # editors end a colour by naming the one before it
+            _add_pair(colour, restored, text, codes)
+            opened = rest
     for tag in opened:
         if tag.syntax == "override" or _is_closed_in(after, tag):
             codes.append(InlineCode("open", tag.span, code_type(tag.name), tag.name))
