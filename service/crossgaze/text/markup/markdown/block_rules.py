@@ -19,13 +19,16 @@ _SECTION = re.compile(
 )
 _ASIDES = "note|tip|info|warning|danger|caution|important|details|success|secondary"
 _FENCED_TITLE = re.compile(
-    rf""":{{3,}}+ (?: [\w-]++\[(?P<label>.*)\]
+    rf""":{{2,}}+ (?: [\w-]++\[(?P<label>.*)\]
         | (?:[\w-]++|[ ](?:{_ASIDES})) [ ]++(?P<title>[^{{\s].*) )
+    | :{{3,}}+ \{{(?:{_ASIDES}|admonition|dropdown)\}} [ ]++ (?P<heading>\S.*)
     | /{{3,}}+ [ ][\w-]++ [ ]\|[ ] (?P<block>.+)""",
     re.VERBOSE,
 )
 _NO_TEXT = re.compile(
     rf""":{{3,}}+.* | /{{3,}}+(?:[ ][\w-]++(?:[ ]\|.*)?)? | \[TOC\] | -++8<-++.* | \*\[[^\]]++\]:.*
+    | ::(?:[a-z][\w-]*+(?:[\[{{].*)?)? | \[\[_?(?i:toc)_?\]\] | \([\w.:-]++\)= | <<<[ ]\S++.*
+    | \[!(?i:include|div|video|code[\w-]*+)[ \[].*\]
     | {embedded.ATTRIBUTE_LIST} | \[(?P<label>[^\]^]++)\]:[ ]*+\S*?\{{[{{%].*""",
     re.VERBOSE,
 )
@@ -37,6 +40,18 @@ _STATEMENT = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _COMPONENT = re.compile(r"</?[A-Z][a-z]|<[^<>]{0,400}=\{(?![{%])")
+# MyST's admonitions in fences, and the options that follow the first line of a directive.
+_FENCED_ASIDE = re.compile(
+    rf"(?P<fence>`{{3,}}+)\{{(?:{_ASIDES}|admonition|attention|dropdown|error|hint|seealso)\}}"
+    r"[ ]*+(?P<title>[^\s`][^`]*+)?$"
+)
+_OPTIONS = re.compile(r"(?:\n[ \t]*+:[a-z][\w-]*+:(?:[ ].*+)?(?![^\n]))*+")
+_DISPLAY_FORMULA = re.compile(
+    r"\\\[[ \t]*+(?=\n)(?:[^\\]|\\[^\[\]])++\\\]"
+    r"|\\begin(\{[A-Za-z]++\*?\})(?:(?!\\(?:begin|end)\1)[\s\S])*+\\end\1"
+)
+_GRID = re.compile(r"\+[-=:]{2}[-=:+]*+(?:[ \t]*+\n[ \t]*+[+|].*+){2,}+")
+_MARKDOWN_IN_HTML = re.compile(r"""<[a-z]++(?=[^<>]*?\smarkdown(?!=["']?0)[\s=>])[^<>]*+>\s*+$""")
 _SPACES = re.compile(r"[ \t]*+")
 
 
@@ -64,17 +79,69 @@ def section(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     indent, last = state.sCount[line] + 4, line + 1
     while last < end and (state.isEmpty(last) or state.sCount[last] >= indent):
         last += 1
-    token = state.push("section_open", "", 1)
-    token.map, token.meta = [line, last], {"kind": "title", "spans": _named_spans(head)}
-    outer = state.blkIndent, state.lineMax
-    state.blkIndent, state.lineMax = indent, last
-    state.md.block.tokenize(state, line + 1, last)
-    (state.blkIndent, state.lineMax), state.line = outer, last
-    state.push("section_close", "", -1)
+    _push_section(state, line, range(line + 1, last), last, indent, _named_spans(head))
     return True
 
 
-def directive(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+def fenced_section(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """MyST's admonition, which looks like fenced code and holds Markdown."""
+    head = _FENCED_ASIDE.match(state.src, _start(state, line), state.eMarks[line])
+    if not head or state.is_code_block(line) or silent:
+        return bool(head) and not state.is_code_block(line)
+    first = last = line + 1 + state.src.count("\n", head.end(), _options_end(state, line, end))
+    while last < end:
+        text = state.src[_start(state, last) : state.eMarks[last]].rstrip()
+        state.env["window"].charge(len(text))
+        if text.startswith(head["fence"]) and not text.strip("`"):
+            break
+        last += 1
+    spans = [head.span("title")] if head["title"] else []
+    _push_section(state, line, range(first, last), min(last + 1, end), state.blkIndent, spans)
+    return True
+
+
+def _push_section(
+    state: StateBlock, line: int, body: range, end: int, indent: int, title: list[Span]
+) -> None:
+    token = state.push("section_open", "", 1)
+    token.map, token.meta = [line, end], {"kind": "title", "spans": title}
+    outer = state.blkIndent, state.lineMax
+    state.blkIndent, state.lineMax = indent, body.stop
+    state.md.block.tokenize(state, body.start, body.stop)
+    (state.blkIndent, state.lineMax), state.line = outer, end
+    state.push("section_close", "", -1)
+
+
+def _options_end(state: StateBlock, line: int, end: int) -> int:
+    at = state.eMarks[line]
+    options = _OPTIONS.match(state.src, at, min(state.eMarks[end - 1], at + embedded.LONGEST))
+    return options.end() if options else at
+
+
+def verbatim(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A displayed formula of TeX, or a grid table. Neither survives a change to its lines."""
+    text, start = state.src, _start(state, line)
+    if not text.startswith(("\\", "+"), start) or state.is_code_block(line):
+        return False
+    limit = min(state.eMarks[end - 1], start + embedded.LONGEST)
+    formula = _DISPLAY_FORMULA.match(text, start, limit)
+    match = formula or _GRID.match(text, start, limit)
+    if not match and text.startswith("\\begin{", start):
+        state.env["window"].charge((limit - start) // 16)
+    if not match or text[match.end() : limit].partition("\n")[0].strip():
+        return False
+    return silent or _push(state, line, match.end(), "grid", [] if formula else [match.span()])
+
+
+def markdown_in_html(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    """A start tag whose attribute `markdown` says that what follows it is no HTML."""
+    match = _MARKDOWN_IN_HTML.match(state.src, _start(state, line), state.eMarks[line])
+    if not match or state.is_code_block(line) or silent:
+        return bool(match) and not state.is_code_block(line)
+    return _push(state, line, match.end(), "html", [match.span()])
+
+
+def directive(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """A line that instructs the generator. At most its title is text."""
     span = _start(state, line), state.eMarks[line]
     match = _NO_TEXT.fullmatch(state.src[slice(*span)].rstrip())
@@ -82,7 +149,8 @@ def directive(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
         return bool(match) and not state.is_code_block(line)
     if match["label"]:
         state.env["references"].setdefault(normalizeReference(match["label"]), {"map": [line]})
-    return _push(state, line, span[1], "title", _named_spans(_FENCED_TITLE.match(state.src, *span)))
+    last = _options_end(state, line, end) if match[0].startswith(":::{") else span[1]
+    return _push(state, line, last, "title", _named_spans(_FENCED_TITLE.match(state.src, *span)))
 
 
 def template(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -137,3 +205,7 @@ def elements(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     if "{" in text[start:at] and embedded.holds_prose(text[text.index("{", start) : at]):
         return _push(state, line, at, "kept", [(start, at)])
     return _push(state, line, at, "attribute", list(embedded.readable_values(text, start, at)))
+
+
+# The rules that may end a paragraph, in the order in which they are tried.
+INTERRUPTING = (section, fenced_section, directive, template, verbatim, markdown_in_html)

@@ -26,7 +26,7 @@ JSX = regex.compile(
     regex.VERBOSE | regex.DOTALL,
 )
 _READABLE = re.compile(
-    r"""\s(?:alt|title|label|aria-label|placeholder|summary|description)=(?=")"""
+    r"""\s(?:alt|title|label|aria-label|placeholder|summary|description|text|caption)=(?=["'])"""
 )
 _STRING = re.compile(r'"[^"\n]*+"|\'[^\'\n]*+\'|>[^<>{}]++<')
 _HOLDS_CODE = re.compile("code|highlight|mermaid|math|katex|comment|script|chart|goat")
@@ -70,7 +70,7 @@ def code_opener(tags: str) -> str | None:
 def readable_values(text: str, start: int, end: int) -> Iterator[Span]:
     """The spans of the translatable attributes of the JSX elements between two positions."""
     for match in _READABLE.finditer(text, start, end):
-        if (last := text.find('"', match.end() + 1, end)) > 0:
+        if (last := text.find(text[match.end()], match.end() + 1, end)) > 0:
             yield match.end() + 1, last
 
 

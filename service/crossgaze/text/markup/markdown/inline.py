@@ -26,13 +26,21 @@ from crossgaze.text.spans import Edit, Mapped, Span
 
 _CODED = r"\\[!-/:-@\[-`{-~]|&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*+);"
 _CODED_CHARACTER = re.compile(_CODED)
+_MARK_START = r"(?<![\w=])==(?=[^\s=][^=]{0,500}+(?<=\S)==(?!=))"
+# Exporters escape the brackets of prose in the same way that TeX delimits a formula.
+_TEX_SIGN = r"(?=[^\\]{0,200}?(?:[\^_=+<>{]|\\[A-Za-z]))"
+_TEX = rf"""\\\( (?:{_TEX_SIGN}|(?![^\\]{{0,200}}?[^\W\d]{{3}})) (?:[^\\]|\\[^()]){{1,500}}+ \\\)
+    | \\\[ {_TEX_SIGN} (?:[^\\]|\\[^\[\]]){{1,2000}}+ \\\] | \$`[^`]{{1,2000}}+`\$"""
 _TOKEN = re.compile(
-    rf"""(?P<object>{FORMULA} | \\\((?=[^()]{{0,200}}[\\^_=])(?:[^\\]|\\[^()]){{1,500}}+\\\)
-        | \+\+[\w-]++(?:\+[\w-]++)*+\+\+)
+    rf"""(?P<object>{FORMULA} | {_TEX} | \+\+[\w-]++(?:\+[\w-]++)*+\+\+)
+    | (?P<unseen>(?<!\S)%%(?=[^%\s]*+\s)[^%]{{1,2000}}+%% | (?<=\s)\^[\w-]++\Z)
+    | (?P<apart>(?:\A|\n)[\w-]{{1,40}}+::[ ] | \n(?=\||[A-Z][\w-]{{0,40}}+:[ ]))
+    | (?P<mark>{_MARK_START} | (?<=[^\s=])==(?!=))
     | (?P<coded>{_CODED}) | (?P<template>{embedded.TEMPLATE}) | (?P<verbatim>{VERBATIM})
     | (?P<wiki>!?\[\[(?P<page>[^\[\]|\n]++)(?:\|[^\[\]\n]++)?\]\](?![(\[]))
     | (?P<hard_break>(?:\\|[ ][ ])\n) | (?P<ticks>`+) | (?P<run>\*+|_+|~+)
-    | (?P<footnote>\[\^[^\s\[\]]++\](?!\()) | (?P<bracket>!?\[) | (?P<unbracket>\])
+    | (?P<footnote>\[\^[^\s\[\]]++\](?!\()) | (?P<bracket>(?:!|(?<!\S):[a-z][\w-]{{0,40}}+)?\[)
+    | (?P<unbracket>\])
     | (?P<autolink><[a-zA-Z][a-zA-Z0-9+.-]{{1,31}}:[^\s<>]*+> | <[^\s<>@]++@[a-zA-Z0-9.-]++>)
     | (?P<tag>{open_tag}|{close_tag}) | (?P<aside><!--|<\?|<!\[CDATA\[|<!(?=[a-zA-Z]))""",
     re.VERBOSE | re.MULTILINE,
@@ -40,9 +48,15 @@ _TOKEN = re.compile(
 _MDX_TOKEN = re.compile(rf"(?P<jsx>\{{|</?[A-Za-z>]) | {_TOKEN.pattern}", _TOKEN.flags)
 _TEMPLATE = re.compile(embedded.TEMPLATE)
 _TEMPLATED_TARGET = re.compile(rf"(?:[^\s(){{]*+(?:{embedded.TEMPLATE}))++[^\s()]*+")
+# What only some generators take for a target: a file's name with spaces, or an image's size.
+_LOOSE_TARGET = re.compile(
+    r"\((?:[^\s()]{1,2000}+ =\d*+%?x\d*+%?|[^()\n]{1,200}?\.[a-z\d]{2,4}+(?:#[\w-]++)?)\)"
+)
+_WORD = re.compile(r"[^\W\d]{3}")
 _ATTRIBUTE_LIST = re.compile(embedded.ATTRIBUTE_LIST)
 _KEPT_PAGE = "a wiki link's text names its page, so it is left as it is; write [[Page|text]]"
 _ASIDE_ENDS = {"<!--": "-->", "<?": "?>", "<![CDATA[": "]]>", "<!": ">"}
+_MARKED = re.compile(_MARK_START, re.VERBOSE)
 _TICKS = re.compile(r"`+")
 _LABEL = re.compile(r"\[((?:[^\\\[\]]|\\.){0,999})\]", re.DOTALL)
 _NO_WORDS = re.compile(r"`[^`]*`|[\W\d_]*")
@@ -76,6 +90,7 @@ class InlineReader:
         self.runs: list[Run] = []
         self.brackets: list[_Bracket] = []
         self.last_link = -1
+        self.in_mark = False
         self.done = 0
         self.unended: set[str] = set()
         self.ticks: defaultdict[int, deque[int]] = defaultdict(deque)
@@ -141,7 +156,11 @@ class InlineReader:
             self._jsx(start)
         elif kind == "wiki":
             self._wiki_link(match)
-        elif kind == "footnote":
+        elif kind == "apart":
+            self._add(start, end, WALL)
+        elif kind == "mark":
+            self._mark(start, end)
+        elif kind in ("footnote", "unseen"):
             self._add(start, end, InlineCode("void", origin(start, end)))
         elif kind == "run":
             self.runs.append(read_run(self.text, start, end))
@@ -167,6 +186,16 @@ class InlineReader:
             else:
                 end = found + len(ending)
                 self._add(start, end, InlineCode("void", origin(start, end)))
+
+    def _mark(self, start: int, end: int) -> None:
+        """Either end of ==highlighted words==."""
+        span = self.view.origin(start, end)
+        if self.in_mark:
+            self._add(start, end, _Close("mark", span))
+            self.in_mark = False
+        elif _MARKED.match(self.text, start):
+            self._add(start, end, Element("mark", "inline", span))
+            self.in_mark = True
 
     def _template(self, start: int, end: int) -> None:
         """A pair of tags encloses words as an element does, and a lone tag is a word itself."""
@@ -226,14 +255,14 @@ class InlineReader:
         self.items.append(Element("#note", "note", (span[1], span[1]), kept=[Kept(span, reason)]))
 
     def _close_bracket(self, bracket: _Bracket, at: int) -> None:
-        image = bracket.end - bracket.start == 2
+        image = self.text[bracket.start] == "!"
         if not image and bracket.start < self.last_link:  # Links do not nest.
             return
         end, titles = self._inline_target(at + 1)
         own_label = ""
         if not end:
             end, own_label = self._reference(bracket, at)
-        if not end:
+        if not (end := end or self._other_ending(bracket, at + 1)):
             return
         origin, link_end = self.view.origin, end
         if attributes := _ATTRIBUTE_LIST.match(self.text, end):
@@ -282,6 +311,20 @@ class InlineReader:
         if own and normalizeReference(own[1]) in self.syntax.references:
             return (after or own).end(), " ".join(own[1].split())
         return 0, ""
+
+    def _other_ending(self, bracket: _Bracket, at: int) -> int:
+        """The end, or 0, of what is no link to CommonMark but must stay in its shape: a span with
+        attributes, a loose target, or a reference that is defined outside this text."""
+        text = self.text
+        if _ATTRIBUTE_LIST.match(text, at) or text[bracket.start] == ":":
+            return at
+        is_index = text[bracket.start - 1 : bracket.start].isalnum()
+        if is_index or not _WORD.search(text, bracket.end, min(at, bracket.end + 200)):
+            return 0
+        ending = _LOOSE_TARGET.match(text, at) or _LABEL.match(text, at)
+        if not ending or text.startswith(("[^", "[]"), at) or text.startswith("(", ending.end()):
+            return 0
+        return ending.end()
 
     def _title(self, start: int, end: int) -> list[Block]:
         syntax = replace(self.syntax, quotes=self.text[start - 1] + self.text[end])

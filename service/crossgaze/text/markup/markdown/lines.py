@@ -51,7 +51,7 @@ class LeafLine(NamedTuple):
     indent."""
 
     kind: Literal[
-        "paragraph", "underlined", "heading", "cell", "html", "title", "attribute", "kept"
+        "paragraph", "underlined", "heading", "cell", "html", "title", "attribute", "kept", "grid"
     ]
     start: int
     end: int
@@ -339,7 +339,7 @@ def _build_parser(*, is_mdx: bool) -> MarkdownIt:
     ruler, ends = parser.block.ruler, ["paragraph", "reference", "blockquote"]
     ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
     ruler.before("table", "guard", _guard, {"alt": ends})
-    for rule in (block_rules.section, block_rules.directive, block_rules.template):
+    for rule in block_rules.INTERRUPTING:
         ruler.before("table", rule.__name__, rule, {"alt": ends})
     ruler.before("table", "elements", block_rules.elements, {"alt": ends if is_mdx else []})
     ruler.before("table", "statement", block_rules.statement)

@@ -9,7 +9,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.long_strings import matches
-from crossgaze.text.markup.blocks import Text, in_pieces
+from crossgaze.text.markup.blocks import WALL, Text, in_pieces
 from crossgaze.text.markup.entities import IN_QUOTES, decode
 from crossgaze.text.markup.html import HtmlTree
 from crossgaze.text.markup.markdown.anchors import Anchors, HeadingIds
@@ -23,10 +23,14 @@ from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.markup.xml_parser import LONGEST_TOKEN
 from crossgaze.text.spans import OBJECT, Edit, Mapped
 
-# A task's box, or an alert's kind.
-_LEAD_IN = re.compile(r"\[[ xX]\](?=\s)|\[![a-zA-Z]++\](?![(\[])")
+# A task's box, an alert's kind, or the sign of a spoiler or of docsify's notes.
+_LEAD_IN = re.compile(r"\[[ xX]\](?=\s)|(?P<alert>\[![\w|:-]++\][-+]?+)(?![(\[])|(?:!|[!?]>)(?= )")
 _HEADING_ID = re.compile(rf"(?:{ATTRIBUTE_LIST}|\\\{{#[^{{}}]*+\}}|\{{/\* ?#[^{{}}]*+\}})\Z")
 _PLACES: dict[str, Place] = {"heading": "heading", "title": "heading", "cell": "cell"}
+_KEPT = {
+    "kept": KEPT_ARGUMENT,
+    "grid": "a grid table is left as it is, since its cells must line up; write a pipe table",
+}
 _MARKUP = re.compile(r"[*_~`\[\]<\\&]")
 # An embedded image, which would make its link too long to be seen whole.
 _DATA = re.compile(r"data:[\w.+-]++/[\w.+-]++[;,][^\s\"'<>()]{1000,}+")
@@ -67,10 +71,11 @@ def _build(
             if not _HEADING_ID.search(heading) and (name := anchors.needed_id(heading)):
                 leaf.edits = [Edit(end, end, anchors.spelt(name))]
         tree.open(leaf)
-        if first.kind == "kept":
-            leaf.kept = [Kept((first.start, first.end), KEPT_ARGUMENT)]
+        if first.kind in _KEPT:
+            leaf.kept = [Kept((first.start, first.end), _KEPT[first.kind])]
         elif first.kind == "attribute":
-            tree.add(Text(decode(whole.cut(first.start, first.end)), IN_QUOTES['"']))
+            escapes = IN_QUOTES[whole.text[first.start - 1]]
+            tree.add(Text(decode(whole.cut(first.start, first.end)), escapes))
         else:
             place = _PLACES.get(first.kind, "paragraph")
             syntax = MarkdownSyntax(place, labels, is_mdx=options.is_mdx)
@@ -106,6 +111,10 @@ def _build_leaf(
         view = Mapped.join(held)
         if may_lead_in and (lead_in := _LEAD_IN.match(view.text)):
             view = view.cut(lead_in.end())
+            if lead_in["alert"] and (end := view.text.find("\n")) > 0:  # its title ends there
+                InlineReader(view.cut(0, end), syntax).read_into(tree)
+                tree.add(WALL)
+                view = view.cut(end)
         may_lead_in = False
         if piece:
             end = InlineReader(view, syntax).last_calm_place(len(view.text) // 2)
