@@ -145,6 +145,9 @@ class TranslateOptions(SearchFields):
     block_tags: list[Name] = Field(
         [], max_length=256, description="In xml, elements that always do"
     )
+    translate_tags: list[Name] = Field(
+        [], max_length=256, description="In xml, elements such as `code` to translate after all"
+    )
     split_sentences: bool = Field(True, description="false: each text is one sentence")
     n_best: Count = Field(1, description="Adds up to `n_best` - 1 alternatives to each sentence")
     length_penalty: float | None = Field(None, ge=-10, le=10)
@@ -173,8 +176,9 @@ class TranslateOptions(SearchFields):
     def _consistent(self) -> Self:
         if self.ignore_tags and self.format not in ("html", "xml"):
             raise ValueError("ignore_tags: needs format html or xml")
-        if (self.inline_tags or self.block_tags) and self.format != "xml":
-            raise ValueError(f"{'inline' if self.inline_tags else 'block'}_tags: needs format xml")
+        for field in ("inline_tags", "block_tags", "translate_tags"):
+            if getattr(self, field) and self.format != "xml":
+                raise ValueError(f"{field}: needs format xml")
         if self.raw and self.format != "text":
             raise ValueError("raw: leaves markup to the model; drop raw, or use format text")
         if self.raw and (self.protect or self.memory):
@@ -200,6 +204,7 @@ class TranslateOptions(SearchFields):
             self.front_matter,
             tuple(self.inline_tags),
             tuple(self.block_tags),
+            tuple(self.translate_tags),
         )
 
     def plan(

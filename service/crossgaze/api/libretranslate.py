@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 from starlette.requests import ClientDisconnect
 
 from crossgaze.api.compatibility import (
@@ -47,13 +47,13 @@ from crossgaze.results import Translation
 from crossgaze.store.records import Ticket
 from crossgaze.text.language.detection import probability_of
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.preprocess.detection_sample import prose_of, sample_of
+from crossgaze.text.preprocess.detection_sample import SAMPLE_CHARACTERS, prose_of, sample_of
 from crossgaze_base.languages import english_name
 
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR", "iw": "he"}
 # Some clients look for these codes, so a language is listed under both.
 _ALSO_LISTED = {"zh-Hans": "zh", "zh-Hant": "zt", "nb": "no", "no": "nb", "he": "iw"}
-_MOST_DETECTIONS = 3
+_MOST_DETECTIONS, _MOST_TEXTS_SAMPLED = 3, 25
 _FILE_ROUTE = "/translate_file"
 _POLL_SECONDS = 0.25
 
@@ -62,16 +62,24 @@ class LibreKey(LenientFields):
     api_key: str | None = None
 
 
-class LibreDetect(LibreKey):
-    q: str = Field(min_length=1, examples=["Tom chases Jerry."])
-
-
-class LibreTranslate(LibreKey):
+class LibreTexts(LibreKey):
     q: Texts = Field(examples=["Tom chases Jerry."])
+
+    @field_validator("q", mode="before")
+    @classmethod
+    def _not_empty(cls, value: Any) -> Any:
+        if value == "":
+            raise ValueError("is empty; send the text")
+        return value
+
+
+class LibreTranslate(LibreTexts):
     source: Name = Field(description="Language code, or `auto`", examples=["en"])
     target: Name = Field(examples=["de"])
     format: Literal["text", "html", ""] | None = None
-    alternatives: Annotated[int, Field(ge=0, strict=False)] | None = None
+    alternatives: (
+        Annotated[int, Field(strict=False), AfterValidator(lambda count: max(count, 0))] | None
+    ) = None
 
     model_config = api_example(q="Tom chases Jerry.", source="en", target="de")
 
@@ -79,13 +87,6 @@ class LibreTranslate(LibreKey):
     @classmethod
     def _empty_is_absent(cls, value: Any) -> Any:
         return None if value == "" else value
-
-    @field_validator("q", mode="before")
-    @classmethod
-    def _not_empty(cls, value: Any) -> Any:
-        if value == "":
-            raise ValueError("is empty; send the text to translate")
-        return value
 
 
 class LibreFile(LibreKey):
@@ -186,10 +187,10 @@ def _add_text_routes(router: APIRouter, service: Service, codes: list[str]) -> N
         fields = await authorized(service, request, "api_key")
         return await service.run(request, lambda: _translate(service, caller_of(request), fields))
 
-    @router.post("/detect", **_post(list[LibreDetection], LibreDetect))
+    @router.post("/detect", **_post(list[LibreDetection], LibreTexts))
     async def detect(request: Request) -> Response:
-        """The likeliest languages of `q`, best first."""
-        asked = validated(LibreDetect, await authorized(service, request, "api_key"))
+        """The likeliest languages of `q`, best first. A list is judged as a whole."""
+        asked = validated(LibreTexts, await authorized(service, request, "api_key"))
         best, *others = await service.run(request, lambda: _detections(asked.q, codes))
         return json_reply([best, *(each for each in others if each.confidence >= 1)])
 
@@ -333,7 +334,9 @@ def _detected(text: str, result: Translation, text_format: TextFormat) -> LibreD
     return _detection(result.source, probability_of(prose_of(sample), result.source))
 
 
-def _detections(text: str, preferred: list[str]) -> list[LibreDetection]:
+def _detections(texts: list[str], preferred: list[str]) -> list[LibreDetection]:
+    sampled = texts[:: -(-len(texts) // _MOST_TEXTS_SAMPLED)]
+    text = "\n".join(each[: SAMPLE_CHARACTERS // len(sampled)] for each in sampled)
     return [_detection(*each) for each in likeliest_languages(text, preferred)[:_MOST_DETECTIONS]]
 
 
@@ -342,7 +345,7 @@ def _detection(code: str, probability: float) -> LibreDetection:
 
 
 def _standard(code: str) -> str:
-    return _OLD_CODES.get(code, code)
+    return _OLD_CODES.get(code.lower(), code)
 
 
 @lru_cache(maxsize=1024)

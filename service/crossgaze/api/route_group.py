@@ -24,6 +24,7 @@ class RouteGroup:
     # False: the key is checked, in the Authorization header, before the body is read.
     checks_keys: bool = False
     file_routes: Collection[str] = ()  # the routes whose body may hold a file
+    prefixes: tuple[str, ...] = ()  # a path under one of these is the group's, even with no route
 
 
 class RouteTable:
@@ -31,11 +32,14 @@ class RouteTable:
 
     def __init__(self) -> None:
         self._routes: list[tuple[APIRoute, RouteGroup]] = []
+        self._groups: list[RouteGroup] = []
 
     def add(self, router: APIRouter, group: RouteGroup) -> None:
+        self._groups.append(group)
         self._routes += [(each, group) for each in router.routes if isinstance(each, APIRoute)]
 
     def of(self, path: str) -> tuple[str, RouteGroup | None]:
         """The route is a template, safe to log. The path itself may hold a secret or text."""
         found = ((route.path, each) for route, each in self._routes if route.path_regex.match(path))
-        return next(found, ("other", None))
+        owners = (each for each in self._groups if f"{path}/".startswith(each.prefixes))
+        return next(found, None) or ("other", next(owners, None))

@@ -61,6 +61,10 @@ class TranslationOptions:
     block_tags: Annotated[
         list[str] | None, Option(metavar="TAG,...", help="In xml, elements that always end one.")
     ] = None
+    translate_tags: Annotated[
+        list[str] | None,
+        Option(metavar="TAG,...", help="In xml, elements such as code to translate after all."),
+    ] = None
     newlines: Annotated[Newlines, Option(help="break: every line stands alone.")] = "auto"
     protect: Annotated[
         list[str] | None, Option(metavar="TERM", help="A term, or a /pattern/, to leave as it is.")

@@ -136,7 +136,7 @@ def _request_fields(options: flags.TranslationOptions, **others: Any) -> dict[st
     """The keywords for the translator. A flag without a value is left to its default there."""
     fields = asdict(options) | others
     fields["format"] = fields.pop("text_format")
-    for name in ("ignore_tags", "inline_tags", "block_tags"):
+    for name in ("ignore_tags", "inline_tags", "block_tags", "translate_tags"):
         fields[name] = listed_names(fields[name] or [])
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -22,6 +22,7 @@ _FORMATS = {
     "ignore_tags": ("html", "xml"),
     "inline_tags": ("xml",),
     "block_tags": ("xml",),
+    "translate_tags": ("xml",),
     "newlines": ("text",),
 }
 

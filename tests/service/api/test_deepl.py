@@ -54,6 +54,21 @@ def test_markup_and_ignored_tags(client, translator, markup):
     assert all(each in result.text for each in ("<b>", "<x>warm cat</x>", "<y>Jerry</y>"))
 
 
+@pytest.mark.parametrize("headers", [HEADERS, {}])
+@pytest.mark.parametrize(
+    ("route", "status"),
+    [
+        ("GET /v2/nothing", 404),
+        ("POST /v3/voice/realtime", 404),
+        ("GET /v2", 404),
+        ("PUT /v2/usage", 405),
+    ],
+)
+def test_an_unknown_route_or_method_answers_in_deepls_shape(client, route, status, headers):
+    reply = client.request(*route.split(), headers=headers)
+    assert (reply.status_code, list(reply.json())) == (status, ["message"])
+
+
 def test_each_way_of_splitting(client, translator):
     ways = {
         None: {"newlines": "break"},

@@ -109,6 +109,32 @@ def test_a_list_gives_lists_and_each_text_is_detected(client, send):
     assert list(send().json()) == ["translatedText"]
 
 
+@pytest.mark.parametrize("count", [-1, "-3", 0, ""])
+def test_fewer_than_one_alternative_is_none(send, count):
+    assert send(alternatives=count).json() == send().json()
+
+
+@pytest.mark.parametrize(
+    ("texts", "code"),
+    [
+        ([GERMAN], "de"),
+        (["OK", SPANISH, SPANISH], "es"),
+        (["", GERMAN], "de"),
+        ([ENGLISH.ljust(1000, "."), *[GERMAN] * 10], "de"),
+    ],
+    ids=range(4),
+)
+def test_a_list_is_detected_as_a_whole(client, texts, code):
+    reply = client.post("/detect", json={"q": texts, "api_key": KEY})
+    assert reply.json()[0]["language"] == code
+
+
+@pytest.mark.parametrize("text", ["", [], [1]])
+def test_detection_needs_a_text(client, text):
+    reply = client.post("/detect", json={"q": text, "api_key": KEY})
+    assert (reply.status_code, reply.json()["error"][:3]) == (400, "q: ")
+
+
 def test_a_part_s_transfer_encoding_is_undone(client, send):
     part = 'Content-Disposition: form-data; name="q"\r\nContent-Transfer-Encoding: base64'
     reply = client.post(
@@ -163,7 +189,7 @@ def test_the_same_language_comes_back_unchanged(send, source, target):
         ({"source": "zh-Hant", "target": "zh"}, "no model translates"),
         ({"target": "no such"}, "not a language code"),
         ({"format": "pdf"}, "format: "),
-        ({"alternatives": -1}, "alternatives: "),
+        ({"alternatives": "many"}, "alternatives: "),
         ({"alternatives": 16}, "--max-beam-size"),
         ({"api_key": [KEY]}, "needs an API key"),
     ],

@@ -10,6 +10,7 @@ from crossgaze.formats.translation_memory.reader import read_pairs
 from crossgaze.tm.index import TmIndex
 from tests.support.programs import find_program
 from tests.support.server import serving
+from tests.support.word_by_word import WordByWord
 
 PAIRS = [("Empty", "Leeren"), ("Close <b>all</b> windows", "<b>Alle</b> Fenster schließen")]
 TMX = """<?xml version="1.0" encoding="UTF-8"?>
@@ -72,6 +73,47 @@ def written(folder, name, content):
 
 def pairs_in(path, *languages):
     return [each[:2] for each in read_pairs(path, *languages)]
+
+
+OLD, NEW = '="20190101T000000Z"', '="20250101T000000Z"'
+
+
+def dated(*entries):
+    units = "".join(
+        f'<tu {of_unit}><tuv xml:lang="en"><seg>Sign in</seg></tuv>'
+        f'<tuv xml:lang="de" {of_text}><seg>{text}</seg></tuv></tu>'
+        for text, of_unit, of_text in entries
+    )
+    return f'<tmx version="1.4"><header srclang="en"/><body>{units}</body></tmx>'
+
+
+def signing_in(*files):
+    translator = WordByWord().translator(memory=files)
+    return translator.translate("Sign in", source="en", target="de").text
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ((f"changedate{OLD}", ""), (f"changedate{NEW}", "")),
+        ((f"creationdate{OLD}", ""), (f"creationdate{NEW}", "")),
+        (('creationdate="20200101T000000Z"', ""), (f"creationdate{OLD} changedate{NEW}", "")),
+        (('changedate="20260101T000000Z"', f"changedate{OLD}"), ("", f"changedate{NEW}")),
+        ((f"changedate{OLD}", ""), (f"changedate{OLD}", f"creationdate{NEW}")),
+        ((f"changedate{NEW}", ""), ('changedate="2025-01-01T09:30:00Z"', "")),
+        (('changedate="unknown"', ""), (f"changedate{OLD}", "")),
+    ],
+)
+def test_the_newer_entry_wins(tmp_path, older, newer, step):
+    entries = [("Einloggen", *older), ("Anmelden", *newer)][::step]
+    assert signing_in(written(tmp_path, "a.tmx", dated(*entries))) == "Anmelden"
+
+
+def test_the_earlier_file_wins_whatever_its_dates(tmp_path):
+    first = written(tmp_path, "a.tmx", dated(("Einloggen", f"changedate{OLD}", "")))
+    second = written(tmp_path, "b.tmx", dated(("Anmelden", f"changedate{NEW}", "")))
+    assert signing_in(first, second) == "Einloggen"
 
 
 @pytest.mark.parametrize("saved", SAVED)

@@ -22,6 +22,7 @@ _FIELD_NAMES = {
 _STATUSES = {401: 403, 404: 400, 422: 400}
 # Clients retry a 429, which is useless if the store is full. DeepL's "quota exceeded" is 456.
 _STATUSES_BY_CODE = {
+    "not_found": 404,
     "not_stored": 404,
     "not_finished": 503,
     "store_full": 456,
@@ -45,5 +46,10 @@ def _error_reply(status: int, problem: Problem) -> tuple[int, DeepLError]:
 
 
 ROUTES = RouteGroup(
-    deepl_routes, _error_reply, _FIELD_NAMES, checks_keys=True, file_routes=[UPLOAD_ROUTE]
+    deepl_routes,
+    _error_reply,
+    _FIELD_NAMES,
+    checks_keys=True,
+    file_routes=[UPLOAD_ROUTE],
+    prefixes=("/v2/", "/v3/"),
 )

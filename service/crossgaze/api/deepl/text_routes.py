@@ -16,6 +16,7 @@ from crossgaze.api.deepl.common import (
     route_options,
     validated_options,
 )
+from crossgaze.api.deepl.sloppy_xml import BLOCK_TAG, Mended
 from crossgaze.api.http.forms import authorized
 from crossgaze.api.service import Service, caller_of
 from crossgaze.api.tenants.caller import Caller
@@ -24,6 +25,8 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.request_fields import api_example
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
+# In XML, DeepL knows no element by its name. To it, <it> is italics and <ph> is a phrase.
+_TRANSLATED_TAGS = ("code", "pre", "script", "style", "it", "ph")
 
 
 def _splitting(value: Any) -> Any:
@@ -43,6 +46,9 @@ class DeepLTranslate(DeepLOptions):
         | None
     ) = None
     tag_handling: Literal["html", "xml", ""] | None = None
+    tag_handling_version: Literal["v1", "v2", ""] | None = Field(
+        None, description="`v1` takes XML that is not well-formed. Default: `v2`"
+    )
     ignore_tags: Names | None = None
     splitting_tags: Names | None = None
     non_splitting_tags: Names | None = None
@@ -63,6 +69,7 @@ class DeepLTranslate(DeepLOptions):
             others = ["*"] if _splitting(self.outline_detection) == "0" else []
             fields["inline_tags"] = [*(self.non_splitting_tags or ()), *others]
             fields["block_tags"] = self.splitting_tags or []
+            fields["translate_tags"] = list(_TRANSLATED_TAGS)
         return fields
 
 
@@ -71,6 +78,7 @@ class DeepLTranslation:
     detected_source_language: str
     text: str
     billed_characters: int
+    tag_handling_version: Literal["v1", "v2"] | None = None
 
 
 @dataclass
@@ -96,7 +104,7 @@ def add_text_routes(router: APIRouter, service: Service) -> None:
         service.admit(caller := caller_of(request))
         asked = validated_options(DeepLTranslate, given)
         fields = await asked.common_fields(service, caller.owner) | asked.markup_fields()
-        return await service.run(request, lambda: _translate(caller, asked.text, fields))
+        return await service.run(request, lambda: _translate(caller, asked, fields))
 
     @router.post("/v2/usage", include_in_schema=False)
     @router.get("/v2/usage", **route_options(DeepLUsage, DeepLKey, "GET"))
@@ -113,10 +121,18 @@ def add_text_routes(router: APIRouter, service: Service) -> None:
         raise InvalidRequestError("the service translates, and does not rephrase")
 
 
-def _translate(caller: Caller, texts: list[str], fields: dict[str, Any]) -> Response:
-    results = translations(caller, texts, **fields)
+def _translate(caller: Caller, asked: DeepLTranslate, fields: dict[str, Any]) -> Response:
+    version = (asked.tag_handling_version or "v2") if asked.tag_handling else None
+    if asked.tag_handling == "xml" and version == "v1":
+        mended = list(map(Mended, asked.text))
+        fields = fields | {"block_tags": [*fields["block_tags"], BLOCK_TAG]}
+        results = translations(caller, [each.xml for each in mended], **fields)
+        texts = [own.restored(each.text) for own, each in zip(mended, results, strict=True)]
+    else:
+        results = translations(caller, asked.text, **fields)
+        texts = [each.text for each in results]
     replies = [
-        DeepLTranslation(result.source.partition("-")[0].upper(), result.text, len(text))
-        for text, result in zip(texts, results, strict=True)
+        DeepLTranslation(result.source.partition("-")[0].upper(), text, len(source), version)
+        for source, result, text in zip(asked.text, results, texts, strict=True)
     ]
     return json_reply(DeepLTranslations(replies), results)

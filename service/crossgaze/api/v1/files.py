@@ -35,7 +35,8 @@ ENCODING_HEADER = "X-Crossgaze-Encoding"
 _MEMORY = 'JSON such as [{"source": "Empty", "target": "Leeren"}]'
 GLOSSARY_ENCODING_HEADER = "X-Crossgaze-Glossary-Encoding"
 FILE_ROUTE = "/v1/translate/file"
-_TAG_LISTS, _LISTS = ("ignore_tags", "inline_tags", "block_tags"), ("protect", "columns")
+_TAG_LISTS = ("ignore_tags", "inline_tags", "block_tags", "translate_tags")
+_LISTS = ("protect", "columns")
 _OPTIONS = list(FileRequest.model_fields)
 FILE_REPLY = {
     "description": "The translated file",

@@ -31,7 +31,7 @@ _HEADINGS = re.compile(
     r"|context|domain|status|pos|part of speech)(?: .*)?"
 )
 _AROUND_A_LANGUAGE = re.compile(r"^(?:term|source|target|translation)[\s_:(\[-]++|[\s_]term$|\]$")
-_TERMBASE = re.compile(r"\s*+<(?:\?xml|!DOCTYPE|!--|martif|tbx)\b")
+_TERMBASE = re.compile(r"\s*+<(?:\?xml|!DOCTYPE|!--|martif|tbx|TBX)\b")
 
 _Columns = tuple[int, int]  # the indexes of the source's and the target's column
 

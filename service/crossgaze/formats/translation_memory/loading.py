@@ -1,10 +1,13 @@
 """Read files as translation memories, and settle which languages each is for."""
 
 import logging
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from crossgaze.formats.translation_memory.pair import Languages
 from crossgaze.formats.translation_memory.reader import OtherLanguagesError, read_pairs
@@ -26,11 +29,26 @@ class MemoryFile:
 
     @staticmethod
     def read(path: Path, source: str | None = None, target: str | None = None) -> "MemoryFile":
+        """The newest pairs come first, since the first of equal entries is the one that is used."""
         texts: dict[Languages, PairBuffer] = defaultdict(PairBuffer)
+        dates: dict[Languages, array[int]] = defaultdict(lambda: array("q"))
         for pair in read_pairs(path, source, target):
             languages = pair.languages[0] or source, pair.languages[1] or target
             texts[languages].add(pair.source, pair.target)
-        return MemoryFile(path, texts)
+            dates[languages].append(pair.date)
+        order = sorted(dates, key=lambda languages: -max(dates[languages]))
+        return MemoryFile(
+            path, {each: _newest_first(texts.pop(each), dates[each]) for each in order}
+        )
+
+
+def _newest_first(texts: PairBuffer, dates: "array[int]") -> PairBuffer:
+    if min(dates) == max(dates):
+        return texts
+    ordered = PairBuffer()
+    for entry in map(int, np.argsort(-np.frombuffer(dates, np.int64), kind="stable")):
+        ordered.add(texts.text(entry, 0), texts.text(entry, 1))
+    return ordered
 
 
 def pair_memories(

@@ -19,6 +19,7 @@ class Pair(NamedTuple):
     target: str
     languages: Languages  # as the file states them; None where it does not say
     line: int  # from 1; 0 in an MO file
+    date: int = 0  # of the translation, as YYYYMMDDhhmmss; 0 where the file does not say
 
 
 class TmUnit(NamedTuple):
@@ -28,6 +29,7 @@ class TmUnit(NamedTuple):
     contents: Sequence[Content]  # empty where there is only white space
     line: int
     is_reversible: bool = True
+    dates: Sequence[int] = ()  # of each language's text, as in `Pair`
 
 
 # A reader gives a unit, or else a few words that say why it skipped one, such as "fuzzy".

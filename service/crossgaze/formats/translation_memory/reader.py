@@ -62,7 +62,8 @@ def read_pairs(path: Path, source: str | None = None, target: str | None = None)
             if max(map(len, texts)) > sizes.WHOLE:
                 raise unreadable(path, found.line, f"a text has over {sizes.WHOLE} characters")
             has_pairs = True
-            yield Pair(*texts, languages, found.line)
+            date = (found.dates[second] or found.dates[first]) if found.dates else 0
+            yield Pair(*texts, languages, found.line, date)
     if has_pairs:
         return
     if others:

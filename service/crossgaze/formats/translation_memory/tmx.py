@@ -1,5 +1,6 @@
 """Read a TMX file, of any version from 1.1 to 1.4b."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +16,9 @@ from crossgaze.formats.xml.streaming import Element, read_units
 from crossgaze_base.languages import fit
 from crossgaze_base.textfile import unreadable
 
+# TMX asks for 20250131T235900Z, but some tools write 2025-01-31 23:59:00.
+_DATE = re.compile(r"(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?:[T ](\d\d):?(\d\d):?(\d\d)?)?", re.ASCII)
+
 
 def read_tmx(path: Path) -> Iterator[UnitOrReason]:
     usual_source = ""
@@ -28,7 +32,8 @@ def read_tmx(path: Path) -> Iterator[UnitOrReason]:
 def _tm_unit(path: Path, unit: Element, source: str | None) -> UnitOrReason:
     languages: list[str | None] = []
     contents: list[Content] = []
-    lack = UNTRANSLATED
+    dates: list[int] = []
+    lack, changed, created = UNTRANSLATED, _date(unit, "changedate"), _date(unit, "creationdate")
     for variant in unit.children("tuv"):
         if not (segment := variant.child("seg")):
             raise unreadable(path, variant.line, "a <tuv> has no <seg>")
@@ -40,12 +45,21 @@ def _tm_unit(path: Path, unit: Element, source: str | None) -> UnitOrReason:
         else:
             languages.append(language)
             contents.append(parts.content())
+            # The unit's date of change may be that of another language, so a text's own is better.
+            own = _date(variant, "changedate") or max(changed, _date(variant, "creationdate"))
+            dates.append(own or created)
     if len(contents) < 2:
         return lack
     first = _source_among(tuple(languages), source)
     languages.insert(0, languages.pop(first))
     contents.insert(0, contents.pop(first))
-    return TmUnit(tuple(languages), contents, unit.line)
+    dates.insert(0, dates.pop(first))
+    return TmUnit(tuple(languages), contents, unit.line, dates=dates)
+
+
+def _date(element: Element, attribute: str) -> int:
+    found = (written := element.get(attribute)) and _DATE.match(written.strip())
+    return int("".join(found.groups("00"))) if found else 0
 
 
 @lru_cache(maxsize=1024)

@@ -84,6 +84,7 @@ class Options(Fields):
     ignore_tags: Names | None = None
     inline_tags: Names | None = None
     block_tags: Names | None = None
+    translate_tags: Names | None = None
     protect: Annotated[Strings, _as_field("protect"), _checked_by(Protection)] | None = None
     front_matter: bool | None = None
     heading_ids: HeadingIds | None = None

@@ -87,6 +87,46 @@ def test_a_faulty_file_is_refused_with_its_line(content, cause):
         parse_glossary(content, "terms", "auto", "de")
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (
+            '<termNote type="usageNote">Preferred by children only</termNote>',
+            '<termNote type="administrativeStatus">preferredTerm-admn-sts</termNote>',
+        ),
+        ("", '<termNote type="usageStatus">preferred</termNote>'),
+        ("", '<termNote type="normativeAuthorization">standardizedTerm</termNote>'),
+        ("", "<min:administrativeStatus>preferredTerm-admn-sts</min:administrativeStatus>"),
+        ("", '<descripGrp><descrip type="Status">Preferred</descrip></descripGrp>'),
+        (
+            '<termNote type="preferred">false</termNote>',
+            '<termNote type="preferred">true</termNote>',
+        ),
+        ('<termNote type="forbidden">true</termNote>', ""),
+        ('<termNote type="status">not recommended</termNote>', ""),
+        (
+            "<termStatus>obsolete</termStatus>",
+            '<termNote type="usageNote">Forbidden in law</termNote>',
+        ),
+        ("<termStatus>preferred</termStatus><termStatus>superseded</termStatus>", ""),
+        ("<termNote>Preferred by some</termNote>", "<termStatus>preferred</termStatus>"),
+    ],
+)
+def test_a_terms_status_decides(first, second):
+    content = f"""<martif><termEntry><langSet xml:lang="en"><tig><term>cat</term></tig></langSet>
+    <langSet xml:lang="de"><tig><term>Mieze</term>{first}</tig>
+    <tig><term>Katze</term>{second}</tig></langSet></termEntry></martif>"""
+    assert parse_glossary(content, "terms", "en", "de") == {"cat": "Katze"}
+
+
+def test_the_first_form_of_tbx_min():
+    content = """<TBX dialect="TBX-Min"><body><entry>
+    <langGroup xml:lang="EN"><termGroup><term>cat</term></termGroup></langGroup>
+    <langGroup xml:lang="DE"><termGroup><term>Katze</term></termGroup></langGroup>
+    </entry></body></TBX>"""
+    assert parse_glossary(content, "terms", "en", "de") == {"cat": "Katze"}
+
+
 def test_a_termbase_gives_each_synonym_the_preferred_term():
     content = """<?xml version="1.0" encoding="UTF-8"?>
     <tbx xmlns="urn:iso:std:iso:30042:ed-2" xml:lang="en"><conceptEntry>
