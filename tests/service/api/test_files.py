@@ -68,6 +68,16 @@ def test_resources_and_documents_come_back_as_their_own_types(send):
     assert send(b"PK\3\4", "a.docx").json()["error"]["code"] == "unreadable_file"
 
 
+def test_the_reply_says_which_values_are_no_prose(send):
+    reply = send("".join(f"date{at}=dd/MM/yyyy\n" for at in range(50)), "a.properties")
+    header = reply.headers["x-crossgaze-left"]
+    first = {"key": "date0", "line": 1, "value": "dd/MM/yyyy", "reason": "date pattern"}
+    assert (json.loads(header)["count"], json.loads(header)["left"][0]) == (50, first)
+    assert len(header) < 800
+    assert json.loads(reply.headers["x-crossgaze-warnings"])["count"] == 0
+    assert "x-crossgaze-left" not in send(max_tokens=1).headers
+
+
 def test_the_reply_says_which_encodings_were_taken(send):
     text, terms = "The café in Köln is schön.", "cat\tKätzchen für Müller\n"
     clean = send(text)

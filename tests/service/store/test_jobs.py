@@ -1,5 +1,6 @@
 """Stored documents through real servers, which are killed, drained and cut off."""
 
+import json
 import time
 
 import pytest
@@ -92,6 +93,11 @@ def test_a_job_tells_its_progress_and_warnings_and_takes_a_stored_glossary(zoo, 
         assert (3, "truncated") in [(each["line"], each["code"]) for each in told["warnings"]]
         assert client.delete(job).status_code == 204
         assert client.get(job).json()["error"]["code"] == "not_stored"
+        job = submit(client, {"file": ("a.properties", "flag=true")})
+        assert result(client, job) == lone(client, {"file": ("a.properties", "flag=true")})
+        left = [{"key": "flag", "line": 1, "value": "true", "reason": "boolean"}]
+        assert (client.get(job).json()["left"], client.get(job).json()["left_count"]) == (left, 1)
+        assert json.loads(client.get(f"{job}/file").headers["x-crossgaze-left"])["left"] == left
 
 
 def test_a_job_leaves_room_for_requests_and_stops_when_it_is_deleted(zoo, monkeypatch):

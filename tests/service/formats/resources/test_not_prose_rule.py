@@ -40,7 +40,7 @@ BY_SHAPE = {
         ¦ Theme.AppCompat.Light ¦ btn-primary ¦ user-profile-card ¦ v1.2.3 ¦ H.264 ¦ report.pdf
         ¦ 123e4567-e89b-12d3-a456-426614174000 ¦ Europe/Berlin ¦ 0xFF00FF ¦ 1080p ¦ pt_BR
         ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary""",
-    "acronym": "PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6",
+    "acronym": "PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6 ¦ CSV (*.csv) ¦ PNG…",
     "letter": "X ¦ A–Z ¦ Y: ¦ i., ii., iii.",
     "unit": "16dp ¦ %d MB ¦ KiB/s ¦ {0} ms",
 }
@@ -56,7 +56,8 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ {count, plural, one {# file} other {# files}} ¦ <b>Save</b> ¦ [optional] ¦ (none) ¦ 保存
     ¦ Sans serif fonts ¦ Arial is missing ¦ Europe/Asia ¦ 100% ¦ %s: %s ¦ in/out ¦ AM ¦ TOP 10
     ¦ return home ¦ import from file ¦ well-known ¦ Don't ¦ *required ¦ ...more ¦ #1 ¦ 5min
-    ¦ read/write/execute ¦ his/her/their ¦ name=value pairs ¦ LOGOUT ¦ UNMUTE ¦ SEARCH ¦ NEXT"""
+    ¦ read/write/execute ¦ his/her/their ¦ name=value pairs ¦ LOGOUT ¦ UNMUTE ¦ SEARCH ¦ NEXT
+    ¦ %1$sSettings%2$s ¦ Done. ¦ REST"""
 BY_KEY = [
     ("font_style", "bold", "style name"),
     ("title.textAlign", "center", "style name"),

@@ -7,12 +7,12 @@ from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_lis
 
 _LONGEST = 300  # characters
 _ARGUMENT = re.compile(
-    r"\{\{\w++\}\}|[%$]?\{\w*+\}|%(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@](?![a-z])|%\d"
+    r"\{\{\w++\}\}|[%$]?\{\w*+(?:,number[^{}]*+)?\}|%(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@](?![a-z])|%\d"
 )
 # Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
 _PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
 _PER_SECOND = re.compile(r"(?<=[Bbt])/s\b")
-_NUMBER = re.compile(r"[\d\W]++|x")
+_NUMBER = re.compile(r"[\d\W]++")
 _MEASURE = re.compile(r"-?[\d.]++(?P<unit>\D++)")
 _IDENTIFIER = re.compile(
     r"""
@@ -27,7 +27,8 @@ _IDENTIFIER = re.compile(
         (?=.*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})) [A-Za-z][A-Za-z\d]*+
     # Letters with digits, but not "Step1", "2nd" or "5min".
   | (?![A-Z][a-z]{2,}+\d++\Z|\d++[a-z]++\Z|\d++[A-Z]{3,}+\Z) (?=\D*+\d) [A-Za-z\d]++ (?:\.\d++)*+
-  | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | [\d.]++x
+  | \*\.\w++ | \.[a-z\d]{2,4}+ | C\+\+ | [CF]\# | \.NET
+  | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+
   | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}
   | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++
   | (?:aria|bg|btn|col|fa|fas|glyphicon|ic|icon|mdi|ng) (?:-[a-z\d]{2,}+|-\d)++
@@ -73,9 +74,9 @@ def reason_as_name(value: str, language: str) -> str:
     if _LETTERS.fullmatch(value):
         return "letter"
     reason = ""
-    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT.sub("0", value))):
+    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT.sub(" ", value))):
         if not _NUMBER.fullmatch(piece[0]):
-            if not (own := _kind_of(piece[0], language)):
+            if not (own := _kind_of(piece[0].rstrip(".…").strip("\"'“”"), language)):
                 return ""
             reason = reason or own
     return reason

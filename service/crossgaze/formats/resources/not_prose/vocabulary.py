@@ -9,7 +9,7 @@ def _set(words: str) -> frozenset[str]:
 TECHNICAL = _set("""
     aac acl aes aiff ajax alac amqp ansi api apk apng argb ascii asin atsc avc avi avif base32
     base64 bcrypt bmp bz2 bzip2 cidr cli cmyk cors cpu crlf csrf css csv cuda dbus deb dhcp dkim dll
-    dlna dmarc dns doc docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp
+    dlna dmarc dns docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp
     ftps gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv html http https
     ical icmp ico ieee imap imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn jpeg jpg js json jsx
     jwt kml ldap ldaps lte ltr lzma macos matroska md5 mfa midi mjpeg mkv mov mpeg mpv mqtt mtu nas
@@ -20,14 +20,12 @@ TECHNICAL = _set("""
     xml xmp xmpp xpath xslt xss yaml yml yuv zlib zstd
 """)
 # These are words too, unless they are in capitals.
-IN_CAPITALS = _set(
-    "ARM ASS ATOM BIOS CAPTCHA DOS MAC MIME NAT OPUS RAM REST ROM SOAP SOCKS TAR ZIP"
-)
+IN_CAPITALS = _set("ASS BIOS CAPTCHA DOS MAC MIME NAT OPUS RAM ROM SOAP SOCKS TAR ZIP")
 # Abbreviations of words, which other languages abbreviate in their own way.
 ABBREVIATED_WORDS = _set("BCC CC DR FAQ FWD HR HRS MR MRS MSG PCS PM PTS QTY TBD TV VS")
 UNITS = _set("""
     px dp dip sp pt em rem vh vw dpi ppi ms ns µs fps dB Hz kHz KHz MHz GHz bps kbps Kbps Mbps Gbps
-    kbit Mbit kB KB MB GB TB PB KiB MiB GiB TiB PiB mm cm km kg mAh rpm °C °F
+    kbit Mbit kB KB MB GB TB PB KiB MiB GiB TiB PiB mm cm km kg mAh rpm x °C °F
 """)
 
 GENERIC_FONTS = _set("sans-serif serif monospace system-ui ui-monospace -apple-system")
