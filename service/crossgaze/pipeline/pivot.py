@@ -13,6 +13,7 @@ from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState
 from crossgaze.text.postprocess.alignment import Side
 from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.postprocess.repair import with_typography
 from crossgaze.text.preprocess.prompt import Prompt, raw_prompt
 from crossgaze.text.preprocess.stand_ins import spelt_out
 from crossgaze.text.spans import Mapped, Span
@@ -36,7 +37,17 @@ class Pivot:
             closing(self._second.search(self._onward(english), in_order)) as done,
         ):
             for item in done:
-                yield _both_legs(item) if isinstance(item, SegmentState) else item
+                yield self._finished(_both_legs(item)) if isinstance(item, SegmentState) else item
+
+    def _finished(self, state: SegmentState) -> SegmentState:
+        """Restore what the source has and the English has not, now that the two legs are one."""
+        state.candidates = [
+            each
+            if each.is_reused or self._has_prefix
+            else replace(each, output=with_typography(each.output, self._outward.languages[1], 0))
+            for each in state.candidates
+        ]
+        return state
 
     def _inward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:
         """A fuzzy match's source is put into English too, just before its segment, so that the
@@ -50,7 +61,9 @@ class Pivot:
                 prompt = raw_prompt(text, self._inward_leg.model.source_vocabulary, [])
                 if len(prompt.tokens.ids) <= self._inward_leg.special_tokens.room:
                     yield SegmentState(item.segment, prompt)
-            plain = replace(item.prompt, terms=[], capitals=False, dashes=None, ellipsis="")
+            plain = replace(
+                item.prompt, terms=[], capitals=False, hidden_marks=None, ellipsis="", stressed=()
+            )
             yield SegmentState(item.segment, plain, whole=item)
 
     def _onward(self, items: Iterable[SegmentState | Other]) -> Iterator[SegmentState | Other]:

@@ -23,6 +23,7 @@ CodeType = Literal[
     "drop capital",
     "link",
     "range",  # marks some text for another purpose: a bookmark, a tracked insertion
+    "wrap",  # of a "line break" that only shapes a heading
     "number",  # of a "word" that shows a number, such as a page reference
 ]
 _FEW = 64

@@ -64,6 +64,7 @@ _ENTRIES = {
     "de": Language(
         Cues(
             line_openers="Der|Die|Das|Wir|Ich|Es|Bitte",
+            articles="dem|eine[mnr]|und|oder|von|für|im|zu[mr]",
             dangling="der|die|das|den|dem|des|eine[mnrs]?|und|oder|von|für|im|zu[mr]",
         ),
         Stops(
@@ -102,6 +103,10 @@ _ENTRIES = {
             "|If|When|In|On|For|To|Do|How|What|Why|Thanks?",
             dangling="the|an?|of|and|or|but|to|for|with|from|by|at|that|than|as|your|our|their|my"
             r"|its|is|are|was|were|has|have|(?:Mrs?|Ms|Dr|Prof)\.",
+            articles="the|of|and|or|with|from|our|your|their",
+            before_limit="than|over|under|above|below|least|most|exceeds?|be|is",
+            before_literal="type|typing|enter|press|hit|reply|replying|text|texting|send|code|word",
+            stressed="NO|DO|OR|IF|MY|ME|WE|BE",
             reporting="ask|sa(?:id|y)|shout|cried|repl|wr[io]te|add|exclaim",
             conjunctions="and|but|or|because|which|while|although|when",
             counted="(?:second|minute|hour|day|week|month|year|time|item|file|result|message|user"

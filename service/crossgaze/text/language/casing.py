@@ -25,9 +25,9 @@ def is_shouted(text: str) -> bool:
     return text.isupper() and sum(map(str.isupper, text)) > 1 and not _CASELESS.search(text)
 
 
-def sentence_case(content: Mapped, language: str) -> Mapped:
-    """Turn capitals into sentence case, with every letter keeping its offset."""
-    rules, text = rules_for(language), content.text
+def lower_case(text: str, language: str) -> str:
+    """Spell capitals as the middle of a sentence has them, with every letter keeping its offset."""
+    rules = rules_for(language)
     small = {capital: letter for letter, capital in rules.capitals.items()}
     calm = "".join(small.get(each) or each.lower()[0] for each in text)  # İ would grow
     if rules.bare_capitals:
@@ -36,6 +36,13 @@ def sentence_case(content: Mapped, language: str) -> Mapped:
     calm = _FINAL_SIGMA.sub("ς", calm)
     for word in rules.always_capital:
         calm = regex.sub(rf"(?<![\w.'’-]){word.lower()}(?![\w-]|\.\w)", word, calm)
+    return calm
+
+
+def sentence_case(content: Mapped, language: str) -> Mapped:
+    """Turn capitals into sentence case, with every letter keeping its offset."""
+    rules, text = rules_for(language), content.text
+    calm = lower_case(text, language)
     first = next(at for at, each in enumerate(text) if each.isupper())
     end = first + (2 if text.startswith(rules.digraphs, first) else 1)
     initial = calm[first:end].upper() if rules.bare_capitals else ""

@@ -71,3 +71,10 @@ def scale_words(code: str) -> dict[str, int]:
                 if word and pattern.startswith("0"):
                     words.setdefault(word, int(size) // 10 ** (pattern.count("0") - 1))
     return words
+
+
+@lru_cache(_LANGUAGES_HELD)
+def place_names(code: str) -> frozenset[str]:
+    """The names of countries and continents."""
+    locale = _locale(code)
+    return frozenset(locale.territories.values() if locale else ())

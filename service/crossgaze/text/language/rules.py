@@ -13,9 +13,13 @@ class Cues:
 
     line_openers: str = ""  # words that start a line of its own, and not the rest of a wrapped one
     dangling: str = ""  # words that end no line of its own
+    articles: str = ""  # and other words after which even a capital goes on with the sentence
     reporting: str = ""  # the starts of verbs that tie a quotation to its speaker
     conjunctions: str = ""  # words before which a long sentence may be cut
     after_price: str = ""  # words that show $1 to be a sum, and no argument
+    before_limit: str = ""  # words that show the number after them to be a limit
+    before_literal: str = ""  # verbs after which a word in capitals is to be typed as it is
+    stressed: str = ""  # words of two capitals that are no acronyms
     afternoon: str = ""  # what follows an hour after noon, on a 12-hour clock
     counted: str = ""  # plural nouns that show the placeholder before them to be a number
 

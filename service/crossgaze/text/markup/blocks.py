@@ -14,12 +14,14 @@ from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.inline.drop_capitals import INITIAL
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 from crossgaze.util.records import record
 
 _LINE_END_IN_SPACES = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
 _VISIBLE = re.compile(rf"[^\s{OBJECT}]")
 _FINISHED = regex.compile(r"""[\p{Sentence_Terminal}:;…][\p{Pe}\p{Pf}"']*$""")
+_UNFINISHED = regex.compile(rf" (?:{CUES.articles})$")
 _PROSE = regex.compile(r"\b\p{L}++,? \p{L}++,? \p{L}{2}")
 _MOST_WAITING = 256
 _LONG = 256  # characters of a tag or an object
@@ -37,10 +39,10 @@ class Text:
 @record
 class Break:
     """A place where a block may end. It always ends at a `wall`, and at a `line` break unless the
-    sentence runs on. A `seam` lies between two elements, and ends a block if only the seam
-    separates a word from a capitalised one."""
+    sentence runs on. A `wrap` is a line break in a heading. A `seam` lies between two elements, and
+    ends a block if only the seam separates a word from a capitalised one."""
 
-    kind: Literal["wall", "line", "seam"]
+    kind: Literal["wall", "line", "wrap", "seam"]
     span: Span = (0, 0)
 
 
@@ -144,8 +146,8 @@ class _Draft:
         elif isinstance(item, InlineCode):
             self._codes.append(item)
             self.reached = item.span[1]
-        elif item.kind == "line" and runs_on(self._last_words, ahead):
-            code = InlineCode("line break", item.span)
+        elif item.kind in ("line", "wrap") and runs_on(self._last_words, ahead):
+            code = InlineCode("line break", item.span, "wrap" if item.kind == "wrap" else "format")
             self._add_text(Text(Mapped.standing_for("\n", item.span), code=code))
         elif item.kind != "seam" or (_collide(self._last_text, ahead) and not self._is_initial):
             self._end_block(unfinished=False)
@@ -228,6 +230,8 @@ def _text_ahead(found: list[Found]) -> list[str]:
 
 def runs_on(before: str, ahead: str) -> bool:
     """Whether a sentence may run on over a line break, given the first character after it."""
+    if ahead.strip().isalnum() and _UNFINISHED.search(before[-20:]):
+        return True
     return bool(before) and ahead.islower() and not _FINISHED.search(before[-8:])
 
 

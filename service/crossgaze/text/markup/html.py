@@ -10,6 +10,7 @@ from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break
 from crossgaze.text.markup.html_attributes import adapt
+from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Building, Element, Role, Tree
 from crossgaze.text.spans import Mapped
@@ -38,6 +39,7 @@ _OTHER_BLOCKS = _names(
 _ROLES: dict[str, Role] = {
     **dict.fromkeys((*_ENDS_PARAGRAPH, *_TABLE_PARTS, *_RAW, *_OTHER_BLOCKS), "block"),
     "br": "line",
+    "button": "control",
 }
 
 # A start tag ends the open elements of the first group, unless one of the second is nearer.
@@ -162,6 +164,8 @@ class HtmlTree(Tree):
         element = Element(tag.name, role, tag.span, tag.attributes, translate, tag.name in _OPAQUE)
         if tag.name in self._ignored:
             element.translate, element.opaque = False, True
+        if role == "inline" and is_icon(tag.name, self.source, tag.span):
+            element.role = "icon"
         adapt(element, tag, view, self._language)
         if tag.empty or tag.name in _VOID:
             self.add_empty(element)

@@ -16,6 +16,7 @@ from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import ends_with_stop
 from crossgaze.text.long_strings import joined
 from crossgaze.text.markup.blocks import WALL, Inline, Text, in_pieces, sections
+from crossgaze.text.markup.code_lines import is_code
 from crossgaze.text.markup.typed_tags import without_tags
 from crossgaze.text.spans import Mapped, Span
 from crossgaze.util.records import record
@@ -123,7 +124,10 @@ def _lines(source: str) -> Iterator[_Line]:
             quote_depth=margin["quotes"].count(">"),
             starts_item=bool(margin["bullet"] or _FIELD.match(text)),
             may_have_cells=has_cells or is_long,
-            stands_alone=has_cells or not text or bool(margin["heading"] or _RULE.fullmatch(text)),
+            stands_alone=has_cells
+            or not text
+            or bool(margin["heading"] or _RULE.fullmatch(text))
+            or is_code(text),
             ends_paragraph=line[2] in _PARAGRAPH_ENDS,
         )
 

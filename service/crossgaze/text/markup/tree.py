@@ -31,6 +31,7 @@ from crossgaze.text.markup.blocks import (
 )
 from crossgaze.text.markup.code_types import code_type, is_line_break, names_drop_capital
 from crossgaze.text.markup.entities import IN_QUOTES, IN_TEXT, decode
+from crossgaze.text.markup.icons import takes_a_words_place
 from crossgaze.text.markup.tag_syntax import MOST_ATTRIBUTES, Attribute, refusal
 from crossgaze.text.spans import Edit, Mapped, Span
 
@@ -41,12 +42,15 @@ READABLE = frozenset({"alt", "title", "placeholder", "aria-label"})
 _TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
 # How XLIFF writers name a code that is a line break, or one end of a tag.
 _NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")
+_HEADING = re.compile("h[1-6]")
 _LANGUAGE = frozenset({"lang", "xml:lang"})
 
 # `either` is inline if it has text beside it. `open`, `close` and `void` are a single code,
 # whatever they hold, and so is a `gap`, which may stand for a tab or a line end. A `note` only
-# carries edits and warnings.
-Role = Literal["block", "inline", "either", "line", "open", "close", "void", "gap", "note"]
+# carries edits and warnings. An `icon` holds the name of a picture, and a `control` is a button.
+Role = Literal[
+    "block", "inline", "either", "line", "open", "close", "void", "gap", "note", "icon", "control"
+]
 # A parser adds a little to its tree each time that it is advanced.
 Building = Iterator[None]
 
@@ -216,9 +220,12 @@ class _Reader:
         role = element.role
         if role == "note":
             return
+        if role == "control":
+            is_inline = in_sentence and not self._touches_word(element)
+            role = "inline" if is_inline else "block"
         if role == "block" or (role == "either" and not in_sentence) or not inherited:
             yield Break("wall", (element.opening[0], element.opening[0]))
-            if element.opaque:
+            if element.opaque or role == "icon":
                 self._skip(element)
             else:
                 yield from self.read_children(element, translate=translate, in_sentence=False)
@@ -228,7 +235,11 @@ class _Reader:
         elif (role == "line" and not element.has_children) or is_line_break(
             element.name, element.attributes
         ):
-            yield Break("line", self._skip(element))
+            yield Break("wrap" if _HEADING.fullmatch(parent.name) else "line", self._skip(element))
+        elif role == "icon":
+            span = self._skip(element)
+            is_word = takes_a_words_place(self._tree.source, span)
+            yield from [object_at(span)] if is_word else (InlineCode("void", span), SEAM)
         elif not element.has_children and _stands_for_word(element, self._tree.source):
             yield object_at(self._skip(element))
         elif role == "gap":
@@ -246,6 +257,11 @@ class _Reader:
             yield from self.read_children(element, translate=True, in_sentence=in_sentence)
             if element.closing:
                 yield InlineCode("close", element.closing)
+
+    def _touches_word(self, element: Element) -> bool:
+        source, start, end = self._tree.source, element.opening[0], element.end
+        around = source[max(start - 1, 0) : start], "" if element.is_open else source[end : end + 1]
+        return any(each.isalnum() and not is_unspaced(each) for each in around)
 
     def _read_attributes(self, element: Element) -> Iterator[Block | Edit | Kept]:
         yield from element.labels

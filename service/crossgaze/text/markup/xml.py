@@ -9,6 +9,7 @@ from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup.blocks import Break, has_prose, object_at
 from crossgaze.text.markup.html import TRANSLATE_VALUES
+from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
 from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS, NATIVE_ELEMENTS
@@ -85,7 +86,10 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
                 tree.add_empty(element := _element(tag, options))
                 _settle_role(element, start_codes[-1])
             else:
-                tree.open(_element(tag, options))
+                element = _element(tag, options)
+                if is_icon(tag.name, tree.source, tag.span):
+                    element.role = "icon"
+                tree.open(element)
                 start_codes.append([])
                 space = tag.get("xml:space")
                 preserves.append(space == "preserve" if space else preserves[-1])

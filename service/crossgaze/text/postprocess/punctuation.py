@@ -219,6 +219,34 @@ def pair_edits(alignment: WordAlignment, language: str) -> list[Edit]:
     return [edit for family in _FAMILIES for edit in repairer.edits(family)]
 
 
+def curled(text: str, language: str) -> list[Edit]:
+    """Edits that turn straight quotation marks into the language's own."""
+    language, marks = language.partition("-")[0], _read(text, _QUOTES)
+    style, space = _STYLE_OF.get(language, "“”"), " " * (language == "fr")
+    opening = [*marks.opening, *(first for first, _ in marks.pairs)]
+    closing = [*marks.closing, *(last for _, last in marks.pairs)]
+    return [
+        _removal(text, at, opens=opens)._replace(text=mark)
+        for places, opens, mark in [
+            (opening, True, style[0] + space),
+            (closing, False, space + style[1]),
+        ]
+        for at in places
+        if text[at] == '"'
+    ]
+
+
+def singles_curled(text: str, language: str) -> list[Edit]:
+    style = "‚‘" if _STYLE_OF.get(language.partition("-")[0]) == "„“" else "‘’"
+    pairs = (each.span() for each in _SINGLE_PAIR.finditer(text))
+    return [
+        Edit(at, at + 1, mark)
+        for start, end in pairs
+        for at, mark in zip((start, end - 1), style, strict=True)
+        if text[at] == "'"
+    ]
+
+
 def added_asides(alignment: WordAlignment) -> list[Edit]:
     """Edits that remove words in brackets that translate nothing. Models learn "(in English)" and
     the like from the lists of references on the web."""

@@ -13,6 +13,7 @@ from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
 from crossgaze.text.postprocess.punctuation import ANY_MARK, added_asides, pair_edits
 from crossgaze.text.postprocess.spelling import Respeller
+from crossgaze.text.postprocess.typography import capital_edits, quote_edits
 from crossgaze.text.spans import OBJECT, Edit, Mapped, object_places
 
 _LONGEST_LABEL = 100
@@ -36,7 +37,7 @@ def repaired(
     source = output.alignment.source.text
     if any(map(str.isdigit, source)):
         output = _edited(output, number_edits(source, output.text, languages), start)
-    if output.prompt.dashes:
+    if output.prompt.hidden_marks:
         output = _edited(output, _outside_terms(_dashes(output), output), start)
     if "(" in output.text:
         output = _edited(output, _outside_terms(added_asides(output.alignment), output), start)
@@ -54,7 +55,15 @@ def repaired(
         edits.append(Edit(len(output.text.rstrip(" .…。,:!?！？")), len(output.text), ellipsis))
     else:
         edits += _end(source, output.text, languages)
-    return _edited(output, edits, start) if edits else output
+    return with_typography(_edited(output, edits, start) if edits else output, languages[1], start)
+
+
+def with_typography(output: ModelOutput, language: str, start: int) -> ModelOutput:
+    """Restore the source's capitals and curly marks, which the model may not have been shown."""
+    for find in (capital_edits, quote_edits):
+        if edits := find(output, language):
+            output = _edited(output, _outside_terms(edits, output), start)
+    return output
 
 
 def _capital(output: ModelOutput, language: str) -> list[Edit]:
@@ -83,9 +92,10 @@ def _dashes(output: ModelOutput) -> list[Edit]:
     for found in _LONE_HYPHENS.finditer(output.text):
         hyphens = range(*found.span())
         rows = [at for at, (start, _) in enumerate(alignment.target.words) if start in hyphens]
-        if rows and prompt.dashes:
+        if rows and prompt.hidden_marks:
             word = alignment.source.words[int(alignment.shares[rows].sum(axis=0).argmax())]
-            if dash := prompt.dashes.get(prompt.shown.origin(*word)[0]):
+            dash = prompt.hidden_marks.get(prompt.shown.origin(*word)[0])
+            if dash and prompt.shown.text[word[0]] == "-":
                 edits.append(Edit(*found.span(), dash))
     return edits
 

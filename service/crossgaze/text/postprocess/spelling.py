@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import regex
 
 from crossgaze.text.language.by_language import rules_for
-from crossgaze.text.language.frequencies import FAMILIAR, rarity
+from crossgaze.text.language.cldr import place_names
+from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.postprocess.alignment import WordAlignment
 from crossgaze.text.preprocess.rare_letters import without_accents
 from crossgaze.text.preprocess.vocabulary import Vocabulary
@@ -48,14 +49,26 @@ class Respeller:
         return edits
 
     def _names(self, alignment: WordAlignment) -> Iterator[Edit]:
-        """A name keeps the initial that the model could not read."""
+        """A name keeps its accented initial, even one that the model could not read."""
         source, target = alignment.source, alignment.target
         for name in source.strings if _ACCENTED_CAPITAL.search(source.text) else ():
-            if self._source.can_spell(name[0]) or not self._is_name(name):
+            if name[0].isascii() or not self._is_name(name):
+                continue
+            if self._source.can_spell(name[0]):
+                yield from self._respelt_name(name, alignment)
                 continue
             for span, word in zip(target.words, target.strings, strict=True):
                 if name[1:] in (word.lower(), word[1:].lower()) and word[0] != name[0]:
                     yield Edit(*span, name.upper() if word.isupper() else name)
+
+    def _respelt_name(self, name: str, alignment: WordAlignment) -> Iterator[Edit]:
+        """A model drops the accent of a first name, as in Erica for Érica, or writes Erich."""
+        bare, target = without_accents(name), alignment.target
+        if name in target.strings or not is_listed(bare, "en") or bare in place_names("en"):
+            return
+        for span, word in zip(target.words, target.strings, strict=True):
+            if word.istitle() and word[:-1] == bare[:-1] and word not in alignment.source.strings:
+                yield Edit(*span, name)
 
     def _is_name(self, word: str) -> bool:
         """Whether a word is a name with no translation of its own, unlike Índia and Ópera."""

@@ -12,6 +12,7 @@ from crossgaze.text.document import Argument, Document
 from crossgaze.text.inline.block import Block
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.preprocess.bracketed_variables import bracketed_variables
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
 from crossgaze.text.preprocess.normalize import normalized
 from crossgaze.text.preprocess.protected import code_names, protected_spans
@@ -32,7 +33,9 @@ _SPACED_WORD = regex.compile(
 _ADJACENT = re.compile(f"{OBJECT}{OBJECT}+")
 _KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
 _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
-_DASH = re.compile("[–—−]")
+_BEFORE_LIMIT = regex.compile(rf"(?<=\b(?:{CUES.before_limit}) )")
+_NO_UNIT = regex.compile(rf"$|[.,;:!?)]| (?:{CUES.conjunctions})\b")
+_MARK = re.compile("[–—−‘’“”„«»]")
 # With a space inside, they may be the arrows of "« Back" and "Next »".
 _IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
 
@@ -52,7 +55,8 @@ class Masked:
     content: Mapped
     placeholders: dict[int, Placeholder]  # by where each starts in the source
     terms: list[TermMatch]  # with spans of the source
-    dashes: dict[int, str]  # those that `content` has a hyphen for, by where each starts
+    # The dashes and quotation marks that `content` has in ASCII, by where each starts.
+    hidden_marks: dict[int, str]
 
     @cached_property
     def term_ends(self) -> dict[int, int]:
@@ -90,10 +94,13 @@ def masked(
                 kind, text = "count", counts[first]
             elif kind == "name" and (first in numbers or _COUNTED.match(content.text, end)):
                 kind = "number"
+            elif kind == "number" and not text[0].isdigit() and _is_limit(content.text, start, end):
+                kind = "name"
             placeholders[first] = Placeholder(kind, text, source[first:last])
         return content.edited(Edit(*span, OBJECT) for span, _ in found)
 
     pieces = _with_declared(list(_patterns(content.text, language)), declared)
+    pieces = _with_variables(pieces, content.text, language)
     content = set_aside(_with_names(pieces, protection.spans(content.text)))
     matches = [
         each
@@ -102,10 +109,10 @@ def masked(
     ]
     terms = [TermMatch(content.origin(*each.span), each.target) for each in matches]
     in_terms = {at for each in matches for at in range(*each.span)}
-    dashes = {}
+    hidden = {}
     if missing := vocabulary.unspellable(content.text) - {OBJECT, " "}:
-        spelt = (each for each in _DASH.finditer(content.text) if each[0] in missing)
-        dashes = {content.starts[each.start()]: each[0] for each in spelt}
+        spelt = (each for each in _MARK.finditer(content.text) if each[0] in missing)
+        hidden = {content.starts[each.start()]: each[0] for each in spelt}
         content = _with_ascii_marks(content, missing, vocabulary)
     found = [
         *_unreadable(content.text, missing, vocabulary, language),
@@ -118,7 +125,25 @@ def masked(
     content = set_aside(_with_names(found, names))
     runs = [match.span() for match in _ADJACENT.finditer(content.text)]
     content = set_aside([(run, _joint_kind(content, run, placeholders)) for run in runs])
-    return Masked(content, placeholders, terms, dashes)
+    return Masked(content, placeholders, terms, hidden)
+
+
+def _is_limit(text: str, start: int, end: int) -> bool:
+    """Whether a number has no unit, as in "less than 37". A model would take it for an age."""
+    return bool(_BEFORE_LIMIT.match(text, start) and _NO_UNIT.match(text, end))
+
+
+def _with_variables(
+    found: list[tuple[Span, Kind]], text: str, language: str
+) -> list[tuple[Span, Kind]]:
+    """Add the variables in square brackets. Each replaces what a pattern has found within it."""
+    variables = dict(bracketed_variables(text, language))
+    if not variables:
+        return found
+    return [
+        (span, "number" if variables.get(span) else kind)
+        for span, kind in _with_names(found, list(variables))
+    ]
 
 
 def _with_plain_arguments(

@@ -52,8 +52,6 @@ def with_typed_markup(
 
     The edits keep its links working once their labels change.
     """
-    if document.is_literal and not document.is_rich_text:
-        return [block], []
     content, edits = block.content, list[Edit]()
     is_plain = not (document.is_markup or document.is_literal)
     found: list[InlineCode] = []  # with spans of `content`

@@ -1,7 +1,7 @@
 """What the model is shown of a sentence: stand-ins for its placeholders, and no all-capitals."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from crossgaze.text.language.by_language import rules_for
@@ -9,6 +9,7 @@ from crossgaze.text.language.casing import is_shouted, sentence_case
 from crossgaze.text.preprocess.rare_letters import respelt
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.preprocess.stand_ins import StandIn, invent, spelt_out
+from crossgaze.text.preprocess.stressed_words import with_stressed_words_calmed
 from crossgaze.text.preprocess.vocabulary import Tokenized, Vocabulary
 from crossgaze.text.spans import Edit, LazySpans, Mapped, Span
 from crossgaze.util.records import record
@@ -25,8 +26,9 @@ class Prompt:
     stand_ins: list[StandIn]
     terms: list[tuple[Span, str]]  # a span of the prompt, and its translation
     capitals: bool
-    dashes: Mapping[int, str] | None = None  # those shown as hyphens, by their starts
+    hidden_marks: Mapping[int, str] | None = None  # those shown in ASCII, by their starts
     ellipsis: str = ""  # that the source ends with, and the model is not shown
+    stressed: Sequence[Span] = ()  # the source's words in capitals that are shown in lower case
 
     def tokens_in(self, span: Span) -> list[int]:
         start, end = span
@@ -47,14 +49,19 @@ def prompt_for(
     """Make a segment's prompt. No stand-in may clash with `prefix`, the caller's start of the
     translation. `letter` starts the stand-ins for names."""
     content, capitals = segment.content, is_shouted(segment.content.text)
-    content = sentence_case(content, language) if capitals else content
+    stressed: list[Span] = []
+    if capitals:
+        content = sentence_case(content, language)
+    else:
+        content, stressed = with_stressed_words_calmed(content, vocabulary, language)
     shown = content = respelt(content, vocabulary, language)
     stand_ins: list[StandIn] = []
     if segment.placeholders:
         taken = "\n".join([content.text, prefix, *(term.target for term in segment.terms)])
         shown, stand_ins = spelt_out(content, invent(segment.placeholders, content, taken, letter))
     terms = [(shown.locate(*term.span), term.target) for term in segment.terms]
-    return Prompt(shown, vocabulary.encode(shown.text), stand_ins, terms, capitals, segment.dashes)
+    tokens, hidden = vocabulary.encode(shown.text), segment.hidden_marks
+    return Prompt(shown, tokens, stand_ins, terms, capitals, hidden, stressed=stressed)
 
 
 def without_ellipsis(prompt: Prompt, vocabulary: Vocabulary, language: str) -> Prompt:

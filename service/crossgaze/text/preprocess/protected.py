@@ -11,8 +11,9 @@ import regex
 
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.cldr import puts_percent_first
-from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, rarity
+from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_list, rarity
 from crossgaze.text.language.scripts import UNSPACED
+from crossgaze.text.language.sentences import trimmed
 from crossgaze.text.preprocess.notations import EMOTICON, FRAME, ISOLATED_VALUE, NOTATION
 from crossgaze.text.spans import OBJECT, Span
 
@@ -40,7 +41,7 @@ _EMOJI = rf"""(?:
 _URL_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}/\#%&+=@_~$\-]--[{UNSPACED}\ufe0f]]"
 _URL_REST = rf"""(?:
     [.,;:!?'*|]*+
-    (?: {_URL_LETTER}++ | (?<=[/=\#])[{UNSPACED}]++
+    (?: {_URL_LETTER}++ | (?<=/\*|/\*\*) (?=\s|$|[.,;:!?)]) | (?<=[/=\#])[{UNSPACED}]++
       | \((?:[^\s()]++|\([^\s()]*+\))*+\) | \[[^\s\[\]]*+\] | \{{++[^\s{{}}]*+\}}++ )
 )++"""
 _FILE_NAME = rf"(?:\.*+[{_WORD}~+@\-]++)++"
@@ -89,11 +90,17 @@ _PRINTF_NAME = rf"""
   | (?<!\d)%[1-9](?![.,]?\d)
 """
 _VARIABLE = rf"""
-    %(?:[A-Z_][A-Za-z0-9_]++|[a-z][a-z_]{{3,}}+)% | (?<![A-Z])\${_IDENTIFIER} | \$[@\#?*](?!\w)
+    %(?:[A-Z_][A-Za-z0-9_]++|[a-z][a-z_]{{3,}}+|%{_IDENTIFIER}%)% | \$[@\#?*](?!\w)
+  | (?<![A-Z])\${_IDENTIFIER} (?:(?:\|[\w+%=\-]{{1,4}}+)?\$(?![A-Za-z_{{]))?
+  | (?<![{_WORD}]) (?P<fence>[@\#~£]) {_IDENTIFIER} (?P=fence) (?![{_WORD}]) | \*\|[\w:]++\|\*
+  | <[%?][^<>]{{1,200}}+(?<=[%?])> | <<[a-z$/_][^<>]{{0,200}}+>> | \[\[[a-z_][\w.]*+\]\]
+  | \\[A-Za-z]{{1,2}}\[\d{{1,4}}\] | (?<![{_WORD}]) (?:[CFJQ]\#|C\+\+) (?![\#+\p{{L}}])
   | \$\((?:[^()]++|\([^()]*+\))++\)
 """
 _MARKUP = rf"""
-    </?[\w|][\w|:.\-]*+ (?:\s++[\w:\-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+ \s?/?>
+    \[/[A-Za-z]\w*+\] | \[[a-z]++=[^\[\]]{{1,200}}+\] | \[(?:"[^"]*+",\ ?)++"[^"]*+"\]
+  | </?[\w|][\w|:.\-]*+ (?:=(?:"[^"<>]*+"|[^\s<>]++))?
+        (?:\s++[\w:\-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+ \s?/?>
   | >>\w++<< | \[(?:CLS|SEP|MASK|PAD|UNK)\] | &(?:[a-z]{{2,8}}|\#\d{{1,7}}|\#x[0-9A-Fa-f]{{1,6}});
   | (?:\x1b|\\e|\\033|\\x1[bB]|\\u001[bB]) \[ [0-9;?]*+ [A-Za-z]
   | (?:\\(?:[nrt\\]|[0abfv](?![a-z])|x[0-9A-Fa-f]{{2}}|u[0-9A-Fa-f]{{4}}|U[0-9A-Fa-f]{{8}}))++
@@ -145,6 +152,7 @@ _MAY_BE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|\(\)")
 # log.level, example.de and main.rs
 _DOTTED_NAME = re.compile(r"(?<![\w.-])[a-z][a-z\d-]++(?:\.[a-z][a-z\d-]++)++(?!\w)")
 _MAY_BE_DOTTED = re.compile(r"\.[a-z]")
+_REFERENCE = re.compile(r"(?=.*\d)(?=.* )(?:(?:[A-Z]{2,3}|[A-Z]{0,3}'?\d[\d/.-]*+)(?: |$)){2,4}")
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 
@@ -160,7 +168,9 @@ def _brace_ends(text: str) -> dict[int, int]:
 
 
 def code_names(text: str, language: str) -> list[Span]:
-    """Find names from program code. A familiar one, such as YouTube, is left to the model."""
+    """Find references, and names from code. A familiar one, such as YouTube, is left alone."""
+    if _is_reference(text.strip(), language):
+        return [trimmed(text, 0, len(text))]
     found = _CODE_NAME.finditer(text) if _MAY_BE_CODE.search(text) else ()
     spans = [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
     dotted = _DOTTED_NAME.finditer(text) if _MAY_BE_DOTTED.search(text) else ()
@@ -171,6 +181,14 @@ def _is_one_name(dotted: str, language: str) -> bool:
     """Where a writer has only left out the space after a full stop, a common word follows it."""
     parts = dotted.split(".")
     return len(parts) > 2 or rarity(parts[1], language) > FUNCTION_WORD
+
+
+def _is_reference(text: str, language: str) -> bool:
+    """Whether a whole text is an abbreviation with a number, such as "FY 22". Given nothing else,
+    a model drops the letters or changes them."""
+    if not (_REFERENCE.fullmatch(text) and has_list(language)):
+        return False
+    return all(rarity(word, language) > FAMILIAR for word in text.split() if word.isalpha())
 
 
 def _next_piece(text: str, position: int) -> regex.Match[str] | None:

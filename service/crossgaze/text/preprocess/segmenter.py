@@ -16,6 +16,7 @@ from crossgaze.text.inline.sub_superscripts import with_whole_figures
 from crossgaze.text.inline.words_and_numbers import with_whole_words
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
+from crossgaze.text.markup.code_lines import is_code
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
 from crossgaze.text.preprocess.icu_branches import (
     MOST_CASES,
@@ -27,6 +28,7 @@ from crossgaze.text.preprocess.icu_branches import (
 from crossgaze.text.preprocess.layout import Gap, Layout
 from crossgaze.text.preprocess.placeholders import Masked, Placeholder, masked
 from crossgaze.text.preprocess.plain_markup import with_typed_markup
+from crossgaze.text.preprocess.separate_texts import separate_texts
 from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, object_places, starting_in
@@ -58,7 +60,7 @@ class Segment:
     syntax: Syntax | None = None
     cut_from: Span | None = None  # the overlong sentence that this is the first part of
     in_attribute: bool = False
-    dashes: Mapping[int, str] | None = None  # shown as hyphens; by where each starts in the source
+    hidden_marks: Mapping[int, str] | None = None  # as in `Masked`
 
     @property
     def has_words(self) -> bool:
@@ -118,10 +120,18 @@ class Segmenter:
     ) -> Generator[Step, None, Block | None]:
         """Cut a block into segments. Returns an unfinished block's end, which must wait for
         more."""
+        if document.is_literal and not document.is_rich_text:
+            return (yield from self._segments(document, block, in_attribute))
+        if not block.unfinished and is_code(block.content.text):
+            return None
         parts, edits = with_typed_markup(document, block, self.language)
         yield from edits
+        if self.split_sentences:
+            parts = [x for part in parts for x in separate_texts(document, part, self.language)]
         held = None
         for part in parts:
+            if len(parts) > 1 and not part.unfinished and is_code(part.content.text):
+                continue
             for item in menu_items(part) if part.codes else [part]:
                 held = yield from self._segments(document, item, in_attribute)
         return held
@@ -264,7 +274,7 @@ def _segment(
         syntax,
         cut_from,
         in_attribute,
-        whole.dashes,
+        whole.hidden_marks,
     )
 
 
@@ -273,9 +283,12 @@ def _cut(block: Block, span: Span) -> Mapped:
 
 
 def _as_word(whole: Masked, match: re.Match[str]) -> str:
-    """For finding sentences, a placeholder is a capitalised word, unless it only decorates."""
+    """For finding sentences, a placeholder is a capitalised word, unless it only decorates.
+    Before a period it is a number, since a lone capital there would be an initial."""
     placeholder = whole.placeholders[whole.content.starts[match.start()]]
-    return OBJECT if placeholder.kind == "decoration" else "X"
+    if placeholder.kind == "decoration":
+        return OBJECT
+    return "9" if match.string.startswith(". ", match.end()) else "X"
 
 
 def _settled(sentences: list[Span], length: int, block: Block) -> int:

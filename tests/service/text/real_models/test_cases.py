@@ -1,6 +1,7 @@
 """Real text through the real t5-small.
 
-Each line of cases.jsonl and damage.jsonl is a request, with what its translation must satisfy:
+Each line of cases.jsonl, damage.jsonl and reading.jsonl is a request, with what its translation
+must satisfy:
 
     equals          the text is exactly this
     once            each string occurs exactly once
@@ -16,7 +17,9 @@ from pathlib import Path
 
 import pytest
 
-_FILES = [Path(__file__).with_name(name) for name in ("cases.jsonl", "damage.jsonl")]
+_FILES = [
+    Path(__file__).with_name(name) for name in ("cases.jsonl", "damage.jsonl", "reading.jsonl")
+]
 CASES = [json.loads(line) for file in _FILES for line in file.read_bytes().splitlines()]
 
 

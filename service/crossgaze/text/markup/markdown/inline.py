@@ -91,6 +91,7 @@ class InlineReader:
         self.brackets: list[_Bracket] = []
         self.last_link = -1
         self.in_mark = False
+        self.address_ends: set[int] = set()  # a * or _ there belongs to it, unless it is emphasis
         self.done = 0
         self.unended: set[str] = set()
         self.ticks: defaultdict[int, deque[int]] = defaultdict(deque)
@@ -152,6 +153,8 @@ class InlineReader:
             self._add(start, end, object_at(origin(start, end)))
         elif kind == "template":
             self._template(start, end)
+        elif kind == "verbatim" and match[0][0].isalpha():
+            self.address_ends.add(end)
         elif kind == "jsx":
             self._jsx(start)
         elif kind == "wiki":
@@ -351,7 +354,9 @@ class InlineReader:
         for item in self.items[first:]:
             if isinstance(item, Run):
                 yield from (_Close(_EMPHASIS, origin(*span)) for span in item.closes)
-                yield self._plain(item.start, item.end)
+                is_in_address = item.start in self.address_ends and item.start < item.end
+                rest = item.start, item.end
+                yield object_at(origin(*rest)) if is_in_address else self._plain(*rest)
                 yield from (
                     Element(_EMPHASIS, "inline", origin(*span)) for span in item.opens[::-1]
                 )

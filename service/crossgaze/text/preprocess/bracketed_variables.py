@@ -1,0 +1,74 @@
+"""Variables in square brackets, as Ren'Py and mail merges write them: "Hello, [player]".
+
+Prose has square brackets too: around a word that an editor has put into a quotation, and around a
+sound in a transcript. Those are translated.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.text.language.frequencies import FUNCTION_WORD, is_listed, rarity
+from crossgaze.text.spans import Span
+
+_BRACKETED = regex.compile(
+    r"""\[ (?P<sign>[$%@?]?) (?P<name>[A-Za-z_][A-Za-z0-9_]{0,60}+)
+    (?P<rest> (?: \.[A-Za-z_]\w*+ | \[['"]?\w++['"]?\] | \([^()\[\]]{0,60}+\) ){0,8}+
+        (?: [!|:][\w.,%<>+=\-]{1,12}+ ){0,2}+ %? ) \]""",
+    regex.VERBOSE,
+)
+_IDENTIFIER = regex.compile(r"_|[a-z][A-Z\d]")
+# Programmers name their variables in English, whatever the language of the text.
+_AMOUNTS = regex.compile(
+    "amount|count|num|number|total|gold|coins|money|score|points|price|cost|damage|days|hours",
+    regex.IGNORECASE,
+)
+_NAMES = regex.compile(
+    "(?:first|last|user|player|nick|sur)?name|player|user|hero|enemy|item|target|value|date|time"
+    "|day|level|email|link|url|code|title|location|weapon|mc",
+    regex.IGNORECASE,
+)
+_REMARKS = regex.compile(
+    r"""sic|expletive|censored|redacted|inaudible|unintelligible|indistinct|crosstalk|music|applause
+    |laughter|silence|pause|static|thunder|gunshot|gunfire|bleep|beep|edit|sniff
+    |(?:laugh|sigh|cough|gasp|groan|grunt|sob|scream|chuckle|giggle|whisper|shout|scoff|cheer
+       |smile|nod|shrug|stammer|stutter|exhale|inhale|sniffle|moan)s?
+    |cries|[a-z]{3,}(?<=ing|ed|ly)""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_QUOTE = regex.compile(r'["“”„«»]')
+_BETWEEN_SENTENCES = regex.compile(r"(?<=(?:^|[.!?…:\-])\s?)\[\w++\](?:\s\p{Lu}|\s?$)")
+_LOOK_BACK = 500  # characters
+_ARTICLE = 200  # the rarity of the very commonest words
+
+
+def bracketed_variables(text: str, language: str) -> Iterator[tuple[Span, bool]]:
+    """Each variable's span, and whether it holds a number."""
+    for match in _BRACKETED.finditer(text) if "[" in text else ():
+        checkpoint()
+        name = match["name"]
+        is_code = match["sign"] or match["rest"] or _IDENTIFIER.search(name)
+        if is_code or _is_variable(match, language):
+            yield match.span(), bool(_AMOUNTS.fullmatch(name.rpartition("_")[2]))
+
+
+def _is_variable(match: regex.Match[str], language: str) -> bool:
+    """Judge a plain word in brackets by what it is, and by where it stands."""
+    text, name, (start, end) = match.string, match["name"], match.span()
+    if len(name) == 1 or text[start - 1 : start].isalpha() or _REMARKS.fullmatch(name):
+        return False  # "[T]he" and "file[s]"
+    is_quoted = len(_QUOTE.findall(text, max(start - _LOOK_BACK, 0), start)) % 2 == 1
+    if _NAMES.fullmatch(name) or _AMOUNTS.fullmatch(name):
+        # After an article in a quotation, it is the noun that the speaker left out.
+        return not (is_quoted and rarity(_word_before(text, start), language) <= _ARTICLE)
+    if name.islower() and not any(is_listed(name, each) for each in (language, "en")):
+        return True
+    if name.istitle() or text.isupper() or _BETWEEN_SENTENCES.match(text, start):
+        return False
+    is_speech = is_quoted or text[end : end + 1].isalpha()
+    return not is_speech and rarity(name, language) > FUNCTION_WORD
+
+
+def _word_before(text: str, position: int) -> str:
+    return text[max(position - 12, 0) : position].rstrip().rpartition(" ")[2]
