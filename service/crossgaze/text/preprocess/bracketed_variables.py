@@ -25,7 +25,7 @@ _AMOUNTS = regex.compile(
     regex.IGNORECASE,
 )
 _NAMES = regex.compile(
-    "(?:first|last|user|player|nick|sur)?name|player|user|hero|enemy|item|target|value|date|time"
+    "[a-z]*name|player|user|hero|enemy|item|target|value|date|time"
     "|day|level|email|link|url|code|title|location|weapon|mc",
     regex.IGNORECASE,
 )
@@ -62,13 +62,15 @@ def _is_variable(match: regex.Match[str], language: str) -> bool:
     if _NAMES.fullmatch(name) or _AMOUNTS.fullmatch(name):
         # After an article in a quotation, it is the noun that the speaker left out.
         return not (is_quoted and rarity(_word_before(text, start), language) <= _ARTICLE)
+    if _BETWEEN_SENTENCES.match(text, start):  # where a transcript has its sounds
+        return False
     if name.islower() and not any(is_listed(name, each) for each in (language, "en")):
         return True
-    if name.istitle() or text.isupper() or _BETWEEN_SENTENCES.match(text, start):
+    if name.istitle() or text.isupper():
         return False
     is_speech = is_quoted or text[end : end + 1].isalpha()
     return not is_speech and rarity(name, language) > FUNCTION_WORD
 
 
 def _word_before(text: str, position: int) -> str:
-    return text[max(position - 12, 0) : position].rstrip().rpartition(" ")[2]
+    return text[max(position - 12, 0) : position].rstrip().rpartition(" ")[2].lstrip('"“„«')

@@ -93,8 +93,8 @@ _VARIABLE = rf"""
     %(?:[A-Z_][A-Za-z0-9_]++|[a-z][a-z_]{{3,}}+|%{_IDENTIFIER}%)% | \$[@\#?*](?!\w)
   | (?<![A-Z])\${_IDENTIFIER} (?:(?:\|[\w+%=\-]{{1,4}}+)?\$(?![A-Za-z_{{]))?
   | (?<![{_WORD}]) (?P<fence>[@\#~£]) {_IDENTIFIER} (?P=fence) (?![{_WORD}]) | \*\|[\w:]++\|\*
-  | <[%?][^<>]{{1,200}}+(?<=[%?])> | <<[a-z$/_][^<>]{{0,200}}+>> | \[\[[a-z_][\w.]*+\]\]
-  | \\[A-Za-z]{{1,2}}\[\d{{1,4}}\] | (?<![{_WORD}]) (?:[CFJQ]\#|C\+\+) (?![\#+\p{{L}}])
+  | <<[a-z$/_][^<>]{{0,200}}+>> | \[\[[a-z_][\w.]*+\]\]
+  | \\[A-Za-z]{{1,2}}\[\d{{1,4}}\]
   | \$\((?:[^()]++|\([^()]*+\))++\)
 """
 _MARKUP = rf"""
@@ -142,17 +142,18 @@ _PRICE_GOES_ON = regex.compile(rf"[\s\-](?:{CUES.after_price})\b")
 _PERCENTAGE = regex.compile(r"%(?!0\d)\d++(?:[.,]\d++)?+(?!\$|\.[a-z]|l{0,2}[sdfx@](?!\p{L}))")
 # TransportError, getValue(), HTTPServer and os.path.join(), but not McAdam, URLs or LehrerInnen.
 _CODE_NAME = regex.compile(
-    r"""(?<![\w.]) (?: (?:[A-Za-z_]\w*+\.)*+ [A-Za-z_]\w*+\(\)
+    r"""(?<![\w.]) (?: (?:[A-Za-z_]\w*+\.)*+ [A-Za-z_]\w*+\(\) | (?:[CFJQ]\#|C\+\+)(?![\#+\p{L}])
       | (?!(?:Ma?c|D[eiu]|L[aeo]|Van|Fitz|[ae]l)\p{Lu}\p{Ll}++\b | \w+In(?:nen)?\b)
         (?:[a-z]{2,}+\.)*+
         (?:[A-Z]?[a-z]{2,}+\d*+[A-Z] | [A-Z]{3,}+[a-z]{3}) [A-Za-z\d]*+ (?![\p{Latin}_]) )""",
     regex.VERBOSE,
 )
-_MAY_BE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|\(\)")
+_MAY_BE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|[A-Z][#+]|\(\)")
 # log.level, example.de and main.rs
 _DOTTED_NAME = re.compile(r"(?<![\w.-])[a-z][a-z\d-]++(?:\.[a-z][a-z\d-]++)++(?!\w)")
 _MAY_BE_DOTTED = re.compile(r"\.[a-z]")
 _REFERENCE = re.compile(r"(?=.*\d)(?=.* )(?:(?:[A-Z]{2,3}|[A-Z]{0,3}'?\d[\d/.-]*+)(?: |$)){2,4}")
+_LONGEST_REFERENCE = 30
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
 
@@ -186,7 +187,7 @@ def _is_one_name(dotted: str, language: str) -> bool:
 def _is_reference(text: str, language: str) -> bool:
     """Whether a whole text is an abbreviation with a number, such as "FY 22". Given nothing else,
     a model drops the letters or changes them."""
-    if not (_REFERENCE.fullmatch(text) and has_list(language)):
+    if not (len(text) < _LONGEST_REFERENCE and _REFERENCE.fullmatch(text) and has_list(language)):
         return False
     return all(rarity(word, language) > FAMILIAR for word in text.split() if word.isalpha())
 

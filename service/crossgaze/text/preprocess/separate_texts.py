@@ -101,6 +101,9 @@ def _line_ends(document: Document, block: Block, language: str) -> Iterator[Span
     ]
     lines = [content.text[a + 1 : b].strip() for a, b in pairwise([-1, *places, len(content.text)])]
     are_items = not block.unfinished and has_list(language) and _are_items(lines, language)
+    if are_items and len(lines) == 2 and not negations(lines[1].split()[0], language):
+        # Two lines may well be a title, which a zipped document does not mark as one.
+        are_items = document.code_starts is None and not lines[0][0].islower()
     for at, (line, following) in zip(places, pairwise(lines), strict=True):
         checkpoint()
         code = block.standalone.get(content.starts[at])

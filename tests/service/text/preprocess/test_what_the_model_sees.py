@@ -120,7 +120,10 @@ def test_a_break_parts_a_list_and_no_sentence(lines, count, name, line_break):
 
 def test_a_heading_and_a_line_end_of_the_source_run_on():
     page = "<h1>Build better<br>products faster</h1><p>Open daily\nclosed on holidays</p>"
-    assert shown(page, "a.html") == ["Build better products faster", "Open daily closed on holidays"]
+    assert shown(page, "a.html") == [
+        "Build better products faster",
+        "Open daily closed on holidays",
+    ]
 
 
 @pytest.mark.parametrize(
