@@ -27,7 +27,7 @@ _TEX_COMMAND = rf"""
     (?:\*?+(?:{_TEX_ARGUMENT}){{1,9}}+)?
 """
 # The line break and the hard space of subtitles, and a manual page's change of font.
-_ESCAPE = r"\\(?:[Nh]|f[BIRP])"
+_ESCAPE = r"\\(?:[Nh](?!\[\d)|f[BIRP])"
 _OPTION = r"""
     (?<![\w\-]) --[a-z][a-z\d]++ (?:[\-_][a-z\d]++)*+ (?![^\-]{0,80}+(?<=\w)--)
     (?: = (?:"[^"]{0,200}+" | (?:[.,:]?+[^\s.,:;()\[\]]++)++) )?
