@@ -13,6 +13,7 @@ from crossgaze.formats.epub.publication import (
     Item,
     declaration_edits,
     items_of,
+    linked_pictures,
     package_parts,
     plain_values,
 )
@@ -21,6 +22,7 @@ from crossgaze.formats.filter import Filter, Report, SourceFile
 from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.whole_text import LineCounter
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped import svg_pictures
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.compressed_list import PackedList
 from crossgaze.formats.zipped.limits import LONGEST_PLACE, TextSize
@@ -36,6 +38,12 @@ _XHTML = ("application/xhtml+xml", "text/html", "text/x-oeb1-document")
 _SVG = "image/svg+xml"
 _NCX = "application/x-dtbncx+xml"
 _NARRATION = "application/smil+xml"
+# Such a picture places each letter, or has a font that may hold only the source's letters.
+_TYPESET = (
+    rb"""<(?:\w++:)?(?:text|tspan)\b[^<>]{0,500}?\sd?x\s*+=\s*+["'][-\d.]++[ ,]++[-\d.]"""
+    rb"|<glyph\b|@font-face"
+)
+_GENERATED_WORDS = rb"""(?<![\w-])content\s*+:[^;{}"']{0,80}+["'][^"'\\;{}]{0,80}?[A-Za-z]{3}"""
 # Library programs write a description as escaped HTML.
 _HTML = re.compile(r"</(?:p|div|span|b|i|em|strong)>|<br\s*/?>", re.IGNORECASE)
 
@@ -61,10 +69,14 @@ class Book(Filter[_Place]):
         self._chapters: dict[str, Document] = {}
         self._listings = {part: xml.root(part) for part in package_parts(xml)}
         self._kept: dict[str, str] = {}  # for each reason, the first part that it applies to
+        self._pictures: set[str] = set()  # in SVG, outside the spine
+        self._left_pictures: list[str] = []
+        self._sheets: set[str] = set()
         texts: dict[str, str] = {}  # of the chapters, which are all counted before any is read
         for part, package in list(self._listings.items()):
             for item in items_of(archive, part, package):
                 self._take(item, texts)
+        self._take_pictures(texts)
         for part in list(texts):
             ignored, label = file.text_format.ignore_tags, archive.label(part)
             read = sys.getsizeof(texts[part])
@@ -110,6 +122,8 @@ class Book(Filter[_Place]):
                 patches.add(part, map(Patch.of, declaration_edits(root, self._file.target)))
             for reason, part in self._kept.items():
                 report.warn_at(part, "untranslated", reason)
+            for part in self._left_pictures:
+                report.warn_at(part, "untranslated", svg_pictures.LEFT)
         return self._archive.with_parts(texts | patches.applied())
 
     def share_before(self, place: _Place, position: int) -> float:
@@ -124,11 +138,37 @@ class Book(Filter[_Place]):
             chapters[part] = self._xml.counted(self._archive.text(part))
         elif media_type == _NCX or part.endswith(".ncx"):
             self._listings[part] = self._xml.root(part)
+        elif media_type == _SVG:
+            self._pictures.add(part)
+        elif media_type == "text/css" and part not in self._sheets:
+            self._sheets.add(part)
+            if self._archive.holds(part, _GENERATED_WORDS):
+                self._kept.setdefault("words that a style sheet adds are left as they are", part)
         elif media_type == _NARRATION:
             self._kept.setdefault("the book's recorded narration is left as it is", part)
         elif is_in_spine and len(self._kept) < MOST_ITEMS:
             reason = f"pages of the type {media_type[:80]!r} are left as they are"
             self._kept.setdefault(reason, part)
+
+    def _take_pictures(self, chapters: dict[str, str]) -> None:
+        """A picture with words, if a chapter shows it, is translated as a chapter is."""
+        archive = self._archive
+        worded = {each for each in self._pictures if svg_pictures.shows_words(archive, each)}
+        pending = list(reversed(chapters)) if worded else []
+        while pending:
+            page = pending.pop()
+            for part in linked_pictures(archive, page, chapters[page]):
+                if part not in worded or part in chapters:
+                    continue
+                worded.remove(part)
+                if archive.holds(part, _TYPESET):
+                    self._left_pictures.append(part)
+                else:
+                    chapters[part] = self._xml.counted(archive.text(part))
+                    pending.append(part)
+        # A style sheet may show the others as backgrounds.
+        if worded and any(archive.holds(each, rb"(?i)\.svg") for each in self._sheets):
+            self._left_pictures += sorted(worded - chapters.keys())
 
     def _document(self, text: str) -> Document:
         if _HTML.search(text):

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.xml.elements import Node, unescaped
 from crossgaze.formats.zipped.archive import LONGEST_NAME, Archive
 from crossgaze.formats.zipped.limits import LONGEST_PLACE
 from crossgaze.formats.zipped.unformatted_text import PlainValue
 from crossgaze.formats.zipped.xml_parts import XmlParts
 from crossgaze.text.language.scripts import is_right_to_left
+from crossgaze.text.long_strings import matches
 from crossgaze.text.spans import Edit
 from crossgaze_base.textfile import UnreadableFileError
 
@@ -31,6 +32,7 @@ _WORDED_PROPERTIES = (
     "schema:accessibilitySummary",
 )
 _ESCAPED = 12  # the most characters that one character takes in an address
+_SVG_LINK = re.compile(r"""["']([^"'<>]{1,500}?\.svg)["'#?]""", re.IGNORECASE)
 _REMOTE = re.compile("[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 
 
@@ -75,6 +77,12 @@ def items_of(archive: Archive, part: str, package: Node) -> list[Item]:
         if not _REMOTE.match(each.get("href"))
     )
     return [each for each in items if each.is_in_spine or each.part in archive]
+
+
+def linked_pictures(archive: Archive, part: str, text: str) -> Iterator[str]:
+    """The SVG parts that a page shows in an <img>, <object>, <iframe> or the like, or links to."""
+    for link in matches(_SVG_LINK, text):
+        yield _resolved(archive, posixpath.dirname(part), unescaped(link[1]))
 
 
 def plain_values(root: Node) -> Iterator[PlainValue]:

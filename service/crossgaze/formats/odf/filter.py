@@ -9,11 +9,13 @@ from crossgaze.formats.odf.language_styles import language_edits
 from crossgaze.formats.odf.namespaces import declared_prefixes
 from crossgaze.formats.odf.outline_links import OUTLINE_LINK, Headings
 from crossgaze.formats.odf.reader import pieces_of
+from crossgaze.formats.odf.slide_fitting import Fitting
 from crossgaze.formats.odf.span_styles import SpanStyles
 from crossgaze.formats.odf.visible_texts import Finder
 from crossgaze.formats.odf.writer import paragraph_xml
 from crossgaze.formats.runs.pieces import Piece
 from crossgaze.formats.xml.elements import Node
+from crossgaze.formats.zipped import svg_pictures
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.filter import Found, TextUnit, ZippedDocument
 from crossgaze.formats.zipped.patches import Patch, Patches
@@ -23,7 +25,7 @@ from crossgaze.text.long_strings import search
 
 _TYPE = "application/vnd.oasis.opendocument."
 _MANIFEST = "META-INF/manifest.xml"
-_BODY = "content.xml"
+_BODY, _STYLES = "content.xml", "styles.xml"
 _SIGNATURES = "META-INF/documentsignatures.xml"
 _EMBEDDED = ("chart", "text", "presentation", "graphics", "spreadsheet")
 
@@ -44,6 +46,10 @@ class OpenDocument(ZippedDocument):
         own = (name for name, place in self._places.items() if not place)
         self._linking = [name for name in own if search(OUTLINE_LINK, xml.text(name))]
         self._headings = Headings(xml.root(_BODY)) if self._linking else None
+        body, self._fitting = xml.root(_BODY).child("body"), None
+        if body and body.child("presentation"):
+            common = xml.root(_STYLES) if _STYLES in self._places else None
+            self._fitting = Fitting(xml.root(_BODY), common)
 
     def _read(self, name: str) -> Iterator[Found]:
         root = self._xml.root(name)
@@ -58,12 +64,20 @@ class OpenDocument(ZippedDocument):
     def _rewritten(self, part: str, node: Node, prefix: str, pieces: list[Piece]) -> list[Patch]:
         if self._headings and part == _BODY:
             self._headings.rename(node, pieces)
+        if self._fitting and part == _BODY:
+            self._fitting.note(node, pieces)
         return [Patch(node.inner_start, node.inner_end, paragraph_xml(pieces, prefix))]
 
     def _finish(self, patches: Patches, report: Report) -> None:
         if _SIGNATURES in self._xml.archive:
             message = "it does not hold for the translation; sign that again"
             report.warn_at("signature", "structure_mismatch", message)
+        if self._fitting:
+            patches.add(_BODY, self._fitting.patches(report))
+        archive = self._xml.archive
+        for name in archive.parts:
+            if name.lower().endswith(".svg") and svg_pictures.shows_words(archive, name):
+                report.warn_at(f"picture {name[:80]!r}", "untranslated", svg_pictures.LEFT)
         for name, place in self._places.items():
             root = self._xml.root(name)
             if place and name in patches and _shows_as_picture(root):
@@ -88,12 +102,12 @@ def _part_names(xml: XmlParts) -> dict[str, str]:
         raise archive.refusal("is encrypted; save a copy with no password")
     if _BODY not in archive:
         raise archive.refusal(f"is damaged, or is not an OpenDocument file: it lacks {_BODY}")
-    names = {_BODY: "", "styles.xml": "", "meta.xml": "properties"}
+    names = {_BODY: "", _STYLES: "", "meta.xml": "properties"}
     for entry in entries:
         folder, kind = entry.value("full-path"), entry.value("media-type").removeprefix(_TYPE)
         if kind in _EMBEDDED and folder.strip("/"):
             place = f"embedded {kind} {folder.strip('/')[:80]!r}"
-            own = (f"{folder.strip('/')}/{each}" for each in (_BODY, "styles.xml"))
+            own = (f"{folder.strip('/')}/{each}" for each in (_BODY, _STYLES))
             names |= {name: place for name in own if name in archive}
     return {name: place for name, place in names.items() if name in archive}
 

@@ -6,6 +6,7 @@ _OASIS = "urn:oasis:names:tc:opendocument:xmlns"
 _OWN = ("office", "text", "style", "table", "chart", "form", "meta", "presentation", "dr3d")
 _PREFIXES = {
     **{f"{_OASIS}:{each}:1.0": each for each in _OWN},
+    f"{_OASIS}:datastyle:1.0": "number",
     f"{_OASIS}:drawing:1.0": "draw",
     f"{_OASIS}:svg-compatible:1.0": "svg",
     f"{_OASIS}:xsl-fo-compatible:1.0": "fo",

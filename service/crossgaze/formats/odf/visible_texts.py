@@ -40,6 +40,7 @@ _ASIDES = {
     "draw:frame": "frame",
 }
 _WORD = regex.compile(r"\p{L}{3}")
+_IN_FORMAT = regex.compile(r"\b\p{L}\p{Ll}{2,}+\b")  # not a unit or a currency: kWh, USD
 
 
 class Finder:
@@ -111,6 +112,8 @@ def _worded_attributes(name: str) -> tuple[str, ...]:
         return ("title",)
     if name in _CELLS:
         return ("string-value",)
+    if name == "loext:list-item":
+        return ("display-text",)
     if name.startswith("form:"):
         return ("label", "title")
     return ("string-value", "key1", "key2") if _INDEX_MARK.fullmatch(name) else ()
@@ -121,6 +124,8 @@ def _reason_to_keep(node: Node, name: str) -> str:
         return f"the field {node.text[:40]!r} is left as it is, since conditions may test its value"
     if name == "text:ruby-text" and node.has_text:
         return "the reading aid above these words is left as it is"
+    if name == "number:text" and _IN_FORMAT.search(node.text):
+        return f"{node.text.strip()[:40]!r} in a number format is left as it is"
     if name == "draw:object-ole":
         return "the text in an embedded object of another program is left as it is"
     if name in ("form:text", "form:textarea", "form:combobox"):

@@ -1,9 +1,11 @@
 """DrawingML, the text of slides, shapes, charts and SmartArt, and the labels of pictures."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from crossgaze.formats.ooxml.filter import attribute_units, content_unit
+from crossgaze.formats.ooxml.number_formats import number_format_units
 from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import vocabulary
 from crossgaze.formats.ooxml.run_properties import style_of
@@ -22,7 +24,9 @@ _LABELS = {
     **dict.fromkeys(("cNvPr", "docPr"), ("descr", "title")),
     **dict.fromkeys(("hlinkClick", "hlinkHover", "hlinkMouseOver"), ("tooltip",)),
 }
-_CHART_TEXTS = ("strCache", "strLit", "multiLvlStrCache")
+_CHART_TEXTS = ("strCache", "strLit", "multiLvlStrCache", "dlblRangeCache")
+_WORD = re.compile(r"[^\W\d_]{3}")
+EMBEDDED_FILE = "an embedded file is left as it is"
 _OWN_DATA = "the workbook behind a chart is not translated, and its labels return if it is edited"
 
 
@@ -40,7 +44,10 @@ def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
         yield from attribute_units(node, _LABELS[name], where)
     elif name in ("OLEObject", "oleObj"):
         if "Equation" not in node.get("ProgID") + node.get("progId"):
-            yield Untranslated(where, node.start, "an embedded file is left as it is")
+            yield Untranslated(where, node.start, EMBEDDED_FILE)
+    elif name == "oMath":
+        if any(_WORD.search(each.text) for each in node.outermost("r") if _is_normal_text(each)):
+            yield Untranslated(where, node.start, "the words in an equation are left as they are")
     elif node.namespace == "urn:schemas-microsoft-com:vml":  # a watermark is a textpath's string
         yield from attribute_units(node, ("alt", "string"), where)
     elif "/chart" not in node.namespace:
@@ -52,8 +59,16 @@ def drawn(node: Node, where: str, proofing: Proofing) -> Iterator[Found]:
         yield content_unit(value, where)
     elif name == "trendline" and (label := node.child("name")):
         yield content_unit(label, where)
+    elif name in ("numFmt", "formatCode"):
+        yield from number_format_units(node, where)
     elif name == "externalData":
         yield Untranslated(where, node.start, _OWN_DATA)
+
+
+def _is_normal_text(run: Node) -> bool:
+    """Whether a run of an equation is marked as text, and not as symbols."""
+    properties = run.child("rPr")
+    return bool(properties and properties.child("nor"))
 
 
 def _paragraph(node: Node, where: str, proofing: Proofing) -> Iterator[TextUnit]:

@@ -12,6 +12,7 @@ from crossgaze.formats.ooxml.proofing import Proofing
 from crossgaze.formats.ooxml.relationships import Package
 from crossgaze.formats.runs.pieces import Piece, text_of
 from crossgaze.formats.xml.elements import Node, escaped
+from crossgaze.formats.zipped import svg_pictures
 from crossgaze.formats.zipped.archive import Archive
 from crossgaze.formats.zipped.filter import Found, TextUnit, ZippedDocument
 from crossgaze.formats.zipped.patches import Patch, Patches
@@ -19,6 +20,11 @@ from crossgaze.formats.zipped.patches import Patch, Patches
 # The properties that are translated, which a content control may show.
 SHOWN_PROPERTIES = ("title", "subject", "description")
 _SIGNED = "its digital signature does not hold for the translation; sign it again"
+_LEFT = {
+    "control": "the text of an ActiveX control is left as it is",
+    "slicer": "a slicer's caption is left as it is",
+    "timeline": "a timeline's caption is left as it is",
+}
 _IN_ATTRIBUTE = str.maketrans(
     {'"': "&quot;", "'": "&#x27;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 )
@@ -73,8 +79,26 @@ class OfficeFile(ZippedDocument):
         for part in self._parts.values():
             if part.kind == "core-properties" and (language := part.root.child("language")):
                 patches.add(part.name, [Patch.of(language.filling(self._proofing.tag))])
+        self._warn_of_other_parts(report)
         if any(each.kind == "origin" for each in self._package.related("")):
             report.warn_at(self.subject, "signature", _SIGNED)
+
+    def _warn_of_other_parts(self, report: Report) -> None:
+        """Office keeps a bitmap beside each SVG picture, and that could not follow its text."""
+        archive, seen = self._package.archive, set[str]()
+        for part in self._parts.values():
+            reasons: dict[str, None] = {}
+            for each in self._package.related(part.name):
+                checkpoint()
+                if each.kind in _LEFT:
+                    reasons[_LEFT[each.kind]] = None
+                elif each.part.lower().endswith(".svg") and each.part not in seen:
+                    seen.add(each.part)
+                    if svg_pictures.shows_words(archive, each.part):
+                        reasons[svg_pictures.LEFT] = None
+            for reason in reasons:
+                where = f"sheet {part.where}" if part.kind == "sheet" else part.where
+                report.warn_at(where or self.subject, "untranslated", reason)
 
     def _add(self, name: str, kind: str, where: str) -> Part:
         if name not in self._parts:

@@ -1,13 +1,19 @@
 """The filter for PowerPoint presentations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 
+from crossgaze.formats.filter import Report
 from crossgaze.formats.ooxml.drawings import DRAWN, drawn
 from crossgaze.formats.ooxml.filter import OfficeFile, Part, content_unit
 from crossgaze.formats.ooxml.relationships import relationship_id
+from crossgaze.formats.ooxml.slide_fitting import FITTED, Fitting
+from crossgaze.formats.runs.pieces import Piece
 from crossgaze.formats.xml.elements import Node
-from crossgaze.formats.zipped.filter import Found
+from crossgaze.formats.zipped.filter import Found, TextUnit
+from crossgaze.formats.zipped.patches import Patch, Patches
 
 _TEMPLATES = {
     "slideLayout": "layout",
@@ -25,6 +31,7 @@ class SlideDeck(OfficeFile):
     root_name = "presentation"
 
     def _gather(self, main: Part) -> None:
+        self._fitting = Fitting(main)
         related = {each.id: each.part for each in self._package.related(main.name)}
         seen: set[str] = set()
         listed = main.root.child("sldIdLst")
@@ -36,6 +43,7 @@ class SlideDeck(OfficeFile):
                 self._add_related(name, f"slide {number}, notes", ["notesSlide", *DRAWN])
                 self._add_related(name, f"slide {number}, comments", ["comments"])
         self._add_related(main.name, "", [*_TEMPLATES, *DRAWN])
+        self._fitting.check(self._parts.values())
 
     def _texts_in(self, part: Part) -> Iterator[Found]:
         where, after = part.where or _template_name(part), 0
@@ -45,9 +53,22 @@ class SlideDeck(OfficeFile):
             if part.kind == "comments" and node.name == "text":
                 yield content_unit(node, where)
             elif part.kind not in _TEMPLATES or not _is_prompt(node):
-                yield from drawn(node, where, self._proofing)
+                for found in drawn(node, where, self._proofing):
+                    if node.name == "p" and part.kind in FITTED and isinstance(found, TextUnit):
+                        found = replace(found, rewrite=partial(self._noted, part, node, found))
+                    yield found
                 continue
             after = node.index + node.descendant_count + 1
+
+    def _noted(self, part: Part, node: Node, unit: TextUnit, new: list[Piece]) -> Iterable[Patch]:
+        self._fitting.note(part, node, new)
+        return unit.rewrite(new)
+
+    def _finish(self, patches: Patches, report: Report) -> None:
+        super()._finish(patches, report)
+        for part in self._parts.values():
+            where = part.where or _template_name(part)
+            patches.add(part.name, self._fitting.patches(part, where, report))
 
 
 def _template_name(part: Part) -> str:

@@ -1,6 +1,7 @@
 """The zip archive around a document: checked on the way in, and copied on the way out."""
 
 import io
+import re
 import sys
 import zipfile
 import zlib
@@ -24,6 +25,7 @@ _CONTINUING, _NARROW = bytes(range(0x80, 0xC0)), bytes(range(0xF0))
 _WRITTEN_AT_A_TIME = 1 << 17  # characters, more than a declaration is looked for in
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _OLE = bytes.fromhex("d0cf11e0a1b11ae1")
+_LONGEST_SOUGHT = 1000  # bytes
 
 
 class Archive:
@@ -88,6 +90,15 @@ class Archive:
         if is_new:
             self.hold(sys.getsizeof(text))
         return text
+
+    def holds(self, part: str, pattern: bytes) -> bool:
+        """Whether a short pattern occurs in a part. The part is neither decoded nor held."""
+        before = b""
+        for chunk in self._chunks(self._parts[part]) if part in self._parts else ():
+            if re.search(pattern, before + chunk):
+                return True
+            before = chunk[-_LONGEST_SOUGHT:]
+        return False
 
     def hold(self, size: int) -> None:
         """Count so many more bytes of text in memory."""

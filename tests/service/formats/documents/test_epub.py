@@ -228,3 +228,25 @@ def test_any_chapter_stays_well_formed_with_its_elements_and_its_letters(seed, c
     chance = random.Random(seed)
     body = "".join(f"<p>{random_markup(chance)}</p>" for _ in range(50))
     assert structure(body_of(body, change)) == structure(body)
+
+
+@pytest.mark.parametrize(
+    "tag", ['<img src="{}"/>', "<object data='{}'></object>", '<iframe src="{}#top"></iframe>']
+)
+def test_a_picture_that_a_chapter_shows_is_translated(tag):
+    done = WordByWord().file(zipped(parts_of(tag.format("../OPS/picture.svg"))), "a.epub")
+    written = unzipped(done.content)["OPS/picture.svg"].decode()
+    assert (written, done.warnings) == (capitals(DRAWING, "a label", "one two", "six ten"), [])
+
+
+def test_a_typeset_picture_and_a_style_sheet_s_words_are_warned_of():
+    parts = parts_of('<p>one</p><img src="../OPS/picture.svg"/>')
+    parts["OPS/picture.svg"] = DRAWING.replace("<text>a", '<text x="1 5 9">a')
+    sheet = '<item id="s" href="a.css" media-type="text/css"/></manifest>'
+    parts["OPS/book.opf"] = PACKAGE.replace("</manifest>", sheet)
+    done = WordByWord().file(zipped(parts), "a.epub")
+    assert unzipped(done.content)["OPS/picture.svg"].decode() == parts["OPS/picture.svg"]
+    assert [each.message.split(":")[0] for each in done.warnings] == [
+        "OPS/a.css",
+        "OPS/picture.svg",
+    ]

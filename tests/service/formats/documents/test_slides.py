@@ -146,3 +146,22 @@ def test_any_slide_keeps_its_letters_and_its_structure(seed):
         return counts, Counter("".join(done.root(SLIDE).itertext()).replace(" ", ""))
 
     assert inventory(after) == inventory(before)
+
+
+def test_a_chart_s_number_formats_and_labels_from_cells_are_translated():
+    chart = (
+        '<c:formatCode>0" days"</c:formatCode><c:numFmt formatCode=\'0" days"\'/>'
+        "<c:dlblRangeCache><c:pt><c:v>Best year</c:v></c:pt></c:dlblRangeCache>"
+    )
+    done = translated("", others={"c.xml": (SLIDE, "chart", part("c:chartSpace", chart))})
+    assert done.texts("c.xml", "formatCode") == [done.root("c.xml")[1].get("formatCode")]
+    assert [*done.root("c.xml").itertext()] == ['0" DAYS"', "BEST YEAR"]
+
+
+def test_words_in_a_picture_or_an_equation_are_warned_of():
+    equation = "<m:oMath><m:r><m:rPr><m:nor/></m:rPr><m:t>for all</m:t></m:r></m:oMath>"
+    others = {
+        "a.svg": (SLIDE, "image", "<svg><text>Sales</text></svg>"),
+        "b.svg": ("first.xml", "image", "<svg><title>Icon</title><text>7</text></svg>"),
+    }
+    assert translated(shape("See ", equation), others=others).places() == ["slide 2"] * 2

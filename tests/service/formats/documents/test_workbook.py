@@ -1,9 +1,11 @@
 import random
 from collections import Counter
 from html import escape
+from xml.sax.saxutils import quoteattr
 
 import pytest
 
+from crossgaze.formats.ooxml.excel.dependencies import Dependencies
 from crossgaze_base.textfile import UnreadableFileError
 from tests.service.formats.documents.office_builder import (
     Translated,
@@ -213,3 +215,86 @@ def test_any_workbook_keeps_its_cells_and_their_letters(seed):
         return [Counter("".join(each.itertext()).replace(" ", "")) for each in done.root(STRINGS)]
 
     assert letters(after) == letters(before)
+
+
+@pytest.mark.parametrize("criterion", ["Item {} x", "Item {} *", "*m {} x*", "<>?tem {} x"])
+def test_many_criteria_cost_in_proportion(criterion, monkeypatch):
+    readings, compare = [], Dependencies._compare
+    monkeypatch.setattr(Dependencies, "_compare", lambda *x: (readings.append(1), compare(*x)))
+
+    def cost(count):
+        readings.clear()
+        formulas = (f'=COUNTIF(A$1:A{at + 9},"{criterion.format(at)}")' for at in range(count))
+        rows = [[f"Item {at} x", each] for at, each in enumerate(formulas)]
+        assert len(kept(translated([*rows, ["Free"]]))) == count
+        return len(readings)
+
+    assert cost(200) <= 15 * max(cost(20), 1)
+
+
+def test_a_criterion_keeps_only_the_texts_in_its_own_rows():
+    formulas = ['=COUNTIF(B1:B1,"*fruit")', '=COUNTIF(B2:B3,"*st?ne")']
+    assert kept(translated([*FRUIT, formulas])) == ["Red fruit", "Blue stone"]
+
+
+def with_format(code, change=upper):
+    styles = part("styleSheet", f"<numFmts><numFmt formatCode={quoteattr(code)}/></numFmts>")
+    done = translated([["Go"]], change, others={"styles.xml": (MAIN, "styles", styles)})
+    return done.root("styles.xml")[0][0].get("formatCode"), done
+
+
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ('0 "days"', '0" DAYS"'),
+        ('"Yes";;"No"', '"YES";;"NO"'),
+        ('[=1]0" day";[Red]#,##0.0" days"_);@', '[=1]0" DAY";[Red]#,##0.0" DAYS"_);@'),
+        (r"0\ \d\a\y\s", '0" DAYS"'),
+        ('"Due; by "d/m/yyyy', '"DUE; BY "d/m/yyyy'),
+        ('0.0" kg";0" kWh";"USD "0', '0.0" kg";0" kWh";"USD "0'),
+    ],
+)
+def test_the_words_of_a_number_format_are_translated(code, wanted):
+    written, done = with_format(code)
+    assert (written, done.warnings) == (wanted, [])
+
+
+def test_a_number_format_s_words_move_around_its_value_and_stay_text():
+    assert with_format('[Red]0.0" days left"', mirrored)[0] == '[Red]"left days "0.0'
+    assert with_format('0" inches"', swapping({"inches": '"a;b"'}))[0] == r'0" "\""a;b"\"'
+
+
+def test_words_between_the_parts_of_a_date_are_warned_of():
+    written, done = with_format(code := '[h]" hours and "m" minutes"')
+    assert (written, done.places()) == (code, [f"workbook, number format {code!r}"])
+
+
+def with_control(caption, kind="Button"):
+    box = f"<v:textbox><div><font>{caption}</font></div></v:textbox>"
+    vml = part("xml", f'<v:shape>{box}<ClientData ObjectType="{kind}"/></v:shape>')
+    return translated([["Go"]], others={"a.vml": (SHEET, "vmlDrawing", vml)})
+
+
+@pytest.mark.parametrize("kind", ["Button", "Checkbox", "Radio", "GBox"])
+def test_a_form_control_s_caption_is_translated(kind):
+    done = with_control("Print the\n   list", kind)
+    assert (done.texts("a.vml", "font")[0].split(), done.warnings) == (["PRINT", "THE", "LIST"], [])
+
+
+@pytest.mark.parametrize("caption", ["Print<br>all", "Print<br/>all"])
+def test_a_caption_that_cannot_be_written_is_warned_of(caption):
+    done = with_control(caption)
+    assert caption in done.parts["a.vml"]
+    assert ["form control" in message for _, message in done.warnings] == [True]
+
+
+def test_other_text_on_a_sheet_is_translated_or_warned_of():
+    others = {
+        "t.xml": (SHEET, "table", part("table", '<ext><table altText="Our sales"/></ext>')),
+        "x.xml": (SHEET, "control", "<ocx/>"),
+        "s.xml": (SHEET, "slicer", "<slicers/>"),
+    }
+    after = '<oleObjects><oleObject progId="Word.Document.12"/></oleObjects>'
+    done = translated([["Go"]], others=others, after=after)
+    assert 'altText="OUR SALES"' in done.parts["t.xml"]
+    assert done.places() == ["sheet Sheet1"] * 3

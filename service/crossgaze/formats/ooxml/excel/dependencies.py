@@ -5,21 +5,22 @@ Excel compares texts and not cells, so a text that is needed anywhere is kept ev
 
 import sys
 from array import array
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.ooxml.excel.cell_text import decoded
+from crossgaze.formats.ooxml.excel.criteria import Criteria, has_wildcards
 from crossgaze.formats.ooxml.excel.formulas import (
     LONGEST_FORMULA,
     Area,
     Reference,
     area_of,
-    has_wildcards,
-    matches,
     needs,
 )
 from crossgaze.formats.ooxml.excel.text_cells import TextCells, without_overlaps
@@ -45,8 +46,7 @@ MOST_HELD = 64 << 20  # bytes
 _ENTRY, _REFERENCE, _AREA = 64, 512, 32  # bytes, beside those of their strings
 MOST_COMPARISONS = 5_000_000  # of a criterion with a cell's text, or work that takes as long
 _AT_ONCE = 128  # this many cells or characters count as one comparison
-_COMPILING = 500  # a criterion with wildcards counts as this many comparisons
-MOST_PATTERNS = 200  # each of which is tried on every text
+MOST_PATTERNS = 200  # each of which may be tried on every text
 
 
 class Dependencies:
@@ -61,8 +61,8 @@ class Dependencies:
         self._references: dict[Reference, str] = {}  # to names and tables
         self._names: dict[str, list[str]] = defaultdict(list)  # one may be defined for each sheet
         self._tables: dict[str, tuple[str, Area, list[str]]] = {}
-        # The top, the bottom and the user of each area, by its sheet, columns and criterion.
-        self._areas: dict[tuple[str, int, int, str], array[int]] = {}
+        # The top, the bottom and the user of each area, by sheet and columns, then by criterion.
+        self._areas: dict[tuple[str, int, int], dict[str, array[int]]] = defaultdict(dict)
         # The column, the row and the string of each cell with a text, by sheet.
         self._cells: dict[str, array[int]] = defaultdict(lambda: array("I"))
 
@@ -71,11 +71,7 @@ class Dependencies:
         key = _key(text)
         if key in self._users:
             return self._users[key]
-        for pattern in self._patterns:
-            checkpoint()
-            if matches(key, pattern):
-                return _FILTER
-        return None
+        return _FILTER if self._patterns and any(self._filters.fitted_by(key)) else None
 
     def add_cell(self, sheet: str, column: int, row: int, string: int) -> None:
         """`string` is the caller's number for its text."""
@@ -125,20 +121,55 @@ class Dependencies:
         self._cells.clear()
         last = max((each.last_string for each in columns.values()), default=0)
         is_used = np.zeros(last + 1, bool)
-        for (sheet, left, right, criterion), rows in self._areas.items():
-            spans = without_overlaps(rows)
-            self._compare(_COMPILING * (criterion != "*" and has_wildcards(criterion)))
-            for column in columns[sheet].between(left, right) if sheet in columns else ():
-                for at in range(0, len(spans), 3):
-                    strings = columns[sheet].strings(column, spans[at], spans[at + 1])
-                    self._compare(1 + len(strings) // _AT_ONCE)
-                    for string in np.unique(strings[~is_used[strings]]) if len(strings) else ():
-                        text = text_of(int(string))
-                        self._compare(1 + len(text) * (1 + len(criterion) // 8) // _AT_ONCE)
-                        if matches(text, criterion):
-                            is_used[string] = True
-                            self._use(_key(text), _ALL_USERS[spans[at + 2]])
+        for (sheet, left, right), areas in self._areas.items():
+            if sheet not in columns:
+                continue
+            spans = {criterion: without_overlaps(rows) for criterion, rows in areas.items()}
+            if whole := spans.pop("*", None):
+                for _, strings, user in self._cells_in(columns[sheet], left, right, whole):
+                    for string in np.unique(strings[~is_used[strings]]):
+                        text, is_used[string] = text_of(int(string)), True
+                        self._compare(1 + len(text) // _AT_ONCE)
+                        self._use(_key(text), user)
+            if not spans:
+                continue
+            criteria = Criteria(spans, self._compare)
+            # All the criteria for these columns share one reading of them.
+            joined = without_overlaps(array("I", b"".join(map(bytes, spans.values()))))
+            for rows, strings, _ in self._cells_in(columns[sheet], left, right, joined):
+                for string, own in _rows_by_string(rows, strings, is_used):
+                    text = text_of(string)
+                    if found := self._user_among(criteria.fitted_by(text), spans, own):
+                        is_used[string] = True
+                        self._use(_key(text), found)
         self._areas.clear()
+        self._filters = Criteria(self._patterns, lambda _: checkpoint())
+
+    def _cells_in(
+        self, cells: TextCells, left: int, right: int, spans: Sequence[int]
+    ) -> Iterator[tuple[NDArray[np.uintc], NDArray[np.uintc], str]]:
+        """For each column and span of rows that has cells: their rows, strings and user."""
+        for column in cells.between(left, right):
+            for at in range(0, len(spans), 3):
+                rows, strings = cells.within(column, spans[at], spans[at + 1])
+                self._compare(1 + len(strings) // _AT_ONCE)
+                if len(strings):
+                    yield rows, strings, _ALL_USERS[spans[at + 2]]
+
+    def _user_among(
+        self, criteria: Iterator[str], spans: Mapping[str, Sequence[int]], rows: NDArray[np.uintc]
+    ) -> str | None:
+        """What applies one of these criteria to one of these rows."""
+        for own in map(spans.__getitem__, criteria):
+            tops = range(0, len(own), 3)
+            # Either list may be long, so the shorter is looked up in the other.
+            near = (3 * max(bisect_right(tops, row, key=own.__getitem__) - 1, 0) for row in rows)
+            for at in tops if len(tops) <= len(rows) else near:
+                self._compare(1)
+                first = rows.searchsorted(own[at])
+                if first < len(rows) and rows[first] <= own[at + 1]:
+                    return _ALL_USERS[own[at + 2]]
+        return None
 
     def count_reading(self, string: Node) -> None:
         """Count the reading of a string, which `settle` may do once for each criterion."""
@@ -195,12 +226,15 @@ class Dependencies:
     def _add_area(self, sheet: str, area: Area | None, user: str, criterion: str = "*") -> None:
         if not area:
             return
-        key = sheet.casefold(), area.left, area.right, criterion
-        if key not in self._areas:
+        if not has_wildcards(criterion):  # only this very text fits it, so no cell need be read
+            self._add_text(criterion, user)
+            return
+        areas = self._areas[sheet.casefold(), area.left, area.right]
+        if criterion not in areas:
             self._holding(sheet + criterion, _REFERENCE)
-            self._areas[key] = array("I")
+            areas[criterion] = array("I")
         self._hold(_AREA)
-        self._areas[key].extend((area.top, area.bottom, _ALL_USERS.index(user)))
+        areas[criterion].extend((area.top, area.bottom, _ALL_USERS.index(user)))
 
     def _add_text(self, text: str, user: str) -> None:
         if any(map(str.isalpha, text)):
@@ -235,6 +269,16 @@ class Dependencies:
 
     def _refusal(self, problem: str) -> UnreadableFileError:
         return UnreadableFileError(f"{self._name}: {problem}; split the workbook")
+
+
+def _rows_by_string(
+    rows: NDArray[np.uintc], strings: NDArray[np.uintc], is_used: NDArray[np.bool_]
+) -> Iterator[tuple[int, NDArray[np.uintc]]]:
+    """Each string that is not yet used, with its rows in their order."""
+    order = np.argsort(strings, kind="stable")
+    distinct, starts, counts = np.unique(strings[order], return_index=True, return_counts=True)
+    for at in np.flatnonzero(~is_used[distinct]):
+        yield int(distinct[at]), rows[order[starts[at] : starts[at] + counts[at]]]
 
 
 def _key(text: str) -> str:

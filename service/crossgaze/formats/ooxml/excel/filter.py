@@ -11,7 +11,7 @@ from itertools import islice
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.filter import Report
-from crossgaze.formats.ooxml.drawings import DRAWN, drawn_in
+from crossgaze.formats.ooxml.drawings import DRAWN, EMBEDDED_FILE, drawn_in
 from crossgaze.formats.ooxml.excel.cell_text import (
     MOST_IN_CELL,
     decoded,
@@ -21,8 +21,10 @@ from crossgaze.formats.ooxml.excel.cell_text import (
     string_pieces,
 )
 from crossgaze.formats.ooxml.excel.dependencies import Dependencies
+from crossgaze.formats.ooxml.excel.form_controls import CONTROL, LEFT, control_texts
 from crossgaze.formats.ooxml.excel.formulas import area_of, cell_name
-from crossgaze.formats.ooxml.filter import OfficeFile, Part
+from crossgaze.formats.ooxml.filter import OfficeFile, Part, attribute_units
+from crossgaze.formats.ooxml.number_formats import number_format_units
 from crossgaze.formats.ooxml.relationships import relationship_id
 from crossgaze.formats.runs.paragraph import UnfitError
 from crossgaze.formats.runs.pieces import Piece, has_letters, leaves, text_of
@@ -63,6 +65,8 @@ class Workbook(OfficeFile):
         self._has_computed_text = False
         self._sheets: list[Part] = []
         self._depended_on: set[str] = set()
+        self._vml: set[str] = set()
+        self._with_unread_controls: set[str] = set()  # sheets
         # The sheet, from 1, the column and the row of the first cell that shows each shared string.
         self._first_cells = array("I")
         # Each part's own strings and formulas with text: their elements, columns and rows.
@@ -79,6 +83,8 @@ class Workbook(OfficeFile):
                 self._strings = self._add(each.part, each.kind, "")
             elif each.kind == "pivotCacheDefinition":
                 self._depend_on(each.part, "")
+            elif each.kind == "styles" and self._package.archive.holds(each.part, b"formatCode"):
+                self._add(each.part, each.kind, self.subject)
         if self._strings:
             self._shared = self._strings.root.outermost("si")
             self._first_cells = array("I", [0]) * (3 * len(self._shared))
@@ -98,6 +104,10 @@ class Workbook(OfficeFile):
         for each in self._package.related(part.name):
             if each.kind in ("table", "pivotTable"):
                 self._depend_on(each.part, part.where)
+            if each.kind == "table":
+                self._add(each.part, each.kind, f"sheet {part.where}, table")
+            elif each.kind == "vmlDrawing" and each.part not in self._vml:
+                self._add_controls(each.part, part)
         self._add_related(part.name, part.where, ["comments", "threadedComment", "drawing", *DRAWN])
         own = self._own_cells[part.name] = array("I")
         for column, row, cell in _cells(part.root.child("sheetData")):
@@ -119,6 +129,17 @@ class Workbook(OfficeFile):
                 own.extend((string.index, column, row))
         self._sheets.append(part)
         self._firsts.append(self._firsts[-1] + len(own) // 3)
+
+    def _add_controls(self, name: str, sheet: Part) -> None:
+        self._vml.add(name)
+        if not self._package.archive.holds(name, CONTROL):
+            return
+        try:
+            self._package.root(name)
+        except UnreadableFileError:  # Excel leaves a <br> in VML unclosed
+            self._with_unread_controls.add(sheet.name)
+        else:
+            self._add(name, "vmlDrawing", f"sheet {sheet.where}, form control")
 
     def _text(self, number: int) -> str:
         """A string by its number. Shared strings are numbered first, and then each sheet's own."""
@@ -148,9 +169,19 @@ class Workbook(OfficeFile):
                 for index, column, row in _in_threes(self._own_cells[part.name])
                 for found in self._cell(part.root.at(index), _where(part, column, row))
             )
-            nodes = part.root.descendants(*_HEADERS, *_LABELS)
+            nodes = part.root.descendants(*_HEADERS, *_LABELS, "oleObjects")
             labels = (found for node in nodes for found in _labels(node, part.where))
             yield from heapq.merge(own, labels, key=lambda found: found.position)
+            if part.name in self._with_unread_controls:
+                yield Untranslated(f"sheet {part.where}", part.root.inner_end, LEFT)
+        elif part.kind == "styles":
+            for node in part.root.descendants("numFmt"):
+                yield from number_format_units(node, part.where)
+        elif part.kind == "table":
+            for node in part.root.descendants("table"):
+                yield from attribute_units(node, ("altText", "altTextSummary"), part.where)
+        elif part.kind == "vmlDrawing":
+            yield from control_texts(part.root, part.where)
         elif part.kind in ("comments", "threadedComment"):
             yield from _comments(part)
         else:
@@ -222,6 +253,8 @@ def _shows_own_text(cell: Node) -> bool:
 def _labels(node: Node, sheet: str) -> Iterator[Found]:
     if node.name in _HEADERS:
         yield header_unit(node, f"sheet {sheet}, printed {node.name[-6:].lower()}")
+    if any("Equation" not in each.get("progId") for each in node.descendants("oleObject")):
+        yield Untranslated(f"sheet {sheet}", node.start, EMBEDDED_FILE)
     for attribute, most in _LABELS.get(node.name, {}).items():
         within = node.child("sqref")
         areas = within.text if within else node.get("sqref") or node.get("ref")

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from fnmatch import translate
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
 
 LONGEST_FORMULA = 32_767  # four times what Excel lets one type
-_LONGEST_CRITERION = 255  # Excel's
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d{1,7}"
@@ -105,27 +102,6 @@ def needs(formula: str, reach: tuple[int, int], *, is_read: bool) -> Iterator[st
             call.arguments[-1].append(Reference(sheet, area, token["name"] or "", columns))
     for call in calls:
         yield from call.references()
-
-
-def matches(text: str, criterion: str) -> bool:
-    """Whether a text fits a criterion. Excel's wildcards are a shell's without the brackets."""
-    if criterion == "*":
-        return True
-    text, criterion = text.casefold(), criterion.casefold()
-    if not has_wildcards(criterion):
-        return text == criterion
-    # Excel fails on a longer criterion, and it is safer to keep a text than to translate it.
-    return len(criterion) > _LONGEST_CRITERION or bool(_pattern(criterion).match(text))
-
-
-def has_wildcards(criterion: str) -> bool:
-    return "*" in criterion or "?" in criterion
-
-
-@lru_cache(maxsize=256)
-def _pattern(criterion: str) -> re.Pattern[str]:
-    """Compile a criterion. fnmatch's own cache would keep 32,768 of them."""
-    return re.compile(translate(criterion.replace("[", "[[]")))
 
 
 @dataclass

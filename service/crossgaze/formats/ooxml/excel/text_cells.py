@@ -29,9 +29,13 @@ class TextCells:
             yield range(at, end)
             at = end
 
-    def strings(self, column: range, top: int, bottom: int) -> NDArray[np.uintc]:
+    def within(
+        self, column: range, top: int, bottom: int
+    ) -> tuple[NDArray[np.uintc], NDArray[np.uintc]]:
+        """The rows and the strings of a column's cells between two rows."""
         first = bisect_left(self._rows, top, column.start, column.stop)
-        return self._strings[first : bisect_right(self._rows, bottom, first, column.stop)]
+        last = bisect_right(self._rows, bottom, first, column.stop)
+        return np.frombuffer(self._rows, np.uintc)[first:last], self._strings[first:last]
 
 
 def without_overlaps(spans: "array[int]") -> "array[int]":

@@ -21,7 +21,7 @@ _NOTES = ("footnote", "endnote", "comment")
 _LABELS = {
     "hyperlink": ("tooltip",),
     "listItem": ("displayText",),
-    **dict.fromkeys(("tblCaption", "tblDescription"), ("val",)),
+    **dict.fromkeys(("tblCaption", "tblDescription", "listEntry"), ("val",)),
 }
 _WITHOUT_TEXT = (*DELETIONS, "rPr", "pPr")
 _LIST_NUMBER = re.compile(r"(%\d)")
@@ -82,6 +82,8 @@ class WordDocument(OfficeFile):
                     yield Untranslated(near, node.start, _IMPORTED)
                 elif node.name in _LABELS:
                     yield from attribute_units(node, _LABELS[node.name], near)
+                elif node.name in ("helpText", "statusText") and node.value("type") == "text":
+                    yield from attribute_units(node, ["val"], near)
             if node.descendant_count:
                 pending.append((iter(node.children), story, where))
 
