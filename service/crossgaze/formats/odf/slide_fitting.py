@@ -15,19 +15,23 @@ from crossgaze.formats.zipped.patches import Patch
 from crossgaze.formats.zipped.text_fit import (
     LINE_HEIGHT,
     MOST_IN_BOX,
+    MOST_NEIGHBOURS,
     MOST_PARAGRAPHS,
     OVERFLOW,
     Box,
     BoxParagraph,
+    Rectangle,
     Type,
     needed_fit,
     shown_text,
+    spare_room,
 )
 from crossgaze.text.spans import Span
 
 _SHAPES = ("frame", "custom-shape", "rect", "ellipse", "circle", "caption")
 _LENGTH = re.compile(r"(\d{1,6}(?:\.\d++)?|\.\d++)(cm|mm|in|pt|pc|px|%)")
 _POINTS = {"cm": 72 / 2.54, "mm": 7.2 / 2.54, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
+_PAGE = ("page-width", "page-height")
 _MOST_PARENTS = 12  # an outline's styles inherit from each other, level by level
 _SHRINKING = {
     "draw:auto-grow-height": "false",
@@ -42,7 +46,7 @@ _REPLACED = re.compile(
 )
 _NEEDED = re.compile(
     r"font-(?:size|family|name|weight)|line-height|(?:margin|padding)(?:-(?:top|bottom|left|right))?"
-    r"|auto-grow-width|wrap-option|fit-to-size|shrink-to-fit"
+    r"|auto-grow-(?:width|height)|textarea-\w++-align|wrap-option|fit-to-size|shrink-to-fit"
 )
 _Properties = dict[str, str]
 
@@ -58,6 +62,10 @@ class Fitting:
         for section in filter(None, [common and common.child("styles"), self._automatic]):
             for style in section.outermost("style", "default-style")[:MOST_STYLES]:
                 self._styles[style.value("family"), style.value("name")] = style
+        layouts = common.outermost("page-layout-properties") if common else ()
+        sizes = (Rectangle(0, 0, *(_points(x.value(y)) for y in _PAGE)) for x in layouts)
+        # The pages for notes and handouts stand upright.
+        self._slide = next((x for x in sizes if x.width > x.height), Rectangle(0, 0, 0, 0))
         self._inherited: dict[tuple[str, str], _Properties] = {}
         self._shrinking: dict[tuple[str, str], str] = {}  # the name of each style's new twin
         self._added: list[str | Span] = []  # the XML of those
@@ -68,16 +76,20 @@ class Fitting:
 
     def patches(self, report: Report) -> Iterator[Patch]:
         for number, page in enumerate(self._content.outermost("page"), 1):
-            for shape in page.outermost("notes", *_SHAPES):
+            shapes = page.outermost("notes", *_SHAPES)
+            places = [self._slide, *map(_place, shapes)] if len(shapes) <= MOST_NEIGHBOURS else []
+            for shape in shapes:
                 if kind(shape).startswith("draw:"):
-                    yield from self._fitted(shape, f"slide {number}", report)
+                    yield from self._fitted(shape, places, f"slide {number}", report)
         if self._added and (styles := self._automatic):
             if styles.inner_start < styles.end:
                 yield Patch(styles.inner_start, styles.inner_start, self._added)
             else:
                 yield Patch(styles.end - 2, styles.end, [">", *self._added, f"</{styles.tag}>"])
 
-    def _fitted(self, shape: Node, where: str, report: Report) -> Iterator[Patch]:
+    def _fitted(
+        self, shape: Node, places: Sequence[Rectangle], where: str, report: Report
+    ) -> Iterator[Patch]:
         body = shape.child("text-box") if shape.name == "frame" else shape
         nodes = body.outermost("p", "h") if body else ()
         if not body or len(nodes) > MOST_IN_BOX or not any(x.start in self._texts for x in nodes):
@@ -89,6 +101,13 @@ class Fitting:
         own = self._properties("graphic", "") | self._properties(*key)
         paragraphs = [self._paragraph(*each, key, own) for each in _with_levels(body, 0)]
         box = _box(shape, own)
+        grows = own.get("auto-grow-height" if box and box.wraps else "auto-grow-width") == "true"
+        if box and grows and family == "graphic" and not shape.value("transform"):
+            side = own.get(f"textarea-{'vertical' if box.wraps else 'horizontal'}-align", "top")
+            spare = spare_room(
+                _place(shape), places, downwards=box.wraps, is_at_start=side in ("top", "left")
+            )
+            box = box._replace(spare=spare)
         if not (box and paragraphs and (fit := needed_fit(box, paragraphs))):
             return
         can_shrink = self._automatic and {"draw", "fo", "style"} <= self._prefixes.keys()
@@ -177,6 +196,10 @@ def _points(length: str | None, whole: float = 0) -> float:
     if not (match := _LENGTH.fullmatch(length or "")):
         return 0
     return float(match[1]) * _POINTS.get(match[2], whole / 100)
+
+
+def _place(shape: Node) -> Rectangle:
+    return Rectangle(*(_points(shape.value(each)) for each in ("x", "y", "width", "height")))
 
 
 def _shrinks(own: _Properties) -> bool:

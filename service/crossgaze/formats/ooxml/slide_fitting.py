@@ -11,13 +11,16 @@ from crossgaze.formats.xml.elements import Node
 from crossgaze.formats.zipped.patches import Patch
 from crossgaze.formats.zipped.text_fit import (
     MOST_IN_BOX,
+    MOST_NEIGHBOURS,
     MOST_PARAGRAPHS,
     OVERFLOW,
     Box,
     BoxParagraph,
+    Rectangle,
     heights,
     needed_fit,
     shown_text,
+    spare_room,
 )
 
 FITTED = ("slide", "slideLayout", "slideMaster", "diagramDrawing")  # kinds of part
@@ -52,6 +55,7 @@ class Fitting:
         if not (texts := self._texts.pop(part.name, None)):
             return
         self._styles.enter(part.name, part.kind)
+        places = self._places(part.root)
         for shape, stretch in _shapes(part.root, (1, 1)):
             if shape.name == "graphicFrame":
                 if self._runs_off(shape, texts):
@@ -61,6 +65,13 @@ class Fitting:
             paragraphs = self._paragraphs(lineage, texts)
             is_changed = any(each.source != each.translation for each in paragraphs)
             box = _box(lineage, stretch) if is_changed else None
+            if own and box and shape in places and _is_unframed(shape):
+                side = word([below(shape, "txBody", "p", "pPr")], "algn")
+                is_at_start = own.get("anchor") in ("", "t") if box.wraps else side in ("", "l")
+                spare = spare_room(
+                    places[shape], [*places.values()], downwards=box.wraps, is_at_start=is_at_start
+                )
+                box = box._replace(spare=spare)
             if not (own and box and (fit := needed_fit(box, paragraphs))):
                 continue
             if fit.overflows:
@@ -72,6 +83,21 @@ class Fitting:
                 yield Patch.of(own.setting("wrap", "square"))
             if fit.scale < box.scale:
                 yield _shrinking(own, fit.scale, _autofit(lineage))
+
+    def _places(self, root: Node) -> dict[Node, Rectangle]:
+        """Where the slide and its outermost shapes lie."""
+        size = [self._main.root.child("sldSz")]
+        places = {root: Rectangle(0, 0, number(size, "cx") / EMU, number(size, "cy") / EMU)}
+        shapes = root.outermost("sp", "pic", "graphicFrame", "grpSp", "cxnSp")
+        for shape in shapes if len(shapes) <= MOST_NEIGHBOURS else ():
+            found = (next(each.descendants("xfrm"), None) for each in self._styles.lineage(shape))
+            if place := next(filter(None, found), None):
+                corner, extent = [place.child("off")], [place.child("ext")]
+                places[shape] = Rectangle(
+                    *(number(corner, each) / EMU for each in ("x", "y")),
+                    *(number(extent, each) / EMU for each in ("cx", "cy")),
+                )
+        return places
 
     def _paragraphs(self, lineage: Sequence[Node], texts: dict[int, str]) -> list[BoxParagraph]:
         body = lineage[0].child("txBody")
@@ -142,6 +168,15 @@ def _box(lineage: Sequence[Node], stretch: tuple[float, float]) -> Box | None:
     width = (width - (columns - 1) * number(bodies, "spcCol")) / columns
     scale = max(number([_autofit(lineage)], "fontScale", 100_000) / 100_000, 0.01)
     return Box(width / EMU, height * columns / EMU, word(bodies, "wrap") != "none", scale)
+
+
+def _is_unframed(shape: Node) -> bool:
+    """Whether it is an upright text box without fill or outline, whose edges nobody sees."""
+    own = shape.child("spPr")
+    is_turned = number([below(own, "xfrm")], "rot") or word(
+        [below(shape, "txBody", "bodyPr")], "vert"
+    ) not in ("", "horz")
+    return bool(below(own, "noFill")) and not (is_turned or below(own, "ln", "solidFill"))
 
 
 def _autofit(lineage: Sequence[Node]) -> Node | None:

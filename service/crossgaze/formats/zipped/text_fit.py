@@ -17,11 +17,12 @@ from crossgaze.formats.runs.pieces import Piece, leaves
 OVERFLOW = "its translation seems too long for its box even in smaller type; shorten it"
 # Far more than a presentation that people make. Text beyond these is not fitted.
 MOST_PARAGRAPHS, MOST_IN_BOX = 100_000, 200
+MOST_NEIGHBOURS = 500  # on a slide with more shapes, none is taken to have free room
 LINE_HEIGHT = 1.2  # times the size of the font
 _STEPS = [1 - step / 20 for step in range(9)]  # down to 60%
 _SMALLEST = 8  # points
 _SLACK = 1.03  # for what the estimate may have missed, once a text has to shrink
-_SPILL = 1.05  # a line that does not wrap may reach into its box's margins
+_SPILL = 0.05  # a line that does not wrap may reach into its box's margins
 _BOLD = 1.08
 _EMS = {
     letter: width
@@ -73,6 +74,17 @@ class Box(NamedTuple):
     height: float
     wraps: bool = True
     scale: float = 1
+    spare: float = 0  # free room that its text may grow into: below it, or beside it if unwrapped
+
+
+class Rectangle(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def turned(self) -> "Rectangle":
+        return Rectangle(self.top, self.left, self.height, self.width)
 
 
 class Fit(NamedTuple):
@@ -96,7 +108,8 @@ def needed_fit(box: Box, paragraphs: Sequence[BoxParagraph]) -> Fit | None:
     room = _Extent(max(box.width, before.width), max(box.height, before.height))
     texts = [(each.translation, each.type) for each in paragraphs]
     after = _extent(box, texts, box.scale)
-    if after.width <= room.width * (1 if box.wraps else _SPILL) and after.height <= room.height:
+    across, down = (0, box.spare) if box.wraps else (max(box.spare, room.width * _SPILL), 0)
+    if after.width <= room.width + across and after.height <= room.height + down:
         return None
     width = room.width if box.wraps else box.width
     largest = box.scale * max(each.type.size for each in paragraphs)
@@ -106,6 +119,22 @@ def needed_fit(box: Box, paragraphs: Sequence[BoxParagraph]) -> Fit | None:
         if after.width <= width and after.height <= room.height:
             return Fit(box.scale * step, False)
     return Fit(box.scale * steps[-1], True)
+
+
+def spare_room(
+    own: Rectangle, shapes: Sequence[Rectangle], *, downwards: bool, is_at_start: bool
+) -> float:
+    """How much a box can grow before it meets an edge of one of the shapes, the slide among them.
+
+    Text that is not set at the top or the left may grow both ways.
+    """
+    if downwards:
+        own, shapes = own.turned(), [each.turned() for each in shapes]
+    beside = (x for x in shapes if -x.height < x.top - own.top < own.height and x != own)
+    edges = [edge - own.left for each in beside for edge in (each.left, each.left + each.width)]
+    after = min((each - own.width for each in edges if each >= own.width - 1), default=0)
+    before = min((-each for each in edges if each <= 1), default=0)
+    return max(after if is_at_start else min(before, after), 0)
 
 
 def heights(width: float, paragraphs: Sequence[BoxParagraph]) -> tuple[float, float]:

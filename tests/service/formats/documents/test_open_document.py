@@ -398,3 +398,17 @@ def test_an_object_is_reported_as_left_only_if_the_rest_is_translated():
     translated, unchanged = (WordByWord().file(file, "a.odt", source=x) for x in ("en", "auto"))
     assert "untranslated" in [each.code for each in translated.warnings]
     assert [each.code for each in unchanged.warnings] == ["wrong_language"]
+
+
+def test_words_in_a_picture_and_in_a_number_format_are_warned_of():
+    texts = "".join(f"<n:text>{each}</n:text>" for each in (" days", " kWh"))
+    styles = f'<n:number-style xmlns:n="{OASIS}:datastyle:1.0">{texts}</n:number-style>'
+    others = {
+        "styles.xml": part(f"<office:styles>{styles}</office:styles>", "document-styles"),
+        "Pictures/a.svg": "<svg><text>Sales</text></svg>",
+    }
+    done = WordByWord().file(document("<text:p>go</text:p>", others=others), "a.odt")
+    assert [each.message for each in done.warnings] == [
+        "styles: 'days' in a number format is left as it is",
+        "picture 'Pictures/a.svg': the text in an SVG picture is left as it is",
+    ]

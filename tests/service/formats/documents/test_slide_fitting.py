@@ -10,7 +10,7 @@ from tests.service.formats.documents.test_open_document import part as odf_part
 from tests.service.formats.documents.test_slides import MAIN, SLIDE, run, translated
 from tests.support.word_by_word import swapping
 
-# In Arial at 20 points, the source takes 106 points and its translation 158.
+# In Arial at 20 points, the source takes 109 points and its translation 164.
 SOURCE = "Speed limits"
 LONGER = swapping({"Speed": "Neue Tempo"})
 ENDLESS = swapping({"Speed": "Hoechstgeschwindigkeitsbeschraenkungs"})
@@ -26,6 +26,13 @@ def shape(geometry="", body="<a:bodyPr/>", look='sz="2000"', placeholder=""):
         f"<p:sp><p:nvSpPr><p:nvPr>{placeholder}</p:nvPr></p:nvSpPr><p:spPr>{geometry}</p:spPr>"
         f"<p:txBody>{body}<a:p>{run(SOURCE, look)}</a:p></p:txBody></p:sp>"
     )
+
+
+def on_a_slide(shapes):
+    """The slide has 720 by 540 points."""
+    listed = f'<p:sldIdLst><p:sldId r:id="first.xml"/><p:sldId r:id="{SLIDE}"/></p:sldIdLst>'
+    main = part("p:presentation", f'{listed}<p:sldSz cx="9144000" cy="6858000"/>')
+    return translated(shapes, LONGER, {MAIN: ("", "officeDocument", main)})
 
 
 def scales(done):
@@ -45,12 +52,12 @@ def scales(done):
 def test_text_that_outgrows_its_shape_is_shrunk(body):
     done = translated(shape(size(140, 32), body), LONGER)
     [scale] = scales(done)
-    assert 70_000 <= scale <= 79_000  # 125.6 points are free, and the text takes 158
+    assert 68_000 <= scale <= 76_000  # 125.6 points are free, and the text takes 164
     assert not re.search('noAutofit|spAutoFit|wrap="none"', done.parts[SLIDE])
     assert done.warnings == []
 
 
-@pytest.mark.parametrize("geometry", [size(180, 32), size(140, 60), size(180, 5), ""])
+@pytest.mark.parametrize("geometry", [size(190, 32), size(140, 60), size(190, 5), ""])
 def test_text_that_fits_as_well_as_its_source_is_left(geometry):
     done = translated(shape(geometry), LONGER)
     assert ("<a:bodyPr/>" in done.parts[SLIDE], done.warnings) == (True, [])
@@ -62,7 +69,7 @@ def test_text_that_cannot_fit_is_warned_of():
 
 
 @pytest.mark.parametrize(
-    ("on_layout", "points", "wanted"), [("", 20, [75_000]), ("", 12, []), (size(200, 32), 20, [])]
+    ("on_layout", "points", "wanted"), [("", 20, [70_000]), ("", 12, []), (size(200, 32), 20, [])]
 )
 def test_sizes_come_from_the_layout_and_the_master(on_layout, points, wanted):
     level = f'<a:lvl1pPr><a:defRPr sz="{points}00"/></a:lvl1pPr>'
@@ -79,7 +86,7 @@ def test_sizes_come_from_the_layout_and_the_master(on_layout, points, wanted):
 def test_a_group_stretches_its_shapes():
     sizes = '<a:xfrm><a:ext cx="10" cy="10"/><a:chExt cx="20" cy="10"/></a:xfrm>'
     group = f"<p:grpSp><p:grpSpPr>{sizes}</p:grpSpPr>{shape(size(280, 32))}</p:grpSp>"
-    assert scales(translated(group, LONGER)) == [75_000]
+    assert scales(translated(group, LONGER)) == [70_000]
 
 
 @pytest.mark.parametrize(("top", "wanted"), [(100, []), (500, ["slide 2"])])
@@ -90,10 +97,28 @@ def test_a_table_that_runs_off_the_slide_is_warned_of(top, wanted):
         f'<p:graphicFrame><p:xfrm><a:off y="{top * 12700}"/></p:xfrm>'
         f"<a:graphic><a:graphicData>{table}</a:graphicData></a:graphic></p:graphicFrame>"
     )
-    listed = f'<p:sldId r:id="first.xml"/><p:sldId r:id="{SLIDE}"/>'
-    main = part("p:presentation", f'<p:sldIdLst>{listed}</p:sldIdLst><p:sldSz cy="6858000"/>')
-    done = translated(frame, LONGER, {MAIN: ("", "officeDocument", main)})
-    assert done.places("overflow") == wanted
+    assert on_a_slide(frame).places("overflow") == wanted
+
+
+@pytest.mark.parametrize(
+    ("wrap", "own", "other", "is_shrunk"),
+    [
+        ("none", (10, 10), (10, 45), False),
+        ("none", (10, 10), (160, 20), True),
+        ("none", (570, 10), (10, 45), True),
+        ("square", (10, 10), (160, 20), False),
+        ("square", (10, 10), (10, 45), True),
+        ("square", (10, 500), (10, 45), True),
+    ],
+)
+def test_a_box_that_nobody_sees_grows_into_free_room(wrap, own, other, is_shrunk):
+    def at(x, y):
+        return size(140, 32).replace("<a:ext", f'<a:off x="{x * 12700}" y="{y * 12700}"/><a:ext')
+
+    box = shape(at(*own) + "<a:noFill/>", f'<a:bodyPr wrap="{wrap}"/>')
+    assert (
+        bool(scales(on_a_slide(f"{box}<p:pic><p:spPr>{at(*other)}</p:spPr></p:pic>"))) == is_shrunk
+    )
 
 
 def presentation(widths, change, style="own", automatic=None):

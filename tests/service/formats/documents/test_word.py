@@ -375,3 +375,19 @@ def test_any_paragraph_keeps_its_letters_and_its_structure(seed):
     assert all(edges.index(("Start", n)) < edges.index(("End", n)) for _, n in edges)
     marks = "".join(re.findall("[{|}]", "".join(sketches(after))))
     assert not marks.replace("{|}", "").replace("{|}", "")
+
+
+def test_a_form_field_s_choices_and_help_are_translated():
+    data = (
+        '<w:ffData><w:name w:val="Size"/><w:helpText w:type="text" w:val="Pick one"/>'
+        '<w:ddList><w:listEntry w:val="Very small"/></w:ddList></w:ffData>'
+    )
+    start = f'<w:r><w:fldChar w:fldCharType="begin">{data}</w:fldChar></w:r>'
+    body = paragraph(
+        "Take ", start, "<w:r><w:instrText>FORMDROPDOWN</w:instrText></w:r>", mark("end")
+    )
+    content = package(
+        {MAIN: ("", "officeDocument", part("w:document", f"<w:body>{body}</w:body>"))}
+    )
+    wanted = data.replace("Pick one", "PICK ONE").replace("Very small", "VERY SMALL")
+    assert wanted in Translated(content, "a.docx").parts[MAIN]
