@@ -8,12 +8,13 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Section
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.long_strings import search
-from crossgaze.text.markup.blocks import WALL, Break
+from crossgaze.text.markup.blocks import WALL, Break, Inline, object_at
 from crossgaze.text.markup.html_attributes import adapt
+from crossgaze.text.markup.html_exemptions import has_code_class, has_untranslated_class, is_foreign
 from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import Building, Element, Role, Tree
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import Mapped, Span
 
 
 def _names(names: str) -> tuple[str, ...]:
@@ -28,7 +29,7 @@ _ENDS_PARAGRAPH = _HEADINGS + _names(
 )
 _TABLE_PARTS = _names("caption colgroup tbody td tfoot th thead tr")
 _RAW = frozenset(_names("iframe noembed noframes script style textarea title xmp"))
-_OPAQUE = _RAW - {"title"} | set(_names("code kbd listing math pre samp svg var"))
+_OPAQUE = _RAW - {"title"} | set(_names("code kbd listing math mjx-container pre samp svg tt var"))
 _VOID = frozenset(
     _names("area base br col embed frame hr img input link meta param source track wbr")
 )
@@ -61,11 +62,14 @@ _IMPLIED_ENDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 
 _MARKUP = re.compile(
     r"""(?P<aside> <!--(?:-?>|.*?(?:--!?>|\Z)) | <!\[CDATA\[.*?(?:\]\]>|\Z)
-                 | <\?(?:php|=).*?(?:\?>|\Z) | <[!?][^<>]*+> )
+                 | <\?(?:php|=).*?(?:\?>|\Z) | <[!?][^<>]*+>
+                 | <%(?![a-z]{1,2}>)(?:[^<%]|<(?!%)|%(?!>)){0,10000}+%> )
     | </?[a-zA-Z]""",
     re.VERBOSE | re.DOTALL,
 )
-_MARKUP_START = re.compile("<(?:[!?]|/?[a-zA-Z])")
+_MARKUP_START = re.compile("<(?:[!?%]|/?[a-zA-Z])")
+_PRINTING = re.compile(r"<[%?]=|<\?php\s++(?:echo|print|_e|esc_html_e)\b")
+_DRAWN_TEXT = re.compile(r"<text[\s>]|</?svg")
 _ASIDE_ENDS = {
     "<!--": re.compile("--!?>"),
     "<![CDATA[": re.compile(r"\]\]>"),
@@ -110,6 +114,13 @@ def _aside_end(text: str, start: int) -> int:
     return match.end() if match else 0
 
 
+def _aside(head: str, span: Span) -> Inline:
+    """A server's code that prints stands for a word. ERB's other code starts or ends a branch."""
+    if _PRINTING.match(head):
+        return object_at(span)
+    return Break("wall", span) if head.startswith("<% ") else InlineCode("void", span)
+
+
 class HtmlTree(Tree):
     """A tree that is built by HTML's rules, with implied end tags and raw text elements."""
 
@@ -124,7 +135,7 @@ class HtmlTree(Tree):
             yield
             tag = None
             start = head.start()
-            if head[0][1] in "!?":
+            if head[0][1] in "!?%":
                 if not (end := _aside_end(view.text, start)):
                     at = head.end()
                     continue
@@ -136,7 +147,7 @@ class HtmlTree(Tree):
             yield from self.add_text(view, done, start)
             done = at
             if tag is None:
-                self.add(InlineCode("void", view.origin(start, at)))
+                self.add(_aside(view.text[start : start + 40], view.origin(start, at)))
                 continue
             self.add_tag(tag, view)
             if tag.name in _RAW and not (tag.closing or tag.empty):
@@ -146,6 +157,8 @@ class HtmlTree(Tree):
 
     def add_tag(self, tag: Tag, view: Mapped) -> None:
         role = _ROLES.get(tag.name, "inline")
+        if tag.name in ("text", "desc") and self.depth_of("svg"):
+            role = "block"
         if tag.closing:
             if depth := self.depth_of(*(_HEADINGS if tag.name in _HEADINGS else [tag.name])):
                 self.close(depth, tag.span)
@@ -159,9 +172,16 @@ class HtmlTree(Tree):
         if tag.name in _ENDS_PARAGRAPH:
             self._imply_ends(("p",), _SCOPE)
         translate = TRANSLATE_VALUES.get(tag.get("translate").lower())
-        if "notranslate" in tag.get("class").split():
-            translate = False
-        element = Element(tag.name, role, tag.span, tag.attributes, translate, tag.name in _OPAQUE)
+        is_opaque = tag.name in _OPAQUE or (tag.name == "metadata" and bool(self.depth_of("svg")))
+        if tag.attributes:
+            is_opaque = is_opaque or has_code_class(tag)
+            if has_untranslated_class(tag) or (
+                translate is None and is_foreign(tag, self.stack, is_inline=role == "inline")
+            ):
+                translate = False
+        if tag.name == "svg" and not tag.empty and self._draws_text(tag):
+            role, is_opaque = "block", False
+        element = Element(tag.name, role, tag.span, tag.attributes, translate, is_opaque)
         if tag.name in self._ignored:
             element.translate, element.opaque = False, True
         if role == "inline" and is_icon(tag.name, self.source, tag.span):
@@ -171,6 +191,10 @@ class HtmlTree(Tree):
             self.add_empty(element)
         else:
             self.open(element)
+
+    def _draws_text(self, drawing: Tag) -> bool:
+        found = search(_DRAWN_TEXT, self.source, drawing.span[1])
+        return bool(found and found[0].startswith("<text"))
 
     def _imply_ends(self, names: tuple[str, ...], barriers: tuple[str, ...]) -> None:
         while (depth := self.depth_of(*names)) and depth > self.depth_of(*barriers):

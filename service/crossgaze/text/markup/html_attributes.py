@@ -9,7 +9,9 @@ from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import READABLE, Element
 from crossgaze.text.spans import Edit, Mapped
 
-_DESCRIBING = re.compile(r"description|(?:og|twitter):(?:title|description|image:alt)", re.I)
+_DESCRIBING = re.compile(
+    r"description|keywords|(?:og|twitter):(?:title|description|image:alt)", re.I
+)
 _BARE_VALUE = re.compile(r"\svalue(?=\s*+(?:=\s*+)?/?>|\s++\w)", re.IGNORECASE)
 _SUBMITTED = "this button's value is sent with its form, so it is left as it is; use <button>"
 
@@ -19,9 +21,11 @@ def adapt(element: Element, tag: Tag, view: Mapped, language: str) -> None:
     if tag.name in ("option", "optgroup", "track"):
         element.readable = READABLE | {"label"}
     elif tag.name == "meta" and any(
-        _DESCRIBING.fullmatch(tag.get(x)) for x in ("name", "property")
+        _DESCRIBING.fullmatch(tag.get(x)) for x in ("name", "property", "itemprop")
     ):
         element.readable = READABLE | {"content"}
+    elif tag.name in ("th", "table"):
+        element.readable = READABLE | {"abbr", "summary"}
     elif tag.name == "input" and tag.get("type").lower() in ("submit", "button", "reset"):
         if tag.get("type").lower() != "submit" or not tag.get("name"):
             element.readable = READABLE | {"value"}

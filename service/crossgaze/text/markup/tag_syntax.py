@@ -16,6 +16,16 @@ _ATTRIBUTE = re.compile(
     (?: [ \t\r\n\f]*+ = [ \t\r\n\f]*+ ("[^"]*+" | '[^']*+' | [^ \t\r\n\f>]*+) )?""",
     re.VERBOSE,
 )
+# In a template of HTML, code may stand within a value or between two, with quotes of its own.
+_CODE = r"""<\?(?:[^?<]|\?(?!>)){1,1000}+\?> | <%(?:[^%<]|%(?!>)){1,1000}+%>
+    | \{%(?:[^%{<]|%(?!\})){1,1000}+%\} | \{\{[^{}<\n]{1,1000}+\}\}"""
+_TEMPLATED_ATTRIBUTE = re.compile(
+    rf"""[ \t\r\n\f/]*+ ({_CODE} | [^ \t\r\n\f/<>][^ \t\r\n\f/<>=]*+)
+    (?: [ \t\r\n\f]*+ = [ \t\r\n\f]*+
+        ( "(?:[^"<{{]++|{_CODE}|[<{{])*+" | '(?:[^'<{{]++|{_CODE}|[<{{])*+'
+        | [^ \t\r\n\f>]*+ ) )?""",
+    re.VERBOSE,
+)
 _END = re.compile(r"[ \t\r\n\f/]*+>")
 MOST_ATTRIBUTES = 10_000
 TOO_MANY_ATTRIBUTES = f"a tag has over {MOST_ATTRIBUTES} attributes"
@@ -49,7 +59,8 @@ def read_tag(view: Mapped, start: int, *, fold_case: bool) -> tuple[Tag | None, 
     if head is None:
         return None, start + 1
     attributes, at = list[Attribute](), head.end()
-    while match := _ATTRIBUTE.match(text, at):
+    pattern = _TEMPLATED_ATTRIBUTE if fold_case else _ATTRIBUTE
+    while match := pattern.match(text, at):
         checkpoint()
         if len(attributes) == MOST_ATTRIBUTES:
             raise InvalidRequestError(TOO_MANY_ATTRIBUTES, field="text")

@@ -38,7 +38,8 @@ from crossgaze.text.spans import Edit, Mapped, Span
 MAX_DEPTH = 256
 TOO_DEEP = f"markup is nested more than {MAX_DEPTH} levels deep"
 
-READABLE = frozenset({"alt", "title", "placeholder", "aria-label"})
+_ARIA = ("label", "description", "placeholder", "roledescription", "valuetext")
+READABLE = frozenset({"alt", "title", "placeholder", *(f"aria-{each}" for each in _ARIA)})
 _TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
 # How XLIFF writers name a code that is a line break, or one end of a tag.
 _NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")
@@ -242,7 +243,7 @@ class _Reader:
             yield from [object_at(span)] if is_word else (InlineCode("void", span), SEAM)
         elif not element.has_children and _stands_for_word(element, self._tree.source):
             yield object_at(self._skip(element))
-        elif role == "gap":
+        elif role == "gap" or (role == "either" and not element.has_children):
             yield from (InlineCode("void", self._skip(element)), SEAM)
         elif role == "void" or not element.has_children:
             yield InlineCode("void", self._skip(element))

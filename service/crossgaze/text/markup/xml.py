@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.codes import InlineCode
+from crossgaze.text.markup import cdata
 from crossgaze.text.markup.blocks import Break, has_prose, object_at
+from crossgaze.text.markup.code_types import code_type
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
@@ -16,7 +18,15 @@ from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS, NATIVE_ELEMENTS
 from crossgaze.text.markup.xml_parser import declared_entities, prolog_end, scan
 from crossgaze.text.spans import Mapped, Span
 
-_OPAQUE = frozenset({"code", "pre", "script", "style", *NATIVE_ELEMENTS})
+# HTML's, DocBook's and DITA's names for code.
+_CODE = """code pre script style kbd samp math programlisting computeroutput userinput envar
+    filename classname methodname varname codeblock codeph filepath cmdname"""
+_OPAQUE = frozenset({*_CODE.split(), *NATIVE_ELEMENTS})
+# Outside a sentence, other vocabularies keep text in elements of these names.
+_OPAQUE_IN_SENTENCES = frozenset({"command", "function", "literal", "option", "parameter"})
+_LISTS = frozenset({"ul", "ol", "li", "dl", "table", "itemizedlist", "orderedlist", "listitem"})
+_PARAGRAPHS = frozenset({"p", "para", "simpara", "div"})
+_SPANS = frozenset({"emphasis", "font", "hi", "phrase", "span"})
 _ROLES: dict[str, Role] = {
     name: "inline" if each.kind in ("paired", "standalone") else "void"
     for name, each in INLINE_ELEMENTS.items()
@@ -72,10 +82,14 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
             preserves.pop()
             _settle_role(tree.stack[-1], start_codes[-1])
             tree.close(len(tree.stack) - 1, match.span())
+        elif match.lastgroup == "cdata" and _is_all_text(tree, match.span()):
+            for inline in cdata.inlines(view, match.span()):
+                tree.add(inline)
+                yield
         elif match.lastgroup == "cdata":
             tree.add(object_at(match.span()))
             if has_prose(view.text[match.start() : min(done, match.start() + 10 * sizes.WHOLE)]):
-                kept = [Kept(match.span(), "the text in a CDATA section is left as it is")]
+                kept = [Kept(match.span(), "CDATA with code, or beside text, is left as it is")]
                 tree.add_empty(Element("#note", "note", (done, done), kept=kept))
         elif not match["tag"]:  # a comment or a processing instruction
             tree.add(InlineCode("void", match.span()))
@@ -83,10 +97,10 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
             tag, _ = read_tag(view, match.start(), fold_case=False)
             assert tag is not None
             if tag.empty:
-                tree.add_empty(element := _element(tag, options))
+                tree.add_empty(element := _element(tag, tree.stack[-1], options))
                 _settle_role(element, start_codes[-1])
             else:
-                element = _element(tag, options)
+                element = _element(tag, tree.stack[-1], options)
                 if is_icon(tag.name, tree.source, tag.span):
                     element.role = "icon"
                 tree.open(element)
@@ -108,7 +122,20 @@ def _add_text(tree: Tree, view: Mapped, span: Span, *, keeps_lines: bool) -> Bui
     yield from tree.add_text(view, start, end)
 
 
-def _element(tag: Tag, options: XmlOptions) -> Element:
+def _is_all_text(tree: Tree, section: Span) -> bool:
+    is_beside_text = any(each.has_visible_text for each in tree.stack[-2:])
+    return not is_beside_text and cdata.holds_text(tree.source, section)
+
+
+def _is_block(name: str, parent: Element) -> bool:
+    """Whether an element ends a sentence even if it has text beside it, as a clause of a patent's
+    claim does within another."""
+    if name in _LISTS or (name in _PARAGRAPHS and parent.name):
+        return True
+    return name == parent.name and name not in _SPANS and code_type(name) == "format"
+
+
+def _element(tag: Tag, parent: Element, options: XmlOptions) -> Element:
     name, roles = tag.name.rpartition(":")[2], options.roles
     if name == "x" and (end := _ANGULAR_INLINE.fullmatch(tag.get("id"))):
         name = "bx" if end[1] == "START" else "ex"
@@ -116,7 +143,8 @@ def _element(tag: Tag, options: XmlOptions) -> Element:
     ignore = name in options.ignored or tag.name in options.ignored
     if ignore or tag.get("mtype") == "protected":
         translate = False
-    role, is_opaque = _ROLES.get(name, "either"), name in _OPAQUE
+    role = _ROLES.get(name, "either")
+    is_opaque = name in _OPAQUE or (name in _OPAQUE_IN_SENTENCES and parent.has_visible_text)
     if is_opaque and (name in options.translated or tag.name in options.translated):
         role, is_opaque = "either" if role == "void" else role, False
     elif name == "cp" and _SEPARATOR.fullmatch(tag.get("hex")):
@@ -125,7 +153,9 @@ def _element(tag: Tag, options: XmlOptions) -> Element:
     element.may_be_word = _ROLES_WHEN_EMPTY.get(name) == "gap" or (
         role == "either" and name not in _NO_WORDS
     )
-    usual = roles.get("*", role) if role == "either" else role
+    usual = role
+    if role == "either":
+        usual = roles.get("*", "block" if not tag.empty and _is_block(name, parent) else role)
     element.role = roles.get(tag.name) or roles.get(name) or usual
     return element
 

@@ -3,10 +3,13 @@
 They are parts of the pattern in `protected`, and are linear in the same way.
 """
 
-# Code that a server replaces before anyone reads the text: ERB, EJS, JSP and PHP.
-SERVER_CODE = r"""
+# Code that a server replaces before anyone reads the text: ERB, JSP, PHP, Razor and Blade.
+_SERVER_CODE = r"""
     <%(?:[=\-\#@:]|\s) (?:[^<%]|<(?!%)|%(?!>)){0,2000}+ %>
   | <\?(?:php\b|=) (?:[^<?]|<(?!\?)|\?(?!>)){0,2000}+ \?>
+  | (?<!\w) @(?:(?:else\ ?)?if|for(?:each|else)?|while|switch|unless|isset|can|using)\ ?
+        \( (?:[^()]|\([^()]{0,200}+\)){1,500}+ \)
+  | (?<!\w) @[A-Za-z][\w.]{1,80}+ \( (?=["'$]) (?:[^()]|\([^()]{0,200}+\)){1,500}+ \)
 """
 # Between single dollar signs, only a sign of mathematics or a lone letter tells it from prices.
 # Swift's \(name) has the shape of a formula too.
@@ -58,7 +61,7 @@ _IDENTIFIER = r"""
         | \d{1,4}+(?:[*^]\d{1,4}+)++ ) (?!\w)
 """
 NOTATION = rf"""
-    {SERVER_CODE} | {_FORMULA} | {_TEX_COMMAND} | {_ESCAPE} | {_OPTION} | {_SETTING} | {_SHORTCODE}
+    {_SERVER_CODE} | {_FORMULA} | {_TEX_COMMAND} | {_ESCAPE} | {_OPTION} | {_SETTING} | {_SHORTCODE}
   | {_ANGLE_CODE} | {_IDENTIFIER}
 """
 EMOTICON = r"""

@@ -26,7 +26,7 @@ BLOCKS = [
     ("See <b><a>this</a> <a>That</a></b>", ["See ⟨⟨this⟩ ⟨That⟩⟩"]),
     ("<select><option>red<option>green</select>", ["red", "green"]),
     ("<p>One <b>two</i> three</p>", ["One ·two· three"]),
-    ('<a href="a>b">Go</a> <?php echo "<p>" ?>', ["⟨Go⟩ ·"]),
+    ('<a href="a>b">Go</a> <?php echo "<p>" ?>', ["⟨Go⟩ □"]),
 ]
 
 

@@ -1,0 +1,47 @@
+"""The HTML elements whose attributes say that their text is code, a formula or another language."""
+
+import re
+from collections.abc import Sequence
+
+from crossgaze.text.markup.tag_syntax import Tag
+from crossgaze.text.markup.tree import Element
+
+# The classes of formula renderers, diagram tools, syntax highlighters and code editors.
+_CODE_CLASS = re.compile(
+    r"""(?<!\S) (?: katex(?:-display)? | MathJax\w*+ | arithmatex | math\ (?:inline|display)
+    | mwe-math-element | mermaid | hljs | sourceCode | blob-code | react-code-text | CodeMirror
+    | cm-(?:editor|line) | monaco-editor | ace_editor | syntaxhighlighter ) (?!\S)""",
+    re.VERBOSE,
+)
+_UNTRANSLATED_CLASSES = frozenset({"notranslate", "skiptranslate"})
+_PLAIN_LANGUAGE = re.compile("[a-z]{2,3}(?:-[A-Z][a-z]{3})?")
+_QUOTING = frozenset({"blockquote", "cite", "dfn", "em", "i", "option", "q"})
+_NEAREST = 12
+
+
+def has_code_class(tag: Tag) -> bool:
+    return _CODE_CLASS.search(tag.get("class")) is not None
+
+
+def has_untranslated_class(tag: Tag) -> bool:
+    return not _UNTRANSLATED_CLASSES.isdisjoint(tag.get("class").split())
+
+
+def is_foreign(tag: Tag, ancestors: Sequence[Element], *, is_inline: bool) -> bool:
+    """Whether an element is a phrase or a name in another language than the text around it.
+
+    Word processors put a code with a region on any run of text, and often a wrong one. An author
+    who marks a foreign phrase writes the language alone.
+    """
+    language = tag.get("lang")
+    if not _PLAIN_LANGUAGE.fullmatch(language):
+        return False
+    # The page's root and the nearest elements are enough, and bound the time for each tag.
+    nearest = [*ancestors[:3], *ancestors[-_NEAREST:]][::-1]
+    attributes = (each for element in nearest for each in element.attributes[:_NEAREST])
+    declared = (each.value.text for each in attributes if each.name == "lang")
+    around = next(declared, "").partition("-")[0].lower()
+    if not around:
+        return bool(tag.get("hreflang"))
+    is_phrase = tag.name in _QUOTING or (is_inline and ancestors[-1].has_visible_text)
+    return around != language.partition("-")[0] and (is_phrase or bool(tag.get("hreflang")))
