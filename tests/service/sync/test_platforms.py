@@ -1,10 +1,14 @@
-"""What Android, Flutter, Rails and Xcode demand of the files that `sync` writes and checks."""
+"""What each platform demands of the files that `sync` writes and checks."""
 
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.service.formats.documents.office_builder import parts_of
+from tests.service.formats.documents.test_slide_fitting import shape, size
+from tests.service.formats.documents.test_slides import SLIDE, deck
 from tests.support.programs import find_program
 
 ANDROID = ("values/strings.xml", "values-{lang}/strings.xml")
@@ -85,3 +89,10 @@ def test_flutter_s_plurals_pass_a_check(project, one, target):
     project.sync("en.arb", "{lang}.arb", "--check", to=target)
     text = project.json(f"{target}.arb")["a"]
     assert text.count("=1 {") + text.count("one {") == 1
+
+
+def test_a_synced_slide_is_fitted_and_then_needs_nothing(project):
+    Path("en.pptx").write_bytes(deck(shape(size(140, 32))))
+    project.sync("en.pptx", "{lang}.pptx")
+    assert "normAutofit fontScale" in parts_of(Path("de.pptx").read_bytes())[SLIDE]
+    project.sync("en.pptx", "{lang}.pptx", "--check")

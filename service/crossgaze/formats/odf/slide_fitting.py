@@ -14,6 +14,7 @@ from crossgaze.formats.zipped.limits import check_formatting
 from crossgaze.formats.zipped.patches import Patch
 from crossgaze.formats.zipped.text_fit import (
     LINE_HEIGHT,
+    LONGEST_TAG,
     MOST_IN_BOX,
     MOST_NEIGHBOURS,
     MOST_PARAGRAPHS,
@@ -61,7 +62,8 @@ class Fitting:
         self._styles: dict[tuple[str, str], Node] = {}  # by family and name
         for section in filter(None, [common and common.child("styles"), self._automatic]):
             for style in section.outermost("style", "default-style")[:MOST_STYLES]:
-                self._styles[style.value("family"), style.value("name")] = style
+                if style.inner_start - style.start <= LONGEST_TAG:
+                    self._styles[style.value("family"), style.value("name")] = style
         layouts = common.outermost("page-layout-properties") if common else ()
         sizes = (Rectangle(0, 0, *(_points(x.value(y)) for y in _PAGE)) for x in layouts)
         # The pages for notes and handouts stand upright.
@@ -135,7 +137,7 @@ class Fitting:
             own, size = own | inner, _points(inner.get("font-size"), size) or size
         line = _points(own.get("line-height"), LINE_HEIGHT * size) / size
         spacing = _points(own.get("margin-top")) + _points(own.get("margin-bottom"))
-        font = (own.get("font-family") or own.get("font-name", ""))[:100]
+        font = own.get("font-family") or own.get("font-name", "")
         indent = _points(own.get("margin-left")) or level * size
         is_bold = own.get("font-weight") == "bold"
         source = shown_text(pieces_of(node, self._spans))
@@ -151,7 +153,8 @@ class Fitting:
             parent = style.value("parent-style-name")
             own = dict(self._properties(family, parent, depth + 1)) if parent else {}
             for properties in style.children:
-                own |= {key: it for key, it in values(properties).items() if _NEEDED.fullmatch(key)}
+                found = values(properties).items()
+                own |= {key: it[:100] for key, it in found if _NEEDED.fullmatch(key)}
             self._inherited[family, name] = own
         return self._inherited[family, name]
 

@@ -28,6 +28,7 @@ _AUTOFITS = ("noAutofit", "normAutofit", "spAutoFit")
 _SIDE_INSET, _TOP_INSET = 91_440, 45_720
 # The share of a shape's width and height that its text may take.
 _INNER = {"ellipse": 0.71, "flowChartConnector": 0.71, "diamond": 0.5, "flowChartDecision": 0.5}
+_PLACES = (("spPr", "xfrm"), ("grpSpPr", "xfrm"), ("xfrm",))
 _UNWARPED = ("", "textNoShape")
 _TABLE_OVERFLOW = "a table's translation seems to run off the slide; shorten it"
 
@@ -57,14 +58,15 @@ class Fitting:
         self._styles.enter(part.name, part.kind)
         places = self._places(part.root)
         for shape, stretch in _shapes(part.root, (1, 1)):
+            if not any(each.start in texts for each in shape.descendants("p")):
+                continue
             if shape.name == "graphicFrame":
                 if self._runs_off(shape, texts):
                     report.warn_at(where, "overflow", _TABLE_OVERFLOW)
                 continue
             lineage, own = self._styles.lineage(shape), below(shape, "txBody", "bodyPr")
             paragraphs = self._paragraphs(lineage, texts)
-            is_changed = any(each.source != each.translation for each in paragraphs)
-            box = _box(lineage, stretch) if is_changed else None
+            box = _box(lineage, stretch) if paragraphs else None
             if own and box and shape in places and _is_unframed(shape):
                 side = word([below(shape, "txBody", "p", "pPr")], "algn")
                 is_at_start = own.get("anchor") in ("", "t") if box.wraps else side in ("", "l")
@@ -90,7 +92,7 @@ class Fitting:
         places = {root: Rectangle(0, 0, number(size, "cx") / EMU, number(size, "cy") / EMU)}
         shapes = root.outermost("sp", "pic", "graphicFrame", "grpSp", "cxnSp")
         for shape in shapes if len(shapes) <= MOST_NEIGHBOURS else ():
-            found = (next(each.descendants("xfrm"), None) for each in self._styles.lineage(shape))
+            found = (below(each, *path) for each in self._styles.lineage(shape) for path in _PLACES)
             if place := next(filter(None, found), None):
                 corner, extent = [place.child("off")], [place.child("ext")]
                 places[shape] = Rectangle(

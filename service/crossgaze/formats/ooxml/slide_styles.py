@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 
 from crossgaze.formats.ooxml.relationships import Package
 from crossgaze.formats.xml.elements import Node
-from crossgaze.formats.zipped.text_fit import LINE_HEIGHT, Type
+from crossgaze.formats.zipped.text_fit import LINE_HEIGHT, LONGEST_TAG, Type
 
 EMU = 12_700  # in a point
 _NUMBER = re.compile(r"-?\d{1,12}(?:\.\d{1,6})?%?")
@@ -18,7 +19,7 @@ _MASTER_STYLES = {"title": "titleStyle", "body": "bodyStyle"}
 def below(node: Node | None, *names: str) -> Node | None:
     for name in names:
         node = node.child(name) if node else None
-    return node
+    return node if node and node.inner_start - node.start <= LONGEST_TAG else None
 
 
 def _parsed(written: str) -> float:
@@ -41,16 +42,17 @@ class SlideStyles:
 
     def __init__(self, package: Package, main: Node) -> None:
         self._package, self._defaults = package, main.child("defaultTextStyle")
+        self._related = cache(partial(_related, package))
         self._indexes: dict[Node, tuple[dict[str, Node], dict[str, Node]]] = {}
 
     def enter(self, name: str, kind: str) -> None:
         package = self._package
         self._templates: list[Node] = []  # the layout and the master, as far as they lie above it
-        while kind in _TEMPLATE_OF and (found := _related(package, name, _TEMPLATE_OF[kind])):
+        while kind in _TEMPLATE_OF and (found := self._related(name, _TEMPLATE_OF[kind])):
             name, kind = found, _TEMPLATE_OF[kind]
             self._templates.append(package.root(name))
         self._master = package.root(name) if kind == "slideMaster" else None
-        theme = _related(package, name, "theme")
+        theme = self._related(name, "theme")
         self._fonts = below(package.root(theme), "themeElements", "fontScheme") if theme else None
 
     def lineage(self, shape: Node) -> list[Node]:

@@ -18,6 +18,7 @@ OVERFLOW = "its translation seems too long for its box even in smaller type; sho
 # Far more than a presentation that people make. Text beyond these is not fitted.
 MOST_PARAGRAPHS, MOST_IN_BOX = 100_000, 200
 MOST_NEIGHBOURS = 500  # on a slide with more shapes, none is taken to have free room
+LONGEST_TAG = 4096  # of a style, which every paragraph that inherits from it reads again
 LINE_HEIGHT = 1.2  # times the size of the font
 _STEPS = [1 - step / 20 for step in range(9)]  # down to 60%
 _SMALLEST = 8  # points

@@ -93,3 +93,10 @@ def test_an_unpaired_quotation_mark_does_not_hide_an_argument():
     assert pattern("Press 'Go' for {0}", "a.properties", saying("Mit 'Los zu X1")) == (
         "Mit ’Los zu {0}"
     )
+
+
+def test_quoted_braces_do_not_move_into_a_choice():
+    content = "a={0,choice,1#a file|1<{0} files} in '{'home'}'"
+    done = WordByWord().file(content, "a.properties")
+    assert done.content.decode() == content.replace(" in ", " IN ")
+    assert [each.code for each in done.warnings] == ["untranslated"]

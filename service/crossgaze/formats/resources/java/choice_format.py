@@ -10,6 +10,8 @@ _CHOICE = re.compile(rf"{_OPENING.pattern}(?P<branches>(?:[^{{}}']++|\{{[^{{}}']
 _BRANCH = re.compile(r"\s*+(?P<limit>(?P<number>\d{1,6}+)\s*+(?P<sign>[#<]))(?P<text>[^#<]*+)")
 # These characters would end a branch, or start another's limit.
 _RESERVED = re.compile(r"[|#<≤]")
+# Java unquotes a branch once or twice, by what it holds, so quoted braces cannot move into one.
+_UNMOVABLE = re.compile(rf"{_RESERVED.pattern}|(?<!')(?:'')*+'[{{}}]")
 
 
 def has_choice(pattern: str) -> bool:
@@ -24,7 +26,7 @@ def as_plural(pattern: str) -> tuple[str, tuple[str, ...]] | None:
     before, after = pattern[: choice.start()], pattern[choice.end() :]
     found = [_BRANCH.fullmatch(each) for each in choice["branches"].split("|")]
     branches = [each for each in found if each]
-    if len(branches) < len(found) or _RESERVED.search(before + after):
+    if len(branches) < len(found) or _UNMOVABLE.search(before + after):
         return None
     keys = _keys([each["limit"] for each in branches])
     if len(set(keys)) < len(keys):
