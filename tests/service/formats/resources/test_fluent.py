@@ -106,6 +106,7 @@ def test_however_it_is_saved(encoding, line_end):
         ".accessKey = o",
         ".buttonaccesskeyaccept = a",
         ".key = k",
+        "\ntools-commandkey-inspector = I",
         ".keycode = Delete",
         ".modifiers = accel shift",
         ".accesskey =\n  { PLATFORM() ->\n    [macos] e\n   *[other] o\n  }",
@@ -113,6 +114,17 @@ def test_however_it_is_saved(encoding, line_end):
 )
 def test_an_attribute_that_is_no_prose_stays(attribute):
     assert translated(f"a = go\n {attribute}\n") == f"a = GO\n {attribute}\n"
+
+
+def test_what_is_left_is_listed_and_a_glossary_may_translate_a_brand():
+    done = WordByWord().file(APP, "a.ftl")
+    assert [(each.key, each.reason) for each in done.left] == [
+        ("-brand-name", "brand name"),
+        ("-brand-name.gender", "identifier"),
+        ("open.accesskey", "keyboard shortcut"),
+        ("open.style", "code"),
+    ]
+    assert "= Donnerpost" in translated(APP, same, glossary={"Thunder Mail": "Donnerpost"})
 
 
 @pytest.mark.parametrize(

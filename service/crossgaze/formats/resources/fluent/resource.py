@@ -21,7 +21,14 @@ from crossgaze.formats.resources.fluent.patterns import (
     elements,
     indented,
 )
-from crossgaze.formats.resources.resource import REPEAT, Changes, ExistingTranslation, TextFile
+from crossgaze.formats.resources.resource import (
+    REPEAT,
+    Changes,
+    Entry,
+    ExistingTranslation,
+    Key,
+    TextFile,
+)
 from crossgaze.formats.resources.strings import Dialect, SourceString
 from crossgaze.formats.resources.tree.key_value import KeyValueResource
 from crossgaze.formats.resources.tree.members import Member, Role, Value
@@ -42,9 +49,11 @@ _FREEMARKER = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _SAMPLE = 65536  # characters
-# The attributes that hold a key of the keyboard, a style or an address.
-_NO_PROSE = re.compile(
-    r"(?i).*(?:access|command|shortcut|hot)-?key.*|key(?:code|text)?|modifiers|style|href|src"
+# What the value of an attribute is, by the attribute's name.
+_SETTINGS = re.compile(
+    r"""(?P<keyboard_shortcut>.*(?:access|command|shortcut|hot)-?key.*|key(?:code|text)?|modifiers)
+    | (?P<code>style) | (?P<path>href|src)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _BRAND = re.compile(r"(?i)brand|vendor|trademark|(?:^-|[-_])(?:product|app|company)(?:[-_]?name)?$")
 
@@ -111,6 +120,20 @@ class Fluent(KeyValueResource):
                 raise file.fault(*error.args) from None
             start = member.end
 
+    def why_left(self, key: Key, entry: Entry) -> str:
+        name, attribute = (each.partition(REPEAT)[0] for each in key)
+        if not entry.source_strings:
+            return ""
+        if name[0] == "-" and attribute:  # it is never shown, and other messages select by it
+            return "identifier"
+        is_letter = len(entry.source[0]) == 1  # a message of its own may hold a key, too
+        if setting := _SETTINGS.fullmatch(attribute or name * is_letter):
+            return str(setting.lastgroup).replace("_", " ")
+        is_brand = name[0] == "-" and _BRAND.search(name)
+        if is_brand and not self.file.has_given_translation(entry.source[0]):
+            return "brand name"
+        return super().why_left(key, entry)
+
     def _written(self, changes: Changes) -> str:
         # A comment cannot stand within a message, so it goes above it.
         comments = {key[:1]: each for key, each in changes.comments.items()}
@@ -123,7 +146,7 @@ class Fluent(KeyValueResource):
         def child(key: str, start: int, at: int, indent: str) -> Member:
             pattern, end = reader.pattern(at)
             value = _Pattern((at, end), bare(pattern), str, pattern, file, languages, indent)
-            role: Role = "text" if _is_prose(name, key, pattern) else "copied"
+            role: Role = "text" if not pattern or _has_letters(pattern) else "copied"
             return Member(key, start, end, value, role)
 
         children = [child(_VALUE, entry.end(), entry.end(), INDENT)]
@@ -155,9 +178,6 @@ class Fluent(KeyValueResource):
         return [Member(_VALUE, value.start, value.end, role="note"), *attributes]
 
 
-def _is_prose(name: str, attribute: str, pattern: Pattern) -> bool:
-    # A term's attributes are never shown. They are keys for other messages to select by.
-    if (name[0] == "-" and (attribute or _BRAND.search(name))) or _NO_PROSE.fullmatch(attribute):
-        return False
+def _has_letters(pattern: Pattern) -> bool:
     texts = (each.text for each in elements(pattern) if isinstance(each, Text))
-    return not pattern or any(any(map(str.isalpha, each)) for each in texts)
+    return any(any(map(str.isalpha, each)) for each in texts)
