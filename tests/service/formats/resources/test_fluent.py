@@ -165,6 +165,7 @@ def test_each_form_is_shown_a_number_that_takes_it(count):
         "a = { $n ->\n [0] No\n *[other] { $n }\n} { $n ->\n [one] file\n *[other] files\n}",
         "a = { $who ->\n [f] She has { $n ->\n [one] a cat\n *[other] { $n } cats\n }"
         "\n *[m] He\n}.",
+        "a = { $n ->\n [1] This\n *[other] These\n} { $n ->\n [one] file\n *[other] files\n}",
         "a = { { $n ->\n [one] { $n } day\n  is left.\n *[other] { $n } days\n  are left.\n} }",
     ],
 )

@@ -124,6 +124,8 @@ class Expansion:
             return None
         earlier, pick = taken[select.selector]
         keys, known = _keys(select), _keys(earlier)
+        if _EXACT.fullmatch(pick.key):
+            return self._variant_for(select, float(pick.key), pick.key)
         if pick.number is not None:
             is_settled = keys - {*CATEGORIES} <= known
             return self._variant_for(select, pick.number, pick.key) if is_settled else None
@@ -151,7 +153,7 @@ class Expansion:
             # English has no category `zero`, so its author meant that text for exactly none.
             is_zero = each.key == "zero" and "zero" not in {*wanted, *theirs}
             if each.key not in CATEGORIES or is_zero:
-                yield _Pick(each.key, each, 0 if is_zero else sample(select, each.key, ""))
+                yield _Pick(each.key, each, 0 if is_zero else None)
         outside = [each for each in sentence if each is not select]
         counter, used = counter_of(select, sentence), set[str]()
         keeps_default = select.default.key in wanted or select.default.key not in CATEGORIES
@@ -181,7 +183,7 @@ class Expansion:
         category = plural_rule(self._source, ordinal=_is_ordinal(select))(number)
         given = {each.key: each for each in reversed(select.variants)}
         own = [key] * (key not in CATEGORIES or (key == "zero" and not number))
-        keys = [*own, *[str(number)] * (key not in given), category]
+        keys = [*own, *[f"{number:g}"] * (key not in given), category]
         return next((given[each] for each in keys if each in given), select.default)
 
 
