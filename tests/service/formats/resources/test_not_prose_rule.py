@@ -32,15 +32,17 @@ BY_SHAPE = {
     "code": """{"name": "value"} ¦ console.log("Hello world") ¦ getName() ¦ color: red; margin: 0
         ¦ .box { display: none } ¦ 1px solid #ccc ¦ npm install left-pad ¦ git commit -m fix
         ¦ function () { return 1; } ¦ --dry-run ¦ page=1&size=20 ¦ const a = 1; ¦ a == 1 && b
-        ¦ javascript:void(0) ¦ return true;""",
+        ¦ javascript:void(0) ¦ return true; ¦ .btn-primary ¦ x = y + 1; ¦ %d %-5p %c - %m%n""",
     "regular expression": r"^[a-z]+$ ¦ \d{3}-\d{4} ¦ [A-Za-z0-9 ]+ ¦ (?i)yes|no ¦ .*\.txt ¦ \s+",
     "font name": """sans-serif-medium ¦ monospace ¦ Roboto-Bold ¦ Times New Roman ¦ Segoe UI, 9pt
-        ¦ "Brand Text", Arial, sans-serif ¦ Open Sans ¦ Helvetica Neue Light""",
+        ¦ Inter-Bold ¦ "Brand Text", Arial, sans-serif ¦ Open Sans ¦ Helvetica Neue Light""",
     "identifier": """user_name ¦ MAX_SIZE ¦ onClick ¦ MainActivity ¦ com.example.app.Main ¦ en-US
         ¦ Theme.AppCompat.Light ¦ btn-primary ¦ user-profile-card ¦ v1.2.3 ¦ H.264 ¦ report.pdf
         ¦ 123e4567-e89b-12d3-a456-426614174000 ¦ Europe/Berlin ¦ 0xFF00FF ¦ 1080p ¦ pt_BR
-        ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary""",
-    "acronym": "PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6 ¦ CSV (*.csv) ¦ PNG…",
+        ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary ¦ text-sm font-bold""",
+    "acronym": """PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6 ¦ CSV (*.csv)
+        ¦ PNG… ¦ OS ¦ <b>IP</b> {0}""",
+    "language name": "Deutsch ¦ Português (Brasil) ¦ 日本語",
     "letter": "X ¦ A–Z ¦ Y: ¦ i., ii., iii.",
     "unit": "16dp ¦ %d MB ¦ KiB/s ¦ {0} ms",
 }
@@ -49,7 +51,7 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ Hmm ¦ May ¦ a ¦ I ¦ add ¦ Dad ¦ yes/no ¦ Yes/No/Maybe ¦ day/month/year ¦ audio/video ¦ N/A
     ¦ /month ¦ /user/month ¦ up-to-date ¦ drag-and-drop ¦ Read-only ¦ x-ray ¦ 24-hour ¦ 2nd ¦ Step1
     ¦ e.g. ¦ a.m. ¦ Loading... ¦ Co_py ¦ _Save ¦ &File ¦ file(s) ¦ File(s) ¦ eBook ¦ SignIn ¦ URLs
-    ¦ True ¦ Bold ¦ red ¦ Georgia ¦ Select a file from the list ¦ SELECT A FILE FROM THE LIST
+    ¦ Bold ¦ red ¦ Georgia ¦ Select a file from the list ¦ SELECT A FILE FROM THE LIST
     ¦ Delete from list ¦ DELETE FROM LIST ¦ select one from here ¦ update the set ¦ Ctrl+Click
     ¦ Press Ctrl+S to save ¦ Shift ¦ shift work ¦ git is not installed ¦ git push failed
     ¦ Export as PDF ¦ PDF export ¦ %d files ¦ %s of %s ¦ color: the one you like ¦ Use dd/MM/yyyy
@@ -57,7 +59,8 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ Sans serif fonts ¦ Arial is missing ¦ Europe/Asia ¦ 100% ¦ %s: %s ¦ in/out ¦ AM ¦ TOP 10
     ¦ return home ¦ import from file ¦ well-known ¦ Don't ¦ *required ¦ ...more ¦ #1 ¦ 5min
     ¦ read/write/execute ¦ his/her/their ¦ name=value pairs ¦ LOGOUT ¦ UNMUTE ¦ SEARCH ¦ NEXT
-    ¦ %1$sSettings%2$s ¦ Done. ¦ REST"""
+    ¦ %1$sSettings%2$s ¦ Done. ¦ REST ¦ NO ¦ English ¦ {a|b} Save ¦ %s's ¦ %dnd
+    ¦ WIDTH ¦ font/size ¦ video/camera ¦ --none-- ¦ INSERT INTO the slot ¦ 5PM ¦ text-only ¦ x"""
 BY_KEY = [
     ("font_style", "bold", "style name"),
     ("title.textAlign", "center", "style name"),
@@ -69,6 +72,7 @@ BY_KEY = [
     ("pref_theme_key", "theme", "identifier"),
     ("array/sort_order_values.0", "newest", "identifier"),
     ("help.route", "help/start", "path"),
+    ("array/country_codes.3", "IT", "identifier"),
     ("textColor", "red", "colour"),
     ("isVisible", "True", "boolean"),
     ("day_date_format", "d", "date pattern"),

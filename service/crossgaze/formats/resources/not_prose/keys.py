@@ -8,13 +8,14 @@ import re
 from collections.abc import Sequence
 
 from crossgaze.formats.resources.not_prose import vocabulary
-from crossgaze.formats.resources.not_prose.shapes import DATE_FIELDS, DATE_PATTERN, KEY
+from crossgaze.formats.resources.not_prose.shapes import BOOLEAN, DATE_FIELDS, DATE_PATTERN, KEY
 
 _LONGEST = 100  # characters of a value, and of the end of a key that is read
 _WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]?[a-z]++")
 # These parts of a key say nothing about the value: an index, or the field of a message's text.
 _EMPTY_PART = re.compile(r"\d*+|message|defaultMessage|string|translation|value")
 _TOKEN = re.compile(r"[a-z][a-z\d]*+(?:[\-_.:/]++[a-z\d]++)*+")
+_ISO_CODE = re.compile(r"[a-z]{2,3}(?:-\w++)?|[A-Z]{2,3}")
 _CLASSES = re.compile(rf"{_TOKEN.pattern}(?: {_TOKEN.pattern})++")
 _FONT_NAME = re.compile(r"[A-Z][A-Za-z\d]*+(?:[ \-][A-Z\d][A-Za-z\d]*+){0,3}+")
 _DATE = re.compile(
@@ -31,7 +32,7 @@ _SETTINGS = {
     for reason, words in {
         "identifier": """id identifier slug uuid icon locale lang encoding charset scheme authority
             package extension ext""",
-        "path": "path src href url uri route endpoint dir filename",
+        "path": "path src href url uri route endpoint dir",
         "style name": "style weight align alignment gravity variant class classname css",
         "font name": "font typeface",
     }.items()
@@ -40,19 +41,9 @@ _SETTINGS = {
 # Labels end in these words too, so the key must have no other word.
 _SETTINGS_IF_ALONE = {"type", "kind", "mode", "target", "rel", "layout", "theme", "format", "role"}
 _OF_PREFERENCES = {"pref", "prefs", "preference", "preferences", "setting", "settings", "default"}
-_FLAG_STARTS = {"is", "has", "use", "enable", "allow", "show", "can", "should"}
-_FLAG_ENDS = {
-    "flag",
-    "enabled",
-    "visible",
-    "bool",
-    "boolean",
-    "debug",
-    "rtl",
-    "checked",
-    "required",
-}
+_OF_LABELS = {"true", "false", "yes", "no", "label", "text", "title", "answer", "option", "choice"}
 _SHORTCUTS = {"mnemonic", "accelerator", "accel", "accesskey", "shortcut", "hotkey"}
+_OF_CODES = {"language", "lang", "locale", "country", "currency"}
 _CODE_KEYS = {"regex", "regexp", "pattern", "sql", "xpath", "selector", "command", "cmd", "script"}
 _OF_FONT_LABELS = {
     "font",
@@ -79,10 +70,12 @@ def reason_by_key(value: str, key: Sequence[str], language: str) -> str:
         return "keyboard shortcut"
     if last in _CODE_KEYS and _CODE.fullmatch(value) and not _ARGUMENT.search(value):
         return "code"
-    if value.lower() in ("true", "false") and value.lower() not in words:
-        return "boolean" if words[0] in _FLAG_STARTS or last in _FLAG_ENDS else ""
+    if value.lower() in ("true", "false"):
+        return BOOLEAN if _OF_LABELS.isdisjoint(words) else ""
     if words[0] in ("pref", "prefs") and words[1:2] in (["key"], ["value"]):
         return "identifier" if _TOKEN.fullmatch(value.lower()) and not value.istitle() else ""
+    if last in ("code", "codes") and _OF_CODES.intersection(words) and _ISO_CODE.fullmatch(value):
+        return "" if value.lower() in words else "identifier"
     if _TOKEN.fullmatch(value):
         return _setting(value, words)
     if _CLASSES.fullmatch(value) and (last in ("classname", "classes", "class") and "-" in value):
@@ -115,13 +108,13 @@ def _setting(value: str, words: list[str]) -> str:
     if value in words or value.replace("-", "") == "".join(words):  # a label repeats its key
         return ""
     if value in ("yes", "no", "on", "off"):
-        return "boolean" if words[0] in ("is", "has") or last in ("flag", "rtl") else ""
+        return BOOLEAN if words[0] in ("is", "has") or last in ("flag", "rtl") else ""
     if last in ("color", "colour", "background"):
         return "colour" if value in vocabulary.COLOURS else ""
     if last in ("name", "family", "type", "code") and len(words) > 1:
-        kinds = {"class": "style name", "font": "font name", "file": "path"}
+        kinds = {"class": "style name", "font": "font name"}
         kinds |= dict.fromkeys(("icon", "mime", "language", "locale", "package"), "identifier")
-        return kinds.get(words[-2], "") if words[-2:] != ["file", "type"] else ""
+        return kinds.get(words[-2], "")
     return _SETTINGS.get(
         last, "identifier" if words == [last] and last in _SETTINGS_IF_ALONE else ""
     )

@@ -1,4 +1,4 @@
-"""Recognize a value that consists of identifiers, acronyms, units or the names of fonts."""
+"""Recognize a value made of identifiers, acronyms or units, or names a font or language."""
 
 import re
 
@@ -6,8 +6,12 @@ from crossgaze.formats.resources.not_prose import vocabulary
 from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_list, is_listed, rarity
 
 _LONGEST = 300  # characters
-_ARGUMENT = re.compile(
-    r"\{\{\w++\}\}|[%$]?\{\w*+(?:,number[^{}]*+)?\}|%(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@](?![a-z])|%\d"
+_ARGUMENT_OR_TAG = re.compile(
+    r"""\{\{[\w.\ ]++\}\} | [%$]?\{[^{}\s|]*+\} | %\d(?![\d$.]|[a-z])
+      | %(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@]
+      | </?(?:b|i|u|em|strong|small|big|tt|code|span|br|sub|sup|xliff:g)
+        (?:\ (?:id|class|example)="[^"<>]*+")*+\ ?/?>""",
+    re.VERBOSE,
 )
 # Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
 _PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
@@ -16,22 +20,27 @@ _NUMBER = re.compile(r"[\d\W]++")
 _MEASURE = re.compile(r"-?[\d.]++(?P<unit>\D++)")
 _IDENTIFIER = re.compile(
     r"""
-    # An underscore may mark a menu's access key instead, as in "Co_py".
-    (?![A-Z][a-z]*+_[a-z]++\Z|[A-Z]_[A-Z]++\Z) _*+ [a-z\d.$\-]*+ (?i:[a-z\d.$\-]++|(?<=[a-z\d]))
-        (?i:_++[a-z\d][a-z\d.$\-]*+)++ _*+ (?<![.\-])
+    # An underscore inside, unless it marks a menu's access key, as in "Co_py".
+    (?! [A-Z][a-z\-]*+_[a-z\-]++\Z | [A-Z]_[A-Z]++\Z ) (?=.*?[^\W_]_++[^\W_]) [\w.$\-]++ (?<!-)
     # A dotted name, but not "e.g" or "approx.5".
   | (?=.*?[A-Za-z]{3}) [\w$\-]++ (?:\.[A-Za-z_][\w$\-]*+)++
-  | \\?+ [A-Z]\w++ (?:\\[A-Z]\w++){2,}+
     # A capital inside, but not "eBook", "SignIn" or "URLs".
-  | (?!e[A-Z][a-z]++\Z|WiFi\Z|(?!Linked)[A-Z][a-z]++(?:In|Innen|Out|Up|On|Off|Do)\Z)
-        (?=.*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})) [A-Za-z][A-Za-z\d]*+
+  | (?! e[A-Z][a-z]++\Z | WiFi\Z | (?!Linked)[A-Z][a-z]++(?:In|Innen|Out|Up|On|Off|Do)\Z )
+        (?=.*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})) \.?+ [A-Za-z][A-Za-z\d]*+
     # Letters with digits, but not "Step1", "2nd" or "5min".
-  | (?![A-Z][a-z]{2,}+\d++\Z|\d++[a-z]++\Z|\d++[A-Z]{3,}+\Z) (?=\D*+\d) [A-Za-z\d]++ (?:\.\d++)*+
-  | \*\.\w++ | \.[a-z\d]{2,4}+ | C\+\+ | [CF]\# | \.NET
-  | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+
-  | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}
-  | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++
+  | (?! [A-Z][a-z]{2,}+\d++\Z | \d++(?:[a-z]++|[A-Z]{3,}+|[AP]M)\Z )
+        (?=\D*+\d) [A-Za-z\d]++ (?:\.\d++)*+
+    # The classes of style sheets and icon sets.
   | (?:aria|bg|btn|col|fa|fas|glyphicon|ic|icon|mdi|ng) (?:-[a-z\d]{2,}+|-\d)++
+  | (?:align|arrow|border|chevron|flex|font|items|justify|space|text|[mp][tbxylr])
+        - (?: \d++ | around | between | bold | bottom | center | down | end | italic | left | lg
+            | md | primary | right | secondary | sm | start | top | up | xl | xs )
+  | \\?+ [A-Z]\w++ (?:\\[A-Z]\w++){2,}+  # a class of PHP
+  | X (?:-[A-Z][A-Za-z]++){2,}+ | Content-(?:Type|Length)  # a header of HTTP
+  | \*\.\w++ | \.[a-z\d]{2,4}+  # a file's suffix
+  | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}  # a UUID
+  | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++  # a locale
+  | C\+\+ | [CF]\# | \.NET | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | \d\d?xx? | [\d.]++-SNAPSHOT
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -49,32 +58,38 @@ _LETTERS = re.compile(
       | (?:(?:[A-Za-z]|[ivIV]{2,3})[.)]?,\ ?){2,}+ (?:[A-Za-z]|[ivIV]{2,3})[.)]?""",
     re.VERBOSE,
 )
+_REGION = re.compile(r" ?[(（][^()（）]{1,30}+[)）]\Z")
 _KEBAB_CASE = re.compile(r"[a-z][a-z\d]*+(?:--?[a-z\d]++){2,}+")
 _CAPITALS = re.compile(r"[A-Z]{2,}+")
 # How a word can start and end. An acronym such as OPML or LDAP often does neither.
 _SYLLABLES = re.compile(
-    r"""(?: [^AEIOUY] | [BCFGPS]L | [BCDFGPTW]R | [CGPSTW]H | S[CKMNPQTW] | [DT]W | KN | S[CPT]R
+    r"""(?: [^AEIOUY] | [BCFGPS]L | [BCDFGPTW]R | [CGPSTW]H | S[CKMNPQTW] | [DT]W | KN | PS | S[CPT]R
           | SPL | [CPST]HR | SCH )?
         [AEIOUY] (?:[A-Z]*[AEIOUY])?
         (?: [^AEIOUY] | [LNRW][^AEIOUY] | [CFPSX]T | [CS]K | [MS]P | M[BN] | GN | [CGPST]H | SS | FF
-          | [LNRT]CH | [GNPR]TH | GHT | MPT | DD | ZZ )? S?""",
+          | [LNRT]CH | [DGNPR]TH | GHT | MPT | DD | ZZ )? S?""",
     re.VERBOSE,
 )
 _LONGEST_ACRONYM, _LONGEST_LISTED_ACRONYM = 8, 5
+_POSTSCRIPT_NAME = re.compile(
+    r"(?!Semi|Extra|Ultra|Demi|Non)[A-Z][A-Za-z]++-(?:Regular|(?:Semi|Extra)?Bold)(?:Italic)?"
+)
 _FONT_SIZE = re.compile(r"[\d.]++(?:p[tx])?|style=.*")
 
 
 def reason_as_name(value: str, language: str) -> str:
-    if len(value) > _LONGEST:
+    if len(value) > _LONGEST or value == "x":
         return ""
     if _is_font(value):
         return "font name"
     if any(each.fullmatch(value) for each in (_TIME_ZONE, _SCOPED_NAME, _CSS_CLASSES)):
         return "identifier"
+    if language.startswith("en") and _REGION.sub("", value).lower() in vocabulary.OWN_NAMES:
+        return "language name"
     if _LETTERS.fullmatch(value):
         return "letter"
     reason = ""
-    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT.sub(" ", value))):
+    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT_OR_TAG.sub(" ", value))):
         if not _NUMBER.fullmatch(piece[0]):
             if not (own := _kind_of(piece[0].rstrip(".…").strip("\"'“”"), language)):
                 return ""
@@ -107,6 +122,8 @@ def _is_acronym(piece: str, language: str) -> bool:
     is_odd = len(piece) <= _LONGEST_ACRONYM and not _SYLLABLES.fullmatch(piece)
     if not language.startswith("en"):  # its words are spelt in ways that are odd in English
         return is_odd and has_list(language) and not is_listed(piece, language)
+    if len(piece) == 2:
+        return piece not in vocabulary.SHORT_WORDS
     if len(piece) > _LONGEST_LISTED_ACRONYM:
         return is_odd and not is_listed(piece, language)
     return is_odd and rarity(piece, language) > FAMILIAR
@@ -117,6 +134,8 @@ def _is_font(value: str) -> bool:
     names = [each.strip(" '\"") for each in value.split(",")]
     if names[-1] in vocabulary.GENERIC_FONTS or names[0].startswith("sans-serif-"):
         return all(each[:1].isupper() or " " not in each for each in names)
+    if _POSTSCRIPT_NAME.fullmatch(value):
+        return True
     words = names[0].lower().replace("-", " ").split()
     while words and " ".join(words) not in vocabulary.FONTS:
         if not ((last := words.pop()) in vocabulary.FONT_STYLES or _FONT_SIZE.fullmatch(last)):

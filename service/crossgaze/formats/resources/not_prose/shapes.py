@@ -23,7 +23,7 @@ _DATE_LITERAL = (
 )
 DATE_FIELDS = rf"{_DATE_LITERAL}*+ (?: {_RUN_OF_FIELDS} {_DATE_LITERAL}*+ )++"
 _SURE_FIELD = r"""
-    (?: yy | YY | MMM | EEE | LLL | dddd | [Hhkm]:(?:mm|ss) | HHmm | \bh\ a\b
+    (?: yy | YY | MMM | EEE | LLL | \Add\Z | dddd | [HhKkm]:(?:mm|ss) | HHmm | \bh\ a\b
       | \b(?:MM?[/.\-\ 月]{1,2}(?:dd?|DD?|y) | (?:dd?|DD?)[/.\-\ ]{1,2}(?:MM?|mm)
             | mm[/.\-]dd | y[/.\-年]MM?)(?![A-Za-z]) )"""
 _DIRECTIVE = r"%[\-_0^\#:]?[EO]?[A-Za-z]"
@@ -45,7 +45,9 @@ _NUMBER = r"""
 
 _MODIFIER = r"""(?i: ctrl | control | cmd | command | alt | option | opt | shift | meta | super
     | win | mod | fn | strg | cmdorctrl | commandorcontrol | ctrlorcmd | primary )"""
-KEY = rf"(?: F\d\d?+ | (?i:{'|'.join(sorted(KEY_NAMES))})\b | (?i:page\ ?(?:up|down)) | \S )"
+_OTHER_KEY = r"""(?i: page\ ?(?:up|down) | (?:left|right|up|down)\ ?arrow | arrow[a-z]++
+    | (?:back)?slash | num(?:pad)?\ ?\S | comma | period | equals? )"""
+KEY = rf"(?: F\d\d?+ | {_OTHER_KEY} | (?i:{'|'.join(sorted(KEY_NAMES))})\b | \S )"
 _CHORD = rf"""(?:
     (?: {_MODIFIER} \ ?\+\ ? | [⌘⌥⌃⇧] \ ?+ \+?+ \ ?+ (?=.) | <{_MODIFIER}> )++ {KEY}
   | (?: (?:Ctrl|Cmd|Alt|Shift|Meta|ctrl|cmd|alt) - )++ {KEY}
@@ -55,6 +57,7 @@ _SHORTCUT = rf"{_CHORD} (?: (?:,\ |\ /\ |\ ) {_CHORD} )*+ | F\d\d? | Ctrl | Cmd 
 
 _ADDRESS = r"""
     (?: [a-z][a-z\d+.\-]{1,30}+:// | www\. | (?:mailto|tel|urn|data|jdbc|magnet|geo):(?=\S) ) \S*+
+  | (?: localhost(?=[:/]|\Z) | (?:[a-z\d\-]++\.)++(?:com|org|net|io|html?)(?=[:/\#?]) ) \S*+
   | [\w.+\-]++ @ [\w\-]++ (?:\.[\w\-]++)++
 """
 _STEP = r"(?:[A-Za-z\d_.~@%:*$+\-]|\{[\w.]*+\})++"
@@ -63,8 +66,8 @@ _PER = r"(?i:s|sec|min|hr?|hour|day|wk|week|mo|month|yr|year|user|seat|person|ni
 _EXTENSION = r"\.(?:[a-z][a-z\d]{0,9}+|7z|3gp)"
 _PATH = rf"""
     (?!(?:/\w++)?/{_PER}\.?\Z) (?=.{{0,200}}?[A-Za-z]{{2}})
-        (?: ~ | \.\.? | \$\w++ | %\w++% | \*\*? | \# | (?=/[a-z._]|/\w++/) )
-        (?:/{_STEP})++ /? (?:[?\#]\S++)?
+        (?: ~ | [A-Z]: | \.\.? | \$\w++ | %\w++% | \*\*? | \# | (?=/[a-z._]|/\w++/) )
+        (?:/{_STEP}(?:(?:\ [A-Z]\w*+)++(?=/|\Z))?+)++ /? (?:[?\#]\S++)?
   | (?: [A-Z]: | \\\\[\w.\-]++ | %\w++% | HKEY_\w++ | \.\.? )
         (?: \\ (?:[\w.$*\-]++ (?:\ [A-Z(][\w()]*+){{0,3}}+)?+ )++
   | (?:{_STEP}/)++ (?: (?:[\w*%$\-]|\{{[\w.]*+\}})++ (?:{_EXTENSION})++ )?+ (?<![A-Z]/)
@@ -72,11 +75,14 @@ _PATH = rf"""
   | [@?] \+? (?:\w++:)? [a-z]++ / [\w.]++
   | (?: \*?+ (?:{_EXTENSION})++ (?:[,;|]\ ?+|\ |\Z) )++
 """
-_MEDIA_TYPE = r"""(?:
-    (?: application/[a-z\d*][\w.+\-]*+ | \*/\*
-      | (?:text|image|audio|video|font|multipart|message|model)
-        / (?!(?:text|image|audio|video|photo|picture|voice|sound|music|file|link|call|chat)s?\b)
-        [a-z\d*][\w.+\-]*+ )
+# "audio/video" and "font/size" are words, so a subtype of letters alone must be a known one.
+_SUBTYPE = r"""(?: \* | [a-z]++[\d.+\-][\w.+\-]*+ | \d\w*+ | aac | alternative | avif | bmp
+    | calendar | css | csv | flac | gif | hei[cf] | html | javascript | jpe?g | markdown | midi
+    | mixed | mpeg | ogg | opus | otf | plain | png | quicktime | related | rtf | tiff | ttf | vcard
+    | vtt | wav | web[mp] | woff | xml | yaml )"""
+_MEDIA_TYPE = rf"""(?:
+    (?: application/(?!form\b)[a-z\d*][\w.+\-]*+
+      | (?:text|image|audio|video|font|multipart|message|model|\*) / {_SUBTYPE} )
     (?:;\ ?[a-z]++=[\w\-]++)*+ (?:,\ ?|\Z) )++
 """
 _COLOUR = r"""
@@ -86,6 +92,7 @@ _COLOUR = r"""
 _SVG_PATH = r"(?=.{0,40}?\d[\s,\-]+\.?\d) [Mm] \s*+ [\d.\-] [\d\s.,+\-eMmLlHhVvCcSsQqTtAaZz]{4,}+"
 _REGEX = r"""
     \^ (?=.{0,200}?[\\\[(*+|]) .* \$
+  | \^ (?=\S{0,200}?[\\\[(*+?]) \S++ | \\b \S+ \\b | \.[*+]
   | (?=\S{0,200}?(?: \\[dwsDWS][+*?{\\] | \\p\{ | \[\^?(?:[^\]\s]{0,20}?(?:a-z|A-Z|0-9|\\[dws]))
                    | \(\?[:=!i<P] | \.[*+][?)$\\] | [(^]\.[*+] | \\\.[\w(]))
     (?: \[[^\[\]]{0,200}+\] | \S )++
@@ -94,36 +101,42 @@ _REGEX = r"""
 _TABLE = r"""[\w.`"\[\]]++"""
 _SQL = rf"""
     (?=.{{0,400}}?[a-z*=_?;])
-    (?: SELECT \s .{{1,400}}? \s FROM \s | INSERT \s (?:OR\ \w++\ )? INTO \s | DELETE \s FROM \s
-      | UPDATE \s {_TABLE} \s++ SET \s | PRAGMA \s | WITH \s \w++ \s AS \s \(
+    (?: SELECT \s .{{1,400}}? \s FROM \s | INSERT \s (?:OR\ \w++\ )? INTO \s {_TABLE} \s*+ [(A-Z]
+      | DELETE \s FROM \s {_TABLE} \s*+ (?:[;A-Z]|\Z) | UPDATE \s {_TABLE} \s++ SET \s
+      | PRAGMA \s | WITH \s \w++ \s AS \s \( | (?:ORDER|GROUP) \ BY \ [a-z_]
       | (?:CREATE|DROP|ALTER|TRUNCATE) \s (?:UNIQUE\ )? (?:TABLE|INDEX|VIEW|TRIGGER) \s
-        (?: IF\ (?:NOT\ )?EXISTS\ )?+ {_TABLE} \s*+ (?: [(;A-Z] | \Z ) ) .*+
-  | (?i: select \s (?:\*|count\(\S++) \s from \s | insert \s into \s {_TABLE} \s*+ (?:\(\w++,
-      |values\s*+\()
+        (?: IF\ (?:NOT\ )?EXISTS\ )?+ {_TABLE} \s*+ (?:[(;A-Z]|\Z) ) .*+
+  # "Select one from the list" is a sentence, so keywords in lower case need more evidence.
+  | (?i: select \s (?:\*|count\(\S++) \s from \s
+       | insert \s into \s {_TABLE} \s*+ (?:\(\w++,|values\s*+\()
        | update \s {_TABLE} \s set \s \w++ \s*+ =
-      | create \s table \s {_TABLE} \s*+ \(\w++\ \w++[\ (,]
+       | create \s table \s {_TABLE} \s*+ \(\w++\ \w++[\ (,]
        | (?: select \s [\w.]++ (?:,\ ?[\w.]++)*+ | delete ) \s from \s {_TABLE}
-         (?: ; | \s where \s [\w.]++ \s*+ (?:[=<>]|!=|like\ ['?]) ) ) .*+
+         (?: ; | \s (?:order|group) \s by \s | \s where \s [\w.]++ \s*+ (?:[=<>]|!=|like\ ['?]) )
+    ) .*+
 """
-_CSS_PROPERTY = r"""(?: (?:background|border|color|cursor|display|flex|float|font|height|margin
-      |opacity
-    |overflow|padding|position|width)(?:-[a-z]++)*+
-    | (?:align|box|justify|letter|line|max|min|text|vertical|white|z)(?:-[a-z]++)++ )"""
+_CSS_PROPERTY = r"""(?:
+    (?: background | border | color | cursor | display | flex | float | font | height | margin
+      | opacity | overflow | padding | position | width ) (?:-[a-z]++)*+
+  | (?:align|box|justify|letter|line|max|min|text|vertical|white|z) (?:-[a-z]++)++
+)"""
 _CSS_LENGTH = r"-?[\d.]++(?:px|r?em|pt|dp|sp|v[hw])"
 _CSS = rf"""
-    (?=.{{0,200}}?(?:;|-[a-z]++:|\#|\d(?:px|r?em|pt))) (?: {_CSS_PROPERTY} : [^;:]++ (?:;\s*+
-      |\Z) )++
+    (?=.{{0,200}}?(?:;|-[a-z]++:|\#|\d(?:px|r?em|pt)))
+        (?: {_CSS_PROPERTY} : [^;:]++ (?:;\s*+|\Z) )++
   | [\w.\#*:>,\ \-]++ \{{ \s*+ {_CSS_PROPERTY} : .* \}}
   | (?=.{{0,40}}?{_CSS_LENGTH})
         (?: (?:{_CSS_LENGTH}|0|auto|solid|dashed|dotted|\#[\dA-Fa-f]++) (?:\ |\Z) ){{2,}}+
+  | (?: [.\#][a-z]++[\-_] | (?:div|span|ul|li|td|input|button)[.\#][a-z] ) [\w\-]*+
+        (?: (?:\ [>+~]\ |\ (?=[.\#])) [\w.\#\-]++ )*+
+  | calc \( [^a-z]*+ (?:(?:px|r?em|v[hw])[^a-z]*+)*+
 """
 _PROGRAM = r"""(?: sudo | npm | npx | yarn | pnpm | pip3? | apt(?:-get)? | brew | cargo | gem | git
     | docker | kubectl | curl | wget | ssh | chmod | mkdir | rm | ls | cd | adb | python3? | java
     | node | ffmpeg | tar | grep | systemctl | composer | bash | sh )"""
 # A message about a command has one of these words, which a command line has not.
-_OF_A_MESSAGE = r"""\ (?: is | are | was | has | not | the | an? | to | for | and | or | with
-      | in | of
-    | can | will | must | [a-z]{3,20}ed ) (?![^\s.,:])"""
+_OF_A_MESSAGE = r"""\ (?: is | are | was | has | not | the | an? | to | for | and | or | with | in
+    | of | can | will | must | unknown | error | [a-z]{3,20}ed ) (?![^\s.,:])"""
 _COMMAND = rf"""
     (?:\$\ )? (?={_PROGRAM}\ ) (?!.{{0,400}}?{_OF_A_MESSAGE})
     (?= .{{0,200}}?\ (?:--?[a-zA-Z]|[~.]?/\w|\w++://)
@@ -137,13 +150,16 @@ _CODE = rf"""
         [A-Za-z_$][\w$.]*+ {_ARGUMENTS} (?:\.\w++{_ARGUMENTS})*+ ;?
   | (?: function \ ?+\w*+\ ?+ {_ARGUMENTS} \s*+ \{{ | (?:if|for|while) \ ?+ {_ARGUMENTS} \s*+ \{{\s
       | (?:const|let|var) \ \w++ \ =\  | (?:{_ARGUMENTS}|[a-z]) \ =>\ [\w.]*+\ ?[{{(*+]
-      | def \ \w++ {_ARGUMENTS} : | return \ [\w.]++;\Z | javascript:\S | ```\w*+\Z | \#!/
-      | <\?php | \#include \ ?[<"] ) .*+
+      | def \ \w++ {_ARGUMENTS} : | return \ [\w.]++;\Z | [a-z_][\w.]*+ \ [+\-]?=\ (?=[^;]*+;\Z)
+      | javascript:\S | ```\w*+\Z | \#!/ | <\?php | \#include \ ?[<"]
+      | (?:query|mutation) (?:\ \w++)?+ \ ?\{{\s | [\w.]++,\ [\w.]++,\ Version=\d ) .*+
+  | (?=.{{0,200}}?%m(?:sg)?\ ?%n) (?: %[\d.\-]*+[A-Za-z]++ (?:\{{[^{{}}]*+\}})?+ | [^\w%] )++
+  | (?:[\d*/,?\-]++\ ){{4,6}}+ (?:MON|TUE|WED|THU|FRI|SAT|SUN|[,\-])++
   | import \ (?: [\w.*]++; | (?:\w++|\{{[\w\ ,]++\}}) \ from \ ['"][\w@/.\-]++['"];? )
   | (?=.{{0,200}}?(?:[=!]==?|&&|\|\|)) [a-z_!][\w.]*+
         (?: \ ?+ (?:[=!]==?|[<>]=?|&&|\|\|) \ ?+ (?:[\w.!]++|'\w*+'|"\w*+") ){{2,}}+ ;?
   | [?&]?+ (?: [a-z_][\w.\-]*+ = [\w.,:/%$@{{}}+\-]++ (?:[&;]|\Z) )++
-  | (?: --?[a-zA-Z] (?:(?<=--.)[\w\-]*+)? (?:=\S++)? (?:\ |\Z) )++
+  | (?: --?[a-zA-Z] (?:(?<=--.)[\w\-]*+(?<!-))? (?:=\S++)? (?:\ |\Z) )++
   | //[\w*]++ [/\[] \S++
   | {_CSS} | {_COMMAND}
 """

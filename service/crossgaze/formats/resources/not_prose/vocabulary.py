@@ -9,20 +9,42 @@ def _set(words: str) -> frozenset[str]:
 TECHNICAL = _set("""
     aac acl aes aiff ajax alac amqp ansi api apk apng argb ascii asin atsc avc avi avif base32
     base64 bcrypt bmp bz2 bzip2 cidr cli cmyk cors cpu crlf csrf css csv cuda dbus deb dhcp dkim dll
-    dlna dmarc dns docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp
-    ftps gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv html http https
-    ical icmp ico ieee imap imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn jpeg jpg js json jsx
-    jwt kml ldap ldaps lte ltr lzma macos matroska md5 mfa midi mjpeg mkv mov mpeg mpv mqtt mtu nas
-    nfc nfs ntlm ntp oauth oauth2 ocr odp ods odt ogg oidc opml otp pdf pem pgp php png posix pptx
-    rar rdf rgb rgba rsa rss rtf rtl rtmp rtsp saml sasl sdk sftp sha smb smtp snmp socks4 socks5
-    sql ssh ssid ssl sso starttls svg tcp tga tiff tls toml totp tsv txt udp uid unicode unix upnp
-    uri url usb utc utf uuid vlan vnc vorbis vpn vtt wasm wav webm webp wep wma wmv wpa xhtml xlsx
-    xml xmp xmpp xpath xslt xss yaml yml yuv zlib zstd
+    dlna dmarc dns docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp ftps
+    gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv html http https ical
+    icmp ico ieee imap imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn jpeg jpg js json jsx jwt
+    kml ldap ldaps lte ltr lzma macos matroska md5 mfa midi mjpeg mkv mov mpeg mpv mqtt mtu nas nfc
+    nfs ntlm ntp oauth oauth2 ocr odp ods odt oem ogg oidc opml ota otp pdf pem pgp php png posix
+    pptx rar rdf rgb rgba rsa rss rtf rtl rtmp rtsp saml sasl sata sdk sftp sha smb smil smtp snmp
+    socks4 socks5 sql ssh ssid ssl sso starttls svg tcp tftp tga tiff tls toml totp tsv txt uac udp
+    uefi uid unicode unix upnp uri url usb utc utf uuid vlan vnc vorbis vpc vpn vtt wasm wav webm
+    webp wep wlan wma wmv wpa wsl xhtml xls xlsx xml xmp xmpp xpath xslt xss yaml yml yuv zlib zstd
 """)
 # These are words too, unless they are in capitals.
-IN_CAPITALS = _set("ASS BIOS CAPTCHA DOS MAC MIME NAT OPUS RAM ROM SOAP SOCKS TAR ZIP")
+IN_CAPITALS = _set("""
+    ASS BIOS CAPTCHA DOS LAN MAC MIME NAT OPUS POP RAID RAM ROM SIM SIP SOAP SOCKS TAR WAN ZIP
+""")
 # Abbreviations of words, which other languages abbreviate in their own way.
-ABBREVIATED_WORDS = _set("BCC CC DR FAQ FWD HR HRS MR MRS MSG PCS PM PTS QTY TBD TV VS")
+ABBREVIATED_WORDS = _set("""
+    ATM AVG BBQ BCC BTW CC CFG DFLT DLG DR FAQ FWD FYI HR HRS MR MRS MSG PCS PM PTS PWD QTY RSVP TBD
+    TV VS
+""")
+# With those of other common languages, since a file's language is often not known yet.
+SHORT_WORDS = _set("""
+    AB AD AM AN AS AT BE BY DA DE DO DU EN ET FR GO HE HI ID IF IN IS IT JA ME MO MY NE NO OF OH OK
+    ON OR OU SA SI SO SU TH TO TU UP US WE YO ZU
+""")
+# A list of languages gives each in its own words, so that its speakers can find it.
+_OWN_NAMES = """
+    azərbaycanca, bahasa indonesia, bahasa melayu, bosanski, català, cymraeg, čeština,
+    dansk, deutsch, eesti, español, euskara, français, gaeilge, galego, hrvatski, íslenska,
+    italiano, kiswahili, latviešu, lietuvių, magyar, nederlands, norsk, norsk bokmål,
+    norsk nynorsk, polski, português, română, shqip, slovenčina, slovenščina, srpski, suomi,
+    svenska, tiếng việt, türkçe, ελληνικά, беларуская, български, қазақша, македонски,
+    монгол, русский, српски, українська, հայերեն, ქართული, עברית, العربية, اردو, فارسی,
+    हिन्दी, हिंदी, मराठी, नेपाली, বাংলা, ਪੰਜਾਬੀ, ગુજરાતી, தமிழ், తెలుగు, ಕನ್ನಡ, മലയാളം,
+    සිංහල, ไทย, ภาษาไทย, አማርኛ, 中文, 简体中文, 繁體中文, 正體中文, 日本語, 한국어
+"""
+OWN_NAMES = frozenset(map(str.strip, _OWN_NAMES.split(",")))
 UNITS = _set("""
     px dp dip sp pt em rem vh vw dpi ppi ms ns µs fps dB Hz kHz KHz MHz GHz bps kbps Kbps Mbps Gbps
     kbit Mbit kB KB MB GB TB PB KiB MiB GiB TiB PiB mm cm km kg mAh rpm x °C °F
