@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from crossgaze.pipeline.segment_state import Candidate
-from crossgaze.text.postprocess.labels import growth, has_grown, is_label, is_trimmed
+from crossgaze.text.postprocess.labels import (
+    growth,
+    has_grown,
+    has_lost_start,
+    is_label,
+    is_trimmed,
+)
 from crossgaze.text.postprocess.qa_checks import doubled_words
 
 # In nats behind the likeliest translation. One that is further has passed the checks by chance.
@@ -24,13 +30,14 @@ class BeamFallback:
 
     def doubts_label(self, candidate: Candidate) -> bool:
         """Whether it is a bare label, which the model may understand better with a last sign."""
-        output = candidate.output
-        return (
-            is_label(output.alignment.source)
-            and output.prompt.shown.text[-1:].isalpha()
-            and not (output.prompt.terms or output.prompt.stand_ins)
-            and _log_prob(candidate) < _UNSURE
-        )
+        return _is_bare_label(candidate) and _log_prob(candidate) < _UNSURE
+
+    def misses_start(self, candidate: Candidate) -> bool:
+        """Whether it is a bare label that has lost its small first word."""
+        text, output = candidate.output.prompt.shown.text, candidate.output
+        if text.count(" ") not in (1, 2):  # a quick way out for sentences
+            return False
+        return _is_bare_label(candidate) and has_lost_start(output.alignment, self._languages)
 
     def accepts(self, label: Candidate, rival: Candidate) -> bool:
         is_longer = growth(rival.output.alignment) > growth(label.output.alignment)
@@ -58,6 +65,15 @@ class BeamFallback:
         found = output.findings(self._languages, attends=self._attends)
         flaws = sum(each.code != "untranslated" for each in found) if found else 0
         return flaws + bool(output.lost_letters) + doubled_words(output.alignment)
+
+
+def _is_bare_label(candidate: Candidate) -> bool:
+    output = candidate.output
+    return (
+        output.prompt.shown.text[-1:].isalpha()
+        and not (output.prompt.terms or output.prompt.stand_ins)
+        and is_label(output.alignment.source)
+    )
 
 
 def _log_prob(candidate: Candidate) -> float:

@@ -17,6 +17,7 @@ from crossgaze.pipeline.tm_lookup import score_matches
 from crossgaze.text.language.negation import negations
 from crossgaze.text.postprocess.confidence import tempered
 from crossgaze.text.postprocess.detokenize import Detokenizer
+from crossgaze.text.postprocess.labels import restores_start
 from crossgaze.text.postprocess.repair import repaired
 from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
@@ -36,7 +37,7 @@ class Searcher:
         self._model, self._special_tokens = leg.model, leg.special_tokens
         self._cache = SearchCache(leg.model.engine, leg.model.id)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
-        self._languages = leg.languages
+        self._languages, self._has_set_beam = leg.languages, decoding.beam_size is not None
         self._score = partial(score_matches, leg, self.tasks.ranking)
         self._tempered = partial(tempered, architecture=leg.model.card.architecture)
         self._fallback = BeamFallback(self._languages, attends=leg.model.has_attention)
@@ -80,6 +81,7 @@ class Searcher:
         labels = [state for state in states if self._is_unsure_label(state)]
         self._widen([state for state in states if self._needs_beam(state)])
         self._try_punctuated(labels)
+        self._restore_starts([state for state in states if self._has_lost_start(state)])
         self._constrain(states)
         self._hold_to_names(states)
         self._try_unguided([state for state in states if state.is_suspect()])
@@ -87,7 +89,32 @@ class Searcher:
     def _needs_another_try(self, state: SegmentState) -> bool:
         if any(state.candidates[0].faults) or state.is_suspect() or state.lost_names():
             return True
-        return self._needs_beam(state) or self._is_unsure_label(state)
+        return (
+            self._needs_beam(state) or self._is_unsure_label(state) or self._has_lost_start(state)
+        )
+
+    def _has_lost_start(self, state: SegmentState) -> bool:
+        if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:
+            return False
+        return self._fallback.misses_start(state.candidates[0])
+
+    def _restore_starts(self, states: list[SegmentState]) -> None:
+        """Translate each label with a period, and take the result if it only adds the lost word."""
+        source, target = self._model.vocabularies
+        shown = (Mapped.verbatim(f"{state.prompt.shown.text}.") for state in states)
+        tasks = (self.tasks.free(raw_prompt(each, source, [])) for each in shown)
+        restored = []
+        for state, [best, *_] in zip(
+            states, self._cache.search(self.tasks.beam_size, tasks), strict=True
+        ):
+            text = target.decode(best.ids[:-1]).text.rstrip(" .")
+            if restores_start(text, state.candidates[0].output.alignment, self._languages[1]):
+                restored.append((state, self.tasks.forced(state.prompt, target.ids(text))))
+        due = [(state, task) for state, task in restored if task]
+        forced = self._cache.search(self.tasks.beam_size, (task for _, task in due))
+        for (state, _), [best, *_] in zip(due, forced, strict=True):
+            rival = self._candidate(state, state.prompt, best)
+            state.candidates = self._distinct([rival, *state.candidates])
 
     def _is_unsure_label(self, state: SegmentState) -> bool:
         if not self.tasks.widens or self._raw or self._detokenizer.prefix or state.tm_match:

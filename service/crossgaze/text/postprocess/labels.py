@@ -29,6 +29,20 @@ def has_grown(alignment: WordAlignment) -> bool:
     return is_label(alignment.source) and growth(alignment) > 0
 
 
+def has_lost_start(alignment: WordAlignment, languages: tuple[str, str]) -> bool:
+    """Whether a label has lost its small first word, as "An empty box" may lose its article."""
+    if not is_label(alignment.source) or growth(alignment) >= 0:
+        return False
+    given, written = _words(alignment.source)[:1], _words(alignment.target)[:1]
+    return _are_small(given, languages[0]) and not _are_small(written, languages[1])
+
+
+def restores_start(text: str, label: WordAlignment, language: str) -> bool:
+    """Whether a text is a label's translation with one small word before it, and nothing else."""
+    first, _, rest = text.partition(" ")
+    return rest.casefold() == label.target.text.casefold() and _are_small([first.lower()], language)
+
+
 def invented_end(alignment: WordAlignment, language: str) -> list[Edit]:
     """Edits that remove what follows a label's translation, where a model has gone on to write a
     phrase that it knows: "Thank you for your edit". `language` is the source's."""

@@ -1,0 +1,22 @@
+"""A label that has lost its first word is translated again as a sentence."""
+
+import pytest
+
+from tests.support.word_by_word import WordByWord, saying
+
+
+@pytest.mark.parametrize(
+    ("as_sentence", "fields", "searches"),
+    [
+        ("Une maison rouge.", {}, ["A red house", "A red house.", "A red house"]),
+        ("Une villa rouge.", {}, ["A red house", "A red house."]),
+        ("Belle maison rouge.", {}, ["A red house", "A red house."]),
+        ("Une maison rouge.", {"beam_size": 4}, ["A red house"]),
+    ],
+)
+def test_the_sentence_is_forced_only_if_it_adds_the_lost_word(as_sentence, fields, searches):
+    model = WordByWord(
+        lambda words: saying(as_sentence if words[-1] == "." else "Maison rouge")(words)
+    )
+    model.translator().translate("A red house", source="en", target="fr", **fields)
+    assert model.shown == searches
