@@ -19,6 +19,7 @@ from crossgaze.text.markup.xml_parser import MARKUP
 from crossgaze.text.spans import Edit, Span
 
 _ENCLOSING = ("mrk", "g", "pc", "sm", "em")
+_MORE_THAN_A_SPACE = re.compile("[\t\n]|  ")
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,8 @@ class Segment(Value):
 
     def source_string(self, dialect: Dialect) -> SourceString:
         scope = self.scope
-        # Only the XML reader joins lines, so only it needs to know that they are to be kept.
-        keeps_lines = scope.preserves_space and "<" in self.text and "\n" in self.text
-        is_usual = scope.translate and not scope.markers and not keeps_lines
+        has_kept_space = scope.preserves_space and _MORE_THAN_A_SPACE.search(self.text.strip())
+        is_usual = scope.translate and not scope.markers and not has_kept_space
         return SourceString(self.text, dialect if is_usual else _InScope(scope))
 
     @property
@@ -216,5 +216,8 @@ def without_cdata(xml: str) -> str:
 
 
 def _segment_marks(parent: Node) -> dict[str, Node]:
-    marks = (each for each in parent.descendants("mrk") if each.get("mtype") == "seg")
-    return {each.get("mid") or f"at {at}": each for at, each in enumerate(marks)}
+    marks, done = dict[str, Node](), 0
+    for each in parent.descendants("mrk"):
+        if each.start >= done and each.get("mtype") == "seg":
+            marks[each.get("mid") or f"at {len(marks)}"], done = each, each.end
+    return marks

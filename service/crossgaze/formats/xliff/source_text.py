@@ -8,6 +8,7 @@ from crossgaze.formats.xliff.code_order import CodeOrder
 from crossgaze.formats.xliff.flows import Flows, Scope, flows_of
 from crossgaze.text.document import Document, Section
 from crossgaze.text.inline.block import Block, Syntax
+from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import IN_TEXT, decode
 from crossgaze.text.markup.markup_in_strings import read_string
@@ -15,6 +16,7 @@ from crossgaze.text.markup.xml import XmlOptions, read_xml
 from crossgaze.text.spans import Edit, Mapped, Span, with_edits
 
 _NEEDS_XML_READER = re.compile("<|&(?!amp;|lt;|gt;|quot;|apos;|#)")
+_SPACES = re.compile(r"(?<!\s) {2,}+(?!\s)")
 _MAY_HAVE_FLOWS = re.compile(r"translate\s*+=|mtype\s*+=|[<:]sub[\s>]")
 
 
@@ -24,7 +26,10 @@ def read_inline(xml: str, scope: Scope, text_format: TextFormat, target: str) ->
         if not _NEEDS_XML_READER.search(view.text):
             view = decode(view)
             for each in read_string(view.text, replace(text_format, name="text"), target).read():
-                yield Section(span[1], [_placed(block, view, IN_TEXT) for block in each.blocks])
+                blocks = (
+                    map(_with_spaces_kept, each.blocks) if scope.preserves_space else each.blocks
+                )
+                yield Section(span[1], [_placed(block, view, IN_TEXT) for block in blocks])
             return
         order, preserves = CodeOrder(view.text), scope.preserves_space
         for each in read_xml(view.text, target, XmlOptions(), preserves_space=preserves):
@@ -51,6 +56,17 @@ def read_inline(xml: str, scope: Scope, text_format: TextFormat, target: str) ->
         )
 
     return Document(xml, read, is_markup=True)
+
+
+def _with_spaces_kept(block: Block) -> Block:
+    """Several spaces in a row come back as a line break does, in the place of a space."""
+    content, runs = block.content, [each.span() for each in _SPACES.finditer(block.content.text)]
+    codes = [InlineCode("line break", content.origin(*each)) for each in runs]
+    return replace(
+        block,
+        content=content.edited(Edit(start, end, "\n".ljust(end - start)) for start, end in runs),
+        standalone={each.span[0]: each for each in codes} | {**block.standalone},
+    )
 
 
 def _placed(block: Block, view: Mapped, syntax: Syntax | None) -> Block:

@@ -8,7 +8,7 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Kept, Section
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import cdata
-from crossgaze.text.markup.blocks import Break, has_prose, object_at
+from crossgaze.text.markup.blocks import Break, Text, has_prose, object_at
 from crossgaze.text.markup.code_types import code_type
 from crossgaze.text.markup.html import TRANSLATE_VALUES
 from crossgaze.text.markup.icons import is_icon
@@ -47,7 +47,7 @@ _ANGULAR_INLINE = re.compile(
 )
 # XLIFF spells as a <cp> the characters that XML cannot hold. These ones part lines or fields.
 _SEPARATOR = re.compile("0*+(?:[bc]|1[c-f])", re.IGNORECASE)
-_LINE_END = re.compile(r"\r{0,2}\n")
+_KEPT_SPACE = re.compile(r"[ \t]*+\r{0,2}\n[ \t]*+| *+\t[ \t]*+|(?P<spaces> {2,}+)")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
         tree.add_empty(Element("#note", "note", (done, done), kept=kept))
     start_codes: list[list[Element]] = [[]]  # for each open element, its unmatched start codes
     for match in scan(tree.source):
-        yield from _add_text(tree, view, (done, match.start()), keeps_lines=preserves[-1])
+        yield from _add_text(tree, view, (done, match.start()), keeps_space=preserves[-1])
         done = match.end()
         if match["end"]:
             start_codes.pop()
@@ -108,16 +108,21 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
                 space = tag.get("xml:space")
                 preserves.append(space == "preserve" if space else preserves[-1])
         yield
-    yield from _add_text(tree, view, (done, len(view.text)), keeps_lines=preserves[-1])
+    yield from _add_text(tree, view, (done, len(view.text)), keeps_space=preserves[-1])
 
 
-def _add_text(tree: Tree, view: Mapped, span: Span, *, keeps_lines: bool) -> Building:
-    """Where white space is preserved, a line end is a line break and no mere wrap."""
+def _add_text(tree: Tree, view: Mapped, span: Span, *, keeps_space: bool) -> Building:
+    """Where white space is preserved, a line end or a tab is a line break, and no mere wrap.
+    Several spaces end no sentence, but come back as a line break does."""
     start, end = span
-    for line_end in _LINE_END.finditer(view.text, start, end) if keeps_lines else ():
-        yield from tree.add_text(view, start, line_end.start())
-        tree.add(Break("line", line_end.span()))
-        start = line_end.end()
+    for space in _KEPT_SPACE.finditer(view.text, start, end) if keeps_space else ():
+        yield from tree.add_text(view, start, space.start())
+        if space["spaces"]:
+            code = InlineCode("line break", space.span())
+            tree.add(Text(Mapped.standing_for("\n", space.span()), code=code))
+        else:
+            tree.add(Break("line", space.span()))
+        start = space.end()
         yield
     yield from tree.add_text(view, start, end)
 

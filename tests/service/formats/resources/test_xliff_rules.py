@@ -194,6 +194,15 @@ def test_preserved_lines_are_translated_one_by_one():
     assert len(shown(version_2(unit), "a.xlf")) == 1
 
 
+@pytest.mark.parametrize("pattern", ["{}", '<pc id="1">{}</pc>'])
+@pytest.mark.parametrize(
+    "text", ["open the  File menu", "name\tstreet", "done.   next  one\n  now"]
+)
+def test_preserved_spaces_and_tabs_come_back(pattern, text):
+    content = version_2(segments(pattern.format(text)), ' xml:space="preserve"')
+    assert targets(content, upper) == [pattern.format(text.upper())]
+
+
 def test_a_control_character_may_part_two_lines():
     source = 'Your name<cp hex="000B"/>Your street'
     assert targets(version_2(segments(source))) == ['name Your<cp hex="000B"/>street Your']
