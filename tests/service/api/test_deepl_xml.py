@@ -46,10 +46,23 @@ def test_an_unknown_version_is_refused(send):
     assert send("go", tag_handling_version="v3").json()["message"].startswith("tag_handling_v")
 
 
-@pytest.mark.parametrize("name", ["code", "pre", "it", "ph", "style"])
+@pytest.mark.parametrize("name", ["code", "pre", "it", "ph", "style", "filename"])
 def test_only_ignored_tags_are_left(send, name):
     text = f"see <{name}>the book</{name}> now"
     [translated] = send(text).json()["translations"]
     assert translated["text"] == f"SEE <{name}>THE BOOK</{name}> NOW"
     [ignored] = send(text, ignore_tags=[name]).json()["translations"]
     assert ignored["text"] == f"SEE <{name}>the book</{name}> NOW"
+
+
+@pytest.mark.parametrize("code", ['<ph id="1">a b</ph>', '<it id="1" pos="open">a b</it>'])
+def test_xliffs_own_codes_are_left(send, code):
+    assert code in send(f"see {code} now").json()["translations"][0]["text"]
+
+
+def test_python_can_ask_for_the_same():
+    text, fields = "<code>a b</code><pre>a b</pre>", {"source": "en", "target": "de"}
+    result = (
+        WordByWord().translator().translate(text, format="xml", translate_tags=["pre"], **fields)
+    )
+    assert result.text == "<code>a b</code><pre>A B</pre>"

@@ -25,8 +25,6 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.request_fields import api_example
 
 _NO_QUOTA = 10**12  # clients read a limit of 0 or -1 as used up
-# In XML, DeepL knows no element by its name. To it, <it> is italics and <ph> is a phrase.
-_TRANSLATED_TAGS = ("code", "pre", "script", "style", "it", "ph")
 
 
 def _splitting(value: Any) -> Any:
@@ -69,7 +67,7 @@ class DeepLTranslate(DeepLOptions):
             others = ["*"] if _splitting(self.outline_detection) == "0" else []
             fields["inline_tags"] = [*(self.non_splitting_tags or ()), *others]
             fields["block_tags"] = self.splitting_tags or []
-            fields["translate_tags"] = list(_TRANSLATED_TAGS)
+            fields["translate_tags"] = ["*"]  # DeepL knows no element of XML by its name
         return fields
 
 

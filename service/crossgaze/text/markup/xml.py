@@ -55,7 +55,7 @@ class XmlOptions:
     """What a caller says of the elements with certain names."""
 
     ignored: Collection[str] = ()
-    translated: Collection[str] = ()  # although they usually hold code
+    translated: Collection[str] = ()  # although they usually hold code; or `*`
     roles: Mapping[str, Role] = field(default_factory=dict)  # by name, or by `*`
 
 
@@ -140,6 +140,15 @@ def _is_block(name: str, parent: Element) -> bool:
     return name == parent.name and name not in _SPANS and code_type(name) == "format"
 
 
+def _is_asked_for(name: str, tag: Tag, translated: Collection[str]) -> bool:
+    """`*` leaves out XLIFF's and TMX's codes. Their attributes tell them from another vocabulary's
+    <it> for italics, or <ph> for a phrase."""
+    if name in translated or tag.name in translated:
+        return True
+    marks = ("pos",) if name == "it" else ("id", "i", "x")
+    return "*" in translated and not (name in NATIVE_ELEMENTS and any(map(tag.get, marks)))
+
+
 def _element(tag: Tag, parent: Element, options: XmlOptions) -> Element:
     name, roles = tag.name.rpartition(":")[2], options.roles
     if name == "x" and (end := _ANGULAR_INLINE.fullmatch(tag.get("id"))):
@@ -150,7 +159,7 @@ def _element(tag: Tag, parent: Element, options: XmlOptions) -> Element:
         translate = False
     role = _ROLES.get(name, "either")
     is_opaque = name in _OPAQUE or (name in _OPAQUE_IN_SENTENCES and parent.has_visible_text)
-    if is_opaque and (name in options.translated or tag.name in options.translated):
+    if is_opaque and _is_asked_for(name, tag, options.translated):
         role, is_opaque = "either" if role == "void" else role, False
     elif name == "cp" and _SEPARATOR.fullmatch(tag.get("hex")):
         name, role = "br", "line"
