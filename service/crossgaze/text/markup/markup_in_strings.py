@@ -13,6 +13,7 @@ from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import decode, meaning
+from crossgaze.text.markup.texts_in_codes import texts_in_codes
 from crossgaze.text.markup.typed_tags import TAG as TAG
 from crossgaze.text.markup.typed_tags import typed_codes
 from crossgaze.text.spans import OBJECT, Edit, Span, starting_in, with_edits
@@ -28,7 +29,10 @@ _REFERENCE = re.compile(
 _BETWEEN_FORMS = re.compile(
     r"(?:\|\s*+|^)(?:\{[\d,]++\}|[\[\]][-\dInf*]++, ?[-+\dInf*]++[\[\]])(?= ?[^|])|\|"
 )
-_BRACES = re.compile(r"\{\{[^{}]*+\}\}|\{[^{}]*+\}")
+# A bar within a placeholder or a link parts no forms.
+_BRACES = re.compile(
+    r"\{\{[^{}]*+\}\}|\{[^{}]*+\}|\[\[[^\[\]]*+\]\]|<https?:[^<>]*+>|\[[^\[\]|]*+\|https?:"
+)
 _MARKDOWN = re.compile(r"\]\([^\s()]++\)|\*\*\w[^*]*+\*\*")
 _ENTITY = re.compile(r"&(?:\w{2,30}+|#\w{1,8}+);")
 _LONE_ENTITY = re.compile(rf"(?<!\w){_ENTITY.pattern}")
@@ -52,8 +56,12 @@ def read_string(text: str, text_format: TextFormat, target: str) -> Document:
     document = text_format.parse(_with_forms_apart(plain), target)
 
     def read() -> Iterator[Section]:
+        within, done = sorted(texts_in_codes(text), key=lambda each: each.content.starts[0]), 0
         for section in document.read():
-            yield replace(section, blocks=[_with_codes(each, codes) for each in section.blocks])
+            blocks = [_with_codes(each, codes) for each in section.blocks]
+            own = [each for each in within if done <= each.content.starts[0] < section.end]
+            yield replace(section, blocks=blocks, attributes=own or section.attributes)
+            done = section.end
 
     return Document(text, read, is_markup=any(x.kind != "line break" for x in codes))
 

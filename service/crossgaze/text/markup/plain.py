@@ -45,6 +45,9 @@ _WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _RULE = regex.compile(r"[-=_*~+|#\s]++")
 _FIELD = regex.compile(r"\p{Lu}[\w-]*+:\s")
+_FENCED = re.compile(
+    r"^[ \t]*+```[\w+#-]*+[ \r]*+\n(?:(?![ \t]*+```).*+\n)*+[ \t]*+```(?=[ \r]*+$)", re.MULTILINE
+)
 _SPACE = re.compile(r"\s")
 _COMMAS = (",", "，", "、", "،")
 _DANGLING = regex.compile(CUES.dangling)
@@ -247,6 +250,11 @@ def _cells(whole: Mapped, line: _Line) -> Iterator[Inline]:
         held = piece.cut(max(length, len(piece.text) - sizes.PIECE))
 
 
+def _without_fenced_code(source: str) -> str:
+    """Blank out the code that stands between two lines of backticks, as in a chat."""
+    return _FENCED.sub(lambda code: " " * len(code[0]), source) if "```" in source else source
+
+
 def _with_unbroken_choices(source: str) -> str:
     """Hide the white space within ICU choices, which would otherwise be taken for layout."""
 
@@ -263,7 +271,7 @@ def _with_unbroken_choices(source: str) -> str:
 
 def _inlines(source: str, newlines: Newlines) -> Iterator[Inline]:
     whole = Mapped.verbatim(source)
-    for paragraph in _paragraphs(_with_unbroken_choices(source)):
+    for paragraph in _paragraphs(_with_unbroken_choices(_without_fenced_code(source))):
         may_wrap = newlines == "auto" and len(paragraph) > 1
         for block in _joined(paragraph) if may_wrap else ([line] for line in paragraph):
             yield from _cells(whole, block[0])

@@ -22,17 +22,25 @@ TAG = re.compile(
     re.VERBOSE,
 )
 _TYPED = re.compile(
-    rf"""(?=[<\[{{%\\\x1b§|])(?:
+    rf"""(?=[<\[{{%\\\x1b§|&~^])(?:
       (?P<angle>{TAG.pattern} | </?> | <\#[0-9A-Fa-f]{{3,8}}>)
     | (?P<override>\{{\\[^{{}}]{{1,500}}+\}})
     | (?P<square>\[/?(?:[A-Za-z\#][\w\#-]*+(?:[\ =](?:[^\[\]<\n]|\[\w++\]){{0,500}}+)?|(?<=/)|\*)\])
     | (?P<template>\{{%[^{{}}]{{1,500}}+(?<=%)\}} | \{{\{{[^{{}}]{{1,500}}+\}}\}}(?!\}}))
     | (?P<brace>%?\{{[/\#$]?\w++(?:=[^{{}}\n]{{0,500}}+|\ [^{{}}<\[\n]{{0,500}}+)?\}} | %\(\w++\)s)
     | (?P<colour>(?:(?:\x1b|\\e|\\033|\\x1[bB])\[[\d;]*+m)++ | (?:§[0-9a-fk-orA-Z!](?!\d))++
-        | \|c[0-9A-Fa-f]{{8}} | \|r | \\[Cc]\[\d{{1,3}}\]) )""",
+        | \|c[0-9A-Fa-f]{{8}} | \|r | \\[Cc]\[\d{{1,3}}\])
+    | (?P<switch>(?:&(?:\#[0-9A-Fa-f]{{6}}|[0-9a-fk-or](?!\w*+[=;])))++ | (?:~[a-z]~)++
+        | (?<![\w)\]}}])\^\d(?=[A-Za-z]{{2}})) )""",
     re.VERBOSE,
 )
-_MAY_HAVE_TAGS = re.compile(r"[<\[{\x1b§|\\%]")
+_MAY_HAVE_TAGS = re.compile(r"[<\[{\x1b§|\\%~^]|&[#\w]")
+# Minecraft's &a looks like an accelerator, and its §5 like a section of a law, unless one of them
+# has a capital, a placeholder or another code after it.
+_SURE_COLOUR = re.compile(
+    r"(?<![?\w])[&§](?:[0-9a-fk-or](?=[A-Z][a-z ]|[&§%{\[]|[A-Z]{3})|#[0-9A-Fa-f]{6}(?!;))"
+    r"|§[a-fk-o]"
+)
 _NAME = re.compile(r"[\w:.-]++")
 _BLOCKS = re.compile(r"p|div|[uod]l|li|d[td]|h[1-6r]|t[rdh]|table|blockquote", re.IGNORECASE)
 _OPAQUE = re.compile(r"\w++:g|code|kbd|pre|samp|tt|script|style|img", re.IGNORECASE)
@@ -175,6 +183,7 @@ def _is_closed_in(after: str, opening: _Tag) -> bool:
 
 
 def _tags(text: str) -> Iterator[_Tag]:
+    has_colours = _SURE_COLOUR.search(text) is not None
     for match in _TYPED.finditer(text):
         checkpoint()
         spelt, span = match[0], match.span()
@@ -182,6 +191,8 @@ def _tags(text: str) -> Iterator[_Tag]:
             yield from _angle_tag(match)
         elif match["override"]:
             yield _override(spelt, span)
+        elif match["switch"] or (spelt[0] == "§" and has_colours and not _is_in_pair(match)):
+            yield from [_Tag(span, "void")] if has_colours or spelt[0] != "&" else ()
         elif match["colour"]:
             is_reset = _RESET.fullmatch(spelt)
             yield _Tag(span, "close" if is_reset else "open", f"colour {spelt[0]}")
@@ -197,6 +208,13 @@ def _tags(text: str) -> Iterator[_Tag]:
             yield variable or _Tag(span, role, spelt[0], name[0])
         elif spelt == "[/]":
             yield _Tag(span, "close", "[")
+
+
+def _is_in_pair(colour: re.Match[str]) -> bool:
+    """Whether a § code is a reset, or the last code before one. Any other holds until the next."""
+    following = colour.string.find("§", colour.end(), colour.end() + _NEAR)
+    is_last = following >= 0 and colour.string.startswith(("§r", "§!"), following)
+    return is_last or colour[0] in ("§r", "§!")
 
 
 def _angle_tag(match: re.Match[str]) -> Iterator[_Tag]:

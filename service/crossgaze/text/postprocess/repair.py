@@ -8,6 +8,7 @@ import regex
 from crossgaze.text.language.by_language import BORROWED, rules_for
 from crossgaze.text.language.cldr import short_months
 from crossgaze.text.language.scripts import script_of
+from crossgaze.text.postprocess.amount_signs import sign_edits
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
@@ -37,6 +38,7 @@ def repaired(
     source = output.alignment.source.text
     if any(map(str.isdigit, source)):
         output = _edited(output, number_edits(source, output.text, languages), start)
+        output = _edited(output, sign_edits(source, output.text, languages[1]), start)
     if output.prompt.hidden_marks:
         output = _edited(output, _outside_terms(_dashes(output), output), start)
     if "(" in output.text:

@@ -60,9 +60,18 @@ _IDENTIFIER = r"""
         | text/(?:html|plain|css|csv|xml)
         | \d{1,4}+(?:[*^]\d{1,4}+)++ ) (?!\w)
 """
+# The variables of Velocity, Drupal, Ruby, Java, Qt, DataTables and mail merges, and a wiki's page.
+_VARIABLE = r"""
+    (?<![A-Z]) \$[a-z_]\w{0,80}+ (?:(?:\.|->)[a-z_]\w*+)++
+  | (?<![\w%]) %(?![sdh]|l[ldufsxi]|z[ud])[a-z][a-z_]{3,80}+ (?![%\w])
+  | %<\w{1,80}+>[\d.]*+[a-z] | %(?:\d\$)?(?:t[A-Za-z]|,\d*+(?:\.\d)?[df])(?![a-z]) | %L[\dn]
+  | (?<!\w) (?: _[A-Z]{2,40}+_ | (?P<signs>\#{2,3}+|@@|\|)[A-Za-z_]\w{0,80}+(?P=signs) ) (?!\w)
+  | \(\([a-z_]\w{0,80}+\)\) | \[[a-z][a-z\-]{1,40}+(?::[a-z][\w\-]{0,80}+)++\]
+  | \[\[[^\[\]|\s]{1,80}+(?:\ [^\[\]|\s]{1,80}+){0,2}+\]\]
+"""
 NOTATION = rf"""
     {_SERVER_CODE} | {_FORMULA} | {_TEX_COMMAND} | {_ESCAPE} | {_OPTION} | {_SETTING} | {_SHORTCODE}
-  | {_ANGLE_CODE} | {_IDENTIFIER}
+  | {_ANGLE_CODE} | {_IDENTIFIER} | {_VARIABLE}
 """
 EMOTICON = r"""
     (?<!\S) (?: [:;]['\-]?+(?:\)++|\(++|[DP]) | </?3(?!\s\w) | \^_?\^ | -_- | ¯\\_\(ツ\)_/¯ )

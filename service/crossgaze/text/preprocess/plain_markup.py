@@ -9,12 +9,13 @@ import regex
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
-from crossgaze.text.inline.codes import CodeType, InlineCode, partners_of
+from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.markup.blocks import runs_on
 from crossgaze.text.markup.typed_tags import may_have_tags, nearby, typed_codes, without_tags
 from crossgaze.text.preprocess.cutting import cut_at
+from crossgaze.text.preprocess.lightweight_markup import lightweight_pairs
 from crossgaze.text.preprocess.protected import protected_spans
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, starting_in, with_edits
 
@@ -22,13 +23,6 @@ _LINK = regex.compile(
     r"""(?<![\w`]) (?P<open>(?P<role>:(?:ref|doc|term|download):)?`)
     (?=[^`<>]*?\p{L}) (?P<label>[^\s`<>]++(?:\s++[^\s`<>]++)*+)
     (?P<close>(?(role) \s++<[^`<>]++>` | (?P<target>\s++<[^`<>]++>)?`__?)) (?!\w)""",
-    regex.VERBOSE,
-)
-_MARKDOWN = regex.compile(
-    r"""(?<![^\s\p{Ps}\p{Pi}"']) (?| (?P<open>\*\*|~~) (?=\p{L}) [^*~`]{1,500}+ (?<=[^\s,])
-        (?P<close>(?P=open)) (?![\w*/])
-      | (?P<open>\[) (?=[^\[\]`]{0,200}?\p{L}{2}) [^\[\]`]{1,200}+
-        (?P<close>\]\((?=[^\s()]{0,20}[/.\#{%:])[^\s()]{1,2000}+\)) )""",
     regex.VERBOSE,
 )
 # Tools turn tags into numbered placeholders. Two that hug some words from both sides were a pair.
@@ -61,7 +55,8 @@ def with_typed_markup(
         found = _with_pairs(found, _hugging_pairs(text))
     if is_plain:
         found = _with_pairs(found, _links(content, edits))
-        found = _with_pairs(found, _markdown_pairs(content.text))
+        for pairs in lightweight_pairs(content.text):
+            found = _with_pairs(found, pairs)
         if not found and (at := _accelerator(content.text, language)) is not None:
             found.append(InlineCode("key", (at, at + 1)))
     if found and block.codes:
@@ -152,8 +147,8 @@ def _fitting(new: list[InlineCode], old: list[InlineCode], places: list[int]) ->
     return fitting
 
 
-def _pair(match: regex.Match[str], type: CodeType = "format") -> list[InlineCode]:
-    return [InlineCode("open", match.span("open"), type), InlineCode("close", match.span("close"))]
+def _pair(match: regex.Match[str]) -> list[InlineCode]:
+    return [InlineCode("open", match.span("open")), InlineCode("close", match.span("close"))]
 
 
 def _links(content: Mapped, edits: list[Edit]) -> list[InlineCode]:
@@ -165,11 +160,6 @@ def _links(content: Mapped, edits: list[Edit]) -> list[InlineCode]:
             label = " ".join(link["label"].split())
             edits.append(Edit(*content.origin(*link.span("close")), f" <{label}_>`__"))
     return codes
-
-
-def _markdown_pairs(text: str) -> list[InlineCode]:
-    found = _MARKDOWN.finditer(text) if "](" in text or "**" in text or "~~" in text else ()
-    return [x for each in found for x in _pair(each, "link" if each["open"] == "[" else "emphasis")]
 
 
 def _hugging_pairs(text: str) -> list[InlineCode]:

@@ -41,6 +41,19 @@ node->next
 application/json
 text/html
 2*3*4
+@if (user.IsAdmin)
+@lang('shop.title')
+$user.name
+%place
+%<name>s
+%1$tB
+%2$,d
+%L2
+_MENU_
+###query###
+((name))
+[site:page-title]
+[[Main Page]]
 """.strip().splitlines()
 
 
