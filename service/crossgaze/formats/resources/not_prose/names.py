@@ -54,25 +54,29 @@ _CSS_CLASSES = re.compile(
 )
 # Letters that name an axis, a range or a list's numbering. "N/A" and "e.g." stand for words.
 _LETTERS = re.compile(
-    r"""(?!I\Z) [A-Z] (?:\ ?[\-–→:,]\ ?(?:[A-Z]|\Z))*+
+    r"""(?!I\Z) [A-Z] (?:\ ?[\-–→:,]\ ?(?:[A-Z]|\Z))*+ | a[\-–]z | z[\-–]a
       | (?:(?:[A-Za-z]|[ivIV]{2,3})[.)]?,\ ?){2,}+ (?:[A-Za-z]|[ivIV]{2,3})[.)]?""",
     re.VERBOSE,
 )
 _REGION = re.compile(r" ?[(（][^()（）]{1,30}+[)）]\Z")
 _KEBAB_CASE = re.compile(r"[a-z][a-z\d]*+(?:--?[a-z\d]++){2,}+")
-_CAPITALS = re.compile(r"[A-Z]{2,}+")
+_RUN_OF_LETTERS = re.compile(r"[A-Za-z]++")
+_SIGN_OF_CODE = re.compile(r"[%$\\^][A-Za-z]\d|[A-Za-z]\d*+[\\^$]")
+_CAPITALS = re.compile(r"[A-Z]{2,8}+")
 # How a word can start and end. An acronym such as OPML or LDAP often does neither.
 _SYLLABLES = re.compile(
-    r"""(?: [^AEIOUY] | [BCFGPS]L | [BCDFGPTW]R | [CGPSTW]H | S[CKMNPQTW] | [DT]W | KN | PS | S[CPT]R
-          | SPL | [CPST]HR | SCH )?
+    r"""(?: [^AEIOUY] | [BCFGPS]L | [BCDFGPTW]R | [CGPSTW]H | S[CKMNPQTW] | [DT]W | KN | PS
+          | S[CPT]R | SPL | [CPST]HR | SCH )?
         [AEIOUY] (?:[A-Z]*[AEIOUY])?
         (?: [^AEIOUY] | [LNRW][^AEIOUY] | [CFPSX]T | [CS]K | [MS]P | M[BN] | GN | [CGPST]H | SS | FF
           | [LNRT]CH | [DGNPR]TH | GHT | MPT | DD | ZZ )? S?""",
     re.VERBOSE,
 )
-_LONGEST_ACRONYM, _LONGEST_LISTED_ACRONYM = 8, 5
+_LONGEST_USUAL_ACRONYM = 5
+# A file that names no language is judged as English, though it may be in one of these.
+_TAKEN_FOR_ENGLISH = ("de", "es", "fr", "it", "nl", "pt")
 _POSTSCRIPT_NAME = re.compile(
-    r"(?!Semi|Extra|Ultra|Demi|Non)[A-Z][A-Za-z]++-(?:Regular|(?:Semi|Extra)?Bold)(?:Italic)?"
+    r"(?!Semi|Extra|Ultra|Non)[A-Z][A-Za-z]++-(?:Regular|(?:Semi|Extra)?Bold)(?:Italic)?"
 )
 _FONT_SIZE = re.compile(r"[\d.]++(?:p[tx])?|style=.*")
 
@@ -105,13 +109,17 @@ def _kind_of(piece: str, language: str) -> str:
         return "acronym"
     if _IDENTIFIER.fullmatch(piece):
         return "identifier"
-    if "-" not in piece:
+    if piece.isalpha() or not piece.isascii():
         return ""
-    parts = [each for each in piece.split("-") if each[1:] and not each.isdigit()]
+    runs = _RUN_OF_LETTERS.findall(piece)
     if _KEBAB_CASE.fullmatch(piece):  # but not "up-to-date"
-        is_phrase = any(rarity(each, language) <= FUNCTION_WORD for each in parts)
+        is_phrase = any(rarity(each, language) <= FUNCTION_WORD for each in runs)
         return "" if is_phrase else "identifier"
-    return "acronym" if parts and all(_kind_of(each, language) for each in parts) else ""
+    # What is left is letters among signs, such as "UTF-8", "CC-BY" or "%C16".
+    if not (longer := [each for each in runs if each[1:]]):
+        return "code" if _SIGN_OF_CODE.search(piece) else ""
+    kinds = [bool(_kind_of(each, language)) for each in longer]
+    return "acronym" if all(kinds) or (piece.isupper() and kinds[0] and "-" in piece) else ""
 
 
 def _is_acronym(piece: str, language: str) -> bool:
@@ -119,14 +127,16 @@ def _is_acronym(piece: str, language: str) -> bool:
         return True
     if not _CAPITALS.fullmatch(piece) or piece in vocabulary.ABBREVIATED_WORDS:
         return False
-    is_odd = len(piece) <= _LONGEST_ACRONYM and not _SYLLABLES.fullmatch(piece)
-    if not language.startswith("en"):  # its words are spelt in ways that are odd in English
-        return is_odd and has_list(language) and not is_listed(piece, language)
     if len(piece) == 2:
         return piece not in vocabulary.SHORT_WORDS
-    if len(piece) > _LONGEST_LISTED_ACRONYM:
-        return is_odd and not is_listed(piece, language)
-    return is_odd and rarity(piece, language) > FAMILIAR
+    is_odd, is_short = not _SYLLABLES.fullmatch(piece), len(piece) <= _LONGEST_USUAL_ACRONYM
+    if not language.startswith("en"):  # its words are spelt in ways that are odd in English
+        return is_odd and has_list(language) and not is_listed(piece, language)
+    if is_listed(piece, language):  # the list has well-known acronyms too
+        return is_odd and is_short and rarity(piece, language) > FAMILIAR
+    if not is_odd and (not is_short or piece.startswith(("UN", "RE", "DE"))):
+        return False
+    return all(rarity(piece, each) > FAMILIAR for each in _TAKEN_FOR_ENGLISH)
 
 
 def _is_font(value: str) -> bool:

@@ -25,8 +25,9 @@ IN_CAPITALS = _set("""
 """)
 # Abbreviations of words, which other languages abbreviate in their own way.
 ABBREVIATED_WORDS = _set("""
-    ATM AVG BBQ BCC BTW CC CFG DFLT DLG DR FAQ FWD FYI HR HRS MR MRS MSG PCS PM PTS PWD QTY RSVP TBD
-    TV VS
+    ADDR ASC ATM ATTR AVG BBQ BCC BTW CFG CHAR CONT CURR DESC DEST DFLT DIFF DISP DLG DR ELEV EXEC
+    FAQ FWD FYI HR HRS INIT MISC MR MRS MSG OPT PARAM PCS PM PREF PREFS PREV PROP PTS PWD QTY RSVP
+    SEL TBD THU THUR THURS TUE TUES TV VS WED
 """)
 # With those of other common languages, since a file's language is often not known yet.
 SHORT_WORDS = _set("""
