@@ -186,6 +186,8 @@ class HtmlTree(Tree):
             element.translate, element.opaque = False, True
         if role == "inline" and is_icon(tag.name, self.source, tag.span):
             element.role = "icon"
+        elif role == "inline" and "-" in tag.name:  # only its style says if it is a block
+            element.role = "either"
         adapt(element, tag, view, self._language)
         if tag.empty or tag.name in _VOID:
             self.add_empty(element)

@@ -29,13 +29,10 @@ _TEX = r"""(?P<open>
     (?:[^{}]|\{[^{}]{0,200}+\}){1,2000}+ (?P<close>\})"""
 # Each with a quick test for its signs. A later one may lie within an earlier one, or around it.
 _SYNTAXES: list[tuple[re.Pattern[str], regex.Pattern[str], CodeType]] = [
-    (re.compile(signs), regex.compile(pattern, regex.VERBOSE), type)
-    for signs, pattern, type in (
-        (r"\]|\|", _LINK, "link"),
-        (r"\*\*|~~|__|\|\||==|'''", _STRONG, "emphasis"),
-        (r"[*_]", _EMPHASIS, "emphasis"),
-        (r"\\", _TEX, "emphasis"),
-    )
+    (re.compile(r"\]|\|"), regex.compile(_LINK, regex.VERBOSE), "link"),
+    (re.compile(r"\*\*|~~|__|\|\||==|'''"), regex.compile(_STRONG, regex.VERBOSE), "emphasis"),
+    (re.compile(r"[*_]"), regex.compile(_EMPHASIS, regex.VERBOSE), "emphasis"),
+    (re.compile(r"\\"), regex.compile(_TEX, regex.VERBOSE), "emphasis"),
 ]
 _ANY_SIGN = re.compile(r"[\]|*~_=\\]|'''")
 

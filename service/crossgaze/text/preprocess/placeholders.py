@@ -14,6 +14,7 @@ from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.preprocess.bracketed_variables import bracketed_variables
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
+from crossgaze.text.preprocess.hyphenation import dehyphenated
 from crossgaze.text.preprocess.normalize import normalized
 from crossgaze.text.preprocess.protected import code_names, protected_spans
 from crossgaze.text.preprocess.rare_letters import is_readable
@@ -74,7 +75,8 @@ def masked(
     protection: Protection,
 ) -> Masked:
     """Normalise a block's text, and put an OBJECT in the place of each placeholder."""
-    source, counts, content = document.source, document.counts, normalized(block.content)
+    source, counts = document.source, document.counts
+    content = normalized(dehyphenated(block.content, language))
     arguments = starting_in(document.arguments, content.origin(0, len(content.text)))
     numbers: set[int] = set()  # where the placeholders start that begin with a number
     content, declared = _with_plain_arguments(content, arguments) if arguments else (content, [])

@@ -50,7 +50,8 @@ _ENDINGS = (
     "|sh|ini|cfg|conf|log|png|jpe?g|gif|svg|mp[34]|zip|gz|exe|dll"
 )
 _ADDRESS = rf"""
-    (?<![A-Za-z]) (?: [A-Za-z][A-Za-z0-9+]{{1,15}}+:// | [Ww]{{3}}\. | mailto: | tel:(?=[+\d]) )
+    (?<![A-Za-z]) (?: [A-Za-z][A-Za-z0-9+]{{1,15}}+:// | [Ww]{{3}}\. | mailto: | tel:(?=[+\d])
+        | (?:magnet|urn|doi|geo|sms|spotify):(?=[?+\w]) )
         {_URL_REST}
   | (?<![{_WORD}]|[{_WORD}][.+\-']) [{_WORD}]++ (?:[.+\-'][{_WORD}]++)*+
         @ [{_WORD}\-]++ (?:\.[{_WORD}\-]++)*+

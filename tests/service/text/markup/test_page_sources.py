@@ -8,6 +8,7 @@ from tests.support.word_by_word import WordByWord, mirrored, saying
 HTML = [
     ("Hello <%= user.name %>, and <?= $other ?>.", ["Hello □, and □."]),
     ("<% if a > b %>One<% else %>two<% end %> <%# a note %>", ["One", "two"]),
+    ("<x-a>Red house</x-a>\n<x-b>buy <x-c>it</x-c></x-b>", ["Red house", "buy ⟨it⟩"]),
     ("If a <% b, then c", ["If a <% b, then c"]),
     ('<input <?php if ($a > 1) echo "on"; ?> size=1>Name', ["·Name"]),
     ('<a title="{% trans "Home page" %}" {% if a > b %}id=c{% endif %}>Go</a>', ["⟨Go⟩"]),
