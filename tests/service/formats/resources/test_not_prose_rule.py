@@ -41,7 +41,7 @@ BY_SHAPE = {
         ¦ 123e4567-e89b-12d3-a456-426614174000 ¦ Europe/Berlin ¦ 0xFF00FF ¦ 1080p ¦ pt_BR
         ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary ¦ text-sm font-bold""",
     "acronym": """PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6 ¦ CSV (*.csv)
-        ¦ PNG… ¦ OS ¦ <b>IP</b> {0} ¦ CC-BY 4.0 ¦ JEP-118""",
+        ¦ PNG… ¦ OS ¦ <b>IP</b> {0} ¦ CC-BY 4.0 ¦ JEP-118 ¦ S/MIME""",
     "language name": "Deutsch ¦ Português (Brasil) ¦ 日本語",
     "letter": "X ¦ A–Z ¦ Y: ¦ i., ii., iii.",
     "unit": "16dp ¦ %d MB ¦ KiB/s ¦ {0} ms",
@@ -61,7 +61,7 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ read/write/execute ¦ his/her/their ¦ name=value pairs ¦ LOGOUT ¦ UNMUTE ¦ SEARCH ¦ NEXT
     ¦ %1$sSettings%2$s ¦ Done. ¦ REST ¦ NO ¦ English ¦ {a|b} Save ¦ %s's ¦ %dnd
     ¦ WIDTH ¦ font/size ¦ video/camera ¦ --none-- ¦ INSERT INTO the slot ¦ 5PM ¦ text-only ¦ x
-    ¦ NEU ¦ PREV ¦ UNPIN ¦ SIGN-IN ¦ PDF-Export ¦ &OK"""
+    ¦ C_PUs: ¦ a_llocation ¦ NEU ¦ PREV ¦ UNPIN ¦ SIGN-IN ¦ PDF-Export ¦ &OK"""
 BY_KEY = [
     ("font_style", "bold", "style name"),
     ("title.textAlign", "center", "style name"),
@@ -78,6 +78,7 @@ BY_KEY = [
     ("isVisible", "True", "boolean"),
     ("day_date_format", "d", "date pattern"),
     ("save.mnemonic", "S", "keyboard shortcut"),
+    ("typeV1.mnemonic", "v", "keyboard shortcut"),
     ("row_selector", "ul > li", "code"),
     ("font_style", "Font style", ""),
     ("font_style_bold", "bold", ""),

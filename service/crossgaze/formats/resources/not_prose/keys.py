@@ -66,7 +66,7 @@ def reason_by_key(value: str, key: Sequence[str], language: str) -> str:
     last = words[-1]
     if last in ("format", "pattern", "fmt", "skeleton") and {"date", "time"} & {*words}:
         return DATE_PATTERN if _DATE.fullmatch(value) else ""
-    if last in _SHORTCUTS and _KEY.fullmatch(value) and value.lower() not in words[1:]:
+    if last in _SHORTCUTS and _KEY.fullmatch(value) and not (value[1:] and value.lower() in words):
         return "keyboard shortcut"
     if last in _CODE_KEYS and _CODE.fullmatch(value) and not _ARGUMENT.search(value):
         return "code"

@@ -16,12 +16,14 @@ _ARGUMENT_OR_TAG = re.compile(
 # Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
 _PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
 _PER_SECOND = re.compile(r"(?<=[Bbt])/s\b")
-_NUMBER = re.compile(r"[\d\W]++")
+# A number, a sign or a capital letter is no word, but is no reason to leave a value either.
+_NEUTRAL = re.compile(r"[\d\W]++|[B-HJ-Z]|v")
 _MEASURE = re.compile(r"-?[\d.]++(?P<unit>\D++)")
 _IDENTIFIER = re.compile(
     r"""
     # An underscore inside, unless it marks a menu's access key, as in "Co_py".
-    (?! [A-Z][a-z\-]*+_[a-z\-]++\Z | [A-Z]_[A-Z]++\Z ) (?=.*?[^\W_]_++[^\W_]) [\w.$\-]++ (?<!-)
+    (?! [A-Z][a-z\-]*+_[a-z\-]++\Z | [A-Z]_[A-Za-z]++\Z | a_[a-z]++\Z )
+        (?=.*?[^\W_]_++[^\W_]) [\w.$\-]++ (?<!-)
     # A dotted name, but not "e.g" or "approx.5".
   | (?=.*?[A-Za-z]{3}) [\w$\-]++ (?:\.[A-Za-z_][\w$\-]*+)++
     # A capital inside, but not "eBook", "SignIn" or "URLs".
@@ -39,8 +41,10 @@ _IDENTIFIER = re.compile(
   | X (?:-[A-Z][A-Za-z]++){2,}+ | Content-(?:Type|Length)  # a header of HTTP
   | \*\.\w++ | \.[a-z\d]{2,4}+  # a file's suffix
   | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}  # a UUID
+  | (?i:windows|cp|latin|mac)-\d++  # a character set
   | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++  # a locale
   | C\+\+ | [CF]\# | \.NET | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | \d\d?xx? | [\d.]++-SNAPSHOT
+  | [A-Z]{3,}+[a-rt-z]
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -94,7 +98,7 @@ def reason_as_name(value: str, language: str) -> str:
         return "letter"
     reason = ""
     for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT_OR_TAG.sub(" ", value))):
-        if not _NUMBER.fullmatch(piece[0]):
+        if not _NEUTRAL.fullmatch(piece[0]):
             if not (own := _kind_of(piece[0].rstrip(".…").strip("\"'“”"), language)):
                 return ""
             reason = reason or own

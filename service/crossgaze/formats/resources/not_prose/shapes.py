@@ -58,6 +58,7 @@ _SHORTCUT = rf"{_CHORD} (?: (?:,\ |\ /\ |\ ) {_CHORD} )*+ | F\d\d? | Ctrl | Cmd 
 _ADDRESS = r"""
     (?: [a-z][a-z\d+.\-]{1,30}+:// | www\. | (?:mailto|tel|urn|data|jdbc|magnet|geo):(?=\S) ) \S*+
   | (?: localhost(?=[:/]|\Z) | (?:[a-z\d\-]++\.)++(?:com|org|net|io|html?)(?=[:/\#?]) ) \S*+
+  | [\dA-Fa-f]{2} (?::[\dA-Fa-f]{2}){5}
   | [\w.+\-]++ @ [\w\-]++ (?:\.[\w\-]++)++
 """
 _STEP = r"(?:[A-Za-z\d_.~@%:*$+\-]|\{[\w.]*+\})++"

@@ -8,20 +8,22 @@ def _set(words: str) -> frozenset[str]:
 # Formats, protocols and the like, in any case. None of them is also an ordinary English word.
 TECHNICAL = _set("""
     aac acl aes aiff ajax alac amqp ansi api apk apng argb ascii asin atsc avc avi avif base32
-    base64 bcrypt bmp bz2 bzip2 cidr cli cmyk cors cpu crlf csrf css csv cuda dbus deb dhcp dkim dll
-    dlna dmarc dns docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg flac flv ftp ftps
-    gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv html http https ical
-    icmp ico ieee imap imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn jpeg jpg js json jsx jwt
-    kml ldap ldaps lte ltr lzma macos matroska md5 mfa midi mjpeg mkv mov mpeg mpv mqtt mtu nas nfc
-    nfs ntlm ntp oauth oauth2 ocr odp ods odt oem ogg oidc opml ota otp pdf pem pgp php png posix
-    pptx rar rdf rgb rgba rsa rss rtf rtl rtmp rtsp saml sasl sata sdk sftp sha smb smil smtp snmp
-    socks4 socks5 sql ssh ssid ssl sso starttls svg tcp tftp tga tiff tls toml totp tsv txt uac udp
-    uefi uid unicode unix upnp uri url usb utc utf uuid vlan vnc vorbis vpc vpn vtt wasm wav webm
-    webp wep wlan wma wmv wpa wsl xhtml xls xlsx xml xmp xmpp xpath xslt xss yaml yml yuv zlib zstd
+    base64 bcrypt bmp bz2 bzip2 caldav carddav cidr cli cmyk cors cpu crlf csrf css csv cuda dbus
+    deb dhcp dkim dll dlna dmarc dns docx doi dpi dts dvb dvd eap ecdsa eof eol epub exe exif ffmpeg
+    flac flv ftp ftps gif gpg gps gpu gpx gui guid gzip hdmi hdr heic heif hevc hmac hsl hsla hsv
+    html http https ical icmp ico ieee imap imaps imei ini ios ip ipsec ipv4 ipv6 irc isbn iso issn
+    jpeg jpg js json jsx jwt kml kvm ldap ldaps libvirt lte ltr lzma macos matroska md5 mfa midi
+    mjpeg mkv mov mpeg mpv mqtt mtu mysql nas nfc nfs nginx ntlm ntp nvme oauth oauth2 ocr odp ods
+    odt oem ogg oidc opml ota otp pdf pem pgp php png pop3 posix postgresql pptx qemu rar rdf redis
+    rgb rgba rsa rss rtf rtl rtmp rtsp saml sasl sata scsi sdk sftp sha smb smil smtp smtps snmp
+    socks4 socks5 sql sqlite ssh ssid ssl sso starttls svg systemd tcp tftp tga tiff tls toml totp
+    tsv txt uac udp uefi uid unicode unix upnp uri url usb utc utf uuid virtio vlan vnc vorbis vpc
+    vpn vtt wasm wav webdav webm webp wep wlan wma wmv wpa wsl xhtml xls xlsx xml xmp xmpp xpath
+    xslt xss yaml yml yuv zlib zstd
 """)
 # These are words too, unless they are in capitals.
 IN_CAPITALS = _set("""
-    ASS BIOS CAPTCHA DOS LAN MAC MIME NAT OPUS POP RAID RAM ROM SIM SIP SOAP SOCKS TAR WAN ZIP
+    ASS BIOS CAPTCHA DOS IDE LAN MAC MIME NAT OPUS POP RAID RAM ROM SIM SIP SOAP SOCKS TAR WAN ZIP
 """)
 # Abbreviations of words, which other languages abbreviate in their own way.
 ABBREVIATED_WORDS = _set("""
