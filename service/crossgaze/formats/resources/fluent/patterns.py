@@ -164,7 +164,8 @@ class PatternReader:
 
 
 def read_bare(text: str) -> Pattern:
-    return PatternReader(text).pattern(0, is_bare=True)[0]
+    """Read a pattern that is known to be valid. No limit applies to its length."""
+    return PatternReader(text, len(text)).pattern(0, is_bare=True)[0]
 
 
 def bare(pattern: Pattern, before_variant: str = "\n") -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.resources.fluent.patterns import (
+    INDENT,
     MOST_DEPTH,
     NUMBER,
     Element,
@@ -112,6 +113,7 @@ class Expansion:
 
     def _spend(self, pattern: Pattern, depth: int) -> None:
         checkpoint()
+        self._room -= 2 * len(INDENT) * depth * (1 + sum(each[0] == "\n" for each in pattern))
         for each in pattern:
             is_select = isinstance(each, Select)
             self._room -= each.span[1] - each.span[0] if is_select else len(str(each[0]))
