@@ -124,7 +124,8 @@ def test_a_key_decides_only_for_a_value_that_is_spelt_as_a_setting():
 
 def test_the_words_of_another_language_are_no_names():
     assert why("Schriftart", "font", source="de") == why("PFAD", source="de") == ""
-    assert why("arc-en-ciel", source="fr") == ""
+    assert why("Schriftart", "font", source="auto") == why("GitHub em %s", source="auto") == ""
+    assert why("Node.js-Version", source="de") == why("arc-en-ciel", source="fr") == ""
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from crossgaze.formats.resources.not_prose import vocabulary
 from crossgaze.formats.resources.not_prose.shapes import BOOLEAN, DATE_FIELDS, DATE_PATTERN, KEY
+from crossgaze.text.language.frequencies import is_listed
 
 _LONGEST = 100  # characters of a value, and of the end of a key that is read
 _WORD = re.compile(r"[A-Z]++(?![a-z])|[A-Z]?[a-z]++")
@@ -59,7 +60,7 @@ _OF_FONT_LABELS = {
 _OF_FONT_SETTINGS = _OF_FONT_LABELS | {"app", "ui", "body", "code", "heading", "title", "primary"}
 
 
-def reason_by_key(value: str, key: Sequence[str], language: str) -> str:
+def reason_by_key(value: str, key: Sequence[str], language: str | None) -> str:
     # A key that is the text itself, as in gettext, says nothing more about it.
     if len(value) > _LONGEST or not key or key[-1] == value or not (words := _words(key)):
         return ""
@@ -82,8 +83,11 @@ def reason_by_key(value: str, key: Sequence[str], language: str) -> str:
         return "style name"
     if _CLASSES.fullmatch(value) and words[-2:] in (["class", "name"], ["css", "class"]):
         return "" if {*value.split()} & {*words} else "style name"
+    if not _names_a_font(value, words):
+        return ""
     # In another language, a label such as "Schriftart" cannot be told from a font's name.
-    return "font name" if language.startswith("en") and _names_a_font(value, words) else ""
+    is_english = language.startswith("en") if language else is_listed(value.split()[0], "en")
+    return "font name" if is_english else ""
 
 
 def _words(key: Sequence[str]) -> list[str]:

@@ -24,8 +24,8 @@ _IDENTIFIER = re.compile(
     # An underscore inside, unless it marks a menu's access key, as in "Co_py".
     (?! [A-Z][a-z\-]*+_[a-z\-]++\Z | [A-Z]_[A-Za-z]++\Z | a_[a-z]++\Z )
         (?=.*?[^\W_]_++[^\W_]) [\w.$\-]++ (?<!-)
-    # A dotted name, but not "e.g" or "approx.5".
-  | (?=.*?[A-Za-z]{3}) [\w$\-]++ (?:\.[A-Za-z_][\w$\-]*+)++
+    # A dotted name, but not "e.g", "approx.5" or the compound "Node.js-Version".
+  | (?=.*?[A-Za-z]{3}) (?!\w++\.\w++-[A-Za-z]{5,}+\Z) [\w$\-]++ (?:\.[A-Za-z_][\w$\-]*+)++
     # A capital inside, but not "eBook", "SignIn" or "URLs".
   | (?! e[A-Z][a-z]++\Z | WiFi\Z | (?!Linked)[A-Z][a-z]++(?:In|Innen|Out|Up|On|Off|Do)\Z )
         (?=.*?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})) \.?+ [A-Za-z][A-Za-z\d]*+
@@ -107,7 +107,7 @@ def reason_as_name(value: str, language: str) -> str:
 
 def _kind_of(piece: str, language: str) -> str:
     measure = _MEASURE.fullmatch(piece)
-    if (measure["unit"] if measure else piece) in vocabulary.UNITS:
+    if piece in vocabulary.UNITS or (measure and measure["unit"] in vocabulary.UNITS_ON_NUMBERS):
         return "unit"
     if _is_acronym(piece, language):
         return "acronym"
@@ -123,7 +123,9 @@ def _kind_of(piece: str, language: str) -> str:
     if not (longer := [each for each in runs if each[1:]]):
         return "code" if _SIGN_OF_CODE.search(piece) else ""
     kinds = [bool(_kind_of(each, language)) for each in longer]
-    return "acronym" if all(kinds) or (piece.isupper() and kinds[0] and "-" in piece) else ""
+    if piece.isupper():
+        return "acronym" if all(kinds) or (kinds[0] and "-" in piece) else ""
+    return "identifier" if all(kinds) else ""
 
 
 def _is_acronym(piece: str, language: str) -> bool:

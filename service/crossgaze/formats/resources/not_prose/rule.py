@@ -23,13 +23,13 @@ def why_not_prose(
     if _SENTENCE.fullmatch(text):
         return ""
     value = (unescape(text) if "&" in text and ";" in text else text).strip()
-    language, by_shape = file.source or declared or "en", reason_by_shape(value)
+    language, by_shape = file.source or declared, reason_by_shape(value)
     # A glossary may well have "true" or "bold", and does not mean these settings by them.
     if by_shape == BOOLEAN:
         return by_shape
     if not by_shape and (by_key := reason_by_key(value, key, language)):
         return by_key
-    reason = by_shape or reason_as_name(value, language)
+    reason = by_shape or reason_as_name(value, language or "en")
     return "" if reason and file.has_given_translation(value) else reason
 
 

@@ -49,9 +49,10 @@ _OWN_NAMES = """
 """
 OWN_NAMES = frozenset(map(str.strip, _OWN_NAMES.split(",")))
 UNITS = _set("""
-    px dp dip sp pt em rem vh vw dpi ppi ms ns µs fps dB Hz kHz KHz MHz GHz bps kbps Kbps Mbps Gbps
+    px dp sp pt vh vw dpi ppi ms ns µs fps dB Hz kHz KHz MHz GHz bps kbps Kbps Mbps Gbps
     kbit Mbit kB KB MB GB TB PB KiB MiB GiB TiB PiB mm cm km kg mAh rpm x °C °F
 """)
+UNITS_ON_NUMBERS = UNITS | {"dip", "em", "rem"}  # alone, these three are words
 
 GENERIC_FONTS = _set("sans-serif serif monospace system-ui ui-monospace -apple-system")
 _FONTS = """
