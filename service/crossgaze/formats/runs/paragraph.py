@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from crossgaze.chunks import TranslatedChunk
 from crossgaze.concurrency.cancellation import checkpoint
+from crossgaze.formats.runs.code_runs import with_code_as_words
 from crossgaze.formats.runs.pieces import PLAIN, Piece, Style, main_style, text_of, tidied
 from crossgaze.text.document import Document, Place, Section
 from crossgaze.text.inline.block import Syntax
@@ -64,7 +65,7 @@ class Paragraph:
     """
 
     def __init__(self, pieces: list[Piece]) -> None:
-        pieces = tidied(pieces)
+        pieces = with_code_as_words(tidied(pieces))
         self._main = main_style(pieces) or PLAIN
         items = list(_nested(pieces, self._main))
         self._codes: list[InlineCode] = []

@@ -69,9 +69,11 @@ _VARIABLE = r"""
   | \(\([a-z_]\w{0,80}+\)\) | \[[a-z][a-z\-]{1,40}+(?::[a-z][\w\-]{0,80}+)++\]
   | \[\[[^\[\]|\s]{1,80}+(?:\ [^\[\]|\s]{1,80}+){0,2}+\]\]
 """
+# A blank to fill in on a form, and the dots that lead to a page number.
+_BLANK = r"(?<!\w)_{3,}+(?:[/.:\-]_{2,}+)*+(?!\w)|\.{5,}+|(?<!\.\ )(?:\.\ ){5,}+\.?"
 NOTATION = rf"""
     {_SERVER_CODE} | {_FORMULA} | {_TEX_COMMAND} | {_ESCAPE} | {_OPTION} | {_SETTING} | {_SHORTCODE}
-  | {_ANGLE_CODE} | {_IDENTIFIER} | {_VARIABLE}
+  | {_ANGLE_CODE} | {_IDENTIFIER} | {_VARIABLE} | {_BLANK}
 """
 EMOTICON = r"""
     (?<!\S) (?: [:;]['\-]?+(?:\)++|\(++|[DP]) | </?3(?!\s\w) | \^_?\^ | -_- | ¯\\_\(ツ\)_/¯ )

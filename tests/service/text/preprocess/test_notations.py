@@ -77,6 +77,8 @@ def test_a_notation_is_one_piece(piece):
         ("Thanks :) I am sad :( but fine ;-) <3", [":)", ":(", ";-)", "<3"]),
         ("=== The end ===", ["===", "==="]),
         ("- - - The end - - -", ["- - -", "- - -"]),
+        ("Born ____/__/__ in ___.", ["____/__/__", "___"]),
+        ("The end........ 12, or not....", ["........"]),
         ("< Back", ["<"]),
         ("Next page >>", [">>"]),
         ("It was --and I agree-- good, so <3 days.", []),
