@@ -1,7 +1,6 @@
 """Real text through the real t5-small.
 
-Each line of cases.jsonl, damage.jsonl and reading.jsonl is a request, with what its translation
-must satisfy:
+Each line of the files in `_FILES` is a request, with what its translation must satisfy:
 
     equals          the text is exactly this
     once            each string occurs exactly once
@@ -18,7 +17,8 @@ from pathlib import Path
 import pytest
 
 _FILES = [
-    Path(__file__).with_name(name) for name in ("cases.jsonl", "damage.jsonl", "reading.jsonl")
+    Path(__file__).with_name(name)
+    for name in ("cases.jsonl", "damage.jsonl", "reading.jsonl", "reported.jsonl")
 ]
 CASES = [json.loads(line) for file in _FILES for line in file.read_bytes().splitlines()]
 
