@@ -77,6 +77,7 @@ FILES: dict[str, tuple[Callable[[int], bytes], int]] = {
         ),
         KEYS,
     ),
+    "ftl": (_lines("", "k%d = %s\n"), KEYS),
     "csv": (_lines("id,text\n", "%d,%s\n"), KEYS),
     "docx": (_word, PARAGRAPHS),
     "odt": (_open_document, PARAGRAPHS),

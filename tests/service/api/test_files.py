@@ -41,6 +41,16 @@ def test_options_and_either_kind_of_glossary_reach_the_search(send, post):
     assert send("Good day, cat", protect=["Good day,", "/c.t/"]).text == "Good day, cat"
 
 
+@pytest.mark.parametrize(
+    ("suffix", "start"),
+    [("ftl", "# A note\nsleep = "), ("ass", "Dialogue: 0,0:00:01.00,0:00:09.00,A,,0,0,0,,{\\an8}")],
+)
+def test_fluent_and_ass_are_taken(send, suffix, start):
+    reply = send(start + TEXT, f"a.{suffix}", glossary='{"cat": "Kätzchen"}', source="en")
+    assert reply.headers["content-disposition"] == f'attachment; filename="a.de.{suffix}"'
+    assert reply.text.startswith(start) and "Kätzchen" in reply.text
+
+
 def test_a_file_may_hold_more_texts_than_a_request(send, client):
     reply = send((SAMPLES / "app.pot").read_bytes(), "app.pot", max_tokens=4)
     assert reply.headers["content-disposition"] == 'attachment; filename="app.de.po"'
