@@ -66,7 +66,7 @@ def _is_variable(match: regex.Match[str], language: str) -> bool:
         return False
     if name.islower() and not any(is_listed(name, each) for each in (language, "en")):
         return True
-    if name.istitle() or text.isupper():
+    if name.istitle() or text.isupper() or (name.isupper() and not start):  # "[DRAFT] notes"
         return False
     is_speech = is_quoted or text[end : end + 1].isalpha()
     return not is_speech and rarity(name, language) > FUNCTION_WORD

@@ -9,7 +9,8 @@ import regex
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
-from crossgaze.text.inline.codes import InlineCode, partners_of
+from crossgaze.text.inline.codes import CodeType, InlineCode, partners_of
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.markup.blocks import runs_on
@@ -28,10 +29,11 @@ _LINK = regex.compile(
 # Tools turn tags into numbered placeholders. Two that hug some words from both sides were a pair.
 _NUMBERED = r"\[X\d{1,6}X\]|\{\d{1,3}\}|%\d\$[s@]|%[1-9](?![\d$])|%[s@]"
 _HUGGING = regex.compile(
-    rf"""(?<![\w\]}}{{$]) (?P<open>{_NUMBERED}) (?P<first>\p{{L}}{{2,}}+)
+    rf"""(?<![\w\]}}{{$]) (?P<open>{_NUMBERED}) (?P<first>\p{{LC}}{{2,}}+)
     (?:(?!{_NUMBERED}).){{0,200}}+ (?<=[\w.!?]) (?P<close>{_NUMBERED}) (?![\w}}])""",
     regex.VERBOSE,
 )
+_BETWEEN_VALUES = regex.compile(rf"(?:{CUES.dangling})(?:{_NUMBERED})")  # as in {0}of{1}
 _UNITS = frozenset({"px", "pt", "em", "mm", "cm", "km", "kg", "ms", "min", "st", "nd", "rd", "th"})
 _KEYED_WORD = regex.compile(r"(?<![\w&])(\p{L}*+)([&_])(\p{L}++)(?![\w&;=(]|\.\w)")
 _AROUND = 200  # characters on either side of a line break
@@ -166,7 +168,7 @@ def _hugging_pairs(text: str) -> list[InlineCode]:
     """Pairs of numbered placeholders around words, but not a size with its unit, as in {0}px."""
     if not ("{" in text or "[X" in text or "%" in text) or CHOICE.search(text):
         return []
-    found = _HUGGING.finditer(text)
+    found = (x for x in _HUGGING.finditer(text) if not _BETWEEN_VALUES.match(text, x.end("open")))
     pairs = [each for each in found if not (each["first"] in _UNITS or each["first"][-1] == "B")]
     return [code for each in pairs for code in _pair(each)]
 

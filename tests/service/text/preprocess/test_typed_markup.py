@@ -94,6 +94,8 @@ def test_every_format_can_hold_a_typed_pair(name, content, pair):
         ("[b]Good day[/b]\n[i]See you soon[/i]", ["Good day", "See you soon"]),
         ("Well.{w} See you.", ["Well.", "See you."]),
         ("Hi {% if a %}you{% else %}all{% endif %} now", ["Hi", "you", "all", "now"]),
+        ("Page {0}of{1}", ["Page X1 of X2"]),
+        ("%1$sから%2$s", ["X1からX2"]),
         ("x**2 + y**2 is large", ["x**2 + y**2 is large"]),
     ],
 )
