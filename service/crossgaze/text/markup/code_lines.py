@@ -4,6 +4,8 @@ import re
 
 import regex
 
+from crossgaze.text.inline.block import Block
+
 _STRING = r"""(?:["“”][^"“”]*+["“”]|['‘’][^'‘’]*+['‘’])"""
 _SCALAR = rf"(?:{_STRING}|-?\d[\d.eE+-]*+|true|false|null|True|False|None)"
 _NAME = r"[A-Za-z_$][\w$]*+"
@@ -19,7 +21,7 @@ _LINE = regex.compile(
       (?=.*:) [\s\[\]{{}},]*+
       (?: {_STRING}\s?:\s*+ (?:{_SCALAR}|(?=[\[{{])) (?:[\s\[\]{{}},]++|{_SCALAR}(?!\s?:))*+ )++ ;?
     | \[\s*+ {_SCALAR} (?:,\s*+{_SCALAR})++ \s*+\][,;]?
-    | [a-z]\w*+:\ {_SCALAR},
+    | [a-z]\w*+:\ {_SCALAR}, | "[^"]*+",
       # Statements
     | (?=[a-z_$]|.*;$) (?:(?:const|let|var|final|int|float|double|bool|String|auto)\ )?
         {_PATH}\ ?[-+*/:]?=\ ?
@@ -50,8 +52,20 @@ _LINE = regex.compile(
     """,
     regex.VERBOSE,
 )
-_MAY_BE_CODE = re.compile(r"""[=;{\[]|\w\(|["”'’]\s?:|: ["'\d]|^(?:[#$<a-z]|[A-Z]{6} )""")
+_MAY_BE_CODE = re.compile(r"""[=;{\[]|\w\(|["”'’]\s?:|: ["'\d]|^(?:["#$<a-z]|[A-Z]{6} )""")
+_LAST_ITEM = re.compile(r'\s*+"[^"]*+"\s*+')
+_END_OF_ARRAY = re.compile(r"[\s\x1a]{1,200}+\]")  # \x1a stands for a code of a zipped document
 _LONGEST = 500  # characters
+
+
+def is_code_block(block: Block, source: str) -> bool:
+    text = block.content.text
+    if block.unfinished or len(text) > _LONGEST:
+        return False
+    is_last_item = _LAST_ITEM.fullmatch(text) and _END_OF_ARRAY.match(
+        source, block.content.ends[-1]
+    )
+    return bool(is_last_item) or is_code(text)
 
 
 def is_code(line: str) -> bool:

@@ -223,15 +223,24 @@ def _angle_tag(match: re.Match[str]) -> Iterator[_Tag]:
     if spelt[1] == "!":
         yield _Tag((start, end), "void")
     elif name.lower() == "br" or _BLOCKS.fullmatch(name):
-        is_mentioned = match.string[end : end + 1] in " .," and _BEFORE_MENTION.search(
-            match.string, max(start - 20, 0), start
-        )
-        if not is_mentioned:
+        if not _is_mentioned(match, name):
             yield _Tag((start, end), "line break" if name.lower() == "br" else "block break")
     elif match["empty"] or name.lower() == "img":
         yield _Tag((start, end), "word")
     else:
         yield _Tag((start, end), "close" if spelt[1] == "/" else "open", "<", name)
+
+
+def _is_mentioned(tag: re.Match[str], name: str) -> bool:
+    """Whether a sentence speaks of a tag that would break it, as in "Use <p> for paragraphs"."""
+    text, (start, end) = tag.string, tag.span()
+    if text[start - 1 : start] != " " or text[end : end + 1] not in " .,":
+        return False
+    before, after = nearby(text, (start, end))
+    if _BEFORE_MENTION.search(before[-20:]):
+        return True
+    is_paired = f"<{name}" in before if tag["end"] else f"</{name}" in after
+    return name.lower() != "br" and not is_paired and before[-2:-1].isalpha()
 
 
 def _override(spelt: str, span: Span) -> _Tag:

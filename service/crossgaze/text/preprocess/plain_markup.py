@@ -18,6 +18,7 @@ from crossgaze.text.markup.typed_tags import may_have_tags, nearby, typed_codes,
 from crossgaze.text.preprocess.cutting import cut_at
 from crossgaze.text.preprocess.lightweight_markup import lightweight_pairs
 from crossgaze.text.preprocess.protected import protected_spans
+from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span, starting_in, with_edits
 
 _LINK = regex.compile(
@@ -29,20 +30,21 @@ _LINK = regex.compile(
 # Tools turn tags into numbered placeholders. Two that hug some words from both sides were a pair.
 _NUMBERED = r"\[X\d{1,6}X\]|\{\d{1,3}\}|%\d\$[s@]|%[1-9](?![\d$])|%[s@]"
 _HUGGING = regex.compile(
-    rf"""(?<![\w\]}}{{$]) (?P<open>{_NUMBERED}) (?P<first>\p{{LC}}{{2,}}+)
+    rf"""(?<![\w\]}}{{$/=.&?\#@\\-]) (?P<open>{_NUMBERED}) (?P<first>\p{{LC}}{{2,}}+)
     (?:(?!{_NUMBERED}).){{0,200}}+ (?<=[\w.!?]) (?P<close>{_NUMBERED}) (?![\w}}])""",
     regex.VERBOSE,
 )
 _BETWEEN_VALUES = regex.compile(rf"(?:{CUES.dangling})(?:{_NUMBERED})")  # as in {0}of{1}
 _UNITS = frozenset({"px", "pt", "em", "mm", "cm", "km", "kg", "ms", "min", "st", "nd", "rd", "th"})
 _KEYED_WORD = regex.compile(r"(?<![\w&])(\p{L}*+)([&_])(\p{L}++)(?![\w&;=(]|\.\w)")
-_AROUND = 200  # characters on either side of a line break
+_QUOTED_CODE = re.compile(r"(?<![\w`])`++[^`\n]{1,500}+`++(?![\w`])")
+_AROUND = 80  # characters on either side of a line break
 _LONGEST_LABEL = 80
 _DOUBLED = re.compile("(?<!&)&&(?!&)")
 
 
 def with_typed_markup(
-    document: Document, block: Block, language: str
+    document: Document, block: Block, language: str, protection: Protection
 ) -> tuple[list[Block], list[Edit]]:
     """Turn the markup in a block's text into codes, and cut the block at those that end a line.
 
@@ -53,18 +55,33 @@ def with_typed_markup(
     found: list[InlineCode] = []  # with spans of `content`
     if may_have_tags(content.text):
         text, edges = _as_spelt(document, content), content.origin(0, len(content.text))
+        text = _QUOTED_CODE.sub(lambda each: OBJECT * len(each[0]), text)
         found = typed_codes(text, *(() if document.is_markup else nearby(document.source, edges)))
         found = _with_pairs(found, _hugging_pairs(text))
+        if document.is_markup:  # which has tags of its own for breaks
+            found = [each for each in found if not _is_mentioned(each, text)]
     if is_plain:
         found = _with_pairs(found, _links(content, edits))
         for pairs in lightweight_pairs(content.text):
             found = _with_pairs(found, pairs)
         if not found and (at := _accelerator(content.text, language)) is not None:
             found.append(InlineCode("key", (at, at + 1)))
+    if found and (own := protection.spans(content.text)) and _overlap(found, own):
+        found, edits = [], []  # the caller's pattern must find the text as it was written
     if found and block.codes:
         found = _fitting(found, block.codes, block.positions())
     parts = _with_codes(block, found) if found else [block]
     return [*map(_with_single_ampersands, parts)] if is_plain else parts, edits
+
+
+def _is_mentioned(code: InlineCode, text: str) -> bool:
+    start, end = code.span
+    return code.kind == "line break" and text[start - 1 : start] + text[end : end + 1] == "  "
+
+
+def _overlap(codes: list[InlineCode], spans: list[Span]) -> bool:
+    covered = {at for span in spans for at in range(*span)}
+    return not all(covered.isdisjoint(range(*code.span)) for code in codes)
 
 
 def _as_spelt(document: Document, content: Mapped) -> str:

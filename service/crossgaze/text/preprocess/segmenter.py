@@ -16,7 +16,7 @@ from crossgaze.text.inline.sub_superscripts import with_whole_figures
 from crossgaze.text.inline.words_and_numbers import with_whole_words
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
-from crossgaze.text.markup.code_lines import is_code
+from crossgaze.text.markup.code_lines import is_code_block
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
 from crossgaze.text.preprocess.icu_branches import (
     MOST_CASES,
@@ -122,15 +122,15 @@ class Segmenter:
         more."""
         if document.is_literal and not document.is_rich_text:
             return (yield from self._segments(document, block, in_attribute))
-        if not block.unfinished and is_code(block.content.text):
+        if is_code_block(block, document.source):
             return None
-        parts, edits = with_typed_markup(document, block, self.language)
+        parts, edits = with_typed_markup(document, block, self.language, self.protection)
         yield from edits
         if self.split_sentences:
             parts = [x for part in parts for x in separate_texts(document, part, self.language)]
         held = None
         for part in parts:
-            if len(parts) > 1 and not part.unfinished and is_code(part.content.text):
+            if len(parts) > 1 and is_code_block(part, document.source):
                 continue
             for item in menu_items(part) if part.codes else [part]:
                 held = yield from self._segments(document, item, in_attribute)

@@ -69,8 +69,8 @@ def _is_stressed(run: regex.Match[str], ordinary: list[str], language: str) -> b
         return False
     if len(telling) > 1:
         return max(map(len, telling)) > 2
-    is_defined = text[start - 1 : start] + text[end : end + 1] == "()"
-    if is_defined or _NAME_BEFORE.match(text, start) or text[end + 1 : end + 2].isdigit():
+    is_cited = text[start - 1 : start] + text[end : end + 1] in ("()", '""', "“”", "[]")
+    if is_cited or _NAME_BEFORE.match(text, start) or text[end + 1 : end + 2].isdigit():
         return False
     [word] = telling
     if len(word) == 2:

@@ -391,3 +391,13 @@ def test_a_form_field_s_choices_and_help_are_translated():
     )
     wanted = data.replace("Pick one", "PICK ONE").replace("Very small", "VERY SMALL")
     assert wanted in Translated(content, "a.docx").parts[MAIN]
+
+
+def test_text_in_a_style_for_code_is_copied():
+    code = run("make clean", '<w:rStyle w:val="HTMLCode"/>')
+    done = translated(paragraph("run ", code, " now"))
+    assert [each.text for each in done.root(MAIN).iterfind(".//{*}t")] == [
+        "RUN ",
+        "make clean",
+        " NOW",
+    ]

@@ -4,6 +4,7 @@ from crossgaze.text.inline.block import Block
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.preprocess.icu_branches import Brancher, MessageSyntax
 from crossgaze.text.preprocess.plain_markup import with_typed_markup
+from crossgaze.text.preprocess.user_patterns import Protection
 from crossgaze.text.spans import OBJECT, Mapped
 from tests.service.text.pictures import edited
 
@@ -68,5 +69,5 @@ def test_an_apostrophe_is_doubled_where_it_would_quote():
 )
 def test_an_accelerator_is_lifted_out_and_nothing_else(label, wanted):
     document = TextFormat().parse(label, "de")
-    [block], _ = with_typed_markup(document, Block(Mapped.verbatim(label)), "en")
+    [block], _ = with_typed_markup(document, Block(Mapped.verbatim(label)), "en", Protection())
     assert (block.content.text, len(block.codes)) == (wanted, int(wanted != label))

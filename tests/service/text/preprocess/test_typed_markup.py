@@ -96,6 +96,8 @@ def test_every_format_can_hold_a_typed_pair(name, content, pair):
         ("Hi {% if a %}you{% else %}all{% endif %} now", ["Hi", "you", "all", "now"]),
         ("Page {0}of{1}", ["Page X1 of X2"]),
         ("%1$sから%2$s", ["X1からX2"]),
+        ("Use <p> for text and `<br>` for lines", ["Use X1 for text and X2 for lines"]),
+        ("Open https://a.org/%1$sdocs%2$s now", ["Open X1 now"]),
         ("x**2 + y**2 is large", ["x**2 + y**2 is large"]),
     ],
 )
@@ -109,3 +111,15 @@ def test_a_pair_that_crosses_an_element_stays_a_placeholder():
     model = WordByWord(same)
     model.text("<p>a {b}big <i>red{/b} dog</i></p>", "a.html")
     assert model.shown == ["a X1 big red X2 dog"]
+
+
+def test_the_callers_pattern_may_cover_a_pair():
+    model = WordByWord(same)
+    model.text("Play [b]Blue Door[/b] now", "a.txt", protect=[r"/\[b\].*?\[\/b\]/"])
+    assert model.shown == ["Play X1 now"]
+
+
+def test_a_page_may_speak_of_a_tag():
+    model = WordByWord(same)
+    model.text("<p>Put &lt;br&gt; between lines</p>", "a.html")
+    assert model.shown == ["Put X1 between lines"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.service.formats.formatted_paragraphs import every_format, translated
 from tests.support.word_by_word import WordByWord, mirrored, same, swapping
 
 
@@ -178,6 +179,20 @@ def test_acronyms_and_keywords_keep_their_capitals(text):
 )
 def test_a_line_of_code_stays(code):
     assert shown(f"Send this\n{code}\nand wait") == ["Send this", "and wait"]
+
+
+def test_a_whole_sample_of_json_stays():
+    sample = '{\n  "colours": [\n    "dark red",\n    "light blue"\n  ],\n  "open": true\n}'
+    assert shown(f"Send this:\n{sample}\nThen wait.") == ["Send this:", "Then wait."]
+
+
+@every_format
+def test_code_stays_and_typed_tags_pair_in_every_format(format):
+    paragraphs = [['"name": "Blue door",'], ["take the {b}blue door{/b} now"]]
+    seen, written, _ = translated(format, paragraphs, mirrored)
+    assert seen == ["take the blue door now"]
+    texts = ["".join(text for text, _ in each) for each in written]
+    assert texts == ['"name": "Blue door",', "now {b}door blue{/b} the take"]
 
 
 @pytest.mark.parametrize(

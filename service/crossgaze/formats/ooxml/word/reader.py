@@ -30,7 +30,11 @@ _ROLES: dict[str, Role] = {
     "tab": "tab",
 }
 _RANGE = re.compile("(.+)(Start|End)")
-_SYMBOL_FONT = re.compile(r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings)")
+_SYMBOL_FONT = re.compile(
+    r"rFonts\(.*\bascii=(?:Symbol|Wingdings|Webdings|Material (?:Icon|Symbol))"
+)
+# Word's and pandoc's character styles for code.
+_CODE_STYLE = re.compile(r"rStyle\(val=(?:HTMLCode|VerbatimChar|(?:Inline)?Code(?:Char)?|\w+Tok)\)")
 _DEEPEST = 32
 _SHOWN = 10_000  # the most characters to read of something that is only copied
 _NOT_TEXT = ("date", "checkbox", "citation", "bibliography", "equation")
@@ -172,6 +176,8 @@ def _run(run: Node, size: ParagraphSize) -> Iterator[tuple[Piece, Node]]:
             yield Piece("void", xml=xml), node
         elif name == "t" and is_symbol and node.text.strip():
             yield Piece("picture", node.text, xml=xml), node
+        elif name == "t" and any(map(_CODE_STYLE.match, own)) and node.text.strip():
+            yield Piece("word", node.text, xml=xml), node
         elif name == "t" or name in _CHARACTERS:
             yield Piece("text", _CHARACTERS.get(name) or node.text, style), node
         elif name == "ruby" and (base := node.child("rubyBase")):
