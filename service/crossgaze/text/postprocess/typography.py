@@ -49,7 +49,7 @@ def quote_edits(output: ModelOutput, language: str) -> list[Edit]:
         return []
     written = {hidden.get(at, each) for at, each in zip(shown.starts, shown.text, strict=True)}
     edits = []
-    if '"' not in written and not written.isdisjoint("“”„«»"):
+    if '"' not in written and not written.isdisjoint("“”„"):
         edits += curled(text, language)
     if "'" not in written and "’" in written:
         edits += (Edit(*each.span(), "’") for each in _APOSTROPHE.finditer(text))

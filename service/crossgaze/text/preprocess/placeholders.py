@@ -36,7 +36,7 @@ _KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
 _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
 _BEFORE_LIMIT = regex.compile(rf"(?<=\b(?:{CUES.before_limit}) )")
 _NO_UNIT = regex.compile(rf"$|[.,;:!?)]| (?:{CUES.conjunctions})\b")
-_MARK = re.compile("[–—−‘’“”„«»]")
+_MARK = re.compile("[–—−‘’“”„]")
 # With a space inside, they may be the arrows of "« Back" and "Next »".
 _IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
 
