@@ -12,7 +12,7 @@ from crossgaze.formats.resources.strings import SourceString
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.icu_choices import CHOICE, Choice, choices
 from crossgaze.text.language.plurals import CATEGORIES, counts_by_category
-from crossgaze.text.markup.markup_in_strings import TAG
+from crossgaze.text.markup.typed_tags import TAG
 from crossgaze.text.preprocess.protected import protected_spans
 
 _MAY_HAVE_SYNTAX = re.compile(r"[{}%$<]|:\w")

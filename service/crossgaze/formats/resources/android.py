@@ -16,7 +16,7 @@ from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.blocks import has_prose
 from crossgaze.text.markup.entities import meaning as entity_meaning
 from crossgaze.text.markup.internal_entities import REFERENCE
-from crossgaze.text.markup.markup_in_strings import TAG
+from crossgaze.text.markup.typed_tags import TAG
 from crossgaze.text.markup.xml_parser import MARKUP, declared_entities
 from crossgaze.text.spans import OBJECT, Edit
 from crossgaze.util.lazy import cached_property

@@ -14,7 +14,6 @@ from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.markup import TextFormat
 from crossgaze.text.markup.entities import decode, meaning
 from crossgaze.text.markup.texts_in_codes import texts_in_codes
-from crossgaze.text.markup.typed_tags import TAG as TAG
 from crossgaze.text.markup.typed_tags import typed_codes
 from crossgaze.text.spans import OBJECT, Edit, Span, starting_in, with_edits
 

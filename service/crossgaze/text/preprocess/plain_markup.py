@@ -9,7 +9,7 @@ import regex
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import Document
 from crossgaze.text.inline.block import Block
-from crossgaze.text.inline.codes import CodeType, InlineCode, partners_of
+from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE

@@ -26,8 +26,8 @@ from crossgaze.text import sizes
 from crossgaze.text.language.cldr import plural_rule
 from crossgaze.text.language.plurals import CATEGORIES, counts_by_category
 from crossgaze.text.language.sentences import sentence_spans
-from crossgaze.text.markup.markup_in_strings import TAG
 from crossgaze.text.markup.plain import read_plain
+from crossgaze.text.markup.typed_tags import TAG
 from crossgaze.text.preprocess.icu_branches import MOST_CASES
 from crossgaze.text.spans import Span
 
