@@ -84,7 +84,7 @@ class ContentDocument:
 
 
 class _BookTree(HtmlTree):
-    """An HTML tree that also knows SVG text, page breaks, ruby and the marks of footnotes."""
+    """An HTML tree that also knows SVG text, page breaks and the marks of footnotes."""
 
     def __init__(
         self, source: str, language: str, ignore_tags: Collection[str], is_well_formed: bool
@@ -130,7 +130,7 @@ class _BookTree(HtmlTree):
         elif "pagebreak" in types:
             element.translate = False
             element.role = "block" if element.role == "block" else "void"
-        elif name in ("rt", "rp") or (name == "a" and self._is_note_mark(element, types)):
+        elif name == "a" and self._is_note_mark(element, types):
             element.role = "void"
         elif name == "ol" and "page-list" in _types(self.stack[-1]):
             element.translate = False

@@ -35,11 +35,12 @@ _VOID = frozenset(
 )
 _OTHER_BLOCKS = _names(
     "audio base body canvas col datalist frame frameset head html legend link meta noscript "
-    "object optgroup option rp rt select template video"
+    "object optgroup option select template video"
 )
 _ROLES: dict[str, Role] = {
     **dict.fromkeys((*_ENDS_PARAGRAPH, *_TABLE_PARTS, *_RAW, *_OTHER_BLOCKS), "block"),
     "br": "line",
+    **dict.fromkeys(("rp", "rt"), "void"),  # a guide to pronunciation is no part of the sentence
     "button": "control",
 }
 

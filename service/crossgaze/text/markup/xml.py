@@ -24,9 +24,17 @@ _CODE = """code pre script style kbd samp math programlisting computeroutput use
 _OPAQUE = frozenset({*_CODE.split(), *NATIVE_ELEMENTS})
 # Outside a sentence, other vocabularies keep text in elements of these names.
 _OPAQUE_IN_SENTENCES = frozenset({"command", "function", "literal", "option", "parameter"})
+# The values of a record that programs read, by their shape or by their element's name.
+_DATA = re.compile(
+    r"\s*+(?:true|false|null|[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} [\d:]++ [\w+-]++)\s*+</"
+)
+_KEY_NAME = re.compile(
+    r"(?:\w+[_-])?(?i:g?u?u?id|key|ref|sku|slug|lang|locale)|\w+[a-z](?:Id|ID|Key)"
+)
+_KEY = re.compile(r"\s*+[\w.:/-]++\s*+</")
 _LISTS = frozenset({"ul", "ol", "li", "dl", "table", "itemizedlist", "orderedlist", "listitem"})
 _PARAGRAPHS = frozenset({"p", "para", "simpara", "div"})
-_SPANS = frozenset({"emphasis", "font", "hi", "phrase", "span"})
+_SPANS = frozenset({"emphasis", "font", "phrase", "span"})
 _ROLES: dict[str, Role] = {
     name: "inline" if each.kind in ("paired", "standalone") else "void"
     for name, each in INLINE_ELEMENTS.items()
@@ -103,6 +111,8 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
                 element = _element(tag, tree.stack[-1], options)
                 if is_icon(tag.name, tree.source, tag.span):
                     element.role = "icon"
+                elif element.role == "either" and _holds_data(tag, tree):
+                    element.opaque |= not _is_asked_for(element.name, tag, options.translated)
                 tree.open(element)
                 start_codes.append([])
                 space = tag.get("xml:space")
@@ -132,12 +142,23 @@ def _is_all_text(tree: Tree, section: Span) -> bool:
     return not is_beside_text and cdata.holds_text(tree.source, section)
 
 
+def _holds_data(tag: Tag, tree: Tree) -> bool:
+    """Whether an element is a field of a record, with a value that is no text for people."""
+    parent, at = tree.stack[-1], tag.span[1]
+    if not parent.name or parent.has_visible_text or tag.get("translate"):
+        return False
+    is_key = len(tag.name) < 100 and _KEY_NAME.fullmatch(tag.name.rpartition(":")[2])
+    return bool(_DATA.match(tree.source, at) or (is_key and _KEY.match(tree.source, at)))
+
+
 def _is_block(name: str, parent: Element) -> bool:
     """Whether an element ends a sentence even if it has text beside it, as a clause of a patent's
     claim does within another."""
     if name in _LISTS or (name in _PARAGRAPHS and parent.name):
         return True
-    return name == parent.name and name not in _SPANS and code_type(name) == "format"
+    # Programs mark up sentences with short names, such as <m>, and nest them freely.
+    is_span = len(name) < 4 or name in _SPANS or code_type(name) != "format"
+    return name == parent.name and not is_span
 
 
 def _is_asked_for(name: str, tag: Tag, translated: Collection[str]) -> bool:

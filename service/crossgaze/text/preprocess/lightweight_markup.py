@@ -1,4 +1,4 @@
-"""The emphasis and links of Markdown, chat programs, wikis, AsciiDoc and TeX in a plain text."""
+"""The emphasis and links of Markdown, chats, wikis, AsciiDoc, Swift and TeX in plain text."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ _LINK = rf"""(?|
   | {_FREE} (?P<open>\[{_URL}\ | (?:{_URL}|(?:link|xref):[^\s\[\]]{{1,500}}+)\[(?=[^\[\]=]*?\ ))
         {_LABEL} (?P<close>\])
   | {_FREE} (?P<open>\[) {_LABEL} (?P<close>\|{_URL}\])
+  | (?P<open>\^\[) {_LABEL} (?P<close>\]\(\w{{1,40}}+:[^()]{{1,200}}+\))
   | (?P<open><{_URL}\|) {_LABEL} (?P<close>>) )"""
 # One word between two pairs of underscores is a name in a program.
 _STRONG = rf"""{_FREE} (?P<open>\*\*\*?+|~~|__(?=[^_]{{1,500}}?\s)|\|\||==|\'\'\') (?=\p{{L}})

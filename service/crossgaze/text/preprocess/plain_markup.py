@@ -14,6 +14,7 @@ from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.markup.blocks import runs_on
+from crossgaze.text.markup.entities import Escapes
 from crossgaze.text.markup.typed_tags import may_have_tags, nearby, typed_codes, without_tags
 from crossgaze.text.preprocess.cutting import cut_at
 from crossgaze.text.preprocess.lightweight_markup import lightweight_pairs
@@ -71,7 +72,9 @@ def with_typed_markup(
     if found and block.codes:
         found = _fitting(found, block.codes, block.positions())
     parts = _with_codes(block, found) if found else [block]
-    return [*map(_with_single_ampersands, parts)] if is_plain else parts, edits
+    if is_plain:
+        parts = [_with_plain_quotes(_with_single_ampersands(each)) for each in parts]
+    return parts, edits
 
 
 def _is_mentioned(code: InlineCode, text: str) -> bool:
@@ -124,6 +127,22 @@ def _with_single_ampersands(block: Block) -> Block:
         return block
     doubled = (Edit(*each.span(), "&") for each in _DOUBLED.finditer(block.content.text))
     return replace(block, content=block.content.edited(doubled))
+
+
+def _with_plain_quotes(block: Block) -> Block:
+    """A string that was cut from a program has a backslash before each quotation mark or each
+    apostrophe, and its translation needs them too."""
+    text = block.content.text
+    if "\\" not in text or block.syntax:
+        return block
+    marks = [
+        x for x in "'\"" if 0 < text.count(x) == text.count(f"\\{x}") and f"\\\\{x}" not in text
+    ]
+    if not marks:
+        return block
+    found = re.finditer(rf"\\([{''.join(marks)}])", text)
+    content = block.content.edited(Edit(*each.span(), each[1]) for each in found)
+    return replace(block, content=content, syntax=Escapes({each: f"\\{each}" for each in marks}))
 
 
 def _with_pairs(codes: list[InlineCode], pairs: list[InlineCode]) -> list[InlineCode]:

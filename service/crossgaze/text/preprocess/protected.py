@@ -151,7 +151,9 @@ _CODE_NAME = regex.compile(
 )
 _MAY_BE_CODE = re.compile(r"[a-z\d][A-Z]|[A-Z]{3}[a-z]|[A-Z][#+]|\(\)")
 # log.level, example.de and main.rs
-_DOTTED_NAME = re.compile(r"(?<![\w.-])[a-z][a-z\d-]++(?:\.[a-z][a-z\d-]++)++(?!\w)")
+_DOTTED_NAME = re.compile(
+    r"(?<![\w.-])[a-z][a-z\d-]++(?:\.[a-z][a-z\d-]++)++(?:\.[A-Z]\w++)?(?!\w)"
+)
 _MAY_BE_DOTTED = re.compile(r"\.[a-z]")
 _REFERENCE = re.compile(r"(?=.*\d)(?=.* )(?:(?:[A-Z]{2,3}|[A-Z]{0,3}'?\d[\d/.-]*+)(?: |$)){2,4}")
 _LONGEST_REFERENCE = 30

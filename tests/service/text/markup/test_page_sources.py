@@ -9,6 +9,7 @@ HTML = [
     ("Hello <%= user.name %>, and <?= $other ?>.", ["Hello □, and □."]),
     ("<% if a > b %>One<% else %>two<% end %> <%# a note %>", ["One", "two"]),
     ("<x-a>Red house</x-a>\n<x-b>buy <x-c>it</x-c></x-b>", ["Red house", "buy ⟨it⟩"]),
+    ("The <ruby>red<rp>(<rt>old<rp>)</ruby> house", ["The ⟨red···⟩ house"]),
     ("If a <% b, then c", ["If a <% b, then c"]),
     ('<input <?php if ($a > 1) echo "on"; ?> size=1>Name', ["·Name"]),
     ('<a title="{% trans "Home page" %}" {% if a > b %}id=c{% endif %}>Go</a>', ["⟨Go⟩"]),
@@ -25,7 +26,9 @@ HTML = [
 XML = [
     ("<a>Items:<ul><li>one</li><li>two</li></ul></a>", ["Items:", "one", "two"]),
     ("<note>Take care<p>it is wet</p></note>", ["Take care", "it is wet"]),
-    ("<t>A pump with:<t>a pipe;</t><t>a tap.</t></t>", ["A pump with:", "a pipe;", "a tap."]),
+    ("<item>With:<item>a pipe;</item><item>a tap.</item></item>", ["With:", "a pipe;", "a tap."]),
+    ("<r><on>true</on><id>main-menu</id><userKey>red</userKey><paid>red</paid></r>", ["red"]),
+    ("<r><date>Mon, 06 Sep 2021 16:45:00 GMT</date><p>It is <b>true</b></p></r>", ["It is ⟨true⟩"]),
     ("<hi>One <hi>two</hi></hi>", ["One ⟨two⟩"]),
     ("Click <p>here</p> now", ["Click ⟨here⟩ now"]),
     ("<s>It is small.<break/>It is old.</s>", ["It is small.·", "It is old."]),

@@ -8,11 +8,12 @@ PAIRS = r"""
 *@* _@_ __@__ ***@*** ==@== '''@''' [[Help:Start|@]] <https://a.org/b|@>
 [@|https://a.org/b] https://a.org/b[@] xref:b.adoc[@] \emph{@} \href{https://a.org}{@}
 """.split()  # noqa: SIM905
+SPACED_PAIRS = ["[https://a.org/b @]", "^[@](inflect: true)"]
 
 
 @pytest.mark.parametrize(
     ("pair", "name"),
-    [(pair, name) for pair in [*PAIRS, "[https://a.org/b @]"] for name in ("a.txt", "a.json")]
+    [(pair, name) for pair in [*PAIRS, *SPACED_PAIRS] for name in ("a.txt", "a.json")]
     # In an app's string, bars part plural forms, and an image is read as Markdown's.
     + [("||@||", "a.txt"), ("![@](a.png)", "a.txt")],
 )
@@ -62,3 +63,15 @@ def test_an_attribute_s_translation_cannot_end_its_quotes():
         """{"text": "<b title='Water'>Water</b>"}""", "a.json"
     )
     assert result == """{"text": "<b title='L’eau'>L'eau</b>"}"""
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (r"It\'s water", r"C\'est l\'eau"),
+        (r"It\'s the water's", "C'est l'eau"),
+        ("It's water", "C'est l'eau"),
+    ],
+)
+def test_a_text_that_escapes_its_apostrophes_gets_them_escaped(source, expected):
+    assert WordByWord(saying("C'est l'eau")).text(source, "a.txt") == expected
