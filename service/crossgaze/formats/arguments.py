@@ -19,6 +19,7 @@ from crossgaze_base.textfile import unreadable
 
 # A flag names a string's syntax, as in gettext. These are for platforms that have no such flag.
 NUMBERED_PRINTF, ORDERED_PRINTF, MESSAGE_FORMAT = "numbered printf", "ordered printf", "java-format"
+BRACE_FORMAT, QT_FORMAT = "python-brace-format", "qt arguments"
 _DOUBTFUL_PRINTF = "doubtful printf"
 _PRINTF = re.compile(
     r"""%%|%(?:\d++\$)?(?:[-+\ \#0']|I(?=[\d.diu]))*+(?:\d++|\*(?:\d++\$)?)?
@@ -40,10 +41,12 @@ _USUAL_PRINTF = re.compile(
 _ANY_PRINTF = re.compile(
     rf"{_USUAL_PRINTF.pattern}|%[-+\#\d$.*]{{0,8}}+[hlqLz]*+[A-Za-z]", re.VERBOSE
 )
-_TAKES_TEXT = re.compile(r"%[s@]")
+_TAKES_TEXT = re.compile(r"%[s@]|#@\w++@")
 _ESCAPED_ADDRESS = re.compile(r"://\S{0,500}?%[0-9A-Fa-f]{2}")
 # A quotation matches too, so that what looks like an argument inside one is passed over.
 _JAVA = re.compile(QUOTED + r"|\{\d(?:[^{}]++|\{[^{}]*+\})*+\}")
+# Neither printf's %1$s nor a variable such as %name% is an argument of Qt's.
+_QT = re.compile(r"%L?(?:[1-9]\d?+(?!\$[sd])|n(?![a-z]{3}))")
 # These syntaxes can number their arguments, as in %2$s.
 _NUMBERING = {
     **{
@@ -58,7 +61,8 @@ _SYNTAXES = {
     "gcc-internal-format": _GCC,
     "gfc-internal-format": _GCC,
     "python-format": _PYTHON,
-    "python-brace-format": _BRACES,
+    BRACE_FORMAT: _BRACES,
+    QT_FORMAT: _QT,
     MESSAGE_FORMAT: _JAVA,
     ORDERED_PRINTF: _USUAL_PRINTF,
     _DOUBTFUL_PRINTF: _ANY_PRINTF,
@@ -66,9 +70,9 @@ _SYNTAXES = {
 MISPLACED = "unnamed arguments cannot be reordered, so they keep the source's order; check them"
 _MOST_ARGUMENTS = 1000
 _LITERALS = ("%%", "{{", "}}")
-_NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\})$")
+_NUMBER = re.compile(r"(?:[diufg]|(?<!%)>|\b(?:n|num|count)\}|:[NFDCP]\d?\}|^%L?n|^%L\d++)$")
 # An argument without a name or a number, which takes whichever value comes next.
-_IN_TURN = re.compile(r"%(?!\(|\d++\$|[mn']|arg\b|<[^%]*+%>)|\{[}:!]")
+_IN_TURN = re.compile(r"%(?!\(|\d++\$|L?(?:\d++|n)\Z|[mn']|arg\b|<[^%]*+%>)|\{[}:!]")
 
 # Where each argument starts in a translation, with its index in the source.
 Places = Sequence[tuple[int, int]]
@@ -144,7 +148,11 @@ class Message:
 
     def can_replace(self, other: "Message", *, may_omit: bool) -> bool:
         """Whether a program can format this with the other's arguments."""
-        own, given = Counter(self.arguments), Counter(other.arguments)
+        # In Apple's plurals, each form may refer to other variables for the same argument.
+        own, given = (
+            Counter(re.sub(r"(?<=#@)\w++", "", argument) for argument in each.arguments)
+            for each in (self, other)
+        )
         # Python's % fails on a tuple with items to spare.
         takes_all = self._syntax is _PYTHON and any(map(_IN_TURN.match, given))
         return own <= given if may_omit and not takes_all else own == given
@@ -168,7 +176,7 @@ class Message:
 
     def _escaped(self, text: str) -> str:
         """Double each % or brace that the model wrote, so that it starts no argument."""
-        if self._syntax in (None, _JAVA, _ANY_PRINTF):
+        if self._syntax in (None, _JAVA, _QT, _ANY_PRINTF):
             return text
         signs = r"(\{)\{?|(\})\}?" if self._syntax is _BRACES else "(%)%?"
         return re.sub(signs, lambda match: match[0][0] * 2, text)

@@ -15,12 +15,15 @@ from crossgaze.formats.po.filter import PoFilter
 from crossgaze.formats.po.resource import PoResource
 from crossgaze.formats.resources.android import AndroidStrings
 from crossgaze.formats.resources.apple.dot_strings import AppleStrings
+from crossgaze.formats.resources.apple.stringsdict import StringsDict
 from crossgaze.formats.resources.apple.xcstrings import StringCatalog
+from crossgaze.formats.resources.dotnet.resx import Resx
 from crossgaze.formats.resources.filter import ResourceFilter
 from crossgaze.formats.resources.fluent.resource import Fluent
 from crossgaze.formats.resources.java.properties import Properties
 from crossgaze.formats.resources.json_yaml.flutter import Arb
 from crossgaze.formats.resources.json_yaml.resource import Json, Yaml
+from crossgaze.formats.resources.qt.resource import QtTranslations
 from crossgaze.formats.resources.resource import Resource
 from crossgaze.formats.subtitles.ass import Ass
 from crossgaze.formats.subtitles.srt import Subtitles
@@ -60,6 +63,7 @@ _ASS = FileKind("text/x-ssa", Ass)
 _JSON = _resource("application/json", Json)
 _YAML = _resource("application/yaml", Yaml)
 _XLIFF = _resource("application/xliff+xml", Xliff)
+_RESX = _resource("application/xml", Resx)
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 KINDS = {
@@ -81,9 +85,13 @@ KINDS = {
     ".yaml": _YAML,
     ".yml": _YAML,
     ".strings": _resource("text/plain", AppleStrings),
+    ".stringsdict": _resource("application/xml", StringsDict),
     ".xcstrings": _resource("application/json", StringCatalog),
     ".properties": _resource("text/plain", Properties),
     ".ftl": _resource("text/plain", Fluent),
+    ".resx": _RESX,
+    ".resw": _RESX,
+    ".ts": _resource("application/xml", QtTranslations),
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
     ".csv": _resource("text/csv", Table),
@@ -117,7 +125,8 @@ _REMEDIES = {
 # For these suffixes the error suggests giving a format, since they are text or markup.
 _PROSE = ".text .log .rst .adoc .asciidoc .mdown .mkd .rmd .qmd .xhtml .shtml .svg .dita .docbook"
 _PDF = b"%PDF-"
-_ROOT_WITHIN = 65536  # bytes
+ROOT_WITHIN = 65536  # bytes
+_VIDEO_PACKET = 188  # bytes, of which the first is a G
 
 
 def kind_of(name: str, text_format: object = None, content: bytes | None = None) -> FileKind:
@@ -136,14 +145,34 @@ def kind_of(name: str, text_format: object = None, content: bytes | None = None)
         remedy += ", or give the format if it is text or markup" * (suffix in _PROSE.split())
         raise InvalidRequestError(f"{name}: cannot translate a {suffix} file; {remedy}")
     if kind.format == "xml" and content:
-        # Markup is ASCII, so without their NULs the bytes of any encoding show it.
-        start = content[:_ROOT_WITHIN].replace(b"\0", b"").decode("latin-1")
-        return _BY_ROOT.get(root_name(start), kind)
+        return _BY_ROOT.get(root_name(_start(content)), kind)
+    if content and (other := other_type(name, content)):
+        raise InvalidRequestError(
+            f"{name}: seems to be {other}; the only .ts files that can be translated are "
+            "Qt Linguist's, which are XML with the root <TS>"
+        )
     return kind
+
+
+def other_type(name: str, content: bytes) -> str | None:
+    """What a .ts file is if it is not Qt's. Its first ROOT_WITHIN bytes are enough to tell."""
+    if PurePosixPath(name).suffix.lower() != ".ts":
+        return None
+    start = _start(content).lstrip("\xef\xbb\xbf\xfe\xff \t\r\n")  # with any byte order mark
+    if start.startswith("<"):
+        return None if root_name(start) == "TS" else "some other XML"
+    return "an MPEG video" if content[::_VIDEO_PACKET].startswith(b"GG") else "TypeScript"
+
+
+def _start(content: bytes) -> str:
+    """Markup is ASCII, so without their NULs the bytes of any encoding show it."""
+    return content[:ROOT_WITHIN].replace(b"\0", b"").decode("latin-1")
 
 
 def overridden_kind(name: str, text_format: object, content: bytes) -> bool:
     """Whether the given format makes a structured file be read as plain text or markup."""
     if not text_format or PurePosixPath(name).suffix.lower() not in KINDS:
+        return False
+    if other_type(name, content):
         return False
     return kind_of(name, text_format).is_one_text and not kind_of(name, None, content).is_one_text

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crossgaze.errors import InvalidRequestError
-from crossgaze.formats.file_types import FOR_SOME_FILES, KINDS, FileKind, kind_of
+from crossgaze.formats.file_types import FOR_SOME_FILES, KINDS, FileKind, kind_of, other_type
 from crossgaze.formats.filter import SourceFile
 from crossgaze.sync.file_plan import FilePair, FilePlan
 from crossgaze.sync.pages.plan import PagePlan
@@ -36,7 +36,7 @@ def read_source(
 ) -> tuple[FileKind, SourceFile, dict[str, Any]]:
     """Drop the options that do not apply to this file's type, since a folder mixes types."""
     name, fields = str(output.source), output.settings.options
-    if output.source.suffix.lower() in KINDS:
+    if output.source.suffix.lower() in KINDS and not other_type(name, content):
         kind = kind_of(name, None, content)
         if not (kind.is_one_text or kind is KINDS[".po"]):
             fields.pop("format", None)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from crossgaze.formats.arguments import MESSAGE_FORMAT, Message
+from crossgaze.formats.arguments import MESSAGE_FORMAT, QT_FORMAT, Message
 from crossgaze.formats.quoting import unquoted_in_java
 from crossgaze.formats.resources.fluent.dialect import FluentDialect
 from crossgaze.formats.resources.fluent.patterns import all_variables, read_bare, shown_variables
@@ -24,6 +24,7 @@ _NAMED = re.compile(
     re.VERBOSE,
 )
 _PRINTF = re.compile(r"%(?:(\d++)\$)?[^A-Za-z@<(]*+(?:hh?|ll?|[qztLj](?=\w))?([A-Za-z@]|<PRI\w++>)")
+_VARIABLE = re.compile(r"%(?:(\d++)\$)?(#@\w++@)")  # of Apple's plurals
 _SURE_PRINTF = re.compile(r"(?<![\d%])%(?:\d\$)?[sd@](?![^\W\d])")
 _OTHER_ARGUMENT = re.compile(r"%\d|\$\d|:[a-z]\w*+")  # Qt's, a shell's and Laravel's
 _DATE_PATTERN = re.compile(r"(?<![%\d])%-?[BYHMbyI](?![A-Za-z])")
@@ -67,7 +68,8 @@ def string_fault(
             return "its placeholders are in another order, and have no numbers that say so"
         return f"it has the placeholder {_shown(unknown[0], text)}, which the source has not"
     lost = sorted(shown - found)
-    lost += [each for each in _other_arguments(source) if each.casefold() not in text.casefold()]
+    others = () if QT_FORMAT in flags else _other_arguments(source)
+    lost += [each for each in others if each.casefold() not in text.casefold()]
     if forms and _may_omit_count(source_string, language):
         counts = [each for each in lost if _COUNT.search(each) or len(shown) == 1]
         lost = [each for each in lost if each not in counts[:1]]
@@ -142,7 +144,12 @@ def _arguments(text: str, flags: Sequence[str]) -> tuple[set[str], set[str]]:
         shown.add(name or str(unnamed - 1))
     turn = 0
     for argument in Message(rest, flags).arguments:
-        if (printf := _PRINTF.fullmatch(argument)) and printf[2] not in "nm":
+        if QT_FORMAT in flags:  # with an L, a number is written in the language's own way
+            shown.add(argument.replace("L", ""))
+        elif variable := _VARIABLE.fullmatch(argument):
+            turn += not variable[1]
+            shown.add(f"%{variable[1] or turn}${variable[2]}")
+        elif (printf := _PRINTF.fullmatch(argument)) and printf[2] not in "nm":
             turn += not printf[1]
             shown.add(f"%{printf[1] or turn}${printf[2].replace('i', 'd')}")
     return shown, shown | taken

@@ -13,8 +13,15 @@ from typing import NamedTuple
 from babel import localedata
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.formats.file_types import KINDS
+from crossgaze.formats.file_types import KINDS, ROOT_WITHIN, other_type
 from crossgaze.request_fields import language_code
+from crossgaze.sync.project.named_by_language import (
+    SEPARATORS,
+    is_source_language,
+    language_in,
+    name_in,
+    translations_among,
+)
 from crossgaze.sync.project.settings import FileSet, Project
 from crossgaze.text.language.detection import probability_of
 from crossgaze_base.languages import base_language, standard_code
@@ -50,7 +57,7 @@ def find_outputs(project: Project, others: Collection[Path]) -> FoundFiles:
             found.outputs.extend(
                 Output(file, language, _path(file_set.output, language, relative), file_set)
                 for file, relative in files.items()
-                for language in file_set.to
+                for language in _languages(file, source, file_set)
             )
     named = set(project.sources)
     made = {resolved(each.path) for each in found.outputs if not is_in_place(each)}
@@ -88,19 +95,48 @@ def _files(
     """The source files in a file or folder, each with the value of {path}."""
     if source.is_file():
         is_excluded = _is_excluded(source, source.parent, root, file_set)
+        # The shell makes several sources of a pattern such as src/*.ts.
+        if not is_excluded and len(file_set.sources) > 1 and _is_of_other_type(source):
+            found.unknown_types[source.suffix.lower()] += 1
+            return {}
         return {} if is_excluded else {source: PurePosixPath(source.name)}
     walked = _walk(source, root, file_set)
     visible = [
         path for path in walked if {resolved(path), resolved(path.parent)}.isdisjoint(others)
     ]
     translated = _in_other_languages(visible, source, file_set, found)
+    known = {each for each in visible if each.suffix.lower() in KINDS}
+    known -= {each for each in known if _is_of_other_type(each)}
+    named = translations_among(known - translated, file_set.source_language)
+    found.other_languages.extend(each for each in sorted(named.values()) if each not in file_set.to)
+    beside = {each for each in known if each.suffix.lower() in SEPARATORS}
+    if beside and resolved(Path(file_set.output)) == resolved(source / "{path}"):
+        known = beside  # any other file would be its own translation
     files = {}
-    for path in sorted(set(visible) - translated):
-        if path.suffix.lower() in KINDS:
+    for path in sorted(set(visible) - translated - named.keys()):
+        if path in known:
             files[path] = PurePosixPath(path.relative_to(source).as_posix())
         else:
             found.unknown_types[path.suffix.lower() or "no suffix"] += 1
     return files
+
+
+def _is_of_other_type(path: Path) -> bool:
+    if path.suffix.lower() != ".ts":
+        return False
+    try:
+        with path.open("rb") as file:
+            return bool(other_type(path.name, file.read(ROOT_WITHIN)))
+    except OSError:  # it is reported when it is read as a source
+        return False
+
+
+def _languages(file: Path, source: Path, file_set: FileSet) -> list[str]:
+    """In a folder with no template, each language's Qt file is its own source."""
+    own = language_in(file) if file != source and file.suffix.lower() == ".ts" else None
+    if own is None or is_source_language(own, file_set.source_language):
+        return file_set.to
+    return [each for each in file_set.to if name_in(file.name, each) == file.name]
 
 
 def _walk(source: Path, root: Path, file_set: FileSet) -> Iterator[Path]:
@@ -166,6 +202,8 @@ def _is_in_language(code: str, files: dict[Path, str], source: Path) -> bool:
 
 def _path(pattern: str, language: str, relative: PurePosixPath) -> Path:
     relative = relative.with_suffix(".po") if relative.suffix.lower() == ".pot" else relative
+    if "{lang}" not in pattern:
+        relative = relative.with_name(name_in(relative.name, language))
     pattern = pattern.replace("values-{lang}", f"values-{_android_qualifier(language)}")
     return Path(pattern.replace("{lang}", language).replace("{path}", str(relative)))
 

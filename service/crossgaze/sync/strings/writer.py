@@ -197,7 +197,7 @@ def _fault(
         own = dict(zip(held.categories, texts, strict=True))
         return own_plural_fault(entry.source_strings[0], own, language)
     if len(texts) != len(entry.source_strings):  # a string catalog may have other variations
-        fault = f"it has {len(texts)} plural forms, and the header has {len(entry.source_strings)}"
+        fault = f"it has {len(texts)} plural forms, and should have {len(entry.source_strings)}"
         return fault if resource.has_fixed_forms else None
     # Before version 21, i18next had `_plural` beside the singular.
     if plural := resource.entries.get((*key[:-1], f"{key[-1]}_plural") if key else key):

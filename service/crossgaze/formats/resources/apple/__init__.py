@@ -1,1 +1,1 @@
-"""Apple's resource files: .strings and .xcstrings."""
+"""Apple's resource files: .strings, .stringsdict and .xcstrings."""

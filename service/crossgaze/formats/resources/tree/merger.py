@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crossgaze.concurrency.cancellation import checkpoint
-from crossgaze.formats.resources.resource import Changes, Key, TextFile, Values
+from crossgaze.formats.resources.resource import Changes, Key, TextFile, Texts, Values
 from crossgaze.formats.resources.tree.members import Member, split_lead
 from crossgaze.text.spans import Edit, with_edits
 
@@ -42,7 +42,9 @@ class Merger:
         checkpoint()
         if member.value:
             texts = self.changes.values.get(key) or (self.held or {}).get(key)
-            return _with_value(self.source, member, member, (texts and texts[0]) or None)
+            return self._with_value(
+                self.source, member, member, key, texts if texts and any(texts) else None
+            )
         rows = [
             _Row(
                 child.key,
@@ -63,8 +65,7 @@ class Merger:
         if held.role in ("note", "private"):
             return with_edits(self.base.text, held.edits, (held.start, held.end))
         if held.value and wanted.value and (held.role == wanted.role or key not in values):
-            texts = values.get(key)
-            return _with_value(self.base, held, wanted, texts[0] if texts else None)
+            return self._with_value(self.base, held, wanted, key, values.get(key))
         if held.children and wanted.children and _are_alike(wanted, held):
             return self._with_rows(held, key, self._rows(wanted, held, key))
         if not self._has_values(wanted, key) and (left := self._left_of(held, key, ())) is not None:
@@ -73,6 +74,18 @@ class Merger:
         if wanted.children and not (held.value or held.children or held.separator) and not key:
             return self._below_comments(wanted, held)
         return self._moved(self.fresh(wanted, key), wanted, held)
+
+    def _with_value(
+        self, file: TextFile, member: Member, wanted: Member, key: Key, texts: Texts | None
+    ) -> str:
+        edits = [*member.edits, *self._value_edits(member, wanted, key, texts)]
+        return with_edits(file.text, edits, (member.start, member.end))
+
+    def _value_edits(
+        self, member: Member, wanted: Member, key: Key, texts: Texts | None
+    ) -> list[Edit]:
+        assert member.value and wanted.value
+        return member.value.edits(texts[0] if texts else None, wanted.value)
 
     def _is_left_out(self, member: Member, key: Key) -> bool:
         if member.role == "private" or not self.changes.omitted:
@@ -176,12 +189,6 @@ def _shifted(line: str, shift: int) -> str:
     if shift <= 0:
         return line[min(indent, -shift) :]
     return ("\t" if line.startswith("\t") else " ") * shift + line if line else line
-
-
-def _with_value(file: TextFile, member: Member, wanted: Member, translation: str | None) -> str:
-    assert member.value and wanted.value
-    edits = [*member.edits, *member.value.edits(translation, wanted.value)]
-    return with_edits(file.text, edits, (member.start, member.end))
 
 
 def _with_rows(file: TextFile, member: Member, rows: list[_Row]) -> str:

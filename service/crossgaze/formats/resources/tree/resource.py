@@ -37,6 +37,7 @@ class TreeResource(Resource):
 
     dialect: ClassVar[Dialect] = Dialect()
     is_indented: ClassVar[bool] = False  # so a member's lines can be moved sideways
+    _merger: ClassVar[type[Merger]] = Merger
 
     @abstractmethod
     def _parse(self, file: TextFile) -> Member: ...
@@ -64,7 +65,9 @@ class TreeResource(Resource):
 
     def _filled(self, member: Member, key: Key, values: Values, _: Remarks) -> str:
         changes = Changes({**values})
-        merger = Merger(self.source, self.source, changes, self.is_indented, keeps_private=True)
+        merger = self._merger(
+            self.source, self.source, changes, self.is_indented, keeps_private=True
+        )
         return merger.fresh(member, key)
 
     def _for_a_part(self) -> Self:
@@ -101,7 +104,7 @@ class TreeResource(Resource):
     def _written(self, changes: Changes) -> str:
         held = {key: each.texts for key, each in self.held.items()}
         base = self.existing or self.source
-        merger = Merger(self.source, base, changes, self.is_indented, held)
+        merger = self._merger(self.source, base, changes, self.is_indented, held)
         self._item_keys = merger.item_keys
         return merger.merged(self._root, self._held_root, ())
 

@@ -1,4 +1,4 @@
-"""The base of the resources that are written in XML: Android's strings and XLIFF."""
+"""The base of the resources that are written in XML, such as Android's strings and XLIFF."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,7 +9,7 @@ from crossgaze.formats import charsets
 from crossgaze.formats.resources.resource import Changes, Part, PartReader, TextFile
 from crossgaze.formats.resources.tree.members import Member, Role, Value
 from crossgaze.formats.resources.tree.resource import TreeResource
-from crossgaze.formats.resources.tree.xml_windows import Window, windows
+from crossgaze.formats.resources.tree.xml_windows import Cuts, Window, windows
 from crossgaze.formats.xml.elements import Node, read_root, root_name
 from crossgaze.text.markup.internal_entities import REFERENCE
 from crossgaze.text.markup.xml_parser import declared_entities, prolog_end
@@ -29,12 +29,17 @@ class XmlResource(TreeResource):
     # The elements between whose children a file may be cut, and those that are translated.
     _containers: ClassVar[Collection[str]]
     _entries: ClassVar[Collection[str]]
+    _cuts: ClassVar[Cuts] = Cuts()
     _keeps_entities: ClassVar[bool] = False  # its values are XML, with references as they stand
     _items_before = 0  # in the root's first child, where a window starts within that
 
     def _in_parts(self) -> Iterator[PartReader]:
         found = windows(
-            self.source, self._containers, self._entries, keeps_entities=self._keeps_entities
+            self.source,
+            self._containers,
+            self._entries,
+            self._cuts,
+            keeps_entities=self._keeps_entities,
         )
         return (partial(self._part_in, each) for each in found)
 

@@ -1,5 +1,7 @@
 """Cut a long XML file between its entries, into windows that can each be read as a file."""
 
+import re
+import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -14,6 +16,14 @@ from crossgaze.text.spans import Span
 
 _MOST_ATTRIBUTES = 1000
 _MOST_ELEMENTS = 10_000  # in an entry
+
+
+class Cuts(NamedTuple):
+    """What a format needs besides its elements' names to tell where a file may be cut."""
+
+    depth: int = sys.maxsize  # of the innermost container, counting the root
+    not_after: str | None = None  # an element that belongs to the next one
+    not_entries: re.Pattern[str] | None = None  # found in the start tag of one that holds no text
 
 
 class _Open(NamedTuple):
@@ -66,6 +76,7 @@ def windows(
     file: TextFile,
     containers: Collection[str],
     entries: Collection[str],
+    cuts: Cuts,
     *,
     keeps_entities: bool = False,
 ) -> list[Window]:
@@ -73,9 +84,10 @@ def windows(
     check_xml_file(file.text, file.name, keeps_entities=keeps_entities)
     found: list[Window] = []
     window, before, done, counts = None, None, 0, [0]
-    for piece, after in _pieces(file, containers, entries):
+    may_cut = True
+    for piece, after in _pieces(file, containers, entries, cuts):
         is_long = piece.excess is not None
-        if window and (is_long or piece.end - window.span[0] > limits.PART):
+        if window and (is_long or (may_cut and piece.end - window.span[0] > limits.PART)):
             found.append(window._replace(span=(window.span[0], done), at_end=before))
             window = None
         if not (window or is_long) and (before or after or piece.elements):
@@ -86,16 +98,18 @@ def windows(
         if after is not before:
             counts = [*counts, 0] if after and after.outer is before else counts[:-1]
         before, done = after, piece.end
+        may_cut = piece.name != cuts.not_after if piece.name else may_cut
     if window:
         found.append(window._replace(span=(window.span[0], done), at_end=before))
     return found
 
 
 def _pieces(
-    file: TextFile, containers: Collection[str], entries: Collection[str]
+    file: TextFile, containers: Collection[str], entries: Collection[str], cuts: Cuts
 ) -> Iterator[tuple[_Piece, _Open | None]]:
     """The pieces within the root, each with the containers that are open after it."""
     text, opened, piece, depth = file.text, None, _Piece(0, 0), 0
+    levels, is_entry = 0, False  # the number of open containers, and what the piece is
     for match in scan(text):
         checkpoint()
         tag, (start, end) = match["tag"], match.span()
@@ -108,12 +122,17 @@ def _pieces(
         step = -1 if match["end"] else is_start and text[end - 2] != "/"
         if not depth:
             piece = _Piece(start, end, (tag or "").rpartition(":")[2])
+            is_entry = piece.name in entries
+            is_entry &= not (cuts.not_entries and cuts.not_entries.search(text, start, end))
         piece.end, piece.elements = end, piece.elements + is_start
-        if piece.name in entries and (excess := piece.excess):
+        if is_entry and (excess := piece.excess):
             raise file.fault(piece.start, excess)
         if not depth and step < 0:
-            opened = opened.outer if opened else None
-        elif not depth and step and (not opened or piece.name in containers):
+            opened, levels = opened.outer if opened else None, levels - 1
+        elif (
+            not depth and step and (not opened or piece.name in containers) and levels < cuts.depth
+        ):
+            levels += 1
             opened = _Open((start, end), tag, opened, end - start + (opened.size if opened else 0))
             if opened.size > sizes.WHOLE:
                 cause = f"the tags around an entry have over {sizes.WHOLE} characters"

@@ -1,0 +1,1 @@
+""".NET's resource files: .resx and .resw."""

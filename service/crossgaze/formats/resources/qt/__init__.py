@@ -1,0 +1,1 @@
+"""Qt Linguist's translation files: .ts."""
