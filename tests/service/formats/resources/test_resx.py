@@ -40,8 +40,8 @@ def test_only_strings_change(name):
         '<assembly alias="Forms" name="System.Windows.Forms"/>',
         '<metadata name="tip.Place"><value>top left</value></metadata>',
         '<data name="go.Anchor" type="System.Windows.Forms.AnchorStyles"><value>Top</value></data>',
-        '<data name="Logo" type="System.Resources.ResXFileRef"><value>our logo.png;x</value></data>',
-        '<data name="Blob" mimetype="application/x-microsoft.net.object"><value>some</value></data>',
+        '<data name="Logo" type="System.Resources.ResXFileRef"><value>a logo.png;x</value></data>',
+        '<data name="Blob" mimetype="application/x-microsoft.net.object"><value>go</value></data>',
         '<data name="Empty"><value/></data>',
         DESIGNER,
     ]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.arguments import ORDERED_PRINTF
 from crossgaze.formats.filter import SourceFile
-from crossgaze.formats.resources.resource import TextFile
+from crossgaze.formats.resources import limits
+from crossgaze.formats.resources.resource import Key, TextFile
 from crossgaze.formats.resources.strings import Dialect, Numbering, SourceString
 from crossgaze.formats.resources.tree.members import Member, PluralForm, Value, too_deep
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
@@ -48,9 +49,14 @@ class StringsDict(XmlResource):
             )
         return super()._decoded(file)
 
+    def _name_in(self, key: Key) -> Key:
+        """The rest is Apple's own, such as NSStringLocalizedFormatKey, or names a variable."""
+        return key[:1]
+
     def _parse(self, file: TextFile) -> Member:
         root = self._root_element(file, "plist")
-        if not root.children and self._is_in_parts:  # a window may hold the plist's tags alone
+        # A window of a long file may hold the plist's tags alone.
+        if not root.children and self._is_in_parts and len(file.content) > limits.PART:
             return member_of(root, "")
         if [each.name for each in root.children[:2]] != ["dict"]:
             raise file.fault(root.start, "its <plist> must hold one <dict>")

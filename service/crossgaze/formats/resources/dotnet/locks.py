@@ -33,7 +33,7 @@ def locks_in(comment: str, target: str) -> Locks:
         if not (lock["terms"] or names) or _include(cultures, target):
             return Locks(is_whole=True)
         terms += [each for each in names if not _CULTURE.fullmatch(each)]
-        terms += [each.replace('\\"', '"') for each in re.findall(_QUOTED, lock["terms"] or "")]
+        terms += [each.replace('\\"', '"') for each in re.findall(_QUOTED, lock[0])]
     return Locks(terms=tuple(dict.fromkeys(terms))[:_MOST_TERMS])
 
 

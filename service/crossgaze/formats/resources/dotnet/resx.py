@@ -17,7 +17,8 @@ from crossgaze.formats.resources.tree.xml_windows import Cuts
 from crossgaze.formats.xml.elements import Node
 from crossgaze.text.document import Document
 from crossgaze.text.markup import TextFormat
-from crossgaze.text.markup.markup_in_strings import TAG, read_string
+from crossgaze.text.markup.markup_in_strings import read_string
+from crossgaze.text.markup.typed_tags import TAG
 from crossgaze.text.spans import OBJECT
 from crossgaze.util.lazy import cached_property
 

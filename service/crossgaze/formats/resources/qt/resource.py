@@ -52,6 +52,10 @@ class QtTranslations(XmlResource):
                 elif any(held.texts):
                     self.discarded[key] = held
 
+    def _name_in(self, key: Key) -> Key:
+        """A key is a class's name and the text itself, which do not say what the text is."""
+        return ()
+
     def _are_items(self, member: Member, key: Key) -> bool:
         return False
 
