@@ -20,12 +20,13 @@ from benchmarks.support.common import share
 from crossgaze.formats.file_types import kind_of
 from crossgaze.formats.resources.resource import Key, Resource, label
 from crossgaze.translator import source_file
+from crossgaze_base.textfile import UnreadableFileError
 
 LEAST_LANGUAGES = 3
 MARK = re.compile(rb'\stranslatable="false"')
 PLACEHOLDER = re.compile(
     r"</?\w+(?:\s[^<>]*)?/?>|&#?\w+;|\{\{.*?\}\}|[%$]?\{[^{}]*\}"
-    r"|%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?l*[sdifu@]"
+    r"|%(?:\d+\$|\(\w+\))?[-+#0,]?\d*(?:\.\d+)?l*[sdifu@]"
 )
 
 
@@ -95,7 +96,12 @@ def values_of(app: Path) -> Iterator[Value]:
         content = source.read_bytes()
         translations = defaultdict(list)
         for path in sorted(set(source.parent.iterdir()) - {source}):
-            for key, held in read(source, content, path).held.items():
+            try:
+                translated = read(source, content, path)
+            except UnreadableFileError as error:
+                print(f"Passed over: {error}")
+                continue
+            for key, held in translated.held.items():
                 if held.texts[0] and not held.needs_review:
                     translations[key].append((held.unescaped or held.texts)[0])
         resource = read(source, MARK.sub(b"", content))
