@@ -70,6 +70,7 @@ def is_code_block(block: Block, source: str) -> bool:
 
 def is_code(line: str) -> bool:
     """Whether a whole line is code, by a shape that no sentence has."""
-    if len(line) > _LONGEST or not _MAY_BE_CODE.search(line := line.strip()):
+    ends_as_prose = line.endswith((".", "?", "!")) and line[-2:-1].isalnum()
+    if ends_as_prose or len(line) > _LONGEST or not _MAY_BE_CODE.search(line := line.strip()):
         return False
     return _LINE.fullmatch(line) is not None
