@@ -19,6 +19,7 @@ from crossgaze.formats.resources.apple.stringsdict import StringsDict
 from crossgaze.formats.resources.apple.xcstrings import StringCatalog
 from crossgaze.formats.resources.dotnet.resx import Resx
 from crossgaze.formats.resources.filter import ResourceFilter
+from crossgaze.formats.resources.fluent.freemarker import is_freemarker
 from crossgaze.formats.resources.fluent.resource import Fluent
 from crossgaze.formats.resources.java.properties import Properties
 from crossgaze.formats.resources.json_yaml.flutter import Arb
@@ -124,6 +125,8 @@ _REMEDIES = {
 }
 # For these suffixes the error suggests giving a format, since they are text or markup.
 _PROSE = ".text .log .rst .adoc .asciidoc .mdown .mkd .rmd .qmd .xhtml .shtml .svg .dita .docbook"
+# Other types of file have these suffixes too. Each is given with the files that are meant here.
+SHARED_SUFFIXES = {".ts": "Qt Linguist's, which are XML with the root <TS>", ".ftl": "Fluent's"}
 _PDF = b"%PDF-"
 ROOT_WITHIN = 65536  # bytes
 _VIDEO_PACKET = 188  # bytes, of which the first is a G
@@ -147,18 +150,18 @@ def kind_of(name: str, text_format: object = None, content: bytes | None = None)
     if kind.format == "xml" and content:
         return _BY_ROOT.get(root_name(_start(content)), kind)
     if content and (other := other_type(name, content)):
-        raise InvalidRequestError(
-            f"{name}: seems to be {other}; the only .ts files that can be translated are "
-            "Qt Linguist's, which are XML with the root <TS>"
-        )
+        only = f"the only {suffix} files that can be translated are {SHARED_SUFFIXES[suffix]}"
+        raise InvalidRequestError(f"{name}: seems to be {other}; {only}")
     return kind
 
 
 def other_type(name: str, content: bytes) -> str | None:
-    """What a .ts file is if it is not Qt's. Its first ROOT_WITHIN bytes are enough to tell."""
-    if PurePosixPath(name).suffix.lower() != ".ts":
+    """What a file is, if it only shares our suffix. Its first ROOT_WITHIN bytes tell that."""
+    if (suffix := PurePosixPath(name).suffix.lower()) not in SHARED_SUFFIXES:
         return None
     start = _start(content).lstrip("\xef\xbb\xbf\xfe\xff \t\r\n")  # with any byte order mark
+    if suffix == ".ftl":
+        return "a FreeMarker template" if is_freemarker(start) else None
     if start.startswith("<"):
         return None if root_name(start) == "TS" else "some other XML"
     return "an MPEG video" if content[::_VIDEO_PACKET].startswith(b"GG") else "TypeScript"

@@ -88,3 +88,10 @@ def test_check_finds_what_would_break(project, text, fault):
     project.write("en.ftl", "a = Hello <b>there</b> { $user-name }\n")
     project.write("de.ftl", f"a = {text}\n")
     assert fault in check(project, ".ftl", status=1)
+
+
+def test_a_freemarker_template_in_the_folder_is_passed_over(project):
+    project.write("en/app.ftl", "a = go\n")
+    project.write("en/mail.ftl", "<#if user??>Hello ${user}</#if>")
+    assert ".ftl (1)" in project.sync("en", "{lang}/{path}").err
+    assert project.names("de") == ["app.ftl"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from babel import localedata
 
 from crossgaze.errors import CrossgazeError
-from crossgaze.formats.file_types import KINDS, ROOT_WITHIN, other_type
+from crossgaze.formats.file_types import KINDS, ROOT_WITHIN, SHARED_SUFFIXES, other_type
 from crossgaze.request_fields import language_code
 from crossgaze.sync.project.named_by_language import (
     SEPARATORS,
@@ -122,7 +122,7 @@ def _files(
 
 
 def _is_of_other_type(path: Path) -> bool:
-    if path.suffix.lower() != ".ts":
+    if path.suffix.lower() not in SHARED_SUFFIXES:
         return False
     try:
         with path.open("rb") as file:

@@ -4,6 +4,7 @@ import pytest
 from fluent.runtime import FluentBundle, FluentResource
 from fluent.syntax import ast, parse
 
+from crossgaze.errors import InvalidRequestError
 from crossgaze_base.textfile import UnreadableFileError
 from tests.support.word_by_word import WordByWord, mirrored, same, saying, swapping, upper
 
@@ -247,10 +248,6 @@ def test_string_literals_stay():
         ("a = { $n ->\n [one] a\n [other] b\n}", r"line 1: .* a \* before one"),
         ("a = { $n ->\n *[one]\n}", "line 2: a variant is empty"),
         ("a = " + "{" * 500, "nested more than 20"),
-        ("<html>\n<#if user??>Hello</#if>", "line 2: this is a FreeMarker template"),
-        ("greeting = Hello ${user.name}", "FreeMarker"),
-        ("[#ftl]\nHello", "FreeMarker"),
-        ("<@layout.page>Hello</@layout.page>", "FreeMarker"),
     ],
 )
 def test_a_faulty_file_is_refused_with_the_cause(source, cause):
@@ -258,8 +255,23 @@ def test_a_faulty_file_is_refused_with_the_cause(source, cause):
         translated(source)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Dear <#if user??>friend</#if>",
+        "greeting = Hello ${user.name}",
+        "[#ftl]\nHello",
+        "<p>Hello</p>",
+    ],
+)
+def test_freemarker_is_refused_unless_a_format_is_given(source):
+    with pytest.raises(InvalidRequestError, match="seems to be a FreeMarker template"):
+        translated(source)
+    assert WordByWord(same).text(source, "a.ftl", format="text") == source
+
+
 def test_a_price_and_a_mention_are_no_freemarker():
-    source = "# ${x}\na = Pay ${$n} or ${NUMBER($n)} to <@{$user}> in <#{$room}>\n"
+    source = "# ${x}\na = Pay ${$n}, ${fee} or ${NUMBER($n)} to <@{$user}> in <#{$room}>\n"
     assert translated(source, same) == source
 
 

@@ -41,14 +41,6 @@ _ATTRIBUTE = re.compile(rf"[ \r\n]*[\r\n](?P<indent> *+)\.(?P<name>{NAME}) *+=")
 _OPENING = re.compile(r"(?P<space> *+)(?:[ \r\n]*[\r\n](?P<indent> *+))?")
 _CONTINUED = re.compile(r"[\r\n]( ++)[^ \r\n\[*]")
 _SPACE_IN_BRACES = re.compile(r"(?<=\{) ++|(?<! ) ++(?=\})")
-# Directives, and an interpolation, which Fluent would take for a dollar sign and a message.
-_FREEMARKER = re.compile(
-    r"""^(?!\#)[^\r\n]*?
-    (?: [<\[]/?\#(?:--|(?:ftl|if|list|assign|include|import|macro|function|setting)\b)
-      | </@ | <@\w++\.\w | \$\{[a-z][\w.]*+[}?!] )""",
-    re.MULTILINE | re.VERBOSE,
-)
-_SAMPLE = 65536  # characters
 # What the value of an attribute is, by the attribute's name.
 _SETTINGS = re.compile(
     r"""(?P<keyboard_shortcut>.*(?:access|command|shortcut|hot)-?key.*|key(?:code|text)?|modifiers)
@@ -104,10 +96,6 @@ class Fluent(KeyValueResource):
     syntax = "fluent"
 
     def _pairs(self, file: TextFile, start: int) -> Iterator[Member]:
-        is_new = file is self.source and not start
-        if is_new and (found := _FREEMARKER.search(file.text, 0, _SAMPLE)):
-            cause = "this is a FreeMarker template, and only Fluent's .ftl files are translated"
-            raise file.fault(found.start(), cause)
         while (start := limits.end_of_all(_BETWEEN_ENTRIES, file.text, start)) < len(file.text):
             checkpoint()
             if not (entry := _ENTRY.match(file.text, start)):
