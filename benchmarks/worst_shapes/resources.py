@@ -19,6 +19,14 @@ _LANGUAGES = ",".join(
     f'"{a}{b}":{{"stringUnit":{{"state":"translated","value":"Go"}}}}'
     for a, b in itertools.product("efghi", "abcdefgh")
 )
+_RESX = '<root><data name="a"><value>Go 📦</value></data>', "</root>"
+_QT = "<TS><context><name>📦</name>", "</context></TS>"
+_PLIST = "<plist><dict><key>a</key><string>Go 📦</string>", "</dict></plist>"
+_VARIABLE = (
+    "<key>¤</key><dict><key>NSStringFormatSpecTypeKey</key><string>NSStringPluralRuleType</string>"
+    "<key>one</key><string>A cat</string><key>other</key><string>%d cats</string></dict>"
+)
+_LOCKS = ",".join(f'"a{each}"' for each in range(10_000))
 _PO = 'msgid "Go 📦"\nmsgstr ""\n'
 _CONCEPT = '<langSet xml:lang="en"><tig><term>cat ¤</term></tig></langSet>'
 _CONCEPT += _CONCEPT.replace('"en"', '"de"')
@@ -115,6 +123,23 @@ SHAPES: dict[str, Builder] = {
     "segments.xlf": _within(
         _XLIFF, f"<unit>{' ' * 800_000}{'<segment><source>Go</source></segment>' * 4999}</unit>"
     ),
+    "ordinary.resx": _within(_RESX, f'<data name="key¤"><value>{_SENTENCE}</value></data>\n'),
+    "tiny.resx": _within(_RESX, '<data name="¤">Go</data>'),
+    "picture.resx": _within(
+        _RESX, "AAAA", '<data name="b" mimetype="a"><value>', "</value></data>"
+    ),
+    "locks.resx": _within(
+        _RESX, f'<data name="¤"><value>Go a¤</value><comment>{{Locked={_LOCKS}}}</comment></data>'
+    ),
+    "ordinary.ts": _within(_QT, f"<message><source>{_SENTENCE}</source></message>\n"),
+    "numerus.ts": _within(_QT, '<message numerus="yes"><source>%n cat(s)</source></message>'),
+    "contexts.ts": _within(_QT, "</context><context><name>¤</name>"),
+    "bytes.ts": _within(
+        _QT, "<message><source>Go" + '<byte value="7"/>' * 9000 + "</source></message>"
+    ),
+    "ordinary.stringsdict": _within(_PLIST, f"<key>key¤</key><dict>{_VARIABLE}</dict>\n"),
+    "one-entry.stringsdict": _within(_PLIST, _VARIABLE, "<key>b</key><dict>", "</dict>"),
+    "keys.stringsdict": _within(_PLIST, "<key/>"),
     "tiny.po": _repeated(_PO, 'msgid"a"\nmsgstr""\n'),
     "blank.po": _repeated(_PO, "\r"),
     "comments.po": _repeated(_PO, "# crossgaze: a\n", _PO),

@@ -16,7 +16,7 @@ import polib
 import yaml
 from markdown_it import MarkdownIt
 
-from tests.service.formats.resources.generated import FORMATS
+from tests.service.formats.resources.generated import FORMATS, RESX, STRINGSDICT
 
 
 class Layout(NamedTuple):
@@ -175,6 +175,23 @@ LAYOUTS = {
         ".ftl",
         _lines("{key} = {text}", after="\n"),
         lambda content: re.findall(r"(?m)^(\S+) = (.*)$", content),
+    ),
+    "resx": Layout(
+        ".resx", _lines(RESX.format("{key}", "{text}"), "<root>\n", "\n</root>\n"), _keyed(".resx")
+    ),
+    "stringsdict": Layout(
+        ".stringsdict",
+        _lines(STRINGSDICT.format("{key}", "{text}"), "<plist><dict>\n", "\n</dict></plist>\n"),
+        _keyed(".stringsdict"),
+    ),
+    "qt": Layout(
+        ".ts",
+        _lines(
+            "<message>\n<source>{text}</source>\n<comment>{key}</comment>\n</message>",
+            "<TS>\n<context>\n<name>A</name>\n",
+            "\n</context>\n</TS>\n",
+        ),
+        _keyed(".ts"),
     ),
     "xliff": Layout(
         ".xlf",

@@ -124,7 +124,7 @@ class History:
 
     def change_translation(self):
         """A person adds a text of their own, or deletes one to have it translated anew."""
-        if self.layout.is_whole or self.layout.suffix in (".po", ".xlf", ".xcstrings"):
+        if self.layout.is_whole or self.layout.suffix in (".po", ".ts", ".xlf", ".xcstrings"):
             return
         target = Path("de", self.any_source()[0].name)
         held, number = self.rows(target), next(self.numbers)

@@ -80,11 +80,8 @@ def test_any_history_of_changes_keeps_corrections_and_follows_the_source(project
             fresh = {key: unlike(text) for key, text in random_strings(random).items()}
             kept = {key: each for key, each in current.items() if random.random() < 0.6}
             current = fresh | kept | {"z": unlike(random_text(random))}
-            changed = {
-                key
-                for key in held
-                if (suffix == ".po" and key not in kept) or (key == "z" and suffix == ".po")
-            }
+            is_keyed_by_text = suffix in (".po", ".ts")
+            changed = {key for key in held if is_keyed_by_text and (key not in kept or key == "z")}
             corrected = {key: corrected[key] for key in corrected.keys() & current.keys() - changed}
 
 

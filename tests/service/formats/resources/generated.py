@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import plistlib
 import re
 from html import escape
 from xml.etree import ElementTree
@@ -169,7 +170,38 @@ def _template(strings, random):
     return str(catalog)
 
 
+def _elements(template, around):
+    def write(strings, random):
+        space = random.choice(["", "\n  ", "\n  <!-- note -->\n  "])
+        items = (space + template.format(key, escape(text)) for key, text in strings.items())
+        return around.format("".join(items))
+
+    return write
+
+
+def _read_resx(content):
+    return {each.get("name"): each.findtext("value") for each in ElementTree.fromstring(content)}
+
+
+def _read_qt(content):
+    return {
+        each.findtext("comment"): each.findtext("translation") or each.findtext("source")
+        for each in ElementTree.fromstring(content).iter("message")
+    }
+
+
+def _read_stringsdict(content):
+    return {key: each[_FORMAT_KEY] for key, each in plistlib.loads(content.encode()).items()}
+
+
+_FORMAT_KEY = "NSStringLocalizedFormatKey"
+RESX = '<data name="{}"><value>{}</value></data>'
+QT = '<message><comment>{}</comment><source>{}</source><translation type="unfinished"/></message>'
+STRINGSDICT = f"<key>{{}}</key><dict><key>{_FORMAT_KEY}</key><string>{{}}</string></dict>"
 FORMATS = {
+    ".resx": (_elements(RESX, "<root>{}</root>"), _read_resx),
+    ".ts": (_elements(QT, "<TS><context><name>A</name>{}</context></TS>"), _read_qt),
+    ".stringsdict": (_elements(STRINGSDICT, "<plist><dict>{}</dict></plist>"), _read_stringsdict),
     ".json": (_json, lambda content: _flat(json.loads(content))),
     ".yml": (_yaml, lambda content: _flat(yaml.safe_load(content))),
     ".xml": (_android, _read_android),
@@ -183,4 +215,4 @@ FORMATS = {
     ".csv": (_table, lambda content: dict(list(csv.reader(io.StringIO(content)))[1:])),
     ".po": (_template, lambda content: {e.msgctxt: e.msgstr for e in polib.pofile(content)}),
 }
-BILINGUAL = (".xlf", ".xcstrings", ".po")
+BILINGUAL = (".ts", ".xlf", ".xcstrings", ".po")

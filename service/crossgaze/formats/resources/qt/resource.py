@@ -111,7 +111,8 @@ class QtTranslations(XmlResource):
             else member_of(each, f"<{each.name}/>", "note")
             for each in node.children
         ]
-        member = member_of(node, content(node.child("name"), file))
+        # A window may start after the name, and a warning has the line and the text to go by.
+        member = member_of(node, "" if self._is_in_parts else content(node.child("name"), file))
         if file is self.source and not any(each.role == "text" for each in children):
             member.role = "private"
         return member.adopt(children, file, node.inner_start)
