@@ -10,6 +10,8 @@ from typing import Generic
 from crossgaze.results import Link, Sentence, TranslationWarning
 from crossgaze.text.document import Place, Unit
 
+# The message of the `untranslated` warning on a sentence that has failed the final check.
+NONE_SOUND = "no sound translation was found"
 _KEPT_UNPACKED = 4096  # sentences and links
 
 

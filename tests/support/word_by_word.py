@@ -2,10 +2,12 @@
 
 import io
 import re
+from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 from crossgaze import Translator
+from crossgaze.text.postprocess.language_check import LanguageCheck
 from tests.support.fake_engine import FakeEngine, fake_bundle
 
 SAMPLES = Path(__file__).parents[1] / "service" / "formats" / "samples"
@@ -19,6 +21,11 @@ def same(words):
 
 def upper(words):
     return [(word.upper(), at) for word, at in same(words)]
+
+
+def lengthened(words):
+    """No word of letters stays as it was, so none of them counts as repeated."""
+    return [(word.upper() + "X" * word[-1].isalpha(), at) for word, at in same(words)]
 
 
 def mirrored(words):
@@ -60,6 +67,12 @@ class WordByWord(FakeEngine):
         return self.file(content, name, **fields).content.decode()
 
 
+@contextmanager
 def unjudged():
-    """Turn off the checks of wording, which would rightly call English in capitals untranslated."""
-    return patch("crossgaze.text.postprocess.detokenize.findings", lambda *_, **__: ())
+    """Turn off the checks of wording, which would rightly call English in capitals untranslated,
+    and a French word in German foreign."""
+    with (
+        patch("crossgaze.text.postprocess.detokenize.findings", lambda *_, **__: ()),
+        patch.object(LanguageCheck, "checked", lambda self, output, start: output),
+    ):
+        yield

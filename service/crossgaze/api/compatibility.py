@@ -17,6 +17,7 @@ from crossgaze.results import LineWarning, Translation, TranslationWarning
 from crossgaze.serialization import to_json
 from crossgaze.store.records import StoredJob
 from crossgaze.text.language.detection import ranked_languages
+from crossgaze.text.postprocess.language_check import WROTE_ANOTHER
 from crossgaze.text.preprocess.detection_sample import SAMPLE_CHARACTERS, prose_of
 from crossgaze_base.languages import SAME_SCRIPT, fit
 
@@ -77,7 +78,9 @@ def failure_message(job: StoredJob) -> str | None:
 
 
 def _wrong_language(warnings: Iterable[TranslationWarning | LineWarning]) -> str | None:
-    return next((each.message for each in warnings if each.code == "wrong_language"), None)
+    """The warning about the source's language, and not one about a sentence's translation."""
+    messages = (each.message for each in warnings if each.code == "wrong_language")
+    return next((each for each in messages if WROTE_ANOTHER not in each), None)
 
 
 def json_reply(body: Any, results: Sequence[Translation] = (), status: int = 200) -> Response:

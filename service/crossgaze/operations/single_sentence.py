@@ -47,6 +47,7 @@ class SentenceFlow(Flow):
         super().__init__(
             plan, route, pool.legs(route), [Unit(0, document)], is_markup=document.is_markup
         )
+        self.falls_back = False  # what the model wrote is the very thing to be shown
         self._text, self._is_picked = text, span is not None
         # A sentence with an ICU choice has a state for each case.
         self._cases = self._states_at(span) if span else [self._only_state()]

@@ -7,7 +7,7 @@ from crossgaze.chunks import TranslatedChunk
 from crossgaze.pipeline.segment_state import SegmentState
 from crossgaze.pipeline.sentence_result import SentenceResult, SentenceWriter
 from crossgaze.results import Sentence, TranslationWarning
-from crossgaze.text.document import Kept, Place, Unit
+from crossgaze.text.document import Place, Unit
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.postprocess.writer import Copier, Written
 from crossgaze.text.preprocess.icu_branches import Turn
@@ -56,8 +56,8 @@ class Assembly(Generic[Place]):
     def pass_over(self, segment: Segment) -> None:
         self._warnings += self._sentence_writer.unread(segment)
 
-    def note(self, kept: Kept) -> None:
-        self._warnings.append(TranslationWarning("untranslated", kept.reason, kept.span))
+    def warn(self, warning: TranslationWarning) -> None:
+        self._warnings.append(warning)
 
     def turn(self, turn: Turn) -> None:
         start, end = turn.span

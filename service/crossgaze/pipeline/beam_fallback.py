@@ -1,4 +1,4 @@
-"""When a greedy translation deserves a beam search, and which translation is then the best."""
+"""When a translation deserves a wider search, and which translation is then the best."""
 
 from collections.abc import Sequence
 
@@ -10,23 +10,43 @@ from crossgaze.text.postprocess.labels import (
     is_label,
     is_trimmed,
 )
-from crossgaze.text.postprocess.qa_checks import doubled_words
+from crossgaze.text.postprocess.qa_checks import PARTLY_COPIED, Finding, doubled_words
+from crossgaze.text.spans import Span
 
 # In nats behind the likeliest translation. One that is further has passed the checks by chance.
 _FAR_BEHIND = 6.0
 # The same margin for dropping a label's small words: "set up" needs its own, "the year" does not.
 _CLOSE_BEHIND = 2.0
+_FOREIGN = 3  # flaws, for a sentence in another language
 _UNSURE = -0.5  # a label's log probability
 
 
 class BeamFallback:
-    """Judges a greedy model's results by their QA findings."""
+    """Judges a model's results by their QA findings."""
 
     def __init__(self, languages: tuple[str, str], *, attends: bool) -> None:
         self._languages, self._attends = languages, attends
 
     def doubts(self, candidate: Candidate) -> bool:
         return bool(self._flaws(candidate)) or has_grown(candidate.output.alignment)
+
+    def has_forcible_fault(self, candidate: Candidate) -> bool:
+        """Whether a constrained search may mend it, by forcing a number or a phrase."""
+        if not self._findings(candidate):
+            return False
+        return bool(self.lost_number(candidate) or self.copied_phrase(candidate))
+
+    def lost_number(self, candidate: Candidate) -> Span | None:
+        return next(
+            (x.span for x in self._findings(candidate) if x.code == "number_mismatch"), None
+        )
+
+    def copied_phrase(self, candidate: Candidate) -> Span | None:
+        return next((x.span for x in self._findings(candidate) if x.message == PARTLY_COPIED), None)
+
+    def is_sounder(self, candidate: Candidate, other: Candidate) -> bool:
+        is_whole = not candidate.hypothesis.truncated and candidate.faults <= other.faults
+        return is_whole and self._flaws(candidate) < self._flaws(other)
 
     def doubts_label(self, candidate: Candidate) -> bool:
         """Whether it is a bare label, which the model may understand better with a last sign."""
@@ -57,14 +77,19 @@ class BeamFallback:
             ]
         return min(near, key=lambda each: (each.faults, self._flaws(each)), default=greedy)
 
+    def _findings(self, candidate: Candidate) -> list[Finding]:
+        if candidate.hypothesis.truncated:
+            return []
+        return candidate.output.findings(self._languages, attends=self._attends)
+
     def _flaws(self, candidate: Candidate) -> int:
         """Count the findings. A copy of the source is not one, since its rivals are often worse."""
         if candidate.hypothesis.truncated:
             return 1
-        output = candidate.output
-        found = output.findings(self._languages, attends=self._attends)
-        flaws = sum(each.code != "untranslated" for each in found) if found else 0
-        return flaws + bool(output.lost_letters) + doubled_words(output.alignment)
+        output, found = candidate.output, self._findings(candidate)
+        flaws = sum(x.code != "untranslated" or x.message == PARTLY_COPIED for x in found)
+        flaws += bool(output.lost_letters) + output.foreign_words + _FOREIGN * output.is_foreign
+        return flaws + doubled_words(output.alignment)
 
 
 def _is_bare_label(candidate: Candidate) -> bool:

@@ -10,6 +10,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.engine.interface import Hypothesis, SearchTask
 from crossgaze.pipeline.beam_fallback import BeamFallback
 from crossgaze.pipeline.dedup import SearchCache
+from crossgaze.pipeline.forcing import Forcer
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState, in_windows
@@ -18,15 +19,15 @@ from crossgaze.text.language.negation import negations
 from crossgaze.text.postprocess.confidence import tempered
 from crossgaze.text.postprocess.detokenize import Detokenizer
 from crossgaze.text.postprocess.labels import restores_start
+from crossgaze.text.postprocess.language_check import LanguageCheck
 from crossgaze.text.postprocess.repair import repaired
 from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import Mapped, Span
 
 # Memory matches and second tries are gathered from this many items, so that they too share batches.
 _MATCH_WINDOW, _RETRY_WINDOW = 64, 128
 _BADLY_PLACED = 2.0  # nats
-_ALIKE_LETTERS = 5  # a name may take another ending in a sentence
 
 
 class Searcher:
@@ -42,6 +43,8 @@ class Searcher:
         self._tempered = partial(tempered, architecture=leg.model.card.architecture)
         self._fallback = BeamFallback(self._languages, attends=leg.model.has_attention)
         self._respeller = Respeller(leg.model.vocabularies, self._languages)
+        others = (each.target for each in leg.model.card.directions)
+        self._language_check = LanguageCheck(leg.direction.target, others)
         self._detokenizer = Detokenizer(
             leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
         )
@@ -83,11 +86,17 @@ class Searcher:
         self._try_punctuated(labels)
         self._restore_starts([state for state in states if self._has_lost_start(state)])
         self._constrain(states)
-        self._hold_to_names(states)
+        if not self._raw:
+            forcer = Forcer(self._languages, self._fallback, self._constrained, self._alone)
+            forcer.translate_copied_phrases(states)
+            forcer.hold_to_numbers(states)
+            forcer.hold_to_names(states)
         self._try_unguided([state for state in states if state.is_suspect()])
 
     def _needs_another_try(self, state: SegmentState) -> bool:
         if any(state.candidates[0].faults) or state.is_suspect() or state.lost_names():
+            return True
+        if not self._raw and self._fallback.has_forcible_fault(state.candidates[0]):
             return True
         return (
             self._needs_beam(state) or self._is_unsure_label(state) or self._has_lost_start(state)
@@ -153,9 +162,18 @@ class Searcher:
     def _needs_beam(self, state: SegmentState) -> bool:
         """A greedy result that lacks a term or a stand-in gets constrained decoding instead."""
         best = state.candidates[0]
-        if not self.tasks.widens or state.guide or best.is_reused:
+        if state.guide or best.is_reused:
             return False
+        if not self.tasks.widens:
+            return not (self._raw or any(best.faults)) and self._is_damaged(state)
         return self._n_best > 1 or (not any(best.faults) and self._is_doubtful(best))
+
+    def _is_damaged(self, state: SegmentState) -> bool:
+        """Whether its result has a fault that earns a wider search even after a beam."""
+        best = state.candidates[0]
+        if best.output.is_foreign or best.output.foreign_words:
+            return True
+        return bool(self._fallback.lost_number(best)) and state.has_digits
 
     def _is_doubtful(self, candidate: Candidate) -> bool:
         return not self._raw and self._fallback.doubts(candidate)
@@ -167,7 +185,8 @@ class Searcher:
             rivals = [self._candidate(state, state.prompt, each) for each in hypotheses]
             if not any(best.faults) and self._is_doubtful(best):
                 best = self._fallback.best(best, rivals)
-            state.candidates = self._distinct([best, *rivals])
+            if self.tasks.widens or best is not state.candidates[0]:
+                state.candidates = self._distinct([best, *rivals])
 
     def _search_widely(self, states: list[SegmentState]) -> list[list[Hypothesis]]:
         tasks = [self.tasks.wide(state.prompt, state.template) for state in states]
@@ -208,24 +227,13 @@ class Searcher:
             self._read(*each, hypotheses) for each, hypotheses in zip(tries, found, strict=True)
         ]
 
-    def _hold_to_names(self, states: list[SegmentState]) -> None:
-        """Force the names that a guided translation lacks. A name may rightly be translated, as
-        Munich is, so it is first translated alone, and that form counts too."""
-        lost = [(state, span) for state in states for span in state.lost_names()]
-        vocabulary = self._model.source_vocabulary
-        alone = [raw_prompt(state.prompt.shown.cut(*span), vocabulary, []) for state, span in lost]
-        tasks = [replace(self.tasks.free(each), prefix=[]) for each in alone]
+    def _alone(self, parts: list[tuple[SegmentState, Span]]) -> list[str]:
+        """The translation of each of these spans of a prompt, without its sentence."""
+        source, target = self._model.vocabularies
+        prompts = (raw_prompt(state.prompt.shown.cut(*span), source, []) for state, span in parts)
+        tasks = [replace(self.tasks.free(each), prefix=[]) for each in prompts]
         found = self._cache.search(self.tasks.beam_size, tasks)
-        for (state, span), name, [best, *_] in zip(lost, alone, found, strict=True):
-            translated = self._model.target_vocabulary.decode(best.ids[:-1]).text
-            output = state.candidates[0].output
-            if translated.casefold()[:_ALIKE_LETTERS] not in output.text.casefold():
-                terms = sorted([*output.prompt.terms, (span, name.shown.text)])
-                [constrained] = self._constrained([(state, replace(output.prompt, terms=terms))])
-                if constrained[0].faults[0] or constrained[0].hypothesis.truncated:
-                    state.unheld_names.append(span)
-                else:
-                    state.candidates = constrained
+        return [target.decode(best.ids[:-1]).text.rstrip(" .") for best, *_ in found]
 
     def _try_unguided(self, states: list[SegmentState]) -> None:
         """Translate without the fuzzy match, where that may have led to a wrong meaning."""
@@ -271,9 +279,9 @@ class Searcher:
             prompt, ids, attention, state.guide.spellings(trace) if state.guide else None
         )
         if not (self._raw or hypothesis.truncated):
-            output = repaired(
-                output, self._languages, len(self._detokenizer.prefix), self._respeller
-            )
+            start = len(self._detokenizer.prefix)
+            output = repaired(output, self._languages, start, self._respeller)
+            output = self._language_check.checked(output, start)
         if not (state.guide and state.tm_match):
             return Candidate(hypothesis, output, self._tempered(hypothesis.log_probs))
         output = replace(output, reworded=state.tm_match.adapted.reworded)

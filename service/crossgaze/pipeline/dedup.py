@@ -96,7 +96,7 @@ def _key(task: SearchTask) -> Hashable:
     """All that may differ between one request's tasks."""
     terms = [(each.spellings, each.source_positions) for each in task.terms]
     guidance = repr((terms, task.template)) if terms or task.template else None
-    return task.beam_size, task.max_tokens, len(task.prefix), guidance, *task.source
+    return task.beam_size, task.n_best, task.max_tokens, len(task.prefix), guidance, *task.source
 
 
 def _copied(found: Hypothesis) -> Hypothesis:

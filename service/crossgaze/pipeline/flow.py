@@ -1,4 +1,4 @@
-"""The pipeline's stages in their order: segment, look up in the memory, decode and assemble.
+"""The pipeline's stages in their order: segment, look up in the memory, decode, check and assemble.
 
 Each stage is a generator that the next one pulls, so memory follows the sentences in flight.
 """
@@ -17,12 +17,13 @@ from crossgaze.errors import InvalidRequestError
 from crossgaze.pipeline.assembly import Assembly
 from crossgaze.pipeline.attention_budget import CellBudget
 from crossgaze.pipeline.decoding import Searcher
+from crossgaze.pipeline.final_check import FinalCheck
 from crossgaze.pipeline.pivot import Pivot
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.segment_state import SegmentState
 from crossgaze.pipeline.sentence_result import SentenceWriter
 from crossgaze.pipeline.tm_lookup import tm_matcher_for
-from crossgaze.results import Sentence
+from crossgaze.results import Sentence, TranslationWarning
 from crossgaze.text.document import Document, Kept, Unit
 from crossgaze.text.preprocess.icu_branches import Turn
 from crossgaze.text.preprocess.prompt import (
@@ -69,6 +70,9 @@ class Flow:
         for leg in self.legs if is_markup else ():
             leg.model.require_attention("format")
         self.searcher = self._searcher_for(plan.decoding)
+        # Without this, a sentence that fails the final check is written with a warning.
+        self.falls_back = not (plan.decoding.prefix or plan.text_format.raw)
+        self._letter = letter_for(each for leg in legs for each in leg.model.vocabularies)
         self._items = self._read(units)
         if plan.decoding.prefix:
             self._show_prefix(plan.decoding.prefix)
@@ -95,21 +99,27 @@ class Flow:
     ) -> Generator[TranslatedChunk[Any], None, None]:
         """Give at least one chunk for each unit, in order. Closing this drops the rest."""
         sentence_writer = SentenceWriter(self._plan, self.legs)
+        check = FinalCheck(sentence_writer, self._translate_pieces)
         with closing(self.searcher.search(self._items, in_order=listener is not None)) as items:
             for item in items if listener else _in_runs(items):
                 checkpoint()
                 if isinstance(item, Unit):
                     assembly = Assembly(item, sentence_writer)
                 elif isinstance(item, SegmentState):
-                    sentence, text = assembly.add(item)
-                    if listener:
-                        listener(assembly.unit, sentence, text)
+                    source = assembly.unit.document.source
+                    for each in check.outcomes(item, source) if self.falls_back else [item]:
+                        if isinstance(each, TranslationWarning):
+                            assembly.warn(each)
+                            continue
+                        sentence, text = assembly.add(each)
+                        if listener:
+                            listener(assembly.unit, sentence, text)
                 elif isinstance(item, Segment):
                     assembly.pass_over(item)
                 elif isinstance(item, Edit):
                     assembly.edit(item)
                 elif isinstance(item, Kept):
-                    assembly.note(item)
+                    assembly.warn(TranslationWarning("untranslated", item.reason, item.span))
                 elif isinstance(item, Turn):
                     assembly.turn(item)
                 elif isinstance(item, Reached):
@@ -122,26 +132,30 @@ class Flow:
             return Searcher(self.legs[0], self._plan, decoding)
         return Pivot(self.legs, self._plan, decoding)
 
+    def _state_for(self, segment: Segment) -> SegmentState:
+        vocabulary, prefix = self.legs[0].model.source_vocabulary, self._plan.decoding.prefix
+        prompt = prompt_for(segment, vocabulary, self._route.source, prefix, self._letter)
+        return SegmentState(segment, prompt)
+
+    def _translate_pieces(self, pieces: list[Segment]) -> list[SegmentState]:
+        return list(self.searcher.search(map(self._state_for, pieces), in_order=False))
+
     def _read(self, units: Iterable[Unit[Any]]) -> Iterator[_Item]:
         plan, language = self._plan, self._route.source
         vocabulary = self.legs[0].model.source_vocabulary
         room = min(leg.special_tokens.room for leg in self.legs)
         split, prefix = plan.text_format.split_sentences, plan.decoding.prefix
-        letter = letter_for(each for leg in self.legs for each in leg.model.vocabularies)
         segmenter = Segmenter(
             language, self._route.target, vocabulary, room, plan.glossary, plan.protection, split
         )
         if tm_matcher := tm_matcher_for(plan, self.legs):
             segmenter = replace(segmenter, is_one=tm_matcher.is_one)
 
-        def state_for(segment: Segment) -> SegmentState:
-            return SegmentState(segment, prompt_for(segment, vocabulary, language, prefix, letter))
-
         def whole_state(document: Document) -> SegmentState | None:
             """Keep a text as one segment if the translation memory has exactly that text."""
             if not (tm_matcher and (target := tm_matcher.stored_translation(document))):
                 return None
-            state = state_for(segmenter.whole(document))
+            state = self._state_for(segmenter.whole(document))
             if 0 < len(state.prompt.tokens.ids) <= room:
                 state.tm_match = tm_matcher.whole(document, target, state.segment, state.prompt)
             return state if state.tm_match else None
@@ -157,7 +171,7 @@ class Flow:
             else:
                 for item in _in_runs(segmenter.walk(unit.document)):
                     if isinstance(item, Segment) and item.has_words:
-                        state = state_for(item)
+                        state = self._state_for(item)
                         state.tm_match = tm_matcher.best(item, state.prompt) if tm_matcher else None
                         # A match has its own ending, and a tag would come to enclose the dots.
                         if not (state.tm_match or prefix or _has_tags(item)):

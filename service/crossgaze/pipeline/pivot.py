@@ -159,6 +159,7 @@ def _composed(prompt: Prompt, first: Candidate, second: Candidate) -> Candidate:
         objects={at: originals[stand_in.origin] for at, stand_in in final.objects.items()},
         lost_letters=0 if second.is_reused else english.lost_letters + final.lost_letters,
         was_cut_back=not second.is_reused and (english.was_cut_back or final.was_cut_back),
+        forced_numbers=0 if second.is_reused else english.forced_numbers + final.forced_numbers,
         missed_terms=[] if second.is_reused else _missed_terms(prompt, final),
     )
     hypothesis = replace(second.hypothesis, score=first.hypothesis.score + second.hypothesis.score)

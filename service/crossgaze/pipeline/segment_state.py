@@ -8,6 +8,8 @@ from typing import TypeVar
 from crossgaze.engine.interface import Hypothesis, Template
 from crossgaze.pipeline.tm_guide import TmGuide
 from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.postprocess.structure_check import CodeFault
+from crossgaze.text.postprocess.writer import Draft
 from crossgaze.text.preprocess.prompt import Prompt
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Span
@@ -56,10 +58,16 @@ class SegmentState:
     # Through English: the state for both legs, and whether the English was cut short.
     whole: "SegmentState | None" = None
     english_cut: bool = False
+    draft: tuple[Draft, CodeFault | None] | None = None  # of the best candidate, once it is made
 
     @property
     def template(self) -> Template | None:
         return self.guide.template if self.guide else None
+
+    @property
+    def has_digits(self) -> bool:
+        """Through English, only a number that the first source has is worth a second search."""
+        return any(map(str.isdigit, self.segment.content.text))
 
     def lost_names(self) -> list[Span]:
         """The names that a guided translation lacks. None is found after a hint moved them."""

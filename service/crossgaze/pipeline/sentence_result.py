@@ -9,11 +9,24 @@ from crossgaze.pipeline.result_tokens import label, prompt_tokens, target_tokens
 from crossgaze.pipeline.segment_state import Candidate, SegmentState
 from crossgaze.results import Alternative, Link, Match, Sentence, TranslationWarning
 from crossgaze.text.document import Document
-from crossgaze.text.inline.codes import Placed
 from crossgaze.text.postprocess.confidence import confidence, doubts, signals
+from crossgaze.text.postprocess.detokenize import ModelOutput
+from crossgaze.text.postprocess.language_check import WROTE_ANOTHER
 from crossgaze.text.postprocess.qa_checks import Finding
-from crossgaze.text.postprocess.structure_check import differences, swaps_arguments
-from crossgaze.text.postprocess.writer import Copier, SpanMap, Written, write_sentence
+from crossgaze.text.postprocess.structure_check import (
+    CodeFault,
+    code_fault,
+    differences,
+    swaps_arguments,
+)
+from crossgaze.text.postprocess.writer import (
+    Copier,
+    Draft,
+    SpanMap,
+    Written,
+    draft_of,
+    write_sentence,
+)
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Span
 from crossgaze.util.records import record
@@ -56,14 +69,12 @@ class SentenceWriter:
         self, state: SegmentState, copier: Copier[Any], document: Document
     ) -> tuple[Written[Any], SentenceResult]:
         """Returns the best candidate's text, and its result, which is an anchor of that text."""
-        (best, written, place, placed), *others = [
-            self._version(state, each, copier) for each in state.candidates
-        ]
-        candidate = state.candidates[0]
+        candidate, (draft, fault) = state.candidates[0], self.draft(state, copier.source)
+        best, written, place = self._version(state, candidate, draft, copier)
         output = candidate.output
         prompt, origin = output.prompt, output.prompt.shown.origin
         sentence = Sentence(state.segment.span, (0, written.length), best.score)
-        sentence.alternatives = [version for version, *_ in others]
+        sentence.alternatives = list(self._alternatives(state, copier))
         if self._plan.attention:
             sentence.source_tokens = prompt_tokens(self._leg, prompt, copier.source)
             sentence.target_tokens, sentence.attention = best.target_tokens, best.attention
@@ -76,11 +87,35 @@ class SentenceWriter:
             ]
         if found := candidate.tm_match:
             sentence.match = Match(*found.sentences, found.similarity)
-        result = SentenceResult(sentence, links, list(self._warnings(state, document, placed)))
+        result = SentenceResult(sentence, links, list(self._warnings(state, document, fault)))
         sentence.confidence, doubtful = self._confidence_and_doubts(candidate, result.warnings)
         sentence.doubts = list(map(place, doubtful))
         written.anchors.append((0, result))
         return written, result
+
+    def draft(self, state: SegmentState, source: str) -> tuple[Draft, CodeFault | None]:
+        """How the best candidate would be written, and what is then wrong with its codes."""
+        state.draft = state.draft or self._draft(state.segment, state.candidates[0].output, source)
+        return state.draft
+
+    def _draft(
+        self, segment: Segment, output: ModelOutput, source: str
+    ) -> tuple[Draft, CodeFault | None]:
+        draft = draft_of(segment, output, source, self._languages)
+        return draft, code_fault(segment, output, draft)
+
+    def _alternatives(self, state: SegmentState, copier: Copier[Any]) -> Iterator[Alternative]:
+        """An alternative has no warnings, so one that would fail the final check is left out.
+        It leaves the state's candidates too, which callers pair with the alternatives."""
+        for candidate in state.candidates[1:]:
+            draft, fault = self._draft(state.segment, candidate.output, copier.source)
+            if candidate.output.is_foreign or (fault and fault.is_fatal):
+                state.candidates = [each for each in state.candidates if each is not candidate]
+            else:
+                yield self._version(state, candidate, draft, copier)[0]
+
+    def qa_findings(self, output: ModelOutput) -> list[Finding]:
+        return output.findings(self._languages, attends=self._attends)
 
     def _confidence_and_doubts(
         self, candidate: Candidate, warnings: list[TranslationWarning]
@@ -97,13 +132,16 @@ class SentenceWriter:
         )
 
     def _warnings(
-        self, state: SegmentState, document: Document, placed: list[Placed]
+        self, state: SegmentState, document: Document, fault: CodeFault | None
     ) -> Iterator[TranslationWarning]:
         origin = state.candidates[0].output.prompt.shown.origin
         for code, message, span in self._findings(state):
             yield TranslationWarning(code, message, origin(*span))
-        if self._is_compared(state):
-            for message in differences(state.segment, state.candidates[0].output, placed):
+        if self.is_compared(state):
+            for message in [
+                *(fault[:1] if fault else ()),
+                *differences(state.candidates[0].output),
+            ]:
                 yield TranslationWarning("structure_mismatch", message, state.segment.span)
         # A file that declares its arguments numbers them itself.
         if not document.arguments and swaps_arguments(state.candidates[0].output):
@@ -120,19 +158,19 @@ class SentenceWriter:
             yield TranslationWarning("unknown_characters", message, segment.span)
 
     def _version(
-        self, state: SegmentState, candidate: Candidate, copier: Copier[Any]
-    ) -> tuple[Alternative, Written[Any], SpanMap, list[Placed]]:
+        self, state: SegmentState, candidate: Candidate, draft: Draft, copier: Copier[Any]
+    ) -> tuple[Alternative, Written[Any], SpanMap]:
         found, output = candidate.hypothesis, candidate.output
-        written, place, placed = write_sentence(state.segment, output, copier)
+        written, place = write_sentence(state.segment, output.text, draft, copier)
         version = Alternative(written.text, found.score)
         if self._plan.attention:
             spans = [place(each) for each in output.token_spans]
             version.target_tokens = target_tokens(self._leg, found.ids, spans, found.log_probs)
             label(version.target_tokens, output.token_spans, written_pieces(output))
             version.attention = found.attention
-        return version, written, place, placed
+        return version, written, place
 
-    def _is_compared(self, state: SegmentState) -> bool:
+    def is_compared(self, state: SegmentState) -> bool:
         """Whether to check the translation against its source. A truncated one has its warning
         already, and one from the translation memory differs as a person chose."""
         is_cut = state.candidates[0].hypothesis.truncated or state.english_cut
@@ -165,5 +203,13 @@ class SentenceWriter:
         if output.lost_letters:
             message = "the model could not spell some letters; \ufffd stands for each"
             yield Finding("unknown_characters", message, whole)
-        if self._is_compared(state):
-            yield from output.findings(self._languages, attends=self._attends)
+        if output.forced_numbers:
+            message = "the model left out a number, and was made to write it; check its place"
+            yield Finding("number_mismatch", message, whole)
+        if output.is_foreign:
+            yield Finding("wrong_language", WROTE_ANOTHER, whole)
+        elif output.foreign_words:
+            message = f"{WROTE_ANOTHER} for a word, so that word is left untranslated"
+            yield Finding("wrong_language", message, whole)
+        if self.is_compared(state):
+            yield from self.qa_findings(output)

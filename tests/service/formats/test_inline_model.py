@@ -16,7 +16,7 @@ from tests.service.formats.formatted_paragraphs import (
     seen,
     translated,
 )
-from tests.support.word_by_word import WordByWord, mirrored, same, swapping, upper
+from tests.support.word_by_word import WordByWord, lengthened, mirrored, same, swapping, upper
 
 WORDS = """apple bridge castle dragon engine forest garden harbour island jungle kettle lemon
     mirror needle orange pencil quarry river silver tunnel""".split()  # noqa: SIM905
@@ -24,17 +24,18 @@ NUMBERS = ["100", "2024", "3.75", "1,250", "10:45", "-68"]
 RAISED = [("1", "st", ""), ("22", "nd", ""), ("10", "3", ""), ("H", "2", "O"), ("note", "7", "")]
 
 
-def random_sentence(chance, links):
+def random_sentence(chance, links, in_words):
     """It starts with plain words, and no word stands in it twice."""
     words = chance.sample(WORDS, chance.randint(5, 9))
     first, second, last = words.pop().title(), words.pop(), words.pop()
-    others = chance.sample(NUMBERS, chance.randint(0, 2)) + chance.sample(
+    numbers = NUMBERS if in_words else NUMBERS[:2]  # `mirrored` would tear the others apart
+    others = chance.sample(numbers, chance.randint(0, 2)) + chance.sample(
         "&<>", chance.randint(0, 1)
     )
     atoms = []  # a format may start or end between any two
     for at, token in enumerate([*chance.sample(words + others, len(words + others)), last]):
         atoms += chance.choices(" \xa0\n", [20, 1, token.isalpha() and at > 0])
-        atoms += token
+        atoms += token if in_words else [token]
     if chance.random() < 0.4:
         base, raised, rest = chance.choice(RAISED)
         spaces = [at for at, each in enumerate(atoms) if each == " "]
@@ -71,29 +72,29 @@ def flat(atoms):
 
 
 @cache
-def random_paragraphs(seed):
+def random_paragraphs(seed, in_words=True):
     chance, links = random.Random(seed), iter(range(10_000))
     paragraphs = []
     for _ in range(40):
-        nodes = random_sentence(chance, links)
+        nodes = random_sentence(chance, links, in_words)
         if chance.random() < 0.3:
-            nodes += [chance.choice(" \n"), *random_sentence(chance, links)]
+            nodes += [chance.choice(" \n"), *random_sentence(chance, links, in_words)]
         label = [chance.choice(["a)", "B", ("bold", ["c."])]), "\n"]
         paragraphs.append(label + nodes if chance.random() < 0.1 else nodes)
     return paragraphs
 
 
 @cache
-def outcome(format, seed, change):
-    return translated(format, random_paragraphs(seed), change)
+def outcome(format, seed, change, in_words=True):
+    return translated(format, random_paragraphs(seed, in_words), change)
 
 
 def formats_by_word(paragraph):
-    """For each word of letters that stands once in a paragraph, the formats of its letters."""
+    """For each word of letters that stands once in a paragraph, each letter's formats."""
     found = list(re.finditer(r"(?<!\w)(?i:[a-z]{4,})(?!\w)", "".join(x for x, _ in paragraph)))
     words = [each[0].lower() for each in found]
     return {
-        text: {own for _, own in paragraph[slice(*each.span())]}
+        text: [own for _, own in paragraph[slice(*each.span())]]
         for text, each in zip(words, found, strict=True)
         if words.count(text) == 1 and each[0].lower() in WORDS
     }
@@ -122,13 +123,16 @@ def test_a_copy_has_the_same_text_and_formatting(format, seed):
 
 
 @every_format
-@pytest.mark.parametrize("change", [upper, mirrored])
+@pytest.mark.parametrize(("change", "in_words"), [(upper, True), (mirrored, False)])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_new_words_take_the_formatting_of_the_old(format, seed, change):
-    _, paragraphs, warnings = outcome(format, seed, change)
-    _, in_word, warnings_in_word = outcome(FORMATS[0], seed, change)
+def test_new_words_take_the_formatting_of_the_old(format, seed, change, in_words):
+    """Runs and nested tags divide a word differently, which shows once words move. That case is
+    held to the rules of test_random_codes.py."""
+    _, paragraphs, warnings = outcome(format, seed, change, in_words)
+    _, in_word, warnings_in_word = outcome(FORMATS[0], seed, change, in_words)
     assert warnings == warnings_in_word
-    for nodes, after, other in zip(random_paragraphs(seed), paragraphs, in_word, strict=True):
+    sources = random_paragraphs(seed, in_words)
+    for nodes, after, other in zip(sources, paragraphs, in_word, strict=True):
         assert seen(after) == seen(other), nodes
         before = characters(nodes)
         letters = [
@@ -141,21 +145,56 @@ def test_new_words_take_the_formatting_of_the_old(format, seed, change):
         )
         old, new = formats_by_word(before), formats_by_word(after)
         for text in old.keys() & new.keys() if not has_drop_capital else ():
-            assert len(new[text]) == 1 and new[text] <= old[text], nodes
+            assert new[text] == old[text], nodes
 
 
 @every_format
 @pytest.mark.parametrize("number", ["1|00", "1,|000", "1|,000", "3.|5", "10:|30", "-|5"])
-def test_a_number_is_whole_whichever_end_of_a_format_lies_in_it(format, number):
+def test_a_number_is_read_whole_and_keeps_the_end_of_a_format_inside_it(format, number):
     (head, tail), whole = number.split("|"), number.replace("|", "")
     assert one(format, [f"It costs {head}", ("bold", [f"{tail} euros"]), " now."], upper) == (
         [f"It costs {whole} euros now."],
-        [("IT COSTS ",), (whole, "bold"), (" ",), ("EUROS", "bold"), (" NOW.",)],
+        [(f"IT COSTS {head}",), (tail, "bold"), (" ",), ("EUROS", "bold"), (" NOW.",)],
     )
     assert one(format, ["It is ", ("bold", [f"at {head}"]), f"{tail} now."], upper) == (
         [f"It is at {whole} now."],
-        [("IT IS ",), ("AT", "bold"), (" ",), (whole, "bold"), (" NOW.",)],
+        [("IT IS ",), ("AT", "bold"), (" ",), (head, "bold"), (f"{tail} NOW.",)],
     )
+
+
+@every_format
+def test_a_format_spreads_over_a_number_that_has_changed_places_with_its_other_words(format):
+    nodes = ["Pay 1", ("bold", ["00 euros"]), " now."]
+    expected = [("now ",), ("euros", "bold"), (" ",), ("100", "bold"), (" Pay.",)]
+    assert one(format, nodes, mirrored)[1] == expected
+
+
+@every_format
+@pytest.mark.parametrize(
+    "token", ["https://exa|mple.org/a|/b", "@|harbour|", "#|news|", "ann|@example|.org", "Par|is|"]
+)
+def test_formats_inside_a_token_that_is_repeated_stay_there(format, token):
+    head, middle, tail = token.split("|")
+    nodes = [("u1", [head, ("bold", [middle]), tail])]
+    written = one(format, ["See ", *nodes, " today."], mirrored)[1]
+    assert written == seen(characters(["today ", *nodes, " See."]))
+
+
+@every_format
+def test_a_format_that_starts_inside_a_url_and_runs_on_still_starts_there(format):
+    nodes = ["See https://exa", ("bold", ["mple.org and more"]), " now."]
+    expected = ["SEE https://exa", ("bold", ["mple.org AND MORE"]), " NOW."]
+    assert one(format, nodes, upper)[1] == seen(characters(expected))
+
+
+@every_format
+def test_a_translated_word_goes_whole_to_its_formatted_part(format):
+    nodes = ["Two ", ("u1", ["car"]), "s stop."]
+    assert one(format, nodes, swapping({"cars": "Autos"}))[1] == [
+        ("Two ",),
+        ("Autos", "u1"),
+        (" stop.",),
+    ]
 
 
 @every_format
@@ -191,14 +230,19 @@ def test_a_drop_capital_goes_to_the_first_letter(format):
 @every_format
 def test_a_word_in_two_formats_lends_neither_to_its_neighbours(format):
     nodes = ["They are ", ("italic", ["un"]), ("bold", ["happy"]), " today."]
-    assert one(format, nodes, upper)[1] == [("THEY ARE ",), ("UNHAPPY", "bold"), (" TODAY.",)]
+    assert one(format, nodes, swapping({"unhappy": "unglücklich"}))[1] == [
+        ("They are ",),
+        ("un", "italic"),
+        ("glücklich", "bold"),
+        (" today.",),
+    ]
 
 
 @every_format
-def test_a_link_that_loses_its_part_of_a_word_is_warned_of(format):
+def test_two_links_in_one_word_share_its_translation(format):
     nodes = ["See the ", ("u1", ["hand"]), ("u2", ["books"]), " now."]
-    _, [paragraph], warnings = translated(format, [nodes], upper)
-    assert (seen(paragraph), warnings) == ([("SEE THE ",), ("HANDBOOKS", "u2"), (" NOW.",)], 1)
+    written = one(format, nodes, swapping({"handbooks": "manuels"}))[1]
+    assert written == [("See the ",), ("man", "u1"), ("uels", "u2"), (" now.",)]
 
 
 @every_format
@@ -225,7 +269,7 @@ def test_the_rules_hold_in_subtitles_and_app_strings(name):
     model = WordByWord(upper)
     written = model.text(file("<b>P</b>ay 1<i>00 euros</i> now."), name)
     assert model.shown == ["Pay 100 euros now."]
-    assert written == file("<b>P</b>AY <i>100 EUROS</i> NOW.")
+    assert written == file("<b>P</b>AY 1<i>00 EUROS</i> NOW.")
 
 
 def test_word_s_framed_drop_capital_is_the_next_paragraph_s_first_letter():
@@ -249,12 +293,12 @@ def test_a_note_s_number_is_not_shown_even_after_other_raised_text(format, base)
 @pytest.mark.parametrize(
     ("head", "raised", "expected"),
     [
-        ("M", "lle", [("SEE MLLE NOW.",)]),
-        ("up", "wards", [("SEE ",), ("UPWARDS", "raised"), (" NOW.",)]),
+        ("M", "lle", [("SEEX MLLEX NOWX.",)]),
+        ("up", "wards", [("SEEX ",), ("UPWARDSX", "raised"), (" NOWX.",)]),
     ],
 )
 def test_a_few_raised_letters_do_not_raise_their_word(format, head, raised, expected):
-    assert one(format, [f"See {head}", ("raised", [raised]), " now."], upper)[1] == expected
+    assert one(format, [f"See {head}", ("raised", [raised]), " now."], lengthened)[1] == expected
 
 
 def test_a_code_counts_as_one_character_and_a_report_shows_its_text(tmp_path):
@@ -279,7 +323,7 @@ def test_a_note_s_number_may_be_a_link(format):
 def test_emphasis_among_digits_leaves_them_one_number(format):
     assert one(format, ["It costs 1", ("bold", ["00"]), " now."], mirrored) == (
         ["It costs 100 now."],
-        [("now ",), ("100", "bold"), (" costs It.",)],
+        [("now 1",), ("00", "bold"), (" costs It.",)],
     )
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from crossgaze.chunks import TranslatedChunk, whole_units
+from crossgaze.chunks import NONE_SOUND, TranslatedChunk, whole_units
 from crossgaze.formats import charsets
 from crossgaze.formats.arguments import MISPLACED, check_argument_count
 from crossgaze.formats.filter import Filter, Report, SourceFile, in_utf8
@@ -30,7 +30,7 @@ from crossgaze.text.long_strings import slices
 from crossgaze.text.spans import Span
 from crossgaze_base.textfile import UnreadableFileError
 
-_LEFT_EMPTY = "the translation is empty or lacks a format argument, so the entry is left empty"
+_LEFT_EMPTY = "the translation is unusable or lacks a format argument, so the entry is left empty"
 
 
 # A span of the file, and the lines that replace it.
@@ -147,7 +147,9 @@ def _restored(own: list[TranslatedChunk[_Place]]) -> tuple[list[str], QaNotes]:
     forms: list[QaNotes] = []
     for chunk in own:
         message = chunk.unit.place.source_string.message
-        if (string := message.restored(chunk.text, chunk.anchors)) is None:
+        # An entry that holds its source would count as translated.
+        is_kept = not chunk.sentences and any(x.message == NONE_SOUND for x in chunk.warnings)
+        if is_kept or (string := message.restored(chunk.text, chunk.anchors)) is None:
             forms.append(QaNotes.of(chunk, (("untranslated", _LEFT_EMPTY),), is_unused=True))
             return [""] * len(own), QaNotes.joined(forms)
         is_misplaced = message.misplaces(chunk.anchors)

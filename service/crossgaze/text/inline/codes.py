@@ -19,7 +19,7 @@ CodeType = Literal[
     "emphasis",  # bold, italic, underlined, struck through or highlighted
     "format",  # any other formatting, or formatting of an unknown kind
     "raised",  # or lowered
-    "ordinal",  # raises the ending of an ordinal number
+    "ordinal",  # raises the ending of an ordinal number, or of an abbreviation
     "drop capital",
     "link",
     "range",  # marks some text for another purpose: a bookmark, a tracked insertion
@@ -39,7 +39,7 @@ class InlineCode(NamedTuple):
     span: Span
     type: CodeType = "format"  # that of a pair is given on its opening code
     name: str = ""  # tells which code of a stored translation answers to which of its source
-    moved_to: int | None = None  # for a code inside a word, the edge of the word where it acts
+    moved_to: int | None = None  # where it acts, if its span takes in a space between words
     keeps_order: bool = False  # it must not change places with another such code
 
     @property

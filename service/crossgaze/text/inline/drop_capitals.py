@@ -34,10 +34,12 @@ def with_drop_capital(placed: list[Placed], capital: list[InlineCode], text: str
     """Add the codes of `drop_capital` to the other codes of a translation."""
     letter = _FIRST_LETTER.match(text)
     end = letter.end() if letter else 0
-    leading = takewhile(lambda each: each.at == 0, placed)
-    outer = list(
-        takewhile(lambda x: x.code.kind == "void" or x.code.span < capital[0].span, leading)
-    )
+    outer = list(takewhile(lambda each: each.at == 0, placed))
+    # A pair that holds just that letter would be emptied if it had to follow the capital.
+    if not any(0 < each.at <= end and each.code.kind == "close" for each in placed):
+        outer = list(
+            takewhile(lambda x: x.code.kind == "void" or x.code.span < capital[0].span, outer)
+        )
     own = [
         Placed(0 if code.kind == "open" else end, code._replace(type="drop capital"))
         for code in capital

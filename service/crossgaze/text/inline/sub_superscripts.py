@@ -23,6 +23,8 @@ _UNIT = re.compile("[kcdmn]m|ft|mi|yd|log|sin|cos")
 _ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
 # A symbol of one letter with a word for its index, as in V<sub>max</sub>, but not M<sup>lle</sup>.
 _NAMED_INDEX = regex.compile(r"(?!M (?:lle|me|gr)s?$)\p{L} \w+")
+_ABBREVIATION_ENDING = regex.compile(r"\p{Ll}{1,3}")  # as in M<sup>lle</sup>
+_NOTE_MARK = regex.compile(r"[(\[](?:\d{1,3}|\p{L}{1,2})[)\]]|\p{Ll}\)|\d{1,3}\)|[*†‡]{1,3}")
 _LONGEST_INDEX = 12  # characters
 
 
@@ -76,28 +78,47 @@ class _Finder:
         """In order, and without overlaps."""
         for index, (code, at) in enumerate(zip(self._codes, self._positions, strict=True)):
             checkpoint()
-            if code.span[0] < self._reached or not at or self._content.text[at - 1].isspace():
+            if code.span[0] < self._reached:
                 continue
-            if (new := self._at(index)) and new[0].span[0] >= self._reached:
+            stands_apart = not at or self._content.text[at - 1].isspace()
+            new = self._note_apart(index) if stands_apart else self._at(index)
+            if new and new[0].span[0] >= self._reached:
                 self._reached = new[0].span[1]
                 yield new
+
+    def _note_apart(self, index: int) -> tuple[InlineCode, str] | None:
+        """A raised mark such as (d) after a space. Bare digits there may be an isotope's mass."""
+        code, partner = self._codes[index], self._partners.get(index, index)
+        if code.type != "raised" or partner <= index:
+            return None
+        if not _NOTE_MARK.fullmatch(
+            self._content.text, self._positions[index], self._positions[partner]
+        ):
+            return None
+        return InlineCode("void", (code.span[0], self._codes[partner].span[1])), ""
 
     def _at(self, index: int) -> tuple[InlineCode, str] | None:
         code, at, text = self._codes[index], self._positions[index], self._content.text
         partner, content = self._partners.get(index, index), self._content
         is_raised = self._codes[min(index, partner)].type == "raised"
         if is_raised and index < partner:
-            raised, base = text[at : self._positions[partner]], self._base(at)
+            end = self._positions[partner]
+            raised, base = text[at:end], self._base(at)
             if base[-1:].isdigit() and _ORDINAL_ENDING.fullmatch(raised):
                 return code._replace(type="ordinal"), ""
             is_index = not _WORD.search(raised) or _NAMED_INDEX.fullmatch(f"{base} {raised}")
+            word_goes_on = raised.isalpha() and text[end : end + 1].islower()
             if is_index and len(raised) <= _LONGEST_INDEX:
                 if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
+                    if base and word_goes_on:  # the raised letter is a part of the word
+                        return None
                     note = InlineCode("void", (code.span[0], self._codes[partner].span[1]))
                     if raised[-1:].isspace():  # that space still parts the words on either side
                         return note._replace(moved_to=content.starts[at + len(raised) - 1]), " "
                     return note, ""
-                return self._figure(index, self._positions[partner])[0], OBJECT
+                return self._figure(index, end)[0], OBJECT
+            if base.isalpha() and _ABBREVIATION_ENDING.fullmatch(raised) and not word_goes_on:
+                return code._replace(type="ordinal"), ""
         if not (text[at : at + 1].isdigit() and self._base(at)[-1:].isdigit()):
             return None
         if self._may_part_digits(index):

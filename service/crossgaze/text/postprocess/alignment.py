@@ -65,7 +65,7 @@ class WordAlignment:
         self, attention: Floats, source: Side, target: Side, certain: Sequence[tuple[int, int]] = ()
     ) -> None:
         """`certain` holds (source word, target word) pairs that are known without attention."""
-        self.source, self.target = source, target
+        self.source, self.target, self.certain = source, target, certain
         self.attention = word_attention(attention, source, target)  # [target words, source words]
         for column, row in certain:
             self.attention[row, :] = self.attention[:, column] = 0
@@ -74,7 +74,7 @@ class WordAlignment:
     @cached_property
     def _weights(self) -> Floats:
         rows, columns = (
-            np.fromiter(map(_stem, side.strings), np.int64, len(side.words))
+            np.fromiter(map(stem, side.strings), np.int64, len(side.words))
             for side in (self.target, self.source)
         )
         weights = self.attention.astype(np.float32)
@@ -119,7 +119,7 @@ def best_run(gains: Iterable[float], floor: float) -> range:
 
 
 @lru_cache(maxsize=1 << 14)
-def _stem(word: str) -> int:
+def stem(word: str) -> int:
     """A hash that is equal for words whose first four letters match, case and accents aside."""
     letters = unicodedata.normalize("NFD", word[:8].casefold())
     return hash("".join(each for each in letters if not unicodedata.combining(each))[:4])

@@ -43,6 +43,9 @@ class ModelOutput:
     missed_terms: Sequence[tuple[Span, str]] = ()
     inexact_terms: int = 0  # missed, or present only as the start of a longer word
     was_cut_back: bool = False  # the model added words of its own, which were removed
+    forced_numbers: int = 0  # the model had left them out, and was made to write them
+    is_foreign: bool = False  # it is in another language than the target
+    foreign_words: int = 0  # in another language; each has been given its source back
     # From a translation memory: where its translator put the codes, and what they wrote for a
     # placeholder, by the placeholder's span.
     codes: Sequence[tuple[int, InlineCode]] = ()

@@ -36,6 +36,12 @@ def number_edits(source: str, text: str, languages: tuple[str, str]) -> list[Edi
     return list(edits.values())
 
 
+def whole_number(source: str, span: Span) -> Span:
+    """The number, with its groups and its decimals, that this span is a part of."""
+    around = (x.span() for x in _NUMBER.finditer(source) if x.start() <= span[0] < x.end())
+    return next(around, span)
+
+
 def right_spellings(source: str, span: Span, languages: tuple[str, str]) -> list[str]:
     """The ways in which a translation may write the number at this span, the best first."""
     number, start = source[slice(*span)], span[0]

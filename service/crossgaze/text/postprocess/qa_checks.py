@@ -1,12 +1,15 @@
 """Signs that a translation is wrong. Each is tuned to stay quiet on good ones."""
 
+import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from itertools import compress
 from operator import eq
 from typing import Literal, NamedTuple
 
 import regex
 
+from crossgaze.text.language.frequencies import FUNCTION_WORD, rarity
 from crossgaze.text.language.numbers import changed_number
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.postprocess.alignment import Side, WordAlignment, best_run
@@ -32,6 +35,11 @@ WarningCode = Literal[
 _COVERED = 0.4
 _OMITTED = 0.65
 _COPIED_SHARE = 0.8
+_UNLINKED = 0.15
+_DIGIT = re.compile("[0-9]")
+_FEWEST_COPIED = 3  # words in lower case
+_MUCH_RARER = 100  # ten times
+PARTLY_COPIED = "this part is still in the source language"
 _MOST_GROWTH, _FEW_CHARACTERS = 3, 10
 # A character of an acronym, or of Chinese, stands for several letters.
 _SHORTHAND, _SHORTHAND_LETTERS = regex.compile(r"(?<=\p{Lu})\p{Lu}|[\u2e80-\U0010ffff]"), 4
@@ -53,13 +61,16 @@ def findings(
     whole = (0, len(source.text))
     if is_copied(source, target):
         yield Finding("untranslated", "the translation mostly repeats the source", whole)
+    elif len(languages) == 2 and (span := copied_phrase(source, target, languages)):
+        yield Finding("untranslated", PARTLY_COPIED, span)
     if (repeats := _repeats(target.strings)) >= 3 and repeats >= 2 * _repeats(source.strings):
         yield Finding(
             "repetition", "the translation repeats itself, and the source does not", whole
         )
     elif _runs_on(source.text, target.text):
         yield Finding("repetition", "the translation runs on far beyond the source", whole)
-    if span := changed_number(source.text, target.text, languages):
+    span = changed_number(source.text, target.text, languages)
+    if span := span or (_dropped_number(alignment) if attends else None):
         yield Finding("number_mismatch", "the numbers differ between source and translation", span)
     if not target.words and source.words:
         yield Finding("omission", "the translation is empty", whole)
@@ -79,6 +90,27 @@ def is_copied(source: Side, target: Side) -> bool:
             copied += 1
     written_words = len([word for word in target.strings if word[0].isalpha()])
     return copied >= _COPIED_SHARE * min(len(words), max(4, written_words))
+
+
+def copied_phrase(source: Side, target: Side, languages: tuple[str, ...]) -> Span | None:
+    """A run of ordinary words that the translation has left in the source's language.
+
+    It has a small word that the target language does not use. That sets it apart from a command, a
+    borrowed term and a title in a third language.
+    """
+    shared = {word for word in set(source.strings).intersection(target.strings) if word.islower()}
+    if len(shared) < _FEWEST_COPIED:
+        return None
+    matcher = SequenceMatcher(None, source.strings, target.strings, autojunk=False)
+    for first, _, size in matcher.get_matching_blocks():
+        words = [word for word in source.strings[first : first + size] if word in shared]
+        rarities = [[rarity(word, each) for each in languages] for word in words]
+        small = [each for each in rarities if each[0] <= FUNCTION_WORD]
+        is_prose = _FEWEST_COPIED <= len(words) > len(small)
+        if is_prose and any(there > here + _MUCH_RARER for here, there in small):
+            own = [at for at in range(first, first + size) if source.strings[at][0].isalpha()]
+            return source.words[own[0]][0], source.words[own[-1]][1]
+    return None
 
 
 def _runs_on(source: str, target: str) -> bool:
@@ -117,6 +149,16 @@ def _repeats(words: list[str]) -> int:
             if run >= size:
                 most = max(most, run // size + 1 + (size >= 4))
     return most
+
+
+def _dropped_number(alignment: WordAlignment) -> Span | None:
+    """A small number may rightly be spelt out, but then some word is linked to it."""
+    source, target = alignment.source, alignment.target
+    for at, word in enumerate(source.strings if _DIGIT.search(source.text) else ()):
+        is_absent = word[0].isdigit() and word[0] not in target.text
+        if is_absent and alignment.strengths[:, at].max(initial=0) < _UNLINKED:
+            return source.words[at]
+    return None
 
 
 def _omitted(alignment: WordAlignment) -> Span | None:

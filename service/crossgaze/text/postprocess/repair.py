@@ -37,34 +37,34 @@ def repaired(
         return output
     source = output.alignment.source.text
     if any(map(str.isdigit, source)):
-        output = _edited(output, number_edits(source, output.text, languages), start)
-        output = _edited(output, sign_edits(source, output.text, languages[1]), start)
+        output = edited(output, number_edits(source, output.text, languages), start)
+        output = edited(output, sign_edits(source, output.text, languages[1]), start)
     if output.prompt.hidden_marks:
-        output = _edited(output, _outside_terms(_dashes(output), output), start)
+        output = edited(output, _outside_terms(_dashes(output), output), start)
     if "(" in output.text:
-        output = _edited(output, _outside_terms(added_asides(output.alignment), output), start)
+        output = edited(output, _outside_terms(added_asides(output.alignment), output), start)
     if not start:
         if edits := padding_edits(output.alignment, languages[1]):
-            output = _edited(output, _outside_terms(edits, output), start)
+            output = edited(output, _outside_terms(edits, output), start)
         if edits := _outside_terms(invented_end(output.alignment, languages[0]), output):
-            output = replace(_edited(output, edits, start), was_cut_back=True)
+            output = replace(edited(output, edits, start), was_cut_back=True)
     if respeller and (edits := respeller.edits(output.alignment)):
-        output = _edited(output, _outside_terms(edits, output), start)
+        output = edited(output, _outside_terms(edits, output), start)
     if ANY_MARK.search(source + output.text):
-        output = _edited(output, pair_edits(output.alignment, languages[1]), start)
+        output = edited(output, pair_edits(output.alignment, languages[1]), start)
     edits = _capital(output, languages[1])
     if ellipsis := output.prompt.ellipsis:
         edits.append(Edit(len(output.text.rstrip(" .…。,:!?！？")), len(output.text), ellipsis))
     else:
         edits += _end(source, output.text, languages)
-    return with_typography(_edited(output, edits, start) if edits else output, languages[1], start)
+    return with_typography(edited(output, edits, start) if edits else output, languages[1], start)
 
 
 def with_typography(output: ModelOutput, language: str, start: int) -> ModelOutput:
     """Restore the source's capitals and curly marks, which the model may not have been shown."""
     for find in (capital_edits, quote_edits):
         if edits := find(output, language):
-            output = _edited(output, _outside_terms(edits, output), start)
+            output = edited(output, _outside_terms(edits, output), start)
     return output
 
 
@@ -157,7 +157,8 @@ def _is_short_form(text: str, language: str) -> bool:
     return word in short_months(language) or bool(regex.fullmatch(pattern, word, regex.IGNORECASE))
 
 
-def _edited(output: ModelOutput, edits: list[Edit], start: int) -> ModelOutput:
+def edited(output: ModelOutput, edits: list[Edit], start: int) -> ModelOutput:
+    """Apply the edits, but for those before `start` and those that overlap an earlier one."""
     apart: list[Edit] = []
     for edit in sorted(edits, key=lambda each: each[:2]):
         if edit.start >= (apart[-1].end if apart else start):

@@ -5,24 +5,36 @@ apart from its siblings', so the result is as well formed as the source.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
+from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.inline.codes import InlineCode, Placed
-from crossgaze.text.language.scripts import is_unspaced
-from crossgaze.text.postprocess.alignment import Floats, WordAlignment, best_run
+from crossgaze.text.postprocess.alignment import best_run
+from crossgaze.text.postprocess.tag_runs import INSIDE, TAKEN, RunFinder
+from crossgaze.text.postprocess.word_parts import AlignedWords, is_word
 from crossgaze.text.spans import Span
 
-# A target word joins an element if more than this share of its attention is on the element.
-_INSIDE = 0.4
-_STRAY = -_INSIDE - 0.01  # the gain of a comma or a stop, for an element that has none
-_PUNCTUATION = frozenset(",.;:!?，。、；：！？")
-_TELLING_LETTERS = 4  # a shorter word, such as "No", may be in both languages by chance
-_TAKEN = -1e6  # the gain of a word that a sibling has
+_PINNED = 10.0  # the gain of a word that an element must hold
+_AVOIDED = 0.01  # the cost of one that is pinned elsewhere, which a guess should not take
+_SURE = 0.5  # with more than this share, a word can belong to only one of some siblings
+_GUESSED = 0.05  # with less on each of its words, an element's place is a guess
 
 
-@dataclass
+class Placement(NamedTuple):
+    """A sentence's codes in the order of writing. A "word" among them is a part of a placeholder,
+    which a code has cut."""
+
+    codes: list[Placed]
+    is_guessed: bool  # some pair's words have no counterpart, so it is on other words
+    has_strayed: bool  # some pair has lost a placeholder, or its part of a token
+
+
+@dataclass(eq=False)
 class _Element:
     """A pair of codes, or a standalone one. A pair lacks the code that is in another sentence."""
 
@@ -31,45 +43,64 @@ class _Element:
     children: list["_Element"] = field(default_factory=list)
     source: range = range(0)  # indices of words, as is `target`
     target: range = range(0)
+    had_word: bool = False  # and not only punctuation, or an ordinal's ending
+
+    @property
+    def needs_word(self) -> bool:
+        """A pair that reaches into another sentence has words there."""
+        return self.had_word and bool(self.opening and self.closing)
+
+    @property
+    def is_unclosed(self) -> bool:
+        return self.closing is None and self.opening is not None and self.opening.kind == "open"
+
+
+@dataclass
+class _Slot:
+    """An element's start or end, between the target words `edge - 1` and `edge`."""
+
+    element: _Element
+    is_end: bool
+    edge: int
+    leans_right: bool  # it touches the word after it, and not the one before
+    spaced: bool = False
 
 
 def place_codes(
-    codes: list[InlineCode], source: str, source_words: list[Span], alignment: WordAlignment
-) -> list[Placed]:
-    """Place the codes, in the order of writing. `source_words` are spans of `source`."""
-    target_words, shares = alignment.target.words, alignment.shares
-    root = _tree(codes, source_words)
-    root.target = range(len(target_words))
-    placed: list[Placed] = []
-    pending: list[_Element | Placed] = [root]
-    while pending:  # no recursion, since stray tags can nest without limit
-        item = pending.pop()
-        if isinstance(item, Placed):
-            is_early = placed and item.at < placed[-1].at
-            placed.append(item._replace(at=placed[-1].at) if is_early else item)
-            continue
-        _place_runs(item, alignment)
-        inside: list[_Element | Placed] = []
-        for child, leans_right, spaced in _in_target_order(item, source, shares):
-            start, end = _positions(child.target, target_words, leans_right)
-            inside += [Placed(start, child.opening, spaced)] if child.opening else []
-            inside += [child] if child.children else []
-            inside += [Placed(end, child.closing)] if child.closing else []
-        pending += reversed(inside)
-    return placed
+    codes: Sequence[InlineCode], source: str, words: AlignedWords, languages: tuple[str, str]
+) -> Placement:
+    """`source` is the text that the codes' spans, and the source's words, refer to."""
+    root, pairs = _tree(codes, words)
+    slots = list(_Placer(source, words, languages, pairs).slots(root))
+    is_spread = any(x.needs_word and not _has_word(words, x.target) for x in pairs)
+    if is_spread:
+        _spread(slots, words)
+    pins = sorted(words.pins.items())
+    has_strayed = any(
+        row not in each.target
+        for each in (pairs if pins else ())
+        for _, row in pins[
+            bisect_left(pins, (each.source.start,)) : bisect_left(pins, (each.source.stop,))
+        ]
+    )
+    is_guessed = is_spread or any(_is_guess(each, words) for each in pairs if each.had_word)
+    return Placement(list(_placed(slots, words)), is_guessed, has_strayed)
 
 
-def _tree(codes: list[InlineCode], words: list[Span]) -> _Element:
-    starts, ends = [start for start, _ in words], [end for _, end in words]
-    path = [_Element(None, source=range(len(words)))]
+def _tree(codes: Sequence[InlineCode], words: AlignedWords) -> tuple[_Element, list[_Element]]:
+    """The sentence as an element, and all the pairs in it that hold something."""
+    starts, ends = [start for start, _ in words.source], [end for _, end in words.source]
+    path = [_Element(None, source=range(len(starts)), target=range(len(words.target)))]
+    pairs = []
     for code in codes:
         before = bisect_left(starts, code.place[0])
         if code.kind == "void":
             path[-1].children.append(_Element(code, source=range(before, before)))
         elif code.kind == "open":
-            element = _Element(code, source=range(bisect_right(ends, code.place[1]), len(words)))
+            element = _Element(code, source=range(bisect_right(ends, code.place[1]), len(starts)))
             path[-1].children.append(element)
             path.append(element)
+            pairs.append(element)
         elif len(path) > 1:
             element = path.pop()
             is_empty = element.opening is not None and element.opening.place[1] == code.place[0]
@@ -77,147 +108,206 @@ def _tree(codes: list[InlineCode], words: list[Span]) -> _Element:
             element.closing, element.source = code, range(first, before)
         else:
             path[0].children = [_Element(None, code, path[0].children, range(before))]
-    return path[0]
+            pairs += path[0].children
+    counts = list(accumulate(map(is_word, words.source_strings), initial=0))
+    for each in pairs:
+        is_ending = each.opening is not None and each.opening.type == "ordinal"
+        each.had_word = not is_ending and counts[each.source.start] < counts[each.source.stop]
+    return path[0], [each for each in pairs if each.source]
 
 
-def _is_unclosed(element: _Element) -> bool:
-    return (
-        element.closing is None and element.opening is not None and element.opening.kind == "open"
-    )
+class _Placer:
+    def __init__(
+        self, source: str, words: AlignedWords, languages: tuple[str, str], pairs: list[_Element]
+    ) -> None:
+        self._source, self._words, self._runs = source, words, RunFinder(words, languages)
+        # For each target word, the source word whose elements must hold it, or else -1.
+        self._owners = np.full(len(words.target), -1)
+        for each in pairs if len(pairs) > 1 else ():
+            self._reserve_best_word(each)
+        for column, row in words.pins.items():
+            self._owners[row] = column
+        self._is_pinned = np.zeros(len(words.target), bool)
+        self._is_pinned[list(words.pins.values())] = True
+
+    def slots(self, root: _Element) -> Iterator[_Slot]:
+        pending: list[_Element | _Slot] = [root]
+        while pending:  # no recursion, since stray tags can nest without limit
+            item = pending.pop()
+            if isinstance(item, _Slot):
+                yield item
+                continue
+            checkpoint()
+            self._place_runs(item)
+            inside: list[_Element | _Slot] = []
+            for child, leans_right, spaced in self._in_target_order(item):
+                run = child.target
+                # A pair that held only a space holds the one where it has gone.
+                holds_space = not run and self._is_blank(child)
+                leans = bool(run) or (leans_right and not holds_space)
+                inside.append(_Slot(child, False, run.start, leans, spaced))
+                inside += [child] if child.children else []
+                inside.append(
+                    _Slot(child, True, run.stop, not run and (leans_right or holds_space))
+                )
+            pending += reversed(inside)
+
+    def _is_blank(self, element: _Element) -> bool:
+        opening, closing = element.opening, element.closing
+        return bool(opening and closing and self._source[opening.span[1] : closing.span[0]] == " ")
+
+    def _reserve_best_word(self, element: _Element) -> None:
+        """Keep a word for an innermost pair, so that no sibling takes it and no parent skips it."""
+        if not element.needs_word or any(each.needs_word for each in element.children):
+            return
+        own = self._words.shares[:, element.source.start : element.source.stop]
+        pulls = own.sum(axis=1).tolist()
+        run = best_run((each - INSIDE for each in pulls), 0)
+        rows = [at for at in run if pulls[at] > _SURE and is_word(self._words.target_strings[at])]
+        if rows:
+            strengths = self._words.strengths[rows, element.source.start : element.source.stop]
+            row = rows[int(strengths.max(axis=1).argmax())]
+            self._owners[row] = element.source.start + int(own[row].argmax())
+
+    def _place_runs(self, parent: _Element) -> None:
+        """Give each child that has words its run, the surest first."""
+        low, high = parent.target.start, parent.target.stop
+        children = [each for each in parent.children if each.source]
+        owners, free = self._owners[low:high], np.ones(high - low, bool)
+        owned = {x: (x.source.start <= owners) & (owners < x.source.stop) for x in children}
+        others = _AVOIDED * self._is_pinned[low:high]
+        gains = {x: self._runs.gains(x.source, parent.target) - others for x in children}
+        reserved = np.logical_or.reduce([~free, *owned.values()])
+
+        def urgency(child: _Element) -> float:
+            reaches_out = child.opening is None or child.is_unclosed
+            return -np.inf if reaches_out else -float(gains[child].max(initial=-1))
+
+        for child in sorted(children, key=urgency):
+            is_open = free & (owned[child] | ~reserved)
+            gain = np.where(is_open, np.where(owned[child], _PINNED, gains[child]), TAKEN)
+            is_ordinal = child.opening is not None and child.opening.type == "ordinal"
+            if is_ordinal and child.source.start not in self._words.pins:
+                run = self._runs.ordinal_ending(child.source, low, is_open.tolist())
+            elif child.source == parent.source and free.all():
+                run = range(len(gain))
+            elif child.opening is None:
+                run = self._runs.opening_run(child.source, gain, low)
+            elif child.is_unclosed:
+                run = self._runs.closing_run(child.source, gain, low)
+            else:
+                run = self._runs.run_of(child.source, gain.tolist(), low)
+            free[run.start : run.stop] = False
+            child.target = range(low + run.start, low + run.stop)
+
+    def _in_target_order(self, parent: _Element) -> list[tuple[_Element, bool, bool]]:
+        """Each child, whether it clings to the word after it, and whether it stands alone."""
+        low, high, source = parent.target.start, parent.target.stop, self._source
+        runs = [child.target for child in parent.children if child.target]
+        cuts: dict[tuple[int, bool, bool], int] = {}
+        entries = []
+        for child in parent.children:
+            leans_right = spaced = False
+            if not child.target:
+                tags = [code.place for code in (child.opening, child.closing) if code]
+                left = not source[max(tags[0][0] - 1, 0)].isspace()
+                right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
+                key = (child.source.start, left, right)
+                if key not in cuts:
+                    cuts[key] = self._cut(parent, runs, *key)
+                at = low if child.opening is None else high if child.is_unclosed else cuts[key]
+                child.target = range(at, at)
+                leans_right = at < high and (at == low or (right and not left))
+                spaced = low < at < high and not (left or right or child.needs_word)
+            entries.append((child, leans_right, spaced))
+
+        def order(entry: tuple[_Element, bool, bool]) -> tuple[bool, bool, int, int]:
+            child = entry[0]
+            return child.is_unclosed, bool(child.opening), child.target.start, child.target.stop
+
+        return sorted(entries, key=order)
+
+    def _cut(
+        self, parent: _Element, runs: list[range], boundary: int, left: bool, right: bool
+    ) -> int:
+        """The place between target words that best mirrors one between source words."""
+        low, high, words = parent.target.start, parent.target.stop, self._words
+        if boundary <= parent.source.start or boundary >= parent.source.stop:
+            return low if boundary <= parent.source.start else high
+        own = words.shares[low:high]
+        fit = np.concatenate([[0], np.cumsum(own[:, :boundary].sum(axis=1) - 0.5)])
+        if left:
+            fit[1:] += 2 * own[:, boundary - 1]
+        if right:
+            fit[:-1] += 2 * own[:, boundary]
+        # A code goes inside a token only at the very place where it stood.
+        for at in words.joined:
+            if low < at < high:
+                fit[at - low] += -TAKEN if at == words.pins.get(boundary) else TAKEN
+        for run in runs:
+            fit[run.start - low + 1 : run.stop - low] = -np.inf
+        return low + int(fit.argmax())
 
 
-def _place_runs(parent: _Element, alignment: WordAlignment) -> None:
-    """Give each child that has words its run, the surest first."""
-    low, high = parent.target.start, parent.target.stop
-    free, shares = np.ones(high - low, bool), alignment.shares
-    gains = {
-        id(child): shares[low:high, child.source.start : child.source.stop].sum(axis=1) - _INSIDE
-        for child in parent.children
-        if child.source
-    }
-
-    def urgency(child: _Element) -> float:
-        reaches_out = child.opening is None or _is_unclosed(child)
-        return -np.inf if reaches_out else -float(gains[id(child)].max(initial=-1))
-
-    for child in sorted((each for each in parent.children if each.source), key=urgency):
-        gain = np.where(free, gains[id(child)], _TAKEN)
-        if child.opening and child.opening.type == "ordinal":
-            start, end = _ordinal_ending(child, alignment, low, free.tolist())
-        elif child.source == parent.source and free.all():
-            start, end = 0, len(gain)
-        elif child.opening is None:
-            start, end = 0, _best_opening_run(gain)
-        elif _is_unclosed(child):
-            start, end = len(gain) - _best_opening_run(gain[::-1]), len(gain)
-        else:
-            run = _run_of(child, gain.tolist(), alignment, low)
-            start, end = run.start, run.stop
-        free[start:end] = False
-        child.target = range(low + start, low + end)
+def _has_word(words: AlignedWords, run: range) -> bool:
+    return any(is_word(words.target_strings[at]) for at in run)
 
 
-def _ordinal_ending(
-    element: _Element, alignment: WordAlignment, low: int, free: list[bool]
-) -> Span:
-    """The letters that follow the ordinal's number in the translation. The run is empty if there
-    are none to raise, as in "primeiro", "1." and "1º"."""
-    words, strings = alignment.target.words, alignment.target.strings
-    number = alignment.source.strings[element.source.start - 1]
-    for at in range(max(low, 1), low + len(free)):
-        ending = strings[at]
-        is_ending = strings[at - 1] == number and words[at - 1][1] == words[at][0]
-        can_rise = ending.isalpha() and ending not in "ºª" and not is_unspaced(ending[0])
-        if free[at - low] and is_ending and can_rise:
-            return at - low, at - low + 1
-    return 0, 0
+def _is_guess(element: _Element, words: AlignedWords) -> bool:
+    rows, columns = element.target, element.source
+    own = words.shares[rows.start : rows.stop, columns.start : columns.stop]
+    return float(own.sum(axis=1).max(initial=0)) < _GUESSED
 
 
-def _run_of(element: _Element, gains: list[float], alignment: WordAlignment, low: int) -> range:
-    """The target words for an element, counted from the word `low`, as `gains` are.
+def _spread(slots: list[_Slot], words: AlignedWords) -> None:
+    """Move the codes as little as will give a word to each pair that needs one. They keep their
+    order, and so their nesting."""
+    rows = [at for at, text in enumerate(words.target_strings) if is_word(text)]
+    count, old = len(words.target), [each.edge for each in slots]
 
-    The run is empty only if no word is free. Punctuation at its ends is left out, since a word that
-    translates nothing, such as a new comma, attends to its neighbour's source.
-    """
-    source = alignment.source.strings
-    given = source[element.source.start : element.source.stop]
-    written = alignment.target.strings[low : low + len(gains)]
-    is_name = all(word[0].isupper() or word[0].isdigit() for word in given)
-    if is_name and len(copies := _copies(given, written)) == len(_copies(given, source)) == 1:
-        own = gains[copies[0].start : copies[0].stop]
-        is_telling = len("".join(given)) >= _TELLING_LETTERS or max(own) > 0
-        if is_telling and min(own) > _TAKEN:
-            return copies[0]
-    if _PUNCTUATION.isdisjoint(given):
-        pairs = zip(gains, written, strict=True)
-        gains = [min(gain, _STRAY) if word in _PUNCTUATION else gain for gain, word in pairs]
-    run = best_run(gains, _TAKEN)
-    for edge, rest in ((0, slice(1, None)), (-1, slice(-1))):
-        if len(run) > 1 and written[run[edge]] in _PUNCTUATION and given[edge][0].isalnum():
-            run = run[rest]
-    return run
+    def pushed(edges: list[int], *, rightwards: bool) -> list[int]:
+        step = 1 if rightwards else -1
+        reached, firsts, moved = 0 if rightwards else count, dict[_Element, int](), []
+        for slot, edge in zip(slots[::step], edges[::step], strict=True):
+            reached = max(reached, edge) if rightwards else min(reached, edge)
+            if slot.is_end != rightwards:
+                firsts[slot.element] = bisect_left(rows, reached)
+            elif (
+                slot.element.needs_word
+                and (at := bisect_left(rows, reached)) == firsts[slot.element]
+            ):
+                if rightwards and at < len(rows):
+                    reached = rows[at] + 1
+                elif not rightwards and at:
+                    reached = rows[at - 1]
+            moved.append(reached)
+        return moved[::step]
 
-
-def _copies(words: list[str], sentence: list[str]) -> list[range]:
-    size = len(words)
-    starts = (at for at, word in enumerate(sentence) if word == words[0])
-    return [range(at, at + size) for at in starts if sentence[at : at + size] == words]
-
-
-def _best_opening_run(gain: Floats) -> int:
-    """The length of the best run from the first word on, which is 0 only if that is taken."""
-    return int(np.cumsum(gain).argmax()) + 1 if len(gain) and gain[0] > _TAKEN else 0
+    options = [pushed(pushed(old, rightwards=x), rightwards=not x) for x in (True, False)]
+    best = min(options, key=lambda new: sum(abs(a - b) for a, b in zip(old, new, strict=True)))
+    for slot, edge in zip(slots, best, strict=True):
+        element, slot.edge = slot.element, edge
+        element.target = range(element.target.start if slot.is_end else edge, edge)
+    for slot in slots:
+        if slot.element.target:
+            slot.leans_right, slot.spaced = not slot.is_end, False
 
 
-def _in_target_order(
-    parent: _Element, source: str, shares: Floats
-) -> list[tuple[_Element, bool, bool]]:
-    """Each child, whether it clings to the word after it, and whether it stands alone."""
-    low, high = parent.target.start, parent.target.stop
-    runs = [child.target for child in parent.children if child.target]
-    cuts: dict[tuple[int, bool, bool], int] = {}
-    entries = []
-    for child in parent.children:
-        leans_right = spaced = False
-        if not child.target:
-            tags = [code.place for code in (child.opening, child.closing) if code]
-            left = not source[max(tags[0][0] - 1, 0)].isspace()
-            right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
-            key = (child.source.start, left, right)
-            if key not in cuts:
-                cuts[key] = _cut(parent, runs, shares, *key)
-            at = low if child.opening is None else high if _is_unclosed(child) else cuts[key]
-            child.target = range(at, at)
-            leans_right = at < high and (at == low or (right and not left))
-            spaced = low < at < high and not left and not right
-        entries.append((child, leans_right, spaced))
-
-    def order(entry: tuple[_Element, bool, bool]) -> tuple[bool, int, int]:
-        return _is_unclosed(entry[0]), entry[0].target.start, entry[0].target.stop
-
-    return sorted(entries, key=order)
+def _placed(slots: list[_Slot], words: AlignedWords) -> Iterator[Placed]:
+    """The slots' codes, with the parts of placeholders between them."""
+    parts = sorted(words.copies.items(), reverse=True)
+    reached = 0
+    for slot in [*slots, None]:
+        while parts and (slot is None or parts[-1][0] < slot.edge):
+            row, span = parts.pop()
+            reached = words.target[row][0]
+            yield Placed(reached, InlineCode("word", span))
+        if slot and (code := slot.element.closing if slot.is_end else slot.element.opening):
+            reached = max(reached, _position(slot, words.target))
+            yield Placed(reached, code, slot.spaced)
 
 
-def _cut(
-    parent: _Element, runs: list[range], shares: Floats, boundary: int, left: bool, right: bool
-) -> int:
-    """The place between target words that best mirrors one between source words."""
-    low, high = parent.target.start, parent.target.stop
-    own = shares[low:high]
-    fit = np.concatenate([[0], np.cumsum(own[:, :boundary].sum(axis=1) - 0.5)])
-    if boundary <= parent.source.start or boundary >= parent.source.stop:
-        return low if boundary <= parent.source.start else high
-    if left:
-        fit[1:] += 2 * own[:, boundary - 1]
-    if right:
-        fit[:-1] += 2 * own[:, boundary]
-    for run in runs:
-        fit[run.start - low + 1 : run.stop - low] = -np.inf
-    return low + int(fit.argmax())
-
-
-def _positions(run: range, words: list[Span], leans_right: bool) -> Span:
-    if run:
-        return words[run.start][0], words[run.stop - 1][1]
-    at = words[run.start][0] if leans_right else words[run.start - 1][1] if run.start else 0
-    return at, at
+def _position(slot: _Slot, words: list[Span]) -> int:
+    if slot.leans_right and slot.edge < len(words):
+        return words[slot.edge][0]
+    return words[slot.edge - 1][1] if slot.edge else 0

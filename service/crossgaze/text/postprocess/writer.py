@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse, starmap
+from itertools import filterfalse
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -14,7 +14,8 @@ from crossgaze.text.inline.codes import InlineCode, Placed
 from crossgaze.text.inline.drop_capitals import drop_capital, with_drop_capital
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.line_breaks import place_gaps
-from crossgaze.text.postprocess.tag_placement import place_codes
+from crossgaze.text.postprocess.tag_placement import Placement, place_codes
+from crossgaze.text.postprocess.word_parts import aligned_words
 from crossgaze.text.preprocess.icu_branches import MessageSyntax
 from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import Edit, Span
@@ -109,19 +110,45 @@ class SpanMap:
         return first, max(first, self.ends[end]) if start < end else first
 
 
+@record
+class Draft:
+    """The changes that turn a model's output into the sentence as its format spells it."""
+
+    changes: list[Change]
+    is_copied: bool = False  # they copy the source, which the model has not changed
+    placement: Placement | None = None
+
+
+def draft_of(
+    segment: Segment, output: ModelOutput, source: str, languages: tuple[str, str]
+) -> Draft:
+    if _is_copied(segment, output):
+        return Draft(list(_copies(segment)), is_copied=True)
+    changes, codes = [], list(segment.codes)
+    for at, code in output.codes:
+        changes.append(Change((at, at), copies=[code.span], code=code))
+        codes = [each for each in codes if each != code]
+    changes += [_accelerator(each, _label(output), source) for each in codes if each.kind == "key"]
+    codes = [each for each in codes if each.kind != "key"]
+    placement = _placement(segment, codes, output, source, languages) if codes else None
+    changes += _codes_and_placeholders(placement.codes if placement else [], output)
+    if segment.gaps:
+        changes += [Change(span, copies=[gap.span]) for span, gap in place_gaps(segment, output)]
+    for start, end, text in _escapes(segment, output, source):
+        changes.append(Change((start, end), text))
+    return Draft(sorted(changes, key=attrgetter("span")), placement=placement)
+
+
 def write_sentence(
-    segment: Segment, output: ModelOutput, copier: Copier[T]
-) -> tuple[Written[T], SpanMap, list[Placed]]:
-    """The sentence as its format spells it, where each character went, and its placed codes."""
-    text = output.text
+    segment: Segment, text: str, draft: Draft, copier: Copier[T]
+) -> tuple[Written[T], SpanMap]:
+    """The sentence as its format spells it, and where each character of `text` went."""
     written: Written[T] = Written()
-    is_copied = _is_copied(segment, output)
-    changes = list(_copies(segment)) if is_copied else _changes(segment, output, copier.source)
-    placed = [Placed(each.span[0], each.code) for each in changes if each.code]
+    changes = draft.changes
     if not changes:
         written.add(text)
-        return written, SpanMap(range(len(text) + 1), range(len(text) + 1)), placed
-    if segment.syntax and not is_copied:
+        return written, SpanMap(range(len(text) + 1), range(len(text) + 1))
+    if segment.syntax and not draft.is_copied:
         changes = segment.syntax.repair(changes, text, copier.source, segment.span)
     starts: list[int] = []  # where each character begins
     ends = [0]  # where the character before each position ends
@@ -136,7 +163,7 @@ def write_sentence(
         for span in copies:
             copier.copy(span, written)
         ends += [written.length] * replaced
-    return written, SpanMap([*starts, ends[-1]], ends), placed
+    return written, SpanMap([*starts, ends[-1]], ends)
 
 
 def _is_copied(segment: Segment, output: ModelOutput) -> bool:
@@ -157,32 +184,44 @@ def _copies(segment: Segment) -> Iterator[Change]:
     yield Change((len(content.text), len(content.text)), copies=[(done, last)])
 
 
-def _changes(segment: Segment, output: ModelOutput, source: str) -> list[Change]:
-    changes, codes = [], list(segment.codes)
-    for at, code in output.codes:
-        changes.append(Change((at, at), copies=[code.span], code=code))
-        codes = [each for each in codes if each != code]
+def _placement(
+    segment: Segment,
+    codes: list[InlineCode],
+    output: ModelOutput,
+    source: str,
+    languages: tuple[str, str],
+) -> Placement:
+    capital = drop_capital(segment.content, codes)
+    codes = list(filterfalse(set(capital).__contains__, codes)) if capital else codes
+    words = aligned_words(codes, output)
+    if words.copied_codes:
+        codes = list(filterfalse(words.copied_codes.__contains__, codes))
+    placement = place_codes(codes, source, words, languages)
+    if not capital:
+        return placement
+    return placement._replace(codes=with_drop_capital(placement.codes, capital, output.text))
+
+
+def _codes_and_placeholders(placed: list[Placed], output: ModelOutput) -> Iterator[Change]:
+    """The last part of a placeholder that codes have cut takes the placeholder's own place."""
+    last_parts = {each.at: each.code for each in placed if each.code.kind == "word"}
+    for at, code, spaced in placed:
+        if code.kind != "word":
+            yield Change((at, at), " " * spaced, [code.span], code)
+        elif code != last_parts[at]:
+            yield Change((at, at), copies=[code.span])
     for at, stand_in in output.objects.items():
         if stand_in.origin in output.reworded:
-            changes.append(Change((at, at + 1), output.reworded[stand_in.origin]))
-            continue
-        copies, codes = _without_loose_codes(stand_in.origin, codes)
-        changes.append(Change((at, at + 1), copies=copies))
-    changes += [_accelerator(each, output.text, source) for each in codes if each.kind == "key"]
-    if codes := [each for each in codes if each.kind != "key"]:
-        alignment, origin = output.alignment, output.prompt.shown.origin
-        words = list(starmap(origin, alignment.source.words))
-        capital = drop_capital(segment.content, codes)
-        others = list(filterfalse(set(capital).__contains__, codes)) if capital else codes
-        placed = place_codes(others, source, words, alignment)
-        if capital:
-            placed = with_drop_capital(placed, capital, output.text)
-        changes += [Change((at, at), " " * spaced, [x.span], x) for at, x, spaced in placed]
-    if segment.gaps:
-        changes += [Change(span, copies=[gap.span]) for span, gap in place_gaps(segment, output)]
-    for start, end, text in _escapes(segment, output, source):
-        changes.append(Change((start, end), text))
-    return sorted(changes, key=attrgetter("span"))
+            yield Change((at, at + 1), output.reworded[stand_in.origin])
+        else:
+            part = last_parts.get(at)
+            yield Change((at, at + 1), copies=[part.span if part else stand_in.origin])
+
+
+def _label(output: ModelOutput) -> str:
+    """A menu item's text, without the shortcut that follows its tab."""
+    tabs = (at for at, each in output.objects.items() if each.original == "\\t")
+    return output.text[: min(tabs, default=None) or None]
 
 
 def _accelerator(code: InlineCode, text: str, source: str) -> Change:
@@ -195,31 +234,6 @@ def _accelerator(code: InlineCode, text: str, source: str) -> Change:
             return Change((found.start(), found.start()), sign)
     end = len(text.rstrip(".:…：。"))
     return Change((end, end), f"({sign}{letter.upper()})")
-
-
-def _without_loose_codes(
-    piece: Span, codes: list[InlineCode]
-) -> tuple[list[Span], list[InlineCode]]:
-    """The spans that copy a piece, and the codes still to be placed.
-
-    Codes that pair up inside a piece are copied with it. One that pairs outside is taken out, and
-    so then is any pair that has lost its part of a word.
-    """
-    start, end = piece
-    inner = [code for code in codes if start <= code.span[0] < end]
-    if not inner:
-        return [piece], codes
-    loose, moved = list[InlineCode](), list[InlineCode]()
-    for code in inner:
-        if code.kind == "close" and loose and loose[-1].kind == "open":
-            pair = loose.pop(), code
-            moved += pair if all(each.moved_to is not None for each in pair) else ()
-        elif code.kind != "void":
-            loose.append(code)
-    loose = sorted(loose + moved, key=attrgetter("span")) if loose else []
-    edges = [start, *(edge for code in loose for edge in code.span), end]
-    copied = set(inner) - set(loose)
-    return list(zip(edges[::2], edges[1::2], strict=True)), [m for m in codes if m not in copied]
 
 
 def _escapes(segment: Segment, output: ModelOutput, source: str) -> list[Edit]:

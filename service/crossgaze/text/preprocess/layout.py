@@ -32,6 +32,8 @@ class Layout:
         self._partners = partners_of(block.codes)
         self._claimed = 0
         self._gaps = list(_gaps(document, block))
+        every = (*block.codes, *block.standalone.values())
+        self._ordered = sorted(code.span[0] for code in every if code.keeps_order)
 
     @property
     def unclaimed(self) -> list[InlineCode]:
@@ -58,6 +60,10 @@ class Layout:
             index += 1
         self._claimed = self._claimed if peek else last
         return (start, end), codes[first:last]
+
+    def keeps_order(self, span: Span) -> bool:
+        """Whether a code within the span forbids reordering."""
+        return bisect_left(self._ordered, span[0]) < bisect_left(self._ordered, span[1])
 
     def gaps(self, sentence: Mapped) -> list[Gap]:
         """A sentence's gaps. Those inside a placeholder are copied with it, and are not listed."""

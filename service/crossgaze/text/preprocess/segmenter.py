@@ -13,7 +13,6 @@ from crossgaze.text.inline.block import Block, Syntax
 from crossgaze.text.inline.codes import InlineCode, packed
 from crossgaze.text.inline.list_labels_and_menus import is_lone_letter, menu_items
 from crossgaze.text.inline.sub_superscripts import with_whole_figures
-from crossgaze.text.inline.words_and_numbers import with_whole_words
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.language.sentences import clause_spans, ends_with_stop, sentence_spans
 from crossgaze.text.markup.code_lines import is_code_block
@@ -61,6 +60,7 @@ class Segment:
     cut_from: Span | None = None  # the overlong sentence that this is the first part of
     in_attribute: bool = False
     hidden_marks: Mapping[int, str] | None = None  # as in `Masked`
+    keeps_order: bool = False  # its codes and placeholders must not change places
 
     @property
     def has_words(self) -> bool:
@@ -143,7 +143,7 @@ class Segmenter:
         if document.is_rich_text and is_lone_letter(block):
             return None
         if block.codes:
-            block = with_whole_words(with_whole_figures(block))
+            block = with_whole_figures(block)
         written = block
         has_choice = not document.is_literal and CHOICE.search(block.content.text)
         may_branch = has_choice and not in_attribute
@@ -275,6 +275,7 @@ def _segment(
         cut_from,
         in_attribute,
         whole.hidden_marks,
+        layout.keeps_order(span),
     )
 
 

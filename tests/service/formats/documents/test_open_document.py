@@ -122,9 +122,9 @@ def test_added_words_have_the_format_of_the_ordinary_text():
     assert paragraph(inner, adding) == inner.replace(" big", " new big")
 
 
-def test_a_format_inside_a_word_takes_the_word_unless_nothing_changes():
-    inner = f"{span('B', 'Open')}{span('U', 'Doc')}ument files"
-    assert paragraph(inner) == f"files {span('B', 'OpenDocument')}"
+def test_formats_inside_a_name_stay_where_they_are():
+    name = f"{span('B', 'Open')}{span('U', 'Doc')}ument"
+    assert paragraph(inner := f"{name} files") == f"files {name}"
     assert paragraph(inner, same) == inner
 
 

@@ -140,18 +140,18 @@ def test_runs_that_look_alike_are_one_even_inside_a_word():
 
 def test_a_word_in_two_styles_lends_neither_to_its_neighbours():
     content = ["They are all ", run("un", ITALIC), run("happy", BOLD), " today."]
-    assert sketches(translated(paragraph(*content))) == ["THEY ARE ALL b[UNHAPPY] TODAY."]
+    assert sketches(translated(paragraph(*content))) == ["THEY ARE ALL i[UN]b[HAPPY] TODAY."]
 
 
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (["In 20", DELETED, within("ins", run("24 or so"))], "IN del[old]ins[2024 OR SO]"),
-        (["It was ", run("in 20", BOLD), "24 or so"], "IT WAS b[IN 2024] OR SO"),
+        (["In 20", DELETED, within("ins", run("24 or so"))], "IN 20del[old]ins[24 OR SO]"),
+        (["It was ", run("in 20", BOLD), "24 or so"], "IT WAS b[IN 20]24 OR SO"),
         (["In 202", DELETED, within("ins", run("4")), " too"], "IN 202del[old]ins[4] TOO"),
     ],
 )
-def test_a_number_is_not_cut(content, expected):
+def test_codes_inside_a_number_stay_there(content, expected):
     assert sketches(translated(paragraph(*content))) == [expected]
 
 

@@ -141,7 +141,7 @@ def test_a_translation_without_each_argument_once_is_not_used(translation, place
 def test_an_empty_translation_is_left_out_with_a_warning(checked):
     done = WordByWord(saying("")).file('msgid "percent"\nmsgstr ""', "a.po")
     assert checked(done)[0].msgstr == ""
-    assert [each[:2] for each in done.warnings] == [(1, "untranslated")]
+    assert {each[:2] for each in done.warnings} == {(1, "omission"), (1, "untranslated")}
 
 
 @pytest.mark.parametrize(

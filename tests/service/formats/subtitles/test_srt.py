@@ -88,7 +88,7 @@ def test_a_tag_is_closed_in_each_cue_that_it_reaches():
 def test_an_empty_translation_keeps_the_source_and_warns():
     done = WordByWord(saying("")).file(film("Hello."), "a.srt")
     assert done.content.decode() == film("Hello.")
-    assert [each[:2] for each in done.warnings] == [(3, "untranslated")]
+    assert [each[:2] for each in done.warnings] == [(3, "omission"), (3, "untranslated")]
 
 
 @pytest.mark.parametrize(

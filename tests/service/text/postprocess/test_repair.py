@@ -1,12 +1,9 @@
 """Faulty translations, written out here, and what they are mended into."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from crossgaze import InvalidRequestError
-from crossgaze.text.inline.codes import InlineCode, Placed
 from crossgaze.text.language.words import word_spans
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.repair import repaired
@@ -97,7 +94,7 @@ def test_a_translation_is_repaired_or_left_alone(source, text, target, wanted):
 
 
 def test_a_slip_in_the_source_s_codes_is_no_fault_of_the_translation():
-    assert not list(differences(None, output_of("a “b’ c", "a „b“ c"), []))
+    assert not list(differences(output_of("a “b’ c", "a „b“ c")))
 
 
 def test_a_caller_s_prefix_is_never_repaired():
@@ -111,19 +108,10 @@ def test_a_term_that_opens_the_sentence_takes_a_capital(term, wanted):
 
 
 @pytest.mark.parametrize(
-    ("text", "places", "fault"),
-    [
-        ("a b", (2, 3), None),
-        ("a b", (3, 3), "lost its words"),
-        ("a %s b", (5, 6), "has '%s'"),
-        ("a (b", (3, 4), "do not pair up"),
-    ],
+    ("text", "fault"), [("a b", None), ("a %s b", "has '%s'"), ("a (b", "do not pair up")]
 )
-def test_what_still_differs_is_named(text, places, fault):
-    codes = [InlineCode("open", (2, 5)), InlineCode("close", (6, 10))]
-    segment = SimpleNamespace(content=Mapped("a b", [0, 1, 5], [1, 2, 6]))  # of a <b>b</b>
-    found = list(differences(segment, output_of("a b", text), list(map(Placed, places, codes))))
-    assert [fault in each for each in found] == [True] * bool(fault)
+def test_what_still_differs_is_named(text, fault):
+    assert [fault in each for each in differences(output_of("a b", text))] == [True] * bool(fault)
 
 
 def test_protected_terms_are_whole_words_and_patterns_are_not():

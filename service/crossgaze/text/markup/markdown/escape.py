@@ -11,10 +11,11 @@ from crossgaze.text.inline.block import Change, Syntax
 from crossgaze.text.markup.markdown.repair import repaired
 from crossgaze.text.spans import Edit, Span
 
-# Placeholders and bare addresses, within which nothing is Markdown.
+# Placeholders and bare addresses, within which nothing is Markdown. An address ends at **, unless
+# that is a wildcard between slashes.
 VERBATIM = r"""
     \{\{[^{}\n]*+\}\} | \{%[^{}\n]*%\} | \$\{[^{}\n]*+\} | \{\w++\} | %\(\w++\) | %\.?\*[dfs]\b
-    | (?:https?://|ftp://|www\.)(?:[^\s<>\[\]`]*[^\s<>\[\]`\\*_~.,:;!?)"'])?
+    | (?:https?://|ftp://|www\.)(?:(?:/\*\*/|(?!\*\*)[^\s<>\[\]`])*[^\s<>\[\]`\\*_~.,:;!?)"'])?
 """
 # Pandoc's rule, which tells $x$ from two prices.
 FORMULA = r"\$\$[^$]++\$\$|(?<![\w$])\$(?![\s{])[^$`]++(?<![\s\\(])\$(?!\w)"
