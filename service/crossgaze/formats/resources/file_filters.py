@@ -6,7 +6,8 @@ from crossgaze.text.spans import OBJECT, Edit, with_edits
 
 # .NET writes "Images (*.png)|*.png|All files|*.*", and Qt "Images (*.png *.xpm);;All files (*)".
 _SYNTAX = re.compile(
-    r"(?P<shown>\(\*[^()|]{0,500}+\)) | (?<=\|)\*[^|]*+ | (?<=\));;", flags=re.VERBOSE
+    r"(?P<shown>\(\*(?:\.[^()|]{0,500}+)?\)) | (?<=\|)\*(?![^.|])[^|]*+ | (?<=\));;",
+    flags=re.VERBOSE,
 )
 
 

@@ -120,6 +120,7 @@ def test_a_locked_term_may_have_quotes_and_arguments():
         ("_Open file", swapping({"Open": "Los"}), "L_os file"),
         ("Find && replace", upper, "FIND && REPLACE"),
         ("  two\nlines ", upper, "  TWO\nLINES "),
+        ("name (* is needed)|*very* good", upper, "NAME (* IS NEEDED)|*VERY* GOOD"),
         ("read <b>this</b> now", upper, "READ <b>THIS</b> NOW"),
         (
             "Text (*.txt)|*.txt;*.text|All files|*.*",

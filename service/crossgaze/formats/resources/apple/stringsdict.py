@@ -38,7 +38,7 @@ class _Form(ElementText):
 
 class StringsDict(XmlResource):
     dialect = Numbering()
-    _containers, _entries = ("dict",), ("dict", "key", "string")
+    _containers, _entries = ("dict",), ("dict", "key", "string", "array", "data")
     _cuts = Cuts(depth=2, not_after="key")
 
     def _decoded(self, file: SourceFile) -> Decoded:

@@ -10,7 +10,7 @@ _MOST_TERMS = 100
 _QUOTED = r"""\"(.{1,200}?)\"(?=\ *+(?:,\ *+"|\}))"""
 _LOCK = re.compile(
     rf"""\{{(?:Locked|Invariant)\}} | @Invariant\b
-    | \{{Locked\ *+=\ *+ (?: (?P<terms>(?:(?>{_QUOTED})[\ ,]*+)++) | (?P<names>[^{{}}"]++) ) \}}""",
+    | \{{Locked\ *+=\ *+ (?: (?P<terms>(?:(?>{_QUOTED})[\ ,]*+)++) | (?P<names>[^{{}}"]++)\}} )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CULTURE = re.compile(r"!?[a-z]{2,3}(?:-\w{2,8}){0,2}")
@@ -33,7 +33,7 @@ def locks_in(comment: str, target: str) -> Locks:
         if not (lock["terms"] or names) or _include(cultures, target):
             return Locks(is_whole=True)
         terms += [each for each in names if not _CULTURE.fullmatch(each)]
-        terms += [each.replace('\\"', '"') for each in re.findall(_QUOTED, lock[0])]
+        terms += [each.replace('\\"', '"') for each in re.findall(_QUOTED, lock[0] + "}")]
     return Locks(terms=tuple(dict.fromkeys(terms))[:_MOST_TERMS])
 
 

@@ -14,7 +14,7 @@ from crossgaze.text.spans import Edit
 
 _BYTE = re.compile(r"x[0-9A-Fa-f]{1,3}|\d{1,4}")
 _CONTROL = re.compile(r"([\x01-\x08\x0b\x0c\x0e-\x1f])")  # XML has no way to write these
-_STATE = re.compile(r"""\s++(?:type|variants)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
+_STATE = re.compile(r"""(?<!\s)\s++(?:type|variants)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _MOST_SPACE = 200  # before an element, since each form repeats it
 _COMMENT = "translatorcomment"
 

@@ -87,6 +87,7 @@ def windows(
     may_cut = True
     for piece, after in _pieces(file, containers, entries, cuts):
         is_long = piece.excess is not None
+        may_cut |= piece.name == cuts.not_after  # or else a run of these would never be cut
         if window and (is_long or (may_cut and piece.end - window.span[0] > limits.PART)):
             found.append(window._replace(span=(window.span[0], done), at_end=before))
             window = None
