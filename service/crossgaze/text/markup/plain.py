@@ -46,7 +46,9 @@ _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _RULE = regex.compile(r"[-=_*~+|#\s]++")
 _FIELD = regex.compile(r"\p{Lu}[\w-]*+:\s")
 _FENCED = re.compile(
-    r"^[ \t]*+```[\w+#-]*+[ \r]*+\n(?:(?![ \t]*+```).*+\n)*+[ \t]*+```(?=[ \r]*+$)", re.MULTILINE
+    r"""(?<![^\r\n]) [ \t]*+ ```[\w+\#-]*+ [ ]*+ [\r\n]++ (?: (?![ \t]*+```) [^\r\n]++ [\r\n]++ )*+
+    [ \t]*+ ``` (?=[ ]*+(?![^\r\n]))""",
+    re.VERBOSE,
 )
 _SPACE = re.compile(r"\s")
 _COMMAS = (",", "，", "、", "،")

@@ -36,6 +36,7 @@ def test_a_pair_moves_with_its_words_and_keeps_its_spelling(pair, name):
         ("~r~Stop~s~ the car", "~r~STOP~s~ THE CAR"),
         ("See §5a and x^2ab", "SEE §5A AND X^2AB"),
         ("Run:\n```sh\nmake the\nfile\n```\nthen go", "RUN:\n```sh\nmake the\nfile\n```\nTHEN GO"),
+        ("```\rmake\r\rit\r```\rgo", "```\rmake\r\rit\r```\rGO"),
         ("```\nno end", "```\nNO END"),
     ],
 )
