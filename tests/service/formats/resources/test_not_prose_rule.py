@@ -9,7 +9,7 @@ from crossgaze.formats.resources.not_prose.rule import why_not_prose
 from crossgaze.translator import source_file
 
 BY_SHAPE = {
-    "boolean": "true ¦ false ¦ null",
+    "boolean": 'true ¦ false ¦ null ¦ "true"',
     "date pattern": """MMM d, yyyy ¦ dd/MM/yyyy HH:mm ¦ h:mm a ¦ EEEE, MMMM d
         ¦ yyyy-MM-dd'T'HH:mm:ssZ
         ¦ yyyyMMdd_HHmmss ¦ MMMM Do YYYY, h:mm:ss a ¦ MMM d 'at' h:mm a ¦ D MMMM [at] HH:mm ¦ M/d/yy

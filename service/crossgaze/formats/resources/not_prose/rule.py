@@ -23,6 +23,8 @@ def why_not_prose(
     if _SENTENCE.fullmatch(text):
         return ""
     value = (unescape(text) if "&" in text and ";" in text else text).strip()
+    if value.count('"') == 2 and value[0] == value[-1] == '"':  # as people write .properties
+        value = value[1:-1]
     language, by_shape = file.source or declared, reason_by_shape(value)
     # A glossary may well have "true" or "bold", and does not mean these settings by them.
     if by_shape == BOOLEAN:
