@@ -221,6 +221,26 @@ def test_half_a_pair_keeps_its_side_of_its_words(start, end):
     assert targets(content, upper) == [f"PRESS {start}THE BUTTON", f"THE BUTTON{end} HELPS"]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        f'the <pc id="1" {FIXED}="firstNo">red</pc> <pc id="2" {FIXED}="no">house</pc> is big',
+        f'move <ph id="1" {FIXED}="firstNo"/> to <ph id="2" {FIXED}="no"/> now',
+        f'a <pc id="1" {FIXED}="firstNo">big <ph id="2" {FIXED}="no"/></pc> or <ph id="3"/> one',
+        f'move <ph id="1"/> to <ph id="2" {FIXED}="firstNo"/> now',
+        'one <sc id="1"/>two <pc id="2">three<ec startRef="1"/> four</pc> five',
+        'one <sc id="1"/>two <sm id="2"/>three<ec startRef="1"/> four<em startRef="2"/> five',
+        'one <bx id="1"/>two <g id="2">three<ex id="1"/> four</g> five',
+    ],
+)
+def test_codes_that_may_not_be_reordered_keep_their_order(source):
+    [target] = targets(
+        version_2(segments(source)), lambda words: mirrored([x.upper() for x in words])
+    )
+    assert re.findall("<[^>]+>", target) == re.findall("<[^>]+>", source)
+    assert re.sub("<[^>]+>", "", target).isupper()
+
+
 def test_other_codes_follow_their_words():
     one, two = '<sc id="1"/>red<ec startRef="1"/>', '<sc id="2"/>house<ec startRef="2"/>'
     assert targets(version_2(segments(f"the {one} {two} burns"))) == [f"burns {two} {one} the"]
