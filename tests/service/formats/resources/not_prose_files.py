@@ -32,6 +32,7 @@ FILES = {
     "xcstrings": json.dumps({"sourceLanguage": "en", "strings": _CATALOG}, indent=1),
     "xml": _lines('<string name="{}">{}</string>', "<resources>\n", "</resources>\n", escape),
     "csv": _lines('{},"{}"', "id,color\n"),
+    "resx": _lines('<data name="{}"><value>{}</value></data>', "<root>\n", "</root>\n", escape),
     "ftl": _lines("{} = {}"),
     "xlf": _lines(
         '<trans-unit id="{}"><source>{}</source></trans-unit>',

@@ -65,6 +65,17 @@ def test_a_catalog_gets_a_copy_that_a_reviewer_may_adapt():
     assert text.endswith('\n\nmsgid "h:mm a"\nmsgstr "HH:mm"\n')
 
 
+def test_qt_messages_are_judged_by_their_text():
+    messages = "".join(
+        f'<message><source>{each}</source><translation type="unfinished"/></message>'
+        for each in ("Ctrl+S", "bold")
+    )
+    model = WordByWord()
+    done = model.file(f"<TS><context><name>Font</name>{messages}</context></TS>", "a.ts")
+    assert ([each.value for each in done.left], model.shown) == (["Ctrl+S"], ["bold"])
+    assert ">Ctrl+S</translation>" in done.content.decode()
+
+
 def test_a_file_with_no_prose_needs_no_language():
     content = '<resources>\n<string name="a">MMM d, yyyy</string>\n</resources>'
     done = WordByWord().file(content, "a.xml", source="auto")
