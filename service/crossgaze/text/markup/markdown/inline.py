@@ -355,6 +355,8 @@ class InlineReader:
             if isinstance(item, Run):
                 yield from (_Close(_EMPHASIS, origin(*span)) for span in item.closes)
                 is_in_address = item.start in self.address_ends and item.start < item.end
+                # In the middle of an address, it is protected with the rest of that.
+                is_in_address &= not self.text[item.end : item.end + 1].isalnum()
                 rest = item.start, item.end
                 yield object_at(origin(*rest)) if is_in_address else self._plain(*rest)
                 yield from (
