@@ -36,6 +36,9 @@ class BeamFallback:
             return False
         return bool(self.lost_number(candidate) or self.copied_phrase(candidate))
 
+    def omits(self, candidate: Candidate) -> bool:
+        return any(each.code == "omission" for each in self._findings(candidate))
+
     def lost_number(self, candidate: Candidate) -> Span | None:
         return next(
             (x.span for x in self._findings(candidate) if x.code == "number_mismatch"), None

@@ -173,6 +173,8 @@ class Searcher:
         best = state.candidates[0]
         if best.output.is_foreign or best.output.foreign_words:
             return True
+        if self._fallback.omits(best) and not self._has_set_beam:
+            return True
         return bool(self._fallback.lost_number(best)) and state.has_digits
 
     def _is_doubtful(self, candidate: Candidate) -> bool:

@@ -54,7 +54,7 @@ class Forcer:
             forcing = [(state, own, prompt) for (state, prompt), own in found]
             for state, own, prompt in forcing:
                 is_whole = own[0].faults <= state.candidates[0].faults
-                if is_whole and self._has_only_own_numbers(own[0]):
+                if is_whole and self._has_sound_numbers(own[0]):
                     count = len(prompt.terms) - len(state.prompt.terms)
                     state.candidates = [_unforced(each, state.prompt, count) for each in own]
 
@@ -75,9 +75,12 @@ class Forcer:
         span = whole_number(prompt.shown.text, part)
         return _with_term(prompt, span, right_spellings(prompt.shown.text, span, self.languages)[0])
 
-    def _has_only_own_numbers(self, candidate: Candidate) -> bool:
-        """A model that is made to write the right number may write the wrong one beside it."""
+    def _has_sound_numbers(self, candidate: Candidate) -> bool:
+        """A model that is made to write a number may write the wrong one beside it, or may write
+        it without its clause."""
         if candidate.hypothesis.truncated or self.judge.lost_number(candidate):
+            return False
+        if self.judge.omits(candidate):
             return False
         source, target = candidate.output.alignment.source, candidate.output.alignment.target
         return not changed_number(target.text, source.text, self.languages[::-1])

@@ -127,6 +127,18 @@ def test_a_sentence_that_keeps_a_wrong_number_keeps_its_source(forced):
     assert found == {"number_mismatch": "250", "untranslated": "Pay <b>250</b> now."}
 
 
+def test_a_sentence_that_will_not_take_its_number_is_translated_clause_by_clause():
+    def forgetful(words):
+        own = [(word.upper(), at) for word, at in same(words)]
+        return [each for each in own if len(words) < 10 or "250" not in each[0]]
+
+    text = "The <b>harbour office opens early, and it sells</b> tickets for 250 passengers."
+    result = translate(forgetful, text, format="html")
+    assert result.text == text.upper().replace("B>", "b>")
+    [warning] = [each for each in result.warnings if each.code == "number_mismatch"]
+    assert "in pieces" in warning.message
+
+
 def test_a_small_number_may_be_spelt_out():
     result = translate(swapping({"Pay": "Zahle", "5": "fünf"}), "Pay 5 now")
     assert (result.text, codes(result)) == ("Zahle fünf now", [])

@@ -128,10 +128,10 @@ def _end(source: str, text: str, languages: tuple[str, str]) -> list[Edit]:
             sign = "：" if _STOPS.get(scripts[1]) == "。" else " " * (languages[1] == "fr") + ":"
         keeps_period = bool(own["stop"] and _is_short_form(text, languages[1]))
         return [Edit(own.start() + keeps_period, own.end(), sign)]
-    if len(source) > _LONGEST_LABEL or any(each in _WITHOUT_STOPS for each in scripts):
+    if any(each in _WITHOUT_STOPS for each in scripts):
         return []
     if given["stop"]:
-        is_own = not _is_short_form(source, languages[0])
+        is_own = len(source) <= _LONGEST_LABEL and not _is_short_form(source, languages[0])
         return [Edit(*own.span(), _STOPS.get(scripts[1], "."))] if is_own else []
     is_ordinal = before[-1] in f"0123456789{OBJECT}" and _ORDINAL.search(source)
     if not _ends_in_word(source) or (

@@ -70,6 +70,7 @@ class RunFinder:
         if any(map(is_word, given)) and not any(is_word(written[at]) for at in run):
             return _best_word(gains, written)
         run = _without_stray_marks(run, given, written)
+        run = self._without_neighbours(run, source, low)
         run = self._without_next_phrase(run, source, low)
         return _with_own_marks(run, given, written, gains)
 
@@ -85,6 +86,19 @@ class RunFinder:
         run = range(len(gains) - _best_length(gains[::-1]), len(gains))
         written, given = self.words.target_strings[low:], self.words.source_strings[source[0]]
         return run[1:] if len(run) > 1 and _is_stray(written[run[0]], given) else run
+
+    def _without_neighbours(self, run: range, source: range, low: int) -> range:
+        """Leave out an end that is the best translation of a word outside the element, and of none
+        inside it. A noun that has changed places with its adjective attends to both."""
+        strengths, strings = self.words.strengths, self.words.source_strings
+        for edge, rest in ((0, slice(1, None)), (-1, slice(-1))):
+            if len(run) < 2 or (column := int(strengths[low + run[edge]].argmax())) in source:
+                continue
+            best, row = strengths.argmax(axis=0), low + run[edge]
+            is_taken = best[column] == row and row not in best[source.start : source.stop]
+            if is_taken and rarity(strings[column], self.languages[0]) > FUNCTION_WORD:
+                run = run[rest]
+        return run
 
     def _without_next_phrase(self, run: range, source: range, low: int) -> range:
         """Leave out the articles and prepositions that start the phrase after the element. Since

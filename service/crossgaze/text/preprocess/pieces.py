@@ -1,4 +1,4 @@
-"""Cut a sentence at its codes, so that each stays where it is while the pieces are translated."""
+"""Cut a sentence into pieces that are translated apart, when it has failed as a whole."""
 
 import re
 from bisect import bisect_left
@@ -11,6 +11,8 @@ from crossgaze.text.spans import Span, object_places, starting_in
 
 # Spaces, and the punctuation that ends the piece before, stay outside a piece.
 _WORDS = re.compile(r"[\s,.;:!?，。、；：！？)\]]*+(.*\S|)", re.DOTALL)
+_CLAUSE_END = re.compile("[,;:] |[，；：]")
+_SHORTEST_CLAUSE = 25  # characters
 
 
 def pieces_between_codes(segment: Segment) -> list[Segment]:
@@ -23,9 +25,23 @@ def pieces_between_codes(segment: Segment) -> list[Segment]:
     cuts = {at for at in places if not _is_inside_word(content.text, at)}
     if segment.keeps_order:
         cuts.update(objects, (at + 1 for at in objects))
-    pieces = []
-    for start, end in pairwise(sorted({0, *cuts, len(content.text)})):
-        words = _WORDS.match(content.text, start, end)
+    return _pieces(segment, cuts)
+
+
+def clauses(segment: Segment) -> list[Segment]:
+    """The parts between commas and the like. A model seldom drops a number from so short a text."""
+    text, cuts = segment.content.text, [0]
+    for comma in _CLAUSE_END.finditer(text):
+        if min(comma.end() - cuts[-1], len(text) - comma.end()) >= _SHORTEST_CLAUSE:
+            cuts.append(comma.start())
+    return _pieces(segment, set(cuts))
+
+
+def _pieces(segment: Segment, cuts: set[int]) -> list[Segment]:
+    text, pieces = segment.content.text, []
+    objects = object_places(text)
+    for start, end in pairwise(sorted({0, *cuts, len(text)})):
+        words = _WORDS.match(text, start, end)
         assert words  # it may be empty
         if any(map(str.isalpha, words[1])):
             pieces.append(_piece(segment, words.span(1), objects))
