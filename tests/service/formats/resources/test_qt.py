@@ -150,6 +150,7 @@ p, li {{ white-space: pre-wrap; }}
         ("open %1", swapping({"open": "100 %"}), "100 % %1"),
         ("saved %s files", upper, "SAVED %s FILES"),
         ("&Open %1", swapping({"Open": "Los"}), "L&os %1"),
+        ("<b>&Name</b> here", upper, "<b>&NAME</b> HERE"),
         ("Find && &replace", upper, "FIND && &REPLACE"),
         ('see <a href="%1">this</a> now', upper, 'SEE <a href="%1">THIS</a> NOW'),
         (PAGE.format("open", "go &amp; see"), upper, PAGE.format("OPEN", "GO &amp; SEE")),
@@ -158,6 +159,17 @@ p, li {{ white-space: pre-wrap; }}
 )
 def test_the_syntax_within_a_string_is_kept(text, change, wanted):
     assert value(text, change) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Tab&le(s)", "&Table(s) as a file", "copy the &1st line", f"the pass&word{' of it' * 20}"],
+)
+def test_any_accelerator_is_kept_from_the_model_and_put_back(text):
+    assert "&" not in "".join(shown(ts(message(escape(text))), "a.ts"))
+    done = value(text)
+    assert done.replace("&", "").lower() == text.replace("&", "").lower()
+    assert done.partition("&")[2][0] == text.partition("&")[2][0].upper()
 
 
 def test_a_byte_stays_a_byte():
