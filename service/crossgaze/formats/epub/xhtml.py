@@ -12,6 +12,7 @@ from crossgaze.text import sizes
 from crossgaze.text.document import Document, Kept, Section
 from crossgaze.text.markup.blocks import Break, has_prose
 from crossgaze.text.markup.html import HtmlTree
+from crossgaze.text.markup.html_attributes import PREFORMATTED
 from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import Building, Element
 from crossgaze.text.markup.xml_parser import check_xml
@@ -41,7 +42,6 @@ _BLOCKS = {
     *("g", "text", "title", "desc", "textpath", "foreignobject", "flowpara"),
 }
 _OPAQUE = {"math", "metadata", "script", "style"}
-_PREFORMATTED = "preformatted text is taken for code, and is left as it is"
 
 
 class ContentDocument:
@@ -126,7 +126,7 @@ class _BookTree(HtmlTree):
             element.role, element.opaque, element.edits = "block", is_ignored, ()
         elif name == "pre" and has_prose(content := self._content(element)):
             if "<code" not in content and element.translate is None:
-                element.kept = [Kept(element.opening, _PREFORMATTED)]
+                element.kept = [Kept(element.opening, PREFORMATTED)]
         elif "pagebreak" in types:
             element.translate = False
             element.role = "block" if element.role == "block" else "void"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import Element
@@ -27,21 +28,26 @@ def has_untranslated_class(tag: Tag) -> bool:
     return not _UNTRANSLATED_CLASSES.isdisjoint(tag.get("class").split())
 
 
-def is_foreign(tag: Tag, ancestors: Sequence[Element], *, is_inline: bool) -> bool:
-    """Whether an element is a phrase or a name in another language than the text around it.
+def foreignness(
+    tag: Tag, ancestors: Sequence[Element], *, is_inline: bool
+) -> Literal["surely", "likely"] | None:
+    """Whether an element is a phrase or a name in another language than the text around it. That
+    is only likely where nothing states the language of that text.
 
     Word processors put a code with a region on any run of text, and often a wrong one. An author
     who marks a foreign phrase writes the language alone.
     """
     language = tag.get("lang")
     if not _PLAIN_LANGUAGE.fullmatch(language):
-        return False
+        return None
     # The page's root and the nearest elements are enough, and bound the time for each tag.
     nearest = [*ancestors[:3], *ancestors[-_NEAREST:]][::-1]
     attributes = (each for element in nearest for each in element.attributes[:_NEAREST])
     declared = (each.value.text for each in attributes if each.name == "lang")
     around = next(declared, "").partition("-")[0].lower()
-    if not around:
-        return bool(tag.get("hreflang"))
-    is_phrase = tag.name in _QUOTING or (is_inline and ancestors[-1].has_visible_text)
-    return around != language.partition("-")[0] and (is_phrase or bool(tag.get("hreflang")))
+    if around == language.partition("-")[0]:
+        return None
+    in_sentence = is_inline and ancestors[-1].has_visible_text
+    if tag.get("hreflang") or (around and (in_sentence or tag.name in _QUOTING)):
+        return "surely"
+    return "likely" if in_sentence else None

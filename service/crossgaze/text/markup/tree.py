@@ -39,7 +39,8 @@ MAX_DEPTH = 256
 TOO_DEEP = f"markup is nested more than {MAX_DEPTH} levels deep"
 
 _ARIA = ("label", "description", "placeholder", "roledescription", "valuetext")
-READABLE = frozenset({"alt", "title", "placeholder", *(f"aria-{each}" for each in _ARIA)})
+_TOOLTIPS = ("data-tooltip", "data-bs-title", "data-original-title", "data-tippy-content")
+READABLE = frozenset({"alt", "title", "placeholder", *_TOOLTIPS, *(f"aria-{x}" for x in _ARIA)})
 _TAG = re.compile("<[^<>]*+>|^[^<>]*+>|<[^<>]*+$")
 # How XLIFF writers name a code that is a line break, or one end of a tag.
 _NO_WORD = re.compile("lb$|x-(?:html-)?br$|START_|CLOSE_|LINE_BREAK")

@@ -78,3 +78,18 @@ def test_the_tags_in_a_feed_s_article_move_with_their_words():
 def test_a_translation_cannot_end_its_cdata_section():
     result = WordByWord(saying("a [b]]> c")).text("<a><![CDATA[One [two]] three]]></a>", "a.xml")
     assert result == "<a><![CDATA[A [b]]]]><![CDATA[> c]]></a>"
+
+
+@pytest.mark.parametrize(
+    ("page", "expected", "is_warned"),
+    [
+        ('Say <i lang="fr">oui</i> now', 'SAY <i lang="fr">oui</i> NOW', True),
+        ('<b data-tooltip="Go" data-id="go">', '<b data-tooltip="GO" data-id="go">', False),
+        ("<pre>\nDear all, this is a letter.</pre>", None, True),
+        ("<pre>make -j all the files now</pre>", None, False),
+    ],
+)
+def test_prose_that_is_left_is_warned_of(page, expected, is_warned):
+    result = WordByWord().file(page, "a.html")
+    assert result.content.decode() == (expected or page)
+    assert [each[1] for each in result.warnings] == ["untranslated"] * is_warned
