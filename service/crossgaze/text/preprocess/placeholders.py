@@ -32,7 +32,7 @@ _SPACED_WORD = regex.compile(
     rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+|[^ {OBJECT}]\p{{M}}*", regex.VERSION1
 )
 _ADJACENT = re.compile(f"{OBJECT}{OBJECT}+")
-_KEPT_ENTITY = regex.compile(r"[\p{S}&—–…§¶•·†‡](?!\p{M})")
+_KEPT_ENTITY = regex.compile(r"[\p{S}&—–§¶•·†‡](?!\p{M})")
 _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
 _BEFORE_LIMIT = regex.compile(rf"(?<=\b(?:{CUES.before_limit}) )")
 _NO_UNIT = regex.compile(rf"$|[.,;:!?)]| (?:{CUES.conjunctions})\b")
