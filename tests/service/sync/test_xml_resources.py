@@ -140,6 +140,13 @@ def test_the_source_languages_own_qt_file_is_not_overwritten(project):
     assert in_place(project, content, status=1) == content
 
 
+def test_a_finished_message_may_be_empty(project):
+    kept = message("go", finished(""))
+    done = synced(project, ".ts", template(message("go"), message("stay")), ts(kept))
+    assert done == ts(kept, message("stay", draft("STAY")))
+    check(project, ".ts")
+
+
 def test_a_missing_numerus_form_is_filled(project):
     source = "%n cat(s)"
     done = synced(

@@ -48,6 +48,7 @@ def value(text, change=upper):
 def test_only_missing_translations_are_filled():
     others = [
         message("stay", finished("bleib")),
+        message("run", finished("")),
         message("wait", draft("warte")),
         message("old", draft("", "vanished")),
         message("older", draft("alt", "obsolete")),
@@ -127,6 +128,11 @@ def test_translations_in_the_source_language_are_the_text_to_translate():
         ).replace("%N", "%n")
 
     assert translated(file(str, finished, "en"), "a.ts") == file(str.upper, draft, "de")
+
+
+def test_a_template_has_no_finished_messages():
+    done = translated(ts(message("go", "<translation/>"), language=""), "a.ts")
+    assert done == ts(message("go", draft("GO")))
 
 
 def test_a_file_in_a_third_language_is_refused():

@@ -52,7 +52,7 @@ class QtMessage(Value):
         is_current = source is not None and source.text == translated
         return ExistingTranslation(
             self.texts,
-            is_approved=not self.state and any(self.texts),
+            is_approved=not self.state,
             needs_review=self.state == "unfinished",
             is_dormant=self.is_retired,
             source=() if is_current else (translated,) * (1 + self.is_numerus),
@@ -83,7 +83,7 @@ class QtMessage(Value):
         if not old:
             end = self.node.children[-1].end
             yield Edit(end, end, space + new + self._element(texts, state, is_numerus, space))
-        elif new or not is_same or state != self.state:
+        elif new or not is_same or state != old.get("type"):
             yield Edit(old.start, old.end, new + self._element(texts, state, is_numerus, space))
 
     def _element(self, texts: Texts, state: str, is_numerus: bool, space: str) -> str:

@@ -16,6 +16,8 @@ from crossgaze.formats.xml.elements import Node
 from crossgaze.text.spans import Edit
 from crossgaze_base.languages import fit
 
+_TARGET = "target"  # in the place of a language's code
+
 
 class _MessageMerger(Merger):
     """A message has a state, and all its plural forms under one key."""
@@ -79,7 +81,8 @@ class QtTranslations(XmlResource):
         strings: tuple[SourceString, ...] = (SourceString(words[0], self.dialect, words[0]),)
         if message.is_numerus:
             strings = numerus_strings(words[0], words[1], numerus_forms(self.file.target))
-        given = message.texts if message.is_ours and any(message.texts) else None
+        is_translated = any(message.texts) or not message.state
+        given = message.texts if message.is_ours and is_translated else None
         self.entries[key] = Entry(
             self.source.line_at(member.start),
             words,
@@ -95,14 +98,14 @@ class QtTranslations(XmlResource):
         if file is self.source:
             self.language = language_of(root.get("sourcelanguage"))
         if language and is_in(language, self.file.target):
-            language = None
+            language = _TARGET
         else:
             member.edits = [root.setting("language", qt_code(self.file.target))]
         children = [self._context(each, file, language) for each in root.children]
         return member.adopt(children, file, root.inner_start)
 
     def _context(self, node: Node, file: TextFile, language: str | None) -> Member:
-        """`language` is that of the file's translations, unless it is the target."""
+        """`language` is that of the file's translations, if the file says so."""
         if node.name != "context":
             return member_of(node, f"<{node.name}/>", "note")
         children = [
@@ -125,7 +128,11 @@ class QtTranslations(XmlResource):
         text, is_numerus = content(source, file), node.get("numerus") == "yes"
         forms = translation.outermost("numerusform") if translation else ()
         texts = tuple(content(each, file) for each in forms) or (content(translation, file),)
-        words = (text, text)
+        state = translation.get("type") if translation else "unfinished"
+        # A translator finishes an empty message to keep its source. A template has no translator.
+        if not (state or any(texts) or language == _TARGET):
+            state = "unfinished"
+        words, language = (text, text), None if language == _TARGET else language
         if language and any(texts) and self._is_source_language(language, node, file):
             # Such a file has the singulars and plurals, or the words for which a source is an id.
             words = (texts[0] or text, texts[-1] or text)
@@ -136,7 +143,7 @@ class QtTranslations(XmlResource):
             node=node,
             source=source,
             translation=translation,
-            state=translation.get("type") if translation else "unfinished",
+            state=state,
             is_numerus=is_numerus,
             texts=texts,
             is_ours=not language or file is not self.source,
