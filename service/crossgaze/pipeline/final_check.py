@@ -13,6 +13,7 @@ from crossgaze.pipeline.segment_state import SegmentState
 from crossgaze.pipeline.sentence_result import SentenceWriter
 from crossgaze.results import TranslationWarning
 from crossgaze.text.postprocess.language_check import WROTE_ANOTHER
+from crossgaze.text.postprocess.structure_check import EMPTIED
 from crossgaze.text.preprocess.pieces import clauses, pieces_between_codes
 from crossgaze.text.preprocess.segmenter import Segment
 
@@ -27,7 +28,8 @@ class FinalCheck:
     ) -> Iterator[SegmentState | TranslationWarning]:
         """The segments to write in the place of this one, and the warnings that say why."""
         segment, fault = state.segment, self._text_fault(state) or self._code_fault(state, source)
-        if not fault:
+        # A piece has codes only inside its words, and losing one costs less than its translation.
+        if not fault or (is_piece and fault.message == EMPTIED):
             yield state
             return
         pieces = []

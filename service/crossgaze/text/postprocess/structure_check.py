@@ -17,7 +17,7 @@ from crossgaze.text.preprocess.segmenter import Segment
 from crossgaze.text.spans import OBJECT
 
 _MAY_BE_SYNTAX = re.compile(r"[%{<@]|://")
-_EMPTIED = "a tag or a link has lost its words"
+EMPTIED = "a tag or a link has lost its words"
 
 
 class CodeFault(NamedTuple):
@@ -38,7 +38,7 @@ def code_fault(segment: Segment, output: ModelOutput, draft: Draft) -> CodeFault
     if segment.keeps_order and _has_reordered(segment, changes):
         return CodeFault("codes that must keep their order have changed places", is_fatal=True)
     if emptied := list(_emptied_pairs(segment, output.text, changes)):
-        return CodeFault(_EMPTIED, is_fatal=any(_holds_whole_word(segment, *x) for x in emptied))
+        return CodeFault(EMPTIED, is_fatal=any(_holds_whole_word(segment, *x) for x in emptied))
     if draft.placement and draft.placement.has_strayed:
         return CodeFault("a tag has left a placeholder, or a part of a word, that it held")
     if draft.placement and draft.placement.is_guessed:
