@@ -104,6 +104,13 @@ def test_codes_that_a_faulty_placement_spoils_are_never_written(monkeypatch, spo
     assert (result.text, codes(result)) == ("A <b>rot</b> car", ["structure_mismatch"])
 
 
+def test_a_placeholder_with_too_many_tags_inside_is_not_taken_apart():
+    text = f"See {'{a}<b>' * 100}{{a}} and more{'</b>' * 100} now."
+    result = translate(mirrored, text, format="html")
+    assert result.text == text
+    assert set(codes(result)) == {"structure_mismatch", "untranslated"}
+
+
 @pytest.mark.parametrize("number", ["250", "2018", "1,250.75", "12.5", "5"])
 def test_a_lost_number_is_forced_and_warned_of(number):
     def without_digits(words):

@@ -28,9 +28,10 @@ _REFERENCE = re.compile(
 _BETWEEN_FORMS = re.compile(
     r"(?:\|\s*+|^)(?:\{[\d,]++\}|[\[\]][-\dInf*]++, ?[-+\dInf*]++[\[\]])(?= ?[^|])|\|"
 )
-# A bar within a placeholder or a link parts no forms.
+# A bar within a placeholder, a link or quotation marks of its own parts no forms.
 _BRACES = re.compile(
     r"\{\{[^{}]*+\}\}|\{[^{}]*+\}|\[\[[^\[\]]*+\]\]|<https?:[^<>]*+>|\[[^\[\]|]*+\|https?:"
+    r"""|["'“‘„«(]\|["'”’“»)]"""
 )
 _MARKDOWN = re.compile(r"\]\([^\s()]++\)|\*\*\w[^*]*+\*\*")
 _ENTITY = re.compile(r"&(?:\w{2,30}+|#\w{1,8}+);")

@@ -38,6 +38,7 @@ _COPIED_SHARE = 0.8
 _UNLINKED = 0.15
 _DIGIT = re.compile("[0-9]")
 _FEWEST_COPIED = 3  # words in lower case
+_TELLING_LETTERS = 4  # shorter words are in both languages by chance
 _MUCH_RARER = 100  # ten times
 PARTLY_COPIED = "this part is still in the source language"
 _MOST_GROWTH, _FEW_CHARACTERS = 3, 10
@@ -99,7 +100,7 @@ def copied_phrase(source: Side, target: Side, languages: tuple[str, ...]) -> Spa
     borrowed term and a title in a third language.
     """
     shared = {word for word in set(source.strings).intersection(target.strings) if word.islower()}
-    if len(shared) < _FEWEST_COPIED:
+    if len(shared) < _FEWEST_COPIED or max(map(len, shared)) < _TELLING_LETTERS:
         return None
     matcher = SequenceMatcher(None, source.strings, target.strings, autojunk=False)
     for first, _, size in matcher.get_matching_blocks():

@@ -55,11 +55,15 @@ def _has_same_codes(segment: Segment, output: ModelOutput, changes: list[Change]
     spans = {each.span for each in written}
     if len(written) != len(given):
         origins = [each.origin for each in output.objects.values()]
-        given = [
-            code
-            for code in given
-            if code.span in spans or not any(a <= code.span[0] < b for a, b in origins)
-        ]
+        inside = {
+            at
+            for at, code in enumerate(given)
+            if code.span not in spans and any(a <= code.span[0] < b for a, b in origins)
+        }
+        partners = partners_of(given)
+        if any(given[at].kind != "void" and partners.get(at) not in inside for at in inside):
+            return False
+        given = [code for at, code in enumerate(given) if at not in inside]
     if sorted(each.span for each in written) != [each.span for each in given]:
         return False
     given_pairs, written_pairs = (

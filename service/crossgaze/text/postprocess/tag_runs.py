@@ -144,7 +144,7 @@ def _is_stray(written: str, given: str) -> bool:
 
 def _with_own_marks(run: range, given: list[str], written: list[str], gains: list[float]) -> range:
     """An element that starts or ends with a bracket or a quotation mark takes in its like."""
-    if not run:
+    if not run or (is_word(given[0]) and is_word(given[-1])):
         return run
     start, stop = run.start, run.stop
     if start and gains[start - 1] > TAKEN:

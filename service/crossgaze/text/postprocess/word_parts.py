@@ -28,6 +28,7 @@ _LINKED = 0.2  # the least share of a target word's attention that makes it a wo
 # How much counts of another word's attention on a cut token, as an article's on its noun. It is
 # enough for a pair that holds all the parts, and too little for one that holds half of them.
 _FOR_ALL_PARTS = 0.75
+_MOST_CUTS = 64  # in one placeholder, since the parts are aligned each with each
 _LONGEST_AFFIX = 3  # letters
 
 
@@ -51,7 +52,7 @@ class AlignedWords:
 
 
 def is_word(text: str) -> bool:
-    return text[:1].isalnum() or text[:1] == OBJECT
+    return text[0].isalnum() or text[0] == OBJECT
 
 
 def aligned_words(codes: Sequence[InlineCode], output: ModelOutput) -> AlignedWords:
@@ -86,13 +87,12 @@ class _Cutter:
         self._copied: set[InlineCode] = set()
 
     def words(self) -> AlignedWords:
-        for column, (start, end) in enumerate(self._origins):
-            inner = range(bisect_right(self._starts, start), bisect_left(self._starts, end))
-            if column in self._objects:
-                self._cut_placeholder(column, range(bisect_left(self._starts, start), inner.stop))
-            elif inner:
-                self._cut_word(column, inner)
+        for column in self._objects:
+            self._cut_placeholder(column)
         for token in self._tokens_with_codes():
+            for column in token:
+                if column not in self._objects:
+                    self._cut_word(column)
             if not self._pin_copy(token) and len(token) > 1:
                 for column in filter(self._source_parts.__contains__, token):
                     self._pin_copy(range(column, column + 1))
@@ -100,42 +100,55 @@ class _Cutter:
             self._choose_parts(sorted(translated))
         return self._assembled()
 
-    def _cut_placeholder(self, column: int, inner: range) -> None:
+    def _cut_placeholder(self, column: int) -> None:
         """Codes that pair up inside a placeholder are copied with it, and the others cut it."""
-        if not inner:
-            return
         start, end = origin = self._origins[column]
+        inner = range(bisect_left(self._starts, start), bisect_left(self._starts, end))
         loose: list[int] = []
         for at in inner:
             if self._codes[at].kind == "void" or self._partners.get(at, -1) in inner:
                 self._copied.add(self._codes[at])
             else:
                 loose += self._codes[at].span
-        if loose and origin not in self._output.reworded:
+        if len(loose) > 2 * _MOST_CUTS:  # they are copied too, which the final check refuses
+            self._copied.update(self._codes[at] for at in inner)
+        elif loose and origin not in self._output.reworded:
             edges = [start, *loose, end]
             parts = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
             at, after = self._target.words[row := self._objects[column]]
             self._source_parts[column] = parts
             self._target_parts[row] = [(at, at)] * (len(parts) - 1) + [(at, after)]
 
-    def _cut_word(self, column: int, inner: range) -> None:
-        start, end = self._source.words[column]
-        cuts = {self._shown.position(self._starts[at]) for at in inner}
+    def _cut_word(self, column: int) -> None:
+        (start, end), (first, last) = self._source.words[column], self._origins[column]
+        inner = self._starts[bisect_right(self._starts, first) : bisect_left(self._starts, last)]
+        cuts = set(map(self._shown.position, inner))
         if inside := sorted(at for at in cuts if start < at < end):
             parts = pairwise([start, *inside, end])
             self._source_parts[column] = list(starmap(self._shown.origin, parts))
 
     def _tokens_with_codes(self) -> Iterator[range]:
         """The runs of words that no space parts, such as 10:30, and that have a code inside."""
-        words, strings = self._source.words, self._source.strings
-        firsts = [
-            at
-            for at, (start, _) in enumerate(words)
-            if not at or words[at - 1][1] < start or is_unspaced(strings[at][0])
-        ]
-        for first, last in pairwise([*firsts, len(words)]):
+        words, strings, origins = self._source.words, self._source.strings, self._origins
+
+        def touches_last(at: int) -> bool:
+            is_word_at = 0 < at < len(words)
+            return (
+                is_word_at and words[at - 1][1] == words[at][0] and not is_unspaced(strings[at][0])
+            )
+
+        last = 0
+        for code in self._starts:
+            first = bisect_left(origins, (code, 0)) - 1  # the last word that starts before it
+            if first < last:
+                continue
+            last = first + 1
+            while touches_last(first):
+                first -= 1
+            while touches_last(last):
+                last += 1
             if own := [at for at in range(first, last) if is_word(strings[at])]:
-                start, end = self._origins[own[0]][0], self._origins[own[-1]][1]
+                start, end = origins[own[0]][0], origins[own[-1]][1]
                 if bisect_right(self._starts, start) < bisect_left(self._starts, end):
                     yield range(own[0], own[-1] + 1)
 
