@@ -11,6 +11,7 @@ from crossgaze.engine.interface import Hypothesis, SearchTask
 from crossgaze.pipeline.beam_fallback import BeamFallback
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.pipeline.forcing import Forcer
+from crossgaze.pipeline.label_retries import LabelRetries, Rivals
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState, in_windows
@@ -18,12 +19,11 @@ from crossgaze.pipeline.tm_lookup import score_matches
 from crossgaze.text.language.negation import negations
 from crossgaze.text.postprocess.confidence import tempered
 from crossgaze.text.postprocess.detokenize import Detokenizer
-from crossgaze.text.postprocess.labels import restores_start
 from crossgaze.text.postprocess.language_check import LanguageCheck
 from crossgaze.text.postprocess.repair import repaired
 from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.preprocess.prompt import Prompt, hinted, raw_prompt
-from crossgaze.text.spans import Mapped, Span
+from crossgaze.text.spans import Span
 
 # Memory matches and second tries are gathered from this many items, so that they too share batches.
 _MATCH_WINDOW, _RETRY_WINDOW = 64, 128
@@ -35,7 +35,7 @@ class Searcher:
 
     def __init__(self, leg: LoadedLeg, plan: Plan, decoding: Decoding) -> None:
         self.tasks = SearchTasks(leg, plan, decoding)
-        self._model, self._special_tokens = leg.model, leg.special_tokens
+        self._leg, self._model, self._special_tokens = leg, leg.model, leg.special_tokens
         self._cache = SearchCache(leg.model.engine, leg.model.id)
         self._raw, self._n_best = plan.text_format.raw, decoding.n_best
         self._languages, self._has_set_beam = leg.languages, decoding.beam_size is not None
@@ -83,8 +83,9 @@ class Searcher:
     def _try_again(self, states: list[SegmentState]) -> None:
         labels = [state for state in states if self._is_unsure_label(state)]
         self._widen([state for state in states if self._needs_beam(state)])
-        self._try_punctuated(labels)
-        self._restore_starts([state for state in states if self._has_lost_start(state)])
+        retries = LabelRetries(self._leg, self.tasks, self._cache, self._fallback, self._candidate)
+        self._prefer(retries.where_signs_agree(labels))
+        self._prefer(retries.with_lost_starts(list(filter(self._has_lost_start, states))))
         self._constrain(states)
         if not self._raw:
             forcer = Forcer(self._languages, self._fallback, self._constrained, self._alone)
@@ -92,6 +93,10 @@ class Searcher:
             forcer.hold_to_numbers(states)
             forcer.hold_to_names(states)
         self._try_unguided([state for state in states if state.is_suspect()])
+
+    def _prefer(self, rivals: Rivals) -> None:
+        for state, rival in rivals:
+            state.candidates = self._distinct([rival, *state.candidates])
 
     def _needs_another_try(self, state: SegmentState) -> bool:
         if any(state.candidates[0].faults) or state.is_suspect() or state.lost_names():
@@ -107,57 +112,10 @@ class Searcher:
             return False
         return self._fallback.misses_start(state.candidates[0])
 
-    def _restore_starts(self, states: list[SegmentState]) -> None:
-        """Translate each label with a period, and take the result if it only adds the lost word."""
-        source, target = self._model.vocabularies
-        shown = (Mapped.verbatim(f"{state.prompt.shown.text}.") for state in states)
-        tasks = (self.tasks.free(raw_prompt(each, source, [])) for each in shown)
-        restored = []
-        for state, [best, *_] in zip(
-            states, self._cache.search(self.tasks.beam_size, tasks), strict=True
-        ):
-            text = target.decode(best.ids[:-1]).text.rstrip(" .")
-            if restores_start(text, state.candidates[0].output.alignment, self._languages[1]):
-                restored.append((state, self.tasks.forced(state.prompt, target.ids(text))))
-        due = [(state, task) for state, task in restored if task]
-        forced = self._cache.search(self.tasks.beam_size, (task for _, task in due))
-        for (state, _), [best, *_] in zip(due, forced, strict=True):
-            rival = self._candidate(state, state.prompt, best)
-            state.candidates = self._distinct([rival, *state.candidates])
-
     def _is_unsure_label(self, state: SegmentState) -> bool:
         if not self.tasks.widens or self._raw or self._detokenizer.prefix or state.tm_match:
             return False
         return self._fallback.doubts_label(state.candidates[0])
-
-    def _try_punctuated(self, states: list[SegmentState]) -> None:
-        """Translate each label with a period and with a colon, and take the result if they agree.
-
-        The model is then forced to write it for the bare label, for its attention and its score.
-        """
-        source, target = self._model.vocabularies
-        prompts = [
-            raw_prompt(Mapped.verbatim(state.prompt.shown.text + sign), source, [])
-            for state in states
-            for sign in ".:"
-        ]
-        found = self._cache.search(self.tasks.beam_size, map(self.tasks.free, prompts))
-        texts = [
-            "" if best.truncated else target.decode(best.ids[:-1]).text.rstrip(" .:")
-            for best, *_ in found
-        ]
-        agreed = [
-            (state, task)
-            for state, sentence, heading in zip(states, texts[::2], texts[1::2], strict=True)
-            if sentence and sentence == heading
-            if sentence.lower() != state.candidates[0].output.text.lower()
-            if (task := self.tasks.forced(state.prompt, target.ids(sentence)))
-        ]
-        forced = self._cache.search(self.tasks.beam_size, (task for _, task in agreed))
-        for (state, _), [hypothesis] in zip(agreed, forced, strict=True):
-            rival = self._candidate(state, state.prompt, hypothesis)
-            if self._fallback.accepts(state.candidates[0], rival):
-                state.candidates = self._distinct([rival, *state.candidates])
 
     def _needs_beam(self, state: SegmentState) -> bool:
         """A greedy result that lacks a term or a stand-in gets constrained decoding instead."""
