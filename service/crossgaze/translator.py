@@ -199,8 +199,13 @@ class Translator:
         own = {field: each for field, each in fields.items() if field != "stored_glossaries"}
         request, stored = _file_request(kind, name, own), fields.get("stored_glossaries", ())
         plan = request.plan(self._pool.router, limits, self._memories, stored)
-        source = request.source_file(name, content)
-        file = kind.filter(replace(source, has_given_translation=plan.has_given_translation))
+        sources = {each.source for each in plan.languages.routes}
+        source = replace(
+            request.source_file(name, content),
+            has_given_translation=plan.has_given_translation,
+            only_source=sources.pop() if len(sources) == 1 else None,
+        )
+        file = kind.filter(source)
         check_quota(limits.quota, file, len(content), is_zipped=kind.is_zipped)
         return plan, file
 

@@ -40,6 +40,7 @@ class SourceFile:
     # Whether the caller's glossary or memory says what a value is in the target language.
     has_given_translation: Callable[[str], bool] = field(default=lambda _: False, compare=False)
     has_line_width: bool = False  # the caller has given one
+    only_source: str | None = None  # the one language that the models translate from, if only one
 
     def decode(self, declaration: re.Pattern[str] | None = None) -> Decoded:
         return decode_file(self.content, self.name, self.encoding, declaration)

@@ -45,6 +45,11 @@ def test_each_format_leaves_them_and_says_so(suffix):
     assert text.count("Control") == copies
 
 
+def test_a_file_is_judged_as_english_if_the_models_translate_from_no_other_language():
+    done = WordByWord().file('{"a": "hexchat", "b": "Save"}', "a.json", source="auto")
+    assert [(each.value, each.reason) for each in done.left] == [("hexchat", "name")]
+
+
 def test_a_long_file_is_judged_by_the_same_keys(monkeypatch):
     whole = WordByWord().file(FILES["csv"], "a.csv", columns=["color"])
     monkeypatch.setattr("crossgaze.formats.resources.limits.PART", 30)

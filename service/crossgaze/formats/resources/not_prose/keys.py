@@ -23,8 +23,12 @@ _DATE = re.compile(
     rf"{DATE_FIELDS} | LTS? | l{{1,4}} | [yMdEjJHhms]{{2,}}+(?<![a-z]{{3}}) | (?:\W*?%-?\w)++\W*+",
     re.VERBOSE,
 )
+_DATE_STYLES = {"short", "medium", "long", "full"}
+_NUMBER = re.compile(r"\W*+0[0#,.\[\]]*+ ?[abo]")  # as Numeral.js has it
+_NUMBERED_STYLE = re.compile(r"[A-Z][A-Za-z]++\d")
 _KEY = re.compile(KEY, re.VERBOSE)
 _CODE = re.compile(r"(?![A-Z][a-z]++\b)(?!.*\b[a-z]++ [a-z]++ [a-z]++\b).*?[\\\[|*=^$#>].*+")
+_LATIN = re.compile("[A-Za-z]")
 _ARGUMENT = re.compile(r"%[\w@({]|\{")
 
 # The last word of a key, with what its value then is.
@@ -41,6 +45,18 @@ _SETTINGS = {
 }
 # Labels end in these words too, so the key must have no other word.
 _SETTINGS_IF_ALONE = {"type", "kind", "mode", "target", "rel", "layout", "theme", "format", "role"}
+# The keywords of style sheets and layouts, under the last word of the property that takes them.
+_KEYWORDS = {
+    "size": {"xx-small", "x-small", "x-large", "xx-large", "xs", "sm", "md", "lg", "xl"},
+    "cursor": {"pointer", "auto", "crosshair", "grab", "not-allowed"},
+    "position": {"absolute", "relative", "fixed", "sticky", "static"},
+    "transform": {"uppercase", "lowercase", "capitalize", "none"},
+    "decoration": {"underline", "line-through", "none"},
+    "display": {"block", "inline", "inline-block", "flex", "grid"},
+    "orientation": {"horizontal", "vertical"},
+}
+_SIZES = {"small", "medium", "large", "smaller", "larger"}
+_HTTP_METHODS = {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}
 _OF_PREFERENCES = {"pref", "prefs", "preference", "preferences", "setting", "settings", "default"}
 _OF_LABELS = {"true", "false", "yes", "no", "label", "text", "title", "answer", "option", "choice"}
 _SHORTCUTS = {"mnemonic", "accelerator", "accel", "accesskey", "shortcut", "hotkey"}
@@ -57,7 +73,8 @@ _OF_FONT_LABELS = {
     "system",
     "text",
 }
-_OF_FONT_SETTINGS = _OF_FONT_LABELS | {"app", "ui", "body", "code", "heading", "title", "primary"}
+_OF_FONT_SETTINGS = _OF_FONT_LABELS | {"app", "ui", "body", "code", "title", "primary"}
+_OF_FONT_SETTINGS |= {"heading", "header"}
 
 
 def reason_by_key(value: str, key: Sequence[str], language: str | None) -> str:
@@ -66,11 +83,19 @@ def reason_by_key(value: str, key: Sequence[str], language: str | None) -> str:
         return ""
     last = words[-1]
     if last in ("format", "pattern", "fmt", "skeleton") and {"date", "time"} & {*words}:
-        return DATE_PATTERN if _DATE.fullmatch(value) else ""
+        return DATE_PATTERN if _DATE.fullmatch(value) or value in _DATE_STYLES else ""
+    if last in ("format", "pattern") and _NUMBER.fullmatch(value):
+        return "number pattern"
+    if words[-2:] == ["style", "name"] and _NUMBERED_STYLE.fullmatch(value):
+        return "style name"
     if last in _SHORTCUTS and _KEY.fullmatch(value) and not (value[1:] and value.lower() in words):
         return "keyboard shortcut"
     if last in _CODE_KEYS and _CODE.fullmatch(value) and not _ARGUMENT.search(value):
         return "code"
+    if last == "method" and value in _HTTP_METHODS:
+        return "identifier"
+    if {"language", "languages", "locales"} & {*words} and _is_foreign(value, language):
+        return "language name"
     if value.lower() in ("true", "false"):
         return BOOLEAN if _OF_LABELS.isdisjoint(words) else ""
     if words[0] in ("pref", "prefs") and words[1:2] in (["key"], ["value"]):
@@ -115,8 +140,11 @@ def _setting(value: str, words: list[str]) -> str:
         return BOOLEAN if words[0] in ("is", "has") or last in ("flag", "rtl") else ""
     if last in ("color", "colour", "background"):
         return "colour" if value in vocabulary.COLOURS else ""
+    if value in _KEYWORDS.get(last, ()) or (words == ["font", "size"] and value in _SIZES):
+        return "style name"
     if last in ("name", "family", "type", "code") and len(words) > 1:
-        kinds = {"class": "style name", "font": "font name"}
+        kinds = {"class": "style name", "style": "style name", "font": "font name"}
+        kinds |= dict.fromkeys(("table", "input"), "identifier")
         kinds |= dict.fromkeys(("icon", "mime", "language", "locale", "package"), "identifier")
         return kinds.get(words[-2], "")
     return _SETTINGS.get(
@@ -124,9 +152,15 @@ def _setting(value: str, words: list[str]) -> str:
     )
 
 
+def _is_foreign(value: str, language: str | None) -> bool:
+    """Whether an English file has it in another script, as it has a language's own name."""
+    is_english = bool(language and language.startswith("en"))
+    return is_english and any(map(str.isalpha, value)) and not _LATIN.search(value)
+
+
 def _names_a_font(value: str, words: list[str]) -> bool:
     is_setting = words[-1] in ("font", "typeface") or words[-2:-1] == ["font"]
     if not (is_setting and _OF_FONT_SETTINGS.issuperset(words) and _FONT_NAME.fullmatch(value)):
         return False
-    is_label = words[-1] in ("title", "heading", "text", "default", "system")
+    is_label = words[-1] in ("title", "heading", "header", "text", "default", "system")
     return not is_label and _OF_FONT_SETTINGS.isdisjoint(value.lower().split())

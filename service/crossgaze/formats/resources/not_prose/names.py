@@ -3,21 +3,37 @@
 import re
 
 from crossgaze.formats.resources.not_prose import vocabulary
-from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_list, is_listed, rarity
+from crossgaze.formats.resources.not_prose.spelling import is_abbreviation, is_coined
+from crossgaze.text.language.frequencies import (
+    COMMON,
+    FAMILIAR,
+    FUNCTION_WORD,
+    has_list,
+    is_listed,
+    rarity,
+)
 
 _LONGEST = 300  # characters
-_ARGUMENT_OR_TAG = re.compile(
+_ARGUMENT = re.compile(
     r"""\{\{[\w.\ ]++\}\} | [%$]?\{[^{}\s|]*+\} | %\d(?![\d$.]|[a-z])
-      | %(?:\d++\$|\(\w++\))?[\d.]*+l*+[sdifu@]
-      | </?(?:b|i|u|em|strong|small|big|tt|code|span|br|sub|sup|xliff:g)
+      | %(?:\d++\$|\(\w++\))?[,+\#]?+[\d.]*+l*+[sdifuxXo@]""",
+    re.VERBOSE,
+)
+_TAG = re.compile(
+    r"""</?(?:b|i|u|em|strong|small|big|tt|code|span|br|sub|sup|xliff:g)
         (?:\ (?:id|class|example)="[^"<>]*+")*+\ ?/?>""",
     re.VERBOSE,
 )
 # Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
 _PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
 _PER_SECOND = re.compile(r"(?<=[Bbt])/s\b")
+# The symbols that follow a quantity in every language. Those of days and years differ, and "m" may
+# be minutes or months. In "%s s %s" the letter is a Czech word.
+_SYMBOL = re.compile(r"(?<=[\d\0])(?: ?s| [ghBVW]|(?: ?[KMG])?/[sh])(?![\w'’]| ?\0)")
+# The letters of a formula, a version or an aperture, as in "{0} * n", "v{0}" and "f/{0}".
+_FORMULA = re.compile(r"(?:[\W\d]|\b[fnvxα-ωΔΣΩ]\b)++")
 # A number, a sign or a capital letter is no word, but is no reason to leave a value either.
-_NEUTRAL = re.compile(r"[\d\W]++|[B-HJ-Z]|v")
+_NEUTRAL = re.compile(r"[\d\W]++|[B-HJ-Z]|v|Windows")
 _MEASURE = re.compile(r"-?[\d.]++(?P<unit>\D++)")
 _IDENTIFIER = re.compile(
     r"""
@@ -43,6 +59,7 @@ _IDENTIFIER = re.compile(
   | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}  # a UUID
   | (?i:windows|cp|latin|mac)-\d++  # a character set
   | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++  # a locale
+  | \$[A-Za-z_]\w++ | %[A-Z_]{3,}+% | __[a-z]\w*+ | _id | _blank  # a variable
   | C\+\+ | [CF]\# | \.NET | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | \d\d?xx? | [\d.]++-SNAPSHOT
   | [A-Z]{3,}+[a-rt-z]
     """,
@@ -52,7 +69,9 @@ _TIME_ZONE = re.compile(
     r"(?:America|Asia|Africa|Europe|Australia|Pacific|Etc)/(?!Africa|Asia|Pacific|Oceania|Europe)"
     r"[A-Z][\w+\-]++"
 )
-_SCOPED_NAME = re.compile(r"\w++(?:::\w++)++")
+_SCOPED_NAME = re.compile(
+    r"\w++(?:::\w++)++|[a-z]\w*+\[\d++\](?:\.\w++)*+|:[a-z_]{2,}+:|data-(?:test-?)?id"
+)
 _CSS_CLASSES = re.compile(
     r"(?=.*-)(?:btn|col|fa[bsr]?|mdi|flex|row)(?:-\w++)*+(?: [a-z][a-z\d:\-]*+)++"
 )
@@ -80,32 +99,63 @@ _LONGEST_USUAL_ACRONYM = 5
 # A file that names no language is judged as English, though it may be in one of these.
 _TAKEN_FOR_ENGLISH = ("de", "es", "fr", "it", "nl", "pt")
 _POSTSCRIPT_NAME = re.compile(
-    r"(?!Semi|Extra|Ultra|Non)[A-Z][A-Za-z]++-(?:Regular|(?:Semi|Extra)?Bold)(?:Italic)?"
+    r"(?!Semi|Extra|Ultra|Non)[A-Z][A-Za-z]++"
+    r"-(?:Regular|(?:Semi|Demi|Extra)?Bold|Semibold|(?:PLAIN|BOLD|ITALIC)-\d++)(?:Italic)?"
+)
+# A family whose name tells its class, as "IBM Plex Mono" does, or a font as Pango and CSS give it.
+_FONT_BY_CLASS = re.compile(
+    r"""(?: (?:Noto|IBM\ Plex|Source|Fira|PT|Ubuntu|DejaVu|Liberation) \ (?:Sans|Serif|Mono)
+            (?:\ (?:[A-Z]{2,3}\b|Pro|Mono|Condensed|Display))*+
+          | (?:Sans|Serif|Monospace) (?:\ Bold)? \ \d\d?
+          | (?:(?:bold|italic|normal|\d00)\ )*+ [\d.]++(?:px|pt|r?em) (?:/[\d.]++)?
+            \ (?P<families>.++) )""",
+    re.VERBOSE,
 )
 _FONT_SIZE = re.compile(r"[\d.]++(?:p[tx])?|style=.*")
+# Most labels start with a capitalized word, and only a few such words can start a name.
+_LABEL = re.compile(r"([A-Z][a-z]{2,}+)(?: [^,]*+|[.:!?…]*+)")
+_STARTS_OF_NAMES = {"windows", "sans", "serif", "monospace"}.union(
+    vocabulary.TECHNICAL,
+    vocabulary.PLATFORMS,
+    map(str.lower, vocabulary.UNITS),
+    (each.split()[0] for each in vocabulary.FONTS | vocabulary.OWN_NAMES),
+)
 
 
-def reason_as_name(value: str, language: str) -> str:
+def reason_as_name(value: str, language: str | None) -> str:
+    """`language` is None if it is not known. The value is then judged as English, with caution."""
     if len(value) > _LONGEST or value == "x":
+        return ""
+    if (label := _LABEL.fullmatch(value)) and label[1].lower() not in _STARTS_OF_NAMES:
         return ""
     if _is_font(value):
         return "font name"
     if any(each.fullmatch(value) for each in (_TIME_ZONE, _SCOPED_NAME, _CSS_CLASSES)):
         return "identifier"
-    if language.startswith("en") and _REGION.sub("", value).lower() in vocabulary.OWN_NAMES:
+    is_english = bool(language and language.startswith("en"))
+    if (is_english or not language) and _REGION.sub("", value).lower() in vocabulary.OWN_NAMES:
         return "language name"
     if _LETTERS.fullmatch(value):
         return "letter"
-    reason = ""
-    for piece in _PIECE.finditer(_PER_SECOND.sub("", _ARGUMENT_OR_TAG.sub(" ", value))):
+    marked = _ARGUMENT.sub("\0", _TAG.sub(" ", value))
+    if is_english and _FORMULA.fullmatch(marked) and any(map(str.isalpha, marked)):
+        return "letter"
+    bare, symbols = _SYMBOL.subn(" ", marked)
+    reason = "unit" if symbols else ""
+    for piece in _PIECE.finditer(_PER_SECOND.sub("", bare).replace("\0", " ")):
         if not _NEUTRAL.fullmatch(piece[0]):
-            if not (own := _kind_of(piece[0].rstrip(".…").strip("\"'“”"), language)):
+            name = piece[0].rstrip(".…").strip("\"'“”")
+            own = _kind_of(name, language)
+            # A full stop marks the abbreviation of a word, as in "approx." and "vol.".
+            if not own and is_english and not (piece[0].endswith(".") and len(name) < 5):
+                own = _kind_in_english(name)
+            if not own:
                 return ""
             reason = reason or own
     return reason
 
 
-def _kind_of(piece: str, language: str) -> str:
+def _kind_of(piece: str, language: str | None) -> str:
     measure = _MEASURE.fullmatch(piece)
     if piece in vocabulary.UNITS or (measure and measure["unit"] in vocabulary.UNITS_ON_NUMBERS):
         return "unit"
@@ -113,11 +163,13 @@ def _kind_of(piece: str, language: str) -> str:
         return "acronym"
     if _IDENTIFIER.fullmatch(piece):
         return "identifier"
+    if piece.lower() in vocabulary.PLATFORMS:
+        return "name"
     if piece.isalpha() or not piece.isascii():
         return ""
     runs = _RUN_OF_LETTERS.findall(piece)
     if _KEBAB_CASE.fullmatch(piece):  # but not "up-to-date"
-        is_phrase = any(rarity(each, language) <= FUNCTION_WORD for each in runs)
+        is_phrase = any(rarity(each, language or "en") <= FUNCTION_WORD for each in runs)
         return "" if is_phrase else "identifier"
     # What is left is letters among signs, such as "UTF-8", "CC-BY" or "%C16".
     if not (longer := [each for each in runs if each[1:]]):
@@ -128,18 +180,35 @@ def _kind_of(piece: str, language: str) -> str:
     return "identifier" if all(kinds) else ""
 
 
-def _is_acronym(piece: str, language: str) -> bool:
+def _kind_in_english(piece: str) -> str:
+    """What a piece is that no English word is spelt as. Hyphens may join several such names."""
+    kinds = []
+    for part in piece.split("-"):
+        if is_abbreviation(part) and all(rarity(part, x) > COMMON for x in _TAKEN_FOR_ENGLISH):
+            kinds.append("acronym")
+        elif is_coined(part):
+            kinds.append("name")
+        elif not part.isdigit():
+            kinds.append(_kind_of(part, "en"))
+    return kinds[0] if kinds and all(kinds) else ""
+
+
+def _is_acronym(piece: str, language: str | None) -> bool:
     if piece.lower() in vocabulary.TECHNICAL or piece in vocabulary.IN_CAPITALS:
         return True
     if not _CAPITALS.fullmatch(piece) or piece in vocabulary.ABBREVIATED_WORDS:
         return False
     if len(piece) == 2:
-        return piece not in vocabulary.SHORT_WORDS
+        return piece not in vocabulary.WORDS_OF_TWO_LETTERS
     is_odd, is_short = not _SYLLABLES.fullmatch(piece), len(piece) <= _LONGEST_USUAL_ACRONYM
-    if not language.startswith("en"):  # its words are spelt in ways that are odd in English
+    if language and not language.startswith(
+        "en"
+    ):  # its words are spelt in ways that are odd in English
         return is_odd and has_list(language) and not is_listed(piece, language)
-    if is_listed(piece, language):  # the list has well-known acronyms too
-        return is_odd and is_short and rarity(piece, language) > FAMILIAR
+    if not (language or (is_odd and is_short)):  # it may be a word of any language
+        return False
+    if is_listed(piece, "en"):  # the list has well-known acronyms too
+        return is_odd and is_short and rarity(piece, "en") > FAMILIAR
     if not is_odd and (not is_short or piece.startswith(("UN", "RE", "DE"))):
         return False
     return all(rarity(piece, each) > FAMILIAR for each in _TAKEN_FOR_ENGLISH)
@@ -147,6 +216,8 @@ def _is_acronym(piece: str, language: str) -> bool:
 
 def _is_font(value: str) -> bool:
     """Whether it is a font, with any style and size, or a list of fonts as CSS has it."""
+    if (known := _FONT_BY_CLASS.fullmatch(value)) and not (value := known["families"]):
+        return True
     names = [each.strip(" '\"") for each in value.split(",")]
     if names[-1] in vocabulary.GENERIC_FONTS or names[0].startswith("sans-serif-"):
         return all(each[:1].isupper() or " " not in each for each in names)

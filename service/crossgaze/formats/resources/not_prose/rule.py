@@ -25,13 +25,13 @@ def why_not_prose(
     value = (unescape(text) if "&" in text and ";" in text else text).strip()
     if value.count('"') == 2 and value[0] == value[-1] == '"':  # as people write .properties
         value = value[1:-1]
-    language, by_shape = file.source or declared, reason_by_shape(value)
+    language, by_shape = file.source or declared or file.only_source, reason_by_shape(value)
     # A glossary may well have "true" or "bold", and does not mean these settings by them.
     if by_shape == BOOLEAN:
         return by_shape
     if not by_shape and (by_key := reason_by_key(value, key, language)):
         return by_key
-    reason = by_shape or reason_as_name(value, language or "en")
+    reason = by_shape or reason_as_name(value, language)
     return "" if reason and file.has_given_translation(value) else reason
 
 

@@ -15,7 +15,7 @@ _FIELD = r"""(?: y{1,4}+ | Y{1,4}+ | M{1,5}+ | L{1,5}+ | d{1,4}+ | Do | D{1,4}+ 
     | H{1,2}+ | h{1,2}+ | k{1,2}+ | m{1,2}+ | s{1,2}+ | S{1,9}+ | f{2,7}+ | tt | a{1,3}+ | A
     | z{1,4}+ | Z{1,5}+ | X{1,3}+ | x{3} | Q{1,4}+ | w{1,2}+ | G | K | uuuu )"""
 _RUN_OF_FIELDS = rf"""(?:
-    (?=[A-Za-z]{{0,20}}?(?:yy|YY|MM|HH|hhmm|yM|ddT|DDT|mma|ssZ|ssX|SSZ|SSX))
+    (?=[A-Za-z]{{0,20}}?(?:yy|YY|MM|HH|hhmm|yM|ddT|DDT|mma|ssZ|ssX|ffZ|ffK|ffz|SSZ|SSX))
       (?:{_FIELD}|T)++ | {_FIELD}
 ) (?![A-Za-z])"""
 _DATE_LITERAL = (
@@ -31,7 +31,8 @@ _PHP_FIELD = r"[dDjlSFmMnYyaAgGhHisT]"
 _DATE = rf"""
     (?=.{{0,80}}?{_SURE_FIELD}) {DATE_FIELDS}
   | (?=.{{0,80}}?%[\-_0^\#]?[YyBbHIMmAaTRZp](?![A-Za-z]))
-        [\W年月日]*? (?: {_DIRECTIVE} (?:[^\w%]|[T_年月日時时分秒년월일])*+ )++
+        [\W年月日]*? (?: {_DIRECTIVE} (?:[^\w%]|[T_年月日時时分秒년월일]|(?<=\ )at(?=\ %))*+ )++
+  | (?: %\d\$[tT][A-Za-z] [^\w%]*+ )++ | (?:\[[^\[\]]{{1,20}}+\]\ | dddd\ )++ LTS?
   | (?=.{{0,30}}?(?:[HhGg]:i|[FM]\ jS?\b|[md][/.\-]Y|Y[/.\-]m|[jd]\ [FM]\ Y))
         (?: {_PHP_FIELD}S? (?:[\ /.,:\-]++|\Z) )++
   # Go spells a pattern as one particular moment.
@@ -39,8 +40,8 @@ _DATE = rf"""
         (?: Mon(?:day)? | Jan(?:uary)? | MST | PM | [\d\W_TZ] )++
 """
 _NUMBER = r"""
-    (?=[^\#0]{0,8}+(?:\#[\#0,.]|0[.,]0*+\#|0\.0++(?:%|E|\Z)))
-    (?: [\#0,.%‰¤$€£;()+\-\ ] | E(?=[+\-]?0) )++
+    (?=[^\#0]{0,8}+(?:\#[\#0,.]|0[.,]0*+\#|0\.0++(?:%|E|\ ?a|\Z)))
+    (?: [\#0,.%‰¤$€£;()+\-\ ] | E(?=[+\-]?0) | \[(?:Red|Blue|Green)\] | (?<=0\ )[aKMB]\Z | a\Z )++
 """
 
 _MODIFIER = r"""(?i: ctrl | control | cmd | command | alt | option | opt | shift | meta | super
@@ -56,7 +57,8 @@ _CHORD = rf"""(?:
 _SHORTCUT = rf"{_CHORD} (?: (?:,\ |\ /\ |\ ) {_CHORD} )*+ | F\d\d? | Ctrl | Cmd | Esc"
 
 _ADDRESS = r"""
-    (?: [a-z][a-z\d+.\-]{1,30}+:// | www\. | (?:mailto|tel|urn|data|jdbc|magnet|geo):(?=\S) ) \S*+
+    (?: [a-z][a-z\d+.\-]{1,30}+:// | www\.
+      | (?:classpath|mailto|tel|urn|data|jdbc|magnet|geo):(?=\S) ) \S*+
   | (?: localhost(?=[:/]|\Z) | (?:[a-z\d\-]++\.)++(?:com|org|net|io|html?)(?=[:/\#?]) ) \S*+
   | [\dA-Fa-f]{2} (?::[\dA-Fa-f]{2}){5}
   | [\w.+\-]++ @ [\w\-]++ (?:\.[\w\-]++)++
@@ -66,12 +68,15 @@ _STEP = r"(?:[A-Za-z\d_.~@%:*$+\-]|\{[\w.]*+\})++"
 _PER = r"(?i:s|sec|min|hr?|hour|day|wk|week|mo|month|yr|year|user|seat|person|night|item|unit|page)"
 _EXTENSION = r"\.(?:[a-z][a-z\d]{0,9}+|7z|3gp)"
 _PATH = rf"""
-    (?!(?:/\w++)?/{_PER}\.?\Z) (?=.{{0,200}}?[A-Za-z]{{2}})
-        (?: ~ | [A-Z]: | \.\.? | \$\w++ | %\w++% | \*\*? | \# | (?=/[a-z._]|/\w++/) )
+    (?!(?:\$\d++)?(?:/\w++)?/{_PER}\.?\Z) (?=.{{0,200}}?[A-Za-z]{{2}})
+        (?: ~ | [A-Z]: | \.\.? | \$\w++ | \$\{{[\w.]++\}} | %\w++% | \*\*? | \#
+          | (?=/[a-z._]|/\w++/) )
         (?:/{_STEP}(?:(?:\ [A-Z]\w*+)++(?=/|\Z))?+)++ /? (?:[?\#]\S++)?
   | (?: [A-Z]: | \\\\[\w.\-]++ | %\w++% | HKEY_\w++ | \.\.? )
         (?: \\ (?:[\w.$*\-]++ (?:\ [A-Z(][\w()]*+){{0,3}}+)?+ )++
   | (?:{_STEP}/)++ (?: (?:[\w*%$\-]|\{{[\w.]*+\}})++ (?:{_EXTENSION})++ )?+ (?<![A-Z]/)
+  | (?:[\w.\-]++\\)++ [\w\-]++ (?:{_EXTENSION})++
+  | (?:[A-Z]\w*+ (?:\ [A-Z]\w*+)?+ /)++ [a-z\d][\w\-]*+ (?:{_EXTENSION})++
   | (?:src|assets|res|static|public|lib|api|docs|images|img) (?:/{_STEP}){{2,}}+
   | [@?] \+? (?:\w++:)? [a-z]++ / [\w.]++
   | (?: \*?+ (?:{_EXTENSION})++ (?:[,;|]\ ?+|\ |\Z) )++
@@ -134,13 +139,13 @@ _CSS = rf"""
 """
 _PROGRAM = r"""(?: sudo | npm | npx | yarn | pnpm | pip3? | apt(?:-get)? | brew | cargo | gem | git
     | docker | kubectl | curl | wget | ssh | chmod | mkdir | rm | ls | cd | adb | python3? | java
-    | node | ffmpeg | tar | grep | systemctl | composer | bash | sh )"""
+    | node | ffmpeg | tar | grep | cat | systemctl | composer | bash | sh )"""
 # A message about a command has one of these words, which a command line has not.
 _OF_A_MESSAGE = r"""\ (?: is | are | was | has | not | the | an? | to | for | and | or | with | in
     | of | can | will | must | unknown | error | [a-z]{3,20}ed ) (?![^\s.,:])"""
 _COMMAND = rf"""
-    (?:\$\ )? (?={_PROGRAM}\ ) (?!.{{0,400}}?{_OF_A_MESSAGE})
-    (?= .{{0,200}}?\ (?:--?[a-zA-Z]|[~.]?/\w|\w++://)
+    (?:\$\ )? (?=(?:{_PROGRAM}|\./[\w.\-]++)\ ) (?!.{{0,400}}?{_OF_A_MESSAGE})
+    (?= .{{0,200}}?\ (?:--?[a-zA-Z]|[~.]?/\w|\w++://|\|\ [a-z])
       | (?:sudo\ )? \S++\ (?:install|add|run|clone|init|pull|push|compose|status|start)\b )
     [^\n]{{1,400}}+ (?<![a-z][.!?:])
 """
@@ -162,6 +167,19 @@ _CODE = rf"""
   | [?&]?+ (?: [a-z_][\w.\-]*+ = [\w.,:/%$@{{}}+\-]++ (?:[&;]|\Z) )++
   | (?: --?[a-zA-Z] (?:(?<=--.)[\w\-]*+(?<!-))? (?:=\S++)? (?:\ |\Z) )++
   | //[\w*]++ [/\[] \S++
+  | for \ \w++ \ in \ \w++ {_ARGUMENTS} : | lambda \ \w (?:,\ \w)*+ : \ .++
+  | from \ [a-z_][\w.]*+ \ import \ [\w*]++ | import \ (?:os|sys|re|json|[a-z]++\ as\ [a-z]{{2,3}})
+  | (?:(?:public|private|static)\ )*+ (?:new(?=\ [A-Z]\w*+\((?!e?s\)))|void|int)
+        \ \w++ {_ARGUMENTS} ;?
+  | (?: =[A-Z]++ | \$ | url | (?:translate|rotate|scale|matrix)(?=\([\d.\-]) )
+        {_ARGUMENTS} (?:\.\w++{_ARGUMENTS})*+ ;?
+  | [a-z_][\w.]*+ (?: \+\+ | \ [+\-*]=\ \w++ | \ =\ (?:"[^"]*+"|'[^']*+') ) ;?
+  | export \ [A-Z_]++ = \S++ | echo \ \$\w++ | make \ (?:install|clean) | -X[a-z]{{2}}\d++[kmgKMG]
+  | [a-z][\w\-]*+ = [^\s,;=]++ (?: [,;]\  [a-z][\w\-]*+ = (?:{_ARGUMENTS}|[^\s,;=]++) )++ ;?
+  | \[ "[^"]*+" (?:,\ ?"[^"]*+")++ \] | (?:List|Map|Set|Array) < [A-Z][\w,\ ]*+ >
+  | (?:bold|italic|normal) (?:\|(?:bold|italic|underline))++
+  | [a-z]++ : (?:hover|focus|(?:first|last)-child)
+  | [a-z\-]++ \ [\d.]++m?s \ (?:ease[a-z\-]*+|linear)
   | {_CSS} | {_COMMAND}
 """
 
