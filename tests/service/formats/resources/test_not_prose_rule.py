@@ -47,14 +47,15 @@ BY_SHAPE = {
         ¦ Theme.AppCompat.Light ¦ btn-primary ¦ user-profile-card ¦ v1.2.3 ¦ H.264 ¦ report.pdf
         ¦ 123e4567-e89b-12d3-a456-426614174000 ¦ Europe/Berlin ¦ 0xFF00FF ¦ 1080p ¦ pt_BR
         ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary ¦ text-sm font-bold
-        ¦ __init__ ¦ $HOME ¦ %APPDATA% ¦ item[0].name ¦ :smile: ¦ $artist - $title""",
+        ¦ __init__ ¦ $HOME ¦ %APPDATA% ¦ item[0].name ¦ DNS-over-TLS ¦ :smile:
+        ¦ $artist - $title""",
     "acronym": """PDF ¦ URL ¦ UTF-8 ¦ TLS/SSL ¦ OPML ¦ UNIX (LF) ¦ rtl ¦ IPv6 ¦ CSV (*.csv)
         ¦ PNG… ¦ OS ¦ <b>IP</b> {0} ¦ CC-BY 4.0 ¦ JEP-118 ¦ S/MIME ¦ TIM ¦ AOL IM ¦ ctr ¦ rng
         ¦ DOS/Windows (CR-LF) ¦ GFX (32 bpp)""",
     "language name": "Deutsch ¦ Português (Brasil) ¦ 日本語",
     "name": "hexchat ¦ kramdown ¦ libtorrent: ¦ youtube-dl ¦ Android 14 ¦ Linux",
     "letter": "X ¦ A–Z ¦ Y: ¦ i., ii., iii. ¦ {0} v{1} ¦ f/%.1f ¦ {0} * n + {1}",
-    "unit": "16dp ¦ %d MB ¦ KiB/s ¦ {0} ms ¦ %ld s ¦ ↓ %1$s/s ¦ %{value} h ¦ +5s ¦ 4k",
+    "unit": "16dp ¦ %d MB ¦ KiB/s ¦ {0} ms ¦ %ld s ¦ ↓ %1$s/s ¦ %{value} h ¦ +5s ¦ 4k ¦ Mb/s",
 }
 PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ UNDO ¦ RETRY ¦ SYNC ¦ SKIP ¦ FAQ ¦ Add

@@ -26,10 +26,10 @@ _TAG = re.compile(
 )
 # Spaces and punctuation part the names of a list, as in "TLS/SSL" or "UNIX (LF)".
 _PIECE = re.compile(r"[^\s/,;:|()\[\]+=×]++")
-_PER_SECOND = re.compile(r"(?<=[Bbt])/s\b")
+_RATE = re.compile(r"\b(?:[kKMGT]i?(?:[Bb]|bit)?|B|bit)/s\b")
 # The symbols that follow a quantity in every language. Those of days and years differ, and "m" may
 # be minutes or months. In "%s s %s" the letter is a Czech word.
-_SYMBOL = re.compile(r"(?<=[\d\0])(?: ?s| [ghBVW]|(?: ?[KMG])?/[sh])(?![\w'’]| ?\0)")
+_SYMBOL = re.compile(r"(?<=[\d\0])(?: ?[sk]| [ghBVW]|(?: ?[KMG])?/[sh])(?![\w'’]| ?\0)")
 # The letters of a formula, a version or an aperture, as in "{0} * n", "v{0}" and "f/{0}".
 _FORMULA = re.compile(r"(?:[\W\d]|\b[fnvxα-ωΔΣΩ]\b)++")
 # A number, a sign or a capital letter is no word, but is no reason to leave a value either.
@@ -59,6 +59,7 @@ _IDENTIFIER = re.compile(
   | [\da-fA-F]{8} (?:-[\da-fA-F]{4}){3} - [\da-fA-F]{12}  # a UUID
   | (?i:windows|cp|latin|mac)-\d++  # a character set
   | [a-z]{2,3} (?:-(?:Hans|Hant|Latn|Cyrl|r?[A-Z]{2}))++  # a locale
+  | [A-Z]{2,}+ -over- [A-Z]{2,}+  # a protocol that another carries
   | \$[A-Za-z_]\w++ | %[A-Z_]{3,}+% | __[a-z]\w*+ | _id | _blank  # a variable
   | C\+\+ | [CF]\# | \.NET | [A-Z]\.\d{3} | \d{3,4}[pi]\d*+ | \d\d?xx? | [\d.]++-SNAPSHOT
   | [A-Z]{3,}+[a-rt-z]
@@ -142,7 +143,7 @@ def reason_as_name(value: str, language: str | None) -> str:
         return "letter"
     bare, symbols = _SYMBOL.subn(" ", marked)
     reason = "unit" if symbols else ""
-    for piece in _PIECE.finditer(_PER_SECOND.sub("", bare).replace("\0", " ")):
+    for piece in _PIECE.finditer(_RATE.sub("kB", bare).replace("\0", " ")):
         if not _NEUTRAL.fullmatch(piece[0]):
             name = piece[0].rstrip(".…").strip("\"'“”")
             own = _kind_of(name, language)
