@@ -5,11 +5,15 @@ Without --model, a fake model translates. It moves phrases and drops a tenth of 
 
 import argparse
 import random
+import re
 from pathlib import Path
 
 from benchmarks.support.common import share
 from crossgaze import Translator
 from tests.service.formats.random_codes import ALL_FORMATS, CarelessModel, trial, with_codes
+
+# A line that no format would read as markup of its own, such as a list item.
+PLAIN = re.compile(r"""[A-Z"][^*_\[\]{}<>|\\`]+""")
 
 
 def main() -> None:
@@ -22,7 +26,7 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--to", default="ja")
     arguments = parser.parse_args()
-    lines, done = arguments.input.read_text().splitlines(), []
+    lines, done = list(filter(PLAIN.fullmatch, arguments.input.read_text().splitlines())), []
     with Translator(arguments.model) if arguments.model else CarelessModel().translator() as model:
         for format in ALL_FORMATS:
             chance = random.Random(arguments.seed + format.name)

@@ -100,8 +100,11 @@ def tokens_of(paragraph):
     }
 
 
-def broken_rules(before, after):
-    """The name of each rule that is broken, with the warning that must then be given."""
+def broken_rules(before, after, *, has_runs=False):
+    """The name of each rule that is broken, with the warning that must then be given.
+
+    In a format of runs, each run is a pair of its own, and may move apart from its like.
+    """
     held = [
         {
             name: [at for at, (x, own) in enumerate(each) if name in own and x.isalnum()]
@@ -113,7 +116,8 @@ def broken_rules(before, after):
         if bool(held[0][name]) != bool(held[1][name]):
             yield f"{name} is emptied or new", "structure_mismatch"
         places = (name in own for text, own in after if not text.isspace())
-        if sum(is_inside for is_inside, _ in groupby(places)) > 1:
+        runs = sum(name in own for own, _ in groupby(own for _, own in before))
+        if sum(is_inside for is_inside, _ in groupby(places)) > (runs if has_runs else 1):
             yield f"{name} is repeated", "structure_mismatch"
     texts = ["".join(text for text, _ in each) for each in (before, after)]
     old, new = tokens_of(before), tokens_of(after)
@@ -151,5 +155,7 @@ def trial(translator, format, nodes, target="ja"):
     done = translator.translate_file(file, name=format.name, **fields)
     [after], codes = format.read(done.content), {each.code for each in done.warnings}
     fell_back = any(re.search("in pieces|sentence is left", x.message) for x in done.warnings)
-    silent = [rule for rule, code in broken_rules(characters(nodes), after) if code not in codes]
+    has_runs = format.name.endswith((".docx", ".pptx", ".xlsx", ".odt"))
+    broken = broken_rules(characters(nodes), after, has_runs=has_runs)
+    silent = [rule for rule, code in broken if code not in codes]
     return Trial(silent, "structure_mismatch" in codes, fell_back, after)
