@@ -95,6 +95,8 @@ KINDS = {
     ".ts": _resource("application/xml", QtTranslations),
     ".xlf": _XLIFF,
     ".xliff": _XLIFF,
+    ".sdlxliff": _XLIFF,
+    ".mqxliff": _XLIFF,
     ".csv": _resource("text/csv", Table),
     ".tsv": _resource("text/tab-separated-values", Table),
     ".docx": FileKind(f"{_OFFICE}.wordprocessingml.document", WordDocument, is_zipped=True),

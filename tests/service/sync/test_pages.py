@@ -366,3 +366,11 @@ def test_names_stay_in_an_adopted_page_and_an_untranslated_list_does_not(project
         synced(project, f"{names}\nUse that.\n\n{points}")
         == f"{names}\nNimm das.\n\n{points.upper()}"
     )
+
+
+def test_a_page_s_metadata_and_its_links_titles_are_translated_as_in_a_file(project):
+    page = 'Title: The house\nSlug: the-house\n\nSee [it][a].\n\n[a]: /b "The door"\n'
+    wanted = 'Title: THE HOUSE\nSlug: the-house\n\nSEE [IT][a].\n\n[a]: /b "THE DOOR"\n'
+    assert synced(project, page) == wanted
+    project.sync(*DOCS, "--check")
+    assert synced(project, page.replace("/b", "/c")) == wanted.replace("/b", "/c")

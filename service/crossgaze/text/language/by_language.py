@@ -128,6 +128,8 @@ _ENTRIES = {
         ),
         always_capital=("I",),
         ongoing=r"\w+ing",
+        prefixes="[Rr]e|[Uu]n|[Pp]re|[Dd]e|[Dd]is|[Mm]is|[Nn]on|[Ss]ub",
+        endings="ings?|ed|ers?|able|ly|ness|ment|ish|i[sz]e[ds]?",
     ),
     "es": Language(
         Cues(line_openers="El|Los", dangling="el|los|las|del|una"),

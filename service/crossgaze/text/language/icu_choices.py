@@ -8,8 +8,10 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.long_strings import search
 from crossgaze.text.spans import Span
 
+# ICU has no dollar sign or hyphen in a name, but libraries that borrow its syntax do.
+NAME = r"\$?\w[\w.-]*+"
 CHOICE = re.compile(
-    r"\{\s*+(?P<name>[\w.]++)\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,"
+    rf"\{{\s*+(?P<name>{NAME})\s*+,\s*+(?P<kind>plural|selectordinal|select)\s*+,"
     r"\s*+(?:offset:\s*+(?P<offset>[0-9]{1,9}))?"
 )
 # An apostrophe quotes only where a character of the syntax follows it.

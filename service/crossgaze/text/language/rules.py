@@ -56,6 +56,8 @@ class Language:
     digraphs: tuple[str, ...] = ()  # pairs of letters that are capitalised together
     bare_capitals: bool = False  # text in capitals has no accents
     ongoing: str = ""  # a regular expression for words that are both a noun and a verb in progress
+    prefixes: str = ""  # a regular expression for the starts of words that mean nothing alone
+    endings: str = ""  # the same for their ends
     extra_stop: str = ""  # a mark that ends a sentence here, and only a clause elsewhere
 
     def capital(self, letter: str) -> str:

@@ -14,6 +14,7 @@ from crossgaze.text.markup.html_exemptions import (
     foreignness,
     has_code_class,
     has_untranslated_class,
+    is_page_mark,
 )
 from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
@@ -34,6 +35,9 @@ _ENDS_PARAGRAPH = _HEADINGS + _names(
 _TABLE_PARTS = _names("caption colgroup tbody td tfoot th thead tr")
 _RAW = frozenset(_names("iframe noembed noframes script style textarea title xmp"))
 _OPAQUE = _RAW - {"title"} | set(_names("code kbd listing math mjx-container pre samp svg tt var"))
+# The components that sites in MDX have for code. Outside MDX their names come in lower case.
+CODE_COMPONENTS = _names("Code CodeBlock InlineCode Kbd Mermaid Pre SyntaxHighlighter")
+_CODE_COMPONENTS = frozenset(map(str.lower, CODE_COMPONENTS))
 _VOID = frozenset(
     _names("area base br col embed frame hr img input link meta param source track wbr")
 )
@@ -179,6 +183,7 @@ class HtmlTree(Tree):
             self._imply_ends(("p",), _SCOPE)
         translate = TRANSLATE_VALUES.get(tag.get("translate").lower())
         is_opaque = tag.name in _OPAQUE or (tag.name == "metadata" and bool(self.depth_of("svg")))
+        is_opaque = is_opaque or tag.name.lower() in _CODE_COMPONENTS
         if tag.attributes:
             is_opaque = is_opaque or has_code_class(tag)
             if has_untranslated_class(tag) or (
@@ -192,6 +197,8 @@ class HtmlTree(Tree):
             element.translate, element.opaque = False, True
         if role == "inline" and is_icon(tag.name, self.source, tag.span):
             element.role = "icon"
+        elif tag.attributes and is_page_mark(tag, self.source):
+            element.role = "void"
         elif role == "inline" and "-" in tag.name:  # only its style says if it is a block
             element.role = "either"
         adapt(element, tag, view, self._language)

@@ -1,4 +1,5 @@
-"""The HTML elements whose attributes say that their text is code, a formula or another language."""
+"""The HTML elements whose attributes say that their text is code, a formula, a page's number or
+another language."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +15,12 @@ _CODE_CLASS = re.compile(
     | cm-(?:editor|line) | monaco-editor | ace_editor | syntaxhighlighter ) (?!\S)""",
     re.VERBOSE,
 )
+_PAGE_MARK = re.compile(r"\b(?:page-?(?:break|num(?:ber)?|no)|line-?num(?:ber)?)\b", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"""(?:\s*+<a[^<>]*+>(?:</a>)?){0,2}+ \s*+ (?: [\[{(](?:[Pp](?:g|age)?\.?\ ?)? | [Pp]g?\.?\ ? )?
+    (?:\d++|[ivxlc]++) [\]})]? \s*+ (?:</a>\s*+)? </span>""",
+    re.VERBOSE,
+)
 _UNTRANSLATED_CLASSES = frozenset({"notranslate", "skiptranslate"})
 _PLAIN_LANGUAGE = re.compile("[a-z]{2,3}(?:-[A-Z][a-z]{3})?")
 _QUOTING = frozenset({"blockquote", "cite", "dfn", "em", "i", "option", "q"})
@@ -26,6 +33,21 @@ def has_code_class(tag: Tag) -> bool:
 
 def has_untranslated_class(tag: Tag) -> bool:
     return not _UNTRANSLATED_CLASSES.isdisjoint(tag.get("class").split())
+
+
+def is_page_mark(tag: Tag, source: str) -> bool:
+    """Whether an element shows where a page or a line of the printed book began. It may stand
+    anywhere in a sentence, and is no part of it."""
+    end = tag.span[1]
+    if tag.name != "span" or not _PAGE_NUMBER.match(source, end, end + 500):
+        return False
+    if "pagebreak" in tag.get("epub:type") + tag.get("role"):
+        return True
+    # A web page has these classes too, on the number in "Page 3 of 9".
+    is_bare = source[end].isdigit() and not source[tag.span[0] - 1 : tag.span[0]].strip()
+    after = source.find("</span>", end) + len("</span>")
+    is_word = is_bare and not source[after : after + 1].isalpha()
+    return not is_word and _PAGE_MARK.search(tag.get("class")) is not None
 
 
 def foreignness(

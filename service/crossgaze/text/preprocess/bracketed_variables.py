@@ -1,7 +1,8 @@
 """Variables in square brackets, as Ren'Py and mail merges write them: "Hello, [player]".
 
 Prose has square brackets too: around a word that an editor has put into a quotation, and around a
-sound in a transcript. Those are translated.
+sound in a transcript. Those are translated. The same goes for guillemets, which Word puts around a
+merge field, and which writers put around a quotation or the name of a button.
 """
 
 from collections.abc import Iterator
@@ -37,6 +38,20 @@ _REMARKS = regex.compile(
     |cries|[a-z]{3,}(?<=ing|ed|ly)""",
     regex.VERBOSE | regex.IGNORECASE,
 )
+_MERGE_FIELD = regex.compile(
+    r"""(?: «(?P<name>[A-Z][\w\ ]{1,40}+)» | <<(?P<name>[A-Z][\w\ ]{1,40}+)>> )
+    (?!\ (?i:field|column|button|tab|box|menu|option|section|page|label)s?\b)""",
+    regex.VERBOSE,
+)
+_FIELD_NAME = regex.compile(
+    r"""(?:[A-Z][a-z]*+\ ?){0,2} (?i: \w*name | title | salutation | company | address | street
+    | city | state | country | code | zip | email | phone | date | number | amount | id | line
+    | block ) (?:\ ?\d)?""",
+    regex.VERBOSE,
+)
+_BEFORE_LABEL = regex.compile(
+    r"(?i)(?<=\b(?:the|an?|click|click on|tap|press|select|choose|field|column|word|sort by) )"
+)
 _QUOTE = regex.compile(r'["“”„«»]')
 _BETWEEN_SENTENCES = regex.compile(r"(?<=(?:^|[.!?…:\-])\s?)\[\w++\](?:\s\p{Lu}|\s?$)")
 _LOOK_BACK = 500  # characters
@@ -51,6 +66,11 @@ def bracketed_variables(text: str, language: str) -> Iterator[tuple[Span, bool]]
         is_code = match["sign"] or match["rest"] or _IDENTIFIER.search(name)
         if is_code or _is_variable(match, language):
             yield match.span(), bool(_AMOUNTS.fullmatch(name.rpartition("_")[2]))
+    for match in _MERGE_FIELD.finditer(text) if "«" in text or "<<" in text else ():
+        checkpoint()
+        is_field = language == "en" and _FIELD_NAME.fullmatch(match["name"])
+        if "_" in match["name"] or (is_field and not _BEFORE_LABEL.match(text, match.start())):
+            yield match.span(), False
 
 
 def _is_variable(match: regex.Match[str], language: str) -> bool:

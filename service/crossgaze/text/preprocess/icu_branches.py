@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crossgaze.text.inline.block import Block, Change, Syntax
 from crossgaze.text.language.cldr import plural_rule
-from crossgaze.text.language.icu_choices import QUOTED, QUOTED_NAME, Choice, choices
+from crossgaze.text.language.icu_choices import NAME, QUOTED, QUOTED_NAME, Choice, choices
 from crossgaze.text.language.plurals import CATEGORIES, counts_by_category, spelt_count
 from crossgaze.text.spans import OBJECT, Edit, Mapped, Span
 
@@ -21,7 +21,7 @@ _TO_QUOTE = re.compile("[{}](?:'*+[{}])*+|'")
 # Flutter has one case for each of these numbers and its category, under either name.
 _FLUTTER_NUMBERS = {"zero": 0, "one": 1, "two": 2}
 _FLUTTER_CASES = {f"={number}": category for category, number in _FLUTTER_NUMBERS.items()}
-_COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>[\w.]++)\s*+(?:,\s*+number[^{{}}]*+)?\}}|#")
+_COUNT = re.compile(rf"{QUOTED}|\{{\s*+(?P<name>{NAME})\s*+(?:,\s*+number[^{{}}]*+)?\}}|#")
 
 
 class Turn(NamedTuple):

@@ -49,6 +49,19 @@ _SHORTCODE = r"""
 _ANGLE_CODE = (
     r"<(?:[@\#!][!&]?+\w{1,40}+|:\w{1,40}+:\d{1,30}+|[a-z\-]{1,20}+[=:](?!//)[^\s<>]{1,200}+)>"
 )
+# A type with its parameters, as in List<String>, dict[str, int] and String[]. They must look like
+# types, since a lone tag or a key's name may touch a word too.
+_PRIMITIVE = r"""(?: [iuf](?:8|16|32|64|128|size) | u?int(?:\d\d?_t)? | bool(?:ean)? | str(?:ing)?
+    | char | bytes? | long | float | double | number | void | any | object | unknown | \? )(?!\w)"""
+_GENERIC_TYPE = rf"""
+    (?<![\w.:]) (?:[a-z]\w{{0,40}}+(?:\.|::)){{0,6}}+
+    (?: (?: [A-Z]\w{{0,60}}+ < (?=[A-Z](?:[a-z]|[,>]|[A-Z][a-z]))
+          | [A-Za-z]\w{{0,60}}+ < (?=&?{_PRIMITIVE}|[TK][,>]|std::) )
+        (?: [\w,.:?&*|\ \[\]] | <(?:[\w,.:?\ \[\]]|<[\w,\ ]{{1,80}}+>){{1,80}}+> ){{1,120}}+ >
+      | [A-Za-z]\w{{1,60}}+ \[ (?={_PRIMITIVE}) (?:[\w,.|\ ]|\[[\w,.|\ ]{{1,80}}+\]){{1,120}}+ \]
+      | [A-Za-z]\w{{1,60}}+ (?=\[\]) )
+    (?:\[\]){{0,4}}+ (?!\w)
+"""
 # A UUID, a commit, an issue, a qualified name, a hidden file, a media type, and a product or power.
 _IDENTIFIER = r"""
     (?<![\w\-]) (?: [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}
@@ -73,12 +86,14 @@ _VARIABLE = r"""
 _BLANK = r"(?<!\w)_{3,}+(?:[/.:\-]_{2,}+)*+(?!\w)|\.{5,}+|(?<!\.\ )(?:\.\ ){5,}+\.?"
 NOTATION = rf"""
     {_SERVER_CODE} | {_FORMULA} | {_TEX_COMMAND} | {_ESCAPE} | {_OPTION} | {_SETTING} | {_SHORTCODE}
-  | {_ANGLE_CODE} | {_IDENTIFIER} | {_VARIABLE} | {_BLANK}
+  | {_ANGLE_CODE} | {_GENERIC_TYPE} | {_IDENTIFIER} | {_VARIABLE} | {_BLANK}
 """
 EMOTICON = r"""
     (?<!\S) (?: [:;]['\-]?+(?:\)++|\(++|[DP]) | </?3(?!\s\w) | \^_?\^ | -_- | ¯\\_\(ツ\)_/¯ )
     (?![^\s.,!?]|[.,]\d)
 """
+# The number of a page or a note that touches the next word, which a model would then leave alone.
+NUMBER_MARK = r"(?<!\w)\[(?:[Pp](?:g|age)?\.?\ ?)?\d{1,4}+\](?=\p{Latin}{2})"
 # The marks that keep a value from changing the direction of the text around it.
 ISOLATED_VALUE = r"[\u2066-\u2068][{%$@+\d][^\u2066-\u2069]{0,80}+\u2069"
 # Signs that frame a text, as in "< Back" and "=== Notes ===", and that models drop or miscount.

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import regex
@@ -10,7 +11,7 @@ import regex
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.document import Argument, Document
 from crossgaze.text.inline.block import Block
-from crossgaze.text.language.by_language import CUES
+from crossgaze.text.language.by_language import CUES, rules_for
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.preprocess.bracketed_variables import bracketed_variables
 from crossgaze.text.preprocess.glossary import Glossary, TermMatch
@@ -36,6 +37,7 @@ _KEPT_ENTITY = regex.compile(r"[\p{S}&—–§¶•·†‡](?!\p{M})")
 _COUNTED = regex.compile(rf" (?:(?:new|more|other|unread) )?(?:{CUES.counted})\b")
 _BEFORE_LIMIT = regex.compile(rf"(?<=\b(?:{CUES.before_limit}) )")
 _NO_UNIT = regex.compile(rf"$|[.,;:!?)]| (?:{CUES.conjunctions})\b")
+_UNITS = "px|pt|r?em|dpi?|ms|fps|k?Hz|[kcm]m|[km]g|ml"
 _MARK = re.compile("[–—−‘’“”„]")
 # With a space inside, they may be the arrows of "« Back" and "Next »".
 _IN_GUILLEMETS = re.compile(r"«(?! )([^«»]++)(?<! )»")
@@ -103,6 +105,7 @@ def masked(
 
     pieces = _with_declared(list(_patterns(content.text, language)), declared)
     pieces = _with_variables(pieces, content.text, language)
+    pieces = [(_with_affixes(span, content.text, language), kind) for span, kind in pieces]
     content = set_aside(_with_names(pieces, protection.spans(content.text)))
     matches = [
         each
@@ -146,6 +149,27 @@ def _with_variables(
         (span, "number" if variables.get(span) else kind)
         for span, kind in _with_names(found, list(variables))
     ]
+
+
+def _with_affixes(span: Span, text: str, language: str) -> Span:
+    """Widen a variable over the letters that make one word with it, as in "re{verb}ing" and
+    "{width}px". Shown apart from it, they are dropped or taken for other words."""
+    start, end = span
+    if text[start] not in "{%$" or not (text[start - 1 : start] + text[end : end + 1]).strip():
+        return span
+    prefix, ending = _affixes(language)
+    before, after = prefix.match(text, start), ending.match(text, end)
+    return before.start(1) if before else start, after.end() if after else end
+
+
+@cache
+def _affixes(language: str) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
+    """Letters between two variables go with neither, so that no two spans overlap."""
+    rules = rules_for(language)
+    return (
+        regex.compile(rf"""(?<=(?<![^\s("'“‘])({rules.prefixes or "(?!)"}))"""),
+        regex.compile(rf"""(?:{_UNITS}|{rules.endings or "(?!)"})(?![^\s.,;:!?)"'”’])"""),
+    )
 
 
 def _with_plain_arguments(

@@ -14,7 +14,13 @@ from crossgaze.text.language.cldr import puts_percent_first
 from crossgaze.text.language.frequencies import FAMILIAR, FUNCTION_WORD, has_list, rarity
 from crossgaze.text.language.scripts import UNSPACED
 from crossgaze.text.language.sentences import trimmed
-from crossgaze.text.preprocess.notations import EMOTICON, FRAME, ISOLATED_VALUE, NOTATION
+from crossgaze.text.preprocess.notations import (
+    EMOTICON,
+    FRAME,
+    ISOLATED_VALUE,
+    NOTATION,
+    NUMBER_MARK,
+)
 from crossgaze.text.spans import OBJECT, Span
 
 Kind = Literal["number", "emoji", "name"]
@@ -119,7 +125,7 @@ _MARKUP = rf"""
 _PIECE = regex.compile(
     rf"""
     (?=[^\sA-Za-z]|(?<![A-Za-z])[A-Za-z]++[^\s,])
-    (?: (?P<emoji>{_EMOJI}|{EMOTICON}|{FRAME}) | {ISOLATED_VALUE} | {NOTATION}
+    (?: (?P<emoji>{_EMOJI}|{EMOTICON}|{FRAME}|{NUMBER_MARK}) | {ISOLATED_VALUE} | {NOTATION}
       | (?P<brace>[$%\#]?\{{) | (?P<argument>\$\d(?![.,]?\d|\w))
       | %q[+\#]?[A-Za-z]
       | {_ADDRESS} | {_PATH} | {_FILE} | {_VARIABLE} | (?P<number>{_PRINTF_NUMBER})

@@ -4,7 +4,7 @@ import pytest
 
 from crossgaze.errors import InvalidRequestError
 from tests.service.formats.resources.translating import translated
-from tests.support.word_by_word import mirrored
+from tests.support.word_by_word import WordByWord, mirrored
 
 
 def xliff(units, target=' target-language="de"'):
@@ -74,3 +74,9 @@ def test_xliff_in_another_language_is_refused_unless_its_targets_are_the_source(
         translated(xliff(units, ' target-language="fr"'), "a.xlf")
     wanted = xliff(units.replace("<target>go on</target>", NEW.format("GO ON")))
     assert translated(xliff(units, ' target-language="en"'), "a.xlf") == wanted
+
+
+@pytest.mark.parametrize("name", ["a.docx.sdlxliff", "a.mqxliff"])
+def test_the_suffixes_of_translators_tools_are_xliff(name):
+    unit = '<trans-unit id="1"><source>one</source></trans-unit>'
+    assert NEW.format("ONE") in WordByWord().text(xliff(unit), name)

@@ -36,6 +36,14 @@ BLOCKS = [
     ('::card{icon="a"}\nOne\n::\n\n::video[The film]{#a}', ["One", "The film"]),
     ("[[toc]]\n\n[[_TOC_]]\n\n<<< @/a.js{2} [the file]\n\nYes", ["Yes"]),
     ('[!INCLUDE [the intro](a.md)]\n\n> [!div class="next"]\n> [Go on](a)', ["⟨Go on⟩"]),
+    # Pelican and MultiMarkdown
+    ("Title: The house\nSlug: the-house\nStatus: draft\n\nOne", ["The house", "One"]),
+    (
+        "title: One\ntags: red, old\n    new\nsummary: Two\n    Three\nFour",
+        ["One", "Two", "Three", "Four"],
+    ),
+    ("\ufeffTitle: One\nDate: 2021-05-06\nAuthor: Jo van der Berg", ["One"]),
+    ("One\n\nTitle: Two\nTags: three", ["One", "Title: Two", "Tags: three"]),
     # kramdown and Python-Markdown
     ('<div markdown="1">\n- The **red** one\n- Two\n</div>', ["The ⟨red⟩ one", "Two"]),
     ('<div markdown translate="no">\nNo\n</div>\n\nYes', ["Yes"]),
@@ -61,3 +69,38 @@ def test_a_component_s_text_is_translated_in_either_quotes():
     page = """<Card title='The house' text="The door" icon="home" />"""
     expected = """<Card title='THE HOUSE' text="THE DOOR" icon="home" />"""
     assert WordByWord().text(page, "a.mdx") == expected
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.mdx"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        '<CodeBlock language="sh">\nmake clean\n\nmake all\n</CodeBlock>',
+        "<CodeBlock>make clean</CodeBlock>",
+        "- <SyntaxHighlighter>\n  make clean\n  </SyntaxHighlighter>",
+        pytest.param(
+            "<Code>\n" + ("make clean " * 9 + "\n\n") * 500 + "</Code>", id="longer than a window"
+        ),
+    ],
+)
+def test_what_a_component_for_code_holds_stays(code, name):
+    page = "one <Code>two</Code> three\n\n@@\n\nfour".replace("@@", code)
+    assert WordByWord().text(page, name) == f"ONE <Code>two</Code> THREE\n\n{code}\n\nFOUR"
+
+
+def test_a_component_for_code_that_never_ends_keeps_no_text():
+    assert WordByWord().text("<CodeBlock>\n\none", "a.mdx") == "<CodeBlock>\n\nONE"
+
+
+@pytest.mark.parametrize(
+    ("definition", "wanted"),
+    [
+        ('[a]: /b "the house"', '[a]: /b "THE HOUSE"'),
+        ("[a]: <b c>\n  'the \\'old\\' house'", "[a]: <b c>\n  'THE \\'OLD\\' HOUSE'"),
+        ("> [a]:\n> /b (the house)", "> [a]:\n> /b (THE HOUSE)"),
+        ("[//]: # (a note to the editor)", None),
+        ('[note]: <> "a note to the editor"', None),
+    ],
+)
+def test_the_title_of_a_link_s_definition_is_translated(definition, wanted):
+    assert WordByWord().text(f"one\n\n{definition}\n", "a.md") == f"ONE\n\n{wanted or definition}\n"

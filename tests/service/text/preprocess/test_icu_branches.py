@@ -27,6 +27,9 @@ def spelt_out(message, target):
     ("message", "target", "wanted"),
     [
         ("A {n, plural, one {# b} other {# bs}}.", "ja", "{n, plural, other {A 37 bs.}}"),
+        ("{$n, plural, one {# b} other {# bs}}", "ja", "{$n, plural, other {37 bs}}"),
+        ("{b-count, plural, one {# b} other {# bs}}", "ja", "{b-count, plural, other {37 bs}}"),
+        ("{$a.b, select, c {d} other {e}}.", "de", "{$a.b, select, c {d.} other {e.}}"),
         (
             "{n, plural, one {a b} other {# bs}}",
             "ru",

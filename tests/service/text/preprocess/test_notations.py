@@ -38,6 +38,13 @@ owner/repo#12
 #123
 std::vector
 node->next
+Set<Token>
+Map<String, List<Integer>>
+std::vector<int>
+Option<&str>
+Result<T, E>
+dict[str, list[int]]
+String[]
 application/json
 text/html
 2*3*4
@@ -86,6 +93,8 @@ def test_a_notation_is_one_piece(piece):
         ("Pay $5 to $10, or 3$ and 4$.", []),
         ("The text/image ratio (a list:) is defaced ...and more", []),
         ("Est-ce vrai ?", []),
+        ("Press<Enter>now, or End<LF> the file[s]", ["<Enter>", "<LF>"]),
+        ("See [4] the [Pg 7]door and [12]windows.", ["[Pg 7]", "[12]"]),
     ],
 )
 def test_notations_are_told_from_prose(text, pieces):
@@ -107,7 +116,8 @@ def test_the_marks_that_isolate_a_value_come_back():
 
 
 @pytest.mark.parametrize(
-    "unit", ["<% ", "<?php ", "\\(", "\\[ ", "$a ", "--ab ", "[ab c=", "ab.", "= "]
+    "unit",
+    ["<% ", "<?php ", "\\(", "\\[ ", "$a ", "--ab ", "[ab c=", "ab.", "= ", "Ab<T, ", "ab[int "],
 )
 def test_openings_without_ends_take_linear_time(unit):
     def seconds(count):

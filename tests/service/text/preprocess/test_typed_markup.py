@@ -19,7 +19,7 @@ def test_placeholders_that_hug_words_stay_around_them(text, wanted):
 def test_a_size_before_its_unit_is_no_tag():
     model = WordByWord()
     model.text("{0}px of page{1}", "a.txt")
-    assert model.shown == ["X1 px of page X2"]
+    assert model.shown == ["X1 of page X2"]
 
 
 PAIRS = [

@@ -235,3 +235,45 @@ def test_marks_that_end_a_bare_address_are_not_escaped(address):
 def test_quotation_marks_are_curly_if_the_sources_are(text, target, wanted):
     model = WordByWord(swapping({"“": '"', "”": '"'}))
     assert model.text(text, "a.txt", target=target) == wanted
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *("«Last Name»", "«Address Line 1»", "«Start_Of_Term»", "«GreetingLine»", "<<Due Date>>"),
+        *("re{verb}ing", "{verb}ed", "un{action}", "{width}px", "Pre{{step}}", "${gap}rem"),
+    ],
+)
+def test_a_merge_field_or_a_word_with_a_variable_in_it_is_set_aside_whole(word):
+    assert shown(f"We saw {word} there.") == ["We saw X1 there."]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Fill in the «Last Name» first.", "Fill in the «Last Name» first."),
+        ("Leave «City» field empty.", "Leave «City» field empty."),
+        ("We read «Great Expectations» there.", "We read «Great Expectations» there."),
+        ("We were{where}editing.", "We were X1 editing."),
+    ],
+)
+def test_quoted_words_and_whole_words_beside_a_variable_are_text(text, wanted):
+    assert shown(text) == [wanted]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        '<span class="pagenum"><a id="p7">[Pg 7]</a></span>',
+        '<span class="pagenum"><a id="p7"></a>{vii}</span> ',
+        '<span epub:type="pagebreak" id="p7">7</span> ',
+        '<span role="doc-pagebreak">7</span>',
+        '<span class="linenum">70</span>',
+    ],
+)
+def test_a_printed_page_s_number_is_no_part_of_its_sentence(mark):
+    assert shown(f"<p>We saw the {mark}river there.</p>", "a.html") == ["We saw the river there."]
+
+
+def test_a_page_s_number_that_is_spoken_of_is_a_word():
+    assert shown('Page <span class="page-number">3</span> of 9', "a.html") == ["Page 3 of 9"]

@@ -5,10 +5,12 @@ Each pushes a token whose `meta` has the spans, in the parsed text, of what is t
 
 import re
 
+from markdown_it import rules_block
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock
 
-from crossgaze.text.markup.markdown import embedded
+from crossgaze.text.markup.html import CODE_COMPONENTS
+from crossgaze.text.markup.markdown import embedded, metadata
 from crossgaze.text.spans import Span
 
 # The plug-in for admonitions knows no tabs, and ends a body at two blank lines.
@@ -52,6 +54,12 @@ _DISPLAY_FORMULA = re.compile(
 )
 _GRID = re.compile(r"\+[-=:]{2}[-=:+]*+(?:[ \t]*+\n[ \t]*+[+|].*+){2,}+")
 _MARKDOWN_IN_HTML = re.compile(r"""<[a-z]++(?=[^<>]*?\smarkdown(?!=["']?0)[\s=>])[^<>]*+>\s*+$""")
+# A definition that links to # or <> is a comment.
+_TITLED = re.compile(
+    r"""\[(?:[^\\\]]|\\.)++\]: [\s>]*+ (?!\#\s|<>) (?:<[^<>\n]*+>|\S++) [\s>]++
+    (?P<title> "(?:[^"\\]|\\.)++" | '(?:[^'\\]|\\.)++' | \((?:[^()\\]|\\.)++\) )""",
+    re.VERBOSE | re.DOTALL,
+)
 _SPACES = re.compile(r"[ \t]*+")
 
 
@@ -202,9 +210,34 @@ def elements(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         at = spaces.end() if spaces else limit
     if silent:
         return True
+    assert match  # the line is not empty
+    opens_code = match["name"] in CODE_COMPONENTS and not (match["closing"] or match["empty"])
+    name, limit = f"<{match['name']}", state.eMarks[end - 1]
+    if opens_code and (closing := window.end_of_code(name, match.start(), limit)):
+        _push(state, line, closing, "attribute", list(embedded.readable_values(text, start, at)))
+        state.tokens[-1].meta["opener"] = f"{name}>"
+        return True
     if "{" in text[start:at] and embedded.holds_prose(text[text.index("{", start) : at]):
         return _push(state, line, at, "kept", [(start, at)])
     return _push(state, line, at, "attribute", list(embedded.readable_values(text, start, at)))
+
+
+def header(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """The fields with which a page of Pelican or MultiMarkdown starts."""
+    if line or state.level or not state.env["window"].is_first:
+        return False
+    end, values = metadata.read_header(state.src)
+    return bool(end) and _push(state, line, end, "title", values)
+
+
+def definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """CommonMark's definition of a link, with the span of its title."""
+    if not rules_block.reference(state, line, end, silent):
+        return False
+    if not silent and (meta := state.tokens[-1].meta)["title"]:
+        titled = _TITLED.match(state.src, _start(state, line), state.eMarks[state.line - 1])
+        meta |= {"kind": "link title", "spans": _named_spans(titled)}
+    return True
 
 
 # The rules that may end a paragraph, in the order in which they are tried.

@@ -8,6 +8,7 @@ import regex
 
 from crossgaze.text.long_strings import matches
 from crossgaze.text.markup.blocks import has_prose
+from crossgaze.text.markup.html import CODE_COMPONENTS
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.spans import Span
 from crossgaze.util.lazy import cached_property
@@ -17,6 +18,7 @@ MOST_CODE_TAGS = 100_000
 # A template tag of Hugo, Liquid or Jinja.
 TEMPLATE = r"\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}|\{%(?:[^%{]|%(?!\})|\{(?!%))*+%\}"
 TEMPLATE_NAME = re.compile(r"\{(?:%|\{[<%])[-+]?\s*+(?P<end>/\s*+|end)?(?P<name>[\w./-]++)")
+_CODE_COMPONENT = re.compile(rf"<(?P<end>/)?(?P<name>{'|'.join(CODE_COMPONENTS)})(?=[\s>])")
 ATTRIBUTE_LIST = r"\{(?::|[ ]?[.\#][\w-]|[ ]?[\w-]++=|[ ]data-)[^{}\n]*+\}"
 _EXPRESSION = r"""(?P<expression>\{(?: [^{}"'`/]++ | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+'
     | `(?:[^`\\]|\\.)*+` | /\*.*?\*/ | (?<!:)//[^\n}]*+ | ["'/] | (?&expression) )*+\})"""
@@ -34,7 +36,7 @@ KEPT_ARGUMENT = "the text inside a template tag or an expression is left as it i
 
 
 class CodeTags:
-    """An index of the template tags that enclose code, in which a tag's end is found quickly."""
+    """An index of the template tags and components that enclose code, to find their ends."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -44,20 +46,27 @@ class CodeTags:
         starts = self._starts.get(name, [])
         if (index := bisect_left(starts, at)) == len(starts):
             return None
-        tag = TEMPLATE_NAME.match(self._text, starts[index])
+        pattern = _CODE_COMPONENT if name.startswith("<") else TEMPLATE_NAME
+        tag = pattern.match(self._text, starts[index])
         return starts[index] if tag and tag["end"] else None
 
     @cached_property
     def _starts(self) -> dict[str, list[int]]:
         starts: dict[str, list[int]] = {}
         count = 0
+        for name, start in self._tags():
+            starts.setdefault(name, []).append(start)
+            if (count := count + 1) > MOST_CODE_TAGS:
+                raise refusal(self._text, start, f"over {MOST_CODE_TAGS} template tags hold code")
+        return starts
+
+    def _tags(self) -> Iterator[tuple[str, int]]:
+        """A component's name is given with its <, which keeps it apart from a template tag's."""
         for tag in matches(TEMPLATE_NAME, self._text):
             if tag.end() - tag.start() <= LONGEST and _HOLDS_CODE.search(tag["name"]):
-                starts.setdefault(tag["name"], []).append(tag.start())
-                if (count := count + 1) > MOST_CODE_TAGS:
-                    problem = f"over {MOST_CODE_TAGS} template tags hold code"
-                    raise refusal(self._text, tag.start(), problem)
-        return starts
+                yield tag["name"], tag.start()
+        for tag in matches(_CODE_COMPONENT, self._text):
+            yield f"<{tag['name']}", tag.start()
 
 
 def code_opener(tags: str) -> str | None:

@@ -146,7 +146,7 @@ class InlineReader:
     def _take(self, match: re.Match[str]) -> None:
         kind, (start, end), origin = match.lastgroup, match.span(), self.view.origin
         if kind == "coded":
-            self._add(start, end, self._decoded(match, self.syntax))
+            self._add(start, end, _decoded(self.view, match, self.syntax))
         elif kind == "hard_break":
             self._add(start, end, Break("line", origin(start, end)))
         elif kind in ("autolink", "object"):
@@ -300,7 +300,7 @@ class InlineReader:
             target_end = templated.end() if templated else target.pos
             at = self._skip_gap(target_end)
             if at > target_end and (title := parseLinkTitle(text, at, len(text))).ok:
-                titles = self._title(at + 1, title.pos - 1)
+                titles = link_title(self.view.cut(at, title.pos), self.syntax)
                 at = self._skip_gap(title.pos)
         return (at + 1, titles) if text.startswith(")", at) else (0, [])
 
@@ -328,14 +328,6 @@ class InlineReader:
         if not ending or text.startswith(("[^", "[]"), at) or text.startswith("(", ending.end()):
             return 0
         return ending.end()
-
-    def _title(self, start: int, end: int) -> list[Block]:
-        syntax = replace(self.syntax, quotes=self.text[start - 1] + self.text[end])
-        pieces: list[Inline] = []
-        for match in _CODED_CHARACTER.finditer(self.text, start, end):
-            pieces += [Text(self.view.cut(start, match.start())), self._decoded(match, syntax)]
-            start = match.end()
-        return gather([*pieces, Text(self.view.cut(start, end), syntax)])
 
     def _description(self, first: int) -> Iterator[Inline]:
         """An image's alt text."""
@@ -374,10 +366,22 @@ class InlineReader:
     def _plain(self, start: int, end: int) -> Text:
         return Text(self.view.cut(start, end), self.syntax)
 
-    def _decoded(self, match: re.Match[str], syntax: MarkdownSyntax) -> Text:
-        character = match[0][1] if match[0][0] == "\\" else meaning(match[0])
-        return Text(Mapped.standing_for(character, self.view.origin(*match.span())), syntax)
-
     def _skip_gap(self, at: int) -> int:
         gap = _GAP.match(self.text, at)
         return gap.end() if gap else at
+
+
+def link_title(view: Mapped, syntax: MarkdownSyntax) -> list[Block]:
+    """The text of a title, which is given with its quotes."""
+    syntax = replace(syntax, quotes=view.text[0] + view.text[-1])
+    pieces: list[Inline] = []
+    start, end = 1, len(view.text) - 1
+    for match in _CODED_CHARACTER.finditer(view.text, start, end):
+        pieces += [Text(view.cut(start, match.start())), _decoded(view, match, syntax)]
+        start = match.end()
+    return gather([*pieces, Text(view.cut(start, end), syntax)])
+
+
+def _decoded(view: Mapped, match: re.Match[str], syntax: MarkdownSyntax) -> Text:
+    character = match[0][1] if match[0][0] == "\\" else meaning(match[0])
+    return Text(Mapped.standing_for(character, view.origin(*match.span())), syntax)

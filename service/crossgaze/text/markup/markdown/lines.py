@@ -51,7 +51,16 @@ class LeafLine(NamedTuple):
     indent."""
 
     kind: Literal[
-        "paragraph", "underlined", "heading", "cell", "html", "title", "attribute", "kept", "grid"
+        "paragraph",
+        "underlined",
+        "heading",
+        "cell",
+        "html",
+        "title",
+        "link title",
+        "attribute",
+        "kept",
+        "grid",
     ]
     start: int
     end: int
@@ -143,6 +152,7 @@ class _Window:
         self, source: str, start: int, lead_in: list[str], is_mdx: bool, code_tags: CodeTags
     ) -> None:
         self.is_mdx, self._code_tags = is_mdx, code_tags
+        self.is_first = start == int(source.startswith("\ufeff"))
         self._source, self._first = source, len(lead_in)
         self._lines, self._spans = list(lead_in), [(start, start)] * len(lead_in)
         self._last = self._read_lines(start)
@@ -284,7 +294,7 @@ class _Window:
         return self._spans[number][0] + at - self._offsets[number]
 
     def end_of_code(self, name: str, start: int, limit: int) -> int | None:
-        """In the parsed text, where the code ends that a template tag opens, up to `limit`."""
+        """In the parsed text, where the code ends that a tag opens, up to `limit`."""
         is_lead_in = start < self._offsets[self._first]
         after = self._spans[0][0] if is_lead_in else self._position(start) + 1
         if (closing := self._code_tags.end(name, after)) is None:
@@ -338,7 +348,9 @@ def _build_parser(*, is_mdx: bool) -> MarkdownIt:
         parser.disable(["code", "html_block"])
     ruler, ends = parser.block.ruler, ["paragraph", "reference", "blockquote"]
     ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+    ruler.at("reference", block_rules.definition)
     ruler.before("table", "guard", _guard, {"alt": ends})
+    ruler.before("table", "header", block_rules.header)
     for rule in block_rules.INTERRUPTING:
         ruler.before("table", rule.__name__, rule, {"alt": ends})
     ruler.before("table", "elements", block_rules.elements, {"alt": ends if is_mdx else []})

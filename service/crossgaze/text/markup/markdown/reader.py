@@ -16,7 +16,7 @@ from crossgaze.text.markup.markdown.anchors import Anchors, HeadingIds
 from crossgaze.text.markup.markdown.embedded import ATTRIBUTE_LIST, KEPT_ARGUMENT
 from crossgaze.text.markup.markdown.escape import MarkdownSyntax, Place
 from crossgaze.text.markup.markdown.front_matter import read_front_matter
-from crossgaze.text.markup.markdown.inline import InlineReader
+from crossgaze.text.markup.markdown.inline import InlineReader, link_title
 from crossgaze.text.markup.markdown.lines import LeafLine, leaf_lines
 from crossgaze.text.markup.tag_syntax import refusal
 from crossgaze.text.markup.tree import Building, Element
@@ -76,6 +76,11 @@ def _build(
         elif first.kind == "attribute":
             escapes = IN_QUOTES[whole.text[first.start - 1]]
             tree.add(Text(decode(whole.cut(first.start, first.end)), escapes))
+        elif first.kind == "link title":
+            view = whole.cut(first.start, first.end)
+            syntax = MarkdownSyntax("paragraph", labels, is_mdx=options.is_mdx)
+            titles = link_title(view, syntax)
+            tree.add_empty(Element("#note", "note", leaf.opening, labels=titles))
         else:
             place = _PLACES.get(first.kind, "paragraph")
             syntax = MarkdownSyntax(place, labels, is_mdx=options.is_mdx)
