@@ -1,4 +1,7 @@
-"""Each main format through Firefox's real models: both ways, and through English to German."""
+"""Each main format through Firefox's real models: both ways, and through English to German.
+
+A Word link that follows a formatted run is tried with t5-small, which moves words behind it.
+"""
 
 import io
 import json
@@ -10,7 +13,7 @@ import polib
 import pytest
 
 from tests.service.formats.documents.office_builder import parts_of, sketch
-from tests.service.formats.documents.test_word import BOLD, MAIN, document, paragraph, run
+from tests.service.formats.documents.test_word import BOLD, MAIN, document, paragraph, run, within
 
 
 class Wording(NamedTuple):
@@ -119,3 +122,23 @@ def test_gettext(translated, words):
     [entry] = polib.pofile(translated("a.po", catalog))
     assert words.file in entry.msgstr and entry.msgstr.count("%s") == 1
     assert entry.msgstr.endswith(".\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "address", "target"),
+    [
+        ("The form is available at ", "https://example.com/forms/travel-expenses", "de"),
+        ("The schedule can be downloaded from ", "https://example.com/plan", "de"),
+        ("Questions should be sent to ", "help@example.com", "fr"),
+        ("More details can be found at ", "www.example.org/details", "ro"),
+    ],
+)
+def test_a_word_link_after_a_formatted_run_keeps_its_text(t5_small, before, address, target):
+    font = '<w:rFonts w:ascii="Calibri"/>'
+    link = within("hyperlink", run(address, '<w:rStyle w:val="Hyperlink"/>'))
+    file = io.BytesIO(document(paragraph(run(before, font), link)))
+    result = t5_small.translate_file(file, name="a.docx", source="en", target=target)
+    body = ElementTree.fromstring(parts_of(result.content)[MAIN])
+    assert ["".join(each.itertext()) for each in body.findall(".//{*}hyperlink")] == [address]
+    assert before not in "".join(body.itertext())
+    assert not result.warnings

@@ -21,10 +21,20 @@ _CENTS = regex.compile(r"(?<=\p{Sc}\s?[\d,]{1,12}\.)\d\d(?!\d|\s\p{Lu})")
 _WORD = regex.compile(r"\p{Lu}?\p{Ll}{2,}")
 _UNIT = re.compile("[kcdmn]m|ft|mi|yd|log|sin|cos")
 _ORDINAL_ENDING = re.compile("(?:st|nd|rd|th|er|re|ème|[eoaºª]) ?")
-# A symbol of one letter with a word for its index, as in V<sub>max</sub>, but not M<sup>lle</sup>.
-_NAMED_INDEX = regex.compile(r"(?!M (?:lle|me|gr)s?$)\p{L} \w+")
+# A symbol with words for its index, as in V<sub>max</sub> and ΔT<sub>hot water</sub>, but not
+# M<sup>lle</sup> or XX<sup>ième</sup>.
+_NAMED_INDEX = regex.compile(
+    r"(?!M (?:lle|me|gr)s?$)(?:\p{L}|\p{L}\p{Lu}{1,2}\d?(?= (?!i[eè][mr]e)...\w))"
+    r" \w{1,20}+(?:[,./\- ]{1,2}+\w{1,20}+){0,2}+\.?"
+)
+# The model would read Price<sub>before</sub> and editor<sup>beta</sup> as one word each.
+_WORD_ON_WORD = regex.compile(r"\p{L}{3,}+ \p{L}{3,20}+")
 _ABBREVIATION_ENDING = regex.compile(r"\p{Ll}{1,3}")  # as in M<sup>lle</sup>
-_NOTE_MARK = regex.compile(r"[(\[](?:\d{1,3}|\p{L}{1,2})[)\]]|\p{Ll}\)|\d{1,3}\)|[*†‡]{1,3}")
+_LABEL = r"(?:\d{1,3}\p{Ll}?|\p{L}{1,2}|[ivx]{3,4}|[*†‡]{1,3})"
+_NOTE_MARK = regex.compile(
+    rf"(?:(?:[(\[]{_LABEL}(?:[,–-] ?{_LABEL}){{0,5}}[)\]]|\p{{Ll}}\)|\d{{1,3}}\)|[*†‡]{{1,3}}+)"
+    r"(?:,? ?(?=\S))?+){1,6}"
+)
 _LONGEST_INDEX = 12  # characters
 
 
@@ -95,7 +105,7 @@ class _Finder:
             self._content.text, self._positions[index], self._positions[partner]
         ):
             return None
-        return InlineCode("void", (code.span[0], self._codes[partner].span[1])), ""
+        return InlineCode("void", (code.span[0], self._codes[partner].span[1]), "raised"), ""
 
     def _at(self, index: int) -> tuple[InlineCode, str] | None:
         code, at, text = self._codes[index], self._positions[index], self._content.text
@@ -106,9 +116,12 @@ class _Finder:
             raised, base = text[at:end], self._base(at)
             if base[-1:].isdigit() and _ORDINAL_ENDING.fullmatch(raised):
                 return code._replace(type="ordinal"), ""
-            is_index = not _WORD.search(raised) or _NAMED_INDEX.fullmatch(f"{base} {raised}")
+            is_index = len(raised) <= _LONGEST_INDEX and not _WORD.search(raised)
+            is_mark = _WORD.fullmatch(base) and (
+                _NOTE_MARK.fullmatch(raised) or _WORD_ON_WORD.fullmatch(f"{base} {raised}")
+            )
             word_goes_on = raised.isalpha() and text[end : end + 1].islower()
-            if is_index and len(raised) <= _LONGEST_INDEX:
+            if is_index or is_mark or _NAMED_INDEX.fullmatch(f"{base} {raised}"):
                 if not base or (_WORD.fullmatch(base) and not _UNIT.fullmatch(base)):
                     if base and word_goes_on:  # the raised letter is a part of the word
                         return None

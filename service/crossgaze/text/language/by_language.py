@@ -104,6 +104,10 @@ _ENTRIES = {
             dangling="the|an?|of|and|or|but|to|for|with|from|by|at|that|than|as|your|our|their|my"
             r"|its|is|are|was|were|has|have|(?:Mrs?|Ms|Dr|Prof)\.",
             articles="the|of|and|or|with|from|our|your|their",
+            determiners="the|an?|some|one|two|three|four|half",
+            prepositions="with|for|from|by|at|in|on",
+            mid_sentence="must|can(?! of)|cannot|will|shall|should|would|could|is|are|was|were|when"
+            "|because|which|who|whose|until|unless",
             before_limit="than|over|under|above|below|least|most|exceeds?|be|is",
             before_literal="type|typing|enter|press|hit|reply|replying|text|texting|send|code|word",
             stressed="NO|DO|OR|IF|MY|ME|WE|BE",

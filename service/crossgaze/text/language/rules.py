@@ -14,6 +14,9 @@ class Cues:
     line_openers: str = ""  # words that start a line of its own, and not the rest of a wrapped one
     dangling: str = ""  # words that end no line of its own
     articles: str = ""  # and other words after which even a capital goes on with the sentence
+    determiners: str = ""  # words that start the name of a thing, as in a list of ingredients
+    prepositions: str = ""  # those that may start an item of a list, as in "with balcony"
+    mid_sentence: str = ""  # verbs and conjunctions that show a line to go on with a sentence
     reporting: str = ""  # the starts of verbs that tie a quotation to its speaker
     conjunctions: str = ""  # words before which a long sentence may be cut
     after_price: str = ""  # words that show $1 to be a sum, and no argument

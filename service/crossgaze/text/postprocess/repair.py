@@ -9,11 +9,13 @@ from crossgaze.text.language.by_language import BORROWED, rules_for
 from crossgaze.text.language.cldr import short_months
 from crossgaze.text.language.scripts import script_of
 from crossgaze.text.postprocess.amount_signs import sign_edits
+from crossgaze.text.postprocess.clock_times import hour_edits
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
 from crossgaze.text.postprocess.punctuation import ANY_MARK, added_asides, pair_edits
 from crossgaze.text.postprocess.spelling import Respeller
+from crossgaze.text.postprocess.spelt_numbers import spelt_number_edits
 from crossgaze.text.postprocess.typography import capital_edits, quote_edits
 from crossgaze.text.spans import OBJECT, Edit, Mapped, object_places
 
@@ -39,6 +41,9 @@ def repaired(
     if any(map(str.isdigit, source)):
         output = edited(output, number_edits(source, output.text, languages), start)
         output = edited(output, sign_edits(source, output.text, languages[1]), start)
+        output = edited(output, hour_edits(source, output.text), start)
+    if edits := spelt_number_edits(source, output.text, languages):
+        output = edited(output, _outside_terms(edits, output), start)
     if output.prompt.hidden_marks:
         output = edited(output, _outside_terms(_dashes(output), output), start)
     if "(" in output.text:

@@ -212,7 +212,9 @@ class _Placer:
                 tags = [code.place for code in (child.opening, child.closing) if code]
                 left = not source[max(tags[0][0] - 1, 0)].isspace()
                 right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
-                key = (child.source.start, left, right)
+                # A note's mark follows its word even across a space.
+                is_note = not right and child.opening is not None and child.opening.type == "raised"
+                key = (child.source.start, left or is_note, right)
                 if key not in cuts:
                     cuts[key] = self._cut(parent, runs, *key)
                 at = low if child.opening is None else high if child.is_unclosed else cuts[key]

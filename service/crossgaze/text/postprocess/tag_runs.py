@@ -72,6 +72,7 @@ class RunFinder:
         run = _without_stray_marks(run, given, written)
         run = self._without_neighbours(run, source, low)
         run = self._without_next_phrase(run, source, low)
+        run = run if "-" in given else self._without_clitic(run, low)
         return _with_own_marks(run, given, written, gains)
 
     def opening_run(self, source: range, gains: Floats, low: int) -> range:
@@ -99,6 +100,17 @@ class RunFinder:
             if is_taken and rarity(strings[column], self.languages[0]) > FUNCTION_WORD:
                 run = run[rest]
         return run
+
+    def _without_clitic(self, run: range, low: int) -> range:
+        """Leave out a pronoun that a hyphen joins to the word before the run, as in Spuneți-vă."""
+        spans, strings, first = self.words.target, self.words.target_strings, low + run.start
+        hyphen = first if strings[first : first + 1] == ["-"] else first - 1
+        if not (hyphen > 0 and hyphen + 2 < low + run.stop and strings[hyphen] == "-"):
+            return run
+        before, own, clitic, following = spans[hyphen - 1 : hyphen + 3]
+        is_joined = before[1] == own[0] and own[1] == clitic[0] and clitic[1] < following[0]
+        is_small = rarity(strings[hyphen + 1], self.languages[1]) <= FUNCTION_WORD
+        return range(hyphen + 2 - low, run.stop) if is_joined and is_small else run
 
     def _without_next_phrase(self, run: range, source: range, low: int) -> range:
         """Leave out the articles and prepositions that start the phrase after the element. Since

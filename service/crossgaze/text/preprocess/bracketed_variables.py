@@ -14,12 +14,15 @@ from crossgaze.text.language.frequencies import FUNCTION_WORD, is_listed, rarity
 from crossgaze.text.spans import Span
 
 _BRACKETED = regex.compile(
-    r"""\[ (?P<sign>[$%@?]?) (?P<name>[A-Za-z_][A-Za-z0-9_]{0,60}+)
+    r"""\[ (?P<sign>[$%@?]?)
+    (?P<name> (?i:(?:first|last|full|user|player|customer|company|product|order|account|due)
+                  \ (?:name|number|date|id)(?=\]))
+            | [A-Za-z_][A-Za-z0-9_]{0,60}+ )
     (?P<rest> (?: \.[A-Za-z_]\w*+ | \[['"]?\w++['"]?\] | \([^()\[\]]{0,60}+\) ){0,8}+
         (?: [!|:][\w.,%<>+=\-]{1,12}+ ){0,2}+ %? ) \]""",
     regex.VERBOSE,
 )
-_IDENTIFIER = regex.compile(r"_|[a-z][A-Z\d]")
+_IDENTIFIER = regex.compile(r"[_ ]|[a-z][A-Z\d]")
 # Programmers name their variables in English, whatever the language of the text.
 _AMOUNTS = regex.compile(
     "amount|count|num|number|total|gold|coins|money|score|points|price|cost|damage|days|hours",
@@ -32,7 +35,7 @@ _NAMES = regex.compile(
 )
 _REMARKS = regex.compile(
     r"""sic|expletive|censored|redacted|inaudible|unintelligible|indistinct|crosstalk|music|applause
-    |laughter|silence|pause|static|thunder|gunshot|gunfire|bleep|beep|edit|sniff
+    |laughter|silence|pause|static|thunder|gunshot|gunfire|bleep|beep|edit|sniff|optional
     |(?:laugh|sigh|cough|gasp|groan|grunt|sob|scream|chuckle|giggle|whisper|shout|scoff|cheer
        |smile|nod|shrug|stammer|stutter|exhale|inhale|sniffle|moan)s?
     |cries|[a-z]{3,}(?<=ing|ed|ly)""",

@@ -164,6 +164,14 @@ _DOTTED_NAME = re.compile(
 )
 _MAY_BE_DOTTED = re.compile(r"\.[a-z]")
 _REFERENCE = re.compile(r"(?=.*\d)(?=.* )(?:(?:[A-Z]{2,3}|[A-Z]{0,3}'?\d[\d/.-]*+)(?: |$)){2,4}")
+# Within a sentence too, a model turns a fiscal or calendar year into a date or drops its letters.
+_BUSINESS_YEAR = re.compile(r"\b[FC]Y ['’]?\d\d(?:\d\d)?(?:[/–-]\d\d(?:\d\d)?)?\b(?![.,]\d)")
+_SQL = re.compile(
+    r"\b(?<![A-Z] )(?:(?:ORDER|GROUP|PARTITION) BY|INSERT INTO|DELETE FROM|SELECT DISTINCT"
+    r"|UNION ALL|(?:INNER|OUTER|LEFT|RIGHT|CROSS|FULL)(?: OUTER)? JOIN|(?:PRIMARY|FOREIGN) KEY"
+    r"|(?:IS NOT|IS|NOT) NULL|(?:CREATE|ALTER|DROP) (?:TABLE|INDEX|VIEW|DATABASE))\b(?! [A-Z]{2})"
+)
+_MAY_HAVE_CAPITALS = re.compile("[A-Z]{2} ")
 _LONGEST_REFERENCE = 30
 _FIVE_DIGITS = regex.compile(r"\d{5}")
 
@@ -185,6 +193,9 @@ def code_names(text: str, language: str) -> list[Span]:
         return [trimmed(text, 0, len(text))]
     found = _CODE_NAME.finditer(text) if _MAY_BE_CODE.search(text) else ()
     spans = [each.span() for each in found if rarity(each[0], language) > FAMILIAR]
+    if _MAY_HAVE_CAPITALS.search(text):
+        spans += [each.span() for each in _BUSINESS_YEAR.finditer(text)]
+        spans += [] if text.isupper() else [each.span() for each in _SQL.finditer(text)]
     dotted = _DOTTED_NAME.finditer(text) if _MAY_BE_DOTTED.search(text) else ()
     return spans + [each.span() for each in dotted if _is_one_name(each[0], language)]
 

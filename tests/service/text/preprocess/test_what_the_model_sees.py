@@ -19,6 +19,7 @@ def shown(text, name="a.txt"):
         *("[player]", "[Name]", "[sword]", "[povname]", "[e.name]", "[hero!t]", "[first_name]"),
         *("[CITY]", "[[user]]", "[Root.GetName]", "$WHO|Y$", "@name@", "*|FNAME|*", "%%name%%"),
         *("<%= user.name %>", "<<print $name>>", "\\N[1]", "<sprite=3>", "[/b]", "C#", "C++"),
+        *("[First Name]", "[order number]", "FY 22", "CY 2023/24", "ORDER BY", "LEFT OUTER JOIN"),
     ],
 )
 def test_a_variable_is_set_aside(variable):
@@ -37,10 +38,37 @@ def test_a_variable_is_set_aside(variable):
         'She said "the [player] was late".',
         "We asked [Obama] to come.",
         "[T]he file[s] are gone.",
+        "Add a photo [optional] and [your name] here.",
     ],
 )
 def test_a_word_of_prose_in_brackets_is_translated(text):
     assert shown(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("marked", "seen"),
+    [
+        ("Q<sub>heat loss</sub>", "X1"),
+        ("T<sub>environmental</sub>", "X1"),
+        ("ΔT<sub>water, in</sub>", "X1"),
+        ("prices<sub>before</sub>", "prices"),
+        ("costs <sup>(1)(2)</sup>", "costs"),
+        ("costs <sup>(iii)</sup>", "costs"),
+        ("costs<sup>(a), (b), (c), (d)</sup>", "costs"),
+    ],
+)
+def test_an_index_or_a_note_s_mark_is_not_read_as_a_part_of_its_word(marked, seen):
+    model = WordByWord(mirrored)
+    written = model.text(f"<p>we saw {marked} there</p>", "a.html")
+    assert [each.split() for each in model.shown] == [["we", "saw", seen, "there"]]
+    assert f"there {marked} saw" in written.replace("There", "there")
+
+
+@pytest.mark.parametrize(
+    ("text", "calm"), [("ORDER BY", "Order by"), ("So ORDER BY NIGHT", "So order by night")]
+)
+def test_words_of_sql_among_other_capitals_are_prose(text, calm):
+    assert shown(text) == [calm]
 
 
 def test_a_variable_for_an_amount_is_shown_as_a_number():
@@ -91,6 +119,12 @@ def test_an_icon_is_known_in_a_string_and_a_word_beside_one_is_translated():
         ("<span>Free delivery</span><span>only today</span>", ["Free delivery", "only today"]),
         ('<a href="/">Inbox</a><span>12 new</span>', ["Inbox", "12 new"]),
         ("<span>Sold out!</span><span>more soon</span>", ["Sold out!", "more soon"]),
+        ("<span>new</span><span>cheap</span><span>green</span>", ["new", "cheap", "green"]),
+        (
+            "<span>12</span><span>posts</span><span>3</span><span>friends</span>",
+            ["posts", "friends"],
+        ),
+        ("<span>It is under</span><span>stand</span><span>able</span>", ["It is understandable"]),
         ("Press <button>Save</button> to go on", ["Press Save to go on"]),
         ("<span>It is un</span><span>happy now</span>", ["It is unhappy now"]),
         ("<span>The sun</span><span>flower grew</span>", ["The sunflower grew"]),
@@ -108,6 +142,12 @@ def test_elements_that_touch_are_apart_unless_they_share_a_word(page, wanted):
         ("Double room|breakfast included|no pets.", 3),
         ("Open daily|closed on holidays", 2),
         ("Two bedrooms with|large windows|quiet street", 2),
+        ("two eggs|some milk|a little salt", 3),
+        ("Sea view|with balcony|for two people|no breakfast", 4),
+        ("breakfast included|no pets allowed.", 2),
+        ("Learn to build|a small house|in ten days", 1),
+        ("Young children|must wear a helmet|on this road", 1),
+        ("Please close the door|when you leave|the building", 1),
         ("The old dog|slept quietly|all afternoon.", 1),
         ("Fresh bread|is baked here", 1),
         ("Prices rose|sharply last year.", 1),

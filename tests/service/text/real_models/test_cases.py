@@ -7,6 +7,7 @@ Each line of the files in `_FILES` is a request, with what its translation must 
     matches, lacks  each regular expression is found, or is not
     sentences       the reply lists this many sentences
     warning         the reply carries this code
+    or_warning      the other keys hold, or else the reply carries this code
     or_copied       the other keys hold, or else the model copied the source, and that is warned of
 """
 
@@ -18,7 +19,7 @@ import pytest
 
 _FILES = [
     Path(__file__).with_name(name)
-    for name in ("cases.jsonl", "damage.jsonl", "reading.jsonl", "reported.jsonl")
+    for name in ("cases.jsonl", "damage.jsonl", "inline.jsonl", "reading.jsonl", "reported.jsonl")
 ]
 CASES = [json.loads(line) for file in _FILES for line in file.read_bytes().splitlines()]
 
@@ -33,6 +34,8 @@ def unmet(case, result):
     text, codes = result.text, {each.code for each in result.warnings}
     if case.get("or_copied") and is_copy(text, case["request"]["text"]):
         yield from [] if "untranslated" in codes else ["warning: untranslated"]
+        return
+    if case.get("or_warning") in codes:
         return
     if text != case.get("equals", text):
         yield "equals"
