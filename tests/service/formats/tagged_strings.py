@@ -7,11 +7,13 @@ import csv
 import html
 import io
 import json
+import plistlib
 import re
 from xml.etree import ElementTree
 
 import polib
 import yaml
+from fluent.syntax import FluentParser, ast
 
 from tests.service.formats.documents import test_epub as epub
 from tests.service.formats.documents import test_workbook as workbook
@@ -135,6 +137,27 @@ def in_table(text):
     return rows.getvalue()
 
 
+def in_xml(template, path):
+    """A file with the string as an element's text, as the pair of functions that `inside` gives."""
+    return (
+        lambda text: template.format(html.escape(text, quote=False)),
+        lambda file: ElementTree.fromstring(file).findtext(path),
+    )
+
+
+def in_stringsdict(text):
+    plural = {"NSStringFormatSpecTypeKey": "NSStringPluralRuleType", "other": text}
+    return plistlib.dumps({"a": {"NSStringLocalizedFormatKey": "%#@n@", "n": plural}})
+
+
+def fluent_string(file):
+    [message] = FluentParser().parse(file).body
+    return "".join(
+        each.value if isinstance(each, ast.TextElement) else each.expression.parse()["value"]
+        for each in message.value.elements
+    )
+
+
 def xliff_2_target(file):
     def html_of(element):
         inner = html.escape(element.text or "") + "".join(map(html_of, element))
@@ -154,11 +177,18 @@ NUMBERED = {name: (f"<{at}>", f"</{at}>") for at, name in enumerate(NAMES)}
 BBCODE = {name: (f"[{x}]", f"[/{x}]") for name, x in zip(NAMES, "bius", strict=True)}
 SUBRIP = {name: (f"<{x}>", f"</{x}>") for name, x in zip(NAMES, "bius", strict=True)}
 WEBVTT = SUBRIP | {"u2": ("<c.red>", "</c>")}
+OVERRIDES = {name: (f"{{\\{x}1}}", f"{{\\{x}0}}") for name, x in zip(NAMES, "bius", strict=True)}
 JSON = (lambda text: f'{{"a": {quoted(text)}}}'), (lambda file: json.loads(file)["a"])
 TIMES = "00:00:01,000 --> 00:01:00,000\n"
 XLIFF_2 = (
     '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en"><file id="f">'
     '<unit id="a"><segment><source>{}</source></segment></unit></file></xliff>'
+)
+RESX = '<root><data name="a" xml:space="preserve"><value>{}</value></data></root>'
+QT = "<TS><context><name>A</name><message><source>{}</source></message></context></TS>"
+EVENT = (
+    "[Script Info]\n[Events]\nFormat: Layer, Start, End, Style, Text\n"
+    "Dialogue: 0,0:00:01.00,0:01:00.00,Default,"
 )
 MORE_FORMATS = [
     Epub(),
@@ -170,10 +200,17 @@ MORE_FORMATS = [
     Tagged("android.xml", in_android, android_string),
     Tagged("a.strings", lambda x: f'"a" = {quoted(x)};', lambda file: json.loads(file[6:-1])),
     Tagged("a.properties", *inside("a=", "\n")),
+    Tagged("a.resx", *in_xml(RESX, "data/value")),
+    Tagged("a.ts", *in_xml(QT, ".//translation")),
+    Tagged(
+        "a.stringsdict", in_stringsdict, lambda x: plistlib.loads(x.encode())["a"]["n"]["other"]
+    ),
+    Tagged("a.ftl", "a = {}\n".format, fluent_string),
     Tagged("a.po", lambda text: f'msgid {quoted(text)}\nmsgstr ""\n', po_string),
     Tagged("a.csv", in_table, lambda x: [*csv.reader(io.StringIO(x))][1][-1], columns=["en"]),
     Spelt("a.txt", *inside("", "\n"), BBCODE),
     Spelt("numbered.json", *JSON, NUMBERED),
     Spelt("a.srt", *inside(f"1\n{TIMES}", "\n"), SUBRIP),
     Spelt("a.vtt", *inside(f"WEBVTT\n\n{TIMES.replace(',', '.')}", "\n"), WEBVTT),
+    Spelt("a.ass", *inside(EVENT, "\n"), OVERRIDES),
 ]

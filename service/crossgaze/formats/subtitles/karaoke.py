@@ -10,10 +10,11 @@ from itertools import pairwise
 import regex
 
 from crossgaze.formats.subtitles.cues import SpokenLine, Timestamps
+from crossgaze.formats.subtitles.overrides import override_pairs
 from crossgaze.formats.subtitles.styling import ASS
 
 KARAOKE = re.compile(r"\\(?:k[fot]?|K)[\d.]*+\s*+[\\}]")
-_FEWEST_IN_WORDS = 3  # fewer may be pairs around a part of a word
+_FEWEST_IN_WORDS = 3  # tags that are in no pair
 # A tag may stand before any of these, but not within one.
 _PIECE = regex.compile(r"\\[Nh{}]|\X")
 
@@ -25,8 +26,12 @@ def without_timing(line: SpokenLine, *, is_sung: bool) -> SpokenLine:
     tags = list(ASS.tag.finditer(line.body))
     edges = [0, *(edge for each in tags for edge in each.span()), len(line.body)]
     texts = [line.body[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    in_words = sum(a[-1:].isalpha() and b[:1].isalpha() for a, b in pairwise(texts))
-    if not (tags and (is_sung or in_words >= _FEWEST_IN_WORDS)):
+    sides = zip(tags, pairwise(texts), strict=True)
+    in_words = {tag.span() for tag, (a, b) in sides if a[-1:].isalpha() and b[:1].isalpha()}
+    if len(in_words) >= _FEWEST_IN_WORDS and not is_sung:
+        # A pair around a part of a word goes with that word.
+        in_words.difference_update(*override_pairs(line.body, ASS.tag))
+    if not (tags and (is_sung or len(in_words) >= _FEWEST_IN_WORDS)):
         return line
     body, length = "".join(texts), 0
     shares, starts_word = array("d"), bytearray()

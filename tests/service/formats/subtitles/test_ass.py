@@ -180,6 +180,12 @@ def test_a_gradient_runs_through_the_translation():
     assert own == r"Au{*\c&H1&}sg{*\c&H2&}än{*\c&H3&}ge"
 
 
+def test_pairs_within_words_are_no_gradient():
+    text = r"{\b1}Pa{\b0}ris and Lon{\i1}do{\i0}n and B{\u1}on{\u0}n"
+    [own] = translated(text, change=mirrored)
+    assert own == r"B{\u1}on{\u0}n and Lon{\i1}do{\i0}n and {\b1}Pa{\b0}ris"
+
+
 def test_the_syllables_of_an_effect_are_kept_with_one_warning():
     kept = event(r"{\an5}sun", effect="fx") + event(r"{\pos(1,2)}a")
     done = WordByWord().file(HEAD + kept + event("the sun sets", effect="fx"), "a.ass")
