@@ -131,6 +131,7 @@ _PROSE = ".text .log .rst .adoc .asciidoc .mdown .mkd .rmd .qmd .xhtml .shtml .s
 SHARED_SUFFIXES = {".ts": "Qt Linguist's, which are XML with the root <TS>", ".ftl": "Fluent's"}
 _PDF = b"%PDF-"
 ROOT_WITHIN = 65536  # bytes
+_BLANK = "\xef\xbb\xbf\xfe\xff \t\r\n"  # with any byte order mark
 _VIDEO_PACKET = 188  # bytes, of which the first is a G
 
 
@@ -152,6 +153,8 @@ def kind_of(name: str, text_format: object = None, content: bytes | None = None)
     if kind.format == "xml" and content:
         return _BY_ROOT.get(root_name(_start(content)), kind)
     if content and (other := other_type(name, content)):
+        if not _start(content).strip(_BLANK):
+            return kind  # whose reader says that it is empty
         only = f"the only {suffix} files that can be translated are {SHARED_SUFFIXES[suffix]}"
         raise InvalidRequestError(f"{name}: seems to be {other}; {only}")
     return kind
@@ -161,7 +164,7 @@ def other_type(name: str, content: bytes) -> str | None:
     """What a file is, if it only shares our suffix. Its first ROOT_WITHIN bytes tell that."""
     if (suffix := PurePosixPath(name).suffix.lower()) not in SHARED_SUFFIXES:
         return None
-    start = _start(content).lstrip("\xef\xbb\xbf\xfe\xff \t\r\n")  # with any byte order mark
+    start = _start(content).lstrip(_BLANK)
     if suffix == ".ftl":
         return "a FreeMarker template" if is_freemarker(start) else None
     if start.startswith("<"):

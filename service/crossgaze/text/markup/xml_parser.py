@@ -100,8 +100,8 @@ class Parser:
                 name, line, column = self._open[-1]
                 if problem == expat.errors.XML_ERROR_TAG_MISMATCH:
                     problem, place = f"<{name[:40]}> is not closed", (line, column)
-                elif is_last and not text:
-                    problem = "the file ends too early"
+                elif is_last and text in ("", _FRAGMENT_END):
+                    problem = "it ends too early"
             self._refuse(f"malformed XML: {_PLAIN_WORDS.get(problem, problem)}", place)
         new_names = islice(reversed(self._names), len(self._names) - self._names_counted)
         self._in_names += sum(map(len, new_names))
