@@ -18,6 +18,7 @@ from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState, in_
 from crossgaze.pipeline.tm_lookup import score_matches
 from crossgaze.text.language.negation import negations
 from crossgaze.text.postprocess.confidence import tempered
+from crossgaze.text.postprocess.copied_sentences import as_copy
 from crossgaze.text.postprocess.detokenize import Detokenizer
 from crossgaze.text.postprocess.language_check import LanguageCheck
 from crossgaze.text.postprocess.repair import repaired
@@ -240,7 +241,11 @@ class Searcher:
         )
         if not (self._raw or hypothesis.truncated):
             start = len(self._detokenizer.prefix)
+            unrepaired, source = output, state.segment.content.text
             output = repaired(output, self._languages, start, self._respeller)
+            # Through English, the second model reads every number as an English one.
+            if output.text != source and not state.whole:
+                output = as_copy(unrepaired, source, self._languages) or output
             output = self._language_check.checked(output, start)
         if not (state.guide and state.tm_match):
             return Candidate(hypothesis, output, self._tempered(hypothesis.log_probs))

@@ -169,7 +169,8 @@ def write_sentence(
 def _is_copied(segment: Segment, output: ModelOutput) -> bool:
     """A sentence that the model has not changed keeps each code where it is, even inside a word.
     An ICU message is always written anew, since its quoting depends on the branch."""
-    may_be = segment.codes and not output.codes and not isinstance(segment.syntax, MessageSyntax)
+    has_more = segment.codes or segment.hidden_marks  # than the model was shown
+    may_be = has_more and not output.codes and not isinstance(segment.syntax, MessageSyntax)
     return bool(may_be) and not output.reworded and output.repeats(segment.content.text)
 
 
