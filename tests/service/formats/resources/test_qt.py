@@ -236,3 +236,10 @@ def test_typescript_can_be_read_as_text_on_request():
 def test_a_faulty_file_is_refused(content, cause):
     with pytest.raises(UnreadableFileError, match=cause):
         translated(ts(content), "a.ts")
+
+
+@pytest.mark.parametrize("source", ["QT_LAYOUT_DIRECTION", "LTR"])
+def test_the_layout_direction_follows_the_language(source):
+    file = f"<TS><context><name>A</name><message><source>{source}</source></message></context></TS>"
+    assert ">RTL</translation>" in WordByWord().text(file, "a.ts", target="ar")
+    assert f">{source}</translation>" in WordByWord().text(file, "a.ts", target="de")

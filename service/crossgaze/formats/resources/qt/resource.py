@@ -13,8 +13,12 @@ from crossgaze.formats.resources.tree.members import Member
 from crossgaze.formats.resources.tree.merger import Merger
 from crossgaze.formats.resources.tree.xml_resource import XmlResource, member_of
 from crossgaze.formats.xml.elements import Node
+from crossgaze.text.language.scripts import is_right_to_left
 from crossgaze.text.spans import Edit
 from crossgaze_base.languages import fit
+
+# A program mirrors its windows if the translation of such a message is RTL.
+_DIRECTIONS = ("QT_LAYOUT_DIRECTION", "LTR")
 
 _TARGET = "target"  # in the place of a language's code
 
@@ -78,7 +82,9 @@ class QtTranslations(XmlResource):
         words = message.words
         for text in words:
             self.source.check_string(text, member.start)
-        strings: tuple[SourceString, ...] = (SourceString(words[0], self.dialect, words[0]),)
+        is_reversed = words[0] in _DIRECTIONS and is_right_to_left(self.file.target)
+        value = "RTL" if is_reversed else words[0]
+        strings: tuple[SourceString, ...] = (SourceString(words[0], self.dialect, value),)
         if message.is_numerus:
             strings = numerus_strings(words[0], words[1], numerus_forms(self.file.target))
         is_translated = any(message.texts) or not message.state
