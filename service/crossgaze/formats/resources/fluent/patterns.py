@@ -21,6 +21,7 @@ _STRING = r'"(?:[^"\\\r\n]++|\\["\\]|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{6})*+"'
 _SKIP = re.compile(_BLANK)
 _SPACES = re.compile(" *+")
 _TEXT = re.compile(r"[^{}\r\n]++")
+_ONLY_LINE = re.compile(rf"{_TEXT.pattern}(?<! )(?=\r?\n[A-Za-z#-])")  # the next entry follows
 _BARE_BREAK = re.compile(r"[\r\n][ \r\n]*+")
 # A pattern goes on in a line that starts with a placeable, or is indented and starts no syntax.
 _BREAK = re.compile(rf"{_BARE_BREAK.pattern}(?:(?=\{{)|(?<= )(?=[^\[*.}}]))")
@@ -35,6 +36,8 @@ _VARIANT = re.compile(
 _VARIABLE = re.compile(rf"(?:NUMBER *+\( *+)?\$(?P<name>{NAME})")
 _LITERAL = re.compile(rf"\{{ *+({_STRING}) *+\}}")
 _ESCAPE = re.compile(r"\\(?:u(.{4})|U(.{6})|(.))")
+# As `bare` lays them out. No line of text starts with a bracket, and inner braces are indented.
+_VARIANT_LINES = re.compile(r"(?s)->\n   [ *]\[.*?(?:\n\}|\Z)")
 _SYNTAX_AT_LINE_START = re.compile(r"((?<!\r)\n *+)([\[*.])")
 
 
@@ -98,8 +101,11 @@ class PatternReader:
 
     def pattern(self, at: int, depth: int = 0, *, is_bare: bool = False) -> tuple[Pattern, int]:
         """The pattern from here on, which may be empty, and where its last line ends."""
-        text, found = self._text, list[Element | re.Match[str]]()
+        text = self._text
         at = at if is_bare else _end(_SPACES, text, at)
+        if not (is_bare or depth) and (words := _ONLY_LINE.match(text, at, self._limit)):
+            return [Text(words[0], words.span())], words.end()
+        found: list[Element | re.Match[str]] = []
         while at <= self._limit:
             checkpoint()
             if words := _TEXT.match(text, at, self._limit + 1):
@@ -191,7 +197,7 @@ def indented(text: str, indent: str) -> str:
 
 def can_start_inline(text: str) -> bool:
     """Whether a bare pattern keeps its own indents if it starts beside its key."""
-    if "\n " not in text:
+    if "\n " not in _VARIANT_LINES.sub("", text):
         return not text.startswith(" ")
     own = "".join(each.text if isinstance(each, Text) else "{}" for each in read_bare(text))
     return not own.startswith(" ") and ("\n" not in own or bool(re.search(r"\n[^ \n]", own)))

@@ -58,6 +58,7 @@ class Expansion:
         self.has_other_keys = False  # the target has other plural forms than the source
         self.is_in_pieces = False  # the variants of some sentence hold only a part of it
         self._room, self._cases = sizes.WHOLE, 0
+        self._known_picks: dict[tuple[Span, frozenset[str]], list[tuple[_Pick, bool]]] = {}
         try:
             self.pattern = self._in_sentences(pattern, {}, 0)
         except _TooLarge:
@@ -137,16 +138,29 @@ class Expansion:
 
     def _picks(self, select: Select, sentence: Pattern) -> list[tuple[_Pick, bool]]:
         """The translation's variants, each with whether it is the default."""
+        # An inner select expression is met once for each case around it.
+        outside = frozenset(shown_variables([each for each in sentence if each is not select]))
+        if (key := (select.span, outside)) not in self._known_picks:
+            self._known_picks[key] = self._new_picks(select, sentence, outside)
+        return self._known_picks[key]
+
+    def _new_picks(
+        self, select: Select, sentence: Pattern, outside: frozenset[str]
+    ) -> list[tuple[_Pick, bool]]:
+        """`outside` has the variables that the rest of the sentence shows."""
         if not is_plural(select, sentence):
             return [(_Pick(each.key, each), each.is_default) for each in select.variants]
         # The first variant that fits is shown, so exact numbers must precede the categories.
-        picks = sorted(self._plural_picks(select, sentence), key=lambda x: x.key in CATEGORIES)
+        found = self._plural_picks(select, counter_of(select, sentence), outside)
+        picks = sorted(found, key=lambda each: each.key in CATEGORIES)
         keys = {each.key for each in picks}
         self.has_other_keys |= keys != _keys(select)
         default = select.default.key if select.default.key in keys else "other"
         return [(each, each.key == default) for each in picks]
 
-    def _plural_picks(self, select: Select, sentence: Pattern) -> Iterator[_Pick]:
+    def _plural_picks(
+        self, select: Select, counter: str | None, outside: frozenset[str]
+    ) -> Iterator[_Pick]:
         given = {each.key: each for each in reversed(select.variants)}
         ordinal, exact = _is_ordinal(select), _exact_numbers(select)
         wanted = counts_by_category(self._target, ordinal=ordinal)
@@ -156,8 +170,7 @@ class Expansion:
             is_zero = each.key == "zero" and "zero" not in {*wanted, *theirs}
             if each.key not in CATEGORIES or is_zero:
                 yield _Pick(each.key, each, 0 if is_zero else None)
-        outside = [each for each in sentence if each is not select]
-        counter, used = counter_of(select, sentence), set[str]()
+        used = set[str]()
         keeps_default = select.default.key in wanted or select.default.key not in CATEGORIES
         for category, numbers in wanted.items():
             left = [each for each in numbers if each not in exact]
@@ -168,7 +181,7 @@ class Expansion:
             number, *rest = left or numbers[:1]
             own = self._variant_for(select, number, category)
             following = self._variant_for(select, rest[0], category) if rest else own
-            is_counted = counter in shown_variables([*outside, *own.pattern])
+            is_counted = counter in outside or counter in shown_variables(own.pattern)
             if own is not following and number == 1 and not is_counted:
                 # "One file" will not do for a category that also serves 0 or 21.
                 yield _Pick("1", own, 1)
