@@ -100,3 +100,8 @@ def test_quoted_braces_do_not_move_into_a_choice():
     done = WordByWord().file(content, "a.properties")
     assert done.content.decode() == content.replace(" in ", " IN ")
     assert [each.code for each in done.warnings] == ["untranslated"]
+
+
+def test_quotation_marks_that_move_into_a_choice_open_and_close():
+    file = "é=é\na={0,choice,1#one file|1<{0} files} in ''{1}''\n"
+    assert WordByWord().text(file, "a.properties").count("IN ‘{1}’") == 2

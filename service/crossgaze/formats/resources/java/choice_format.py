@@ -8,6 +8,7 @@ from crossgaze.text.language.icu_choices import choices
 _OPENING = re.compile(r"\{(?P<argument>\d++)\s*+,\s*+choice\s*+,")
 _CHOICE = re.compile(rf"{_OPENING.pattern}(?P<branches>(?:[^{{}}']++|\{{[^{{}}']*+\}})*+)\}}")
 _BRANCH = re.compile(r"\s*+(?P<limit>(?P<number>\d{1,6}+)\s*+(?P<sign>[#<]))(?P<text>[^#<]*+)")
+_OPENING_QUOTE = re.compile(r"(?<![^\s(])''?(?=\{)")
 # These characters would end a branch, or start another's limit.
 _RESERVED = re.compile(r"[|#<≤]")
 # Java unquotes a branch once or twice, by what it holds, so quoted braces cannot move into one.
@@ -41,10 +42,14 @@ def as_choice_format(message: str, limits: Sequence[str]) -> str:
     choice = next(choices(message))
     texts = (message[slice(*choice.branches[key])] for key in _keys(limits))
     # A branch is read once more if it has an argument, so no number of apostrophes is always right.
-    quoted = (_RESERVED.sub(r"'\g<0>'", re.sub("''?", "’", each)) for each in texts)
+    quoted = (_RESERVED.sub(r"'\g<0>'", _with_curly_apostrophes(each)) for each in texts)
     branches = "|".join(limit + text for limit, text in zip(limits, quoted, strict=True))
     start, end = choice.span
     return f"{message[:start]}{{{choice.name},choice,{branches}}}{message[end:]}"
+
+
+def _with_curly_apostrophes(text: str) -> str:
+    return re.sub("''?", "’", _OPENING_QUOTE.sub("‘", text))
 
 
 def _keys(limits: Sequence[str]) -> list[str]:
