@@ -24,6 +24,7 @@ _OPENING = re.compile(r"(?:\[(?![hms]++\]|\$[^-])[^\]]*+\])*+", re.IGNORECASE)
 _PADDING = re.compile(r"(?:[_*].|[()])*+", re.DOTALL)
 # Shorter ones, and those with inner capitals, are units and currencies: kg, kWh, USD.
 _WORD = regex.compile(r"\b\p{L}\p{Ll}{2,}+\b|\p{Lo}{3}")
+_SMALL_WORD = regex.compile(r" \p{Ll}{2} ")  # as in "5 of May at 10:30"
 
 
 def number_format_units(node: Node, where: str) -> Iterator[Found]:
@@ -38,7 +39,7 @@ def number_format_units(node: Node, where: str) -> Iterator[Found]:
         has_words = any(_WORD.search(each.text) for each in own)
         values = sum(each.role == "word" for each in own)
         # The parts of a date cannot be reordered as words are.
-        is_kept |= has_words and values > 1
+        is_kept |= values > 1 and (has_words or any(_SMALL_WORD.search(x.text) for x in own))
         is_worded = values == 1 if has_words and values else not values and has_letters(own)
         pieces += own if is_worded else [Piece("wall", xml=[section])]
     if is_kept:

@@ -15,6 +15,7 @@ _DESCRIBING = re.compile(
 _BARE_VALUE = re.compile(r"\svalue(?=\s*+(?:=\s*+)?/?>|\s++\w)", re.IGNORECASE)
 _SENTENCE = re.compile(r"\s*+(?:[^\W\d_]++(?:['’]|[,.!?:]?+\s++)){5}")
 PREFORMATTED = "preformatted text is taken for code, and is left as it is"
+_EMBEDDED = "the page in an iframe's srcdoc is left as it is"
 _SUBMITTED = "this button's value is sent with its form, so it is left as it is; use <button>"
 
 
@@ -31,6 +32,8 @@ def adapt(element: Element, tag: Tag, view: Mapped, language: str) -> None:
     elif tag.name == "pre" and not tag.get("class"):
         if _SENTENCE.match(view.text, end := view.locate(*tag.span)[1], end + sizes.PIECE):
             element.kept = [Kept(tag.span, PREFORMATTED)]
+    elif tag.name == "iframe" and tag.get("srcdoc").strip():
+        element.kept = [Kept(tag.span, _EMBEDDED)]
     elif tag.name == "input" and tag.get("type").lower() in ("submit", "button", "reset"):
         if tag.get("type").lower() != "submit" or not tag.get("name"):
             element.readable = READABLE | {"value"}

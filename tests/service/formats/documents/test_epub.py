@@ -250,3 +250,9 @@ def test_a_typeset_picture_and_a_style_sheet_s_words_are_warned_of():
         "OPS/a.css",
         "OPS/picture.svg",
     ]
+
+
+def test_a_page_within_an_iframe_s_attribute_is_warned_of():
+    book = zipped(parts_of('<p>one</p><iframe srcdoc="&lt;p>some words&lt;/p>"></iframe>'))
+    warnings = WordByWord().file(book, "a.epub").warnings
+    assert [each.code for each in warnings if "srcdoc" in each.message] == ["untranslated"]

@@ -264,8 +264,9 @@ def test_a_number_format_s_words_move_around_its_value_and_stay_text():
     assert with_format('0" inches"', swapping({"inches": '"a;b"'}))[0] == r'0" "\""a;b"\"'
 
 
-def test_words_between_the_parts_of_a_date_are_warned_of():
-    written, done = with_format(code := '[h]" hours and "m" minutes"')
+@pytest.mark.parametrize("code", ['[h]" hours and "m" minutes"', 'd" of "mmmm', 'd/m "at" h:mm'])
+def test_words_between_the_parts_of_a_date_are_warned_of(code):
+    written, done = with_format(code)
     assert (written, done.places()) == (code, [f"workbook, number format {code!r}"])
 
 
