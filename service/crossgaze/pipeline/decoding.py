@@ -11,7 +11,7 @@ from crossgaze.engine.interface import Hypothesis, SearchTask
 from crossgaze.pipeline.beam_fallback import BeamFallback
 from crossgaze.pipeline.dedup import SearchCache
 from crossgaze.pipeline.forcing import Forcer
-from crossgaze.pipeline.label_retries import LabelRetries, Rivals
+from crossgaze.pipeline.label_retries import LabelRetries, Rivals, may_be_invented
 from crossgaze.pipeline.plan import Decoding, Plan
 from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.pipeline.segment_state import Candidate, Other, SegmentState, in_windows
@@ -87,6 +87,7 @@ class Searcher:
         retries = LabelRetries(self._leg, self.tasks, self._cache, self._fallback, self._candidate)
         self._prefer(retries.where_signs_agree(labels))
         self._prefer(retries.with_lost_starts(list(filter(self._has_lost_start, states))))
+        self._prefer(retries.in_quotes(list(filter(self._may_be_invented, states))))
         self._constrain(states)
         if not self._raw:
             forcer = Forcer(self._languages, self._fallback, self._constrained, self._alone)
@@ -104,9 +105,14 @@ class Searcher:
             return True
         if not self._raw and self._fallback.has_forcible_fault(state.candidates[0]):
             return True
-        return (
-            self._needs_beam(state) or self._is_unsure_label(state) or self._has_lost_start(state)
-        )
+        if self._needs_beam(state) or self._may_be_invented(state):
+            return True
+        return self._is_unsure_label(state) or self._has_lost_start(state)
+
+    def _may_be_invented(self, state: SegmentState) -> bool:
+        if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:
+            return False
+        return self._model.card.architecture == "t5" and may_be_invented(state.candidates[0])
 
     def _has_lost_start(self, state: SegmentState) -> bool:
         if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:

@@ -1,6 +1,8 @@
-"""A model often understands a bare label better when a full stop or a colon follows it."""
+"""A model often understands a bare label better when a full stop or a colon follows it, and a short
+sentence when it stands in quotation marks."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from crossgaze.catalog.loaded_model import LoadedLeg
@@ -14,11 +16,28 @@ from crossgaze.text.preprocess.prompt import Prompt, raw_prompt
 from crossgaze.text.spans import Mapped
 
 Rivals = Iterator[tuple[SegmentState, Candidate]]
+_QUOTES = re.compile('[«„“] ?| ?[»”]|"')
+_WORD = re.compile(r"\w+")
+_SHORT = re.compile(r"(?:[^\s\"«„“”»]++ ){2,11}[^\s\"«„“”»]++")
+_UNSURE = -0.75  # nats for each token
+
+
+def may_be_invented(candidate: Candidate) -> bool:
+    """Whether a model is unsure of its translation of a short sentence."""
+    log_probs, prompt = candidate.hypothesis.log_probs, candidate.output.prompt
+    is_unsure = sum(log_probs) < _UNSURE * len(log_probs)
+    return is_unsure and not prompt.terms and _SHORT.fullmatch(prompt.shown.text) is not None
+
+
+def _shared(text: str, other: str) -> float:
+    """The share of a text's words that the other has too."""
+    words = set(_WORD.findall(text.casefold()))
+    return len(words.intersection(_WORD.findall(other.casefold()))) / max(len(words), 1)
 
 
 @dataclass(frozen=True)
 class LabelRetries:
-    """Each public method gives the labels for which it has a better translation."""
+    """Each public method gives the segments for which it has a better translation."""
 
     leg: LoadedLeg
     tasks: SearchTasks
@@ -48,12 +67,35 @@ class LabelRetries:
             ]
         )
 
+    def in_quotes(self, states: list[SegmentState]) -> Rivals:
+        """Translate each sentence as a quotation, and take that if it says something else.
+
+        T5 has learnt from pages whose two languages had different hotel reviews, so it answers
+        "The room is cold." with praise of the breakfast. It does not take a quotation for a review.
+        """
+        texts = self._translated(f'"{state.prompt.shown.text}"' for state in states)
+        others = [
+            (state, text)
+            for state, quoted in zip(states, texts, strict=True)
+            if (text := _QUOTES.sub("", quoted).strip())
+            if _shared(state.candidates[0].output.text, text) < 0.5
+            if _shared(text, state.prompt.shown.text) < 0.5
+        ]
+        return (
+            (state, rival)
+            for state, rival in self._forced(others)
+            if rival.faults <= state.candidates[0].faults and not rival.output.is_foreign
+        )
+
     def _with_signs(self, states: list[SegmentState], signs: str) -> list[str]:
+        shown = (state.prompt.shown.text + sign for state in states for sign in signs)
+        return [text.rstrip(" .:") for text in self._translated(shown)]
+
+    def _translated(self, texts: Iterable[str]) -> list[str]:
         source, target = self.leg.model.vocabularies
-        shown = (Mapped.verbatim(x.prompt.shown.text + sign) for x in states for sign in signs)
-        tasks = (self.tasks.free(raw_prompt(each, source, [])) for each in shown)
+        tasks = (self.tasks.free(raw_prompt(Mapped.verbatim(x), source, [])) for x in texts)
         return [
-            "" if best.truncated else target.decode(best.ids[:-1]).text.rstrip(" .:")
+            "" if best.truncated else target.decode(best.ids[:-1]).text
             for best, *_ in self.cache.search(self.tasks.beam_size, tasks)
         ]
 
