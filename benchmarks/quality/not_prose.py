@@ -9,6 +9,8 @@ mark.
 """
 
 import argparse
+import io
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +21,7 @@ from typing import NamedTuple
 from benchmarks.support.common import share
 from crossgaze.formats.file_types import kind_of
 from crossgaze.formats.resources.resource import Key, Resource, label
-from crossgaze.translator import source_file
+from crossgaze.translator import Translator, source_file
 from crossgaze_base.textfile import UnreadableFileError
 
 LEAST_LANGUAGES = 3
@@ -56,6 +58,10 @@ def main() -> None:
     )
     parser.add_argument("--words", type=Path, default=Path("/usr/share/dict/american-english"))
     parser.add_argument("--list", action="store_true", help="print each disagreement")
+    parser.add_argument(
+        "--model",
+        help="also translate what was left alone and is no words into German, as one JSON file",
+    )
     arguments = parser.parse_args()
     words = {each for each in arguments.words.read_text(encoding="utf-8").split() if each[1:]}
     everything = [each for app in arguments.apps for each in values_of(app)]
@@ -80,6 +86,20 @@ def main() -> None:
         for each in own if arguments.list and title not in others else ():
             if bool(each.reason) == (title in to_translate):
                 print(f"  {each.app} {label(each.key)}: {each.text[:100]!r} {each.reason}")
+    if arguments.model:
+        own = to_leave["Left alone, and no words"]
+        pairs = zip(own, in_german(own, arguments.model), strict=True)
+        changes = [(each.text, text) for each, text in pairs if text != each.text]
+        print(f"Unchanged with {arguments.model}: {share(len(own) - len(changes), len(own))}")
+        for before, after in changes if arguments.list else ():
+            print(f"  {before!r} became {after!r}")
+
+
+def in_german(values: list[Value], model: str) -> list[str]:
+    content = json.dumps({str(at): {each.key[-1]: each.text} for at, each in enumerate(values)})
+    translator = Translator(model, device="cpu", threads=1)
+    done = translator.translate_file(io.BytesIO(content.encode()), name="a.json", target="de")
+    return [text for each in json.loads(done.content).values() for text in each.values()]
 
 
 def bare(text: str) -> str:
