@@ -166,7 +166,8 @@ def test_the_command_takes_a_file_s_type_from_its_suffix(cli, zoo, tmp_path):
     outcome = cli("translate", *t5, "--input", page, "--ignore-tags", "h1,h2", "--max-tokens", 2)
     assert outcome.out.startswith("<h1>Keep this</h1>\r\r<p>") and "Thank you" not in outcome.out
     assert "warning: line 3: truncated" in outcome.err and "100%" in outcome.err
-    assert "json: " in cli("translate", *t5, "--input", SAMPLES / "film.srt", "--json").err
+    outcome = cli("translate", *t5, "--input", SAMPLES / "film.srt", "--json")
+    assert outcome.status == 0 and '"left_count":0' in outcome.out
 
 
 def test_an_unwritable_output_is_noticed_before_a_model_is_loaded(cli, tmp_path):
