@@ -80,6 +80,25 @@ def test_a_sentence_with_fewer_words_than_pairs_is_translated_in_pieces():
     assert [page[slice(*each.source)] for each in result.alignment] == ["Ice", "cream"]
 
 
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([(" Liefer", 1), ("adresse", 2)], "<b>Liefer</b><a>adresse</a>"),
+        ([(" Adress", 2), ("lieferung", 1)], "<a>Adress</a><b>lieferung</b>"),
+    ],
+)
+def test_a_compound_is_divided_between_the_pairs_of_its_words(parts, expected):
+    page = "Check <b>delivery</b> <a>address</a>"
+    result = translate(lambda words: [("Prüfe", 0), *parts], page, format="html")
+    assert (result.text, codes(result)) == (f"Prüfe {expected}", [])
+
+
+def test_a_pair_that_has_words_in_the_sentence_before_is_no_cause_for_pieces():
+    result = translate(mirrored, "<b>Stop. Go</b> <i>north</i>.", format="html")
+    assert result.text == "<b>Stop. </b><i>north</i> Go."
+    assert "structure_mismatch" in codes(result)
+
+
 def test_a_pair_from_the_sentence_before_is_not_left_on_a_space():
     """Markdown would show its asterisks."""
     model = WordByWord(mirrored)

@@ -24,6 +24,8 @@ class Syntax:
 
     # Signs that a translation must keep, as it must keep those that are written as entities.
     kept_signs: ClassVar[str] = ""
+    # Whether a code is read as one only where it touches a word, as Markdown's asterisks are.
+    has_flanking_codes: ClassVar[bool] = False
 
     def escape(self, text: str) -> list[Edit]:
         """The edits that keep a translation from being read as markup."""

@@ -31,6 +31,7 @@ _BETWEEN_FORMS = re.compile(
 # A bar within a placeholder, a link or quotation marks of its own parts no forms.
 _BRACES = re.compile(
     r"\{\{[^{}]*+\}\}|\{[^{}]*+\}|\[\[[^\[\]]*+\]\]|<https?:[^<>]*+>|\[[^\[\]|]*+\|https?:"
+    r"|\{[\w.]*+:(?:[^{}]++|\{\w*+\})*+\}"
     r"""|["'“‘„«(]\|["'”’“»)]"""
 )
 _MARKDOWN = re.compile(r"\]\([^\s()]++\)|\*\*\w[^*]*+\*\*")

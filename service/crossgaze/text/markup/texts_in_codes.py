@@ -16,6 +16,11 @@ _ATTRIBUTE = re.compile(
 _IN_QUOTES = Escapes({'"': "”", "'": "’"})
 # MediaWiki's and jQuery.i18n's choices, as in {{PLURAL:$1|one file|$1 files}}.
 _CHOICE = re.compile(r"\{\{(?i:plural|gender):[^{}|]*+(?P<forms>\|[^{}\[\]<>]*+)\}\}")
+# SmartFormat's, as in {0:plural:message|messages}.
+_SMART_CHOICE = re.compile(
+    r"\{[\w.]*+:(?:p|plural|choose)(?:\([^(){}]*+\))?(?P<forms>:(?:[^{}<>]|\{\w*+\})*+)\}"
+)
+_SMART_FORM = re.compile(r"[:|](?P<value>[^|]++)")
 _FORM = re.compile(r"\|(?:\d++=)?(?P<value>[^|]++)")
 
 
@@ -27,4 +32,7 @@ def texts_in_codes(text: str) -> Iterator[Block]:
             yield from gather([Text(whole.cut(*attribute.span("value")), _IN_QUOTES)])
     for choice in _CHOICE.finditer(text) if "{{" in text else ():
         for form in _FORM.finditer(text, *choice.span("forms")):
+            yield from gather([Text(whole.cut(*form.span("value")))])
+    for choice in _SMART_CHOICE.finditer(text) if "|" in text else ():
+        for form in _SMART_FORM.finditer(text, *choice.span("forms")):
             yield from gather([Text(whole.cut(*form.span("value")))])

@@ -38,7 +38,7 @@ def code_fault(segment: Segment, output: ModelOutput, draft: Draft) -> CodeFault
     if segment.keeps_order and _has_reordered(segment, changes):
         return CodeFault("codes that must keep their order have changed places", is_fatal=True)
     if emptied := list(_emptied_pairs(segment, output.text, changes)):
-        return CodeFault(EMPTIED, is_fatal=any(_holds_whole_word(segment, *x) for x in emptied))
+        return CodeFault(EMPTIED, is_fatal=any(_is_fatal(segment, *x) for x in emptied))
     if draft.placement and draft.placement.has_strayed:
         return CodeFault("a tag has left a placeholder, or a part of a word, that it held")
     if draft.placement and draft.placement.is_guessed:
@@ -112,7 +112,14 @@ def _with_missing_partners(
     return before + places + after
 
 
-def _holds_whole_word(segment: Segment, opening: InlineCode, closing: InlineCode) -> bool:
+def _is_fatal(segment: Segment, opening: InlineCode, closing: InlineCode) -> bool:
+    """Whether an emptied pair has lost a whole word, and has no words in another sentence.
+
+    Pieces translate worse than a sentence does, so a smaller loss is only warned of.
+    """
+    is_half = any(start == end for start, end in (opening.span, closing.span))
+    if is_half and not (segment.syntax and segment.syntax.has_flanking_codes):
+        return False
     content = segment.content
     words = (each for each in word_spans(content.text, ()) if is_word(content.text[each[0]]))
     origins = (content.origin(*each) for each in words)

@@ -19,6 +19,7 @@ from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.text.inline.codes import InlineCode, partners_of
 from crossgaze.text.language.scripts import is_unspaced
 from crossgaze.text.postprocess.alignment import Floats
+from crossgaze.text.postprocess.compounds import Compound, compounds
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.spans import OBJECT, Span
 
@@ -84,6 +85,7 @@ class _Cutter:
         self._source_parts: dict[int, list[Span]] = {}
         self._target_parts: dict[int, list[Span]] = {}
         self._chosen: dict[int, int] = {}  # the part that a translated word goes to
+        self._second_parts: set[int] = set()  # the words that go to the second part of a compound
         self._copied: set[InlineCode] = set()
 
     def words(self) -> AlignedWords:
@@ -98,7 +100,18 @@ class _Cutter:
                     self._pin_copy(range(column, column + 1))
         if translated := self._source_parts.keys() - self._pins.keys():
             self._choose_parts(sorted(translated))
+        for compound in compounds(self._codes, self._origins, self._output):
+            self._divide(compound)
         return self._assembled()
+
+    def _divide(self, compound: Compound) -> None:
+        row, (first, second), cut = compound
+        is_known = not (self._pins.keys() | self._source_parts.keys()).isdisjoint((first, second))
+        if not is_known and row not in self._pins.values():
+            start, end = self._target.words[row]
+            self._target_parts[row] = [(start, cut), (cut, end)]
+            self._pins[first] = self._pins[second] = row
+            self._second_parts.add(second)
 
     def _cut_placeholder(self, column: int) -> None:
         """Codes that pair up inside a placeholder are copied with it, and the others cut it."""
@@ -253,7 +266,7 @@ class _Cutter:
 
     def _assembled(self) -> AlignedWords:
         alignment, source, target = self._alignment, self._source, self._target
-        if not self._source_parts:
+        if not (self._source_parts or self._target_parts):
             sides = self._origins, target.words, source.strings, target.strings
             matrices = alignment.shares, alignment.strengths
             return AlignedWords(*sides, *matrices, self._pins, copied_codes=self._copied)
@@ -275,7 +288,7 @@ class _Cutter:
             copied_codes=self._copied,
         )
         for at, column in enumerate(columns):
-            part = at - bisect_left(columns, column)
+            part = at - bisect_left(columns, column) + (column in self._second_parts)
             if column in self._pins:
                 words.pins[at] = row = bisect_left(rows, self._pins[column]) + part
                 if count := len(self._source_parts.get(column, ())):

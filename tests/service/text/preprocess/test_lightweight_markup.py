@@ -50,6 +50,8 @@ def test_codes_are_told_from_words(source, expected):
         ("<a href='/a' title='The house'>Go on</a>", "<a href='/a' title='THE HOUSE'>GO ON</a>"),
         ('See <img src="a" alt="the door"> now', 'SEE <img src="a" alt="THE DOOR"> NOW'),
         ('<p title="Go to {place}">Yes</p>', '<p title="GO TO {place}">YES</p>'),
+        ("Get {0:plural:one file|{} files} now", "GET {0:plural:ONE FILE|{} FILES} NOW"),
+        ("Get {0:choose(m|f):his|her} car", "GET {0:choose(m|f):HIS|HER} CAR"),
         ("Get $1 {{PLURAL:$1|0=no file|files}}", "GET $1 {{PLURAL:$1|0=NO FILE|FILES}}"),
         ("{{GENDER:$1|He|She}} came home", "{{GENDER:$1|HE|SHE}} CAME HOME"),
     ],

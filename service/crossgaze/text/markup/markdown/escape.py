@@ -40,6 +40,8 @@ Place = Literal["paragraph", "heading", "cell"]
 class MarkdownSyntax(Syntax):
     """The rules for writing into a Markdown paragraph, heading, cell or link title."""
 
+    has_flanking_codes = True
+
     place: Place
     references: Container[str]
     # Within a link's title, the characters that would end it.
