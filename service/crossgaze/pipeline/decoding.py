@@ -45,7 +45,7 @@ class Searcher:
         self._fallback = BeamFallback(self._languages, attends=leg.model.has_attention)
         self._respeller = Respeller(leg.model.vocabularies, self._languages)
         others = (each.target for each in leg.model.card.directions)
-        self._language_check = LanguageCheck(leg.direction.target, others)
+        self._language_check = LanguageCheck(leg.languages, others)
         self._detokenizer = Detokenizer(
             leg.model.target_vocabulary, leg.direction.target, decoding.prefix, self._raw
         )

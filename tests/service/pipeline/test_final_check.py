@@ -187,8 +187,12 @@ def test_a_name_in_its_own_spelling_is_no_other_language():
 
 @pytest.mark.parametrize(
     "words",
-    [{"are": "sont", "listed": "toujours", "under": "dans"}, {"are": "всегда", "listed": "есть"}],
-    ids=["French", "Cyrillic"],
+    [
+        {"are": "sont", "listed": "toujours", "under": "dans"},
+        {"are": "всегда", "listed": "есть"},
+        {"are": "were", "listed": "very", "under": "friendly"},
+    ],
+    ids=["French", "Cyrillic", "English"],
 )
 def test_a_sentence_in_another_language_keeps_its_source(words):
     result = translate(swapping(words), text := "The costs are listed under Other.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from crossgaze.text.language.frequencies import COMMON, by_rarity, has_list, is_listed
+from crossgaze.text.language.frequencies import COMMON, by_rarity, has_list, is_listed, rarity
 from crossgaze.text.language.scripts import script_of, share_in
 from crossgaze.text.postprocess.alignment import stem
 from crossgaze.text.postprocess.detokenize import ModelOutput
@@ -14,6 +14,7 @@ from crossgaze.text.spans import Edit
 # It opens the message, and tells this warning from the one about the language of a source.
 WROTE_ANOTHER = "the model wrote another language"
 _TELLING_LETTERS = 4  # shorter words are in many languages by chance
+_FEWEST_NEW_WORDS = 3
 _MOST_LANGUAGES = 12  # with more, some language has nearly any word
 _FOREIGN_SHARE = 0.25  # of a sentence's telling words; with as many, all of it counts as foreign
 
@@ -21,7 +22,8 @@ _FOREIGN_SHARE = 0.25  # of a sentence's telling words; with as many, all of it 
 class LanguageCheck:
     """`others` are the model's other target languages."""
 
-    def __init__(self, target: str, others: Iterable[str]) -> None:
+    def __init__(self, languages: tuple[str, str], others: Iterable[str]) -> None:
+        self._source, target = languages
         others = {each for each in others if each.partition("-")[0] != target.partition("-")[0]}
         self._target, self._script = target, script_of(target)
         self._checks_script = any(script_of(each) != self._script for each in others)
@@ -43,6 +45,8 @@ class LanguageCheck:
         letters = "".join(own.values())
         if self._checks_script and len(own) > 1 and not share_in(letters, self._script):
             return replace(output, is_foreign=True)
+        if self._is_paraphrase(list(own.values())):
+            return replace(output, is_foreign=True)
         telling = {row: word for row, word in own.items() if len(word) >= _TELLING_LETTERS}
         common = _common_words(self._rivals)
         foreign = [
@@ -60,6 +64,17 @@ class LanguageCheck:
             word = source.strings[int(output.alignment.strengths[row].argmax())]
             edits += [Edit(*target.words[row], word)] if word[0].isalpha() else []
         return replace(edited(output, edits, start), foreign_words=len(foreign))
+
+    def _is_paraphrase(self, new_words: list[str]) -> bool:
+        """Whether the words that are no copies are the source language's all the same."""
+        if len(new_words) < _FEWEST_NEW_WORDS or not self._rivals:
+            return False
+        allowed = len(new_words) // 4
+        for word in new_words:
+            allowed -= rarity(word, self._source) >= rarity(word, self._target)
+            if allowed < 0:
+                return False
+        return True
 
 
 @lru_cache(maxsize=16)

@@ -62,6 +62,7 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ Hmm ¦ May ¦ a ¦ I ¦ add ¦ Dad ¦ yes/no ¦ Yes/No/Maybe ¦ day/month/year ¦ audio/video ¦ N/A
     ¦ /month ¦ /user/month ¦ up-to-date ¦ drag-and-drop ¦ Read-only ¦ x-ray ¦ 24-hour ¦ 2nd ¦ Step1
     ¦ e.g. ¦ a.m. ¦ Loading... ¦ Co_py ¦ _Save ¦ &File ¦ file(s) ¦ File(s) ¦ eBook ¦ SignIn ¦ URLs
+    ¦ DNS ser_vers ¦ VLAN _id ¦ SSH _keys ¦ TCP po_rt
     ¦ Bold ¦ red ¦ Georgia ¦ Select a file from the list ¦ SELECT A FILE FROM THE LIST
     ¦ Delete from list ¦ DELETE FROM LIST ¦ select one from here ¦ update the set ¦ Ctrl+Click
     ¦ Press Ctrl+S to save ¦ Shift ¦ shift work ¦ git is not installed ¦ git push failed

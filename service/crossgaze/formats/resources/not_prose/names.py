@@ -146,6 +146,10 @@ def reason_as_name(value: str, language: str | None) -> str:
     for piece in _PIECE.finditer(_RATE.sub("kB", bare).replace("\0", " ")):
         if not _NEUTRAL.fullmatch(piece[0]):
             name = piece[0].rstrip(".…").strip("\"'“”")
+            # In a label such as "DNS ser_vers", the underscore marks the access key.
+            has_key = " " in value and name.count("_") == 1
+            if has_key and is_listed(name.replace("_", ""), language or "en"):
+                return ""
             own = _kind_of(name, language)
             # A full stop marks the abbreviation of a word, as in "approx." and "vol.".
             if not own and is_english and not (piece[0].endswith(".") and len(name) < 5):
