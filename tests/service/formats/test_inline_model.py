@@ -228,6 +228,14 @@ def test_a_drop_capital_goes_to_the_first_letter(format):
 
 
 @every_format
+def test_a_format_that_follows_a_drop_capital_takes_its_whole_word(format):
+    nodes = [("bold", ["W"]), ("italic", ["inter came"]), " early."]
+    assert one(format, nodes, mirrored)[1] == seen(
+        characters([("bold", ["e"]), "arly ", ("italic", ["came Winter"]), "."])
+    )
+
+
+@every_format
 def test_a_word_in_two_formats_lends_neither_to_its_neighbours(format):
     nodes = ["They are ", ("italic", ["un"]), ("bold", ["happy"]), " today."]
     assert one(format, nodes, swapping({"unhappy": "unglücklich"}))[1] == [

@@ -178,6 +178,13 @@ def test_a_word_in_another_language_is_given_its_source_back():
     )
 
 
+def test_a_less_common_word_of_another_language_is_found_too():
+    result = translate(
+        swapping(GERMAN | {"Cheese": "Fromage"}), "The costs are listed under Cheese."
+    )
+    assert codes(result) == ["wrong_language"]
+
+
 def test_a_name_in_its_own_spelling_is_no_other_language():
     result = translate(
         swapping(GERMAN | {"Quebec": "Québec"}), "The costs are listed under Quebec."

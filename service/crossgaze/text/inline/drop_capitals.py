@@ -30,6 +30,22 @@ def drop_capital(content: Mapped, codes: Sequence[InlineCode]) -> list[InlineCod
     return [codes[index] for index in sorted(found)] if is_named or is_word_start else []
 
 
+def beside_capital(
+    content: Mapped, codes: Sequence[InlineCode], capital: list[InlineCode]
+) -> list[InlineCode]:
+    """The other codes. A pair that opens right after the capital, as small capitals do, takes the
+    whole first word, since the translation may start with another."""
+    end, own = content.position(capital[-1].span[0]), set(capital)
+    is_in_word = content.text[end : end + 1].isalpha()
+    return [
+        code._replace(moved_to=content.starts[0])
+        if is_in_word and code.kind == "open" and content.position(code.span[0]) == end
+        else code
+        for code in codes
+        if code not in own
+    ]
+
+
 def with_drop_capital(placed: list[Placed], capital: list[InlineCode], text: str) -> list[Placed]:
     """Add the codes of `drop_capital` to the other codes of a translation."""
     letter = _FIRST_LETTER.match(text)

@@ -18,6 +18,7 @@ _XLIFF_CODES = frozenset({"g", "x", "bx", "ph", "bpt", "pc", "sc"})
 _XLIFF_ATTRIBUTES = ("ctype", "type", "subType", "id")
 _XLIFF_VALUE = re.compile(r"(?:x-(?:html-)?|\w++:|START_)?(?P<name>[A-Za-z_]+?)(?:_\d++)?")
 _LINE_BREAKS = frozenset({"lb", "br", "line_break"})
+_RAISING_STYLE = re.compile(r"vertical-align:\s*+(?:sub|super)\b", re.IGNORECASE)
 _DROP_CAPITAL = re.compile("drop|initial|first|lettrine", re.IGNORECASE)
 
 
@@ -25,7 +26,12 @@ def code_type(name: str, attributes: Sequence[Attribute] = ()) -> CodeType:
     for each in _xliff_names(attributes) if name in _XLIFF_CODES else [name.lower()]:
         if each in _TYPES:
             return _TYPES[each]
-    return "format"
+    return "raised" if name == "span" and any(map(_raises, attributes)) else "format"
+
+
+def _raises(attribute: Attribute) -> bool:
+    name, value, _ = attribute
+    return name == "style" and bool(_RAISING_STYLE.search(value.text))
 
 
 def is_line_break(name: str, attributes: Sequence[Attribute]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from crossgaze.text.language.frequencies import COMMON, by_rarity, has_list, is_listed, rarity
+from crossgaze.text.language.frequencies import FAMILIAR, by_rarity, has_list, is_listed, rarity
 from crossgaze.text.language.scripts import script_of, share_in
 from crossgaze.text.postprocess.alignment import stem
 from crossgaze.text.postprocess.detokenize import ModelOutput
@@ -79,4 +79,4 @@ class LanguageCheck:
 
 @lru_cache(maxsize=16)
 def _common_words(languages: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(word for each in languages for word, _ in by_rarity(each, COMMON))
+    return frozenset(word for each in languages for word, _ in by_rarity(each, FAMILIAR))

@@ -212,8 +212,10 @@ class _Placer:
                 tags = [code.place for code in (child.opening, child.closing) if code]
                 left = not source[max(tags[0][0] - 1, 0)].isspace()
                 right = not source[tags[-1][1] : tags[-1][1] + 1].isspace()
-                # A note's mark follows its word even across a space.
-                is_note = not right and child.opening is not None and child.opening.type == "raised"
+                # A note's mark follows its word even across a space, which it keeps.
+                is_note = child.opening is not None and child.opening.type == "raised"
+                is_note &= not source[tags[-1][1] : tags[-1][1] + 1].isalnum()
+                right &= left or not is_note
                 key = (child.source.start, left or is_note, right)
                 if key not in cuts:
                     cuts[key] = self._cut(parent, runs, *key)

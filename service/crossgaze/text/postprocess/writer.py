@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from crossgaze.text.inline.block import Change
 from crossgaze.text.inline.codes import InlineCode, Placed
-from crossgaze.text.inline.drop_capitals import drop_capital, with_drop_capital
+from crossgaze.text.inline.drop_capitals import beside_capital, drop_capital, with_drop_capital
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.line_breaks import place_gaps
 from crossgaze.text.postprocess.tag_placement import Placement, place_codes
@@ -193,7 +193,7 @@ def _placement(
     languages: tuple[str, str],
 ) -> Placement:
     capital = drop_capital(segment.content, codes)
-    codes = list(filterfalse(set(capital).__contains__, codes)) if capital else codes
+    codes = beside_capital(segment.content, codes, capital) if capital else codes
     words = aligned_words(codes, output)
     if words.copied_codes:
         codes = list(filterfalse(words.copied_codes.__contains__, codes))

@@ -7,7 +7,13 @@ import regex
 
 from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.casing import lower_case
-from crossgaze.text.language.frequencies import COMMON, VERY_COMMON, is_listed, rarity
+from crossgaze.text.language.frequencies import (
+    COMMON,
+    FUNCTION_WORD,
+    VERY_COMMON,
+    is_listed,
+    rarity,
+)
 from crossgaze.text.preprocess.vocabulary import Vocabulary
 from crossgaze.text.spans import Edit, Mapped, Span
 
@@ -24,6 +30,8 @@ _TECHNICAL = regex.compile(
     "|GET|POST|PUT|HEAD|PATCH|DELETE|SELECT|INSERT|UPDATE|JOIN|WHERE|TRUE|FALSE|NULL|NONE|PATH|HOME"
     "|ENTER|SHIFT|ALT|TAB|END|REST|SOAP|ZIP|RAW|MIT"
 )
+_ACRONYM = regex.compile("US|IT|WHO|TV|ID|UN|EU|UK|USA|LA|AIDS|MIT")
+_OPENER = regex.compile(CUES.line_openers)
 _TYPED = regex.compile(rf"""(?<=\b(?i:{CUES.before_literal}):? ["“„«']?)""")
 _NAME_BEFORE = regex.compile(r"(?<=\S \p{Lu}\p{Ll}++ )")
 _LONGEST_ACRONYM = 5
@@ -41,12 +49,32 @@ def with_stressed_words_calmed(
     for run in _RUN.finditer(text):
         words = list(_WORDS.finditer(text, *run.span()))
         ordinary = [each for each in words if _is_ordinary(each[0], vocabulary, language)]
-        if _is_stressed(run, [each[0] for each in ordinary], language):
+        if len(words) > 1 and _is_opening(words[0], words[1][0], language):
+            plain = [x for x in words[1:] if x in ordinary or _is_plain(x[0], language)]
+            plain = [
+                words[0],
+                *(x for x in plain if len(words) > 2 or not _ACRONYM.fullmatch(x[0])),
+            ]
+            edits += [Edit(*word.span(), _calmed(word, language)) for word in plain]
+        elif _is_stressed(run, [each[0] for each in ordinary], language):
             keeps_acronyms = len(ordinary) <= 2
             for word in ordinary:
                 if not (keeps_acronyms and _TECHNICAL.fullmatch(word[0])):
                     edits.append(Edit(*word.span(), _calmed(word, language)))
     return content.edited(edits), [content.origin(each.start, each.end) for each in edits]
+
+
+def _is_opening(word: regex.Match[str], following: str, language: str) -> bool:
+    """Whether a word such as THE or HE starts the text, as in a chapter's first words."""
+    if _ACRONYM.fullmatch(word[0]) and rarity(following, language) > FUNCTION_WORD:
+        return False  # "IT SUPPORT", but not "IT WAS"
+    is_first = word.start() <= 1 and not word.string[: word.start()].isalnum()
+    return is_first and len(word[0]) > 1 and bool(_OPENER.fullmatch(word[0].title()))
+
+
+def _is_plain(word: str, language: str) -> bool:
+    """Among opening words, a vocabulary need not know a word. Most acronyms are short."""
+    return is_listed(word, language) and (len(word) > 3 or bool(_TECHNICAL.fullmatch(word)))
 
 
 def _is_ordinary(word: str, vocabulary: Vocabulary, language: str) -> bool:

@@ -51,6 +51,7 @@ def test_a_word_of_prose_in_brackets_is_translated(text):
         ("Q<sub>heat loss</sub>", "X1"),
         ("T<sub>environmental</sub>", "X1"),
         ("ΔT<sub>water, in</sub>", "X1"),
+        ('P<span style="vertical-align: sub">in</span>', "X1"),
         ("prices<sub>before</sub>", "prices"),
         ("costs <sup>(1)(2)</sup>", "costs"),
         ("costs <sup>(iii)</sup>", "costs"),
@@ -69,6 +70,11 @@ def test_an_index_or_a_note_s_mark_is_not_read_as_a_part_of_its_word(marked, see
 )
 def test_words_of_sql_among_other_capitals_are_prose(text, calm):
     assert shown(text) == [calm]
+
+
+def test_a_note_s_mark_keeps_its_space_before_a_full_stop():
+    model = WordByWord(lambda _: [("Kosten", 0), (" stiegen", 1), (".", 2)])
+    assert model.text("Costs rose <sup>(a)</sup>.", "a.html") == "Kosten stiegen <sup>(a)</sup>."
 
 
 def test_a_variable_for_an_amount_is_shown_as_a_number():
@@ -172,6 +178,8 @@ def test_a_heading_and_a_line_end_of_the_source_run_on():
     [
         ("do NOT open it", "do not open it", "it open NOT do"),
         ("THE OLD WOMAN left", "The old woman left", "Left WOMAN OLD THE"),
+        ("THE CAT left", "The cat left", "Left CAT THE"),
+        ("HE WOKE early", "He woke early", "Early WOKE HE"),
         ("it is VERY GOOD now", "it is very good now", "now GOOD VERY is it"),
     ],
 )
