@@ -34,6 +34,7 @@ WarningCode = Literal[
 # and by its length; a run of words is reported when that adds up to the second.
 _COVERED = 0.4
 _OMITTED = 0.65
+_LEAST_ATTENTION = 0.1  # of a translation's tokens, on the source's text
 _COPIED_SHARE = 0.8
 _UNLINKED = 0.15
 _DIGIT = re.compile("[0-9]")
@@ -77,6 +78,8 @@ def findings(
         yield Finding("omission", "the translation is empty", whole)
     elif attends and (span := _omitted(alignment)):
         yield Finding("omission", "nothing in the translation attends to this part", span)
+    elif attends and _is_invented(alignment):
+        yield Finding("omission", "the translation hardly attends to its source", whole)
 
 
 def is_copied(source: Side, target: Side) -> bool:
@@ -170,6 +173,14 @@ def _omitted(alignment: WordAlignment) -> Span | None:
     words = zip(source.strings, strongest, strict=True)
     run = best_run(((_COVERED - strength) * _weight(word) for word, strength in words), _OMITTED)
     return (source.words[run[0]][0], source.words[run[-1]][1]) if run else None
+
+
+def _is_invented(alignment: WordAlignment) -> bool:
+    """A model that recites a phrase from its training looks at the end mark or at its task, and
+    not at the text. Links are shares of what is left, so they can still look strong."""
+    source, target = alignment.source, alignment.target
+    on_text = float(alignment.attention.sum())
+    return on_text < _LEAST_ATTENTION * len(target.tokens) and source.text != target.text
 
 
 def _weight(word: str) -> float:

@@ -39,6 +39,14 @@ def test_a_warning_fires_on_its_own_fault_alone(text, translation, expected):
     assert found(text, translation) == expected
 
 
+@pytest.mark.parametrize(("share", "codes"), [(0.05, ["omission"]), (0.3, [])])
+def test_a_translation_that_hardly_attends_to_its_source_is_invented(share, codes):
+    texts = "close to town", "Sehr gutes Frühstück"
+    source, target = (Side(s, spaced_spans(s), spaced_spans(s)) for s in texts)
+    alignment = WordAlignment(share * np.eye(3, dtype=np.float32), source, target)
+    assert [each.code for each in findings(alignment, attends=True)] == codes
+
+
 def test_words_that_nothing_attends_to_are_an_omission():
     text = "we sell bread and they buy milk"
     assert found(text, "wir verkaufen Brot", attends=True) == {"omission": "and they buy milk"}
