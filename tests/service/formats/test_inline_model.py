@@ -101,6 +101,7 @@ def formats_by_word(paragraph):
 
 
 SEEDS = (0, 3)
+WITH_TAGS = ("a.html", "a.md", "a.xlf")  # they show an empty pair, which the others leave out
 
 
 @every_format
@@ -215,7 +216,9 @@ def test_a_lone_letter_is_a_label_unless_it_is_speech(format):
 )
 def test_an_ordinal_s_ending_is_raised_if_the_translation_has_one(format, new, expected):
     nodes = ["The 1", ("raised", ["st"]), " day."]
-    assert one(format, nodes, swapping({"1st": new})) == (["The 1st day."], expected)
+    shown, [paragraph], warnings = translated(format, [nodes], swapping({"1st": new}))
+    assert (shown, seen(paragraph)) == (["The 1st day."], expected)
+    assert warnings == (len(expected) == 1 and format.name in WITH_TAGS)
 
 
 @every_format
@@ -306,7 +309,10 @@ def test_a_note_s_number_is_not_shown_even_after_other_raised_text(format, base)
     ],
 )
 def test_a_few_raised_letters_do_not_raise_their_word(format, head, raised, expected):
-    assert one(format, [f"See {head}", ("raised", [raised]), " now."], lengthened)[1] == expected
+    nodes = [f"See {head}", ("raised", [raised]), " now."]
+    _, [paragraph], warnings = translated(format, [nodes], lengthened)
+    assert seen(paragraph) == expected
+    assert warnings == (len(expected) == 1 and format.name in WITH_TAGS)
 
 
 def test_a_code_counts_as_one_character_and_a_report_shows_its_text(tmp_path):

@@ -176,7 +176,8 @@ def test_a_pivot_obeys_glossary_prefix_and_n_best(translator, places_unjudged):
     assert translator.translate("Oui {name}.", **PIVOT, prefix="Es {name}").text.startswith(
         "Es {name}"
     )
-    [sentence] = translator.translate(FRENCH, **PIVOT, n_best=3).sentences
+    # With a beam size, no second search puts a sounder result before a likelier one.
+    [sentence] = translator.translate(FRENCH, **PIVOT, n_best=3, beam_size=4).sentences
     scores = [sentence.score, *(each.score for each in sentence.alternatives)]
     assert len(scores) == 3 and scores == sorted(scores, reverse=True)
 

@@ -46,6 +46,7 @@ class _RunSyntax(Syntax):
     """It escapes nothing, since each format's writer does that."""
 
     kept_signs = "&<>"
+    omits_empty_pairs = True
 
 
 class _Item(NamedTuple):

@@ -26,6 +26,8 @@ class Syntax:
     kept_signs: ClassVar[str] = ""
     # Whether a code is read as one only where it touches a word, as Markdown's asterisks are.
     has_flanking_codes: ClassVar[bool] = False
+    # Whether formatting that holds no text is left out of the file, as an empty run is.
+    omits_empty_pairs: ClassVar[bool] = False
 
     def escape(self, text: str) -> list[Edit]:
         """The edits that keep a translation from being read as markup."""

@@ -83,11 +83,12 @@ def _has_reordered(segment: Segment, changes: list[Change]) -> bool:
 def _emptied_pairs(
     segment: Segment, text: str, changes: list[Change]
 ) -> Iterator[tuple[InlineCode, InlineCode]]:
-    """An ordinal's ending may go without harm, since not every language writes one."""
+    """Not every language writes an ordinal's ending, so its pair may go if it leaves no trace."""
+    may_go = "ordinal" if segment.syntax and segment.syntax.omits_empty_pairs else None
     places = _with_missing_partners(segment, text, changes)
     for one, other in partners_of([code for _, _, code in places]).items():
         (first, start, opening), (last, end, closing) = places[one], places[other]
-        if one > other or opening.type == "ordinal" or any(map(is_word, text[start:end])):
+        if one > other or opening.type == may_go or any(map(is_word, text[start:end])):
             continue
         inside = segment.content.locate(opening.span[1], closing.span[0])
         held = segment.content.text[slice(*inside)]
@@ -123,8 +124,8 @@ def _is_fatal(segment: Segment, opening: InlineCode, closing: InlineCode) -> boo
     content = segment.content
     words = (each for each in word_spans(content.text, ()) if is_word(content.text[each[0]]))
     origins = (content.origin(*each) for each in words)
-    is_capital = opening.type == "drop capital"
-    return not is_capital and any(opening.span[1] <= a and b <= closing.span[0] for a, b in origins)
+    is_part = opening.type in ("drop capital", "ordinal")
+    return not is_part and any(opening.span[1] <= a and b <= closing.span[0] for a, b in origins)
 
 
 def differences(output: ModelOutput) -> Iterator[str]:
