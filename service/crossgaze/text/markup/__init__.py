@@ -50,7 +50,7 @@ class TextFormat:
         elif self.name == "html":
             read = partial(read_html, source, target_language, self.ignore_tags)
         elif self.name == "xml":
-            check_xml(source, keeps_entities=True)
+            check_xml(source)
             read = partial(read_xml, source, target_language, self._for_xml)
         elif self.split_sentences or self.newlines == "break":
             read = partial(read_plain, source, self.newlines)

@@ -15,7 +15,7 @@ from crossgaze.text.markup.icons import is_icon
 from crossgaze.text.markup.tag_syntax import Tag, read_tag
 from crossgaze.text.markup.tree import MAX_DEPTH, Building, Element, Role, Tree
 from crossgaze.text.markup.xliff_inline import INLINE_ELEMENTS, NATIVE_ELEMENTS
-from crossgaze.text.markup.xml_parser import declared_entities, prolog_end, scan
+from crossgaze.text.markup.xml_parser import prolog_end, scan
 from crossgaze.text.spans import Mapped, Span
 
 # HTML's, DocBook's and DITA's names for code.
@@ -55,6 +55,10 @@ _ANGULAR_INLINE = re.compile(
 )
 # XLIFF spells as a <cp> the characters that XML cannot hold. These ones part lines or fields.
 _SEPARATOR = re.compile("0*+(?:[bc]|1[c-f])", re.IGNORECASE)
+_KEPT_CDATA = (
+    "the text in a CDATA section is left as it is, unless it is all of an element that "
+    "translate_tags names"
+)
 _KEPT_SPACE = re.compile(r"[ \t]*+\r{0,2}\n[ \t]*+| *+\t[ \t]*+|(?P<spaces> {2,}+)")
 
 
@@ -78,9 +82,6 @@ def read_xml(
 def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
     preserves = [preserves_space]  # for each open element
     view, done = Mapped.verbatim(tree.source), prolog_end(tree.source)
-    worded = (each for each in declared_entities(tree.source).values() if has_prose(each.value))
-    if kept := [Kept(each.span, "the text of an entity is left as it is") for each in worded]:
-        tree.add_empty(Element("#note", "note", (done, done), kept=kept))
     start_codes: list[list[Element]] = [[]]  # for each open element, its unmatched start codes
     for match in scan(tree.source):
         yield from _add_text(tree, view, (done, match.start()), keeps_space=preserves[-1])
@@ -90,14 +91,14 @@ def _build(tree: Tree, options: XmlOptions, preserves_space: bool) -> Building:
             preserves.pop()
             _settle_role(tree.stack[-1], start_codes[-1])
             tree.close(len(tree.stack) - 1, match.span())
-        elif match.lastgroup == "cdata" and _is_all_text(tree, match.span()):
+        elif match.lastgroup == "cdata" and _is_cdata_to_translate(tree, match.span(), options):
             for inline in cdata.inlines(view, match.span()):
                 tree.add(inline)
                 yield
         elif match.lastgroup == "cdata":
             tree.add(object_at(match.span()))
             if has_prose(view.text[match.start() : min(done, match.start() + 10 * sizes.WHOLE)]):
-                kept = [Kept(match.span(), "CDATA with code, or beside text, is left as it is")]
+                kept = [Kept(match.span(), _KEPT_CDATA)]
                 tree.add_empty(Element("#note", "note", (done, done), kept=kept))
         elif not match["tag"]:  # a comment or a processing instruction
             tree.add(InlineCode("void", match.span()))
@@ -137,7 +138,10 @@ def _add_text(tree: Tree, view: Mapped, span: Span, *, keeps_space: bool) -> Bui
     yield from tree.add_text(view, start, end)
 
 
-def _is_all_text(tree: Tree, section: Span) -> bool:
+def _is_cdata_to_translate(tree: Tree, section: Span, options: XmlOptions) -> bool:
+    """CDATA often guards what a program reads, so the caller must name its element."""
+    if tree.stack[-1].name not in {each.rpartition(":")[2] for each in options.translated}:
+        return False
     is_beside_text = any(each.has_visible_text for each in tree.stack[-2:])
     return not is_beside_text and cdata.holds_text(tree.source, section)
 

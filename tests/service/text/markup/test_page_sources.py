@@ -34,9 +34,6 @@ XML = [
     ("<s>It is small.<break/>It is old.</s>", ["It is small.·", "It is old."]),
     ("<p>Run <command>make it</command> in <filepath>build</filepath></p>", ["Run □ in □"]),
     ("<r><command>Open it</command><codeblock>no</codeblock></r>", ["Open it"]),
-    ("<a><![CDATA[Red house]]></a><b><![CDATA[publish]]></b>", ["Red house"]),
-    ("<a><![CDATA[It&#8217;s a red one\n\nand the next]]></a>", ["It’s a red one", "and the next"]),
-    ("<a><![CDATA[\nvar a = 1; // set it now\nrun(a, b);\n]]></a>", []),
 ]
 
 
@@ -68,15 +65,34 @@ def test_code_in_an_attribute_is_not_escaped():
     assert WordByWord().text(page, "a.html") == '<a title="GO TO <?php echo $a["b"]; ?>">ON</a>'
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Red house", ["Red house"]),
+        ("publish", []),
+        ("It&#8217;s a red one\n\nand the next", ["It’s a red one", "and the next"]),
+        ("\nvar a = 1; // set it now\nrun(a, b);\n", []),
+    ],
+)
+def test_the_prose_in_cdata_is_translated_if_its_element_is_named(content, expected):
+    page = f"<r><c:a><![CDATA[{content}]]></c:a><b><![CDATA[This one is kept.]]></b></r>"
+    model = WordByWord()
+    done = model.file(page, "a.xml", translate_tags=["c:a"])
+    assert model.shown == expected
+    assert "translate_tags" in done.warnings[-1].message
+
+
 def test_the_tags_in_a_feed_s_article_move_with_their_words():
     feed = "<item><![CDATA[<p>one <b>two</b> three four</p><p>five &amp; six</p>]]></item>"
-    assert WordByWord(mirrored).text(feed, "a.xml") == (
+    assert WordByWord(mirrored).text(feed, "a.xml", translate_tags=["item"]) == (
         "<item><![CDATA[<p>four three <b>two</b> one</p><p>six &amp; five</p>]]></item>"
     )
 
 
 def test_a_translation_cannot_end_its_cdata_section():
-    result = WordByWord(saying("a [b]]> c")).text("<a><![CDATA[One [two]] three]]></a>", "a.xml")
+    result = WordByWord(saying("a [b]]> c")).text(
+        "<a><![CDATA[One [two]] three]]></a>", "a.xml", translate_tags=["a"]
+    )
     assert result == "<a><![CDATA[A [b]]]]><![CDATA[> c]]></a>"
 
 

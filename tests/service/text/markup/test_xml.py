@@ -3,7 +3,6 @@ import pytest
 from crossgaze.errors import InvalidRequestError
 from crossgaze.text.markup.tree import MAX_DEPTH
 from tests.service.text.pictures import check_spans, edited, parse_xml, pictures
-from tests.support.word_by_word import WordByWord
 
 BLOCKS = [
     ("", []),
@@ -66,8 +65,6 @@ def test_nesting_up_to_the_limit():
     assert len(parse_xml("<a>b" * MAX_DEPTH + "</a>" * MAX_DEPTH, "de").blocks) == 1
 
 
-def test_an_internal_entity_stays_a_reference():
-    head = '<!DOCTYPE a [<!ENTITY app "Notes"> <!ENTITY motto "write it all down">]>\n'
-    done = WordByWord().file(f'{head}<a b="&app;">go to &app; and &motto;</a>', "a.xml")
-    assert done.content.decode() == f'{head}<a b="&app;">GO TO &app; AND &motto;</a>'
-    assert [(each.line, each.code) for each in done.warnings] == [(1, "untranslated")]
+def test_even_a_harmless_entity_definition_is_refused():
+    with pytest.raises(InvalidRequestError, match="entity definitions"):
+        parse_xml('<!DOCTYPE a [<!ENTITY app "Notes">]><a>Go to &app;</a>', "fr")
