@@ -10,7 +10,7 @@ from crossgaze.text.postprocess.labels import (
     is_label,
     is_trimmed,
 )
-from crossgaze.text.postprocess.qa_checks import PARTLY_COPIED, Finding, doubled_words
+from crossgaze.text.postprocess.qa_checks import COPIED_PARTY, PARTLY_COPIED, Finding, doubled_words
 from crossgaze.text.spans import Span
 
 # In nats behind the likeliest translation. One that is further has passed the checks by chance.
@@ -46,6 +46,12 @@ class BeamFallback:
 
     def copied_phrase(self, candidate: Candidate) -> Span | None:
         return next((x.span for x in self._findings(candidate) if x.message == PARTLY_COPIED), None)
+
+    def copied_party(self, candidate: Candidate) -> Span | None:
+        return next((x.span for x in self._findings(candidate) if x.message == COPIED_PARTY), None)
+
+    def is_no_worse(self, candidate: Candidate, other: Candidate) -> bool:
+        return candidate.faults <= other.faults and self._flaws(candidate) <= self._flaws(other)
 
     def is_sounder(self, candidate: Candidate, other: Candidate) -> bool:
         is_whole = not candidate.hypothesis.truncated and candidate.faults <= other.faults

@@ -88,6 +88,8 @@ class Searcher:
         self._prefer(retries.where_signs_agree(labels))
         self._prefer(retries.with_lost_starts(list(filter(self._has_lost_start, states))))
         self._prefer(retries.in_quotes(list(filter(self._may_be_invented, states))))
+        parties = list(filter(self._has_copied_party, states))
+        self._prefer(retries.with_parties_in_lower_case(parties))
         self._constrain(states)
         if not self._raw:
             forcer = Forcer(self._languages, self._fallback, self._constrained, self._alone)
@@ -105,7 +107,7 @@ class Searcher:
             return True
         if not self._raw and self._fallback.has_forcible_fault(state.candidates[0]):
             return True
-        if self._needs_beam(state) or self._may_be_invented(state):
+        if self._needs_beam(state) or self._may_be_invented(state) or self._has_copied_party(state):
             return True
         return self._is_unsure_label(state) or self._has_lost_start(state)
 
@@ -113,6 +115,11 @@ class Searcher:
         if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:
             return False
         return self._model.card.architecture == "t5" and may_be_invented(state.candidates[0])
+
+    def _has_copied_party(self, state: SegmentState) -> bool:
+        if self._raw or self._detokenizer.prefix or state.tm_match or state.prompt.terms:
+            return False
+        return self._fallback.copied_party(state.candidates[0]) is not None
 
     def _has_lost_start(self, state: SegmentState) -> bool:
         if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:

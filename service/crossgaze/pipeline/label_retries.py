@@ -1,5 +1,5 @@
 """A model often understands a bare label better when a full stop or a colon follows it, and a short
-sentence when it stands in quotation marks."""
+sentence when it stands in quotation marks, and a party to a contract when it has no capital."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +13,7 @@ from crossgaze.pipeline.search_tasks import SearchTasks
 from crossgaze.pipeline.segment_state import Candidate, SegmentState
 from crossgaze.text.postprocess.labels import restores_start
 from crossgaze.text.preprocess.prompt import Prompt, raw_prompt
-from crossgaze.text.spans import Mapped
+from crossgaze.text.spans import Mapped, Span
 
 Rivals = Iterator[tuple[SegmentState, Candidate]]
 _QUOTES = re.compile('[«„“] ?| ?[»”]|"')
@@ -33,6 +33,12 @@ def _shared(text: str, other: str) -> float:
     """The share of a text's words that the other has too."""
     words = set(_WORD.findall(text.casefold()))
     return len(words.intersection(_WORD.findall(other.casefold()))) / max(len(words), 1)
+
+
+def _with_small_word(text: str, candidate: Candidate, span: Span) -> str:
+    """`span` is of the candidate's source side."""
+    word = candidate.output.alignment.source.text[slice(*span)]
+    return re.sub(rf"\b{word}\b", word.lower(), text)
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,24 @@ class LabelRetries:
             (state, rival)
             for state, rival in self._forced(others)
             if rival.faults <= state.candidates[0].faults and not rival.output.is_foreign
+        )
+
+    def with_parties_in_lower_case(self, states: list[SegmentState]) -> Rivals:
+        """Translate each sentence again, without the capital that made a party look like a name.
+
+        The word's translation is not forced into the sentence, since a model may then make it the
+        subject, and so change who pays whom.
+        """
+        due = [(x, span) for x in states if (span := self.judge.copied_party(x.candidates[0]))]
+        texts = self._translated(
+            _with_small_word(state.prompt.shown.text, state.candidates[0], span)
+            for state, span in due
+        )
+        rivals = self._forced([(x, text) for (x, _), text in zip(due, texts, strict=True) if text])
+        return (
+            (state, rival)
+            for state, rival in rivals
+            if self.judge.is_no_worse(rival, state.candidates[0]) and not rival.output.is_foreign
         )
 
     def _with_signs(self, states: list[SegmentState], signs: str) -> list[str]:

@@ -110,6 +110,9 @@ _ENTRIES = {
             "|because|which|who|whose|until|unless",
             before_limit="than|over|under|above|below|least|most|exceeds?|be|is",
             before_literal="type|typing|enter|press|hit|reply|replying|text|texting|send|code|word",
+            parties="Landlord|Tenant|Less(?:ee|or)|Borrower|Lender|Licens(?:ee|or)|Buyer|Seller"
+            "|Purchaser|Vendor|Supplier|(?:Subc|C)ontractor|Employe[er]|Guarantor|Customer"
+            "|Franchis(?:ee|or)|Assign(?:ee|or)|Insurer|Policyholder|Debtor|Creditor",
             stressed="NO|DO|OR|IF|MY|ME|WE|BE",
             reporting="ask|sa(?:id|y)|shout|cried|repl|wr[io]te|add|exclaim",
             conjunctions="and|but|or|because|which|while|although|when",

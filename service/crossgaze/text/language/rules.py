@@ -23,6 +23,7 @@ class Cues:
     before_limit: str = ""  # words that show the number after them to be a limit
     before_literal: str = ""  # verbs after which a word in capitals is to be typed as it is
     stressed: str = ""  # words of two capitals that are no acronyms
+    parties: str = ""  # nouns that a contract writes with a capital, and that are no names
     afternoon: str = ""  # what follows an hour after noon, on a 12-hour clock
     counted: str = ""  # plural nouns that show the placeholder before them to be a number
 

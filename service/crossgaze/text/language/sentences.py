@@ -55,6 +55,8 @@ _REPORTING = regex.compile(
 _LONE_QUOTE = regex.compile(r'"|\s"(?=\s)')
 _CONJUNCTION = regex.compile(CUES.conjunctions)
 _YEAR_OF_TITLE = regex.compile(r"\s\(\d{4}\)")
+# Words in brackets, after which the text ends or a new sentence starts: [laughs] or (optional).
+_REMARK = regex.compile(r"\s[(\[]\p{Ll}{3}[^()\[\]]{0,80}+[)\]](?=\s*+$|\s\p{Lu}\p{Ll}*+\s\p{Ll})")
 
 # From the best place to cut to the worst, matched where the second piece would start.
 _CLAUSE_STARTS = [
@@ -105,6 +107,18 @@ def _name_goes_on(before: str, following: str, periods: Periods) -> bool:
     return bool(_CONJUNCTION.fullmatch(following)) or not periods.is_opener(following)
 
 
+def _is_before_remark(text: str, stop: regex.Match[str], before: str, language: str) -> bool:
+    """Whether a sentence ends before a remark in brackets, which a model would drop or mix in."""
+    if not _REMARK.match(text, stop.end()):
+        return False
+    word = before.rpartition(" ")[2]
+    if stop["stop"] != ".":
+        return word.islower()
+    # A period must end its sentence even before a word that has a capital anywhere.
+    is_word = len(word) > 2 and word.isalpha()
+    return is_word and periods_of(language).ends(before, NextWord("Name", ""))
+
+
 def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str) -> bool:
     """`start` is where the sentence has its first letter."""
     marks, closers, end = stop["stop"], stop["closers"], stop.end()
@@ -129,6 +143,8 @@ def _ends_sentence(text: str, start: int, stop: regex.Match[str], language: str)
     if marks.endswith(("..", "…")) or before.endswith(". "):
         return following[0].isupper() and following not in rules_for(language).always_capital
     periods, is_set_off = periods_of(language), bool(closers) or next_word.start(1) > end + 1
+    if lower and _is_before_remark(text, stop, before, language):
+        return True
     if marks != ".":
         if lower:
             return not (is_set_off or _name_goes_on(before, following, periods))

@@ -55,6 +55,9 @@ class Escapes(Syntax):
         self._spellings = spellings
         self._special = re.compile(f"[{re.escape(''.join(spellings))}]")
 
+    def extended(self, spellings: Mapping[str, str]) -> "Escapes":
+        return Escapes({**self._spellings, **spellings})
+
     def escape(self, text: str) -> list[Edit]:
         return [Edit(*x.span(), self._spellings[x[0]]) for x in self._special.finditer(text)]
 

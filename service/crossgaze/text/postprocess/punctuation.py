@@ -18,6 +18,11 @@ _SINGLE_PAIR = regex.compile(r"(?<!\w)['‘‚‹](?:[^'‘’›]|(?<=\w)['’]
 # An apostrophe after s and before a word is a possessive, and closes no quotation.
 _SINGLE_CLOSER = regex.compile(r"(?<=\S)(?!(?<=s). \w)['’](?!\w)")
 _SINGLE_OPENER = regex.compile(r"(?<!\w)['‘‚](?=\w)")
+# The pair in "rock 'n' roll" quotes nothing, nor does that in "'cause the boys' ball".
+_SINGLE_QUOTATION = regex.compile(
+    r"(?<![^\s(\[])['‘](?=[\p{L}\ufffc])(?!n['’])(?:[^'‘’]|(?<=\w)['’](?=\w)){1,500}+"
+    r"(?<=\S)(?!(?<=s|in). \w)['’](?!\w)"
+)
 _CLOSERS = {'"': '"', "“": "”“", "”": "”", "„": "“”", "«": "»", "»": "«»", "「": "」", "『": "』"}
 _CLOSERS |= {"(": ")）", "（": "）)", "[": "]"}
 _STYLES = {"„“": "bg cs de et is lt sk sl", "„”": "hr hu pl ro", "“”": "zh", "「」": "ja"}
@@ -27,6 +32,7 @@ _BRACKET = re.compile(r"[()（）\[\]]")
 _ASIDE = regex.compile(r"(?<=\S) \([\p{L} ]++\)")
 _INSIDE = 0.4
 _LONGEST_LABEL = 4
+_LONGEST_PHRASE = 3  # words
 
 
 @dataclass
@@ -88,11 +94,20 @@ def _opens(text: str, at: int, marks: _Marks) -> bool:
         return mark == "“"
     free_before = before in " ([—–-/:"
     free_after = after in " .,;:!?)]" and text[at + 1 :][:2] != ".."
+    if marks.opening[-1:] == [at - 1] and after.isalnum():  # a quotation opens with another
+        return True
     if not at or free_before != free_after:
         return free_before
     if mark in "«»":
         return mark == "«"
     return not marks.opening and not free_after
+
+
+def has_paired_marks(source: str, target: str) -> bool:
+    """Whether there is anything for `pair_edits` to compare."""
+    if ANY_MARK.search(source + target):
+        return True
+    return ("'" in source or "‘" in source) and _SINGLE_QUOTATION.search(source) is not None
 
 
 def pairs_differ(source: str, target: str) -> bool:
@@ -124,7 +139,7 @@ class PairRepairer(NamedTuple):
                 own.pair_count -= 1
                 present.append(pair[side])
                 edits.append(_removal(text, pair[1 - side], opens=side == 1))
-        lost = self._unanswered(given, own)
+        lost = self._unanswered(given, own, family)
         for at in own.opening[len(given.opening) :]:
             if lost:
                 end = max(self._counterpart(lost.pop())[1], _word_end(text, at))
@@ -143,7 +158,7 @@ class PairRepairer(NamedTuple):
             start, end = self._counterpart(pair)
             # German, for one, rightly writes Article 2(1) as Artikel 2 Absatz 1.
             is_label = family != _QUOTES and pair[1] - pair[0] <= _LONGEST_LABEL + 1
-            if start < end and not is_label and not any(each in family for each in text[start:end]):
+            if start < end and not is_label and not _is_marked(text, (start, end), family):
                 edits.append(Edit(start, start, self._styled(source[pair[0]], 0)))
                 edits.append(Edit(end, end, self._styled(source[pair[1]], 1)))
         for first, last in own.pairs:
@@ -168,20 +183,21 @@ class PairRepairer(NamedTuple):
                     edits.append(_removal(text, present[index], opens=not side)._replace(text=mark))
         return edits
 
-    def _unanswered(self, given: _Marks, own: _Marks) -> list[Span]:
+    def _unanswered(self, given: _Marks, own: _Marks, family: str) -> list[Span]:
         """The source's pairs that the translation lacks: those furthest from any that it has."""
         if (count := given.pair_count - own.pair_count) <= 0:
             return []
-        pairs = given.pairs or [
-            each.span() for each in _SINGLE_PAIR.finditer(self.alignment.source.text)
-        ]
+        pairs, starts = list(given.pairs), [first for first, _ in own.pairs]
+        if family == _QUOTES:
+            source, text = self.alignment.source.text, self.alignment.target.text
+            pairs += [(each.start(), each.end() - 1) for each in _SINGLE_PAIR.finditer(source)]
+            starts += [each.start() for each in _SINGLE_PAIR.finditer(text)]
 
         def distance(pair: Span) -> int:
             start = self._counterpart(pair)[0]
-            return min((abs(start - first) for first, _ in own.pairs), default=0)
+            return min((abs(start - first) for first in starts), default=0)
 
-        lost = sorted(sorted(pairs, key=distance)[-count:])
-        return lost if given.pairs else [(start, end - 1) for start, end in lost]
+        return sorted(sorted(pairs, key=distance)[-count:])
 
     def _counterpart(self, pair: Span) -> Span:
         """The span of the translation for what stands between two positions of the source."""
@@ -191,9 +207,12 @@ class PairRepairer(NamedTuple):
         run = best_run(gains.tolist(), -1)
         start, end = (target.words[run[0]][0], target.words[run[-1]][1]) if run else (0, 0)
         after = source.text[pair[1] + 1 :]
-        if not after.strip(".!?"):
+        # A short phrase may be followed by a verb that the source has before it.
+        is_phrase = bool(run and after) and pair[0] > 0 and sum(inside) <= _LONGEST_PHRASE
+        if not after.strip(".!?") and not is_phrase:
             end = len(target.text.rstrip(".!?。 ") if after else target.text)
-        return 0 if pair[0] <= 0 else start, end
+        is_first = not source.text[: max(pair[0], 0)].strip(_QUOTES)
+        return 0 if is_first else start, end
 
     def _styled(self, mark: str, side: int) -> str:
         language = self.language.partition("-")[0]
@@ -266,6 +285,20 @@ def added_asides(alignment: WordAlignment) -> list[Edit]:
         if not is_needed and given.isdisjoint(words):
             edits.append(Edit(*aside.span(), ""))
     return edits
+
+
+def _is_marked(text: str, span: Span, family: str) -> bool:
+    """Whether some words hold a mark of the family, or already stand in quotation marks."""
+    start, end = span
+    if any(each in family for each in text[start:end]):
+        return True
+    if family != _QUOTES:
+        return False
+    before, after = text[:start].rstrip(" ")[-1:], text[end:].lstrip(" ")[:1]
+    if before and after and before in _QUOTES and after in _QUOTES:
+        return True
+    near = max(start - 1, 0), end + 2
+    return bool(_SINGLE_OPENER.search(text, *near) or _SINGLE_CLOSER.search(text, *near))
 
 
 def _padding(text: str, at: int) -> str:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FUNCTION_WORD, rarity
 from crossgaze.text.language.numbers import changed_number
 from crossgaze.text.language.scripts import is_unspaced
@@ -37,11 +38,17 @@ _OMITTED = 0.65
 _LEAST_ATTENTION = 0.1  # of a translation's tokens, on the source's text
 _COPIED_SHARE = 0.8
 _UNLINKED = 0.15
+_LOST = 0.1  # a word that has become part of a compound keeps a stronger link
 _DIGIT = re.compile("[0-9]")
 _FEWEST_COPIED = 3  # words in lower case
 _TELLING_LETTERS = 4  # shorter words are in both languages by chance
 _MUCH_RARER = 100  # ten times
 PARTLY_COPIED = "this part is still in the source language"
+COPIED_PARTY = "this word was copied like a name, but it seems to be a party to a contract"
+_SMALL_WORD = re.compile(rf"\w\w?|{CUES.articles}", re.IGNORECASE)
+_PARTIES = re.compile(CUES.parties)
+_FEWEST_IN_CLAUSE = 6  # words
+_LONGEST_LABEL = 3  # words
 _MOST_GROWTH, _FEW_CHARACTERS = 3, 10
 # A character of an acronym, or of Chinese, stands for several letters.
 _SHORTHAND, _SHORTHAND_LETTERS = regex.compile(r"(?<=\p{Lu})\p{Lu}|[\u2e80-\U0010ffff]"), 4
@@ -65,6 +72,8 @@ def findings(
         yield Finding("untranslated", "the translation mostly repeats the source", whole)
     elif len(languages) == 2 and (span := copied_phrase(source, target, languages)):
         yield Finding("untranslated", PARTLY_COPIED, span)
+    elif span := _copied_party(source, target):
+        yield Finding("untranslated", COPIED_PARTY, span)
     if (repeats := _repeats(target.strings)) >= 3 and repeats >= 2 * _repeats(source.strings):
         yield Finding(
             "repetition", "the translation repeats itself, and the source does not", whole
@@ -76,7 +85,7 @@ def findings(
         yield Finding("number_mismatch", "the numbers differ between source and translation", span)
     if not target.words and source.words:
         yield Finding("omission", "the translation is empty", whole)
-    elif attends and (span := _omitted(alignment)):
+    elif attends and (span := _omitted(alignment) or _dropped_from_label(alignment)):
         yield Finding("omission", "nothing in the translation attends to this part", span)
     elif attends and _is_invented(alignment):
         yield Finding("omission", "the translation hardly attends to its source", whole)
@@ -114,6 +123,34 @@ def copied_phrase(source: Side, target: Side, languages: tuple[str, ...]) -> Spa
         if is_prose and any(there > here + _MUCH_RARER for here, there in small):
             own = [at for at in range(first, first + size) if source.strings[at][0].isalpha()]
             return source.words[own[0]][0], source.words[own[-1]][1]
+    return None
+
+
+def _copied_party(source: Side, target: Side) -> Span | None:
+    """A party to a contract, such as "Landlord", that the model has taken for a name."""
+    words = source.strings
+    if len(words) < _FEWEST_IN_CLAUSE or not _PARTIES.search(target.text):
+        return None
+    for at, word in enumerate(words):
+        if _PARTIES.fullmatch(word) and word in target.strings:
+            # Beside another capital, it may well be part of a name.
+            beside = words[max(at - 1, 1) : at] + words[at + 1 : at + 2]
+            if not any(each[0].isupper() for each in beside):
+                return source.words[at]
+    return None
+
+
+def _dropped_from_label(alignment: WordAlignment) -> Span | None:
+    """In a text of two or three words, a single lost word is a large part of the meaning."""
+    source, target = alignment.source, alignment.target
+    if not len(target.words) < len(source.words) <= _LONGEST_LABEL:
+        return None
+    if len(source.words) - len(target.words) == 1 and _SMALL_WORD.fullmatch(source.strings[0]):
+        return None  # it is shorter only by its small first word
+    strongest = alignment.strengths.max(axis=0, initial=0)
+    for word, span, strength in zip(source.strings, source.words, strongest, strict=True):
+        if strength < _LOST and word.isalpha() and len(word) >= _TELLING_LETTERS:
+            return span
     return None
 
 

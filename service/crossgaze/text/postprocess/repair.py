@@ -13,7 +13,7 @@ from crossgaze.text.postprocess.clock_times import hour_edits
 from crossgaze.text.postprocess.detokenize import ModelOutput
 from crossgaze.text.postprocess.labels import invented_end, padding_edits
 from crossgaze.text.postprocess.numbers import number_edits
-from crossgaze.text.postprocess.punctuation import ANY_MARK, added_asides, pair_edits
+from crossgaze.text.postprocess.punctuation import added_asides, has_paired_marks, pair_edits
 from crossgaze.text.postprocess.spelling import Respeller
 from crossgaze.text.postprocess.spelt_numbers import spelt_number_edits
 from crossgaze.text.postprocess.typography import capital_edits, quote_edits
@@ -55,7 +55,7 @@ def repaired(
             output = replace(edited(output, edits, start), was_cut_back=True)
     if respeller and (edits := respeller.edits(output.alignment)):
         output = edited(output, _outside_terms(edits, output), start)
-    if ANY_MARK.search(source + output.text):
+    if has_paired_marks(source, output.text):
         output = edited(output, pair_edits(output.alignment, languages[1]), start)
     edits = _capital(output, languages[1])
     if ellipsis := output.prompt.ellipsis:

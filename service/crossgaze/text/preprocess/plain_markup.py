@@ -14,7 +14,7 @@ from crossgaze.text.language.by_language import CUES
 from crossgaze.text.language.frequencies import FAMILIAR, is_listed, rarity
 from crossgaze.text.language.icu_choices import CHOICE
 from crossgaze.text.markup.blocks import runs_on
-from crossgaze.text.markup.entities import Escapes
+from crossgaze.text.markup.entities import IN_TEXT, Escapes
 from crossgaze.text.markup.typed_tags import may_have_tags, nearby, typed_codes, without_tags
 from crossgaze.text.preprocess.cutting import cut_at
 from crossgaze.text.preprocess.lightweight_markup import lightweight_pairs
@@ -74,6 +74,8 @@ def with_typed_markup(
     parts = _with_codes(block, found) if found else [block]
     if is_plain:
         parts = [_with_plain_quotes(_with_single_ampersands(each)) for each in parts]
+    elif document.is_markup:
+        parts = list(map(_with_plain_quotes, parts))
     return parts, edits
 
 
@@ -133,7 +135,7 @@ def _with_plain_quotes(block: Block) -> Block:
     """A string that was cut from a program has a backslash before each quotation mark or each
     apostrophe, and its translation needs them too."""
     text = block.content.text
-    if "\\" not in text or block.syntax:
+    if "\\" not in text or block.syntax not in (None, IN_TEXT):
         return block
     marks = [
         x for x in "'\"" if 0 < text.count(x) == text.count(f"\\{x}") and f"\\\\{x}" not in text
@@ -142,7 +144,9 @@ def _with_plain_quotes(block: Block) -> Block:
         return block
     found = re.finditer(rf"\\([{''.join(marks)}])", text)
     content = block.content.edited(Edit(*each.span(), each[1]) for each in found)
-    return replace(block, content=content, syntax=Escapes({each: f"\\{each}" for each in marks}))
+    spellings = {each: f"\\{each}" for each in marks}
+    syntax = IN_TEXT.extended(spellings) if block.syntax else Escapes(spellings)
+    return replace(block, content=content, syntax=syntax)
 
 
 def _with_pairs(codes: list[InlineCode], pairs: list[InlineCode]) -> list[InlineCode]:

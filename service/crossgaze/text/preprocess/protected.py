@@ -57,7 +57,8 @@ _ENDINGS = (
 )
 _ADDRESS = rf"""
     (?<![A-Za-z]) (?: [A-Za-z][A-Za-z0-9+]{{1,15}}+:// | [Ww]{{3}}\. | mailto: | tel:(?=[+\d])
-        | (?:about|magnet|urn|doi|geo|sms|spotify):(?=[?+\w]) )
+        | (?:about|magnet|urn|doi|geo|sms|spotify):(?=[?+\w])
+        | (?:nostr|bitcoin|lightning|ethereum):(?=[A-Za-z\d]{{20}}) )
         {_URL_REST}
   | (?<![{_WORD}]|[{_WORD}][.+\-']) [{_WORD}]++ (?:[.+\-'][{_WORD}]++)*+
         @ [{_WORD}\-]++ (?:\.[{_WORD}\-]++)*+

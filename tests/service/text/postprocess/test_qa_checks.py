@@ -61,3 +61,25 @@ def test_a_letter_that_cannot_be_restored_is_marked_and_counted(zoo):
         prompt, vocabulary.encode("Österreich qxœzq").ids, None
     )
     assert (output.text, output.lost_letters) == ("Österreich qx\ufffdzq", 1)
+
+
+def test_one_word_that_a_label_loses_is_an_omission():
+    assert found("big red car", "großes rotes", attends=True) == {}  # too short to tell
+    assert found("big red house", "großes rotes", attends=True) == {"omission": "house"}
+    assert found("a big red house", "ein großes rotes Haus", attends=True) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "translation", "copied"),
+    [
+        ("we must pay Tenant the sum", "wir zahlen Tenant die Summe", ["Tenant"]),
+        ("we must pay Tenant the sum", "wir zahlen dem Mieter die Summe", []),
+        ("we must pay Acme Tenant the sum", "wir zahlen Acme Tenant die Summe", []),
+        ("we must pay Apple the sum", "wir zahlen Apple die Summe", []),
+    ],
+)
+def test_a_party_to_a_contract_is_no_name(text, translation, copied):
+    source, target = (Side(s, spaced_spans(s), spaced_spans(s)) for s in (text, translation))
+    attention = np.eye(len(target.words), len(source.words), dtype=np.float32)
+    own = findings(WordAlignment(attention, source, target), ("en", "de"), attends=False)
+    assert [text[slice(*each.span)] for each in own] == copied
