@@ -43,7 +43,8 @@ BY_SHAPE = {
     "font name": """sans-serif-medium ¦ monospace ¦ Roboto-Bold ¦ Times New Roman ¦ Segoe UI, 9pt
         ¦ Inter-Bold ¦ "Brand Text", Arial, sans-serif ¦ Open Sans ¦ Helvetica Neue Light
         ¦ Noto Sans CJK JP ¦ IBM Plex Mono ¦ bold 12px Arial ¦ Monospace 11 ¦ Dialog-PLAIN-12""",
-    "identifier": """user_name ¦ MAX_SIZE ¦ onClick ¦ MainActivity ¦ com.example.app.Main ¦ en-US
+    "identifier": """x-ray-maxLength ¦ screen-16color ¦ salsa20-poly ¦ 802.11ac ¦ P-384
+        ¦ user_name ¦ MAX_SIZE ¦ onClick ¦ MainActivity ¦ com.example.app.Main ¦ en-US
         ¦ Theme.AppCompat.Light ¦ btn-primary ¦ user-profile-card ¦ v1.2.3 ¦ H.264 ¦ report.pdf
         ¦ 123e4567-e89b-12d3-a456-426614174000 ¦ Europe/Berlin ¦ 0xFF00FF ¦ 1080p ¦ pt_BR
         ¦ App\\Models\\User ¦ std::vector ¦ btn btn-primary ¦ text-sm font-bold
@@ -62,7 +63,7 @@ PROSE = """Save ¦ on ¦ and/or ¦ sign-in ¦ e-mail ¦ SAVE ¦ OK
     ¦ Hmm ¦ May ¦ a ¦ I ¦ add ¦ Dad ¦ yes/no ¦ Yes/No/Maybe ¦ day/month/year ¦ audio/video ¦ N/A
     ¦ /month ¦ /user/month ¦ up-to-date ¦ drag-and-drop ¦ Read-only ¦ x-ray ¦ 24-hour ¦ 2nd ¦ Step1
     ¦ e.g. ¦ a.m. ¦ Loading... ¦ Co_py ¦ _Save ¦ &File ¦ file(s) ¦ File(s) ¦ eBook ¦ SignIn ¦ URLs
-    ¦ DNS ser_vers ¦ VLAN _id ¦ SSH _keys ¦ TCP po_rt
+    ¦ DNS ser_vers ¦ VLAN _id ¦ SSH _keys ¦ TCP po_rt ¦ non-iPhone ¦ top-10
     ¦ Bold ¦ red ¦ Georgia ¦ Select a file from the list ¦ SELECT A FILE FROM THE LIST
     ¦ Delete from list ¦ DELETE FROM LIST ¦ select one from here ¦ update the set ¦ Ctrl+Click
     ¦ Press Ctrl+S to save ¦ Shift ¦ shift work ¦ git is not installed ¦ git push failed

@@ -48,6 +48,9 @@ _IDENTIFIER = re.compile(
     # Letters with digits, but not "Step1", "2nd" or "5min".
   | (?! [A-Z][a-z]{2,}+\d++\Z | \d++(?:[a-z]++|[A-Z]{3,}+|[AP]M)\Z )
         (?=\D*+\d) [A-Za-z\d]++ (?:\.\d++)*+
+    # Hyphens with a capital or digits inside a part, but not "non-iPhone" or "top-10".
+  | (?=.*?[a-z]{2}[A-Z]|.*?-\d++[a-z]{3}|[a-z]{3,}+\d++-) [a-z][a-z\d]*+ (?:-[A-Za-z\d]++)++
+  | [A-Z]-\d{3,}+ | \d{3}\.\d++[a-z]{1,2}  # a standard's number
     # The classes of style sheets and icon sets.
   | (?:aria|bg|btn|col|fa|fas|glyphicon|ic|icon|mdi|ng) (?:-[a-z\d]{2,}+|-\d)++
   | (?:align|arrow|border|chevron|flex|font|items|justify|space|text|[mp][tbxylr])
