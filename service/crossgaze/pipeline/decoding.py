@@ -83,11 +83,12 @@ class Searcher:
 
     def _try_again(self, states: list[SegmentState]) -> None:
         labels = [state for state in states if self._is_unsure_label(state)]
-        self._widen([state for state in states if self._needs_beam(state)])
         retries = LabelRetries(self._leg, self.tasks, self._cache, self._fallback, self._candidate)
+        # This comes first, since a wider beam only finds an invented review that is nearer.
+        self._prefer(retries.in_quotes(list(filter(self._may_be_invented, states))))
+        self._widen([state for state in states if self._needs_beam(state)])
         self._prefer(retries.where_signs_agree(labels))
         self._prefer(retries.with_lost_starts(list(filter(self._has_lost_start, states))))
-        self._prefer(retries.in_quotes(list(filter(self._may_be_invented, states))))
         parties = list(filter(self._has_copied_party, states))
         self._prefer(retries.with_parties_in_lower_case(parties))
         self._constrain(states)
