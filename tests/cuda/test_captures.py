@@ -18,7 +18,9 @@ def test_a_step_is_a_copy_each_way_and_one_wait_and_attention_comes_once(t5):
         costs = []
         for tokens in (2, 2, 22):
             with counted() as cost:
-                translate(translator, "one <b>two</b>", format="html", max_tokens=tokens)
+                # With a beam size, a doubtful result gets no second search.
+                fields = {"format": "html", "max_tokens": tokens, "beam_size": 4}
+                translate(translator, "one <b>two</b>", **fields)
             costs.append(cost)
         with counted() as raw:
             translate(translator, raw=True, max_tokens=22)

@@ -2,7 +2,8 @@
 
 import pytest
 
-HOSTILE = "</dd><script>alert(1)</script><img src=x onerror=alert(1)>"
+# The backticks keep it inside its sentence, which a block's tag would end.
+HOSTILE = "`</dd><script>alert(1)</script><img src=x onerror=alert(1)>`"
 
 
 @pytest.mark.parametrize("as_file", [True, False])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from crossgaze.catalog.pool import Pool
-from crossgaze.chunks import TranslatedChunk
+from crossgaze.chunks import NONE_SOUND, TranslatedChunk
 from crossgaze.concurrency.cancellation import checkpoint
 from crossgaze.formats.filter import Filter
 from crossgaze.limits import Quota
@@ -30,7 +30,10 @@ def translate_file(
     def counted() -> Iterator[TranslatedChunk[Place]]:
         nonlocal characters
         for chunk in translated.chunks:
-            characters += sum(each.source_span[1] - each.source_span[0] for each in chunk.sentences)
+            # The model has worked on a sentence that failed the final check, too.
+            kept = [each.source_span for each in chunk.warnings if each.message == NONE_SOUND]
+            spans = [each.source_span for each in chunk.sentences] + kept
+            characters += sum(end - start for start, end in spans)
             if quota:
                 quota.check(characters)
             yield chunk

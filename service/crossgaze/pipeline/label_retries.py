@@ -1,5 +1,8 @@
-"""A model often understands a bare label better when a full stop or a colon follows it, and a short
-sentence when it stands in quotation marks, and a party to a contract when it has no capital."""
+"""Second tries of a short text in another spelling, which a model may understand better.
+
+That is a label with a full stop or a colon after it, a sentence in quotation marks, and a party to
+a contract without its capital.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -124,9 +127,16 @@ class LabelRetries:
         ]
 
     def _forced(self, texts: list[tuple[SegmentState, str]]) -> Rivals:
-        """Make the model write each text for its bare label, for the attention and the score."""
-        ids = self.leg.model.target_vocabulary.ids
-        due = [(x, task) for x, text in texts if (task := self.tasks.forced(x.prompt, ids(text)))]
-        found = self.cache.search(self.tasks.beam_size, (task for _, task in due))
-        for (state, _), [best, *_] in zip(due, found, strict=True):
-            yield state, self.read(state, state.prompt, best)
+        """Have the model score each text for the segment's own prompt, and give its attention."""
+        model, special_tokens = self.leg.model, self.leg.special_tokens
+        settings = {"ranking": self.tasks.ranking, "kinds": (), "aligned": model.has_attention}
+        due = [
+            (state, special_tokens.score_task(source, special_tokens.target(ids), **settings))
+            for state, text in texts
+            if (source := state.prompt.tokens.ids) and (ids := model.target_vocabulary.ids(text))
+            if len(ids) < self.tasks.length_limit(len(source))
+        ]
+        scores = list(model.engine.score(model.id, [task for _, task in due])) if due else []
+        for (state, task), each in zip(due, scores, strict=True):
+            found = Hypothesis(task.target, each.log_probs, each.score, False, each.aligned)
+            yield state, self.read(state, state.prompt, found)

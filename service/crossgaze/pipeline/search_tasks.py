@@ -67,13 +67,6 @@ class SearchTasks:
         # The last step may end a whole beam, and none is to push out a shorter translation.
         return replace(self.free(prompt, template), beam_size=size, n_best=2 * size)
 
-    def forced(self, prompt: Prompt, ids: list[int]) -> SearchTask | None:
-        """A search that must write these tokens and end. None if they do not fit."""
-        task = self.free(prompt)
-        if not 0 < len(ids) < task.max_tokens:
-            return None
-        return replace(task, prefix=ids, max_tokens=len(ids) + 1, closes=True)
-
     def constrained(
         self, prompt: Prompt, free_length: int, template: Template | None
     ) -> SearchTask:

@@ -34,9 +34,9 @@ SHARED = "Anna has shared the folder with you.", "Anna hat den Ordner für dich 
             "Diese Mappe ist leer.",
         ),
         (
-            ("--quit takes no value", "--quit duldet keinen Wert"),
-            "--help takes no value",
-            "--help duldet keinen Wert",
+            ("-q takes no value", "-q duldet keinen Wert"),
+            "-h takes no value",
+            "-h duldet keinen Wert",
         ),
         (
             ("Welcome to Berlin, dear guest.", "Servus in Berlin, lieber Gast."),

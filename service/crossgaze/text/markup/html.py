@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from crossgaze.text import sizes
-from crossgaze.text.document import Kept, Section
+from crossgaze.text.document import Section
 from crossgaze.text.inline.codes import InlineCode
 from crossgaze.text.long_strings import search
 from crossgaze.text.markup.blocks import WALL, Break, Inline, object_at
 from crossgaze.text.markup.html_attributes import adapt
 from crossgaze.text.markup.html_exemptions import (
-    foreignness,
     has_code_class,
     has_untranslated_class,
+    is_foreign,
     is_page_mark,
 )
 from crossgaze.text.markup.icons import is_icon
@@ -85,7 +85,6 @@ _ASIDE_ENDS = {
     **dict.fromkeys(("<?php", "<?="), re.compile(r"\?>")),
 }
 _RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]", re.IGNORECASE) for name in _RAW}
-_FOREIGN = "text that `lang` marks as in another language is left as it is"
 TRANSLATE_VALUES = {"yes": True, "no": False}
 
 
@@ -187,7 +186,7 @@ class HtmlTree(Tree):
         if tag.attributes:
             is_opaque = is_opaque or has_code_class(tag)
             if has_untranslated_class(tag) or (
-                translate is None and self._is_foreign(tag, is_inline=role == "inline")
+                translate is None and is_foreign(tag, self.stack, is_inline=role == "inline")
             ):
                 translate = False
         if tag.name == "svg" and not tag.empty and self._draws_text(tag):
@@ -206,13 +205,6 @@ class HtmlTree(Tree):
             self.add_empty(element)
         else:
             self.open(element)
-
-    def _is_foreign(self, tag: Tag, *, is_inline: bool) -> bool:
-        found = foreignness(tag, self.stack, is_inline=is_inline)
-        if found == "likely":
-            at = tag.span[0]
-            self.add_empty(Element("#note", "note", (at, at), kept=[Kept(tag.span, _FOREIGN)]))
-        return found is not None
 
     def _draws_text(self, drawing: Tag) -> bool:
         found = search(_DRAWN_TEXT, self.source, drawing.span[1])

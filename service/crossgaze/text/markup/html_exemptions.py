@@ -3,7 +3,6 @@ another language."""
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from crossgaze.text.markup.tag_syntax import Tag
 from crossgaze.text.markup.tree import Element
@@ -50,26 +49,22 @@ def is_page_mark(tag: Tag, source: str) -> bool:
     return not is_word and _PAGE_MARK.search(tag.get("class")) is not None
 
 
-def foreignness(
-    tag: Tag, ancestors: Sequence[Element], *, is_inline: bool
-) -> Literal["surely", "likely"] | None:
-    """Whether an element is a phrase or a name in another language than the text around it. That
-    is only likely where nothing states the language of that text.
+def is_foreign(tag: Tag, ancestors: Sequence[Element], *, is_inline: bool) -> bool:
+    """Whether an element is a phrase or a name in another language than the text around it. Where
+    nothing states the language of that text, the element may well be in the source language.
 
     Word processors put a code with a region on any run of text, and often a wrong one. An author
     who marks a foreign phrase writes the language alone.
     """
     language = tag.get("lang")
     if not _PLAIN_LANGUAGE.fullmatch(language):
-        return None
+        return False
     # The page's root and the nearest elements are enough, and bound the time for each tag.
     nearest = [*ancestors[:3], *ancestors[-_NEAREST:]][::-1]
     attributes = (each for element in nearest for each in element.attributes[:_NEAREST])
     declared = (each.value.text for each in attributes if each.name == "lang")
     around = next(declared, "").partition("-")[0].lower()
     if around == language.partition("-")[0]:
-        return None
+        return False
     in_sentence = is_inline and ancestors[-1].has_visible_text
-    if tag.get("hreflang") or (around and (in_sentence or tag.name in _QUOTING)):
-        return "surely"
-    return "likely" if in_sentence else None
+    return bool(tag.get("hreflang") or (around and (in_sentence or tag.name in _QUOTING)))

@@ -51,7 +51,7 @@ def code_fault(segment: Segment, output: ModelOutput, draft: Draft) -> CodeFault
 def _has_same_codes(segment: Segment, output: ModelOutput, changes: list[Change]) -> bool:
     """Each code is written once, by itself or inside a placeholder, and has its own partner."""
     given = [each for each in segment.codes if each.kind != "key"]
-    written = [each.code for each in changes if each.code]
+    written = [each.code for each in changes if each.code and each.code.kind != "key"]
     spans = {each.span for each in written}
     if len(written) != len(given):
         origins = [each.origin for each in output.objects.values()]
