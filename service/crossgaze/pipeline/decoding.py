@@ -112,23 +112,28 @@ class Searcher:
             return True
         return self._is_unsure_label(state) or self._has_lost_start(state)
 
+    def _may_respell(self, state: SegmentState) -> bool:
+        """Whether the model may be shown the segment in another spelling. A prefix and a memory's
+        match belong to the spelling that it has."""
+        return not (self._raw or self._detokenizer.prefix or state.tm_match)
+
     def _may_be_invented(self, state: SegmentState) -> bool:
-        if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:
+        if self._has_set_beam or not self._may_respell(state):
             return False
         return self._model.card.architecture == "t5" and may_be_invented(state.candidates[0])
 
     def _has_copied_party(self, state: SegmentState) -> bool:
-        if self._raw or self._detokenizer.prefix or state.tm_match or state.prompt.terms:
+        if state.prompt.terms or not self._may_respell(state):
             return False
         return self._fallback.copied_party(state.candidates[0]) is not None
 
     def _has_lost_start(self, state: SegmentState) -> bool:
-        if self._has_set_beam or self._raw or self._detokenizer.prefix or state.tm_match:
+        if self._has_set_beam or not self._may_respell(state):
             return False
         return self._fallback.misses_start(state.candidates[0])
 
     def _is_unsure_label(self, state: SegmentState) -> bool:
-        if not self.tasks.widens or self._raw or self._detokenizer.prefix or state.tm_match:
+        if not (self.tasks.widens and self._may_respell(state)):
             return False
         return self._fallback.doubts_label(state.candidates[0])
 

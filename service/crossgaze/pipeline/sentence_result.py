@@ -105,8 +105,8 @@ class SentenceWriter:
         return draft, code_fault(segment, output, draft)
 
     def _alternatives(self, state: SegmentState, copier: Copier[Any]) -> Iterator[Alternative]:
-        """An alternative has no warnings, so one that would fail the final check is left out.
-        It leaves the state's candidates too, which callers pair with the alternatives."""
+        """An alternative has no warnings, so one in another language or with a fatal fault in its
+        codes is left out. It leaves the state's candidates too, which callers pair with these."""
         for candidate in state.candidates[1:]:
             draft, fault = self._draft(state.segment, candidate.output, copier.source)
             if candidate.output.is_foreign or (fault and fault.is_fatal):
@@ -138,10 +138,9 @@ class SentenceWriter:
         for code, message, span in self._findings(state):
             yield TranslationWarning(code, message, origin(*span))
         if self.is_compared(state):
-            for message in [
-                *(fault[:1] if fault else ()),
-                *differences(state.candidates[0].output),
-            ]:
+            if fault:
+                yield TranslationWarning("structure_mismatch", fault.message, state.segment.span)
+            for message in differences(state.candidates[0].output):
                 yield TranslationWarning("structure_mismatch", message, state.segment.span)
         # A file that declares its arguments numbers them itself.
         if not document.arguments and swaps_arguments(state.candidates[0].output):
